@@ -1,0 +1,1 @@
+"""Errors, maths, colours, change tracking, columns and the resource cache. No GL."""

@@ -1,0 +1,167 @@
+"""What `with world.query(...)` hands out: many entities' components at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.errors import BadAttributeError, StateError, suggest
+from ecsgl.core.rows import Index, Rows, any_in_row, differences, gather
+
+if TYPE_CHECKING:
+    from ecsgl.core.columns import Field, Table
+
+
+class Batch:
+    """One component of each entity that a query found. It expires when the block ends."""
+
+    __slots__ = ("_entities", "_expired")
+
+    def __init__(self, entities: Rows) -> None:
+        self._entities = entities
+        self._expired = False
+
+    @property
+    def entities(self) -> Rows:
+        """The entity of each row, ascending."""
+        self._check_open()
+        return self._entities
+
+    def __len__(self) -> int:
+        return len(self.entities)
+
+    def expire(self) -> None:
+        self._expired = True
+
+    def _check_open(self) -> None:
+        if self._expired:
+            raise StateError("This batch expired with its `with` block. Run the query again.")
+
+
+class ObjectBatch(Batch):
+    """A sequence of components that are not columns, such as meshes."""
+
+    __slots__ = ("_fetch",)
+
+    def __init__(self, entities: Rows, fetch: Any) -> None:
+        super().__init__(entities)
+        self._fetch = fetch
+
+    def __getitem__(self, row: int) -> Any:
+        return self._fetch(int(self.entities[row]))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._fetch, self.entities.tolist())
+
+
+class ColumnBatch(Batch):
+    """Each field as an array with a row for each entity.
+
+    The arrays are working copies. An assignment (`b.field = ...`, `b.field += ...`) reaches the
+    world at once; writes into an array reach it when the block ends or a picture is drawn.
+    Only items that differ are written, so reading costs no upload.
+    """
+
+    __slots__ = ("_copies", "_dropped", "_index", "_outdated", "_slots", "_table")
+
+    def __init__(self, entities: Rows, slots: Rows, index: Index, table: Table) -> None:
+        super().__init__(entities)
+        self._slots, self._index, self._table = slots, index, table
+        self._copies: dict[Field[Any], tuple[NDArray[Any], NDArray[Any]]] = {}  # Working, as read.
+        self._outdated: set[Field[Any]] = set()  # Another batch has written these since.
+        self._dropped: list[int] = []
+        table.batches.append(self)
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        field = self._field(name)
+        if field not in self._copies or field in self._outdated:
+            for batch in self._table.batches:
+                batch._merge(field)
+            stored = gather(self._table.arrays[field.index], self._index)
+            for copy in self._copies.get(field, ()):
+                copy[...] = stored
+            if field not in self._copies:
+                self._copies[field] = stored.copy(), stored.copy()
+            self._outdated.discard(field)
+        return self._copies[field][0]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_") or isinstance(getattr(type(self), name, None), property):
+            object.__setattr__(self, name, value)
+            return
+        field = self._field(name)
+        copies = self._copies.get(field, ())
+        if copies and value is copies[0]:
+            self._merge(field)
+            return
+        rows = field.kind.many(field.label, value, len(self._slots))
+        stored = gather(self._table.arrays[field.index], self._index)
+        self._store(field, np.broadcast_to(rows, stored.shape), differences(stored, rows))
+        for copy in copies[::-1]:  # The working copy last: `rows` may be a view of it.
+            copy[...] = rows
+
+    def drop(self, slot: int) -> None:
+        """Leave a slot alone from now on: its component has gone, and another may take its row."""
+        self._dropped.append(slot)
+
+    def flush(self) -> None:
+        for field in self._copies:
+            self._merge(field)
+
+    def expire(self) -> None:
+        try:
+            self.flush()
+        finally:
+            super().expire()
+            self._table.batches.remove(self)
+            for working, _ in self._copies.values():
+                working.flags.writeable = False
+
+    def _field(self, name: str) -> Field[Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._check_open()
+        cls = self._table.type
+        if name not in cls.fields:
+            raise BadAttributeError(
+                f"A batch of {cls.__name__} has no field {name!r}.{suggest(name, cls.fields)}"
+            )
+        return cls.fields[name]
+
+    def _merge(self, field: Field[Any]) -> None:
+        """Store what was written into the working copy, keeping what handles wrote meanwhile."""
+        if field not in self._copies:
+            return
+        working, seen = self._copies[field]
+        edited = differences(working, seen)
+        if not edited.any():
+            return
+        try:
+            rows = field.kind.many(field.label, working)
+        except Exception:
+            working[...] = seen
+            raise
+        stored = gather(self._table.arrays[field.index], self._index)
+        if differences(stored, seen).any():
+            rows = np.where(edited, rows, stored)
+        self._store(field, rows, edited)
+        seen[...] = working
+
+    def _store(self, field: Field[Any], rows: NDArray[Any], edited: NDArray[np.bool_]) -> None:
+        changed = any_in_row(edited)
+        if self._dropped:
+            changed &= ~np.isin(self._slots, self._dropped)
+        index = self._index
+        if not changed.all():
+            picked = changed.nonzero()[0]
+            if not len(picked):
+                return
+            index, rows = self._slots[picked], rows[picked]
+        self._table.arrays[field.index][index] = rows
+        self._table.written[field.index].mark_many(index)
+        for batch in self._table.batches:
+            if batch is not self:
+                batch._outdated.add(field)

@@ -1,0 +1,143 @@
+"""A refcounted least-recently-used cache with a byte budget. It knows nothing of GL."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+@dataclass(frozen=True)
+class Family:
+    """Variants of one thing, of which only so many are kept idle."""
+
+    name: Hashable
+    limit: int | None = None  # None: the cache's `state_memory`.
+
+
+@dataclass(eq=False)
+class Entry(Generic[K, V]):
+    key: K
+    value: V
+    size: int = 0
+    users: int = 0
+    idle_since: int = 0  # The cache's `clock` when its last lease ended.
+    family: Family | None = None
+
+
+class Lease(Generic[K, V]):
+    """Pins an entry until it is released. Releasing twice is harmless."""
+
+    def __init__(self, cache: ResourceCache[K, V], entry: Entry[K, V]) -> None:
+        self._cache: ResourceCache[K, V] | None = cache
+        self._entry = entry
+        self.value = entry.value
+
+    def resize(self, size: int) -> None:
+        """Record that the value was changed in place, and now takes this many bytes."""
+        if self._cache is not None:
+            self._cache.bytes += size - self._entry.size
+            self._entry.size = size
+
+    def release(self) -> None:
+        cache, self._cache = self._cache, None
+        if cache is not None:
+            cache._end_lease(self._entry)
+
+
+class ResourceCache(Generic[K, V]):
+    """Builds each value once, and frees idle ones, least recently used first.
+
+    Only `trim`, `collect`, `discard` and `close` free anything. So a frame can end all the
+    leases that it no longer needs before it takes new ones, and lose nothing in between.
+    """
+
+    def __init__(self, free: Callable[[V], None], budget: int, state_memory: int = 16) -> None:
+        self.budget = budget
+        self.state_memory = state_memory
+        self.bytes = 0
+        self.clock = 0  # Advanced by the owner, to give ages a unit.
+        self.hits = self.evictions = 0
+        self._free = free
+        self._entries: dict[K, Entry[K, V]] = {}
+        self._idle: OrderedDict[K, Entry[K, V]] = OrderedDict()  # Only those that take bytes.
+        self._idle_by_family: dict[Hashable, OrderedDict[K, Entry[K, V]]] = {}
+
+    def __iter__(self) -> Iterator[Entry[K, V]]:
+        return iter(self._entries.values())
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def acquire(
+        self, key: K, build: Callable[[], tuple[V, int]], family: Family | None = None
+    ) -> Lease[K, V]:
+        """Lease the value of a key. On a miss, `build` gives the value and its size in bytes."""
+        entry = self._entries.get(key)
+        if entry is None:
+            entry = self._entries[key] = Entry(key, *build())
+            self.bytes += entry.size
+        else:
+            self.hits += 1
+            self._leave_idle(entry)
+        entry.users += 1
+        entry.family = family
+        return Lease(self, entry)
+
+    def trim(self) -> None:
+        """Free idle entries until the budget and every family's limit hold."""
+        for variants in list(self._idle_by_family.values()):
+            family = next(reversed(variants.values())).family
+            limit = family.limit if family else None
+            while len(variants) > (self.state_memory if limit is None else limit):
+                self._evict(next(iter(variants.values())))
+        while self.bytes > self.budget and self._idle:
+            self._evict(next(iter(self._idle.values())))
+
+    def collect(self) -> None:
+        """Free every idle entry."""
+        for entry in [entry for entry in self if not entry.users]:
+            self._evict(entry)
+
+    def discard(self, key: K) -> None:
+        """Free an entry that can never be asked for again, unless it is leased."""
+        entry = self._entries.get(key)
+        if entry is not None and not entry.users:
+            self._remove(entry)
+
+    def close(self) -> None:
+        """Free everything, leased or not."""
+        for entry in list(self):
+            self._remove(entry)
+
+    def _end_lease(self, entry: Entry[K, V]) -> None:
+        entry.users -= 1
+        if entry.users or self._entries.get(entry.key) is not entry:
+            return
+        entry.idle_since = self.clock
+        if entry.size:
+            self._idle[entry.key] = entry
+        if entry.family:
+            self._idle_by_family.setdefault(entry.family.name, OrderedDict())[entry.key] = entry
+
+    def _leave_idle(self, entry: Entry[K, V]) -> None:
+        self._idle.pop(entry.key, None)
+        if entry.family and not entry.users:
+            variants = self._idle_by_family[entry.family.name]
+            del variants[entry.key]
+            if not variants:
+                del self._idle_by_family[entry.family.name]
+
+    def _evict(self, entry: Entry[K, V]) -> None:
+        self.evictions += 1
+        self._remove(entry)
+
+    def _remove(self, entry: Entry[K, V]) -> None:
+        self._leave_idle(entry)
+        del self._entries[entry.key]
+        self.bytes -= entry.size
+        self._free(entry.value)

@@ -1,0 +1,142 @@
+"""Checks that turn what users pass into plain values, or refuse it.
+
+A check takes a label such as "Camera.fov" and a value, and returns the value to store.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.errors import BadTypeError, BadValueError, brief, suggest
+
+T = TypeVar("T")
+Check = Callable[[str, Any], T]
+
+
+def real(label: str, value: Any) -> float:
+    """Any one number, infinite or NaN included."""
+    if type(value) is float:
+        return value
+    if isinstance(value, int | float):
+        return float(value)
+    return float(numbers(label, value, shape=()))
+
+
+def number(low: float = -math.inf, high: float = math.inf, *, strict: bool = False) -> Check[float]:
+    """A finite number in a range; `strict` leaves out the ends."""
+    words = ("above", "below") if strict else ("at least", "at most")
+    limits = [
+        f"{w} {end:g}" for w, end in zip(words, (low, high), strict=True) if math.isfinite(end)
+    ]
+    rule = " ".join(["a finite number", " and ".join(limits)]).strip()
+
+    def check(label: str, value: Any) -> float:
+        x = real(label, value)
+        if not (math.isfinite(x) and (low < x < high if strict else low <= x <= high)):
+            raise BadValueError(f"{label} must be {rule}, not {brief(value)}.")
+        return x
+
+    return check
+
+
+def whole(low: float = -math.inf, high: float = math.inf) -> Check[int]:
+    """An integer in a range. A float is taken if it is whole, as 1e6 is."""
+
+    def check(label: str, value: Any) -> int:
+        try:
+            is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+            x = int(value) if is_whole else operator.index(value)
+        except TypeError:
+            raise BadTypeError(f"{label} must be a whole number, not {brief(value)}.") from None
+        if not low <= x <= high:
+            rule = f"at least {low:,}" if x < low else f"at most {high:,}"
+            raise BadValueError(f"{label} must be {rule}, not {x:,}.")
+        return x
+
+    return check
+
+
+finite = number()
+positive = number(0, strict=True)
+not_negative = number(0)
+fraction = number(0, 1)
+count = whole(0)
+
+
+def flag(label: str, value: Any) -> bool:
+    if isinstance(value, int | np.bool_ | np.integer) and value in (0, 1):
+        return bool(value)
+    raise BadTypeError(f"{label} must be True or False, not {brief(value)}.")
+
+
+def choice(*options: str) -> Check[str]:
+    def check(label: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in options:
+            raise BadValueError(f"{label} cannot be {brief(value)}.{suggest(value, options)}")
+        return str(value)
+
+    return check
+
+
+def instance(kind: type[T]) -> Check[T]:
+    def check(label: str, value: Any) -> T:
+        if not isinstance(value, kind):
+            raise BadTypeError(f"{label} must be a {kind.__name__}, not {brief(value)}.")
+        return value
+
+    return check
+
+
+text = instance(str)
+
+
+def optional(check: Check[T]) -> Check[T | None]:
+    return lambda label, value: None if value is None else check(label, value)
+
+
+def several(check: Check[T]) -> Check[tuple[T, ...]]:
+    """Any iterable, as a tuple of checked items."""
+
+    def check_all(label: str, values: Any) -> tuple[T, ...]:
+        if isinstance(values, str) or not np.iterable(values):
+            raise BadTypeError(f"{label} must be a list, not {brief(values)}.")
+        return tuple(check(f"{label}[{i}]", value) for i, value in enumerate(values))
+
+    return check_all
+
+
+def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
+    """An array of real numbers, in the type they came in. It may share memory with `value`."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError):
+        raise BadValueError(f"{label} must have rows of one length: {brief(value)}.") from None
+    if array.dtype.kind not in "biuf":
+        what = "be a number" if shape == () else "hold real numbers"
+        raise BadTypeError(f"{label} must {what}, not {brief(value)}.")
+    if shape is not None and array.shape != shape:
+        what = "be one number" if shape == () else f"have shape {shape}"
+        raise BadValueError(f"{label} must {what}, not {brief(value)} of shape {array.shape}.")
+    return array
+
+
+def all_finite(label: str, array: NDArray[Any]) -> NDArray[Any]:
+    good = np.isfinite(array)
+    if not good.all():
+        row = int(np.argwhere(~np.atleast_1d(good))[0, 0])
+        found = brief(np.atleast_1d(array)[row].tolist())
+        raise BadValueError(
+            f"{label} must be finite, but row {row} is {found}. "
+            "Drop such rows, or replace them with numpy.nan_to_num."
+        )
+    return array
+
+
+def as_float32(array: NDArray[Any]) -> NDArray[np.float32]:
+    """A C-ordered copy; what is too large for 32 bits becomes infinite, without a warning."""
+    with np.errstate(over="ignore"):
+        return array.astype(np.float32, order="C")

@@ -1,0 +1,118 @@
+"""Colours as users give them (sRGB), and the linear values that lighting and blending need."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.maths import Floats
+from ecsgl.core.vectors import Numbers, item
+
+_SLACK = 1e-6  # Arithmetic on colours may land just outside 0 to 1.
+
+
+class Color(Numbers):
+    """Red, green and blue in sRGB, and alpha, each from 0 to 1."""
+
+    __slots__ = ()
+    width = 4
+    r: float = item(0)
+    g: float = item(1)
+    b: float = item(2)
+    a: float = item(3)
+
+    def linear(self) -> tuple[float, ...]:
+        rgb = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self[:3])
+        return (*rgb, self[3])
+
+
+WHITE, BLACK = Color(1, 1, 1, 1), Color(0, 0, 0, 1)
+
+
+def as_color(label: str, value: Any) -> Color:
+    """A CSS name, a hex string, 3 or 4 floats from 0 to 1, a `uint8` array, or (colour, alpha)."""
+    if isinstance(value, str):
+        return _parse(label, value)
+    if isinstance(value, tuple | list):
+        if len(value) in (3, 4) and all(type(c) is float and 0 <= c <= 1 for c in value):
+            return Color.of((*value, 1.0)[:4])
+        if len(value) == 2 and not isinstance(value[0], int | float):
+            alpha = checks.fraction(f"The alpha of {label}", value[1])
+            return Color.of((*as_color(label, value[0])[:3], alpha))
+    rgba = as_colors(label, value)
+    if rgba.ndim != 1:
+        raise BadValueError(f"{label} must be one colour, not an array of shape {np.shape(value)}.")
+    return Color.of(rgba.tolist())
+
+
+def as_colors(label: str, value: Any) -> Floats:
+    """One colour or many, as floats with a last axis of four."""
+    if isinstance(value, str):
+        return np.array(_parse(label, value))
+    if isinstance(value, list | tuple | np.ndarray) and np.iterable(value) and _has_names(value):
+        if len(value) == 2 and isinstance(value[1], int | float):
+            return np.array(as_color(label, value))
+        return np.array([as_color(label, color) for color in value])
+    array = checks.numbers(label, value)
+    if array.shape[-1:] not in ((3,), (4,)):
+        raise BadValueError(
+            f"{label} must be a name, a hex string, (r, g, b) or (r, g, b, a), not {brief(value)}."
+        )
+    rgba = np.ones((*array.shape[:-1], 4))
+    rgba[..., : array.shape[-1]] = array / 255 if array.dtype == np.uint8 else array
+    if rgba.size and not -_SLACK <= rgba.min() <= rgba.max() <= 1 + _SLACK:
+        raise _out_of_range(label, array.reshape(-1, array.shape[-1]))
+    return rgba.clip(0, 1, out=rgba)
+
+
+def _has_names(values: Any) -> bool:
+    if isinstance(values, np.ndarray):
+        return bool(values.dtype.kind == "U")
+    return any(isinstance(value, str) for value in values)
+
+
+def _out_of_range(label: str, rows: Floats) -> BadValueError:
+    row = rows[np.argmin(((rows >= -_SLACK) & (rows <= 1 + _SLACK)).all(axis=1))].tolist()
+    advice = "Keep them in range with numpy.clip."
+    if all(0 <= c <= 255 and c == int(c) for c in row):
+        whole = [int(c) for c in row]
+        advice = f'For 0 to 255, write "#{bytes(whole).hex()}" or np.array({whole}, np.uint8).'
+    return BadValueError(f"{label} is {tuple(row)}, but colours run from 0 to 1. {advice}")
+
+
+@lru_cache(maxsize=1024)
+def _parse(label: str, text: str) -> Color:
+    from PIL import ImageColor
+
+    name = text.lower().replace(" ", "").replace("_", "")
+    if name == "transparent":
+        return Color(0, 0, 0, 0)
+    try:
+        levels = (*ImageColor.getrgb(name), 255)[:4]
+    except ValueError:
+        hint = suggest(name, ImageColor.colormap) or ' Use a CSS name, or hex such as "#ff8000".'
+        raise BadValueError(f"{label}: {brief(text)} is not a colour.{hint}") from None
+    return Color.of([min(level, 255) / 255 for level in levels])
+
+
+def to_linear(srgb: Floats) -> Floats:
+    """Decode sRGB values."""
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((np.abs(srgb) + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: Floats) -> Floats:
+    """Encode linear values."""
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * abs(linear) ** (1 / 2.4) - 0.055)
+
+
+def linear_rgba(rgba: Floats) -> Floats:
+    """Decode the first three channels; alpha is linear already."""
+    result = to_linear(rgba)
+    result[..., 3] = rgba[..., 3]
+    return result
+
+
+def to_bytes(values: Floats) -> Any:
+    return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)

@@ -1,0 +1,267 @@
+"""Components whose numbers live in numpy arrays, one row for each entity."""
+
+from __future__ import annotations
+
+import struct
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.batches import ColumnBatch
+from ecsgl.core.errors import BadTypeError, StateError, suggest
+from ecsgl.core.kinds import BY_ANNOTATION, Cell, Kind
+from ecsgl.core.marks import Marks
+from ecsgl.core.rows import Rows, grown
+
+T = TypeVar("T")
+
+
+class Field(property, Generic[T]):
+    """One column of a component. Reading or writing it on a handle touches one row."""
+
+    def __init__(self, kind: Kind[T], default: Any = None) -> None:
+        self.kind = kind
+        self._given = kind.default if default is None else default
+        self.layout = struct.Struct(kind.code * (kind.shape or (1,))[0])
+
+    def __set_name__(self, owner: type[Column], name: str) -> None:
+        self.name, self.label = name, f"{owner.__name__}.{name}"
+        self.default = self.kind.cell(self.label, self._given)
+        self.index = len(owner.fields)
+        owner.fields = {**owner.fields, name: self}
+        super().__init__(*self._accessors())
+
+    def _accessors(self) -> tuple[Callable[[Column], T], Callable[[Column, Any], None]]:
+        # Closures, because looking these up on `self` would double the cost of a write.
+        index, label, check, wrap = self.index, self.label, self.kind.cell, self.kind.value
+        size, pack, unpack = self.layout.size, self.layout.pack_into, self.layout.unpack_from
+
+        def read(handle: Column) -> T:
+            table = handle._table
+            if table is None:
+                return wrap(handle._own_cells()[index])
+            return wrap(unpack(table.buffers[index], handle._slot * size))
+
+        def write(handle: Column, value: Any) -> None:
+            table, slot = handle._table, handle._slot
+            if table is None:
+                handle._own_cells()[index] = check(label, value)
+                return
+            pack(table.buffers[index], slot * size, *check(label, value))
+            written = table.written[index]
+            written.flags[slot] = written.touched = True
+
+        return read, write
+
+    if TYPE_CHECKING:
+
+        def __get__(self, handle: Any, owner: Any = None, /) -> T: ...  # type: ignore[override]
+
+
+_LOOSE, _DEAD = -1, -2  # In place of a slot.
+
+
+class Column:
+    """The base of column components. An instance keeps its own values until it is given to an
+    entity; from then on it is a handle on that entity's row."""
+
+    __slots__ = ("_cells", "_slot", "_table")
+    fields: ClassVar[dict[str, Field[Any]]] = {}
+    batch_type: ClassVar[type[ColumnBatch]] = ColumnBatch
+
+    _table: Table | None
+    _slot: int
+    _cells: Any
+
+    def __init_subclass__(cls) -> None:
+        if inherited := [base for base in cls.__bases__ if getattr(base, "fields", None)]:
+            raise BadTypeError(
+                f"{cls.__name__} cannot extend {inherited[0].__name__}: queries match exact types. "
+                "Make it a component of its own, and give the entity both."
+            )
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        fields = self.fields
+        if values:
+            given = dict(zip(fields, values, strict=False))
+            if len(given) < len(values) or given.keys() & named.keys():
+                raise BadTypeError(f"{type(self).__name__} takes {', '.join(fields)}, once each.")
+            named |= given
+        self._table, self._slot = None, _LOOSE
+        self._cells = cells = [field.default for field in fields.values()]
+        for name, value in named.items():
+            field = fields.get(name) or self.field(name)
+            cells[field.index] = field.kind.cell(field.label, value)
+
+    @classmethod
+    def field(cls, name: str) -> Field[Any]:
+        if name not in cls.fields:
+            raise BadTypeError(f"{cls.__name__} has no field {name!r}.{suggest(name, cls.fields)}")
+        return cls.fields[name]
+
+    @classmethod
+    def many(cls, **arrays: Any) -> Many:
+        """For `spawn_batch`: an array gives each entity its row, and one value serves them all."""
+        checked = {}
+        for name, value in arrays.items():
+            field = cls.field(name)
+            checked[name] = field.kind.many(field.label, value).copy()
+        return Many(cls, checked)
+
+    def copy(self) -> Self:
+        """The same values, belonging to no entity."""
+        return _loose(type(self), self._read_cells())
+
+    def _own_cells(self) -> list[Cell]:
+        if self._slot == _DEAD:
+            raise StateError(
+                f"This {type(self).__name__} was replaced, or its entity was despawned. "
+                f"Get a live one with world.get(entity, {type(self).__name__})."
+            )
+        return self._cells  # type: ignore[no-any-return]
+
+    def _read_cells(self) -> list[Cell]:
+        return list(self._own_cells()) if self._table is None else self._table.read(self._slot)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _loose, (type(self), self._read_cells())
+
+    def __repr__(self) -> str:
+        if self._slot == _DEAD:
+            return f"<despawned {type(self).__name__}>"
+        values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields)
+        return f"{type(self).__name__}({values})"
+
+
+C = TypeVar("C", bound=Column)
+
+
+def _loose(cls: type[C], cells: list[Cell]) -> C:
+    handle = cls.__new__(cls)
+    handle._table, handle._slot, handle._cells = None, _LOOSE, cells
+    return handle
+
+
+def is_bound(handle: Column) -> bool:
+    return handle._table is not None
+
+
+def check_loose(handle: Column) -> None:
+    """Refuse a handle that an entity has, or had."""
+    if handle._table is not None:
+        raise StateError(
+            f"This {type(handle).__name__} already belongs to an entity, and each needs its own. "
+            "Pass its .copy(), or use spawn_batch."
+        )
+    handle._own_cells()
+
+
+@dataclass(frozen=True)
+class Many:
+    """Rows of one column component, for `spawn_batch`."""
+
+    type: type[Column]
+    arrays: dict[str, NDArray[Any]]
+
+    @classmethod
+    def copies(cls, handle: Column) -> Many:
+        return cls(type(handle), {name: np.array(getattr(handle, name)) for name in handle.fields})
+
+    def check(self, count: int) -> None:
+        for name, array in self.arrays.items():
+            field = self.type.fields[name]
+            if array.shape != field.kind.shape:
+                field.kind.many(field.label, array, count)
+
+
+class Table:
+    """All rows of one column component in one world, addressed by the entities' slots.
+
+    A slot without the component holds the defaults, so readers need not ask who has one.
+    """
+
+    def __init__(self, cls: type[Column], capacity: int) -> None:
+        self.type = cls
+        self.fields = list(cls.fields.values())
+        self.arrays = [np.empty((0, *f.kind.shape), f.kind.code) for f in self.fields]
+        self.written = [Marks() for _ in self.fields]
+        self.batches: list[ColumnBatch] = []  # The open ones.
+        self.reserve(capacity)
+
+    def reserve(self, capacity: int) -> None:
+        for field, marks in zip(self.fields, self.written, strict=True):
+            self.arrays[field.index] = grown(self.arrays[field.index], capacity, field.default)
+            marks.reserve(capacity)
+        self.buffers = [array.data.cast("B") for array in self.arrays]
+
+    def array(self, name: str) -> NDArray[Any]:
+        return self.arrays[self.type.fields[name].index]
+
+    def read(self, slot: int) -> list[Cell]:
+        return [
+            field.layout.unpack_from(self.buffers[field.index], slot * field.layout.size)
+            for field in self.fields
+        ]
+
+    def binds(self, slot: int, handle: Column) -> bool:
+        return handle._table is self and handle._slot == slot
+
+    def attach(self, slot: int, handle: Column) -> None:
+        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=True):
+            if cell is not field.default:
+                field.layout.pack_into(buffer, slot * field.layout.size, *cell)
+        handle._table, handle._slot, handle._cells = self, slot, None
+
+    def attach_many(self, slots: Rows, rows: Many) -> list[Column]:
+        for name, array in rows.arrays.items():
+            self.array(name)[slots] = array
+        cls = self.type
+        handles = list(map(cls.__new__, [cls] * len(slots)))
+        for handle, slot in zip(handles, slots.tolist(), strict=True):
+            handle._table, handle._slot, handle._cells = self, slot, None
+        return handles
+
+    def detach(self, handle: Column, *, dead: bool) -> None:
+        """Move the row's values into the handle, where plain esper calls may find them again."""
+        slot = handle._slot
+        handle._table, handle._slot = None, _DEAD if dead else _LOOSE
+        handle._cells = self.read(slot)
+        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=True):
+            if cell != field.default:
+                field.layout.pack_into(buffer, slot * field.layout.size, *field.default)
+        for batch in self.batches:
+            batch.drop(slot)
+
+
+@dataclass_transform(eq_default=False)
+def component(cls: type[T]) -> type[T]:
+    """Make a class's annotated fields numpy columns, which `world.query` hands out in bulk.
+
+    A field is a `float`, `int`, `bool`, `Vec2`, `Vec3`, `Vec4`, `Quat` or `Color`.
+    """
+    body = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
+    try:
+        hints = typing.get_type_hints(cls)
+    except NameError as error:
+        raise BadTypeError(f"{cls.__name__}: {error}. Import it at the module's top.") from None
+    for name, hint in hints.items():
+        if typing.get_origin(hint) is ClassVar:
+            continue
+        if hint not in BY_ANNOTATION:
+            raise BadTypeError(
+                f"{cls.__name__}.{name} cannot be a column of {hint!r}. Use one of "
+                f"{', '.join(kind.__name__ for kind in BY_ANNOTATION)}, or leave out "
+                "@component: any plain object can be a component."
+            )
+        if name.startswith("_") or hasattr(Column, name) or hasattr(ColumnBatch, name):
+            raise BadTypeError(f"{cls.__name__}.{name}: that name is taken. Choose another.")
+        kind, default = BY_ANNOTATION[hint], body.pop(name, getattr(cls, name, None))
+        if default is not None:
+            kind.cell(f"{cls.__name__}.{name}", default)  # `type` would wrap the error.
+        body[name] = Field(kind, default)
+    bases = (*(base for base in cls.__bases__ if base is not object), Column)
+    return type(cls.__name__, bases, body | {"__slots__": (), "__qualname__": cls.__qualname__})

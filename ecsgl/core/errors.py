@@ -1,0 +1,64 @@
+"""Every error raised on purpose is an `EcsglError`, and also the fitting built-in type."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable
+
+
+class EcsglError(Exception):
+    """The base of every error that ecsgl raises on purpose."""
+
+
+class BadValueError(EcsglError, ValueError):
+    """A value of the right kind that breaks a rule."""
+
+
+class BadTypeError(EcsglError, TypeError):
+    """A value of the wrong kind."""
+
+
+class BadAttributeError(EcsglError, AttributeError):
+    """An attribute that does not exist, or cannot be assigned."""
+
+
+class NotFoundError(EcsglError, KeyError):
+    """An entity or component that is not there."""
+
+    __str__ = Exception.__str__  # KeyError would quote the whole message.
+
+
+class StateError(EcsglError, RuntimeError):
+    """An object used after its end, or from the wrong place."""
+
+
+class GraphicsError(EcsglError, RuntimeError):
+    """The graphics driver is missing, or refused a request."""
+
+
+class FileError(EcsglError, OSError):
+    """A file that cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file or folder that does not exist."""
+
+
+class FormatError(EcsglError, ValueError):
+    """A file whose content is not what its name promises."""
+
+
+def brief(value: object) -> str:
+    """A value as it should appear in a message: on one line, and short."""
+    return " ".join(_BRIEF.repr(value).split())
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest choice, or lists them all if they are few."""
+    names = sorted(choices)
+    if near := difflib.get_close_matches(str(word).lower(), names, n=1):
+        return f" Did you mean {near[0]!r}?"
+    return f" Choose from {', '.join(map(repr, names))}." if 0 < len(names) <= 12 else ""
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 70

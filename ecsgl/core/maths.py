@@ -1,0 +1,89 @@
+"""Rotations, matrices and boxes, on whole arrays. Matrices are (..., 3, 4): basis, then offset."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.vectors import quaternion_product
+
+Floats = NDArray[np.floating[Any]]
+Box = Floats  # (2, 3): the low corner, then the high one.
+
+IDENTITY = np.eye(3, 4)
+CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T.astype(bool)  # Which end of each axis.
+
+
+def multiply_quaternions(a: Floats, b: Floats) -> Floats:
+    return np.stack(quaternion_product(a.T, b.T), axis=-1)
+
+
+def _rotation_terms() -> Floats:
+    """How each of the 16 products of a quaternion's items adds to its rotation matrix."""
+    unit = np.eye(4)
+    conjugate = unit * (-1, -1, -1, 1)
+    terms = [
+        [multiply_quaternions(multiply_quaternions(a, axis), b)[:3] for axis in unit[:3]]
+        for a in unit
+        for b in conjugate
+    ]
+    return np.transpose(terms, (0, 2, 1)).reshape(16, 9)
+
+
+_ROTATION_TERMS = _rotation_terms()
+
+
+def rotation_matrices(quaternions: Floats) -> Floats:
+    """(n, 3, 3) from (n, 4). Lengths do not matter; a zero quaternion gives NaN."""
+    products = np.einsum("ni,nj->nij", quaternions, quaternions).reshape(-1, 16)
+    matrices: Floats = products @ _ROTATION_TERMS
+    matrices /= np.einsum("ni,ni->n", quaternions, quaternions)[:, None]
+    return matrices.reshape(-1, 3, 3)
+
+
+def axis_quaternions(axes: Floats, degrees: Floats) -> Floats:
+    half = np.radians(degrees)[..., None] / 2
+    vector = normalized(axes) * np.sin(half)
+    return np.concatenate([vector, np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1))], -1)
+
+
+def euler_quaternions(degrees: Floats) -> Floats:
+    """Turns about the fixed X, then Y, then Z axis."""
+    x, y, z = (axis_quaternions(axis, degrees[..., i]) for i, axis in enumerate(np.eye(3)))
+    return multiply_quaternions(z, multiply_quaternions(y, x))
+
+
+def normalized(vectors: Floats) -> Floats:
+    """Rows of length 1. Zero rows stay zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    unit: Floats = vectors / np.where(lengths > 0, lengths, 1)
+    return unit
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    """The matrices that apply `inner`, then `outer`."""
+    result = outer[..., :3] @ inner
+    result[..., 3] += outer[..., 3]
+    return result
+
+
+def transform_points(matrix: Floats, points: Floats) -> Floats:
+    """(..., n, 3) points through (..., 3, 4) matrices."""
+    return points @ matrix[..., :3].swapaxes(-1, -2) + matrix[..., None, :, 3]
+
+
+def box_of(points: Floats) -> Box | None:
+    """The box around (n, 3) points, or None if there are none."""
+    if not len(points):
+        return None
+    columns = np.ascontiguousarray(points.T)  # Reducing along rows of three is slow.
+    return np.array([columns.min(axis=1), columns.max(axis=1)], float)
+
+
+def box_corners(box: Box) -> Floats:
+    """(..., 8, 3) from (..., 2, 3)."""
+    return np.where(CORNERS, box[..., 1:, :], box[..., :1, :])
+
+
+def union(boxes: list[Box | None]) -> Box | None:
+    return box_of(np.concatenate([np.empty((0, 3)), *(box for box in boxes if box is not None)]))

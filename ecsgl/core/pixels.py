@@ -1,0 +1,49 @@
+"""Pixels of any type and number of channels, read as colours."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.colors import to_bytes, to_linear, to_srgb
+
+Bytes = NDArray[np.uint8]
+
+
+def full_scale(pixels: NDArray[Any]) -> int:
+    """The value that stands for white, or for opaque."""
+    return 1 if pixels.dtype.kind == "f" else 65535 if pixels.dtype == np.uint16 else 255
+
+
+def to_rgba8(pixels: NDArray[Any]) -> Bytes:
+    levels = np.atleast_3d(
+        pixels if pixels.dtype == np.uint8 else to_bytes(pixels / full_scale(pixels))
+    )
+    channels = levels.shape[2]
+    if channels == 4:
+        return levels
+    rgba = np.empty((*levels.shape[:2], 4), np.uint8)
+    rgba[..., :3] = levels if channels == 3 else levels[..., :1]
+    rgba[..., 3] = levels[..., 1] if channels == 2 else 255
+    return rgba
+
+
+def premultiplied(rgba: Bytes) -> Bytes:
+    """Colours times alpha, in linear space, so that filtering leaves no dark rim."""
+    return _scaled_by_alpha(rgba.copy(), 1)
+
+
+def straighten(rgba: Bytes) -> Bytes:
+    """Undo `premultiplied`, in place."""
+    return _scaled_by_alpha(rgba, -1)
+
+
+def _scaled_by_alpha(rgba: Bytes, power: int) -> Bytes:
+    levels = np.arange(256) / 255
+    factors = np.concatenate([[0], levels[1:] ** power])
+    table = to_bytes(to_srgb(factors[:, None] * to_linear(levels)))  # By alpha, then by level.
+    partial = rgba[..., 3] < 255
+    some = rgba[partial]
+    some[:, :3] = table[some[:, 3:], some[:, :3]]
+    rgba[partial] = some
+    return rgba

@@ -1,0 +1,113 @@
+"""Helpers for arrays that are addressed by row number."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.intp]
+Index = Rows | slice
+A = TypeVar("A", bound=NDArray[Any])
+
+NO_ROWS: Rows = np.empty(0, np.intp)
+
+
+def as_index(ascending: Rows) -> Index:
+    """Distinct, ascending rows as a slice if they are consecutive, which numpy is faster with."""
+    if len(ascending) and ascending[-1] - ascending[0] == len(ascending) - 1:
+        return slice(int(ascending[0]), int(ascending[-1]) + 1)
+    return ascending
+
+
+def gather(array: A, index: Index) -> A:
+    """`array[index]`, by the faster route. It may be a view."""
+    result: Any = array[index] if isinstance(index, slice) else array.take(index, axis=0)
+    return result  # type: ignore[no-any-return]
+
+
+def distinct(rows: Rows) -> Rows:
+    """The rows in ascending order, once each."""
+    ordered = np.sort(rows, kind="stable")
+    return ordered[run_starts(ordered)]
+
+
+def merge(*groups: Rows) -> Rows:
+    """The union of sets of distinct, ascending rows."""
+    filled = [group for group in groups if len(group)]
+    if len(filled) > 1:
+        return distinct(np.concatenate(filled))
+    return filled[0] if filled else NO_ROWS
+
+
+def run_starts(values: NDArray[Any]) -> Rows:
+    """Where each run of equal neighbours begins."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts.nonzero()[0]
+
+
+def runs(values: NDArray[Any]) -> list[tuple[int, int]]:
+    """The start and stop of each run of equal neighbours."""
+    starts = run_starts(values).tolist()
+    return list(zip(starts, [*starts[1:], len(values)], strict=False))
+
+
+def differences(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
+    """Where two arrays of one type differ. Bits are compared, so a NaN equals itself."""
+    bits = f"u{a.itemsize}"
+    result: NDArray[np.bool_] = a.view(bits) != b.view(bits)
+    return result
+
+
+def any_in_row(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`any` over all axes but the first; numpy's own is slow on short rows."""
+    if not mask.size:
+        return np.zeros(len(mask), bool)
+    table = np.ascontiguousarray(mask).reshape(len(mask), -1)
+    if table.shape[1] > 16:
+        return np.asarray(table.any(axis=1))
+    first, *rest = table.view(f"u{np.gcd(table.shape[1], 8)}").T
+    for column in rest:
+        first = first | column
+    return np.asarray(first != 0)
+
+
+def spans(rows: Rows, gap: int, most: int = 64) -> list[tuple[int, int]]:
+    """At most `most` (start, stop) ranges that cover ascending rows, bridging gaps up to `gap`."""
+    gaps = np.diff(rows)
+    cuts = np.flatnonzero(gaps > gap + 1)
+    if len(cuts) >= most:
+        cuts = np.sort(cuts[np.argsort(gaps[cuts])[1 - most :]])
+    starts = [int(rows[0]), *rows[cuts + 1].tolist()]
+    return list(zip(starts, [*(rows[cuts] + 1).tolist(), int(rows[-1]) + 1], strict=True))
+
+
+def grown(array: A, size: int, fill: Any = 0) -> A:
+    """The array, with at least `size` rows. It at least doubles, so growth costs O(1) a row."""
+    if size <= len(array):
+        return array
+    larger: Any = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    if np.any(fill):
+        larger[len(array) :] = fill
+    return larger  # type: ignore[no-any-return]
+
+
+def read_only(array: A) -> A:
+    array.flags.writeable = False
+    return array
+
+
+def unique_columns(rows: list[NDArray[Any]]) -> tuple[list[list[Any]], Rows, list[int]]:
+    """The distinct columns of a table, which of them each column is, and how often each occurs."""
+    table = np.array(rows)
+    count = table.shape[1]
+    varying = table[(table != table[:, :1]).any(axis=1)]
+    if not len(varying):
+        return table[:, :1].T.tolist(), np.zeros(count, np.intp), [count][:count]
+    order = np.lexsort(varying)
+    starts = np.ones(count, bool)
+    starts[1:] = (varying[:, order[1:]] != varying[:, order[:-1]]).any(axis=0)
+    which = np.empty(count, np.intp)
+    which[order] = starts.cumsum() - 1
+    return table[:, order[starts]].T.tolist(), which, np.bincount(which).tolist()

@@ -1,0 +1,23 @@
+"""Counters of the work that frames do."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Stats:
+    """The work done since the last `step()` began, and the bytes that the cache holds now."""
+
+    draw_calls: int = 0
+    uploaded_bytes: int = 0
+    cache_hits: int = 0
+    evictions: int = 0
+    drawn: int = 0
+    culled: int = 0
+    builds: Counter[str] = field(default_factory=Counter)
+    gpu_bytes: int = 0
+
+    def restart(self) -> None:
+        self.draw_calls = self.uploaded_bytes = self.drawn = self.culled = 0
+        self.cache_hits = self.evictions = 0
+        self.builds = Counter()

@@ -1,0 +1,187 @@
+"""Objects that report their own changes, through reverse links, to whatever uses them."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Hashable, Iterator
+from types import MappingProxyType
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
+
+import numpy as np
+
+from ecsgl.core.checks import Check
+from ecsgl.core.errors import BadAttributeError, suggest
+from ecsgl.core.rows import read_only
+
+T = TypeVar("T")
+
+
+class Watcher(Protocol):
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        """`part` of `origin` changed. That is `watched` itself, or something that it holds."""
+
+
+class Tracked:
+    """The base of assets. A change raises `revision` and reaches every watcher.
+
+    An asset watches the assets that it holds, so a change travels up to the worlds that use it.
+    Watchers are held weakly, and there is no flag to clear: readers remember the revision.
+    """
+
+    role: ClassVar[str | None] = None  # What the frame takes a component of this type for.
+    own_part: ClassVar[str] = "data"  # The part that the attributes of a user's subclass make up.
+
+    revision = 0
+    _watchers: dict[weakref.ref[Watcher], int] | None = None
+    _telling = False
+
+    @property
+    def look(self) -> Hashable:
+        """Entities whose components have equal looks can be drawn together."""
+        return self
+
+    @classmethod
+    def combine(cls, components: tuple[Any, ...]) -> Tracked:
+        """What stands for several components of one role on one entity."""
+        return components[-1]  # type: ignore[no-any-return]
+
+    def watch(self, watcher: Watcher) -> None:
+        ref, watchers = weakref.ref(watcher), self._watchers
+        if watchers is None:
+            self.__dict__["_watchers"] = {ref: 1}
+            return
+        watchers[ref] = watchers.get(ref, 0) + 1
+        if len(watchers) >= self.__dict__.get("_crowded", 16):
+            self._watchers = {ref: times for ref, times in watchers.items() if ref() is not None}
+            self._crowded = 2 * len(self._watchers) + 16
+
+    def unwatch(self, watcher: Watcher) -> None:
+        ref, watchers = weakref.ref(watcher), self._watchers or {}
+        if (times := watchers.pop(ref, 0)) > 1:
+            watchers[ref] = times - 1
+
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        state = self.__dict__
+        state["revision"] = self.revision + 1
+        if not self._watchers or self._telling:  # A drawable and what it builds watch each other.
+            return
+        state["_telling"] = True
+        try:
+            for ref in list(self._watchers):
+                if (watcher := ref()) is not None:
+                    watcher.notice(self, origin, part)
+        finally:
+            del state["_telling"]
+
+    def _changed(self, part: str) -> None:
+        self.notice(self, self, part)
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if _same(value, old):
+            return
+        self.__dict__[name] = value
+        for asset in _assets_in(value):
+            asset.watch(self)
+        for asset in _assets_in(old):
+            asset.unwatch(self)
+        self._changed(part)
+
+    def _assign(self, **values: Any) -> None:
+        """For constructors: set the fields that are not at their defaults."""
+        fields = vars(type(self))
+        for name, value in values.items():
+            field = fields.get(name) or getattr(type(self), name)
+            if value is not field.default:
+                field.__set__(self, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        cls = type(self)
+        declared = getattr(cls, name, None)
+        if isinstance(declared, property) and declared.fset is None:
+            raise BadAttributeError(f"{cls.__name__}.{name} cannot be assigned.")
+        if name.startswith("_") or hasattr(declared, "__set__"):
+            object.__setattr__(self, name, value)
+        elif cls.__module__.partition(".")[0] != "ecsgl":
+            self._store(name, _frozen(value), self.__dict__.get(name, _UNSET), self.own_part)
+        else:
+            known = [n for n in dir(cls) if n[0] != "_" and hasattr(getattr(cls, n), "__set__")]
+            raise BadAttributeError(f"{cls.__name__} has no field {name!r}.{suggest(name, known)}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: _thawed(v) for k, v in self.__dict__.items() if k not in _TRANSIENT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            self.__dict__[name] = value = value if name[0] == "_" else _frozen(value)
+            for asset in _assets_in(value):
+                asset.watch(self)
+
+
+class Setting(Generic[T]):
+    """A checked field of an asset, and the part that a change to it rebuilds."""
+
+    def __init__(self, check: Check[T], default: Any, part: str) -> None:
+        self._check, self.default, self._part = check, default, part
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, asset: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, asset: Tracked, owner: type) -> T: ...
+    def __get__(self, asset: Tracked | None, owner: type) -> Any:
+        return self if asset is None else asset.__dict__.get(self._name, self.default)
+
+    def __set__(self, asset: Tracked, value: Any) -> None:
+        name = self._name
+        checked = self._check(f"{type(asset).__name__}.{name}", value)
+        asset._store(name, checked, asset.__dict__.get(name, self.default), self._part)
+
+
+_UNSET = object()
+_TRANSIENT = frozenset({"_watchers", "_crowded", "_telling", "_variants"})
+
+
+def _assets_in(value: Any) -> Iterator[Tracked]:
+    if isinstance(value, Tracked):
+        yield value
+    elif type(value) is MappingProxyType:
+        yield from _assets_in(tuple(value.values()))
+    elif type(value) is tuple:
+        for item in value:
+            yield from _assets_in(item)
+
+
+def _same(a: Any, b: Any) -> bool:
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, np.ndarray):
+        return a.dtype == b.dtype and np.array_equal(a, b)
+    if type(a) is tuple:
+        return len(a) == len(b) and all(map(_same, a, b))
+    if type(a) is MappingProxyType:
+        return tuple(a) == tuple(b) and _same(tuple(a.values()), tuple(b.values()))
+    # Any other object may have been changed inside since it was last assigned.
+    return isinstance(a, _IMMUTABLE) and bool(a == b)
+
+
+_IMMUTABLE = (Tracked, tuple, frozenset, str, bytes, int, float, np.generic, type(None))
+
+
+def _frozen(value: Any) -> Any:
+    """A copy that cannot be changed in place, where no watcher would see it."""
+    if isinstance(value, np.ndarray):
+        return read_only(value.copy())
+    if type(value) in (list, tuple):
+        return tuple(map(_frozen, value))
+    if type(value) is dict:
+        return MappingProxyType({key: _frozen(item) for key, item in value.items()})
+    return frozenset(value) if type(value) is set else value
+
+
+def _thawed(value: Any) -> Any:
+    """The value in a form that pickles."""
+    if type(value) is MappingProxyType:
+        return {key: _thawed(item) for key, item in value.items()}
+    return tuple(map(_thawed, value)) if type(value) is tuple else value

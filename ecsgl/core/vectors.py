@@ -1,0 +1,242 @@
+"""Immutable vectors and quaternions, for one value at a time. `maths` works on arrays."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, NoReturn, Self
+
+from ecsgl.core import checks
+from ecsgl.core.errors import BadAttributeError, BadValueError, brief
+
+
+class Numbers(tuple[float, ...]):
+    """A tuple of floats with named items."""
+
+    __slots__ = ()
+    width: ClassVar[int]
+
+    def __new__(cls, *items: float) -> Self:
+        if len(items) != cls.width:
+            raise BadValueError(f"{cls.__name__} takes {cls.width} numbers, not {brief(items)}.")
+        return tuple.__new__(cls, [checks.real(cls.__name__, item) for item in items])
+
+    @classmethod
+    def of(cls, items: Iterable[float]) -> Self:
+        """Wrap floats that are known to be right."""
+        return tuple.__new__(cls, items)
+
+    def __getnewargs__(self) -> tuple[float, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{item:g}' for item in self)})"
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise BadAttributeError(
+            f"{self!r} is immutable, so .{name} cannot be assigned. Assign a whole new value to "
+            "the component's field; a Transform also takes t.x = ..., t.y = ... and t.z = ...."
+        )
+
+
+def item(index: int) -> Any:
+    return property(operator.itemgetter(index))
+
+
+class Vector(Numbers):
+    """Arithmetic works item by item, with another sequence or with one number."""
+
+    __slots__ = ()
+    x: float = item(0)
+    y: float = item(1)
+
+    def _combine(self, operation: Callable[[float, float], float], other: Any) -> Self:
+        name = type(self).__name__
+        if not hasattr(other, "__len__"):
+            other = (checks.real(f"The operand of a {name}", other),) * self.width
+        elif len(other) == 2 < self.width and operation in (operator.add, operator.sub):
+            other = (*other, 0.0)  # A position may be (x, y).
+        if len(other) != self.width:
+            raise BadValueError(f"A {name} cannot be combined with {brief(other)}.")
+        return self.of(map(float, map(operation, self, other)))
+
+    def __add__(self, other: Any) -> Self:
+        return self._combine(operator.add, other)
+
+    def __sub__(self, other: Any) -> Self:
+        return self._combine(operator.sub, other)
+
+    def __rsub__(self, other: Any) -> Self:
+        return (-self)._combine(operator.add, other)
+
+    def __mul__(self, other: Any) -> Self:
+        return self._combine(operator.mul, other)
+
+    def __truediv__(self, other: Any) -> Self:
+        return self._combine(operator.truediv, other)
+
+    def __neg__(self) -> Self:
+        return self.of(map(operator.neg, self))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    @property
+    def length(self) -> float:
+        return math.hypot(*self)
+
+    def dot(self, other: Iterable[float]) -> float:
+        return float(sum(map(operator.mul, self, other)))
+
+    def normalized(self) -> Self:
+        """The same direction at length 1. Zero stays zero."""
+        length = self.length or 1.0
+        return self.of([value / length for value in self])
+
+
+class Vec2(Vector):
+    """Two numbers: x, y."""
+
+    __slots__ = ()
+    width = 2
+
+
+class Vec3(Vector):
+    """Three numbers: x, y, z."""
+
+    __slots__ = ()
+    width = 3
+    z: float = item(2)
+
+    def cross(self, other: Iterable[float]) -> Vec3:
+        (ax, ay, az), (bx, by, bz) = self, other
+        return Vec3.of((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx))
+
+
+class Vec4(Vector):
+    """Four numbers: x, y, z, w."""
+
+    __slots__ = ()
+    width = 4
+    z: float = item(2)
+    w: float = item(3)
+
+
+class Quat(Numbers):
+    """A rotation as a unit quaternion (x, y, z, w). `a * b` turns by b, then by a."""
+
+    __slots__ = ()
+    width = 4
+    x: float = item(0)
+    y: float = item(1)
+    z: float = item(2)
+    w: float = item(3)
+
+    @classmethod
+    def from_axis(cls, axis: Any, degrees: float) -> Quat:
+        """A turn about an axis, anticlockwise when the axis points at you."""
+        half = math.radians(checks.finite("The angle", degrees)) / 2
+        (x, y, z), sine = as_direction("The axis", axis), math.sin(half)
+        return cls.of((x * sine, y * sine, z * sine, math.cos(half)))
+
+    @classmethod
+    def from_euler(cls, x: float = 0, y: float = 0, z: float = 0) -> Quat:
+        """Turns in degrees about the fixed X, then Y, then Z axis."""
+        return cls.from_axis(Z, z) * cls.from_axis(Y, y) * cls.from_axis(X, x)
+
+    @classmethod
+    def looking(cls, direction: Any, up: Any = (0, 1, 0)) -> Quat:
+        """The rotation that points -Z along `direction`, with +Y as near to `up` as it can be."""
+        back = -as_direction("The direction to look in", direction)
+        right = as_direction("up", up).cross(back)
+        if right.length < 1e-9:  # Straight up or down: every roll is as good as another.
+            right = (Z * -back.y if abs(back.y) > 0.5 else Y).cross(back)
+        (xx, xy, xz) = right = right.normalized()
+        (yx, yy, yz), (zx, zy, zz) = back.cross(right), back
+        # Each row is the quaternion times one of its own items; the largest is the best behaved.
+        rows = (
+            (1 + xx - yy - zz, xy + yx, zx + xz, yz - zy),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, zx - xz),
+            (zx + xz, yz + zy, 1 - xx - yy + zz, xy - yx),
+            (yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz),
+        )
+        sizes = [row[i] for i, row in enumerate(rows)]
+        return cls.of(Vec4.of(rows[sizes.index(max(sizes))]).normalized())
+
+    def __mul__(self, other: Any) -> Quat:
+        return Quat.of(quaternion_product(self, as_rotation("The operand of a Quat", other)))
+
+    def inverse(self) -> Quat:
+        return Quat.of((-self.x, -self.y, -self.z, self.w))
+
+    def apply(self, vector: Any) -> Vec3:
+        """The vector, turned."""
+        axis, start = Vec3.of(self[:3]), as_vec3("The vector", vector)
+        twice = axis.cross(start) * 2
+        return start + twice * self.w + axis.cross(twice)
+
+
+X, Y, Z = Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1)
+
+
+def quaternion_product(a: Iterable[Any], b: Iterable[Any]) -> tuple[Any, ...]:
+    """Hamilton's product, of four floats or of four arrays each."""
+    (ax, ay, az, aw), (bx, by, bz, bw) = a, b
+    return (
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    )
+
+
+def floats(label: str, value: Any, widths: tuple[int, ...], spelling: str) -> list[float]:
+    """A flat sequence of finite numbers, of one of the given lengths."""
+    array = checks.numbers(label, value)
+    if array.ndim != 1 or len(array) not in widths:
+        raise BadValueError(f"{label} must be {spelling}, not {brief(value)}.")
+    items = list(map(float, array.tolist()))
+    if not all(map(math.isfinite, items)):
+        raise BadValueError(f"{label} must be finite, not {brief(value)}.")
+    return items
+
+
+def as_vec3(label: str, value: Any) -> Vec3:
+    """A point or vector; (x, y) has z = 0."""
+    try:  # Most writes to a position come this way.
+        x, y, z = value
+        if type(x) is type(y) is type(z) is float and (total := x + y + z) - total == 0:
+            return tuple.__new__(Vec3, (x, y, z))
+    except (TypeError, ValueError):
+        pass
+    return Vec3.of([*floats(label, value, (2, 3), "(x, y, z) or (x, y)"), 0.0][:3])
+
+
+def as_direction(label: str, value: Any) -> Vec3:
+    """A vector of length 1."""
+    vector = as_vec3(label, value)
+    length = vector.length
+    if not length:
+        raise BadValueError(f"{label} is {brief(value)}, which has no direction. Try (0, 0, 1).")
+    return vector if abs(length - 1) < 1e-12 else vector.normalized()
+
+
+def as_scale(label: str, value: Any) -> Vec3:
+    """One factor or one for each axis; (x, y) has z = 1."""
+    if not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0:
+        return Vec3.of((checks.finite(label, value),) * 3)
+    return Vec3.of([*floats(label, value, (2, 3), "one number or (x, y, z)"), 1.0][:3])
+
+
+def as_rotation(label: str, value: Any) -> Quat:
+    """A quaternion (x, y, z, w), or Euler angles (x, y, z) in degrees."""
+    if type(value) is Quat and abs(math.hypot(*value) - 1) < 1e-9:
+        return value
+    items = floats(label, value, (3, 4), "a quaternion (x, y, z, w) or Euler degrees (x, y, z)")
+    if len(items) == 3:
+        return Quat.from_euler(*items)
+    length = math.hypot(*items)
+    if not length:
+        raise BadValueError(f"{label} cannot be all zeros. No rotation is (0, 0, 0, 1).")
+    return Quat.of(items if abs(length - 1) < 1e-9 else [value / length for value in items])
