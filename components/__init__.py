@@ -1,0 +1,1 @@
+"""What entities carry: checked data, with no GL in it."""

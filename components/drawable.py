@@ -1,0 +1,162 @@
+"""The protocol of components that have a shape, and how they resolve to meshes in a view."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, cast
+
+from ecsgl.components.view_state import State
+from ecsgl.core import checks, maths
+from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, brief, suggest
+from ecsgl.core.tracking import Setting, Tracked
+
+if TYPE_CHECKING:
+    from ecsgl.components.mesh import Mesh
+
+MAX_NESTING = 64
+
+
+class Drawable(Tracked):
+    """A component with a shape. Subclass it, and return meshes or other drawables from `build`.
+
+    Its attributes are tracked: assigning one, or editing an asset that one holds, builds again.
+    """
+
+    role = "drawable"
+    own_part = "geometry"
+    state_memory = Setting(checks.optional(checks.count), None, "state_memory")
+    depends_on: tuple[str, ...] = ()  # The fields of the view state that `build` reads.
+
+    def __init_subclass__(cls) -> None:
+        fields = cls.depends_on
+        if not isinstance(fields, property):
+            names = checks.several(checks.choice(*State._fields))
+            cls.depends_on = names(f"{cls.__name__}.depends_on", fields)
+
+    def build(self, state: State) -> Drawable | Iterable[Drawable] | None:
+        """What to draw. It is called once for each value of the fields in `depends_on`."""
+        raise BadTypeError(f"{type(self).__name__} needs a method build(self, state).")
+
+    @property
+    def bounds(self) -> maths.Box | None:
+        """A box, (low corner, high corner), that holds it in every view state.
+
+        None means that it is not known, and then the entity is never culled.
+        """
+        if self.depends_on:
+            return None
+        boxes = [child.bounds for child in self._variant(State(), 1)]
+        return None if any(box is None for box in boxes) else maths.union(boxes)
+
+    @classmethod
+    def combine(cls, components: tuple[Drawable, ...]) -> Drawable:
+        return Compound(*components)
+
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        self.__dict__.pop("_variants", None)
+        super().notice(watched, origin, part)
+
+    def _variant(self, state: State, memory: int) -> tuple[Drawable, ...]:
+        """What `build` gives, remembered for the latest states."""
+        key = tuple(getattr(state, field) for field in self.depends_on)
+        children: tuple[Drawable, ...] | None = self.__dict__.get("_variants", {}).get(key)
+        if children is None:
+            children = self._children(self.build(cast(State, _Declared(self, state))))
+            for child in children:
+                child.watch(self)
+        variants = self.__dict__.setdefault("_variants", OrderedDict())
+        variants[key] = children
+        variants.move_to_end(key)
+        while len(variants) > memory:
+            variants.popitem(last=False)
+        return children
+
+    def _children(self, built: Any) -> tuple[Drawable, ...]:
+        children = tuple(built) if isinstance(built, Iterable) else (built,)
+        if not all(child is None or isinstance(child, Drawable) for child in children):
+            raise BadTypeError(
+                f"{type(self).__name__}.build returned {brief(built)}. It must return a Mesh, "
+                "another drawable, a list of them, or None."
+            )
+        return tuple(child for child in children if child is not None)
+
+    def _pieces(self, walk: Walk) -> Iterator[Piece]:
+        inner = walk.into(self)
+        for child in self._variant(walk.state, inner.capacity):
+            yield from child._pieces(inner)
+
+
+class Compound(Drawable):
+    """Several drawables as one. They share their GPU resources with every other use of them."""
+
+    children = Setting(checks.several(checks.instance(Drawable)), (), "children")
+
+    def __init__(self, *children: Drawable) -> None:
+        self.children = children
+
+    def build(self, state: State) -> tuple[Drawable, ...]:
+        return self.children
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One mesh that a drawable comes down to, and the way there."""
+
+    mesh: Mesh
+    walk: Walk
+
+
+@dataclass(frozen=True)
+class Walk:
+    """What a drawable inherits from those above it."""
+
+    state: State
+    memory: int  # How many variants a drawable remembers, besides...
+    views: int  # ...one for each view.
+    read: set[str]  # The fields that anything in the whole walk has depended on.
+    fields: frozenset[str] = frozenset()  # Those that the drawables above depend on.
+    own_memory: int | None = None
+    depth: int = 0
+
+    @property
+    def capacity(self) -> int:
+        return self.views + (self.memory if self.own_memory is None else self.own_memory)
+
+    def into(self, drawable: Drawable) -> Walk:
+        if self.depth == MAX_NESTING:
+            raise BadValueError(
+                f"{type(drawable).__name__} is nested more than {MAX_NESTING} drawables deep. "
+                "Does one of them contain itself?"
+            )
+        self.read.update(drawable.depends_on)
+        return replace(
+            self,
+            fields=self.fields.union(drawable.depends_on),
+            own_memory=drawable.state_memory if self.own_memory is None else self.own_memory,
+            depth=self.depth + 1,
+        )
+
+
+def resolve(
+    drawable: Drawable, state: State, memory: int = 1, views: int = 1
+) -> tuple[list[Piece], set[str]]:
+    """The meshes that a drawable is made of in a state, and the fields that they depend on."""
+    walk = Walk(state, memory, views, set())
+    return list(drawable._pieces(walk)), walk.read
+
+
+class _Declared:
+    """A state that shows only the declared fields: reading another would make stale pictures."""
+
+    def __init__(self, drawable: Drawable, state: State) -> None:
+        self._reader = type(drawable).__name__
+        vars(self).update({field: getattr(state, field) for field in drawable.depends_on})
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in State._fields:
+            raise BadAttributeError(f"A view state has no {name!r}.{suggest(name, State._fields)}")
+        raise BadAttributeError(
+            f"{self._reader}.build reads state.{name}. Add {name!r} to its depends_on."
+        )

@@ -1,0 +1,122 @@
+"""The two parts of a mesh: its shape, and the values that its vertices carry."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core import maths
+from ecsgl.core.colors import linear_rgba
+from ecsgl.core.parts import Array, Part, Region
+
+_QUAD = [0, 1, 2, 2, 3, 0]  # In both triangles, the last edge is the diagonal.
+
+
+class Geometry(Part):
+    """`positions`, and perhaps `faces`, `normals` and `weld`.
+
+    Normals that were not given are worked out when first needed, and again after the shape
+    changes. Vertices of one `weld` number get one normal, which hides the seams of a primitive.
+    """
+
+    kind = "geometry"
+
+    def __init__(self, arrays: dict[str, Array], *, shared: bool = False) -> None:
+        super().__init__(arrays, shared=shared)
+        self.normals_given = "normals" in arrays
+        self._settled = False
+
+    @property
+    def corners(self) -> int:
+        """How many vertices a face has: 1 for points, 2 for lines, 3 or 4."""
+        return int(self.arrays["faces"].shape[1]) if "faces" in self.arrays else 1
+
+    @property
+    def bounds(self) -> maths.Box | None:
+        return self.fact("bounds", lambda: maths.box_of(self.arrays["positions"]))
+
+    def defining(self) -> dict[str, Array]:
+        return {k: a for k, a in self.arrays.items() if k != "normals" or self.normals_given}
+
+    def holds(self, name: str, values: Array | None, region: Region = ()) -> bool:
+        if name == "normals" and not self.normals_given:
+            if values is None:
+                return True
+            self.settle()
+        return super().holds(name, values, region)
+
+    def write(self, name: str, values: Array | None, region: Region = ()) -> None:
+        if name == "normals":
+            if region:
+                self.settle()
+            self.normals_given = values is not None
+        self._settled = False
+        super().write(name, values, region)
+
+    def lend(self, name: str) -> Array | None:
+        if name == "normals":
+            self.settle()
+        return super().lend(name)
+
+    def settle(self) -> None:
+        if not (self.normals_given or self._settled):
+            arrays, normals = self.arrays, None
+            if self.corners >= 3:
+                normals = vertex_normals(arrays["positions"], arrays["faces"], arrays.get("weld"))
+            super().write("normals", normals)
+            self._settled = True
+
+    def for_gpu(self) -> dict[str, Array]:
+        self.settle()
+        return {name: array for name, array in self.arrays.items() if name != "weld"}
+
+    def encode(self, name: str, rows: Array) -> Array:
+        return rows[:, _QUAD] if name == "faces" and rows.shape[1] == 4 else rows
+
+
+class TexCoords(Part):
+    """`uvs`, `colors` and the user's attributes: whichever of them a mesh has."""
+
+    kind = "texcoords"
+
+    @property
+    def translucent(self) -> bool:
+        colors = self.arrays.get("colors")
+        return colors is not None and self.fact("alpha", lambda: bool((colors[:, 3] < 1).any()))
+
+    @property
+    def tiles(self) -> bool:
+        """Whether any UV lies outside the image."""
+        uvs = self.arrays.get("uvs")
+        return uvs is not None and self.fact("tiles", lambda: bool((abs(uvs - 0.5) > 0.5001).any()))
+
+    def encode(self, name: str, rows: Array) -> Array:
+        return linear_rgba(rows) if name == "colors" else rows
+
+
+def triangles(faces: Array) -> Array:
+    """Triangles or quads, as triangles."""
+    return faces[:, _QUAD].reshape(-1, 3) if faces.shape[1] == 4 else faces
+
+
+def vertex_normals(positions: Array, faces: Array, weld: Array | None = None) -> Array:
+    """Unit normals. A face counts by its area, so that bevels do not bend large flat sides.
+
+    In a welded mesh it counts by Max's weights instead, which are exact on a sphere.
+    """
+    index = triangles(faces).T.astype(np.intp, order="C")
+    corners = positions.T.astype(float, order="C").take(index, axis=1)  # Axis, corner, triangle.
+    edges = np.roll(corners, -1, axis=1) - corners
+    (ax, ay, az), (bx, by, bz) = edges[:, 0], edges[:, 1]
+    areas = (ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+    weights: Any = np.ones((3, 1))
+    if weld is not None:
+        squares = np.einsum("act,act->ct", edges, edges)
+        products = squares * np.roll(squares, 1, axis=0)
+        weights, index = 1 / np.where(products > 0, products, np.inf), weld[index]
+    sums = np.column_stack(
+        [np.bincount(index.ravel(), (area * weights).ravel(), len(positions)) for area in areas]
+    ).astype(float, copy=False)
+    sums[~sums.any(axis=1)] = (0, 0, 1)  # In no face, or in none with an area.
+    return maths.normalized(sums if weld is None else sums[weld]).astype(np.float32)

@@ -1,0 +1,66 @@
+"""`Parent`, and the components that pass down from an entity to its descendants."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+
+from ecsgl.core import checks, kinds
+from ecsgl.core.columns import Column, Field
+from ecsgl.core.errors import BadAttributeError
+
+
+class Value:
+    """An immutable component. Equal ones are interchangeable, and entities may share one."""
+
+    __slots__ = ()
+    role: ClassVar[str]
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        cls = type(self).__name__
+        raise BadAttributeError(f"A {cls} is immutable. Use world.add(entity, {cls}(...)).")
+
+    @classmethod
+    def combine(cls, components: tuple[Value, ...]) -> Value:
+        return components[-1]
+
+
+@dataclass(frozen=True)
+class Each:
+    """One component for each entity, for `spawn_batch`."""
+
+    components: list[Any]
+
+
+@dataclass(init=False, unsafe_hash=True)
+class Parent(Value):
+    """Places an entity relative to another, and has it despawned with that one."""
+
+    role: ClassVar[str] = "parent"
+    entity: int
+
+    def __init__(self, entity: int) -> None:
+        vars(self)["entity"] = checks.count("The entity of a Parent", entity)
+
+    @classmethod
+    def many(cls, entity: Any) -> Each:
+        """For `spawn_batch`: a parent for each entity."""
+        return Each([cls(one) for one in checks.numbers("Parent.entity", entity).ravel().tolist()])
+
+
+@dataclass(unsafe_hash=True)
+class Hidden(Value):
+    """Keeps an entity and its descendants out of every picture, and turns their lights off."""
+
+    role: ClassVar[str] = "hidden"
+
+
+class Tint(Column):
+    """A colour that multiplies those of an entity and its descendants. Alpha below 1 blends."""
+
+    __slots__ = ()
+    color = Field(kinds.COLOR)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, color: Any = ...) -> None: ...

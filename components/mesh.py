@@ -1,0 +1,243 @@
+"""Points, lines, triangles or quads, with what their vertices carry."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from ecsgl.components import mesh_checks, primitives
+from ecsgl.components.drawable import Drawable, Piece, Walk
+from ecsgl.components.geometry import Geometry, TexCoords
+from ecsgl.components.mesh_checks import ATTRIBUTE
+from ecsgl.core import maths
+from ecsgl.core.errors import BadTypeError, BadValueError, suggest
+from ecsgl.core.items import Items
+from ecsgl.core.parts import Array, Region, as_region, editing
+
+_GEOMETRY = ("positions", "faces", "normals", "weld")
+_NAMES = ("positions", "faces", "normals", "uvs", "colors", "attributes")
+
+
+def _array(name: str, doc: str) -> Any:
+    return property(
+        lambda mesh: mesh._part(name).lend(name),
+        lambda mesh, value: mesh.update(**{name: value}),
+        doc=doc,
+    )
+
+
+class Mesh(Drawable):
+    """A shape that any number of entities may share.
+
+    Arrays are copied in and handed out read-only: change them by assignment, `update` or `edit`.
+    Only the rows that differ are uploaded. Small meshes of equal content share GPU buffers.
+    """
+
+    positions: Array = _array("positions", "(vertices, 3) float32. (vertices, 2) is taken too.")
+    faces: Array | None = _array("faces", "2, 3 or 4 vertex numbers a row; None for points.")
+    normals: Array | None = _array("normals", "As given, or else worked out from the faces.")
+    uvs: Array | None = _array("uvs", "(vertices, 2); (0, 0) is the top left of a texture.")
+    colors: Array | None = _array("colors", "(vertices, 4) sRGB; they multiply the material's.")
+
+    def __init__(
+        self,
+        positions: Any,
+        faces: Any = None,
+        *,
+        normals: Any = None,
+        uvs: Any = None,
+        colors: Any = None,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> None:
+        given = {"faces": faces, "normals": normals, "uvs": uvs, "colors": colors}
+        given |= {} if attributes is None else mesh_checks.attribute_arrays(attributes)
+        given = {"positions": positions} | {k: v for k, v in given.items() if v is not None}
+        arrays = {name: mesh_checks.as_array(name, value) for name, value in given.items()}
+        mesh_checks.check_together(arrays, faces=True)
+        self._geometry, self._texcoords = _parts(arrays)
+
+    @classmethod
+    def from_parts(cls, geometry: Geometry, texcoords: TexCoords) -> Self:
+        mesh = cls.__new__(cls)
+        vars(mesh).update(_geometry=geometry, _texcoords=texcoords)
+        return mesh
+
+    @classmethod
+    def cube(cls, size: Any = 1.0) -> Self:
+        """`size` is one side, or (width, height, depth)."""
+        return cls._primitive(primitives.cube, size)
+
+    @classmethod
+    def quad(cls, size: Any = 1.0) -> Self:
+        """A rectangle that faces +Z."""
+        return cls._primitive(primitives.quad, size)
+
+    @classmethod
+    def plane(cls, size: Any = 1.0, segments: Any = 1) -> Self:
+        """A grid that faces +Y, with `segments` cells along each side."""
+        return cls._primitive(primitives.plane, size, segments)
+
+    @classmethod
+    def sphere(cls, radius: float = 0.5, segments: int = 32) -> Self:
+        return cls._primitive(primitives.sphere, radius, segments)
+
+    @classmethod
+    def cylinder(cls, radius: float = 0.5, height: float = 1.0, segments: int = 32) -> Self:
+        return cls._primitive(primitives.cylinder, radius, height, segments)
+
+    @classmethod
+    def cone(cls, radius: float = 0.5, height: float = 1.0, segments: int = 32) -> Self:
+        """Its tip points along +Y."""
+        return cls._primitive(primitives.cone, radius, height, segments)
+
+    @classmethod
+    def capsule(cls, radius: float = 0.25, height: float = 1.0, segments: int = 32) -> Self:
+        """`height` includes the round ends."""
+        return cls._primitive(primitives.capsule, radius, height, segments)
+
+    @classmethod
+    def torus(cls, radius: float = 0.375, tube: float = 0.125, segments: int = 48) -> Self:
+        """A ring around the Y axis. `radius` runs to the middle of the tube."""
+        return cls._primitive(primitives.torus, radius, tube, segments)
+
+    @classmethod
+    def _primitive(cls, make: Callable[..., primitives.Arrays], *options: Any) -> Self:
+        try:
+            geometry, texcoords = _recent_primitive(make, *options)
+        except TypeError:  # A list or an array cannot be a key.
+            return cls.from_parts(*_primitive_parts(make, *options))
+        return cls.from_parts(geometry.copy(), texcoords.copy())
+
+    @property
+    def parts(self) -> tuple[Geometry, TexCoords]:
+        return self._geometry, self._texcoords
+
+    @property
+    def attributes(self) -> Items[Array]:
+        """Further values for each vertex, by name, for a `Shader`. It takes item assignment."""
+
+        def read() -> dict[str, Any]:
+            names = [name for name in self._texcoords.arrays if name.startswith(ATTRIBUTE)]
+            return {name.removeprefix(ATTRIBUTE): self._texcoords.lend(name) for name in names}
+
+        return Items("Mesh.attributes", read, lambda values: self.update(attributes=values))
+
+    @attributes.setter
+    def attributes(self, values: Mapping[str, Any] | None) -> None:
+        self.update(attributes=values)
+
+    @property
+    def bounds(self) -> maths.Box | None:
+        """The low and the high corner of the box around the vertices; None if there are none."""
+        box = self._geometry.bounds
+        return None if box is None else box.copy()
+
+    @property
+    def look(self) -> Drawable:
+        geometry, texcoords = parts = self.parts
+        plain = type(self) is Mesh and self.state_memory is None
+        if not (plain and geometry.shared and texcoords.shared):
+            return self
+        twin = _twins.get(parts)
+        if twin is None:  # No user has it, so it never changes.
+            twin = _twins[parts] = Mesh.from_parts(*parts)
+        return twin
+
+    def copy(self) -> Self:
+        """A mesh of the same content, to be edited on its own."""
+        return self.from_parts(self._geometry.copy(), self._texcoords.copy())
+
+    __copy__ = copy
+
+    def update(self, **arrays: Any) -> None:
+        """Replace several arrays at once, as a change in the number of vertices needs."""
+        for name in arrays.keys() - _NAMES:
+            raise BadTypeError(f"A Mesh has no array {name!r}.{suggest(name, _NAMES)}")
+        if "attributes" in arrays:
+            given = mesh_checks.attribute_arrays(arrays.pop("attributes") or {})
+            arrays |= {k: None for k in self._texcoords.arrays if k.startswith(ATTRIBUTE)} | given
+        new = {
+            name: None
+            if value is None and name != "positions"
+            else mesh_checks.as_array(name, value)
+            for name, value in arrays.items()
+        }
+        geometry, positions = self._geometry, new.get("positions")
+        resized = positions is not None and len(positions) != len(geometry.arrays["positions"])
+        if resized or not geometry.holds("faces", new.get("faces", geometry.arrays.get("faces"))):
+            new["weld"] = None
+        kept = geometry.defining() | self._texcoords.defining() | new
+        mesh_checks.check_together(
+            {name: array for name, array in kept.items() if array is not None}, faces="weld" in new
+        )
+        self._write(new)
+
+    def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
+        """A writable copy of an array, or of a range of its rows, stored when the block ends."""
+        key = ATTRIBUTE + name if ATTRIBUTE + name in self._texcoords.arrays else name
+
+        def current() -> Array:
+            if key == "normals":
+                self._geometry.settle()
+            if key == "weld" or key not in self._part(key).arrays:
+                known = {*_NAMES[:-1], *self.attributes}
+                hint = " Assign one first." if key in known else suggest(name, known)
+                raise BadValueError(f"This Mesh has no array {name!r} to edit.{hint}")
+            return self._part(key).arrays[key]
+
+        region = as_region("The rows to edit", rows, current().shape[:1])
+
+        def commit(values: Array) -> None:
+            checked = mesh_checks.as_array(key, values)
+            if key == "faces":
+                mesh_checks.check_faces(checked, len(self._geometry.arrays["positions"]))
+            self._write({key: checked}, region)
+
+        return editing(current, region, commit)
+
+    def _part(self, name: str) -> Geometry | TexCoords:
+        return self._geometry if name in _GEOMETRY else self._texcoords
+
+    def _write(self, arrays: Mapping[str, Array | None], region: Region = ()) -> None:
+        parts = {"_geometry": self._geometry, "_texcoords": self._texcoords}
+        for attribute, part in parts.items():
+            own = {name: array for name, array in arrays.items() if self._part(name) is part}
+            if not all(part.holds(name, array, region) for name, array in own.items()):
+                part = vars(self)[attribute] = part.own()
+                for name, array in own.items():
+                    part.write(name, array, region)
+                self._changed(part.kind)
+
+    def _pieces(self, walk: Walk) -> Iterator[Piece]:
+        yield Piece(self, walk)
+
+    def __repr__(self) -> str:
+        arrays = self._geometry.arrays
+        kind = ("points", "lines", "triangles", "quads")[self._geometry.corners - 1]
+        return f"<Mesh of {len(arrays.get('faces', arrays['positions'])):,} {kind}>"
+
+
+def _parts(arrays: dict[str, Array]) -> tuple[Geometry, TexCoords]:
+    return (
+        Geometry.of({name: array for name, array in arrays.items() if name in _GEOMETRY}),
+        TexCoords.of({name: array for name, array in arrays.items() if name not in _GEOMETRY}),
+    )
+
+
+def _primitive_parts(
+    make: Callable[..., primitives.Arrays], *options: Any
+) -> tuple[Geometry, TexCoords]:
+    arrays = make(*options)
+    weld = arrays.pop("weld").astype(np.int32)
+    return _parts({k: mesh_checks.as_array(k, a) for k, a in arrays.items()} | {"weld": weld})
+
+
+_recent_primitive = lru_cache(maxsize=16)(_primitive_parts)
+_twins: weakref.WeakValueDictionary[tuple[Geometry, TexCoords], Mesh] = (
+    weakref.WeakValueDictionary()
+)

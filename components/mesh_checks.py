@@ -1,0 +1,82 @@
+"""The rules for the arrays of a mesh."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core import checks
+from ecsgl.core.colors import as_colors
+from ecsgl.core.errors import BadTypeError, BadValueError, brief
+from ecsgl.core.parts import Array
+
+ATTRIBUTE = "attributes."  # Keeps the user's names apart from the mesh's own.
+_WIDTHS = {"positions": (3, 2), "normals": (3,), "uvs": (2,), "faces": (3, 4, 2)}
+
+
+def as_array(name: str, value: Any) -> Array:
+    """A checked copy of one of a mesh's arrays, in the type that it is stored in."""
+    label = f"Mesh.{name}"
+    if name.startswith(ATTRIBUTE):
+        return _attribute(label, value)
+    array = as_colors(label, value) if name == "colors" else checks.numbers(label, value)
+    widths = _WIDTHS.get(name, (4,))
+    if array.shape == (0,):
+        array = array.reshape(0, widths[0])
+    if array.ndim != 2 or array.shape[1] not in widths:
+        shapes = " or ".join(f"(n, {width})" for width in widths)
+        hint = " Pass its transpose." if array.ndim == 2 and len(array) in widths else ""
+        raise BadValueError(f"{label} must have shape {shapes}, not {np.shape(value)}.{hint}")
+    if name == "faces":
+        return _faces(array)
+    if name == "positions" and array.shape[1] == 2:
+        array = np.pad(array, ((0, 0), (0, 1)))
+    return checks.all_finite(label, checks.as_float32(array))
+
+
+def attribute_arrays(attributes: Any) -> dict[str, Any]:
+    if not isinstance(attributes, Mapping) or not all(isinstance(k, str) for k in attributes):
+        raise BadTypeError(f"Mesh.attributes must map names to arrays, not {brief(attributes)}.")
+    return {ATTRIBUTE + name: value for name, value in attributes.items()}
+
+
+def _attribute(label: str, value: Any) -> Array:
+    array = checks.numbers(label, value)
+    if array.shape[1:] not in ((), (1,), (2,), (3,), (4,)) or not array.ndim:
+        raise BadValueError(f"{label} must have 1 to 4 numbers a vertex, not shape {array.shape}.")
+    return checks.as_float32(array) if array.dtype.kind == "f" else array.astype(np.int32, "C")
+
+
+def _faces(array: Array) -> Array:
+    if array.dtype.kind == "b" or (array.dtype.kind == "f" and (array != array.round()).any()):
+        raise BadTypeError(f"Mesh.faces must hold vertex numbers, not {brief(array)}.")
+    _check_range(array, 2**32, "vertices are numbered from 0.")
+    return array.astype(np.uint32, order="C")
+
+
+def _check_range(faces: Array, count: int, rule: str) -> None:
+    if faces.size and not 0 <= faces.min().item() <= faces.max().item() < count:
+        row, corner = np.argwhere((faces < 0) | (faces >= count))[0]
+        raise BadValueError(f"Mesh.faces: face {row} uses vertex {faces[row, corner]}, but {rule}")
+
+
+def check_faces(faces: Array, count: int) -> None:
+    _check_range(
+        faces,
+        count,
+        f"there are only {count} vertices, numbered from 0. If your data counts from 1, pass "
+        "faces - 1. To change several arrays at once, use mesh.update(...).",
+    )
+
+
+def check_together(arrays: Mapping[str, Array], *, faces: bool) -> None:
+    """The rules between arrays. `faces` says whether those need a look."""
+    count = len(arrays["positions"])
+    for name, array in arrays.items():
+        if name != "faces" and len(array) != count:
+            raise BadValueError(
+                f"Mesh.{name} has {len(array)} rows, but there are {count} vertices. "
+                "To change several arrays at once, use mesh.update(...)."
+            )
+    if faces and "faces" in arrays:
+        check_faces(arrays["faces"], count)

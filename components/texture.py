@@ -1,0 +1,130 @@
+"""Images, and how they are sampled."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.files import PathLike
+from ecsgl.core.images import read_image
+from ecsgl.core.parts import Array, Part, Region, as_region, editing
+from ecsgl.core.pixels import full_scale
+from ecsgl.core.tracking import Setting, Tracked
+
+
+class Image(Part):
+    """`pixels`: (height, width) or (height, width, 1 to 4 channels)."""
+
+    kind = "image"
+    axes = 2
+
+    @property
+    def pixels(self) -> Array:
+        return self.arrays["pixels"]
+
+    @property
+    def translucent(self) -> bool:
+        pixels = self.pixels
+        return pixels.shape[2:] in ((2,), (4,)) and self.fact(
+            "alpha", lambda: bool(pixels[..., -1].min() < full_scale(pixels))
+        )
+
+
+class Map(NamedTuple):
+    """What drawing needs of a texture."""
+
+    image: Image
+    filter: str
+    wrap: str
+
+
+class Texture(Tracked):
+    """An image, top row first. On an entity it is the base colour map.
+
+    As a colour it is sRGB: integers up to 255 (`uint16`: 65535) or floats up to 1, with 1 channel
+    for grey, 2 for grey and alpha, 3 or 4. Editing it uploads the region that differs; a new
+    `filter` or `wrap` uploads nothing. `wrap="auto"` repeats only if the UVs leave the image.
+    """
+
+    role = "texture"
+    filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
+    wrap = Setting(checks.choice("auto", "repeat", "clamp", "mirror"), "auto", "sampler")
+
+    def __init__(self, pixels: Any, *, filter: str = "linear", wrap: str = "auto") -> None:
+        self._image = Image.of({"pixels": _as_pixels(pixels)})
+        self._assign(filter=filter, wrap=wrap)
+
+    @classmethod
+    def load(cls, path: PathLike, *, filter: str = "linear", wrap: str = "auto") -> Self:
+        """Any image file that Pillow reads, turned upright."""
+        return cls(read_image(path), filter=filter, wrap=wrap)
+
+    @property
+    def pixels(self) -> Array:
+        return self._image.lend("pixels")  # type: ignore[return-value]
+
+    @pixels.setter
+    def pixels(self, value: Any) -> None:
+        self._write(_as_pixels(value))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        height, width = self._image.pixels.shape[:2]
+        return width, height
+
+    @property
+    def look(self) -> Map:
+        return Map(self._image, self.filter, self.wrap)
+
+    def copy(self) -> Self:
+        """A texture of the same content, to be edited on its own."""
+        copy = type(self).__new__(type(self))
+        copy.__setstate__(self.__getstate__() | {"_image": self._image.copy()})
+        return copy
+
+    __copy__ = copy
+
+    def edit(self, region: Any = None) -> AbstractContextManager[Array]:
+        """A writable copy of the pixels, stored when the block ends.
+
+        `region` narrows it to rows and columns, as `np.s_[10:20, 30:40]` does.
+        """
+        within = as_region("The region to edit", region, self._image.pixels.shape[:2])
+
+        def commit(values: Array) -> None:
+            self._write(checks.all_finite("Texture.pixels", values.copy()), within)
+
+        return editing(lambda: self._image.pixels, within, commit)
+
+    def _write(self, pixels: Array, region: Region = ()) -> None:
+        if not self._image.holds("pixels", pixels, region):
+            self._image = self._image.own()
+            self._image.write("pixels", pixels, region)
+            self._changed("image")
+
+    def __repr__(self) -> str:
+        return "<Texture of {}x{} pixels>".format(*self.size)
+
+
+def _as_pixels(value: Any) -> Array:
+    label = "Texture.pixels"
+    array = checks.numbers(label, value)
+    if array.ndim not in (2, 3) or array.shape[2:] > (4,) or not array.size:
+        first = array.ndim == 3 and len(array) <= 4 < array.shape[2]
+        raise BadValueError(
+            f"{label} must have shape (height, width) or (height, width, 1 to 4), "
+            f"not {array.shape}.{' Try np.moveaxis(pixels, 0, -1).' if first else ''}"
+        )
+    if array.dtype.kind == "f":
+        return checks.all_finite(label, checks.as_float32(array))
+    if array.dtype.kind == "b":
+        return array.astype(np.uint8, order="C") * np.uint8(255)
+    stored = np.int32 if array.itemsize == 8 else array.dtype.newbyteorder("=")
+    pixels = array.astype(stored, order="C")
+    if array.itemsize == 8 and (pixels != array).any():
+        raise BadValueError(f"{label} holds integers beyond 32 bits. Pass floats instead.")
+    return pixels

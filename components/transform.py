@@ -1,0 +1,106 @@
+"""Where an entity is, how it is turned and how large it is, relative to its parent."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecsgl.core import kinds, maths
+from ecsgl.core.batches import ColumnBatch
+from ecsgl.core.columns import Column, Field
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.vectors import Quat, Vec3, X, Y, Z, as_vec3
+
+_FLOAT = kinds.BY_ANNOTATION[float]
+
+
+def _row_axis(axis: int) -> Any:
+    def write(transform: Transform, value: float) -> None:
+        position = list(transform.position)
+        position[axis] = value
+        transform.position = position
+
+    return property(lambda transform: transform.position[axis], write)
+
+
+def _column_axis(axis: int) -> Any:
+    def write(batch: TransformBatch, values: Any) -> None:
+        batch.position[:, axis] = _FLOAT.many(f"Transform.{'xyz'[axis]}", values, len(batch))
+        batch.position = batch.position
+
+    return property(lambda batch: batch.position[:, axis], write)
+
+
+class TransformBatch(ColumnBatch):
+    """The transforms that a query found: `position`, `rotation`, `scale`, `x`, `y` and `z`."""
+
+    __slots__ = ()
+    x, y, z = map(_column_axis, range(3))
+
+    def rotate(self, axis: Any, degrees: Any, *, local: bool = False) -> None:
+        """As `Transform.rotate`, with one axis and angle for all, or one for each entity."""
+        axes = kinds.VEC3.many("The axis", axis, len(self))
+        if not axes.any(axis=-1).all():
+            raise BadValueError("An axis is (0, 0, 0), which has no direction. Try (0, 1, 0).")
+        turn = maths.axis_quaternions(axes, _FLOAT.many("The angle", degrees, len(self)))
+        pair = (self.rotation, turn) if local else (turn, self.rotation)
+        self.rotation: maths.Floats = maths.multiply_quaternions(*pair)
+
+
+class Transform(Column):
+    """Position, rotation and scale. Scale applies first, and position last.
+
+    `rotation` takes a quaternion (x, y, z, w) or Euler degrees (x, y, z), and reads as a `Quat`.
+    """
+
+    __slots__ = ()
+    batch_type = TransformBatch
+
+    position = Field(kinds.VEC3)
+    rotation = Field(kinds.QUAT)
+    scale = Field(kinds.SCALE)
+    x, y, z = map(_row_axis, range(3))
+
+    if TYPE_CHECKING:
+
+        def __init__(self, position: Any = ..., rotation: Any = ..., scale: Any = ...) -> None: ...
+
+    @property
+    def forward(self) -> Vec3:
+        """Where the entity's -Z points: the way that a camera or a light faces."""
+        return self.rotation.apply(-Z)
+
+    @property
+    def right(self) -> Vec3:
+        return self.rotation.apply(X)
+
+    @property
+    def up(self) -> Vec3:
+        return self.rotation.apply(Y)
+
+    def look_at(self, target: Any, up: Any = Y) -> None:
+        """Turn so that `forward` points at a position."""
+        direction = as_vec3("The target", target) - self.position
+        if not any(direction):
+            raise BadValueError(f"A transform at {self.position} cannot look at its own position.")
+        self.rotation = Quat.looking(direction, up)
+
+    def rotate(self, axis: Any, degrees: float, *, local: bool = False) -> None:
+        """Turn about an axis of the parent, or of the entity itself if `local`."""
+        turn = Quat.from_axis(axis, degrees)
+        self.rotation = self.rotation * turn if local else turn * self.rotation
+
+    def rotate_x(self, degrees: float) -> None:
+        self.rotate(X, degrees)
+
+    def rotate_y(self, degrees: float) -> None:
+        self.rotate(Y, degrees)
+
+    def rotate_z(self, degrees: float) -> None:
+        self.rotate(Z, degrees)
+
+
+def basis_of(rotation: maths.Floats, scale: maths.Floats) -> maths.Floats:
+    """(n, 3, 3) matrices that scale, then rotate."""
+    return maths.rotation_matrices(rotation) * scale[:, np.newaxis, :]
