@@ -1,0 +1,1 @@
+"""The World, its queries and its events. No GL."""

@@ -1,0 +1,33 @@
+"""Entities with the same component types, listed together so that a query need not search."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ecsgl.components.hierarchy import Value
+from ecsgl.core.columns import Column, Table
+from ecsgl.core.tracking import Tracked
+from ecsgl.world.links import Links
+
+Types = tuple[type, ...]
+
+
+class Archetype:
+    """A tuple of component types, where each goes in the store, and the slots that have them."""
+
+    def __init__(
+        self, types: Types, table: Callable[[Any], Table], links: Mapping[str, Links]
+    ) -> None:
+        self.types = types
+        self.slots = array("q")
+        self.revision = 0
+        self.columns = [(at, table(cls)) for at, cls in enumerate(types) if issubclass(cls, Column)]
+        self.roles: dict[Links, list[int]] = {}
+        for at, cls in enumerate(types):
+            if issubclass(cls, Tracked | Value) and cls.role:
+                self.roles.setdefault(links[cls.role], []).append(at)
+
+    def in_role(self, links: Links, components: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple([components[at] for at in self.roles.get(links, ())])

@@ -1,0 +1,119 @@
+"""Addressing one of esper's worlds, and the little that its public functions cannot tell."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+import esper
+
+from ecsgl.core.errors import StateError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def closed(self) -> bool: ...
+
+
+N = TypeVar("N", bound=Named)
+
+
+def addressed(method: Callable[Concatenate[N, P], R]) -> Callable[Concatenate[N, P], R]:
+    """Run a method with its object's esper world current, and the caller's restored after."""
+
+    @wraps(method)
+    def call(self: N, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        before = esper.current_world
+        if self.closed:
+            raise StateError(
+                "This world was closed with its app. To keep one, pass your own: App(World())."
+            )
+        if before == self.name:
+            return method(self, *args, **kwargs)
+        esper.switch_world(self.name)
+        try:
+            return method(self, *args, **kwargs)
+        finally:
+            switch_to(before)
+
+    return call
+
+
+@contextmanager
+def current(name: str) -> Iterator[None]:
+    before = esper.current_world
+    switch_to(name)
+    try:
+        yield
+    finally:
+        switch_to(before)
+
+
+def switch_to(name: str) -> None:
+    """Switch, unless that would bring a deleted world back."""
+    if name != esper.current_world:
+        esper.switch_world(name if name in esper.list_worlds() else "default")
+
+
+def delete(name: str, instead: str = "default") -> None:
+    if esper.current_world == name:  # esper cannot delete its current world.
+        switch_to(instead)
+    if name in esper.list_worlds():
+        esper.delete_world(name)
+
+
+def entities() -> dict[int, dict[type, Any]]:
+    """Each entity's components, by the types that they are filed under, which aliases hide."""
+    return esper._entities
+
+
+def has_processors() -> bool:
+    return bool(esper._processors)
+
+
+def clear_dead() -> None:
+    """Finish deferred deletes. One that a despawn has overtaken would jam esper for good."""
+    if dead := esper._dead_entities:
+        dead.difference_update([entity for entity in dead if entity not in esper._entities])
+        esper.clear_dead_entities()
+
+
+def number_from(entity: int) -> None:
+    """Give the next entity this number."""
+    esper._entity_count = itertools.count(entity)
+
+
+def next_number() -> int:
+    entity = next(esper._entity_count)
+    number_from(entity)
+    return entity
+
+
+class Probe:
+    """Tells whether plain esper calls have changed the current world's structure.
+
+    esper has no hooks, but the list that it caches for a type lasts until the next such change.
+    """
+
+    def __init__(self) -> None:
+        self._armed: object = None
+        self._tripped = True
+
+    def tripped(self) -> bool:
+        """Ask before each change of one's own, and `arm` after it."""
+        if esper.get_component(Probe) is not self._armed:
+            self._tripped = True
+        return self._tripped
+
+    def arm(self) -> None:
+        self._armed = esper.get_component(Probe)
+
+    def reset(self) -> None:
+        self.arm()
+        self._tripped = False

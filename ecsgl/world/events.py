@@ -1,0 +1,71 @@
+"""Events, which are gathered during a frame and delivered once each, before it is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from ecsgl.components.material import Material
+from ecsgl.core.tracking import Tracked
+
+Handler = Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Changed:
+    """A part of an asset that the world uses was edited: "geometry", "image", "sampler"..."""
+
+    source: Any
+    part: str
+
+
+@dataclass(frozen=True)
+class MaterialChanged:
+    """A material that the world uses was edited."""
+
+    material: Material
+
+
+@dataclass(frozen=True)
+class MaterialReplaced:
+    """An entity has another material than it had. None stands for no material."""
+
+    entity: int
+    old: Any
+    new: Any
+
+
+class Events:
+    def __init__(self) -> None:
+        self.handlers: dict[type, list[Handler]] = {}
+        self._waiting: dict[Hashable, Any] = {}
+
+    def post(self, event: Any, subject: Hashable | None = None) -> None:
+        """Queue an event, in place of any that waits for the same subject."""
+        if self.handlers.get(type(event)):
+            self._waiting[object() if subject is None else subject] = event
+
+    def asset_changed(self, origin: Tracked, part: str) -> None:
+        if not self.handlers:
+            return
+        self.post(Changed(origin, part), (Changed, id(origin), part))
+        if isinstance(origin, Material):
+            self.post(MaterialChanged(origin), (MaterialChanged, id(origin)))
+
+    def material_replaced(self, entity: int, old: Any, new: Any) -> None:
+        subject = (MaterialReplaced, entity)
+        if earlier := self._waiting.pop(subject, None):
+            old = earlier.old
+        if old is not new:
+            self.post(MaterialReplaced(entity, old, new), subject)
+
+    def forget(self, entity: int) -> None:
+        self._waiting.pop((MaterialReplaced, entity), None)
+
+    def deliver(self) -> None:
+        """What handlers post waits for the next call, as does the rest if one of them raises."""
+        for subject in list(self._waiting):
+            event = self._waiting.pop(subject, None)
+            for handler in tuple(self.handlers.get(type(event), ())):
+                handler(event)

@@ -1,0 +1,100 @@
+"""Finding the entities that have some component types, one at a time or in bulk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.camera import Camera
+from ecsgl.core.batches import Batch, ObjectBatch
+from ecsgl.core.columns import Column
+from ecsgl.core.rows import NO_ROWS, Index, as_index, read_only
+from ecsgl.world.archetype import Archetype, Types
+from ecsgl.world.store import Store
+from ecsgl.world.views import IsView
+
+
+class Matches:
+    """The entities that have some types. It is redone only if a matching archetype has changed."""
+
+    def __init__(self, store: Store, types: Types) -> None:
+        self.store, self.types = store, types
+        self.places: dict[Archetype, list[int]] = {}  # Where each type is among the components.
+        self.entities = self.slots = NO_ROWS
+        self.index: Index = NO_ROWS
+        self._archetypes_seen = 0
+        self._revisions = 0
+
+    def learn_archetypes(self) -> None:
+        archetypes = self.store.archetypes
+        if self._archetypes_seen == len(archetypes):
+            return
+        for types, archetype in list(archetypes.items())[self._archetypes_seen :]:
+            if set(self.types) <= set(types) and (IsView not in types or Camera in self.types):
+                self.places[archetype] = [types.index(cls) for cls in self.types]
+        self._archetypes_seen = len(archetypes)
+
+    def refresh(self) -> None:
+        self.learn_archetypes()
+        revisions = sum([archetype.revision for archetype in self.places])
+        if revisions == self._revisions:
+            return
+        self._revisions = revisions
+        slots = np.concatenate([np.array(archetype.slots, np.intp) for archetype in self.places])
+        entities = self.store.entity_at[slots]
+        order = entities.argsort(kind="stable")
+        self.entities, self.slots = read_only(entities[order]), slots[order]
+        self.index = as_index(self.slots) if (np.diff(self.slots) == 1).all() else self.slots
+
+
+class Query:
+    """Iterate for `(entity, components)`, or enter it for a batch of each type.
+
+    Either way it covers the entities that matched at the start, in ascending order. Spawning and
+    despawning meanwhile is safe: a loop skips what has gone, and a batch does not write to it.
+    """
+
+    def __init__(self, matches: Matches, sync: Callable[[], None], get: Callable[..., Any]) -> None:
+        self._matches, self._sync, self._get = matches, sync, get
+        self._open: list[ExitStack] = []
+
+    def _found(self) -> Matches:
+        self._sync()
+        self._matches.refresh()
+        return self._matches
+
+    def __len__(self) -> int:
+        return len(self._found().entities)
+
+    def __iter__(self) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        found = self._found()
+        store = found.store
+        for entity in found.entities.tolist():
+            slot = store.slot_of.get(entity)
+            if slot is None:
+                continue
+            if store.archetype_at[slot] not in found.places:
+                found.learn_archetypes()
+            if (places := found.places.get(store.archetype_at[slot])) is not None:
+                yield entity, tuple(map(store.components_at[slot].__getitem__, places))
+
+    def __enter__(self) -> tuple[Any, ...]:
+        found = self._found()
+        batches = tuple(self._batch(found, cls) for cls in found.types)
+        self._open.append(ExitStack())
+        for batch in batches:
+            self._open[-1].callback(batch.expire)
+        return batches
+
+    def __exit__(self, *error: object) -> None:
+        self._open.pop().close()
+
+    def _batch(self, found: Matches, cls: type) -> Batch:
+        entities = found.entities.view()
+        if issubclass(cls, Column):
+            return cls.batch_type(entities, found.slots, found.index, found.store.table(cls))
+        return ObjectBatch(entities, partial(self._get, component_type=cls))

@@ -1,0 +1,71 @@
+"""Catching up with plain esper calls: the one scan that visits every entity."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import esper
+
+from ecsgl.components.hierarchy import Parent
+from ecsgl.core.columns import Column, is_bound
+from ecsgl.core.errors import BadValueError
+from ecsgl.world import esper_access
+from ecsgl.world.store import Store
+
+
+def reconcile(store: Store) -> None:
+    """Make the store mirror esper's current world."""
+    database = esper_access.entities()
+    for entity in store.slot_of.keys() - database.keys():
+        store.remove(entity)
+    changed = {e: held for e, held in database.items() if not store.matches(e, held)}
+    for entity in changed.keys() & store.slot_of.keys():
+        store.release(entity, changed[entity])  # First, since a handle may have changed hands.
+    for entity, held in changed.items():
+        mirror(store, entity, held)
+
+
+def mirror(store: Store, entity: int, held: Mapping[type, Any]) -> None:
+    """Mirror one entity. A column component that another entity has is replaced by a copy."""
+    slot = store.slot_of.get(entity)
+    for cls, component in held.items():
+        bound = isinstance(component, Column) and is_bound(component)
+        if bound and (slot is None or not store.table(type(component)).binds(slot, component)):
+            esper.add_component(entity, component.copy(), cls)
+    if slot is None:
+        store.insert(entity, held)
+    else:
+        store.update(entity, held)
+
+
+def mend_hierarchy(store: Store) -> None:
+    """Make roots of orphans. Break each cycle too, and then report it."""
+    database = esper_access.entities()
+    links = store.links["parent"]
+    settled: set[int] = set()
+    cycles = []
+
+    def detach(entity: int) -> None:
+        esper.remove_component(entity, Parent)
+        store.update(entity, database[entity])
+
+    for number in links.numbers():
+        if links.components[number].entity not in database:
+            for orphan in store.entity_at[links.users_of([number])].tolist():
+                detach(orphan)
+    for entity in sorted(links.components[number].entity for number in links.numbers()):
+        path = set()
+        while entity not in settled and Parent in database[entity]:
+            if entity in path:
+                cycles.append(entity)
+                detach(entity)
+                break
+            path.add(entity)
+            entity = database[entity][Parent].entity
+        settled |= path
+    if cycles:
+        raise BadValueError(
+            f"Plain esper calls made entity {cycles[0]} its own ancestor, so its Parent was "
+            "removed. world.add(entity, Parent(...)) refuses a cycle at your line."
+        )

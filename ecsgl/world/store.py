@@ -1,0 +1,186 @@
+"""A world's mirror of what esper holds, as arrays addressed by slot.
+
+A slot is a small number that an entity has for life, and that is used again afterwards.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from operator import is_
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core.columns import Column, Table
+from ecsgl.core.marks import Marks
+from ecsgl.core.rows import Rows, grown
+from ecsgl.world.archetype import Archetype, Types
+from ecsgl.world.events import Events
+from ecsgl.world.links import ROLES, Links
+
+
+class Store:
+    """Every change of an entity's components marks its slot in `restructured`."""
+
+    def __init__(self) -> None:
+        self.events = Events()
+        self.slot_of: dict[int, int] = {}
+        self.entity_at = np.zeros(0, np.intp)  # 0: the slot is free.
+        self.components_at: list[tuple[Any, ...]] = []
+        self.archetype_at: list[Archetype] = []
+        self.archetypes: dict[Types, Archetype] = {}
+        self.tables: dict[type[Column], Table] = {}
+        self.links = {role: Links(self.events) for role in ROLES}
+        self.restructured = Marks()
+        self._place: list[int] = []  # Of each slot, in its archetype's list.
+        self._free: list[int] = []
+        self._nothing = self.archetype(())
+        self._reserve(64)
+
+    @property
+    def capacity(self) -> int:
+        return len(self.entity_at)
+
+    def table(self, cls: type[Column]) -> Table:
+        if cls not in self.tables:
+            self.tables[cls] = Table(cls, self.capacity)
+        return self.tables[cls]
+
+    def archetype(self, types: Types) -> Archetype:
+        found = self.archetypes.get(types)
+        if found is None:
+            found = self.archetypes[types] = Archetype(types, self.table, self.links)
+        return found
+
+    def flush(self) -> None:
+        """Store what has been written into the arrays of queries that are still open."""
+        for table in self.tables.values():
+            for batch in table.batches:
+                batch.flush()
+
+    def matches(self, entity: int, held: Mapping[type, Any]) -> bool:
+        """Whether the mirror of an entity has exactly these components."""
+        slot = self.slot_of.get(entity)
+        return (
+            slot is not None
+            and self.archetype_at[slot].types == tuple(held)
+            and all(map(is_, self.components_at[slot], held.values()))
+        )
+
+    def insert(self, entity: int, held: Mapping[type, Any]) -> None:
+        """Mirror a new entity. Its column components must be loose."""
+        slot = self.slot_of[entity] = self._free.pop() if self._free else self._new_slots(1)[0]
+        self.entity_at[slot] = entity
+        archetype, components = self._enter(slot, held)
+        for at, table in archetype.columns:
+            table.attach(slot, components[at])
+        for links, places in archetype.roles.items():
+            links.link(slot, _one([components[at] for at in places]))
+
+    def allocate(self, count: int) -> Rows:
+        """Slots for `insert_many`, ascending."""
+        kept = max(0, len(self._free) - count)
+        reused, self._free[kept:] = self._free[kept:], []
+        return np.array([*sorted(reused), *self._new_slots(count - len(reused))], np.intp)
+
+    def insert_many(
+        self, entities: list[int], slots: Rows, types: Types, rows: Sequence[tuple[Any, ...]]
+    ) -> None:
+        """Mirror new entities whose column components are attached already."""
+        archetype, numbers = self.archetype(types), slots.tolist()
+        self.slot_of.update(zip(entities, numbers, strict=True))
+        self.entity_at[slots] = entities
+        for place, (slot, row) in enumerate(zip(numbers, rows, strict=True), len(archetype.slots)):
+            self.archetype_at[slot], self.components_at[slot] = archetype, row
+            self._place[slot] = place
+        archetype.slots.extend(numbers)
+        archetype.revision += 1
+        self.restructured.mark_many(slots)
+        for links, places in archetype.roles.items():
+            if all(row[at] is rows[0][at] for at in places for row in rows):
+                links.link_many(slots, _one([rows[0][at] for at in places]))
+            else:
+                for slot, row in zip(numbers, rows, strict=True):
+                    links.link(slot, _one([row[at] for at in places]))
+
+    def release(self, entity: int, held: Mapping[type, Any]) -> None:
+        """Detach the column components that are not among `held`: the first half of `update`."""
+        slot = self.slot_of[entity]
+        for at, table in self.archetype_at[slot].columns:
+            handle = self.components_at[slot][at]
+            if held.get(table.type) is not handle and table.binds(slot, handle):
+                table.detach(handle, dead=table.type in held)
+
+    def update(self, entity: int, held: Mapping[type, Any]) -> None:
+        """Mirror the components that a known entity has now. New column ones must be loose."""
+        self.release(entity, held)
+        slot = self.slot_of[entity]
+        before, had = self._leave(slot)
+        archetype, components = self._enter(slot, held)
+        for at, table in archetype.columns:
+            if not table.binds(slot, components[at]):
+                table.attach(slot, components[at])
+        for links in before.roles | archetype.roles:
+            old, new = before.in_role(links, had), archetype.in_role(links, components)
+            if len(old) == len(new) and all(map(is_, old, new)):
+                continue
+            replaced = links.at(slot)
+            links.unlink(slot)
+            if new:
+                links.link(slot, _one(new))
+            if links is self.links["material"]:
+                self.events.material_replaced(entity, replaced, links.at(slot))
+
+    def remove(self, entity: int) -> None:
+        slot = self.slot_of.pop(entity)
+        archetype, components = self._leave(slot)
+        for at, table in archetype.columns:
+            if table.binds(slot, components[at]):
+                table.detach(components[at], dead=True)
+        for links in archetype.roles:
+            links.unlink(slot)
+        self.entity_at[slot] = 0
+        self._free.append(slot)
+        self.events.forget(entity)
+
+    def _enter(self, slot: int, held: Mapping[type, Any]) -> tuple[Archetype, tuple[Any, ...]]:
+        archetype = self.archetype_at[slot] = self.archetype(tuple(held))
+        components = self.components_at[slot] = tuple(held.values())
+        self._place[slot] = len(archetype.slots)
+        archetype.slots.append(slot)
+        archetype.revision += 1
+        self.restructured.mark(slot)
+        return archetype, components
+
+    def _leave(self, slot: int) -> tuple[Archetype, tuple[Any, ...]]:
+        archetype, components = self.archetype_at[slot], self.components_at[slot]
+        last = archetype.slots.pop()
+        if last != slot:
+            place = self._place[last] = self._place[slot]
+            archetype.slots[place] = last
+        archetype.revision += 1
+        self.archetype_at[slot], self.components_at[slot] = self._nothing, ()
+        self.restructured.mark(slot)
+        return archetype, components
+
+    def _new_slots(self, count: int) -> range:
+        first = len(self._place)
+        if first + count > self.capacity:
+            self._reserve(first + count)
+        self._place += [0] * count
+        self.components_at += [()] * count
+        self.archetype_at += [self._nothing] * count
+        return range(first, first + count)
+
+    def _reserve(self, size: int) -> None:
+        self.entity_at = grown(self.entity_at, size)
+        self.restructured.reserve(self.capacity)
+        for table in self.tables.values():
+            table.reserve(self.capacity)
+        for links in self.links.values():
+            links.reserve(self.capacity)
+
+
+def _one(components: Sequence[Any]) -> Any:
+    """The component that plays a role, or what stands for several that do."""
+    return components[0] if len(components) == 1 else components[0].combine(tuple(components))

@@ -1,0 +1,41 @@
+"""The entities of views, which a world keeps alive whatever happens to the rest."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import esper
+
+from ecsgl.components.camera import Camera
+from ecsgl.components.transform import Transform
+from ecsgl.components.view_state import ViewState
+from ecsgl.world import esper_access
+
+REQUIRED = (Transform, Camera, ViewState)
+
+
+class IsView:
+    """Tags the entity of a view, and remembers the components that it cannot do without."""
+
+    def __init__(self) -> None:
+        self.entity = 0
+        self.kept: dict[type, Any] = {cls: cls() for cls in REQUIRED}
+
+    def is_whole(self) -> bool:
+        held = esper_access.entities().get(self.entity, {})
+        mine = held.get(IsView) is self and esper.entity_exists(self.entity)
+        return mine and held.keys() >= self.kept.keys()
+
+    def restore(self) -> None:
+        """Put back in esper's current world what plain calls have taken from the view."""
+        held = esper_access.entities().get(self.entity, {})
+        if held.get(IsView) is not self:  # After `clear_database` the number may be another's.
+            self.entity = esper.create_entity(self)
+            held = esper_access.entities()[self.entity]
+        for cls in REQUIRED:
+            if cls not in held:
+                esper.add_component(self.entity, self.kept[cls])
+        self.remember(held)
+
+    def remember(self, held: dict[type, Any]) -> None:
+        self.kept |= {cls: held[cls] for cls in REQUIRED if cls in held}

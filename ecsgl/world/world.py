@@ -1,0 +1,315 @@
+"""The World: an esper world, with a mirror in arrays that frames and bulk queries work on."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self, TypeVar
+
+import esper
+import numpy as np
+
+from ecsgl.components.hierarchy import Each, Parent
+from ecsgl.core import checks
+from ecsgl.core.columns import Column, Many, is_bound
+from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
+from ecsgl.core.rows import NO_ROWS, Rows
+from ecsgl.world import esper_access, reconcile, rules
+from ecsgl.world.esper_access import addressed
+from ecsgl.world.events import Handler
+from ecsgl.world.query import Matches, Query
+from ecsgl.world.store import Store
+from ecsgl.world.views import REQUIRED, IsView
+
+T = TypeVar("T")
+MAX_BATCH = 16_000_000
+
+_numbers = itertools.count(1)
+_made: weakref.WeakValueDictionary[str, World] = weakref.WeakValueDictionary()
+_wrapped: dict[str, World] = {}  # Kept while their esper worlds last: the columns are in here.
+_abandoned: set[str] = set()
+_REQUIRED: Any = object()
+
+
+class World:
+    """Entities and their components. It holds no GL, and can be pickled.
+
+    `World()` makes a new esper world; `World(name)` wraps one that exists. Each call addresses
+    this world, and leaves esper's current one as it was.
+    """
+
+    name: str
+    closed: bool
+    store: Store
+    _probe: esper_access.Probe
+    _matches: dict[tuple[type, ...], Matches]
+    _views: list[IsView]
+    __slots__ = ("__weakref__", "_matches", "_probe", "_views", "closed", "name", "store")
+
+    def __new__(cls, name: str | None = None) -> Self:
+        _tidy()
+        if name is not None:
+            if checks.text("The name of a World", name) not in esper.list_worlds():
+                raise NotFoundError(
+                    f"esper has no world {name!r}.{suggest(name, esper.list_worlds())} "
+                    "World() makes a new one."
+                )
+            if (known := _made.get(name, _wrapped.get(name))) is not None:
+                return known  # type: ignore[return-value]
+        world = super().__new__(cls)
+        world.name = f"ecsgl-{next(_numbers)}" if name is None else name
+        world.closed, world.store = False, Store()
+        world._probe, world._matches, world._views = esper_access.Probe(), {}, []
+        if name is None:
+            _made[world.name] = world
+            weakref.finalize(world, _abandoned.add, world.name)
+        else:
+            _wrapped[name] = world
+        world.sync()
+        return world
+
+    @addressed
+    def spawn(self, *components: Any) -> int:
+        """Make an entity. A column component that is passed becomes the live handle on its row."""
+        held = rules.by_type(components)
+        stale = self._probe.tripped()
+        if stale:
+            self._free_handles(components)
+        rules.check(None, held, held)
+        entity = esper.create_entity(*components)
+        if stale and entity in self.store.slot_of:  # Numbers restart after `clear_database`.
+            self._catch_up()
+        else:
+            self.store.insert(entity, held)
+            self._probe.arm()
+        return entity
+
+    @addressed
+    def spawn_batch(self, count: int, *components: Any) -> Rows:
+        """Make many entities. `T.many(field=array)` gives each its own row of a column.
+
+        A plain column component is copied to each, and any other component is shared.
+        """
+        count = checks.whole(0, MAX_BATCH)("The count of spawn_batch", count)
+        sources = rules.batch_sources(count, components)
+        if not count:
+            return NO_ROWS.copy()
+        self._catch_up()
+        slots = self.store.allocate(count)
+        columns = [self._column(source, slots) for source in sources.values()]
+        rows = list(zip(*columns, strict=True)) if columns else [()] * count
+        entities = list(itertools.starmap(esper.create_entity, rows))
+        self.store.insert_many(entities, slots, tuple(sources), rows)
+        self._probe.arm()
+        return np.array(entities, np.intp)
+
+    def _column(self, source: Any, slots: Rows) -> Sequence[Any]:
+        if isinstance(source, Many):
+            return self.store.table(source.type).attach_many(slots, source)
+        return source.components if isinstance(source, Each) else [source] * len(slots)
+
+    @addressed
+    def despawn(self, entities: int | Iterable[int]) -> None:
+        """Delete entities and their descendants. Those that are gone already are passed over.
+
+        A view is never deleted: one that rode on such an entity loses its `Parent`.
+        """
+        doomed = rules.entity_list(entities)
+        esper_access.clear_dead()
+        store, database, parents = self.store, esper_access.entities(), self.store.links["parent"]
+        if self._probe.tripped() and (len(parents) or esper.get_component(Parent)):
+            self._catch_up()  # Only the search for children needs the whole mirror to be right.
+        for entity in doomed:  # The list grows as children are found.
+            held = database.get(entity)
+            if held is None or IsView in held:
+                continue
+            if not store.matches(entity, held):
+                reconcile.mirror(store, entity, held)
+            esper.delete_entity(entity, immediate=True)
+            store.remove(entity)
+            if len(parents) and (number := parents.number(Parent(entity))):
+                doomed += store.entity_at[parents.users_of([number])].tolist()
+        for view in self._views if len(parents) else ():
+            parent = database[view.entity].get(Parent)
+            if parent is not None and parent.entity not in database:
+                esper.remove_component(view.entity, Parent)
+                store.update(view.entity, database[view.entity])
+        self._probe.arm()
+
+    @addressed
+    def add(self, entity: int, *components: Any) -> None:
+        """Give an entity components, in place of those of the same types that it has."""
+        entity, held = rules.living(entity)
+        new = {k: c for k, c in rules.by_type(components).items() if held.get(k) is not c}
+        if not new:
+            return
+        self._free_handles(new.values())
+        rules.check(entity, new, held | new)
+        self._probe.tripped()
+        for component in new.values():
+            esper.add_component(entity, component)
+        self._mirror(entity, held)
+
+    @addressed
+    def remove(self, entity: int, component_type: type[T]) -> T:
+        """Take a component from an entity, and return it. A column one keeps its values."""
+        entity, held = rules.living(entity)
+        component = self.get(entity, component_type)
+        if IsView in held and component_type in (IsView, *REQUIRED):
+            raise StateError(
+                f"Entity {entity} is a view, and needs its {component_type.__name__}. "
+                "world.add replaces it."
+            )
+        self._probe.tripped()
+        esper.remove_component(entity, component_type)
+        self._mirror(entity, held)
+        return component
+
+    @addressed
+    def get(self, entity: int, component_type: type[T], default: Any = _REQUIRED) -> T:
+        """An entity's component. If it has none, `default` if that is given, or else an error."""
+        entity, held = rules.living(entity)
+        component: T = held.get(rules.a_type(component_type), default)
+        if component is _REQUIRED:
+            raise NotFoundError(
+                f"Entity {entity} has no {component_type.__name__}; it has "
+                f"{', '.join(cls.__name__ for cls in held) or 'nothing'}. Ask world.has first."
+            )
+        return component
+
+    @addressed
+    def has(self, entity: int, *types: type) -> bool:
+        """Whether an entity is alive and has all of these types."""
+        wanted = map(rules.a_type, types)
+        return entity in self and all(cls in esper_access.entities()[entity] for cls in wanted)
+
+    @addressed
+    def __contains__(self, entity: object) -> bool:
+        return isinstance(entity, int | np.integer) and esper.entity_exists(int(entity))
+
+    def __iter__(self) -> Iterator[int]:
+        """The entities, without the views."""
+        return (entity for entity, _ in self.query())
+
+    def query(self, *types: type) -> Query:
+        """The entities with all of these exact types. Views count only if `Camera` is named."""
+        types = tuple(map(rules.a_type, types))
+        if types not in self._matches:
+            self._matches[types] = Matches(self.store, types)
+        return Query(self._matches[types], self.sync, self.get)
+
+    def on(self, event_type: type, handler: Handler | None = None) -> Any:
+        """Call `handler(event)` for each event of a type. Without a handler, it is a decorator."""
+        if not isinstance(event_type, type):
+            raise BadTypeError(f"world.on takes an event's class, not {brief(event_type)}.")
+        if handler is None:
+            return lambda function: self.on(event_type, function)
+        if not callable(handler):
+            raise BadTypeError(f"An event handler must be a function, not {brief(handler)}.")
+        handlers = self.store.events.handlers.setdefault(event_type, [])
+        if handler not in handlers:
+            handlers.append(handler)
+        return handler
+
+    def off(self, event_type: type, handler: Handler) -> None:
+        """Stop calling a handler."""
+        handlers = self.store.events.handlers.get(event_type, [])
+        if handler not in handlers:
+            raise BadValueError(f"{brief(handler)} does not handle {brief(event_type)}.")
+        handlers.remove(handler)
+
+    def emit(self, event: object) -> None:
+        """Post an event of your own, to be delivered before the next frame is drawn."""
+        self.store.events.post(event)
+
+    @addressed
+    def sync(self) -> None:
+        """Catch up with plain esper calls. Queries and frames do this themselves."""
+        esper_access.clear_dead()
+        self._catch_up()
+
+    @addressed
+    def attach_view(self) -> IsView:
+        self._views.append(view := IsView())
+        self._probe.tripped()
+        view.restore()
+        self._mirror(view.entity, esper_access.entities()[view.entity])
+        return view
+
+    @addressed
+    def view_entity(self, view: IsView) -> int:
+        """A view's entity, made again if plain esper calls have deleted it."""
+        if not view.is_whole():
+            self.sync()
+        return view.entity
+
+    @addressed
+    def detach_view(self, view: IsView) -> None:
+        self.sync()
+        self._views.remove(view)
+        esper.remove_component(view.entity, IsView)
+        self._mirror(view.entity, esper_access.entities()[view.entity])
+        self.despawn(view.entity)
+
+    def close(self, instead: str = "default") -> None:
+        """Delete the esper world. If it is the current one, `instead` becomes that."""
+        self.closed = True
+        _made.pop(self.name, None)
+        esper_access.delete(self.name, instead)
+
+    def _catch_up(self) -> None:
+        if self._probe.tripped():
+            try:
+                for view in self._views:
+                    view.restore()
+                reconcile.reconcile(self.store)
+                reconcile.mend_hierarchy(self.store)
+            finally:
+                self._probe.reset()
+
+    def _free_handles(self, components: Iterable[Any]) -> None:
+        """A handle that plain esper took from its entity is loose once the store knows of that."""
+        if any(isinstance(c, Column) and is_bound(c) for c in components):
+            self._catch_up()
+
+    def _mirror(self, entity: int, held: dict[type, Any]) -> None:
+        reconcile.mirror(self.store, entity, held)
+        if IsView in held:
+            held[IsView].remember(held)
+        self._probe.arm()
+
+    @addressed
+    def __reduce__(self) -> tuple[Any, ...]:
+        self.sync()
+        self.store.flush()
+        database = esper_access.entities()
+        views = {view.entity for view in self._views}
+        kept = {
+            entity: {k: c for k, c in held.items() if not (k is Parent and c.entity in views)}
+            for entity, held in database.items()
+            if entity not in views
+        }
+        return World, (), (kept, esper_access.next_number())
+
+    @addressed
+    def __setstate__(self, state: tuple[dict[int, dict[type, Any]], int]) -> None:
+        for entity, held in state[0].items():
+            esper_access.number_from(entity)
+            esper.create_entity()
+            for cls, component in held.items():
+                esper.add_component(entity, component, cls)
+        esper_access.number_from(state[1])
+        self.sync()
+
+    def __repr__(self) -> str:
+        return f"<World {self.name!r}>"
+
+
+def _tidy() -> None:
+    """Delete the esper worlds that no `World` is left for, and the reverse."""
+    for name in _abandoned - {esper.current_world}:
+        esper_access.delete(name)
+        _abandoned.discard(name)
+    for name in _wrapped.keys() - esper.list_worlds():
+        del _wrapped[name]
