@@ -1,0 +1,1 @@
+"""OpenGL contexts, in windows and headless, and raw input. The only importer of glfw."""

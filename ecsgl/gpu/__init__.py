@@ -1,0 +1,1 @@
+"""Takes arrays and draw lists, and knows no entity. The only importer of moderngl."""

@@ -1,0 +1,101 @@
+"""One context with its limits, and the one place where GL objects are freed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
+
+import moderngl
+
+from ecsgl.backends.context import Context
+from ecsgl.core.errors import GraphicsError
+from ecsgl.core.stats import Stats
+from ecsgl.gpu import raw
+
+_SOFTWARE = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "basic render", "noop")
+
+
+class Releasable(Protocol):
+    def release(self) -> None: ...
+
+
+R = TypeVar("R", bound=Releasable)
+
+
+def wrap(context: Context) -> moderngl.Context:
+    """moderngl's view of a context."""
+    context.activate()
+    moderngl.init_context(context)
+    gl: moderngl.Context = moderngl.get_context()
+    while gl.error != "GL_NO_ERROR":  # It asks after a screen, which a headless context lacks.
+        pass
+    return gl
+
+
+class Device:
+    """Keeps count of its GL objects. `discard` may be called at any time, in any context."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.gl = gl = wrap(context)
+        self.raw = raw.Raw(context)
+        self.stats = Stats()
+        self.objects = 0
+        self._trash: list[Releasable] = []
+        self.info: dict[str, Any] = gl.info
+        self.name: str = self.info["GL_RENDERER"]
+        self.software = any(word in self.name.lower() for word in _SOFTWARE)
+        self.max_size: int = min(
+            self.info["GL_MAX_TEXTURE_SIZE"], self.info["GL_MAX_RENDERBUFFER_SIZE"]
+        )
+        self.max_samples: int = min(gl.max_samples, self.info["GL_MAX_COLOR_TEXTURE_SAMPLES"])
+        # Depth runs from 1 at the near plane to 0, which a float holds well at every distance,
+        # but only if the driver can be told not to pass it through -1 to 1 on the way.
+        self.precise_depth = gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions
+        if self.precise_depth:
+            self.raw("ClipControl", raw.LOWER_LEFT, raw.ZERO_TO_ONE)
+        gl.depth_func = ">="
+        gl.enable_direct(raw.FRAMEBUFFER_SRGB)
+
+    def keep(self, gl_object: R) -> R:
+        """Count an object that was just made. `discard` is its end."""
+        self.objects += 1
+        return gl_object
+
+    def discard(self, *gl_objects: Releasable | None) -> None:
+        self._trash += [gl_object for gl_object in gl_objects if gl_object is not None]
+
+    def empty_trash(self) -> None:
+        if self._trash:
+            self.context.activate()
+            self.objects -= len(self._trash)
+            while self._trash:
+                self._trash.pop().release()
+
+    @contextmanager
+    def checked(self, what: str) -> Iterator[None]:
+        """Raise what the driver reports, which moderngl mostly leaves in `ctx.error`."""
+        try:
+            yield
+        except moderngl.Error as error:
+            raise GraphicsError(f"{self.name} could not {what}: {error}") from None
+        if (code := self.gl.error) != "GL_NO_ERROR":
+            advice = " Lower gpu_budget, or show less at once." if "MEMORY" in code else ""
+            raise GraphicsError(f"{self.name} could not {what}: {code}.{advice}")
+
+    def check_size(self, what: str, size: tuple[int, ...], limit: int | None = None) -> None:
+        limit = limit or self.max_size
+        if max(size) > limit:
+            raise GraphicsError(
+                f"{what} is {'x'.join(map(str, size))}, but {self.name} allows at most {limit} "
+                "along a side. Make it smaller."
+            )
+
+    def finish(self) -> None:
+        self.context.activate()
+        self.gl.finish()
+
+    def close(self) -> None:
+        self.empty_trash()
+        self.gl.release()

@@ -1,0 +1,30 @@
+"""The few calls and constants of OpenGL that moderngl does not offer."""
+
+import ctypes
+from typing import Any
+
+from ecsgl.backends.context import Context
+
+COLOR = 0x1800
+TEXTURE_WRAPS = (0x2802, 0x2803, 0x8072)
+WRAP_MODES = {"repeat": 0x2901, "clamp": 0x812F, "mirror": 0x8370}
+LOWER_LEFT, ZERO_TO_ONE = 0x8CA1, 0x935F
+RENDERBUFFER, DEPTH_COMPONENT32F = 0x8D41, 0x8CAC
+SRGB8_ALPHA8, FRAMEBUFFER_SRGB = 0x8C43, 0x8DB9
+
+_PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)  # Windows calls GL by stdcall.
+
+
+class Raw:
+    """Calls `gl<name>` with integers, or with ctypes arrays where it takes pointers."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._functions: dict[str, Any] = {}
+
+    def __call__(self, name: str, *arguments: Any) -> None:
+        if name not in self._functions:
+            types = [ctypes.c_int if isinstance(a, int) else ctypes.c_void_p for a in arguments]
+            address = self._context.load_opengl_function(f"gl{name}")
+            self._functions[name] = _PROTOTYPE(None, *types)(address)
+        self._functions[name](*arguments)

@@ -1,0 +1,1 @@
+"""A frozen key in, GLSL text out."""
