@@ -1,0 +1,237 @@
+"""The App: a world, its windows, and the loop."""
+
+from __future__ import annotations
+
+import itertools
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any, Self, TypeVar, overload
+
+import esper
+
+from ecsgl.backends.connect import connect
+from ecsgl.core import checks
+from ecsgl.core.colors import Color, as_color
+from ecsgl.core.errors import StateError
+from ecsgl.core.stats import Stats
+from ecsgl.gpu.device import Device
+from ecsgl.systems.frame import Frame
+from ecsgl.windows.cache import Cache
+from ecsgl.windows.display import Display
+from ecsgl.windows.input import Input
+from ecsgl.windows.view import View
+from ecsgl.windows.window import Window, as_size
+from ecsgl.world import esper_access
+from ecsgl.world.schedule import Schedule, System
+from ecsgl.world.world import World
+
+S = TypeVar("S", bound=System)
+
+SIZE = (960, 600)
+BACKGROUND = Color(24 / 255, 27 / 255, 34 / 255, 1)
+LONGEST_STEP = 0.25  # After a stall, `run` lets this many seconds pass in the world, no more.
+
+
+class App:
+    """Draws a world in windows, or headless. Use it as a context manager, or call `close`.
+
+    Without `world`, it makes a new esper world and leaves it current. `headless=None` opens a
+    window if there is a display. `samples=1` turns antialiasing off; None leaves that to the
+    device: 4 on a GPU, and 1 on a software rasteriser, where it would treble a frame's cost.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "_before",
+        "_busy",
+        "_cache",
+        "_closed",
+        "_display",
+        "_schedule",
+        "_world",
+    )
+
+    def __init__(
+        self,
+        world: World | None = None,
+        *,
+        size: tuple[int, int] = SIZE,
+        headless: bool | None = None,
+        samples: int | None = None,
+        background: Any = BACKGROUND,
+        gpu_budget: int = 512 * 2**20,
+        title: str = "ecsgl",
+        fixed_rate: float = 60,
+        pixel_ratio: float = 1,
+    ) -> None:
+        checks.optional(checks.instance(World))("The world of an App", world)
+        size, background = as_size(size), as_color("background", background)
+        samples = checks.optional(checks.whole(1, 64))("samples", samples)
+        budget = checks.count("gpu_budget", gpu_budget)
+        self._schedule = Schedule(checks.positive("fixed_rate", fixed_rate))
+        if world is not None:
+            world.sync()
+
+        context, windowed = connect(checks.optional(checks.flag)("headless", headless))
+        device = Device(context)
+        samples = min(samples or (1 if device.software else 4), device.max_samples)
+        self._before = None if world is not None else esper.current_world
+        self._world = World() if world is None else world
+        self._closed = self._busy = False
+        frame = Frame(self._world, device, budget)
+        self._display = Display(frame, windowed=windowed, samples=samples, background=background)
+        self._cache = Cache(self._display)
+        try:
+            self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
+        except BaseException:
+            self.close()
+            raise
+        if world is None:
+            esper.switch_world(self._world.name)
+
+    @property
+    def world(self) -> World:
+        return self._world
+
+    @property
+    def windows(self) -> tuple[Window, ...]:
+        """Those that are open."""
+        return tuple(self._display.windows)
+
+    @property
+    def window(self) -> Window:
+        """The first window that is still open."""
+        self._check_open()
+        if not self._display.windows:
+            raise StateError("All of this app's windows are closed. Call app.add_window().")
+        return self._display.windows[0]
+
+    @property
+    def view(self) -> View:
+        return self.window.view
+
+    @property
+    def input(self) -> Input:
+        return self._display.input
+
+    @property
+    def cache(self) -> Cache:
+        return self._cache
+
+    @property
+    def stats(self) -> Stats:
+        return self._display.frame.device.stats
+
+    @property
+    def headless(self) -> bool:
+        return not self._display.windowed
+
+    @property
+    def time(self) -> float:
+        """The sum of all steps' `dt`."""
+        return self._schedule.time
+
+    @property
+    def closed(self) -> bool:
+        return self._closed
+
+    def add_window(
+        self, size: tuple[int, int] | None = None, *, title: str = "ecsgl", pixel_ratio: float = 1
+    ) -> Window:
+        """Another window on the same world. On a desktop, the screen decides `pixel_ratio`."""
+        self._check_open()
+        if size is None:
+            size = self.window.size if self.windows else SIZE
+        return self._display.add_window(size, title, pixel_ratio)
+
+    @overload
+    def system(self, function: S, /, *, fixed: bool = False) -> S: ...
+    @overload
+    def system(self, /, *, fixed: bool = False) -> Callable[[S], S]: ...
+    def system(self, function: Any = None, /, *, fixed: bool = False) -> Any:
+        """Have `function(world, dt)` called each step, or at `fixed_rate` if `fixed`."""
+        if function is None:
+            return lambda function: self.system(function, fixed=fixed)
+        self._schedule.add(function, fixed=checks.flag("fixed", fixed))
+        return function
+
+    def step(self, dt: float = 1 / 60, render: bool = True) -> None:
+        """Take input, run the systems and esper's processors, deliver events, and draw."""
+        self._step(checks.not_negative("dt", dt), checks.flag("render", render))
+
+    def run(self, frames: int | None = None) -> None:
+        """Step until the windows or the app are closed, or for a number of frames.
+
+        In windows, `dt` is real time. Headless, it is 1/60, and frames follow without a pause.
+        """
+        self._check_open()
+        display, frames = self._display, checks.optional(checks.count)("frames", frames)
+        if frames is None and self.headless and not self._schedule.has_work(self._world):
+            warnings.warn(
+                "This app is headless and has no systems, so run() would never end. "
+                "Use app.window.save(path) for a picture.",
+                stacklevel=2,
+            )
+            frames = 1
+        dt, then = 1 / 60, time.perf_counter()
+        for _ in itertools.count() if frames is None else range(frames):
+            if not display.windows:
+                break
+            shown = self._step(dt, render=True)
+            if display.windowed and display.windows:
+                idle = frames is None and not (shown or self._schedule.has_work(self._world))
+                # Short of a refresh, so that a swap which waits for the screen sets the pace.
+                pace = display.period * (0.9 if shown else 1) - (time.perf_counter() - then)
+                display.wait(LONGEST_STEP if idle else pace, wake=idle)
+                now = time.perf_counter()
+                dt, then = min(now - then, LONGEST_STEP), now
+
+    def finish(self) -> None:
+        """Wait until the GPU has drawn all that it was given, as timing a frame needs."""
+        self._check_open()
+        self._display.frame.device.finish()
+
+    def close(self) -> None:
+        """Close the windows and free all GPU memory. A world that the app made is deleted."""
+        if self._closed or self._display.frame.device.context.inherited:
+            return
+        self._display.frame.device.context.activate()
+        self._closed = True
+        if not self._busy:
+            self._shut_down()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _step(self, dt: float, render: bool) -> bool:
+        self._check_open()
+        if self._busy:
+            raise StateError("A system cannot call app.step(). window.read() draws at any time.")
+        display, world = self._display, self._world
+        self.stats.restart()
+        display.frame.resources.cache.clock += 1
+        self._busy = True
+        try:
+            display.poll()
+            with esper_access.current(world.name):
+                self._schedule.run(world, dt, display.input)
+            return render and not self._closed and display.present()
+        finally:
+            self._busy = False
+            if self._closed:  # By a system. The rest of the step still had its world and windows.
+                self._shut_down()
+
+    def _shut_down(self) -> None:
+        try:
+            self._display.close()
+        finally:
+            if self._before is not None:
+                self._world.close(instead=self._before)
+
+    def _check_open(self) -> None:
+        if self._closed and not self._busy:
+            raise StateError("This app was closed.")

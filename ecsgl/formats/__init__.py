@@ -1,0 +1,1 @@
+"""Model files. Their libraries are imported on use."""

@@ -1,0 +1,20 @@
+"""Choosing a reader by a file's suffix."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ecsgl.core.errors import FormatError
+from ecsgl.core.files import PathLike, reading
+from ecsgl.formats.meshes import read_ply, read_stl
+from ecsgl.formats.model import Model, Node
+
+READERS: dict[str, Callable[[Path], Node]] = {".ply": read_ply, ".stl": read_stl}
+
+
+def load(path: PathLike) -> Model:
+    """Read a model file. Nothing is spawned until `model.spawn(world)`."""
+    with reading(path, "a model") as file:
+        for suffix, read in READERS.items():
+            if file.name.lower().endswith(suffix):
+                return Model(file.name[: -len(suffix)], read(file))
+        raise FormatError(f"{file}: the name must end in one of {', '.join(READERS)}.")

@@ -1,0 +1,1 @@
+"""What users hold: windows, views, input and the cache."""

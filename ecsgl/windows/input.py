@@ -1,0 +1,168 @@
+"""Keys and the mouse, as systems see them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ecsgl.backends.keys import BUTTONS, EITHER, KEYS
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.vectors import Vec2
+
+if TYPE_CHECKING:
+    from ecsgl.windows.window import Window
+
+_NAMES = {**{name: (name,) for name in (*KEYS, *BUTTONS)}, **EITHER}
+_CLICK_SLACK = (
+    4  # A button that moves further than this while it is down drags, and does not click.
+)
+
+
+@dataclass
+class Gesture:
+    """A mouse button from press to release."""
+
+    button: str
+    window: Window
+    start: Vec2
+    travel: float = 0
+
+
+@dataclass
+class Happened:
+    """What came in during some time."""
+
+    pressed: set[str] = field(default_factory=set)
+    released: set[str] = field(default_factory=set)
+    motion: Vec2 = Vec2(0, 0)  # noqa: RUF009
+    scroll: float = 0
+    drags: list[tuple[Gesture, Vec2]] = field(default_factory=list)
+    clicks: list[Gesture] = field(default_factory=list)
+
+    def absorb(self, later: Happened) -> None:
+        self.pressed |= later.pressed
+        self.released |= later.released
+        self.motion += later.motion
+        self.scroll += later.scroll
+
+
+class Input:
+    """Keys are names such as "space", "a", "left", "shift" and "mouse_left".
+
+    Each press and release is seen by one step, and by one fixed tick, however short the tap was.
+    """
+
+    __slots__ = ("_coming", "_for_tick", "_gestures", "_held", "_mouse", "_now", "frame", "window")
+
+    def __init__(self) -> None:
+        self.window: Window | None = None  # The one that the mouse was last in.
+        self.frame = self._now = Happened()  # This step's, and that of the step or tick under way.
+        self._coming, self._for_tick = Happened(), Happened()
+        self._held: dict[str, Window | None] = {}
+        self._gestures: dict[str, Gesture] = {}
+        self._mouse = Vec2(0, 0)
+
+    def held(self, key: str) -> bool:
+        return not self._held.keys().isdisjoint(_keys(key))
+
+    def pressed(self, key: str) -> bool:
+        """Whether it went down since the step before this one."""
+        return not self._now.pressed.isdisjoint(_keys(key))
+
+    def released(self, key: str) -> bool:
+        return not self._now.released.isdisjoint(_keys(key))
+
+    @property
+    def mouse(self) -> Vec2:
+        """Where the mouse is in `window`, from its top left."""
+        return self._mouse
+
+    @property
+    def mouse_delta(self) -> Vec2:
+        return self._now.motion
+
+    @property
+    def scroll(self) -> float:
+        """Notches of the wheel since the step before this one; away from you is positive."""
+        return self._now.scroll
+
+    def press(self, key: str) -> None:
+        """Inject a press, for the next step to see."""
+        self.on_key(_keys(key)[0], True)
+
+    def release(self, key: str) -> None:
+        for name in _keys(key):
+            self.on_key(name, False)
+
+    def move(self, x: float, y: float, window: Window | None = None) -> None:
+        """Inject a move of the mouse to a position."""
+        position = Vec2(checks.finite("x", x), checks.finite("y", y))
+        if window in (None, self.window):
+            delta = position - self._mouse
+            self._coming.motion += delta
+            for gesture in self._gestures.values():
+                gesture.travel += delta.length
+                self._coming.drags.append((gesture, delta))
+        self._mouse, self.window = position, window or self.window
+
+    def scroll_by(self, notches: float) -> None:
+        """Inject a turn of the wheel."""
+        self._coming.scroll += checks.finite("The notches to scroll by", notches)
+
+    def on_key(self, name: str, down: bool, window: Window | None = None) -> None:
+        if down == (name in self._held):
+            return
+        if down:
+            self._held[name] = window
+            self._coming.pressed.add(name)
+            if name in BUTTONS and self.window is not None:
+                self._gestures[name] = Gesture(name, self.window, self._mouse)
+        else:
+            del self._held[name]
+            self._coming.released.add(name)
+            gesture = self._gestures.pop(name, None)
+            if gesture and gesture.travel <= _CLICK_SLACK:
+                self._coming.clicks.append(gesture)
+
+    def forget(self, window: Window, instead: Window | None) -> None:
+        """A window has closed, and will report no more releases."""
+        for name in [name for name, source in self._held.items() if source is window]:
+            self.on_key(name, False)
+        if self.window is window:
+            self.window = instead
+
+    def begin_step(self) -> None:
+        self.frame = self._now = self._coming
+        self._coming = Happened()
+        self._for_tick.absorb(self.frame)
+
+    def begin_tick(self) -> None:
+        self._now, self._for_tick = self._for_tick, Happened()
+
+    def end_ticks(self) -> None:
+        self._now = self.frame
+
+
+class WindowListener:
+    """Passes one window's raw events on."""
+
+    def __init__(self, input: Input, window: Window) -> None:
+        self._input, self._window = input, window
+
+    def on_key(self, name: str, down: bool) -> None:
+        self._input.on_key(name, down, self._window)
+
+    def on_move(self, x: float, y: float) -> None:
+        self._input.move(x, y, self._window)
+
+    def on_scroll(self, amount: float) -> None:
+        self._input.scroll_by(amount)
+
+
+def _keys(name: str) -> tuple[str, ...]:
+    keys = _NAMES.get(name.lower()) if isinstance(name, str) else None
+    if keys is None:
+        hint = suggest(name, _NAMES) or ' Keys are names such as "space", "a" and "mouse_left".'
+        raise BadValueError(f"There is no key {brief(name)}.{hint}")
+    return keys

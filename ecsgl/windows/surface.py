@@ -1,0 +1,91 @@
+"""Where a window's picture goes: nowhere but memory, or also to the desktop."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ecsgl.backends.keys import Listener
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.presenter import Presenter
+from ecsgl.gpu.target import ColorTarget
+from ecsgl.systems.viewpoint import Canvas
+
+Size = tuple[int, int]
+
+
+class Offscreen:
+    def __init__(self, size: Size, pixel_ratio: float) -> None:
+        self.pixel_ratio = pixel_ratio
+        self.minimized = self.close_requested = False
+        self.resize(size)
+
+    def resize(self, size: Size) -> None:
+        self.pixel_size = (
+            max(1, round(size[0] * self.pixel_ratio)),
+            max(1, round(size[1] * self.pixel_ratio)),
+        )
+
+    def minimize(self, minimized: bool) -> None:
+        self.minimized = minimized
+
+    def set_title(self, title: str) -> None:
+        """There is nowhere to show it."""
+
+    def move_to(self, x: int, y: int) -> None:
+        """There is nowhere to move to."""
+
+    def poll(self) -> None:
+        """Take on what the user has done to the window."""
+
+    def show(self, canvas: Canvas, *, wait: bool) -> bool:
+        """True if a picture was handed to the screen."""
+        return False
+
+    def close(self) -> None:
+        """It holds nothing."""
+
+
+class Onscreen(Offscreen):
+    def __init__(self, device: Device, size: Size, title: str, listener: Listener) -> None:
+        from ecsgl.backends.desktop import DesktopWindow  # Headless programs never load glfw.
+
+        root: Any = device.context
+        self._window = window = DesktopWindow(size, title, root, listener)
+        self._presenter = Presenter(device, window)
+        self._shown = 0
+        self.pixel_size = size
+        self.poll()
+
+    def resize(self, size: Size) -> None:
+        self._window.resize(size)
+        self.poll()
+
+    def minimize(self, minimized: bool) -> None:
+        self._window.minimize(minimized)
+        self.poll()
+
+    def set_title(self, title: str) -> None:
+        self._window.set_title(title)
+
+    def move_to(self, x: int, y: int) -> None:
+        self._window.move_to(x, y)
+
+    def poll(self) -> None:
+        window = self._window
+        size = window.pixel_size
+        self.minimized = window.minimized or 0 in size
+        self.close_requested, self.pixel_ratio = window.close_requested, window.pixel_ratio
+        if 0 not in size:  # A minimised window can still be read, at the size that it had.
+            self.pixel_size = size
+
+    def show(self, canvas: Canvas, *, wait: bool) -> bool:
+        target = canvas.targets.get("color")
+        fresh = canvas.pictures != self._shown or self._window.damaged
+        if not (fresh and isinstance(target, ColorTarget)):
+            return False
+        self._presenter.show(target.picture, wait=wait)
+        self._shown = canvas.pictures
+        return True
+
+    def close(self) -> None:
+        self._presenter.close()

@@ -1,0 +1,223 @@
+"""A window, on the desktop or headless: its views, and its picture as arrays."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from ecsgl.core import checks, pixels
+from ecsgl.core.colors import Color, as_color
+from ecsgl.core.errors import StateError
+from ecsgl.core.files import PathLike
+from ecsgl.core.images import write_image
+from ecsgl.core.vectors import Vec3
+from ecsgl.gpu.target import ColorTarget, IdTarget
+from ecsgl.systems.viewpoint import Canvas
+from ecsgl.windows.input import WindowListener
+from ecsgl.windows.surface import Offscreen, Onscreen, Size
+from ecsgl.windows.view import View
+
+if TYPE_CHECKING:
+    from ecsgl.windows.display import Display
+
+
+@dataclass(frozen=True)
+class Hit:
+    """What is under a pixel. `face` is a row of the mesh's faces, or a point's number."""
+
+    entity: int
+    face: int
+    position: Vec3
+    depth: float
+    view: View
+
+
+class Window:
+    """Sizes and positions are in units, of which each is `pixel_ratio` pixels."""
+
+    __slots__ = ("_display", "_title", "_views", "canvas", "closed", "surface")
+
+    def __init__(self, display: Display, size: Any, title: str, pixel_ratio: float) -> None:
+        self._display, self._title = display, checks.text("The title", title)
+        size, device = as_size(size), display.frame.device
+        ratio = checks.number(0, 16, strict=True)("pixel_ratio", pixel_ratio)
+        device.check_size("The window", tuple(round(side * ratio) for side in size))
+        self.surface = (
+            Onscreen(device, size, title, WindowListener(display.input, self))
+            if display.windowed
+            else Offscreen(size, ratio)
+        )
+        self.closed = False
+        self.canvas = Canvas(display.samples)
+        self.canvas.background = display.background
+        self._views: list[View] = []
+        self.add_view()
+
+    @property
+    def view(self) -> View:
+        """The first view."""
+        self._check_open()
+        if not self._views:
+            raise StateError("This window has no view left. Call window.add_view().")
+        return self._views[0]
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        return tuple(self._views)
+
+    def add_view(self, viewport: Any = (0, 0, 1, 1)) -> View:
+        """Add a view on top, at (x, y, width, height) in fractions from the window's top left."""
+        self._check_open()
+        view = View(self._display.frame, self, viewport)
+        self._views.append(view)
+        self.canvas.views.append(view.viewpoint)
+        return view
+
+    def drop_view(self, view: View) -> None:
+        self._views.remove(view)
+        self.canvas.views.remove(view.viewpoint)
+
+    @property
+    def size(self) -> Size:
+        width, height = (round(side / self.pixel_ratio) for side in self.surface.pixel_size)
+        return width, height
+
+    @size.setter
+    def size(self, value: Any) -> None:
+        self._check_open()
+        size = as_size(value, least=0)
+        pixel_size = tuple(round(side * self.pixel_ratio) for side in size)
+        self._display.frame.device.check_size("The window", pixel_size)
+        if self.minimized != (0 in size):
+            self.minimized = 0 in size
+        if 0 not in size:
+            self.surface.resize(size)
+
+    @property
+    def pixel_ratio(self) -> float:
+        return self.surface.pixel_ratio
+
+    @property
+    def minimized(self) -> bool:
+        """A minimised window is not drawn by `step`, and holds nothing in the cache."""
+        return self.surface.minimized
+
+    @minimized.setter
+    def minimized(self, value: bool) -> None:
+        self._check_open()
+        self.surface.minimize(checks.flag("window.minimized", value))
+
+    @property
+    def title(self) -> str:
+        return self._title
+
+    @title.setter
+    def title(self, value: str) -> None:
+        self._check_open()
+        if value != self._title:
+            self._title = checks.text("window.title", value)
+            self.surface.set_title(value)
+
+    @property
+    def background(self) -> Color:
+        return self.canvas.background
+
+    @background.setter
+    def background(self, value: Any) -> None:
+        self.canvas.background = as_color("window.background", value)
+
+    def move_to(self, x: int, y: int) -> None:
+        """Put the window's top left at a place on the desktop."""
+        self._check_open()
+        self.surface.move_to(checks.whole()("x", x), checks.whole()("y", y))
+
+    def read(self, what: str = "color") -> NDArray[Any]:
+        """A fresh array of the whole window, top row first, drawn first if it is stale.
+
+        "color": uint8 RGBA. "depth": float32 along the view axis, `inf` where empty.
+        "entity": uint32, 0 where empty. The last two are never blended or antialiased.
+        """
+        if checks.choice("color", "depth", "entity")("What to read", what) == "color":
+            target = self._drawn("color")
+            assert isinstance(target, ColorTarget)
+            rgba = target.read()
+            opaque = self.background.a == 1 and all(view.background.a == 1 for view in self._views)
+            return rgba if opaque else pixels.straighten(rgba)
+        ids = self._ids()
+        return ids.read_depth() if what == "depth" else ids.read_ids()[..., 0].copy()
+
+    def save(self, path: PathLike) -> None:
+        """Write the picture, in the format that the suffix names."""
+        write_image(path, self.read())
+
+    def view_at(self, x: float, y: float) -> View | None:
+        """The topmost view at a position."""
+        self.lay_out()
+        column, row = self._pixel(x, y)
+        for view in reversed(self._views):
+            left, top, width, height = view.viewpoint.rect
+            if 0 <= column - left < width and 0 <= row - top < height:
+                return view
+        return None
+
+    def pick(self, x: float, y: float) -> Hit | None:
+        """What is drawn at a position, counted from the window's top left."""
+        ids, view = self._ids(), self.view_at(x, y)
+        if view is None:
+            return None
+        column, row = self._pixel(x, y)
+        entity, face = ids.read_ids((column, row, 1, 1))[0, 0].tolist()
+        if not entity:
+            return None
+        depth, point = float(ids.read_depth((column, row, 1, 1))[0, 0]), view.viewpoint
+        assert point.lens is not None
+        position = point.lens.unproject(
+            column + 0.5 - point.rect[0], row + 0.5 - point.rect[1], depth
+        )
+        return Hit(entity, face, position, depth, view)
+
+    def close(self) -> None:
+        """Close this window. The app's others go on."""
+        if self.closed:
+            return
+        self._display.frame.device.context.activate()
+        for view in self.views:
+            view.close()
+        self.canvas.release()
+        self.surface.close()
+        self.closed = True
+        self._display.drop_window(self)
+
+    def lay_out(self) -> None:
+        self.canvas.size = self.surface.pixel_size
+        for view in self._views:
+            view.lay_out(self.canvas.size, self.pixel_ratio)
+
+    def _pixel(self, x: float, y: float) -> tuple[int, int]:
+        ratio = self.pixel_ratio
+        return math.floor(checks.finite("x", x) * ratio), math.floor(checks.finite("y", y) * ratio)
+
+    def _drawn(self, output: str) -> object:
+        self._check_open()
+        self.surface.poll()
+        self._display.draw([self], output)
+        return self.canvas.targets[output]
+
+    def _ids(self) -> IdTarget:
+        target = self._drawn("ids")
+        assert isinstance(target, IdTarget)
+        return target
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise StateError(
+                "This window was closed. While its app is open, add_window() makes another."
+            )
+
+
+def as_size(value: Any, least: int = 1) -> Size:
+    width, height = checks.numbers("A size (width, height)", value, (2,)).tolist()
+    return checks.whole(least)("The width", width), checks.whole(least)("The height", height)

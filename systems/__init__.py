@@ -1,0 +1,1 @@
+"""The steps of a frame, one to a file, and what they keep between frames."""

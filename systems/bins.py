@@ -1,0 +1,99 @@
+"""Which entities can be drawn together: those whose components have equal looks."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.components.drawable import Drawable
+from ecsgl.components.material import Style
+from ecsgl.components.texture import Map
+from ecsgl.components.view_state import State
+from ecsgl.core.interner import Interner
+from ecsgl.core.rows import NO_ROWS, Rows, grown, unique_columns
+from ecsgl.world.links import Links
+
+
+class Bin(NamedTuple):
+    """The look of each role, then what the entity's own numbers decide."""
+
+    drawable: Drawable
+    material: Style | None
+    texture: Map | None
+    state: State | None
+    mirrored: bool
+    faded: bool
+
+
+ROLES = Bin._fields[:-2]
+
+
+class Looks:
+    """Numbers the distinct looks among the components of one role."""
+
+    def __init__(self, links: Links) -> None:
+        self.links = links
+        self.of_link = np.zeros(1, np.int32)
+        self.numbers: Interner[Hashable] = Interner()
+
+    def update(self, changed: list[int]) -> Rows:
+        """Look again at some components. Returns the slots of those that look different."""
+        self.of_link = grown(self.of_link, len(self.links.components))
+        old = self.of_link[changed].tolist()
+        components = map(self.links.components.__getitem__, changed)
+        new = [0 if one is None else self.numbers.hold(one.look) for one in components]
+        self.of_link[changed] = new
+        for number in old:  # Only now, so that a number cannot stand for two looks.
+            self.numbers.release(number)
+        pairs = zip(changed, old, new, strict=True)
+        return self.links.users_of([link for link, was, now in pairs if was != now])
+
+
+class Bins:
+    def __init__(self, links: Mapping[str, Links]) -> None:
+        self.looks = {role: Looks(links[role]) for role in ROLES}
+        self.of = np.zeros(0, np.int32)  # By slot. 0: not drawn.
+        self.mirrored = np.zeros(0, bool)
+        self._numbers: Interner[Bin] = Interner()
+        self._drawn: Rows | None = NO_ROWS
+
+    def __getitem__(self, number: int) -> Bin:
+        return self._numbers.keys[number]  # type: ignore[no-any-return]
+
+    def __len__(self) -> int:
+        """One more than the highest number."""
+        return len(self._numbers.keys)
+
+    @property
+    def drawn(self) -> Rows:
+        """The slots that are in a bin."""
+        if self._drawn is None:
+            self._drawn = (self.of != 0).nonzero()[0]
+        return self._drawn
+
+    def reserve(self, capacity: int) -> None:
+        self.of, self.mirrored = grown(self.of, capacity), grown(self.mirrored, capacity)
+
+    def assign(self, slots: Rows, shown: NDArray[np.bool_], faded: NDArray[np.bool_]) -> bool:
+        """Sort slots into bins; those not `shown` go in none. True if any has changed its bin."""
+        drawn = slots[shown]
+        looks = [role.of_link[role.links.of[drawn]] for role in self.looks.values()]
+        codes, which, counts = unique_columns([*looks, self.mirrored[drawn], faded[shown]])
+        numbers = [self._numbers.hold(self._bin(c), n) for c, n in zip(codes, counts, strict=True)]
+        old, new = self.of[slots], np.zeros(len(slots), np.int32)
+        new[shown] = np.array(numbers, np.int32)[which]
+        for (number,), count in zip(*unique_columns([old])[::2], strict=True):
+            self._numbers.release(number, count)
+        self.of[slots] = new
+        if ((old == 0) != (new == 0)).any():
+            self._drawn = None
+        return bool((old != new).any())
+
+    def _bin(self, code: list[Any]) -> Bin:
+        roles = zip(self.looks.values(), code, strict=False)
+        return Bin._make(
+            [*(role.numbers.keys[number] for role, number in roles), *map(bool, code[-2:])]
+        )

@@ -1,0 +1,99 @@
+"""The box of each drawable, and the sphere that it makes around each entity in the world."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ecsgl.components.drawable import Drawable
+from ecsgl.core import checks, maths
+from ecsgl.core.maths import Floats
+from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
+from ecsgl.world.links import Links
+
+
+class Bounds:
+    """Changes are noted at once, and worked out in `refresh`, which runs users' code."""
+
+    def __init__(self, links: Links) -> None:
+        self._links = links
+        self.boxes = np.zeros((1, 2, 3))  # By link.
+        self.known = np.ones(1, bool)  # By link. Those that are not known are never culled.
+        self.unknown = 0  # How many links in use are not known.
+        self.spheres = np.zeros((4, 0), np.float32)  # x, y, z and radius, by slot.
+        self._offsets = np.zeros((0, 3), np.float32)  # From the entity's origin to that centre.
+        self._stale_links = self._reshaped = self._moved = NO_ROWS
+
+    def reserve(self, capacity: int) -> None:
+        self._offsets = grown(self._offsets, capacity)
+        self.spheres = np.ascontiguousarray(grown(self.spheres.T, capacity).T)
+
+    def note(
+        self, *, links: Rows = NO_ROWS, reshaped: Rows = NO_ROWS, moved: Rows = NO_ROWS
+    ) -> None:
+        self._stale_links = merge(self._stale_links, links)
+        self._reshaped, self._moved = merge(self._reshaped, reshaped), merge(self._moved, moved)
+
+    def refresh(self, matrix: Floats) -> bool:
+        """Bring the spheres up to date. True if a drawable has another box."""
+        resized = len(self._stale_links) > 0 and self._measure(self._stale_links.tolist())
+        self._stale_links = NO_ROWS
+        with np.errstate(all="ignore"):
+            if len(self._reshaped):
+                index = as_index(self._reshaped)
+                boxes = gather(self.boxes, self._links.of[index].astype(np.intp))
+                self._offsets[index], radii = spheres_around(boxes, gather(matrix, index))
+                self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
+            if len(moved := merge(self._moved, self._reshaped)):
+                index = as_index(moved)
+                centres = (matrix[index, :, 3] + gather(self._offsets, index)).astype(np.float32)
+                # NaN fails every test of the cull, so such an entity is simply not drawn.
+                self.spheres[:3, index] = (centres + 0 * centres).T
+        self._reshaped = self._moved = NO_ROWS
+        return resized
+
+    def _measure(self, links: list[int]) -> bool:
+        components = self._links.components
+        measured = [_box(components[link]) for link in links]
+        self.boxes, self.known = (
+            grown(self.boxes, len(components)),
+            grown(self.known, len(components), True),
+        )
+        known = np.array([box is not None for box in measured])
+        boxes = np.array([_NOTHING if box is None else box for box in measured])
+        changed = (self.boxes[links] != boxes).any(axis=(1, 2)) | (self.known[links] != known)
+        self.unknown += int(self.known[links].sum() - known.sum())
+        self.boxes[links], self.known[links] = boxes, known
+        users = distinct(self._links.users_of(np.array(links)[changed].tolist()))
+        self.note(reshaped=users)
+        return len(users) > 0
+
+
+_NOTHING = np.zeros((2, 3))
+
+
+def _box(drawable: Drawable | None) -> maths.Box | None:
+    if drawable is None:
+        return _NOTHING
+    try:
+        box = drawable.bounds
+    except RecursionError:  # It contains itself, which resolving it reports.
+        return None
+    return box if box is None else checks.numbers(f"{type(drawable).__name__}.bounds", box, (2, 3))
+
+
+def spheres_around(boxes: Floats, matrices: Floats) -> tuple[Floats, Floats]:
+    """Where the boxes' centres lie from the matrices' origins, and radii that hold under shear."""
+    basis = matrices[..., :3]
+    centres, halves = (
+        (boxes[..., 0, :] + boxes[..., 1, :]) / 2,
+        (boxes[..., 1, :] - boxes[..., 0, :]) / 2,
+    )
+    x, y, z = np.moveaxis(basis * halves[..., None, :], -1, 0)
+
+    def dot(a: Floats, b: Floats) -> Floats:
+        return np.abs(np.einsum("ni,ni->n", a, b))  # type: ignore[no-any-return]
+
+    squares = dot(x, x) + dot(y, y) + dot(z, z) + 2 * (dot(x, y) + dot(y, z) + dot(z, x))
+    return np.einsum("nij,nj->ni", basis, np.broadcast_to(centres, (len(basis), 3))), np.sqrt(
+        squares
+    )

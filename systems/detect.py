@@ -1,0 +1,60 @@
+"""Detect: find out what has changed in the world since the last frame."""
+
+from __future__ import annotations
+
+import esper
+import numpy as np
+
+from ecsgl.components.hierarchy import Tint
+from ecsgl.components.transform import Transform
+from ecsgl.core.rows import Rows, distinct, merge
+from ecsgl.systems.scene import Changes, Scene
+
+
+class DetectSystem(esper.Processor):
+    """Reads the world's marks. Python runs once for each changed asset, and never per entity."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        store = scene.store
+        self._restructured = store.restructured.reader()
+        self._position, self._rotation, self._scale = (
+            marks.reader() for marks in store.table(Transform).written
+        )
+        self._tint = store.table(Tint).written[0].reader()
+        self._assets = {
+            role: scene.links[role].changed.reader() for role in (*scene.bins.looks, "light")
+        }
+        # What the world held before this app came to it is news too.
+        self._restructured.unread = store.entity_at.nonzero()[0]
+        for role, reader in self._assets.items():
+            reader.unread = np.sort(np.array(scene.links[role].numbers(), np.intp))
+
+    def process(self) -> None:
+        scene = self._scene
+        scene.world.sync()
+        scene.store.flush()
+        scene.reserve()
+        changes = scene.changes = Changes()
+        changes.restructured = self._restructured.take()
+        changes.moved = self._position.take()
+        changes.turned = merge(self._rotation.take(), self._scale.take())
+        changes.tinted = self._tint.take()
+        for role, reader in self._assets.items():
+            if len(links := reader.take()):
+                self._assets_changed(role, links)
+
+    def _assets_changed(self, role: str, links: Rows) -> None:
+        scene, changes = self._scene, self._scene.changes
+        if role == "light":
+            scene.epochs.lights += 1
+            return
+        users = scene.bins.looks[role].update(links.tolist())
+        scene.epochs.assets += role != "state"  # A state's look says all that there is to it.
+        if role == "drawable":
+            scene.bounds.note(links=links)
+        elif role == "material":
+            differs, relocated = scene.materials.update(links.tolist())
+            scene.epochs.numbers += differs
+            users = np.concatenate([users, relocated])
+        changes.restyled = merge(changes.restyled, distinct(users))

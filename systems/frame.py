@@ -1,0 +1,61 @@
+"""The order of a frame: detect, transform, cull, prepare, queue, render, collect."""
+
+from __future__ import annotations
+
+from ecsgl.gpu.device import Device
+from ecsgl.systems.collect import CollectSystem
+from ecsgl.systems.cull import CullSystem
+from ecsgl.systems.detect import DetectSystem
+from ecsgl.systems.prepare import PrepareSystem
+from ecsgl.systems.queue import QueueSystem
+from ecsgl.systems.render import RenderSystem
+from ecsgl.systems.resources import Resources
+from ecsgl.systems.scene import Scene
+from ecsgl.systems.transform import TransformSystem
+from ecsgl.systems.viewpoint import Canvas
+from ecsgl.world.world import World
+
+
+class Frame:
+    """Owns the systems. None is added to the world, which so stays free of GL."""
+
+    def __init__(self, world: World, device: Device, budget: int) -> None:
+        self.device = device
+        self.scene = scene = Scene(world, device)
+        self.resources = resources = Resources(device, budget)
+        self._detect = DetectSystem(scene)
+        self._transform = TransformSystem(scene)
+        self._cull = CullSystem(scene, device)
+        self._prepare = PrepareSystem(scene, resources)
+        self._queue = QueueSystem(scene, device)
+        self._render = RenderSystem(scene, device)
+        self._collect = CollectSystem(resources)
+
+    def update(self) -> None:
+        """Bring the scene up to date with the world. No GL is called."""
+        self._detect.process()
+        self._transform.process()
+
+    def draw(self, canvases: list[Canvas], output: str = "color") -> None:
+        """Bring windows up to date with the scene."""
+        views = [view for canvas in canvases for view in canvas.views]
+        self.device.context.activate()
+        try:
+            self._cull.process(views)
+            self._prepare.process(views)
+            self._queue.process(views, output)
+            self._render.process(canvases, output)
+        finally:
+            self._collect.process()
+
+    def collect(self, canvases: list[Canvas]) -> None:
+        """Free all that the windows do not need for their next pictures."""
+        views = [view for canvas in canvases for view in canvas.views]
+        self._cull.process(views)
+        self._prepare.process(views, build=False)
+        self._collect.process(everything=True)
+
+    def close(self) -> None:
+        self.resources.cache.close()
+        self.scene.release()
+        self._collect.process()

@@ -1,0 +1,95 @@
+"""The app's GPU resources, in the cache, under keys that say what each was built from."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
+
+from ecsgl.components.texture import Image
+from ecsgl.core.cache import Family, Lease, ResourceCache
+from ecsgl.core.parts import Part
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.program import Program
+from ecsgl.gpu.resources import ColorImage, Mirror, Resource, Sampler, VertexArrays
+from ecsgl.shaders.key import ProgramKey
+
+R = TypeVar("R", bound=Resource)
+M = TypeVar("M", bound=Mirror)
+
+_PROGRAMS = Family("programs", 128)  # They take no bytes that a budget could count.
+
+
+class Key(NamedTuple):
+    source: Hashable  # A weak reference to a part, or the value that a resource is made from.
+    part: str
+    variant: Hashable = None
+
+
+class Resources:
+    def __init__(self, device: Device, budget: int) -> None:
+        self.device = device
+        self.cache: ResourceCache[Key, Any] = ResourceCache(lambda value: value.release(), budget)
+        self._orphans: list[Key] = []  # Their parts have died. Appended to from finalisers.
+
+    def arrays(self, part: Part, family: Family | None) -> Lease[Key, VertexArrays]:
+        return self._mirror(part, None, lambda: VertexArrays(self.device), family)
+
+    def image(self, image: Image, *, premultiply: bool) -> Lease[Key, ColorImage]:
+        variant = "premultiplied" if premultiply else None
+        return self._mirror(
+            image, variant, lambda: ColorImage(self.device, premultiply=premultiply)
+        )
+
+    def sampler(self, filter: str, wrap: str) -> Lease[Key, Sampler]:
+        return self._fixed(
+            Key((filter, wrap), "sampler"), lambda: Sampler(self.device, filter, wrap)
+        )
+
+    def program(self, key: ProgramKey) -> Lease[Key, Program]:
+        key = key.canonical()
+        return self._fixed(Key(key, "program"), lambda: Program(self.device, key), _PROGRAMS)
+
+    def tidy(self, *, everything: bool = False) -> None:
+        """Free what is over the limits or can never be used again, or else all that is idle."""
+        while self._orphans:
+            self.cache.discard(self._orphans.pop())
+        if everything:
+            self.cache.collect()
+        self.cache.trim()
+        self.device.empty_trash()
+        stats, cache = self.device.stats, self.cache
+        stats.cache_hits += cache.hits
+        stats.evictions += cache.evictions
+        stats.gpu_bytes, cache.hits, cache.evictions = cache.bytes, 0, 0
+
+    def _fixed(
+        self, key: Key, make: Callable[[], R], family: Family | None = None
+    ) -> Lease[Key, R]:
+        def build() -> tuple[R, int]:
+            resource = make()
+            self.device.stats.builds[key.part] += 1
+            return resource, resource.size
+
+        return self.cache.acquire(key, build, family)
+
+    def _mirror(
+        self, part: Part, variant: Hashable, make: Callable[[], M], family: Family | None = None
+    ) -> Lease[Key, M]:
+        key, orphans = Key(weakref.ref(part), part.kind, variant), self._orphans
+
+        def build() -> tuple[M, int]:
+            mirror = make()
+            mirror.source = weakref.ref(part, lambda _: orphans.append(key))
+            return mirror, 0
+
+        lease: Lease[Key, M] = self.cache.acquire(key, build, family)
+        try:
+            if lease.value.sync(part):
+                self.device.stats.builds[part.kind] += 1
+        except BaseException:
+            lease.release()
+            self.cache.discard(key)
+            raise
+        lease.resize(lease.value.size)
+        return lease

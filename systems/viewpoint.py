@@ -1,0 +1,89 @@
+"""What the systems keep for each view and each window between frames."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from ecsgl.components.view_state import State
+from ecsgl.core.colors import BLACK
+from ecsgl.core.rows import NO_ROWS, Rows
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.draws import DrawList
+from ecsgl.gpu.target import Rect, Target
+from ecsgl.systems.lens import Lens
+from ecsgl.systems.lighting import Lighting
+from ecsgl.world.views import IsView
+
+if TYPE_CHECKING:
+    from ecsgl.systems.batch import Batch
+
+
+class Stage:
+    """Remembers what a step last worked from, so that it runs again only when that has changed."""
+
+    def __init__(self) -> None:
+        self.epoch = 0  # Rises whenever the step's outcome changes.
+        self.inputs: object = None  # Set last, so that a step that fails is tried again.
+
+
+class Viewpoint:
+    """One view as the systems see it. Each group of attributes is written by the step named."""
+
+    def __init__(self, device: Device, tag: IsView) -> None:
+        self.tag = tag
+        # The window.
+        self.rect: Rect = (0, 0, 1, 1)
+        self.pixel_ratio = 1.0
+        self.background = BLACK
+        # Cull.
+        self.culling = Stage()
+        self.lens: Lens | None = None
+        self.state = State()
+        self.visible: Rows = NO_ROWS
+        self.culled = 0
+        self.depth_range: tuple[float, float] | None = None
+        # Prepare.
+        self.grouping, self.batching = Stage(), Stage()
+        self.order: Rows = NO_ROWS  # The visible slots, group after group.
+        self.groups: dict[Hashable, tuple[int, int]] = {}  # Start and stop in `order`.
+        self.batches: dict[Hashable, Batch] = {}
+        self.lighting = Lighting()
+        # Queue.
+        self.sorting, self.queueing, self.aiming = Stage(), Stage(), Stage()
+        self.structure_seen = 0
+        self.sequence: list[tuple[Batch, int, int, int]] = []  # Batch, piece, first and count.
+        self.blended: list[Hashable] = []
+        self.unbounded: list[Hashable] = []
+        self.draw_list = DrawList(device)
+        # Render.
+        self.drawn: dict[str, object] = {}  # What each output was last drawn from.
+
+    def clear(self) -> None:
+        """Let go of all leases. The next frame takes those that it needs."""
+        for batch in self.batches.values():
+            batch.release()
+        self.batches, self.sequence, self.draw_list.runs = {}, [], {}
+        self.batching.inputs = None
+        self.batching.epoch += 1
+
+    def release(self) -> None:
+        self.clear()
+        self.draw_list.release()
+
+
+class Canvas:
+    """One window as the systems see it."""
+
+    def __init__(self, samples: int) -> None:
+        self.samples = samples
+        self.size = (1, 1)  # In pixels.
+        self.background = BLACK
+        self.views: list[Viewpoint] = []
+        self.targets: dict[str, Target] = {}
+        self.layouts: dict[str, object] = {}  # What each target was last laid out for.
+        self.pictures = 0  # How often the colours have been drawn.
+
+    def release(self) -> None:
+        while self.targets:
+            self.targets.popitem()[1].release()

@@ -1,0 +1,103 @@
+"""Fixtures for all tests. They draw on real OpenGL, held to version 3.3."""
+
+import os
+import shutil
+import subprocess
+
+import esper
+import pytest
+from hypothesis import HealthCheck, settings
+
+import ecsgl as eg
+from tests.support import ASSETS, gl_error
+
+os.environ["MESA_GL_VERSION_OVERRIDE"] = "3.3"
+os.environ["MESA_GLSL_VERSION_OVERRIDE"] = "330"
+# Only the tests that ask for `display` get one, so no other can come to depend on it.
+DESKTOP = {k: os.environ.pop(k) for k in ("DISPLAY", "WAYLAND_DISPLAY") if k in os.environ}
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not ASSETS.is_dir():
+        absent = [item for item in items if item.get_closest_marker("assets")]
+        items[:] = [item for item in items if item not in absent]
+        config.hook.pytest_deselected(items=absent)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _default_esper_world():
+    yield
+    esper.switch_world("default")
+    esper.clear_database()
+
+
+@pytest.fixture
+def make_app():
+    """Makes small headless apps on black, and checks that each ends with no GL error."""
+    apps = []
+
+    def make(world=None, **options):
+        defaults = {"size": (64, 64), "headless": True, "samples": 1, "background": "black"}
+        apps.append(eg.App(world, **defaults | options))
+        return apps[-1]
+
+    yield make
+    errors = {gl_error(app) for app in apps if not app.closed}
+    for app in reversed(apps):
+        app.close()
+    assert errors <= {"GL_NO_ERROR"}
+
+
+@pytest.fixture
+def app(make_app):
+    return make_app()
+
+
+@pytest.fixture
+def world():
+    world = eg.World()
+    yield world
+    world.close()
+
+
+@pytest.fixture(scope="session")
+def _screen():
+    """The user's display, or else an Xvfb that lasts as long as glfw's connection to it."""
+    if DESKTOP:
+        yield DESKTOP
+        return
+    if not shutil.which("Xvfb"):
+        pytest.skip("Window tests need a display: sudo apt-get install xvfb xdotool x11-utils")
+    # -terminate ends it when its last client leaves: Xlib would kill this process if it went first.
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-terminate"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    with server.stdout:
+        screen = {"DISPLAY": f":{server.stdout.readline().strip()}"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DISPLAY", screen["DISPLAY"])
+        eg.App(headless=False, size=(8, 8)).close()  # This process becomes that client.
+    server.returncode = 0  # It is not waited for.
+    yield screen
+
+
+@pytest.fixture
+def display(_screen, monkeypatch):
+    for name, value in _screen.items():
+        monkeypatch.setenv(name, value)

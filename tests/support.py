@@ -1,0 +1,63 @@
+"""Helpers for tests. Expected values are worked out here without ecsgl's own maths."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import ecsgl as eg
+
+ROOT = Path(__file__).parents[1]
+ASSETS = Path(os.environ.get("ECSGL_ASSETS", ROOT.parent / "shared" / "assets"))
+EFFORT = int(os.environ.get("ECSGL_TEST_EFFORT", "1"))  # Multiplies property tests' examples.
+
+
+def decode(srgb):
+    srgb = np.asarray(srgb, float)
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def levels(linear):
+    """Linear values as sRGB from 0 to 255, not rounded."""
+    linear = np.clip(linear, 0, 1)
+    return 255 * np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def face_on(view, height=2, distance=5):
+    """An orthographic camera on +Z that sees `height` units around the origin."""
+    view.camera = eg.Camera.orthographic(height)
+    view.look_at((0, 0, distance), (0, 0, 0))
+
+
+def unlit(color="white", **options):
+    return eg.Material(color, lit=False, **options)
+
+
+def centre(window):
+    """The RGB at the middle of a window."""
+    picture = window.read()
+    return tuple(picture[len(picture) // 2, picture.shape[1] // 2, :3].tolist())
+
+
+def assert_near(actual, expected, tolerance=1):
+    difference = np.abs(np.asarray(actual, float) - expected).max()
+    assert difference <= tolerance, f"{actual} is {difference:g} from {expected}"
+
+
+def device_of(app):
+    return app._display.frame.device
+
+
+def gl_error(app):
+    device_of(app).context.activate()
+    return device_of(app).gl.error
+
+
+def run_python(*arguments, cwd=ROOT, **environment):
+    """Run this checkout's ecsgl in another process."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
+    command = [sys.executable, *map(str, arguments)]
+    options = {"capture_output": True, "text": True, "timeout": 120}
+    return subprocess.run(command, cwd=cwd, env=environment, check=False, **options)
