@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench-peers
 
 demo: .venv/.base
 	@sh .ci/system-packages demo
@@ -28,3 +28,14 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	@touch $@ .venv/.base
+
+# Options go in ARGS: make bench-peers ARGS="static bulk --no-raster"
+bench-peers: .venv-peers/.installed
+	@sh .ci/system-packages demo
+	.venv-peers/bin/python -m benchmarks $(ARGS)
+
+.venv-peers/.installed: pyproject.toml benchmarks/peers/requirements.txt
+	@sh .ci/system-packages venv $(PYTHON)
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --editable . --requirement benchmarks/peers/requirements.txt
+	@touch $@

@@ -1,0 +1,91 @@
+"""ecsgl, through its public API, with default settings apart from antialiasing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import ecsgl as eg
+from benchmarks import pictures, scenes
+from benchmarks.case import Peer, Point
+from benchmarks.scenes import Floats, Pixels, Scene
+
+
+class Shared(Peer):
+    """An entity per object. They share a Mesh, and each has a Tint."""
+
+    encodes_srgb = True
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        grid = scenes.SENSOR_GRID if scene.workload == "sensor" else 1
+        size = (grid * scene.size[0], grid * scene.size[1])
+        self.app = eg.App(size=size, headless=True, samples=1, background="black")
+        self.world, self.window = self.app.world, self.app.window
+        self.views = [self.window.view, *(self.window.add_view() for _ in range(grid**2 - 1))]
+        for view, (row, column) in zip(self.views, np.ndindex(grid, grid), strict=True):
+            view.viewport = (column / grid, 1 - (row + 1) / grid, 1 / grid, 1 / grid)
+            view.camera = eg.Camera(scenes.FOV_Y, near=scenes.NEAR, far=scenes.FAR)
+        self.world.spawn(eg.DirectionalLight(-np.array(scenes.TO_LIGHT), intensity=scenes.DIFFUSE))
+        self.world.spawn(eg.AmbientLight(intensity=scenes.AMBIENT))
+
+        self.colors = pictures.encode(scene.colors).tolist()
+        self.side = float(np.ptp(scene.meshes[0].positions))
+        self.meshes = (
+            [eg.Mesh(m.positions, m.faces, normals=m.normals, uvs=m.uvs) for m in scene.meshes]
+            if scene.workload == "unique"
+            else [eg.Mesh.cube(self.side)]
+        )
+        self.textures = [
+            eg.Texture(np.rint(255 * pictures.encode(pixels / 255)).astype(np.uint8))
+            for pixels in scene.textures
+        ]
+        self.transforms = [eg.Transform(position) for position in scene.positions.tolist()]
+        self.entities = [self.spawn(i) for i in range(len(scene))]
+
+    def spawn(self, i: int) -> int:
+        texture = [self.textures[i % len(self.textures)]] if self.textures else []
+        mesh = self.meshes[i % len(self.meshes)]
+        return self.world.spawn(self.transforms[i], mesh, eg.Tint(self.colors[i]), *texture)
+
+    def move(self, ids: list[int], positions: list[Point]) -> None:
+        transforms = self.transforms
+        for i, position in zip(ids, positions, strict=True):
+            transforms[i].position = position
+
+    def move_all(self, positions: Floats) -> None:
+        with self.world.query(eg.Transform, eg.Mesh) as (transforms, _):
+            transforms.position = positions
+
+    def respawn(self, ids: list[int], positions: list[Point]) -> None:
+        for i, position in zip(ids, positions, strict=True):
+            self.world.despawn(self.entities[i])
+            self.transforms[i] = eg.Transform(position)
+            self.entities[i] = self.spawn(i)
+
+    def draw(self, eye: Floats) -> None:
+        self.views[0].look_at(eye)
+        self.app.step()
+        self.app.finish()
+
+    def image(self) -> Pixels:
+        return self.window.read()[..., :3]
+
+    def sense(self, eyes: list[Floats]) -> tuple[Sequence[Any], Sequence[Any]]:
+        for view, eye in zip(self.views, eyes, strict=True):
+            view.look_at(eye)
+        self.app.step()
+        return scenes.tiles(self.image()[::-1]), scenes.tiles(self.window.read("depth")[::-1])
+
+    def close(self) -> None:
+        self.app.close()
+
+
+class Plain(Shared):
+    """The first program that anyone writes: each entity has its own Mesh and Material."""
+
+    def spawn(self, i: int) -> int:
+        material = eg.Material(color=self.colors[i])
+        return self.world.spawn(self.transforms[i], eg.Mesh.cube(self.side), material)

@@ -1,0 +1,58 @@
+"""The rows of the table: each is a library used in one way, on the workloads that it can do."""
+
+from __future__ import annotations
+
+from importlib import metadata
+from typing import NamedTuple
+
+
+class Route(NamedTuple):
+    package: str
+    target: str
+    workloads: str
+    per_object: bool = False  # A peer whose objects can each be addressed, as entities can.
+
+    @property
+    def version(self) -> str | None:
+        """None if the library is not installed."""
+        try:
+            return metadata.version(self.package)
+        except metadata.PackageNotFoundError:
+            return None
+
+
+def belongs(row: str, *choices: str) -> bool:
+    """Whether a row is one of `choices`, or a variant of one, as `floor-merged` is of `floor`."""
+    return any(row == choice or row.startswith(f"{choice}-") for choice in choices)
+
+
+OBJECTS = "static sparse moving churn culled unique first_image"
+ROUTES = {
+    "ecsgl": Route("ecsgl", "ecsgl:Shared", f"{OBJECTS} bulk sensor"),
+    "ecsgl-plain": Route("ecsgl", "ecsgl:Plain", "static churn"),
+    "floor-instanced": Route(
+        "moderngl",
+        "floor:Instanced",
+        "static sparse moving bulk churn culled sprites sensor first_image",
+    ),
+    "floor-merged": Route("moderngl", "floor:Merged", f"{OBJECTS} bulk sprites sensor"),
+    "panda3d": Route("panda3d", "panda3d:Nodes", f"{OBJECTS} sprites sensor", per_object=True),
+    "panda3d-stock": Route("panda3d", "panda3d:Stock", "static", per_object=True),
+    "panda3d-combined": Route(
+        "panda3d",
+        "panda3d:Combined",
+        "static sparse moving churn culled unique sprites sensor",
+        per_object=True,
+    ),
+    "panda3d-flattened": Route("panda3d", "panda3d:Flattened", "static culled unique sensor"),
+    "panda3d-instanced": Route("panda3d", "panda3d:Instanced", "static bulk sprites"),
+    "panda3d-merged": Route("panda3d", "panda3d:Merged", "static bulk sprites"),
+    "ursina": Route("ursina", "ursina:Entities", f"{OBJECTS} sprites", per_object=True),
+    "pygfx": Route("pygfx", "pygfx:Objects", OBJECTS, per_object=True),
+    "pygfx-instanced": Route("pygfx", "pygfx:Instanced", "static sparse moving bulk culled"),
+    "pygfx-merged": Route("pygfx", "pygfx:Merged", "static bulk"),
+    "pygfx-points": Route("pygfx", "pygfx:Points", "sprites"),
+    "pyrender": Route("pyrender", "pyrender:Nodes", f"{OBJECTS} sensor", per_object=True),
+    "pyrender-instanced": Route("pyrender", "pyrender:Instanced", "static bulk"),
+    "arcade": Route("arcade", "arcade:Sprites", "sprites", per_object=True),
+}

@@ -1,0 +1,31 @@
+"""Benchmarks that have no peers. A module in this folder is a study, and is found by its name.
+
+Its docstring's first line is its title, and its `run` returns labelled rows of figures:
+
+    def run(n: int) -> Rows:
+        return {"one vertex": {"ms": 0.1, "bytes": 12}, "whole mesh": {"ms": 9.0, "bytes": 12 * n}}
+
+Sizes scale with `n`, which is 10,000 by default and tiny in the tests. `benchmarks.timing` times
+rivals in turns.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from typing import Any
+
+Rows = dict[str, dict[str, float]]
+
+
+def names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def run(name: str, n: int) -> dict[str, Any]:
+    module = importlib.import_module(f"{__name__}.{name}")
+    rows = {
+        label: {figure: float(value) for figure, value in figures.items()}  # JSON takes no numpy.
+        for label, figures in module.run(n).items()
+    }
+    return {"title": (module.__doc__ or name).splitlines()[0], "rows": rows}

@@ -1,0 +1,34 @@
+"""Timing that stands up to a busy machine: rivals take short turns, and medians are compared."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+ROUNDS = 7
+
+
+def turn(sample: Callable[[], float], seconds: float) -> float:
+    """The median of as many samples as fit in `seconds`, and of one at least."""
+    end = time.perf_counter() + seconds
+    samples = [sample()]
+    while time.perf_counter() < end:
+        samples.append(sample())
+    return statistics.median(samples)
+
+
+def interleave(
+    rivals: Mapping[str, Callable[[], float]], rounds: int = ROUNDS
+) -> dict[str, list[float]]:
+    """Each rival's figure in each round. The order alternates, so that drift favours none."""
+    figures: dict[str, list[float]] = {name: [] for name in rivals}
+    for number in range(rounds):
+        for name in list(rivals)[:: -1 if number % 2 else 1]:
+            figures[name].append(rivals[name]())
+    return figures
+
+
+def ratio(ours: Sequence[float], theirs: Sequence[float]) -> float:
+    """The median ratio within a round: a slow spell hits both sides, or few rounds."""
+    return statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
