@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, reading
-from ecsgl.formats.meshes import read_ply, read_stl
 from ecsgl.formats.model import Model, Node
+from ecsgl.formats.ply import read_ply
+from ecsgl.formats.stl import read_stl
 
 READERS: dict[str, Callable[[Path], Node]] = {".ply": read_ply, ".stl": read_stl}
 

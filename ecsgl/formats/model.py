@@ -27,6 +27,7 @@ class Model:
 
     name: str
     root: Node
+    animations: tuple[str, ...] = ()  # The names of its clips.
 
     @property
     def meshes(self) -> list[Mesh]:
