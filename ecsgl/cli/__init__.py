@@ -1,1 +1,34 @@
-"""The `ecsgl` command."""
+"""The `ecsgl` command. Each subcommand is a module with a docstring, `configure` and `run`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import ecsgl as eg
+from ecsgl.cli import demo, doctor, info, render, view
+
+COMMANDS = {"demo": demo, "view": view, "render": render, "info": info, "doctor": doctor}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. An error is one line on standard error."""
+    parser = _Parser(prog="ecsgl", description="Look at model files, and check this machine.")
+    parser.add_argument("--version", action="version", version=f"ecsgl {eg.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        module.configure(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    arguments = parser.parse_args(argv)
+    try:
+        COMMANDS[arguments.command].run(arguments)
+    except eg.EcsglError as error:
+        print(f"ecsgl {arguments.command}:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
