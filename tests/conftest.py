@@ -1,15 +1,14 @@
 """Fixtures for all tests. They draw on real OpenGL, held to version 3.3."""
 
 import os
-import shutil
-import subprocess
+import sys
 
 import esper
 import pytest
 from hypothesis import HealthCheck, settings
 
 import ecsgl as eg
-from tests.support import ASSETS, gl_error
+from tests.support import ASSETS, gl_error, xvfb
 
 os.environ["MESA_GL_VERSION_OVERRIDE"] = "3.3"
 os.environ["MESA_GLSL_VERSION_OVERRIDE"] = "330"
@@ -79,22 +78,14 @@ def world():
 
 @pytest.fixture(scope="session")
 def _screen():
-    """The user's display, or else an Xvfb that lasts as long as glfw's connection to it."""
+    """The user's display, or else an Xvfb."""
     if DESKTOP:
         yield DESKTOP
         return
-    if not shutil.which("Xvfb"):
-        pytest.skip("Window tests need a display: sudo apt-get install xvfb xdotool x11-utils")
-    # -terminate ends it when its last client leaves: Xlib would kill this process if it went first.
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-terminate"]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    with server.stdout:
-        screen = {"DISPLAY": f":{server.stdout.readline().strip()}"}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DISPLAY", screen["DISPLAY"])
-        eg.App(headless=False, size=(8, 8)).close()  # This process becomes that client.
-    server.returncode = 0  # It is not waited for.
-    yield screen
+    with xvfb() as name:
+        yield {"DISPLAY": name}
+        if "glfw" in sys.modules:  # Xlib would end this process if the server went first.
+            sys.modules["glfw"].terminate()
 
 
 @pytest.fixture

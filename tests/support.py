@@ -1,11 +1,16 @@
 """Helpers for tests. Expected values are worked out here without ecsgl's own maths."""
 
+import ctypes
 import os
+import shutil
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import ecsgl as eg
 
@@ -61,3 +66,28 @@ def run_python(*arguments, cwd=ROOT, **environment):
     command = [sys.executable, *map(str, arguments)]
     options = {"capture_output": True, "text": True, "timeout": 120}
     return subprocess.run(command, cwd=cwd, env=environment, check=False, **options)
+
+
+def need(*programs):
+    if not all(map(shutil.which, programs)):
+        pytest.skip("Window tests need: sudo apt-get install xvfb xdotool x11-utils")
+
+
+@contextmanager
+def xvfb():
+    """The name of a private display, which lasts for the block."""
+    need("Xvfb")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1200x24", "-nolisten", "tcp"]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen([*command, "-noreset"], preexec_fn=_end_with_parent, **options) as server:
+        try:
+            number = server.stdout.readline().strip()
+            assert number, "Xvfb did not start"
+            yield f":{number}"
+        finally:
+            server.terminate()
+
+
+def _end_with_parent():
+    """A test that crashes the interpreter leaves no server behind."""
+    ctypes.CDLL(None).prctl(1, signal.SIGTERM)  # PR_SET_PDEATHSIG
