@@ -30,6 +30,7 @@ $(BIN)/python:
 	@touch $@ .venv/.base
 
 # Options go in ARGS: make bench-peers ARGS="static bulk --no-raster"
+# pygfx needs a Vulkan driver, such as Debian's mesa-vulkan-drivers.
 bench-peers: .venv-peers/.installed
 	@sh .ci/system-packages demo
 	.venv-peers/bin/python -m benchmarks $(ARGS)
