@@ -39,7 +39,7 @@ class Lease(Generic[K, V]):
 
     def resize(self, size: int) -> None:
         """Record that the value was changed in place, and now takes this many bytes."""
-        if self._cache is not None:
+        if self._cache is not None and self._cache._holds(self._entry):
             self._cache.bytes += size - self._entry.size
             self._entry.size = size
 
@@ -114,9 +114,12 @@ class ResourceCache(Generic[K, V]):
         for entry in list(self):
             self._remove(entry)
 
+    def _holds(self, entry: Entry[K, V]) -> bool:
+        return self._entries.get(entry.key) is entry
+
     def _end_lease(self, entry: Entry[K, V]) -> None:
         entry.users -= 1
-        if entry.users or self._entries.get(entry.key) is not entry:
+        if entry.users or not self._holds(entry):
             return
         entry.idle_since = self.clock
         if entry.size:
