@@ -52,7 +52,7 @@ def as_colors(label: str, value: Any) -> Floats:
     if isinstance(value, str):
         return np.array(_parse(label, value))
     if isinstance(value, list | tuple | np.ndarray) and np.iterable(value) and _has_names(value):
-        if len(value) == 2 and isinstance(value[1], int | float):
+        if len(value) == 2 and isinstance(value[1], int | float | np.number):
             return np.array(as_color(label, value))
         return np.array([as_color(label, color) for color in value])
     array = checks.numbers(label, value)

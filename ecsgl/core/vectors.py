@@ -52,14 +52,16 @@ class Vector(Numbers):
     y: float = item(1)
 
     def _combine(self, operation: Callable[[float, float], float], other: Any) -> Self:
-        name = type(self).__name__
-        if not hasattr(other, "__len__"):
-            other = (checks.real(f"The operand of a {name}", other),) * self.width
-        elif len(other) == 2 < self.width and operation in (operator.add, operator.sub):
-            other = (*other, 0.0)  # A position may be (x, y).
-        if len(other) != self.width:
+        name, items = type(self).__name__, other
+        if not isinstance(other, Numbers | float | int):  # As Python's own: float32 would round.
+            items = checks.numbers(f"The operand of a {name}", other).tolist()
+        if isinstance(items, float | int):
+            items = (float(items),) * self.width
+        elif len(items) == 2 < self.width and operation in (operator.add, operator.sub):
+            items = (*items, 0.0)  # A position may be (x, y).
+        if len(items) != self.width or isinstance(items[0], list):
             raise BadValueError(f"A {name} cannot be combined with {brief(other)}.")
-        return self.of(map(float, map(operation, self, other)))
+        return self.of(map(operation, self, items))
 
     def __add__(self, other: Any) -> Self:
         return self._combine(operator.add, other)
@@ -87,7 +89,7 @@ class Vector(Numbers):
         return math.hypot(*self)
 
     def dot(self, other: Iterable[float]) -> float:
-        return float(sum(map(operator.mul, self, other)))
+        return float(sum(map(operator.mul, self, map(float, other))))
 
     def normalized(self) -> Self:
         """The same direction at length 1. Zero stays zero."""
@@ -110,7 +112,7 @@ class Vec3(Vector):
     z: float = item(2)
 
     def cross(self, other: Iterable[float]) -> Vec3:
-        (ax, ay, az), (bx, by, bz) = self, other
+        (ax, ay, az), (bx, by, bz) = self, map(float, other)
         return Vec3.of((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx))
 
 
@@ -173,7 +175,8 @@ class Quat(Numbers):
     def apply(self, vector: Any) -> Vec3:
         """The vector, turned."""
         axis, start = Vec3.of(self[:3]), as_vec3("The vector", vector)
-        twice = axis.cross(start) * 2
+        # Rotations written in bulk are stored at whatever length they had.
+        twice = axis.cross(start) * (2 / (math.hypot(*self) ** 2 or 1))
         return start + twice * self.w + axis.cross(twice)
 
 
