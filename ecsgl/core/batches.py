@@ -54,7 +54,8 @@ class ObjectBatch(Batch):
         return self._fetch(int(self.entities[row]))
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._fetch, self.entities.tolist())
+        # All at once, because the loop may despawn entities that it has yet to reach.
+        return iter(list(map(self._fetch, self.entities.tolist())))
 
 
 class ColumnBatch(Batch):
@@ -62,17 +63,19 @@ class ColumnBatch(Batch):
 
     The arrays are working copies. An assignment (`b.field = ...`, `b.field += ...`) reaches the
     world at once; writes into an array reach it when the block ends or a picture is drawn.
-    Only items that differ are written, so reading costs no upload.
+    Only items that differ are written, so reading costs no upload. Handles on the same rows
+    may be used meanwhile.
     """
 
-    __slots__ = ("_copies", "_dropped", "_index", "_outdated", "_slots", "_table")
+    __slots__ = ("_copies", "_dropped", "_index", "_outdated", "_rows", "_slots", "_table")
 
     def __init__(self, entities: Rows, slots: Rows, index: Index, table: Table) -> None:
         super().__init__(entities)
         self._slots, self._index, self._table = slots, index, table
         self._copies: dict[Field[Any], tuple[NDArray[Any], NDArray[Any]]] = {}  # Working, as read.
         self._outdated: set[Field[Any]] = set()  # Another batch has written these since.
-        self._dropped: list[int] = []
+        self._dropped: set[int] = set()
+        self._rows: Rows | None = None  # By slot, or -1; made when a handle first needs it.
         table.batches.append(self)
 
     def __getattr__(self, name: str) -> NDArray[Any]:
@@ -89,7 +92,7 @@ class ColumnBatch(Batch):
         return self._copies[field][0]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("_") or isinstance(getattr(type(self), name, None), property):
+        if name.startswith("_") or getattr(getattr(type(self), name, None), "fset", None):
             object.__setattr__(self, name, value)
             return
         field = self._field(name)
@@ -105,7 +108,34 @@ class ColumnBatch(Batch):
 
     def drop(self, slot: int) -> None:
         """Leave a slot alone from now on: its component has gone, and another may take its row."""
-        self._dropped.append(slot)
+        self._dropped.add(slot)
+
+    def give_row(self, field: Field[Any], slot: int) -> None:
+        """Store what was written into one row of a working copy, for a handle to read."""
+        if (row := self._row(field, slot)) is not None:
+            working, seen = self._copies[field]
+            if working[row].tobytes() != seen[row].tobytes():
+                stored = self._table.arrays[field.index]
+                edited = differences(working[row], seen[row])
+                stored[slot] = np.where(edited, working[row], stored[slot])
+                self._table.written[field.index].mark(slot)
+                for batch in self._table.batches:
+                    batch.take_row(field, slot)
+
+    def take_row(self, field: Field[Any], slot: int) -> None:
+        """Show in the working copy what has just been stored in one row."""
+        if (row := self._row(field, slot)) is not None:
+            for copy in self._copies[field]:
+                copy[row] = self._table.arrays[field.index][slot]
+
+    def _row(self, field: Field[Any], slot: int) -> int | None:
+        if field not in self._copies or slot in self._dropped:
+            return None
+        if self._rows is None:
+            self._rows = np.full(self._slots.max(initial=0) + 1, -1)
+            self._rows[self._slots] = np.arange(len(self._slots))
+        row = self._rows.item(slot) if slot < len(self._rows) else -1
+        return None if row < 0 else row
 
     def flush(self) -> None:
         for field in self._copies:
@@ -132,7 +162,7 @@ class ColumnBatch(Batch):
         return cls.fields[name]
 
     def _merge(self, field: Field[Any]) -> None:
-        """Store what was written into the working copy, keeping what handles wrote meanwhile."""
+        """Store what was written into the working copy, keeping what other batches wrote."""
         if field not in self._copies:
             return
         working, seen = self._copies[field]
@@ -153,7 +183,7 @@ class ColumnBatch(Batch):
     def _store(self, field: Field[Any], rows: NDArray[Any], edited: NDArray[np.bool_]) -> None:
         changed = any_in_row(edited)
         if self._dropped:
-            changed &= ~np.isin(self._slots, self._dropped)
+            changed &= ~np.isin(self._slots, list(self._dropped))
         index = self._index
         if not changed.all():
             picked = changed.nonzero()[0]

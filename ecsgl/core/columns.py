@@ -44,6 +44,9 @@ class Field(property, Generic[T]):
             table = handle._table
             if table is None:
                 return wrap(handle._own_cells()[index])
+            if table.batches:
+                for batch in table.batches:
+                    batch.give_row(self, handle._slot)
             return wrap(unpack(table.buffers[index], handle._slot * size))
 
         def write(handle: Column, value: Any) -> None:
@@ -54,6 +57,9 @@ class Field(property, Generic[T]):
             pack(table.buffers[index], slot * size, *check(label, value))
             written = table.written[index]
             written.flags[slot] = written.touched = True
+            if table.batches:
+                for batch in table.batches:
+                    batch.take_row(self, slot)
 
         return read, write
 
@@ -202,6 +208,9 @@ class Table:
         return self.arrays[self.type.fields[name].index]
 
     def read(self, slot: int) -> list[Cell]:
+        for batch in self.batches:
+            for field in self.fields:
+                batch.give_row(field, slot)
         return [
             field.layout.unpack_from(self.buffers[field.index], slot * field.layout.size)
             for field in self.fields
@@ -244,6 +253,11 @@ def component(cls: type[T]) -> type[T]:
     A field is a `float`, `int`, `bool`, `Vec2`, `Vec3`, `Vec4`, `Quat` or `Color`.
     """
     body = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
+    if cls.__init__ is not object.__init__:
+        raise BadTypeError(
+            f"{cls.__name__}: @component makes the constructor, so leave out __init__ and "
+            "@dataclass. A classmethod can make one in other ways."
+        )
     try:
         hints = typing.get_type_hints(cls)
     except NameError as error:
