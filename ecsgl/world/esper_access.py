@@ -64,7 +64,10 @@ def switch_to(name: str) -> None:
 def delete(name: str, instead: str = "default") -> None:
     if esper.current_world == name:  # esper cannot delete its current world.
         switch_to(instead)
-    if name in esper.list_worlds():
+    if name == "default":  # Every program falls back on this one, so it is only emptied.
+        with current(name):
+            esper.clear_database()
+    elif name in esper.list_worlds():
         esper.delete_world(name)
 
 
@@ -103,6 +106,7 @@ class Probe:
 
     def __init__(self) -> None:
         self._armed: object = None
+        self._counter: object = None
         self._tripped = True
 
     def tripped(self) -> bool:
@@ -111,9 +115,13 @@ class Probe:
             self._tripped = True
         return self._tripped
 
+    def renumbered(self) -> bool:
+        """Whether `clear_database` has run since `reset`, so that old numbers mean nothing."""
+        return esper._entity_count is not self._counter
+
     def arm(self) -> None:
         self._armed = esper.get_component(Probe)
 
     def reset(self) -> None:
         self.arm()
-        self._tripped = False
+        self._counter, self._tripped = esper._entity_count, False

@@ -14,10 +14,12 @@ from ecsgl.world import esper_access
 from ecsgl.world.store import Store
 
 
-def reconcile(store: Store) -> None:
+def reconcile(store: Store, *, renumbered: bool) -> None:
     """Make the store mirror esper's current world."""
     database = esper_access.entities()
-    for entity in store.slot_of.keys() - database.keys():
+    for entity in (
+        list(store.slot_of)[::-1] if renumbered else store.slot_of.keys() - database.keys()
+    ):
         store.remove(entity)
     changed = {e: held for e, held in database.items() if not store.matches(e, held)}
     for entity in changed.keys() & store.slot_of.keys():
@@ -28,15 +30,24 @@ def reconcile(store: Store) -> None:
 
 def mirror(store: Store, entity: int, held: Mapping[type, Any]) -> None:
     """Mirror one entity. A column component that another entity has is replaced by a copy."""
-    slot = store.slot_of.get(entity)
-    for cls, component in held.items():
-        bound = isinstance(component, Column) and is_bound(component)
-        if bound and (slot is None or not store.table(type(component)).binds(slot, component)):
-            esper.add_component(entity, component.copy(), cls)
-    if slot is None:
-        store.insert(entity, held)
-    else:
+    for cls in borrowed(store, entity, held):
+        esper.add_component(entity, held[cls].copy(), cls)
+    if entity in store.slot_of:
         store.update(entity, held)
+    else:
+        store.insert(entity, held)
+
+
+def borrowed(store: Store, entity: int, held: Mapping[type, Any]) -> list[type]:
+    """The types of an entity's column components that are handles on another's row."""
+    slot = store.slot_of.get(entity)
+    return [
+        cls
+        for cls, component in held.items()
+        if isinstance(component, Column)
+        and is_bound(component)
+        and (slot is None or not store.table(type(component)).binds(slot, component))
+    ]
 
 
 def mend_hierarchy(store: Store) -> None:

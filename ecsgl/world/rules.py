@@ -34,11 +34,12 @@ def living(entity: Any) -> tuple[int, dict[type, Any]]:
 def entity_list(entities: Any) -> list[int]:
     if type(entities) is int:
         return [entities]
-    if isinstance(entities, np.ndarray) and entities.dtype.kind == "b":
-        raise BadTypeError("despawn takes entities, not a mask. Pass batch.entities[mask].")
     if isinstance(entities, np.ndarray) and entities.dtype.kind in "iu":
         return list(entities.ravel().tolist())
-    return [_number("An entity", e) for e in (entities if np.iterable(entities) else [entities])]
+    given = list(entities) if np.iterable(entities) else [entities]
+    if any(isinstance(entity, bool | np.bool_) for entity in given):
+        raise BadTypeError("despawn takes entities, not a mask. Pass batch.entities[mask].")
+    return [_number("An entity", entity) for entity in given]
 
 
 def a_type(value: Any) -> type:
@@ -68,7 +69,7 @@ def check(entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any])
             check_loose(component)
         elif cls is Parent:
             _check_parent(entity, component.entity)
-        elif isinstance(component, _MISTAKES):
+        elif cls is tuple or isinstance(component, _MISTAKES):  # A NamedTuple is a component.
             raise _mistake(component)
 
 

@@ -66,6 +66,7 @@ class World:
             weakref.finalize(world, _abandoned.add, world.name)
         else:
             _wrapped[name] = world
+            _abandoned.discard(name)
         world.sync()
         return world
 
@@ -125,7 +126,7 @@ class World:
             if held is None or IsView in held:
                 continue
             if not store.matches(entity, held):
-                reconcile.mirror(store, entity, held)
+                self._mirror(entity, held)
             esper.delete_entity(entity, immediate=True)
             store.remove(entity)
             if len(parents) and (number := parents.number(Parent(entity))):
@@ -254,8 +255,11 @@ class World:
 
     def close(self, instead: str = "default") -> None:
         """Delete the esper world. If it is the current one, `instead` becomes that."""
+        if self.closed:  # The name may be another world's by now.
+            return
         self.closed = True
         _made.pop(self.name, None)
+        _wrapped.pop(self.name, None)
         esper_access.delete(self.name, instead)
 
     def _catch_up(self) -> None:
@@ -263,7 +267,7 @@ class World:
             try:
                 for view in self._views:
                     view.restore()
-                reconcile.reconcile(self.store)
+                reconcile.reconcile(self.store, renumbered=self._probe.renumbered())
                 reconcile.mend_hierarchy(self.store)
             finally:
                 self._probe.reset()
@@ -274,7 +278,10 @@ class World:
             self._catch_up()
 
     def _mirror(self, entity: int, held: dict[type, Any]) -> None:
-        reconcile.mirror(self.store, entity, held)
+        if self._probe.renumbered() or reconcile.borrowed(self.store, entity, held):
+            self._catch_up()  # Only the whole scan can tell a moved handle from a shared one.
+        else:
+            reconcile.mirror(self.store, entity, held)
         if IsView in held:
             held[IsView].remember(held)
         self._probe.arm()
@@ -290,7 +297,9 @@ class World:
             for entity, held in database.items()
             if entity not in views
         }
-        return World, (), (kept, esper_access.next_number())
+        number = esper_access.next_number()
+        self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.
+        return World, (), (kept, number)
 
     @addressed
     def __setstate__(self, state: tuple[dict[int, dict[type, Any]], int]) -> None:
