@@ -25,8 +25,8 @@ class Style(NamedTuple):
 
 
 def _as_textures(label: str, value: Any) -> Mapping[str, Texture]:
-    textures = {}
-    for name, texture in checks.instance(Mapping)(label, value or {}).items():  # type: ignore[type-abstract]
+    textures, given = {}, {} if value is None else value
+    for name, texture in checks.instance(Mapping)(label, given).items():  # type: ignore[type-abstract]
         channel = checks.choice(*CHANNELS)(f"A key of {label}", name)
         if texture is not None:
             textures[channel] = checks.instance(Texture)(f"{label}[{name!r}]", texture)

@@ -159,7 +159,8 @@ class Mesh(Drawable):
         for name in arrays.keys() - _NAMES:
             raise BadTypeError(f"A Mesh has no array {name!r}.{suggest(name, _NAMES)}")
         if "attributes" in arrays:
-            given = mesh_checks.attribute_arrays(arrays.pop("attributes") or {})
+            attributes = arrays.pop("attributes")
+            given = {} if attributes is None else mesh_checks.attribute_arrays(attributes)
             arrays |= {k: None for k in self._texcoords.arrays if k.startswith(ATTRIBUTE)} | given
         new = {
             name: None

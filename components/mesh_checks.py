@@ -44,7 +44,12 @@ def _attribute(label: str, value: Any) -> Array:
     array = checks.numbers(label, value)
     if array.shape[1:] not in ((), (1,), (2,), (3,), (4,)) or not array.ndim:
         raise BadValueError(f"{label} must have 1 to 4 numbers a vertex, not shape {array.shape}.")
-    return checks.as_float32(array) if array.dtype.kind == "f" else array.astype(np.int32, "C")
+    if array.dtype.kind == "f":
+        return checks.as_float32(array)
+    whole = array.astype(np.int32, "C")
+    if (whole != array).any():
+        raise BadValueError(f"{label} holds integers beyond 32 bits, signed. Pass floats instead.")
+    return whole
 
 
 def _faces(array: Array) -> Array:
