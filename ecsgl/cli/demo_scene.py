@@ -123,7 +123,8 @@ def _orrery(world: eg.World, rng: np.random.Generator) -> None:
         )
         place = eg.Transform(_around(radius, np.array([start]))[0], scale=0.3 + 0.06 * radius)
         planet = world.spawn(eg.Parent(pivot), place, Spin(110), eg.Material(color), ball)
-        world.spawn(eg.Parent(planet), eg.Transform((1.6, 0.6, 0), scale=0.25), ball)
+        moon = eg.Transform((1.6, 0.6, 0), scale=0.25)
+        world.spawn(eg.Parent(planet), moon, eg.Material("ivory"), ball)
 
 
 def _around(radius: float | Floats, bearing: Floats) -> Floats:

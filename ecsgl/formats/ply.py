@@ -129,9 +129,9 @@ def _colors(element: Element) -> Array | None:
     # Types say little: floats may run to 255, and 16-bit channels often hold 8-bit values.
     top = colors[:, :3].max()
     full = 1 if kind in "fd" and top < 2 else 65535 if kind == "H" and top > 255 else 255
-    if not colors[:, 3:].any():  # No file means to be wholly invisible.
-        colors = colors[:, :3]
-    return (colors / full).clip(0, 1)
+    colors = (colors / full).clip(0, 1)
+    # Tools that paint colours often leave alpha at 0. Only values in between show that it is meant.
+    return colors if (colors[:, 3:] % 1).any() else colors[:, :3]
 
 
 def _names(element: Element, *spellings: str) -> list[str]:

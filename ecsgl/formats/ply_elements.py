@@ -74,7 +74,7 @@ def read_elements(data: bytes) -> dict[str, Element]:
 def _header(text: bytes) -> tuple[str | None, list[Element]]:
     encoding, elements = None, list[Element]()
     for number, line in enumerate(text.splitlines(), 1):
-        match [word.decode(errors="replace") for word in line.lower().split()]:
+        match line.decode(errors="replace").lower().split():
             case ["format", name, *_] if name in _ORDERS:
                 encoding = name
             case ["element", name, count] if count.isdecimal():

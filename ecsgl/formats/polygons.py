@@ -8,7 +8,8 @@ from ecsgl.core.parts import Array
 
 def ranks(sizes: Array) -> Array:
     """0 to size - 1 for each size, end to end."""
-    return np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
+    starts: Array = sizes.cumsum() - sizes
+    return np.arange(int(sizes.sum())) - starts.repeat(sizes)
 
 
 def triangulate(positions: Floats, vertices: Array, sizes: Array) -> Array:
@@ -35,7 +36,7 @@ def triangulate(positions: Floats, vertices: Array, sizes: Array) -> Array:
     return triangles
 
 
-def _ears(outline: Floats, normal: Floats) -> Array:
+def _ears(outline: Floats, normal: Array) -> Array:
     """The triangles of a concave polygon. Those that would have no area stay degenerate."""
     from mapbox_earcut import triangulate_float64
 
