@@ -75,7 +75,7 @@ class App:
 
         context, windowed = connect(checks.optional(checks.flag)("headless", headless))
         device = Device(context)
-        samples = min(samples or (1 if device.software else 4), device.max_samples)
+        samples = device.nearest_samples(samples or (1 if device.software else 4))
         self._before = None if world is not None else esper.current_world
         self._world = World() if world is None else world
         self._closed = self._busy = False

@@ -57,6 +57,7 @@ class Device:
             self.raw("ClipControl", raw.LOWER_LEFT, raw.ZERO_TO_ONE)
         gl.depth_func = ">="
         gl.enable_direct(raw.FRAMEBUFFER_SRGB)
+        self._spare = gl.simple_framebuffer((1, 1))  # It goes with the context.
 
     def keep(self, gl_object: R) -> R:
         """Count an object that was just made. `discard` is its end."""
@@ -69,6 +70,7 @@ class Device:
     def empty_trash(self) -> None:
         if self._trash:
             self.context.activate()
+            self._spare.use()  # moderngl binds the last one in use again, even once it is freed.
             self.objects -= len(self._trash)
             while self._trash:
                 self._trash.pop().release()
@@ -91,6 +93,10 @@ class Device:
                 f"{what} is {'x'.join(map(str, size))}, but {self.name} allows at most {limit} "
                 "along a side. Make it smaller."
             )
+
+    def nearest_samples(self, wanted: int) -> int:
+        """moderngl takes only powers of two."""
+        return min(1 << (wanted - 1).bit_length(), self.max_samples)
 
     def finish(self) -> None:
         self.context.activate()
