@@ -50,7 +50,8 @@ class Context(ABC):
         """Whether this process is a fork of the one that made the context."""
         return _first_process != os.getpid()
 
-    def activate(self) -> None:
+    def check_caller(self) -> None:
+        """Refuse any process or thread but the one that made the context."""
         if self.inherited:
             raise _forked()
         if threading.current_thread() is not self._thread:
@@ -58,6 +59,9 @@ class Context(ABC):
                 f"This app draws on the thread that made it ({self._thread.name}). "
                 "Call it from there, or give each thread's process an app of its own."
             )
+
+    def activate(self) -> None:
+        self.check_caller()
         self._step_in()
         self._bind()  # Always: another library may have bound its own context since.
         _current.context = self

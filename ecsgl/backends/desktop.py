@@ -43,10 +43,16 @@ class DesktopContext(Context):
             glfw.STENCIL_BITS: 0,
         }.items():
             glfw.window_hint(hint, value)
-        self.handle: Any = glfw.create_window(*size, title, None, root and root.handle)
-        if not self.handle:
+        self._handle = glfw.create_window(*size, title, None, root and root.handle)
+        if not self._handle:
             raise _failure("glfw made no window")
         self.activate()
+
+    @property
+    def handle(self) -> Any:
+        """A fork shares the connection to the display, and one call there would break it."""
+        self.check_caller()
+        return self._handle
 
     def load_opengl_function(self, name: str) -> int:
         return int(glfw.get_proc_address(name) or 0)
@@ -62,6 +68,7 @@ class DesktopContext(Context):
 
     def poll(self, timeout: float = 0) -> None:
         """Deliver the events of all windows, waiting up to `timeout` seconds for the first."""
+        self.check_caller()
         if timeout > 0:
             glfw.wait_events_timeout(timeout)
         else:
