@@ -50,9 +50,12 @@ void main() {
     v.offset = offset;
 #endif
 #if LIT
-    // Cofactors turn normals rightly under any scale, without an inverse.
-    mat3 cofactors = mat3(cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz));
-    v.normal = in_normals * cofactors * (dot(x.xyz, cofactors[0]) < 0.0 ? -1.0 : 1.0);
+    // Cofactors turn normals rightly under any scale, without an inverse. The matrix is brought
+    // near 1 first, or the length of the normal of an atom or a star would not fit in a float.
+    mat3 m = mat3(x.xyz, y.xyz, z.xyz);
+    m *= 1.0 / dot(abs(m[0]) + abs(m[1]) + abs(m[2]), vec3(1));
+    mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    v.normal = in_normals * cofactors * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
 #endif
 #if IDS
     v.entity = rest.w;
