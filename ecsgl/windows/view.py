@@ -188,6 +188,8 @@ class View:
             return False
         if parent := self._world.get(self.entity, Parent, None):
             matrix = scene.matrix[scene.store.slot_of[parent.entity]]
+            if not np.isfinite(matrix).all():
+                return False
             points = (points - matrix[:, 3]) @ np.linalg.pinv(matrix[:, :3]).T
         rotation = _FIRST_LOOK if self._unplaced() else transform.rotation
         axes = maths.rotation_matrices(np.array([rotation]))[0].T
