@@ -1,0 +1,35 @@
+"""Getting a context, and being told why there is none."""
+
+import pytest
+
+import ecsgl as eg
+from tests.support import run_python
+
+
+def test_a_window_with_no_display_is_refused_with_the_way_out():
+    with pytest.raises(eg.EcsglError, match=r"no display.*headless=True"):
+        eg.App(headless=False)
+
+
+def test_with_a_display_the_default_is_a_window(display, make_app):
+    assert not make_app(headless=None).headless
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [{"__EGL_VENDOR_LIBRARY_FILENAMES": "/dev/null"}, {"MESA_GL_VERSION_OVERRIDE": "3.1"}],
+    ids=["no driver", "old driver"],
+)
+def test_with_no_context_one_error_names_each_way_and_the_package(environment):
+    result = run_python("-c", "import ecsgl; ecsgl.App()", **environment)
+    message = result.stderr.splitlines()[-1]
+    assert (result.returncode, result.stderr.count("Traceback")) == (1, 1)
+    assert all(word in message for word in ("glfw window", "EGL device 0", "libgl1-mesa-dri"))
+
+
+def test_without_egl_a_headless_app_draws_through_a_hidden_window(display):
+    code = (
+        "import ecsgl; a = ecsgl.App(headless=True, background='red'); print(a.window.read()[0, 0])"
+    )
+    result = run_python("-c", code, __EGL_VENDOR_LIBRARY_FILENAMES="/dev/null")
+    assert (result.stdout.strip("[]\n").split(), result.stderr) == (["255", "0", "0", "255"], "")

@@ -1,0 +1,241 @@
+"""Real windows, checked by screenshots and driven by real events."""
+
+import ctypes
+import itertools
+import os
+import subprocess
+import time
+
+import glfw
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+import ecsgl as eg
+from tests.support import centre, face_on, need, run_python, unlit, xvfb
+
+GREY = "#808080"
+
+
+@pytest.fixture
+def open_app(display, make_app):
+    def make(**options):
+        app = make_app(headless=False, **{"size": (96, 64)} | options)
+        app.window.move_to(100, 100)
+        face_on(app.view)
+        return app
+
+    return make
+
+
+def handle(window):
+    return window.surface._window.handle
+
+
+def screenshot(window):
+    (x, y), (width, height) = glfw.get_window_pos(handle(window)), window.surface.pixel_size
+    return np.array(ImageGrab.grab((x, y, x + width, y + height), xdisplay=os.environ["DISPLAY"]))
+
+
+def step_until(app, condition):
+    """The X server works in its own time."""
+    for _ in range(200):
+        app.step()
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("It never happened.")
+
+
+def assert_on_screen(app, window):
+    step_until(app, lambda: np.array_equal(screenshot(window), window.read()[..., :3]))
+
+
+def xdotool(*arguments):
+    need("xdotool")
+    subprocess.run(["xdotool", *map(str, arguments)], check=True)
+
+
+def point_at(window, x, y):
+    xdotool("mousemove", "--window", glfw.get_x11_window(handle(window)), x, y)
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+def test_grey_128_reaches_the_screen_as_background_colour_and_texture(open_app, samples):
+    app = open_app(background=GREY, samples=samples)
+    texture = eg.Texture(np.full((2, 2), 128, np.uint8))
+    app.world.spawn(eg.Transform((-1, 0, 0)), eg.Mesh.quad(), unlit(GREY))
+    app.world.spawn(eg.Transform((1, 0, 0)), eg.Mesh.quad(), unlit(), texture)
+    assert_on_screen(app, app.window)
+    assert (screenshot(app.window) == 128).all()
+    assert len(np.unique(app.window.read("entity"))) == 3
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+def test_the_picture_fills_a_window_that_grows_and_shrinks(open_app, samples):
+    app = open_app(background="blue", samples=samples)
+    app.world.spawn(eg.Transform((0, 0.5, 0)), eg.Mesh.quad((20, 1)), unlit("red"))
+    app.step()
+    for size in [(300, 200), (40, 30), (200, 320)]:
+        app.window.size = size
+        step_until(app, lambda size=size: app.window.size == size)
+        assert_on_screen(app, app.window)
+        shot = screenshot(app.window)
+        assert shot.shape == (size[1], size[0], 3)
+        assert (shot[: size[1] // 2] == (255, 0, 0)).all()
+        assert (shot[size[1] // 2 :] == (0, 0, 255)).all()
+
+
+def test_a_window_follows_a_resize_from_outside(open_app):
+    app = open_app(background="blue")
+    app.step()
+    xdotool("windowsize", glfw.get_x11_window(handle(app.window)), 250, 180)
+    step_until(app, lambda: app.window.size == (250, 180))
+    assert_on_screen(app, app.window)
+
+
+@pytest.mark.parametrize("closed", [0, 1])
+def test_windows_share_resources_and_outlive_each_other(open_app, closed):
+    app = open_app()
+    app.world.spawn(eg.Mesh.cube(), material := unlit("red"))
+    app.step()
+    held = app.stats.gpu_bytes
+    app.add_window().move_to(400, 100)
+    face_on(app.windows[1].view)
+    app.step()
+    assert (app.stats.gpu_bytes, app.stats.builds["geometry"]) == (held, 0)
+    for window in app.windows:
+        assert_on_screen(app, window)
+    survivor = app.windows[1 - closed]
+    glfw.set_window_should_close(handle(app.windows[closed]), True)
+    material.color = "lime"
+    assert_on_screen(app, survivor)
+    assert app.windows == (survivor,)
+    assert centre(survivor) == (0, 255, 0)
+
+
+def test_run_ends_with_the_last_window_and_another_can_open(open_app):
+    app, steps = open_app(background="red"), itertools.count(1)
+    app.system(lambda world, dt: next(steps) == 3 and app.window.close())
+    app.run()
+    assert (next(steps), app.windows) == (4, ())
+    assert_on_screen(app, app.add_window((50, 40)))
+
+
+def test_a_closed_window_leaves_the_screen(open_app):
+    app = open_app(background="#123456")
+    assert_on_screen(app, app.window)
+    x, y = glfw.get_window_pos(handle(app.window))
+    app.window.close()
+
+    def gone():
+        shot = ImageGrab.grab((x, y, x + 1, y + 1), xdisplay=os.environ["DISPLAY"])
+        return shot.getpixel((0, 0)) != (0x12, 0x34, 0x56)
+
+    step_until(app, gone)
+
+
+def test_a_window_that_was_covered_is_shown_again_without_drawing(open_app):
+    app = open_app(background="red")
+    app.world.spawn(eg.Mesh.cube())
+    assert_on_screen(app, app.window)
+    cover = open_app(background="blue")
+    assert_on_screen(cover, cover.window)
+    cover.close()
+    assert_on_screen(app, app.window)
+    assert app.stats.draw_calls == 0
+
+
+def set_iconic(window, iconic):
+    """Mark a window as a window manager would, since Xvfb has none."""
+    xlib, connection = ctypes.CDLL("libX11.so.6"), ctypes.c_void_p(glfw.get_x11_display())
+    state = ctypes.c_ulong(xlib.XInternAtom(connection, b"WM_STATE", 0))
+    target = ctypes.c_ulong(glfw.get_x11_window(handle(window)))
+    value = (ctypes.c_long * 2)(3 if iconic else 1, 0)
+    xlib.XChangeProperty(connection, target, state, state, 32, 0, value, 2)
+
+
+def test_a_minimised_window_is_not_drawn_and_comes_back_current(open_app):
+    app = open_app()
+    app.world.spawn(eg.Mesh.cube(), material := unlit("red"))
+    app.step()
+    set_iconic(app.window, True)
+    material.color = "lime"
+    app.step()
+    assert (app.window.minimized, app.stats.draw_calls) == (True, 0)
+    set_iconic(app.window, False)
+    assert_on_screen(app, app.window)
+    assert centre(app.window) == (0, 255, 0)
+
+
+def test_real_keys_and_buttons_reach_the_input(open_app):
+    app = open_app()
+    point_at(app.window, 30, 20)
+    xdotool("windowfocus", glfw.get_x11_window(handle(app.window)))
+    step_until(app, lambda: app.input.mouse == (30, 20))
+    for name, event, code in [
+        ("a", "key", "a"),
+        ("shift", "key", "Shift_L"),
+        ("mouse_left", "mouse", 1),
+        ("mouse_right", "mouse", 3),
+    ]:
+        xdotool(f"{event}down", code)
+        step_until(app, lambda name=name: app.input.pressed(name))
+        app.step()
+        assert (app.input.held(name), app.input.pressed(name)) == (True, False)
+        xdotool(f"{event}up", code)
+        step_until(app, lambda name=name: app.input.released(name))
+        assert not app.input.held(name)
+
+
+def test_a_real_drag_orbits_and_the_wheel_zooms(open_app):
+    app = open_app()
+    app.view.orbit = True
+    point_at(app.window, 20, 30)
+    xdotool("mousedown", 1, "mousemove_relative", 50, 0, "mouseup", 1)
+    step_until(app, lambda: app.input.released("mouse_left"))
+    angle = np.radians(-20)
+    assert app.view.transform.position == pytest.approx((5 * np.sin(angle), 0, 5 * np.cos(angle)))
+    xdotool("click", 4)
+    step_until(app, lambda: app.input.scroll == 1)
+    assert app.view.camera.height < 2
+
+
+def test_a_headless_app_and_a_windowed_one_take_turns(open_app, make_app):
+    apps = [make_app(), open_app(), make_app()]
+    materials = [unlit() for _ in apps]
+    for app, material in zip(apps, materials, strict=True):
+        app.world.spawn(eg.Mesh.cube(), material)
+    for level in (50, 150):
+        for number, (app, material) in enumerate(zip(apps, materials, strict=True)):
+            material.color = np.uint8([level, 100 * number, 0])
+            app.step()
+        assert [centre(app.window) for app in apps] == [(level, g, 0) for g in (0, 100, 200)]
+    apps[0].close()
+    assert_on_screen(apps[1], apps[1].window)
+
+
+DENSE = """
+import os, numpy as np, ecsgl as eg
+from PIL import ImageGrab
+app = eg.App(size=(100, 60), background="blue")
+app.window.move_to(0, 0)
+cube = app.world.spawn(eg.Mesh.cube(0.2))
+app.view.look_at((0, 0, 2))
+app.run(frames=3)
+assert (app.window.pixel_ratio, app.window.size) == (2, (100, 60))
+assert app.window.pick(50, 30).entity == cube
+shot = ImageGrab.grab((0, 0, 200, 120), xdisplay=os.environ["DISPLAY"])
+assert np.array_equal(shot, app.window.read()[..., :3])
+app.window.size = (120, 80)
+assert app.window.read().shape == (160, 240, 4)
+"""
+
+
+def test_a_dense_display_has_more_pixels_and_exit_without_close_is_silent():
+    need("xprop")
+    with xvfb() as name:
+        setting = ["-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", "Xft.dpi: 192"]
+        subprocess.run(["xprop", "-display", name, "-root", *setting], check=True)
+        result = run_python("-c", DENSE, DISPLAY=name)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")

@@ -1,0 +1,56 @@
+"""Injected keys and mouse, as systems see them."""
+
+import pytest
+
+import ecsgl as eg
+
+
+def states(app, key):
+    app.step()
+    return app.input.pressed(key), app.input.held(key), app.input.released(key)
+
+
+def test_a_key_is_pressed_for_one_step_held_and_released_for_one(app):
+    app.input.press("left_shift")
+    assert states(app, "shift") == (True, True, False)
+    assert states(app, "shift") == (False, True, False)
+    app.input.release("shift")
+    assert states(app, "shift") == (False, False, True)
+    assert states(app, "shift") == (False, False, False)
+
+
+@pytest.mark.parametrize("dt", [1 / 240, 1 / 10])
+def test_a_short_tap_is_seen_by_one_step_and_one_fixed_tick(app, dt):
+    steps, ticks = [], []
+    app.system(lambda world, dt: steps.append(app.input.pressed("space")))
+    app.system(lambda world, dt: ticks.append(app.input.pressed("space")), fixed=True)
+    app.input.press("space")
+    app.input.release("space")
+    for _ in range(8):
+        app.step(dt)
+    assert (sum(steps), sum(ticks)) == (1, 1)
+
+
+def test_the_mouse_has_a_position_and_each_steps_motion(app):
+    app.input.move(5, 5)
+    app.step()
+    app.input.move(8, 1)
+    app.step()
+    assert (app.input.mouse, app.input.mouse_delta) == ((8, 1), (3, -4))
+    app.step()
+    assert app.input.mouse_delta == (0, 0)
+
+
+def test_a_drag_may_outlast_its_window(app):
+    second = app.add_window()
+    app.input.move(5, 5, second)
+    app.input.press("mouse_left")
+    app.input.move(9, 9)
+    second.close()
+    app.input.move(20, 20)
+    assert states(app, "mouse_left")[0]
+
+
+def test_a_misspelt_key_is_refused_with_the_right_name(app):
+    with pytest.raises(eg.EcsglError, match="space"):
+        app.input.held("spcae")
