@@ -1,0 +1,49 @@
+"""Materials and textures."""
+
+import numpy as np
+
+import ecsgl as eg
+from tests.never_stale.machine import Machine, edit
+from tests.never_stale.model import Kind, one_of
+from tests.never_stale.rules_placement import COLORS
+
+MATERIAL = {
+    "color": COLORS,
+    "lit": one_of(True, False),
+    "double_sided": one_of(True, False),
+    "alpha_mode": one_of("auto", "opaque", "blend"),
+    "point_size": one_of(3, 8),
+}
+NOISE = np.random.default_rng(0).integers(0, 256, (300, 300, 4), np.uint8)
+TEXTURE = {
+    "pixels": one_of(NOISE[:2, :2, :3], NOISE[:2, :2], NOISE[:5, :3, 0], NOISE[..., :3], NOISE),
+    "filter": one_of("nearest", "linear"),
+    "wrap": one_of("auto", "repeat", "clamp", "mirror"),
+}
+
+
+class Materials(Machine):
+    kinds = (Kind(eg.Material, MATERIAL), Kind(eg.Texture, TEXTURE))
+
+    @edit
+    def map_a_material(self):
+        if materials := self.in_use(eg.Material):
+            spec, texture = self.pick(materials), self.some(self.kind(eg.Texture))
+            if spec.values.get("textures") and self.pick([False, True]):
+                self.assign(spec, "textures", {})
+            else:
+                spec.values["textures"] = {"color": texture}
+                self.real(spec).textures["color"] = self.real(texture)
+
+    @edit
+    def paint_a_texture(self):
+        spec = self.some(self.kind(eg.Texture))
+        if self.pick([True, False]):
+            self.put(self.pick(self.things), spec)
+            self.pause("step")
+        texture, level = self.real(spec), self.pick([255, 90])
+        pixels = spec.values["pixels"] = spec.values["pixels"].copy()
+        region = np.s_[: len(pixels) // 2, 1:]
+        pixels[region] = level
+        with texture.edit(region) as array:
+            array[...] = level
