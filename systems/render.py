@@ -32,6 +32,7 @@ class RenderSystem(esper.Processor):
             painted.append((0, 0, *canvas.size))
             if not any(view.rect == painted[0] for view in canvas.views):
                 target.begin(None, _premultiplied(canvas.background))
+                target.resolve()
         for view in canvas.views:
             numbers = self._scene.epochs.numbers if view.sequence else None
             inputs = (view.queueing.epoch, view.aiming.epoch, numbers, view.background)
@@ -53,7 +54,6 @@ class RenderSystem(esper.Processor):
                 stats.culled += view.culled
         canvas.layouts[output] = layout
         if painted and isinstance(target, ColorTarget):
-            target.resolve()
             canvas.pictures += 1
 
     def _target(self, canvas: Canvas, output: str) -> Target:

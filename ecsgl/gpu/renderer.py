@@ -33,6 +33,7 @@ class Renderer:
                 self._apply(target, draw.pipeline, blending=output == "color")
             pipeline = draw.pipeline
             draw.render(slots, first, count)
+        target.resolve()
         self._device.stats.draw_calls += len(runs)
 
     def _apply(self, target: Target, pipeline: Pipeline, *, blending: bool) -> None:

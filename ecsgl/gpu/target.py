@@ -49,6 +49,9 @@ class Target:
         framebuffer.use()
         self._clear(background)
 
+    def resolve(self) -> None:
+        """Make what was drawn since `begin` ready to be read."""
+
     def release(self) -> None:
         self._device.discard(*self._objects)
 
@@ -105,6 +108,8 @@ class ColorTarget(Target):
 
     def resolve(self) -> None:
         if self._resolved is not self.framebuffer:
+            # Only this rectangle: Mesa lets samples stray past it, where nothing clears them.
+            self._resolved.scissor = self.framebuffer.scissor
             self._resolved.use()  # A blit obeys the scissor of whatever is in use.
             self._device.gl.copy_framebuffer(self._resolved, self.framebuffer)
 

@@ -103,6 +103,19 @@ def test_views_keep_to_their_rectangles_and_redraw_on_their_own(make_app, sample
     assert not app.window.read()[32:, :, :3].any()
 
 
+@pytest.mark.parametrize("faces", [None, [(0, 1)], [(0, 1, 2)]], ids=["points", "line", "triangle"])
+def test_an_antialiased_view_leaves_no_trace_beside_it(make_app, faces):
+    app = make_app(samples=4)
+    app.view.viewport = (0.25, 0.25, 0.5, 0.5)
+    face_on(app.view)
+    mesh = eg.Mesh([(-1, -1, 0), (1, -0.5, 0), (0, 1, 0)], faces)
+    app.world.spawn(place := eg.Transform(), mesh, unlit(point_size=9))
+    for place.scale in (0.9, 0.99, 1.3, 4):
+        picture = app.window.read()[..., :3]
+        picture[16:48, 16:48] = 0
+        assert not picture.any()
+
+
 def test_a_view_rides_on_its_parent(app):
     entity = app.world.spawn(eg.Transform((9, 0, -3)), eg.Mesh.cube())
     cart = app.world.spawn(place := eg.Transform())
