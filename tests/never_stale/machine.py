@@ -1,27 +1,29 @@
 """The rules that hold for every kind of component. Each edits the app and the model alike."""
 
+import random
+
 import esper
 import numpy as np
+from hypothesis import note
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 import ecsgl as eg
-from tests.never_stale.model import OUTPUTS, Eye, Spec, Thing, build, fresh_pictures, one_of
+from tests.never_stale.model import OUTPUTS, Eye, Spec, Thing, build, fresh_pictures
 from tests.support import gl_error
 
-PAUSES = ("step", *OUTPUTS, "step", "none", "none", "update", "collect")
+# Hypothesis's own choices favour the first and repeat themselves, and so leave most edits untried.
+SEEDS = st.integers(0, 2**64)
 
 
-def edit(function):
-    """Makes a rule of a method, which calls `self.draw` for its choices. A frame may follow."""
+def edit(weight=1):
+    """Marks a method as an edit, to be made this often. It makes its choices with `self.pick`."""
 
-    def run(self, data):
-        self.draw = data.draw
-        function(self)
-        self.pause(self.pick(PAUSES))
+    def mark(method):
+        method.weight = weight
+        return method
 
-    run.__name__ = function.__name__
-    return precondition(lambda self: self.things)(rule(data=st.data())(run))
+    return mark
 
 
 class Machine(RuleBasedStateMachine):
@@ -29,8 +31,9 @@ class Machine(RuleBasedStateMachine):
 
     kinds = ()
 
-    def __init__(self):
+    def __init__(self, scene):
         super().__init__()
+        self.scene = scene
         classes = reversed(type(self).__mro__)
         self.every_kind = [kind for cls in classes for kind in vars(cls).get("kinds", ())]
         self.things, self.eyes, self.views = [], [], []
@@ -39,21 +42,34 @@ class Machine(RuleBasedStateMachine):
         self.window_values = {"size": (40, 32), "background": "#203040"}
         self.app = None
 
-    @initialize(data=st.data(), samples=one_of(1, 1, 4), budget=one_of(2**24, 0, 2000))
-    def start(self, data, samples, budget):
-        self.draw, self.samples = data.draw, samples
-        self.app = eg.App(headless=True, samples=samples, gpu_budget=budget, **self.window_values)
+    @initialize(seed=SEEDS)
+    def start(self, seed):
+        self.dice = random.Random(f"{self.scene} {seed}")
+        self.samples, budget = self.pick([1, 1, 4]), self.pick([2**24, 0, 2000])
+        self.app = eg.App(headless=True, samples=self.samples, gpu_budget=budget)
         self.world, self.window = self.app.world, self.app.window
+        for name, value in self.window_values.items():
+            setattr(self.window, name, value)
         self.watch_through(self.app.view)
         self.populate()
         self.app.step()
 
+    @rule(seed=SEEDS)
+    def make_edits_and_compare(self, seed):
+        """Mostly one edit, since a second often redraws what the first has left stale."""
+        self.dice = random.Random(f"{seed} {self.dice.random()}")
+        edits = [m for name in dir(type(self)) if hasattr(m := getattr(type(self), name), "weight")]
+        count = self.pick([1, 1, 1, 2, 6])
+        for method in self.dice.choices(edits, [m.weight for m in edits], k=count):
+            note(method.__name__)
+            method(self)
+            self.pause(self.pick(["none", "none", "step", "update", "collect", *OUTPUTS]))
+        self.draws_what_a_fresh_app_draws()
+
     def teardown(self):
         if self.app:
-            with self.app:
-                self.draws_what_a_fresh_app_draws()
+            self.app.close()
 
-    @rule()
     def draws_what_a_fresh_app_draws(self):
         actual = {what: self.window.read(what) for what in OUTPUTS}
         assert gl_error(self.app) == "GL_NO_ERROR"
@@ -67,7 +83,10 @@ class Machine(RuleBasedStateMachine):
     # What rules are made of.
 
     def pick(self, choices):
-        return self.draw(st.sampled_from(list(choices)))
+        return self.dice.choice(list(choices))
+
+    def coin(self):
+        return self.pick([False, True])
 
     def pause(self, how):
         if how in OUTPUTS:
@@ -81,18 +100,17 @@ class Machine(RuleBasedStateMachine):
         return next(kind for kind in self.every_kind if kind.type is cls)
 
     def new(self, kind):
-        drawn = self.draw(kind.specs)
-        spec = Spec(drawn.make, {k: self.settle(k, v) for k, v in drawn.values.items()})
+        spec = Spec(kind.make, {k: self.settle(k, v) for k, v in kind.values(self.pick).items()})
         self.kind_of[spec] = kind
         return spec
 
     def some(self, kind):
         """A new spec, or one that is or was in use."""
         known = [spec for spec, its in self.kind_of.items() if its is kind and kind.shared]
-        return self.pick(known) if known and self.draw(st.booleans()) else self.new(kind)
+        return self.pick(known) if known and self.coin() else self.new(kind)
 
     def settle(self, name, value):
-        """The value that is really given to a field, for one that was drawn."""
+        """The value that is really given to a field, for one that was picked."""
         return value
 
     def real(self, value):
@@ -104,6 +122,7 @@ class Machine(RuleBasedStateMachine):
 
     def assign(self, spec, name, value):
         spec.values[name] = value = self.settle(name, value)
+        note(f"    {spec.make.__name__}.{name} = {value!r:.60}")
         setattr(self.real(spec), name, self.real(value))
 
     def put(self, thing, spec, plain=False):
@@ -119,10 +138,8 @@ class Machine(RuleBasedStateMachine):
         (esper.remove_component if plain else self.world.remove)(thing.number, cls)
 
     def outfit(self):
-        """The components of a new entity, by slot: always a place, and mostly a shape."""
-        kinds = [self.kind(eg.Transform), self.kind(eg.Mesh), self.kind(eg.Material)]
-        kinds = kinds[: self.pick([3, 3, 2, 1])]
-        kinds += self.draw(st.lists(st.sampled_from(self.carried()), max_size=2))
+        """The components of a new entity, by slot."""
+        kinds = [kind for kind in self.carried() if self.dice.random() < kind.chance]
         return {kind.slot: self.some(kind) for kind in kinds}
 
     def carried(self):
@@ -134,7 +151,7 @@ class Machine(RuleBasedStateMachine):
         self.things.append(Thing(spawn(*self.real(list(held.values()))), held))
 
     def populate(self):
-        for _ in range(4):
+        for _ in range(8):
             self.create()
 
     def forget(self, gone):
@@ -153,23 +170,23 @@ class Machine(RuleBasedStateMachine):
 
     # The rules.
 
-    @edit
+    @edit()
     def spawn(self):
-        self.create(plain=self.draw(st.booleans()))
+        self.create(plain=self.coin())
 
-    @edit
+    @edit()
     def despawn(self):
         top = self.pick(self.things)
         self.world.despawn(top.number)
         self.forget([thing for thing in self.things if top in thing.lineage()])
 
-    @edit
+    @edit()
     def delete_through_esper(self):
         thing = self.pick(self.things)
-        esper.delete_entity(thing.number, immediate=self.draw(st.booleans()))
+        esper.delete_entity(thing.number, immediate=self.coin())
         self.forget([thing])
 
-    @edit
+    @edit(weight=0.5)
     def clear_database(self):
         esper.clear_database()
         self.things = []
@@ -177,29 +194,28 @@ class Machine(RuleBasedStateMachine):
         for eye, view in zip(self.eyes, self.views, strict=True):
             eye.number, eye.parent = view.entity, None
 
-    @edit
+    @edit(weight=2)
     def add_or_replace(self):
         spec = self.some(self.pick(self.carried()))
-        self.put(self.pick(self.things), spec, plain=self.draw(st.booleans()))
+        self.put(self.pick(self.things), spec, plain=self.coin())
 
-    @edit
+    @edit()
     def remove(self):
         thing = self.pick(self.things)
         # Two entities without a transform would tie in depth.
         placed = all("Transform" in other.held for other in self.things) and not thing.parent
         if slots := [slot for slot in thing.held if placed or slot != "Transform"]:
-            self.take(thing, self.pick(slots), plain=self.draw(st.booleans()))
+            self.take(thing, self.pick(slots), plain=self.coin())
 
-    @edit
-    def assign_fields(self):
+    @edit(weight=14)
+    def assign_a_field(self):
         held = [spec for thing in self.things + self.eyes for spec in thing.held.values()]
         idle = [spec for spec, kind in self.kind_of.items() if kind.shared]
-        editable = [spec for spec in held + idle if self.kind_of[spec].fields]
-        for _ in range(self.pick([1, 2, 3])):
-            spec = self.pick(editable)
-            name, values = self.pick(self.kind_of[spec].fields.items())
-            self.assign(spec, name, self.draw(values))
+        pool = self.pick([held, held, held, held + idle])
+        spec, name = self.pick((s, name) for s in pool for name in self.kind_of[s].fields)
+        others = [v for v in self.kind_of[spec].fields[name] if v is not spec.values[name]]
+        self.assign(spec, name, self.pick(others))
 
-    @edit
+    @edit()
     def change_the_budget(self):
         self.app.cache.budget = self.pick([0, 500, 2**24])

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-
-from hypothesis import strategies as st
+from functools import cache
+from unittest.mock import patch
 
 import ecsgl as eg
+from ecsgl.backends.connect import connect
 
 OUTPUTS = ("color", "depth", "entity")
 
@@ -25,21 +26,24 @@ class Spec:
 class Kind:
     """A type of component, and the values that its fields may be made with or assigned.
 
-    `specs` replaces the fields as the source of new ones. Entities may have a `shared` one in
-    common. An entity holds one component of each `slot`; views always hold those `on_views`.
+    `make` stands in for the constructor, and `values(pick)` for the fields as its arguments.
+    Entities may have a `shared` one in common. An entity holds one component of each `slot`, and
+    starts with one by the `chance` given. Views always hold those that are `on_views`.
     """
 
     type: type
-    fields: Mapping[str, st.SearchStrategy]
-    specs: st.SearchStrategy | None = None
+    fields: Mapping[str, tuple]
+    make: Callable | None = None
+    values: Callable | None = None
+    chance: float = 0.1
     shared: bool = True
     on_views: bool = False
     slot: str = ""
 
     def __post_init__(self):
         self.slot = self.slot or self.type.__name__
-        if self.specs is None:
-            self.specs = specs(self.type, **self.fields)
+        self.make = self.make or self.type
+        self.values = self.values or (lambda pick: {k: pick(v) for k, v in self.fields.items()})
 
 
 @dataclass(eq=False)
@@ -64,14 +68,6 @@ class Eye(Thing):
     values: dict = field(default_factory=dict)
 
 
-def specs(make, **fields):
-    return st.fixed_dictionaries(fields).map(lambda values: Spec(make, values))
-
-
-def one_of(*values):
-    return st.sampled_from(values)
-
-
 def build(value, built):
     """The real object for a value. `built` holds those of the specs that have one already."""
     if isinstance(value, Spec):
@@ -83,9 +79,19 @@ def build(value, built):
     return [build(item, built) for item in value] if isinstance(value, list) else value
 
 
+@cache
+def _lasting_context():
+    """Mesa compiles its own routines again for each context, which would be most of the time."""
+    context, windowed = connect(headless=True)
+    context.release = lambda: None
+    return context, windowed
+
+
 def fresh_pictures(things, eyes, window_values, samples):
     """Each output of a new app, and the number under test of each of its entities."""
-    with eg.App(headless=True, samples=samples, **window_values) as app:
+    with patch("ecsgl.app.connect", lambda headless: _lasting_context()):
+        app = eg.App(headless=True, samples=samples, **window_values)
+    with app:
         built, entities = {}, {}
         for thing in sorted(things, key=lambda thing: thing.number):  # Blended ties go by entity.
             entities[thing] = app.world.spawn(*build(list(thing.held.values()), built))

@@ -2,14 +2,14 @@
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine
-from tests.never_stale.model import Kind, one_of
+from tests.never_stale.model import Kind
 
-LIGHT = {"color": one_of("white", "orange"), "intensity": one_of(0.6, 0.2, 0)}
+LIGHT = {"color": ("white", "orange"), "intensity": (0.6, 0.2, 0)}
 
 
 class Lights(Machine):
     kinds = (
-        Kind(eg.DirectionalLight, LIGHT | {"direction": one_of((0, 0, -1), (1, -1, -1))}),
+        Kind(eg.DirectionalLight, LIGHT | {"direction": ((0, 0, -1), (1, -1, -1))}, chance=0.15),
         Kind(eg.AmbientLight, LIGHT),
-        Kind(eg.HemisphereLight, LIGHT | {"ground": one_of("black", "green")}),
+        Kind(eg.HemisphereLight, LIGHT | {"ground": ("black", "green")}),
     )

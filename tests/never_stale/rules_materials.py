@@ -4,41 +4,41 @@ import numpy as np
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind, one_of
+from tests.never_stale.model import Kind
 from tests.never_stale.rules_placement import COLORS
 
 MATERIAL = {
     "color": COLORS,
-    "lit": one_of(True, False),
-    "double_sided": one_of(True, False),
-    "alpha_mode": one_of("auto", "opaque", "blend"),
-    "point_size": one_of(3, 8),
+    "lit": (True, False),
+    "double_sided": (True, False),
+    "alpha_mode": ("auto", "opaque", "blend"),
+    "point_size": (3, 8),
 }
 NOISE = np.random.default_rng(0).integers(0, 256, (300, 300, 4), np.uint8)
 TEXTURE = {
-    "pixels": one_of(NOISE[:2, :2, :3], NOISE[:2, :2], NOISE[:5, :3, 0], NOISE[..., :3], NOISE),
-    "filter": one_of("nearest", "linear"),
-    "wrap": one_of("auto", "repeat", "clamp", "mirror"),
+    "pixels": (NOISE[:2, :2, :3], NOISE[:2, :2], NOISE[:5, :3, 0], NOISE[..., :3], NOISE),
+    "filter": ("nearest", "linear"),
+    "wrap": ("auto", "repeat", "clamp", "mirror"),
 }
 
 
 class Materials(Machine):
-    kinds = (Kind(eg.Material, MATERIAL), Kind(eg.Texture, TEXTURE))
+    kinds = (Kind(eg.Material, MATERIAL, chance=0.8), Kind(eg.Texture, TEXTURE, chance=0.3))
 
-    @edit
+    @edit()
     def map_a_material(self):
         if materials := self.in_use(eg.Material):
             spec, texture = self.pick(materials), self.some(self.kind(eg.Texture))
-            if spec.values.get("textures") and self.pick([False, True]):
+            if spec.values.get("textures") and self.coin():
                 self.assign(spec, "textures", {})
             else:
                 spec.values["textures"] = {"color": texture}
                 self.real(spec).textures["color"] = self.real(texture)
 
-    @edit
+    @edit(weight=2)
     def paint_a_texture(self):
         spec = self.some(self.kind(eg.Texture))
-        if self.pick([True, False]):
+        if self.coin():
             self.put(self.pick(self.things), spec)
             self.pause("step")
         texture, level = self.real(spec), self.pick([255, 90])

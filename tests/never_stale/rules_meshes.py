@@ -1,44 +1,42 @@
 """Meshes: small ones, which share buffers with their equals, and a large one."""
 
 import numpy as np
-from hypothesis import strategies as st
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind, Spec, one_of
+from tests.never_stale.model import Kind
 
 CORNERS = np.array([(-0.5, -0.5, 0), (0.5, -0.5, 0.1), (0.5, 0.5, 0), (-0.5, 0.5, 0.3)])
 UVS = np.array([(0, 1), (1, 1), (1, 0), (0, 0)], float)
-FACES = one_of(((0, 1, 2), (2, 3, 0)), ((0, 1, 2, 3),), ((0, 2, 1), (0, 1, 3)), ((0, 2),), None)
+FACES = (((0, 1, 2), (2, 3, 0)), ((0, 1, 2, 3),), ((0, 2, 1), (0, 1, 3)), ((0, 2),), None)
 PER_VERTEX = {
-    "positions": one_of(CORNERS, CORNERS * 2, CORNERS[::-1], CORNERS - (40, 0, 0)),
-    "uvs": one_of(UVS, UVS * 2, None),
-    "colors": one_of(None, np.eye(4) * 0.5 + 0.5, np.maximum(np.eye(4), (0, 0, 0, 1))),
-    "normals": one_of(None, CORNERS + np.array((0, 0, 1))),
+    "positions": (CORNERS, CORNERS * 2, CORNERS[::-1], CORNERS - (40, 0, 0)),
+    "uvs": (UVS, UVS * 2, None),
+    "colors": (None, np.eye(4) * 0.5 + 0.5, np.maximum(np.eye(4), (0, 0, 0, 1))),
+    "normals": (None, CORNERS + np.array((0, 0, 1))),
 }
 
 
-@st.composite
-def arrays(draw):
-    repeats = draw(one_of(1, 1, 1, 9000))  # The repeated vertices are in no face.
-    values = {name: draw(strategy) for name, strategy in PER_VERTEX.items()}
+def arrays(pick):
+    repeats = pick([1] * 7 + [9000])  # The repeated vertices are in no face.
+    values = {name: pick(choices) for name, choices in PER_VERTEX.items()}
     values = {k: v if v is None else np.tile(v, (repeats, 1)) for k, v in values.items()}
-    return values | {"faces": draw(FACES if repeats == 1 else FACES.filter(bool))}
+    return values | {"faces": pick(FACES if repeats == 1 else FACES[:-1])}
 
 
 class Meshes(Machine):
-    kinds = (Kind(eg.Mesh, {}, arrays().map(lambda values: Spec(eg.Mesh, values))),)
+    kinds = (Kind(eg.Mesh, {}, values=arrays, chance=0.9),)
 
-    @edit
+    @edit(weight=4)
     def change_a_mesh(self):
         if not (meshes := self.in_use(eg.Mesh)):
             return
         spec, how = self.pick(meshes), self.pick(["edit", "assign", "update"])
         mesh, count = self.real(spec), len(spec.values["positions"])
         name, values = self.pick(PER_VERTEX.items())
-        new = self.draw(values)
+        new = self.pick(values)
         if how == "update":
-            spec.values = self.draw(arrays())
+            spec.values = arrays(self.pick)
             mesh.update(**spec.values)
         elif how == "assign" or new is None or spec.values[name] is None:
             self.assign(spec, name, new if new is None else np.tile(new, (count // 4, 1)))

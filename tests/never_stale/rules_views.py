@@ -2,26 +2,26 @@
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind, one_of, specs
+from tests.never_stale.model import Kind
 
 POSE = {
-    "position": one_of((0, 0, 3), (0.5, 0.5, 2), (0, 0, 0.7)),
-    "rotation": one_of((0, 0, 0), (-10, 15, 0), (0, 0, 40)),
+    "position": ((0, 0, 3), (0.5, 0.5, 2), (0, 0, 0.7), (0, 0, 2.5)),
+    "rotation": ((0, 0, 0), (-10, 15, 0), (0, 0, 40)),
 }
 LENS = {
-    "projection": one_of("perspective", "orthographic"),
-    "fov": one_of(45, 80),
-    "height": one_of(2.5, 1.5),
-    "near": one_of(None, None, 1.8),
-    "far": one_of(None, None, 3.1),
+    "projection": ("perspective", "orthographic"),
+    "fov": (45, 80),
+    "height": (2.5, 1.5),
+    "near": (None, None, None, 1.8),
+    "far": (None, None, 3.1),
 }
 VIEW = {
-    "viewport": one_of((0, 0, 1, 1), (0, 0, 0.5, 1), (0.3, 0.4, 0.7, 0.6)),
-    "background": one_of(None, "teal", "#ff000080"),
+    "viewport": ((0, 0, 1, 1), (0, 0, 0.5, 1), (0.3, 0.4, 0.7, 0.6)),
+    "background": (None, "teal", "#ff000080"),
 }
 WINDOW = {
-    "size": one_of((40, 32), (24, 48), (57, 41)),
-    "background": one_of("#203040", "white", "#00000000"),
+    "size": ((40, 32), (24, 48), (57, 41)),
+    "background": ("#203040", "white", "#00000000"),
 }
 
 
@@ -35,24 +35,24 @@ def camera(**values):
 class Views(Machine):
     kinds = (
         Kind(eg.Transform, POSE, shared=False, on_views=True, slot="pose"),
-        Kind(eg.Camera, LENS, specs(camera, **LENS), on_views=True),
+        Kind(eg.Camera, LENS, make=camera, on_views=True),
     )
 
-    @edit
+    @edit()
     def replace_a_component_of_a_view(self):
         kind = self.pick(kind for kind in self.every_kind if kind.on_views)
-        self.put(self.pick(self.eyes), self.some(kind), plain=self.pick([False, True]))
+        self.put(self.pick(self.eyes), self.some(kind), plain=self.coin())
 
-    @edit
+    @edit(weight=3)
     def rearrange_the_window(self):
-        how = self.pick(["window", "view", "second view", "minimise"])
+        how = self.pick(["window", "view", "view", "second view", "minimise"])
         if how == "window":
             name, values = self.pick(WINDOW.items())
-            self.window_values[name] = value = self.draw(values)
+            self.window_values[name] = value = self.pick(values)
             setattr(self.window, name, value)
         elif how == "view":
             index, (name, values) = self.pick(range(len(self.eyes))), self.pick(VIEW.items())
-            self.eyes[index].values[name] = value = self.draw(values)
+            self.eyes[index].values[name] = value = self.pick(values)
             setattr(self.views[index], name, value)
         elif how == "minimise":
             self.window.minimized = not self.window.minimized

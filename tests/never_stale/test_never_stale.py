@@ -2,10 +2,11 @@
 
 To cover a new component, write a `rules_*.py` with a subclass of `Machine`, and list it below.
 An entry in its `kinds` is enough to have the component spawned, shared, replaced, removed and
-assigned to; `@edit` methods add any other way of changing it.
+assigned to; `@edit()` methods add any other way of changing it.
 """
 
-from hypothesis import settings
+import pytest
+from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.never_stale.rules_lights import Lights
@@ -20,6 +21,8 @@ class Everything(Views, Lights, Materials, Meshes, Placement):
     pass
 
 
-def test_any_history_of_edits_draws_what_a_fresh_app_draws():
-    effort = settings(max_examples=20 * EFFORT, stateful_step_count=30)
-    run_state_machine_as_test(Everything, settings=effort)
+@pytest.mark.parametrize("scene", range(6 * EFFORT))
+def test_any_history_of_edits_draws_what_a_fresh_app_draws(scene):
+    """A run for each scene: within one, Hypothesis would replay much of its earlier histories."""
+    effort = settings(max_examples=2, stateful_step_count=40, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: Everything(scene), settings=effort)
