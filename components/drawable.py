@@ -7,13 +7,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
-from ecsgl.components.view_state import State
+from ecsgl.components.arrays import Arrays
+from ecsgl.components.view_state import State, ViewState
 from ecsgl.core import checks, maths
+from ecsgl.core.cache import STATE_MEMORY
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, brief, suggest
 from ecsgl.core.tracking import Setting, Tracked
 
 if TYPE_CHECKING:
+    from ecsgl.components.cutting import Cut
+    from ecsgl.components.material import Material
     from ecsgl.components.mesh import Mesh
+    from ecsgl.components.overlays import Overlay, Overlays, Values
+    from ecsgl.components.texture import Texture
+    from ecsgl.components.volume import Volume
 
 MAX_NESTING = 64
 
@@ -28,6 +35,7 @@ class Drawable(Tracked):
     own_part = "geometry"
     state_memory = Setting(checks.optional(checks.count), None, "state_memory")
     depends_on: tuple[str, ...] = ()  # The fields of the view state that `build` reads.
+    only_on_plane = False  # Whether slice mode shows nothing of it unless the plane meets it.
 
     def __init_subclass__(cls) -> None:
         fields = cls.depends_on
@@ -36,7 +44,11 @@ class Drawable(Tracked):
             cls.depends_on = names(f"{cls.__name__}.depends_on", fields)
 
     def build(self, state: State) -> Drawable | Iterable[Drawable] | None:
-        """What to draw. It is called once for each value of the fields in `depends_on`."""
+        """What to draw. It is called once for each value of the fields in `depends_on`.
+
+        `state.plane` is in the entity's own space. In slice mode, what is returned is cut by the
+        plane, unless this drawable depends on "plane": then it has seen to that itself.
+        """
         raise BadTypeError(f"{type(self).__name__} needs a method build(self, state).")
 
     @property
@@ -49,6 +61,15 @@ class Drawable(Tracked):
             return None
         boxes = [child.bounds for child in self._variant(State(), 1)]
         return None if any(box is None for box in boxes) else maths.union(boxes)
+
+    def meshes(self, state: ViewState | None = None) -> list[Mesh]:
+        """The meshes that are drawn for it in a view state. No GL is needed."""
+        return [piece.mesh for piece in resolve(self, _values(state))[0]]
+
+    def arrays(self, state: ViewState | None = None, overlays: Overlays | None = None) -> Arrays:
+        """Its vertices, normals, faces, UVs and values in a view state. No GL is needed."""
+        pieces, _ = resolve(self, _values(state), overlays=overlays)
+        return Arrays.joined([Arrays.of(piece) for piece in pieces])
 
     @classmethod
     def combine(cls, components: tuple[Drawable, ...]) -> Drawable:
@@ -107,6 +128,15 @@ class Piece:
     mesh: Mesh
     walk: Walk
 
+    def values(self, overlay: Overlay) -> Values:
+        """An overlay's values at this mesh's vertices."""
+        part, cut = overlay.steps.at(self.walk.state.time), self.walk.cut
+        overlay.check_fits(len(part.values), cut.vertices if cut else self.mesh.parts[0].vertices)
+        if cut is None:
+            return part
+        exact = overlay.palette.lookup.kind == "labels"
+        return part.of({"values": cut.sample(part.values, nearest=exact)})
+
 
 @dataclass(frozen=True)
 class Walk:
@@ -119,6 +149,13 @@ class Walk:
     fields: frozenset[str] = frozenset()  # Those that the drawables above depend on.
     own_memory: int | None = None
     depth: int = 0
+    sliced: bool = False
+    cut: Cut | None = None  # If the mesh is a contour.
+    volume: Volume | None = None  # If the mesh is a volume's box, or a section of that.
+    ray_cast: bool = False
+    material: Material | None = None  # These three take the place of the entity's own.
+    texture: Texture | None = None
+    overlays: Overlays | None = None
 
     @property
     def capacity(self) -> int:
@@ -133,6 +170,7 @@ class Walk:
         self.read.update(drawable.depends_on)
         return replace(
             self,
+            state=self.state._replace(mode="3d") if "plane" in drawable.depends_on else self.state,
             fields=self.fields.union(drawable.depends_on),
             own_memory=drawable.state_memory if self.own_memory is None else self.own_memory,
             depth=self.depth + 1,
@@ -140,11 +178,22 @@ class Walk:
 
 
 def resolve(
-    drawable: Drawable, state: State, memory: int = 1, views: int = 1
+    drawable: Drawable,
+    state: State,
+    *,
+    overlays: Overlays | None = None,
+    memory: int | None = None,
+    views: int = 1,
 ) -> tuple[list[Piece], set[str]]:
     """The meshes that a drawable is made of in a state, and the fields that they depend on."""
-    walk = Walk(state, memory, views, set())
+    state = state._replace(plane=state.cutting_plane)
+    memory = STATE_MEMORY if memory is None else memory
+    walk = Walk(state, memory, views, set(), sliced=state.mode == "slice", overlays=overlays)
     return list(drawable._pieces(walk)), walk.read
+
+
+def _values(state: ViewState | None) -> State:
+    return State() if state is None else checks.instance(ViewState)("The state", state).look
 
 
 class _Declared:

@@ -33,6 +33,10 @@ class Geometry(Part):
         return int(self.arrays["faces"].shape[1]) if "faces" in self.arrays else 1
 
     @property
+    def vertices(self) -> int:
+        return len(self.arrays["positions"])
+
+    @property
     def bounds(self) -> maths.Box | None:
         return self.fact("bounds", lambda: maths.box_of(self.arrays["positions"]))
 

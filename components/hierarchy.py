@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
@@ -53,6 +54,27 @@ class Hidden(Value):
     """Keeps an entity and its descendants out of every picture, and turns their lights off."""
 
     role: ClassVar[str] = "hidden"
+
+
+@dataclass(init=False, unsafe_hash=True)
+class Layers(Value):
+    """A view with layers shows an entity with layers only if they have a name in common.
+
+    Without any, an entity is in every view, and a view shows every entity. Descendants have
+    their nearest ancestor's, unless they have their own.
+    """
+
+    role: ClassVar[str] = "layers"
+    names: frozenset[str]
+
+    def __init__(self, *names: str) -> None:
+        vars(self)["names"] = frozenset(checks.several(checks.text)("The names of Layers", names))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self.names))
+
+    def __repr__(self) -> str:
+        return f"Layers({', '.join(map(repr, self))})"
 
 
 class Tint(Column):

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import lru_cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
 from ecsgl.components import mesh_checks, primitives
+from ecsgl.components.contour import Contour
 from ecsgl.components.drawable import Drawable, Piece, Walk
 from ecsgl.components.geometry import Geometry, TexCoords
 from ecsgl.components.mesh_checks import ATTRIBUTE
-from ecsgl.core import maths
-from ecsgl.core.errors import BadTypeError, BadValueError, suggest
+from ecsgl.components.view_state import State
+from ecsgl.core import checks, maths
+from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, suggest
 from ecsgl.core.items import Items
 from ecsgl.core.parts import Array, Region, as_region, editing
+from ecsgl.core.tracking import Setting
 
 _GEOMETRY = ("positions", "faces", "normals", "weld")
 _NAMES = ("positions", "faces", "normals", "uvs", "colors", "attributes")
@@ -31,6 +34,13 @@ def _array(name: str, doc: str) -> Any:
     )
 
 
+def _as_steps(label: str, value: Any) -> tuple[Mesh, ...]:
+    steps = checks.several(checks.instance(Mesh))(label, value)
+    if not steps or any(step.steps for step in steps):
+        raise BadValueError(f"{label} must be one or more meshes that are not series themselves.")
+    return steps
+
+
 class Mesh(Drawable):
     """A shape that any number of entities may share.
 
@@ -38,6 +48,8 @@ class Mesh(Drawable):
     Only the rows that differ are uploaded. Small meshes of equal content share GPU buffers.
     """
 
+    only_on_plane = True
+    steps = Setting(_as_steps, (), "geometry")  # Empty, unless it is a series.
     positions: Array = _array("positions", "(vertices, 3) float32. (vertices, 2) is taken too.")
     faces: Array | None = _array("faces", "2, 3 or 4 vertex numbers a row; None for points.")
     normals: Array | None = _array("normals", "As given, or else worked out from the faces.")
@@ -66,6 +78,13 @@ class Mesh(Drawable):
         mesh = cls.__new__(cls)
         vars(mesh).update(_geometry=geometry, _texcoords=texcoords)
         return mesh
+
+    @classmethod
+    def series(cls, meshes: Iterable[Mesh]) -> Self:
+        """A mesh for each time, of any topology; past the end, the last holds. Edit its `steps`."""
+        series = cls.__new__(cls)
+        series.steps = meshes
+        return series
 
     @classmethod
     def cube(cls, size: Any = 1.0) -> Self:
@@ -134,11 +153,24 @@ class Mesh(Drawable):
     @property
     def bounds(self) -> maths.Box | None:
         """The low and the high corner of the box around the vertices; None if there are none."""
+        if self.steps:
+            return maths.union([step.bounds for step in self.steps])
         box = self._geometry.bounds
         return None if box is None else box.copy()
 
     @property
+    def depends_on(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("time",) if self.steps else ("mode",)
+
+    def build(self, state: State) -> Drawable:
+        if self.steps:
+            return self.steps[min(state.time, len(self.steps) - 1)]
+        return Contour(self) if state.mode == "slice" else self
+
+    @property
     def look(self) -> Drawable:
+        if self.steps:
+            return self
         geometry, texcoords = parts = self.parts
         plain = type(self) is Mesh and self.state_memory is None
         if not (plain and geometry.shared and texcoords.shared):
@@ -150,6 +182,8 @@ class Mesh(Drawable):
 
     def copy(self) -> Self:
         """A mesh of the same content, to be edited on its own."""
+        if self.steps:
+            return self.series(step.copy() for step in self.steps)
         return self.from_parts(self._geometry.copy(), self._texcoords.copy())
 
     __copy__ = copy
@@ -215,9 +249,22 @@ class Mesh(Drawable):
                 self._changed(part.kind)
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
-        yield Piece(self, walk)
+        if self.steps or walk.state.mode == "slice":
+            yield from super()._pieces(walk)
+        else:
+            walk.read.add("mode")
+            yield Piece(self, walk)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name in ("_geometry", "_texcoords"):
+                raise BadTypeError("A series has no arrays of its own. Use those of mesh.steps[t].")
+            raise BadAttributeError(f"Mesh has no attribute {name!r}.{suggest(name, _NAMES)}")
 
     def __repr__(self) -> str:
+        if self.steps:
+            return f"<Mesh series of {len(self.steps)} steps>"
         arrays = self._geometry.arrays
         kind = ("points", "lines", "triangles", "quads")[self._geometry.corners - 1]
         return f"<Mesh of {len(arrays.get('faces', arrays['positions'])):,} {kind}>"

@@ -33,6 +33,14 @@ class Image(Part):
             "alpha", lambda: bool(pixels[..., -1].min() < full_scale(pixels))
         )
 
+    @property
+    def partly_clear(self) -> bool:
+        """Whether any pixel is neither opaque nor wholly transparent."""
+        alpha, opaque = self.pixels[..., -1], full_scale(self.pixels)
+        return self.translucent and self.fact(
+            "partly", lambda: bool(((alpha > 0) & (alpha < opaque)).any())
+        )
+
 
 class Map(NamedTuple):
     """What drawing needs of a texture."""

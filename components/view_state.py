@@ -15,6 +15,9 @@ class Plane(NamedTuple):
     normal: Vec3  # Of length 1.
 
 
+DEFAULT_PLANE = Plane(Vec3(0, 0, 0), Vec3(0, 0, 1))  # For slice mode, until one is given.
+
+
 def as_plane(label: str, value: Any) -> Plane:
     try:
         point, normal = value
@@ -31,6 +34,11 @@ class State(NamedTuple):
     mode: str = "3d"
     time: int = 0
     plane: Plane | None = None
+
+    @property
+    def cutting_plane(self) -> Plane | None:
+        """`plane`, which in slice mode is never None."""
+        return self.plane or (DEFAULT_PLANE if self.mode == "slice" else None)
 
 
 class ViewState(Tracked):

@@ -1,14 +1,20 @@
 """ecsgl: entities in, pictures out. Importing it makes no context and opens no window."""
 
 from ecsgl.app import App
+from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera
-from ecsgl.components.hierarchy import Hidden, Parent, Tint
+from ecsgl.components.compounds import Painted, Slice
+from ecsgl.components.drawable import Compound, Drawable
+from ecsgl.components.hierarchy import Hidden, Layers, Parent, Tint
 from ecsgl.components.lights import AmbientLight, DirectionalLight, HemisphereLight
 from ecsgl.components.material import Material
 from ecsgl.components.mesh import Mesh
+from ecsgl.components.overlays import Overlay, Overlays
+from ecsgl.components.palette import Palette
 from ecsgl.components.texture import Texture
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import ViewState
+from ecsgl.components.volume import Volume
 from ecsgl.core.cache import ResourceCache
 from ecsgl.core.colors import Color
 from ecsgl.core.columns import component
@@ -16,8 +22,10 @@ from ecsgl.core.errors import EcsglError
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
 from ecsgl.formats.load import load
 from ecsgl.formats.model import Model
+from ecsgl.formats.neuro import load_values, load_volume
+from ecsgl.windows.picking import Clicked, Hit
 from ecsgl.windows.view import View
-from ecsgl.windows.window import Hit, Window
+from ecsgl.windows.window import Window
 from ecsgl.world.events import Changed, MaterialChanged, MaterialReplaced
 from ecsgl.world.world import World
 
@@ -26,22 +34,32 @@ __version__ = "0.1.0"
 __all__ = [
     "AmbientLight",
     "App",
+    "Arrays",
     "Camera",
     "Changed",
+    "Clicked",
     "Color",
+    "Compound",
     "DirectionalLight",
+    "Drawable",
     "EcsglError",
     "HemisphereLight",
     "Hidden",
     "Hit",
+    "Layers",
     "Material",
     "MaterialChanged",
     "MaterialReplaced",
     "Mesh",
     "Model",
+    "Overlay",
+    "Overlays",
+    "Painted",
+    "Palette",
     "Parent",
     "Quat",
     "ResourceCache",
+    "Slice",
     "Texture",
     "Tint",
     "Transform",
@@ -50,8 +68,11 @@ __all__ = [
     "Vec4",
     "View",
     "ViewState",
+    "Volume",
     "Window",
     "World",
     "component",
     "load",
+    "load_values",
+    "load_volume",
 ]

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.drawable import Drawable
-from ecsgl.components.material import Style
+from ecsgl.components.material import NEUTRAL, Style
+from ecsgl.components.overlays import Overlays
 from ecsgl.components.texture import Map
 from ecsgl.components.view_state import State
 from ecsgl.core.interner import Interner
@@ -21,23 +22,26 @@ class Bin(NamedTuple):
     """The look of each role, then what the entity's own numbers decide."""
 
     drawable: Drawable
-    material: Style | None
+    material: Style
     texture: Map | None
+    overlays: Overlays | None
     state: State | None
     mirrored: bool
     faded: bool
 
 
 ROLES = Bin._fields[:-2]
+_DEFAULTS = {"material": NEUTRAL.look}
 
 
 class Looks:
     """Numbers the distinct looks among the components of one role."""
 
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: Links, default: Hashable) -> None:
+        """`default` is the look of an entity that has no such component."""
         self.links = links
-        self.of_link = np.zeros(1, np.int32)
         self.numbers: Interner[Hashable] = Interner()
+        self.of_link = np.array([0 if default is None else self.numbers.hold(default)], np.int32)
 
     def update(self, changed: list[int]) -> Rows:
         """Look again at some components. Returns the slots of those that look different."""
@@ -54,7 +58,7 @@ class Looks:
 
 class Bins:
     def __init__(self, links: Mapping[str, Links]) -> None:
-        self.looks = {role: Looks(links[role]) for role in ROLES}
+        self.looks = {role: Looks(links[role], _DEFAULTS.get(role)) for role in ROLES}
         self.of = np.zeros(0, np.int32)  # By slot. 0: not drawn.
         self.mirrored = np.zeros(0, bool)
         self._numbers: Interner[Bin] = Interner()

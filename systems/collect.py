@@ -3,11 +3,13 @@
 import esper
 
 from ecsgl.systems.resources import Resources
+from ecsgl.systems.scene import Scene
 
 
 class CollectSystem(esper.Processor):
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
+    def __init__(self, scene: Scene, resources: Resources) -> None:
+        self._scene, self._resources = scene, resources
 
     def process(self, *, everything: bool = False) -> None:
+        self._scene.materials.sweep()
         self._resources.tidy(everything=everything)

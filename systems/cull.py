@@ -5,8 +5,9 @@ from __future__ import annotations
 import esper
 import numpy as np
 
+from ecsgl.components.hierarchy import Layers
 from ecsgl.core.maths import Floats
-from ecsgl.core.rows import as_index
+from ecsgl.core.rows import Rows, as_index
 from ecsgl.gpu.device import Device
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.scene import Scene
@@ -17,7 +18,8 @@ class CullSystem(esper.Processor):
     def __init__(self, scene: Scene, device: Device) -> None:
         self._scene = scene
         self._least_near = least_near(device)
-        self._spheres: tuple[object, Floats] = (None, np.zeros((4, 0)))
+        self._epochs: object = None
+        self._by_layers: dict[Layers | None, tuple[Rows, Floats]] = {}
 
     def process(self, views: list[Viewpoint]) -> None:
         scene = self._scene
@@ -26,18 +28,20 @@ class CullSystem(esper.Processor):
             slot = scene.store.slot_of[view.tag.entity]
             view.lens = Lens.of(scene.links["camera"].at(slot), scene.matrix[slot], view.rect[2:])
             view.state = scene.links["state"].at(slot).look
+            view.layers = scene.links["layers"].at(slot)
             margin = scene.materials.widest * view.pixel_ratio / 2
-            inputs = (view.lens, margin, scene.epochs.bins, scene.epochs.places)
+            inputs = (view.lens, margin, view.layers, scene.epochs.bins, scene.epochs.places)
             if inputs != view.culling.inputs:
                 with np.errstate(all="ignore"):
                     self._cull(view, view.lens, margin)
                 view.culling.inputs = inputs
 
     def _cull(self, view: Viewpoint, lens: Lens, margin: float) -> None:
-        scene, slots = self._scene, self._scene.bins.drawn
-        spheres = self._drawn_spheres()
+        scene = self._scene
+        slots, spheres = self._candidates(view.layers)
         planes = lens.planes(margin).astype(np.float32)
-        distances = planes[:, :3] @ spheres[:3]
+        # Not `@`: its worker threads would go on spinning, on the cores that draw the frame.
+        distances = np.einsum("pi,in->pn", planes[:, :3], spheres[:3])
         distances += planes[:, 3:]
         depths = distances[4]
         radii = spheres[3] + np.float32(1e-6 * lens.eye.length)  # Room for rounding in 32 bits.
@@ -55,16 +59,18 @@ class CullSystem(esper.Processor):
             view.visible = visible
             view.culling.epoch += 1
 
-    def _drawn_spheres(self) -> Floats:
+    def _candidates(self, layers: Layers | None) -> tuple[Rows, Floats]:
+        """The drawn slots in some layers, and their spheres."""
         scene = self._scene
-        inputs = (scene.epochs.bins, scene.epochs.places)
-        if inputs != self._spheres[0]:
-            index, spheres = as_index(scene.bins.drawn), scene.bounds.spheres
-            self._spheres = (
-                inputs,
-                spheres[:, index] if isinstance(index, slice) else spheres.take(index, 1),
-            )
-        return self._spheres[1]
+        epochs = (scene.epochs.bins, scene.epochs.places)
+        if epochs != self._epochs or len(self._by_layers) > len(scene.links["camera"]):
+            self._epochs, self._by_layers = epochs, {}
+        if layers not in self._by_layers:
+            slots, spheres = scene.in_layers(scene.bins.drawn, layers), scene.bounds.spheres
+            index = as_index(slots)
+            own = spheres[:, index] if isinstance(index, slice) else spheres.take(index, axis=1)
+            self._by_layers[layers] = slots, own
+        return self._by_layers[layers]
 
 
 def least_near(device: Device) -> float:

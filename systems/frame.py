@@ -29,7 +29,7 @@ class Frame:
         self._prepare = PrepareSystem(scene, resources)
         self._queue = QueueSystem(scene, device)
         self._render = RenderSystem(scene, device)
-        self._collect = CollectSystem(resources)
+        self._collect = CollectSystem(scene, resources)
 
     def update(self) -> None:
         """Bring the scene up to date with the world. No GL is called."""

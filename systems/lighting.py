@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ecsgl.components.hierarchy import Layers
 from ecsgl.components.lights import DEFAULT_RIG, Light
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
@@ -23,21 +24,23 @@ class Lighting:
         self.kinds: tuple[LightKind, ...] = ()
         self.block = np.zeros((0, 4), np.float32)
         self._inputs: object = None
+        self._on_camera = True  # Whether the default rig is in use.
 
-    def update(self, scene: Scene, lens: Lens) -> None:
+    def update(self, scene: Scene, lens: Lens, layers: Layers | None) -> None:
         links = scene.links["light"]
-        inputs = (scene.epochs.lights, links.departures) if len(links) else lens.axes
-        if inputs == self._inputs:
+        inputs = (scene.epochs.lights, links.departures, layers)
+        if (inputs, self._on_camera and lens.axes) == self._inputs:
             return
-        if len(links):
-            slots = links.users_of(links.numbers())
+        slots = scene.in_layers(links.users_of(links.numbers()), layers)
+        self._on_camera = not len(slots)
+        if self._on_camera:
+            pose = lens.pose
+            self._pack((light, pose) for light in DEFAULT_RIG)
+        else:
             slots = slots[~scene.hidden[slots] & np.isfinite(scene.matrix[slots]).all(axis=(1, 2))]
             slots = slots[scene.store.entity_at[slots].argsort()]
             self._pack((one, scene.matrix[s]) for s in slots for one in links.at(s).members)
-        else:
-            pose = lens.pose
-            self._pack((light, pose) for light in DEFAULT_RIG)
-        self._inputs = inputs
+        self._inputs = inputs, self._on_camera and lens.axes
 
     def _pack(self, lights: Iterable[tuple[Light, Floats]]) -> None:
         by_kind: dict[tuple[str, str, tuple[tuple[str, int], ...]], list[list[float]]]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ecsgl.components.material import NEUTRAL, Material
+from ecsgl.core.checks import as_float32
 from ecsgl.core.rows import Rows, grown
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import Table
@@ -18,56 +20,85 @@ from ecsgl.world.links import Links
 class _Block:
     start: int = 0
     numbers: tuple[float, ...] = ()
+    holds: int = 0
 
 
 class MaterialRows:
-    """Gives each material a block of texels, of the size that its numbers need."""
+    """Gives each material that entities or draws hold a block of the size that its numbers need."""
 
     def __init__(self, device: Device, links: Links) -> None:
         self._stats, self._links = device.stats, links
         self.table = Table(device, texels=1)
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
-        self._blocks: dict[int, _Block] = defaultdict(_Block)
+        self.widest = 0.0  # The most pixels that any material has made a point or a line.
+        self._linked: dict[int, Material] = {}
+        self._blocks: dict[Material, _Block] = defaultdict(_Block)
+        self._released: list[Material] = []
         self._free: dict[int, list[int]] = defaultdict(list)  # Starts, by number of texels.
         self._end = 0
-        self.widest = 0.0  # The most pixels that any material has made a point or a line.
-        self._write({0: NEUTRAL})
+        self._blocks[NEUTRAL].holds = 1
+        self._write([NEUTRAL], counted=False)
 
     def update(self, changed: list[int]) -> tuple[bool, Rows]:
         """Whether any numbers differ, and the slots whose material has moved in the table."""
         self.of_link = grown(self.of_link, len(self._links.components))
-        before = self.of_link[changed]
-        written = self._write({link: self._links.components[link] for link in changed})
-        if written:
-            self._stats.builds["material"] += written
-        moved = np.array(changed)[before != self.of_link[changed]]
-        return written > 0, self._links.users_of(moved.tolist())
+        for link in changed:
+            if link in self._linked:
+                self.release(self._linked.pop(link))
+            if (material := self._links.components[link]) is not None:
+                self._linked[link] = material
+                self._blocks[material].holds += 1
+        self.sweep()
+        links = np.array([link for link in changed if link in self._linked], np.intp)
+        materials = [self._linked[link] for link in links.tolist()]
+        written, before = self._write(materials), self.of_link[links]
+        self.of_link[links] = [self._blocks[material].start for material in materials]
+        return written, self._links.users_of(links[before != self.of_link[links]].tolist())
 
-    def _write(self, materials: dict[int, Material | None]) -> int:
+    def hold(self, material: Material) -> int:
+        """For a draw that names its own material. Returns the start of its block."""
+        self._blocks[material].holds += 1
+        self._write([material])
+        return self._blocks[material].start
+
+    def release(self, material: Material) -> None:
+        self._blocks[material].holds -= 1
+        self._released.append(material)
+
+    def sweep(self) -> None:
+        """Free the blocks that were released, and not held again since."""
+        while self._released:
+            material = self._released.pop()
+            if material in self._blocks and not self._blocks[material].holds:
+                self._vacate(self._blocks.pop(material))
+
+    def _write(self, materials: Iterable[Material], *, counted: bool = True) -> bool:
         rows: list[int] = []
         values: list[float] = []
-        written = 0
-        for link, material in materials.items():
-            block, numbers = self._blocks[link], material.numbers if material else ()
+        for material in materials:
+            block, numbers = self._blocks[material], material.numbers
+            if numbers == block.numbers:
+                continue
             if len(numbers) != len(block.numbers):
-                self._reallocate(block, len(numbers) // 4)
-                self.of_link[link] = block.start
-            if material and numbers != block.numbers:
-                self.widest = max(self.widest, material.point_size)
-                rows += range(block.start, block.start + len(numbers) // 4)
-                values += numbers
-                written += 1
+                self._vacate(block)
+                block.start = self._allocate(len(numbers) // 4)
             block.numbers = numbers
-        order = np.argsort(rows)
-        self.table.write(
-            np.array(rows, np.intp)[order], np.array(values, "f4").reshape(-1, 4)[order]
-        )
-        return written
+            rows += range(block.start, block.start + len(numbers) // 4)
+            values += numbers
+            self.widest = max(self.widest, material.widest)
+            if counted:
+                self._stats.builds["material"] += 1
+        if rows:
+            order = np.argsort(rows)
+            self.table.write(np.array(rows)[order], as_float32(np.reshape(values, (-1, 4))[order]))
+        return bool(rows)
 
-    def _reallocate(self, block: _Block, texels: int) -> None:
+    def _vacate(self, block: _Block) -> None:
         if block.numbers:
             self._free[len(block.numbers) // 4].append(block.start)
+
+    def _allocate(self, texels: int) -> int:
         if self._free[texels]:
-            block.start = self._free[texels].pop()
-        else:
-            block.start, self._end = self._end, self._end + texels
+            return self._free[texels].pop()
+        self._end += texels
+        return self._end - texels

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 import esper
-import numpy as np
 
-from ecsgl.components.view_state import State
-from ecsgl.core.rows import runs
-from ecsgl.systems.batch import Batch
-from ecsgl.systems.bins import Bin
+from ecsgl.components.mesh import Mesh
+from ecsgl.systems import grouping
+from ecsgl.systems.batch import Batch, Group, Setup
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
@@ -24,16 +20,12 @@ class PrepareSystem(esper.Processor):
 
     def process(self, views: list[Viewpoint], *, build: bool = True) -> None:
         """Without `build`, it only releases."""
+        epochs = self._scene.epochs
         for view in views:
             assert view.lens is not None
             self._group(view)
-            view.lighting.update(self._scene, view.lens)
-            inputs = (
-                view.grouping.epoch,
-                self._scene.epochs.assets,
-                view.state,
-                view.lighting.kinds,
-            )
+            view.lighting.update(self._scene, view.lens, view.layers)
+            inputs = (view.grouping.epoch, epochs.assets, view.state, view.lighting.kinds)
             if inputs == view.batching.inputs:
                 continue
             view.batching.inputs = None
@@ -45,48 +37,44 @@ class PrepareSystem(esper.Processor):
             del outdated
 
     def _group(self, view: Viewpoint) -> None:
-        """Order the visible slots by bin, and the bins by their first slots."""
-        bins = self._scene.bins
-        inputs = (view.culling.epoch, self._scene.epochs.bins)
-        if inputs == view.grouping.inputs:
+        scene, state = self._scene, view.state
+        seen = (view.culling.epoch, scene.epochs.bins, state.mode, state.plane)
+        placed = (scene.epochs.places, scene.epochs.assets)
+        if (seen, view.planar and placed) == view.grouping.inputs:
             return
-        order, numbers = view.visible, bins.of[view.visible]
-        if len(order) and numbers.min() != numbers.max():
-            # Bin numbers depend on history; first slots do not change when a part is swapped.
-            first = np.full(len(bins), len(order))
-            first[numbers[::-1]] = np.arange(len(order))[::-1]
-            ranks = first.argsort().argsort().astype(np.min_scalar_type(len(bins)))
-            by_bin = ranks[numbers].argsort(kind="stable")  # A radix sort, for small types.
-            order, numbers = order[by_bin], numbers[by_bin]
-        view.order = order
-        view.groups = {bins[numbers[start]]: (start, stop) for start, stop in runs(numbers)}
+        order, groups = grouping.by_bin(scene.bins, view.visible)
+        planar = any(group.state(state).cutting_plane for group in groups)
+        view.sinks = {}
+        if planar:
+            order, groups = grouping.by_plane(scene, order, groups, state)
+            sections = [group for group in groups if not isinstance(group.bin.drawable, Mesh)]
+            sections.sort(key=lambda g: -scene.store.entity_at[order[slice(*groups[g])]].max())
+            view.sinks = {group: sink for sink, group in enumerate(sections)}
+        view.order, view.groups, view.planar = order, groups, planar
         view.grouping.epoch += 1
-        view.grouping.inputs = inputs
+        view.grouping.inputs = seen, planar and placed
 
     def _release(self, view: Viewpoint) -> list[Batch]:
         outdated = [
-            view.batches.pop(key)
-            for key, batch in list(view.batches.items())
-            if key not in view.groups
-            or not batch.is_current(_state(view, key), view.lighting.kinds)
+            view.batches.pop(group)
+            for group, batch in list(view.batches.items())
+            if group not in view.groups or not batch.is_current(_setup(view, group))
         ]
         for batch in outdated:
             batch.release()
         if outdated:
             view.batching.epoch += 1
-            view.sequence, view.draw_list.runs = [], {}
+            view.draw_list.runs = {}
         return outdated
 
     def _build(self, view: Viewpoint) -> None:
-        views = len(self._scene.links["camera"])
-        for key in view.groups:
-            if key not in view.batches:
-                assert isinstance(key, Bin)
-                state, lights = _state(view, key), view.lighting.kinds
-                view.batches[key] = Batch(self._resources, key, state, lights, views)
+        for group in view.groups:
+            if group not in view.batches:
+                view.batches[group] = Batch(
+                    self._scene, self._resources, group.bin, _setup(view, group)
+                )
                 view.batching.epoch += 1
 
 
-def _state(view: Viewpoint, key: Hashable) -> State:
-    assert isinstance(key, Bin)
-    return key.state or view.state
+def _setup(view: Viewpoint, group: Group) -> Setup:
+    return Setup(group.state(view.state), view.lighting.kinds, view.sinks.get(group, 0))

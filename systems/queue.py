@@ -7,6 +7,7 @@ import numpy as np
 
 from ecsgl.core.rows import runs
 from ecsgl.gpu.device import Device
+from ecsgl.systems.batch import Group
 from ecsgl.systems.bounds import spheres_around
 from ecsgl.systems.cull import depth_range, least_near
 from ecsgl.systems.lens import Lens
@@ -68,7 +69,11 @@ class QueueSystem(esper.Processor):
             members = [view.order[slice(*view.groups[key])] for key in view.blended]
             group = np.repeat(np.arange(len(members)), list(map(len, members)))
             blended = np.concatenate(members)
-            nearness = np.array(lens.axes[2]) @ scene.bounds.spheres[:3, blended]
+            nearness = np.einsum("i,in->n", lens.axes[2], scene.bounds.spheres[:3, blended])
+            for number, key in enumerate(view.blended if view.planar else ()):
+                plane = (key.bin.state or view.state).cutting_plane
+                if plane and view.batches[key].is_section:  # On one plane, they tie.
+                    nearness[group == number] = plane.point.dot(lens.axes[2])
             by_depth = np.lexsort((scene.store.entity_at[blended], nearness))
             group = group[by_depth]
             for start, stop in runs(group):
@@ -96,8 +101,11 @@ class QueueSystem(esper.Processor):
             from_offset = np.eye(4)
             from_offset[:3, :3] = lens.axes
             from_offset[:3, 3] = from_offset[:3, :3] @ (rounded - eye)
-            clip = lens.projection(near, far, zero_to_one=self._device.precise_depth) @ from_offset
-            rows = [clip.T.ravel(), -from_offset[2], rounded, [view.pixel_ratio]]
+            projection = lens.projection(near, far, zero_to_one=self._device.precise_depth)
+            z, w = projection[2:, 2:] * (-1, 1)  # By depth, which is -z.
+            z = z if self._device.precise_depth else (z + w) / 2
+            clip = (projection @ from_offset).T.ravel()
+            rows = [clip, -from_offset[2], z, w, rounded, [view.pixel_ratio, *lens.size, 0, 0]]
             return np.concatenate(rows, dtype=np.float32, casting="unsafe")
 
     def _depth_limits(self, view: Viewpoint, lens: Lens) -> tuple[float, float]:
@@ -111,7 +119,7 @@ class QueueSystem(esper.Processor):
             return near, max(max(fars) + slack, 1.01 * near)
         return (near if lens.near else min(near, lens.far / 2)), lens.far
 
-    def _span_of(self, view: Viewpoint, lens: Lens, key: object) -> tuple[float, float] | None:
+    def _span_of(self, view: Viewpoint, lens: Lens, key: Group) -> tuple[float, float] | None:
         """The depths of a group whose bounds were not known until it was built."""
         box = view.batches[key].box
         if box is None:

@@ -11,7 +11,7 @@ from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.parts import Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.program import Program
-from ecsgl.gpu.resources import ColorImage, Mirror, Resource, Sampler, VertexArrays
+from ecsgl.gpu.resources import ColorImage, Mirror, Resource, Sampler, VertexArrays, VolumeImage
 from ecsgl.shaders.key import ProgramKey
 
 R = TypeVar("R", bound=Resource)
@@ -24,6 +24,12 @@ class Key(NamedTuple):
     source: Hashable  # A weak reference to a part, or the value that a resource is made from.
     part: str
     variant: Hashable = None
+
+    def describe(self) -> str:
+        source = self.source() if isinstance(self.source, weakref.ref) else self.source
+        if not isinstance(source, Part):
+            return "an asset that has gone" if source is None else str(source)
+        return ", ".join(f"{name} {array.shape}" for name, array in source.arrays.items())
 
 
 class Resources:
@@ -40,6 +46,9 @@ class Resources:
         return self._mirror(
             image, variant, lambda: ColorImage(self.device, premultiply=premultiply)
         )
+
+    def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
+        return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
 
     def sampler(self, filter: str, wrap: str) -> Lease[Key, Sampler]:
         return self._fixed(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ecsgl.components.hierarchy import Layers
 from ecsgl.core import maths
 from ecsgl.core.rows import NO_ROWS, Rows, grown
 from ecsgl.gpu.device import Device
@@ -45,6 +46,7 @@ class Scene:
         self.matrix = np.zeros((0, 3, 4))
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)
+        self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
@@ -56,8 +58,17 @@ class Scene:
             self.matrix = grown(self.matrix, capacity, maths.IDENTITY)
             self.tint = grown(self.tint, capacity, 1)
             self.hidden = grown(self.hidden, capacity)
+            self.layers = grown(self.layers, capacity)
             self.bins.reserve(capacity)
             self.bounds.reserve(capacity)
+
+    def in_layers(self, slots: Rows, layers: Layers | None) -> Rows:
+        """Those of the slots that a view with these layers shows."""
+        if layers is None:
+            return slots
+        owns = self.links["layers"].components
+        shown = np.array([own is None or not own.names.isdisjoint(layers.names) for own in owns])
+        return slots.compress(shown[self.layers[slots]])
 
     def refresh_bounds(self) -> None:
         self.epochs.places += self.bounds.refresh(self.matrix)

@@ -1,4 +1,4 @@
-"""Transform: pass matrices, tints and hiding down the hierarchy, and record the outcome."""
+"""Transform: pass matrices, tints, hiding and layers down the hierarchy, and record the outcome."""
 
 from __future__ import annotations
 
@@ -56,7 +56,9 @@ class TransformSystem(esper.Processor):
         for slots, parents in self._hierarchy.levels(changed):
             tint = linear_rgba(gather(self._tints.arrays[0], slots).astype(np.float32))
             hidden = scene.links["hidden"].of[slots] != 0
+            layers = scene.links["layers"].of[slots]
             if parents is not None:
+                layers = np.where(layers, layers, scene.layers[parents])
                 tint *= gather(scene.tint, parents)
                 hidden |= scene.hidden[parents]
-            scene.tint[slots], scene.hidden[slots] = tint, hidden
+            scene.tint[slots], scene.hidden[slots], scene.layers[slots] = tint, hidden, layers

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from ecsgl.components.hierarchy import Layers
 from ecsgl.components.view_state import State
 from ecsgl.core.colors import BLACK
 from ecsgl.core.rows import NO_ROWS, Rows
@@ -16,7 +16,7 @@ from ecsgl.systems.lighting import Lighting
 from ecsgl.world.views import IsView
 
 if TYPE_CHECKING:
-    from ecsgl.systems.batch import Batch
+    from ecsgl.systems.batch import Batch, Group
 
 
 class Stage:
@@ -40,21 +40,24 @@ class Viewpoint:
         self.culling = Stage()
         self.lens: Lens | None = None
         self.state = State()
+        self.layers: Layers | None = None
         self.visible: Rows = NO_ROWS
         self.culled = 0
         self.depth_range: tuple[float, float] | None = None
         # Prepare.
         self.grouping, self.batching = Stage(), Stage()
         self.order: Rows = NO_ROWS  # The visible slots, group after group.
-        self.groups: dict[Hashable, tuple[int, int]] = {}  # Start and stop in `order`.
-        self.batches: dict[Hashable, Batch] = {}
+        self.groups: dict[Group, tuple[int, int]] = {}  # Start and stop in `order`.
+        self.batches: dict[Group, Batch] = {}
+        self.planar = False  # Whether any group's state has a plane.
+        self.sinks: dict[Group, int] = {}
         self.lighting = Lighting()
         # Queue.
         self.sorting, self.queueing, self.aiming = Stage(), Stage(), Stage()
         self.structure_seen = 0
         self.sequence: list[tuple[Batch, int, int, int]] = []  # Batch, piece, first and count.
-        self.blended: list[Hashable] = []
-        self.unbounded: list[Hashable] = []
+        self.blended: list[Group] = []
+        self.unbounded: list[Group] = []
         self.draw_list = DrawList(device)
         # Render.
         self.drawn: dict[str, object] = {}  # What each output was last drawn from.
@@ -63,7 +66,8 @@ class Viewpoint:
         """Let go of all leases. The next frame takes those that it needs."""
         for batch in self.batches.values():
             batch.release()
-        self.batches, self.sequence, self.draw_list.runs = {}, [], {}
+        self.batches, self.draw_list.runs = {}, {}
+        self.sequence = []
         self.batching.inputs = None
         self.batching.epoch += 1
 

@@ -23,11 +23,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _facts(model: eg.Model) -> dict[str, Any]:
-    faces = [mesh.faces for mesh in model.meshes if mesh.faces is not None]
+    meshes = [first for mesh in model.meshes for first in mesh.meshes()]
+    faces = [mesh.faces for mesh in meshes if mesh.faces is not None]
     bounds = model.bounds
     return {
         "triangles": sum(len(rows) * (rows.shape[1] - 2) for rows in faces),
-        "points": sum(len(mesh.positions) for mesh in model.meshes if mesh.faces is None),
+        "points": sum(len(mesh.positions) for mesh in meshes if mesh.faces is None),
         "bounds": None if bounds is None else bounds.tolist(),
         "animations": len(model.animations),
     }

@@ -10,6 +10,8 @@ from typing import Generic, TypeVar
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
+STATE_MEMORY = 16
+
 
 @dataclass(frozen=True)
 class Family:
@@ -56,7 +58,9 @@ class ResourceCache(Generic[K, V]):
     leases that it no longer needs before it takes new ones, and lose nothing in between.
     """
 
-    def __init__(self, free: Callable[[V], None], budget: int, state_memory: int = 16) -> None:
+    def __init__(
+        self, free: Callable[[V], None], budget: int, state_memory: int = STATE_MEMORY
+    ) -> None:
         self.budget = budget
         self.state_memory = state_memory
         self.bytes = 0

@@ -47,6 +47,10 @@ class FormatError(EcsglError, ValueError):
     """A file whose content is not what its name promises."""
 
 
+class MissingExtraError(EcsglError, ImportError):
+    """An optional library that is not installed."""
+
+
 def brief(value: object) -> str:
     """A value as it should appear in a message: on one line, and short."""
     return " ".join(_BRIEF.repr(value).split())

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 import numpy as np
 
 from ecsgl.core.checks import Check
-from ecsgl.core.errors import BadAttributeError, suggest
+from ecsgl.core.errors import BadAttributeError, BadTypeError, suggest
 from ecsgl.core.rows import read_only
 
 T = TypeVar("T")
@@ -19,6 +19,9 @@ T = TypeVar("T")
 class Watcher(Protocol):
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         """`part` of `origin` changed. That is `watched` itself, or something that it holds."""
+
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        """The components in a role on the entities that use `of`."""
 
 
 class Tracked:
@@ -73,6 +76,14 @@ class Tracked:
         finally:
             del state["_telling"]
 
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        """The components in a role on the entities that use this asset, however indirectly."""
+        if self.role == role:  # What is built into a drawable is no partner of its entity's.
+            return
+        for ref in list(self._watchers or ()):
+            if (watcher := ref()) is not None:
+                yield from watcher.partners(role, self)
+
     def _changed(self, part: str) -> None:
         self.notice(self, self, part)
 
@@ -88,9 +99,12 @@ class Tracked:
 
     def _assign(self, **values: Any) -> None:
         """For constructors: set the fields that are not at their defaults."""
-        fields = vars(type(self))
+        cls = type(self)
         for name, value in values.items():
-            field = fields.get(name) or getattr(type(self), name)
+            field: Any = getattr(cls, name, None)
+            if not hasattr(field, "default"):
+                known = [n for n in dir(cls) if hasattr(getattr(cls, n), "default")]
+                raise BadTypeError(f"{cls.__name__} takes no {name!r}.{suggest(name, known)}")
             if value is not field.default:
                 field.__set__(self, value)
 

@@ -6,10 +6,18 @@ from pathlib import Path
 from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, reading
 from ecsgl.formats.model import Model, Node
+from ecsgl.formats.neuro import read_gifti, read_nifti
 from ecsgl.formats.ply import read_ply
 from ecsgl.formats.stl import read_stl
 
-READERS: dict[str, Callable[[Path], Node]] = {".ply": read_ply, ".stl": read_stl}
+READERS: dict[str, Callable[[Path], Node]] = {
+    ".ply": read_ply,
+    ".stl": read_stl,
+    ".gii": read_gifti,
+    ".gii.gz": read_gifti,
+    ".nii": read_nifti,
+    ".nii.gz": read_nifti,
+}
 
 
 def load(path: PathLike) -> Model:

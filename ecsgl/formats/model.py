@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from ecsgl.components.drawable import Drawable
 from ecsgl.components.hierarchy import Parent
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.transform import Transform
@@ -30,16 +31,20 @@ class Model:
     animations: tuple[str, ...] = ()  # The names of its clips.
 
     @property
-    def meshes(self) -> list[Mesh]:
+    def drawables(self) -> list[Drawable]:
         nodes = [self.root]
         for node in nodes:
             nodes += node.children
-        return [c for node in nodes for c in node.components if isinstance(c, Mesh)]
+        return [c for node in nodes for c in node.components if isinstance(c, Drawable)]
+
+    @property
+    def meshes(self) -> list[Mesh]:
+        return [drawable for drawable in self.drawables if isinstance(drawable, Mesh)]
 
     @property
     def bounds(self) -> maths.Box | None:
         """The low and the high corner of the box around it; None if it is empty."""
-        return maths.union([mesh.bounds for mesh in self.meshes])
+        return maths.union([drawable.bounds for drawable in self.drawables])
 
     def spawn(self, world: World, *components: Any) -> int:
         """Make its entities, and return the root. That gets `components`, in place of its own."""

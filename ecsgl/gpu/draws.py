@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.program import Program
-from ecsgl.gpu.resources import ColorImage, Sampler, VertexArrays
+from ecsgl.gpu.resources import ColorImage, Sampler, VertexArrays, VolumeImage
 
 _MODES = {1: moderngl.POINTS, 2: moderngl.LINES, 3: moderngl.TRIANGLES, 4: moderngl.TRIANGLES}
 
@@ -22,8 +21,15 @@ class Pipeline:
     """The fixed-function state of a draw."""
 
     blended: bool = False
-    cull: bool = True
+    cull: str | None = "back"
     mirrored: bool = False
+    offset: tuple[float, float] = (0, 0)  # Away from the eye: pixels of slope, and least steps.
+    ray_cast: bool = False  # It reads the depths drawn so far, in place of being tested by them.
+
+
+class Sampled(NamedTuple):
+    image: ColorImage | VolumeImage
+    sampler: Sampler
 
 
 @dataclass
@@ -31,30 +37,34 @@ class Inputs:
     """Everything that a draw reads, apart from its program and its instances."""
 
     corners: int
-    arrays: list[VertexArrays]
     pipeline: Pipeline
-    textures: Mapping[str, tuple[ColorImage, Sampler]] = field(default_factory=dict)
+    attributes: dict[str, tuple[moderngl.Buffer, str]] = field(default_factory=dict)
+    textures: dict[str, Sampled] = field(default_factory=dict)
+    uniforms: dict[str, Any] = field(default_factory=dict)
+
+    def add_arrays(self, arrays: VertexArrays, suffix: str = "") -> None:
+        for name, buffer in arrays.buffers.items():
+            self.attributes[name + suffix] = buffer, arrays.formats[name]
 
 
 class Draw:
     """One shape under one program, ready to be drawn for any range of a list of slots."""
 
     def __init__(self, device: Device, program: Program, inputs: Inputs) -> None:
-        self._device = device
+        self._device, self._program = device, program
         self.pipeline = inputs.pipeline
         self._mode = _MODES[inputs.corners]
         content = [
-            (buffer, arrays.formats[name], f"in_{name}")
-            for arrays in inputs.arrays
-            for name, buffer in arrays.buffers.items()
+            (buffer, format, f"in_{name}")
+            for name, (buffer, format) in inputs.attributes.items()
             if program.takes(f"in_{name}")
         ]
-        buffers = inputs.arrays[0].buffers
-        faces = buffers.get("faces")
-        self._vertices = faces.size // 4 if faces else buffers["positions"].size // 12
+        faces, _ = inputs.attributes.get("faces", (None, ""))
+        self._vertices = faces.size // 4 if faces else inputs.attributes["positions"][0].size // 12
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         self._slot = program.members["in_slot"].location
         self._first: int | None = None
+        self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
             (program.unit(name), image.texture, sampler.sampler)
             for name, (image, sampler) in inputs.textures.items()
@@ -68,6 +78,9 @@ class Draw:
         for unit, texture, sampler in self._textures:
             texture.use(unit)
             sampler.use(unit)
+        for name, value in self._uniforms:
+            if self._program.values.get(name) != value:
+                self._program.members[name].value = self._program.values[name] = value
         self._array.render(self._mode, self._vertices, instances=count)
 
     def release(self) -> None:

@@ -12,6 +12,7 @@ from ecsgl.shaders.generate import generate
 from ecsgl.shaders.key import ProgramKey
 
 TABLE_UNITS = {"entity_table": 0, "material_table": 1}
+SCENE_DEPTH_UNIT = 2
 BLOCKS = {"View": 0, "Lights": 1}
 
 
@@ -20,10 +21,11 @@ class Program(Resource):
         self._device = device
         source = generate(key)
         with device.checked("compile a program"):
-            self.gl = device.keep(device.gl.program(source.vertex, source.fragment))
+            self.gl = device.keep(device.gl.program(*source))
         self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
+        self.values: dict[str, object] = {}  # What its uniforms were last set to.
         self._units: dict[str, int] = {}
-        for name in TABLE_UNITS:
+        for name in (*TABLE_UNITS, "scene_depth"):
             self.unit(name)
         for name, binding in BLOCKS.items():
             if name in self.members:

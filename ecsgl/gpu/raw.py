@@ -5,7 +5,8 @@ from typing import Any
 
 from ecsgl.backends.context import Context
 
-COLOR = 0x1800
+COLOR, FLOAT, TEXTURE_2D = 0x1800, 0x1406, 0x0DE1
+DRAW_FRAMEBUFFER, DEPTH_BUFFER_BIT, DEPTH_COMPONENT = 0x8CA9, 0x0100, 0x1902
 TEXTURE_WRAPS = (0x2802, 0x2803, 0x8072)
 WRAP_MODES = {"repeat": 0x2901, "clamp": 0x812F, "mirror": 0x8370}
 LOWER_LEFT, ZERO_TO_ONE = 0x8CA1, 0x935F

@@ -8,7 +8,7 @@ import moderngl
 
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import DrawList, Pipeline
-from ecsgl.gpu.program import BLOCKS, TABLE_UNITS
+from ecsgl.gpu.program import BLOCKS, SCENE_DEPTH_UNIT, TABLE_UNITS
 from ecsgl.gpu.table import Table
 from ecsgl.gpu.target import Target
 
@@ -28,8 +28,12 @@ class Renderer:
         target.begin(draw_list.rect, draw_list.background)
 
         runs, slots, pipeline = draw_list.runs[output], draw_list.slots.buffer, None
+        depths_copied = False
         for draw, first, count in runs:
             if draw.pipeline is not pipeline and draw.pipeline != pipeline:
+                if draw.pipeline.ray_cast and output == "color" and not depths_copied:
+                    target.copy_depths().use(SCENE_DEPTH_UNIT)
+                    depths_copied = True  # What is opaque comes first, so they change no more.
                 self._apply(target, draw.pipeline, blending=output == "color")
             pipeline = draw.pipeline
             draw.render(slots, first, count)
@@ -38,8 +42,14 @@ class Renderer:
 
     def _apply(self, target: Target, pipeline: Pipeline, *, blending: bool) -> None:
         gl, blend = self._device.gl, blending and pipeline.blended
-        flags = moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE
-        gl.enable_only(flags | moderngl.CULL_FACE * pipeline.cull | moderngl.BLEND * blend)
+        gl.enable_only(
+            moderngl.PROGRAM_POINT_SIZE
+            | moderngl.DEPTH_TEST * (not (blend and pipeline.ray_cast))
+            | moderngl.CULL_FACE * bool(pipeline.cull)
+            | moderngl.BLEND * blend
+        )
+        gl.cull_face = pipeline.cull or "back"
         gl.front_face = "cw" if pipeline.mirrored else "ccw"
+        gl.polygon_offset = -pipeline.offset[0], -pipeline.offset[1]  # Far depths are the least.
         gl.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
         target.framebuffer.depth_mask = not blend

@@ -27,6 +27,7 @@ class Target:
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
         self._device, self.size = device, size
         self._objects: list[Releasable] = []
+        self._depths: tuple[moderngl.Texture, moderngl.Framebuffer] | None = None
         device.check_size("The picture", size)
         try:
             with device.checked("make a picture of {}x{} pixels".format(*size)):
@@ -51,6 +52,24 @@ class Target:
 
     def resolve(self) -> None:
         """Make what was drawn since `begin` ready to be read."""
+
+    def copy_depths(self) -> moderngl.Texture:
+        """The depth buffer so far, as a texture that a shader can read."""
+        device = self._device
+        if self._depths is None:
+            texture = self._own(device.gl.depth_texture(self.size))
+            texture.compare_func, texture.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
+            if device.precise_depth:  # A blit needs equal formats. Setting the filter bound it.
+                storage = (raw.DEPTH_COMPONENT32F, *self.size, 0, raw.DEPTH_COMPONENT, raw.FLOAT)
+                device.raw("TexImage2D", raw.TEXTURE_2D, 0, *storage, None)
+            self._depths = texture, self._own(device.gl.framebuffer(depth_attachment=texture))
+        texture, copy = self._depths
+        self.framebuffer.depth_mask = True
+        device.raw("BindFramebuffer", raw.DRAW_FRAMEBUFFER, copy.glo)
+        whole = (0, 0, *self.size)
+        device.raw("BlitFramebuffer", *whole, *whole, raw.DEPTH_BUFFER_BIT, moderngl.NEAREST)
+        self.framebuffer.use()
+        return texture
 
     def release(self) -> None:
         self._device.discard(*self._objects)

@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from ecsgl.core import checks
 from ecsgl.windows.display import Display
+
+
+class CacheEntry(NamedTuple):
+    part: str  # "geometry", "texcoords", "image", "sampler" or "program".
+    source: str  # What it was built from, in words.
+    size: int  # In bytes.
+    users: int  # Leases on it, from all views. 0: it is idle.
+    age: int  # Steps since it was last in use.
 
 
 class Cache:
@@ -14,6 +25,26 @@ class Cache:
     def __init__(self, display: Display) -> None:
         self._display, self._resources = display, display.frame.resources
         self._cache = self._resources.cache
+
+    def entries(self) -> list[CacheEntry]:
+        """All that it holds as of the last frame, the longest idle first."""
+        entries = [
+            CacheEntry(
+                entry.key.part,
+                entry.key.describe(),
+                entry.size,
+                entry.users,
+                0 if entry.users else self._cache.clock - entry.idle_since,
+            )
+            for entry in self._cache
+        ]
+        return sorted(entries, key=lambda entry: (entry.users > 0, -entry.age))
+
+    def __iter__(self) -> Iterator[CacheEntry]:
+        return iter(self.entries())
+
+    def __len__(self) -> int:
+        return len(self._cache)
 
     @property
     def budget(self) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from ecsgl.core.colors import Color
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.input import Input
+from ecsgl.windows.picking import Clicked
 from ecsgl.windows.window import Window
 
 
@@ -43,9 +44,12 @@ class Display:
         happened, hovered = self.input.frame, self.input.window
         for gesture, delta in happened.drags:
             if view := gesture.window.view_at(*gesture.start):
-                view.drag(gesture.button, delta)
+                view.pilot.drag(gesture.button, delta)
         if happened.scroll and hovered and (view := hovered.view_at(*self.input.mouse)):
-            view.zoom(happened.scroll)
+            view.pilot.zoom(happened.scroll)
+        for click in happened.clicks:
+            if view := click.window.view_at(*click.start):
+                self.frame.scene.world.emit(Clicked(click.window, view, click.start, click.button))
 
     def wait(self, seconds: float, *, wake: bool) -> None:
         """Use no CPU for a while; with `wake`, only until the user does something."""
@@ -55,11 +59,13 @@ class Display:
             time.sleep(seconds)
 
     def draw(self, windows: list[Window], output: str = "color") -> None:
-        for window in windows:
-            window.lay_out()
-        self.frame.update()
-        moved = [view.frame_if_unplaced() for window in windows for view in window.views]
-        if any(moved):
+        self._update(windows)
+        moved = False
+        for view in (view for window in windows for view in window.views):
+            if view.pilot.steer():
+                view.settle()
+                moved = True
+        if moved:
             self.frame.update()
         self.frame.draw([window.canvas for window in windows], output)
 
@@ -74,9 +80,7 @@ class Display:
 
     def collect(self) -> None:
         windows = self._unminimized()
-        for window in windows:
-            window.lay_out()
-        self.frame.update()
+        self._update(windows)
         self.frame.collect([window.canvas for window in windows])
 
     def close(self) -> None:
@@ -84,6 +88,13 @@ class Display:
             window.close()
         self.frame.close()
         self.frame.device.close()
+
+    def _update(self, windows: list[Window]) -> None:
+        for window in windows:
+            window.lay_out()
+            for view in window.views:
+                view.settle()
+        self.frame.update()
 
     def _unminimized(self) -> list[Window]:
         for window in self.windows:

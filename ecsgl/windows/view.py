@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import copy
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
 from ecsgl.components.camera import Camera
-from ecsgl.components.hierarchy import Parent
+from ecsgl.components.hierarchy import Layers
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import ViewState
-from ecsgl.core import checks, maths
+from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, StateError, brief
-from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3, floats
+from ecsgl.core.vectors import Quat, Vec3, Y, as_direction, as_vec3, floats
 from ecsgl.systems.frame import Frame
 from ecsgl.systems.viewpoint import Viewpoint
-from ecsgl.windows import framing, orbit
+from ecsgl.windows.linking import ASPECTS, Link
+from ecsgl.windows.pilot import Pilot
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window
@@ -24,19 +25,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Viewport = tuple[float, float, float, float]
 
-_FIRST_LOOK = Quat.looking((-0.62, -0.45, -1))
-_UNPLACED = (0.0, 0.0, 2.0**-40)  # Not the origin, so that assigning the origin counts as placing.
-
 
 class View:
     """An entity with a `Transform`, a `Camera` and a `ViewState`, and a place in a window.
 
-    Until its camera is placed, it frames the first picture that is not empty, and orbits by mouse.
+    Until its camera is placed, it frames the first picture that is not empty, faces the plane in
+    slice mode, and orbits by mouse.
     """
 
     __slots__ = (
-        *("_background", "_frame", "_framed", "_orbit", "_target", "_up", "_viewport", "_world"),
-        *("closed", "viewpoint", "window"),
+        *("_background", "_frame", "_links", "_viewport", "_world"),
+        *("closed", "pilot", "viewpoint", "window"),
     )
 
     def __init__(self, frame: Frame, window: Window, viewport: Any) -> None:
@@ -44,27 +43,24 @@ class View:
         self._frame, self._world, self.window = frame, frame.scene.world, window
         self.closed = False
         self._background: Color | None = None
-        self._orbit: bool | None = None
-        self._target, self._up = Vec3(0, 0, 0), Y
-        self._framed: tuple[Vec3, Quat] | None = None  # The pose that the view last gave itself.
+        self._links: dict[str, Link] = {}
         frame.device.context.activate()
         self.viewpoint = Viewpoint(frame.device, self._world.attach_view())
-        self.transform.position = _UNPLACED
+        self.pilot: Pilot = Pilot(self, frame.scene)
 
     @property
     def entity(self) -> int:
         """Its number changes if `esper.clear_database()` is called; the view itself lives on."""
-        if self.closed:
-            raise StateError("This view was closed.")
-        return self._world.view_entity(self.viewpoint.tag)
+        self._components()
+        return self.viewpoint.tag.entity
 
     @property
     def transform(self) -> Transform:
-        return self._world.get(self.entity, Transform)
+        return self._get(Transform)
 
     @property
     def camera(self) -> Camera:
-        return self._world.get(self.entity, Camera)
+        return self._get(Camera)
 
     @camera.setter
     def camera(self, camera: Camera) -> None:
@@ -72,14 +68,24 @@ class View:
 
     @property
     def state(self) -> ViewState:
-        return self._world.get(self.entity, ViewState)
+        return self._get(ViewState)
 
     @state.setter
     def state(self, state: ViewState) -> None:
         self._replace("state", ViewState, state)
 
-    def _replace(self, name: str, cls: type[T], component: T) -> None:
-        self._world.add(self.entity, checks.instance(cls)(f"view.{name}", component))
+    @property
+    def layers(self) -> Layers | None:
+        """None shows every entity. It takes a `Layers`, a name or a list of names."""
+        return self._components().get(Layers)
+
+    @layers.setter
+    def layers(self, names: Any) -> None:
+        if names is not None:
+            names = [names] if isinstance(names, str) else names
+            self._world.add(self.entity, Layers(*checks.several(checks.text)("view.layers", names)))
+        elif self.layers is not None:
+            self._world.remove(self.entity, Layers)
 
     @property
     def viewport(self) -> Viewport:
@@ -102,45 +108,77 @@ class View:
     @property
     def target(self) -> Vec3:
         """The point that the mouse orbits about."""
-        return self._target
+        return self.pilot.target
 
     @target.setter
     def target(self, value: Any) -> None:
-        self._target = as_vec3("view.target", value)
+        self.pilot.target = as_vec3("view.target", value)
 
     @property
     def orbit(self) -> bool:
         """Whether the mouse moves the camera. Unless set, it does until a program moves it."""
-        return self._pose() == self._framed if self._orbit is None else self._orbit
+        return self.pilot.orbits
 
     @orbit.setter
     def orbit(self, value: bool) -> None:
-        self._orbit = checks.flag("view.orbit", value)
+        self.pilot.by_mouse = checks.flag("view.orbit", value)
 
     def look_at(self, eye: Any, target: Any = (0, 0, 0), up: Any = Y) -> None:
         """Place the camera. If the view has a `Parent`, all three are in that one's space."""
         eye, target = as_vec3("The eye", eye), as_vec3("The target", target)
         if eye == target:
             raise BadValueError(f"The eye and the target are both {eye}. Move one of them.")
-        up = as_direction("up", up)
-        transform = self.transform
+        up, transform = as_direction("up", up), self.transform
         transform.position, transform.rotation = eye, Quat.looking(target - eye, up)
-        self._target, self._up = target, up
+        self.pilot.target, self.pilot.up = target, up
 
     def fit(self) -> None:
         """Move the camera, without turning it, so that it sees all that is drawn."""
+        self._components()
+        self.settle()
         self.window.lay_out()
         self._frame.update()
-        self._fit(resize=True)
+        self.pilot.fit(resize=True)
+
+    def link(self, other: View, *aspects: str) -> None:
+        """Take on another view's "camera", "state", "mode", "time" or "plane", and keep it equal
+        from now on, whichever of them changes. Without aspects, it is camera and state."""
+        if checks.instance(View)("The view to link to", other) is self:
+            raise BadValueError("A view cannot be linked to itself.")
+        self._components()
+        other._components()
+        for aspect in _aspects(aspects or ("camera", "state")):
+            link = other._links.get(aspect) or other._links.setdefault(aspect, Link(aspect, other))
+            for view in self._links[aspect].views if aspect in self._links else [self]:
+                if view not in link.views:
+                    link.join(view)
+                    view._links[aspect] = link
+
+    def unlink(self, *aspects: str) -> None:
+        """Go its own way in some aspects, or in all."""
+        self.settle()
+        for aspect in self._links.keys() & _aspects(aspects or tuple(ASPECTS)):
+            self._links.pop(aspect).views.remove(self)
+            if aspect == "camera":
+                self.camera = copy.copy(self.camera)
+            elif aspect == "state":
+                self.state = copy.copy(self.state)
 
     def close(self) -> None:
         """Take the view out of its window."""
-        if not self.closed:
-            self.window.drop_view(self)
-            self.closed = True
-            self.viewpoint.release()
-            if not self._world.closed:
-                self._world.detach_view(self.viewpoint.tag)
+        if self.closed:
+            return
+        if not self._world.closed:
+            self.unlink()
+            self._world.detach_view(self.viewpoint.tag)
+        self.closed = True
+        self.window.drop_view(self)
+        self.viewpoint.release()
+
+    def settle(self) -> None:
+        """Catch up with the views that it is linked to."""
+        for link in self._links.values():
+            link.settle()
 
     def lay_out(self, size: tuple[int, int], pixel_ratio: float) -> None:
         """Find the view's pixels. Neighbours meet without a gap, since edges are rounded alike."""
@@ -150,56 +188,22 @@ class View:
         point.rect = left, top, max(1, right - left), max(1, bottom - top)
         point.pixel_ratio, point.background = pixel_ratio, self.background
 
-    def frame_if_unplaced(self) -> bool:
-        """True if it moved the camera."""
-        return self._unplaced() and self._fit(resize=False)
+    def _components(self) -> dict[type, Any]:
+        if self.closed:
+            raise StateError("This view was closed.")
+        return self._world.view_components(self.viewpoint.tag)
 
-    def drag(self, button: str, delta: Vec2) -> None:
-        if self.orbit:
-            if button == "mouse_left":
-                orbit.turn(self, delta, self._up)
-            else:
-                orbit.pan(self, delta, self.viewpoint.rect[3] / self.viewpoint.pixel_ratio)
-            self._framed = self._pose()
+    def _get(self, cls: type[T]) -> T:
+        self.settle()
+        component: T = self._components()[cls]
+        return component
 
-    def zoom(self, notches: float) -> None:
-        if self.orbit:
-            orbit.zoom(self, notches)
-            self._framed = self._pose()
+    def _replace(self, name: str, cls: type[T], component: T) -> None:
+        self.settle()
+        self._world.add(self.entity, checks.instance(cls)(f"view.{name}", component))
 
-    def _pose(self) -> tuple[Vec3, Quat]:
-        transform = self.transform
-        return transform.position, transform.rotation
 
-    def _unplaced(self) -> bool:
-        transform = self.viewpoint.tag.kept[Transform]
-        return (
-            transform.position == _UNPLACED
-            and transform.rotation == (0, 0, 0, 1)
-            and not self._world.has(self.entity, Parent)
-        )
-
-    def _fit(self, *, resize: bool) -> bool:
-        scene, camera, transform = self._frame.scene, self.camera, self.transform
-        if not len(scene.bins.drawn):
-            return False
-        points, radii = framing.outline(scene, scene.bins.drawn, self.state.look)
-        if not len(points):
-            return False
-        if parent := self._world.get(self.entity, Parent, None):
-            matrix = scene.matrix[scene.store.slot_of[parent.entity]]
-            if not np.isfinite(matrix).all():
-                return False
-            points = (points - matrix[:, 3]) @ np.linalg.pinv(matrix[:, :3]).T
-        rotation = _FIRST_LOOK if self._unplaced() else transform.rotation
-        axes = maths.rotation_matrices(np.array([rotation]))[0].T
-        extent = camera.extent(self.viewpoint.rect[2:])
-        centre, distance, height = framing.frame(points, radii, axes, extent, camera.perspective)
-        transform.position, transform.rotation = centre + axes[2] * distance, rotation
-        if resize and not camera.perspective:
-            camera.height = height
-        self._target, self._framed = centre, self._pose()
-        return True
+_aspects = partial(checks.several(checks.choice(*ASPECTS)), "The aspects of a link")
 
 
 def _as_viewport(value: Any) -> Viewport:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -13,26 +12,15 @@ from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import StateError
 from ecsgl.core.files import PathLike
 from ecsgl.core.images import write_image
-from ecsgl.core.vectors import Vec3
 from ecsgl.gpu.target import ColorTarget, IdTarget
 from ecsgl.systems.viewpoint import Canvas
 from ecsgl.windows.input import WindowListener
+from ecsgl.windows.picking import Hit, hit
 from ecsgl.windows.surface import Offscreen, Onscreen, Size
 from ecsgl.windows.view import View
 
 if TYPE_CHECKING:
     from ecsgl.windows.display import Display
-
-
-@dataclass(frozen=True)
-class Hit:
-    """What is under a pixel. `face` is a row of the mesh's faces, or a point's number."""
-
-    entity: int
-    face: int
-    position: Vec3
-    depth: float
-    view: View
 
 
 class Window:
@@ -172,12 +160,8 @@ class Window:
         entity, face = ids.read_ids((column, row, 1, 1))[0, 0].tolist()
         if not entity:
             return None
-        depth, point = float(ids.read_depth((column, row, 1, 1))[0, 0]), view.viewpoint
-        assert point.lens is not None
-        position = point.lens.unproject(
-            column + 0.5 - point.rect[0], row + 0.5 - point.rect[1], depth
-        )
-        return Hit(entity, face, position, depth, view)
+        depth = float(ids.read_depth((column, row, 1, 1))[0, 0])
+        return hit(self._display.frame.scene, view, (column, row), entity, face, depth)
 
     def close(self) -> None:
         """Close this window. The app's others go on."""

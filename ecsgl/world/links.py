@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -13,7 +14,10 @@ from ecsgl.core.rows import Rows, grown
 from ecsgl.core.tracking import Tracked
 from ecsgl.world.events import Events
 
-ROLES = ("drawable", "material", "texture", "state", "camera", "light", "parent", "hidden")
+ROLES = (
+    *("drawable", "material", "texture", "overlays", "state"),
+    *("camera", "light", "parent", "hidden", "layers"),
+)
 
 
 class Links:
@@ -22,11 +26,11 @@ class Links:
     A number is marked in `changed` when its component arrives, is edited, or leaves.
     """
 
-    def __init__(self, events: Events) -> None:
+    def __init__(self, events: Events, others: Mapping[str, Links]) -> None:
         self.of = np.zeros(0, np.int32)  # By slot. 0: none.
         self.changed = Marks(1)
         self.departures = 0  # How often a slot has been unlinked.
-        self._events = events
+        self._events, self._others = events, others
         self._numbers: Interner[Any] = Interner()
         self.components = self._numbers.keys
         self.users: list[set[int]] = [set()]
@@ -73,6 +77,11 @@ class Links:
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         self.changed.mark(self.number(watched))
         self._events.asset_changed(origin, part)
+
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        other = self._others[role]
+        numbers = np.unique(other.of[self.users_of([self.number(of)])])
+        return (other.components[number] for number in numbers if number)
 
     def _hold(self, component: Any, times: int) -> int:
         number = self._numbers.hold(component, times)

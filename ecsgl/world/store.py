@@ -30,7 +30,8 @@ class Store:
         self.archetype_at: list[Archetype] = []
         self.archetypes: dict[Types, Archetype] = {}
         self.tables: dict[type[Column], Table] = {}
-        self.links = {role: Links(self.events) for role in ROLES}
+        self.links: dict[str, Links] = {}
+        self.links.update({role: Links(self.events, self.links) for role in ROLES})
         self.restructured = Marks()
         self._place: list[int] = []  # Of each slot, in its archetype's list.
         self._free: list[int] = []

@@ -239,11 +239,11 @@ class World:
         return view
 
     @addressed
-    def view_entity(self, view: IsView) -> int:
-        """A view's entity, made again if plain esper calls have deleted it."""
+    def view_components(self, view: IsView) -> dict[type, Any]:
+        """Those of a view's entity, which is made again if plain esper calls have deleted it."""
         if not view.is_whole():
             self.sync()
-        return view.entity
+        return esper_access.entities()[view.entity]
 
     @addressed
     def detach_view(self, view: IsView) -> None:

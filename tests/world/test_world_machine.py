@@ -17,6 +17,11 @@ PICK, PLAIN = st.integers(0, 11), st.booleans()
 populated = precondition(lambda self: self.model)
 
 
+def entity_of(world, view):
+    world.view_components(view)
+    return view.entity
+
+
 class WorldMachine(RuleBasedStateMachine):
     """Only some rules make the world catch up, so that changes pile up in between."""
 
@@ -152,7 +157,7 @@ class WorldMachine(RuleBasedStateMachine):
     @precondition(lambda self: self.views)
     @rule(how=st.integers(0, 4))
     def harm_a_view(self, how):
-        entity = self.world.view_entity(self.views[0])
+        entity = entity_of(self.world, self.views[0])
         [
             lambda: self.world.despawn(entity),
             lambda: esper.delete_entity(entity),
@@ -179,7 +184,7 @@ class WorldMachine(RuleBasedStateMachine):
             assert list(world.query(*types)) == rows
         with world.query(eg.Transform) as (t,):
             assert dict(zip(t.entities.tolist(), t.x, strict=True)) == self.expected_xs()
-        views = {world.view_entity(view): 5 for view in self.views}
+        views = {entity_of(world, view): 5 for view in self.views}
         assert {e: t.z for e, (t, _) in world.query(eg.Transform, eg.Camera)} == views
         assert len(set(esper.get_entities())) == len(model) + len(self.views) == len(store.slot_of)
         for entity, held in model:

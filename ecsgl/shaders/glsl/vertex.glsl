@@ -1,31 +1,26 @@
 #include <view>
 
-uniform usampler2D entity_table;   // Four texels a slot: three of the matrix, then the rest.
-uniform usampler2D material_table;
+uniform usampler2D entity_table;  // Four texels a slot: three of the matrix, then the rest.
+#if OWN_MATERIAL
+uniform uint own_material;
+#endif
 
 in int in_slot;
 in vec3 in_positions;
-#if LIT
+#if LIT && !FLAT
 in vec3 in_normals;
 #endif
 #if VERTEX_COLORS
 in vec4 in_colors;
 #endif
-#if COLOR_MAP
+#if UVS
 in vec2 in_uvs;
 #endif
+#include <layer_attributes>
 
 out Varyings {
     #include <varyings>
 } v;
-
-ivec2 table_texel(uint index) {
-    return ivec2(index % uint(TABLE_WIDTH), index / uint(TABLE_WIDTH));
-}
-
-vec4 material_row(uint index) {
-    return uintBitsToFloat(texelFetch(material_table, table_texel(index), 0));
-}
 
 void main() {
     ivec2 at = table_texel(uint(in_slot) * 4u);
@@ -34,22 +29,49 @@ void main() {
     vec4 z = uintBitsToFloat(texelFetch(entity_table, at + ivec2(2, 0), 0));
     uvec4 rest = texelFetch(entity_table, at + ivec2(3, 0), 0);
     vec4 tint = vec4(rest.x & 0xffffu, rest.x >> 16, rest.y & 0xffffu, rest.y >> 16) / 65535.0;
+#if OWN_MATERIAL
+    uint material = own_material;
+#else
     uint material = rest.z;
+#endif
 
     vec3 offset = in_positions * mat3(x.xyz, y.xyz, z.xyz) + (vec3(x.w, y.w, z.w) - eye);
     gl_Position = clip_from_offset * vec4(offset, 1);
-    v.color = tint * material_row(material);
+
+#if EDGES
+    vec4 color = material_row(material, EDGES_ROW);
+#elif OUTLINE
+    vec4 color = material_row(material, OUTLINE_ROW);
+#else
+    vec4 color = material_row(material, 0);
+#endif
+#if VOLUME
+    v.color = vec4(0);
+    v.tint = tint * color;
+#elif LAYERS  // Layers cover the material's colour, but neither its alpha nor the tint.
+    v.color = vec4(color.rgb, 1);
+    v.tint = vec4(tint.rgb, tint.a * color.a);
+#else
+    v.color = tint * color;
+#endif
+    #include <pass_values>
 
 #if VERTEX_COLORS
-    v.color *= in_colors;
+    v.vertex_color = in_colors;
 #endif
-#if COLOR_MAP
+#if UVS
     v.uv = in_uvs;
 #endif
-#if LIT || IDS
+#if LOCAL
+    v.local = in_positions;
+#endif
+#if OFFSETS
     v.offset = offset;
 #endif
-#if LIT
+#if RAY_CAST
+    v.local_from_world = inverse(transpose(mat3(x.xyz, y.xyz, z.xyz)));
+#endif
+#if LIT && !FLAT
     // Cofactors turn normals rightly under any scale, without an inverse. The matrix is brought
     // near 1 first, or the length of the normal of an atom or a star would not fit in a float.
     mat3 m = mat3(x.xyz, y.xyz, z.xyz);
@@ -57,10 +79,16 @@ void main() {
     mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
     v.normal = in_normals * cofactors * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
 #endif
+#if CLIP_ROWS
+    v.material = material;
+#endif
 #if IDS
     v.entity = rest.w;
 #endif
-#if CORNERS == 1
-    gl_PointSize = material_row(material + 1u).x * pixel_ratio;
+#if EXPANDS
+    vec4 sizes = material_row(material, 1) * pixel_ratio;
+    v.width = CORNERS == 1 ? sizes.x : bool(OUTLINE) ? 2.0 * sizes.z : sizes.y;
+#elif CORNERS == 1
+    gl_PointSize = material_row(material, 1).x * pixel_ratio;
 #endif
 }

@@ -1,0 +1,222 @@
+"""Data painted on a drawable: values at its vertices, volumes that it passes through, textures."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+from ecsgl.components.drawable import Drawable
+from ecsgl.components.mesh import Mesh
+from ecsgl.components.palette import Palette, Range, as_palette
+from ecsgl.components.texture import Texture
+from ecsgl.components.volume import Volume
+from ecsgl.core import checks
+from ecsgl.core.errors import BadTypeError, BadValueError
+from ecsgl.core.parts import Array, as_region, editing
+from ecsgl.core.steps import Samples, Steps
+from ecsgl.core.tracking import Setting, Tracked
+
+MODES = ("replace", "modulate", "blend", "add", "decal")
+MAX_OVERLAYS = 6  # Each may take two of the sixteen textures that every driver allows.
+
+
+class Values(Samples):
+    """One value, or one pair, for each vertex."""
+
+    kind = "texcoords"
+    vector = True
+
+
+class Overlay(Tracked):
+    """One layer of colour. Any number of entities may share it, and its GPU buffers.
+
+    `values` is (vertices,) or (times, vertices), with a last axis of 2 for a two-dimensional
+    palette; or a `Volume`, sampled at the surface; or a `Texture`, which needs no palette.
+    Values are interpolated before they are coloured. `rate` fades the layer's effect.
+    A volume stays put in the world as the mesh moves, unless it is `local` to the entity.
+    """
+
+    mode = Setting(checks.choice(*MODES), "replace", "overlay")
+    rate = Setting(checks.fraction, 1.0, "overlay")
+    local = Setting(checks.flag, False, "overlay")
+    state_memory = Setting(checks.optional(checks.count), None, "state_memory")
+    _source: Volume | Texture | None = None
+
+    def __init__(
+        self,
+        values: Any,
+        palette: Any = None,
+        *,
+        mode: str = "replace",
+        rate: float = 1.0,
+        local: bool = False,
+    ) -> None:
+        self._assign(mode=mode, rate=rate, local=local)
+        self._steps, self._palette = Steps(Values), None
+        self.update(values, palette)
+
+    @property
+    def values(self) -> Any:
+        return self._steps.whole if self.source is None else self.source
+
+    @values.setter
+    def values(self, values: Any) -> None:
+        self.update(values, self._palette)
+
+    @property
+    def palette(self) -> Palette:
+        """Unless one is given, a volume's own, or else viridis."""
+        if self._palette is None and isinstance(self.source, Volume):
+            return self.source.palette
+        if self._palette is None:
+            raise BadTypeError("An overlay of a Texture has no palette.")
+        return self._palette
+
+    @palette.setter
+    def palette(self, value: Any) -> None:
+        palette = as_palette("Overlay.palette", value)
+        if palette.channels != self.palette.channels:
+            raise BadValueError(
+                f"This overlay has {self.palette.channels} value(s) a point, but {palette} takes "
+                f"{palette.channels}. Change both with overlay.update(values, palette)."
+            )
+        self._store("_palette", palette, self._palette, "palette")
+
+    @property
+    def source(self) -> Volume | Texture | None:
+        """None if it has values of its own."""
+        return self._source
+
+    @property
+    def steps(self) -> Steps[Values]:
+        return self._steps
+
+    @property
+    def value_range(self) -> Range:
+        """The least and the greatest finite value, over all times."""
+        if isinstance(self.source, Texture):
+            raise BadTypeError("An overlay of a Texture has no values.")
+        return self.source.value_range if self.source else self._steps.ranges[0]
+
+    def update(self, values: Any, palette: Any = None) -> None:
+        """Replace the values and the palette at once."""
+        source = values if isinstance(values, Volume | Texture) else None
+        if palette is not None or source is None:
+            palette = as_palette("Overlay.palette", "viridis" if palette is None else palette)
+        if source is None:
+            steps, timed = _as_steps(values, palette.channels)
+            lengths = [len(step) for step in steps]
+            if lengths != self.lengths:
+                for drawable in self.partners("drawable"):
+                    check_lengths(lengths, drawable)
+            changed = self._steps.assign(steps, timed=timed)
+        elif palette is not None and palette.channels == 2:
+            raise BadValueError("A two-dimensional palette needs pairs of values at the vertices.")
+        else:
+            changed = self._steps.assign([], timed=False)
+        self._store("_source", source, self.source, "texcoords")
+        self._store("_palette", palette, self._palette, "palette")
+        if changed:
+            self._changed("texcoords")
+
+    def edit(
+        self, rows: slice | range | None = None, *, time: int = 0
+    ) -> AbstractContextManager[Array]:
+        """A writable copy of one step, or of a range of its rows, stored when the block ends."""
+        if self.source is not None:
+            raise BadTypeError("This overlay has no values of its own. Edit overlay.values itself.")
+        time = checks.whole(0, len(self._steps.parts) - 1)("The time to edit", time)
+        region = as_region("The rows to edit", rows, self._steps.at(time).values.shape[:1])
+
+        def commit(values: Array) -> None:
+            if self._steps.write(time, values.copy(), region):
+                self._changed("texcoords")
+
+        return editing(lambda: self._steps.at(time).values, region, commit)
+
+    @property
+    def lengths(self) -> list[int]:
+        """The number of values in each step."""
+        return [len(part.values) for part in self._steps.parts]
+
+    def check_fits(self, values: int, vertices: int) -> None:
+        _check_length(values, vertices, len(self._steps.parts))
+
+    def __copy__(self) -> Overlay:
+        other = Overlay.__new__(Overlay)
+        other.__setstate__(self.__getstate__() | {"_steps": copy.copy(self._steps)})
+        return other
+
+
+def _as_steps(values: Any, channels: int) -> tuple[Any, bool]:
+    label, tail = "Overlay.values", (2,) if channels == 2 else ()
+    steps = values if isinstance(values, list | tuple) else ()
+    if len({len(step) for step in steps if hasattr(step, "__len__")}) > 1:  # For a mesh series.
+        return [_as_steps(step, channels)[0][0] for step in steps], True
+    array = checks.numbers(label, values)
+    axes = array.ndim - len(tail)
+    if axes not in (1, 2) or array.shape[axes:] != tail or (axes == 2 and not len(array)):
+        pair = ", 2" if tail else ""
+        raise BadValueError(
+            f"{label} must have shape (vertices{pair or ','}) or (times, vertices{pair}), "
+            f"not {array.shape}."
+        )
+    array = checks.as_float32(array)
+    return (array, True) if axes == 2 else ([array], False)
+
+
+def check_lengths(lengths: list[int], drawable: Drawable | None) -> None:
+    """Refuse values that do not fit a mesh, at any time. Other drawables are checked when drawn."""
+    if not (lengths and isinstance(drawable, Mesh)):
+        return
+    counts = [mesh.parts[0].vertices for mesh in drawable.steps or (drawable,)]
+    for time in range(max(len(lengths), len(counts))):
+        _check_length(
+            lengths[min(time, len(lengths) - 1)], counts[min(time, len(counts) - 1)], len(lengths)
+        )
+
+
+def _check_length(values: int, vertices: int, times: int) -> None:
+    if values != vertices:
+        advice = (
+            "Time is the first axis: pass values.T."
+            if times == vertices
+            else "Give one for each vertex. To change both, use world.add(entity, mesh, overlays)."
+        )
+        raise BadValueError(
+            f"An Overlay has {values:,} values, but its mesh has {vertices:,} vertices. {advice}"
+        )
+
+
+class Overlays(Tracked):
+    """Layers over an entity's own colour, the first lowest. They are lit as the surface is."""
+
+    role = "overlays"
+    layers = Setting(checks.several(checks.instance(Overlay)), (), "overlay")
+
+    def __init__(self, *layers: Overlay) -> None:
+        self.layers = layers
+
+    def __getitem__(self, index: int) -> Overlay:
+        return self.layers[index]
+
+    def __iter__(self) -> Iterator[Overlay]:
+        return iter(self.layers)
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def check_beside(self, components: Mapping[type, Any]) -> None:
+        for layer in self.layers:
+            check_lengths(layer.lengths, components.get(Mesh))
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "layers":
+            if len(value) > MAX_OVERLAYS:
+                raise BadValueError(f"At most {MAX_OVERLAYS} overlays stack, not {len(value)}.")
+            for drawable in self.partners("drawable"):
+                for layer in value:
+                    check_lengths(layer.lengths, drawable)
+        super()._store(name, value, old, part)

@@ -1,0 +1,193 @@
+"""From values to colours."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ecsgl.components.texture import Image
+from ecsgl.core import checks
+from ecsgl.core.colors import as_color, as_colors, to_bytes
+from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.maths import Floats
+from ecsgl.core.tracking import Setting, Tracked
+
+Range = tuple[float, float]
+
+RAMP_SIZE = 256
+LABELS_A_ROW = 2048
+MAX_LABEL = 2**21
+
+
+class Lookup(NamedTuple):
+    """A palette's colours as an image."""
+
+    kind: str  # "ramp", "labels" or "grid".
+    image: Image
+    name: str | None = None
+    first_label: int = 0
+
+
+def _lookup(kind: str, rgba: Floats, name: str | None = None, first_label: int = 0) -> Lookup:
+    return Lookup(
+        kind, Image.of({"pixels": np.ascontiguousarray(to_bytes(rgba))}), name, first_label
+    )
+
+
+def _as_lookup(label: str, value: Any) -> Lookup:
+    if isinstance(value, str):
+        return _named(value)
+    if isinstance(value, Mapping):
+        return _labels(value)
+    rows = value if isinstance(value, list | tuple) else ()
+    if rows and all(isinstance(row, list | tuple) and isinstance(row[-1], str) for row in rows):
+        value = [as_colors(label, row) for row in rows]  # A grid of names.
+    colors = as_colors(label, value)
+    if colors.ndim not in (2, 3) or min(colors.shape[:-1]) < 2 or max(colors.shape) > 4096:
+        raise BadValueError(
+            f"{label} must be a name, a list of 2 to 4096 colours, a grid of colours, or a dict "
+            f"from labels to colours, not {brief(value)}."
+        )
+    for axis in range(colors.ndim - 1):  # Mixed here, in sRGB, as colour maps are defined.
+        stops = np.arange(colors.shape[axis])
+        places = np.linspace(0, stops[-1], stops[-1] * math.ceil((RAMP_SIZE - 1) / stops[-1]) + 1)
+        colors = np.apply_along_axis(lambda line: np.interp(places, stops, line), axis, colors)  # noqa: B023
+    return _lookup("ramp", colors[None]) if colors.ndim == 2 else _lookup("grid", colors)
+
+
+@lru_cache(maxsize=64)
+def _named(name: str) -> Lookup:
+    import cmap
+
+    catalog, plain = cmap.Colormap.catalog(), name.removesuffix("_r")
+    try:
+        full_name = catalog.resolve(plain)  # cmap warns of a short name that two collections have.
+    except KeyError:
+        hint = suggest(name, catalog.short_keys()) or ' Try "viridis", "gray" or "coolwarm".'
+        raise BadValueError(f"There is no palette {brief(name)}.{hint}") from None
+    colors = cmap.Colormap(full_name + name[len(plain) :])(np.linspace(0, 1, RAMP_SIZE))
+    return _lookup("ramp", np.asarray(colors)[None], name)
+
+
+def _labels(colors: Mapping[Any, Any]) -> Lookup:
+    labels = [checks.whole(-MAX_LABEL, MAX_LABEL)("A label", label) for label in colors]
+    if not labels:
+        raise BadValueError('A palette of labels needs at least one, as in {1: "red"}.')
+    first, count = min(labels), max(labels) - min(labels) + 1
+    width = min(count, LABELS_A_ROW)
+    table = np.zeros((math.ceil(count / width) * width, 4), np.float32)
+    for label, color in zip(labels, colors.values(), strict=True):
+        table[label - first] = as_color(f"The colour of label {label}", color)
+    return _lookup("labels", table.reshape(-1, width, 4), first_label=first)
+
+
+def _as_range(label: str, value: Any) -> Range | tuple[Range, Range]:
+    ends = checks.all_finite(label, checks.numbers(label, value)).astype(float)
+    if ends.shape not in ((2,), (2, 2)) or (ends[..., 0] == ends[..., 1]).any():
+        raise BadValueError(
+            f"{label} must be (low, high) with two different ends, not {brief(value)}. "
+            "None follows the data."
+        )
+    pairs: Any = tuple(map(tuple, ends.reshape(-1, 2).tolist()))
+    return pairs if ends.ndim == 2 else pairs[0]  # type: ignore[no-any-return]
+
+
+class Palette(Tracked):
+    """A colour map, and the range of values that it spans. Changing it never uploads the values.
+
+    `colors` is a name from the `cmap` library, a list of colours, a dict from whole numbers to
+    exact colours, or a grid of colours for pairs of values (the first goes along each row).
+    `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN is; in a
+    centred palette, those nearer to zero than it.
+    """
+
+    _lookup: Lookup
+    range = Setting(checks.optional(_as_range), None, "palette")
+    centered = Setting(checks.flag, False, "palette")
+    threshold = Setting(checks.optional(checks.finite), None, "palette")
+
+    def __init__(
+        self,
+        name: Any = "viridis",
+        range: Any = None,
+        *,
+        centered: bool = False,
+        threshold: float | None = None,
+    ) -> None:
+        self.colors = name
+        self._assign(range=range, centered=centered, threshold=threshold)
+
+    @classmethod
+    def labels(cls, colors: Mapping[int, Any] | Sequence[Any]) -> Self:
+        """Exact colours for whole numbers, never mixed. A list counts from 0."""
+        return cls(colors if isinstance(colors, Mapping) else dict(enumerate(colors)))
+
+    @property
+    def colors(self) -> Any:
+        """The table of `uint8` RGBA colours. Assign anything that the constructor takes."""
+        pixels: Any = self.lookup.image.lend("pixels")
+        if self.lookup.kind == "labels":
+            rows = enumerate(pixels.reshape(-1, 4), self.lookup.first_label)
+            return {label: color for label, color in rows if color.any()}
+        return pixels[0] if self.lookup.kind == "ramp" else pixels
+
+    @colors.setter
+    def colors(self, value: Any) -> None:
+        lookup = _as_lookup("Palette.colors", value)
+        old = vars(self).get("_lookup")
+        if old and (old.kind == "grid") != (lookup.kind == "grid"):
+            raise BadValueError("A palette cannot change its number of dimensions. Make another.")
+        self._store("_lookup", lookup, old, "palette")
+
+    @property
+    def lookup(self) -> Lookup:
+        return self._lookup
+
+    @property
+    def name(self) -> str | None:
+        """None if the colours are your own."""
+        return self.lookup.name
+
+    @name.setter
+    def name(self, value: str) -> None:
+        self.colors = checks.text("Palette.name", value)
+
+    @property
+    def channels(self) -> int:
+        return 2 if self.lookup.kind == "grid" else 1
+
+    def spans(self, data: list[Range]) -> list[Range]:
+        """The values at the two ends of each axis, given the ranges of the data."""
+        if self.range is not None:
+            data = [(low, high) for low, high in np.broadcast_to(self.range, (2, 2)).tolist()]
+        if self.centered:
+            reaches = [math.copysign(max(abs(low), abs(high)), high - low) for low, high in data]
+            data = [(-reach, reach) for reach in reaches]
+        # Data of one value has no range: it is measured from zero, so that a mask of ones shows.
+        return [
+            (low, high)
+            if low != high
+            else (min(low, 0), max(high, 0))
+            if low
+            else (-self.centered, 1)
+            for low, high in data[: self.channels]
+        ]
+
+    @property
+    def hidden(self) -> Range:
+        """Values strictly between these two are transparent."""
+        if self.threshold is None:
+            return 0, 0
+        return -self.threshold if self.centered else -math.inf, self.threshold
+
+    def __repr__(self) -> str:
+        return f"Palette({self.name!r})" if self.name else f"<Palette of {self.lookup.kind}>"
+
+
+def as_palette(label: str, value: Any) -> Palette:
+    """A palette, or anything that makes one."""
+    return value if isinstance(value, Palette) else Palette(value)

@@ -1,0 +1,77 @@
+// From values to colours. A span is the low end and the inverse length of the range, for each axis;
+// with one axis, z says whether it is centred. Options are the hidden range, the rate and the mode.
+
+vec4 from_palette(sampler2D palette, vec2 fraction) {
+    vec2 size = vec2(textureSize(palette, 0));
+    return textureLod(palette, (clamp(fraction, 0.0, 1.0) * (size - 1.0) + 0.5) / size, 0.0);
+}
+
+bool is_hidden(float value, vec4 options) {
+    return isnan(value) || (value > options.x && value < options.y);
+}
+
+// How far up its range a value is, or in a centred one, how far from the middle.
+float strength(float value, vec4 span) {
+    float fraction = (value - span.x) * span.y;
+    return span.z > 0.0 ? abs(2.0 * fraction - 1.0) : fraction;
+}
+
+vec4 ramp(sampler2D palette, float value, vec4 span, vec4 options) {
+    if (is_hidden(value, options)) return vec4(0);
+    vec4 color = from_palette(palette, vec2((value - span.x) * span.y, 0));
+#if RAY_CAST && !MAXIMUM
+    color.a *= clamp(strength(value, span), 0.0, 1.0);
+#endif
+    return color;
+}
+
+vec4 grid(sampler2D palette, vec2 value, vec4 span, vec4 options) {
+    if (is_hidden(value.x, options) || isnan(value.y)) return vec4(0);
+    return from_palette(palette, (value - span.xz) * span.yw);
+}
+
+vec4 labels(sampler2D palette, float value, vec4 span, vec4 options) {
+    ivec2 size = textureSize(palette, 0);
+    float index = round(value) - span.x;
+    if (is_hidden(value, options) || index < 0.0 || index >= float(size.x * size.y)) return vec4(0);
+    return texelFetch(palette, ivec2(int(index) % size.x, int(index) / size.x), 0);
+}
+
+bool outside(vec3 ijk) {
+    return any(greaterThan(abs(ijk - 0.5), vec3(0.5001)));
+}
+
+float voxel(sampler3D voxels, vec3 ijk) {
+    return textureLod(voxels, ijk.zyx, 0.0).r;
+}
+
+#if CORNER_LABELS
+in vec3 corner_weights;
+
+float nearest(vec3 values) {
+    vec3 w = corner_weights;
+    return w.x >= max(w.y, w.z) ? values.x : w.y >= w.z ? values.y : values.z;
+}
+#endif
+
+// `below` and the surface's own `base` are premultiplied, as the result is.
+vec4 stack(vec4 below, vec4 base, vec4 layer, vec4 options) {
+    vec4 own = vec4(layer.rgb, 1) * layer.a;
+    int mode = int(options.w);
+    vec4 result =
+        mode == 0 ? (layer.a > 0.0 ? own + base * (1.0 - layer.a) : below)    // Replace.
+        : mode == 1 ? vec4(below.rgb * (own.rgb + 1.0 - layer.a), below.a)    // Modulate.
+        : mode == 2 ? own + below * (1.0 - layer.a)                           // Blend.
+        : mode == 3 ? vec4(below.rgb + own.rgb, max(below.a, layer.a))        // Add.
+        : vec4(own.rgb * below.a + below.rgb * (1.0 - layer.a), below.a);     // Decal.
+    return mix(below, result, options.z);
+}
+
+#include <layer_functions>
+
+// All the layers over a premultiplied colour, at a position in the volumes' space.
+vec4 paint(vec4 base, vec3 at) {
+    vec4 color = base;
+    #include <stack_layers>
+    return color;
+}

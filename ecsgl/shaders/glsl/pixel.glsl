@@ -1,0 +1,30 @@
+// What the fragment shaders of surfaces and of volumes have in common.
+#include <view>
+
+in Varyings {
+    #include <varyings>
+} v;
+
+#if IDS
+layout(location = 0) out uvec2 out_ids;
+layout(location = 1) out float out_depth;
+#else
+layout(location = 0) out vec4 out_color;
+#endif
+
+const float INVISIBLE = 0.5 / 255.0;
+
+vec4 straight(vec4 premultiplied) {
+    return vec4(premultiplied.rgb / max(premultiplied.a, 1e-9), premultiplied.a);
+}
+
+#if OFFSETS
+// Not of length 1.
+vec3 towards_eye() {
+    return z_from_depth.z == 0.0 ? -depth_from_offset.xyz : -v.offset;
+}
+#endif
+
+#if LAYERS
+#include <layers>
+#endif

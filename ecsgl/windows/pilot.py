@@ -1,0 +1,139 @@
+"""Moves a view's camera for it: framing, facing the slice, and orbiting by mouse."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+
+from ecsgl.components.camera import Camera
+from ecsgl.components.hierarchy import Parent
+from ecsgl.components.transform import Transform
+from ecsgl.components.view_state import Plane, ViewState
+from ecsgl.core import maths
+from ecsgl.core.vectors import Quat, Vec2, Vec3, Y
+from ecsgl.systems.scene import Scene
+from ecsgl.windows import framing, orbit
+
+if TYPE_CHECKING:
+    from ecsgl.windows.view import View
+
+T = TypeVar("T")
+Pose = tuple[Vec3, Quat]
+
+FIRST_LOOK = Quat.looking((-0.62, -0.58, -1))
+# Not the origin, so that assigning the origin counts as placing the camera.
+UNPLACED: Pose = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
+
+
+class Stance(NamedTuple):
+    """All that views linked by camera have in common."""
+
+    pose: Pose
+    camera: Camera
+    target: Vec3
+    up: Vec3
+    chosen: Pose | None
+
+
+class Pilot:
+    """It has the camera for as long as that stays in the pose that it last chose."""
+
+    def __init__(self, view: View, scene: Scene) -> None:
+        self._view, self._scene = view, scene
+        self.target, self.up = Vec3(0, 0, 0), Y
+        self.by_mouse: bool | None = None  # None: while it has the camera.
+        self._chosen: Pose | None = None
+        self._faced: Plane | None = None
+        self.pose = UNPLACED
+
+    @property
+    def pose(self) -> Pose:
+        transform = self._own(Transform)
+        return transform.position, transform.rotation
+
+    @pose.setter
+    def pose(self, pose: Pose) -> None:
+        transform = self._own(Transform)
+        transform.position, transform.rotation = pose
+
+    @property
+    def stance(self) -> Stance:
+        return Stance(self.pose, self._own(Camera), self.target, self.up, self._chosen)
+
+    @stance.setter
+    def stance(self, stance: Stance) -> None:
+        self.pose, camera, self.target, self.up, self._chosen = stance
+        self._scene.world.add(self._view.entity, camera)
+
+    @property
+    def orbits(self) -> bool:
+        return self.pose == self._chosen if self.by_mouse is None else self.by_mouse
+
+    def steer(self) -> bool:
+        """Frame the first picture, and keep facing the slice. True if it moved the camera."""
+        pose, plane, faced = self.pose, self._slice(), self._faced
+        if pose == UNPLACED:
+            return not self._scene.world.has(self._view.entity, Parent) and self.fit(turn=True)
+        if plane == faced or pose != self._chosen:
+            return False
+        if not (plane and faced and plane.normal == faced.normal):
+            return self.fit(turn=True)
+        shift = plane.normal * (plane.point - faced.point).dot(plane.normal)
+        self.target += shift
+        self._choose((pose[0] + shift, pose[1]))
+        return True
+
+    def fit(self, *, turn: bool = False, resize: bool = False) -> bool:
+        view, scene, plane = self._view, self._scene, self._slice()
+        slots = scene.in_layers(scene.bins.drawn, view.layers)
+        if not len(slots):
+            return False
+        points, radii = framing.outline(scene, slots, self._own(ViewState).look)
+        if plane:
+            points = points - np.outer((points - plane.point) @ plane.normal, plane.normal)
+        if parent := scene.world.get(view.entity, Parent, None):
+            matrix = scene.matrix[scene.store.slot_of[parent.entity]]
+            if not np.isfinite(matrix).all():
+                return False
+            points = (points - matrix[:, 3]) @ np.linalg.pinv(matrix[:, :3]).T
+        if not len(points):
+            return False
+        rotation = self.pose[1]
+        if turn or self.pose == UNPLACED:
+            rotation = Quat.looking(-plane.normal, self.up) if plane else FIRST_LOOK
+        axes, camera = maths.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
+        extent = camera.extent(view.viewpoint.rect[2:])
+        self.target, distance, height = framing.frame(
+            points, radii, axes, extent, camera.perspective
+        )
+        if resize and not camera.perspective:
+            camera.height = height
+        self._choose((self.target + axes[2] * distance, rotation))
+        return True
+
+    def drag(self, button: str, delta: Vec2) -> None:
+        view = self._view
+        if self.orbits:
+            if button == "mouse_left" and not self._slice():
+                orbit.turn(view, delta, self.up)
+            else:
+                orbit.pan(view, delta, view.viewpoint.rect[3] / view.viewpoint.pixel_ratio)
+            self._choose(self.pose)
+
+    def zoom(self, notches: float) -> None:
+        if self.orbits:
+            orbit.zoom(self._view, notches)
+            self._choose(self.pose)
+
+    def _choose(self, pose: Pose) -> None:
+        self.pose = pose
+        self._chosen, self._faced = self.pose, self._slice()
+
+    def _slice(self) -> Plane | None:
+        state = self._own(ViewState)
+        return state.look.cutting_plane if state.mode == "slice" else None
+
+    def _own(self, cls: type[T]) -> T:
+        component: T = self._scene.world.view_components(self._view.viewpoint.tag)[cls]
+        return component

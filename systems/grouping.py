@@ -1,0 +1,72 @@
+"""Sorting a view's visible slots into the groups that are drawn together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ecsgl.components.drawable import resolve
+from ecsgl.components.view_state import Plane, State
+from ecsgl.core import maths
+from ecsgl.core.rows import NO_ROWS, Rows, runs
+from ecsgl.core.vectors import Vec3
+from ecsgl.systems.batch import Group
+from ecsgl.systems.bins import Bin, Bins
+from ecsgl.systems.scene import Scene
+
+Groups = dict[Group, tuple[int, int]]  # Start and stop in the order.
+
+
+def by_bin(bins: Bins, visible: Rows) -> tuple[Rows, Groups]:
+    """The slots in order of their bins, and the bins in order of their first slots."""
+    order, numbers = visible, bins.of[visible]
+    if len(order) and numbers.min() != numbers.max():
+        # Bin numbers depend on history; first slots do not change when a part is swapped.
+        first = np.full(len(bins), len(order))
+        first[numbers[::-1]] = np.arange(len(order))[::-1]
+        ranks = first.argsort().argsort().astype(np.min_scalar_type(len(bins)))
+        by_rank = ranks[numbers].argsort(kind="stable")  # A radix sort, for small types.
+        order, numbers = order[by_rank], numbers[by_rank]
+    return order, {Group(bins[numbers[start]]): (start, stop) for start, stop in runs(numbers)}
+
+
+def by_plane(scene: Scene, order: Rows, groups: Groups, state: State) -> tuple[Rows, Groups]:
+    """Split the groups that depend on the plane by where it lies in each entity's own space."""
+    members, split, start = [NO_ROWS], {}, 0
+    for (bin, _), span in groups.items():
+        for plane, slots in _planes(scene, bin, bin.state or state, order[slice(*span)]):
+            members.append(slots)
+            split[Group(bin, plane)] = start, start + len(slots)
+            start += len(slots)
+    return np.concatenate(members), split
+
+
+def _planes(
+    scene: Scene, bin: Bin, state: State, slots: Rows
+) -> Iterator[tuple[Plane | None, Rows]]:
+    plane, drawable = state.cutting_plane, bin.drawable
+    if plane is None or (state.mode == "3d" and drawable.only_on_plane):
+        yield None, slots
+        return
+    normal, point = np.array(plane.normal), np.array(plane.point)
+    if drawable.only_on_plane:
+        spheres = scene.bounds.spheres[:, slots]
+        slots = slots[
+            abs((spheres[:3].T - point) @ normal) <= spheres[3] + 1e-6 * abs(spheres).max(axis=0)
+        ]
+    matrices = scene.matrix[slots]
+    if (matrices == maths.IDENTITY).all() or (
+        state.mode == "3d" and "plane" not in resolve(drawable, state)[1]
+    ):
+        yield from [(None, slots)] if len(slots) else []
+        return
+    usable = np.isfinite(matrices).all(axis=(1, 2))
+    slots, bases, offsets = slots[usable], matrices[usable, :, :3], matrices[usable, :, 3]
+    points = np.einsum("nij,nj->ni", np.linalg.pinv(bases), point - offsets)
+    planes = np.hstack([points, maths.normalized(normal @ bases)]) + 0.0  # No negative zeros.
+    distinct, which = np.unique(planes, axis=0, return_inverse=True)
+    by_plane = which.ravel().argsort(kind="stable")
+    for row, span in zip(distinct.tolist(), runs(which.ravel()[by_plane]), strict=True):
+        if any(row[3:]):  # Else the entity is flattened, parallel to the plane.
+            yield Plane(Vec3.of(row[:3]), Vec3.of(row[3:])), slots[by_plane[slice(*span)]]

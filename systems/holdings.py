@@ -1,0 +1,77 @@
+"""What one batch holds on the GPU, and the revisions that this was made from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from ecsgl.components.geometry import TexCoords
+from ecsgl.components.material import Material
+from ecsgl.components.texture import Image, Map
+from ecsgl.components.volume import Voxels
+from ecsgl.core.cache import Family, Lease
+from ecsgl.core.parts import Part
+from ecsgl.core.tracking import Tracked
+from ecsgl.gpu.draws import Sampled
+from ecsgl.gpu.program import Program
+from ecsgl.gpu.resources import VertexArrays
+from ecsgl.shaders.key import ProgramKey
+from ecsgl.systems.materials import MaterialRows
+from ecsgl.systems.resources import Key, Resources
+
+T = TypeVar("T")
+
+
+class Holdings:
+    def __init__(self, resources: Resources, materials: MaterialRows) -> None:
+        self._resources, self._materials = resources, materials
+        self.fields: set[str] = set()  # Of the view state, that any of it depends on.
+        self._releases: list[Callable[[], None]] = []
+        # Also keeps parts alive: a part's GPU copy goes when the part does.
+        self._revisions: list[tuple[Tracked | Part, int]] = []
+
+    def follow(self, source: Tracked | Part) -> None:
+        self._revisions.append((source, source.revision))
+
+    def is_current(self) -> bool:
+        return all(source.revision == revision for source, revision in self._revisions)
+
+    def arrays(self, part: Part, family: Family | None) -> VertexArrays:
+        return self._hold(self._resources.arrays(part, family), part)
+
+    def image(self, image: Image, filter: str, wrap: str, *, premultiply: bool = False) -> Sampled:
+        lease = self._resources.image(image, premultiply=premultiply)
+        return self._sampled(self._hold(lease, image), filter, wrap)
+
+    def map(self, look: Map, texcoords: TexCoords, *, premultiply: bool) -> Sampled:
+        wrap = look.wrap if look.wrap != "auto" else "repeat" if texcoords.tiles else "clamp"
+        return self.image(look.image, look.filter, wrap, premultiply=premultiply)
+
+    def voxels(self, voxels: Voxels, filter: str, family: Family | None) -> Sampled:
+        return self._sampled(
+            self._hold(self._resources.voxels(voxels, family), voxels), filter, "clamp"
+        )
+
+    def program(self, key: ProgramKey) -> Program:
+        return self._hold(self._resources.program(key))
+
+    def material(self, material: Material) -> int:
+        """Where its numbers start in the table."""
+        start = self._materials.hold(material)
+        self._releases.append(partial(self._materials.release, material))
+        return start
+
+    def release(self) -> None:
+        for release in self._releases:
+            release()
+        self._releases = []
+
+    def _sampled(self, image: Any, filter: str, wrap: str) -> Sampled:
+        return Sampled(image, self._hold(self._resources.sampler(filter, wrap)))
+
+    def _hold(self, lease: Lease[Key, T], part: Part | None = None) -> T:
+        self._releases.append(lease.release)
+        if part is not None:
+            self.follow(part)
+        return lease.value
