@@ -109,7 +109,8 @@ class Part:
             if old is not None and _alike(old[region], values):
                 changed = self._regions(differences(old[region], values), region, old.itemsize)
                 if region:
-                    whole = old.copy() if name in self._lent else old
+                    # One step of a series is a view of an array that others may hold.
+                    whole = old.copy() if name in self._lent or old.base is not None else old
                     whole.flags.writeable = True
                     whole[region], values = values, whole
             self.arrays[name] = read_only(values)
