@@ -90,6 +90,8 @@ class ResourceCache(Generic[K, V]):
             self._leave_idle(entry)
         entry.users += 1
         entry.family = family
+        if family and (variants := self._idle_by_family.get(family.name)):
+            next(reversed(variants.values())).family = family  # `trim` reads the limit there.
         return Lease(self, entry)
 
     def trim(self) -> None:
