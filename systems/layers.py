@@ -28,12 +28,13 @@ class _Layer(NamedTuple):
     mode: str
     rate: float
     local: bool
+    memory: int | None = None  # The overlay's `state_memory`.
 
 
 def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, ...]:
     """Add what the layers read to `inputs`. Ranges and rates are uniforms, and upload no values."""
     keys = []
-    for i, (source, palette, mode, rate, local) in enumerate(_layers(piece)):
+    for i, (source, palette, mode, rate, local, memory) in enumerate(_layers(piece)):
         if isinstance(source, Texture):
             texcoords = piece.mesh.parts[1]
             if "uvs" not in texcoords.arrays:
@@ -46,16 +47,16 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
             continue
         assert palette is not None
         lookup = palette.lookup
+        memory = source.state_memory if memory is None else memory
+        family = _over_time(held, source, source.steps, memory)
         if isinstance(source, Volume):
-            family = _over_time(held, source, source.steps, source.state_memory)
             filter = "nearest" if lookup.kind == "labels" else source.filter
             voxels = source.steps.at(piece.walk.state.time)
             inputs.textures[f"voxels_{i}"] = held.voxels(voxels, filter, family)
             inputs.uniforms[f"to_texture_{i}"] = tuple(source.to_texture.T.ravel().tolist())
         else:
-            family = _over_time(held, source, source.steps, source.state_memory)
             if piece.walk.cut is not None:
-                family = Family((ref(source), "cut"), source.state_memory)
+                family = Family((ref(source), "cut"), memory)
             values = held.arrays(piece.values(source), family)
             inputs.add_arrays(values, suffix=f"_{i}")
         inputs.textures[f"palette_{i}"] = held.image(lookup.image, "linear", "clamp")
@@ -91,7 +92,8 @@ def _layers(piece: Piece) -> list[_Layer]:
             )
         palette = None if isinstance(source, Texture) else overlay.palette
         local = overlay.local and not volume  # There, all of them are sampled in its own space.
-        layers.append(_Layer(source, palette, overlay.mode, overlay.rate, local))
+        memory = overlay.state_memory
+        layers.append(_Layer(source, palette, overlay.mode, overlay.rate, local, memory))
     return layers
 
 
