@@ -42,7 +42,7 @@ void main() {
     vec3 step = mat3(to_texture_0) * local_step * size;
 
     // From here on, depths count from the far side, which keeps them precise.
-    vec2 range = vec2(depth_of(1.0) - far, 0);
+    vec2 range = vec2(depth_of(1.0) - far, min(depth_of(0.0) - far, 0.0));
     for (int axis = 0; axis < 3; axis++) {
         keep_above(range, exit[axis] + 1e-3, step[axis]);
         keep_above(range, size[axis] - exit[axis] + 1e-3, -step[axis]);

@@ -69,6 +69,7 @@ void main() {
     v.offset = offset;
 #endif
 #if RAY_CAST
+    gl_Position.z = 0.5 * gl_Position.w;  // The far plane shortens rays; it must not clip the box.
     v.local_from_world = inverse(transpose(mat3(x.xyz, y.xyz, z.xyz)));
 #endif
 #if LIT && !FLAT
