@@ -44,7 +44,7 @@ def _as_lookup(label: str, value: Any) -> Lookup:
     if isinstance(value, Mapping):
         return _labels(value)
     rows = value if isinstance(value, list | tuple) else ()
-    if rows and all(isinstance(row, list | tuple) and isinstance(row[-1], str) for row in rows):
+    if rows and all(_ends_in_name(row) for row in rows):
         value = [as_colors(label, row) for row in rows]  # A grid of names.
     colors = as_colors(label, value)
     if colors.ndim not in (2, 3) or min(colors.shape[:-1]) < 2 or max(colors.shape) > 4096:
@@ -57,6 +57,10 @@ def _as_lookup(label: str, value: Any) -> Lookup:
         places = np.linspace(0, stops[-1], stops[-1] * math.ceil((RAMP_SIZE - 1) / stops[-1]) + 1)
         colors = np.apply_along_axis(lambda line: np.interp(places, stops, line), axis, colors)  # noqa: B023
     return _lookup("ramp", colors[None]) if colors.ndim == 2 else _lookup("grid", colors)
+
+
+def _ends_in_name(row: Any) -> bool:
+    return isinstance(row, list | tuple) and len(row) > 0 and isinstance(row[-1], str)
 
 
 @lru_cache(maxsize=64)
