@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ecsgl.components.drawable import Drawable, Piece, Walk
 from ecsgl.components.material import Material
@@ -18,7 +21,7 @@ from ecsgl.core.tracking import Setting
 class _Delegate(Drawable):
     source = Setting(checks.instance(Drawable), None, "source")
 
-    @property
+    @property  # type: ignore[misc]
     def bounds(self) -> maths.Box | None:
         return self.source.bounds
 
@@ -40,6 +43,11 @@ class Painted(_Delegate):
     ) -> None:
         self.source = source
         self._assign(material=material, texture=texture, overlays=overlays)
+
+    @property  # type: ignore[misc]
+    def bounds(self) -> maths.Box | None:
+        box, reach = self.source.bounds, self.material.look.reach if self.material else 0
+        return None if box is None or math.isinf(reach) else np.add(box, [[-reach], [reach]])
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
         paint: dict[str, Any] = {

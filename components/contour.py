@@ -34,6 +34,8 @@ class Contour(Drawable):
         shape = {"positions": cut.sample(arrays["positions"])}
         if geometry.corners > 2:
             shape["faces"] = np.arange(len(cut.start), dtype=np.uint32).reshape(-1, 2)
+            if "face_materials" in arrays:
+                shape["face_materials"] = arrays["face_materials"][cut.faces]
         carried = {name: cut.sample(array) for name, array in texcoords.arrays.items()}
         return _Lines(self._make(Geometry.of(shape), TexCoords.of(carried)), cut)
 

@@ -12,6 +12,7 @@ from ecsgl.components.view_state import State, ViewState
 from ecsgl.core import checks, maths
 from ecsgl.core.cache import STATE_MEMORY
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, brief, suggest
+from ecsgl.core.rows import read_only
 from ecsgl.core.tracking import Setting, Tracked
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Drawable(Tracked):
     own_part = "geometry"
     state_memory = Setting(checks.optional(checks.count), None, "state_memory")
     depends_on: tuple[str, ...] = ()  # The fields of the view state that `build` reads.
+    _box: maths.Box | None = None
     only_on_plane = False  # Whether slice mode shows nothing of it unless the plane meets it.
 
     def __init_subclass__(cls) -> None:
@@ -55,12 +57,27 @@ class Drawable(Tracked):
     def bounds(self) -> maths.Box | None:
         """A box, (low corner, high corner), that holds it in every view state.
 
-        None means that it is not known, and then the entity is never culled.
+        Assign it, or override the property. None means that it is not known, and then the
+        entity is never culled.
         """
+        if self._box is not None:
+            return self._box
         if self.depends_on:
             return None
         boxes = [child.bounds for child in self._variant(State(), 1)]
         return None if any(box is None for box in boxes) else maths.union(boxes)
+
+    @bounds.setter
+    def bounds(self, value: Any) -> None:
+        label = f"{type(self).__name__}.bounds"
+        box = (
+            None
+            if value is None
+            else checks.all_finite(label, checks.numbers(label, value, (2, 3)))
+        )
+        self._store(
+            "_box", box if box is None else read_only(box.astype(float)), self._box, "geometry"
+        )
 
     def meshes(self, state: ViewState | None = None) -> list[Mesh]:
         """The meshes that are drawn for it in a view state. No GL is needed."""

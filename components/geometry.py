@@ -9,12 +9,13 @@ import numpy as np
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
 from ecsgl.core.parts import Array, Part, Region
+from ecsgl.core.rows import runs
 
 _QUAD = [0, 1, 2, 2, 3, 0]  # In both triangles, the last edge is the diagonal.
 
 
 class Geometry(Part):
-    """`positions`, and perhaps `faces`, `normals` and `weld`.
+    """`positions`, and perhaps `faces`, `normals`, `face_materials` and `weld`.
 
     Normals that were not given are worked out when first needed, and again after the shape
     changes. Vertices of one `weld` number get one normal, which hides the seams of a primitive.
@@ -40,14 +41,43 @@ class Geometry(Part):
     def bounds(self) -> maths.Box | None:
         return self.fact("bounds", lambda: maths.box_of(self.arrays["positions"]))
 
+    @property
+    def faces(self) -> int:
+        """How many faces, or points, there are."""
+        return len(self.arrays.get("faces", self.arrays["positions"]))
+
+    @property
+    def order(self) -> Array | None:
+        """The faces as they are drawn, by material, if that is not as they are listed."""
+        numbers = self.arrays.get("face_materials")
+        if numbers is None:
+            return None
+        return self.fact(
+            "order",
+            lambda: numbers.argsort(kind="stable") if (np.diff(numbers) < 0).any() else None,
+        )
+
+    @property
+    def ranges(self) -> dict[int, tuple[int, int]]:
+        """The first face and the number of faces that each material has, in that order."""
+
+        def work_out() -> dict[int, tuple[int, int]]:
+            numbers = np.sort(self.arrays["face_materials"])
+            return {int(numbers[start]): (start, stop - start) for start, stop in runs(numbers)}
+
+        return (
+            self.fact("ranges", work_out)
+            if "face_materials" in self.arrays
+            else {0: (0, self.faces)}
+        )
+
     def defining(self) -> dict[str, Array]:
-        return {k: a for k, a in self.arrays.items() if k != "normals" or self.normals_given}
+        derived = ("grouped",) if self.normals_given else ("grouped", "normals")
+        return {name: array for name, array in self.arrays.items() if name not in derived}
 
     def holds(self, name: str, values: Array | None, region: Region = ()) -> bool:
         if name == "normals" and not self.normals_given:
-            if values is None:
-                return True
-            self.settle()
+            return values is None  # Even equal ones are a change: they no longer follow the shape.
         return super().holds(name, values, region)
 
     def write(self, name: str, values: Array | None, region: Region = ()) -> None:
@@ -64,19 +94,24 @@ class Geometry(Part):
         return super().lend(name)
 
     def settle(self) -> None:
-        if not (self.normals_given or self._settled):
-            arrays, normals = self.arrays, None
+        if self._settled:
+            return
+        arrays, order = self.arrays, self.order
+        if not self.normals_given:
+            normals = None
             if self.corners >= 3:
                 normals = vertex_normals(arrays["positions"], arrays["faces"], arrays.get("weld"))
             super().write("normals", normals)
-            self._settled = True
+        super().write("grouped", None if order is None else arrays["faces"][order])
+        self._settled = True
 
     def for_gpu(self) -> dict[str, Array]:
         self.settle()
-        return {name: array for name, array in self.arrays.items() if name != "weld"}
+        names = ("positions", "normals", "grouped" if "grouped" in self.arrays else "faces")
+        return {name: self.arrays[name] for name in names if name in self.arrays}
 
     def encode(self, name: str, rows: Array) -> Array:
-        return rows[:, _QUAD] if name == "faces" and rows.shape[1] == 4 else rows
+        return rows[:, _QUAD] if name in ("faces", "grouped") and rows.shape[1] == 4 else rows
 
 
 class TexCoords(Part):

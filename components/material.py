@@ -3,38 +3,37 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
-from ecsgl.components.texture import Map, Texture
+from ecsgl.components import uniforms as values
+from ecsgl.components.shader import CHANNELS, Shader
+from ecsgl.components.style import Style
+from ecsgl.components.texture import Texture
+from ecsgl.components.uv_mapping import as_mappings
 from ecsgl.components.view_state import Plane, as_plane
 from ecsgl.core import checks
-from ecsgl.core.colors import WHITE, as_color
-from ecsgl.core.errors import BadValueError
-from ecsgl.core.items import ItemsSetting
+from ecsgl.core.colors import BLACK, WHITE, as_color
+from ecsgl.core.columns import Field
+from ecsgl.core.errors import BadValueError, EcsglError
+from ecsgl.core.items import Items, ItemsSetting
 from ecsgl.core.tracking import Setting, Tracked
 
-CHANNELS = ("color",)
+ALPHA_MODES = ("auto", "opaque", "mask", "blend", "additive", "oit")
 MAX_CLIP_PLANES = 8
 SMALL_POINT = 4  # The driver draws these faster, but drops one whose centre is out of view.
 
 _pixels = checks.number(0, 1024, strict=True)
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
-class Style(NamedTuple):
-    """What drawing needs of a material, apart from its numbers. Equal styles batch."""
-
-    lit: bool
-    double_sided: bool
-    alpha_mode: str
-    maps: tuple[tuple[str, Map], ...]
-    layout: tuple[tuple[str, int], ...]  # The blocks of numbers that it has, and their sizes.
-    flat: bool
-    wireframe: bool
-    large_points: bool
-    strokes: tuple[tuple[str, bool], ...]  # "edges" or "outline", and whether it is translucent.
-    relief: int  # Pixels by which the surface must give way to its edges.
+def as_textures(label: str, value: Any) -> Mapping[str, Texture]:
+    given = {k: v for k, v in checks.mapping(label, value).items() if v is not None}
+    for name, texture in given.items():
+        checks.instance(Texture)(f"{label}[{checks.text(f'A key of {label}', name)!r}]", texture)
+    return MappingProxyType(dict(sorted(given.items())))
 
 
 def _as_clip_planes(label: str, value: Any) -> tuple[Plane, ...]:
@@ -44,20 +43,12 @@ def _as_clip_planes(label: str, value: Any) -> tuple[Plane, ...]:
     return planes
 
 
-def _as_textures(label: str, value: Any) -> Mapping[str, Texture]:
-    textures, given = {}, {} if value is None else value
-    for name, texture in checks.instance(Mapping)(label, given).items():  # type: ignore[type-abstract]
-        channel = checks.choice(*CHANNELS)(f"A key of {label}", name)
-        if texture is not None:
-            textures[channel] = checks.instance(Texture)(f"{label}[{name!r}]", texture)
-    return MappingProxyType(dict(sorted(textures.items())))
-
-
 class Material(Tracked):
     """A colour, and how it is lit and blended. Any number of entities may share one.
 
-    Materials that differ only in numbers are drawn together, and a new number costs one small
-    upload. Alpha below 1 blends, wherever it comes from, unless `alpha_mode` says otherwise.
+    It is plain matt, and cheap, until `metallic` or `roughness` is given; then it follows glTF's
+    physical model. Materials that differ only in numbers are drawn together, and a new number
+    costs one small upload. Alpha below 1 blends, unless `alpha_mode` says otherwise.
 
     `wireframe` draws only the edges; `edges` draws them in a colour over the surface, and
     `outline` around a closed mesh's silhouette. Widths are in pixels. Each of `clip_planes` is a
@@ -70,7 +61,15 @@ class Material(Tracked):
     color = Setting(as_color, WHITE, "material")
     lit = Setting(checks.flag, True, "material")
     double_sided = Setting(checks.flag, False, "material")
-    alpha_mode = Setting(checks.choice("auto", "opaque", "blend"), "auto", "material")
+    casts_shadows = Setting(checks.flag, True, "material")
+    metallic = Setting(checks.optional(checks.fraction), None, "material")
+    roughness = Setting(checks.optional(checks.fraction), None, "material")
+    emissive = Setting(checks.optional(as_color), None, "material")
+    emissive_strength = Setting(checks.not_negative, 1.0, "material")
+    normal_scale = Setting(checks.finite, 1.0, "material")
+    occlusion_strength = Setting(checks.fraction, 1.0, "material")
+    alpha_mode = Setting(checks.choice(*ALPHA_MODES), "auto", "material")
+    alpha_cutoff = Setting(checks.not_negative, 0.5, "material")
     flat = Setting(checks.flag, False, "material")
     wireframe = Setting(checks.flag, False, "material")
     edges = Setting(checks.optional(as_color), None, "material")
@@ -79,54 +78,153 @@ class Material(Tracked):
     line_width = Setting(_pixels, 1.5, "material")
     outline_width = Setting(_pixels, 2.0, "material")
     clip_planes = Setting(_as_clip_planes, (), "material")
-    textures = ItemsSetting(_as_textures, "material")
+    textures = ItemsSetting(as_textures, "material")
+    mappings = ItemsSetting(as_mappings, "material")
+    shader = Setting(checks.optional(checks.instance(Shader)), None, "material")
 
-    def __init__(self, color: Any = WHITE, **settings: Any) -> None:
+    _uniforms = _NONE
+
+    def __init__(
+        self,
+        color: Any = WHITE,
+        *,
+        shader: Shader | None = None,
+        uniforms: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> None:
         """Every field can be given by name."""
-        self._assign(color=color, **settings)
+        self._assign(color=color, shader=shader, **settings)
+        if uniforms is not None:
+            self.uniforms = uniforms
+
+    @property
+    def uniforms(self) -> Items[Any]:
+        """The values of its shader's uniforms. A field such as `Wave.phase` feeds one by entity."""
+
+        def read() -> Mapping[str, Any]:
+            return {**self.shader.uniforms, **self._uniforms} if self.shader else _NONE
+
+        return Items("Material.uniforms", read, lambda given: setattr(self, "uniforms", given))
+
+    @uniforms.setter
+    def uniforms(self, value: Any) -> None:
+        given = checks.mapping("Material.uniforms", value)
+        if self.shader is None:
+            if given:
+                raise BadValueError(
+                    f"{self} has no shader to take {next(iter(given))!r}. Give it one first."
+                )
+            return
+        checked = self.shader.checked("Material.uniforms", given)
+        own = {
+            name: value for name, value in checked.items() if value != self.shader.uniforms[name]
+        }
+        self._store(
+            "_uniforms", MappingProxyType(dict(sorted(own.items()))), self._uniforms, "material"
+        )
 
     @property
     def look(self) -> Style:
-        mode = "blend" if self.alpha_mode == "auto" and self.color.a < 1 else self.alpha_mode
-        textures = Material.textures.stored(self)
-        strokes = {"edges": self.edges, "outline": self.outline}
-        return Style(
-            lit=self.lit,
-            double_sided=self.double_sided,
-            alpha_mode=mode,
-            maps=tuple((channel, texture.look) for channel, texture in textures.items()),
-            layout=tuple((name, len(block) // 4) for name, block in self._blocks().items()),
-            flat=self.flat,
-            wireframe=self.wireframe,
-            large_points=self.point_size > SMALL_POINT,
-            strokes=tuple((name, color.a < 1) for name, color in strokes.items() if color),
-            relief=math.ceil(self.line_width / 2 + 0.5) if self.edges else 0,
-        )
+        return self._derive()[0]
 
     @property
     def numbers(self) -> tuple[float, ...]:
         """Its rows of four in the table that shaders read: colour, sizes, then its other blocks."""
-        sizes = self.point_size, self.line_width, self.outline_width, 0.0
-        return sum(self._blocks().values(), (*self.color.linear(), *sizes))
+        sizes = self.point_size, self.line_width, self.outline_width, self.alpha_cutoff
+        return sum(self._derive()[1].values(), (*self.color.linear(), *sizes))
 
     @property
     def widest(self) -> float:
         """The most pixels that it makes a point or a line."""
         return max(self.point_size, self.line_width, 2 * self.outline_width)
 
-    def _blocks(self) -> dict[str, tuple[float, ...]]:
-        blocks = {}
-        if self.edges:
-            blocks["edges"] = self.edges.linear()
-        if self.outline:
-            blocks["outline"] = self.outline.linear()
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "textures":
+            known = (*CHANNELS, *dict(self.shader.code.samplers if self.shader else ()), *old)
+            for key in value:
+                checks.choice(*known)("A key of Material.textures", key)
+        elif name == "shader" and value is not old:
+            self._uniforms = MappingProxyType(dict(_fitting(value, self._uniforms)))
+        super()._store(name, value, old, part)
+
+    def _derive(self) -> tuple[Style, dict[str, tuple[float, ...]]]:
+        """Its style, and its blocks. Most have only a colour, and thousands may be new at once."""
+        return (
+            _PLAIN if vars(self).keys() <= _PLAIN_FIELDS and self.color.a == 1 else self._work_out()
+        )
+
+    def _work_out(self) -> tuple[Style, dict[str, tuple[float, ...]]]:
+        textures, shader = Material.textures.stored(self), self.shader
+        code = shader.code if shader else None
+        physical = (
+            (self.metallic, self.roughness) != (None, None)
+            or "metallic_roughness" in textures
+            or (code is not None and code.surface.mentions("metallic", "roughness"))
+        )
+        blocks, strokes = (
+            self._blocks(textures, physical),
+            {"edges": self.edges, "outline": self.outline},
+        )
+        return Style(
+            lit=self.lit,
+            physical=physical,
+            double_sided=self.double_sided,
+            alpha_mode="blend"
+            if self.alpha_mode == "auto" and self.color.a < 1
+            else self.alpha_mode,
+            casts_shadows=self.casts_shadows,
+            maps=tuple((name, texture.look) for name, texture in textures.items()),
+            layout=tuple((name, len(block) // 4) for name, block in blocks.items()),
+            flat=self.flat,
+            wireframe=self.wireframe,
+            large_points=self.point_size > SMALL_POINT,
+            strokes=tuple((name, color.a < 1) for name, color in strokes.items() if color),
+            relief=math.ceil(self.line_width / 2 + 0.5) if self.edges else 0,
+            code=code,
+            feeds=tuple(item for item in self.uniforms.items() if isinstance(item[1], Field)),
+            reach=shader.displacement if shader else 0.0,
+        ), blocks
+
+    def _blocks(
+        self, textures: Mapping[str, Texture], physical: bool
+    ) -> dict[str, tuple[float, ...]]:
+        blocks: dict[str, tuple[float, ...]] = {}
+        if self.shader and self.shader.uniforms:
+            given = dict(self.uniforms)
+            blocks["uniforms"] = sum(
+                (values.as_rows(given[k], t) for k, t in self.shader.code.uniforms), ()
+            )
         if self.clip_planes:
-            rows = [(*normal, -normal.dot(point)) for point, normal in self.clip_planes]
-            blocks["clip"] = sum(rows, ())
+            blocks["clip"] = sum(((*n, -n.dot(point)) for point, n in self.clip_planes), ())
+        if physical or "normal" in textures or "occlusion" in textures:
+            mapped = "metallic_roughness" in textures  # A map is taken as it is, unless scaled.
+            blocks["factors"] = (
+                float(mapped) if self.metallic is None else self.metallic,
+                (1.0 if mapped else 0.5) if self.roughness is None else self.roughness,
+                self.normal_scale,
+                self.occlusion_strength,
+            )
+        if physical or self.emissive or "emissive" in textures:
+            glow = self.emissive or (WHITE if "emissive" in textures else BLACK)
+            blocks["emissive"] = tuple(self.emissive_strength * c for c in glow.linear())
+        for channel, mapping in Material.mappings.stored(self).items():
+            blocks[f"{channel}_uv"] = mapping.rows
+        for name, color in (("edges", self.edges), ("outline", self.outline)):
+            if color:
+                blocks[name] = color.linear()
         return blocks
 
     def __repr__(self) -> str:
         return f"<Material {self.name!r}>" if self.name else f"<Material of {self.color}>"
 
 
+def _fitting(shader: Shader | None, given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The values that carry over to another shader."""
+    for name, value in given.items() if shader else ():
+        with suppress(EcsglError):
+            yield from shader.checked("", {name: value}).items()  # type: ignore[union-attr]
+
+
 NEUTRAL = Material(name="neutral")
+_PLAIN = NEUTRAL._work_out()
+_PLAIN_FIELDS = {"color", "name", "revision", "_watchers"}

@@ -22,8 +22,18 @@ from ecsgl.core.items import Items
 from ecsgl.core.parts import Array, Region, as_region, editing
 from ecsgl.core.tracking import Setting
 
-_GEOMETRY = ("positions", "faces", "normals", "weld")
-_NAMES = ("positions", "faces", "normals", "uvs", "colors", "attributes")
+_GEOMETRY = ("positions", "faces", "normals", "weld", "face_materials")
+_NAMES = (
+    "positions",
+    "faces",
+    "normals",
+    "uvs",
+    "uvs2",
+    "tangents",
+    "colors",
+    "face_materials",
+    "attributes",
+)
 
 
 def _array(name: str, doc: str) -> Any:
@@ -54,6 +64,9 @@ class Mesh(Drawable):
     faces: Array | None = _array("faces", "2, 3 or 4 vertex numbers a row; None for points.")
     normals: Array | None = _array("normals", "As given, or else worked out from the faces.")
     uvs: Array | None = _array("uvs", "(vertices, 2); (0, 0) is the top left of a texture.")
+    uvs2: Array | None = _array("uvs2", "A second set, for the channels whose mapping asks for it.")
+    tangents: Array | None = _array("tangents", "(vertices, 4), as in glTF. If None, derived.")
+    face_materials: Array | None = _array("face_materials", "Each face's number in a table.")
     colors: Array | None = _array("colors", "(vertices, 4) sRGB; they multiply the material's.")
 
     def __init__(
@@ -65,8 +78,12 @@ class Mesh(Drawable):
         uvs: Any = None,
         colors: Any = None,
         attributes: Mapping[str, Any] | None = None,
+        face_materials: Any = None,
+        uvs2: Any = None,
+        tangents: Any = None,
     ) -> None:
         given = {"faces": faces, "normals": normals, "uvs": uvs, "colors": colors}
+        given |= {"face_materials": face_materials, "uvs2": uvs2, "tangents": tangents}
         given |= {} if attributes is None else mesh_checks.attribute_arrays(attributes)
         given = {"positions": positions} | {k: v for k, v in given.items() if v is not None}
         arrays = {name: mesh_checks.as_array(name, value) for name, value in given.items()}
@@ -150,7 +167,7 @@ class Mesh(Drawable):
     def attributes(self, values: Mapping[str, Any] | None) -> None:
         self.update(attributes=values)
 
-    @property
+    @property  # type: ignore[misc]
     def bounds(self) -> maths.Box | None:
         """The low and the high corner of the box around the vertices; None if there are none."""
         if self.steps:
@@ -219,7 +236,7 @@ class Mesh(Drawable):
         def current() -> Array:
             if key == "normals":
                 self._geometry.settle()
-            if key == "weld" or key not in self._part(key).arrays:
+            if key in ("weld", "grouped") or key not in self._part(key).arrays:
                 known = {*_NAMES[:-1], *self.attributes}
                 hint = " Assign one first." if key in known else suggest(name, known)
                 raise BadValueError(f"This Mesh has no array {name!r} to edit.{hint}")

@@ -11,7 +11,7 @@ from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.parts import Array
 
 ATTRIBUTE = "attributes."  # Keeps the user's names apart from the mesh's own.
-_WIDTHS = {"positions": (3, 2), "normals": (3,), "uvs": (2,), "faces": (3, 4, 2)}
+_WIDTHS = {"positions": (3, 2), "normals": (3,), "uvs": (2,), "uvs2": (2,), "faces": (3, 4, 2)}
 
 
 def as_array(name: str, value: Any) -> Array:
@@ -19,6 +19,8 @@ def as_array(name: str, value: Any) -> Array:
     label = f"Mesh.{name}"
     if name.startswith(ATTRIBUTE):
         return _attribute(label, value)
+    if name == "face_materials":
+        return _face_materials(label, value)
     array = as_colors(label, value) if name == "colors" else checks.numbers(label, value)
     widths = _WIDTHS.get(name, (4,))
     if array.shape == (0,):
@@ -52,6 +54,15 @@ def _attribute(label: str, value: Any) -> Array:
     return whole
 
 
+def _face_materials(label: str, value: Any) -> Array:
+    array = checks.numbers(label, value)
+    if array.ndim != 1 or not ((array >= 0) & (array < 2**31) & (array == np.floor(array))).all():
+        raise BadValueError(
+            f"{label} must be a number from 0 up for each face, not {brief(value)}."
+        )
+    return array.astype(np.int32)
+
+
 def _faces(array: Array) -> Array:
     if array.dtype.kind == "b" or (array.dtype.kind == "f" and (array != array.round()).any()):
         raise BadTypeError(f"Mesh.faces must hold vertex numbers, not {brief(array)}.")
@@ -78,7 +89,13 @@ def check_together(arrays: Mapping[str, Array], *, faces: bool) -> None:
     """The rules between arrays. `faces` says whether those need a look."""
     count = len(arrays["positions"])
     for name, array in arrays.items():
-        if name != "faces" and len(array) != count:
+        if name == "face_materials":
+            if len(array) != (wanted := len(arrays.get("faces", ()))):
+                raise BadValueError(
+                    f"Mesh.{name} has {len(array)} rows, but there are {wanted} faces. "
+                    "To change several arrays at once, use mesh.update(...)."
+                )
+        elif name != "faces" and len(array) != count:
             raise BadValueError(
                 f"Mesh.{name} has {len(array)} rows, but there are {count} vertices. "
                 "To change several arrays at once, use mesh.update(...)."

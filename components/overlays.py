@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -207,10 +207,6 @@ class Overlays(Tracked):
 
     def __len__(self) -> int:
         return len(self.layers)
-
-    def check_beside(self, components: Mapping[type, Any]) -> None:
-        for layer in self.layers:
-            check_lengths(layer.lengths, components.get(Mesh))
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "layers":

@@ -103,7 +103,7 @@ def _as_range(label: str, value: Any) -> Range | tuple[Range, Range]:
 class Palette(Tracked):
     """A colour map, and the range of values that it spans. Changing it never uploads the values.
 
-    `colors` is a name from the `cmap` library, a list of colours, a dict from whole numbers to
+    It is made from a name in the `cmap` library, a list of colours, a dict from whole numbers to
     exact colours, or a grid of colours for pairs of values (the first goes along each row).
     `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN is; in a
     centred palette, those nearer to zero than it.

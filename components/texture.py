@@ -27,6 +27,15 @@ class Image(Part):
         return self.arrays["pixels"]
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.pixels.dtype
+
+    @property
+    def size(self) -> tuple[int, int]:
+        height, width = self.pixels.shape[:2]
+        return width, height
+
+    @property
     def translucent(self) -> bool:
         pixels = self.pixels
         return pixels.shape[2:] in ((2,), (4,)) and self.fact(
@@ -71,6 +80,17 @@ class Texture(Tracked):
         """Any image file that Pillow reads, turned upright."""
         return cls(read_image(path), filter=filter, wrap=wrap)
 
+    @classmethod
+    def of(cls, image: Image) -> Self:
+        texture = cls.__new__(cls)
+        texture._image = image
+        return texture
+
+    def show(self, image: Image) -> None:
+        """Take on an image that is new, or has new content."""
+        self._image = image
+        self._changed("image")
+
     @property
     def pixels(self) -> Array:
         return self._image.lend("pixels")  # type: ignore[return-value]
@@ -81,8 +101,7 @@ class Texture(Tracked):
 
     @property
     def size(self) -> tuple[int, int]:
-        height, width = self._image.pixels.shape[:2]
-        return width, height
+        return self._image.size
 
     @property
     def look(self) -> Map:
@@ -110,9 +129,9 @@ class Texture(Tracked):
 
     def _write(self, pixels: Array, region: Region = ()) -> None:
         if not self._image.holds("pixels", pixels, region):
-            self._image = self._image.own()
-            self._image.write("pixels", pixels, region)
-            self._changed("image")
+            image = self._image.own()
+            image.write("pixels", pixels, region)
+            self.show(image)
 
     def __repr__(self) -> str:
         return "<Texture of {}x{} pixels>".format(*self.size)

@@ -122,7 +122,7 @@ class Volume(Drawable):
         """Of the box that the voxels fill, which reaches half a voxel past their centres."""
         return maths.transform_points(self.affine[:3], maths.CORNERS * self.shape - 0.5)
 
-    @property
+    @property  # type: ignore[misc]
     def bounds(self) -> maths.Box | None:
         return maths.box_of(self.corners)
 

@@ -5,14 +5,28 @@ from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera
 from ecsgl.components.compounds import Painted, Slice
 from ecsgl.components.drawable import Compound, Drawable
+from ecsgl.components.effects import FXAA, Effect, ToneMap
+from ecsgl.components.environment import Environment, Fog
 from ecsgl.components.hierarchy import Hidden, Layers, Parent, Tint
-from ecsgl.components.lights import AmbientLight, DirectionalLight, HemisphereLight
+from ecsgl.components.lights import (
+    AmbientLight,
+    Beam,
+    DirectionalLight,
+    HemisphereLight,
+    Light,
+    PointLight,
+    SpotLight,
+)
+from ecsgl.components.lod import Lod
 from ecsgl.components.material import Material
+from ecsgl.components.material_table import MaterialTable
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.overlays import Overlay, Overlays
 from ecsgl.components.palette import Palette
+from ecsgl.components.shader import Shader, ShaderWarning
 from ecsgl.components.texture import Texture
 from ecsgl.components.transform import Transform
+from ecsgl.components.uv_mapping import UVMapping
 from ecsgl.components.view_state import ViewState
 from ecsgl.components.volume import Volume
 from ecsgl.core.cache import ResourceCache
@@ -32,9 +46,11 @@ from ecsgl.world.world import World
 __version__ = "0.1.0"
 
 __all__ = [
+    "FXAA",
     "AmbientLight",
     "App",
     "Arrays",
+    "Beam",
     "Camera",
     "Changed",
     "Clicked",
@@ -43,13 +59,19 @@ __all__ = [
     "DirectionalLight",
     "Drawable",
     "EcsglError",
+    "Effect",
+    "Environment",
+    "Fog",
     "HemisphereLight",
     "Hidden",
     "Hit",
     "Layers",
+    "Light",
+    "Lod",
     "Material",
     "MaterialChanged",
     "MaterialReplaced",
+    "MaterialTable",
     "Mesh",
     "Model",
     "Overlay",
@@ -57,12 +79,18 @@ __all__ = [
     "Painted",
     "Palette",
     "Parent",
+    "PointLight",
     "Quat",
     "ResourceCache",
+    "Shader",
+    "ShaderWarning",
     "Slice",
+    "SpotLight",
     "Texture",
     "Tint",
+    "ToneMap",
     "Transform",
+    "UVMapping",
     "Vec2",
     "Vec3",
     "Vec4",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -48,6 +49,7 @@ class App:
         "_cache",
         "_closed",
         "_display",
+        "_no_display",
         "_schedule",
         "_world",
     )
@@ -79,6 +81,7 @@ class App:
         self._before = None if world is not None else esper.current_world
         self._world = World() if world is None else world
         self._closed = self._busy = False
+        self._no_display = headless is None and not windowed
         frame = Frame(self._world, device, budget)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache = Cache(self._display)
@@ -96,16 +99,16 @@ class App:
 
     @property
     def windows(self) -> tuple[Window, ...]:
-        """Those that are open."""
-        return tuple(self._display.windows)
+        """Those that are open and visible."""
+        return tuple(self._display.visible)
 
     @property
     def window(self) -> Window:
         """The first window that is still open."""
         self._check_open()
-        if not self._display.windows:
+        if not self.windows:
             raise StateError("All of this app's windows are closed. Call app.add_window().")
-        return self._display.windows[0]
+        return self.windows[0]
 
     @property
     def view(self) -> View:
@@ -137,13 +140,23 @@ class App:
         return self._closed
 
     def add_window(
-        self, size: tuple[int, int] | None = None, *, title: str = "ecsgl", pixel_ratio: float = 1
+        self,
+        size: tuple[int, int] | None = None,
+        *,
+        title: str = "ecsgl",
+        pixel_ratio: float = 1,
+        visible: bool = True,
     ) -> Window:
-        """Another window on the same world. On a desktop, the screen decides `pixel_ratio`."""
+        """Another window on the same world. On a desktop, the screen decides `pixel_ratio`.
+
+        Unless it is `visible`, it is drawn only to be read, or for a texture that shows it.
+        """
         self._check_open()
         if size is None:
             size = self.window.size if self.windows else SIZE
-        return self._display.add_window(size, title, pixel_ratio)
+        return self._display.add_window(
+            size, title, pixel_ratio, visible=checks.flag("visible", visible)
+        )
 
     @overload
     def system(self, function: S, /, *, fixed: bool = False) -> S: ...
@@ -174,12 +187,17 @@ class App:
                 stacklevel=2,
             )
             frames = 1
+        elif frames is None and self._no_display:
+            print(
+                "ecsgl: there is no display, so this runs headless. Ctrl-C ends it.",
+                file=sys.stderr,
+            )
         dt, then = 1 / 60, time.perf_counter()
         for _ in itertools.count() if frames is None else range(frames):
-            if not display.windows:
+            if not display.visible:
                 break
             shown = self._step(dt, render=True)
-            if display.windowed and display.windows:
+            if display.windowed and display.visible:
                 idle = frames is None and not (shown or self._schedule.has_work(self._world))
                 # Short of a refresh, so that a swap which waits for the screen sets the pace.
                 pace = display.period * (0.9 if shown else 1) - (time.perf_counter() - then)
@@ -217,6 +235,7 @@ class App:
         self._busy = True
         try:
             display.poll()
+            display.frame.scene.time = self.time + dt
             with esper_access.current(world.name):
                 self._schedule.run(world, dt, display.input)
             return render and not self._closed and display.present()

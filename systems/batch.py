@@ -5,35 +5,34 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from ecsgl.components.drawable import resolve
+from ecsgl.components.drawable import Drawable, resolve
+from ecsgl.components.lod import Lod
 from ecsgl.components.view_state import Plane, State
 from ecsgl.core import maths
 from ecsgl.gpu.draws import Draw
-from ecsgl.shaders.key import LightKind
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
-from ecsgl.systems.recipes import Recipe, recipes
+from ecsgl.systems.recipes import Recipe, Recipes
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
+from ecsgl.systems.setup import Setup
 
 
 class Group(NamedTuple):
-    """A bin's entities; or if it depends on the plane, those that have it in one place."""
+    """Those of a bin's entities that have one level of detail, and the plane in one place."""
 
     bin: Bin
+    level: int = 0  # Of detail.
     plane: Plane | None = None  # In the entities' own space, if that is not the world's.
+
+    @property
+    def drawable(self) -> Drawable:
+        own = self.bin.drawable
+        return own.levels[self.level][0] if isinstance(own, Lod) else own
 
     def state(self, view_state: State) -> State:
         state = self.bin.state or view_state
         return state._replace(plane=self.plane) if self.plane else state
-
-
-class Setup(NamedTuple):
-    """What a batch is made for."""
-
-    state: State
-    lights: tuple[LightKind, ...]
-    sink: int  # How many sliced groups lie over this one.
 
 
 class Batch:
@@ -42,9 +41,10 @@ class Batch:
     Remaking costs little: whatever has not changed is a hit in the cache.
     """
 
-    def __init__(self, scene: Scene, resources: Resources, bin: Bin, setup: Setup) -> None:
+    def __init__(self, scene: Scene, resources: Resources, group: Group, setup: Setup) -> None:
+        bin = group.bin._replace(drawable=group.drawable)
         self._device, self._setup = resources.device, setup
-        self._held = held = Holdings(resources, scene.materials)
+        self._held = held = Holdings(scene, resources)
         self._draws: dict[str, list[Draw]] = {}
         self.recipes: list[Recipe] = []
         self.pieces, held.fields = resolve(
@@ -58,8 +58,10 @@ class Batch:
         if bin.overlays is not None:
             held.follow(bin.overlays)
         try:
+            first_face = 0
             for index, piece in enumerate(self.pieces):
-                self.recipes += recipes(held, bin, piece, index, setup.sink)
+                self.recipes += Recipes(held, bin, setup, piece, index, first_face)
+                first_face += piece.mesh.parts[0].faces
         except BaseException:
             self.release()
             raise
@@ -72,13 +74,26 @@ class Batch:
     def is_section(self) -> bool:
         return all(key.volume == "section" for key, _ in self.recipes)
 
+    @property
+    def timed(self) -> bool:
+        return any(key.code is not None and key.code.timed for key, _ in self.recipes)
+
+    @property
+    def depends_on_paint(self) -> bool:
+        """Whether tints and materials' numbers can change the shadow that it casts."""
+        return any(
+            key.masked or key.code or key.layout or inputs.pipeline.blended
+            for key, inputs in self.recipes
+        )
+
     def is_current(self, setup: Setup) -> bool:
         old = self._setup
         return self._held.is_current() and (
             setup == old
             or (
                 all(getattr(setup.state, f) == getattr(old.state, f) for f in self._held.fields)
-                and (setup.lights == old.lights or not any(key.lit for key, _ in self.recipes))
+                and setup.around.unlit == old.around.unlit
+                and (setup.around == old.around or not any(key.lit for key, _ in self.recipes))
                 and (setup.sink == old.sink or not any(key.volume for key, _ in self.recipes))
             )
         )
@@ -86,9 +101,7 @@ class Batch:
     def draws(self, output: str) -> list[Draw]:
         """A draw for each recipe. Those of an output are made when it is first asked for."""
         if output not in self._draws:
-            keys = [
-                replace(key, output=output, lights=self._setup.lights) for key, _ in self.recipes
-            ]
+            keys = [replace(key, output=output) for key, _ in self.recipes]
             programs = list(map(self._held.program, keys))
             self._draws[output] = [
                 Draw(self._device, program, inputs)

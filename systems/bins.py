@@ -9,8 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.drawable import Drawable
-from ecsgl.components.material import NEUTRAL, Style
+from ecsgl.components.lod import MAX_LEVELS, Lod
+from ecsgl.components.material import NEUTRAL, Material
+from ecsgl.components.mesh import Mesh
 from ecsgl.components.overlays import Overlays
+from ecsgl.components.style import Style
 from ecsgl.components.texture import Map
 from ecsgl.components.view_state import State
 from ecsgl.core.interner import Interner
@@ -23,11 +26,24 @@ class Bin(NamedTuple):
 
     drawable: Drawable
     material: Style
+    table: tuple[tuple[Material, Style], ...] | None
     texture: Map | None
     overlays: Overlays | None
     state: State | None
     mirrored: bool
     faded: bool
+
+    @property
+    def reach(self) -> float:
+        """How far its shaders may move a vertex."""
+        return max(style.reach for _, style in self.table) if self.table else self.material.reach
+
+    @property
+    def casts(self) -> bool:
+        """False if it certainly casts no shadow. Other drawables may bring their own materials."""
+        return (
+            self.material.casts_shadows or bool(self.table) or not isinstance(self.drawable, Mesh)
+        )
 
 
 ROLES = Bin._fields[:-2]
@@ -61,6 +77,10 @@ class Bins:
         self.looks = {role: Looks(links[role], _DEFAULTS.get(role)) for role in ROLES}
         self.of = np.zeros(0, np.int32)  # By slot. 0: not drawn.
         self.mirrored = np.zeros(0, bool)
+        # By bin: `Bin.reach`, `Bin.casts`, and the least size of each level of detail.
+        self.reach, self.casts = np.zeros(1), np.zeros(1, bool)
+        self.sizes = np.zeros((1, MAX_LEVELS), np.float32)
+        self.least_size = np.zeros(1, np.float32)
         self._numbers: Interner[Bin] = Interner()
         self._drawn: Rows | None = NO_ROWS
 
@@ -87,14 +107,29 @@ class Bins:
         looks = [role.of_link[role.links.of[drawn]] for role in self.looks.values()]
         codes, which, counts = unique_columns([*looks, self.mirrored[drawn], faded[shown]])
         numbers = [self._numbers.hold(self._bin(c), n) for c, n in zip(codes, counts, strict=True)]
+        for number in numbers:
+            self._describe(number, self[number])
         old, new = self.of[slots], np.zeros(len(slots), np.int32)
         new[shown] = np.array(numbers, np.int32)[which]
         for (number,), count in zip(*unique_columns([old])[::2], strict=True):
-            self._numbers.release(number, count)
+            if self._numbers.release(number, count):
+                self._describe(number, None)
         self.of[slots] = new
         if ((old == 0) != (new == 0)).any():
             self._drawn = None
         return bool((old != new).any())
+
+    def _describe(self, number: int, bin: Bin | None) -> None:
+        self.reach, self.sizes = grown(self.reach, len(self)), grown(self.sizes, len(self))
+        self.least_size, self.casts = (
+            grown(self.least_size, len(self)),
+            grown(self.casts, len(self)),
+        )
+        lod = bin.drawable.levels if bin and isinstance(bin.drawable, Lod) else ()
+        sizes = [size for _, size in lod]
+        self.reach[number], self.casts[number] = (bin.reach, bin.casts) if bin else (0, False)
+        self.sizes[number] = [*sizes, *[0] * (MAX_LEVELS - len(sizes))]
+        self.least_size[number] = min(sizes, default=0)
 
     def _bin(self, code: list[Any]) -> Bin:
         roles = zip(self.looks.values(), code, strict=False)

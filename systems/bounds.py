@@ -8,6 +8,7 @@ from ecsgl.components.drawable import Drawable
 from ecsgl.core import checks, maths
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
+from ecsgl.systems.bins import Bins
 from ecsgl.world.links import Links
 
 
@@ -33,7 +34,7 @@ class Bounds:
         self._stale_links = merge(self._stale_links, links)
         self._reshaped, self._moved = merge(self._reshaped, reshaped), merge(self._moved, moved)
 
-    def refresh(self, matrix: Floats) -> bool:
+    def refresh(self, matrix: Floats, bins: Bins) -> bool:
         """Bring the spheres up to date. True if a drawable has another box."""
         resized = len(self._stale_links) > 0 and self._measure(self._stale_links.tolist())
         self._stale_links = NO_ROWS
@@ -41,6 +42,9 @@ class Bounds:
             if len(self._reshaped):
                 index = as_index(self._reshaped)
                 boxes = gather(self.boxes, self._links.of[index].astype(np.intp))
+                if bins.reach.any():
+                    reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
+                    boxes += reach[:, None, None] * np.array([[-1], [1]])
                 self._offsets[index], radii = spheres_around(boxes, gather(matrix, index))
                 self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
             if len(moved := merge(self._moved, self._reshaped)):

@@ -12,4 +12,5 @@ class CollectSystem(esper.Processor):
 
     def process(self, *, everything: bool = False) -> None:
         self._scene.materials.sweep()
+        self._scene.feeds.sweep()
         self._resources.tidy(everything=everything)

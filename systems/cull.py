@@ -25,10 +25,15 @@ class CullSystem(esper.Processor):
         scene = self._scene
         scene.refresh_bounds()
         for view in views:
-            slot = scene.store.slot_of[view.tag.entity]
-            view.lens = Lens.of(scene.links["camera"].at(slot), scene.matrix[slot], view.rect[2:])
-            view.state = scene.links["state"].at(slot).look
-            view.layers = scene.links["layers"].at(slot)
+            if view.tag is not None:  # A shadow map is aimed by its light instead.
+                slot = scene.store.slot_of[view.tag.entity]
+                view.lens = Lens.of(
+                    scene.links["camera"].at(slot), scene.matrix[slot], view.rect[2:]
+                )
+                view.state = scene.links["state"].at(slot).look
+                view.layers = scene.links["layers"].at(slot)
+                view.lighting.update(scene, view.lens, view.layers)
+            assert view.lens is not None
             margin = scene.materials.widest * view.pixel_ratio / 2
             inputs = (view.lens, margin, view.layers, scene.epochs.bins, scene.epochs.places)
             if inputs != view.culling.inputs:
@@ -38,7 +43,7 @@ class CullSystem(esper.Processor):
 
     def _cull(self, view: Viewpoint, lens: Lens, margin: float) -> None:
         scene = self._scene
-        slots, spheres = self._candidates(view.layers)
+        slots, spheres = self.candidates(view.layers)
         planes = lens.planes(margin).astype(np.float32)
         # Not `@`: its worker threads would go on spinning, on the cores that draw the frame.
         distances = np.einsum("pi,in->pn", planes[:, :3], spheres[:3])
@@ -48,18 +53,29 @@ class CullSystem(esper.Processor):
         inside = distances.min(axis=0) + radii >= 0
         if lens.far is not None:
             inside &= depths - radii <= lens.far
+        unbounded, sizes = scene.unbounded(slots), None
+        if scene.bins.sizes.any():
+            sizes = _sizes(lens, spheres) / view.pixel_ratio
+            if unbounded is not None:
+                sizes[unbounded & (spheres[3] == 0)] = np.inf
+            inside &= sizes >= scene.bins.least_size[scene.bins.of[slots]]
         if not inside.all():
             depths, radii = depths[inside], radii[inside]
         view.depth_range = depth_range(depths, radii, self._least_near)
-        if scene.bounds.unknown:
-            inside |= ~scene.bounds.known[scene.links["drawable"].of[slots]]
-        visible = slots if inside.all() else slots[inside]
+        if unbounded is not None:
+            inside |= unbounded & np.isfinite(spheres).all(axis=0)
+        visible, levels = slots if inside.all() else slots[inside], None
+        if sizes is not None:
+            bins = scene.bins.of[visible]
+            levels = (
+                sizes[inside, None].clip(scene.bins.least_size[bins, None]) < scene.bins.sizes[bins]
+            ).sum(axis=1)
         view.culled = len(slots) - len(visible)
-        if visible is not view.visible and not np.array_equal(visible, view.visible):
-            view.visible = visible
+        if not (_same(visible, view.visible) and _same(levels, view.levels)):
+            view.visible, view.levels = visible, levels
             view.culling.epoch += 1
 
-    def _candidates(self, layers: Layers | None) -> tuple[Rows, Floats]:
+    def candidates(self, layers: Layers | None) -> tuple[Rows, Floats]:
         """The drawn slots in some layers, and their spheres."""
         scene = self._scene
         epochs = (scene.epochs.bins, scene.epochs.places)
@@ -71,6 +87,19 @@ class CullSystem(esper.Processor):
             own = spheres[:, index] if isinstance(index, slice) else spheres.take(index, axis=1)
             self._by_layers[layers] = slots, own
         return self._by_layers[layers]
+
+
+def _same(a: Rows | None, b: Rows | None) -> bool:
+    return a is b or (a is not None and b is not None and np.array_equal(a, b))
+
+
+def _sizes(lens: Lens, spheres: Floats) -> Floats:
+    """How many pixels across each sphere is. Turning the camera does not change that."""
+    _, _, bottom, top = lens.extent
+    sizes: Floats = spheres[3] * (2 * lens.size[1] / (top - bottom))
+    if lens.perspective:
+        sizes = sizes / np.linalg.norm(spheres[:3].T - lens.eye, axis=1)
+    return np.nan_to_num(sizes)
 
 
 def least_near(device: Device) -> float:

@@ -6,6 +6,7 @@ import esper
 import numpy as np
 
 from ecsgl.components.hierarchy import Tint
+from ecsgl.components.shader import reload_saved
 from ecsgl.components.transform import Transform
 from ecsgl.core.rows import Rows, distinct, merge
 from ecsgl.systems.scene import Changes, Scene
@@ -32,6 +33,7 @@ class DetectSystem(esper.Processor):
 
     def process(self) -> None:
         scene = self._scene
+        reload_saved()
         scene.world.sync()
         scene.store.flush()
         scene.reserve()
@@ -54,7 +56,7 @@ class DetectSystem(esper.Processor):
         if role == "drawable":
             scene.bounds.note(links=links)
         elif role == "material":
-            differs, relocated = scene.materials.update(links.tolist())
-            scene.epochs.numbers += differs
+            scene.epochs.numbers += 1
+            relocated = scene.materials.update(links.tolist(), scene.epochs.numbers)
             users = np.concatenate([users, relocated])
         changes.restyled = merge(changes.restyled, distinct(users))

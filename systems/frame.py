@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ecsgl.components.shader import fall_back
+from ecsgl.core.errors import ShaderError
 from ecsgl.gpu.device import Device
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
@@ -11,8 +13,9 @@ from ecsgl.systems.queue import QueueSystem
 from ecsgl.systems.render import RenderSystem
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
+from ecsgl.systems.shadows import ShadowSystem
 from ecsgl.systems.transform import TransformSystem
-from ecsgl.systems.viewpoint import Canvas
+from ecsgl.systems.viewpoint import Canvas, Viewpoint
 from ecsgl.world.world import World
 
 
@@ -29,6 +32,8 @@ class Frame:
         self._prepare = PrepareSystem(scene, resources)
         self._queue = QueueSystem(scene, device)
         self._render = RenderSystem(scene, device)
+        self.views: list[Viewpoint] = []  # Of all windows.
+        self._shadows = ShadowSystem(scene, device, self._cull, self.views)
         self._collect = CollectSystem(scene, resources)
 
     def update(self) -> None:
@@ -38,24 +43,41 @@ class Frame:
 
     def draw(self, canvases: list[Canvas], output: str = "color") -> None:
         """Bring windows up to date with the scene."""
-        views = [view for canvas in canvases for view in canvas.views]
         self.device.context.activate()
         try:
-            self._cull.process(views)
-            self._prepare.process(views)
-            self._queue.process(views, output)
-            self._render.process(canvases, output)
+            self._draw(canvases, output)
+        except ShaderError as error:
+            if not fall_back(error):
+                raise
+            self.update()
+            self.draw(canvases, output)
         finally:
             self._collect.process()
+
+    def _draw(self, canvases: list[Canvas], output: str) -> None:
+        views = [view for canvas in canvases for view in canvas.views]
+        self._cull.process(views)
+        if output == "color" and (maps := self._shadows.plan(views)):
+            # A shadow map is a view from a light, and takes the same steps first.
+            self._cull.process(maps)
+            self._prepare.process(maps)
+            self._queue.process(maps, "shadow")
+            self._shadows.process(views, self._render)
+        self._prepare.process(views)
+        self._queue.process(views, output)
+        self._render.process(canvases, output)
 
     def collect(self, canvases: list[Canvas]) -> None:
         """Free all that the windows do not need for their next pictures."""
         views = [view for canvas in canvases for view in canvas.views]
         self._cull.process(views)
-        self._prepare.process(views, build=False)
+        maps = self._shadows.plan(views)
+        self._cull.process(maps)
+        self._prepare.process(views + maps, build=False)
         self._collect.process(everything=True)
 
     def close(self) -> None:
+        self._shadows.plan([])
         self.resources.cache.close()
         self.scene.release()
         self._collect.process()

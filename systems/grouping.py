@@ -6,46 +6,50 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ecsgl.components.drawable import resolve
+from ecsgl.components.drawable import Drawable, resolve
+from ecsgl.components.lod import MAX_LEVELS
 from ecsgl.components.view_state import Plane, State
 from ecsgl.core import maths
 from ecsgl.core.rows import NO_ROWS, Rows, runs
 from ecsgl.core.vectors import Vec3
 from ecsgl.systems.batch import Group
-from ecsgl.systems.bins import Bin, Bins
+from ecsgl.systems.bins import Bins
 from ecsgl.systems.scene import Scene
 
 Groups = dict[Group, tuple[int, int]]  # Start and stop in the order.
 
 
-def by_bin(bins: Bins, visible: Rows) -> tuple[Rows, Groups]:
-    """The slots in order of their bins, and the bins in order of their first slots."""
-    order, numbers = visible, bins.of[visible]
+def by_bin(bins: Bins, visible: Rows, levels: Rows | None) -> tuple[Rows, Groups]:
+    """The slots in order of their bins and levels, and those in order of their first slots."""
+    order, numbers, each = visible, bins.of[visible], 1
+    if levels is not None:
+        numbers, each = numbers * MAX_LEVELS + levels, MAX_LEVELS
     if len(order) and numbers.min() != numbers.max():
         # Bin numbers depend on history; first slots do not change when a part is swapped.
-        first = np.full(len(bins), len(order))
+        first = np.full(len(bins) * each, len(order))
         first[numbers[::-1]] = np.arange(len(order))[::-1]
-        ranks = first.argsort().argsort().astype(np.min_scalar_type(len(bins)))
+        ranks = first.argsort().argsort().astype(np.min_scalar_type(len(first)))
         by_rank = ranks[numbers].argsort(kind="stable")  # A radix sort, for small types.
         order, numbers = order[by_rank], numbers[by_rank]
-    return order, {Group(bins[numbers[start]]): (start, stop) for start, stop in runs(numbers)}
+    spans = [(divmod(int(numbers[start]), each), (start, stop)) for start, stop in runs(numbers)]
+    return order, {Group(bins[number], level): span for (number, level), span in spans}
 
 
 def by_plane(scene: Scene, order: Rows, groups: Groups, state: State) -> tuple[Rows, Groups]:
     """Split the groups that depend on the plane by where it lies in each entity's own space."""
     members, split, start = [NO_ROWS], {}, 0
-    for (bin, _), span in groups.items():
-        for plane, slots in _planes(scene, bin, bin.state or state, order[slice(*span)]):
+    for group, span in groups.items():
+        for plane, slots in _planes(scene, group.drawable, group.state(state), order[slice(*span)]):
             members.append(slots)
-            split[Group(bin, plane)] = start, start + len(slots)
+            split[group._replace(plane=plane)] = start, start + len(slots)
             start += len(slots)
     return np.concatenate(members), split
 
 
 def _planes(
-    scene: Scene, bin: Bin, state: State, slots: Rows
+    scene: Scene, drawable: Drawable, state: State, slots: Rows
 ) -> Iterator[tuple[Plane | None, Rows]]:
-    plane, drawable = state.cutting_plane, bin.drawable
+    plane = state.cutting_plane
     if plane is None or (state.mode == "3d" and drawable.only_on_plane):
         yield None, slots
         return

@@ -6,26 +6,27 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from ecsgl.components.geometry import TexCoords
 from ecsgl.components.material import Material
+from ecsgl.components.shader import confirm
 from ecsgl.components.texture import Image, Map
 from ecsgl.components.volume import Voxels
 from ecsgl.core.cache import Family, Lease
+from ecsgl.core.columns import Field
 from ecsgl.core.parts import Part
 from ecsgl.core.tracking import Tracked
 from ecsgl.gpu.draws import Sampled
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
-from ecsgl.shaders.key import ProgramKey
-from ecsgl.systems.materials import MaterialRows
+from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.systems.resources import Key, Resources
+from ecsgl.systems.scene import Scene
 
 T = TypeVar("T")
 
 
 class Holdings:
-    def __init__(self, resources: Resources, materials: MaterialRows) -> None:
-        self._resources, self._materials = resources, materials
+    def __init__(self, scene: Scene, resources: Resources) -> None:
+        self._scene, self._resources, self._materials = scene, resources, scene.materials
         self.fields: set[str] = set()  # Of the view state, that any of it depends on.
         self._releases: list[Callable[[], None]] = []
         # Also keeps parts alive: a part's GPU copy goes when the part does.
@@ -40,24 +41,34 @@ class Holdings:
     def arrays(self, part: Part, family: Family | None) -> VertexArrays:
         return self._hold(self._resources.arrays(part, family), part)
 
-    def image(self, image: Image, filter: str, wrap: str, *, premultiply: bool = False) -> Sampled:
-        lease = self._resources.image(image, premultiply=premultiply)
-        return self._sampled(self._hold(lease, image), filter, wrap)
+    def image(self, image: Image, filter: str, wrap: str, usage: str = "color") -> Sampled:
+        held = self._hold(self._resources.image(image, usage), image)
+        return self._sampled(held, "nearest" if usage == "integer" else filter, wrap)
 
-    def map(self, look: Map, texcoords: TexCoords, *, premultiply: bool) -> Sampled:
-        wrap = look.wrap if look.wrap != "auto" else "repeat" if texcoords.tiles else "clamp"
-        return self.image(look.image, look.filter, wrap, premultiply=premultiply)
+    def map(self, look: Map, usage: str, *, tiles: bool) -> Sampled:
+        """`tiles` says whether it may be sampled outside the image."""
+        wrap = look.wrap if look.wrap != "auto" else "repeat" if tiles else "clamp"
+        return self.image(look.image, look.filter, wrap, usage)
+
+    def feed(self, field: Field[Any]) -> Sampled:
+        table = self._scene.feeds.hold(field)
+        self._releases.append(partial(self._scene.feeds.release, field))
+        return self._sampled(table, "nearest", "clamp")
 
     def voxels(self, voxels: Voxels, filter: str, family: Family | None) -> Sampled:
         return self._sampled(
             self._hold(self._resources.voxels(voxels, family), voxels), filter, "clamp"
         )
 
-    def program(self, key: ProgramKey) -> Program:
-        return self._hold(self._resources.program(key))
+    def program(self, key: ProgramKey | PassKey) -> Program:
+        program = self._hold(self._resources.program(key))
+        if key.code is not None and key.canonical().code == key.code:
+            confirm(key.code)
+        return program
 
     def material(self, material: Material) -> int:
         """Where its numbers start in the table."""
+        self.follow(material)
         start = self._materials.hold(material)
         self._releases.append(partial(self._materials.release, material))
         return start

@@ -20,15 +20,16 @@ def record(scene: Scene) -> None:
     if len(moved := _drawn(scene, changes.moved)):
         matrices = gather(scene.matrix, as_index(moved)).astype(np.float32)
         scene.bounds.note(moved=moved, reshaped=_drawn(scene, changes.turned))
-        if len(scene.entities.write(moved, matrices)):
-            epochs.places += 1
-            epochs.numbers += 1
+        placed = scene.entities.write(moved, matrices)
+        scene.stamp(scene.placed, placed)
+        epochs.places += len(placed) > 0
     if len(dressed := _drawn(scene, merge(changes.tinted, changes.restyled))):
         rest = np.empty((len(dressed), 4), np.uint32)
         rest[:, :2] = (gather(scene.tint, dressed) * 65535 + 0.5).astype("<u2").view("<u4")
         rest[:, 2] = scene.materials.of_link[scene.links["material"].of[dressed]]
         rest[:, 3] = scene.store.entity_at[dressed]
-        epochs.numbers += len(scene.entities.write(dressed, rest, first=12)) > 0
+        scene.stamp(scene.dressed, scene.entities.write(dressed, rest, first=12))
+    scene.stamp(scene.dressed, scene.feeds.update(changes.restructured))
 
 
 def _rebin(scene: Scene) -> None:
@@ -45,7 +46,9 @@ def _rebin(scene: Scene) -> None:
         return
     restructured = bins.of[changes.restructured].any()
     shown = (drawables[slots] != 0) & ~scene.hidden[slots]
+    reach = bins.reach[bins.of[slots]]
     scene.epochs.bins += bins.assign(slots, shown, faded=scene.tint[slots, 3] < 1)
+    scene.bounds.note(reshaped=slots[reach != bins.reach[bins.of[slots]]])
     if restructured or bins.of[changes.restructured].any():
         scene.epochs.structure += 1
         scene.epochs.places += 1  # Another drawable may have other bounds.

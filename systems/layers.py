@@ -41,7 +41,9 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
                 raise BadValueError(
                     f"An Overlay of a Texture needs UVs, and {piece.mesh} has none."
                 )
-            inputs.textures[f"image_{i}"] = held.map(source.look, texcoords, premultiply=True)
+            inputs.textures[f"image_{i}"] = held.map(
+                source.look, "premultiplied", tiles=texcoords.tiles
+            )
             inputs.uniforms[f"options_{i}"] = (0, 0, rate, MODES.index(mode))
             keys.append(LayerKey("texture"))
             continue

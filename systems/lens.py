@@ -37,6 +37,15 @@ class Lens:
     def pose(self) -> Floats:
         return np.array([*self.axes, self.eye]).T
 
+    @property
+    def rays(self) -> tuple[float, ...]:
+        """The columns, of four floats each, that take (x, y, 1) in clip space to a direction."""
+        left, right, bottom, top = self.extent if self.perspective else (0, 0, 0, 0)
+        (ax, ay, az), (bx, by, bz), (cx, cy, cz) = self.axes
+        w, h, x, y = (right - left) / 2, (top - bottom) / 2, (right + left) / 2, (top + bottom) / 2
+        middle = (ax * x + bx * y - cx, ay * x + by * y - cy, az * x + bz * y - cz)
+        return (ax * w, ay * w, az * w, 0, bx * h, by * h, bz * h, 0, *middle, 0)
+
     def planes(self, margin: float) -> Floats:
         """Rows (a, b, c, d) that give a point's distance inside each side, then its depth.
 

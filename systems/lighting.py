@@ -4,69 +4,131 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import astuple, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ecsgl.components.environment import Fog
 from ecsgl.components.hierarchy import Layers
-from ecsgl.components.lights import DEFAULT_RIG, Light
+from ecsgl.components.lights import DEFAULT_RIG, Beam, Light
+from ecsgl.components.texture import Map, Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.maths import Floats
+from ecsgl.core.rows import Rows
+from ecsgl.gpu.draws import BLOCK_BYTES
 from ecsgl.shaders.key import LightKind
+from ecsgl.shaders.lights import sampler_name
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.scene import Scene
+from ecsgl.world.links import Links
 
-MAX_VECTORS = 1024  # The 16 KiB that every driver allows a uniform block.
+MAX_SHADOWED = 32
+
+
+class Caster(NamedTuple):
+    """A light that casts shadows."""
+
+    name: tuple[int, int]  # Its entity, and its place among that entity's lights.
+    beam: Beam
+    size: int
+    softness: float
 
 
 class Lighting:
     def __init__(self) -> None:
         self.kinds: tuple[LightKind, ...] = ()
         self.block = np.zeros((0, 4), np.float32)
+        self.maps: tuple[tuple[str, Map, int], ...] = ()  # Sampler, texture and its revision.
+        self.casters: list[Caster] = []
+        self.fog: Fog | None = None
         self._inputs: object = None
         self._on_camera = True  # Whether the default rig is in use.
 
     def update(self, scene: Scene, lens: Lens, layers: Layers | None) -> None:
-        links = scene.links["light"]
+        links, fogs = scene.links["light"], scene.links["fog"]
+        self.fog = (
+            fogs.at(slots[-1])
+            if len(fogs) and len(slots := _on(scene, _slots(scene, fogs, layers)))
+            else None
+        )
         inputs = (scene.epochs.lights, links.departures, layers)
         if (inputs, self._on_camera and lens.axes) == self._inputs:
             return
-        slots = scene.in_layers(links.users_of(links.numbers()), layers)
+        slots = _slots(scene, links, layers)
         self._on_camera = not len(slots)
         if self._on_camera:
             pose = lens.pose
-            self._pack((light, pose) for light in DEFAULT_RIG)
+            self._pack(((0, 0), light, pose) for light in DEFAULT_RIG)
         else:
-            slots = slots[~scene.hidden[slots] & np.isfinite(scene.matrix[slots]).all(axis=(1, 2))]
-            slots = slots[scene.store.entity_at[slots].argsort()]
-            self._pack((one, scene.matrix[s]) for s in slots for one in links.at(s).members)
+            self._pack(
+                ((int(scene.store.entity_at[slot]), place), light, scene.matrix[slot].copy())
+                for slot in _on(scene, slots)
+                for place, light in enumerate(links.at(slot).members)
+            )
         self._inputs = inputs, self._on_camera and lens.axes
 
-    def _pack(self, lights: Iterable[tuple[Light, Floats]]) -> None:
-        by_kind: dict[tuple[str, str, tuple[tuple[str, int], ...]], list[list[float]]]
-        by_kind = defaultdict(list)
-        for light, pose in lights:
-            name = type(light).__name__
-            values = {
-                k: _floats(f"{name}'s uniform {k!r}", v) for k, v in light.uniforms(pose).items()
-            }
+    def _pack(self, lights: Iterable[tuple[tuple[int, int], Light, Floats]]) -> None:
+        by_kind: dict[tuple[LightKind, object], list[list[float]]] = defaultdict(list)
+        extras: dict[tuple[LightKind, object], tuple[dict[str, Texture], float]] = {}
+        casters: list[Caster] = []
+        key: tuple[LightKind, object]
+        for name, light, pose in lights:
+            label, given = type(light).__name__, light.uniforms(pose)
+            textures = {k: v for k, v in given.items() if isinstance(v, Texture)}
+            values = {k: _floats(label, k, v) for k, v in given.items() if k not in textures}
+            beam = light.beam(pose) if light.shadows else None
+            if beam is not None:
+                values["shadow_"] = [len(casters)]
+                casters.append(Caster(name, beam, light.shadow_size, light.softness))
             fields = tuple((field, len(value)) for field, value in values.items())
-            padded = [number for value in values.values() for number in (*value, 0, 0, 0)[:4]]
-            by_kind[name, light.glsl, fields].append(padded)
-        kinds, numbers = [], []
-        for description, members in sorted(by_kind.items()):
-            kind = LightKind(*description, LightKind.capacity_for(len(members)))
-            own = [len(members), 0, 0, 0, *(number for member in members for number in member)]
-            kinds.append(kind)
-            numbers += own + [0] * (4 * kind.size - len(own))
-        if len(numbers) > 4 * MAX_VECTORS:
-            counts = ", ".join(f"{len(members)} of {key[0]}" for key, members in by_kind.items())
-            raise BadValueError(f"One view has too many lights: {counts}. Hide or despawn some.")
-        self.kinds, self.block = tuple(kinds), np.array(numbers, np.float32)
+            sky = light.sky_blur
+            kind = LightKind(
+                label, light.glsl, fields, 0, tuple(textures), beam is not None, sky is not None
+            )
+            # Samplers cannot be indexed, so a light with textures is a kind by itself.
+            key = kind, name if textures or kind.sky else ()
+            by_kind[key].append(
+                [number for value in values.values() for number in (*value, 0, 0, 0)[:4]]
+            )
+            extras[key] = textures, sky or 0
+        kinds, numbers, maps = [], [], []
+        for index, key in enumerate(sorted(by_kind, key=lambda key: astuple(key[0]))):
+            members, (textures, blur) = by_kind[key], extras[key]
+            kinds.append(replace(key[0], capacity=LightKind.capacity_for(len(members))))
+            own = [len(members), blur, 0, 0, *(number for member in members for number in member)]
+            numbers += own + [0] * (4 * kinds[-1].size - len(own))
+            maps += [
+                (sampler_name(index, k), t.look, t.look.image.revision) for k, t in textures.items()
+            ]
+        if 4 * len(numbers) > BLOCK_BYTES or len(casters) > MAX_SHADOWED:
+            counts = ", ".join(
+                f"{len(members)} of {key[0].name}" for key, members in by_kind.items()
+            )
+            raise BadValueError(
+                f"One view has too many lights: {counts}; {len(casters)} with shadows, of at most "
+                f"{MAX_SHADOWED}. Hide or despawn some."
+            )
+        self.kinds, self.maps, self.casters = tuple(kinds), tuple(maps), casters
+        self.block = checks.as_float32(np.array(numbers))
 
 
-def _floats(label: str, value: object) -> list[float]:
+def _slots(scene: Scene, links: Links, layers: Layers | None) -> Rows:
+    return scene.in_layers(links.users_of(links.numbers()), layers)
+
+
+def _on(scene: Scene, slots: Rows) -> Rows:
+    """Those that are in effect, in the order of their entities."""
+    slots = slots[~scene.hidden[slots] & np.isfinite(scene.matrix[slots]).all(axis=(1, 2))]
+    return slots.take(scene.store.entity_at[slots].argsort())
+
+
+def _floats(light: str, name: str, value: object) -> list[float]:
+    label = f"{light}'s uniform {name!r}"
     values: list[float] = checks.numbers(label, value).ravel().tolist()
-    if not 1 <= len(values) <= 4:
-        raise BadValueError(f"{label} must be 1 to 4 numbers, not {len(values)}.")
+    if not (1 <= len(values) <= 4 and name.isidentifier()):
+        raise BadValueError(
+            f"{label} must have a GLSL name and 1 to 4 numbers; it has {len(values)}."
+        )
     return values

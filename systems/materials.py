@@ -30,6 +30,7 @@ class MaterialRows:
         self._stats, self._links = device.stats, links
         self.table = Table(device, texels=1)
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
+        self.stamps = np.zeros(1, np.int64)  # By link: the epoch at which its numbers changed.
         self.widest = 0.0  # The most pixels that any material has made a point or a line.
         self._linked: dict[int, Material] = {}
         self._blocks: dict[Material, _Block] = defaultdict(_Block)
@@ -39,8 +40,9 @@ class MaterialRows:
         self._blocks[NEUTRAL].holds = 1
         self._write([NEUTRAL], counted=False)
 
-    def update(self, changed: list[int]) -> tuple[bool, Rows]:
-        """Whether any numbers differ, and the slots whose material has moved in the table."""
+    def update(self, changed: list[int], epoch: int) -> Rows:
+        """Stamps the links whose numbers differ. Returns the slots whose material has moved."""
+        self.stamps = grown(self.stamps, len(self._links.components))
         self.of_link = grown(self.of_link, len(self._links.components))
         for link in changed:
             if link in self._linked:
@@ -51,9 +53,10 @@ class MaterialRows:
         self.sweep()
         links = np.array([link for link in changed if link in self._linked], np.intp)
         materials = [self._linked[link] for link in links.tolist()]
-        written, before = self._write(materials), self.of_link[links]
+        self.stamps[links[self._write(materials)]] = epoch
+        before = self.of_link[links]
         self.of_link[links] = [self._blocks[material].start for material in materials]
-        return written, self._links.users_of(links[before != self.of_link[links]].tolist())
+        return self._links.users_of(links[before != self.of_link[links]].tolist())
 
     def hold(self, material: Material) -> int:
         """For a draw that names its own material. Returns the start of its block."""
@@ -72,10 +75,12 @@ class MaterialRows:
             if material in self._blocks and not self._blocks[material].holds:
                 self._vacate(self._blocks.pop(material))
 
-    def _write(self, materials: Iterable[Material], *, counted: bool = True) -> bool:
+    def _write(self, materials: Iterable[Material], *, counted: bool = True) -> list[int]:
+        """Returns the places in `materials` of those whose numbers differ."""
+        written: list[int] = []
         rows: list[int] = []
         values: list[float] = []
-        for material in materials:
+        for place, material in enumerate(materials):
             block, numbers = self._blocks[material], material.numbers
             if numbers == block.numbers:
                 continue
@@ -83,6 +88,7 @@ class MaterialRows:
                 self._vacate(block)
                 block.start = self._allocate(len(numbers) // 4)
             block.numbers = numbers
+            written.append(place)
             rows += range(block.start, block.start + len(numbers) // 4)
             values += numbers
             self.widest = max(self.widest, material.widest)
@@ -91,7 +97,7 @@ class MaterialRows:
         if rows:
             order = np.argsort(rows)
             self.table.write(np.array(rows)[order], as_float32(np.reshape(values, (-1, 4))[order]))
-        return bool(rows)
+        return written
 
     def _vacate(self, block: _Block) -> None:
         if block.numbers:

@@ -6,9 +6,11 @@ import esper
 
 from ecsgl.components.mesh import Mesh
 from ecsgl.systems import grouping
-from ecsgl.systems.batch import Batch, Group, Setup
+from ecsgl.systems.batch import Batch, Group
+from ecsgl.systems.passes import Passes
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
+from ecsgl.systems.setup import Setup, Surroundings
 from ecsgl.systems.viewpoint import Viewpoint
 
 
@@ -22,19 +24,29 @@ class PrepareSystem(esper.Processor):
         """Without `build`, it only releases."""
         epochs = self._scene.epochs
         for view in views:
-            assert view.lens is not None
             self._group(view)
-            view.lighting.update(self._scene, view.lens, view.layers)
-            inputs = (view.grouping.epoch, epochs.assets, view.state, view.lighting.kinds)
+            around = _surroundings(view)
+            if build and view.tag is not None:
+                self._prepare_passes(view, around)
+            inputs = (view.grouping.epoch, epochs.assets, view.state, around)
             if inputs == view.batching.inputs:
                 continue
             view.batching.inputs = None
             # Held until the new ones are built, which may find parts of theirs in the cache.
-            outdated = self._release(view)
+            outdated = self._release(view, around)
             if build:
-                self._build(view)
+                self._build(view, around)
                 view.batching.inputs = inputs
             del outdated
+
+    def _prepare_passes(self, view: Viewpoint, around: Surroundings) -> None:
+        old = view.passes
+        if old is None or not old.is_current(around, view.effects):
+            view.passes = Passes(self._scene, self._resources, around, view.effects)
+            if old is not None:
+                old.release()
+            view.draw_list.effects, view.draw_list.runs = view.passes.effects, {}
+            view.queueing.epoch += 1
 
     def _group(self, view: Viewpoint) -> None:
         scene, state = self._scene, view.state
@@ -42,23 +54,23 @@ class PrepareSystem(esper.Processor):
         placed = (scene.epochs.places, scene.epochs.assets)
         if (seen, view.planar and placed) == view.grouping.inputs:
             return
-        order, groups = grouping.by_bin(scene.bins, view.visible)
+        order, groups = grouping.by_bin(scene.bins, view.visible, view.levels)
         planar = any(group.state(state).cutting_plane for group in groups)
         view.sinks = {}
         if planar:
             order, groups = grouping.by_plane(scene, order, groups, state)
-            sections = [group for group in groups if not isinstance(group.bin.drawable, Mesh)]
+            sections = [group for group in groups if not isinstance(group.drawable, Mesh)]
             sections.sort(key=lambda g: -scene.store.entity_at[order[slice(*groups[g])]].max())
             view.sinks = {group: sink for sink, group in enumerate(sections)}
         view.order, view.groups, view.planar = order, groups, planar
         view.grouping.epoch += 1
         view.grouping.inputs = seen, planar and placed
 
-    def _release(self, view: Viewpoint) -> list[Batch]:
+    def _release(self, view: Viewpoint, around: Surroundings) -> list[Batch]:
         outdated = [
             view.batches.pop(group)
             for group, batch in list(view.batches.items())
-            if group not in view.groups or not batch.is_current(_setup(view, group))
+            if group not in view.groups or not batch.is_current(_setup(view, group, around))
         ]
         for batch in outdated:
             batch.release()
@@ -67,14 +79,21 @@ class PrepareSystem(esper.Processor):
             view.draw_list.runs = {}
         return outdated
 
-    def _build(self, view: Viewpoint) -> None:
+    def _build(self, view: Viewpoint, around: Surroundings) -> None:
         for group in view.groups:
             if group not in view.batches:
                 view.batches[group] = Batch(
-                    self._scene, self._resources, group.bin, _setup(view, group)
+                    self._scene, self._resources, group, _setup(view, group, around)
                 )
                 view.batching.epoch += 1
 
 
-def _setup(view: Viewpoint, group: Group) -> Setup:
-    return Setup(group.state(view.state), view.lighting.kinds, view.sinks.get(group, 0))
+def _surroundings(view: Viewpoint) -> Surroundings:
+    lighting = view.lighting
+    return Surroundings(
+        lighting.kinds, lighting.maps, lighting.fog is not None, view.casting, view.picture
+    )
+
+
+def _setup(view: Viewpoint, group: Group, around: Surroundings) -> Setup:
+    return Setup(group.state(view.state), around, view.sinks.get(group, 0))

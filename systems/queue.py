@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import math
+from itertools import compress
+
 import esper
 import numpy as np
 
-from ecsgl.core.rows import runs
+from ecsgl.core.rows import Rows, runs
 from ecsgl.gpu.device import Device
-from ecsgl.systems.batch import Group
+from ecsgl.gpu.draws import Draw
+from ecsgl.systems.batch import Batch, Group
 from ecsgl.systems.bounds import spheres_around
 from ecsgl.systems.cull import depth_range, least_near
 from ecsgl.systems.lens import Lens
+from ecsgl.systems.recipes import Recipe
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
 
+Run = tuple[Batch, int, int, int]  # Which of its recipes, the first in the list, and how many.
+
+MAX_HALF_FLOAT = 65504
+
 
 class QueueSystem(esper.Processor):
-    """Opaque surfaces go bin by bin; blended ones follow, from back to front across all bins."""
+    """Opaque surfaces go bin by bin, then the sky, then order-independent surfaces; blended ones
+    follow, from back to front across all bins."""
 
     def __init__(self, scene: Scene, device: Device) -> None:
         self._scene, self._device = scene, device
@@ -35,55 +45,38 @@ class QueueSystem(esper.Processor):
                 self._order(view, lens)
                 view.queueing.inputs = inputs
             if output not in draw_list.runs:
-                draw_list.runs[output] = [
-                    (batch.draws(output)[piece], first, count)
-                    for batch, piece, first, count in view.sequence
-                ]
-            aim = (view.culling.inputs, view.pixel_ratio, view.unbounded and content)
-            if aim != view.aiming.inputs:
-                view.aiming.epoch += draw_list.view.write(self._view_block(view, lens))
-                view.aiming.inputs = aim
+                draw_list.runs[output] = _runs(view, output)
+            self._aim(view, lens, content)
             view.aiming.epoch += draw_list.lights.write(view.lighting.block)
 
     def _classify(self, view: Viewpoint) -> None:
-        known, links = self._scene.bounds.known, self._scene.links["drawable"].of
-        view.blended = [
-            key for key in view.groups if any(k.blended for k, _ in view.batches[key].recipes)
-        ]
-        view.unbounded = [
-            key
-            for key, (start, _) in (view.groups.items() if self._scene.bounds.unknown else ())
-            if not known[links[view.order[start]]]
-        ]
+        batches = {group: view.batches[group] for group in view.groups}
+        stages = {
+            group: {_stage(view, recipe) for recipe in batch.recipes}
+            for group, batch in batches.items()
+        }
+        view.blended = [group for group, own in stages.items() if "blended" in own]
+        view.timed = any(batch.timed for batch in batches.values())
+        view.shapes_only = bool(view.casting) and not any(
+            b.depends_on_paint for b in batches.values()
+        )
+        firsts = view.order[[start for start, _ in view.groups.values()]]
+        unbounded = self._scene.unbounded(firsts)
+        view.unbounded = [] if unbounded is None else list(compress(view.groups, unbounded))
 
     def _order(self, view: Viewpoint, lens: Lens) -> None:
         scene = self._scene
-        sequence = [
-            (view.batches[key], piece, start, stop - start)
-            for key, (start, stop) in view.groups.items()
-            for piece, (program, _) in enumerate(view.batches[key].recipes)
-            if not program.blended
-        ]
+        unsorted: dict[str, list[Run]] = {"opaque": [], "weighted": [], "blended": []}
+        for group, (start, stop) in view.groups.items():
+            batch = view.batches[group]
+            for piece, recipe in enumerate(batch.recipes):
+                unsorted[_stage(view, recipe)].append((batch, piece, start, stop - start))
+        sequence = unsorted["opaque"] + unsorted["weighted"]
+        view.opaque_runs, view.weighted_runs = len(unsorted["opaque"]), len(sequence)
         slots = view.order if sequence else view.order[:0]
         if view.blended:
-            members = [view.order[slice(*view.groups[key])] for key in view.blended]
-            group = np.repeat(np.arange(len(members)), list(map(len, members)))
-            blended = np.concatenate(members)
-            nearness = np.einsum("i,in->n", lens.axes[2], scene.bounds.spheres[:3, blended])
-            for number, key in enumerate(view.blended if view.planar else ()):
-                plane = (key.bin.state or view.state).cutting_plane
-                if plane and view.batches[key].is_section:  # On one plane, they tie.
-                    nearness[group == number] = plane.point.dot(lens.axes[2])
-            by_depth = np.lexsort((scene.store.entity_at[blended], nearness))
-            group = group[by_depth]
-            for start, stop in runs(group):
-                batch = view.batches[view.blended[group[start]]]
-                pieces = [i for i, (program, _) in enumerate(batch.recipes) if program.blended]
-                # An entity's blended pieces must all be drawn before the next entity's.
-                step = 1 if len(pieces) > 1 else stop - start
-                firsts = range(len(slots) + start, len(slots) + stop, step)
-                sequence += [(batch, piece, first, step) for first in firsts for piece in pieces]
-            slots = np.concatenate([slots, blended[by_depth]])
+            blended, sorted_runs = self._back_to_front(view, lens, len(slots))
+            slots, sequence = np.concatenate([slots, blended]), sequence + sorted_runs
         rewritten = view.draw_list.slots.write(slots.astype(np.int32))
         if rewritten and view.structure_seen != scene.epochs.structure:
             self._device.stats.builds["drawlist"] += 1  # Seeing other entities is no rebuild.
@@ -92,8 +85,42 @@ class QueueSystem(esper.Processor):
             view.sequence, view.draw_list.runs = sequence, {}
             view.queueing.epoch += 1
 
-    def _view_block(self, view: Viewpoint, lens: Lens) -> np.ndarray:
-        """The uniform block `View`."""
+    def _back_to_front(self, view: Viewpoint, lens: Lens, offset: int) -> tuple[Rows, list[Run]]:
+        scene = self._scene
+        members = [view.order[slice(*view.groups[group])] for group in view.blended]
+        numbers = np.repeat(np.arange(len(members)), list(map(len, members)))
+        slots = np.concatenate(members)
+        nearness = np.einsum("i,in->n", lens.axes[2], scene.bounds.spheres[:3, slots])
+        for number, group in enumerate(view.blended if view.planar else ()):
+            plane = (group.bin.state or view.state).cutting_plane
+            if plane and view.batches[group].is_section:  # On one plane, they tie.
+                nearness[numbers == number] = plane.point.dot(lens.axes[2])
+        by_depth = np.lexsort((scene.store.entity_at[slots], nearness))
+        numbers, sequence = numbers[by_depth], []
+        for start, stop in runs(numbers):
+            batch = view.batches[view.blended[numbers[start]]]
+            pieces = [
+                i for i, recipe in enumerate(batch.recipes) if _stage(view, recipe) == "blended"
+            ]
+            # An entity's blended pieces must all be drawn before the next entity's.
+            step = 1 if len(pieces) > 1 else stop - start
+            firsts = range(offset + start, offset + stop, step)
+            sequence += [(batch, piece, first, step) for first in firsts for piece in pieces]
+        return slots[by_depth], sequence
+
+    def _aim(self, view: Viewpoint, lens: Lens, content: object) -> None:
+        """Fill the uniform block `View`."""
+        timed = view.timed or (view.passes is not None and view.passes.timed)
+        fog, sky = view.lighting.fog, view.passes is not None and view.passes.sky is not None
+        settings = (
+            *(view.pixel_ratio, *lens.size, self._scene.time if timed else 0),
+            MAX_HALF_FLOAT if view.effects else 1,
+            *(lens.rays if sky else (0,) * 12),
+            *(fog.numbers(view.background) if fog else (0,) * 8),
+        )
+        inputs = (view.culling.inputs, settings, view.unbounded and content)
+        if inputs == view.aiming.inputs:
+            return
         near, far = self._depth_limits(view, lens)
         with np.errstate(all="ignore"):
             eye = np.array(lens.eye)
@@ -104,15 +131,25 @@ class QueueSystem(esper.Processor):
             projection = lens.projection(near, far, zero_to_one=self._device.precise_depth)
             z, w = projection[2:, 2:] * (-1, 1)  # By depth, which is -z.
             z = z if self._device.precise_depth else (z + w) / 2
-            clip = (projection @ from_offset).T.ravel()
-            rows = [clip, -from_offset[2], z, w, rounded, [view.pixel_ratio, *lens.size, 0, 0]]
-            return np.concatenate(rows, dtype=np.float32, casting="unsafe")
+            clip = projection @ from_offset
+            rows = [clip.T.ravel(), -from_offset[2], z, w, rounded, settings]
+            block = np.concatenate(rows, dtype=np.float32, casting="unsafe")
+            clip[:, 3] -= clip[:, :3] @ rounded
+        view.clip_from_world = clip
+        view.aiming.epoch += view.draw_list.view.write(block)
+        view.aiming.inputs = inputs
 
     def _depth_limits(self, view: Viewpoint, lens: Lens) -> tuple[float, float]:
         spans = [view.depth_range, *(self._span_of(view, lens, key) for key in view.unbounded)]
         nears, fars = zip(
             *[span for span in spans if span and span[1] > 0] or [(1, 2)], strict=True
         )
+        if any(math.isinf(group.bin.reach) for group in view.unbounded):
+            # Nothing says where a shader puts their vertices, so there must be room for anywhere.
+            nears, fars = (
+                (max(fars) * least_near(self._device) * lens.perspective,),
+                (100 * max(fars),),
+            )
         slack = 0.01 * max(fars)
         near = lens.near or (0.9 * min(nears) if lens.perspective else max(0, min(nears) - slack))
         if lens.far is None:
@@ -130,3 +167,22 @@ class QueueSystem(esper.Processor):
         depths = (np.array(lens.eye) - matrices[..., 3] - offsets) @ np.array(lens.axes[2])
         ahead = depths + radii > 0
         return depth_range(depths[ahead], radii[ahead], least_near(self._device))
+
+
+def _stage(view: Viewpoint, recipe: Recipe) -> str:
+    pipeline = recipe.inputs.pipeline
+    if view.casting or not pipeline.blended:
+        return "opaque"
+    return "weighted" if pipeline.weighted else "blended"
+
+
+def _runs(view: Viewpoint, output: str) -> list[tuple[Draw, int, int]]:
+    draws = [
+        (batch.draws(output)[piece], first, count) for batch, piece, first, count in view.sequence
+    ]
+    if output == "color" and view.passes is not None:
+        if view.weighted_runs > view.opaque_runs:
+            draws.insert(view.weighted_runs, (view.passes.weighted(), 0, 1))
+        if view.passes.sky is not None:
+            draws.insert(view.opaque_runs, (view.passes.sky, 0, 1))
+    return draws

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 from weakref import ref
 
 from ecsgl.components.drawable import Piece
-from ecsgl.components.material import Style
+from ecsgl.components.fitting import check_body, sub_materials
+from ecsgl.components.material import Material
+from ecsgl.components.picture import Picture
+from ecsgl.components.shader import CHANNELS
+from ecsgl.components.style import Style
 from ecsgl.components.texture import Map
 from ecsgl.core.cache import Family
 from ecsgl.core.parts import Part
@@ -16,10 +21,13 @@ from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
 from ecsgl.systems.layers import add_layers, is_translucent
+from ecsgl.systems.setup import Setup
+from ecsgl.systems.textures import add_light_textures, add_shader_textures
 
 # Sections on one plane are pushed back by this much each, so that the later entity is on top.
 _SECTION_SLOPE, _SECTION_UNITS = 0.25, 256
 _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of them.
+_BLENDING = ("blend", "additive", "oit")
 
 
 class Recipe(NamedTuple):
@@ -27,79 +35,166 @@ class Recipe(NamedTuple):
     inputs: Inputs
 
 
-def recipes(held: Holdings, bin: Bin, piece: Piece, index: int, sink: int) -> list[Recipe]:
-    """`index` numbers the piece in its drawable, and `sink` counts the sliced groups above it."""
-    geometry, texcoords = piece.mesh.parts
-    if not len(geometry.arrays.get("faces", geometry.arrays["positions"])):
-        return []
-    walk, surface = piece.walk, geometry.corners >= 3
-    style = walk.material.look if walk.material else bin.material
-    color_map = _color_map(bin, piece, style)
-    clear_map = color_map is not None and color_map.image.translucent
-    translucent = bin.faded or texcoords.translucent or clear_map or is_translucent(piece)
-    blended = style.alpha_mode == "blend" or (style.alpha_mode == "auto" and translucent)
+class Recipes:
+    """Iterate for the recipes of a piece, which takes the leases that they need."""
 
-    def family(part: Part) -> Family | None:
+    def __init__(
+        self, held: Holdings, bin: Bin, setup: Setup, piece: Piece, index: int, first_face: int
+    ) -> None:
+        """`index` numbers the piece in its drawable; the earlier ones have `first_face` faces."""
+        self._held, self._bin, self._setup, self._around = held, bin, setup, setup.around
+        self._piece, self._walk, self._index, self._first_face = (
+            piece,
+            piece.walk,
+            index,
+            first_face,
+        )
+        self._geometry, self._texcoords = piece.mesh.parts
+        self._surface = self._geometry.corners >= 3 and not piece.walk.volume
+
+    def __iter__(self) -> Iterator[Recipe]:
+        bin, own, every = self._bin, self._walk.material, (0, self._geometry.faces)
+        if not self._geometry.faces:
+            return
+        if own is not None:
+            yield from self._of(own.look, own, every)
+        elif bin.table is None:
+            yield from self._of(bin.material, None, every)
+        else:
+            for number in sub_materials(self._piece.mesh, len(bin.table)):
+                material, style = bin.table[number]
+                yield from self._of(style, material, self._geometry.ranges[number])
+
+    def _of(
+        self, style: Style, material: Material | None, faces: tuple[int, int]
+    ) -> Iterator[Recipe]:
+        """Without a material, each entity's own is used."""
+        casting = self._around.casting
+        casts = self._surface and style.casts_shadows and style.alpha_mode != "additive"
+        if casting and not casts:
+            return
+        if self._walk.volume:
+            style = style._replace(code=None, feeds=(), maps=())
+        check_body(self._piece.mesh, style)
+        maps = self._maps(style)
+        patchy = self._texcoords.translucent or (
+            "color" in maps and maps["color"].image.translucent
+        )
+        mode = style.alpha_mode
+        if mode == "auto":
+            mode = "blend" if self._bin.faded or patchy or is_translucent(self._piece) else "opaque"
+        if casting and mode in _BLENDING and (patchy or style.code):
+            mode = "mask"
+
+        inputs = Inputs(self._geometry.corners, self._pipeline(style, mode), faces=faces)
+        inputs.uniforms["blending"] = (mode in _BLENDING, mode != "additive")
+        inputs.uniforms["first_face"] = self._first_face + faces[0]
+        if material is not None:
+            inputs.uniforms["own_material"] = self._held.material(material)
+        key = self._key(style, mode, maps, inputs)
+        recipe = Recipe(replace(key, own_material=material is not None), inputs)
+        yield recipe
+        for name, clear in style.strokes if self._surface and not casting else ():
+            yield _stroke(recipe, name, blended=clear or self._bin.faded)
+
+    def _key(self, style: Style, mode: str, maps: dict[str, Map], inputs: Inputs) -> ProgramKey:
+        """Adds to `inputs` what the key reads."""
+        held, walk, around, carried = self._held, self._walk, self._around, self._texcoords.arrays
+        inputs.add_arrays(held.arrays(self._geometry, self._family(self._geometry)))
+        lit = (
+            style.lit
+            and "normals" in inputs.attributes
+            and not (walk.sliced or walk.volume or around.casting)
+        )
+        physical = lit and style.physical
+        colored = not around.casting or mode == "mask" or style.code is not None
+        wanted = {"color": colored, "metallic_roughness": physical}
+        maps = {name: look for name, look in maps.items() if wanted.get(name, lit)}
+        layers = () if around.casting else add_layers(held, inputs, self._piece)
+        vertex_colors = colored and "colors" in carried
+        if carried and (
+            vertex_colors or maps or style.code or any(x.source == "texture" for x in layers)
+        ):
+            inputs.add_arrays(held.arrays(self._texcoords, self._family(self._texcoords)))
+        image = maps["color"].image if "color" in maps else None
+        premultiplied = (
+            image is not None
+            and image.translucent
+            and (mode in _BLENDING or isinstance(image, Picture))
+        )
+        usages = {"color": "premultiplied" if premultiplied else "color", "emissive": "color"}
+        for name, look in maps.items():
+            moved = f"{name}_uv" in dict(style.layout) or (
+                style.code and style.code.vertex.mentions("uv")
+            )
+            tiles = bool(moved) or self._texcoords.tiles
+            inputs.textures[f"{name}_map"] = held.map(look, usages.get(name, "linear"), tiles=tiles)
+        if lit:
+            add_light_textures(held, inputs, around, physical=physical)
+        return ProgramKey(
+            corners=self._geometry.corners,
+            stroke="wireframe" if style.wireframe and self._surface else "",
+            mirrored=self._bin.mirrored,
+            large_points=style.large_points,
+            lit=lit,
+            physical=physical,
+            flat=style.flat,
+            double_sided=style.double_sided,
+            masked=mode == "mask",
+            weighted=inputs.pipeline.weighted,
+            vertex_colors=vertex_colors,
+            tangents="tangents" in carried,
+            second_uvs="uvs2" in carried,
+            maps=tuple(maps),
+            premultiplied=premultiplied,
+            layers=layers,
+            volume=(walk.volume.rendering if walk.ray_cast else "section") if walk.volume else "",
+            layout=style.layout,
+            code=style.code,
+            samplers=add_shader_textures(held, inputs, style, around),
+            feeds=tuple(name for name, _ in style.feeds),
+            lights=around.lights,
+            fog=around.fog and not walk.sliced,
+        )
+
+    def _pipeline(self, style: Style, mode: str) -> Pipeline:
+        walk, casting, sink = self._walk, self._around.casting, self._setup.sink
+        if walk.ray_cast:
+            return Pipeline(True, "front", self._bin.mirrored, ray_cast=True)
+        # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
+        one_sided = self._surface and not (
+            style.double_sided or style.wireframe or casting == "parallel"
+        )
+        offset: tuple[float, float] = (1, 2) if casting else (style.relief, style.relief * 64)
+        if walk.volume:
+            offset = (_CONTOUR_ROOM + sink * _SECTION_SLOPE, (sink + 1) * _SECTION_UNITS)
+        cull = "back" if one_sided else None
+        return Pipeline(mode in _BLENDING, cull, self._bin.mirrored, offset, weighted=mode == "oit")
+
+    def _maps(self, style: Style) -> dict[str, Map]:
+        walk, entity_map = self._walk, self._bin.texture
+        if walk.volume or self._texcoords.arrays.keys().isdisjoint(("uvs", "uvs2")):
+            return {}
+        maps = {name: look for name, look in style.maps if name in CHANNELS}
+        if walk.texture is not None:
+            maps["color"] = walk.texture.look
+        elif entity_map is not None and not (walk.material and "color" in maps):
+            maps["color"] = entity_map
+        return {
+            name: maps[name]
+            for name in sorted(maps)
+            if maps[name].image is not self._around.own_picture
+        }
+
+    def _family(self, part: Part) -> Family | None:
         """A part that depends on the view state is one of its drawable's variants."""
-        name = (ref(bin.drawable), index, part.kind)
-        return Family(name, walk.own_memory) if walk.fields else None
-
-    inputs = Inputs(geometry.corners, Pipeline(blended, "back", bin.mirrored))
-    inputs.add_arrays(held.arrays(geometry, family(geometry)))
-    layers = add_layers(held, inputs, piece)
-    vertex_colors = "colors" in texcoords.arrays
-    if vertex_colors or color_map or any(layer.source == "texture" for layer in layers):
-        inputs.add_arrays(held.arrays(texcoords, family(texcoords)))
-    if color_map is not None:
-        premultiply = blended and clear_map
-        inputs.textures["color_map"] = held.map(color_map, texcoords, premultiply=premultiply)
-    if walk.material is not None:
-        inputs.uniforms["own_material"] = held.material(walk.material)
-
-    key = ProgramKey(
-        corners=geometry.corners,
-        stroke="wireframe" if style.wireframe and surface and not walk.volume else "",
-        mirrored=bin.mirrored,
-        large_points=style.large_points,
-        lit=style.lit and not (walk.sliced or walk.volume) and "normals" in inputs.attributes,
-        flat=style.flat,
-        double_sided=style.double_sided,
-        blended=blended or walk.ray_cast,
-        vertex_colors=vertex_colors,
-        color_map=color_map is not None,
-        premultiplied=blended and clear_map,
-        layers=layers,
-        volume=(walk.volume.rendering if walk.ray_cast else "section") if walk.volume else "",
-        own_material=walk.material is not None,
-        layout=style.layout,
-    )
-    pipeline = inputs.pipeline
-    if walk.ray_cast:
-        pipeline = replace(pipeline, blended=True, cull="front", ray_cast=True)
-    elif walk.volume:
-        offset = (_CONTOUR_ROOM + sink * _SECTION_SLOPE, (sink + 1) * _SECTION_UNITS)
-        pipeline = replace(pipeline, cull=None, offset=offset)
-    elif key.stroke or not surface:
-        pipeline = replace(pipeline, cull=None)
-    else:
-        cull = None if style.double_sided else "back"
-        pipeline = replace(pipeline, cull=cull, offset=(style.relief, style.relief * 64))
-    main = Recipe(key, replace(inputs, pipeline=pipeline))
-    strokes = style.strokes if surface and not walk.volume else ()
-    return [main, *(_stroke(main, name, clear or bin.faded) for name, clear in strokes)]
+        name = (ref(self._bin.drawable), self._index, part.kind)
+        return Family(name, self._walk.own_memory) if self._walk.fields else None
 
 
-def _color_map(bin: Bin, piece: Piece, style: Style) -> Map | None:
-    walk, own = piece.walk, dict(style.maps).get("color")
-    if walk.volume or "uvs" not in piece.mesh.parts[1].arrays:
-        return None
-    if walk.texture:
-        return walk.texture.look
-    return (own or bin.texture) if walk.material else (bin.texture or own)
-
-
-def _stroke(surface: Recipe, name: str, blended: bool) -> Recipe:
+def _stroke(surface: Recipe, name: str, *, blended: bool) -> Recipe:
     """A surface's edges or outline, in their own plain colour."""
-    plain = {"lit": False, "vertex_colors": False, "color_map": False}
-    key = replace(surface.key, stroke=name, blended=blended, layers=(), **plain)  # type: ignore[arg-type]
-    return Recipe(key, replace(surface.inputs, pipeline=Pipeline(blended, cull=None)))
+    key = replace(surface.key, stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
+    uniforms = surface.inputs.uniforms | {"blending": (blended, True)}
+    inputs = replace(surface.inputs, pipeline=Pipeline(blended, cull=None), uniforms=uniforms)
+    return Recipe(replace(key, masked=False, weighted=False), inputs)

@@ -9,7 +9,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.target import ColorTarget, IdTarget, Rect, Target
 from ecsgl.systems.scene import Scene
-from ecsgl.systems.viewpoint import Canvas
+from ecsgl.systems.viewpoint import Canvas, Viewpoint
 
 _TARGETS = {"color": ColorTarget, "ids": IdTarget}
 
@@ -17,8 +17,7 @@ _TARGETS = {"color": ColorTarget, "ids": IdTarget}
 class RenderSystem(esper.Processor):
     def __init__(self, scene: Scene, device: Device) -> None:
         self._scene, self._device = scene, device
-        tables = {"entity_table": scene.entities, "material_table": scene.materials.table}
-        self._renderer = Renderer(device, tables)
+        self._renderer = Renderer(device, scene.entities, scene.materials.table)
 
     def process(self, canvases: list[Canvas], output: str) -> None:
         for canvas in canvases:
@@ -28,33 +27,45 @@ class RenderSystem(esper.Processor):
         stats = self._device.stats
         painted: list[Rect] = []
         layout = (target, canvas.background, [(view, view.rect) for view in canvas.views])
-        if layout != canvas.layouts.get(output):
+        if layout != canvas.layouts.pop(output, None):  # After a failure, all is drawn again.
             painted.append((0, 0, *canvas.size))
             if not any(view.rect == painted[0] for view in canvas.views):
                 target.begin(None, _premultiplied(canvas.background))
                 target.resolve()
         for view in canvas.views:
-            numbers = self._scene.epochs.numbers if view.sequence else None
-            inputs = (view.queueing.epoch, view.aiming.epoch, numbers, view.background)
-            if inputs == view.drawn.get(output) and not any(
-                _overlap(view.rect, r) for r in painted
-            ):
-                continue
-            view.draw_list.rect, view.draw_list.background = (
-                view.rect,
-                _premultiplied(view.background),
-            )
-            canvas.layouts.pop(output, None)  # If this fails, everything is drawn again.
-            with self._device.checked("draw"):
-                self._renderer.render(target, view.draw_list, output)
-            view.drawn[output] = inputs
-            painted.append(view.rect)
-            if output == "color":
-                stats.drawn += len(view.visible)
-                stats.culled += view.culled
+            covered = any(_overlap(view.rect, rect) for rect in painted)
+            if self.render_view(view, target, output, force=covered):
+                painted.append(view.rect)
+                stats.drawn += len(view.visible) * (output == "color")
+                stats.culled += view.culled * (output == "color")
         canvas.layouts[output] = layout
         if painted and isinstance(target, ColorTarget):
             canvas.pictures += 1
+
+    def render_view(self, view: Viewpoint, target: Target, output: str, *, force: bool) -> bool:
+        """Draw a view if it is out of date. True if it was."""
+        scene, draw_list = self._scene, view.draw_list
+        shadows = [shadow.drawings for _, shadow in view.shadow_maps if output == "color"]
+        inputs = (
+            target,
+            view.rect,
+            view.queueing.epoch,
+            view.aiming.epoch,
+            view.background,
+            shadows,
+        )
+        stale = force or inputs != view.drawn.get(output)
+        if stale or scene.changed_since(
+            view.numbers_drawn[output], view.visible, shapes_only=view.shapes_only
+        ):
+            stale, view.drawn[output] = True, None
+            draw_list.rect, draw_list.background = view.rect, _premultiplied(view.background)
+            with self._device.checked("draw"):
+                scene.feeds.upload()
+                self._renderer.render(target, draw_list, output)
+            view.drawings += output != "ids"
+        view.drawn[output], view.numbers_drawn[output] = inputs, scene.epochs.numbers
+        return stale
 
     def _target(self, canvas: Canvas, output: str) -> Target:
         old = canvas.targets.get(output)

@@ -6,13 +6,15 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
+from ecsgl.components.picture import Picture
 from ecsgl.components.texture import Image
 from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.parts import Part
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.images import FlatImage, PictureImage, Sampler, VolumeImage
 from ecsgl.gpu.program import Program
-from ecsgl.gpu.resources import ColorImage, Mirror, Resource, Sampler, VertexArrays, VolumeImage
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.gpu.resources import Mirror, Resource, VertexArrays
+from ecsgl.shaders.key import PassKey, ProgramKey
 
 R = TypeVar("R", bound=Resource)
 M = TypeVar("M", bound=Mirror)
@@ -41,11 +43,10 @@ class Resources:
     def arrays(self, part: Part, family: Family | None) -> Lease[Key, VertexArrays]:
         return self._mirror(part, None, lambda: VertexArrays(self.device), family)
 
-    def image(self, image: Image, *, premultiply: bool) -> Lease[Key, ColorImage]:
-        variant = "premultiplied" if premultiply else None
-        return self._mirror(
-            image, variant, lambda: ColorImage(self.device, premultiply=premultiply)
-        )
+    def image(self, image: Image, usage: str) -> Lease[Key, FlatImage]:
+        if isinstance(image, Picture):
+            return self._mirror(image, None, lambda: PictureImage(self.device))
+        return self._mirror(image, usage, lambda: FlatImage(self.device, usage))
 
     def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
         return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
@@ -55,7 +56,7 @@ class Resources:
             Key((filter, wrap), "sampler"), lambda: Sampler(self.device, filter, wrap)
         )
 
-    def program(self, key: ProgramKey) -> Lease[Key, Program]:
+    def program(self, key: ProgramKey | PassKey) -> Lease[Key, Program]:
         key = key.canonical()
         return self._fixed(Key(key, "program"), lambda: Program(self.device, key), _PROGRAMS)
 

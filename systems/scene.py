@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.components.hierarchy import Layers
 from ecsgl.core import maths
-from ecsgl.core.rows import NO_ROWS, Rows, grown
+from ecsgl.core.rows import NO_ROWS, Rows, as_index, grown
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import Table
 from ecsgl.systems.bins import Bins
 from ecsgl.systems.bounds import Bounds
+from ecsgl.systems.feeds import Feeds
 from ecsgl.systems.materials import MaterialRows
 from ecsgl.world.world import World
 
@@ -47,6 +49,10 @@ class Scene:
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
+        self.time = 0.0
+        # The value of `epochs.numbers` when each slot's matrix, and the rest of its row, changed.
+        self.placed, self.dressed = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self.feeds = Feeds(device, self.store)
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
@@ -59,6 +65,7 @@ class Scene:
             self.tint = grown(self.tint, capacity, 1)
             self.hidden = grown(self.hidden, capacity)
             self.layers = grown(self.layers, capacity)
+            self.placed, self.dressed = grown(self.placed, capacity), grown(self.dressed, capacity)
             self.bins.reserve(capacity)
             self.bounds.reserve(capacity)
 
@@ -70,9 +77,40 @@ class Scene:
         shown = np.array([own is None or not own.names.isdisjoint(layers.names) for own in owns])
         return slots.compress(shown[self.layers[slots]])
 
+    def unbounded(self, slots: Rows) -> NDArray[np.bool_] | None:
+        """Which of the slots have no known bounds. None if no slot at all is like that."""
+        wild = np.isinf(self.bins.reach)
+        if not (self.bounds.unknown or wild.any()):
+            return None
+        unknown: NDArray[np.bool_] = ~self.bounds.known[self.links["drawable"].of[slots]]
+        return unknown | wild[self.bins.of[slots]]
+
+    def stamp(self, stamps: NDArray[np.int64], changed: Rows) -> None:
+        if len(changed):
+            self.epochs.numbers += 1
+            stamps[as_index(changed)] = self.epochs.numbers
+
+    def changed_since(self, epoch: int, slots: Rows, *, shapes_only: bool) -> bool:
+        """Whether the numbers of any of these slots are newer than a value of `epochs.numbers`."""
+        if epoch == self.epochs.numbers or not len(slots):
+            return False
+        index = as_index(slots)
+        return bool(
+            self.placed[index].max() > epoch
+            or (
+                not shapes_only
+                and max(
+                    self.dressed[index].max(),
+                    self.materials.stamps[self.links["material"].of[index]].max(),
+                )
+                > epoch
+            )
+        )
+
     def refresh_bounds(self) -> None:
-        self.epochs.places += self.bounds.refresh(self.matrix)
+        self.epochs.places += self.bounds.refresh(self.matrix, self.bins)
 
     def release(self) -> None:
+        self.feeds.sweep()
         self.entities.release()
         self.materials.table.release()

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ecsgl.components.effects import Effect
 from ecsgl.components.hierarchy import Layers
+from ecsgl.components.picture import Picture
 from ecsgl.components.view_state import State
 from ecsgl.core.colors import BLACK
 from ecsgl.core.rows import NO_ROWS, Rows
@@ -17,6 +22,7 @@ from ecsgl.world.views import IsView
 
 if TYPE_CHECKING:
     from ecsgl.systems.batch import Batch, Group
+    from ecsgl.systems.passes import Passes
 
 
 class Stage:
@@ -30,19 +36,25 @@ class Stage:
 class Viewpoint:
     """One view as the systems see it. Each group of attributes is written by the step named."""
 
-    def __init__(self, device: Device, tag: IsView) -> None:
-        self.tag = tag
+    def __init__(self, device: Device, tag: IsView | None) -> None:
+        self.tag = tag  # None for a shadow map.
+        self.casting = ""  # For a shadow map: whether its light's rays are "parallel" or "radial".
         # The window.
         self.rect: Rect = (0, 0, 1, 1)
         self.pixel_ratio = 1.0
         self.background = BLACK
+        self.effects: tuple[Effect, ...] = ()
+        self.picture: Picture | None = None  # If a texture shows this view.
         # Cull.
         self.culling = Stage()
         self.lens: Lens | None = None
         self.state = State()
         self.layers: Layers | None = None
         self.visible: Rows = NO_ROWS
+        self.levels: Rows | None = None  # Of detail, for each visible slot.
         self.culled = 0
+        self.lighting = Lighting()
+        self.shadow_maps: list[tuple[Hashable, Viewpoint]] = []
         self.depth_range: tuple[float, float] | None = None
         # Prepare.
         self.grouping, self.batching = Stage(), Stage()
@@ -51,23 +63,30 @@ class Viewpoint:
         self.batches: dict[Group, Batch] = {}
         self.planar = False  # Whether any group's state has a plane.
         self.sinks: dict[Group, int] = {}
-        self.lighting = Lighting()
+        self.passes: Passes | None = None
         # Queue.
         self.sorting, self.queueing, self.aiming = Stage(), Stage(), Stage()
         self.structure_seen = 0
         self.sequence: list[tuple[Batch, int, int, int]] = []  # Batch, piece, first and count.
         self.blended: list[Group] = []
+        self.opaque_runs = self.weighted_runs = 0  # Where each kind ends in `sequence`.
+        self.timed = self.shapes_only = False
         self.unbounded: list[Group] = []
+        self.clip_from_world = np.eye(4)
         self.draw_list = DrawList(device)
         # Render.
         self.drawn: dict[str, object] = {}  # What each output was last drawn from.
+        self.numbers_drawn: dict[str, int] = {}
+        self.drawings = 0  # How often anything but its ids has been drawn.
 
     def clear(self) -> None:
         """Let go of all leases. The next frame takes those that it needs."""
         for batch in self.batches.values():
             batch.release()
         self.batches, self.draw_list.runs = {}, {}
-        self.sequence = []
+        if self.passes is not None:
+            self.passes.release()
+        self.sequence, self.passes, self.shadow_maps, self.draw_list.effects = [], None, [], []
         self.batching.inputs = None
         self.batching.epoch += 1
 

@@ -74,6 +74,11 @@ class DesktopContext(Context):
         else:
             glfw.poll_events()
 
+    @staticmethod
+    def wake() -> None:
+        """End a `poll` that is waiting. Any thread may call it."""
+        glfw.post_empty_event()
+
     @property
     def refresh_rate(self) -> float:
         monitor = glfw.get_primary_monitor()

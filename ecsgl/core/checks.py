@@ -5,7 +5,7 @@ A check takes a label such as "Camera.fov" and a value, and returns the value to
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -92,6 +92,13 @@ def instance(kind: type[T]) -> Check[T]:
 
 
 text = instance(str)
+
+
+def mapping(label: str, value: Any) -> Mapping[Any, Any]:
+    """None stands for an empty one."""
+    if not isinstance(value, Mapping | None):
+        raise BadTypeError(f"{label} must be a dict, not {brief(value)}.")
+    return value or {}
 
 
 def optional(check: Check[T]) -> Check[T | None]:

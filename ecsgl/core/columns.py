@@ -29,7 +29,7 @@ class Field(property, Generic[T]):
         self.layout = struct.Struct(kind.code * (kind.shape or (1,))[0])
 
     def __set_name__(self, owner: type[Column], name: str) -> None:
-        self.name, self.label = name, f"{owner.__name__}.{name}"
+        self.owner, self.name, self.label = owner, name, f"{owner.__name__}.{name}"
         self.default = self.kind.cell(self.label, self._given)
         self.index = len(owner.fields)
         owner.fields = {**owner.fields, name: self}
@@ -62,6 +62,9 @@ class Field(property, Generic[T]):
                     batch.take_row(self, slot)
 
         return read, write
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.owner, self.name)
 
     if TYPE_CHECKING:
 

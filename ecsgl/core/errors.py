@@ -35,6 +35,14 @@ class GraphicsError(EcsglError, RuntimeError):
     """The graphics driver is missing, or refused a request."""
 
 
+class ShaderError(GraphicsError, ValueError):
+    """GLSL that does not compile. `code` is that of the shader that the program was made for."""
+
+    def __init__(self, message: str, code: object = None) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 class FileError(EcsglError, OSError):
     """A file that cannot be read or written."""
 

@@ -40,9 +40,10 @@ class Marks:
         """Hand the marks to every reader."""
         if not self.touched:
             return
+        self.touched = False  # First, so that a mark made on another thread meanwhile is kept.
         flags = np.frombuffer(self.flags, bool)
         rows = flags.nonzero()[0]
-        flags[rows] = self.touched = False
+        flags[rows] = False
         for ref in self._readers:
             if reader := ref():
                 reader.unread = merge(reader.unread, rows)

@@ -169,7 +169,7 @@ def as_region(label: str, value: Any, shape: tuple[int, ...]) -> Region:
     if value is None:
         return ()
     axes = value if isinstance(value, tuple) else (value,)
-    axes = tuple(slice(a.start, a.stop, a.step) if isinstance(a, range) else a for a in axes)
+    axes = tuple(map(_as_slice, axes))
     try:
         ends = [axis.indices(size) for axis, size in zip(axes, shape[: len(axes)], strict=True)]
     except (AttributeError, TypeError, ValueError):
@@ -180,6 +180,13 @@ def as_region(label: str, value: Any, shape: tuple[int, ...]) -> Region:
     if any(step != 1 for _, _, step in ends):
         raise BadValueError(f"{label} cannot have a step: {brief(value)}. Step inside the block.")
     return tuple(slice(start, max(start, stop)) for start, stop, _ in ends)
+
+
+def _as_slice(axis: Any) -> Any:
+    """One index keeps its axis, so that the block always has the array's own dimensions."""
+    if isinstance(axis, int | np.integer):
+        return slice(axis, axis + 1 or None)
+    return slice(axis.start, axis.stop, axis.step) if isinstance(axis, range) else axis
 
 
 @contextmanager

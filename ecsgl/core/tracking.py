@@ -58,6 +58,10 @@ class Tracked:
             self._watchers = {ref: times for ref, times in watchers.items() if ref() is not None}
             self._crowded = 2 * len(self._watchers) + 16
 
+    @property
+    def watched(self) -> bool:
+        return any(ref() is not None for ref in self._watchers or ())
+
     def unwatch(self, watcher: Watcher) -> None:
         ref, watchers = weakref.ref(watcher), self._watchers or {}
         if (times := watchers.pop(ref, 0)) > 1:
@@ -126,7 +130,9 @@ class Tracked:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
-            self.__dict__[name] = value = value if name[0] == "_" else _frozen(value)
+            self.__dict__[name] = value = (
+                _frozen(value) if name[0] != "_" or type(value) is dict else value
+            )
             for asset in _assets_in(value):
                 asset.watch(self)
 
@@ -180,7 +186,7 @@ def _same(a: Any, b: Any) -> bool:
     return isinstance(a, _IMMUTABLE) and bool(a == b)
 
 
-_IMMUTABLE = (Tracked, tuple, frozenset, str, bytes, int, float, np.generic, type(None))
+_IMMUTABLE = (Tracked, property, tuple, frozenset, str, bytes, int, float, np.generic, type(None))
 
 
 def _frozen(value: Any) -> Any:

@@ -66,7 +66,16 @@ def read_gifti(path: Path) -> Node:
 
 
 def _voxels(path: Path) -> tuple[Array, Array]:
-    image = require("nibabel", "brain").load(path, mmap=False)
+    nibabel = require("nibabel", "brain")
+    # From a stream, since given a name, nibabel rewrites the letter case of its suffix.
+    with nibabel.openers.Opener(path) as file:
+        second = nibabel.Nifti2Header.may_contain_header(file.read(540))
+        file.seek(0)
+        image = (nibabel.Nifti2Image if second else nibabel.Nifti1Image).from_stream(file.fobj)
+        return _read(image, path), image.affine
+
+
+def _read(image: Any, path: Path) -> Array:
     shape, dtype = image.shape, image.get_data_dtype()
     room = path.stat().st_size * (_BEST_GZIP_RATIO if path.suffix.lower() == ".gz" else 1)
     if math.prod(shape) * dtype.itemsize > room or math.prod(shape) > MAX_VOXELS:
@@ -80,7 +89,7 @@ def _voxels(path: Path) -> tuple[Array, Array]:
     if voxels.dtype.kind == "f" != dtype.kind:  # Scaled integers do not need 64 bits.
         voxels = voxels.astype(np.float32)
     space = (*shape, 1, 1)[:3]
-    return voxels.reshape(space if math.prod(shape[3:]) == 1 else (*space, -1)), image.affine
+    return voxels.reshape(space if math.prod(shape[3:]) == 1 else (*space, -1))
 
 
 def _gifti(path: Path) -> dict[str, list[Array]]:

@@ -10,10 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.images import Sampler
 from ecsgl.gpu.program import Program
-from ecsgl.gpu.resources import ColorImage, Sampler, VertexArrays, VolumeImage
+from ecsgl.gpu.resources import VertexArrays
+from ecsgl.gpu.target import ColorTarget, FloatTarget
 
-_MODES = {1: moderngl.POINTS, 2: moderngl.LINES, 3: moderngl.TRIANGLES, 4: moderngl.TRIANGLES}
+# By the corners of a face: the primitive, and how many vertices are drawn for one.
+_MODES = {
+    1: (moderngl.POINTS, 1),
+    2: (moderngl.LINES, 2),
+    3: (moderngl.TRIANGLES, 3),
+    4: (moderngl.TRIANGLES, 6),
+}
+BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
 
 @dataclass(frozen=True)
@@ -25,10 +34,12 @@ class Pipeline:
     mirrored: bool = False
     offset: tuple[float, float] = (0, 0)  # Away from the eye: pixels of slope, and least steps.
     ray_cast: bool = False  # It reads the depths drawn so far, in place of being tested by them.
+    weighted: bool = False  # It adds to the sums of order-independent transparency.
+    depth_test: bool = True
 
 
 class Sampled(NamedTuple):
-    image: ColorImage | VolumeImage
+    image: Any  # Its `texture` is looked up for each draw, since a table grows into a new one.
     sampler: Sampler
 
 
@@ -42,46 +53,54 @@ class Inputs:
     textures: dict[str, Sampled] = field(default_factory=dict)
     uniforms: dict[str, Any] = field(default_factory=dict)
 
+    faces: tuple[int, int] = (0, 1)  # The first, and how many.
+
     def add_arrays(self, arrays: VertexArrays, suffix: str = "") -> None:
         for name, buffer in arrays.buffers.items():
-            self.attributes[name + suffix] = buffer, arrays.formats[name]
+            own = "faces" if name == "grouped" else name.replace("attributes.", "user_", 1)
+            self.attributes[own + suffix] = buffer, arrays.formats[name]
 
 
 class Draw:
-    """One shape under one program, ready to be drawn for any range of a list of slots."""
+    """One shape under one program, ready to be drawn for any range of a list of slots.
+
+    Without attributes, it is one triangle over the whole view.
+    """
 
     def __init__(self, device: Device, program: Program, inputs: Inputs) -> None:
-        self._device, self._program = device, program
+        self._device, self.program = device, program
         self.pipeline = inputs.pipeline
-        self._mode = _MODES[inputs.corners]
+        self._mode, per_face = _MODES[inputs.corners]
+        self._start, self._vertices = (per_face * number for number in inputs.faces)
         content = [
             (buffer, format, f"in_{name}")
             for name, (buffer, format) in inputs.attributes.items()
             if program.takes(f"in_{name}")
         ]
         faces, _ = inputs.attributes.get("faces", (None, ""))
-        self._vertices = faces.size // 4 if faces else inputs.attributes["positions"][0].size // 12
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
-        self._slot = program.members["in_slot"].location
+        self._slot = program.members.get("in_slot")
         self._first: int | None = None
         self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
-            (program.unit(name), image.texture, sampler.sampler)
+            (program.unit(name), image, sampler.sampler)
             for name, (image, sampler) in inputs.textures.items()
             if name in program.members
         ]
 
     def render(self, slots: moderngl.Buffer, first: int, count: int) -> None:
-        if first != self._first:  # GL 3.3 has no base instance.
-            self._array.bind(self._slot, "i", slots, "i", offset=4 * first, stride=4, divisor=1)
+        if first != self._first and self._slot is not None:  # GL 3.3 has no base instance.
+            location = self._slot.location
+            self._array.bind(location, "i", slots, "i", offset=4 * first, stride=4, divisor=1)
             self._first = first
-        for unit, texture, sampler in self._textures:
-            texture.use(unit)
+        for unit, image, sampler in self._textures:
+            image.texture.use(unit)
             sampler.use(unit)
+        program = self.program
         for name, value in self._uniforms:
-            if self._program.values.get(name) != value:
-                self._program.members[name].value = self._program.values[name] = value
-        self._array.render(self._mode, self._vertices, instances=count)
+            if program.values.get(name) != value:
+                program.members[name].value = program.values[name] = value
+        self._array.render(self._mode, self._vertices, self._start, count)
 
     def release(self) -> None:
         self._device.discard(self._array)
@@ -90,10 +109,10 @@ class Draw:
 class Stream:
     """A buffer that is rewritten only where its content differs."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, size: int = 256) -> None:
         self._device = device
         self._content: NDArray[Any] = np.empty(0, np.uint32)
-        self.buffer = device.keep(device.gl.buffer(reserve=256, dynamic=True))
+        self.buffer = device.keep(device.gl.buffer(reserve=size, dynamic=True))
 
     def write(self, values: NDArray[Any]) -> bool:
         """Take over an array of 32-bit values. False if the buffer holds them already."""
@@ -122,6 +141,27 @@ class DrawList:
         self.rect = (0, 0, 1, 1)  # x, y, width and height in pixels, from the top left.
         self.background: tuple[float, ...] = (0, 0, 0, 1)  # Linear and premultiplied.
         self.runs: dict[str, list[tuple[Draw, int, int]]] = {}  # For each output.
+        self.effects: list[Draw] = []
+        self.shadow_atlas: moderngl.Texture | None = None
+        self._shadows: Stream | None = None
+        self._stages: list[ColorTarget] = []
+
+    @property
+    def shadows(self) -> Stream:
+        self._shadows = self._shadows or Stream(self._device, BLOCK_BYTES)
+        return self._shadows
+
+    def stages(self, samples: int) -> list[ColorTarget]:
+        """Float pictures for its effects: one for the scene, and up to two to go between."""
+        size, count = self.rect[2:], min(len(self.effects), 3)
+        while self._stages and (len(self._stages) > count or self._stages[-1].size != size):
+            self._stages.pop().release()
+        while len(self._stages) < count:
+            self._stages.append(FloatTarget(self._device, size, 1 if self._stages else samples))
+        return self._stages
 
     def release(self) -> None:
-        self._device.discard(self.slots.buffer, self.view.buffer, self.lights.buffer)
+        self.effects = []
+        self.stages(1)
+        streams = self.slots, self.view, self.lights, self._shadows
+        self._device.discard(*(stream.buffer for stream in streams if stream))

@@ -2,41 +2,57 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import moderngl
 
+from ecsgl.core.errors import GraphicsError, ShaderError
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources import Resource
-from ecsgl.shaders.generate import generate
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.shaders.generate import Source, generate
+from ecsgl.shaders.key import PassKey, ProgramKey
+from ecsgl.shaders.quoting import explain
 
-TABLE_UNITS = {"entity_table": 0, "material_table": 1}
-SCENE_DEPTH_UNIT = 2
-BLOCKS = {"View": 0, "Lights": 1}
+# What the renderer binds itself. No sampler object is ever bound to these units.
+UNITS = {
+    name: unit
+    for unit, name in enumerate(
+        (
+            "entity_table",
+            "material_table",
+            "shadow_atlas",
+            "scene_depth",
+            "before",
+            "sums",
+            "weights",
+        )
+    )
+}
+BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 
 
 class Program(Resource):
-    def __init__(self, device: Device, key: ProgramKey) -> None:
+    def __init__(self, device: Device, key: ProgramKey | PassKey) -> None:
         self._device = device
-        source = generate(key)
-        with device.checked("compile a program"):
-            self.gl = device.keep(device.gl.program(*source))
+        self.source = source = generate(key)
+        try:
+            with device.checked("compile a program"):
+                self.gl = device.keep(device.gl.program(*source[:3]))
+        except GraphicsError as error:
+            raise _blame(error, source, key) from None
         self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
         self.values: dict[str, object] = {}  # What its uniforms were last set to.
-        self._units: dict[str, int] = {}
-        for name in (*TABLE_UNITS, "scene_depth"):
-            self.unit(name)
-        for name, binding in BLOCKS.items():
-            if name in self.members:
-                self.members[name].binding = binding
+        self._units = dict(UNITS)
+        for name in UNITS.keys() & self.members.keys():
+            self.members[name].value = UNITS[name]
+        for name in BLOCKS.keys() & self.members.keys():
+            self.members[name].binding = BLOCKS[name]
 
     def unit(self, sampler: str) -> int:
-        """The texture unit of a sampler."""
+        """The texture unit of a sampler that the program has."""
         if sampler not in self._units:
-            self._units[sampler] = len(self._units)
-            if sampler in self.members:
-                self.members[sampler].value = self._units[sampler]
+            self.members[sampler].value = self._units[sampler] = len(self._units)
         return self._units[sampler]
 
     def takes(self, attribute: str) -> bool:
@@ -44,3 +60,10 @@ class Program(Resource):
 
     def release(self) -> None:
         self._device.discard(self.gl)
+
+
+def _blame(error: GraphicsError, source: Source, key: ProgramKey | PassKey) -> GraphicsError:
+    log = str(error)
+    stage = re.search(r"(vertex|fragment|geometry)_shader", log)
+    report = stage and explain(log, getattr(source, stage[1]), source.snippets)
+    return ShaderError(report or log, key.code) if report or key.code else error

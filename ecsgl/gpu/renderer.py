@@ -2,54 +2,98 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from typing import Any
 
 import moderngl
 
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import DrawList, Pipeline
-from ecsgl.gpu.program import BLOCKS, SCENE_DEPTH_UNIT, TABLE_UNITS
+from ecsgl.gpu.program import BLOCKS, UNITS
 from ecsgl.gpu.table import Table
-from ecsgl.gpu.target import Target
+from ecsgl.gpu.target import ColorTarget, Target
+
+_OVER = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+_SUM: Any = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA
 
 
 class Renderer:
-    def __init__(self, device: Device, tables: Mapping[str, Table]) -> None:
-        self._device, self._tables = device, tables
+    def __init__(self, device: Device, entities: Table, materials: Table) -> None:
+        self._device = device
+        self._tables = {"entity_table": entities, "material_table": materials}
 
     def render(self, target: Target, draw_list: DrawList, output: str) -> None:
+        self._bind(draw_list)
+        stages = draw_list.stages(target.samples) if output == "color" else []
+        scene = stages[0] if stages else target
+        scene.begin(None if stages else draw_list.rect, draw_list.background)
+        self._draw(scene, draw_list, output)
+        scene.resolve()
+        if stages:
+            assert isinstance(target, ColorTarget)
+            self._run_effects(stages, target, draw_list)
+
+    def _bind(self, draw_list: DrawList) -> None:
         for table in self._tables.values():
             table.upload()
         for name, table in self._tables.items():
             assert table.texture is not None
-            table.texture.use(TABLE_UNITS[name])
+            table.texture.use(UNITS[name])
         draw_list.view.buffer.bind_to_uniform_block(BLOCKS["View"])
         draw_list.lights.buffer.bind_to_uniform_block(BLOCKS["Lights"])
-        target.begin(draw_list.rect, draw_list.background)
+        if draw_list.shadow_atlas is not None:
+            draw_list.shadow_atlas.use(UNITS["shadow_atlas"])
+            draw_list.shadows.buffer.bind_to_uniform_block(BLOCKS["Shadows"])
 
-        runs, slots, pipeline = draw_list.runs[output], draw_list.slots.buffer, None
-        depths_copied = False
+    def _draw(self, target: Target, draw_list: DrawList, output: str) -> None:
+        runs, slots = draw_list.runs[output], draw_list.slots.buffer
+        colors = target if isinstance(target, ColorTarget) else None
+        pipeline, depths_copied = None, False
         for draw, first, count in runs:
-            if draw.pipeline is not pipeline and draw.pipeline != pipeline:
-                if draw.pipeline.ray_cast and output == "color" and not depths_copied:
-                    target.copy_depths().use(SCENE_DEPTH_UNIT)
+            new = draw.pipeline
+            if new is not pipeline and new != pipeline:
+                if colors and new.weighted != bool(pipeline and pipeline.weighted):
+                    self._switch_sums(colors, begin=new.weighted)
+                if colors and new.ray_cast and not depths_copied:
+                    colors.copy_depths().use(UNITS["scene_depth"])
                     depths_copied = True  # What is opaque comes first, so they change no more.
-                self._apply(target, draw.pipeline, blending=output == "color")
-            pipeline = draw.pipeline
+                self._apply(target, new, blending=colors is not None)
+            pipeline = new
             draw.render(slots, first, count)
-        target.resolve()
         self._device.stats.draw_calls += len(runs)
+
+    def _switch_sums(self, target: ColorTarget, *, begin: bool) -> None:
+        if begin:
+            target.begin_sums()
+        else:
+            for name, texture in zip(("sums", "weights"), target.end_sums(), strict=True):
+                texture.use(UNITS[name])
 
     def _apply(self, target: Target, pipeline: Pipeline, *, blending: bool) -> None:
         gl, blend = self._device.gl, blending and pipeline.blended
         gl.enable_only(
             moderngl.PROGRAM_POINT_SIZE
-            | moderngl.DEPTH_TEST * (not (blend and pipeline.ray_cast))
+            | moderngl.DEPTH_TEST * (pipeline.depth_test and not (blend and pipeline.ray_cast))
             | moderngl.CULL_FACE * bool(pipeline.cull)
             | moderngl.BLEND * blend
         )
         gl.cull_face = pipeline.cull or "back"
         gl.front_face = "cw" if pipeline.mirrored else "ccw"
         gl.polygon_offset = -pipeline.offset[0], -pipeline.offset[1]  # Far depths are the least.
-        gl.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+        gl.blend_func = _SUM if pipeline.weighted else _OVER
         target.framebuffer.depth_mask = not blend
+
+    def _run_effects(
+        self, stages: list[ColorTarget], target: ColorTarget, draw_list: DrawList
+    ) -> None:
+        effects, before = draw_list.effects, stages[0]
+        if any("scene_depth" in effect.program.members for effect in effects):
+            before.framebuffer.use()
+            before.copy_depths().use(UNITS["scene_depth"])
+        self._device.gl.enable_only(moderngl.NOTHING)
+        for index, effect in enumerate(effects, 1):
+            after = target if index == len(effects) else stages[2 - index % 2]
+            after.overwrite(draw_list.rect if after is target else None)
+            before.picture.use(UNITS["before"])
+            effect.render(draw_list.slots.buffer, 0, 1)
+            before = after
+        self._device.stats.draw_calls += len(effects)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
-from typing import Any
+from typing import Any, cast
 
 import moderngl
 import numpy as np
@@ -25,7 +25,7 @@ class Target:
     framebuffer: moderngl.Framebuffer
 
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
-        self._device, self.size = device, size
+        self._device, self.size, self.samples = device, size, samples
         self._objects: list[Releasable] = []
         self._depths: tuple[moderngl.Texture, moderngl.Framebuffer] | None = None
         device.check_size("The picture", size)
@@ -57,11 +57,7 @@ class Target:
         """The depth buffer so far, as a texture that a shader can read."""
         device = self._device
         if self._depths is None:
-            texture = self._own(device.gl.depth_texture(self.size))
-            texture.compare_func, texture.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
-            if device.precise_depth:  # A blit needs equal formats. Setting the filter bound it.
-                storage = (raw.DEPTH_COMPONENT32F, *self.size, 0, raw.DEPTH_COMPONENT, raw.FLOAT)
-                device.raw("TexImage2D", raw.TEXTURE_2D, 0, *storage, None)
+            texture = self._depth_texture("", moderngl.NEAREST)
             self._depths = texture, self._own(device.gl.framebuffer(depth_attachment=texture))
         texture, copy = self._depths
         self.framebuffer.depth_mask = True
@@ -87,6 +83,16 @@ class Target:
             device.raw("RenderbufferStorageMultisample", *storage)
         return depth
 
+    def _depth_texture(self, compare: str, filter: int) -> moderngl.Texture:
+        device = self._device
+        texture = self._own(device.gl.depth_texture(self.size))
+        texture.compare_func, texture.filter = compare, (filter, filter)
+        texture.repeat_x = texture.repeat_y = False
+        if device.precise_depth:  # As `_depth_buffer`. Setting the filter has bound the texture.
+            storage = (raw.DEPTH_COMPONENT32F, *self.size, 0, raw.DEPTH_COMPONENT, raw.FLOAT)
+            device.raw("TexImage2D", raw.TEXTURE_2D, 0, *storage, None)
+        return texture
+
     def _from_bottom(self, rect: Rect | None) -> Rect:
         x, y, width, height = rect or (0, 0, *self.size)
         return x, self.size[1] - y - height, width, height
@@ -109,31 +115,99 @@ class Target:
 class ColorTarget(Target):
     """sRGB with premultiplied alpha. `picture` holds it, after `resolve` if it is multisampled."""
 
+    dtype, internal_format = "f1", cast(int | None, raw.SRGB8_ALPHA8)
+
     def _build(self, samples: int) -> None:
-        gl = self._device.gl
+        self._depth = self._depth_buffer(samples)
+        self.framebuffer, self._resolved = self._pair([(4, self.dtype, self.internal_format)])
+        self.picture: Any = self._resolved.color_attachments[0]
+        self._sums: tuple[moderngl.Framebuffer, moderngl.Framebuffer] | None = None
 
-        def color(samples: int) -> moderngl.Texture:
-            kind = raw.SRGB8_ALPHA8
-            return self._own(gl.texture(self.size, 4, samples=samples, internal_format=kind))
+    def _pair(
+        self, formats: list[tuple[int, str, int | None]]
+    ) -> tuple[moderngl.Framebuffer, moderngl.Framebuffer]:
+        """A framebuffer to draw in, and one to read: the same, without multisampling."""
+        gl, samples = self._device.gl, self._depth.samples
 
-        self.picture = color(0)
-        drawn = color(samples) if samples else self.picture
-        self.framebuffer = self._own(gl.framebuffer(drawn, self._depth_buffer(samples)))
-        self._resolved = self._own(gl.framebuffer(self.picture)) if samples else self.framebuffer
+        def textures(samples: int) -> list[Any]:
+            return [
+                self._own(
+                    gl.texture(
+                        self.size, channels, samples=samples, dtype=dtype, internal_format=kind
+                    )
+                )
+                for channels, dtype, kind in formats
+            ]
+
+        plain = textures(0)
+        for texture in plain:
+            texture.repeat_x = texture.repeat_y = False
+        drawn = self._own(gl.framebuffer(textures(samples) if samples else plain, self._depth))
+        return drawn, self._own(gl.framebuffer(plain)) if samples else drawn
 
     def _clear(self, background: tuple[float, ...]) -> None:
         red, green, blue, alpha = background
         self.framebuffer.clear(red, green, blue, alpha, depth=0.0)
 
     def resolve(self) -> None:
-        if self._resolved is not self.framebuffer:
-            # Only this rectangle: Mesa lets samples stray past it, where nothing clears them.
-            self._resolved.scissor = self.framebuffer.scissor
-            self._resolved.use()  # A blit obeys the scissor of whatever is in use.
-            self._device.gl.copy_framebuffer(self._resolved, self.framebuffer)
+        self._resolve(self.framebuffer, self._resolved)
 
-    def read(self) -> NDArray[np.uint8]:
-        return self._read(self._resolved, None, 0, 4, "f1")
+    def _resolve(self, drawn: moderngl.Framebuffer, plain: moderngl.Framebuffer) -> None:
+        if plain is not drawn:
+            # Only this rectangle: Mesa lets samples stray past it, where nothing clears them.
+            plain.scissor = self.framebuffer.scissor
+            plain.use()  # A blit obeys the scissor of whatever is in use.
+            self._device.gl.copy_framebuffer(plain, drawn)
+
+    def overwrite(self, rect: Rect | None) -> None:
+        """Draw straight into a rectangle of `picture`, which is not cleared."""
+        self._resolved.viewport = self._resolved.scissor = self._from_bottom(rect)
+        self._resolved.use()
+
+    def begin_sums(self) -> None:
+        """Draw into the sums of order-independent transparency, behind the same depths."""
+        self._sums = self._sums or self._pair([(4, "f4", None), (1, "f4", None)])
+        sums = self._sums[0]
+        sums.viewport = sums.scissor = self.framebuffer.scissor
+        sums.depth_mask = False
+        sums.use()
+        sums.clear(0, 0, 0, 1)
+
+    def end_sums(self) -> tuple[Any, ...]:
+        """The textures of the sums and of their weights."""
+        assert self._sums is not None
+        self._resolve(*self._sums)
+        self.framebuffer.use()
+        return tuple(self._sums[1].color_attachments)
+
+    def copy_to(self, other: moderngl.Framebuffer, rect: Rect) -> None:
+        """Copy a rectangle of `picture`, with its top row first."""
+        x, y, width, height = self._from_bottom(rect)
+        other.use()
+        self._device.raw("BindFramebuffer", raw.READ_FRAMEBUFFER, self._resolved.glo)
+        corners = (x, y + height, x + width, y, 0, 0, width, height)
+        self._device.raw("BlitFramebuffer", *corners, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+        self.framebuffer.use()
+
+    def read(self, rect: Rect | None = None) -> NDArray[np.uint8]:
+        return self._read(self._resolved, rect, 0, 4, "f1")
+
+
+class FloatTarget(ColorTarget):
+    """Linear light of any strength, for effects to work on."""
+
+    dtype, internal_format = "f2", None
+
+
+class ShadowTarget(Target):
+    """Depths alone, which shaders compare with their own."""
+
+    def _build(self, samples: int) -> None:
+        self.depths = self._depth_texture(">=", moderngl.LINEAR)
+        self.framebuffer = self._own(self._device.gl.framebuffer(depth_attachment=self.depths))
+
+    def _clear(self, background: tuple[float, ...]) -> None:
+        self.framebuffer.clear(depth=0.0)
 
 
 class IdTarget(Target):

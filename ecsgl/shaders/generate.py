@@ -7,9 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.components.shader import CHANNELS
+from ecsgl.components.snippets import Snippet
+from ecsgl.shaders.body import body_code, body_varyings, effect_code
+from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.layers import layer_code, layer_varyings
 from ecsgl.shaders.lights import light_code
+from ecsgl.shaders.quoting import Quoter
 
 TABLE_WIDTH = 2048  # Texels in a line of the entity table and the material table.
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
@@ -19,88 +23,115 @@ class Source(NamedTuple):
     vertex: str
     fragment: str
     geometry: str | None
+    snippets: list[Snippet]  # The users' that it holds, as its markers number them.
+
+    def __str__(self) -> str:
+        stages = zip(self._fields[:3], self, strict=False)
+        return "\n".join(f"// ---- {name} ----\n{text}" for name, text in stages if text)
 
 
-def generate(key: ProgramKey) -> Source:
+def generate(key: ProgramKey | PassKey) -> Source:
     """The GLSL 3.30 of a canonical key."""
-    head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in _defines(key).items())
-    varyings = _varyings(key)
-    inserts = {
-        "varyings": "".join(f"    {member};\n" for member in varyings),
-        "copy_varyings": "".join(map(_copy, varyings)),
-        "lights": light_code(key.lights),
-        **layer_code(key),
-    }
-    return Source(
-        head + _fill("vertex", inserts),
-        head + _fill("ray_cast" if key.ray_cast else "fragment", inserts),
-        head + _fill("geometry", inserts) if key.expands else None,
-    )
-
-
-def _defines(key: ProgramKey) -> dict[str, int]:
+    quoter = Quoter()
+    stages: tuple[str, str, str | None]
+    sky = isinstance(key, PassKey)
+    inserts = {"lights": light_code(key.lights, quoter, sky=sky)}
     defines = {
         "TABLE_WIDTH": TABLE_WIDTH,
+        "SHADOWS": not sky and any(k.shadows for k in key.lights),
+    }
+    if isinstance(key, PassKey):
+        inserts |= effect_code(key, quoter)
+        stages = "whole_view", key.kind, None
+    else:
+        varyings = _varyings(key)
+        defines |= _defines(key, varyings)
+        inserts["varyings"] = "".join(f"    {member};\n" for member in varyings)
+        inserts["copy_varyings"] = "".join(map(_copy, varyings))
+        inserts["channels"] = "".join(_channel(key, name) for name in key.maps)
+        inserts |= layer_code(key) | body_code(key, quoter)
+        stages = (
+            "vertex",
+            "ray_cast" if key.ray_cast else "fragment",
+            "geometry" if key.expands else None,
+        )
+    head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
+    vertex, fragment, geometry = (name and head + _fill(name, inserts) for name in stages)
+    return Source(vertex or "", fragment or "", geometry, quoter.snippets)
+
+
+def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
+    passed = {member.split()[-1] for member in varyings}
+    defines = {
         "IDS": key.output == "ids",
+        "SHADOW": key.output == "shadow",
         "CORNERS": key.corners,
         "EXPANDS": key.expands,
         "LINES": bool(key.stroke) or key.corners == 2,
         "EDGES": key.stroke == "edges",
         "OUTLINE": key.stroke == "outline",
-        "MIRRORED": key.mirrored,
-        "LIT": key.lit,
-        "FLAT": key.flat,
-        "DOUBLE_SIDED": key.double_sided,
-        "BLENDED": key.blended,
-        "LOCAL": _needs_local(key),
-        "UVS": _needs_uvs(key),
-        "VERTEX_COLORS": key.vertex_colors,
-        "COLOR_MAP": key.color_map,
-        "PREMULTIPLIED": key.premultiplied,
         "LAYERS": len(key.layers),
         "CORNER_LABELS": any(layer.labels_corners for layer in key.layers),
         "VOLUME": bool(key.volume),
-        "RAY_CAST": key.ray_cast,
         "MAXIMUM": key.volume == "maximum",
-        "OWN_MATERIAL": key.own_material,
-        "CLIP_ROWS": 0,
-        "OFFSETS": _needs_offset(key),
+        **{name.upper(): getattr(key, name) for name in _FLAGS},
+        **{f"{channel.upper()}_MAP": channel in key.maps for channel in CHANNELS},
+        **{f"HAS_{name.upper()}": name in passed for name in _OPTIONAL},
     }
     row = FIXED_ROWS
     for name, size in key.layout:
-        defines |= {f"{name.upper()}_ROW": row, f"{name.upper()}_ROWS": size}
+        if name:
+            defines |= {f"{name.upper()}_ROW": row, f"{name.upper()}_ROWS": size}
         row += size
     return defines
 
 
-def _needs_offset(key: ProgramKey) -> bool:
-    return key.lit or key.output == "ids" or bool(key.layers) or "clip" in dict(key.layout)
-
-
-def _needs_local(key: ProgramKey) -> bool:
-    return bool(key.volume) or any(layer.local for layer in key.layers)
-
-
-def _needs_uvs(key: ProgramKey) -> bool:
-    return key.color_map or any(layer.source == "texture" for layer in key.layers)
+_FLAGS = (
+    *("mirrored", "lit", "physical", "flat", "double_sided", "masked", "weighted", "fog"),
+    *(
+        "vertex_colors",
+        "tangents",
+        "second_uvs",
+        "premultiplied",
+        "own_material",
+        "ray_cast",
+        "paints",
+    ),
+)
+_OPTIONAL = ("offset", "local", "normal", "uv", "material", "slot")
 
 
 def _varyings(key: ProgramKey) -> list[str]:
     """Only what the key needs, and flat where it can be: rasterisers pay for each."""
+    blocks = dict(key.layout)
+    placed = key.lit or key.fog or key.weighted or key.output == "ids" or "clip" in blocks
     members = {
-        "flat vec4 color": True,
+        "flat vec4 color": not (key.code and key.code.vertex.mentions("color")),
+        "vec4 color": bool(key.code and key.code.vertex.mentions("color")),
         "flat vec4 tint": bool(key.layers),
+        "flat vec4 factors": "factors" in blocks,
+        "flat vec3 emissive": "emissive" in blocks,
+        "flat float cutoff": key.masked,
         "vec4 vertex_color": key.vertex_colors,
-        "vec3 offset": _needs_offset(key),
-        "vec3 local": _needs_local(key),
+        "vec3 offset": placed or key.paints or bool(key.layers),
+        "vec3 local": key.paints or bool(key.volume) or any(layer.local for layer in key.layers),
         "flat mat3 local_from_world": key.ray_cast,
-        "vec3 normal": key.lit and not key.flat,
-        "vec2 uv": _needs_uvs(key),
+        "vec3 normal": (key.lit or key.paints) and not key.flat,
+        "vec4 tangent": key.tangents,
+        "vec2 uv": key.paints or bool(key.maps) or any(x.source == "texture" for x in key.layers),
+        "vec2 uv2": key.second_uvs,
         "flat float width": key.expands,
-        "flat uint material": "clip" in dict(key.layout),
+        "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),
+        "flat int slot": key.paints and bool(key.feeds),
         "flat uint entity": key.output == "ids",
     }
-    return [member for member, needed in members.items() if needed] + layer_varyings(key)
+    own = [member for member, needed in members.items() if needed]
+    return own + layer_varyings(key) + body_varyings(key)
+
+
+def _channel(key: ProgramKey, name: str) -> str:
+    uv = f"mapped({name.upper()}_UV_ROW)" if f"{name}_uv" in dict(key.layout) else "v.uv"
+    return f"uniform sampler2D {name}_map;\nvec2 {name}_uv() {{ return {uv}; }}\n"
 
 
 def _copy(member: str) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ecsgl.components.snippets import Code, Declarations, Snippet
+
 
 @dataclass(frozen=True)
 class LightKind:
@@ -13,6 +15,9 @@ class LightKind:
     glsl: str
     fields: tuple[tuple[str, int], ...]  # Name, and number of floats.
     capacity: int
+    samplers: tuple[str, ...] = ()
+    shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
+    sky: bool = False
 
     UNROLLED = 4  # Up to this many, the count is part of the key. Beyond, it is a uniform.
 
@@ -40,23 +45,33 @@ class LayerKey:
 
 @dataclass(frozen=True)
 class ProgramKey:
-    output: str = "color"  # Or "ids": entity, face and depth.
+    """For drawing entities. Numbers, and how alpha is blended, are uniforms instead."""
+
+    output: str = "color"  # Or "ids": entity, face and depth. Or "shadow": depth alone.
     corners: int = 3  # Of a face: 1 for points, 2 for lines, 3 or 4.
     stroke: str = ""  # A surface drawn as lines: "wireframe", "edges" or "outline".
     mirrored: bool = False
     large_points: bool = False
     lit: bool = False
+    physical: bool = False
     flat: bool = False
     double_sided: bool = False
-    blended: bool = False
+    masked: bool = False  # Whether it drops the pixels whose alpha is below a cutoff.
+    weighted: bool = False  # Whether it adds to the sums of order-independent transparency.
     vertex_colors: bool = False
-    color_map: bool = False
+    tangents: bool = False
+    second_uvs: bool = False
+    maps: tuple[str, ...] = ()  # The channels that have textures.
     premultiplied: bool = False  # Whether the colour map is.
     layers: tuple[LayerKey, ...] = ()
     volume: str = ""  # "section", "composite" or "maximum". The volume is then the first layer.
     own_material: bool = False  # The draw names a material, in place of each entity's.
     layout: tuple[tuple[str, int], ...] = ()  # The material's blocks of numbers, and their sizes.
+    code: Code | None = None
+    samplers: Declarations = ()  # The code's, with the types that their textures give them.
+    feeds: tuple[str, ...] = ()  # The code's uniforms that columns feed.
     lights: tuple[LightKind, ...] = ()
+    fog: bool = False
 
     @property
     def ray_cast(self) -> bool:
@@ -68,27 +83,73 @@ class ProgramKey:
         labels = any(layer.labels_corners for layer in self.layers)
         return bool(self.stroke) or self.corners == 2 or self.large_points or labels
 
+    @property
+    def paints(self) -> bool:
+        """Whether the user's code runs for each pixel."""
+        return self.code is not None and bool(self.code.surface.text or self.code.fragment.text)
+
     def canonical(self) -> ProgramKey:
         """The key without the options that make no difference, so that more draws share it."""
         shaded, surface = self.output == "color", self.corners >= 3
+        code = self._code_needed()
+        colored = (
+            self.output != "shadow"
+            or self.masked
+            or (code is not None and code.mentions("discard"))
+        )
         lit = self.lit and shaded
-        # What is wholly transparent has no id.
-        colored = shaded or self.blended or bool(self.volume)
-        flat = self.flat and lit and surface and not self.stroke
-        used = {"clip", self.stroke}
-        last = max((i for i, (name, _) in enumerate(self.layout) if name in used), default=-1)
+        physical, flat = self.physical and lit, self.flat and surface and not self.stroke
+        wanted = {"color": colored, "metallic_roughness": physical}
+        maps = tuple(name for name in self.maps if wanted.get(name, lit))
+        blocks = {"clip", self.stroke, *(f"{name}_uv" for name in maps)}
+        blocks |= {"uniforms"} if code else set()
+        blocks |= {"factors", "emissive"} if lit else set()
+        layout = [(name if name in blocks else "", size) for name, size in self.layout]
+        while layout and not layout[-1][0]:
+            layout.pop()
+        shaped = lit or code is not None  # Whether anything reads the normal.
         return replace(
             self,
-            corners=min(self.corners, 3) if shaded and not self.stroke else self.corners,
+            corners=self.corners if self.output == "ids" or self.stroke else min(self.corners, 3),
             mirrored=self.mirrored and self.stroke == "outline",
             large_points=self.large_points and self.corners == 1,
             lit=lit,
-            lights=self.lights if lit else (),
-            flat=flat,
-            double_sided=self.double_sided and lit and surface and not (flat or self.stroke),
+            physical=physical,
+            flat=flat and shaped,
+            double_sided=self.double_sided and shaped and surface and not (flat or self.stroke),
+            weighted=self.weighted and shaded,
             vertex_colors=self.vertex_colors and colored,
-            color_map=self.color_map and colored,
-            premultiplied=self.premultiplied and self.color_map and colored,
+            tangents=self.tangents and "normal" in maps,
+            second_uvs=self.second_uvs and any(name.endswith("_uv") for name, _ in layout),
+            maps=maps,
+            premultiplied=self.premultiplied and "color" in maps,
             layers=self.layers if shaded or self.volume else (),
-            layout=self.layout[: last + 1],
+            layout=tuple(layout),
+            code=code,
+            samplers=self.samplers if code else (),
+            feeds=self.feeds if code else (),
+            lights=self.lights if lit else (),
+            fog=self.fog and shaded and not self.ray_cast,
         )
+
+    def _code_needed(self) -> Code | None:
+        code = self.code
+        if code is None:
+            return None
+        unpainted = self.stroke in ("edges", "outline")
+        if unpainted or (self.output == "shadow" and not (self.masked or code.mentions("discard"))):
+            code = code._replace(surface=Snippet(), fragment=Snippet())
+        return code if code.vertex.text or code.surface.text or code.fragment.text else None
+
+
+@dataclass(frozen=True)
+class PassKey:
+    """For drawing over a whole view."""
+
+    kind: str  # "sky", "weighted" (which finishes order-independent transparency) or "effect".
+    lights: tuple[LightKind, ...] = ()
+    code: Code | None = None
+    samplers: Declarations = ()
+
+    def canonical(self) -> PassKey:
+        return self

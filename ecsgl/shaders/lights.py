@@ -1,33 +1,56 @@
 """The GLSL that calls each light's own snippet."""
 
+from ecsgl.components.snippets import Snippet
 from ecsgl.shaders.key import LightKind
+from ecsgl.shaders.quoting import Quoter
+
+_SURFACE = "vec3 position, vec3 normal, vec3 reflection, float roughness"
 
 
-def light_code(kinds: tuple[LightKind, ...]) -> str:
-    """Defines `gather_light`, which hands every light to `receive`."""
+def sampler_name(kind: int, name: str) -> str:
+    return f"light_{kind}_{name}"
+
+
+def light_code(kinds: tuple[LightKind, ...], quote: Quoter, *, sky: bool) -> str:
+    """Defines `gather_light`, which hands every light, or every sky, to `receive`."""
     functions, calls, start = [], [], 0
     for number, kind in enumerate(kinds):
-        functions.append(_function(f"light_{number}", kind))
-        count = kind.capacity if kind.capacity <= kind.UNROLLED else f"int(light_data[{start}].x)"
-        calls.append(
-            f"    for (int i = 0; i < {count}; i++)\n"
-            f"        light_{number}({start + 1} + i * {len(kind.fields)}, position, normal);\n"
-        )
+        if kind.sky or not sky:
+            functions.append(_function(number, kind, quote, shadows=kind.shadows and not sky))
+            count = (
+                kind.capacity if kind.capacity <= kind.UNROLLED else f"int(light_data[{start}].x)"
+            )
+            roughness = f"light_data[{start}].y" if sky else "roughness"
+            arguments = f"{start + 1} + i * {len(kind.fields)}, position, normal, reflection"
+            loop = f"for (int i = 0; i < {count}; i++)"
+            calls.append(f"    {loop} light_{number}({arguments}, {roughness});\n")
         start += kind.size
     block = f"layout(std140) uniform Lights {{ vec4 light_data[{start}]; }};\n" if kinds else ""
-    gather = f"void gather_light(vec3 position, vec3 normal) {{\n{''.join(calls)}}}\n"
-    return "".join([block, *functions, gather])
+    return "".join([block, *functions, f"void gather_light({_SURFACE}) {{\n", *calls, "}\n"])
 
 
-def _function(name: str, kind: LightKind) -> str:
-    fields = "".join(
-        f"    {'float' if width == 1 else f'vec{width}'} {field} = "
-        f"light_data[first_ + {i}].{'xyzw'[:width]};\n"
-        for i, (field, width) in enumerate(kind.fields)
-    )
-    return (
-        f"void {name}(int first_, vec3 position, vec3 normal) {{\n{fields}"
-        "    vec3 direction = vec3(0), radiance = vec3(0), ambient = vec3(0);\n"
-        f"    {{\n{kind.glsl}\n    }}\n"
-        "    receive(normal, direction, radiance, ambient);\n}\n"
+def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> str:
+    snippet = Snippet(kind.glsl, f"{kind.name}.glsl")
+    samplers = [sampler_name(number, name) for name in kind.samplers]
+    own = [f"{'float' if width == 1 else f'vec{width}'} {name}" for name, width in kind.fields]
+    own += [f"sampler2D {name}" for name in kind.samplers]
+    values = [
+        f"light_data[first + {i}].{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)
+    ]
+    outputs = ("direction", "radiance", "ambient", "reflected")
+    parameters = ", ".join([_SURFACE, *(f"inout vec3 {name}" for name in outputs), *own])
+    arguments = ", ".join(["position, normal, reflection, roughness", *outputs, *values, *samplers])
+    reflected = "reflected" if snippet.mentions("reflected") else "ambient"
+    return "".join(
+        [
+            *(f"uniform sampler2D {name};\n" for name in samplers),
+            f"void shine_{number}({parameters}) {{{{\n{quote(snippet)}}}}}\n",
+            f"void light_{number}(int first, {_SURFACE}) {{\n",
+            f"    vec3 {', '.join(f'{name} = vec3(0)' for name in outputs)};\n",
+            f"    shine_{number}({arguments});\n",
+            f"    radiance *= unshadowed(int({values[-1]}), position, direction);\n"
+            if shadows
+            else "",
+            f"    receive(direction, radiance, ambient, {reflected});\n}}\n",
+        ]
     )

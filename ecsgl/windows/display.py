@@ -8,6 +8,7 @@ from typing import Any
 from ecsgl.core.colors import Color
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.input import Input
+from ecsgl.windows.mirroring import Mirroring
 from ecsgl.windows.picking import Clicked
 from ecsgl.windows.window import Window
 
@@ -22,14 +23,18 @@ class Display:
         self._desktop = root if windowed else None
         self.period = 1 / root.refresh_rate if windowed else 0.0
 
-    def add_window(self, size: Any, title: str, pixel_ratio: float) -> Window:
-        self.windows.append(window := Window(self, size, title, pixel_ratio))
-        self.input.window = self.input.window or window
+    @property
+    def visible(self) -> list[Window]:
+        return [window for window in self.windows if window.visible]
+
+    def add_window(self, size: Any, title: str, pixel_ratio: float, *, visible: bool) -> Window:
+        self.windows.append(window := Window(self, size, title, pixel_ratio, visible=visible))
+        self.input.window = self.input.window or next(iter(self.visible), None)
         return window
 
     def drop_window(self, window: Window) -> None:
         self.windows.remove(window)
-        self.input.forget(window, next(iter(self.windows), None))
+        self.input.forget(window, next(iter(self.visible), None))
         self.frame.resources.tidy()
 
     def poll(self) -> None:
@@ -52,13 +57,34 @@ class Display:
                 self.frame.scene.world.emit(Clicked(click.window, view, click.start, click.button))
 
     def wait(self, seconds: float, *, wake: bool) -> None:
-        """Use no CPU for a while; with `wake`, only until the user does something."""
+        """Use no CPU for a while; with `wake`, only until something happens."""
         if wake and self._desktop:
-            self._desktop.poll(seconds)
+            events = self.frame.scene.store.events
+            events.wake = self._desktop.wake  # Another thread may edit an asset meanwhile.
+            try:
+                self._desktop.poll(seconds)
+            finally:
+                events.wake = None
         elif seconds > 0:
             time.sleep(seconds)
 
     def draw(self, windows: list[Window], output: str = "color") -> None:
+        """Views that textures show come first: once for each link in the longest chain of them."""
+        mirrorings = self._mirrorings()
+        for _ in mirrorings:
+            renewed = False
+            for mirroring in mirrorings:
+                self._draw([mirroring.view.window], "color")
+                renewed |= mirroring.refresh()
+            if not renewed:
+                break
+        self._draw(windows, output)
+
+    def _mirrorings(self) -> list[Mirroring]:
+        every = (view.mirroring for window in self.windows for view in window.views)
+        return [mirroring for mirroring in every if mirroring and mirroring.texture.watched]
+
+    def _draw(self, windows: list[Window], output: str) -> None:
         self._update(windows)
         moved = False
         for view in (view for window in windows for view in window.views):
@@ -71,7 +97,7 @@ class Display:
 
     def present(self) -> bool:
         """Draw and show each window that is out of date. True if any reached the screen."""
-        windows = self._unminimized()
+        windows = [window for window in self._awake() if window.visible and not window.minimized]
         self.draw(windows)
         shown = False
         for window in windows:  # Only one waits for the screen, or each would take a refresh.
@@ -79,7 +105,7 @@ class Display:
         return shown
 
     def collect(self) -> None:
-        windows = self._unminimized()
+        windows = self._awake()
         self._update(windows)
         self.frame.collect([window.canvas for window in windows])
 
@@ -96,8 +122,10 @@ class Display:
                 view.settle()
         self.frame.update()
 
-    def _unminimized(self) -> list[Window]:
-        for window in self.windows:
-            for view in window.canvas.views if window.minimized else ():
-                view.clear()
-        return [window for window in self.windows if not window.minimized]
+    def _awake(self) -> list[Window]:
+        """A minimised window holds nothing in the cache, unless a texture shows it."""
+        shown = {mirroring.view.window for mirroring in self._mirrorings()}
+        asleep = [window for window in self.windows if window.minimized and window not in shown]
+        for view in (view for window in asleep for view in window.canvas.views):
+            view.clear()
+        return [window for window in self.windows if window not in asleep]

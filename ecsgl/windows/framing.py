@@ -67,4 +67,11 @@ def frame(
             middle[axis] = (far_side - near_side) / 2
             backs.append((far_side + near_side) / (2 * slope))
         distance = max(backs) - middle[2] if (high > low).any() else distance
+        # Along the axis that has room to spare, centre what is seen and not what is there.
+        depths = middle[2] + distance - local[2]
+        for axis in (0, 1) * 3:
+            seen = (local[axis] - middle[axis]) / depths
+            ends = [(seen - radii / depths).argmin(), (seen + radii / depths).argmax()]
+            edges = (local[axis, ends] + radii[ends] * (-1, 1)) / depths[ends]
+            middle[axis] = edges.sum() / (1 / depths[ends]).sum()
     return Framing(Vec3(*middle @ axes), float(distance), float(height))

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ecsgl.components.drawable import Piece
 from ecsgl.core.vectors import Vec2, Vec3
+from ecsgl.systems.batch import Batch
 from ecsgl.systems.scene import Scene
+from ecsgl.systems.viewpoint import Viewpoint
 
 if TYPE_CHECKING:
     from ecsgl.windows.view import View
@@ -52,21 +53,29 @@ def hit(
     assert point.lens is not None
     x, y = (pixel[axis] + 0.5 - point.rect[axis] for axis in (0, 1))
     position = point.lens.unproject(x, y, depth)
-    pieces = _pieces(view, slot)
-    matrix = scene.matrix[slot]
-    for piece in pieces:
-        if (volume := piece.walk.volume) is not None:
-            local = np.linalg.pinv(matrix[:, :3]) @ (np.array(position) - matrix[:, 3])
-            if voxel := volume.voxel_at(local):
-                value = volume.steps.at(piece.walk.state.time).values[voxel].item()
-                return Hit(entity, face, position, depth, view, voxel, value)
-    if len(pieces) == 1 and (cut := pieces[0].walk.cut) is not None:
-        face = int(cut.faces[face])
+    batch = batch_of(point, slot)
+    assert batch is not None
+    for piece in batch.pieces:  # Faces are numbered on through a drawable's pieces.
+        if face < piece.mesh.parts[0].faces:
+            break
+        face -= piece.mesh.parts[0].faces
+    if (order := piece.mesh.parts[0].order) is not None:
+        face = int(order[face])
+    if piece.walk.cut is not None:
+        face = int(piece.walk.cut.faces[face])
+    if (volume := piece.walk.volume) is not None:
+        matrix = scene.matrix[slot]
+        local = np.linalg.pinv(matrix[:, :3]) @ (np.array(position) - matrix[:, 3])
+        if voxel := volume.voxel_at(local):
+            value = volume.steps.at(piece.walk.state.time).values[voxel].item()
+            return Hit(entity, face, position, depth, view, voxel, value)
     return Hit(entity, face, position, depth, view)
 
 
-def _pieces(view: View, slot: int) -> list[Piece]:
-    point = view.viewpoint
-    place = int((point.order == slot).argmax())
-    group = next(group for group, (start, stop) in point.groups.items() if start <= place < stop)
-    return point.batches[group].pieces
+def batch_of(view: Viewpoint, slot: int) -> Batch | None:
+    """What draws a slot in a view, as of its last frame."""
+    for place in np.flatnonzero(view.order == slot):
+        return next(
+            view.batches[g] for g, (start, stop) in view.groups.items() if start <= place < stop
+        )
+    return None

@@ -135,5 +135,5 @@ class Pilot:
         return state.look.cutting_plane if state.mode == "slice" else None
 
     def _own(self, cls: type[T]) -> T:
-        component: T = self._scene.world.view_components(self._view.viewpoint.tag)[cls]
+        component: T = self._scene.world.view_components(self._view.tag)[cls]
         return component

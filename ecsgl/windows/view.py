@@ -7,16 +7,20 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecsgl.components.camera import Camera
+from ecsgl.components.effects import Effect
 from ecsgl.components.hierarchy import Layers
+from ecsgl.components.texture import Texture
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import ViewState
 from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
-from ecsgl.core.errors import BadValueError, StateError, brief
+from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
 from ecsgl.core.vectors import Quat, Vec3, Y, as_direction, as_vec3, floats
 from ecsgl.systems.frame import Frame
 from ecsgl.systems.viewpoint import Viewpoint
 from ecsgl.windows.linking import ASPECTS, Link
+from ecsgl.windows.mirroring import Mirroring
+from ecsgl.windows.picking import batch_of
 from ecsgl.windows.pilot import Pilot
 
 if TYPE_CHECKING:
@@ -35,7 +39,7 @@ class View:
 
     __slots__ = (
         *("_background", "_frame", "_links", "_viewport", "_world"),
-        *("closed", "pilot", "viewpoint", "window"),
+        *("closed", "mirroring", "pilot", "tag", "viewpoint", "window"),
     )
 
     def __init__(self, frame: Frame, window: Window, viewport: Any) -> None:
@@ -45,14 +49,17 @@ class View:
         self._background: Color | None = None
         self._links: dict[str, Link] = {}
         frame.device.context.activate()
-        self.viewpoint = Viewpoint(frame.device, self._world.attach_view())
+        self.tag = self._world.attach_view()
+        self.viewpoint = Viewpoint(frame.device, self.tag)
+        frame.views.append(self.viewpoint)
+        self.mirroring: Mirroring | None = None
         self.pilot: Pilot = Pilot(self, frame.scene)
 
     @property
     def entity(self) -> int:
         """Its number changes if `esper.clear_database()` is called; the view itself lives on."""
         self._components()
-        return self.viewpoint.tag.entity
+        return self.tag.entity
 
     @property
     def transform(self) -> Transform:
@@ -104,6 +111,33 @@ class View:
     @background.setter
     def background(self, value: Any) -> None:
         self._background = checks.optional(as_color)("view.background", value)
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """Passes over the picture, in order. With any, light is gathered without a limit of 1."""
+        return self.viewpoint.effects
+
+    @effects.setter
+    def effects(self, value: Any) -> None:
+        effects = [value] if isinstance(value, Effect) else () if value is None else value
+        self.viewpoint.effects = checks.several(checks.instance(Effect))("view.effects", effects)
+
+    @property
+    def texture(self) -> Texture:
+        """Its picture, always current, for use as any other texture. In itself, it is left out."""
+        self._components()
+        self.mirroring = self.mirroring or Mirroring(self)
+        return self.mirroring.texture
+
+    def glsl(self, entity: int) -> str:
+        """The generated source of the programs that draw an entity that is in this view."""
+        self.window.read()
+        batch = batch_of(self.viewpoint, self._frame.scene.store.slot_of.get(entity, -1))
+        if batch is None:
+            raise NotFoundError(
+                f"This view does not draw entity {brief(entity)}, so it has no program."
+            )
+        return "\n".join(str(draw.program.source) for draw in batch.draws("color"))
 
     @property
     def target(self) -> Vec3:
@@ -169,10 +203,13 @@ class View:
         if self.closed:
             return
         if not self._world.closed:
+            if self.mirroring is not None:
+                self.mirroring.freeze()
             self.unlink()
-            self._world.detach_view(self.viewpoint.tag)
+            self._world.detach_view(self.tag)
         self.closed = True
         self.window.drop_view(self)
+        self._frame.views.remove(self.viewpoint)
         self.viewpoint.release()
 
     def settle(self) -> None:
@@ -191,7 +228,7 @@ class View:
     def _components(self) -> dict[type, Any]:
         if self.closed:
             raise StateError("This view was closed.")
-        return self._world.view_components(self.viewpoint.tag)
+        return self._world.view_components(self.tag)
 
     def _get(self, cls: type[T]) -> T:
         self.settle()

@@ -26,16 +26,19 @@ if TYPE_CHECKING:
 class Window:
     """Sizes and positions are in units, of which each is `pixel_ratio` pixels."""
 
-    __slots__ = ("_display", "_title", "_views", "canvas", "closed", "surface")
+    __slots__ = ("_display", "_title", "_views", "canvas", "closed", "surface", "visible")
 
-    def __init__(self, display: Display, size: Any, title: str, pixel_ratio: float) -> None:
+    def __init__(
+        self, display: Display, size: Any, title: str, pixel_ratio: float, *, visible: bool
+    ) -> None:
+        self.visible = visible
         self._display, self._title = display, checks.text("The title", title)
         size, device = as_size(size), display.frame.device
         ratio = checks.number(0, 16, strict=True)("pixel_ratio", pixel_ratio)
         device.check_size("The window", tuple(round(side * ratio) for side in size))
         self.surface = (
             Onscreen(device, size, title, WindowListener(display.input, self))
-            if display.windowed
+            if display.windowed and visible
             else Offscreen(size, ratio)
         )
         self.closed = False

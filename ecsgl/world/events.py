@@ -39,6 +39,7 @@ class MaterialReplaced:
 class Events:
     def __init__(self) -> None:
         self.handlers: dict[type, list[Handler]] = {}
+        self.wake: Callable[[], None] | None = None  # Set while an app waits for something to do.
         self._waiting: dict[Hashable, Any] = {}
 
     def post(self, event: Any, subject: Hashable | None = None) -> None:
@@ -47,6 +48,8 @@ class Events:
             self._waiting[object() if subject is None else subject] = event
 
     def asset_changed(self, origin: Tracked, part: str) -> None:
+        if wake := self.wake:
+            wake()
         if not self.handlers:
             return
         self.post(Changed(origin, part), (Changed, id(origin), part))
@@ -54,6 +57,8 @@ class Events:
             self.post(MaterialChanged(origin), (MaterialChanged, id(origin)))
 
     def material_replaced(self, entity: int, old: Any, new: Any) -> None:
+        if old is new:
+            return
         subject = (MaterialReplaced, entity)
         if earlier := self._waiting.pop(subject, None):
             old = earlier.old

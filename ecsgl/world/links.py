@@ -15,8 +15,8 @@ from ecsgl.core.tracking import Tracked
 from ecsgl.world.events import Events
 
 ROLES = (
-    *("drawable", "material", "texture", "overlays", "state"),
-    *("camera", "light", "parent", "hidden", "layers"),
+    *("drawable", "material", "table", "texture", "overlays", "state"),
+    *("camera", "light", "fog", "parent", "hidden", "layers"),
 )
 
 

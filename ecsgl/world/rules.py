@@ -10,9 +10,8 @@ from typing import Any
 import esper
 import numpy as np
 
+from ecsgl.components.fitting import FITTED, check_entity
 from ecsgl.components.hierarchy import Each, Parent
-from ecsgl.components.mesh import Mesh
-from ecsgl.components.overlays import Overlays
 from ecsgl.core import checks
 from ecsgl.core.columns import Column, Many, check_loose
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, brief
@@ -73,8 +72,8 @@ def check(entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any])
             _check_parent(entity, component.entity)
         elif cls is tuple or isinstance(component, _MISTAKES):  # A NamedTuple is a component.
             raise _mistake(component)
-    if Overlays in held and (Overlays in new or Mesh in new):
-        held[Overlays].check_beside(held)
+    if not FITTED.isdisjoint(new):
+        check_entity(held)
 
 
 _MISTAKES = (type, Many, Each, list, np.ndarray, type(None), FunctionType, MethodType)

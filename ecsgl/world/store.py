@@ -116,6 +116,7 @@ class Store:
         """Mirror the components that a known entity has now. New column ones must be loose."""
         self.release(entity, held)
         slot = self.slot_of[entity]
+        material = self._material(slot)
         before, had = self._leave(slot)
         archetype, components = self._enter(slot, held)
         for at, table in archetype.columns:
@@ -125,12 +126,10 @@ class Store:
             old, new = before.in_role(links, had), archetype.in_role(links, components)
             if len(old) == len(new) and all(map(is_, old, new)):
                 continue
-            replaced = links.at(slot)
             links.unlink(slot)
             if new:
                 links.link(slot, _one(new))
-            if links is self.links["material"]:
-                self.events.material_replaced(entity, replaced, links.at(slot))
+        self.events.material_replaced(entity, material, self._material(slot))
 
     def remove(self, entity: int) -> None:
         slot = self.slot_of.pop(entity)
@@ -143,6 +142,9 @@ class Store:
         self.entity_at[slot] = 0
         self._free.append(slot)
         self.events.forget(entity)
+
+    def _material(self, slot: int) -> Any:
+        return self.links["table"].at(slot) or self.links["material"].at(slot)
 
     def _enter(self, slot: int, held: Mapping[type, Any]) -> tuple[Archetype, tuple[Any, ...]]:
         archetype = self.archetype_at[slot] = self.archetype(tuple(held))

@@ -170,7 +170,13 @@ def test_a_texture_loads_top_row_first_and_names_a_bad_file(tmp_path):
     [
         (eg.Material(), "lit", np.False_, "no", TypeError),
         (eg.Material(), "alpha_mode", "blend", "blended", ValueError),
-        (eg.Material(), "textures", {"color": eg.Texture([[1]])}, {"colour": None}, ValueError),
+        (
+            eg.Material(),
+            "textures",
+            {"color": eg.Texture([[1]])},
+            {"colour": eg.Texture([[1]])},
+            ValueError,
+        ),
         (eg.Material(), "textures", {"color": eg.Texture([[1]])}, np.ones((2, 2)), TypeError),
         (eg.Texture([[1]]), "filter", "nearest", "cubic", ValueError),
         (eg.Texture([[1]]), "pixels", [[2]], np.ones((3, 8, 8)), ValueError),

@@ -1,90 +1,67 @@
 #include <pixel>
-
-#if COLOR_MAP
-uniform sampler2D color_map;
+#include <surface>
+#if LIT
+#include <lighting>
 #endif
+#include <user_pixel_functions>
+
+uniform vec2 blending;  // Whether alpha counts, and whether it covers what is behind.
 #if LINES
 noperspective in vec3 stroke;
 #endif
-
-#if LIT
-vec3 irradiance = vec3(0);
-
-void receive(vec3 normal, vec3 direction, vec3 radiance, vec3 ambient) {
-    irradiance += radiance * max(dot(normal, direction), 0.0) + ambient;
-}
-
-#include <lights>
-
-vec3 surface_normal() {
-  #if FLAT
-    return normalize(cross(normalize(dFdx(v.offset)), normalize(dFdy(v.offset))));
-  #else
-    vec3 normal = v.normal * inversesqrt(max(dot(v.normal, v.normal), 1e-37));
-    #if DOUBLE_SIDED  // A folded face of a smooth surface looks away, but its normals do not.
-    if (!gl_FrontFacing && dot(normal, towards_eye()) < 0.0) normal = -normal;
-    #endif
-    return normal;
-  #endif
-}
+#if WEIGHTED
+layout(location = 1) out float out_weight;
 #endif
-
-vec4 surface_color() {
-    vec4 color = v.color;
-#if VERTEX_COLORS
-    color *= v.vertex_color;
-#endif
-#if PREMULTIPLIED
-    color *= straight(texture(color_map, v.uv));
-#elif COLOR_MAP
-    color *= texture(color_map, v.uv);
-#endif
-#if VOLUME
-    color = straight(paint(color, v.local)) * v.tint;
-#elif LAYERS
-    if (!bool(BLENDED)) color.a = 1.0;
-    color = straight(paint(vec4(color.rgb, 1) * color.a, v.offset + eye)) * v.tint;
-#endif
-    return color;
-}
 
 bool is_cut_away() {
 #if LINES  // Round ends make round joints.
     float beyond = max(stroke.x, stroke.y);
     if (beyond > 0.0 && length(vec2(beyond, stroke.z)) > v.width / 2.0) return true;
 #endif
-#if CLIP_ROWS
+#ifdef CLIP_ROW
     for (int i = 0; i < CLIP_ROWS; i++)
         if (dot(material_row(v.material, CLIP_ROW + i), vec4(v.offset + eye, 1)) < 0.0) return true;
 #endif
-    return false;
+#if MASKED
+    if (s.color.a < v.cutoff) return true;
+#endif
+    return (bool(VOLUME) || (bool(IDS) && blending.x > 0.0)) && s.color.a < INVISIBLE;
 }
 
 void main() {
-    // Whatever takes derivatives comes before any discard.
-    vec4 color = surface_color();
+    find_surface(bool(MASKED) || blending.x > 0.0);
+    #include <run_surface>
 #if LIT
-    vec3 normal = surface_normal();
+  #if PAINTS
+    s.normal = normalize(s.normal);
+  #endif
+    s.color.rgb = lit_color();
 #endif
-#if LINES || CLIP_ROWS
+    #include <run_fragment>
+    // Only now, since whatever takes derivatives needs its neighbours.
+#if LINES || MASKED || VOLUME || IDS || defined(CLIP_ROW)
     if (is_cut_away()) discard;
-#endif
-#if VOLUME || (IDS && BLENDED)
-    if (color.a < INVISIBLE) discard;
 #endif
 
 #if IDS
-    out_ids = uvec2(v.entity, CORNERS == 4 ? gl_PrimitiveID / 2 : gl_PrimitiveID);
+    out_ids = uvec2(v.entity, first_face + (CORNERS == 4 ? gl_PrimitiveID / 2 : gl_PrimitiveID));
     out_depth = dot(depth_from_offset, vec4(v.offset, 1));
-#else
-  #if LIT
-    gather_light(v.offset + eye, normal);
-    color.rgb *= irradiance;
+#elif !SHADOW
+    vec3 color = s.color.rgb;
+  #if FOG
+    float way = z_from_depth.z == 0.0 ? dot(depth_from_offset.xyz, v.offset) : length(v.offset);
+    way = max(way - fog_shape.x, 0.0);
+    float left = exp(-fog_shape.y * way) * max(1.0 - fog_shape.z * way, 0.0);
+    color = mix(fog_color.rgb * blending.y, color, left);
   #endif
-  #if BLENDED
-    out_color = vec4(min(color.rgb, 1.0), 1) * color.a;
-  #else
-    out_color = vec4(color.rgb, 1);
+    float alpha = blending.x > 0.0 ? clamp(s.color.a, 0.0, 1.0) : 1.0;
+    out_color = vec4(min(color, brightest), blending.y) * alpha;
+  #if WEIGHTED  // McGuire and Bavoil's weighted blending: nearer surfaces count for more.
+    float near = depth_of(1.0);
+    float far = (dot(depth_from_offset, vec4(v.offset, 1)) - near) / (depth_of(0.0) - near);
+    float weight = exp2(-8.0 * clamp(far, 0.0, 1.0));
+    out_color.rgb *= weight;
+    out_weight = alpha * weight;
   #endif
 #endif
 }

@@ -6,9 +6,10 @@ in Varyings {
 } v;
 
 #if IDS
+uniform int first_face;
 layout(location = 0) out uvec2 out_ids;
 layout(location = 1) out float out_depth;
-#else
+#elif !SHADOW
 layout(location = 0) out vec4 out_color;
 #endif
 
@@ -18,7 +19,7 @@ vec4 straight(vec4 premultiplied) {
     return vec4(premultiplied.rgb / max(premultiplied.a, 1e-9), premultiplied.a);
 }
 
-#if OFFSETS
+#if HAS_OFFSET
 // Not of length 1.
 vec3 towards_eye() {
     return z_from_depth.z == 0.0 ? -depth_from_offset.xyz : -v.offset;

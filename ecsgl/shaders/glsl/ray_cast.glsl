@@ -4,10 +4,6 @@
 uniform sampler2D scene_depth;
 uniform float density;
 
-float depth_of(float z) {
-    return (z_from_depth.y - z * z_from_depth.w) / (z * z_from_depth.z - z_from_depth.x);
-}
-
 // Narrow a range of depths to where `height + slope * depth` is not negative.
 void keep_above(inout vec2 range, float height, float slope) {
     if (slope > 0.0) range.x = max(range.x, -height / slope);
@@ -47,7 +43,7 @@ void main() {
         keep_above(range, exit[axis] + 1e-3, step[axis]);
         keep_above(range, size[axis] - exit[axis] + 1e-3, -step[axis]);
     }
-#if CLIP_ROWS
+#ifdef CLIP_ROW
     for (int i = 0; i < CLIP_ROWS; i++) {
         vec4 plane = material_row(v.material, CLIP_ROW + i);
         keep_above(range, dot(plane, vec4(v.offset + eye, 1)), dot(plane.xyz, direction));
@@ -98,7 +94,7 @@ void main() {
 
 #if IDS
     if (total.a < INVISIBLE) discard;
-    out_ids = uvec2(v.entity, 0);
+    out_ids = uvec2(v.entity, first_face);
     out_depth = far + hit;
     vec2 z = z_from_depth.xz * out_depth + z_from_depth.yw;
     gl_FragDepth = total.a >= 0.5 ? z.x / z.y : 0.0;  // A haze gives way to what is behind it.

@@ -4,23 +4,24 @@ uniform usampler2D entity_table;  // Four texels a slot: three of the matrix, th
 #if OWN_MATERIAL
 uniform uint own_material;
 #endif
+#if SHADOW
+uniform vec2 blending;
+#endif
 
 in int in_slot;
 in vec3 in_positions;
-#if LIT && !FLAT
 in vec3 in_normals;
-#endif
-#if VERTEX_COLORS
+in vec4 in_tangents;
 in vec4 in_colors;
-#endif
-#if UVS
 in vec2 in_uvs;
-#endif
+in vec2 in_uvs2;
 #include <layer_attributes>
 
 out Varyings {
     #include <varyings>
 } v;
+
+#include <user_vertex_functions>
 
 void main() {
     ivec2 at = table_texel(uint(in_slot) * 4u);
@@ -35,9 +36,6 @@ void main() {
     uint material = rest.z;
 #endif
 
-    vec3 offset = in_positions * mat3(x.xyz, y.xyz, z.xyz) + (vec3(x.w, y.w, z.w) - eye);
-    gl_Position = clip_from_offset * vec4(offset, 1);
-
 #if EDGES
     vec4 color = material_row(material, EDGES_ROW);
 #elif OUTLINE
@@ -45,6 +43,17 @@ void main() {
 #else
     vec4 color = material_row(material, 0);
 #endif
+    vec3 position = in_positions, normal = in_normals;
+    vec2 uv = in_uvs;
+    #include <pass_user_varyings>
+    #include <run_vertex>
+
+    vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + (vec3(x.w, y.w, z.w) - eye);
+    gl_Position = clip_from_offset * vec4(offset, 1);
+#if SHADOW && !MASKED  // What is more than half clear casts none.
+    if (blending.x > 0.0 && tint.a * color.a < 0.5) gl_Position = vec4(2, 2, 2, 1);
+#endif
+
 #if VOLUME
     v.color = vec4(0);
     v.tint = tint * color;
@@ -59,29 +68,50 @@ void main() {
 #if VERTEX_COLORS
     v.vertex_color = in_colors;
 #endif
-#if UVS
-    v.uv = in_uvs;
+#if HAS_UV
+    v.uv = uv;
 #endif
-#if LOCAL
-    v.local = in_positions;
+#if SECOND_UVS
+    v.uv2 = in_uvs2;
 #endif
-#if OFFSETS
+#if HAS_LOCAL
+    v.local = position;
+#endif
+#if HAS_OFFSET
     v.offset = offset;
 #endif
 #if RAY_CAST
     gl_Position.z = 0.5 * gl_Position.w;  // The far plane shortens rays; it must not clip the box.
     v.local_from_world = inverse(transpose(mat3(x.xyz, y.xyz, z.xyz)));
 #endif
-#if LIT && !FLAT
+#if HAS_NORMAL || TANGENTS
     // Cofactors turn normals rightly under any scale, without an inverse. The matrix is brought
     // near 1 first, or the length of the normal of an atom or a star would not fit in a float.
     mat3 m = mat3(x.xyz, y.xyz, z.xyz);
     m *= 1.0 / dot(abs(m[0]) + abs(m[1]) + abs(m[2]), vec3(1));
     mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
-    v.normal = in_normals * cofactors * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
+    float hand = dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
 #endif
-#if CLIP_ROWS
+#if HAS_NORMAL
+    v.normal = normal * cofactors * hand;
+#endif
+#if TANGENTS
+    v.tangent = vec4(in_tangents.xyz * m, in_tangents.w * hand);
+#endif
+#ifdef FACTORS_ROW
+    v.factors = material_row(material, FACTORS_ROW);
+#endif
+#ifdef EMISSIVE_ROW
+    v.emissive = material_row(material, EMISSIVE_ROW).rgb * tint.rgb;
+#endif
+#if MASKED
+    v.cutoff = material_row(material, 1).w;
+#endif
+#if HAS_MATERIAL
     v.material = material;
+#endif
+#if HAS_SLOT
+    v.slot = in_slot;
 #endif
 #if IDS
     v.entity = rest.w;

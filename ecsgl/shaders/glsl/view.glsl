@@ -6,6 +6,11 @@ layout(std140) uniform View {
     vec3 eye;
     float pixel_ratio;
     vec2 view_size;  // In pixels.
+    float time;
+    float brightest;  // 1, unless effects are to take the picture further.
+    mat3 ray_from_clip;
+    vec4 fog_color;
+    vec4 fog_shape;  // Its start, its density and its slope.
 };
 
 uniform usampler2D material_table;
@@ -14,6 +19,19 @@ ivec2 table_texel(uint index) {
     return ivec2(index % uint(TABLE_WIDTH), index / uint(TABLE_WIDTH));
 }
 
+vec4 table_row(usampler2D table, uint index) {
+    return uintBitsToFloat(texelFetch(table, table_texel(index), 0));
+}
+
 vec4 material_row(uint material, int row) {
-    return uintBitsToFloat(texelFetch(material_table, table_texel(material + uint(row)), 0));
+    return table_row(material_table, material + uint(row));
+}
+
+float depth_of(float z) {
+    return (z_from_depth.y - z * z_from_depth.w) / (z * z_from_depth.z - z_from_depth.x);
+}
+
+// An sRGB colour as a linear one, for users' snippets.
+vec3 from_srgb(vec3 c) {
+    return mix(c / 12.92, pow((abs(c) + 0.055) / 1.055, vec3(2.4)), step(0.04045, c));
 }

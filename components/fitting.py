@@ -1,0 +1,85 @@
+"""Whether a mesh, a material and its shader fit together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ecsgl.components.material import Material
+from ecsgl.components.material_table import MaterialTable
+from ecsgl.components.mesh import Mesh
+from ecsgl.components.mesh_checks import ATTRIBUTE
+from ecsgl.components.overlays import Overlays, check_lengths
+from ecsgl.components.snippets import Declarations
+from ecsgl.components.style import Style
+from ecsgl.core.errors import BadValueError, suggest
+
+FITTED = frozenset({Mesh, Material, MaterialTable, Overlays})
+
+
+def check_entity(components: Mapping[type, Any]) -> None:
+    """What can be told before a frame. Other drawables, and later edits, are checked in one."""
+    mesh, table, material = map(components.get, (Mesh, MaterialTable, Material))
+    if mesh is None:
+        return
+    for overlay in components.get(Overlays, ()):
+        check_lengths(overlay.lengths, mesh)
+    if table is None and (material is None or material.shader is None):
+        return
+    for step in mesh.steps or (mesh,):
+        used: list[Any] = (
+            [material] if table is None else [table[i] for i in sub_materials(step, len(table))]
+        )
+        for one in used:
+            check_body(step, one.look)
+
+
+def sub_materials(mesh: Mesh, count: int) -> list[int]:
+    """The numbers that a mesh uses, of a table of `count` materials."""
+    numbers = list(mesh.parts[0].ranges)
+    if numbers and numbers[-1] >= count:
+        raise BadValueError(
+            f"{mesh} has faces of material {numbers[-1]}, but its MaterialTable has only {count}, "
+            "numbered from 0."
+        )
+    return numbers
+
+
+def check_body(mesh: Mesh, style: Style) -> None:
+    if style.code is None:
+        return
+    arrays, problems = mesh.parts[1].arrays, []
+    for name, type in style.code.attributes:
+        array = arrays.get(ATTRIBUTE + name)
+        if array is None:
+            near = suggest(name, mesh.attributes).replace("Choose from", "It has")
+            problems.append(f"The mesh lacks the attribute {name!r} ({type}).{near}")
+        elif (width := array.shape[1] if array.ndim > 1 else 1) != int(
+            type[-1] if "vec" in type else 1
+        ):
+            problems.append(
+                f"The attribute {name!r} is a {type}, but has {width} number(s) a vertex."
+            )
+        elif type[0] == "i" and array.dtype.kind == "f":
+            problems.append(f"The attribute {name!r} is an {type}, but holds floats.")
+    if problems:
+        raise BadValueError(f"{mesh} does not fit its material's shader. {' '.join(problems)}")
+    sampler_types(style)
+
+
+def sampler_types(style: Style) -> Declarations:
+    """The type of each of its shader's samplers, as declared or as its texture decides."""
+    maps, types = dict(style.maps), []
+    for name, declared in style.code.samplers if style.code else ():
+        if name not in maps:
+            raise BadValueError(
+                f"The shader's sampler {name!r} has no texture. Set material.textures[{name!r}]."
+            )
+        dtype = maps[name].image.dtype
+        natural = "sampler2D" if dtype.kind == "f" or dtype == "u1" else f"{dtype.kind}sampler2D"
+        if declared[:1] in ("i", "u") and declared[0] != dtype.kind:
+            raise BadValueError(
+                f"The sampler {name!r} is an {declared}, but its texture is {dtype}."
+            )
+        types.append((name, declared or natural))
+    return tuple(types)

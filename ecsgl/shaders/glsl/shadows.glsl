@@ -1,0 +1,40 @@
+// First a row for each light: its first map, how many it has, and its softness. Then five rows a
+// map: the matrix from the world to the map's own 0 to 1, and its corner and size in the atlas.
+layout(std140) uniform Shadows { vec4 shadow_data[1024]; };
+uniform sampler2DShadow shadow_atlas;
+
+vec3 facet;
+
+float unshadowed(int light, vec3 position, vec3 to_light) {
+    vec4 head = shadow_data[light];
+    vec2 texel = 1.0 / vec2(textureSize(shadow_atlas, 0));
+    for (int at = int(head.x); at < int(head.x) + 5 * int(head.y); at += 5) {
+        mat4 to_map = mat4(shadow_data[at], shadow_data[at + 1], shadow_data[at + 2], shadow_data[at + 3]);
+        vec4 place = shadow_data[at + 4], point = to_map * vec4(position, 1);
+        float side = place.z, border = (head.z + 2.5) / side;
+        if (point.w <= 0.0 || any(greaterThan(abs(point.xy / point.w - 0.5), vec2(0.5 - border)))) continue;
+
+        // Lift the point off its surface by about a texel, and spread the taps in that surface's
+        // plane: then it cannot shadow itself, however wide they are.
+        float size = place.w * point.w, slant = length(cross(smooth_normal, to_light));
+        point += to_map * vec4((smooth_normal * (0.5 + slant) + 0.5 * to_light) * size, 0);
+        vec3 centre = point.xyz / point.w, u = normalize(cross(facet, abs(facet.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 1, 0)));
+        vec4 a = to_map * vec4(u * size, 0), b = to_map * vec4(cross(facet, u) * size, 0);
+        vec3 plane = cross(a.xyz - centre * a.w, b.xyz - centre * b.w);
+        vec2 slope = abs(dot(facet, to_light)) > 0.05 ? -plane.xy / plane.z : vec2(0);
+
+        int taps = clamp(int(ceil(head.z / 1.5)), 1, 4);  // On each side of the middle.
+        float lit = 0.0;
+        for (int y = -taps; y <= taps; y++) {
+            for (int x = -taps; x <= taps; x++) {
+                vec2 apart = vec2(x, y) * head.z / (side * float(taps));
+                vec2 uv = (place.xy + (centre.xy + apart) * side) * texel;
+                float depth = max(centre.z + dot(slope, apart), 0.0);
+                float weight = float((taps + 1 - abs(x)) * (taps + 1 - abs(y)));
+                lit += weight * textureLod(shadow_atlas, vec3(uv, depth), 0.0);
+            }
+        }
+        return lit / pow(float(taps + 1), 4.0);
+    }
+    return 1.0;
+}

@@ -1,0 +1,106 @@
+// What a pixel is made of, before it is lit.
+struct Surface {
+    vec4 color;
+    vec3 normal, emissive;
+    float metallic, roughness, occlusion;
+};
+
+Surface s;
+vec3 smooth_normal;  // Before any map or snippet.
+
+#if HAS_UV && HAS_MATERIAL
+vec2 mapped(int row) {
+    vec4 first = material_row(v.material, row), second = material_row(v.material, row + 1);
+  #if SECOND_UVS
+    vec3 uv = vec3(first.w > 0.0 ? v.uv2 : v.uv, 1);
+  #else
+    vec3 uv = vec3(v.uv, 1);
+  #endif
+    return vec2(dot(first.xyz, uv), dot(second.xyz, uv));
+}
+#endif
+
+#include <channels>
+
+#if HAS_OFFSET
+vec3 facet_normal() {
+    return normalize(cross(normalize(dFdx(v.offset)), normalize(dFdy(v.offset))));
+}
+#endif
+
+#if NORMAL_MAP
+// A map's +Y is up in the image, which is where V falls.
+vec3 bumped(vec3 normal, float side) {
+    vec2 uv = normal_uv();
+    vec3 bump = (2.0 * texture(normal_map, uv).xyz - 1.0) * vec3(v.factors.zz, 1);
+  #if TANGENTS
+    vec3 tangent = normalize(v.tangent.xyz - normal * dot(normal, v.tangent.xyz)) * side;
+    vec3 bitangent = cross(normal, tangent) * sign(v.tangent.w) * side;
+  #else
+    vec3 dx = dFdx(v.offset), dy = dFdy(v.offset);
+    vec2 ux = dFdx(uv), uy = dFdy(uv);
+    float hand = sign(ux.x * uy.y - uy.x * ux.y) * side / max(length(dx), length(dy));
+    vec3 along = (dx * uy.y - dy * ux.y) * hand, down = (dy * ux.x - dx * uy.x) * hand;
+    along -= normal * dot(normal, along);
+    if (!(dot(along, along) > 1e-30)) return normal;
+    vec3 tangent = normalize(along), bitangent = cross(normal, tangent);
+    bitangent *= dot(bitangent, down) > 0.0 ? -1.0 : 1.0;
+  #endif
+    return normalize(mat3(tangent, bitangent, normal) * bump);
+}
+#endif
+
+vec4 base_color(bool clear) {
+    vec4 color = v.color;
+#if VERTEX_COLORS
+    color *= v.vertex_color;
+#endif
+#if PREMULTIPLIED
+    color *= straight(texture(color_map, color_uv()));
+#elif COLOR_MAP
+    color *= texture(color_map, color_uv());
+#endif
+#if VOLUME
+    color = straight(paint(color, v.local)) * v.tint;
+#elif LAYERS
+    color = straight(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset + eye)) * v.tint;
+#endif
+    return color;
+}
+
+// `clear` says whether alpha counts.
+void find_surface(bool clear) {
+    s = Surface(base_color(clear), vec3(0, 0, 1), vec3(0), 0.0, 1.0, 1.0);
+    float side = 1.0;
+#if FLAT && HAS_OFFSET
+    s.normal = facet_normal();
+#elif HAS_NORMAL
+    s.normal = v.normal * inversesqrt(max(dot(v.normal, v.normal), 1e-37));
+  #if DOUBLE_SIDED && HAS_OFFSET  // A folded face of a smooth surface looks away, but its normals do not.
+    if (!gl_FrontFacing && dot(s.normal, towards_eye()) < 0.0) side = -1.0;
+    s.normal *= side;
+  #endif
+#endif
+    smooth_normal = s.normal;
+#if NORMAL_MAP
+    s.normal = bumped(s.normal, side);
+#endif
+#if PHYSICAL
+    s.metallic = v.factors.x;
+    s.roughness = v.factors.y;
+#endif
+#if METALLIC_ROUGHNESS_MAP
+    vec4 both = texture(metallic_roughness_map, metallic_roughness_uv());
+    s.metallic *= both.b;
+    s.roughness *= both.g;
+#endif
+#if OCCLUSION_MAP
+    s.occlusion = mix(1.0, texture(occlusion_map, occlusion_uv()).r, v.factors.w);
+#endif
+#ifdef EMISSIVE_ROW
+    s.emissive = v.emissive;
+#endif
+#if EMISSIVE_MAP
+    s.emissive *= texture(emissive_map, emissive_uv()).rgb;
+#endif
+}

@@ -1,0 +1,43 @@
+"""Setting users' snippets into a program, and tracing the driver's errors back to them."""
+
+from __future__ import annotations
+
+import re
+
+from ecsgl.components.snippets import Snippet
+
+# Mesa writes 0:12(5):, NVIDIA 0(12) :, and AMD and Apple ERROR: 0:12:.
+_COMPLAINT = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)(?:\(\d+)?\)?\s*:\s*(.+)$", re.MULTILINE)
+_MARKER = re.compile(r"// Snippet (\d+) of this program begins\.")
+_MOST = 3
+
+
+class Quoter:
+    def __init__(self) -> None:
+        self.snippets: list[Snippet] = []
+
+    def __call__(self, snippet: Snippet) -> str:
+        self.snippets.append(snippet)
+        return f"// Snippet {len(self.snippets) - 1} of this program begins.\n{snippet.text}\n"
+
+
+def explain(log: str, text: str, snippets: list[Snippet]) -> str | None:
+    """The errors in a stage's log, each with the user's own line. None if no snippet is to blame.
+
+    An error after a snippet's end, as an open brace makes, goes to that snippet's last line.
+    """
+    starts = [
+        (number, snippets[int(found[1])])
+        for number, line in enumerate(text.split("\n"), 1)
+        if (found := _MARKER.fullmatch(line))
+    ]
+    reports: dict[str, str] = {}
+    for number, complaint in _COMPLAINT.findall(log):
+        before = [(start, snippet) for start, snippet in starts if start < int(number)]
+        if before and "warning" not in complaint.lower()[:24]:
+            start, snippet = before[-1]
+            lines = snippet.text.rstrip().split("\n")
+            index = min(int(number) - start - 1, len(lines) - 1)
+            place = f"{snippet.origin}, line {snippet.first_line + index}"
+            reports.setdefault(place, f"{place}: {complaint}\n    {lines[index].strip()}")
+    return "\n".join(list(reports.values())[:_MOST]) or None

@@ -1,0 +1,62 @@
+"""A texture that follows a view's picture."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecsgl.components.picture import Picture
+from ecsgl.components.texture import Texture
+from ecsgl.core.errors import EcsglError
+from ecsgl.core.parts import Array
+
+if TYPE_CHECKING:
+    from ecsgl.windows.view import View
+
+
+class Mirroring:
+    """The source of a `Picture`."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._picture = view.viewpoint.picture = Picture(self)
+        self.texture = Texture.of(self._picture)
+        self._drawings = 0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        self.view.window.lay_out()
+        return self.view.viewpoint.rect[2:]
+
+    @property
+    def translucent(self) -> bool:
+        return self.view.background.a < 1
+
+    def read(self) -> Array:
+        picture = self.view.window.read()
+        x, y, width, height = self.view.viewpoint.rect
+        return picture[y : y + height, x : x + width].copy()
+
+    def locate(self) -> Any:
+        target = self.view.window.canvas.targets.get("color")
+        drawn = (
+            target is not None and target.size == self.view.window.canvas.size and self._drawings
+        )
+        return (target, self.view.viewpoint.rect) if drawn else None
+
+    def refresh(self) -> bool:
+        """Tell the texture's users if the view has been drawn again. True if it has."""
+        if self._drawings == self.view.viewpoint.drawings:
+            return False
+        self._drawings = self.view.viewpoint.drawings
+        self._picture.renew()
+        self.texture.show(self._picture)
+        return True
+
+    def freeze(self) -> None:
+        """Leave the texture with the view's last picture, as pixels of its own."""
+        try:
+            self.texture.show(self._picture.copy())
+        except EcsglError:  # The view cannot be drawn, but it must still close.
+            self.texture.show(Texture(np.zeros((1, 1), np.uint8)).look.image)
