@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ecsgl.components.facets import lean_triangles
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
 from ecsgl.core.parts import Array, Part, Region
 from ecsgl.core.rows import runs
 
+DERIVED = ("grouped", "lean")  # The faces by material, and as `lean_triangles`.
 _QUAD = [0, 1, 2, 2, 3, 0]  # In both triangles, the last edge is the diagonal.
 
 
@@ -72,7 +74,7 @@ class Geometry(Part):
         )
 
     def defining(self) -> dict[str, Array]:
-        derived = ("grouped",) if self.normals_given else ("grouped", "normals")
+        derived = DERIVED if self.normals_given else (*DERIVED, "normals")
         return {name: array for name, array in self.arrays.items() if name not in derived}
 
     def holds(self, name: str, values: Array | None, region: Region = ()) -> bool:
@@ -103,11 +105,14 @@ class Geometry(Part):
                 normals = vertex_normals(arrays["positions"], arrays["faces"], arrays.get("weld"))
             super().write("normals", normals)
         super().write("grouped", None if order is None else arrays["faces"][order])
+        if self.shared and self.corners >= 3:  # It never changes, so this is worked out once.
+            drawn = triangles(arrays.get("grouped", arrays["faces"]))
+            super().write("lean", lean_triangles(arrays["positions"], arrays["normals"], drawn))
         self._settled = True
 
     def for_gpu(self) -> dict[str, Array]:
         self.settle()
-        names = ("positions", "normals", "grouped" if "grouped" in self.arrays else "faces")
+        names = ("positions", "normals", "lean", "grouped" if "grouped" in self.arrays else "faces")
         return {name: self.arrays[name] for name in names if name in self.arrays}
 
     def encode(self, name: str, rows: Array) -> Array:

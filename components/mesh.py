@@ -13,7 +13,7 @@ import numpy as np
 from ecsgl.components import mesh_checks, primitives
 from ecsgl.components.contour import Contour
 from ecsgl.components.drawable import Drawable, Piece, Walk
-from ecsgl.components.geometry import Geometry, TexCoords
+from ecsgl.components.geometry import DERIVED, Geometry, TexCoords
 from ecsgl.components.mesh_checks import ATTRIBUTE
 from ecsgl.components.view_state import State
 from ecsgl.core import checks, maths
@@ -236,7 +236,7 @@ class Mesh(Drawable):
         def current() -> Array:
             if key == "normals":
                 self._geometry.settle()
-            if key in ("weld", "grouped") or key not in self._part(key).arrays:
+            if key in ("weld", *DERIVED) or key not in self._part(key).arrays:
                 known = {*_NAMES[:-1], *self.attributes}
                 hint = " Assign one first." if key in known else suggest(name, known)
                 raise BadValueError(f"This Mesh has no array {name!r} to edit.{hint}")

@@ -92,6 +92,11 @@ class Recipes:
         if material is not None:
             inputs.uniforms["own_material"] = self._held.material(material)
         key = self._key(style, mode, maps, inputs)
+        inputs.uniforms["lean"] = (
+            key.shape_only and not style.strokes and "lean" in inputs.attributes
+        )
+        if inputs.uniforms["lean"]:
+            inputs.attributes["faces"] = inputs.attributes["lean"]
         recipe = Recipe(replace(key, own_material=material is not None), inputs)
         yield recipe
         for name, clear in style.strokes if self._surface and not casting else ():

@@ -45,15 +45,21 @@ class Program(Resource):
         self.values: dict[str, object] = {}  # What its uniforms were last set to.
         self._units = dict(UNITS)
         for name in UNITS.keys() & self.members.keys():
-            self.members[name].value = UNITS[name]
+            self._point(name)
         for name in BLOCKS.keys() & self.members.keys():
             self.members[name].binding = BLOCKS[name]
 
     def unit(self, sampler: str) -> int:
         """The texture unit of a sampler that the program has."""
         if sampler not in self._units:
-            self.members[sampler].value = self._units[sampler] = len(self._units)
+            self._units[sampler] = len(self._units)
+            self._point(sampler)
         return self._units[sampler]
+
+    def _point(self, sampler: str) -> None:
+        # moderngl silently ignores a value for the types of sampler that it does not know.
+        self._device.raw("UseProgram", self.gl.glo)
+        self._device.raw("Uniform1i", self.members[sampler].location, self._units[sampler])
 
     def takes(self, attribute: str) -> bool:
         return isinstance(self.members.get(attribute), moderngl.Attribute)

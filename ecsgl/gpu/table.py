@@ -1,7 +1,8 @@
-"""Rows of numbers that shaders look up by index, kept in a texture."""
+"""Rows of numbers that shaders look up by index, kept in a buffer texture."""
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any
 
 import moderngl
@@ -10,10 +11,29 @@ from numpy.typing import NDArray
 
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, any_in_row, as_index, gather, grown, spans
+from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.shaders.generate import TABLE_WIDTH
 
 _BRIDGE = 4096  # Uploading this many unchanged bytes is cheaper than another call.
+
+
+class BufferTexture:
+    """A buffer that shaders read as texels of four words. moderngl has none."""
+
+    def __init__(self, device: Device, size: int) -> None:
+        self._raw, self._name = device.raw, (ctypes.c_uint * 1)()
+        self.buffer: moderngl.Buffer = device.gl.buffer(reserve=size, dynamic=True)
+        self._raw("GenTextures", 1, self._name)
+        self.use(device.gl.default_texture_unit)
+        self._raw("TexBuffer", raw.TEXTURE_BUFFER, raw.RGBA32UI, self.buffer.glo)
+
+    def use(self, unit: int) -> None:
+        self._raw("ActiveTexture", raw.TEXTURE0 + unit)
+        self._raw("BindTexture", raw.TEXTURE_BUFFER, self._name[0])
+
+    def release(self) -> None:
+        self._raw("DeleteTextures", 1, self._name)
+        self.buffer.release()
 
 
 class Table:
@@ -21,13 +41,11 @@ class Table:
 
     def __init__(self, device: Device, texels: int) -> None:
         self._device = device
-        self._texels = texels
-        self._per_line = TABLE_WIDTH // texels
-        self._words = np.zeros((self._per_line, 4 * texels), np.uint32)
+        self._words = np.zeros((256, 4 * texels), np.uint32)
         self._marks = Marks(len(self._words))
         self._unsent = self._marks.reader()
         self._used = 0
-        self.texture: moderngl.Texture | None = None
+        self.texture: BufferTexture | None = None
 
     def write(self, rows: Rows, values: NDArray[Any], first: int = 0) -> Rows:
         """Set words from `first` on, in ascending rows. Returns the rows that this changed."""
@@ -36,7 +54,7 @@ class Table:
         if rows[-1] >= self._used:
             # Rows that the GPU has never seen hold nothing known there, not even zeros.
             known, self._used = self._used, int(rows[-1]) + 1
-            self._words = grown(self._words, -(-self._used // self._per_line) * self._per_line)
+            self._words = grown(self._words, self._used)
             self._marks.reserve(self._used)
             self._marks.mark_many(slice(known, self._used))
         words = values.view(np.uint32).reshape(len(rows), -1)
@@ -51,29 +69,22 @@ class Table:
         return rows
 
     def upload(self) -> None:
-        lines = len(self._words) // self._per_line
-        if self.texture is None or self.texture.height != lines:
-            device = self._device
-            with device.checked("hold the table of entities"):
-                texture = device.keep(device.gl.texture((TABLE_WIDTH, lines), 4, dtype="u4"))
-            device.discard(self.texture)
-            self.texture = texture
+        words, device = self._words, self._device
+        if self.texture is None or self.texture.buffer.size != words.nbytes:
+            old, self.texture = self.texture, None
+            device.discard(old)
+            texels, limit = (
+                self._used * words.shape[1] // 4,
+                device.info["GL_MAX_TEXTURE_BUFFER_SIZE"],
+            )
+            device.check_size("The table of entities, in texels,", (texels,), limit)
             self._marks.mark_many(slice(0, self._used))
-        rows = self._unsent.take()
-        if len(rows):
-            for start, stop in spans(rows, _BRIDGE // self._words[0].nbytes):
-                self._send(self.texture, start, stop)
-
-    def _send(self, texture: moderngl.Texture, start: int, stop: int) -> None:
-        """A range is the end of one line, some whole lines, and the start of another."""
-        while start < stop:
-            line, column = divmod(start, self._per_line)
-            lines = 1 if column else max(1, (stop - start) // self._per_line)
-            width = min(self._per_line - column, stop - start)
-            block = self._words[start : start + width * lines]
-            texture.write(block, (column * self._texels, line, width * self._texels, lines))
-            self._device.stats.uploaded_bytes += block.nbytes
-            start += len(block)
+            self.texture = device.keep(BufferTexture(device, words.nbytes))
+        if len(rows := self._unsent.take()):
+            size = words[0].nbytes
+            for start, stop in spans(rows, _BRIDGE // size):
+                self.texture.buffer.write(words[start:stop], start * size)
+                device.stats.uploaded_bytes += (stop - start) * size
 
     def release(self) -> None:
         self._device.discard(self.texture)

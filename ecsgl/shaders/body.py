@@ -63,7 +63,7 @@ def _passed(key: ProgramKey) -> Declarations:
 def body_code(key: ProgramKey, quote: Quoter) -> dict[str, str]:
     """The pieces that the templates include, by name."""
     code = key.code or Code()
-    feeds = "".join(f"uniform usampler2D feed_{name};\n" for name in key.feeds)
+    feeds = "".join(f"uniform usamplerBuffer feed_{name};\n" for name in key.feeds)
     samplers, sampled = _samplers(key.samplers)
     in_vertex = [
         *(Parameter(type, name, f"in_user_{name}") for name, type in code.attributes),
@@ -113,7 +113,7 @@ def _uniforms(key: ProgramKey, code: Code, material: str, slot: str) -> list[Par
         type, count = glsl_type(declared), rows_of(declared)
         rows = [f"material_row({material}, UNIFORMS_ROW + {row + i})" for i in range(count)]
         if name in key.feeds:
-            rows = [f"table_row(feed_{name}, uint({slot}))"]
+            rows = [f"table_row(feed_{name}, {slot})"]
         columns = ", ".join(f"vec{count}({one})" for one in rows) if count > 1 else rows[0]
         parameters.append(Parameter(type, name, f"{type}({columns})"))
         row += count

@@ -15,7 +15,6 @@ from ecsgl.shaders.layers import layer_code, layer_varyings
 from ecsgl.shaders.lights import light_code
 from ecsgl.shaders.quoting import Quoter
 
-TABLE_WIDTH = 2048  # Texels in a line of the entity table and the material table.
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
 
 
@@ -36,8 +35,7 @@ def generate(key: ProgramKey | PassKey) -> Source:
     stages: tuple[str, str, str | None]
     sky = isinstance(key, PassKey)
     inserts = {"lights": light_code(key.lights, quoter, sky=sky)}
-    defines = {
-        "TABLE_WIDTH": TABLE_WIDTH,
+    defines: dict[str, int] = {
         "SHADOWS": not sky and any(k.shadows for k in key.lights),
     }
     if isinstance(key, PassKey):
@@ -62,7 +60,7 @@ def generate(key: ProgramKey | PassKey) -> Source:
 
 def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
     passed = {member.split()[-1] for member in varyings}
-    defines = {
+    defines: dict[str, int] = {
         "IDS": key.output == "ids",
         "SHADOW": key.output == "shadow",
         "CORNERS": key.corners,
@@ -98,7 +96,7 @@ _FLAGS = (
         "paints",
     ),
 )
-_OPTIONAL = ("offset", "local", "normal", "uv", "material", "slot")
+_OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot")
 
 
 def _varyings(key: ProgramKey) -> list[str]:
@@ -117,6 +115,7 @@ def _varyings(key: ProgramKey) -> list[str]:
         "vec3 local": key.paints or bool(key.volume) or any(layer.local for layer in key.layers),
         "flat mat3 local_from_world": key.ray_cast,
         "vec3 normal": (key.lit or key.paints) and not key.flat,
+        "flat vec3 facet": key.lit and key.shape_only and not key.flat,
         "vec4 tangent": key.tangents,
         "vec2 uv": key.paints or bool(key.maps) or any(x.source == "texture" for x in key.layers),
         "vec2 uv2": key.second_uvs,

@@ -88,6 +88,12 @@ class ProgramKey:
         """Whether the user's code runs for each pixel."""
         return self.code is not None and bool(self.code.surface.text or self.code.fragment.text)
 
+    @property
+    def shape_only(self) -> bool:
+        """Whether it draws plain triangles, whose vertices give nothing but position and normal."""
+        carried = self.vertex_colors or self.maps or self.layers or self.code
+        return self.corners >= 3 and not (carried or self.stroke)
+
     def canonical(self) -> ProgramKey:
         """The key without the options that make no difference, so that more draws share it."""
         shaded, surface = self.output == "color", self.corners >= 3

@@ -18,7 +18,7 @@ def test_a_table_on_the_gpu_equals_all_that_was_written_as_it_grows(app):
         assert np.array_equal(table.write(rows, values, first), rows)
         assert not len(table.write(rows, values, first))
         table.upload()
-        held = np.frombuffer(table.texture.read(), np.uint32).reshape(-1, 16)
+        held = np.frombuffer(table.texture.buffer.read(), np.uint32).reshape(-1, 16)
         assert np.array_equal(held[: rows[-1] + 1], expected[: rows[-1] + 1])
 
 

@@ -5,6 +5,8 @@ struct Surface {
     float metallic, roughness, occlusion;
 };
 
+uniform bool lean;  // Whether only the last vertex of each triangle has its normal.
+
 Surface s;
 vec3 smooth_normal;  // Before any map or snippet.
 
@@ -75,7 +77,12 @@ void find_surface(bool clear) {
 #if FLAT && HAS_OFFSET
     s.normal = facet_normal();
 #elif HAS_NORMAL
-    s.normal = v.normal * inversesqrt(max(dot(v.normal, v.normal), 1e-37));
+  #if HAS_FACET
+    s.normal = lean ? v.facet : v.normal;
+  #else
+    s.normal = v.normal;
+  #endif
+    s.normal *= inversesqrt(max(dot(s.normal, s.normal), 1e-37));
   #if DOUBLE_SIDED && HAS_OFFSET  // A folded face of a smooth surface looks away, but its normals do not.
     if (!gl_FrontFacing && dot(s.normal, towards_eye()) < 0.0) side = -1.0;
     s.normal *= side;

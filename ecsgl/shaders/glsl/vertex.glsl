@@ -1,6 +1,6 @@
 #include <view>
 
-uniform usampler2D entity_table;  // Four texels a slot: three of the matrix, then the rest.
+uniform usamplerBuffer entity_table;  // Four texels a slot: three of the matrix, then the rest.
 #if OWN_MATERIAL
 uniform uint own_material;
 #endif
@@ -24,11 +24,10 @@ out Varyings {
 #include <user_vertex_functions>
 
 void main() {
-    ivec2 at = table_texel(uint(in_slot) * 4u);
-    vec4 x = uintBitsToFloat(texelFetch(entity_table, at, 0));
-    vec4 y = uintBitsToFloat(texelFetch(entity_table, at + ivec2(1, 0), 0));
-    vec4 z = uintBitsToFloat(texelFetch(entity_table, at + ivec2(2, 0), 0));
-    uvec4 rest = texelFetch(entity_table, at + ivec2(3, 0), 0);
+    vec4 x = table_row(entity_table, 4 * in_slot);
+    vec4 y = table_row(entity_table, 4 * in_slot + 1);
+    vec4 z = table_row(entity_table, 4 * in_slot + 2);
+    uvec4 rest = texelFetch(entity_table, 4 * in_slot + 3);
     vec4 tint = vec4(rest.x & 0xffffu, rest.x >> 16, rest.y & 0xffffu, rest.y >> 16) / 65535.0;
 #if OWN_MATERIAL
     uint material = own_material;
@@ -94,6 +93,9 @@ void main() {
 #endif
 #if HAS_NORMAL
     v.normal = normal * cofactors * hand;
+#endif
+#if HAS_FACET
+    v.facet = v.normal;
 #endif
 #if TANGENTS
     v.tangent = vec4(in_tangents.xyz * m, in_tangents.w * hand);

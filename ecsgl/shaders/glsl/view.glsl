@@ -13,18 +13,14 @@ layout(std140) uniform View {
     vec4 fog_shape;  // Its start, its density and its slope.
 };
 
-uniform usampler2D material_table;
+uniform usamplerBuffer material_table;
 
-ivec2 table_texel(uint index) {
-    return ivec2(index % uint(TABLE_WIDTH), index / uint(TABLE_WIDTH));
-}
-
-vec4 table_row(usampler2D table, uint index) {
-    return uintBitsToFloat(texelFetch(table, table_texel(index), 0));
+vec4 table_row(usamplerBuffer table, int index) {
+    return uintBitsToFloat(texelFetch(table, index));
 }
 
 vec4 material_row(uint material, int row) {
-    return table_row(material_table, material + uint(row));
+    return table_row(material_table, int(material) + row);
 }
 
 float depth_of(float z) {
