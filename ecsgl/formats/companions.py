@@ -1,0 +1,66 @@
+"""The files that a model names: its images, materials and buffers."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ecsgl.components.texture import Texture
+from ecsgl.core.errors import EcsglError
+
+_URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"[/\\]|[a-z]:|file:", re.IGNORECASE)
+_MAX_FOLDERS = 32
+
+
+class ModelWarning(UserWarning):
+    """A model was loaded without something that it names."""
+
+
+def warn(model_path: Path, message: str) -> None:
+    warnings.warn(f"{model_path}: {message}", ModelWarning, stacklevel=2)
+
+
+def find_companion(model_path: Path, name: str) -> Path | None:
+    """The regular file that a model means by a name, or None.
+
+    Either slash separates folders, and letter case matters only between files that differ in it.
+    Exporters write paths of their own machine, so ever shorter ends of the path are tried too.
+    The search always starts at the model's folder: no absolute path, share or URL is opened.
+    """
+    if _URL.match(name):
+        return None
+    parts = [part for part in re.split(r"[/\\]", name.strip()) if part not in ("", ".")]
+    if _ABSOLUTE.match(name):
+        parts = [part for part in parts if part != ".." and ":" not in part]
+    parts = parts[-_MAX_FOLDERS:]
+    for start in range(len(parts)):
+        with suppress(OSError, ValueError):
+            if (found := _follow(model_path.parent, parts[start:])).is_file():
+                return found
+    return None
+
+
+def load_texture(model_path: Path, name: str) -> Texture | None:
+    """The image that a model names. If it is missing or damaged, None and one warning."""
+    if (path := find_companion(model_path, name)) is None:
+        warn(model_path, f"its image '{name}' is missing, and is left out.")
+        return None
+    try:
+        return Texture.load(path)
+    except EcsglError as error:
+        warn(model_path, f"its image is left out. {error}")
+        return None
+
+
+def _follow(folder: Path, parts: Sequence[str]) -> Path:
+    for part in parts:
+        if not os.path.lexists(folder / part):
+            alike = (one.name for one in folder.iterdir() if one.name.casefold() == part.casefold())
+            part = min(alike, default=part)
+        folder /= part
+    return folder
