@@ -12,6 +12,7 @@ import numpy as np
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats
 
+MAX_BYTES = 2**31
 _NUMBERS = re.compile(
     rb"(?:\s*+[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)(?!\S))*+\s*(\S*)",
     re.IGNORECASE,
@@ -20,6 +21,8 @@ _NUMBERS = re.compile(
 
 def content(path: Path) -> bytes:
     """Left as bytes: keywords are ASCII, so the encoding of names and comments does not matter."""
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise BadValueError(f"It has {size:,} bytes, and the limit is {MAX_BYTES:,}.")
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     if not data or data.isspace():
         raise BadValueError("It is empty.")

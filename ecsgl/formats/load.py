@@ -7,10 +7,12 @@ from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, reading
 from ecsgl.formats.model import Model, Node
 from ecsgl.formats.neuro import read_gifti, read_nifti
+from ecsgl.formats.obj import read_obj
 from ecsgl.formats.ply import read_ply
 from ecsgl.formats.stl import read_stl
 
 READERS: dict[str, Callable[[Path], Node]] = {
+    ".obj": read_obj,
     ".ply": read_ply,
     ".stl": read_stl,
     ".gii": read_gifti,

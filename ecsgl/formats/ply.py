@@ -4,15 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ecsgl.components.geometry import vertex_normals
+from ecsgl.components.material_table import MaterialTable
+from ecsgl.components.texture import Texture
+from ecsgl.formats.companions import load_texture
+from ecsgl.formats.corners import creased_normals, face_areas, split
 from ecsgl.components.mesh import Mesh
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.parts import Array
 from ecsgl.formats.content import content
 from ecsgl.formats.model import Node
-from ecsgl.formats.ply_elements import Element, read_elements
+from ecsgl.formats.ply_elements import Element, read_elements, texture_names
 from ecsgl.formats.polygons import ranks, triangulate
-from ecsgl.formats.surface import surface
+from ecsgl.formats.surface import cloud, placed, plain, recentred, surface
 
 # What exporters call each thing.
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
@@ -31,30 +34,49 @@ Arrays = dict[str, Array]
 
 
 def read_ply(path: Path) -> Node:
-    """Vertices keep the file's order, unless faces have colours or UVs of their own."""
-    elements = read_elements(content(path))
+    """Vertices keep the file's order. Copies follow where faces' colours, UVs or creases part."""
+    data = content(path)
+    elements = read_elements(data)
     if "vertex" not in elements:
         raise BadValueError("It has no vertices.")
     arrays = _vertices(elements["vertex"])
+    arrays["positions"], origin = recentred(arrays["positions"])
+    positions = arrays["positions"]
+    if elements.keys() & {"face", "tristrips", "edge"} and not np.isfinite(positions).all():
+        row = np.isfinite(positions).all(axis=1).argmin()
+        raise BadValueError(f"Vertex {row:,} is at {positions[row].tolist()}, which is not finite.")
     if "face" in elements:
         arrays = _polygons(elements["face"], arrays)
     elif "tristrips" in elements:
-        arrays["faces"] = _strips(elements["tristrips"], len(arrays["positions"]))
+        arrays["faces"] = _strips(elements["tristrips"], len(positions))
     elif "edge" in elements:
         ends = _required(elements["edge"], "vertex1 vertex2")
-        arrays["faces"] = _indices("An edge", ends, len(arrays["positions"]))
+        arrays["faces"] = _indices("An edge", ends, len(positions))
+    textures = []
     if "uvs" in arrays:  # PLY counts from the bottom left.
         arrays["uvs"] = arrays["uvs"] * (1, -1) + (0, 1)
-    return surface(Mesh(**arrays))  # type: ignore[arg-type]
+        names = [name.decode(errors="replace").strip('" \t') for name in texture_names(data)]
+        textures = [load_texture(path, name) for name in names]
+    return placed(_textured(arrays, textures), origin)
+
+
+def _textured(arrays: Arrays, textures: list[Texture | None]) -> Node:
+    numbers = arrays.pop("face_materials", None)
+    if any(textures):  # MeshLab keeps the colours that it made the textures from.
+        arrays.pop("colors", None)
+    mesh = Mesh(**arrays) if "faces" in arrays else cloud(arrays)  # type: ignore[arg-type]
+    if numbers is None or len(textures) < 2:
+        return surface(mesh, *textures[:1])
+    mesh.face_materials = numbers.clip(0, len(textures) - 1)
+    return Node((mesh, MaterialTable(plain(mesh, texture) for texture in textures)))
 
 
 def _vertices(vertex: Element) -> Arrays:
     positions, normals = _required(vertex, "x y z", "x y"), _columns(vertex, *_NORMALS)
-    if not (finite := np.isfinite(positions).all(axis=1)).all():
-        row = finite.argmin()
-        raise BadValueError(f"Vertex {row:,} is at {positions[row].tolist()}, which is not finite.")
-    if normals is not None and not (normals.any() and np.isfinite(normals).all()):
-        normals = None  # Placeholders, for normals that the exporter did not work out.
+    if normals is not None:
+        seen = normals if np.isfinite(positions).all() else normals[np.isfinite(positions).all(1)]
+        if not (seen.any() and np.isfinite(seen).all()):
+            normals = None  # Placeholders, for normals that the exporter did not work out.
     arrays = {
         "positions": np.pad(positions, ((0, 0), (0, 3 - positions.shape[1]))),
         "normals": normals,
@@ -67,19 +89,30 @@ def _vertices(vertex: Element) -> Arrays:
 def _polygons(face: Element, arrays: Arrays) -> Arrays:
     positions, (corners, sizes) = arrays["positions"], _corners(face)
     corners = _indices("A face", corners, len(positions))
-    triangles = triangulate(positions, corners, sizes)
+    triangles = triangulate(positions, corners, sizes).ravel()
+    vertices = corners[triangles]
+    if not len(vertices):
+        raise BadValueError("None of its faces has three corners.")
 
-    of_corners = {}
+    of_corners, of_faces = {}, {}
     if "colors" not in arrays and (colors := _colors(face)) is not None:
-        of_corners["colors"] = colors.repeat(sizes, axis=0)
+        of_corners["colors"] = colors.repeat(sizes, axis=0)[triangles]
     if "texcoord" in face.sizes and face.sizes["texcoord"].any():
-        of_corners["uvs"] = _corner_uvs(face, sizes)
+        of_corners["uvs"] = _corner_uvs(face, sizes)[triangles]
+    if (numbers := _columns(face, "texnumber")) is not None:
+        of_faces["face_materials"] = numbers.repeat(np.maximum(sizes - 2, 0))
+    if "normals" not in arrays:
+        normals, which = creased_normals(face_areas(positions, vertices.reshape(-1, 3)), vertices)
+        if of_corners or len(normals) > vertices.max() + 1:
+            of_corners["normals"] = normals[which]
+        elif len(normals) == len(positions):
+            arrays = arrays | {"normals": normals}
     if not of_corners:
-        return arrays | {"faces": corners[triangles]}
-    if "normals" not in arrays and "colors" not in of_corners:  # Seams of UVs are not creases.
-        arrays = arrays | {"normals": vertex_normals(positions, corners[triangles])}
-    unshared = {name: array[corners] for name, array in arrays.items()}
-    return unshared | of_corners | {"faces": triangles}
+        return arrays | of_faces | {"faces": vertices.reshape(-1, 3)}
+    chosen, faces = split(vertices, *(key for array in of_corners.values() for key in array.T))
+    arrays = {name: array[vertices[chosen]] for name, array in arrays.items()}
+    arrays |= {name: array[chosen] for name, array in of_corners.items()}
+    return arrays | of_faces | {"faces": faces.reshape(-1, 3)}
 
 
 def _corner_uvs(face: Element, sizes: Array) -> Array:

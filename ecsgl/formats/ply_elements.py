@@ -71,6 +71,12 @@ def read_elements(data: bytes) -> dict[str, Element]:
     return {element.name: element for element in elements}
 
 
+def texture_names(data: bytes) -> list[bytes]:
+    """The images that comments in the header name."""
+    header = re.split(rb"end_header", data, maxsplit=1, flags=re.IGNORECASE)[0]
+    return re.findall(rb"[\r\n][ \t]*+comment[ \t]++texturefile[ \t]++([^\r\n]+)", header, re.I)
+
+
 def _header(text: bytes) -> tuple[str | None, list[Element]]:
     encoding, elements = None, list[Element]()
     for number, line in enumerate(text.splitlines(), 1):
