@@ -88,7 +88,7 @@ class Library:
             if not find_companion(beside, name) and find_companion(self._model, name):
                 beside = self._model
         texture = self._texture(beside, name)
-        return texture and _Map(texture, options)
+        return _Map(texture, options) if texture else None
 
     def _settings(self, entry: _Entry, textured: bool) -> dict[str, Any]:
         maps = self._maps(entry) if textured else {}
@@ -182,8 +182,8 @@ def _holds_normals(texture: Texture) -> bool:
 
 
 def _mapping(options: dict[bytes, bytes]) -> UVMapping:
-    u, v, *_ = (*numbers(options.get(b"o", b"0")).tolist(), 0)
-    wide, high, *_ = (*numbers(options.get(b"s", b"1")).tolist(), 1)
+    u, v = map(float, numbers(options.get(b"o", b"0") + b" 0")[:2])
+    wide, high = map(float, numbers(options.get(b"s", b"1") + b" 1")[:2])
     return UVMapping(offset=(u, 1 - high - v), scale=(wide, high))  # Ours count from the top.
 
 

@@ -124,8 +124,8 @@ class _Obj:
                     owners[at], f"uses {name} {column[at]}, but there are {count}, numbered from 1"
                 )
             column[:] = index
-        if not (finite := np.isfinite(self._positions)).all():
-            finite = finite.all(axis=1)[corners[:, 0]]
+        if not np.isfinite(self._positions).all():
+            finite = np.isfinite(self._positions[corners[:, 0]]).sum(axis=1) == 3
             file.require(file.lines(b"v")[corners[:, 0]], finite, "is not a finite position")
         return Elements(lines, sizes, corners)
 
@@ -178,8 +178,7 @@ class _Obj:
 
 def _usable(normals: Array) -> Array:
     """Zeros and NaN stand for normals that the exporter did not work out."""
-    usable: Array = np.isfinite(normals).all(axis=1) & normals.any(axis=1)
-    return usable
+    return np.asarray(np.isfinite(normals).all(axis=1) & normals.any(axis=1))
 
 
 def _colors(vertices: Array) -> Array | None:

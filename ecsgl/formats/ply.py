@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from ecsgl.components.material_table import MaterialTable
-from ecsgl.components.texture import Texture
-from ecsgl.formats.companions import load_texture
-from ecsgl.formats.corners import creased_normals, face_areas, split
 from ecsgl.components.mesh import Mesh
+from ecsgl.components.texture import Texture
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.parts import Array
+from ecsgl.formats.companions import load_texture
 from ecsgl.formats.content import content
+from ecsgl.formats.corners import creased_normals, face_areas, split
 from ecsgl.formats.model import Node
 from ecsgl.formats.ply_elements import Element, read_elements, texture_names
 from ecsgl.formats.polygons import ranks, triangulate

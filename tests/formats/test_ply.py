@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import ecsgl as eg
 from tests.formats.files import CORNERS, ENCODINGS, HABITS, SQUARE, XYZ, ply, polygons
@@ -195,3 +196,38 @@ def test_a_huge_count_allocates_nothing(read, encoding, count, zeros):
         assert tracemalloc.get_traced_memory()[1] < 2**20
     finally:
         tracemalloc.stop()
+
+
+def test_a_box_without_normals_has_hard_edges_and_its_own_vertices_first(read):
+    corners = list(np.ndindex(2, 2, 2))
+    mesh = read(polygons(corners, [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1)]))
+    assert_near(mesh.positions[:8], corners, 0)
+    wanted = np.repeat([(-1, 0, 0), (1, 0, 0), (0, -1, 0)], 6, axis=0)
+    assert_near(mesh.normals[mesh.faces.ravel()], wanted, 1e-6)
+
+
+def test_points_that_a_scanner_did_not_see_are_left_out(read):
+    rows = [(np.nan,) * 6, (1, 2, 3, 0, 1, 0)]
+    mesh = read(ply(vertex=((*XYZ, "float nx", "float ny", "float nz"), rows)))
+    assert (mesh.positions.tolist(), mesh.normals.tolist()) == ([[1, 2, 3]], [[0, 1, 0]])
+
+
+def test_doubles_far_from_the_origin_keep_their_precision(load):
+    rows = [(4e6 + 0.001, 0, 0), (4e6 + 0.004, 0, 0)]
+    data = ply("binary_big_endian", vertex=(("double x", "double y", "double z"), rows))
+    (node,) = load(data, "a.ply").root.children
+    transform, mesh, _ = node.components
+    assert_near(mesh.positions.astype(float) + transform.position, rows, 1e-8)
+
+
+def test_comments_name_the_textures_of_faces(load, tmp_path):
+    properties = [CORNERS, "list uchar float texcoord", "int texnumber"]
+    rows = [[(0, 1, 2), (0,) * 6, 1], [(0, 2, 3), (0,) * 6, 0]]
+    comments = b"comment TextureFile My Red.png\ncomment TextureFile gone.png\nelement"
+    data = ply(vertex=(XYZ, SQUARE), face=(properties, rows)).replace(b"element", comments, 1)
+    Image.new("RGB", (1, 1), "red").save(tmp_path / "My Red.png")
+    with pytest.warns(UserWarning, match="gone.png"):
+        mesh, table = load(data, "a.ply").root.components
+    assert mesh.face_materials.tolist() == [1, 0]
+    assert table[0].textures["color"].pixels.tolist() == [[[255, 0, 0]]]
+    assert not table[1].textures
