@@ -37,6 +37,7 @@ from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
 from ecsgl.formats.load import load
 from ecsgl.formats.model import Model
 from ecsgl.formats.neuro import load_values, load_volume
+from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.picking import Clicked, Hit
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window
@@ -61,6 +62,7 @@ __all__ = [
     "EcsglError",
     "Effect",
     "Environment",
+    "FilesDropped",
     "Fog",
     "HemisphereLight",
     "Hidden",

@@ -99,6 +99,7 @@ class DesktopWindow(DesktopContext):
         glfw.set_mouse_button_callback(self.handle, self._on_button)
         glfw.set_cursor_pos_callback(self.handle, self._on_move)
         glfw.set_scroll_callback(self.handle, lambda _, __, amount: listener.on_scroll(amount))
+        glfw.set_drop_callback(self.handle, lambda _, paths: listener.on_drop(paths))
         glfw.set_window_refresh_callback(self.handle, lambda _: setattr(self, "damaged", True))
 
     @property

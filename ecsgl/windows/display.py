@@ -55,6 +55,8 @@ class Display:
         for click in happened.clicks:
             if view := click.window.view_at(*click.start):
                 self.frame.scene.world.emit(Clicked(click.window, view, click.start, click.button))
+        for drop in happened.drops:
+            self.frame.scene.world.emit(drop)
 
     def wait(self, seconds: float, *, wake: bool) -> None:
         """Use no CPU for a while; with `wake`, only until something happens."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ecsgl.backends.keys import BUTTONS, EITHER, KEYS
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.vectors import Vec2
 
 if TYPE_CHECKING:
@@ -17,6 +19,14 @@ _NAMES = {**{name: (name,) for name in (*KEYS, *BUTTONS)}, **EITHER}
 _CLICK_SLACK = (
     4  # A button that moves further than this while it is down drags, and does not click.
 )
+
+
+@dataclass(frozen=True)
+class FilesDropped:
+    """Files or folders were dragged onto a window."""
+
+    window: Window
+    paths: tuple[Path, ...]
 
 
 @dataclass
@@ -39,6 +49,7 @@ class Happened:
     scroll: float = 0
     drags: list[tuple[Gesture, Vec2]] = field(default_factory=list)
     clicks: list[Gesture] = field(default_factory=list)
+    drops: list[FilesDropped] = field(default_factory=list)
 
     def absorb(self, later: Happened) -> None:
         self.pressed |= later.pressed
@@ -110,6 +121,11 @@ class Input:
         """Inject a turn of the wheel."""
         self._coming.scroll += checks.finite("The notches to scroll by", notches)
 
+    def drop(self, *paths: PathLike, window: Window | None = None) -> None:
+        """Inject a drop of files."""
+        if window := window or self.window:
+            self._coming.drops.append(FilesDropped(window, tuple(map(as_path, paths))))
+
     def on_key(self, name: str, down: bool, window: Window | None = None) -> None:
         if down == (name in self._held):
             return
@@ -158,6 +174,9 @@ class WindowListener:
 
     def on_scroll(self, amount: float) -> None:
         self._input.scroll_by(amount)
+
+    def on_drop(self, paths: list[str]) -> None:
+        self._input.drop(*paths, window=self._window)
 
 
 def _keys(name: str) -> tuple[str, ...]:

@@ -54,3 +54,12 @@ def test_a_drag_may_outlast_its_window(app):
 def test_a_misspelt_key_is_refused_with_the_right_name(app):
     with pytest.raises(eg.EcsglError, match="space"):
         app.input.held("spcae")
+
+
+def test_dropped_files_reach_a_handler_once(app, tmp_path):
+    drops = []
+    app.world.on(eg.FilesDropped, drops.append)
+    app.input.drop(tmp_path / "a.obj", str(tmp_path))
+    app.step()
+    app.step()
+    assert drops == [eg.FilesDropped(app.window, (tmp_path / "a.obj", tmp_path))]
