@@ -12,6 +12,7 @@ from ecsgl.components.texture import Image, Map
 from ecsgl.components.volume import Voxels
 from ecsgl.core.cache import Family, Lease
 from ecsgl.core.columns import Field
+from ecsgl.core.errors import ShaderError
 from ecsgl.core.parts import Part
 from ecsgl.core.tracking import Tracked
 from ecsgl.gpu.draws import Sampled
@@ -61,7 +62,11 @@ class Holdings:
         )
 
     def program(self, key: ProgramKey | PassKey) -> Program:
-        program = self._hold(self._resources.program(key))
+        try:
+            program = self._hold(self._resources.program(key))
+        except ShaderError as error:
+            error.code = key.code  # The whole of it, where this program takes only some snippets.
+            raise
         if key.code is not None and key.canonical().code == key.code:
             confirm(key.code)
         return program
