@@ -159,7 +159,7 @@ class Material(Tracked):
         physical = (
             (self.metallic, self.roughness) != (None, None)
             or "metallic_roughness" in textures
-            or (code is not None and code.surface.mentions("metallic", "roughness"))
+            or (code is not None and code.uses("surface", "metallic", "roughness"))
         )
         blocks, strokes = (
             self._blocks(textures, physical),

@@ -129,7 +129,7 @@ class Shader(Tracked):
         """How far it may move a vertex."""
         if self.reach is not None:
             return self.reach
-        return math.inf if self.code.vertex.mentions("position") else 0.0
+        return math.inf if self.code.uses("vertex", "position") else 0.0
 
     def checked(self, label: str, given: Mapping[str, Any]) -> dict[str, Any]:
         """Values for some of its uniforms."""

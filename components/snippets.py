@@ -37,8 +37,15 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", without_comments(text)))
 
 
+@lru_cache(maxsize=256)
+def _macro_words(text: str) -> frozenset[str]:
+    return _words(" ".join(re.findall(r"#\s*define\b.*", without_comments(text))))
+
+
 def without_comments(text: str) -> str:
-    return re.sub(r"//[^\n]*|/\*.*?(?:\*/|\Z)", " ", text, flags=re.DOTALL)
+    """Spaces take their place, so that all else stays in its own."""
+    comment = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+    return re.sub(comment, lambda found: " " * len(found[0]), text, flags=re.DOTALL)
 
 
 Declarations = tuple[tuple[str, str], ...]  # Names and types.
@@ -59,6 +66,13 @@ class Code(NamedTuple):
     def mentions(self, *names: str) -> bool:
         return any(getattr(self, stage).mentions(*names) for stage in STAGES)
 
+    def uses(self, stage: str, *names: str) -> bool:
+        """Whether a stage may touch a name, itself or through a macro of `common`."""
+        snippet: Snippet = getattr(self, stage)
+        return snippet.mentions(*names) or (
+            bool(snippet.text) and not _macro_words(self.common.text).isdisjoint(names)
+        )
+
     @property
     def names(self) -> list[str]:
         groups = self.attributes, self.varyings, self.uniforms, self.samplers
@@ -76,7 +90,9 @@ def as_name(label: str, value: Any) -> str:
         raise BadValueError(
             f"{label} must be letters, digits and single underscores: {brief(name)}."
         )
-    if name in _TAKEN or re.fullmatch(r"[biu]?(vec|mat)[234]", name):
+    if name in _TAKEN or re.fullmatch(
+        r"[biu]?((vec|mat)[234](x[234])?|sampler([123]D|Cube|Buffer)\w*)", name
+    ):
         raise BadValueError(
             f"{label} cannot be {name!r}, which GLSL or ecsgl uses. Try 'my_{name}'."
         )
@@ -91,6 +107,8 @@ def read_sections(path: Path) -> dict[str, Snippet]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise BadValueError(f"It is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
     lines = path.read_text("utf-8-sig", errors="replace").split("\n")
+    if any("\0" in line for line in lines):
+        raise BadValueError("It is not UTF-8 text. Save it as that.")
     starts = {}
     for number, line in enumerate(lines):
         if found := re.fullmatch(r"\s*#\s*pragma\s+(\w+)\s*(//.*)?", line):

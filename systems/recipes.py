@@ -130,7 +130,7 @@ class Recipes:
         usages = {"color": "premultiplied" if premultiplied else "color", "emissive": "color"}
         for name, look in maps.items():
             moved = f"{name}_uv" in dict(style.layout) or (
-                style.code and style.code.vertex.mentions("uv")
+                style.code and style.code.uses("vertex", "uv")
             )
             tiles = bool(moved) or self._texcoords.tiles
             inputs.textures[f"{name}_map"] = held.map(look, usages.get(name, "linear"), tiles=tiles)

@@ -6,13 +6,13 @@ them can clash with the generator's own.
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
-from ecsgl.components.snippets import Code, Declarations, Snippet, without_comments
+from ecsgl.components.snippets import Code, Declarations, Snippet
 from ecsgl.components.uniforms import glsl_type, rows_of
 from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.quoting import Quoter
+from ecsgl.shaders.scoping import enclosed, reached
 
 
 class Parameter(NamedTuple):
@@ -54,9 +54,7 @@ def _passed(key: ProgramKey) -> Declarations:
     """The varyings, and the attributes that are read for each pixel."""
     if (code := key.code) is None:
         return ()
-    read = (
-        a for a in code.attributes if code.surface.mentions(a[0]) or code.fragment.mentions(a[0])
-    )
+    read = (a for a in code.attributes if code.uses("surface", a[0]) or code.uses("fragment", a[0]))
     return (*code.varyings, *read)
 
 
@@ -128,17 +126,11 @@ def _functions(
     pieces = {f"run_{stage}": "" for stage in snippets} | {"functions": ""}
     for stage, snippet in snippets.items():
         if snippet.text:
-            used = [p for p in parameters if snippet.mentions(p.name) or "#" in code.common.text]
+            used = [p for p in parameters if code.uses(stage, p.name)]
             head = ", ".join(f"{p.type} {p.name}" for p in used)
             pieces["functions"] += f"void run_{stage}_({head}) {{{{\n{quote(snippet)}}}}}\n"
             pieces[f"run_{stage}"] = f"    run_{stage}_({', '.join(p.argument for p in used)});\n"
     if pieces["functions"] and code.common.text:
-        # The user's functions are renamed, since one may have the name of one of the generator's.
-        names = sorted(
-            set(re.findall(r"\w\s+(\w+)\s*\([^;{}]*\)\s*\{", without_comments(code.common.text)))
-            - {"if"}
-        )
-        renamed = "".join(f"#define {name} common_{name}\n" for name in names)
-        restored = "".join(f"#undef {name}\n" for name in names)
-        pieces["functions"] = renamed + quote(code.common) + pieces["functions"] + restored
+        common = reached(code.common, snippets.values())
+        pieces["functions"] = enclosed(common, quote(common) + pieces["functions"])
     return pieces

@@ -14,6 +14,7 @@ from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.layers import layer_code, layer_varyings
 from ecsgl.shaders.lights import light_code
 from ecsgl.shaders.quoting import Quoter
+from ecsgl.shaders.scoping import without_macros
 
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
 
@@ -39,6 +40,7 @@ def generate(key: ProgramKey | PassKey) -> Source:
         "SHADOWS": not sky and any(k.shadows for k in key.lights),
     }
     if isinstance(key, PassKey):
+        defines["UNIFORMS_ROW"] = FIXED_ROWS
         inserts |= effect_code(key, quoter)
         stages = "whole_view", key.kind, None
     else:
@@ -53,6 +55,8 @@ def generate(key: ProgramKey | PassKey) -> Source:
             "ray_cast" if key.ray_cast else "fragment",
             "geometry" if key.expands else None,
         )
+    for name in inserts.keys() & {"lights", "user_vertex_functions", "user_pixel_functions"}:
+        inserts[name] = without_macros(defines, inserts[name])
     head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
     vertex, fragment, geometry = (name and head + _fill(name, inserts) for name in stages)
     return Source(vertex or "", fragment or "", geometry, quoter.snippets)
@@ -104,8 +108,8 @@ def _varyings(key: ProgramKey) -> list[str]:
     blocks = dict(key.layout)
     placed = key.lit or key.fog or key.weighted or key.output == "ids" or "clip" in blocks
     members = {
-        "flat vec4 color": not (key.code and key.code.vertex.mentions("color")),
-        "vec4 color": bool(key.code and key.code.vertex.mentions("color")),
+        "flat vec4 color": not (key.code and key.code.uses("vertex", "color")),
+        "vec4 color": bool(key.code and key.code.uses("vertex", "color")),
         "flat vec4 tint": bool(key.layers),
         "flat vec4 factors": "factors" in blocks,
         "flat vec3 emissive": "emissive" in blocks,

@@ -1,10 +1,12 @@
 """The GLSL that calls each light's own snippet."""
 
-from ecsgl.components.snippets import Snippet
+from ecsgl.components.snippets import Snippet, as_name
+from ecsgl.core.errors import BadValueError
 from ecsgl.shaders.key import LightKind
 from ecsgl.shaders.quoting import Quoter
 
 _SURFACE = "vec3 position, vec3 normal, vec3 reflection, float roughness"
+_OUTPUTS = ("direction", "radiance", "ambient", "reflected")
 
 
 def sampler_name(kind: int, name: str) -> str:
@@ -29,7 +31,18 @@ def light_code(kinds: tuple[LightKind, ...], quote: Quoter, *, sky: bool) -> str
     return "".join([block, *functions, f"void gather_light({_SURFACE}) {{\n", *calls, "}\n"])
 
 
+def _check_names(kind: LightKind) -> None:
+    fields = kind.fields[:-1] if kind.shadows else kind.fields
+    for name in (*dict(fields), *kind.samplers):
+        label = f"{kind.name}'s uniform {name!r}"
+        if name in (*_OUTPUTS, "reflection", "roughness"):
+            raise BadValueError(f"{label} has a name that its GLSL sees already. Try 'my_{name}'.")
+        if name != "color":
+            as_name(label, name)
+
+
 def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> str:
+    _check_names(kind)
     snippet = Snippet(kind.glsl, f"{kind.name}.glsl")
     samplers = [sampler_name(number, name) for name in kind.samplers]
     own = [f"{'float' if width == 1 else f'vec{width}'} {name}" for name, width in kind.fields]
@@ -37,16 +50,17 @@ def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> 
     values = [
         f"light_data[first + {i}].{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)
     ]
-    outputs = ("direction", "radiance", "ambient", "reflected")
-    parameters = ", ".join([_SURFACE, *(f"inout vec3 {name}" for name in outputs), *own])
-    arguments = ", ".join(["position, normal, reflection, roughness", *outputs, *values, *samplers])
+    parameters = ", ".join([_SURFACE, *(f"inout vec3 {name}" for name in _OUTPUTS), *own])
+    arguments = ", ".join(
+        ["position, normal, reflection, roughness", *_OUTPUTS, *values, *samplers]
+    )
     reflected = "reflected" if snippet.mentions("reflected") else "ambient"
     return "".join(
         [
             *(f"uniform sampler2D {name};\n" for name in samplers),
             f"void shine_{number}({parameters}) {{{{\n{quote(snippet)}}}}}\n",
             f"void light_{number}(int first, {_SURFACE}) {{\n",
-            f"    vec3 {', '.join(f'{name} = vec3(0)' for name in outputs)};\n",
+            f"    vec3 {', '.join(f'{name} = vec3(0)' for name in _OUTPUTS)};\n",
             f"    shine_{number}({arguments});\n",
             f"    radiance *= unshadowed(int({values[-1]}), position, direction);\n"
             if shadows

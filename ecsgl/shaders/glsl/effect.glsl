@@ -1,6 +1,5 @@
 #include <view>
 
-#define UNIFORMS_ROW 2
 uniform uint own_material;
 uniform sampler2D before, scene_depth;
 
