@@ -58,7 +58,8 @@ class CullSystem(esper.Processor):
             sizes = _sizes(lens, spheres) / view.pixel_ratio
             if unbounded is not None:
                 sizes[unbounded & (spheres[3] == 0)] = np.inf
-            inside &= sizes >= scene.bins.least_size[scene.bins.of[slots]]
+            if not view.casting:  # What is small in a shadow map may be large on the screen.
+                inside &= sizes >= scene.bins.least_size[scene.bins.of[slots]]
         if not inside.all():
             depths, radii = depths[inside], radii[inside]
         view.depth_range = depth_range(depths, radii, self._least_near)

@@ -40,6 +40,8 @@ class ShadowSystem(esper.Processor):
             view.shadow_maps, view.draw_list.shadow_atlas = [], None
             for caster in view.lighting.casters:
                 self._aim(view, caster)
+            if not view.shadow_maps:
+                view.draw_list.drop_shadows()
         if not self._maps:
             return []
         used = {key for view in self._views for key, _ in view.shadow_maps}

@@ -151,6 +151,11 @@ class DrawList:
         self._shadows = self._shadows or Stream(self._device, BLOCK_BYTES)
         return self._shadows
 
+    def drop_shadows(self) -> None:
+        if self._shadows is not None:
+            self._device.discard(self._shadows.buffer)
+            self._shadows = None
+
     def stages(self, samples: int) -> list[ColorTarget]:
         """Float pictures for its effects: one for the scene, and up to two to go between."""
         size, count = self.rect[2:], min(len(self.effects), 3)
@@ -163,5 +168,5 @@ class DrawList:
     def release(self) -> None:
         self.effects = []
         self.stages(1)
-        streams = self.slots, self.view, self.lights, self._shadows
-        self._device.discard(*(stream.buffer for stream in streams if stream))
+        self.drop_shadows()
+        self._device.discard(self.slots.buffer, self.view.buffer, self.lights.buffer)
