@@ -44,6 +44,7 @@ class Lighting:
         self.casters: list[Caster] = []
         self.fog: Fog | None = None
         self._inputs: object = None
+        self._textures: list[tuple[Texture, int]] = []  # With the revisions that were packed.
         self._on_camera = True  # Whether the default rig is in use.
 
     def update(self, scene: Scene, lens: Lens, layers: Layers | None) -> None:
@@ -54,7 +55,8 @@ class Lighting:
             else None
         )
         inputs = (scene.epochs.lights, links.departures, layers)
-        if (inputs, self._on_camera and lens.axes) == self._inputs:
+        edited = any(texture.revision != revision for texture, revision in self._textures)
+        if (inputs, self._on_camera and lens.axes) == self._inputs and not edited:
             return
         slots = _slots(scene, links, layers)
         self._on_camera = not len(slots)
@@ -81,7 +83,8 @@ class Lighting:
             beam = light.beam(pose) if light.shadows else None
             if beam is not None:
                 values["shadow_"] = [len(casters)]
-                casters.append(Caster(name, beam, light.shadow_size, light.softness))
+                softness = min(light.softness, light.shadow_size / 16)  # The filter must fit in.
+                casters.append(Caster(name, beam, light.shadow_size, softness))
             fields = tuple((field, len(value)) for field, value in values.items())
             sky = light.sky_blur
             kind = LightKind(
@@ -111,6 +114,7 @@ class Lighting:
                 f"{MAX_SHADOWED}. Hide or despawn some."
             )
         self.kinds, self.maps, self.casters = tuple(kinds), tuple(maps), casters
+        self._textures = [(t, t.revision) for own, _ in extras.values() for t in own.values()]
         self.block = checks.as_float32(np.array(numbers))
 
 
