@@ -8,7 +8,7 @@ import numpy as np
 
 from ecsgl.components.picture import Picture
 from ecsgl.components.texture import Texture
-from ecsgl.core.errors import EcsglError
+from ecsgl.core.errors import EcsglError, StateError
 from ecsgl.core.parts import Array
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class Mirroring:
         self._picture = view.viewpoint.picture = Picture(self)
         self.texture = Texture.of(self._picture)
         self._drawings = 0
+        self._reading = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -34,7 +35,16 @@ class Mirroring:
         return self.view.background.a < 1
 
     def read(self) -> Array:
-        picture = self.view.window.read()
+        if self._reading:
+            raise StateError(
+                "A view's texture is needed to draw that same view, as the image of its own "
+                "Environment is. Keep that entity out of it with Layers, or use texture.copy()."
+            )
+        self._reading = True
+        try:
+            picture = self.view.window.read()
+        finally:
+            self._reading = False
         x, y, width, height = self.view.viewpoint.rect
         return picture[y : y + height, x : x + width].copy()
 
