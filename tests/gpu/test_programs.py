@@ -1,10 +1,86 @@
 """Programs from keys."""
 
+import numpy as np
+
+import ecsgl as eg
 from ecsgl.gpu.program import Program
-from ecsgl.shaders.key import ProgramKey
-from tests.support import device_of
+from ecsgl.shaders.key import LightKind, ProgramKey
+from tests.shading import flat
+from tests.support import EFFORT, device_of
 
 
 def test_a_program_takes_only_the_attributes_that_its_key_needs(app):
+    sun = LightKind("Sun", "direction = radiance = vec3(1);", (), 1)  # Or no normal would matter.
     for lit in (False, True):
-        assert Program(device_of(app), ProgramKey(lit=lit)).takes("in_normals") == lit
+        key = ProgramKey(lit=lit, lights=(sun,)).canonical()
+        assert Program(device_of(app), key).takes("in_normals") == lit
+
+
+@eg.component
+class Fed:
+    value: float = 1
+
+
+def random_scene(rng):
+    """The components of one entity, with every option that goes into a key drawn by chance."""
+
+    def some(chance=0.3, **options):
+        return {name: value for name, value in options.items() if rng.random() < chance}
+
+    def one(*options):
+        return options[rng.integers(len(options))]
+
+    quad, ones = eg.Mesh.quad(), np.ones((4, 4))
+    faces = one(None, [(0, 1)], [(0, 1, 2)], [(0, 1, 2)], [(0, 1, 2, 3)], [(0, 1, 2, 3)])
+    arrays = some(0.7, normals=quad.normals, uvs=quad.uvs)
+    arrays |= some(colors=ones, uvs2=quad.uvs, tangents=ones)
+    mesh = eg.Mesh(quad.positions, faces, attributes={"a": [1, 2, 3, 4]}, **arrays)
+    shader = eg.Shader(
+        attributes={"a": one("int", "float")},
+        uniforms={"u": one(1.0, Fed.value)},
+        samplers=["t"],
+        varyings={"w": one("int", "float")},
+        **some(0.5, vertex="position.x += u * float(a); color.r = uv.x; w = 2;"),
+        **some(0.5, surface="roughness = u + float(a + w); normal.x += view.x;"),
+        **some(0.5, fragment="color *= texture(t, uv); if (local_position.x > u) discard;"),
+    )
+    channels = dict.fromkeys(("normal", "metallic_roughness", "occlusion", "emissive"), flat(1))
+    material = eg.Material(
+        **some(lit=False, double_sided=True, flat=True, emissive="red", point_size=9),
+        **some(0.15, wireframe=True, edges="red", outline="red"),
+        **some(0.5, roughness=0.5, shader=shader),
+        **some(clip_planes=[((0, 0, 0), (1, 0, 0))]),
+        alpha_mode=one("auto", "opaque", "mask", "blend", "additive", "oit"),
+        textures=some(0.4, color=flat(1, 0.5), **channels),
+        mappings=some(color=eg.UVMapping(second=True), normal=eg.UVMapping(scale=2)),
+    )
+    if material.shader:
+        material.textures["t"] = flat(1)
+    lights = some(
+        sun=eg.DirectionalLight(shadows=True, shadow_size=16),
+        spot=eg.SpotLight(shadows=one(False, True), shadow_size=16),
+        sky=eg.Environment(flat(1)),
+        fog=eg.Fog(),
+    )
+    overlays = some(0.2, overlays=eg.Overlays(eg.Overlay([0, 1, 2, 3], eg.Palette("cool"))))
+    return [
+        one(mesh, mesh, mesh, mesh, mesh, eg.Volume(np.arange(8.0).reshape(2, 2, 2))),
+        one(material, material, eg.MaterialTable([material])),
+        eg.Transform(scale=(one(1, -1), 1, 1)),
+        *lights.values(),
+        *overlays.values(),
+    ]
+
+
+def test_every_key_that_a_scene_can_reach_compiles(make_app):
+    app, scenes = make_app(size=(4, 4)), 10 * EFFORT
+    app.view.look_at((0, 0, 50))
+    for seed in range(scenes):
+        components = random_scene(np.random.default_rng(seed))
+        if isinstance(components[0], eg.Volume):
+            components = [one for one in components if not isinstance(one, eg.Overlays)]
+        entity = app.world.spawn(*components)
+        assert app.view.glsl(entity).count("#version 330 core") >= 2, seed
+        app.window.read("entity")
+        app.world.despawn(entity)
+    assert app.stats.builds["program"] > 1.5 * scenes
