@@ -1,6 +1,8 @@
 """Image files, through Pillow."""
 
-from typing import Any
+import warnings
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,33 +10,59 @@ from numpy.typing import NDArray
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike, as_path, reading, writing
 
+MAX_PIXELS = 16384 * 8192
+
 
 def read_image(path: PathLike) -> NDArray[Any]:
-    """The pixels, upright. 16-bit and float images keep their depth; the rest are 8-bit."""
+    with reading(path, "an image") as file, file.open("rb") as stream:
+        return decode_image(stream)
+
+
+def decode_image(stream: IO[bytes]) -> NDArray[Any]:
+    """The pixels, upright. 16-bit, 32-bit and float greys keep their depth; the rest are 8-bit."""
     from PIL import Image, ImageOps
 
-    with reading(path, "an image") as file, Image.open(file) as opened:
-        image = ImageOps.exif_transpose(opened)
-        if image.mode == "F":
-            return np.asarray(image)
-        if not image.mode.startswith("I"):
-            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-        grey = np.asarray(image).clip(0, 65535).astype(np.uint16)
-        if "transparency" not in image.info:
-            return grey
-        return np.dstack([grey, (grey != image.info["transparency"]) * np.uint16(65535)])
+    too_large = f"An image may have {MAX_PIXELS:,} pixels, and this one has"
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            opened = Image.open(stream)
+            if opened.width * opened.height > MAX_PIXELS:
+                raise BadValueError(f"{too_large} {opened.width}x{opened.height}. Scale it down.")
+            if opened.format == "EPS":  # Pillow would have Ghostscript run it.
+                raise BadValueError("It is PostScript. Save it as PNG.")
+            image = ImageOps.exif_transpose(opened)
+    except Image.DecompressionBombError:
+        raise BadValueError(f"{too_large} more. Scale it down.") from None
+    except Image.UnidentifiedImageError:
+        raise BadValueError("It is in no format that Pillow reads. Save it as PNG.") from None
+    if image.mode != "F" and not image.mode.startswith("I"):
+        return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    grey = np.asarray(image)
+    if image.mode == "F" or grey.min() < 0 or grey.max() > 65535:
+        return grey
+    grey = grey.astype(np.uint16)
+    if "transparency" not in image.info:
+        return grey
+    return np.dstack([grey, (grey != image.info["transparency"]) * np.uint16(65535)])
 
 
-def write_image(path: PathLike, rgba: NDArray[np.uint8]) -> None:
-    """Write pixels in the format that the suffix names, without alpha if it has none."""
+def image_format(path: Path) -> str:
+    """Pillow's name for the format that a suffix stands for, if it can write that."""
+    from PIL import Image
+
+    Image.preinit()  # The common formats; asking for any other loads every plug-in.
+    suffix = path.suffix.lower()
+    name = Image.EXTENSION.get(suffix) or Image.registered_extensions().get(suffix)
+    if name is None or name not in Image.SAVE:
+        raise BadValueError(f"{path}: the suffix must name an image format, such as .png.")
+    return name
+
+
+def write_image(path: PathLike, pixels: NDArray[Any]) -> None:
+    """Write RGBA or greys in the format that the suffix names, without alpha if it has none."""
     from PIL import Image
 
     target = as_path(path)
-    Image.preinit()  # The common formats; asking for any other loads every plug-in.
-    suffix = target.suffix.lower()
-    name = Image.EXTENSION.get(suffix) or Image.registered_extensions().get(suffix)
-    if name not in Image.SAVE:
-        raise BadValueError(f"{target}: the suffix must name an image format, such as .png.")
-    image = Image.fromarray(rgba)
+    name, image = image_format(target), Image.fromarray(pixels)
     with writing(target) as partial:
         (image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image).save(partial, name)

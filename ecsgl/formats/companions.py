@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from ecsgl.components.texture import Texture
@@ -15,6 +16,7 @@ from ecsgl.core.errors import EcsglError
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"[/\\]|[a-z]:|file:", re.IGNORECASE)
 _MAX_FOLDERS = 32
+_noted: ContextVar[list[Path]] = ContextVar("noted")
 
 
 class ModelWarning(UserWarning):
@@ -23,6 +25,16 @@ class ModelWarning(UserWarning):
 
 def warn(model_path: Path, message: str) -> None:
     warnings.warn(f"{model_path}: {message}", ModelWarning, stacklevel=2)
+
+
+@contextmanager
+def noting_companions() -> Iterator[list[Path]]:
+    """A list that gathers the files found in the block, for those who watch them."""
+    token = _noted.set([])
+    try:
+        yield _noted.get()
+    finally:
+        _noted.reset(token)
 
 
 def find_companion(model_path: Path, name: str) -> Path | None:
@@ -41,6 +53,7 @@ def find_companion(model_path: Path, name: str) -> Path | None:
     for start in range(len(parts)):
         with suppress(OSError, ValueError):
             if (found := _follow(model_path.parent, parts[start:])).is_file():
+                _noted.get([]).append(found)
                 return found
     return None
 
@@ -60,7 +73,11 @@ def load_texture(model_path: Path, name: str) -> Texture | None:
 def _follow(folder: Path, parts: Sequence[str]) -> Path:
     for part in parts:
         if not os.path.lexists(folder / part):
-            alike = (one.name for one in folder.iterdir() if one.name.casefold() == part.casefold())
+            # A letter that was written in another encoding is U+FFFD by now, and stands for any.
+            wanted = re.escape(part.casefold()).replace("\ufffd", r"[^\0-\x7f]")
+            alike = (
+                one.name for one in folder.iterdir() if re.fullmatch(wanted, one.name.casefold())
+            )
             part = min(alike, default=part)
         folder /= part
     return folder
