@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.components.facets import lean_triangles
+from ecsgl.components.mesh_checks import RIGGING
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
 from ecsgl.core.parts import Array, Part, Region
@@ -120,7 +121,7 @@ class Geometry(Part):
 
 
 class TexCoords(Part):
-    """`uvs`, `colors` and the user's attributes: whichever of them a mesh has."""
+    """`uvs`, `colors`, the rigging and the user's attributes: whichever of them a mesh has."""
 
     kind = "texcoords"
 
@@ -134,6 +135,9 @@ class TexCoords(Part):
         """Whether any UV lies outside the image."""
         uvs = self.arrays.get("uvs")
         return uvs is not None and self.fact("tiles", lambda: bool((abs(uvs - 0.5) > 0.5001).any()))
+
+    def for_gpu(self) -> dict[str, Array]:
+        return {name: array for name, array in self.arrays.items() if name not in RIGGING}
 
     def encode(self, name: str, rows: Array) -> Array:
         return linear_rgba(rows) if name == "colors" else rows

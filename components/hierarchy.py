@@ -77,6 +77,17 @@ class Layers(Value):
         return f"Layers({', '.join(map(repr, self))})"
 
 
+@dataclass(init=False, unsafe_hash=True)
+class Name(Value):
+    """What `world.find` knows an entity by. Several entities may have the same."""
+
+    role: ClassVar[str] = "name"
+    text: str
+
+    def __init__(self, text: str) -> None:
+        vars(self)["text"] = checks.text("The text of a Name", text)
+
+
 class Tint(Column):
     """A colour that multiplies those of an entity and its descendants. Alpha below 1 blends."""
 

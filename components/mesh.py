@@ -32,6 +32,7 @@ _NAMES = (
     "tangents",
     "colors",
     "face_materials",
+    *mesh_checks.RIGGING,
     "attributes",
 )
 
@@ -68,6 +69,11 @@ class Mesh(Drawable):
     tangents: Array | None = _array("tangents", "(vertices, 4), as in glTF. If None, derived.")
     face_materials: Array | None = _array("face_materials", "Each face's number in a table.")
     colors: Array | None = _array("colors", "(vertices, 4) sRGB; they multiply the material's.")
+    joints: Array | None = _array("joints", "(vertices, n): the joints of a `Skin` that each follows.")
+    weights: Array | None = _array("weights", "(vertices, n): how much it follows each of them.")
+    morph_positions: Array | None = _array("morph_positions", "(vertices, targets, 3) offsets.")
+    morph_normals: Array | None = _array("morph_normals", "What the targets add to the normals.")
+    morph_tangents: Array | None = _array("morph_tangents", "What they add to the tangents.")
 
     def __init__(
         self,
@@ -81,9 +87,16 @@ class Mesh(Drawable):
         face_materials: Any = None,
         uvs2: Any = None,
         tangents: Any = None,
+        joints: Any = None,
+        weights: Any = None,
+        morph_positions: Any = None,
+        morph_normals: Any = None,
+        morph_tangents: Any = None,
     ) -> None:
         given = {"faces": faces, "normals": normals, "uvs": uvs, "colors": colors}
         given |= {"face_materials": face_materials, "uvs2": uvs2, "tangents": tangents}
+        given |= {"joints": joints, "weights": weights, "morph_positions": morph_positions}
+        given |= {"morph_normals": morph_normals, "morph_tangents": morph_tangents}
         given |= {} if attributes is None else mesh_checks.attribute_arrays(attributes)
         given = {"positions": positions} | {k: v for k, v in given.items() if v is not None}
         arrays = {name: mesh_checks.as_array(name, value) for name, value in given.items()}

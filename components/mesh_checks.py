@@ -11,6 +11,9 @@ from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.parts import Array
 
 ATTRIBUTE = "attributes."  # Keeps the user's names apart from the mesh's own.
+MAX_INFLUENCES = 32  # Joints that one vertex follows.
+MORPHS = ("morph_positions", "morph_normals", "morph_tangents")
+RIGGING = ("joints", "weights", *MORPHS)
 _WIDTHS = {"positions": (3, 2), "normals": (3,), "uvs": (2,), "uvs2": (2,), "faces": (3, 4, 2)}
 
 
@@ -19,6 +22,8 @@ def as_array(name: str, value: Any) -> Array:
     label = f"Mesh.{name}"
     if name.startswith(ATTRIBUTE):
         return _attribute(label, value)
+    if name in RIGGING:
+        return _rigging(label, name, value)
     if name == "face_materials":
         return _face_materials(label, value)
     array = as_colors(label, value) if name == "colors" else checks.numbers(label, value)
@@ -52,6 +57,25 @@ def _attribute(label: str, value: Any) -> Array:
     if (whole != array).any():
         raise BadValueError(f"{label} holds integers beyond 32 bits, signed. Pass floats instead.")
     return whole
+
+
+def _rigging(label: str, name: str, value: Any) -> Array:
+    array = checks.all_finite(label, checks.as_float32(checks.numbers(label, value)))
+    if name in MORPHS:
+        if array.ndim != 3 or array.shape[2] != 3 or not array.shape[1]:
+            raise BadValueError(
+                f"{label} must have shape (vertices, targets, 3), not {array.shape}. "
+                "np.stack(targets, axis=1) gives that."
+            )
+        return array
+    if array.ndim != 2 or not 1 <= array.shape[1] <= MAX_INFLUENCES:
+        raise BadValueError(
+            f"{label} must have shape (vertices, 1 to {MAX_INFLUENCES}), not {array.shape}."
+        )
+    if (array < 0).any() or (name == "joints" and ((array % 1 != 0) | (array >= 2**24)).any()):
+        kind = "whole numbers" if name == "joints" else "numbers"
+        raise BadValueError(f"{label} must hold {kind} from 0 up, not {brief(value)}.")
+    return array.astype(np.int32) if name == "joints" else array
 
 
 def _face_materials(label: str, value: Any) -> Array:
@@ -100,5 +124,12 @@ def check_together(arrays: Mapping[str, Array], *, faces: bool) -> None:
                 f"Mesh.{name} has {len(array)} rows, but there are {count} vertices. "
                 "To change several arrays at once, use mesh.update(...)."
             )
+    if np.shape(arrays.get("joints", ())) != np.shape(arrays.get("weights", ())):
+        raise BadValueError(
+            "Mesh.joints and Mesh.weights go together, and must have one shape. "
+            "To change both, use mesh.update(...)."
+        )
+    if len({arrays[name].shape for name in MORPHS if name in arrays}) > 1:
+        raise BadValueError(f"Mesh.{', '.join(MORPHS)} must have the same number of targets.")
     if faces and "faces" in arrays:
         check_faces(arrays["faces"], count)

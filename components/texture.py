@@ -16,6 +16,17 @@ from ecsgl.core.pixels import full_scale
 from ecsgl.core.tracking import Setting, Tracked
 
 
+Wrap = str | tuple[str, str]
+_WRAPS = ("repeat", "clamp", "mirror")
+
+
+def _as_wrap(label: str, value: Any) -> Wrap:
+    if not (isinstance(value, tuple | list) and len(value) == 2):
+        return checks.choice("auto", *_WRAPS)(label, value)
+    across, down = checks.several(checks.choice(*_WRAPS))(label, value)
+    return across if across == down else (across, down)
+
+
 class Image(Part):
     """`pixels`: (height, width) or (height, width, 1 to 4 channels)."""
 
@@ -56,7 +67,7 @@ class Map(NamedTuple):
 
     image: Image
     filter: str
-    wrap: str
+    wrap: Wrap
 
 
 class Texture(Tracked):
@@ -64,19 +75,20 @@ class Texture(Tracked):
 
     As a colour it is sRGB: integers up to 255 (`uint16`: 65535) or floats up to 1, with 1 channel
     for grey, 2 for grey and alpha, 3 or 4. Editing it uploads the region that differs; a new
-    `filter` or `wrap` uploads nothing. `wrap="auto"` repeats only if the UVs leave the image.
+    `filter` or `wrap` uploads nothing. `wrap="auto"` repeats only if the UVs leave the image;
+    a pair, such as `("repeat", "clamp")`, is for U and V.
     """
 
     role = "texture"
     filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
-    wrap = Setting(checks.choice("auto", "repeat", "clamp", "mirror"), "auto", "sampler")
+    wrap = Setting(_as_wrap, "auto", "sampler")
 
-    def __init__(self, pixels: Any, *, filter: str = "linear", wrap: str = "auto") -> None:
+    def __init__(self, pixels: Any, *, filter: str = "linear", wrap: Wrap = "auto") -> None:
         self._image = Image.of({"pixels": _as_pixels(pixels)})
         self._assign(filter=filter, wrap=wrap)
 
     @classmethod
-    def load(cls, path: PathLike, *, filter: str = "linear", wrap: str = "auto") -> Self:
+    def load(cls, path: PathLike, *, filter: str = "linear", wrap: Wrap = "auto") -> Self:
         """Any image file that Pillow reads, turned upright."""
         return cls(read_image(path), filter=filter, wrap=wrap)
 
@@ -106,6 +118,13 @@ class Texture(Tracked):
     @property
     def look(self) -> Map:
         return Map(self._image, self.filter, self.wrap)
+
+    def sampled(self, *, filter: str = "linear", wrap: Wrap = "auto") -> Self:
+        """The same image, sampled in another way. They share one upload until either is edited."""
+        self._image.shared = True
+        texture = self.of(self._image)
+        texture._assign(filter=filter, wrap=wrap)
+        return texture
 
     def copy(self) -> Self:
         """A texture of the same content, to be edited on its own."""

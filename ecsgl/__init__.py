@@ -1,13 +1,16 @@
 """ecsgl: entities in, pictures out. Importing it makes no context and opens no window."""
 
 from ecsgl.app import App
+from ecsgl.components.animator import Animator
+from ecsgl.components.clips import Clip, Track
+from ecsgl.components.deformers import Morph, MorphWeight, Skin
 from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera
 from ecsgl.components.compounds import Painted, Slice
 from ecsgl.components.drawable import Compound, Drawable
 from ecsgl.components.effects import FXAA, Effect, ToneMap
 from ecsgl.components.environment import Environment, Fog
-from ecsgl.components.hierarchy import Hidden, Layers, Parent, Tint
+from ecsgl.components.hierarchy import Hidden, Layers, Name, Parent, Tint
 from ecsgl.components.lights import (
     AmbientLight,
     Beam,
@@ -50,6 +53,7 @@ __all__ = [
     "FXAA",
     "AmbientLight",
     "App",
+    "Animator", "Clip", "Track", "Morph", "MorphWeight", "Skin", "Name",
     "Arrays",
     "Beam",
     "Camera",

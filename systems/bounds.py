@@ -22,11 +22,28 @@ class Bounds:
         self.unknown = 0  # How many links in use are not known.
         self.spheres = np.zeros((4, 0), np.float32)  # x, y, z and radius, by slot.
         self._offsets = np.zeros((0, 3), np.float32)  # From the entity's origin to that centre.
+        self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._stale_links = self._reshaped = self._moved = NO_ROWS
 
     def reserve(self, capacity: int) -> None:
         self._offsets = grown(self._offsets, capacity)
         self.spheres = np.ascontiguousarray(grown(self.spheres.T, capacity).T)
+
+    def pose(self, slots: Rows, boxes: Floats | None) -> None:
+        """Give ascending slots boxes of their own, or with None, their drawables' again."""
+        self._posed = grown(self._posed, len(self._offsets))
+        self._posed_boxes = grown(self._posed_boxes, len(self._offsets))
+        self._posed[slots], self._posed_boxes[slots] = boxes is not None, 0 if boxes is None else boxes
+        self.note(reshaped=slots)
+
+    def boxes_of(self, slots: Rows) -> Floats:
+        """Each in its entity's own space."""
+        boxes = gather(self.boxes, self._links.of[slots].astype(np.intp))
+        if len(self._posed):
+            self._posed = grown(self._posed, len(self._offsets))
+            posed = self._posed[slots]
+            boxes[posed] = self._posed_boxes[slots[posed]]
+        return boxes
 
     def note(
         self, *, links: Rows = NO_ROWS, reshaped: Rows = NO_ROWS, moved: Rows = NO_ROWS
@@ -41,7 +58,7 @@ class Bounds:
         with np.errstate(all="ignore"):
             if len(self._reshaped):
                 index = as_index(self._reshaped)
-                boxes = gather(self.boxes, self._links.of[index].astype(np.intp))
+                boxes = self.boxes_of(self._reshaped)
                 if bins.reach.any():
                     reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
                     boxes += reach[:, None, None] * np.array([[-1], [1]])

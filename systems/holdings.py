@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ecsgl.components.material import Material
 from ecsgl.components.shader import confirm
-from ecsgl.components.texture import Image, Map
+from ecsgl.components.texture import Image, Map, Wrap
 from ecsgl.components.volume import Voxels
 from ecsgl.core.cache import Family, Lease
 from ecsgl.core.columns import Field
@@ -42,7 +42,7 @@ class Holdings:
     def arrays(self, part: Part, family: Family | None) -> VertexArrays:
         return self._hold(self._resources.arrays(part, family), part)
 
-    def image(self, image: Image, filter: str, wrap: str, usage: str = "color") -> Sampled:
+    def image(self, image: Image, filter: str, wrap: Wrap, usage: str = "color") -> Sampled:
         held = self._hold(self._resources.image(image, usage), image)
         return self._sampled(held, "nearest" if usage == "integer" else filter, wrap)
 
@@ -55,6 +55,10 @@ class Holdings:
         table = self._scene.feeds.hold(field)
         self._releases.append(partial(self._scene.feeds.release, field))
         return self._sampled(table, "nearest", "clamp")
+
+    def poses(self) -> dict[str, Sampled]:
+        tables = self._scene.poses.tables()
+        return {name: self._sampled(table, "nearest", "clamp") for name, table in tables.items()}
 
     def voxels(self, voxels: Voxels, filter: str, family: Family | None) -> Sampled:
         return self._sampled(
@@ -83,7 +87,7 @@ class Holdings:
             release()
         self._releases = []
 
-    def _sampled(self, image: Any, filter: str, wrap: str) -> Sampled:
+    def _sampled(self, image: Any, filter: str, wrap: Wrap) -> Sampled:
         return Sampled(image, self._hold(self._resources.sampler(filter, wrap)))
 
     def _hold(self, lease: Lease[Key, T], part: Part | None = None) -> T:

@@ -29,6 +29,7 @@ def record(scene: Scene) -> None:
         rest[:, 2] = scene.materials.of_link[scene.links["material"].of[dressed]]
         rest[:, 3] = scene.store.entity_at[dressed]
         scene.stamp(scene.dressed, scene.entities.write(dressed, rest, first=12))
+    scene.stamp(scene.placed, scene.poses.update(scene.matrix, changes.restructured, changes.moved))
     scene.stamp(scene.dressed, scene.feeds.update(changes.restructured))
 
 

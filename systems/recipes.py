@@ -11,6 +11,7 @@ from ecsgl.components.drawable import Piece
 from ecsgl.components.fitting import check_body, sub_materials
 from ecsgl.components.material import Material
 from ecsgl.components.picture import Picture
+from ecsgl.components.rigging import Rigging
 from ecsgl.components.shader import CHANNELS
 from ecsgl.components.style import Style
 from ecsgl.components.texture import Map
@@ -91,7 +92,7 @@ class Recipes:
         inputs.uniforms["first_face"] = self._first_face + faces[0]
         if material is not None:
             inputs.uniforms["own_material"] = self._held.material(material)
-        key = self._key(style, mode, maps, inputs)
+        key = self._posed(self._key(style, mode, maps, inputs), inputs)
         inputs.uniforms["lean"] = (
             key.shape_only and not style.strokes and "lean" in inputs.attributes
         )
@@ -161,6 +162,15 @@ class Recipes:
             lights=around.lights,
             fog=around.fog and not walk.sliced,
         )
+
+    def _posed(self, key: ProgramKey, inputs: Inputs) -> ProgramKey:
+        """The mesh alone decides this, so entities in any poses, or in none, are drawn together."""
+        if (rigging := Rigging.of(self._piece.mesh)) is None:
+            return key
+        inputs.textures["rigging"] = self._held.image(rigging.image, "nearest", "clamp", "integer")
+        inputs.textures |= self._held.poses()
+        inputs.uniforms["morph_targets"] = rigging.targets
+        return replace(key, joint_sets=rigging.sets, morphs=rigging.morphs)
 
     def _pipeline(self, style: Style, mode: str) -> Pipeline:
         walk, casting, sink = self._walk, self._around.casting, self._setup.sink

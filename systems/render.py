@@ -62,6 +62,7 @@ class RenderSystem(esper.Processor):
             draw_list.rect, draw_list.background = view.rect, _premultiplied(view.background)
             with self._device.checked("draw"):
                 scene.feeds.upload()
+                scene.poses.upload()
                 self._renderer.render(target, draw_list, output)
             view.drawings += output != "ids"
         view.drawn[output], view.numbers_drawn[output] = inputs, scene.epochs.numbers

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
 from ecsgl.components.picture import Picture
-from ecsgl.components.texture import Image
+from ecsgl.components.texture import Image, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.parts import Part
 from ecsgl.gpu.device import Device
@@ -51,7 +51,7 @@ class Resources:
     def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
         return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
 
-    def sampler(self, filter: str, wrap: str) -> Lease[Key, Sampler]:
+    def sampler(self, filter: str, wrap: Wrap) -> Lease[Key, Sampler]:
         return self._fixed(
             Key((filter, wrap), "sampler"), lambda: Sampler(self.device, filter, wrap)
         )

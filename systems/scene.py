@@ -16,6 +16,7 @@ from ecsgl.systems.bins import Bins
 from ecsgl.systems.bounds import Bounds
 from ecsgl.systems.feeds import Feeds
 from ecsgl.systems.materials import MaterialRows
+from ecsgl.systems.poses import Poses
 from ecsgl.world.world import World
 
 
@@ -53,6 +54,7 @@ class Scene:
         # The value of `epochs.numbers` when each slot's matrix, and the rest of its row, changed.
         self.placed, self.dressed = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self.feeds = Feeds(device, self.store)
+        self.poses = Poses(device, self.store)
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
@@ -108,9 +110,13 @@ class Scene:
         )
 
     def refresh_bounds(self) -> None:
+        for slots, boxes in self.poses.measure():
+            self.bounds.pose(slots, boxes)
+            self.epochs.places += 1
         self.epochs.places += self.bounds.refresh(self.matrix, self.bins)
 
     def release(self) -> None:
         self.feeds.sweep()
+        self.poses.release()
         self.entities.release()
         self.materials.table.release()

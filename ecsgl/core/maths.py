@@ -67,6 +67,14 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     return result
 
 
+def inverse(matrices: Floats) -> Floats:
+    """Of (n, 3, 4) matrices. A flat one gives infinities or NaN."""
+    x, y, z, offset = np.moveaxis(matrices, -1, 0)
+    basis = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
+    basis /= np.einsum("ni,ni->n", basis[:, 0], x)[:, None, None]
+    return np.concatenate([basis, -basis @ offset[..., None]], axis=2)
+
+
 def transform_points(matrix: Floats, points: Floats) -> Floats:
     """(..., n, 3) points through (..., 3, 4) matrices."""
     return points @ matrix[..., :3].swapaxes(-1, -2) + matrix[..., None, :, 3]

@@ -60,7 +60,7 @@ class Part:
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._lent.update(self.arrays)
-        return type(self).of, (self.defining(),)
+        return type(self).of, (self.defining(),), {"shared": True} if self.shared else None
 
     def defining(self) -> dict[str, Array]:
         """The arrays that do not follow from the others."""

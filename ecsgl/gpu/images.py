@@ -113,7 +113,7 @@ class VolumeImage(Mirror):
 class Sampler(Resource):
     """A nearest sampler uses no mipmaps: it only ever gives colours that are in the image."""
 
-    def __init__(self, device: Device, filter: str, wrap: str) -> None:
+    def __init__(self, device: Device, filter: str, wrap: str | tuple[str, str]) -> None:
         self._device = device
         smooth = filter == "linear"
         sampler: Any = device.gl.sampler()
@@ -123,8 +123,9 @@ class Sampler(Resource):
         )
         if smooth and not device.software and device.gl.max_anisotropy > 1:
             self.sampler.anisotropy = min(8.0, device.gl.max_anisotropy)
-        for axis in raw.TEXTURE_WRAPS:
-            device.raw("SamplerParameteri", self.sampler._glo, axis, raw.WRAP_MODES[wrap])
+        across, down = (wrap, wrap) if isinstance(wrap, str) else wrap
+        for axis, mode in zip(raw.TEXTURE_WRAPS, (across, down, down), strict=True):
+            device.raw("SamplerParameteri", self.sampler._glo, axis, raw.WRAP_MODES[mode])
 
     def release(self) -> None:
         self._device.discard(self.sampler)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ecsgl.components.mesh_checks import MORPHS
 from ecsgl.components.shader import CHANNELS
 from ecsgl.components.snippets import Snippet
 from ecsgl.shaders.body import body_code, body_varyings, effect_code
@@ -72,6 +73,9 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
         "LINES": bool(key.stroke) or key.corners == 2,
         "EDGES": key.stroke == "edges",
         "OUTLINE": key.stroke == "outline",
+        "POSED": key.posed,
+        "JOINT_SETS": key.joint_sets,
+        **{name.upper(): name in key.morphs for name in MORPHS},
         "LAYERS": len(key.layers),
         "CORNER_LABELS": any(layer.labels_corners for layer in key.layers),
         "VOLUME": bool(key.volume),

@@ -51,6 +51,8 @@ class ProgramKey:
     corners: int = 3  # Of a face: 1 for points, 2 for lines, 3 or 4.
     stroke: str = ""  # A surface drawn as lines: "wireframe", "edges" or "outline".
     mirrored: bool = False
+    joint_sets: int = 0  # A skinned vertex follows four joints for each.
+    morphs: tuple[str, ...] = ()  # The arrays that morph targets have.
     large_points: bool = False
     lit: bool = False
     physical: bool = False
@@ -78,6 +80,10 @@ class ProgramKey:
         return self.volume in ("composite", "maximum")
 
     @property
+    def posed(self) -> bool:
+        return bool(self.joint_sets or self.morphs)
+
+    @property
     def expands(self) -> bool:
         """Whether it needs a geometry shader. Core OpenGL has no wide lines."""
         labels = any(layer.labels_corners for layer in self.layers)
@@ -91,7 +97,7 @@ class ProgramKey:
     @property
     def shape_only(self) -> bool:
         """Whether it draws plain triangles, whose vertices give nothing but position and normal."""
-        carried = self.vertex_colors or self.maps or self.layers or self.code
+        carried = self.vertex_colors or self.maps or self.layers or self.code or self.posed
         return self.corners >= 3 and not (carried or self.stroke)
 
     def canonical(self) -> ProgramKey:

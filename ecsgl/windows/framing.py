@@ -35,14 +35,14 @@ def outline(scene: Scene, slots: Rows, state: State) -> tuple[Floats, Floats]:
     if len(boxed) > _BY_CORNER:
         groups, radii = [bounds.spheres[:3, boxed].T.astype(float)], bounds.spheres[3, boxed]
     else:
-        corners = maths.box_corners(bounds.boxes[links.of[boxed]])
+        corners = maths.box_corners(bounds.boxes_of(boxed))
         groups, radii = [maths.transform_points(scene.matrix[boxed], corners).reshape(-1, 3)], []
     for slot in slots[exact]:
         bin = scene.bins[scene.bins.of[slot]]
         pieces, fields = resolve(bin.drawable, (bin.state or state)._replace(mode="3d"))
-        local = [piece.mesh.parts[0].arrays["positions"] for piece in pieces]
+        local = [scene.poses.positions(slot, piece.mesh) for piece in pieces]
         if fields - {"mode"} and bounds.known[links.of[slot]]:  # Leave room for every state.
-            local = [maths.box_corners(bounds.boxes[links.of[slot]])]
+            local = [maths.box_corners(bounds.boxes_of(np.array([slot]))[0])]
         groups += [maths.transform_points(scene.matrix[slot], points) for points in local]
     points = np.concatenate(groups)
     return points, np.concatenate([radii, np.zeros(len(points) - len(radii))])

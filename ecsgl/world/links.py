@@ -17,6 +17,7 @@ from ecsgl.world.events import Events
 ROLES = (
     *("drawable", "material", "table", "texture", "overlays", "state"),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
+    *("name", "skin", "morph", "animator"),
 )
 
 

@@ -46,6 +46,7 @@ class Schedule:
         """One step, in the world that must be esper's current one."""
         self.time += dt
         due = int(self.time * self._rate + 1e-6)  # Sixty steps of 1/60 are sixty ticks.
+        world.animate(dt)  # First, so that systems can adjust the pose.
         for system in tuple(self._systems):
             system(world, dt)
         try:

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 import esper
 import numpy as np
 
-from ecsgl.components.hierarchy import Each, Parent
+from ecsgl.components.hierarchy import Each, Name, Parent
 from ecsgl.core import checks
 from ecsgl.core.columns import Column, Many, is_bound
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
@@ -18,6 +18,7 @@ from ecsgl.core.rows import NO_ROWS, Rows
 from ecsgl.world import esper_access, reconcile, rules
 from ecsgl.world.esper_access import addressed
 from ecsgl.world.events import Handler
+from ecsgl.world.playback import Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
 from ecsgl.world.views import REQUIRED, IsView
@@ -42,10 +43,11 @@ class World:
     name: str
     closed: bool
     store: Store
+    _playback: Playback
     _probe: esper_access.Probe
     _matches: dict[tuple[type, ...], Matches]
     _views: list[IsView]
-    __slots__ = ("__weakref__", "_matches", "_probe", "_views", "closed", "name", "store")
+    __slots__ = ("__weakref__", "_matches", "_playback", "_probe", "_views", "closed", "name", "store")
 
     def __new__(cls, name: str | None = None) -> Self:
         _tidy()
@@ -60,6 +62,7 @@ class World:
         world = super().__new__(cls)
         world.name = f"ecsgl-{next(_numbers)}" if name is None else name
         world.closed, world.store = False, Store()
+        world._playback = Playback(world.store)
         world._probe, world._matches, world._views = esper_access.Probe(), {}, []
         if name is None:
             _made[world.name] = world
@@ -193,6 +196,21 @@ class World:
         """The entities, without the views."""
         return (entity for entity, _ in self.query())
 
+    def find(self, name: str, under: int | None = None) -> int:
+        """The first entity with a `Name`: of all, or of one entity and its descendants."""
+        self.sync()
+        store, names = self.store, self.store.links["name"]
+        slots = names.users_of([names.number(Name(name))])
+        for entity in np.sort(store.entity_at[slots]).tolist():
+            ancestor = entity
+            while ancestor != under and (parent := store.links["parent"].at(store.slot_of[ancestor])):
+                ancestor = parent.entity
+            if under in (None, ancestor):
+                return int(entity)
+        where = "" if under is None else f" under entity {brief(under)}"
+        others = {one.text for one in names.components if one} - {name}
+        raise NotFoundError(f"No entity{where} is named {name!r}.{suggest(name, others)}")
+
     def query(self, *types: type) -> Query:
         """The entities with all of these exact types. Views count only if `Camera` is named."""
         types = tuple(map(rules.a_type, types))
@@ -226,9 +244,16 @@ class World:
 
     @addressed
     def sync(self) -> None:
-        """Catch up with plain esper calls. Queries and frames do this themselves."""
+        """Catch up with plain esper calls and animators. Queries and frames do this themselves."""
         esper_access.clear_dead()
         self._catch_up()
+        self._playback.catch_up()
+
+    def animate(self, dt: float) -> None:
+        """Advance every `Animator` by some seconds. `app.step` does this itself."""
+        dt = checks.not_negative("dt", dt)
+        self.sync()
+        self._playback.advance(dt)
 
     @addressed
     def attach_view(self) -> IsView:

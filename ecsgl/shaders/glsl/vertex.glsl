@@ -21,6 +21,7 @@ out Varyings {
     #include <varyings>
 } v;
 
+#include <pose>
 #include <user_vertex_functions>
 
 void main() {
@@ -42,7 +43,10 @@ void main() {
 #else
     vec4 color = material_row(material, 0);
 #endif
-    vec3 position = in_positions, normal = in_normals;
+    vec3 position = in_positions, normal = in_normals, tangent = in_tangents.xyz;
+#if POSED
+    pose(position, normal, tangent);
+#endif
     vec2 uv = in_uvs;
     #include <pass_user_varyings>
     #include <run_vertex>
@@ -98,7 +102,7 @@ void main() {
     v.facet = v.normal;
 #endif
 #if TANGENTS
-    v.tangent = vec4(in_tangents.xyz * m, in_tangents.w * hand);
+    v.tangent = vec4(tangent * m, in_tangents.w * hand);
 #endif
 #ifdef FACTORS_ROW
     v.factors = material_row(material, FACTORS_ROW);

@@ -1,0 +1,55 @@
+#if POSED
+#define TARGET_TEXELS (MORPH_POSITIONS + MORPH_NORMALS + MORPH_TANGENTS)
+uniform isampler2D rigging;  // A run of texels for each vertex: see components/rigging.py.
+uniform int morph_targets;
+uniform usamplerBuffer pose_spans;  // By slot: its first joint and their count; the same of weights.
+uniform usamplerBuffer joint_table;
+uniform usamplerBuffer weight_table;
+
+vec4 rigged(int texel) {
+    return intBitsToFloat(texelFetch(rigging, ivec2(texel & 2047, texel >> 11), 0));
+}
+
+void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
+    ivec4 spans = ivec4(texelFetch(pose_spans, in_slot));
+    int first = gl_VertexID * (2 * JOINT_SETS + morph_targets * TARGET_TEXELS);
+  #if TARGET_TEXELS
+    for (int target = 0; target < min(morph_targets, spans.w); target++) {
+        float weight = table_row(weight_table, spans.z + target).x;
+        if (weight == 0.0) continue;
+        int texel = first + 2 * JOINT_SETS + target * TARGET_TEXELS;
+    #if MORPH_POSITIONS
+        position += weight * rigged(texel).xyz;
+    #endif
+    #if MORPH_NORMALS
+        normal += weight * rigged(texel + MORPH_POSITIONS).xyz;
+    #endif
+    #if MORPH_TANGENTS
+        tangent += weight * rigged(texel + MORPH_POSITIONS + MORPH_NORMALS).xyz;
+    #endif
+    }
+  #endif
+  #if JOINT_SETS
+    mat3x4 rows = mat3x4(0);
+    float share = 0.0;  // That of the joints which the skin has. The rest stays where it is.
+    for (int set = 0; set < JOINT_SETS; set++) {
+        ivec4 joints = ivec4(rigged(first + 2 * set));
+        vec4 weights = rigged(first + 2 * set + 1);
+        for (int i = 0; i < 4; i++) {
+            if (weights[i] == 0.0 || joints[i] >= spans.y) continue;
+            int row = 3 * (spans.x + joints[i]);
+            for (int axis = 0; axis < 3; axis++) {
+                rows[axis] += weights[i] * table_row(joint_table, row + axis);
+            }
+            share += weights[i];
+        }
+    }
+    if (share < 0.99999) rows += mat3x4(1.0 - share);
+    position = vec4(position, 1) * rows;
+    mat3 m = mat3(rows);
+    tangent = tangent * m;
+    normal = normal * mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+  #endif
+    normal *= inversesqrt(max(dot(normal, normal), 1e-37));
+}
+#endif
