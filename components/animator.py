@@ -153,7 +153,9 @@ class Animator(Referring):
         passed = 0.0 if self._paused else self._clock.now - self._since
         now = (
             one._replace(
-                time=float(time_in_clip(one.time + passed * one.speed, one.clip.duration, one.loop)),
+                time=float(
+                    time_in_clip(one.time + passed * one.speed, one.clip.duration, one.loop)
+                ),
                 weight=min(one.weight + passed * one.fading, 1.0),
             )
             for one in self._playing

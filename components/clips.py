@@ -21,7 +21,7 @@ FIELDS: dict[str, Field[Any]] = {**Transform.fields, "weight": MorphWeight.field
 
 
 class Track:
-    """Keyframes for the "position", "rotation", "scale" or "weight" of one of an animator's targets.
+    """Keyframes for the "position", "rotation", "scale" or "weight" of an animator's target.
 
     A "cubic" key is three values: the slope into it, the value, and the slope out of it. `rest` is
     what the field goes back to when the clip is left; by default, the first key's value.

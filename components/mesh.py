@@ -69,7 +69,9 @@ class Mesh(Drawable):
     tangents: Array | None = _array("tangents", "(vertices, 4), as in glTF. If None, derived.")
     face_materials: Array | None = _array("face_materials", "Each face's number in a table.")
     colors: Array | None = _array("colors", "(vertices, 4) sRGB; they multiply the material's.")
-    joints: Array | None = _array("joints", "(vertices, n): the joints of a `Skin` that each follows.")
+    joints: Array | None = _array(
+        "joints", "(vertices, n): the joints of a `Skin` that each follows."
+    )
     weights: Array | None = _array("weights", "(vertices, n): how much it follows each of them.")
     morph_positions: Array | None = _array("morph_positions", "(vertices, targets, 3) offsets.")
     morph_normals: Array | None = _array("morph_normals", "What the targets add to the normals.")

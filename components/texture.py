@@ -15,7 +15,6 @@ from ecsgl.core.parts import Array, Part, Region, as_region, editing
 from ecsgl.core.pixels import full_scale
 from ecsgl.core.tracking import Setting, Tracked
 
-
 Wrap = str | tuple[str, str]
 _WRAPS = ("repeat", "clamp", "mirror")
 

@@ -2,11 +2,11 @@
 
 from ecsgl.app import App
 from ecsgl.components.animator import Animator
-from ecsgl.components.clips import Clip, Track
-from ecsgl.components.deformers import Morph, MorphWeight, Skin
 from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera
+from ecsgl.components.clips import Clip, Track
 from ecsgl.components.compounds import Painted, Slice
+from ecsgl.components.deformers import Morph, MorphWeight, Skin
 from ecsgl.components.drawable import Compound, Drawable
 from ecsgl.components.effects import FXAA, Effect, ToneMap
 from ecsgl.components.environment import Environment, Fog
@@ -52,13 +52,14 @@ __version__ = "0.1.0"
 __all__ = [
     "FXAA",
     "AmbientLight",
+    "Animator",
     "App",
-    "Animator", "Clip", "Track", "Morph", "MorphWeight", "Skin", "Name",
     "Arrays",
     "Beam",
     "Camera",
     "Changed",
     "Clicked",
+    "Clip",
     "Color",
     "Compound",
     "DirectionalLight",
@@ -80,6 +81,9 @@ __all__ = [
     "MaterialTable",
     "Mesh",
     "Model",
+    "Morph",
+    "MorphWeight",
+    "Name",
     "Overlay",
     "Overlays",
     "Painted",
@@ -90,11 +94,13 @@ __all__ = [
     "ResourceCache",
     "Shader",
     "ShaderWarning",
+    "Skin",
     "Slice",
     "SpotLight",
     "Texture",
     "Tint",
     "ToneMap",
+    "Track",
     "Transform",
     "UVMapping",
     "Vec2",

@@ -33,7 +33,10 @@ class Bounds:
         """Give ascending slots boxes of their own, or with None, their drawables' again."""
         self._posed = grown(self._posed, len(self._offsets))
         self._posed_boxes = grown(self._posed_boxes, len(self._offsets))
-        self._posed[slots], self._posed_boxes[slots] = boxes is not None, 0 if boxes is None else boxes
+        self._posed[slots], self._posed_boxes[slots] = (
+            boxes is not None,
+            0 if boxes is None else boxes,
+        )
         self.note(reshaped=slots)
 
     def boxes_of(self, slots: Rows) -> Floats:

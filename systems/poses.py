@@ -1,4 +1,4 @@
-"""Each entity's joint matrices and morph weights, in tables on the GPU, and its box in that pose."""
+"""Each entity's joint matrices and morph weights, in tables on the GPU, and its posed box."""
 
 from __future__ import annotations
 
@@ -84,7 +84,9 @@ class _Pool:
     def of(self, slots: Rows, numbers: NDArray[Any]) -> Floats:
         """Some of each slot's values, by their places in its run."""
         starts, counts = self.spans[slots].T[..., None]
-        return gather(self.values, np.where((numbers >= 0) & (numbers < counts), starts + numbers, 0))
+        return gather(
+            self.values, np.where((numbers >= 0) & (numbers < counts), starts + numbers, 0)
+        )
 
 
 class Poses:
@@ -137,9 +139,8 @@ class Poses:
 
     def measure(self) -> Iterator[tuple[Rows, Floats | None]]:
         """Slots that have new boxes, in their own space. None: they have their drawables' again."""
-        if not self._in_use:
-            return
-        for link in self._reshaped.take().tolist():
+        reshaped = self._reshaped.take()
+        for link in reshaped.tolist() if self._extents else ():
             if self._extents.pop(link, None):
                 users = distinct(self._drawables.users_of([link]))
                 self._unmeasured = merge(self._unmeasured, users)
@@ -202,4 +203,6 @@ def _meshes(drawable: Drawable) -> list[Mesh]:
     """Of every level of detail, and every step of a series."""
     if isinstance(drawable, Lod):
         return [mesh for level, _ in drawable.levels for mesh in _meshes(level)]
-    return list(drawable.steps) if isinstance(drawable, Mesh) and drawable.steps else drawable.meshes()
+    return (
+        list(drawable.steps) if isinstance(drawable, Mesh) and drawable.steps else drawable.meshes()
+    )

@@ -23,12 +23,10 @@ def run(arguments: Namespace) -> None:
 
 
 def _facts(model: eg.Model) -> dict[str, Any]:
-    meshes = [first for mesh in model.meshes for first in mesh.meshes()]
-    faces = [mesh.faces for mesh in meshes if mesh.faces is not None]
     bounds = model.bounds
     return {
-        "triangles": sum(len(rows) * (rows.shape[1] - 2) for rows in faces),
-        "points": sum(len(mesh.positions) for mesh in meshes if mesh.faces is None),
+        "triangles": model.triangles,
+        "points": model.points,
         "bounds": None if bounds is None else bounds.tolist(),
         "animations": len(model.animations),
     }

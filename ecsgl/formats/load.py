@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, reading
+from ecsgl.formats.gltf.nodes import read_gltf
 from ecsgl.formats.model import Model, Node
 from ecsgl.formats.neuro import read_gifti, read_nifti
 from ecsgl.formats.obj import read_obj
@@ -12,6 +13,8 @@ from ecsgl.formats.ply import read_ply
 from ecsgl.formats.stl import read_stl
 
 READERS: dict[str, Callable[[Path], Node]] = {
+    ".gltf": read_gltf,
+    ".glb": read_gltf,
     ".obj": read_obj,
     ".ply": read_ply,
     ".stl": read_stl,

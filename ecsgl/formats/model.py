@@ -2,61 +2,216 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
-from ecsgl.components.drawable import Drawable
+import numpy as np
+
+from ecsgl.components.animator import Animator
+from ecsgl.components.clips import Clip
+from ecsgl.components.deformers import Morph, MorphWeight, Referring, Skin
+from ecsgl.components.drawable import Drawable, resolve
 from ecsgl.components.hierarchy import Parent
+from ecsgl.components.lights import Light
+from ecsgl.components.material import Material
+from ecsgl.components.material_table import MaterialTable
 from ecsgl.components.mesh import Mesh
-from ecsgl.components.transform import Transform
+from ecsgl.components.rigging import posed_positions
+from ecsgl.components.transform import Transform, basis_of
+from ecsgl.components.view_state import State
 from ecsgl.core import checks, maths
 from ecsgl.core.columns import Column
+from ecsgl.core.maths import Floats
 from ecsgl.world.world import World
 
+T = TypeVar("T")
+_MOST_MEASURED = 50_000_000  # Vertices times copies of one mesh. Beyond, boxes are measured.
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Node:
     """The components of one entity, and its children."""
 
     components: tuple[Any, ...] = ()
     children: tuple[Node, ...] = ()
+    number: int | None = None  # What skins, morphs and animators know it by.
+
+    def get(self, cls: type[T]) -> T | None:
+        return next((one for one in self.components if isinstance(one, cls)), None)
 
 
 @dataclass(frozen=True)
 class Model:
-    """A tree of components. Every spawned copy shares its meshes, textures and materials."""
+    """A tree of components. Every spawned copy shares its meshes, textures, materials and clips."""
 
     name: str
     root: Node
-    animations: tuple[str, ...] = ()  # The names of its clips.
+
+    @property
+    def clips(self) -> tuple[Clip, ...]:
+        animator = self.root.get(Animator)
+        return animator.clips if animator else ()
+
+    @property
+    def animations(self) -> tuple[str, ...]:
+        """The names of its clips."""
+        return tuple(clip.name for clip in self.clips)
 
     @property
     def drawables(self) -> list[Drawable]:
-        nodes = [self.root]
-        for node in nodes:
-            nodes += node.children
-        return [c for node in nodes for c in node.components if isinstance(c, Drawable)]
+        """One for each node that draws, so a shared one is listed again."""
+        return self._all(Drawable)
 
     @property
     def meshes(self) -> list[Mesh]:
-        return [drawable for drawable in self.drawables if isinstance(drawable, Mesh)]
+        """Each once."""
+        return list(dict.fromkeys(m for one in self._distinct for m in _meshes(one)))
+
+    @property
+    def materials(self) -> list[Material]:
+        """Each once."""
+        tabled = [material for table in self._all(MaterialTable) for material in table]
+        painted = [p.walk.material for one in self._distinct for p in resolve(one, State())[0]]
+        return [m for m in dict.fromkeys([*self._all(Material), *tabled, *painted]) if m]
+
+    @property
+    def triangles(self) -> int:
+        """How many are drawn, over all its nodes."""
+        return sum(n * mesh.faces * max(0, mesh.corners - 2) for mesh, n in self._geometries())
+
+    @property
+    def points(self) -> int:
+        """How many are drawn as points, over all its nodes."""
+        return sum(n * mesh.faces for mesh, n in self._geometries() if mesh.corners == 1)
 
     @property
     def bounds(self) -> maths.Box | None:
-        """The low and the high corner of the box around it; None if it is empty."""
-        return maths.union([drawable.bounds for drawable in self.drawables])
+        """The low and the high corner of the box around it at rest; None if it is empty."""
+        boxes = []
+        for points, matrices in self._shapes():
+            if (box := maths.box_of(points)) is None:
+                continue
+            turned = (np.count_nonzero(matrices[..., :3], axis=-1) > 1).any()
+            if not turned or len(points) * len(matrices) > max(_MOST_MEASURED, len(points)):
+                points = maths.box_corners(box)
+            for some in np.array_split(matrices, 1 + len(points) * (len(matrices) - 1) // 2**20):
+                boxes.append(maths.box_of(maths.transform_points(some, points).reshape(-1, 3)))
+        return maths.union(boxes)
 
-    def spawn(self, world: World, *components: Any) -> int:
-        """Make its entities, and return the root. That gets `components`, in place of its own."""
+    def placed(self, cls: type[T]) -> list[tuple[T, Floats]]:
+        """Its components of a type, each with its (3, 4) matrix in the model."""
+        found = [(one, node) for node in self._parents if (one := node.get(cls)) is not None]
+        return [(one, self._matrices[node]) for one, node in found]
+
+    def points_drawn(self, about: int) -> Floats:
+        """A sample of its vertices at rest, with some of every mesh."""
+        shapes = list(self._shapes())
+        samples: list[Floats] = [np.empty((0, 3))]
+        for points, matrices in shapes:
+            picks = np.arange(max(8, about // len(shapes)) if len(points) else 0)
+            own = points[picks * len(points) // max(1, len(picks)), None]
+            samples.append(maths.transform_points(matrices[picks % len(matrices)], own)[:, 0])
+        return np.concatenate(samples)
+
+    def spawn(self, world: World, *components: Any, lights: bool = True) -> int:
+        """Make its entities, and return the root. That gets `components`, in place of its own.
+
+        Without `lights`, the file's own are left out.
+        """
         checks.instance(World)("The world to spawn in", world)
-        own = (Transform(), *_fresh(self.root), *components)
-        root = world.spawn(*{type(component): component for component in own}.values())
-        waiting = [(root, child) for child in self.root.children]
-        for parent, node in waiting:
-            entity = world.spawn(Parent(parent), *_fresh(node))
-            waiting += [(entity, child) for child in node.children]
-        return root
+        later = Referring if checks.flag("lights", lights) else Referring | Light
+        given = {type(component): component for component in components}
+        entities: dict[Node | None, int] = {}
+        try:
+            for node, parent in self._parents.items():
+                own = [_fresh(one) for one in node.components if not isinstance(one, later)]
+                if parent is None:
+                    own = list(({type(one): one for one in (Transform(), *own)} | given).values())
+                entities[node] = world.spawn(*own, *([Parent(entities[parent])] if parent else []))
+            numbers = {number: entities[node] for number, node in self._numbered.items()}
+            for node in self._parents:
+                for one in node.components:
+                    if isinstance(one, Referring) and not (
+                        node is self.root and type(one) in given
+                    ):
+                        world.add(entities[node], one.renumbered(numbers))
+        except BaseException:
+            world.despawn(list(entities.values()))
+            raise
+        return entities[self.root]
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r} of {len(self._parents):,} nodes>"
+
+    @cached_property
+    def _parents(self) -> dict[Node, Node | None]:
+        """Parents come before their children."""
+        pairs: list[tuple[Node, Node | None]] = [(self.root, None)]
+        for node, _ in pairs:
+            pairs += [(child, node) for child in node.children]
+        return dict(pairs)
+
+    @cached_property
+    def _numbered(self) -> dict[int, Node]:
+        return {node.number: node for node in self._parents if node.number is not None}
+
+    @cached_property
+    def _matrices(self) -> dict[Node, Floats]:
+        unmoved = Transform()
+        places = [node.get(Transform) or unmoved for node in self._parents]
+        position, rotation, scale = (
+            np.array([getattr(t, f) for t in places]) for f in unmoved.fields
+        )
+        local = np.concatenate([basis_of(rotation, scale), position[..., None]], axis=2)
+        matrices: dict[Node, Floats] = {}
+        for (node, parent), own in zip(self._parents.items(), local, strict=True):
+            matrices[node] = maths.compose(matrices[parent], own) if parent else own
+        return matrices
+
+    @property
+    def _distinct(self) -> list[Drawable]:
+        return list(dict.fromkeys(self.drawables))
+
+    def _all(self, cls: type[T]) -> list[T]:
+        return [one for node in self._parents for one in node.components if isinstance(one, cls)]
+
+    def _geometries(self) -> Iterator[tuple[Any, int]]:
+        for drawable, copies in Counter(self.drawables).items():
+            yield from ((m.meshes()[0].parts[0], copies) for m in _meshes(drawable))
+
+    def _shapes(self) -> Iterator[tuple[Floats, Floats]]:
+        """Points, and the matrices of all the nodes that draw them."""
+        alike = defaultdict(list)
+        for node, matrix in self._matrices.items():
+            if (drawable := node.get(Drawable)) is not None:
+                alike[drawable, node.get(Skin), node.get(Morph)].append(matrix)
+        for (drawable, skin, morph), matrices in alike.items():
+            meshes, palette, weights = _meshes(drawable), None, None
+            if not meshes or meshes[0].steps:
+                if (box := drawable.bounds) is not None:
+                    yield maths.box_corners(box), np.array(matrices)
+                continue
+            if morph is not None:
+                targets = [self._numbered[number].get(MorphWeight) for number in morph.targets]
+                weights = np.array([target.value if target else 0 for target in targets])
+            if skin is not None:
+                joints = [self._matrices[self._numbered[number]] for number in skin.joints]
+                palette = maths.compose(np.array(joints), skin.binds)
+            for mesh in meshes:
+                skinned = skin is not None and mesh.joints is not None
+                own = [maths.IDENTITY] if skinned else matrices
+                yield posed_positions(mesh, palette, weights), np.array(own)
 
 
-def _fresh(node: Node) -> list[Any]:
-    return [c.copy() if isinstance(c, Column) else c for c in node.components]
+def _meshes(drawable: Drawable) -> list[Mesh]:
+    """None for a volume, whose mesh is only its box."""
+    if isinstance(drawable, Mesh):
+        return [drawable]
+    return [piece.mesh for piece in resolve(drawable, State())[0] if not piece.walk.volume]
+
+
+def _fresh(component: Any) -> Any:
+    return component.copy() if isinstance(component, Column) else component

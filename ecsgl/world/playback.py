@@ -51,7 +51,9 @@ class _Players:
         """The time and the weight of each row."""
         rows = self.rows
         passed = now - rows["since"]
-        times = time_in_clip(rows["time"] + passed * rows["speed"], self.clip.duration, rows["loop"])
+        times = time_in_clip(
+            rows["time"] + passed * rows["speed"], self.clip.duration, rows["loop"]
+        )
         return times, (rows["weight"] + passed * rows["fading"]).clip(0, 1)
 
 
@@ -187,7 +189,7 @@ class _Targets:
 def _mix(field: Field[Any], share: _Share) -> tuple[Rows, Floats]:
     """The weighted mean for each slot, ascending. The rest value makes up a weight below 1."""
     order = share.slots.argsort(kind="stable")
-    slots, values, weights, rests = (array.take(order, axis=0) for array in share)
+    slots, values, weights, rests = _Share._make(array.take(order, axis=0) for array in share)
     starts = run_starts(slots)
     if len(starts) == len(slots) and (weights == 1).all():
         return slots, values

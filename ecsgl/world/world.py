@@ -47,7 +47,16 @@ class World:
     _probe: esper_access.Probe
     _matches: dict[tuple[type, ...], Matches]
     _views: list[IsView]
-    __slots__ = ("__weakref__", "_matches", "_playback", "_probe", "_views", "closed", "name", "store")
+    __slots__ = (
+        "__weakref__",
+        "_matches",
+        "_playback",
+        "_probe",
+        "_views",
+        "closed",
+        "name",
+        "store",
+    )
 
     def __new__(cls, name: str | None = None) -> Self:
         _tidy()
@@ -203,7 +212,9 @@ class World:
         slots = names.users_of([names.number(Name(name))])
         for entity in np.sort(store.entity_at[slots]).tolist():
             ancestor = entity
-            while ancestor != under and (parent := store.links["parent"].at(store.slot_of[ancestor])):
+            while ancestor != under and (
+                parent := store.links["parent"].at(store.slot_of[ancestor])
+            ):
                 ancestor = parent.entity
             if under in (None, ancestor):
                 return int(entity)

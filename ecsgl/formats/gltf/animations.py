@@ -1,0 +1,68 @@
+"""Animations as clips, on the nodes that the scene has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ecsgl.components.animator import Animator
+from ecsgl.components.clips import Clip, Track
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
+from ecsgl.formats.gltf.accessors import Accessors
+from ecsgl.formats.gltf.container import Container
+from ecsgl.formats.gltf.entries import Entry
+
+_PATHS = {
+    "translation": ("position", "VEC3"),
+    "rotation": ("rotation", "VEC4"),
+    "scale": ("scale", "VEC3"),
+    "weights": ("weight", "SCALAR"),
+}
+_INTERPOLATIONS = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
+
+
+class Target(NamedTuple):
+    number: int  # Of the model's node.
+    rest: Any
+
+
+Targets = Mapping[tuple[Entry, str], list[Target]]  # By node and field. Weights have several.
+
+
+def read_animator(container: Container, accessors: Accessors, targets: Targets) -> Animator:
+    places: dict[int, int] = {}  # Of each node, among the animator's targets.
+
+    def tracks(animation: Entry, channel: Entry) -> Iterator[Track]:
+        aim = channel.child("target")
+        if "node" not in aim or (path := aim.get("path", checks.text)) not in _PATHS:
+            return  # It belongs to an extension.
+        field, kind = _PATHS[path]
+        if not (moved := targets.get((aim.follow("node", "nodes"), field))):
+            return
+        sampler = channel.follow("sampler", animation.children("samplers"))
+        interpolation = sampler.option("interpolation", _INTERPOLATIONS, "LINEAR")
+        times = accessors.read(sampler, "input", "SCALAR")[:, 0]
+        values = accessors.read(sampler, "output", kind, unit=field in ("rotation", "weight"))
+        needed = len(times) * len(moved) * (3 if interpolation == "cubic" else 1)
+        if len(values) != needed:
+            raise BadValueError(
+                f"It is inconsistent: {sampler.where} has {len(values):,} values, "
+                f"and its {len(times):,} times need {needed:,}."
+            )
+        container.spend(16 * values.size, channel)
+        for index, (number, rest) in enumerate(moved):
+            own = values[index :: len(moved), 0] if field == "weight" else values
+            with sampler.blamed():
+                place = places.setdefault(number, len(places))
+                track = Track(place, field, times, own, interpolation, rest=rest)
+            yield track
+
+    clips = [
+        Clip(
+            entry.name or f"clip {entry.index}",
+            [track for channel in entry.children("channels") for track in tracks(entry, channel)],
+        )
+        for entry in container.root.children("animations")
+    ]
+    return Animator(clips, places)

@@ -1,0 +1,87 @@
+"""Cameras, and the lights of KHR_lights_punctual with the exposure that suits them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.camera import Camera
+from ecsgl.components.hierarchy import Name
+from ecsgl.components.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
+from ecsgl.core import maths
+from ecsgl.core.maths import Floats
+from ecsgl.formats.gltf.entries import Entry
+from ecsgl.formats.gltf.materials import srgb
+from ecsgl.formats.model import Model, Node
+
+_KINDS: dict[str, type[Light]] = {
+    "directional": DirectionalLight,
+    "point": PointLight,
+    "spot": SpotLight,
+}
+WELL_EXPOSED = (0.5, 1.25)
+FILL = 0.25
+_SAMPLES = 4096
+
+
+def read_camera(entry: Entry) -> Camera:
+    """Its aspect ratio is the view's."""
+    perspective = entry.option("type", {"perspective": True, "orthographic": False})
+    lens = entry.child("perspective" if perspective else "orthographic")
+    planes = {"near": lens.number("znear", 0) or None, "far": lens.number("zfar", 0) or None}
+    size = lens.number("yfov" if perspective else "ymag")
+    with entry.blamed():
+        if perspective:
+            return Camera(math.degrees(size), **planes)
+        return Camera.orthographic(2 * abs(size), **planes)
+
+
+def read_light(entry: Entry) -> Light:
+    kind, spot = entry.option("type", _KINDS), entry.child("spot")
+    settings: dict[str, Any] = {
+        "color": srgb(entry.numbers("color", (1, 1, 1))),
+        "intensity": entry.number("intensity", 1) / math.pi,
+    }
+    if kind is DirectionalLight:
+        settings["direction"] = (0, 0, -1)
+    else:
+        settings["range"] = entry.number("range", 0) or None
+    if kind is SpotLight:
+        settings["inner_angle"] = math.degrees(spot.number("innerConeAngle", 0))
+        settings["angle"] = math.degrees(spot.number("outerConeAngle", math.pi / 4))
+    with entry.blamed():
+        return kind(**settings)
+
+
+def exposed(root: Node) -> Node:
+    """Scale all lights alike, as a camera's exposure would, and fill in where they do not reach.
+
+    A file has no exposure: the same sun is 1 lux from one exporter and 100,000 from another.
+    """
+    model = Model("", root)
+    if not (lights := model.placed(Light)) or not (drawn := model.points_drawn(_SAMPLES)).size:
+        return root
+    received = sum(_received(light, pose, drawn) for light, pose in lights)
+    reached = np.extract(np.isfinite(received) & (np.asarray(received) > 0), received)
+    bright = float(np.percentile(reached, 90)) if len(reached) else 0.0
+    if bright and not WELL_EXPOSED[0] <= bright <= WELL_EXPOSED[1]:
+        for light in {light for light, _ in lights}:
+            light.intensity /= bright
+    fill = Node((Name("fill light"), HemisphereLight(intensity=FILL if bright else 1)))
+    return replace(root, children=(*root.children, fill))
+
+
+def _received(light: Light, pose: Floats, points: Floats) -> Floats:
+    """By a surface at each point that faces the light."""
+    received = np.full(len(points), max(light.emitted(light.color)))
+    if isinstance(light, PointLight):
+        rays = points - pose[:, 3]
+        squared = np.einsum("ni,ni->n", rays, rays)
+        received *= (1 - (squared / (light.range or math.inf) ** 2) ** 2).clip(0) / squared
+        if isinstance(light, SpotLight):
+            along = maths.normalized(rays) @ light.beam(pose).direction
+            received *= along > math.cos(math.radians(light.angle))
+    return received

@@ -1,0 +1,143 @@
+"""Meshes: primitives of every mode, with their attributes and morph targets."""
+
+from __future__ import annotations
+
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.compounds import Painted
+from ecsgl.components.drawable import Compound
+from ecsgl.components.material import Material
+from ecsgl.components.mesh import Mesh
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.parts import Array
+from ecsgl.formats.gltf.accessors import Accessors
+from ecsgl.formats.gltf.container import Container
+from ecsgl.formats.gltf.entries import Entry
+from ecsgl.formats.gltf.materials import Materials, srgb
+
+_MODES = dict(enumerate(("points", "lines", "loop", "polyline", "triangles", "strip", "fan")))
+_MORPHED = {"POSITION": "positions", "NORMAL": "normals", "TANGENT": "tangents"}
+
+
+class Meshes:
+    def __init__(self, container: Container, accessors: Accessors) -> None:
+        self._container, self._read = container, accessors.read
+        self._materials = Materials(container)
+        self._components: dict[Entry, tuple[Any, ...]] = {}
+        self.joints_needed: dict[Entry, int] = {}
+
+    def components(self, entry: Entry) -> tuple[Any, ...]:
+        """A `Mesh` and a `Material`, or for several primitives, a `Compound` of `Painted` ones."""
+        if entry not in self._components:
+            drawn = [p for p in entry.children("primitives") if "POSITION" in p.child("attributes")]
+            pairs = [pair for pair in map(self._primitive, drawn) if len(pair[0].positions)]
+            joints = [int(mesh.joints.max()) for mesh, _ in pairs if mesh.joints is not None]
+            self.joints_needed[entry] = max(joints, default=-1) + 1
+            if len(pairs) > 1:
+                self._components[entry] = (Compound(*(Painted(*pair) for pair in pairs)),)
+            else:
+                self._components[entry] = pairs[0] if pairs else ()
+        return self._components[entry]
+
+    def _primitive(self, entry: Entry) -> tuple[Mesh, Material]:
+        attributes, mode = entry.child("attributes"), entry.option("mode", _MODES, 4)
+        material, uv_sets = self._materials.of(entry, flat="NORMAL" not in attributes)
+        vertices = len(self._read(attributes, "POSITION", "VEC3"))
+        rows, faces = self._faces(entry, mode, vertices)
+        used = vertices if isinstance(rows, slice) else len(rows)
+
+        def read(owner: Entry, key: str, *types: str, unit: bool = False) -> Array:
+            array = self._read(owner, key, *types, unit=unit)
+            if len(array) != vertices:
+                raise BadValueError(
+                    f"It is inconsistent: {owner.where}.{key} has {len(array):,} rows, "
+                    f"for {vertices:,} vertices."
+                )
+            self._container.spend(4 * used * array.shape[1], entry)
+            return array[rows]
+
+        kinds = {"positions": ("POSITION", "VEC3"), "normals": ("NORMAL", "VEC3")}
+        kinds |= {"tangents": ("TANGENT", "VEC4")} if "NORMAL" in attributes else {}
+        for name, number in zip(("uvs", "uvs2"), uv_sets, strict=False):
+            kinds[name] = f"TEXCOORD_{number}", "VEC2"
+        arrays: dict[str, Any] = {
+            k: read(attributes, *kind) for k, kind in kinds.items() if kind[0] in attributes
+        }
+        for name in arrays.keys() - {"positions"}:  # Exporters write NaN for degenerate faces.
+            arrays[name] = np.where(np.isfinite(arrays[name]), arrays[name], 0)
+        if "COLOR_0" in attributes:
+            arrays["colors"] = srgb(read(attributes, "COLOR_0", "VEC3", "VEC4", unit=True))
+        if sets := list(takewhile(lambda i: f"JOINTS_{i}" in attributes, count())):
+            joints = np.hstack([read(attributes, f"JOINTS_{i}", "VEC4") for i in sets])
+            weights = np.hstack([read(attributes, f"WEIGHTS_{i}", "VEC4", unit=True) for i in sets])
+            arrays |= {"joints": np.where(weights > 0, joints, 0), "weights": weights.clip(0)}
+        targets = entry.children("targets")
+        for key, name in _MORPHED.items():
+            if name in arrays and any(key in target for target in targets):
+                self._container.spend(12 * used * len(targets), entry)
+                deltas = arrays[f"morph_{name}"] = np.zeros((used, len(targets), 3), np.float32)
+                for target in (target for target in targets if key in target):
+                    deltas[:, target.index] = read(target, key, "VEC3")
+        with entry.blamed():
+            return Mesh(faces=faces, **arrays), material
+
+    def _faces(self, entry: Entry, mode: str, vertices: int) -> tuple[Array | slice, Array | None]:
+        """The vertices that are drawn, since primitives may share an accessor, and their faces."""
+        if "indices" not in entry:
+            self._container.spend(12 * vertices, entry)
+            faces = _join(mode, np.arange(vertices, dtype=np.uint32))
+            return slice(None) if faces is None or len(faces) else np.arange(0), faces
+        indices = self._read(entry, "indices", "SCALAR")[:, 0]
+        self._container.spend(len(indices) * (4 if mode == "triangles" else 12), entry)
+        if indices.dtype.kind != "u":
+            raise BadValueError(f"{entry.where}.indices must be unsigned integers.")
+        if len(indices) and indices.max() >= vertices:
+            raise BadValueError(
+                f"It is inconsistent: {entry.where} uses vertex {indices.max():,}, "
+                f"but has only {vertices:,}."
+            )
+        if (faces := _join(mode, indices)) is None:
+            return indices, None
+        if faces.size < vertices // 8:
+            rows, renumbered = np.unique(faces, return_inverse=True)
+            return rows, renumbered.reshape(faces.shape)
+        used = np.zeros(vertices, bool)
+        used[faces] = True
+        return (slice(None), faces) if used.all() else (used.nonzero()[0], used.cumsum()[faces] - 1)
+
+
+def default_weights(node: Entry, mesh: Entry) -> list[tuple[str, float]]:
+    """The name and the weight of each morph target."""
+    targets = max([0, *(len(one.children("targets")) for one in mesh.children("primitives"))])
+    numbers = checks.several(checks.finite)
+    weights = node.get("weights", numbers, mesh.get("weights", numbers, ()))
+    extras = mesh.get("extras", lambda _, value: value, None)  # Anything is allowed there.
+    names = extras.get("targetNames") if isinstance(extras, dict) else None
+    if not (isinstance(names, list) and len(names) == targets):
+        names = [f"target {number}" for number in range(targets)]
+    return list(zip(map(str, names), (*weights, *[0.0] * targets), strict=False))
+
+
+def _join(mode: str, indices: Array) -> Array | None:
+    """Lines or triangles. Vertices that are left over make none."""
+    match mode:
+        case "points":
+            return None
+        case "loop":
+            return np.column_stack([indices, np.roll(indices, -1)])
+        case "polyline":
+            return np.column_stack([indices[:-1], indices[1:]])
+        case "strip":
+            faces = np.column_stack([indices[:-2], indices[1:-1], indices[2:]])
+            faces[1::2] = faces[1::2, [0, 2, 1]]
+            return faces
+        case "fan":
+            return np.column_stack(
+                [indices[1:-1], indices[2:], indices[:1].repeat(len(indices[2:]))]
+            )
+    corners = 2 if mode == "lines" else 3
+    return indices[: len(indices) // corners * corners].reshape(-1, corners)

@@ -1,0 +1,73 @@
+"""The transforms of nodes and of their instances."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ecsgl.components.transform import Transform
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.maths import Floats
+from ecsgl.formats.gltf.accessors import Accessors
+from ecsgl.formats.gltf.entries import Entry
+
+_DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_IDENTITY = np.eye(4).ravel()
+
+
+def transforms(node: Entry) -> list[Transform]:
+    """One, unless a matrix shears or flattens: that takes an outer and an inner one."""
+    if "matrix" not in node or ((items := node.numbers("matrix", _IDENTITY)) == _IDENTITY).all():
+        position, rotation, scale = (node.numbers(*item) for item in _DEFAULTS.items())
+        with node.blamed():
+            return [Transform(position, rotation, scale)]
+    basis, position = items.reshape(4, 4).T[:3, :3], items[12:15]
+    scale = np.linalg.norm(basis, axis=0) * (-1 if np.linalg.det(basis) < 0 else 1, 1, 1)
+    turn = basis / scale
+    if abs(turn.T @ turn - np.eye(3)).max() < 1e-5:
+        return [Transform(position, _quaternion(turn), scale)]
+    outer, scale, inner = np.linalg.svd(basis)
+    hands = np.linalg.det(outer), np.linalg.det(inner)
+    return [
+        Transform(position, _quaternion(outer * hands[0]), scale * hands[0] * hands[1]),
+        Transform(rotation=_quaternion(inner * hands[1])),
+    ]
+
+
+def instance_transforms(
+    attributes: Entry, accessors: Accessors, count: Callable[[int], None]
+) -> list[Transform] | None:
+    """None if the node has no instances. `count` is told how many, before they are made."""
+    given = {
+        key: accessors.read(attributes, key.upper(), f"VEC{len(default)}", unit=key == "rotation")
+        for key, default in _DEFAULTS.items()
+        if key.upper() in attributes
+    }
+    if not given:
+        return None
+    if len(lengths := set(map(len, given.values()))) > 1:
+        raise BadValueError(f"It is inconsistent: {attributes.where} differ in their counts.")
+    count(length := lengths.pop())
+    with attributes.blamed():
+        columns = [
+            checks.all_finite(key, given[key]).tolist() if key in given else [default] * length
+            for key, default in _DEFAULTS.items()
+        ]
+        return list(map(Transform, *columns))
+
+
+def _quaternion(turn: Floats) -> Floats:
+    """Each row of the table is the quaternion times one of its items. The largest is the surest."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = turn
+    table = np.array(
+        [
+            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+        ]
+    )
+    row: Floats = table[table.diagonal().argmax()]
+    return row / np.linalg.norm(row)
