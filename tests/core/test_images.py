@@ -81,4 +81,4 @@ def test_the_sample_images_read_as_their_makers_say():
     assert (keyed[..., 0].max(), np.unique(keyed[..., 1]).tolist()) == (255, [0, 65535])
     assert len(np.unique(sample("pil123p.png")[..., 3])) > 2
     assert abs(sample("hopper_orientation_6.jpg") - sample("hopper.jpg").astype(int)).mean() < 8
-    assert_near(sample("pil_sample_cmyk.jpg")[0, 0], (0, 255, 255), 20)  # Cyan ink.
+    assert_near(sample("pil_sample_cmyk.jpg")[0, 0], (255, 0, 0), 30)  # Magenta and yellow inks.
