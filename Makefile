@@ -30,9 +30,8 @@ $(BIN)/python:
 	@touch $@ .venv/.base
 
 # Options go in ARGS: make bench-peers ARGS="static bulk --no-raster"
-# pygfx needs a Vulkan driver, such as Debian's mesa-vulkan-drivers.
 bench-peers: .venv-peers/.installed
-	@sh .ci/system-packages demo
+	@sh .ci/system-packages bench
 	.venv-peers/bin/python -m benchmarks $(ARGS)
 
 .venv-peers/.installed: pyproject.toml benchmarks/peers/requirements.txt

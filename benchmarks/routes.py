@@ -30,6 +30,7 @@ OBJECTS = "static sparse moving churn culled unique first_image"
 ROUTES = {
     "ecsgl": Route("ecsgl", "ecsgl:Shared", f"{OBJECTS} bulk sensor"),
     "ecsgl-plain": Route("ecsgl", "ecsgl:Plain", "static churn"),
+    "ecsgl-pbr": Route("ecsgl", "ecsgl:Physical", "pbr"),
     "floor-instanced": Route(
         "moderngl",
         "floor:Instanced",
@@ -52,7 +53,9 @@ ROUTES = {
     "pygfx-instanced": Route("pygfx", "pygfx:Instanced", "static sparse moving bulk culled"),
     "pygfx-merged": Route("pygfx", "pygfx:Merged", "static bulk"),
     "pygfx-points": Route("pygfx", "pygfx:Points", "sprites"),
+    "pygfx-pbr": Route("pygfx", "pygfx:Physical", "pbr", per_object=True),
     "pyrender": Route("pyrender", "pyrender:Nodes", f"{OBJECTS} sensor", per_object=True),
     "pyrender-instanced": Route("pyrender", "pyrender:Instanced", "static bulk"),
+    "pyrender-pbr": Route("pyrender", "pyrender:Physical", "pbr", per_object=True),
     "arcade": Route("arcade", "arcade:Sprites", "sprites", per_object=True),
 }

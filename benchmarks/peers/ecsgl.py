@@ -28,14 +28,15 @@ class Shared(Peer):
         for view, (row, column) in zip(self.views, np.ndindex(grid, grid), strict=True):
             view.viewport = (column / grid, 1 - (row + 1) / grid, 1 / grid, 1 / grid)
             view.camera = eg.Camera(scenes.FOV_Y, near=scenes.NEAR, far=scenes.FAR)
-        self.world.spawn(eg.DirectionalLight(-np.array(scenes.TO_LIGHT), intensity=scenes.DIFFUSE))
+        self.sun = eg.DirectionalLight(-np.array(scenes.TO_LIGHT), intensity=scenes.DIFFUSE)
+        self.world.spawn(self.sun)
         self.world.spawn(eg.AmbientLight(intensity=scenes.AMBIENT))
 
         self.colors = pictures.encode(scene.colors).tolist()
         self.side = float(np.ptp(scene.meshes[0].positions))
         self.meshes = (
             [eg.Mesh(m.positions, m.faces, normals=m.normals, uvs=m.uvs) for m in scene.meshes]
-            if scene.workload == "unique"
+            if scene.workload in ("unique", "pbr")
             else [eg.Mesh.cube(self.side)]
         )
         self.textures = [
@@ -89,3 +90,18 @@ class Plain(Shared):
     def spawn(self, i: int) -> int:
         material = eg.Material(color=self.colors[i])
         return self.world.spawn(self.transforms[i], eg.Mesh.cube(self.side), material)
+
+
+class Physical(Shared):
+    """Each entity has a physical Material, and the sun casts shadows."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.sun.shadows, self.sun.shadow_size = True, scenes.SHADOW_SIZE
+
+    def spawn(self, i: int) -> int:
+        metallic, roughness = self.scene.finishes[i]
+        material = eg.Material(
+            self.colors[i], metallic=metallic, roughness=roughness, casts_shadows=i > 0
+        )
+        return self.world.spawn(self.transforms[i], self.meshes[i], material)

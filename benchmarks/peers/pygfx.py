@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pygfx as gfx
 
-from benchmarks import scenes
+from benchmarks import pictures, scenes
 from benchmarks.case import Peer, Point
 from benchmarks.scenes import Floats, Mesh, Pixels, Scene
 
@@ -35,10 +35,10 @@ class Pygfx(Peer):
         # pygfx measures its field of view across the mean of width and height.
         half = np.tan(np.radians(scenes.FOV_Y / 2)) * (1 + scene.aspect) / 2
         self.camera.fov, self.camera.aspect = np.degrees(2 * np.arctan(half)), scene.aspect
-        sun = gfx.DirectionalLight(intensity=np.pi * scenes.DIFFUSE)
+        self.sun = sun = gfx.DirectionalLight(intensity=np.pi * scenes.DIFFUSE)
         sun.local.position = scenes.TO_LIGHT
         self.world = gfx.Scene()
-        self.world.add(sun, gfx.AmbientLight(intensity=scenes.AMBIENT))
+        self.world.add(sun, gfx.AmbientLight(intensity=np.pi * scenes.AMBIENT))
 
     def draw(self, eye: Floats) -> None:
         if self.scene.workload != "sprites":
@@ -82,6 +82,34 @@ class Objects(Pygfx):
         for i, position in zip(ids, positions, strict=True):
             self.world.remove(self.objects[i])
             self.objects[i] = self.spawn(i, position)
+
+
+class Physical(Objects):
+    """MeshStandardMaterial. The shadow's camera is fitted to the scene by hand."""
+
+    encodes_srgb = True
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.sun.cast_shadow = True  # Its maps are always 1024 texels along a side.
+        self.sun.local.position = 100 * np.array(scenes.TO_LIGHT)
+        lens = self.sun.shadow.camera
+        lens.width, lens.height, lens.depth_range = 150, 150, (1, 200)
+        self.sun.shadow.bias = 0.002
+
+    def spawn(self, i: int, position: Point) -> Any:
+        metallic, roughness = self.scene.finishes[i]
+        material = gfx.MeshStandardMaterial(
+            color=pictures.encode(self.scene.colors[i]).tolist(),
+            metalness=metallic,
+            roughness=roughness,
+            side="front",
+            alpha_mode="solid",
+        )
+        mesh = gfx.Mesh(self.geometries[min(i, 1)], material)  # The balls share one.
+        mesh.local.position, mesh.cast_shadow, mesh.receive_shadow = position, i > 0, True
+        self.world.add(mesh)
+        return mesh
 
 
 class Instanced(Pygfx):

@@ -29,6 +29,7 @@ def single_sample_storage(target: int, _samples: int, *rest: int) -> None:
 
 # pyrender hard-codes 4x MSAA, which no other peer pays for here.
 pyrender.renderer.glRenderbufferStorageMultisample = single_sample_storage
+pyrender.light.SHADOW_TEX_SZ = pyrender.renderer.SHADOW_TEX_SZ = scenes.SHADOW_SIZE  # Not 2048.
 
 
 def make_mesh(mesh: Mesh, color: Point, texture: Any = None, poses: Any = None) -> Any:
@@ -53,6 +54,8 @@ def translation(position: Point) -> Any:
 
 
 class Pyrender(Peer):
+    flags = pyrender.RenderFlags.NONE
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self.renderer = pyrender.OffscreenRenderer(*scene.size)
@@ -67,7 +70,7 @@ class Pyrender(Peer):
 
     def draw(self, eye: Floats) -> None:
         self.world.set_pose(self.camera, scenes.camera_pose(eye))
-        self.color, self.depth = self.renderer.render(self.world)
+        self.color, self.depth = self.renderer.render(self.world, self.flags)
 
     def image(self) -> Pixels:
         return np.asarray(self.color)
@@ -103,6 +106,17 @@ class Nodes(Pyrender):
         for i, position in zip(ids, positions, strict=True):
             self.world.remove_node(self.nodes[i])
             self.nodes[i] = self.spawn(i, position)
+
+
+class Physical(Nodes):
+    encodes_srgb = True
+    flags = pyrender.RenderFlags.SHADOWS_DIRECTIONAL
+
+    def spawn(self, i: int, position: Point) -> Any:
+        mesh = make_mesh(self.scene.meshes[i], self.colors[i])
+        material = mesh.primitives[0].material
+        material.metallicFactor, material.roughnessFactor = self.scene.finishes[i]
+        return self.world.add(mesh, pose=translation(position))
 
 
 class Instanced(Pyrender):
