@@ -1,12 +1,12 @@
 """The `ecsgl` command. Each subcommand is a module with a docstring, `configure` and `run`."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 import ecsgl as eg
 from ecsgl.cli import demo, doctor, info, render, view
+from ecsgl.cli.report import Report
 
 COMMANDS = {"demo": demo, "view": view, "render": render, "info": info, "doctor": doctor}
 
@@ -24,11 +24,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, module in COMMANDS.items():
         module.configure(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     arguments = parser.parse_args(argv)
+    report = Report(arguments.command)
     try:
-        COMMANDS[arguments.command].run(arguments)
-    except eg.EcsglError as error:
-        print(f"ecsgl {arguments.command}:", *str(error).splitlines(), file=sys.stderr)
-        return 1
+        with report.attempt():
+            COMMANDS[arguments.command].run(arguments, report)
     except KeyboardInterrupt:
         return 130
-    return 0
+    return int(report.failed)

@@ -6,6 +6,7 @@ from pathlib import Path
 import ecsgl as eg
 from ecsgl.backends.connect import has_display
 from ecsgl.cli import demo_scene, options
+from ecsgl.cli.report import Report
 
 PICTURE = "ecsgl-demo.png"
 
@@ -17,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_size(parser)
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace, report: Report) -> None:
     still = arguments.output is not None or not has_display()
     samples = options.STILL_SAMPLES if still else None
     with eg.App(size=arguments.size, headless=still or None, samples=samples) as app:

@@ -7,6 +7,7 @@ from contextlib import closing
 import ecsgl as eg
 from ecsgl.backends.connect import attempts, remedy
 from ecsgl.backends.context import Context
+from ecsgl.cli.report import Report
 from ecsgl.core.errors import GraphicsError
 from ecsgl.gpu.device import Device
 
@@ -15,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     """It has no options."""
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace, report: Report) -> None:
     print(f"ecsgl {eg.__version__}, Python {platform.python_version()}, {platform.platform()}")
     works = False
     for way, result in attempts(headless=None):

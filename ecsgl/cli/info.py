@@ -1,4 +1,4 @@
-"""Count what a model file holds, and measure it."""
+"""Count what model files hold, and measure them."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -6,20 +6,33 @@ from typing import Any
 
 import ecsgl as eg
 from ecsgl.cli import options
+from ecsgl.cli.report import Report
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_file(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options.add_files(parser)
+    text = 'print a JSON object; for several files, one to a line, each with its "file"'
+    parser.add_argument("--json", action="store_true", help=text)
 
 
-def run(arguments: Namespace) -> None:
-    facts = _facts(eg.load(arguments.file))
-    if arguments.json:
-        print(json.dumps(facts))
-        return
-    for name, value in facts.items():
-        print(f"{name:<12}{_box(value) if name == 'bounds' else format(value, ',')}")
+def run(arguments: Namespace, report: Report) -> None:
+    several = len(arguments.files) > 1
+    for file in report.progress(arguments.files):
+        with report.attempt(file):
+            model = eg.load(file)
+            facts = ({"file": str(file)} if several else {}) | _facts(model)
+            with report.writing():
+                print(
+                    json.dumps(facts) if arguments.json else _table(facts, model) + "\n" * several
+                )
+
+
+def _table(facts: dict[str, Any], model: eg.Model) -> str:
+    texts = {name: f"{fact:,}" if isinstance(fact, int) else fact for name, fact in facts.items()}
+    texts["bounds"] = _box(facts["bounds"])
+    if model.animations:
+        texts["animations"] += f": {', '.join(model.animations)}"
+    return "\n".join(f"{name:<12}{text}" for name, text in texts.items())
 
 
 def _facts(model: eg.Model) -> dict[str, Any]:

@@ -1,19 +1,22 @@
 """Options that several commands share."""
 
+import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
 import ecsgl as eg
-from ecsgl.app import BACKGROUND, SIZE
+from ecsgl.app import SIZE
+from ecsgl.cli.staging import UPRIGHT
 from ecsgl.core.colors import as_color
+from ecsgl.core.files import as_path
 from ecsgl.formats.load import READERS
 
 STILL_SAMPLES = 4  # One picture is worth antialiasing on any device.
-UPRIGHT = {"y": (0, 0, 0), "z": (-90, 0, 0)}  # The rotation for each --up.
 
 
-def add_file(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help=f"a model: {', '.join(READERS)}")
+def add_files(parser: ArgumentParser, count: str = "+") -> None:
+    text = f"a model: {', '.join(READERS)}"
+    parser.add_argument("files", nargs=count, type=as_path, metavar="FILE", help=text)
 
 
 def add_size(parser: ArgumentParser) -> None:
@@ -29,9 +32,18 @@ def add_staging(parser: ArgumentParser) -> None:
     """How a model is shown."""
     add_size(parser)
     text = "a name, such as white or transparent, or a hex string, such as '#203040'"
-    parser.add_argument("--background", type=_color, default=BACKGROUND, metavar="COLOR", help=text)
-    text = "the model's axis that points up; parts for 3D printing use z (default: y)"
-    parser.add_argument("--up", type=str.lower, choices=UPRIGHT, default="y", help=text)
+    parser.add_argument("--background", type=_color, metavar="COLOR", help=text)
+    text = "the model's axis that points up (default: z for STL, GIFTI and NIfTI, else y)"
+    parser.add_argument("--up", type=str.lower, choices=UPRIGHT, help=text)
+    text = "the animation, by its name or its number from 0 (default: the first)"
+    parser.add_argument("--clip", metavar="NAME", help=text)
+    parser.add_argument("--wireframe", action="store_true", help="draw only the edges")
+
+
+def seconds(text: str) -> float:
+    if not (re.fullmatch(r"\d+\.?\d*|\.\d+", text) and math.isfinite(float(text))):
+        raise ArgumentTypeError(f"{text!r} is not a time from 0 up, such as 1.5")
+    return float(text)
 
 
 def _size(text: str) -> tuple[int, int]:

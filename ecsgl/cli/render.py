@@ -1,23 +1,105 @@
-"""Draw a model file into an image file."""
+"""Draw model files into image files."""
 
+from __future__ import annotations
+
+import os
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import ecsgl as eg
 from ecsgl.cli import options
+from ecsgl.cli.report import Report
+from ecsgl.cli.staging import Stage
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.files import as_path, writing
+from ecsgl.core.images import image_format, write_image
+
+_ENDINGS = {"output": ".png", "depth": ".depth.npy", "mask": ".mask.png"}  # In a folder.
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_file(parser)
-    text = "the image; its suffix names the format"
+    options.add_files(parser)
+    text = "the image, whose suffix names the format; or a folder, as it must be for several files"
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help=text)
+    text = "also write depths: exact in a .npy or .tif file, else as a picture; or a folder"
+    parser.add_argument("--depth", metavar="OUT", help=text)
+    text = "also write an image that is white where the model is; or a folder"
+    parser.add_argument("--mask", metavar="OUT", help=text)
+    text = "seconds into the clip, or the step of a series (default: the rest pose)"
+    parser.add_argument("--time", type=options.seconds, metavar="T", help=text)
     options.add_staging(parser)
 
 
-def run(arguments: Namespace) -> None:
-    model = eg.load(arguments.file)
-    size, background = arguments.size, arguments.background
-    with eg.App(
-        size=size, background=background, headless=True, samples=options.STILL_SAMPLES
-    ) as app:
-        model.spawn(app.world, eg.Transform(rotation=options.UPRIGHT[arguments.up]))
-        app.window.save(arguments.output)
+def run(arguments: Namespace, report: Report) -> None:
+    outputs = _outputs(arguments)
+    with eg.App(size=arguments.size, headless=True, samples=options.STILL_SAMPLES) as app:
+        stage = Stage(app, arguments)
+        for file in report.progress(list(outputs)):
+            with report.attempt(file):
+                stage.show(eg.load(file), file, arguments.clip, arguments.time)
+                _save(app.window, outputs[file])
+
+
+def _save(window: eg.Window, paths: dict[str, Path]) -> None:
+    window.save(paths["output"])
+    if "mask" in paths:
+        write_image(paths["mask"], (window.read("entity") > 0) * np.uint8(255))
+    if "depth" not in paths:
+        return
+    path, depth = paths["depth"], window.read("depth")
+    if path.suffix.lower() == ".npy":
+        with writing(path) as partial, partial.open("wb") as file:
+            np.save(file, depth)
+    else:
+        write_image(path, depth if image_format(path) == "TIFF" else _shaded(depth))
+
+
+def _shaded(depth: Any) -> Any:
+    """White for the nearest, dark grey for the farthest, and black for nothing."""
+    seen, grey = np.isfinite(depth), np.zeros(depth.shape, np.uint8)
+    if seen.any():
+        grey[seen] = 255 - (223 * (depth[seen] - depth[seen].min()) / (np.ptp(depth[seen]) or 1))
+    return grey
+
+
+def _outputs(arguments: Namespace) -> dict[Path, dict[str, Path]]:
+    """Where each model's pictures go. It is all checked before any work is done."""
+    files = list(dict.fromkeys(arguments.files))
+    outputs: dict[Path, dict[str, Path]] = {file: {} for file in files}
+    for kind, ending in _ENDINGS.items():
+        if (given := getattr(arguments, kind)) is None:
+            continue
+        path = as_path(given)
+        if path.is_dir() or given.endswith(("/", os.sep)) or not path.suffix:
+            for file, name in zip(files, _names(files, path), strict=True):
+                outputs[file][kind] = path / (name + ending)
+            continue
+        if len(files) > 1:
+            raise BadValueError(f"For several files, --{kind} must be a folder, such as pictures/.")
+        if (kind, path.suffix.lower()) != ("depth", ".npy"):
+            image_format(path)
+        outputs[files[0]][kind] = path
+    uses = Counter(path.resolve() for own in outputs.values() for path in own.values())
+    if max(uses.values()) > 1:
+        raise BadValueError(f"{uses.most_common(1)[0][0]} would be written twice.")
+    return outputs
+
+
+def _names(files: list[Path], folder: Path) -> list[str]:
+    """The shortest that tell the files apart, on a disk that ignores letter case too."""
+    spellings = []
+    for file in files:
+        parts = Path(os.path.abspath(file)).parts[1:]  # noqa: PTH100 - a link keeps its own name.
+        stem = Path(file.stem).stem if file.suffix.lower() == ".gz" else file.stem
+        # Beside a model, an image with its stem for a name is likely to be its texture.
+        short = [] if file.parent.resolve() == folder.resolve() else [stem]
+        spellings.append(short + ["-".join(parts[-count:]) for count in range(1, len(parts) + 1)])
+    uses = Counter(name for own in spellings for name in {name.casefold() for name in own})
+    return [
+        next((name for name in own if uses[name.casefold()] == 1), f"{file.name}-{number}")
+        for number, (file, own) in enumerate(zip(files, spellings, strict=True), 1)
+    ]

@@ -1,24 +1,35 @@
-"""Show a model file in a window: drag to turn, right-drag to pan, scroll to zoom."""
+"""Show model files in a window. Drop others on it; a file that is saved is shown anew."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 import ecsgl as eg
 from ecsgl.backends.connect import has_display
 from ecsgl.cli import options
+from ecsgl.cli.report import Report
+from ecsgl.cli.viewer import KEYS, Viewer
 from ecsgl.core.errors import GraphicsError
+
+_MOUSE = {"drag": "turn", "right-drag": "pan", "scroll": "zoom"}
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_file(parser)
+    options.add_files(parser, "*")
     options.add_staging(parser)
+    parser.add_argument("--paused", action="store_true", help="do not start the clip")
     options.add_frames(parser)
+    controls = _MOUSE | {key: text for key, (text, _) in KEYS.items()}
+    parser.formatter_class = RawDescriptionHelpFormatter
+    parser.epilog = "controls:" + "".join(f"\n  {key:<22}{text}" for key, text in controls.items())
 
 
-def run(arguments: Namespace) -> None:
-    model = eg.load(arguments.file)
+def run(arguments: Namespace, report: Report) -> None:
     if not has_display():
+        for file in arguments.files[:1]:
+            eg.load(file)  # A fault in the file is the more useful thing to hear of.
         raise GraphicsError("There is no display. For a picture, use: ecsgl render FILE -o OUT.png")
-    size, background = arguments.size, arguments.background
-    with eg.App(size=size, background=background, headless=False, title=model.name) as app:
-        model.spawn(app.world, eg.Transform(rotation=options.UPRIGHT[arguments.up]))
-        app.run(arguments.frames)
+    with eg.App(size=arguments.size, headless=False, title="Drop a model here") as app:
+        viewer = Viewer(app, arguments, report)
+        if not arguments.files or viewer.open(arguments.files):
+            failed = report.failed
+            app.run(arguments.frames)
+            report.failed = failed  # What went wrong while it ran was told then.

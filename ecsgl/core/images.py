@@ -20,7 +20,7 @@ def read_image(path: PathLike) -> NDArray[Any]:
 
 def decode_image(stream: IO[bytes]) -> NDArray[Any]:
     """The pixels, upright. 16-bit, 32-bit and float greys keep their depth; the rest are 8-bit."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     too_large = f"An image may have {MAX_PIXELS:,} pixels, and this one has"
     try:
@@ -33,7 +33,7 @@ def decode_image(stream: IO[bytes]) -> NDArray[Any]:
             image = ImageOps.exif_transpose(opened)
     except Image.DecompressionBombError:
         raise BadValueError(f"{too_large} more. Scale it down.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BadValueError("It is in no format that Pillow reads. Save it as PNG.") from None
     if image.mode != "F" and not image.mode.startswith("I"):
         return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))

@@ -1,4 +1,6 @@
 import json
+import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,27 +8,9 @@ import pytest
 from PIL import Image
 
 import ecsgl as eg
-from ecsgl.cli import demo_scene, main
-from tests.formats.files import SQUARE, binary_stl, polygons
+from ecsgl.cli import demo_scene, report
+from tests.formats.files import TRIANGLES, binary_stl
 from tests.support import ASSETS, assert_near, run_python
-
-
-@pytest.fixture
-def ecsgl(capsys, tmp_path, monkeypatch):
-    """Runs a command line in a folder of small models, for its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    Path("part.stl").write_bytes(binary_stl())
-    Path("cut.stl").write_bytes(binary_stl()[:-1])
-    Path("cloud.ply").write_bytes(polygons(SQUARE, []))
-
-    def run(line, *more):
-        try:
-            status = main([*line.split(), *map(str, more)])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def picture(path):
@@ -70,18 +54,119 @@ def test_up_z_stands_a_model_as_its_twin_with_y_up_stands(ecsgl):
     assert_near(picture("z.png"), picture("y.png"))
 
 
+def test_info_goes_through_several_files_past_a_bad_one(ecsgl):
+    status, output, errors = ecsgl("info --json part.stl cut.stl slide.gltf")
+    facts = [json.loads(line) for line in output.splitlines()]
+    assert [(one["file"], one["animations"]) for one in facts] == [
+        ("part.stl", 0),
+        ("slide.gltf", 2),
+    ]
+    assert (status, errors.count("\n"), "cut.stl" in errors) == (1, 1, True)
+
+
+def test_a_warning_is_one_line_and_no_failure(ecsgl):
+    Path("a.obj").write_text("mtllib gone.mtl\nv 0 0 0\np 1")
+    status, _, errors = ecsgl("info a.obj")
+    assert (status, errors.count("\n")) == (0, 1)
+    assert re.match(r"ecsgl info: warning: a\.obj.*gone\.mtl", errors)
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_long_work_shows_a_bar_on_a_terminal_only(ecsgl, monkeypatch, terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(report, "PATIENCE", 0)
+    assert ("0/2" in ecsgl("info part.stl cloud.ply")[2]) == terminal
+
+
+def test_a_batch_gives_every_good_file_a_picture_of_its_own(ecsgl):
+    for name in ("a/Tile.stl", "b/tile.stl"):
+        Path(name).parent.mkdir()
+        Path(name).write_bytes(binary_stl())
+    Path("part.ply").write_bytes(Path("cloud.ply").read_bytes())
+    line = "render cut.stl a/Tile.stl b/tile.stl part.stl part.ply cloud.ply cloud.ply -o out"
+    status, _, errors = ecsgl(f"{line} --size 24x24")
+    assert (status, errors.count("\n")) == (1, 1)
+    names = {path.stem for path in Path("out").iterdir()}
+    assert names == {"a-Tile.stl", "b-tile.stl", "part.stl", "part.ply", "cloud"}
+    ecsgl("render part.stl -o . --size 24x24")  # Here, part.png might be its texture.
+    assert_near(picture("out/part.stl.png"), picture("part.stl.png"), 0)
+
+
+def test_depth_and_mask_agree_with_the_picture_and_the_models_size(ecsgl):
+    Path("big.stl").write_bytes(binary_stl(np.multiply(TRIANGLES, 10).tolist()))
+    ecsgl("render part.stl big.stl -o o --depth o --mask o --size 48x48 --background transparent")
+    depth, mask, alpha = (
+        np.load("o/part.depth.npy"),
+        picture("o/part.mask.png"),
+        picture("o/part.png")[..., 3],
+    )
+    seen = np.isfinite(depth)
+    assert_near(mask, 255 * seen, 0)
+    assert seen[alpha == 255].all()
+    assert seen[alpha == 0].sum() <= 2  # The tip of a corner may slip between the samples.
+    assert_near(np.load("o/big.depth.npy")[seen] / depth[seen], 10, 1e-3)
+    for name in ("d.tif", "d.png"):
+        ecsgl(f"render part.stl -o a.png --size 48x48 --depth {name}")
+    assert np.array_equal(picture("d.tif"), depth)
+    assert picture("d.png").flat[depth.argmin()] == 255
+
+
+def test_render_shows_a_clip_at_a_time_from_one_camera(ecsgl):
+    def middle(more):
+        assert ecsgl(f"render slide.gltf -o a.png --mask m.png --size 64x64 {more}")[0] == 0
+        return np.argwhere(picture("m.png")).mean(axis=0)
+
+    start, half, end = (middle(f"--time {time}") for time in (0, 0.5, 1))
+    assert start[1] + 8 < half[1] < end[1] - 8
+    assert middle("--clip up --time 1")[0] < middle("--clip 1 --time 0")[0] - 20
+
+
+def test_metal_is_lit_by_a_studio_on_the_background_that_was_asked_for(ecsgl):
+    Path("a.mtl").write_text("newmtl steel\nKd 1 1 1\nPm 1\nPr 0")
+    Path("a.obj").write_text("mtllib a.mtl\nusemtl steel\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    for background, corner in (("white", 255), ("#333", 51)):
+        ecsgl(f"render a.obj -o a.png --mask m.png --size 32x32 --background {background}")
+        assert_near(picture("a.png")[0, -1, :3], corner)
+    assert np.median(picture("a.png")[picture("m.png") > 0, :3]) > 70
+
+
+def test_a_dark_panel_is_shown_from_its_front_on_a_pale_background(ecsgl):
+    Path("a.obj").write_text(
+        "v 0 0 0 0 0 0\nv 0 0 1 0 0 0\nv 0 1 1 0 0 0\nv 0 1 0 0 0 0\nf 1 2 3 4"
+    )
+    ecsgl("render a.obj -o a.png --size 32x32")
+    assert picture("a.png")[0, 0].min() > 200
+    assert (picture("a.png")[..., 0] == 0).mean() > 0.6
+
+
+def test_a_model_far_from_the_origin_looks_like_its_twin_at_the_origin(ecsgl):
+    for name, x in (("near", 0), ("far", 4_000_000)):
+        Path(f"{name}.obj").write_text(f"v {x}.01 0 0\nv {x}.11 0 0\nv {x}.05 .1 .03\nf 1 2 3")
+    ecsgl("render near.obj far.obj -o out --size 32x32")
+    assert abs(picture("out/far.png") - picture("out/near.png").astype(int)).mean() < 0.5
+
+
 @pytest.mark.assets
-def test_every_sample_ply_and_stl_is_measured_rightly_and_framed(ecsgl):
+def test_info_is_right_for_every_sample(ecsgl):
     samples = json.loads((ASSETS / "expected.json").read_text())
-    samples = {name: facts for name, facts in samples.items() if name.startswith(("ply", "stl"))}
-    assert len(samples) >= 8
-    for name, expected in samples.items():
-        facts, bounds = json.loads(ecsgl("info --json", ASSETS / name)[1]), expected.pop("bounds")
-        assert_near(facts.pop("bounds"), bounds, 1e-4 * np.ptp(bounds, axis=0).max())
-        assert facts == {"points": 0} | expected, name
-        ecsgl("render -o a.png --size 100x100 --background transparent", ASSETS / name)
-        covered = np.argwhere(picture("a.png")[..., 3])
-        assert 85 <= np.ptp(covered, axis=0).max() <= 95, name
+    status, output, _ = ecsgl("info --json", *(ASSETS / name for name in samples))
+    assert status == 0
+    for (name, expected), line in zip(samples.items(), output.splitlines(), strict=True):
+        facts = json.loads(line)
+        if bounds := expected.pop("bounds", None):
+            assert_near(facts["bounds"], bounds, 1e-4 * np.ptp(bounds, axis=0).max())
+        assert {key: facts[key] for key in expected} == expected, name
+
+
+@pytest.mark.assets
+def test_samples_of_every_kind_fill_their_pictures(ecsgl):
+    patterns = ("obj/[cs]*/*.obj", "ply/[bp]*", "stl/*", "brain/pial*", "brain/example*")
+    files = [file for pattern in patterns for file in ASSETS.glob(pattern)]
+    assert ecsgl("render -o out --size 100x100 --background transparent", *files)[0] == 0
+    pictures = list(Path("out").iterdir())
+    assert len(pictures) == len(files) >= 10
+    for path in pictures:
+        assert 80 <= np.ptp(np.argwhere(picture(path)[..., 3]), axis=0).max() <= 95, path
 
 
 @pytest.mark.parametrize(
@@ -97,6 +182,11 @@ def test_every_sample_ply_and_stl_is_measured_rightly_and_framed(ecsgl):
         ("render part.stl -o part.stl --size 8x8", 1, "image format"),
         ("render part.stl -o part.stl/a.png --size 8x8", 1, "cannot be written"),
         ("render cut.stl -o a.png", 1, "cut short"),
+        ("render part.stl cloud.ply -o a.png", 1, "must be a folder"),
+        ("render part.stl -o a.png --depth a.txt", 1, "image format"),
+        ("render part.stl -o a.png --mask a.png", 1, "written twice"),
+        ("render slide.gltf -o a.png --clip down", 1, "0 'right', 1 'up'"),
+        ("render slide.gltf -o a.png --time nan", 2, "such as 1.5"),
         ("info gone.ply", 1, "gone.ply: there is no such file"),
         ("view part.stl", 1, "ecsgl render"),
     ],

@@ -1,5 +1,7 @@
 """Writers of small model files."""
 
+import base64
+import json
 import struct
 
 ENCODINGS = ("ascii", "binary_little_endian", "binary_big_endian")
@@ -49,6 +51,28 @@ def text_stl(triangles=TRIANGLES):
         corners = ["vertex {:e} {:e} {:e}".format(*corner) for corner in triangle]
         lines += ["facet normal 0 0 0", "outer loop", *corners, "endloop", "endfacet"]
     return "\n".join([*lines, "endsolid part", ""]).encode()
+
+
+def sliding_gltf():
+    """A triangle that slides 3 units in a second: along X in one clip, and along Y in another."""
+    blocks = [(0, 0, 0, 1, 0, 0, 0, 1, 0), (0, 1), (0, 0, 0, 3, 0, 0), (0, 0, 0, 0, 3, 0)]
+    document = {"asset": {"version": "2.0"}, "buffers": [], "bufferViews": [], "accessors": []}
+    for number, block in enumerate(blocks):
+        data = struct.pack(f"<{len(block)}f", *block)
+        uri = f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"
+        kind, count = ("SCALAR", 2) if len(block) == 2 else ("VEC3", len(block) // 3)
+        document["buffers"].append({"uri": uri, "byteLength": len(data)})
+        document["bufferViews"].append({"buffer": number, "byteLength": len(data)})
+        accessor = {"bufferView": number, "componentType": 5126, "type": kind, "count": count}
+        document["accessors"].append(accessor)
+    channels = [{"sampler": 0, "target": {"node": 0, "path": "translation"}}]
+    document["animations"] = [
+        {"name": name, "channels": channels, "samplers": [{"input": 1, "output": output}]}
+        for name, output in (("right", 2), ("up", 3))
+    ]
+    document["materials"] = [{"extensions": {"KHR_materials_unlit": {}}}]
+    document["meshes"] = [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}]
+    return json.dumps(document | {"nodes": [{"mesh": 0}], "scenes": [{"nodes": [0]}]})
 
 
 # Ways in which editors and other programs save the same text.

@@ -40,7 +40,7 @@ def paint(painted):
 
 
 def table(model):
-    return next(c for c in model.root.components if isinstance(c, eg.MaterialTable))
+    return model.root.get(eg.MaterialTable)
 
 
 def quarters(app, model):
