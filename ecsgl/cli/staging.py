@@ -116,7 +116,9 @@ class Stage:
         """Place the camera to see the model, all through its clip."""
         view, animator = self.app.view, self.animator
         view.look_at(self._eye)
-        if self._volume is not None and self._shape is not None:  # Not its box, whose corners are bare.
+        if (
+            self._volume is not None and self._shape is not None
+        ):  # Not its box, whose corners are bare.
             self._draw(self._shape)
         view.fit()
         self.sliced = self._sliced
@@ -186,7 +188,9 @@ def _best_side(model: eg.Model, rotation: eg.Quat) -> Floats:
     ((mesh, matrix),) = meshes
     if mesh.steps or mesh.faces is None or mesh.faces.shape[1] < 3:
         return _FRONT
-    areas = face_areas(np.asarray(mesh.positions) @ matrix[:, :3].T, triangles(np.asarray(mesh.faces)))
+    areas = face_areas(
+        np.asarray(mesh.positions) @ matrix[:, :3].T, triangles(np.asarray(mesh.faces))
+    )
     x, _, z = rotation.apply(areas.sum(axis=0) / (np.linalg.norm(areas, axis=1).sum() or 1))
     if (level := np.hypot(x, z)) < 0.1:
         return _FRONT

@@ -278,3 +278,8 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(2**31 + 1)
     with pytest.raises(eg.EcsglError, match="the limit is 2,147,483,648"):
         eg.load(tmp_path / "a.obj")
+
+
+def test_a_texture_whose_name_was_written_in_another_encoding_is_found(paint, tmp_path):
+    (tmp_path / "four colours.png").rename(tmp_path / "Béton.png")
+    assert paint("map_Kd béton.png".encode("cp1252")).textures["color"].size == (16, 16)
