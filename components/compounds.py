@@ -25,6 +25,10 @@ class _Delegate(Drawable):
     def bounds(self) -> maths.Box | None:
         return self.source.bounds
 
+    @property
+    def planar(self) -> bool:
+        return self.source.planar
+
 
 class Painted(_Delegate):
     """A drawable with its own material, texture or overlays, in place of its entity's."""

@@ -30,8 +30,8 @@ class Contour(Drawable):
         if geometry.corners == 1:
             return None
         arrays = geometry.arrays
-        cut = cut_mesh(arrays["positions"], arrays["faces"], state.plane or DEFAULT_PLANE)
-        shape = {"positions": cut.sample(arrays["positions"])}
+        cut = cut_mesh(geometry.points, arrays["faces"], state.plane or DEFAULT_PLANE)
+        shape = {"positions": cut.sample(geometry.points)}
         if geometry.corners > 2:
             shape["faces"] = np.arange(len(cut.start), dtype=np.uint32).reshape(-1, 2)
             if "face_materials" in arrays:

@@ -79,6 +79,11 @@ class Drawable(Tracked):
             "_box", box if box is None else read_only(box.astype(float)), self._box, "geometry"
         )
 
+    @property
+    def planar(self) -> bool:
+        """Whether it is 2D. A subclass with `depends_on` must say so itself: `planar = True`."""
+        return not self.depends_on and any(child.planar for child in self._variant(State(), 1))
+
     def meshes(self, state: ViewState | None = None) -> list[Mesh]:
         """The meshes that are drawn for it in a view state. No GL is needed."""
         return [piece.mesh for piece in resolve(self, _values(state))[0]]
@@ -170,6 +175,8 @@ class Walk:
     cut: Cut | None = None  # If the mesh is a contour.
     volume: Volume | None = None  # If the mesh is a volume's box, or a section of that.
     ray_cast: bool = False
+    figure: str = ""  # If the mesh is that of a 2D "shape", or stands for "glyphs" or "tiles"...
+    subject: Drawable | None = None  # ...of this text or tile map.
     material: Material | None = None  # These three take the place of the entity's own.
     texture: Texture | None = None
     overlays: Overlays | None = None

@@ -5,21 +5,28 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ecsgl.components.drawable import Drawable
 from ecsgl.components.material import Material
 from ecsgl.components.material_table import MaterialTable
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.mesh_checks import ATTRIBUTE
 from ecsgl.components.overlays import Overlays, check_lengths
 from ecsgl.components.snippets import Declarations
+from ecsgl.components.sprite import Sprite
 from ecsgl.components.style import Style
 from ecsgl.core.errors import BadValueError, suggest
 
-FITTED = frozenset({Mesh, Material, MaterialTable, Overlays})
+FITTED = frozenset({Mesh, Material, MaterialTable, Overlays, Sprite})
 
 
 def check_entity(components: Mapping[type, Any]) -> None:
     """What can be told before a frame. Other drawables, and later edits, are checked in one."""
     mesh, table, material = map(components.get, (Mesh, MaterialTable, Material))
+    if Sprite in components and any(isinstance(one, Drawable) for one in components.values()):
+        raise BadValueError(
+            "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
+            "of its own, with Parent(...)."
+        )
     if mesh is None:
         return
     for overlay in components.get(Overlays, ()):

@@ -41,8 +41,18 @@ class Geometry(Part):
         return len(self.arrays["positions"])
 
     @property
+    def planar(self) -> bool:
+        return bool(self.arrays["positions"].shape[1] == 2)
+
+    @property
+    def points(self) -> Array:
+        """The positions, with a z even if they are 2D."""
+        positions = self.arrays["positions"]
+        return np.pad(positions, ((0, 0), (0, 1))) if self.planar else positions
+
+    @property
     def bounds(self) -> maths.Box | None:
-        return self.fact("bounds", lambda: maths.box_of(self.arrays["positions"]))
+        return self.fact("bounds", lambda: maths.box_of(self.points))
 
     @property
     def faces(self) -> int:
@@ -99,14 +109,14 @@ class Geometry(Part):
     def settle(self) -> None:
         if self._settled:
             return
-        arrays, order = self.arrays, self.order
+        arrays, order, surface = self.arrays, self.order, self.corners >= 3 and not self.planar
         if not self.normals_given:
             normals = None
-            if self.corners >= 3:
+            if surface:
                 normals = vertex_normals(arrays["positions"], arrays["faces"], arrays.get("weld"))
             super().write("normals", normals)
         super().write("grouped", None if order is None else arrays["faces"][order])
-        if self.shared and self.corners >= 3:  # It never changes, so this is worked out once.
+        if self.shared and surface:  # It never changes, so this is worked out once.
             drawn = triangles(arrays.get("grouped", arrays["faces"]))
             super().write("lean", lean_triangles(arrays["positions"], arrays["normals"], drawn))
         self._settled = True

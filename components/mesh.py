@@ -61,7 +61,7 @@ class Mesh(Drawable):
 
     only_on_plane = True
     steps = Setting(_as_steps, (), "geometry")  # Empty, unless it is a series.
-    positions: Array = _array("positions", "(vertices, 3) float32. (vertices, 2) is taken too.")
+    positions: Array = _array("positions", "(vertices, 3) float32; (vertices, 2) makes it 2D.")
     faces: Array | None = _array("faces", "2, 3 or 4 vertex numbers a row; None for points.")
     normals: Array | None = _array("normals", "As given, or else worked out from the faces.")
     uvs: Array | None = _array("uvs", "(vertices, 2); (0, 0) is the top left of a texture.")
@@ -189,6 +189,10 @@ class Mesh(Drawable):
             return maths.union([step.bounds for step in self.steps])
         box = self._geometry.bounds
         return None if box is None else box.copy()
+
+    @property
+    def planar(self) -> bool:
+        return self.steps[0].planar if self.steps else self._geometry.planar
 
     @property
     def depends_on(self) -> tuple[str, ...]:  # type: ignore[override]

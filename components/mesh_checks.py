@@ -36,8 +36,6 @@ def as_array(name: str, value: Any) -> Array:
         raise BadValueError(f"{label} must have shape {shapes}, not {np.shape(value)}.{hint}")
     if name == "faces":
         return _faces(array)
-    if name == "positions" and array.shape[1] == 2:
-        array = np.pad(array, ((0, 0), (0, 1)))
     return checks.all_finite(label, checks.as_float32(array))
 
 

@@ -5,6 +5,7 @@ from ecsgl.components.animator import Animator
 from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera
 from ecsgl.components.clips import Clip, Track
+from ecsgl.components.color_bar import ColorBar
 from ecsgl.components.compounds import Painted, Slice
 from ecsgl.components.deformers import Morph, MorphWeight, Skin
 from ecsgl.components.drawable import Compound, Drawable
@@ -27,7 +28,12 @@ from ecsgl.components.mesh import Mesh
 from ecsgl.components.overlays import Overlay, Overlays
 from ecsgl.components.palette import Palette
 from ecsgl.components.shader import Shader, ShaderWarning
+from ecsgl.components.shapes import Circle, Polygon, Polyline, Rectangle
+from ecsgl.components.spaces import Camera2D, Hud, Label
+from ecsgl.components.sprite import Flipbook, Sprite
+from ecsgl.components.text import Text
 from ecsgl.components.texture import Texture
+from ecsgl.components.tile_map import TileMap
 from ecsgl.components.transform import Transform
 from ecsgl.components.uv_mapping import UVMapping
 from ecsgl.components.view_state import ViewState
@@ -36,11 +42,13 @@ from ecsgl.core.cache import ResourceCache
 from ecsgl.core.colors import Color
 from ecsgl.core.columns import component
 from ecsgl.core.errors import EcsglError
+from ecsgl.core.fonts import Font
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
 from ecsgl.formats.load import load
 from ecsgl.formats.model import Model
 from ecsgl.formats.neuro import load_values, load_volume
 from ecsgl.windows.input import FilesDropped
+from ecsgl.formats.tile_model import Level, load_map
 from ecsgl.windows.picking import Clicked, Hit
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window
@@ -57,10 +65,13 @@ __all__ = [
     "Arrays",
     "Beam",
     "Camera",
+    "Camera2D",
     "Changed",
+    "Circle",
     "Clicked",
     "Clip",
     "Color",
+    "ColorBar",
     "Compound",
     "DirectionalLight",
     "Drawable",
@@ -68,11 +79,16 @@ __all__ = [
     "Effect",
     "Environment",
     "FilesDropped",
+    "Flipbook",
     "Fog",
+    "Font",
     "HemisphereLight",
     "Hidden",
     "Hit",
+    "Hud",
+    "Label",
     "Layers",
+    "Level",
     "Light",
     "Lod",
     "Material",
@@ -90,14 +106,20 @@ __all__ = [
     "Palette",
     "Parent",
     "PointLight",
+    "Polygon",
+    "Polyline",
     "Quat",
+    "Rectangle",
     "ResourceCache",
     "Shader",
     "ShaderWarning",
     "Skin",
     "Slice",
     "SpotLight",
+    "Sprite",
+    "Text",
     "Texture",
+    "TileMap",
     "Tint",
     "ToneMap",
     "Track",
@@ -113,6 +135,7 @@ __all__ = [
     "World",
     "component",
     "load",
+    "load_map",
     "load_values",
     "load_volume",
 ]

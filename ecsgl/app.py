@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import sys
 import time
@@ -21,6 +22,7 @@ from ecsgl.systems.frame import Frame
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
+from ecsgl.windows.stats_overlay import STATS_KEY, StatsOverlay
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window, as_size
 from ecsgl.world import esper_access
@@ -50,6 +52,7 @@ class App:
         "_closed",
         "_display",
         "_no_display",
+        "_overlay",
         "_schedule",
         "_world",
     )
@@ -84,7 +87,7 @@ class App:
         self._no_display = headless is None and not windowed
         frame = Frame(self._world, device, budget)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
-        self._cache = Cache(self._display)
+        self._cache, self._overlay = Cache(self._display), StatsOverlay(self._world)
         try:
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
         except BaseException:
@@ -125,6 +128,15 @@ class App:
     @property
     def stats(self) -> Stats:
         return self._display.frame.device.stats
+
+    @property
+    def show_stats(self) -> bool:
+        """Whether `stats` are shown over the picture. F3 switches this."""
+        return self._overlay.shown
+
+    @show_stats.setter
+    def show_stats(self, value: bool) -> None:
+        self._overlay.shown = checks.flag("app.show_stats", value)
 
     @property
     def headless(self) -> bool:
@@ -230,11 +242,14 @@ class App:
         if self._busy:
             raise StateError("A system cannot call app.step(). window.read() draws at any time.")
         display, world = self._display, self._world
+        before = copy.copy(self.stats)
         self.stats.restart()
         display.frame.resources.cache.clock += 1
         self._busy = True
         try:
             display.poll()
+            self._overlay.shown ^= display.input.pressed(STATS_KEY)
+            self._overlay.update(before)
             display.frame.scene.time = self.time + dt
             with esper_access.current(world.name):
                 self._schedule.run(world, dt, display.input)

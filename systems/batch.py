@@ -12,6 +12,7 @@ from ecsgl.core import maths
 from ecsgl.gpu.draws import Draw
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
+from ecsgl.systems.planar import PlanarRecipes
 from ecsgl.systems.recipes import Recipe, Recipes
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
@@ -60,7 +61,9 @@ class Batch:
         try:
             first_face = 0
             for index, piece in enumerate(self.pieces):
-                self.recipes += Recipes(held, bin, setup, piece, index, first_face)
+                self.recipes += (PlanarRecipes if bin.space else Recipes)(
+                    held, bin, setup, piece, index, first_face
+                )
                 first_face += piece.mesh.parts[0].faces
         except BaseException:
             self.release()
@@ -92,6 +95,7 @@ class Batch:
             setup == old
             or (
                 all(getattr(setup.state, f) == getattr(old.state, f) for f in self._held.fields)
+                and setup.sprites == old.sprites
                 and setup.around.unlit == old.around.unlit
                 and (setup.around == old.around or not any(key.lit for key, _ in self.recipes))
                 and (setup.sink == old.sink or not any(key.volume for key, _ in self.recipes))

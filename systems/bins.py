@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,15 @@ from ecsgl.components.lod import MAX_LEVELS, Lod
 from ecsgl.components.material import NEUTRAL, Material
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.overlays import Overlays
+from ecsgl.components.picture import Picture
+from ecsgl.components.spaces import CANVAS, LAYERS, Space
 from ecsgl.components.style import Style
-from ecsgl.components.texture import Map
+from ecsgl.components.texture import Map, Texture
+from ecsgl.components.tile_map import UNIT_SQUARE
 from ecsgl.components.view_state import State
 from ecsgl.core.interner import Interner
 from ecsgl.core.rows import NO_ROWS, Rows, grown, unique_columns
+from ecsgl.gpu import atlas
 from ecsgl.world.links import Links
 
 
@@ -30,6 +35,8 @@ class Bin(NamedTuple):
     texture: Map | None
     overlays: Overlays | None
     state: State | None
+    sprite: Map | bool | None  # True if its image goes in the atlas.
+    space: Space | None  # None if it is 3D.
     mirrored: bool
     faded: bool
 
@@ -47,15 +54,35 @@ class Bin(NamedTuple):
 
 
 ROLES = Bin._fields[:-2]
+LAYER_NUMBERS = {name: number for number, name in enumerate(("", *LAYERS))}
+
+
+def _sprite_look(texture: Texture) -> Map | bool:
+    look = texture.look
+    return look if isinstance(look.image, Picture) or max(texture.size) > atlas.LARGEST else True
+
+
+def _drawable_look(drawable: Drawable) -> tuple[Hashable, bool]:
+    try:
+        return drawable.look, drawable.planar
+    except Exception:  # It comes from a user's `build`, and is raised when that is drawn.
+        return drawable, False
+
+
 _DEFAULTS = {"material": NEUTRAL.look}
+_LOOKS: dict[str, Callable[[Any], Hashable]] = {
+    "drawable": _drawable_look,
+    "sprite": _sprite_look,
+    "space": lambda space: space,
+}
 
 
 class Looks:
     """Numbers the distinct looks among the components of one role."""
 
-    def __init__(self, links: Links, default: Hashable) -> None:
+    def __init__(self, links: Links, default: Hashable, look: Callable[[Any], Hashable]) -> None:
         """`default` is the look of an entity that has no such component."""
-        self.links = links
+        self.links, self._look = links, look
         self.numbers: Interner[Hashable] = Interner()
         self.of_link = np.array([0 if default is None else self.numbers.hold(default)], np.int32)
 
@@ -64,7 +91,7 @@ class Looks:
         self.of_link = grown(self.of_link, len(self.links.components))
         old = self.of_link[changed].tolist()
         components = map(self.links.components.__getitem__, changed)
-        new = [0 if one is None else self.numbers.hold(one.look) for one in components]
+        new = [0 if one is None else self.numbers.hold(self._look(one)) for one in components]
         self.of_link[changed] = new
         for number in old:  # Only now, so that a number cannot stand for two looks.
             self.numbers.release(number)
@@ -74,13 +101,18 @@ class Looks:
 
 class Bins:
     def __init__(self, links: Mapping[str, Links]) -> None:
-        self.looks = {role: Looks(links[role], _DEFAULTS.get(role)) for role in ROLES}
+        self.looks = {
+            role: Looks(links[role], _DEFAULTS.get(role), _LOOKS.get(role, attrgetter("look")))
+            for role in ROLES
+        }
         self.of = np.zeros(0, np.int32)  # By slot. 0: not drawn.
         self.mirrored = np.zeros(0, bool)
         # By bin: `Bin.reach`, `Bin.casts`, and the least size of each level of detail.
         self.reach, self.casts = np.zeros(1), np.zeros(1, bool)
         self.sizes = np.zeros((1, MAX_LEVELS), np.float32)
         self.least_size = np.zeros(1, np.float32)
+        self.layer = np.zeros(1, np.int8)  # One of LAYER_NUMBERS.
+        self._bins_in_layer = [0] * len(LAYER_NUMBERS)  # Not kept for the first.
         self._numbers: Interner[Bin] = Interner()
         self._drawn: Rows | None = NO_ROWS
 
@@ -101,11 +133,26 @@ class Bins:
     def reserve(self, capacity: int) -> None:
         self.of, self.mirrored = grown(self.of, capacity), grown(self.mirrored, capacity)
 
-    def assign(self, slots: Rows, shown: NDArray[np.bool_], faded: NDArray[np.bool_]) -> bool:
-        """Sort slots into bins; those not `shown` go in none. True if any has changed its bin."""
+    @property
+    def layers_in_use(self) -> set[str]:
+        return {name for name in LAYERS if self._bins_in_layer[LAYER_NUMBERS[name]]}
+
+    def assign(
+        self,
+        slots: Rows,
+        shown: NDArray[np.bool_],
+        faded: NDArray[np.bool_],
+        spaces: NDArray[np.int32],
+    ) -> bool:
+        """Sort slots into bins; those not `shown` go in none. True if any has changed its bin.
+
+        `spaces` has the link that each slot inherits.
+        """
         drawn = slots[shown]
-        looks = [role.of_link[role.links.of[drawn]] for role in self.looks.values()]
-        codes, which, counts = unique_columns([*looks, self.mirrored[drawn], faded[shown]])
+        links = {role: looks.links.of[drawn] for role, looks in self.looks.items()}
+        links["space"] = spaces[shown]
+        numbered = [self.looks[role].of_link[own] for role, own in links.items()]
+        codes, which, counts = unique_columns([*numbered, self.mirrored[drawn], faded[shown]])
         numbers = [self._numbers.hold(self._bin(c), n) for c, n in zip(codes, counts, strict=True)]
         for number in numbers:
             self._describe(number, self[number])
@@ -125,6 +172,10 @@ class Bins:
             grown(self.least_size, len(self)),
             grown(self.casts, len(self)),
         )
+        self.layer = grown(self.layer, len(self))
+        self._bins_in_layer[self.layer[number]] -= 1
+        self.layer[number] = LAYER_NUMBERS[bin.space.layer] if bin and bin.space else 0
+        self._bins_in_layer[self.layer[number]] += 1
         lod = bin.drawable.levels if bin and isinstance(bin.drawable, Lod) else ()
         sizes = [size for _, size in lod]
         self.reach[number], self.casts[number] = (bin.reach, bin.casts) if bin else (0, False)
@@ -133,6 +184,16 @@ class Bins:
 
     def _bin(self, code: list[Any]) -> Bin:
         roles = zip(self.looks.values(), code, strict=False)
-        return Bin._make(
-            [*(role.numbers.keys[number] for role, number in roles), *map(bool, code[-2:])]
+        first, *rest = (role.numbers.keys[number] for role, number in roles)
+        drawable, planar = (UNIT_SQUARE, True) if code[ROLES.index("sprite")] else first
+        bin = Bin._make([drawable, *rest, *map(bool, code[-2:])])
+        if not (planar or bin.space):
+            return bin
+        # All that is 2D is blended and has two sides, so less keeps such entities apart.
+        material = bin.material
+        material = (
+            material._replace(alpha_mode="auto") if material.alpha_mode == "blend" else material
+        )
+        return bin._replace(
+            material=material, space=bin.space or CANVAS, mirrored=False, faded=False
         )

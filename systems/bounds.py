@@ -9,6 +9,7 @@ from ecsgl.core import checks, maths
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
 from ecsgl.systems.bins import Bins
+from ecsgl.systems.sprites import Sprites
 from ecsgl.world.links import Links
 
 
@@ -54,7 +55,7 @@ class Bounds:
         self._stale_links = merge(self._stale_links, links)
         self._reshaped, self._moved = merge(self._reshaped, reshaped), merge(self._moved, moved)
 
-    def refresh(self, matrix: Floats, bins: Bins) -> bool:
+    def refresh(self, matrix: Floats, bins: Bins, sprites: Sprites) -> bool:
         """Bring the spheres up to date. True if a drawable has another box."""
         resized = len(self._stale_links) > 0 and self._measure(self._stale_links.tolist())
         self._stale_links = NO_ROWS
@@ -62,6 +63,7 @@ class Bounds:
             if len(self._reshaped):
                 index = as_index(self._reshaped)
                 boxes = self.boxes_of(self._reshaped)
+                sprites.fill_boxes(self._reshaped, boxes)
                 if bins.reach.any():
                     reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
                     boxes += reach[:, None, None] * np.array([[-1], [1]])

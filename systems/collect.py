@@ -14,3 +14,5 @@ class CollectSystem(esper.Processor):
         self._scene.materials.sweep()
         self._scene.feeds.sweep()
         self._resources.tidy(everything=everything)
+        self._scene.atlas.tidy()
+        self._resources.device.empty_trash()

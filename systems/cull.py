@@ -19,13 +19,13 @@ class CullSystem(esper.Processor):
         self._scene = scene
         self._least_near = least_near(device)
         self._epochs: object = None
-        self._by_layers: dict[Layers | None, tuple[Rows, Floats]] = {}
+        self._by_layers: dict[tuple[Layers | None, str], tuple[Rows, Floats]] = {}
 
     def process(self, views: list[Viewpoint]) -> None:
         scene = self._scene
         scene.refresh_bounds()
         for view in views:
-            if view.tag is not None:  # A shadow map is aimed by its light instead.
+            if view.tag is not None:  # Shadow maps and 2D layers have been aimed already.
                 slot = scene.store.slot_of[view.tag.entity]
                 view.lens = Lens.of(
                     scene.links["camera"].at(slot), scene.matrix[slot], view.rect[2:]
@@ -43,15 +43,17 @@ class CullSystem(esper.Processor):
 
     def _cull(self, view: Viewpoint, lens: Lens, margin: float) -> None:
         scene = self._scene
-        slots, spheres = self.candidates(view.layers)
+        slots, spheres = self.candidates(view.layers, view.space)
         planes = lens.planes(margin).astype(np.float32)
+        if view.space:  # Any z is drawn; and the HUD and labels are not where their spheres are.
+            planes[4 if view.space == "canvas" else 0 :] = (0, 0, 0, 1.5)
         # Not `@`: its worker threads would go on spinning, on the cores that draw the frame.
         distances = np.einsum("pi,in->pn", planes[:, :3], spheres[:3])
         distances += planes[:, 3:]
         depths = distances[4]
         radii = spheres[3] + np.float32(1e-6 * lens.eye.length)  # Room for rounding in 32 bits.
         inside = distances.min(axis=0) + radii >= 0
-        if lens.far is not None:
+        if lens.far is not None and not view.space:
             inside &= depths - radii <= lens.far
         unbounded, sizes = scene.unbounded(slots), None
         if scene.bins.sizes.any():
@@ -76,18 +78,18 @@ class CullSystem(esper.Processor):
             view.visible, view.levels = visible, levels
             view.culling.epoch += 1
 
-    def candidates(self, layers: Layers | None) -> tuple[Rows, Floats]:
+    def candidates(self, layers: Layers | None, space: str = "") -> tuple[Rows, Floats]:
         """The drawn slots in some layers, and their spheres."""
         scene = self._scene
         epochs = (scene.epochs.bins, scene.epochs.places)
-        if epochs != self._epochs or len(self._by_layers) > len(scene.links["camera"]):
+        if epochs != self._epochs or len(self._by_layers) > 4 * len(scene.links["camera"]):
             self._epochs, self._by_layers = epochs, {}
-        if layers not in self._by_layers:
-            slots, spheres = scene.in_layers(scene.bins.drawn, layers), scene.bounds.spheres
+        if (layers, space) not in self._by_layers:
+            slots, spheres = scene.drawn_in(space, layers), scene.bounds.spheres
             index = as_index(slots)
             own = spheres[:, index] if isinstance(index, slice) else spheres.take(index, axis=1)
-            self._by_layers[layers] = slots, own
-        return self._by_layers[layers]
+            self._by_layers[layers, space] = slots, own
+        return self._by_layers[layers, space]
 
 
 def _same(a: Rows | None, b: Rows | None) -> bool:

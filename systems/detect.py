@@ -55,6 +55,8 @@ class DetectSystem(esper.Processor):
         scene.epochs.assets += role != "state"  # A state's look says all that there is to it.
         if role == "drawable":
             scene.bounds.note(links=links)
+        elif role == "sprite":
+            users = np.concatenate([users, scene.sprites.resized(links)])
         elif role == "material":
             scene.epochs.numbers += 1
             relocated = scene.materials.update(links.tolist(), scene.epochs.numbers)

@@ -8,6 +8,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.detect import DetectSystem
+from ecsgl.systems.planar_views import aim_overlays
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
 from ecsgl.systems.render import RenderSystem
@@ -63,9 +64,17 @@ class Frame:
             self._prepare.process(maps)
             self._queue.process(maps, "shadow")
             self._shadows.process(views, self._render)
+        views += self._overlays(views)
         self._prepare.process(views)
         self._queue.process(views, output)
         self._render.process(canvases, output)
+
+    def _overlays(self, views: list[Viewpoint]) -> list[Viewpoint]:
+        """The 2D layers of views that have been culled, culled in their turn."""
+        layers = [layer for view in views for layer in aim_overlays(self.scene, self.device, view)]
+        if layers:
+            self._cull.process(layers)
+        return layers
 
     def collect(self, canvases: list[Canvas]) -> None:
         """Free all that the windows do not need for their next pictures."""
@@ -73,7 +82,7 @@ class Frame:
         self._cull.process(views)
         maps = self._shadows.plan(views)
         self._cull.process(maps)
-        self._prepare.process(views + maps, build=False)
+        self._prepare.process(views + maps + self._overlays(views), build=False)
         self._collect.process(everything=True)
 
     def close(self) -> None:

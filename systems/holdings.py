@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ecsgl.components.material import Material
 from ecsgl.components.shader import confirm
 from ecsgl.components.texture import Image, Map, Wrap
@@ -58,6 +60,22 @@ class Holdings:
 
     def poses(self) -> dict[str, Sampled]:
         tables = self._scene.poses.tables()
+        return {name: self._sampled(table, "nearest", "clamp") for name, table in tables.items()}
+
+    def cell(self, image: Image) -> int:
+        """The number of an image's cell in the atlas."""
+        return self._hold(self._resources.cell(self._scene.atlas, image), image).number
+
+    def atlas(self) -> dict[str, Sampled]:
+        atlas = self._scene.atlas
+        places = self._sampled(atlas.places, "nearest", "clamp")
+        return {"atlas": self._sampled(atlas, "linear", "clamp"), "atlas_places": places}
+
+    def sprites(self, images: tuple[tuple[int, Map], ...]) -> dict[str, Sampled]:
+        sprites = self._scene.sprites
+        rows = [(self.cell(look.image), look.filter == "nearest", 0, 0) for _, look in images]
+        sprites.images.write(np.array([link for link, _ in images], np.intp), np.array(rows, "f4"))
+        tables = {"sprite_table": sprites.table, "sprite_images": sprites.images}
         return {name: self._sampled(table, "nearest", "clamp") for name, table in tables.items()}
 
     def voxels(self, voxels: Voxels, filter: str, family: Family | None) -> Sampled:

@@ -17,6 +17,10 @@ def record(scene: Scene) -> None:
     if len(lights) and lights.of[as_index(changes.moved)].any():
         epochs.lights += 1
     _rebin(scene)
+    if len(redrawn := scene.sprites.update(merge(changes.restructured, changes.restyled))):
+        scene.stamp(scene.placed, redrawn)
+        scene.bounds.note(reshaped=redrawn)
+        epochs.places += 1
     if len(moved := _drawn(scene, changes.moved)):
         matrices = gather(scene.matrix, as_index(moved)).astype(np.float32)
         scene.bounds.note(moved=moved, reshaped=_drawn(scene, changes.turned))
@@ -46,9 +50,9 @@ def _rebin(scene: Scene) -> None:
     if not len(slots):
         return
     restructured = bins.of[changes.restructured].any()
-    shown = (drawables[slots] != 0) & ~scene.hidden[slots]
+    shown = ((drawables[slots] | scene.links["sprite"].of[slots]) != 0) & ~scene.hidden[slots]
     reach = bins.reach[bins.of[slots]]
-    scene.epochs.bins += bins.assign(slots, shown, faded=scene.tint[slots, 3] < 1)
+    scene.epochs.bins += bins.assign(slots, shown, scene.tint[slots, 3] < 1, scene.spaces[slots])
     scene.bounds.note(reshaped=slots[reach != bins.reach[bins.of[slots]]])
     if restructured or bins.of[changes.restructured].any():
         scene.epochs.structure += 1

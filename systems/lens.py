@@ -9,7 +9,7 @@ import numpy as np
 
 from ecsgl.components.camera import Camera
 from ecsgl.core.maths import Floats
-from ecsgl.core.vectors import Vec3, X, Y, Z
+from ecsgl.core.vectors import Vec2, Vec3, X, Y, Z
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,13 @@ class Lens:
         if not zero_to_one:
             matrix[2] = 2 * matrix[2] - matrix[3]
         return matrix
+
+    def project(self, point: Vec3) -> Vec2:
+        """In pixels from the view's top left."""
+        left, right, bottom, top = self.extent
+        x, y, z = ((point - self.eye).dot(axis) for axis in self.axes)
+        x, y = (x / -z, y / -z) if self.perspective else (x, y)
+        return Vec2((x - left) / (right - left), (top - y) / (top - bottom)) * self.size
 
     def unproject(self, x: float, y: float, depth: float) -> Vec3:
         """The point at a depth behind a position in pixels from the view's top left."""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import esper
+import numpy as np
 
 from ecsgl.components.mesh import Mesh
+from ecsgl.components.texture import Map
 from ecsgl.systems import grouping
 from ecsgl.systems.batch import Batch, Group
 from ecsgl.systems.passes import Passes
@@ -28,7 +30,13 @@ class PrepareSystem(esper.Processor):
             around = _surroundings(view)
             if build and view.tag is not None:
                 self._prepare_passes(view, around)
-            inputs = (view.grouping.epoch, epochs.assets, view.state, around)
+            inputs = (
+                view.grouping.epoch,
+                epochs.assets,
+                view.state,
+                around,
+                view.space and epochs.structure,
+            )
             if inputs == view.batching.inputs:
                 continue
             view.batching.inputs = None
@@ -70,7 +78,8 @@ class PrepareSystem(esper.Processor):
         outdated = [
             view.batches.pop(group)
             for group, batch in list(view.batches.items())
-            if group not in view.groups or not batch.is_current(_setup(view, group, around))
+            if group not in view.groups
+            or not batch.is_current(_setup(self._scene, view, group, around))
         ]
         for batch in outdated:
             batch.release()
@@ -83,7 +92,7 @@ class PrepareSystem(esper.Processor):
         for group in view.groups:
             if group not in view.batches:
                 view.batches[group] = Batch(
-                    self._scene, self._resources, group, _setup(view, group, around)
+                    self._scene, self._resources, group, _setup(self._scene, view, group, around)
                 )
                 view.batching.epoch += 1
 
@@ -91,9 +100,19 @@ class PrepareSystem(esper.Processor):
 def _surroundings(view: Viewpoint) -> Surroundings:
     lighting = view.lighting
     return Surroundings(
-        lighting.kinds, lighting.maps, lighting.fog is not None, view.casting, view.picture
+        lighting.kinds,
+        lighting.maps,
+        lighting.fog is not None,
+        view.casting,
+        view.picture,
+        view.magnification,
     )
 
 
-def _setup(view: Viewpoint, group: Group, around: Surroundings) -> Setup:
-    return Setup(group.state(view.state), around, view.sinks.get(group, 0))
+def _setup(scene: Scene, view: Viewpoint, group: Group, around: Surroundings) -> Setup:
+    sprites: tuple[tuple[int, Map], ...] = ()
+    if group.bin.sprite is True:
+        links = scene.links["sprite"]
+        used = np.bincount(links.of[view.order[slice(*view.groups[group])]]).nonzero()[0]
+        sprites = tuple((link, links.components[link].look) for link in used.tolist())
+    return Setup(group.state(view.state), around, view.sinks.get(group, 0), sprites)

@@ -90,12 +90,19 @@ class QueueSystem(esper.Processor):
         members = [view.order[slice(*view.groups[group])] for group in view.blended]
         numbers = np.repeat(np.arange(len(members)), list(map(len, members)))
         slots = np.concatenate(members)
-        nearness = np.einsum("i,in->n", lens.axes[2], scene.bounds.spheres[:3, slots])
+        if view.space in ("canvas", "hud"):
+            nearness = scene.matrix[:, 2, 3].take(slots)
+        else:
+            places = scene.matrix[slots, :, 3].T if view.space else scene.bounds.spheres[:3, slots]
+            nearness = np.einsum("i,in->n", lens.axes[2], places)
         for number, group in enumerate(view.blended if view.planar else ()):
             plane = (group.bin.state or view.state).cutting_plane
             if plane and view.batches[group].is_section:  # On one plane, they tie.
                 nearness[numbers == number] = plane.point.dot(lens.axes[2])
-        by_depth = np.lexsort((scene.store.entity_at[slots], nearness))
+        keys = scene.store.entity_at[slots], nearness
+        if not (view.last_sort and all(map(np.array_equal, keys, view.last_sort))):
+            view.last_sort = (*keys, np.lexsort(keys))  # In 2D, things move but seldom change z.
+        by_depth = view.last_sort[-1]
         numbers, sequence = numbers[by_depth], []
         for start, stop in runs(numbers):
             batch = view.batches[view.blended[numbers[start]]]
@@ -117,6 +124,7 @@ class QueueSystem(esper.Processor):
             MAX_HALF_FLOAT if view.effects else 1,
             *(lens.rays if sky else (0,) * 12),
             *(fog.numbers(view.background) if fog else (0,) * 8),
+            *(view.snap, 0, 0, 0),
         )
         inputs = (view.culling.inputs, settings, view.unbounded and content)
         if inputs == view.aiming.inputs:

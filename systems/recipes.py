@@ -81,12 +81,7 @@ class Recipes:
         patchy = self._texcoords.translucent or (
             "color" in maps and maps["color"].image.translucent
         )
-        mode = style.alpha_mode
-        if mode == "auto":
-            mode = "blend" if self._bin.faded or patchy or is_translucent(self._piece) else "opaque"
-        if casting and mode in _BLENDING and (patchy or style.code):
-            mode = "mask"
-
+        mode = self._mode(style, patchy=patchy)
         inputs = Inputs(self._geometry.corners, self._pipeline(style, mode), faces=faces)
         inputs.uniforms["blending"] = (mode in _BLENDING, mode != "additive")
         inputs.uniforms["first_face"] = self._first_face + faces[0]
@@ -102,6 +97,17 @@ class Recipes:
         yield recipe
         for name, clear in style.strokes if self._surface and not casting else ():
             yield _stroke(recipe, name, blended=clear or self._bin.faded)
+
+    def _mode(self, style: Style, *, patchy: bool) -> str:
+        """`patchy` says whether a texture or vertex colours have alpha."""
+        mode = style.alpha_mode
+        if mode == "auto":
+            mode = "blend" if self._bin.faded or patchy or is_translucent(self._piece) else "opaque"
+        return (
+            "mask"
+            if self._around.casting and mode in _BLENDING and (patchy or style.code)
+            else mode
+        )
 
     def _key(self, style: Style, mode: str, maps: dict[str, Map], inputs: Inputs) -> ProgramKey:
         """Adds to `inputs` what the key reads."""

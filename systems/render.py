@@ -24,7 +24,6 @@ class RenderSystem(esper.Processor):
             self._render(canvas, self._target(canvas, output), output)
 
     def _render(self, canvas: Canvas, target: Target, output: str) -> None:
-        stats = self._device.stats
         painted: list[Rect] = []
         layout = (target, canvas.background, [(view, view.rect) for view in canvas.views])
         if layout != canvas.layouts.pop(output, None):  # After a failure, all is drawn again.
@@ -36,8 +35,6 @@ class RenderSystem(esper.Processor):
             covered = any(_overlap(view.rect, rect) for rect in painted)
             if self.render_view(view, target, output, force=covered):
                 painted.append(view.rect)
-                stats.drawn += len(view.visible) * (output == "color")
-                stats.culled += view.culled * (output == "color")
         canvas.layouts[output] = layout
         if painted and isinstance(target, ColorTarget):
             canvas.pictures += 1
@@ -45,26 +42,27 @@ class RenderSystem(esper.Processor):
     def render_view(self, view: Viewpoint, target: Target, output: str, *, force: bool) -> bool:
         """Draw a view if it is out of date. True if it was."""
         scene, draw_list = self._scene, view.draw_list
+        parts = [view, *view.overlays.values()]
         shadows = [shadow.drawings for _, shadow in view.shadow_maps if output == "color"]
-        inputs = (
-            target,
-            view.rect,
-            view.queueing.epoch,
-            view.aiming.epoch,
-            view.background,
-            shadows,
-        )
+        epochs = [(part, part.queueing.epoch, part.aiming.epoch) for part in parts]
+        inputs = (target, view.rect, view.background, epochs, shadows)
         stale = force or inputs != view.drawn.get(output)
-        if stale or scene.changed_since(
-            view.numbers_drawn[output], view.visible, shapes_only=view.shapes_only
-        ):
-            stale, view.drawn[output] = True, None
+        stale = stale or any(
+            scene.changed_since(
+                view.numbers_drawn[output], part.visible, shapes_only=part.shapes_only
+            )
+            for part in parts
+        )
+        if stale:
+            view.drawn[output] = None
             draw_list.rect, draw_list.background = view.rect, _premultiplied(view.background)
             with self._device.checked("draw"):
-                scene.feeds.upload()
-                scene.poses.upload()
+                scene.upload()
                 self._renderer.render(target, draw_list, output)
             view.drawings += output != "ids"
+            for part in parts if output == "color" else ():
+                self._device.stats.drawn += len(part.visible)
+                self._device.stats.culled += part.culled
         view.drawn[output], view.numbers_drawn[output] = inputs, scene.epochs.numbers
         return stale
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from ecsgl.components.picture import Picture
 from ecsgl.components.texture import Image, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
-from ecsgl.core.parts import Part
+from ecsgl.core.parts import Array, Part
+from ecsgl.gpu.atlas import Atlas, Cell
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.images import FlatImage, PictureImage, Sampler, VolumeImage
 from ecsgl.gpu.program import Program
@@ -47,6 +48,14 @@ class Resources:
         if isinstance(image, Picture):
             return self._mirror(image, None, lambda: PictureImage(self.device))
         return self._mirror(image, usage, lambda: FlatImage(self.device, usage))
+
+    def cell(self, atlas: Atlas, image: Image) -> Lease[Key, Cell]:
+        source = weakref.ref(image)
+
+        def pixels() -> Array | None:
+            return alive.pixels if (alive := source()) else None
+
+        return self._mirror(image, "atlas", lambda: Cell(self.device, atlas, pixels))
 
     def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
         return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)

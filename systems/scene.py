@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from ecsgl.components.hierarchy import Layers
 from ecsgl.core import maths
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, grown
+from ecsgl.gpu.atlas import Atlas
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import Table
-from ecsgl.systems.bins import Bins
+from ecsgl.systems.bins import LAYER_NUMBERS, Bins
 from ecsgl.systems.bounds import Bounds
 from ecsgl.systems.feeds import Feeds
 from ecsgl.systems.materials import MaterialRows
 from ecsgl.systems.poses import Poses
+from ecsgl.systems.sprites import Sprites
 from ecsgl.world.world import World
 
 
@@ -50,11 +52,13 @@ class Scene:
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
+        self.spaces = np.zeros(0, np.int32)  # The same for `Hud` and `Label`.
         self.time = 0.0
         # The value of `epochs.numbers` when each slot's matrix, and the rest of its row, changed.
         self.placed, self.dressed = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self.feeds = Feeds(device, self.store)
         self.poses = Poses(device, self.store)
+        self.sprites, self.atlas = Sprites(device, self.store), Atlas(device)
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
@@ -66,10 +70,17 @@ class Scene:
             self.matrix = grown(self.matrix, capacity, maths.IDENTITY)
             self.tint = grown(self.tint, capacity, 1)
             self.hidden = grown(self.hidden, capacity)
-            self.layers = grown(self.layers, capacity)
+            self.layers, self.spaces = grown(self.layers, capacity), grown(self.spaces, capacity)
             self.placed, self.dressed = grown(self.placed, capacity), grown(self.dressed, capacity)
             self.bins.reserve(capacity)
             self.bounds.reserve(capacity)
+
+    def drawn_in(self, layer: str, layers: Layers | None) -> Rows:
+        """The drawn slots of a 2D layer, or with "" of the 3D scene, that a view shows."""
+        bins, slots = self.bins, self.bins.drawn
+        if bins.layers_in_use:
+            slots = slots[bins.layer[bins.of[slots]] == LAYER_NUMBERS[layer]]
+        return self.in_layers(slots, layers)
 
     def in_layers(self, slots: Rows, layers: Layers | None) -> Rows:
         """Those of the slots that a view with these layers shows."""
@@ -113,10 +124,20 @@ class Scene:
         for slots, boxes in self.poses.measure():
             self.bounds.pose(slots, boxes)
             self.epochs.places += 1
-        self.epochs.places += self.bounds.refresh(self.matrix, self.bins)
+        self.epochs.places += self.bounds.refresh(self.matrix, self.bins, self.sprites)
+
+    def upload(self) -> None:
+        """The tables that only some programs read."""
+        self.feeds.upload()
+        self.poses.upload()
+        for table in (self.sprites.table, self.sprites.images, self.atlas.places):
+            if table.used:
+                table.upload()
 
     def release(self) -> None:
         self.feeds.sweep()
         self.poses.release()
+        self.sprites.release()
+        self.atlas.release()
         self.entities.release()
         self.materials.table.release()

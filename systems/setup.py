@@ -18,6 +18,7 @@ class Surroundings(NamedTuple):
     fog: bool
     casting: str  # For a shadow map: whether its light's rays are "parallel" or "radial".
     own_picture: Picture | None  # A view cannot show the texture that it is drawing.
+    magnification: float  # Pixels to a unit of text.
 
     @property
     def unlit(self) -> tuple[object, ...]:
@@ -29,3 +30,4 @@ class Setup(NamedTuple):
     state: State
     around: Surroundings
     sink: int  # How many sliced groups lie over this one.
+    sprites: tuple[tuple[int, Map], ...]  # The links and images of its sprites in the atlas.

@@ -14,7 +14,7 @@ from ecsgl.systems.lighting import Caster
 
 WIDEST_CONE = 65  # Degrees from its axis. A wider spot light takes the six maps of a point light.
 MOST_CASCADES, CASCADE_STEP = 3, 4
-LEAST_TEXELS = 8  # That the radius of a small entity should have, before nearer maps are added.
+LEAST_TEXELS = 16  # That the radius of a small entity should have, before nearer maps are added.
 
 
 def border(caster: Caster) -> float:

@@ -56,9 +56,11 @@ class TransformSystem(esper.Processor):
         for slots, parents in self._hierarchy.levels(changed):
             tint = linear_rgba(gather(self._tints.arrays[0], slots).astype(np.float32))
             hidden = scene.links["hidden"].of[slots] != 0
-            layers = scene.links["layers"].of[slots]
+            layers, spaces = scene.links["layers"].of[slots], scene.links["space"].of[slots]
             if parents is not None:
                 layers = np.where(layers, layers, scene.layers[parents])
+                spaces = np.where(spaces, spaces, scene.spaces[parents])
                 tint *= gather(scene.tint, parents)
                 hidden |= scene.hidden[parents]
-            scene.tint[slots], scene.hidden[slots], scene.layers[slots] = tint, hidden, layers
+            scene.tint[slots], scene.hidden[slots] = tint, hidden
+            scene.layers[slots], scene.spaces[slots] = layers, spaces

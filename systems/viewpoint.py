@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ecsgl.components.effects import Effect
 from ecsgl.components.hierarchy import Layers
 from ecsgl.components.picture import Picture
+from ecsgl.components.spaces import Camera2D
 from ecsgl.components.view_state import State
 from ecsgl.core.colors import BLACK
 from ecsgl.core.rows import NO_ROWS, Rows
@@ -37,12 +38,16 @@ class Viewpoint:
     """One view as the systems see it. Each group of attributes is written by the step named."""
 
     def __init__(self, device: Device, tag: IsView | None) -> None:
-        self.tag = tag  # None for a shadow map.
+        self.tag = tag  # None for a shadow map or a 2D layer.
+        self.space = ""  # For a 2D layer: its name, and how it meets the pixels.
+        self.snap, self.magnification = False, 1.0
         self.casting = ""  # For a shadow map: whether its light's rays are "parallel" or "radial".
         # The window.
         self.rect: Rect = (0, 0, 1, 1)
         self.pixel_ratio = 1.0
         self.background = BLACK
+        self.camera2d = Camera2D()
+        self.overlays: dict[str, Viewpoint] = {}
         self.effects: tuple[Effect, ...] = ()
         self.picture: Picture | None = None  # If a texture shows this view.
         # Cull.
@@ -67,6 +72,7 @@ class Viewpoint:
         # Queue.
         self.sorting, self.queueing, self.aiming = Stage(), Stage(), Stage()
         self.structure_seen = 0
+        self.last_sort: tuple[Any, ...] = ()  # Its keys, and the order that they gave.
         self.sequence: list[tuple[Batch, int, int, int]] = []  # Batch, piece, first and count.
         self.blended: list[Group] = []
         self.opaque_runs = self.weighted_runs = 0  # Where each kind ends in `sequence`.
@@ -81,6 +87,8 @@ class Viewpoint:
 
     def clear(self) -> None:
         """Let go of all leases. The next frame takes those that it needs."""
+        while self.overlays:
+            self.overlays.popitem()[1].release()
         for batch in self.batches.values():
             batch.release()
         self.batches, self.draw_list.runs = {}, {}

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.batches import ColumnBatch
-from ecsgl.core.errors import BadTypeError, StateError, suggest
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest
 from ecsgl.core.kinds import BY_ANNOTATION, Cell, Kind
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
@@ -81,6 +81,7 @@ class Column:
     __slots__ = ("_cells", "_slot", "_table")
     fields: ClassVar[dict[str, Field[Any]]] = {}
     batch_type: ClassVar[type[ColumnBatch]] = ColumnBatch
+    holds: ClassVar[str | None] = None  # The role of an asset that it holds beside its numbers.
 
     _table: Table | None
     _slot: int
@@ -175,12 +176,17 @@ class Many:
 
     type: type[Column]
     arrays: dict[str, NDArray[Any]]
+    held: tuple[Any, ...] = ()  # If the type holds an asset: one for all, or one for each.
 
     @classmethod
     def copies(cls, handle: Column) -> Many:
-        return cls(type(handle), {name: np.array(getattr(handle, name)) for name in handle.fields})
+        arrays = {name: np.array(getattr(handle, name)) for name in handle.fields}
+        return cls(type(handle), arrays, handle._read_cells()[-1] if handle.holds else ())
 
     def check(self, count: int) -> None:
+        if self.type.holds and len(self.held) not in (1, count):
+            name = self.type.__name__
+            raise BadValueError(f"{name}.many has {len(self.held)} assets for {count} entities.")
         for name, array in self.arrays.items():
             field = self.type.fields[name]
             if array.shape != field.kind.shape:
@@ -219,11 +225,18 @@ class Table:
             for field in self.fields
         ]
 
+    def held(self, slot: int) -> Any:
+        """The asset of a slot. Only the table of a type that `holds` one has this and `hold`."""
+        raise NotImplementedError
+
+    def hold(self, slot: int, asset: Any) -> None:
+        raise NotImplementedError
+
     def binds(self, slot: int, handle: Column) -> bool:
         return handle._table is self and handle._slot == slot
 
     def attach(self, slot: int, handle: Column) -> None:
-        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=True):
+        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=False):
             if cell is not field.default:
                 field.layout.pack_into(buffer, slot * field.layout.size, *cell)
         handle._table, handle._slot, handle._cells = self, slot, None
@@ -242,7 +255,7 @@ class Table:
         slot = handle._slot
         handle._table, handle._slot = None, _DEAD if dead else _LOOSE
         handle._cells = self.read(slot)
-        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=True):
+        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=False):
             if cell != field.default:
                 field.layout.pack_into(buffer, slot * field.layout.size, *field.default)
         for batch in self.batches:

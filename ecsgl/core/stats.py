@@ -17,6 +17,14 @@ class Stats:
     builds: Counter[str] = field(default_factory=Counter)
     gpu_bytes: int = 0
 
+    def summary(self) -> str:
+        builds = ", ".join(f"{count:,} {part}" for part, count in self.builds.items())
+        return (
+            f"{self.draw_calls:,} draw calls\n{self.drawn:,} drawn, {self.culled:,} culled\n"
+            f"{self.uploaded_bytes / 1024:,.1f} KiB uploaded\n"
+            f"{self.gpu_bytes / 2**20:,.1f} MiB in the cache\nbuilt: {builds or 'nothing'}"
+        )
+
     def restart(self) -> None:
         self.draw_calls = self.uploaded_bytes = self.drawn = self.culled = 0
         self.cache_hits = self.evictions = 0

@@ -142,6 +142,7 @@ class DrawList:
         self.background: tuple[float, ...] = (0, 0, 0, 1)  # Linear and premultiplied.
         self.runs: dict[str, list[tuple[Draw, int, int]]] = {}  # For each output.
         self.effects: list[Draw] = []
+        self.overlays: dict[str, DrawList] = {}  # Its 2D layers, from the bottom up.
         self.shadow_atlas: moderngl.Texture | None = None
         self._shadows: Stream | None = None
         self._stages: list[ColorTarget] = []

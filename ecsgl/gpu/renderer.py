@@ -10,7 +10,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import DrawList, Pipeline
 from ecsgl.gpu.program import BLOCKS, UNITS
 from ecsgl.gpu.table import Table
-from ecsgl.gpu.target import ColorTarget, Target
+from ecsgl.gpu.target import ColorTarget, Rect, Target
 
 _OVER = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
 _SUM: Any = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA
@@ -28,9 +28,20 @@ class Renderer:
         scene.begin(None if stages else draw_list.rect, draw_list.background)
         self._draw(scene, draw_list, output)
         scene.resolve()
-        if stages:
+        over = dict(draw_list.overlays)
+        if stages:  # Effects work on the 2D world too, but not on labels and the HUD.
             assert isinstance(target, ColorTarget)
+            if canvas := over.pop("canvas", None):
+                self._overlay(scene, None, canvas, output)
+                self._bind(draw_list)
             self._run_effects(stages, target, draw_list)
+        for layer in over.values():
+            self._overlay(target, draw_list.rect, layer, output)
+
+    def _overlay(self, target: Target, rect: Rect | None, layer: DrawList, output: str) -> None:
+        self._bind(layer)
+        target.overwrite(rect)
+        self._draw(target, layer, output)
 
     def _bind(self, draw_list: DrawList) -> None:
         for table in self._tables.values():

@@ -68,6 +68,10 @@ class Table:
             self._marks.mark_many(index)
         return rows
 
+    @property
+    def used(self) -> bool:
+        return self._used > 0
+
     def upload(self) -> None:
         words, device = self._words, self._device
         if self.texture is None or self.texture.buffer.size != words.nbytes:

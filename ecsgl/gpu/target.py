@@ -53,6 +53,10 @@ class Target:
     def resolve(self) -> None:
         """Make what was drawn since `begin` ready to be read."""
 
+    def overwrite(self, rect: Rect | None) -> None:
+        """Draw straight into a rectangle of what has been resolved, which is not cleared."""
+        raise NotImplementedError
+
     def copy_depths(self) -> moderngl.Texture:
         """The depth buffer so far, as a texture that a shader can read."""
         device = self._device
@@ -160,7 +164,6 @@ class ColorTarget(Target):
             self._device.gl.copy_framebuffer(plain, drawn)
 
     def overwrite(self, rect: Rect | None) -> None:
-        """Draw straight into a rectangle of `picture`, which is not cleared."""
         self._resolved.viewport = self._resolved.scissor = self._from_bottom(rect)
         self._resolved.use()
 
@@ -220,9 +223,17 @@ class IdTarget(Target):
         self.framebuffer = self._own(gl.framebuffer([ids, depth], self._depth_buffer(0)))
 
     def _clear(self, background: tuple[float, ...]) -> None:
+        self._mask(depths=True)
         self.framebuffer.clear(depth=0.0)
         self._device.raw("ClearBufferuiv", raw.COLOR, 0, _NO_ENTITY)
         self._device.raw("ClearBufferfv", raw.COLOR, 1, _NO_DEPTH)
+
+    def overwrite(self, rect: Rect | None) -> None:
+        self._mask(depths=False)  # What is 2D has no depth, and leaves the scene's.
+
+    def _mask(self, *, depths: bool) -> None:
+        masks: Any = ((True,) * 4, (depths,) * 4)
+        self.framebuffer.color_mask = masks
 
     def read_ids(self, rect: Rect | None = None) -> NDArray[np.uint32]:
         return self._read(self.framebuffer, rect, 0, 2, "u4")

@@ -74,6 +74,9 @@ class ProgramKey:
     feeds: tuple[str, ...] = ()  # The code's uniforms that columns feed.
     lights: tuple[LightKind, ...] = ()
     fog: bool = False
+    space: str = ""  # If it is 2D: "canvas", "labels" or "hud".
+    figure: str = ""  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.
+    atlas: bool = False  # Whether the figure's image is in the atlas.
 
     @property
     def ray_cast(self) -> bool:
@@ -98,7 +101,7 @@ class ProgramKey:
     def shape_only(self) -> bool:
         """Whether it draws plain triangles, whose vertices give nothing but position and normal."""
         carried = self.vertex_colors or self.maps or self.layers or self.code or self.posed
-        return self.corners >= 3 and not (carried or self.stroke)
+        return self.corners >= 3 and not (carried or self.stroke or self.space)
 
     def canonical(self) -> ProgramKey:
         """The key without the options that make no difference, so that more draws share it."""

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Hit:
-    """`face` is a row of the mesh's faces, or a point's number. A volume gives the last two."""
+    """`face` is a row of the mesh's faces, or a point's number. A volume gives the last two.
+
+    For a 2D entity, `position` is in the 2D world, and `depth` is 0.
+    """
 
     entity: int
     face: int
@@ -52,6 +55,11 @@ def hit(
     point, slot = view.viewpoint, scene.store.slot_of[entity]
     assert point.lens is not None
     x, y = (pixel[axis] + 0.5 - point.rect[axis] for axis in (0, 1))
+    if scene.bins[scene.bins.of[slot]].space:
+        spot = view.to_world(
+            ((pixel[0] + 0.5) / point.pixel_ratio, (pixel[1] + 0.5) / point.pixel_ratio)
+        )
+        return Hit(entity, face, Vec3(*spot, scene.matrix[slot, 2, 3]), 0.0, view)
     position = point.lens.unproject(x, y, depth)
     batch = batch_of(point, slot)
     assert batch is not None
@@ -74,8 +82,9 @@ def hit(
 
 def batch_of(view: Viewpoint, slot: int) -> Batch | None:
     """What draws a slot in a view, as of its last frame."""
-    for place in np.flatnonzero(view.order == slot):
-        return next(
-            view.batches[g] for g, (start, stop) in view.groups.items() if start <= place < stop
-        )
+    for part in (view, *view.overlays.values()):
+        for place in np.flatnonzero(part.order == slot):
+            return next(
+                part.batches[g] for g, (start, stop) in part.groups.items() if start <= place < stop
+            )
     return None

@@ -86,7 +86,7 @@ class Pilot:
 
     def fit(self, *, turn: bool = False, resize: bool = False) -> bool:
         view, scene, plane = self._view, self._scene, self._slice()
-        slots = scene.in_layers(scene.bins.drawn, view.layers)
+        slots = scene.drawn_in("", view.layers)
         if not len(slots):
             return False
         points, radii = framing.outline(scene, slots, self._own(ViewState).look)

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ecsgl.components.camera import Camera
 from ecsgl.components.effects import Effect
 from ecsgl.components.hierarchy import Layers
+from ecsgl.components.spaces import Camera2D, as_point
 from ecsgl.components.texture import Texture
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import ViewState
 from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
-from ecsgl.core.vectors import Quat, Vec3, Y, as_direction, as_vec3, floats
+from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3, floats
 from ecsgl.systems.frame import Frame
+from ecsgl.systems.lens import Lens
+from ecsgl.systems.planar_views import planar_lens
 from ecsgl.systems.viewpoint import Viewpoint
 from ecsgl.windows.linking import ASPECTS, Link
 from ecsgl.windows.mirroring import Mirroring
@@ -72,6 +75,14 @@ class View:
     @camera.setter
     def camera(self, camera: Camera) -> None:
         self._replace("camera", Camera, camera)
+
+    @property
+    def camera2d(self) -> Camera2D:
+        return self.viewpoint.camera2d
+
+    @camera2d.setter
+    def camera2d(self, camera: Camera2D) -> None:
+        self.viewpoint.camera2d = checks.instance(Camera2D)("view.camera2d", camera)
 
     @property
     def state(self) -> ViewState:
@@ -173,6 +184,34 @@ class View:
         self.window.lay_out()
         self._frame.update()
         self.pilot.fit(resize=True)
+
+    def to_world(self, position: Any) -> Vec2:
+        """The point of the 2D world at a position in the window, such as `app.input.mouse`."""
+        lens, point = self._planar_lens(), self.viewpoint
+        x, y = as_point("The position", position) * point.pixel_ratio - point.rect[:2]
+        return Vec2.of(lens.unproject(x, y, 0)[:2])
+
+    def to_screen(self, point: Any) -> Vec2:
+        """The position in the window of a point of the 2D world."""
+        return self._in_window(self._planar_lens(), as_vec3("The point", point))
+
+    def project(self, point: Any) -> Vec2 | None:
+        """The position in the window of a point of the 3D scene; None if it is behind the eye."""
+        self.window.lay_out()
+        self._frame.update()
+        scene = self._frame.scene
+        lens = Lens.of(
+            self.camera, scene.matrix[scene.store.slot_of[self.entity]], self.viewpoint.rect[2:]
+        )
+        point = as_vec3("The point", point)
+        return self._in_window(lens, point) if (lens.eye - point).dot(lens.axes[2]) > 0 else None
+
+    def _in_window(self, lens: Lens, point: Vec3) -> Vec2:
+        return (lens.project(point) + self.viewpoint.rect[:2]) / self.viewpoint.pixel_ratio
+
+    def _planar_lens(self) -> Lens:
+        self.window.lay_out()
+        return planar_lens(self.camera2d, self.viewpoint.rect[2:], self.viewpoint.pixel_ratio)
 
     def link(self, other: View, *aspects: str) -> None:
         """Take on another view's "camera", "state", "mode", "time" or "plane", and keep it equal

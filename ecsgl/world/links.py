@@ -15,7 +15,7 @@ from ecsgl.core.tracking import Tracked
 from ecsgl.world.events import Events
 
 ROLES = (
-    *("drawable", "material", "table", "texture", "overlays", "state"),
+    *("drawable", "material", "table", "texture", "overlays", "sprite", "space", "state"),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
     *("name", "skin", "morph", "animator"),
 )

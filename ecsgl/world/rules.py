@@ -72,7 +72,7 @@ def check(entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any])
             _check_parent(entity, component.entity)
         elif cls is tuple or isinstance(component, _MISTAKES):  # A NamedTuple is a component.
             raise _mistake(component)
-    if not FITTED.isdisjoint(new):
+    if not FITTED.isdisjoint(held):
         check_entity(held)
 
 

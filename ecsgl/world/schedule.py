@@ -8,6 +8,7 @@ from typing import Protocol
 
 import esper
 
+from ecsgl.components.sprite import Flipbook
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.world import esper_access
 from ecsgl.world.world import World
@@ -61,5 +62,8 @@ class Schedule:
         esper_access.switch_to(world.name)  # A system may have made another app.
         esper_access.clear_dead()
         esper.process(dt)
+        if dt and len(world.store.links["sprite"]):
+            with world.query(Flipbook) as (books,):
+                books.time += dt
         world.sync()
         world.store.events.deliver()

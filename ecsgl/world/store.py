@@ -16,6 +16,7 @@ from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.events import Events
+from ecsgl.world.holding import HoldingTable
 from ecsgl.world.links import ROLES, Links
 
 
@@ -44,7 +45,11 @@ class Store:
 
     def table(self, cls: type[Column]) -> Table:
         if cls not in self.tables:
-            self.tables[cls] = Table(cls, self.capacity)
+            self.tables[cls] = (
+                HoldingTable(cls, self.capacity, self.links[cls.holds], self.restructured)
+                if cls.holds
+                else Table(cls, self.capacity)
+            )
         return self.tables[cls]
 
     def archetype(self, types: Types) -> Archetype:

@@ -25,7 +25,7 @@ bool is_cut_away() {
 #if MASKED
     if (s.color.a < v.cutoff) return true;
 #endif
-    return (bool(VOLUME) || (bool(IDS) && blending.x > 0.0)) && s.color.a < INVISIBLE;
+    return (bool(VOLUME) || (bool(IDS) && (bool(FIGURE) || blending.x > 0.0))) && s.color.a < INVISIBLE;
 }
 
 void main() {
@@ -54,7 +54,7 @@ void main() {
     float left = exp(-fog_shape.y * way) * max(1.0 - fog_shape.z * way, 0.0);
     color = mix(fog_color.rgb * blending.y, color, left);
   #endif
-    float alpha = blending.x > 0.0 ? clamp(s.color.a, 0.0, 1.0) : 1.0;
+    float alpha = blending.x > 0.0 || bool(SHAPE) || bool(GLYPHS) ? clamp(s.color.a, 0.0, 1.0) : 1.0;
     out_color = vec4(min(color, brightest), blending.y) * alpha;
   #if WEIGHTED  // McGuire and Bavoil's weighted blending: nearer surfaces count for more.
     float near = depth_of(1.0);

@@ -52,8 +52,16 @@ vec3 bumped(vec3 normal, float side) {
 }
 #endif
 
+#if FIGURE
+#include <planar_pixel>
+#endif
+
 vec4 base_color(bool clear) {
     vec4 color = v.color;
+#if FIGURE
+    vec4 own = figure();
+    color *= bool(IDS) && own.a < 0.5 ? vec4(0) : own;  // It is picked where it is opaque.
+#endif
 #if VERTEX_COLORS
     color *= v.vertex_color;
 #endif

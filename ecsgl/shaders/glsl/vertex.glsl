@@ -22,6 +22,9 @@ out Varyings {
 } v;
 
 #include <pose>
+#if PLANAR
+#include <planar_vertex>
+#endif
 #include <user_vertex_functions>
 
 void main() {
@@ -48,11 +51,19 @@ void main() {
     pose(position, normal, tangent);
 #endif
     vec2 uv = in_uvs;
+#if PLANAR
+    find_place(x, y, z);
+    shape_figure(position, uv);
+#endif
     #include <pass_user_varyings>
     #include <run_vertex>
 
     vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + (vec3(x.w, y.w, z.w) - eye);
+#if PLANAR
+    gl_Position = planar_position(position.xy);
+#else
     gl_Position = clip_from_offset * vec4(offset, 1);
+#endif
 #if SHADOW && !MASKED  // What is more than half clear casts none.
     if (blending.x > 0.0 && tint.a * color.a < 0.5) gl_Position = vec4(2, 2, 2, 1);
 #endif

@@ -11,6 +11,7 @@ layout(std140) uniform View {
     mat3 ray_from_clip;
     vec4 fog_color;
     vec4 fog_shape;  // Its start, its density and its slope.
+    float snap;  // Whether 2D entities lie at whole pixels.
 };
 
 uniform usamplerBuffer material_table;

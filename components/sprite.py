@@ -1,0 +1,124 @@
+"""Pictures in 2D, and animating them frame by frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ecsgl.components.anchors import CENTER, as_anchor
+from ecsgl.components.texture import Texture
+from ecsgl.core import checks, kinds
+from ecsgl.core.batches import ColumnBatch
+from ecsgl.core.columns import Column, Field, Many, component
+from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.kinds import Kind
+from ecsgl.core.vectors import Vec2, Vec4, floats
+
+_texture = checks.instance(Texture)
+
+
+def _amounts(cls: Any, default: Any, spelling: str, least: float = 0) -> Kind[Any]:
+    """Numbers that cannot be below `least`. None is the default, and one number stands for all."""
+
+    def widen(label: str, value: Any) -> Any:
+        array = checks.numbers(label, default if value is None else value)
+        if (array < least).any():
+            raise BadValueError(
+                f"{label} must be {spelling}, each at least {least:g}: {brief(value)}."
+            )
+        return np.full(cls.width, array) if array.ndim == 0 else array
+
+    def cell(label: str, value: Any) -> tuple[float, ...]:
+        return tuple(floats(label, widen(label, value), (cls.width,), spelling))
+
+    return Kind("d", (cls.width,), default, cell, cls.of, widen)
+
+
+def _anchors(label: str, value: Any) -> Any:
+    return checks.numbers(label, as_anchor(label, value) if isinstance(value, str) else value)
+
+
+def _textures(value: Any, count: int | None = None) -> tuple[Texture, ...]:
+    if not isinstance(value, Sequence | np.ndarray):
+        return (_texture("Sprite.texture", value),)
+    textures = checks.several(_texture)("Sprite.texture", value)
+    if count not in (None, len(textures)):
+        raise BadValueError(f"Sprite.texture has {len(textures)} rows for {count} entities.")
+    return textures
+
+
+class SpriteBatch(ColumnBatch):
+    """The sprites that a query found. `texture` takes one for all, or a list."""
+
+    __slots__ = ()
+
+    @property
+    def texture(self) -> tuple[Texture, ...]:
+        self._check_open()
+        return tuple(map(self._table.held, self._slots.tolist()))
+
+    @texture.setter
+    def texture(self, value: Any) -> None:
+        textures = _textures(value, len(self))
+        for row, slot in enumerate(self._slots.tolist()):
+            if slot not in self._dropped:
+                self._table.hold(slot, textures[row % len(textures)])
+
+
+class Sprite(Column):
+    """A texture in 2D, where one unit is a pixel. Sprites of any textures are drawn together.
+
+    It shows `region` (x, y, width, height in the texture's pixels, from its top left; zeros for
+    all of it), or else one `frame` of that, cut into a `sheet` of (columns, rows). Its `size` is
+    that of what it shows, while it is zeros; one zero follows the other side in proportion.
+    """
+
+    __slots__ = ()
+    holds: ClassVar[str] = "sprite"
+    batch_type = SpriteBatch
+
+    size = Field(_amounts(Vec2, (0, 0), "(width, height)"))
+    anchor = Field(Kind("d", (2,), CENTER, as_anchor, Vec2.of, _anchors))
+    flip_x = Field(kinds.BY_ANNOTATION[bool])
+    flip_y = Field(kinds.BY_ANNOTATION[bool])
+    region = Field(_amounts(Vec4, (0, 0, 0, 0), "(x, y, width, height)"))
+    sheet = Field(_amounts(Vec2, (1, 1), "(columns, rows)", least=1))
+    frame = Field(kinds.BY_ANNOTATION[int])
+
+    def __init__(self, texture: Texture, size: Any = None, **fields: Any) -> None:
+        super().__init__(**fields if size is None else {"size": size, **fields})
+        self._cells.append((_texture("Sprite.texture", texture),))
+
+    @classmethod
+    def many(cls, texture: Any = None, **arrays: Any) -> Many:
+        """For `spawn_batch`. `texture` is one for all, or a list with one for each."""
+        return replace(super().many(**arrays), held=_textures(texture))
+
+    @property
+    def texture(self) -> Texture:
+        held: Texture = self._own_cells()[-1][0] if self._table is None else self._table.held(self._slot)
+        return held
+
+    @texture.setter
+    def texture(self, value: Texture) -> None:
+        if self._table is None:
+            self._own_cells()[-1] = (_texture("Sprite.texture", value),)
+        else:
+            self._table.hold(self._slot, _texture("Sprite.texture", value))
+
+
+@component
+class Flipbook:
+    """Plays `count` frames of the entity's sprite from `first`, as `app.step` advances `time`.
+
+    A `count` of 0 plays to the end of the sheet. Without `loop`, it stays on the last frame.
+    """
+
+    first: int = 0
+    count: int = 0
+    fps: float = 12
+    loop: bool = True
+    time: float = 0

@@ -1,0 +1,174 @@
+"""A grid of tiles, drawn in time that depends on the view and not on the map."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.drawable import Drawable, Piece, Walk
+from ecsgl.components.mesh import Mesh
+from ecsgl.components.spaces import as_point
+from ecsgl.components.texture import Image, Texture
+from ecsgl.core import checks, maths
+from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.parts import Array, Region, as_region, editing
+from ecsgl.core.rows import read_only
+from ecsgl.core.tracking import Setting
+from ecsgl.core.vectors import Vec2
+
+_FLIP_BITS = 3  # A cell holds its index, shifted, and its flips.
+
+
+def _as_tile_size(label: str, value: Any) -> tuple[int, int]:
+    sides = checks.numbers(label, value if np.ndim(value) else (value, value), (2,))
+    width, height = (checks.whole(1)(label, side) for side in sides.tolist())
+    return width, height
+
+
+def _whole_grid(label: str, value: Any, low: int, high: int, rule: str) -> Array:
+    grid = checks.numbers(label, value)
+    if grid.size and not (
+        low <= grid.min() <= grid.max() <= high
+        and (grid.dtype.kind != "f" or (grid == grid.round()).all())
+    ):
+        raise BadValueError(f"{label} runs from {grid.min()} to {grid.max()}, but {rule}.")
+    return grid.astype(np.int32)
+
+
+class TileMap(Drawable):
+    """`indices[row, column]` picks a tile of `sheet`, counted along its rows; -1 is empty.
+
+    The top row is first, the map is centred on its entity, and a tile is `tile_size` pixels and
+    units. `flips` has 1 for mirrored, 2 for upside down and 4 for transposed, as Tiled has.
+    `tiles[row, column] = index` uploads one cell.
+    """
+
+    sheet = Setting(checks.instance(Texture), None, "image")
+    tile_size = Setting(_as_tile_size, None, "geometry")
+
+    def __init__(self, indices: Any, sheet: Texture, tile_size: Any, *, flips: Any = 0) -> None:
+        self.sheet, self.tile_size = sheet, tile_size
+        self._cells = Image({"pixels": self._packed(self._grid(indices), flips)})
+
+    planar = True
+
+    @property
+    def cells(self) -> Image:
+        return self._cells
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._cells.size[::-1]
+
+    @property
+    def indices(self) -> Array:
+        indices: Array = self._cells.fact("indices", lambda: read_only(self._cells.pixels >> _FLIP_BITS))
+        return indices.view()
+
+    @indices.setter
+    def indices(self, value: Any) -> None:
+        grid = self._grid(value)
+        self._write(self._packed(grid, self.flips if grid.shape == self.shape else 0))
+
+    @property
+    def flips(self) -> Array:
+        return read_only(self._cells.pixels % 2**_FLIP_BITS)
+
+    @flips.setter
+    def flips(self, value: Any) -> None:
+        self._write(self._packed(self.indices, value))
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._cells.pixels[key] >> _FLIP_BITS
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """Set a cell or a rectangle of them, not flipped."""
+        region = self._region(key)
+        shape = self._cells.pixels[region].shape
+        grid = checks.numbers("TileMap.indices", value)
+        try:
+            grid = (
+                grid.reshape(shape)
+                if grid.size == math.prod(shape)
+                else np.broadcast_to(grid, shape)
+            )
+        except ValueError:
+            raise BadValueError(
+                f"Indices of shape {grid.shape} do not fill {shape} cells."
+            ) from None
+        self._write(self._packed(grid, 0), region)
+
+    def edit(self, region: Any = None) -> AbstractContextManager[Array]:
+        """A writable copy of the indices, or of a region of them, stored when the block ends."""
+        within = self._region(region)
+
+        def commit(cells: Array) -> None:
+            self._write(self._packed(cells, self._cells.pixels[within] % 2**_FLIP_BITS), within)
+
+        return editing(lambda: self._cells.pixels[within] >> _FLIP_BITS, (), commit)
+
+    @property
+    def extent(self) -> Vec2:
+        """The width and the height of the map."""
+        return Vec2(*self._cells.size) * self.tile_size
+
+    def cell_at(self, point: Any) -> tuple[int, int] | None:
+        """The (row, column) at a point in the entity's own space; None if it is off the map."""
+        x, y = (as_point("The point", point) * (1, -1) + self.extent / 2) / self.tile_size
+        return (int(y), int(x)) if 0 <= y < self.shape[0] and 0 <= x < self.shape[1] else None
+
+    def center_of(self, row: int, column: int) -> Vec2:
+        """In the entity's own space."""
+        return (Vec2(column + 0.5, row + 0.5) * self.tile_size - self.extent / 2) * (1, -1)
+
+    @property  # type: ignore[misc]
+    def bounds(self) -> maths.Box | None:
+        return np.outer((-0.5, 0.5), (*self.extent, 0))
+
+    def _pieces(self, walk: Walk) -> Iterator[Piece]:
+        yield Piece(UNIT_SQUARE, replace(walk, figure="tiles", subject=self))
+
+    def _grid(self, value: Any) -> Array:
+        grid = checks.numbers("TileMap.indices", value)
+        if grid.ndim != 2 or not grid.size:
+            raise BadValueError(
+                f"TileMap.indices must have shape (rows, columns), not {grid.shape}."
+            )
+        return grid
+
+    def _region(self, key: Any) -> Region:
+        for index, size in zip(key if isinstance(key, tuple) else (key,), self.shape, strict=False):
+            if isinstance(index, int | np.integer):
+                checks.whole(-size, size - 1)(f"In a map of {self.shape} cells, the index", index)
+        return as_region("The cells to edit", key, self.shape)
+
+    def _packed(self, indices: Array, flips: Any) -> Array:
+        count = math.prod(
+            side // tile for side, tile in zip(self.sheet.size, self.tile_size, strict=True)
+        )
+        rule = f"{self.sheet} holds {count} tiles of {self.tile_size}, numbered from 0; -1 is empty"
+        indices = _whole_grid("TileMap.indices", indices, -1, count - 1, rule)
+        flips = _whole_grid("TileMap.flips", flips, 0, 7, "each is a sum of 1, 2 and 4")
+        if flips.shape not in ((), indices.shape):
+            raise BadValueError(f"TileMap.flips must have shape {indices.shape}: {brief(flips)}.")
+        return np.ascontiguousarray(indices << _FLIP_BITS | flips)
+
+    def _write(self, cells: Array, region: Region = ()) -> None:
+        if not self._cells.holds("pixels", cells, region):
+            self._cells = self._cells.own()
+            self._cells.write("pixels", cells, region)
+            self._changed("image")
+
+    def __copy__(self) -> TileMap:
+        return TileMap(self.indices, self.sheet, self.tile_size, flips=self.flips)
+
+    def __repr__(self) -> str:
+        return "<TileMap of {} rows and {} columns>".format(*self.shape)
+
+
+UNIT_SQUARE = Mesh([(0, 0), (1, 0), (1, 1), (0, 1)], [(0, 1, 2), (2, 3, 0)])

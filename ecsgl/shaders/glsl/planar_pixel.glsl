@@ -1,0 +1,96 @@
+// The colour and the coverage of a 2D figure, which multiply the entity's own.
+#if ATLAS
+uniform sampler2DArray atlas;
+#elif SPRITE || TILES
+uniform sampler2D image;
+uniform bool crisp;
+#endif
+
+#if SPRITE || GLYPHS || TILES
+// A premultiplied sample at a spot in the image's pixels, kept within `limits`.
+vec4 fetch(vec2 spot, vec4 limits, float lod) {
+  #if ATLAS
+    bool crisp = v.c.y > 0.0;
+  #endif
+    spot = clamp(crisp ? floor(spot + 1e-3) + 0.5 : spot, limits.xy, limits.zw);
+  #if ATLAS
+    return textureLod(atlas, vec3(spot / vec2(textureSize(atlas, 0).xy), v.c.x), 0.0);
+  #else
+    return textureLod(image, spot / vec2(textureSize(image, 0)), lod);
+  #endif
+}
+
+  #if TILES
+uniform isampler2D cells;
+uniform vec2 tile_size;
+
+vec4 sample_at(vec2 spot, float lod) {
+    vec2 whole = floor(spot / tile_size + 1e-5), within = spot / tile_size - whole;
+    int cell = texelFetch(cells, clamp(ivec2(whole + v.c), ivec2(0), textureSize(cells, 0) - 1), 0).r;
+    ivec2 sheet = textureSize(image, 0) / ivec2(tile_size);
+    int index = cell >> 3;
+    if (index < 0 || index >= sheet.x * sheet.y) return vec4(0);
+    within = mix(within, 1.0 - within, bvec2(cell & 1, cell & 2));
+    vec2 corner = vec2(index % sheet.x, index / sheet.x) * tile_size;
+    vec2 inside = ((cell & 4) != 0 ? within.yx : within) * tile_size;
+    return fetch(corner + inside, vec4(corner + 0.5, corner + tile_size - 0.5), 0.0);
+}
+  #else
+vec4 sample_at(vec2 spot, float lod) {
+    return fetch(spot, v.a, lod);
+}
+  #endif
+
+// What is shrunk is averaged here: mipmaps would mix an image with its neighbours.
+vec4 figure() {
+    vec2 dx = dFdx(v.spot), dy = dFdy(v.spot);
+    float texels = sqrt(max(dot(dx, dx), dot(dy, dy)));
+    vec4 sum = sample_at(v.spot, 0.0);
+    if (texels > 1.5) {
+        float taps = min(ceil(texels / 2.0 + 0.25), bool(TILES) ? 4.0 : 8.0);
+        float lod = max(log2(texels / (2.0 * taps)), 0.0);
+        sum = vec4(0);
+        for (float i = 0.5; i < taps; i++)
+            for (float j = 0.5; j < taps; j++)
+                sum += sample_at(v.spot + dx * (i / taps - 0.5) + dy * (j / taps - 0.5), lod);
+        sum /= taps * taps;
+    }
+  #if GLYPHS  // Blended in linear light, dark text would be thin and light text bold.
+    float light = dot(sqrt(v.color.rgb), vec3(0.25, 0.65, 0.1));
+    return vec4(1, 1, 1, bool(IDS) ? sum.a : mix(1.0 - pow(1.0 - sum.a, 1.6), pow(sum.a, 1.3), min(light, 1.0)));
+  #else
+    return straight(sum);
+  #endif
+}
+#endif
+
+#if SHAPE
+vec2 from_segment(vec2 start, vec2 stop) {
+    vec2 along = stop - start, apart = v.spot - start;
+    return apart - along * clamp(dot(apart, along) / max(dot(along, along), 1e-30), 0.0, 1.0);
+}
+
+// How much of a pixel lies between two distances from an edge, along a direction.
+float between(float inner, float outer, vec2 direction, mat2 per_pixel) {
+    float pixel = length((direction == vec2(0) ? vec2(1, 0) : normalize(direction)) * per_pixel);
+    return clamp(0.5 - outer / pixel, 0.0, 1.0) - clamp(0.5 - inner / pixel, 0.0, 1.0);
+}
+
+vec4 figure() {
+    mat2 per_pixel = mat2(dFdx(v.spot), dFdy(v.spot));
+    float cover = v.cover;
+    if (v.c.x == 1.0) {  // A box: its half size, the radius of its corners, and its stroke.
+        vec2 out_by = abs(v.spot) - v.a.xy + v.a.z, direction = max(out_by, 0.0) * sign(v.spot);
+        float edge = length(direction) + min(max(out_by.x, out_by.y), 0.0) - v.a.z;
+        if (direction == vec2(0)) direction = out_by.x > out_by.y ? vec2(1, 0) : vec2(0, 1);
+        cover = between(edge + (v.a.w > 0.0 ? v.a.w : 2.0 * min(v.a.x, v.a.y)), edge, direction, per_pixel);
+    } else if (v.c.x == 2.0) {  // A segment of a line, between its neighbours.
+        vec2 own = from_segment(v.a.xy, v.a.zw);
+        float gap = length(own), slack = 1e-3 * v.c.y;
+        bool first = v.b.xy == v.a.xy || gap < length(from_segment(v.b.xy, v.a.xy)) - slack;
+        bool second = v.b.zw == v.a.zw || gap <= length(from_segment(v.a.zw, v.b.zw)) + slack;
+        cover = first && second ? between(gap + v.c.y, gap - v.c.y, own, per_pixel) : 0.0;
+    }
+    return vec4(1, 1, 1, clamp(cover, 0.0, 1.0));
+}
+#endif

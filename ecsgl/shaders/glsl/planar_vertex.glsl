@@ -1,0 +1,87 @@
+// Placing a vertex of a 2D entity. `x` and `y` are the first two rows of its matrix.
+uniform vec2 placement;  // A HUD's anchor, or a label's offset.
+
+#if SHAPE || GLYPHS
+in vec4 in_user_a_, in_user_b_, in_user_c_;
+#endif
+#if SPRITE
+uniform usamplerBuffer sprite_table, sprite_images;
+#endif
+#if ATLAS
+uniform usamplerBuffer atlas_places;
+#endif
+#if TILES
+uniform isampler2D cells;
+uniform vec2 tile_size;
+#endif
+
+// Where the entity's own space lies in the view, in pixels from its bottom left.
+mat2 pixel_basis;
+vec2 pixel_origin;
+
+void find_place(vec4 x, vec4 y, vec4 z) {
+    vec3 origin = vec3(x.w, y.w, z.w);
+#if LABEL
+    vec4 clip = clip_from_offset * vec4(origin - eye, 1);
+    bool ahead = dot(depth_from_offset, vec4(origin - eye, 1)) > 0.0;
+    pixel_basis = mat2(ahead ? pixel_ratio : 0.0);
+    pixel_origin = ahead ? (0.5 * clip.xy / clip.w + 0.5) * view_size + placement * pixel_ratio : vec2(0);
+#else
+    vec2 half_size = view_size / 2.0;
+    mat2 pixels = mat2(half_size.x, 0, 0, half_size.y) * mat2(clip_from_offset);
+    vec2 start = bool(HUD) ? floor(placement * view_size) : half_size * (clip_from_offset[3].xy + 1.0);
+    pixel_basis = pixels * transpose(mat2(x.xy, y.xy));
+    pixel_origin = start + pixels * (origin.xy - eye.xy);
+#endif
+    if (snap > 0.0 || bool(GLYPHS) || bool(LABEL)) pixel_origin = floor(pixel_origin + 0.501);
+}
+
+// From a vertex of the mesh to one of the figure, in the entity's own space.
+void shape_figure(inout vec3 position, inout vec2 uv) {
+#if SHAPE
+    position.xy += in_user_c_.xy / max(vec2(length(pixel_basis[0]), length(pixel_basis[1])), 1e-20);
+    v.a = in_user_a_;
+    v.b = in_user_b_;
+    v.c = in_user_c_.zw;
+    v.spot = position.xy;
+    v.cover = in_user_c_.w;
+#elif GLYPHS
+    vec3 place = table_row(atlas_places, int(in_user_b_.x)).xyz;
+    v.spot = place.xy + in_user_a_.xy;
+    v.a = place.xyxy + vec4(0.5, 0.5, in_user_a_.zw - 0.5);
+    v.c = vec2(place.z, 0);
+#elif SPRITE
+    vec4 edges = table_row(sprite_table, 3 * in_slot), shown = table_row(sprite_table, 3 * in_slot + 1);
+    vec3 place = vec3(0);
+    v.c = vec2(0);
+  #if ATLAS
+    vec2 image = table_row(sprite_images, int(table_row(sprite_table, 3 * in_slot + 2).x)).xy;
+    place = table_row(atlas_places, int(image.x)).xyz;
+    v.c = vec2(place.z, image.y);
+  #endif
+    vec2 size = edges.zw - edges.xy, texels = abs(shown.zw - shown.xy);
+    // At one texel a pixel, an odd size must not put it between the pixels.
+    vec4 excess = vec4(abs(pixel_basis[0]) * size.x, abs(pixel_basis[1]) * size.y) - vec4(texels.x, 0, 0, texels.y);
+    if (dot(excess, excess) < 1e-6 || snap > 0.0) pixel_origin -= fract(pixel_basis * edges.xy + 1e-3) - 1e-3;
+    uv = vec2(position.x, 1.0 - position.y);
+    v.spot = place.xy + mix(shown.xy, shown.zw, position.xy);
+    v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
+    position.xy = edges.xy + size * position.xy;
+#elif TILES
+    // Only the part of the map that the view can see, which keeps its positions precise.
+    vec2 half_size = vec2(textureSize(cells, 0)) * tile_size / 2.0;
+    mat2 local = inverse(pixel_basis);
+    vec2 middle = local * (view_size / 2.0 - pixel_origin);
+    vec2 reach = (abs(local[0]) * view_size.x + abs(local[1]) * view_size.y) / 2.0 + 1.0;
+    if (snap > 0.0) pixel_origin -= fract(pixel_basis * half_size + 1e-3) - 1e-3;
+    position.xy = clamp(middle + reach * (2.0 * position.xy - 1.0), -half_size, half_size);
+    vec2 first = floor((middle * vec2(1, -1) + half_size) / tile_size);
+    v.c = first;
+    v.spot = position.xy * vec2(1, -1) + (half_size - first * tile_size);
+    uv = 0.5 + position.xy * vec2(0.5, -0.5) / half_size;
+#endif
+}
+
+vec4 planar_position(vec2 position) {
+    return vec4(2.0 * (pixel_origin + pixel_basis * position) / view_size - 1.0, 0.5, 1);
+}

@@ -1,0 +1,71 @@
+"""The recipes of 2D entities: meshes, shapes, sprites, text and tile maps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ecsgl.components.anchors import CENTER
+from ecsgl.components.drawable import Piece
+from ecsgl.components.spaces import Hud, Label
+from ecsgl.components.style import Style
+from ecsgl.components.text import Text
+from ecsgl.components.texture import Map
+from ecsgl.components.tile_map import TileMap
+from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.shaders.key import ProgramKey
+from ecsgl.systems.bins import Bin
+from ecsgl.systems.glyphs import glyph_mesh
+from ecsgl.systems.holdings import Holdings
+from ecsgl.systems.recipes import Recipe, Recipes
+from ecsgl.systems.setup import Setup
+
+_PAINTED_IN_ORDER = Pipeline(blended=True, cull=None, depth_test=False)
+
+
+class PlanarRecipes(Recipes):
+    """They are unlit, and cover each other in the order of drawing."""
+
+    def __init__(
+        self, held: Holdings, bin: Bin, setup: Setup, piece: Piece, index: int, first_face: int
+    ) -> None:
+        if isinstance(text := piece.walk.subject, Text):
+            anchor = bin.space.anchor if isinstance(bin.space, Hud) else CENTER
+            piece = replace(piece, mesh=glyph_mesh(held, text, anchor, setup.around.magnification))
+        super().__init__(held, bin, setup, piece, index, first_face)
+        self._figure = "sprite" if bin.sprite else piece.walk.figure
+
+    def __iter__(self) -> Iterator[Recipe]:
+        for key, inputs in super().__iter__():
+            yield Recipe(key, replace(inputs, pipeline=_PAINTED_IN_ORDER))
+
+    def _mode(self, style: Style, *, patchy: bool) -> str:
+        return style.alpha_mode if style.alpha_mode in ("opaque", "mask", "additive") else "blend"
+
+    def _key(self, style: Style, mode: str, maps: dict[str, Map], inputs: Inputs) -> ProgramKey:
+        held, space, figure = self._held, self._bin.space, self._figure
+        assert space is not None
+        key = super()._key(style._replace(lit=False), mode, maps, inputs)
+        if figure in ("shape", "glyphs"):
+            inputs.add_arrays(held.arrays(self._texcoords, None))
+        if isinstance(space, Hud | Label):
+            inputs.uniforms["placement"] = space.anchor if isinstance(space, Hud) else space.offset
+        own = self._own_image(inputs)
+        if own is not None and own.image is not self._around.own_picture:
+            inputs.textures["image"] = held.image(own.image, "linear", "clamp", "premultiplied")
+            inputs.uniforms["crisp"] = own.filter == "nearest"
+        elif own is not None:
+            inputs.faces = (0, 0)  # A view cannot show the picture that it is drawing.
+        if figure == "sprite":
+            inputs.textures |= held.sprites(self._setup.sprites)
+        if atlas := own is None and figure in ("sprite", "glyphs"):
+            inputs.textures |= held.atlas()
+        return replace(key, space=space.layer, figure=figure, atlas=atlas, fog=False)
+
+    def _own_image(self, inputs: Inputs) -> Map | None:
+        """The image that is not in the atlas, if it shows one."""
+        if isinstance(tiles := self._walk.subject, TileMap):
+            inputs.textures["cells"] = self._held.image(tiles.cells, "nearest", "clamp", "integer")
+            inputs.uniforms["tile_size"] = tiles.tile_size
+            return tiles.sheet.look
+        return self._bin.sprite if isinstance(self._bin.sprite, Map) else None
