@@ -31,7 +31,7 @@ def _as_source(label: str, value: Any) -> Palette | Overlay | Volume:
             f"{label} must be a one-dimensional Palette, or an Overlay or a Volume that has one, "
             f"not {brief(value)}."
         )
-    return value
+    return value  # type: ignore[no-any-return]
 
 
 def _as_size(label: str, value: Any) -> Vec2:

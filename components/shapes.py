@@ -158,7 +158,9 @@ class Polygon(Shape):
 
         rings = [_without_repeats(ring, closed=True) for ring in (self.points, *self.holes)]
         points, ends = np.concatenate(rings), np.cumsum([len(ring) for ring in rings])
-        inside = mapbox_earcut.triangulate_float64(points.astype(float), ends.astype(np.uint32)).reshape(-1, 3)
+        inside = mapbox_earcut.triangulate_float64(
+            points.astype(float), ends.astype(np.uint32)
+        ).reshape(-1, 3)
         # A band one pixel wide straddles each edge, and fades from the inside out.
         outward = np.concatenate([_mitres(ring) * (-1 if i else 1) for i, ring in enumerate(rings)])
         here, count = np.arange(len(points)), len(points)

@@ -99,7 +99,9 @@ class Sprite(Column):
 
     @property
     def texture(self) -> Texture:
-        held: Texture = self._own_cells()[-1][0] if self._table is None else self._table.held(self._slot)
+        held: Texture = (
+            self._own_cells()[-1][0] if self._table is None else self._table.held(self._slot)
+        )
         return held
 
     @texture.setter

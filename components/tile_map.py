@@ -67,7 +67,9 @@ class TileMap(Drawable):
 
     @property
     def indices(self) -> Array:
-        indices: Array = self._cells.fact("indices", lambda: read_only(self._cells.pixels >> _FLIP_BITS))
+        indices: Array = self._cells.fact(
+            "indices", lambda: read_only(self._cells.pixels >> _FLIP_BITS)
+        )
         return indices.view()
 
     @indices.setter
@@ -77,7 +79,7 @@ class TileMap(Drawable):
 
     @property
     def flips(self) -> Array:
-        return read_only(self._cells.pixels % 2**_FLIP_BITS)
+        return read_only(self._cells.pixels % 2**_FLIP_BITS)  # type: ignore[no-any-return]
 
     @flips.setter
     def flips(self, value: Any) -> None:

@@ -47,8 +47,8 @@ from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
 from ecsgl.formats.load import load
 from ecsgl.formats.model import Model
 from ecsgl.formats.neuro import load_values, load_volume
-from ecsgl.windows.input import FilesDropped
 from ecsgl.formats.tile_model import Level, load_map
+from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.picking import Clicked, Hit
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window

@@ -32,7 +32,7 @@ class Atlas:
         self.texture: Any = None
         self._packer = Packer(0, 0)
         self._cells: Interner[Cell] = Interner()
-        self._area = 0
+        self._area = self._most = 0  # The bytes in cells: now, and at most since it was packed.
 
     @property
     def bytes(self) -> int:
@@ -42,6 +42,7 @@ class Atlas:
         """Find room for a cell, and upload it."""
         cell.number = self._cells.hold(cell)
         self._area += cell.size
+        self._most = max(self._most, self._area)
         place = self._packer.place(*cell.shape)
         if place is None:
             self._repack()
@@ -55,7 +56,7 @@ class Atlas:
 
     def tidy(self) -> None:
         """Give back memory once most of it is unused."""
-        if self._area < self.bytes / 8 and (self._packer.side > _LEAST_SIDE or not self._area):
+        if self._area < self._most / 4 and (self._packer.side > _LEAST_SIDE or not self._area):
             self._device.context.activate()
             self._repack()
 
@@ -77,7 +78,7 @@ class Atlas:
     def _repack(self) -> None:
         device, cells = self._device, list(self._cells.numbers)
         device.discard(self.texture)
-        self.texture, self._packer = None, Packer(0, 0)
+        self.texture, self._packer, self._most = None, Packer(0, 0), self._area
         if not cells:
             return
         packer, places = pack([cell.shape for cell in cells], _LEAST_SIDE, _MOST_SIDE)
