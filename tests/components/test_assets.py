@@ -107,7 +107,7 @@ def test_normals_and_bounds_follow_the_shape_unless_normals_were_given():
         mesh.positions = POINTS[:, (0, 2, 1)]
         assert_allclose(mesh.normals, [normal] * 4)
         assert mesh.bounds.tolist() == [[0, 0, 0], [1, 0, 1]]
-    worked_out.update(positions=POINTS[:3, :2], faces=[(0, 2, 1)])
+    worked_out.update(positions=POINTS[:3], faces=[(0, 2, 1)])
     assert_allclose(worked_out.normals, [(0, 0, -1)] * 3)
     assert (eg.Mesh(POINTS).normals, eg.Mesh([]).bounds) == (None, None)
 

@@ -88,15 +88,15 @@ def test_layers_stack_in_linear_space(app, mode, textured):
 @pytest.mark.parametrize("width", [2, 6, 20])
 def test_lines_and_points_are_as_wide_as_asked(make_app, width, samples):
     app, material = make_app(samples=samples), unlit(line_width=width, point_size=width)
-    entity = facing(app, eg.Mesh([(-3, 0), (3, 0)], [(0, 1)]), material)
+    entity = facing(app, eg.Mesh([(-3, 0, 0), (3, 0, 0)], [(0, 1)]), material)
     assert (shown(app.window) == (abs(Y) < width / 64)).all()
-    app.world.add(entity, eg.Mesh([(0, 0)]))
+    app.world.add(entity, eg.Mesh([(0, 0, 0)]))
     assert (shown(app.window) == square(width / 64)).all()
     assert ((app.window.read("entity") == entity) == square(width / 64)).all()
 
 
 def test_a_wireframe_edges_and_an_outline_follow_a_quads_sides_and_not_its_diagonal(app):
-    quad = eg.Mesh([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)], [(0, 1, 2, 3)])
+    quad = eg.Mesh([(-0.5, -0.5, 0), (0.5, -0.5, 0), (0.5, 0.5, 0), (-0.5, 0.5, 0)], [(0, 1, 2, 3)])
     entity = facing(app, quad, material := unlit("red", wireframe=True, line_width=2))
     ring = square(17 / 32) & ~square(15 / 32)
     assert (shown(app.window, RED) == ring).all()

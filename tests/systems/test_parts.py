@@ -180,7 +180,7 @@ def test_time_builds_nothing_without_a_series(app):
 
 
 def test_a_series_may_change_topology_and_a_shorter_source_holds_its_last(app):
-    triangle = eg.Mesh([(-1, -1), (1, -1), (0, 1)], [(0, 1, 2)])
+    triangle = eg.Mesh([(-1, -1, 0), (1, -1, 0), (0, 1, 0)], [(0, 1, 2)])
     values = eg.Overlay([[1] * 4, [2] * 3, [3] * 3], {1: "red", 2: "lime", 3: "blue"})
     facing(app, eg.Mesh.series([eg.Mesh.quad(), triangle]), eg.Overlays(values), unlit())
     for time, color, area in [(0, RED, 1024), (1, LIME, 2048), (2, BLUE, 2048), (9, BLUE, 2048)]:

@@ -76,6 +76,6 @@ def test_a_view_left_to_itself_faces_its_slice(app):
 
 def test_a_line_of_6_pixels_is_6_pixels_on_the_screen(display, make_app):
     app = make_app(headless=False)
-    facing(app, eg.Mesh([(-3, 0), (3, 0)], [(0, 1)]), unlit(line_width=6))
+    facing(app, eg.Mesh([(-3, 0, 0), (3, 0, 0)], [(0, 1)]), unlit(line_width=6))
     assert_on_screen(app, app.window)
     assert (screenshot(app.window).any(axis=2) == (abs(Y) < 6 / 64)).all()
