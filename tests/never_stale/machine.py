@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 import ecsgl as eg
-from tests.never_stale.model import OUTPUTS, Eye, Spec, Thing, build, fresh_pictures
+from tests.never_stale.model import OUTPUTS, Eye, Kind, Spec, Thing, build, fresh_pictures, specs_in
 from tests.support import gl_error
 
 # Hypothesis's own choices favour the first and repeat themselves, and so leave most edits untried.
@@ -111,14 +111,34 @@ class Machine(RuleBasedStateMachine):
 
     def settle(self, name, value):
         """The value that is really given to a field, for one that was picked."""
-        return value
+        if isinstance(value, dict):
+            return {key: self.settle(None, item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.settle(None, item) for item in value]
+        return self.some(value) if isinstance(value, Kind) else value
 
     def real(self, value):
         return build(value, self.live)
 
+    def held(self):
+        holders = [one.held for one in self.things + self.eyes] + [eye.values for eye in self.eyes]
+        return list(dict.fromkeys(specs_in(holders)))
+
     def in_use(self, cls):
-        held = (spec for thing in self.things for spec in thing.held.values())
-        return [spec for spec in dict.fromkeys(held) if self.kind_of[spec].type is cls]
+        return [spec for spec in self.held() if self.kind_of[spec].type is cls]
+
+    def paint(self, spec, name, region, value, editing):
+        """Fill a region of an array in the model, and the whole of an open edit of it."""
+        with editing as array:
+            array[...] = value
+        spec.values[name] = spec.values[name].copy()
+        spec.values[name][region] = value
+
+    def set_on_a_view(self, name, value):
+        index, value = self.pick(range(len(self.eyes))), self.settle(name, value)
+        note(f"    view.{name} = {value!r:.60}")
+        self.eyes[index].values[name] = value
+        setattr(self.views[index], name, self.real(value))
 
     def assign(self, spec, name, value):
         spec.values[name] = value = self.settle(name, value)
@@ -209,12 +229,12 @@ class Machine(RuleBasedStateMachine):
 
     @edit(weight=14)
     def assign_a_field(self):
-        held = [spec for thing in self.things + self.eyes for spec in thing.held.values()]
+        held = self.held()
         idle = [spec for spec, kind in self.kind_of.items() if kind.shared]
         pool = self.pick([held, held, held, held + idle])
-        spec, name = self.pick((s, name) for s in pool for name in self.kind_of[s].fields)
-        others = [v for v in self.kind_of[spec].fields[name] if v is not spec.values[name]]
-        self.assign(spec, name, self.pick(others))
+        spec, name = self.pick((s, name) for s in pool for name in self.kind_of[s].assignable)
+        choices, old = self.kind_of[spec].assignable[name], spec.values.get(name, ...)
+        self.assign(spec, name, self.pick(value for value in choices if value is not old))
 
     @edit()
     def change_the_budget(self):

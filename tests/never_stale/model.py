@@ -7,6 +7,8 @@ from unittest.mock import patch
 
 import ecsgl as eg
 from ecsgl.backends.connect import connect
+from ecsgl.gpu.device import wrap
+from ecsgl.gpu.program import Program
 
 OUTPUTS = ("color", "depth", "entity")
 
@@ -22,13 +24,15 @@ class Spec:
         return f"{self.make.__qualname__}({self.values})"
 
 
-@dataclass
+@dataclass(eq=False)
 class Kind:
     """A type of component, and the values that its fields may be made with or assigned.
 
     `make` stands in for the constructor, and `values(pick)` for the fields as its arguments.
     Entities may have a `shared` one in common. An entity holds one component of each `slot`, and
     starts with one by the `chance` given. Views always hold those that are `on_views`.
+    It is made with at most one of its `options`, since each mix of them is another program.
+    A kind may stand among another's values, alone or in a list or dict, for some object of it.
     """
 
     type: type
@@ -39,11 +43,32 @@ class Kind:
     shared: bool = True
     on_views: bool = False
     slot: str = ""
+    options: Mapping[str, tuple] = field(default_factory=dict)
 
     def __post_init__(self):
         self.slot = self.slot or self.type.__name__
         self.make = self.make or self.type
-        self.values = self.values or (lambda pick: {k: pick(v) for k, v in self.fields.items()})
+        self.values = self.values or self._pick_values
+        self.assignable = {**self.fields, **self.options}
+
+    def _pick_values(self, pick):
+        option = [pick(self.options)] if self.options else []
+        return {name: pick(self.assignable[name]) for name in [*self.fields, *option]}
+
+    def __repr__(self):
+        return f"some {self.make.__name__}"
+
+
+def assigned_to(make):
+    """Stands in for a constructor whose keywords are not the names of its fields."""
+
+    def made(**values):
+        one = make()
+        for name, value in values.items():
+            setattr(one, name, value)
+        return one
+
+    return made
 
 
 @dataclass(eq=False)
@@ -79,19 +104,46 @@ def build(value, built):
     return [build(item, built) for item in value] if isinstance(value, list) else value
 
 
+def specs_in(value):
+    """Each spec that a value is or holds, at any depth."""
+    if isinstance(value, Spec):
+        return [value, *specs_in(value.values)]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [spec for item in items for spec in specs_in(item)]
+
+
 @cache
 def _lasting_context():
     """Mesa compiles its own routines again for each context, which would be most of the time."""
     context, windowed = connect(headless=True)
     context.release = lambda: None
-    return context, windowed
+    gl = wrap(context)
+    gl.release = lambda: None
+    return context, windowed, gl
+
+
+_programs = {}
+
+
+def _lasting_program(device, key):
+    """Fresh apps share what they have compiled. The app under test compiles its own."""
+    if key not in _programs:
+        _programs[key] = Program(device, key)
+        _programs[key].release = lambda: None
+    _programs[key].values.clear()
+    return _programs[key]
 
 
 def fresh_pictures(things, eyes, window_values, samples):
     """Each output of a new app, and the number under test of each of its entities."""
-    with patch("ecsgl.app.connect", lambda headless: _lasting_context()):
-        app = eg.App(headless=True, samples=samples, **window_values)
-    with app:
+    context, windowed, gl = _lasting_context()
+    context.activate()
+    with (
+        patch("ecsgl.app.connect", lambda headless: (context, windowed)),
+        patch("ecsgl.gpu.device.wrap", lambda context: gl),
+        patch("ecsgl.systems.resources.Program", _lasting_program),
+        eg.App(headless=True, samples=samples, **window_values) as app,
+    ):
         built, entities = {}, {}
         for thing in sorted(things, key=lambda thing: thing.number):  # Blended ties go by entity.
             entities[thing] = app.world.spawn(*build(list(thing.held.values()), built))
@@ -100,7 +152,7 @@ def fresh_pictures(things, eyes, window_values, samples):
             entities[eye] = view.entity
             app.world.add(view.entity, *build(list(eye.held.values()), built))
             for name, value in eye.values.items():
-                setattr(view, name, value)
+                setattr(view, name, build(value, built))
         for thing, entity in entities.items():
             if thing.parent:
                 app.world.add(entity, eg.Parent(entities[thing.parent]))

@@ -1,15 +1,48 @@
-"""Lights, which need no rule of their own."""
+"""Lights, their shadows and what surrounds a scene. None needs a rule of its own."""
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine
 from tests.never_stale.model import Kind
+from tests.never_stale.rules_materials import TEXTURES
 
 LIGHT = {"color": ("white", "orange"), "intensity": (0.6, 0.2, 0)}
+AIMED = {"direction": ((0, 0, -1), (1, -1, -1))}
+CASTING = {"shadows": (True, True, True, False), "shadow_size": (64, 32), "softness": (1.5, 0)}
+POINT = LIGHT | CASTING | {"range": (None, 2)}
+SPOT = POINT | AIMED | {"angle": (45, 80), "inner_angle": (0, 30)}
+PANORAMA = {"image": (None, TEXTURES), "sky": (True, False), "blur": (0, 0.5)}
+FOG = {"color": (None, "pink"), "density": (0.1, 0.4), "start": (0, 2), "end": (None, 4)}
 
 
 class Lights(Machine):
     kinds = (
-        Kind(eg.DirectionalLight, LIGHT | {"direction": ((0, 0, -1), (1, -1, -1))}, chance=0.15),
+        Kind(eg.DirectionalLight, LIGHT | AIMED, chance=0.15),
         Kind(eg.AmbientLight, LIGHT),
         Kind(eg.HemisphereLight, LIGHT | {"ground": ("black", "green")}),
     )
+
+
+class Shadows(Machine):
+    kinds = (
+        Kind(eg.DirectionalLight, LIGHT | AIMED | CASTING, chance=0.15),
+        Kind(eg.PointLight, POINT, chance=0.08),
+        Kind(eg.SpotLight, SPOT, chance=0.08),
+    )
+
+    def populate(self):
+        """A sun, and a wall for its shadows to fall on."""
+        super().populate()
+        self.put(self.things[0], self.new(Shadows.kinds[0]))
+        self.put(self.things[1], self.new(Kind(wall, {}, slot="Mesh")))
+
+
+class Surroundings(Machine):
+    kinds = (Kind(eg.Environment, LIGHT | PANORAMA), Kind(eg.Fog, FOG, chance=0.15))
+
+    def populate(self):
+        super().populate()
+        self.put(self.things[0], self.new(self.kind(eg.Environment)))
+
+
+def wall():
+    return eg.Mesh([(-3, -3, -1), (3, -3, -1), (3, 3, -1), (-3, 3, -1)], [(0, 1, 2, 3)])

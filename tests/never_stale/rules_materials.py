@@ -20,10 +20,12 @@ TEXTURE = {
     "filter": ("nearest", "linear"),
     "wrap": ("auto", "repeat", "clamp", "mirror"),
 }
+TEXTURES = Kind(eg.Texture, TEXTURE, chance=0.3)
+MATERIALS = Kind(eg.Material, MATERIAL, chance=0.8)
 
 
 class Materials(Machine):
-    kinds = (Kind(eg.Material, MATERIAL, chance=0.8), Kind(eg.Texture, TEXTURE, chance=0.3))
+    kinds = (MATERIALS, TEXTURES)
 
     @edit()
     def map_a_material(self):
@@ -32,7 +34,7 @@ class Materials(Machine):
             if spec.values.get("textures") and self.coin():
                 self.assign(spec, "textures", {})
             else:
-                spec.values["textures"] = {"color": texture}
+                spec.values["textures"] = spec.values.get("textures", {}) | {"color": texture}
                 self.real(spec).textures["color"] = self.real(texture)
 
     @edit(weight=2)
@@ -41,9 +43,5 @@ class Materials(Machine):
         if self.coin():
             self.put(self.pick(self.things), spec)
             self.pause("step")
-        texture, level = self.real(spec), self.pick([255, 90])
-        pixels = spec.values["pixels"] = spec.values["pixels"].copy()
-        region = np.s_[: len(pixels) // 2, 1:]
-        pixels[region] = level
-        with texture.edit(region) as array:
-            array[...] = level
+        region = np.s_[: len(spec.values["pixels"]) // 2, 1:]
+        self.paint(spec, "pixels", region, self.pick([255, 90]), self.real(spec).edit(region))

@@ -24,8 +24,25 @@ def arrays(pick):
     return values | {"faces": pick(FACES if repeats == 1 else FACES[:-1])}
 
 
+MESHES = Kind(eg.Mesh, {}, values=arrays, chance=0.9)
+
+
+def sheet(**values):
+    """A mesh that always has four vertices and UVs, so that any overlay fits it."""
+    return eg.Mesh(faces=FACES[0], uvs=UVS, **values)
+
+
+def ring():
+    """A closed mesh, which ties in depth with no other."""
+    return eg.Mesh.torus(segments=8)
+
+
+SHEETS = Kind(sheet, {"positions": PER_VERTEX["positions"]})
+RINGS = Kind(ring, {})
+
+
 class Meshes(Machine):
-    kinds = (Kind(eg.Mesh, {}, values=arrays, chance=0.9),)
+    kinds = (MESHES,)
 
     @edit(weight=4)
     def change_a_mesh(self):

@@ -2,7 +2,7 @@
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind
+from tests.never_stale.model import Kind, assigned_to
 
 POSE = {
     "position": ((0, 0, 3), (0.5, 0.5, 2), (0, 0, 0.7), (0, 0, 2.5)),
@@ -25,17 +25,10 @@ WINDOW = {
 }
 
 
-def camera(**values):
-    made = eg.Camera()
-    for name, value in values.items():
-        setattr(made, name, value)
-    return made
-
-
 class Views(Machine):
     kinds = (
         Kind(eg.Transform, POSE, shared=False, on_views=True, slot="pose"),
-        Kind(eg.Camera, LENS, make=camera, on_views=True),
+        Kind(eg.Camera, LENS, make=assigned_to(eg.Camera), on_views=True),
     )
 
     @edit()
@@ -51,9 +44,8 @@ class Views(Machine):
             self.window_values[name] = value = self.pick(values)
             setattr(self.window, name, value)
         elif how == "view":
-            index, (name, values) = self.pick(range(len(self.eyes))), self.pick(VIEW.items())
-            self.eyes[index].values[name] = value = self.pick(values)
-            setattr(self.views[index], name, value)
+            name, values = self.pick(VIEW.items())
+            self.set_on_a_view(name, self.pick(values))
         elif how == "minimise":
             self.window.minimized = not self.window.minimized
         elif len(self.eyes) == 1:

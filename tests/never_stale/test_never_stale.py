@@ -5,24 +5,46 @@ An entry in its `kinds` is enough to have the component spawned, shared, replace
 assigned to; `@edit()` methods add any other way of changing it.
 """
 
+import random
+
 import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.never_stale.rules_lights import Lights
+from tests.never_stale.rules_compounds import Compounds
+from tests.never_stale.rules_data import Data
+from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
 from tests.never_stale.rules_placement import Placement
+from tests.never_stale.rules_shaders import Effects, Shaders
+from tests.never_stale.rules_states import States
+from tests.never_stale.rules_surfaces import Modes, Physical
 from tests.never_stale.rules_views import Views
 from tests.support import EFFORT
 
+ALWAYS = (Views, Materials, Meshes, Placement)
+# A history takes a few families, whose entities can then share programs. Compiling is the cost.
+MIXES = [
+    (Lights,),
+    (States, Data),
+    (States, Compounds),
+    (Modes, Effects),
+    (Physical, Surroundings),
+    (Shaders, Shadows),
+]
+FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
+MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
 
-class Everything(Views, Lights, Materials, Meshes, Placement):
-    pass
 
-
-@pytest.mark.parametrize("scene", range(6 * EFFORT))
-def test_any_history_of_edits_draws_what_a_fresh_app_draws(scene):
+@pytest.mark.parametrize(
+    ("scene", "mix"),
+    list(enumerate(MIXES)),
+    ids=["-".join(family.__name__ for family in mix) for mix in MIXES],
+)
+def test_any_history_of_edits_draws_what_a_fresh_app_draws(scene, mix):
     """A run for each scene: within one, Hypothesis would replay much of its earlier histories."""
-    effort = settings(max_examples=2, stateful_step_count=40, phases=[Phase.generate])
-    run_state_machine_as_test(lambda: Everything(scene), settings=effort)
+    machine = type("Mixed", (*mix, *ALWAYS), {})
+    steps = 18 if EFFORT == 1 else 40
+    effort = settings(max_examples=1, stateful_step_count=steps, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: machine(scene), settings=effort)

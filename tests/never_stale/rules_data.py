@@ -1,0 +1,68 @@
+"""Volumes, overlays and their palettes."""
+
+import numpy as np
+
+import ecsgl as eg
+from tests.never_stale.machine import Machine, edit
+from tests.never_stale.model import Kind, assigned_to
+from tests.never_stale.rules_materials import TEXTURES
+from tests.never_stale.rules_meshes import SHEETS
+
+NOISE = np.random.default_rng(1).uniform(-1, 2, (4, 4, 4, 3))
+PALETTE = {
+    "colors": ("viridis", ("red", "#00ff0080", "blue"), {0: "red", 1: "white"}),
+    "range": (None, (0, 1), (2, -1)),
+    "centered": (False, True),
+    "threshold": (None, 0.4),
+}
+PALETTES = Kind(eg.Palette, PALETTE, make=assigned_to(eg.Palette))
+AFFINE = np.array([(0.3, 0, 0, -0.45), (0, 0.3, 0, -0.45), (0, 0, 0.3, -0.45)])
+VOLUME = {
+    "voxels": (NOISE, NOISE[..., 0], NOISE[1:, :, :, 1] > 0),
+    "affine": (AFFINE, AFFINE[::-1] * 1.5),
+    "palette": (PALETTES,),
+    "filter": ("linear", "nearest"),
+    "rendering": ("composite", "maximum"),
+    "density": (0.2, 0.7),
+}
+VOLUMES = Kind(eg.Volume, VOLUME, chance=0.15, slot="Mesh")
+
+LAYER = {"mode": ("replace", "modulate", "blend", "add", "decal"), "rate": (1, 0.5)}
+COLORED = LAYER | {"palette": (PALETTES,)}
+VALUES = (NOISE[0, 0, :, 0], NOISE[0, 1].T, np.array([0, 1, np.nan, 2]))
+AT_VERTICES = Kind(eg.Overlay, COLORED | {"values": VALUES})
+SAMPLED = Kind(eg.Overlay, COLORED | {"values": (VOLUMES,), "local": (False, True)})
+MAPPED = Kind(eg.Overlay, LAYER | {"values": (TEXTURES,)})
+
+
+def stacks(*choices, **options):
+    return Kind(eg.Overlays, {"layers": choices}, make=assigned_to(eg.Overlays), **options)
+
+
+ON_SHEETS = stacks([AT_VERTICES], [AT_VERTICES], [MAPPED, AT_VERTICES], [])
+
+
+class Data(Machine):
+    kinds = (
+        Kind(eg.Painted, {"source": (SHEETS,), "overlays": (ON_SHEETS,)}, chance=0.4, slot="Mesh"),
+        VOLUMES,
+        stacks([SAMPLED], [], chance=0.15),
+    )
+
+    @edit(weight=2)
+    def edit_voxels(self):
+        if volumes := self.in_use(eg.Volume):
+            spec = self.pick(volumes)
+            time = (self.pick([0, 1]),) if spec.values["voxels"].ndim == 4 else ()
+            region = np.s_[:2, 1:, :]
+            editing = self.real(spec).edit(region, time=sum(time))
+            level = 1 if spec.values["voxels"].dtype == bool else self.pick([0, 5])
+            self.paint(spec, "voxels", region + time, level, editing)
+
+    @edit(weight=2)
+    def edit_values(self):
+        if overlays := [spec for spec in self.held() if self.kind_of[spec] is AT_VERTICES]:
+            spec = self.pick(overlays)
+            time = (self.pick([0, 1]),) if spec.values["values"].ndim == 2 else ()
+            editing = self.real(spec).edit(slice(1, 3), time=sum(time))
+            self.paint(spec, "values", (*time, slice(1, 3)), self.pick([0, 5]), editing)

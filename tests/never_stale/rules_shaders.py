@@ -1,0 +1,82 @@
+"""Users' shaders, the columns that feed them, and views' effects."""
+
+import ecsgl as eg
+from tests.never_stale.machine import Machine, edit
+from tests.never_stale.model import Kind
+from tests.never_stale.rules_materials import TEXTURES
+from tests.never_stale.rules_placement import COLORS
+
+
+@eg.component
+class Glow:
+    level: float = 0.25
+
+
+def shader(**snippets):
+    return eg.Shader(uniforms={"level": 0.5, "trim": "white"}, samplers=["pattern"], **snippets)
+
+
+def shaded(**values):
+    """Not of the kind `Material`, whose rules would take its sampler's texture away."""
+    return eg.Material(**values)
+
+
+def effect(uniforms, textures):
+    return eg.Effect(GRADE, uniforms=uniforms, textures=textures)
+
+
+SHADER = {
+    "vertex": ("", "position.x += level;"),
+    "fragment": ("color.g = level;", "color.rgb *= level * trim.rgb + texture(pattern, uv).rgb;"),
+    "reach": (None, 1),
+}
+UNIFORMS = ({}, {"level": 1.0}, {"trim": "red"}, {"level": Glow.level}, {"level": Glow.level})
+SHADED = {
+    "color": COLORS,
+    "shader": (Kind(shader, SHADER),),
+    "uniforms": UNIFORMS,
+    "textures": ({"pattern": TEXTURES},),
+}
+LEVELS = (0.0, 0.6, 1.0)
+
+GRADE = "color.rgb = gain * color.bgr + 0.2 * texture(grain, uv).rgb;"
+GRADES = Kind(
+    effect, {}, values=lambda _: {"uniforms": {"gain": 1.0}, "textures": {"grain": TEXTURES}}
+)
+TONE_MAPS = Kind(eg.ToneMap, {"exposure": (1, 0.5, 2)})
+CHAINS = ([], [TONE_MAPS], [GRADES], [GRADES, TONE_MAPS], [TONE_MAPS, Kind(eg.FXAA, {})])
+
+
+class Shaders(Machine):
+    kinds = (
+        Kind(shaded, SHADED, chance=0.6, slot="Material"),
+        Kind(Glow, {"level": LEVELS}, chance=0.6, shared=False),
+    )
+
+    @edit(weight=2)
+    def set_one_uniform(self):
+        if materials := self.in_use(shaded):
+            spec, level = self.pick(materials), self.pick([*LEVELS, Glow.level])
+            spec.values["uniforms"] = spec.values["uniforms"] | {"level": level}
+            self.real(spec).uniforms["level"] = level
+
+    @edit(weight=2)
+    def feed_in_bulk(self):
+        with self.world.query(Glow) as (batch,):
+            batch.level[:] = level = self.pick(LEVELS)
+        for thing in self.things:
+            if "Glow" in thing.held:
+                thing.held["Glow"].values["level"] = level
+
+
+class Effects(Machine):
+    @edit(weight=4)
+    def chain_effects(self):
+        self.set_on_a_view("effects", self.pick(CHAINS))
+
+    @edit(weight=2)
+    def adjust_an_effect(self):
+        if effects := self.in_use(effect):
+            spec, gain = self.pick(effects), self.pick(LEVELS)
+            spec.values["uniforms"] = {"gain": gain}
+            self.real(spec).uniforms["gain"] = gain
