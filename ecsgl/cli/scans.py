@@ -17,13 +17,18 @@ def presented(volume: eg.Volume) -> tuple[eg.Volume, eg.Mesh | None]:
     if not len(values):
         return volume, None
     low, high = np.percentile(values[:: len(values) // 10**6 + 1].astype(float), (1, 99.5))
-    if -low > high / 2:  # Both signs matter, as in a map of statistics.
+    rim = np.nan_to_num(np.concatenate([first[[0, -1]].ravel(), first[:, [0, -1]].ravel()]))
+    air = low if np.median(rim) < low / 2 < 0 else 0  # In a CT scan, it is about -1000.
+    if not air and -low > high / 2:  # Both signs matter, as in a map of statistics.
         reach = max(-low, high)
         palette = eg.Palette("coolwarm", (-reach, reach), centered=True, threshold=0.3 * reach)
         signal = abs(first) >= 0.3 * reach
     else:
-        palette = eg.Palette("gray", (0, high), threshold=0.2 * high)
-        signal = first >= 0.2 * high
+        high = high if high > air else 0
+        palette = eg.Palette("gray", (air, high), threshold=air + 0.2 * (high - air))
+        signal = first >= air + 0.2 * (high - air)
+    if not signal.any():
+        return volume, None
     box = tuple(_span(signal, axis) for axis in range(3))
     affine = volume.affine.copy()
     affine[:, 3] = volume.affine @ (*(span.start for span in box), 1)

@@ -58,11 +58,15 @@ class Library:
 
     def material(self, name: bytes, *, textured: bool) -> Material | None:
         entry = self._entries.get(name) or self._entries.get(_loosely(name))
-        if entry is not None:
+        if entry is None:
+            if self._complete and name.lower() not in _NO_MATERIAL:
+                warn(self._model, f"its material {quote(name)} is in none of its MTL files.")
+            return None
+        try:
             return Material(name=_text(name), double_sided=True, **self._settings(entry, textured))
-        if self._complete and name.lower() not in _NO_MATERIAL:
-            warn(self._model, f"its material {quote(name)} is in none of its MTL files.")
-        return None
+        except BadValueError as error:
+            warn(entry.file, f"its material {quote(name)} is left out. {error}")
+            return None
 
     def _open(self, name: str) -> None:
         try:

@@ -237,6 +237,7 @@ def test_a_model_may_name_several_libraries_or_one_with_spaces(painted, tmp_path
         (b"newmtl paint\nKd 0,5 0 0", TILE, r"a\.mtl.*'0,5'"),
         (b"newmtl paint\nmap_Kd gone.png\nmap_Ke gone.png", TILE, "gone.png"),
         (b"newmtl paint\nmap_Kd a.mtl", TILE, "cannot be read as an image"),
+        (b"newmtl paint\nmap_Kd -s 1e999 four colours.png", TILE, r"a\.mtl.*finite"),
         (b"newmtl ink", TILE, "'paint'"),
         (b"newmtl paint", TILE + b"curv 0 1 1 2\n", "free-form"),
     ],
