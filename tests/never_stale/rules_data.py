@@ -49,7 +49,7 @@ class Data(Machine):
         stacks([SAMPLED], [], chance=0.15),
     )
 
-    @edit(weight=2)
+    @edit(weight=8)
     def edit_voxels(self):
         if volumes := self.in_use(eg.Volume):
             spec = self.pick(volumes)
@@ -59,7 +59,7 @@ class Data(Machine):
             level = 1 if spec.values["voxels"].dtype == bool else self.pick([0, 5])
             self.paint(spec, "voxels", region + time, level, editing)
 
-    @edit(weight=2)
+    @edit(weight=8)
     def edit_values(self):
         if overlays := [spec for spec in self.held() if self.kind_of[spec] is AT_VERTICES]:
             spec = self.pick(overlays)

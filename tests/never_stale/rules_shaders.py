@@ -53,14 +53,14 @@ class Shaders(Machine):
         Kind(Glow, {"level": LEVELS}, chance=0.6, shared=False),
     )
 
-    @edit(weight=2)
+    @edit(weight=8)
     def set_one_uniform(self):
         if materials := self.in_use(shaded):
             spec, level = self.pick(materials), self.pick([*LEVELS, Glow.level])
             spec.values["uniforms"] = spec.values["uniforms"] | {"level": level}
             self.real(spec).uniforms["level"] = level
 
-    @edit(weight=2)
+    @edit(weight=8)
     def feed_in_bulk(self):
         with self.world.query(Glow) as (batch,):
             batch.level[:] = level = self.pick(LEVELS)
@@ -74,7 +74,7 @@ class Effects(Machine):
     def chain_effects(self):
         self.set_on_a_view("effects", self.pick(CHAINS))
 
-    @edit(weight=2)
+    @edit(weight=8)
     def adjust_an_effect(self):
         if effects := self.in_use(effect):
             spec, gain = self.pick(effects), self.pick(LEVELS)
