@@ -14,6 +14,7 @@ from tests.support import gl_error
 
 # Hypothesis's own choices favour the first and repeat themselves, and so leave most edits untried.
 SEEDS = st.integers(0, 2**64)
+IN_SIGHT = {"position": (0, 0, 2.5), "rotation": (0, 0, 0), "near": None, "far": None, "mode": "3d"}
 
 
 def edit(weight=1):
@@ -52,7 +53,7 @@ class Machine(RuleBasedStateMachine):
             setattr(self.window, name, value)
         self.watch_through(self.app.view)
         self.populate()
-        self.app.step()
+        self.keep_in_sight()
 
     @rule(seed=SEEDS)
     def make_edits_and_compare(self, seed):
@@ -65,6 +66,17 @@ class Machine(RuleBasedStateMachine):
             method(self)
             self.pause(self.pick(["none", "none", "step", "update", "collect", *OUTPUTS]))
         self.draws_what_a_fresh_app_draws()
+        self.keep_in_sight()
+
+    def keep_in_sight(self):
+        """No edit can leave an empty picture stale, so the views are turned back to the scene."""
+        if len(np.unique(self.window.read("entity"))) <= 3:
+            for eye in self.eyes:
+                for spec in eye.held.values():
+                    for name in spec.values.keys() & IN_SIGHT.keys():
+                        self.assign(spec, name, IN_SIGHT[name])
+            self.create()
+        self.app.step()
 
     def teardown(self):
         if self.app:
