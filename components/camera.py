@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from ecsgl.core import checks
-from ecsgl.core.errors import BadValueError
+from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.maths import Floats
 from ecsgl.core.tracking import Setting, Tracked
 
 _distance = checks.optional(checks.positive)
@@ -25,6 +28,8 @@ class Camera(Tracked):
     near = Setting(_distance, None, "camera")
     far = Setting(_distance, None, "camera")
 
+    _pinhole = Setting(lambda label, value: value, None, "camera")  # fx, fy, cx, cy and a size.
+
     def __init__(
         self, fov: float = 45.0, *, near: float | None = None, far: float | None = None
     ) -> None:
@@ -40,12 +45,53 @@ class Camera(Tracked):
         camera.projection, camera.height = "orthographic", height
         return camera
 
+    @classmethod
+    def from_intrinsics(
+        cls, K: Any, size: Any = None, *, near: float | None = None, far: float | None = None
+    ) -> Camera:
+        """OpenCV's 3x3 camera matrix, in which pixel centres are whole numbers.
+
+        With the `size` that it was measured at, it is scaled to a view of any other size.
+        """
+        matrix = checks.all_finite("K", checks.numbers("K", K, (3, 3))).astype(float)
+        (fx, skew, cx), (low, fy, cy), last = matrix.tolist()
+        if min(fx, fy) <= 0 or skew or low or last != [0, 0, 1]:
+            raise BadValueError(
+                f"K must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above 0, not "
+                f"{brief(matrix.tolist())}."
+            )
+        if size is not None:
+            size = tuple(
+                checks.positive("size", side) for side in checks.numbers("size", size, (2,))
+            )
+        camera = cls(math.degrees(2 * math.atan(max(abs(cy + 0.5), 1) / fy)), near=near, far=far)
+        camera._pinhole = (fx, fy, cx, cy, size)
+        return camera
+
+    def intrinsics(self, size: Any) -> Floats:
+        """OpenCV's camera matrix for a picture of (width, height) pixels."""
+        if not self.perspective:
+            raise BadValueError(f"{self} has no camera matrix: only a perspective camera has.")
+        width, height = checks.numbers("size", size, (2,)).tolist()
+        left, right, bottom, top = self.extent((width, height))
+        fx, fy = width / (right - left), height / (top - bottom)
+        return np.array([(fx, 0, -left * fx - 0.5), (0, fy, top * fy - 0.5), (0, 0, 1)])
+
     @property
     def perspective(self) -> bool:
         return self.projection == "perspective"
 
     def extent(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
         """Left, right, bottom and top of a picture of this size, at distance 1 from the eye."""
+        if self._pinhole and self.perspective:
+            fx, fy, cx, cy, measured_at = self._pinhole
+            width, height = measured_at or size
+            return (
+                -(cx + 0.5) / fx,
+                (width - 0.5 - cx) / fx,
+                (cy + 0.5 - height) / fy,
+                (cy + 0.5) / fy,
+            )
         top = math.tan(math.radians(self.fov) / 2) if self.perspective else self.height / 2
         right = top * size[0] / size[1]
         return -right, right, -top, top
@@ -58,6 +104,8 @@ class Camera(Tracked):
                 "Leave either as None to have it chosen."
             )
         super()._store(name, value, old, part)
+        if name == "fov" and value != old:
+            self._pinhole = None
 
     def __repr__(self) -> str:
         return (

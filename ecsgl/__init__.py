@@ -4,6 +4,7 @@ from ecsgl.app import App
 from ecsgl.components.animator import Animator
 from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera
+from ecsgl.components.class_label import ClassLabel
 from ecsgl.components.clips import Clip, Track
 from ecsgl.components.color_bar import ColorBar
 from ecsgl.components.compounds import Painted, Slice
@@ -12,6 +13,7 @@ from ecsgl.components.drawable import Compound, Drawable
 from ecsgl.components.effects import FXAA, Effect, ToneMap
 from ecsgl.components.environment import Environment, Fog
 from ecsgl.components.hierarchy import Hidden, Layers, Name, Parent, Tint
+from ecsgl.components.instances import Instances
 from ecsgl.components.lights import (
     AmbientLight,
     Beam,
@@ -50,6 +52,7 @@ from ecsgl.formats.neuro import load_values, load_volume
 from ecsgl.formats.tile_model import Level, load_map
 from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.picking import Clicked, Hit
+from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window
 from ecsgl.world.events import Changed, MaterialChanged, MaterialReplaced
@@ -68,6 +71,7 @@ __all__ = [
     "Camera2D",
     "Changed",
     "Circle",
+    "ClassLabel",
     "Clicked",
     "Clip",
     "Color",
@@ -86,6 +90,7 @@ __all__ = [
     "Hidden",
     "Hit",
     "Hud",
+    "Instances",
     "Label",
     "Layers",
     "Level",
@@ -111,6 +116,7 @@ __all__ = [
     "Quat",
     "Rectangle",
     "ResourceCache",
+    "Sensors",
     "Shader",
     "ShaderWarning",
     "Skin",

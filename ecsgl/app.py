@@ -22,6 +22,7 @@ from ecsgl.systems.frame import Frame
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
+from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import STATS_KEY, StatsOverlay
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window, as_size
@@ -169,6 +170,11 @@ class App:
         return self._display.add_window(
             size, title, pixel_ratio, visible=checks.flag("visible", visible)
         )
+
+    def add_sensors(self, count: int, size: tuple[int, int] = (128, 128)) -> Sensors:
+        """Cameras that are drawn together, and read as stacked arrays."""
+        self._check_open()
+        return Sensors(self._display, count, size)
 
     @overload
     def system(self, function: S, /, *, fixed: bool = False) -> S: ...

@@ -56,8 +56,9 @@ class Batch:
             views=len(scene.links["camera"]) + len(scene.links["state"]),
         )
         held.follow(bin.drawable)
-        if bin.overlays is not None:
-            held.follow(bin.overlays)
+        for asset in (bin.overlays, bin.instances):
+            if asset is not None:
+                held.follow(asset)
         try:
             first_face = 0
             for index, piece in enumerate(self.pieces):

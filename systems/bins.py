@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.drawable import Drawable
+from ecsgl.components.instances import Instances
 from ecsgl.components.lod import MAX_LEVELS, Lod
 from ecsgl.components.material import NEUTRAL, Material
 from ecsgl.components.mesh import Mesh
@@ -34,6 +36,7 @@ class Bin(NamedTuple):
     table: tuple[tuple[Material, Style], ...] | None
     texture: Map | None
     overlays: Overlays | None
+    instances: Instances | None
     state: State | None
     sprite: Map | bool | None  # True if its image goes in the atlas.
     space: Space | None  # None if it is 3D.
@@ -42,7 +45,9 @@ class Bin(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """How far its shaders may move a vertex."""
+        """How far its shaders may move a vertex. Instances may be anywhere."""
+        if self.instances:
+            return math.inf
         return max(style.reach for _, style in self.table) if self.table else self.material.reach
 
     @property

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecsgl.components.camera import Camera
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats
-from ecsgl.core.vectors import Vec2, Vec3, X, Y, Z
+from ecsgl.core.vectors import Quat, Vec2, Vec3, X, Y, Z
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class Lens:
     @property
     def pose(self) -> Floats:
         return np.array([*self.axes, self.eye]).T
+
+    @property
+    def extrinsics(self) -> Floats:
+        matrix = np.eye(4)
+        matrix[:3, :3] = np.array(self.axes) * [[1], [-1], [-1]]
+        matrix[:3, 3] = -matrix[:3, :3] @ self.eye
+        return matrix
 
     @property
     def rays(self) -> tuple[float, ...]:
@@ -100,3 +109,14 @@ class Lens:
         across = reach * (left + (right - left) * x / self.size[0])
         up = reach * (top - (top - bottom) * y / self.size[1])
         return self.eye + self.axes[0] * across + self.axes[1] * up - self.axes[2] * depth
+
+
+def pose_of_extrinsics(value: object) -> tuple[Vec3, Quat]:
+    """The position and the rotation of a camera, from OpenCV's [R | t]."""
+    matrix = checks.all_finite("The extrinsics", checks.numbers("The extrinsics", value))
+    turn = matrix[:3, :3] if matrix.shape in ((3, 4), (4, 4)) else np.zeros((3, 3))
+    if not np.allclose(turn @ turn.T, np.eye(3), atol=1e-3) or np.linalg.det(turn) < 0:
+        raise BadValueError(
+            f"The extrinsics must be [R | t], 3x4 or 4x4, where R is a rotation: {brief(value)}."
+        )
+    return Vec3(*np.linalg.solve(turn, -matrix[:3, 3])), Quat.looking(turn[2], -turn[1])

@@ -56,6 +56,11 @@ class QueueSystem(esper.Processor):
             for group, batch in batches.items()
         }
         view.blended = [group for group, own in stages.items() if "blended" in own]
+        view.depths_exact = all(
+            not inputs.pipeline.blended and not any(inputs.pipeline.offset)
+            for batch in batches.values()
+            for _, inputs in batch.recipes
+        )
         view.timed = any(batch.timed for batch in batches.values())
         view.shapes_only = bool(view.casting) and not any(
             b.depends_on_paint for b in batches.values()
@@ -143,30 +148,36 @@ class QueueSystem(esper.Processor):
             rows = [clip.T.ravel(), -from_offset[2], z, w, rounded, settings]
             block = np.concatenate(rows, dtype=np.float32, casting="unsafe")
             clip[:, 3] -= clip[:, :3] @ rounded
-        view.clip_from_world = clip
+        view.clip_from_world, view.z_from_depth = clip, (*z.tolist(), *w.tolist())
         view.aiming.epoch += view.draw_list.view.write(block)
         view.aiming.inputs = inputs
 
     def _depth_limits(self, view: Viewpoint, lens: Lens) -> tuple[float, float]:
+        if lens.near and lens.far:
+            return lens.near, lens.far
         spans = [view.depth_range, *(self._span_of(view, lens, key) for key in view.unbounded)]
         nears, fars = zip(
             *[span for span in spans if span and span[1] > 0] or [(1, 2)], strict=True
         )
         if any(math.isinf(group.bin.reach) for group in view.unbounded):
-            # Nothing says where a shader puts their vertices, so there must be room for anywhere.
-            nears, fars = (
-                (max(fars) * least_near(self._device) * lens.perspective,),
-                (100 * max(fars),),
-            )
+            # Nothing says where their vertices are, so there must be room for anywhere.
+            farthest = max(fars) * (1e12 if self._is_boundless(lens) else 100)
+            nears, fars = (max(fars) * least_near(self._device) * lens.perspective,), (farthest,)
         slack = 0.01 * max(fars)
         near = lens.near or (0.9 * min(nears) if lens.perspective else max(0, min(nears) - slack))
         if lens.far is None:
             return near, max(max(fars) + slack, 1.01 * near)
         return (near if lens.near else min(near, lens.far / 2)), lens.far
 
+    def _is_boundless(self, lens: Lens) -> bool:
+        """Whether a far plane at any distance costs no precision."""
+        return lens.perspective and self._device.precise_depth
+
     def _span_of(self, view: Viewpoint, lens: Lens, key: Group) -> tuple[float, float] | None:
         """The depths of a group whose bounds were not known until it was built."""
         box = view.batches[key].box
+        if key.bin.instances and not self._is_boundless(lens):  # Measuring them takes time.
+            box = key.bin.instances.part.around(box)
         if box is None:
             return None
         matrices = self._scene.matrix[view.order[slice(*view.groups[key])]]

@@ -55,7 +55,7 @@ class Recipes:
 
     def __iter__(self) -> Iterator[Recipe]:
         bin, own, every = self._bin, self._walk.material, (0, self._geometry.faces)
-        if not self._geometry.faces:
+        if not self._geometry.faces or (bin.instances and not len(bin.instances)):
             return
         if own is not None:
             yield from self._of(own.look, own, every)
@@ -88,6 +88,11 @@ class Recipes:
         if material is not None:
             inputs.uniforms["own_material"] = self._held.material(material)
         key = self._posed(self._key(style, mode, maps, inputs), inputs)
+        if self._bin.instances:
+            rows = self._bin.instances.part
+            inputs.add_arrays(self._held.arrays(rows, None), "_row", "/i")
+            inputs.uniforms["row_has"] = ("scales" in rows.arrays, "colors" in rows.arrays)
+            inputs.rows, key = rows.count, replace(key, rows=True)
         inputs.uniforms["lean"] = (
             key.shape_only and not style.strokes and "lean" in inputs.attributes
         )
@@ -102,7 +107,9 @@ class Recipes:
         """`patchy` says whether a texture or vertex colours have alpha."""
         mode = style.alpha_mode
         if mode == "auto":
-            mode = "blend" if self._bin.faded or patchy or is_translucent(self._piece) else "opaque"
+            rows = self._bin.instances
+            faded = self._bin.faded or (rows is not None and rows.part.translucent)
+            mode = "blend" if faded or patchy or is_translucent(self._piece) else "opaque"
         return (
             "mask"
             if self._around.casting and mode in _BLENDING and (patchy or style.code)

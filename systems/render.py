@@ -7,11 +7,11 @@ import esper
 from ecsgl.core.colors import Color
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.renderer import Renderer
-from ecsgl.gpu.target import ColorTarget, IdTarget, Rect, Target
+from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Rect, Target
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Canvas, Viewpoint
 
-_TARGETS = {"color": ColorTarget, "ids": IdTarget}
+_TARGETS = {"color": ColorTarget, "ids": IdTarget, "normals": NormalTarget}
 
 
 class RenderSystem(esper.Processor):
@@ -59,7 +59,7 @@ class RenderSystem(esper.Processor):
             with self._device.checked("draw"):
                 scene.upload()
                 self._renderer.render(target, draw_list, output)
-            view.drawings += output != "ids"
+            view.drawings += output in ("color", "shadow")
             for part in parts if output == "color" else ():
                 self._device.stats.drawn += len(part.visible)
                 self._device.stats.culled += part.culled

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.components.drawable import resolve
 from ecsgl.components.hierarchy import Layers
+from ecsgl.components.view_state import State
 from ecsgl.core import maths
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, grown
 from ecsgl.gpu.atlas import Atlas
@@ -16,6 +18,7 @@ from ecsgl.gpu.table import Table
 from ecsgl.systems.bins import LAYER_NUMBERS, Bins
 from ecsgl.systems.bounds import Bounds
 from ecsgl.systems.feeds import Feeds
+from ecsgl.systems.hierarchy import Hierarchy
 from ecsgl.systems.materials import MaterialRows
 from ecsgl.systems.poses import Poses
 from ecsgl.systems.sprites import Sprites
@@ -59,6 +62,7 @@ class Scene:
         self.feeds = Feeds(device, self.store)
         self.poses = Poses(device, self.store)
         self.sprites, self.atlas = Sprites(device, self.store), Atlas(device)
+        self.hierarchy = Hierarchy(self.store)
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
@@ -97,6 +101,13 @@ class Scene:
             return None
         unknown: NDArray[np.bool_] = ~self.bounds.known[self.links["drawable"].of[slots]]
         return unknown | wild[self.bins.of[slots]]
+
+    def measure(self, slot: int, state: State) -> maths.Box | None:
+        """The box of an entity with no known bounds, in its own space, by building it."""
+        bin = self.bins[self.bins.of[slot]]
+        pieces, _ = resolve(bin.drawable, (bin.state or state)._replace(mode="3d"))
+        box = maths.union([piece.mesh.bounds for piece in pieces])
+        return bin.instances.part.around(box) if bin.instances else box
 
     def stamp(self, stamps: NDArray[np.int64], changed: Rows) -> None:
         if len(changed):

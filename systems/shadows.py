@@ -10,10 +10,12 @@ import numpy as np
 
 from ecsgl.core.checks import as_float32
 from ecsgl.core.maths import Floats
+from ecsgl.core.rows import Rows
 from ecsgl.core.vectors import Vec3, X, Y, Z
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.target import ShadowTarget
 from ecsgl.systems import shadow_lenses
+from ecsgl.systems.bounds import spheres_around
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.lighting import MAX_SHADOWED, Caster
@@ -65,7 +67,7 @@ class ShadowSystem(esper.Processor):
         side = 1 << (caster.size - 1).bit_length()
         if caster.beam.origin is None:
             casting, (slots, spheres) = "parallel", self._cull.candidates(view.layers)
-            spheres = spheres[:, self._scene.bins.casts[self._scene.bins.of[slots]]]
+            spheres = self._casting(view, slots, spheres)
             near, whole = shadow_lenses.parallel(caster, side, spheres, view.lens)
             # With nothing to cast a shadow, there is still a map for the shader to look in.
             lenses = near + (whole or [_NOWHERE])
@@ -81,6 +83,19 @@ class ShadowSystem(esper.Processor):
             shadow.lens, shadow.casting = lens, casting
             shadow.state, shadow.layers = view.state, view.layers
             view.shadow_maps.append((key, shadow))
+
+    def _casting(self, view: Viewpoint, slots: Rows, spheres: Floats) -> Floats:
+        """The spheres of those that cast shadows, measured where they are not known."""
+        scene = self._scene
+        casts = scene.bins.casts[scene.bins.of[slots]]
+        slots, spheres = slots[casts], spheres[:, casts]
+        unbounded = scene.unbounded(slots)
+        for place in () if unbounded is None else unbounded.nonzero()[0]:
+            matrix = scene.matrix[slots[place : place + 1]]
+            if (box := scene.measure(slots[place], view.state)) is not None:
+                offsets, radii = spheres_around(box, matrix)
+                spheres[:, place] = (*(offsets[0] + matrix[0, :, 3]), radii[0])
+        return spheres
 
     def _twin(self, view: Viewpoint) -> Viewpoint:
         """The first view that shows the same entities in the same state."""

@@ -10,7 +10,6 @@ from ecsgl.components.transform import Transform, basis_of
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
 from ecsgl.core.rows import Rows, as_index, gather, merge
-from ecsgl.systems.hierarchy import Hierarchy
 from ecsgl.systems.instances import record
 from ecsgl.systems.scene import Scene
 
@@ -18,7 +17,7 @@ from ecsgl.systems.scene import Scene
 class TransformSystem(esper.Processor):
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._hierarchy = Hierarchy(scene.store)
+        self._hierarchy = scene.hierarchy
         self._transforms, self._tints = scene.store.table(Transform), scene.store.table(Tint)
 
     def process(self) -> None:

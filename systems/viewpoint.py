@@ -77,6 +77,8 @@ class Viewpoint:
         self.blended: list[Group] = []
         self.opaque_runs = self.weighted_runs = 0  # Where each kind ends in `sequence`.
         self.timed = self.shapes_only = False
+        self.depths_exact = False  # Whether all that it draws leaves its true depth in the buffer.
+        self.z_from_depth: tuple[float, ...] = ()  # As in view.glsl.
         self.unbounded: list[Group] = []
         self.clip_from_world = np.eye(4)
         self.draw_list = DrawList(device)
@@ -113,7 +115,18 @@ class Canvas:
         self.views: list[Viewpoint] = []
         self.targets: dict[str, Target] = {}
         self.layouts: dict[str, object] = {}  # What each target was last laid out for.
+        self._tiling: tuple[list[Rect], bool] = ([], True)
         self.pictures = 0  # How often the colours have been drawn.
+
+    @property
+    def tiled(self) -> bool:
+        """Whether no two views overlap."""
+        rects = [view.rect for view in self.views]
+        if rects != self._tiling[0]:
+            x, y, width, height = np.array(rects).reshape(-1, 4).T
+            starts = (x[:, None] < x + width) & (y[:, None] < y + height)
+            self._tiling = rects, bool((starts & starts.T).sum() == len(rects))
+        return self._tiling[1]
 
     def release(self) -> None:
         while self.targets:

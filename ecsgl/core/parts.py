@@ -107,7 +107,8 @@ class Part:
             del self.arrays[name]
         else:
             if old is not None and _alike(old[region], values):
-                changed = self._regions(differences(old[region], values), region, old.itemsize)
+                if region or _sampled(old, values) < 1:  # Else it is not worth a look at the rest.
+                    changed = self._regions(differences(old[region], values), region, old.itemsize)
                 if region:
                     # One step of a series is a view of an array that others may hold.
                     whole = old.copy() if name in self._lent or old.base is not None else old
@@ -161,7 +162,16 @@ def _alike(a: Array, b: Array) -> bool:
 def _equal(old: Array | None, new: Array | None, region: Region) -> bool:
     if old is None or new is None:
         return old is new
-    return _alike(old[region], new) and not differences(old[region], new).any()
+    old = old[region]
+    return _alike(old, new) and not _sampled(old, new) and not differences(old, new).any()
+
+
+def _sampled(old: Array, new: Array) -> float:
+    """The share of a sample of a large array's rows that differ; 0 for a small one."""
+    if old.nbytes <= SMALL or old.ndim > 2 or old[0].size > 4:
+        return 0
+    step = len(old) // 256
+    return float(any_in_row(differences(old[::step], new[::step])).mean())
 
 
 def as_region(label: str, value: Any, shape: tuple[int, ...]) -> Region:

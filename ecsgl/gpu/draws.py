@@ -54,11 +54,12 @@ class Inputs:
     uniforms: dict[str, Any] = field(default_factory=dict)
 
     faces: tuple[int, int] = (0, 1)  # The first, and how many.
+    rows: int | None = None  # With instance rows, how many each entity has.
 
-    def add_arrays(self, arrays: VertexArrays, suffix: str = "") -> None:
+    def add_arrays(self, arrays: VertexArrays, suffix: str = "", rate: str = "") -> None:
         for name, buffer in arrays.buffers.items():
             own = "faces" if name == "grouped" else name.replace("attributes.", "user_", 1)
-            self.attributes[own + suffix] = buffer, arrays.formats[name]
+            self.attributes[own + suffix] = buffer, arrays.formats[name] + rate
 
 
 class Draw:
@@ -81,6 +82,7 @@ class Draw:
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         self._slot = program.members.get("in_slot")
         self._first: int | None = None
+        self._rows = inputs.rows
         self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
             (program.unit(name), image, sampler.sampler)
@@ -89,10 +91,6 @@ class Draw:
         ]
 
     def render(self, slots: moderngl.Buffer, first: int, count: int) -> None:
-        if first != self._first and self._slot is not None:  # GL 3.3 has no base instance.
-            location = self._slot.location
-            self._array.bind(location, "i", slots, "i", offset=4 * first, stride=4, divisor=1)
-            self._first = first
         for unit, image, sampler in self._textures:
             image.texture.use(unit)
             sampler.use(unit)
@@ -100,7 +98,20 @@ class Draw:
         for name, value in self._uniforms:
             if program.values.get(name) != value:
                 program.members[name].value = program.values[name] = value
+        if self._rows is None:
+            self._instanced(slots, first, count, 1)
+        else:
+            for place in range(first, first + count):
+                self._instanced(slots, place, self._rows, self._rows)
+
+    def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
+        if first != self._first and self._slot is not None:  # GL 3.3 has no base instance.
+            self._array.bind(
+                self._slot.location, "i", slots, "i", offset=4 * first, stride=4, divisor=each
+            )
+            self._first = first
         self._array.render(self._mode, self._vertices, self._start, count)
+        self._device.stats.draw_calls += 1
 
     def release(self) -> None:
         self._device.discard(self._array)

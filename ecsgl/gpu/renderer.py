@@ -70,7 +70,6 @@ class Renderer:
                 self._apply(target, new, blending=colors is not None)
             pipeline = new
             draw.render(slots, first, count)
-        self._device.stats.draw_calls += len(runs)
 
     def _switch_sums(self, target: ColorTarget, *, begin: bool) -> None:
         if begin:
@@ -107,4 +106,3 @@ class Renderer:
             before.picture.use(UNITS["before"])
             effect.render(draw_list.slots.buffer, 0, 1)
             before = after
-        self._device.stats.draw_calls += len(effects)

@@ -113,7 +113,7 @@ class Target:
         array = np.empty((viewport[3], viewport[2], channels), "u1" if dtype == "f1" else dtype)
         with self._device.checked("read the picture"):
             source.read_into(array, viewport, channels, attachment, dtype=dtype)
-        return array[::-1].copy()
+        return array[::-1]
 
 
 class ColorTarget(Target):
@@ -192,6 +192,9 @@ class ColorTarget(Target):
         self._device.raw("BlitFramebuffer", *corners, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
         self.framebuffer.use()
 
+    def read_depth_buffer(self) -> NDArray[np.float32]:
+        return self._read(self.framebuffer, None, -1, 1, "f4")[..., 0]
+
     def read(self, rect: Rect | None = None) -> NDArray[np.uint8]:
         return self._read(self._resolved, rect, 0, 4, "f1")
 
@@ -214,29 +217,39 @@ class ShadowTarget(Target):
 
 
 class IdTarget(Target):
-    """Entity, face and depth at the centre of each pixel."""
+    """Entity, face, slot and instance, and depth, at the centre of each pixel."""
+
+    formats: tuple[tuple[int, str], ...] = ((4, "u4"), (1, "f4"))
 
     def _build(self, samples: int) -> None:
         gl = self._device.gl
-        ids = self._own(gl.texture(self.size, 2, dtype="u4"))
-        depth = self._own(gl.texture(self.size, 1, dtype="f4"))
-        self.framebuffer = self._own(gl.framebuffer([ids, depth], self._depth_buffer(0)))
+        textures = [
+            self._own(gl.texture(self.size, count, dtype=dtype)) for count, dtype in self.formats
+        ]
+        self.framebuffer = self._own(gl.framebuffer(textures, self._depth_buffer(0)))
 
     def _clear(self, background: tuple[float, ...]) -> None:
-        self._mask(depths=True)
+        self._mask(geometry=True)
         self.framebuffer.clear(depth=0.0)
         self._device.raw("ClearBufferuiv", raw.COLOR, 0, _NO_ENTITY)
         self._device.raw("ClearBufferfv", raw.COLOR, 1, _NO_DEPTH)
 
     def overwrite(self, rect: Rect | None) -> None:
-        self._mask(depths=False)  # What is 2D has no depth, and leaves the scene's.
+        self._mask(geometry=False)  # What is 2D has no depth or normal, and leaves the scene's.
 
-    def _mask(self, *, depths: bool) -> None:
-        masks: Any = ((True,) * 4, (depths,) * 4)
+    def _mask(self, *, geometry: bool) -> None:
+        masks: Any = ((True,) * 4, *[(geometry,) * 4] * (len(self.formats) - 1))
         self.framebuffer.color_mask = masks
 
-    def read_ids(self, rect: Rect | None = None) -> NDArray[np.uint32]:
-        return self._read(self.framebuffer, rect, 0, 2, "u4")
+    def read_ids(self, rect: Rect | None = None, channels: int = 4) -> NDArray[np.uint32]:
+        return self._read(self.framebuffer, rect, 0, channels, "u4")
 
     def read_depth(self, rect: Rect | None = None) -> NDArray[np.float32]:
         return self._read(self.framebuffer, rect, 1, 1, "f4")[..., 0]
+
+
+class NormalTarget(IdTarget):
+    formats = (*IdTarget.formats, (4, "f4"))
+
+    def read_normals(self) -> NDArray[np.float32]:
+        return self._read(self.framebuffer, None, 2, 4, "f4")[..., :3]

@@ -66,7 +66,9 @@ def generate(key: ProgramKey | PassKey) -> Source:
 def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
     passed = {member.split()[-1] for member in varyings}
     defines: dict[str, int] = {
-        "IDS": key.output == "ids",
+        "IDS": key.identifies,
+        "NORMALS": key.output == "normals",
+        "ROWS": key.rows,
         "SHADOW": key.output == "shadow",
         "CORNERS": key.corners,
         "EXPANDS": key.expands,
@@ -116,7 +118,8 @@ _OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot")
 def _varyings(key: ProgramKey) -> list[str]:
     """Only what the key needs, and flat where it can be: rasterisers pay for each."""
     blocks = dict(key.layout)
-    placed = key.lit or key.fog or key.weighted or key.output == "ids" or "clip" in blocks
+    placed = key.lit or key.fog or key.weighted or key.identifies or "clip" in blocks
+    shaded = key.lit or key.output == "normals"
     members = {
         "flat vec4 color": not (key.code and key.code.uses("vertex", "color")),
         "vec4 color": bool(key.code and key.code.uses("vertex", "color")),
@@ -128,8 +131,8 @@ def _varyings(key: ProgramKey) -> list[str]:
         "vec3 offset": placed or key.paints or bool(key.layers),
         "vec3 local": key.paints or bool(key.volume) or any(layer.local for layer in key.layers),
         "flat mat3 local_from_world": key.ray_cast,
-        "vec3 normal": (key.lit or key.paints) and not key.flat,
-        "flat vec3 facet": key.lit and key.shape_only and not key.flat,
+        "vec3 normal": (shaded or key.paints) and not key.flat,
+        "flat vec3 facet": shaded and key.shape_only and not key.flat,
         "vec4 tangent": key.tangents,
         "vec2 uv": key.paints or bool(key.maps) or any(x.source == "texture" for x in key.layers),
         "vec2 uv2": key.second_uvs,
@@ -141,7 +144,7 @@ def _varyings(key: ProgramKey) -> list[str]:
         "flat float width": key.expands,
         "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),
         "flat int slot": key.paints and bool(key.feeds),
-        "flat uint entity": key.output == "ids",
+        "flat uvec3 ids": key.identifies,
     }
     own = [member for member, needed in members.items() if needed]
     return own + layer_varyings(key) + body_varyings(key)

@@ -47,7 +47,7 @@ class LayerKey:
 class ProgramKey:
     """For drawing entities. Numbers, and how alpha is blended, are uniforms instead."""
 
-    output: str = "color"  # Or "ids": entity, face and depth. Or "shadow": depth alone.
+    output: str = "color"  # Or "ids" with depth, those with "normals", or "shadow": depth alone.
     corners: int = 3  # Of a face: 1 for points, 2 for lines, 3 or 4.
     stroke: str = ""  # A surface drawn as lines: "wireframe", "edges" or "outline".
     mirrored: bool = False
@@ -74,9 +74,14 @@ class ProgramKey:
     feeds: tuple[str, ...] = ()  # The code's uniforms that columns feed.
     lights: tuple[LightKind, ...] = ()
     fog: bool = False
+    rows: bool = False  # Whether each entity is drawn once for each row of its `Instances`.
     space: str = ""  # If it is 2D: "canvas", "labels" or "hud".
     figure: str = ""  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.
     atlas: bool = False  # Whether the figure's image is in the atlas.
+
+    @property
+    def identifies(self) -> bool:
+        return self.output in ("ids", "normals")
 
     @property
     def ray_cast(self) -> bool:
@@ -122,10 +127,12 @@ class ProgramKey:
         layout = [(name if name in blocks else "", size) for name, size in self.layout]
         while layout and not layout[-1][0]:
             layout.pop()
-        shaped = lit or code is not None  # Whether anything reads the normal.
+        shaped = (
+            lit or self.output == "normals" or code is not None
+        )  # Whether anything reads the normal.
         return replace(
             self,
-            corners=self.corners if self.output == "ids" or self.stroke else min(self.corners, 3),
+            corners=self.corners if self.identifies or self.stroke else min(self.corners, 3),
             mirrored=self.mirrored and self.stroke == "outline",
             large_points=self.large_points and self.corners == 1,
             lit=lit,

@@ -31,6 +31,7 @@ def outline(scene: Scene, slots: Rows, state: State) -> tuple[Floats, Floats]:
     bounds, links = scene.bounds, scene.links["drawable"]
     slots = slots[np.isfinite(bounds.spheres[:, slots]).all(axis=0)]
     exact = ~bounds.known[links.of[slots]] | (len(slots) <= _BY_VERTEX)
+    exact |= scene.links["instances"].of[slots] != 0
     boxed = slots[~exact]
     if len(boxed) > _BY_CORNER:
         groups, radii = [bounds.spheres[:3, boxed].T.astype(float)], bounds.spheres[3, boxed]
@@ -43,6 +44,9 @@ def outline(scene: Scene, slots: Rows, state: State) -> tuple[Floats, Floats]:
         local = [scene.poses.positions(slot, piece.mesh) for piece in pieces]
         if fields - {"mode"} and bounds.known[links.of[slot]]:  # Leave room for every state.
             local = [maths.box_corners(bounds.boxes_of(np.array([slot]))[0])]
+        if bin.instances:
+            box = scene.measure(slot, state)
+            local = [] if box is None else [maths.box_corners(box)]
         groups += [maths.transform_points(scene.matrix[slot], points) for points in local]
     points = np.concatenate(groups)
     return points, np.concatenate([radii, np.zeros(len(points) - len(radii))])

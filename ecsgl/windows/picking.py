@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Hit:
-    """`face` is a row of the mesh's faces, or a point's number. A volume gives the last two.
+    """`face` is a row of the mesh's faces, or a point's number. A volume gives its voxel.
 
     For a 2D entity, `position` is in the 2D world, and `depth` is 0.
     """
@@ -31,6 +31,7 @@ class Hit:
     view: View
     voxel: tuple[int, int, int] | None = None
     value: float | None = None
+    instance: int | None = None  # The row, if the entity has `Instances`.
 
 
 @dataclass(frozen=True)

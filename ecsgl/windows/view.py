@@ -16,9 +16,10 @@ from ecsgl.components.view_state import ViewState
 from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
+from ecsgl.core.maths import Floats
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3, floats
 from ecsgl.systems.frame import Frame
-from ecsgl.systems.lens import Lens
+from ecsgl.systems.lens import Lens, pose_of_extrinsics
 from ecsgl.systems.planar_views import planar_lens
 from ecsgl.systems.viewpoint import Viewpoint
 from ecsgl.windows.linking import ASPECTS, Link
@@ -197,14 +198,41 @@ class View:
 
     def project(self, point: Any) -> Vec2 | None:
         """The position in the window of a point of the 3D scene; None if it is behind the eye."""
-        self.window.lay_out()
-        self._frame.update()
-        scene = self._frame.scene
-        lens = Lens.of(
-            self.camera, scene.matrix[scene.store.slot_of[self.entity]], self.viewpoint.rect[2:]
-        )
+        lens = self._lens()
         point = as_vec3("The point", point)
         return self._in_window(lens, point) if (lens.eye - point).dot(lens.axes[2]) > 0 else None
+
+    @property
+    def intrinsics(self) -> Floats:
+        """OpenCV's 3x3 camera matrix, for this view's pixels. Assigning one replaces the camera."""
+        self.window.lay_out()
+        return self.camera.intrinsics(self.viewpoint.rect[2:])
+
+    @intrinsics.setter
+    def intrinsics(self, matrix: Any) -> None:
+        self.camera = Camera.from_intrinsics(matrix, near=self.camera.near, far=self.camera.far)
+
+    @property
+    def extrinsics(self) -> Floats:
+        """The 4x4 matrix from the world to OpenCV's camera: +X right, +Y down, +Z ahead.
+
+        If the view has a `Parent`, an assigned one is taken as from that entity's space.
+        """
+        return self._lens().extrinsics
+
+    @extrinsics.setter
+    def extrinsics(self, matrix: Any) -> None:
+        transform = self.transform
+        transform.position, transform.rotation = pose_of_extrinsics(matrix)
+
+    def _lens(self) -> Lens:
+        slot, scene = self._frame.scene.store.slot_of[self.entity], self._frame.scene
+        camera = self.camera
+        self.window.lay_out()
+        self._frame.update()
+        if self.pilot.steer():
+            self._frame.update()
+        return Lens.of(camera, scene.matrix[slot], self.viewpoint.rect[2:])
 
     def _in_window(self, lens: Lens, point: Vec3) -> Vec2:
         return (lens.project(point) + self.viewpoint.rect[:2]) / self.viewpoint.pixel_ratio

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core import checks, pixels
+from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import StateError
 from ecsgl.core.files import PathLike
 from ecsgl.core.images import write_image
-from ecsgl.gpu.target import ColorTarget, IdTarget
 from ecsgl.systems.viewpoint import Canvas
+from ecsgl.windows import reading
 from ecsgl.windows.input import WindowListener
 from ecsgl.windows.picking import Hit, hit
 from ecsgl.windows.surface import Offscreen, Onscreen, Size
@@ -129,16 +131,11 @@ class Window:
         """A fresh array of the whole window, top row first, drawn first if it is stale.
 
         "color": uint8 RGBA. "depth": float32 along the view axis, `inf` where empty.
-        "entity": uint32, 0 where empty. The last two are never blended or antialiased.
+        "entity": uint32, 0 where empty. "label": int32 from `ClassLabel`, 0 where there is none.
+        "normal": float32 unit vectors in the world, zeros where empty. Only colour is ever
+        blended or antialiased.
         """
-        if checks.choice("color", "depth", "entity")("What to read", what) == "color":
-            target = self._drawn("color")
-            assert isinstance(target, ColorTarget)
-            rgba = target.read()
-            opaque = self.background.a == 1 and all(view.background.a == 1 for view in self._views)
-            return rgba if opaque else pixels.straighten(rgba)
-        ids = self._ids()
-        return ids.read_depth() if what == "depth" else ids.read_ids()[..., 0].copy()
+        return np.ascontiguousarray(reading.read(self, self._display.frame, what))
 
     def save(self, path: PathLike) -> None:
         """Write the picture, in the format that the suffix names."""
@@ -156,15 +153,16 @@ class Window:
 
     def pick(self, x: float, y: float) -> Hit | None:
         """What is drawn at a position, counted from the window's top left."""
-        ids, view = self._ids(), self.view_at(x, y)
+        ids, view = self.drawn("ids"), self.view_at(x, y)
         if view is None:
             return None
         column, row = self._pixel(x, y)
-        entity, face = ids.read_ids((column, row, 1, 1))[0, 0].tolist()
+        entity, face, _, instance = ids.read_ids((column, row, 1, 1))[0, 0].tolist()
         if not entity:
             return None
         depth = float(ids.read_depth((column, row, 1, 1))[0, 0])
-        return hit(self._display.frame.scene, view, (column, row), entity, face, depth)
+        found = hit(self._display.frame.scene, view, (column, row), entity, face, depth)
+        return replace(found, instance=instance - 1) if instance else found
 
     def close(self) -> None:
         """Close this window. The app's others go on."""
@@ -187,16 +185,12 @@ class Window:
         ratio = self.pixel_ratio
         return math.floor(checks.finite("x", x) * ratio), math.floor(checks.finite("y", y) * ratio)
 
-    def _drawn(self, output: str) -> object:
+    def drawn(self, output: str) -> Any:
+        """The target of an output, up to date."""
         self._check_open()
         self.surface.poll()
         self._display.draw([self], output)
         return self.canvas.targets[output]
-
-    def _ids(self) -> IdTarget:
-        target = self._drawn("ids")
-        assert isinstance(target, IdTarget)
-        return target
 
     def _check_open(self) -> None:
         if self.closed:

@@ -15,7 +15,17 @@ from ecsgl.core.tracking import Tracked
 from ecsgl.world.events import Events
 
 ROLES = (
-    *("drawable", "material", "table", "texture", "overlays", "sprite", "space", "state"),
+    *(
+        "drawable",
+        "material",
+        "table",
+        "texture",
+        "overlays",
+        "sprite",
+        "instances",
+        "space",
+        "state",
+    ),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
     *("name", "skin", "morph", "animator"),
 )

@@ -44,7 +44,10 @@ void main() {
 #endif
 
 #if IDS
-    out_ids = uvec2(v.entity, first_face + (CORNERS == 4 ? gl_PrimitiveID / 2 : gl_PrimitiveID));
+    out_ids = uvec4(v.ids.x, first_face + gl_PrimitiveID / (CORNERS == 4 ? 2 : 1), v.ids.yz);
+  #if NORMALS
+    out_normal = vec4(s.normal, 0);
+  #endif
     out_depth = dot(depth_from_offset, vec4(v.offset, 1));
 #elif !SHADOW
     vec3 color = s.color.rgb;

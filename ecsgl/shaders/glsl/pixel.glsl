@@ -7,8 +7,11 @@ in Varyings {
 
 #if IDS
 uniform int first_face;
-layout(location = 0) out uvec2 out_ids;
+layout(location = 0) out uvec4 out_ids;  // Entity, face, slot, and instance plus 1.
 layout(location = 1) out float out_depth;
+  #if NORMALS
+layout(location = 2) out vec4 out_normal;
+  #endif
 #elif !SHADOW
 layout(location = 0) out vec4 out_color;
 #endif

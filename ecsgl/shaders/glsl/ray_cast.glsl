@@ -94,7 +94,10 @@ void main() {
 
 #if IDS
     if (total.a < INVISIBLE) discard;
-    out_ids = uvec2(v.entity, first_face);
+    out_ids = uvec4(v.ids.x, first_face, v.ids.yz);
+  #if NORMALS
+    out_normal = vec4(0);
+  #endif
     out_depth = far + hit;
     vec2 z = z_from_depth.xz * out_depth + z_from_depth.yw;
     gl_FragDepth = total.a >= 0.5 ? z.x / z.y : 0.0;  // A haze gives way to what is behind it.

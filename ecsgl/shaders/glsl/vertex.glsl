@@ -16,6 +16,15 @@ in vec4 in_colors;
 in vec2 in_uvs;
 in vec2 in_uvs2;
 #include <layer_attributes>
+#if ROWS
+in vec3 in_positions_row, in_scales_row;
+in vec4 in_rotations_row, in_colors_row;
+uniform bvec2 row_has;  // Scales, and colours. An absent rotation reads as none by itself.
+
+vec3 turned(vec3 vector, vec4 q) {
+    return vector + 2.0 * cross(q.xyz, cross(q.xyz, vector) + q.w * vector);
+}
+#endif
 
 out Varyings {
     #include <varyings>
@@ -57,6 +66,14 @@ void main() {
 #endif
     #include <pass_user_varyings>
     #include <run_vertex>
+#if ROWS
+    vec4 turn = normalize(in_rotations_row);
+    vec3 scale = row_has.x ? in_scales_row : vec3(1);
+    position = turned(position * scale, turn) + in_positions_row;
+    vec3 stretch = scale / max(max(abs(scale.x), abs(scale.y)), abs(scale.z));
+    normal = turned(normal * stretch.yzx * stretch.zxy, turn);
+    if (row_has.y) tint *= vec4(from_srgb(in_colors_row.rgb), in_colors_row.a);
+#endif
 
     vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + (vec3(x.w, y.w, z.w) - eye);
 #if PLANAR
@@ -131,7 +148,7 @@ void main() {
     v.slot = in_slot;
 #endif
 #if IDS
-    v.entity = rest.w;
+    v.ids = uvec3(rest.w, in_slot, bool(ROWS) ? gl_InstanceID + 1 : 0);
 #endif
 #if EXPANDS
     vec4 sizes = material_row(material, 1) * pixel_ratio;

@@ -1,0 +1,144 @@
+"""Many copies of one entity's drawable, which need no entity each."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core import checks, kinds, maths
+from ecsgl.core.errors import BadTypeError, BadValueError, suggest
+from ecsgl.core.parts import Array, Part, Region, as_region, editing
+from ecsgl.core.tracking import Tracked
+
+_KINDS: dict[str, kinds.Kind[Any]] = {
+    "positions": kinds.VEC3,
+    "rotations": kinds.QUAT,
+    "scales": kinds.SCALE,
+    "colors": kinds.COLOR,
+}
+
+
+class InstanceRows(Part):
+    kind = "geometry"
+
+    @property
+    def count(self) -> int:
+        return len(self.arrays["positions"])
+
+    @property
+    def translucent(self) -> bool:
+        colors = self.arrays.get("colors")
+        return colors is not None and self.fact("alpha", lambda: bool((colors[:, 3] < 1).any()))
+
+    def around(self, box: maths.Box | None) -> maths.Box | None:
+        """A box that holds every copy of something in `box`."""
+        spread, scale = self.fact("spread", self._spread)
+        if box is None or spread is None:
+            return None
+        reach = scale * float(np.linalg.norm(abs(box).max(axis=0)))
+        return np.add(spread, [[-reach], [reach]])
+
+    def _spread(self) -> tuple[maths.Box | None, float]:
+        positions, scales = self.arrays["positions"], self.arrays.get("scales", np.ones(1))
+        box = maths.box_of(positions)
+        if box is not None and not np.isfinite(box).all():
+            box = maths.box_of(positions[np.isfinite(positions).all(axis=1)])
+        return box, float(abs(scales).max(initial=0, where=np.isfinite(scales)))
+
+
+def _array(name: str, doc: str) -> Any:
+    return property(
+        lambda instances: instances.part.lend(name),
+        lambda instances, value: instances.update(**{name: value}),
+        doc=doc,
+    )
+
+
+class Instances(Tracked):
+    """Draws the entity's mesh once for each row, within the entity's own transform.
+
+    A row costs 12 to 56 bytes and no Python, but rows are neither culled nor sorted: if they are
+    translucent, use the alpha mode "additive" or "oit". A row with a NaN is not drawn.
+    """
+
+    role = "instances"
+    positions: Array = _array("positions", "(rows, 3) float32.")
+    rotations: Array | None = _array("rotations", "(rows, 4) quaternions; Euler degrees are taken.")
+    scales: Array | None = _array("scales", "(rows, 3); one factor a row is taken.")
+    colors: Array | None = _array("colors", "(rows, 4) sRGB; they multiply the material's.")
+
+    def __init__(
+        self, positions: Any, *, rotations: Any = None, scales: Any = None, colors: Any = None
+    ) -> None:
+        self._rows = InstanceRows({"positions": np.zeros((0, 3), np.float32)})
+        self.update(positions=positions, rotations=rotations, scales=scales, colors=colors)
+
+    def __len__(self) -> int:
+        return self._rows.count
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def part(self) -> InstanceRows:
+        return self._rows
+
+    def update(self, **arrays: Any) -> None:
+        """Replace several arrays at once, as a change in the number of rows needs."""
+        for name in arrays.keys() - _KINDS.keys():
+            raise BadTypeError(f"Instances has no array {name!r}.{suggest(name, _KINDS)}")
+        new: dict[str, Array | None] = {}
+        count = len(self)
+        for name in [name for name in _KINDS if name in arrays]:
+            value = arrays[name]
+            absent = value is None and name != "positions"
+            new[name] = rows = (
+                None if absent else _as_rows(name, value, None if name == "positions" else count)
+            )
+            count = len(rows) if name == "positions" and rows is not None else count
+        for name in self._rows.arrays.keys() - new.keys() if count != len(self) else ():
+            raise BadValueError(
+                f"Instances.{name} has {len(self):,} rows, but there would be {count:,} positions. "
+                "Change them together, with instances.update(...)."
+            )
+        self._write(new)
+
+    def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
+        """A writable copy of an array, or of a range of its rows, stored when the block ends."""
+        checks.choice(*self._rows.arrays)("The array of these Instances to edit", name)
+        region = as_region("The rows to edit", rows, (len(self),))
+
+        def commit(values: Array) -> None:
+            self._write({name: _as_rows(name, values, len(values))}, region)
+
+        return editing(lambda: self._rows.arrays[name], region, commit)
+
+    def _write(self, arrays: dict[str, Array | None], region: Region = ()) -> None:
+        self._rows = rows = self._rows.own()
+        before = rows.revision
+        for name, values in arrays.items():
+            rows.write(name, values, region)
+        if rows.revision != before:
+            self._changed("geometry")
+
+    def __copy__(self) -> Instances:
+        return Instances(**self._rows.arrays)
+
+    def __repr__(self) -> str:
+        return f"<Instances of {len(self):,} rows>"
+
+
+def _as_rows(name: str, value: Any, count: int | None) -> Array:
+    """A copy in 32 bits. With a count, one value may stand for all rows."""
+    label, kind = f"Instances.{name}", _KINDS[name]
+    rows = kind.widen(
+        label, np.empty((0, *kind.shape)) if isinstance(value, list) and not value else value
+    )
+    if count is not None and rows.shape == kind.shape:
+        rows = np.broadcast_to(rows, (count, *kind.shape))
+    if rows.shape[1:] != kind.shape or count not in (None, len(rows)):
+        wanted = f"({'rows' if count is None else count}, {kind.shape[0]})"
+        raise BadValueError(f"{label} must have shape {wanted}, not {np.shape(value)}.")
+    return checks.as_float32(rows)

@@ -1,0 +1,79 @@
+"""A window's picture as arrays."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.components.class_label import ClassLabel
+from ecsgl.core import checks, pixels
+from ecsgl.systems.frame import Frame
+from ecsgl.systems.scene import Scene
+from ecsgl.systems.viewpoint import Viewpoint
+
+if TYPE_CHECKING:
+    from ecsgl.windows.window import Window
+
+_what = checks.choice("color", "depth", "entity", "label", "normal")
+
+
+def read(window: Window, frame: Frame, what: str) -> NDArray[Any]:
+    """Top row first. It may be a view, with any strides, of an array that no one else has."""
+    if _what("What to read", what) == "color":
+        rgba = window.drawn("color").read()
+        opaque = window.background.a == 1 and all(
+            view.background.a == 1 for view in window.canvas.views
+        )
+        return rgba if opaque else pixels.straighten(rgba)
+    if what == "depth":
+        return _depths(window, precise=frame.device.precise_depth)
+    if what == "normal":
+        return window.drawn("normals").read_normals()  # type: ignore[no-any-return]
+    ids: NDArray[np.uint32] = window.drawn("ids").read_ids(channels=1 if what == "entity" else 4)
+    if what == "entity":
+        return ids[..., 0]
+    return _labels(frame.scene).take(np.where(ids[..., 0], ids[..., 2].astype(np.intp), -1))
+
+
+def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
+    """From the colours' own depth buffer if that is exact, which saves a pass."""
+    canvas = window.canvas
+    window.lay_out()
+    if canvas.samples == 1 and canvas.views and canvas.tiled and precise:
+        target = window.drawn("color")
+        if all(
+            view.depths_exact and not view.effects and view.z_from_depth[2] for view in canvas.views
+        ):
+            depths: NDArray[np.float32] = target.read_depth_buffer()
+            empty = depths[::-1] == 0
+            for view, tile in _tiles(canvas.views, depths):
+                a, b, _, _ = view.z_from_depth
+                tile -= a
+                np.divide(b, tile, out=tile)
+            np.putmask(depths[::-1], empty, np.inf)
+            return depths
+    return window.drawn("ids").read_depth()  # type: ignore[no-any-return]
+
+
+def _tiles(views: list[Viewpoint], picture: NDArray[Any]) -> list[tuple[Viewpoint, NDArray[Any]]]:
+    """The views' rectangles, or the whole picture if their depths all mean the same."""
+    if len({view.z_from_depth for view in views}) == 1:
+        return [(views[0], picture[::-1])]
+    return [
+        (view, picture[y : y + h, x : x + w][::-1]) for view in views for x, y, w, h in [view.rect]
+    ]
+
+
+def _labels(scene: Scene) -> NDArray[np.int32]:
+    """By slot, and a last 0. A slot without a label takes its nearest ancestor's."""
+    labels = np.append(scene.store.table(ClassLabel).arrays[0], 0).astype(np.int32)
+    slots = scene.bins.drawn
+    above = slots
+    while len(slots):
+        labels[slots] = labels[above]
+        above = scene.hierarchy.parents(above)
+        unsettled = (labels[slots] == 0) & (above >= 0)
+        slots, above = slots[unsettled], above[unsettled]
+    return labels

@@ -1,0 +1,61 @@
+"""Many cameras, drawn as tiles of one picture and read back together."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core import checks
+from ecsgl.windows import reading
+from ecsgl.windows.display import Display
+from ecsgl.windows.view import View
+from ecsgl.windows.window import as_size
+
+MAX_SENSORS = 4096
+
+
+class Sensors:
+    """Its `views` are like any others, but are drawn when they are read, not by `step`."""
+
+    __slots__ = ("_frame", "_grid", "_size", "_views", "_window")
+
+    def __init__(self, display: Display, count: int, size: Any) -> None:
+        count = checks.whole(1, MAX_SENSORS)("The count of sensors", count)
+        self._size = width, height = as_size(size)
+        # Tall and narrow, so that each tile is one piece of memory when it is read.
+        columns = math.ceil(count / max(1, display.frame.device.max_size // height))
+        self._grid = columns, rows = columns, math.ceil(count / columns)
+        self._frame = display.frame
+        self._window = window = display.add_window(
+            (columns * width, rows * height), "", 1, visible=False
+        )
+        places = [
+            (c / columns, r / rows, 1 / columns, 1 / rows) for c, r in np.ndindex(columns, rows)
+        ]
+        window.view.viewport = places[0]
+        self._views = (window.view, *map(window.add_view, places[1:count]))
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        return self._views
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Of each picture."""
+        return self._size
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def read(self, what: str = "color") -> NDArray[Any]:
+        """As `window.read`, with all the views stacked on a first axis."""
+        picture = reading.read(self._window, self._frame, what)
+        (columns, rows), (width, height), channels = self._grid, self._size, picture.shape[2:]
+        tiles = np.moveaxis(picture.reshape(rows * height, columns, width, *channels), 1, 0)
+        return np.ascontiguousarray(tiles).reshape(-1, height, width, *channels)[: len(self)]
+
+    def close(self) -> None:
+        self._window.close()
