@@ -20,13 +20,12 @@ class Shared(Peer):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        grid = scenes.SENSOR_GRID if scene.workload == "sensor" else 1
-        size = (grid * scene.size[0], grid * scene.size[1])
-        self.app = eg.App(size=size, headless=True, samples=1, background="black")
-        self.world, self.window = self.app.world, self.app.window
-        self.views = [self.window.view, *(self.window.add_view() for _ in range(grid**2 - 1))]
-        for view, (row, column) in zip(self.views, np.ndindex(grid, grid), strict=True):
-            view.viewport = (column / grid, 1 - (row + 1) / grid, 1 / grid, 1 / grid)
+        self.app = eg.App(size=scene.size, headless=True, samples=1, background="black")
+        self.world, self.window, self.views = self.app.world, self.app.window, [self.app.view]
+        if scene.workload == "sensor":
+            self.sensors = self.app.add_sensors(scenes.SENSOR_GRID**2, size=scene.size)
+            self.views = list(self.sensors.views)
+        for view in self.views:
             view.camera = eg.Camera(scenes.FOV_Y, near=scenes.NEAR, far=scenes.FAR)
         self.sun = eg.DirectionalLight(-np.array(scenes.TO_LIGHT), intensity=scenes.DIFFUSE)
         self.world.spawn(self.sun)
@@ -77,8 +76,8 @@ class Shared(Peer):
     def sense(self, eyes: list[Floats]) -> tuple[Sequence[Any], Sequence[Any]]:
         for view, eye in zip(self.views, eyes, strict=True):
             view.look_at(eye)
-        self.app.step()
-        return scenes.tiles(self.image()[::-1]), scenes.tiles(self.window.read("depth")[::-1])
+        self.app.step(render=False)
+        return self.sensors.read()[..., :3], self.sensors.read("depth")
 
     def close(self) -> None:
         self.app.close()
