@@ -79,7 +79,7 @@ def main(library: str, path: str, count: str, picture_file: str = "") -> None:
     os.dup2(2, 1)  # What a library prints must not be taken for an answer.
     side = int(np.ceil(int(count) ** 0.5))
     rows, columns = np.divmod(np.arange(int(count)), side)
-    places = (np.column_stack([columns, 0 * rows, rows]) - (side - 1) * np.array((0.5, 0, 0.5)))
+    places = np.column_stack([columns, 0 * rows, rows]) - (side - 1) * np.array((0.5, 0, 0.5))
     starts = np.random.default_rng(0).uniform(0, 1, len(places))
     began = time.perf_counter()
     frame, picture = LIBRARIES[library](path, places * 80 / side, 0.5 / side, starts)

@@ -86,12 +86,7 @@ class Extents:
 
     def __init__(self, meshes: list[Mesh]) -> None:
         numbers, points = [np.empty(0, np.intp)], [np.empty((0, 3), np.float32)]
-        morphs = [m for mesh in meshes if (m := mesh.morph_positions) is not None and len(m)]
-        self._deltas = np.zeros((2, max([0, *(deltas.shape[1] for deltas in morphs)]), 3))
-        for deltas in morphs:
-            low, high = self._deltas[:, : deltas.shape[1]]
-            np.minimum(low, deltas.min(axis=0), out=low)
-            np.maximum(high, deltas.max(axis=0), out=high)
+        self._deltas = _delta_boxes(meshes)
         for mesh in meshes:
             free = mesh.positions
             if mesh.joints is not None and mesh.weights is not None:
@@ -123,3 +118,13 @@ class Extents:
         middles = np.einsum("njab,njb->nja", palettes[..., :3], centres) + palettes[..., 3]
         reaches = np.einsum("njab,njb->nja", abs(palettes[..., :3]), halves)
         return np.stack([(middles - reaches).min(axis=1), (middles + reaches).max(axis=1)], axis=1)
+
+
+def _delta_boxes(meshes: list[Mesh]) -> Floats:
+    """(2, targets, 3): the least and the most that each target adds to any vertex."""
+    every = [mesh.morph_positions for mesh in meshes if len(mesh.positions)] or [None]
+    ends = np.zeros((len(every), 2, max(0 if d is None else d.shape[1] for d in every), 3))
+    for own, deltas in zip(ends, every, strict=True):
+        if deltas is not None:
+            own[:, : deltas.shape[1]] = deltas.min(axis=0), deltas.max(axis=0)
+    return np.stack([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])

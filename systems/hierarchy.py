@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,8 +21,15 @@ class Hierarchy:
         self._slot_of_link = np.full(1, -1, np.intp)  # The parent that a link names.
         self._link_of_slot = np.zeros(0, np.int32)  # The link that names a slot as parent.
         self._scratch = np.zeros(1, bool)  # All False between calls. The last item is for -1.
+        # What is animated moves the same slots in every frame, so the latest walks are kept.
+        self._families = lru_cache(4)(
+            lambda key: self._with_descendants(np.frombuffer(key, np.intp))
+        )
+        self._levels = lru_cache(2)(lambda key: list(self._walk(np.frombuffer(key, np.intp))))
 
     def update(self) -> None:
+        self._families.cache_clear()
+        self._levels.cache_clear()
         self._link_of_slot = grown(self._link_of_slot, self._store.capacity)
         self._scratch = grown(self._scratch, self._store.capacity + 1)
         links = self._changed.take()
@@ -39,10 +47,20 @@ class Hierarchy:
         """-1 for roots."""
         return self._slot_of_link[self._links.of[slots]]
 
+    def roots(self, slots: Rows) -> Rows:
+        return slots[self._links.of[slots] == 0] if len(self._links) else slots
+
     def with_descendants(self, slots: Rows) -> Rows:
         """Ascending."""
         if not (len(self._links) and len(slots)):
             return slots
+        return self._families(slots.tobytes())
+
+    def levels(self, slots: Rows) -> list[tuple[Rows, Rows | None]]:
+        """Slots that include their descendants, parents first. Roots have None for parents."""
+        return self._levels(slots.tobytes()) if len(self._links) else [(slots, None)]
+
+    def _with_descendants(self, slots: Rows) -> Rows:
         found, seen = [slots], self._scratch
         while len(level := found[-1]):
             seen[level] = True
@@ -52,11 +70,7 @@ class Hierarchy:
         seen[every] = False
         return distinct(every)
 
-    def levels(self, slots: Rows) -> Iterator[tuple[Rows, Rows | None]]:
-        """Slots that include their descendants, parents first. Roots have None for parents."""
-        if not len(self._links):
-            yield slots, None
-            return
+    def _walk(self, slots: Rows) -> Iterator[tuple[Rows, Rows | None]]:
         parents = self.parents(slots)
         self._scratch[slots] = True
         tops = ~self._scratch[parents]

@@ -38,7 +38,7 @@ class TransformSystem(esper.Processor):
     def _place(self, moved: Rows, turned: Rows) -> None:
         matrix = self._scene.matrix
         position, rotation, scale = self._transforms.arrays
-        if len(turned):  # Right for roots; children are done again below.
+        if len(turned := self._hierarchy.roots(turned)):
             index = as_index(turned)
             matrix[index, :, :3] = basis_of(gather(rotation, index), gather(scale, index))
         for slots, parents in self._hierarchy.levels(moved):

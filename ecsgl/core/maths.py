@@ -31,12 +31,16 @@ def _rotation_terms() -> Floats:
 
 
 _ROTATION_TERMS = _rotation_terms()
+_ON_ONE_THREAD = 1024  # Rows. With more, BLAS wakes threads that then spin beside the frame.
 
 
 def rotation_matrices(quaternions: Floats) -> Floats:
     """(n, 3, 3) from (n, 4). Lengths do not matter; a zero quaternion gives NaN."""
     products = np.einsum("ni,nj->nij", quaternions, quaternions).reshape(-1, 16)
-    matrices: Floats = products @ _ROTATION_TERMS
+    matrices = np.empty((len(products), 9))
+    for start in range(0, len(products), _ON_ONE_THREAD):
+        rows = slice(start, start + _ON_ONE_THREAD)
+        np.matmul(products[rows], _ROTATION_TERMS, out=matrices[rows])
     matrices /= np.einsum("ni,ni->n", quaternions, quaternions)[:, None]
     return matrices.reshape(-1, 3, 3)
 

@@ -19,6 +19,7 @@ from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows, as_index, grown, run_starts
 from ecsgl.world.store import Store
 
+ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values()))
 _NUMBERS = ("since", "time", "speed", "loop", "weight", "fading", "shown_time", "shown_weight")
 
 
@@ -162,7 +163,7 @@ class _Targets:
         self._store, self._restructured = store, store.restructured.reader()
         self._watched = np.zeros(0, bool)
         # By slot: its entity, or 0 if that lacks the component.
-        self.carriers = {field.owner: np.zeros(0, np.intp) for field in FIELDS.values()}
+        self.carriers = {cls: np.zeros(0, np.intp) for cls in ANIMATED}
 
     def watch(self, entities: tuple[int, ...]) -> Rows:
         self._reserve()

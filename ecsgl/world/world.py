@@ -18,7 +18,7 @@ from ecsgl.core.rows import NO_ROWS, Rows
 from ecsgl.world import esper_access, reconcile, rules
 from ecsgl.world.esper_access import addressed
 from ecsgl.world.events import Handler
-from ecsgl.world.playback import Playback
+from ecsgl.world.playback import ANIMATED, Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
 from ecsgl.world.views import REQUIRED, IsView
@@ -183,6 +183,8 @@ class World:
     def get(self, entity: int, component_type: type[T], default: Any = _REQUIRED) -> T:
         """An entity's component. If it has none, `default` if that is given, or else an error."""
         entity, held = rules.living(entity)
+        if component_type in ANIMATED and len(self.store.links["animator"]):
+            self.sync()
         component: T = held.get(rules.a_type(component_type), default)
         if component is _REQUIRED:
             raise NotFoundError(

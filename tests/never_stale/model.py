@@ -11,6 +11,7 @@ from ecsgl.gpu.device import wrap
 from ecsgl.gpu.program import Program
 
 OUTPUTS = ("color", "depth", "entity")
+GONE = 10**9  # The number of no entity.
 
 
 @dataclass(eq=False)
@@ -78,6 +79,7 @@ class Thing:
     number: int
     held: dict[str, Spec] = field(default_factory=dict)  # By slot.
     parent: "Thing | None" = None
+    naming: dict[type, Spec] = field(default_factory=dict)  # Those whose values are things.
 
     def lineage(self):
         return [self, *(self.parent.lineage() if self.parent else ())]
@@ -154,6 +156,10 @@ def fresh_pictures(things, eyes, window_values, samples):
             for name, value in eye.values.items():
                 setattr(view, name, build(value, built))
         for thing, entity in entities.items():
+            for spec in thing.naming.values():
+                name, named = next(iter(spec.values.items()))
+                numbers = [entities.get(one, GONE) for one in named]
+                app.world.add(entity, spec.make(**spec.values | {name: numbers}))
             if thing.parent:
                 app.world.add(entity, eg.Parent(entities[thing.parent]))
         pictures = {what: app.window.read(what) for what in OUTPUTS}

@@ -17,6 +17,7 @@ from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
 from tests.never_stale.rules_placement import Placement
+from tests.never_stale.rules_poses import Poses
 from tests.never_stale.rules_shaders import Effects, Shaders
 from tests.never_stale.rules_states import States
 from tests.never_stale.rules_surfaces import Modes, Physical
@@ -48,3 +49,13 @@ def test_any_history_of_edits_draws_what_a_fresh_app_draws(scene, mix):
     steps = 18 if EFFORT == 1 else 40
     effort = settings(max_examples=1, stateful_step_count=steps, phases=[Phase.generate])
     run_state_machine_as_test(lambda: machine(scene), settings=effort)
+
+
+class Rigged(Poses, Shadows, Views, Materials, Placement):
+    """Apart from `Meshes`, among which few would have both rigging and a pose."""
+
+
+@pytest.mark.parametrize("scene", range(EFFORT))
+def test_any_history_of_poses_draws_what_a_fresh_app_draws(scene):
+    effort = settings(max_examples=1, stateful_step_count=40, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: Rigged(scene), settings=effort)

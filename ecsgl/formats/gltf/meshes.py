@@ -82,6 +82,8 @@ class Meshes:
                 deltas = arrays[f"morph_{name}"] = np.zeros((used, len(targets), 3), np.float32)
                 for target in (target for target in targets if key in target):
                     deltas[:, target.index] = read(target, key, "VEC3")
+        if faces is not None and "indices" not in entry and (sets or targets) and used:
+            faces = _first_alike(list(arrays.values()))[faces]
         with entry.blamed():
             return Mesh(faces=faces, **arrays), material
 
@@ -120,6 +122,14 @@ def default_weights(node: Entry, mesh: Entry) -> list[tuple[str, float]]:
     if not (isinstance(names, list) and len(names) == targets):
         names = [f"target {number}" for number in range(targets)]
     return list(zip(map(str, names), (*weights, *[0.0] * targets), strict=False))
+
+
+def _first_alike(arrays: list[Array]) -> Array:
+    """For each vertex, the first that equals it. Faces that use those alone are posed faster."""
+    rows = np.hstack([array.reshape(len(array), -1) for array in arrays], dtype=np.float32)
+    whole = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
+    _, firsts, which = np.unique(whole, return_index=True, return_inverse=True)
+    return firsts[which]
 
 
 def _join(mode: str, indices: Array) -> Array | None:
