@@ -17,7 +17,7 @@ from PIL import Image
 from benchmarks import scenes, timing
 from benchmarks.scenes import Floats, Pixels
 
-SIZE, EYE, CLIP, DT = (640, 360), (0.0, 55.0, 95.0), "Run", 1 / 60
+SIZE, EYE, CLIP, DT = (640, 360), (60.0, 45.0, 45.0), "Run", 1 / 60
 
 Herd = tuple[Callable[[], None], Callable[[], Pixels]]  # The next frame, and the last picture.
 

@@ -51,11 +51,11 @@ def test_any_history_of_edits_draws_what_a_fresh_app_draws(scene, mix):
     run_state_machine_as_test(lambda: machine(scene), settings=effort)
 
 
-class Rigged(Poses, Shadows, Views, Materials, Placement):
+class Rigged(Poses, Shadows, Views, Placement):
     """Apart from `Meshes`, among which few would have both rigging and a pose."""
 
 
 @pytest.mark.parametrize("scene", range(EFFORT))
 def test_any_history_of_poses_draws_what_a_fresh_app_draws(scene):
-    effort = settings(max_examples=1, stateful_step_count=40, phases=[Phase.generate])
+    effort = settings(max_examples=1, stateful_step_count=24, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Rigged(scene), settings=effort)

@@ -103,6 +103,8 @@ def test_normals_turn_with_joints_and_morphs(app):
     face_on(app.view)
     joint.rotation = (0, 60, 0)
     assert_near(centre(app.window), levels(0.5))
+    app.world.add(entity, eg.Transform(scale=(-1, 1, 1)), eg.Material("white", double_sided=True))
+    assert_near(centre(app.window), levels(0.5))
     app.world.get(entity, eg.Mesh).morph_normals = [[(-2, 0, 0)]] * 4
     app.world.add(entity, eg.Morph([app.world.spawn(eg.MorphWeight(0.5))]))
     assert_near(centre(app.window), levels(np.cos(np.radians(60 - 45))))

@@ -69,6 +69,8 @@ class Meshes:
         }
         for name in arrays.keys() - {"positions"}:  # Exporters write NaN for degenerate faces.
             arrays[name] = np.where(np.isfinite(arrays[name]), arrays[name], 0)
+        if "tangents" in arrays and not arrays["tangents"][:, :3].any(axis=1).all():
+            del arrays["tangents"]  # Those that are derived have no gaps.
         if "COLOR_0" in attributes:
             arrays["colors"] = srgb(read(attributes, "COLOR_0", "VEC3", "VEC4", unit=True))
         if sets := list(takewhile(lambda i: f"JOINTS_{i}" in attributes, count())):

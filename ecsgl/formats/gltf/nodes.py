@@ -22,6 +22,7 @@ from ecsgl.formats.gltf.placement import instance_transforms, transforms
 from ecsgl.formats.model import Node
 
 MAX_DEPTH, MAX_ENTITIES = 1024, 1_000_000
+_PER_ROW = 256  # Bytes, roughly, for one entity's use of a primitive, a joint or a weight.
 _LIGHTS, _INSTANCING = "KHR_lights_punctual", "EXT_mesh_gpu_instancing"
 
 
@@ -105,6 +106,8 @@ class _Tree:
             if (places := instance_transforms(instances, self._accessors, self._count)) is None:
                 components += drawn
             else:
+                rows = len(weights) + sum(len(s.joints) for s in drawn if isinstance(s, Skin))
+                self._container.spend(_PER_ROW * rows * len(places), entry)
                 children += [Node((place, *drawn)) for place in places]
         node = Node(tuple(components), tuple(children), entry.index)
         return Node(tuple(outer), (node,)) if outer else node
@@ -115,6 +118,7 @@ class _Tree:
         if "skin" in node and (needed := self._meshes.joints_needed[mesh]):
             drawn.append(self._skin(node.follow("skin", "skins"), mesh, needed))
         self._count(len(defaults))
+        self._container.spend(_PER_ROW * len(mesh.children("primitives")), node)
         targets = [Target(next(self._numbers), weight) for _, weight in defaults]
         self._targets[node, "weight"] = targets
         if targets:
@@ -131,7 +135,7 @@ class _Tree:
                 f"It is inconsistent: {mesh.where} uses joint {needed - 1}, "
                 f"but {entry.where} has only {len(joints)}."
             )
-        self._container.spend(400 * len(joints), entry)
+        self._container.spend(_PER_ROW * len(joints), entry)
         if "inverseBindMatrices" in entry:
             columns = self._accessors.read(entry, "inverseBindMatrices", "MAT4")
             if len(columns) < len(joints):

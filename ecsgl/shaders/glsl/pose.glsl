@@ -48,7 +48,8 @@ void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
     position = vec4(position, 1) * rows;
     mat3 m = mat3(rows);
     tangent = tangent * m;
-    normal = normal * mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    normal = normal * cofactors * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
   #endif
     normal *= inversesqrt(max(dot(normal, normal), 1e-37));
 }

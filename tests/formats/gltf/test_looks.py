@@ -88,6 +88,15 @@ def test_every_channel_and_factor_arrives(file):
     assert dict(one.mappings) == {"occlusion": eg.UVMapping(second=True)}
 
 
+@pytest.mark.parametrize("tangent", [(1, 0, 0, 1), (0, 0, 0, 1), (np.nan,) * 4, None])
+def test_a_normal_map_tilts_alike_with_good_bad_or_no_tangents(file, draw, tangent):
+    use, matt = {"index": file.texture([[(128, 218, 218)]])}, {"metallicFactor": 0}
+    number = file.add("materials", normalTexture=use, pbrMetallicRoughness=matt)
+    file.show(file.square({"TANGENT": tangent and file.accessor([tangent] * 4)}, material=number))
+    assert draw(file.load(), eg.DirectionalLight((0, -1, -1))).min() > 240
+    assert draw(file.load(), eg.DirectionalLight((0, 1, -1))).max() < 30
+
+
 def test_emissive_strength_multiplies_the_factor(file, draw):
     strength = {"KHR_materials_emissive_strength": {"emissiveStrength": 4}}
     file.show(
