@@ -36,6 +36,14 @@ void find_place(vec4 x, vec4 y, vec4 z) {
     if (snap > 0.0 || bool(GLYPHS) || bool(LABEL)) pixel_origin = floor(pixel_origin + 0.501);
 }
 
+// An image's corner may be half a pixel from its entity, as an odd size puts it. At one texel a
+// pixel that would blur it, so it goes to the nearest whole pixel.
+void align_image(vec2 corner, vec2 size, vec2 texels) {
+    vec4 excess = vec4(abs(pixel_basis[0]) * size.x, abs(pixel_basis[1]) * size.y) - vec4(texels.x, 0, 0, texels.y);
+    vec2 part = fract(pixel_basis * corner + 1e-3) - 1e-3, at = fract(pixel_origin) + part;
+    if (dot(excess, excess) < 1e-6 || snap > 0.0) pixel_origin += step(1e-3, part) * (ceil(at - 0.501) - at);
+}
+
 // From a vertex of the mesh to one of the figure, in the entity's own space.
 void shape_figure(inout vec3 position, inout vec2 uv) {
 #if SHAPE
@@ -59,10 +67,8 @@ void shape_figure(inout vec3 position, inout vec2 uv) {
     place = table_row(atlas_places, int(image.x)).xyz;
     v.c = vec2(place.z, image.y);
   #endif
-    vec2 size = edges.zw - edges.xy, texels = abs(shown.zw - shown.xy);
-    // At one texel a pixel, an odd size must not put it between the pixels.
-    vec4 excess = vec4(abs(pixel_basis[0]) * size.x, abs(pixel_basis[1]) * size.y) - vec4(texels.x, 0, 0, texels.y);
-    if (dot(excess, excess) < 1e-6 || snap > 0.0) pixel_origin -= fract(pixel_basis * edges.xy + 1e-3) - 1e-3;
+    vec2 size = edges.zw - edges.xy;
+    align_image(edges.xy, size, abs(shown.zw - shown.xy));
     uv = vec2(position.x, 1.0 - position.y);
     v.spot = place.xy + mix(shown.xy, shown.zw, position.xy);
     v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
@@ -73,7 +79,7 @@ void shape_figure(inout vec3 position, inout vec2 uv) {
     mat2 local = inverse(pixel_basis);
     vec2 middle = local * (view_size / 2.0 - pixel_origin);
     vec2 reach = (abs(local[0]) * view_size.x + abs(local[1]) * view_size.y) / 2.0 + 1.0;
-    if (snap > 0.0) pixel_origin -= fract(pixel_basis * half_size + 1e-3) - 1e-3;
+    align_image(-half_size, tile_size, tile_size);
     position.xy = clamp(middle + reach * (2.0 * position.xy - 1.0), -half_size, half_size);
     vec2 first = floor((middle * vec2(1, -1) + half_size) / tile_size);
     v.c = first;
