@@ -72,7 +72,7 @@ def _box(half: Any, radius: float, stroke: float | None) -> tuple[Any, ...]:
 
 
 def _as_size(label: str, value: Any) -> Vec2:
-    sides = floats(label, value if np.ndim(value) else (value, value), (2,), "(width, height)")
+    sides = floats(label, value if np.iterable(value) else (value, value), (2,), "(width, height)")
     return Vec2.of(checks.not_negative(label, side) for side in sides)
 
 

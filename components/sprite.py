@@ -20,15 +20,14 @@ from ecsgl.core.vectors import Vec2, Vec4, floats
 _texture = checks.instance(Texture)
 
 
-def _amounts(cls: Any, default: Any, spelling: str, least: float = 0) -> Kind[Any]:
-    """Numbers that cannot be below `least`. None is the default, and one number stands for all."""
+def _amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> Kind[Any]:
+    """Numbers from 0, or `counts` from 1. None is the default, and one number stands for all."""
+    rule = "a whole number from 1" if counts else "at least 0"
 
     def widen(label: str, value: Any) -> Any:
         array = checks.numbers(label, default if value is None else value)
-        if (array < least).any():
-            raise BadValueError(
-                f"{label} must be {spelling}, each at least {least:g}: {brief(value)}."
-            )
+        if ((array < 1) | (array != np.floor(array)) if counts else array < 0).any():
+            raise BadValueError(f"{label} must be {spelling}, each {rule}: {brief(value)}.")
         return np.full(cls.width, array) if array.ndim == 0 else array
 
     def cell(label: str, value: Any) -> tuple[float, ...]:
@@ -42,7 +41,7 @@ def _anchors(label: str, value: Any) -> Any:
 
 
 def _textures(value: Any, count: int | None = None) -> tuple[Texture, ...]:
-    if not isinstance(value, Sequence | np.ndarray):
+    if isinstance(value, str) or not isinstance(value, Sequence | np.ndarray):
         return (_texture("Sprite.texture", value),)
     textures = checks.several(_texture)("Sprite.texture", value)
     if count not in (None, len(textures)):
@@ -85,7 +84,7 @@ class Sprite(Column):
     flip_x = Field(kinds.BY_ANNOTATION[bool])
     flip_y = Field(kinds.BY_ANNOTATION[bool])
     region = Field(_amounts(Vec4, (0, 0, 0, 0), "(x, y, width, height)"))
-    sheet = Field(_amounts(Vec2, (1, 1), "(columns, rows)", least=1))
+    sheet = Field(_amounts(Vec2, (1, 1), "(columns, rows)", counts=True))
     frame = Field(kinds.BY_ANNOTATION[int])
 
     def __init__(self, texture: Texture, size: Any = None, **fields: Any) -> None:

@@ -25,7 +25,7 @@ _FLIP_BITS = 3  # A cell holds its index, shifted, and its flips.
 
 
 def _as_tile_size(label: str, value: Any) -> tuple[int, int]:
-    sides = checks.numbers(label, value if np.ndim(value) else (value, value), (2,))
+    sides = checks.numbers(label, value if np.iterable(value) else (value, value), (2,))
     width, height = (checks.whole(1)(label, side) for side in sides.tolist())
     return width, height
 
@@ -93,12 +93,9 @@ class TileMap(Drawable):
         region = self._region(key)
         shape = self._cells.pixels[region].shape
         grid = checks.numbers("TileMap.indices", value)
+        column = shape == (grid.size, 1) and grid.ndim == 1
         try:
-            grid = (
-                grid.reshape(shape)
-                if grid.size == math.prod(shape)
-                else np.broadcast_to(grid, shape)
-            )
+            grid = np.broadcast_to(grid[:, None] if column else grid, shape)
         except ValueError:
             raise BadValueError(
                 f"Indices of shape {grid.shape} do not fill {shape} cells."

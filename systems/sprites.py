@@ -47,7 +47,7 @@ class Sprites:
         size, anchor, flip_x, flip_y, region, sheet, frame = (
             gather(a, slots) for a in self._columns.arrays
         )
-        links, sheet = self._links.of[slots], np.floor(sheet)
+        links = self._links.of[slots]
         whole = self._sizes[links]
         corner = np.minimum(region[:, :2], whole)
         cell = np.minimum(np.where(region[:, 2:] > 0, region[:, 2:], whole), whole - corner) / sheet

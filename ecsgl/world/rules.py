@@ -126,5 +126,5 @@ def batch_sources(count: int, components: Iterable[Any]) -> dict[type, Any]:
         if cls in sources:
             raise _twice(cls)
         sources[cls] = source
-    check(None, shared, shared)
+    check(None, shared, sources)
     return sources
