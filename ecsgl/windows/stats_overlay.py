@@ -10,7 +10,6 @@ from ecsgl.components.material import Material
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.spaces import Hud
 from ecsgl.components.text import Text
-from ecsgl.components.transform import Transform
 from ecsgl.core.stats import Stats
 from ecsgl.world.world import World
 
@@ -49,5 +48,5 @@ class StatsOverlay:
         backing = Mesh([(0, 0), (0, -y), (x, -y), (x, 0)], [(0, 1, 2, 3)])
         self._panel.children = Painted(backing, Material(("black", 0.85))), text
         self._frames, self._since = 0, now
-        if not spawned:
-            self._entity = world.spawn(self._panel, Hud("top_left"), Transform((0, 0, 1e30)))
+        if not spawned:  # With a transform, it would turn up in the program's own queries.
+            self._entity = world.spawn(self._panel, Hud("top_left"))
