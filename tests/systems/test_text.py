@@ -1,0 +1,150 @@
+"""Text and colour bars, as they are drawn."""
+
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import ecsgl as eg
+from tests.core.test_typesetting import data, font  # noqa: F401
+from tests.pictures import rgb, shown
+from tests.planar import box, coverage, enlarged
+from tests.refusal import refused
+from tests.support import assert_near, centre
+
+
+def blocks(*corners, size=(64, 64)):
+    """The test font's glyph at a size of 10, in cells of 5x10 with these top left corners."""
+    mask = np.zeros(size[::-1], bool)
+    for x, y in corners:
+        mask[y + 3 : y + 9, x + 1 : x + 4] = mask[y + 2, x + 1] = True
+    return mask
+
+
+def assert_white(app, mask):
+    assert_array_equal(rgb(app.window), 255 * np.dstack([mask] * 3))
+
+
+def test_glyphs_lie_where_kerning_wrapping_and_anchors_put_them(app, font):  # noqa: F811
+    app.world.spawn(text := eg.Text("xy", 10, font=font, anchor="top_left"))
+    top = 32 + (int(text.extent.y) - 10) // 2
+    assert_white(app, blocks((32, top), (37, top)))
+    text.text = "AV"
+    assert_white(app, blocks((32, top), (35, top)))
+    text.text, text.width, text.align = "xy x", 15, "right"
+    assert_white(app, blocks((37, top), (42, top), (42, top + 12)))
+    text.anchor, text.offset = "bottom_right", (-2, 3)
+    up = int(text.extent.y) + 3
+    assert_white(app, blocks((20, top - up), (25, top - up), (25, top + 12 - up)))
+
+
+def test_text_is_rasterised_for_the_pixels_that_it_covers(make_app, font):  # noqa: F811
+    dense, plain = make_app(pixel_ratio=2), make_app(size=(128, 128))
+    dense.world.spawn(eg.Text("Sharp", 16))
+    plain.world.spawn(text := eg.Text("Sharp", 32))
+    assert coverage(plain.window).sum() > 300
+    assert_array_equal(rgb(dense.window), rgb(plain.window))
+    text.size, plain.view.camera2d.zoom = 16, 2
+    assert_array_equal(rgb(plain.window), rgb(dense.window))
+    text.text, text.size, text.font, text.anchor = "x", 10, font, "top_left"
+    assert_white(plain, enlarged(blocks((32, 32 + (int(text.extent.y) - 10) // 2)), 2))
+
+
+def test_text_is_white_and_centred_and_takes_a_tint(app):
+    entity = app.world.spawn(eg.Text("H", 40), eg.Transform((0.4, 0.3)))
+    left, top, right, bottom = box(shown(app.window))
+    assert_near(((left + right) / 2, (top + bottom) / 2), (32, 32), 1.5)
+    assert centre(app.window) == (255, 255, 255)
+    app.world.add(entity, eg.Tint("orange"))
+    assert centre(app.window) == (255, 165, 0)
+    assert app.window.pick(32, 32).entity == entity
+    assert app.window.pick(32, 22) is None
+
+
+def test_a_font_file_falls_back_to_the_default_for_other_scripts(app, data, tmp_path):  # noqa: F811
+    (file := tmp_path / "blocks.ttf").write_bytes(data)
+    app.world.spawn(text := eg.Text("", 20))
+    pictures = set()
+    for text.text in "éΩЖ→":
+        text.font = None
+        default = coverage(app.window).sum()
+        text.font = file
+        assert coverage(app.window).sum() == pytest.approx(default) != 0
+        pictures.add(rgb(app.window).tobytes())
+    assert len(pictures) == 4
+    text.text = "x"
+    assert coverage(app.window).sum() == 4 * 19
+
+
+def test_a_missing_glyph_is_a_box_and_one_warning(app):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        app.world.spawn(text := eg.Text("龘龘"))
+        two = coverage(app.window).sum()
+        text.text = "龘"
+        assert 2 * coverage(app.window).sum() == pytest.approx(two) != 0
+    assert ["U+9F98" in str(warning.message) for warning in caught] == [True]
+
+
+def test_blank_and_huge_text(app):
+    app.world.spawn(text := eg.Text("a"))
+    for text.text in ["", " ", "\n"]:
+        assert not shown(app.window).any()
+        assert not app.window.read("entity").any()
+    text.text, text.size = "I", 4000
+    assert (rgb(app.window) == 255).all()
+
+
+def test_new_strings_leave_the_atlas_and_the_cache_as_they_were(app):
+    app.world.spawn(text := eg.Text("0123456789"), eg.Hud("top_left"))
+    app.step()
+    atlas, held = app._display.frame.scene.atlas, set()
+    for number in range(1000, 1200):
+        text.text = str(7 * number + 1000)[-4:]
+        app.step()
+        assert app.stats.builds["image"] == app.stats.builds["program"] == 0
+        held.add((atlas.bytes, app.stats.gpu_bytes, app.cache.gl_objects))
+    assert len(held) <= 2
+
+
+def test_bad_text_is_refused(tmp_path):
+    (file := tmp_path / "notes.ttf").write_text("No font.")
+    for error, match, make in [
+        (ValueError, "notes.ttf.*damaged", lambda: eg.Text("a", font=file)),
+        (FileNotFoundError, "absent.ttf", lambda: eg.Text("a", font=tmp_path / "absent.ttf")),
+        (TypeError, "Text.text", lambda: eg.Text(42)),
+        (ValueError, "Text.size", lambda: eg.Text("a", 0)),
+        (ValueError, "Text.align", lambda: eg.Text("a", align="middle")),
+        ((TypeError, AttributeError), "anchor", lambda: eg.Text("a", ancor="top")),
+    ]:
+        with refused(error, match):
+            make()
+
+
+def test_a_colour_bar_shows_its_palette_and_follows_it(make_app):
+    app, palette = make_app(size=(200, 200)), eg.Palette(["red", "blue"], (0, 10))
+    app.world.spawn(bar := eg.ColorBar(palette, (128, 10)))
+    picture = rgb(app.window)
+    assert box(picture[..., 0] != picture[..., 2]) == (36, 95, 164, 105)
+    assert_near(picture[100, [36, 163]], [(255, 0, 0), (0, 0, 255)], 16)
+    assert picture[107:].any()
+    assert not picture[:95].any()
+    palette.range, bar.title = (0, 500), "mm"
+    assert_near(rgb(app.window)[95:105], picture[95:105])
+    assert (rgb(app.window)[107:] != picture[107:]).any()
+    assert shown(app.window)[:95].any()
+    bar.size = (10, 128)
+    assert_near(rgb(app.window)[[163, 36], 100], [(255, 0, 0), (0, 0, 255)], 16)
+
+
+def test_a_colour_bar_takes_the_range_of_data_even_if_that_is_one_value(make_app):
+    app = make_app(size=(260, 64))
+    app.world.spawn(bar := eg.ColorBar(eg.Palette("gray", (3, 9))))
+    given = rgb(app.window)
+    bar.source = overlay = eg.Overlay([3.0, 9, 4], eg.Palette("gray"))
+    assert_array_equal(rgb(app.window), given)
+    overlay.values = [5.0, 5, 5]
+    assert (rgb(app.window)[42:] != given[42:]).any()
+    with refused(TypeError, "Palette"):
+        eg.ColorBar("gray")
