@@ -216,7 +216,7 @@ class App:
                 break
             shown = self._step(dt, render=True)
             if display.windowed and display.visible:
-                idle = frames is None and not (shown or self._schedule.has_work(self._world))
+                idle = frames is None and not (shown or self._expects_change())
                 # Short of a refresh, so that a swap which waits for the screen sets the pace.
                 pace = display.period * (0.9 if shown else 1) - (time.perf_counter() - then)
                 display.wait(LONGEST_STEP if idle else pace, wake=idle)
@@ -264,6 +264,10 @@ class App:
             self._busy = False
             if self._closed:  # By a system. The rest of the step still had its world and windows.
                 self._shut_down()
+
+    def _expects_change(self) -> bool:
+        """A clip may hold a pose for a while, and must not be late for the next."""
+        return self._schedule.has_work(self._world) or self._world.animating
 
     def _shut_down(self) -> None:
         try:

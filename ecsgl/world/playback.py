@@ -48,6 +48,14 @@ class _Players:
         self.rows[self.free[-1]] = row
         return self.free.pop()
 
+    @property
+    def running(self) -> bool:
+        rows = self.rows[self.rows["link"] != 0]
+        end = np.where(rows["speed"] < 0, 0, self.clip.duration)
+        plays = (rows["speed"] != 0) & ((rows["loop"] != 0) | (rows["shown_time"] != end))
+        fades = (rows["fading"] != 0) & (rows["shown_weight"] != (rows["fading"] > 0))
+        return bool((fades | (plays & (rows["shown_weight"] > 0))).any())
+
     def at(self, now: float) -> tuple[Floats, Floats]:
         """The time and the weight of each row."""
         rows = self.rows
@@ -67,6 +75,11 @@ class Playback:
         self._animators: dict[int, tuple[Animator, list[tuple[_Players, int]]]] = {}  # By link.
         self._players: dict[Clip, _Players] = {}
         self._targets: _Targets | None = None
+
+    @property
+    def running(self) -> bool:
+        """Whether more time would move any clip on."""
+        return any(players.running for players in self._players.values())
 
     def advance(self, dt: float) -> None:
         self.catch_up()

@@ -262,6 +262,12 @@ class World:
         self._catch_up()
         self._playback.catch_up()
 
+    @property
+    def animating(self) -> bool:
+        """Whether any `Animator` is still playing or fading."""
+        self.sync()
+        return self._playback.running
+
     def animate(self, dt: float) -> None:
         """Advance every `Animator` by some seconds. `app.step` does this itself."""
         dt = checks.not_negative("dt", dt)

@@ -97,6 +97,32 @@ def test_without_its_joint_or_its_component_a_mesh_is_at_rest(app, make):
         app.world.despawn(entity)
 
 
+@both
+def test_a_pose_follows_the_entities_that_are_named_now(app, make):
+    entity, _, _ = make(app.world, unlit())
+    other = app.world.spawn(eg.Transform((9, 0, 0)), eg.MorphWeight(9))
+    face_on(app.view)
+    assert centre(app.window) == (255, 255, 255)
+    cls, field = (eg.Skin, "joints") if make is skinned else (eg.Morph, "targets")
+    setattr(app.world.get(entity, cls), field, [other])
+    assert centre(app.window) == (0, 0, 0)
+
+
+def test_the_same_joints_moving_under_other_parents_are_walked_anew(app):
+    _, hand, joint = skinned(app.world, unlit())
+    arm = app.world.spawn(shoulder := eg.Transform((9, 0, 0)))
+    app.world.spawn(eg.Parent(arm))
+    face_on(app.view)
+    for parent, x, level in ((None, 0.1, 255), (arm, 0.2, 0), (arm, -9, 255)):
+        if parent:
+            app.world.add(joint, eg.Parent(parent))
+        app.step()
+        hand.x = x
+        assert centre(app.window) == (level,) * 3
+    shoulder.x = 0
+    assert centre(app.window) == (0, 0, 0)
+
+
 def test_normals_turn_with_joints_and_morphs(app):
     app.world.spawn(eg.DirectionalLight((0, 0, -1)))
     entity, joint, _ = skinned(app.world, eg.Material("white"))

@@ -54,7 +54,7 @@ def test_a_clip_loops_or_ends_at_any_speed(world, options, times, finished):
         assert not animator.finished
         world.animate(0.75)
         assert transform.x == animator.time == time
-    assert animator.finished == finished
+    assert animator.finished == finished != world.animating
 
 
 def test_pausing_seeking_and_a_new_speed_go_on_from_where_it_is(world):
@@ -64,6 +64,7 @@ def test_pausing_seeking_and_a_new_speed_go_on_from_where_it_is(world):
     animator.pause()
     world.animate(0.25)
     assert transform.x == animator.time == 0.5
+    assert not world.animating
     animator.time = 2
     assert world.get(entity, eg.Transform).x == 2
     animator.seek(3)
@@ -84,8 +85,9 @@ def test_fades_mix_clips_and_the_rest_pose_even_when_interrupted(world):
     animator.stop(fade=1)
     world.animate(0.5)
     assert_near(transform.position, (0.375 * 1.5, 0.5, 4), 1e-12)
+    assert world.animating
     world.animate(0.75)
-    assert transform.position == (0, 0, 8)
+    assert (transform.position, world.animating) == ((0, 0, 8), False)
     transform.x = 3
     world.animate(1)
     assert transform.x == 3
