@@ -45,16 +45,15 @@ vec4 sample_at(vec2 spot, float lod) {
 vec4 figure() {
     vec2 dx = dFdx(v.spot), dy = dFdy(v.spot);
     float texels = sqrt(max(dot(dx, dx), dot(dy, dy)));
-    vec4 sum = sample_at(v.spot, 0.0);
-    if (texels > 1.5) {
-        float taps = min(ceil(texels / 2.0 + 0.25), bool(TILES) ? 4.0 : 8.0);
-        float lod = max(log2(texels / (2.0 * taps)), 0.0);
-        sum = vec4(0);
-        for (float i = 0.5; i < taps; i++)
-            for (float j = 0.5; j < taps; j++)
-                sum += sample_at(v.spot + dx * (i / taps - 0.5) + dy * (j / taps - 0.5), lod);
-        sum /= taps * taps;
-    }
+    float taps = clamp(ceil(texels / 2.0 + 0.25), 1.0, bool(TILES) ? 4.0 : 8.0);
+    float lod = max(log2(texels / (2.0 * taps)), 0.0), i = 0.0, pitch = 1.0 / taps;
+    vec4 sum = vec4(0);
+    do {  // One loop and no branch: a software rasteriser would run both sides of one.
+        float row = floor((i + 0.5) * pitch);
+        vec2 at = (vec2(i - row * taps, row) + 0.5) * pitch - 0.5;
+        sum += sample_at(v.spot + dx * at.x + dy * at.y, lod);
+    } while (++i < taps * taps);
+    sum *= pitch * pitch;
   #if GLYPHS  // Blended in linear light, dark text would be thin and light text bold.
     float light = dot(sqrt(v.color.rgb), vec3(0.25, 0.65, 0.1));
     return vec4(1, 1, 1, bool(IDS) ? sum.a : mix(1.0 - pow(1.0 - sum.a, 1.6), pow(sum.a, 1.3), min(light, 1.0)));
