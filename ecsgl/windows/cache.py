@@ -71,6 +71,11 @@ class Cache:
         """How many GL objects the app has, in the cache and outside it."""
         return self._resources.device.objects
 
+    @property
+    def atlas_bytes(self) -> int:
+        """The size of the atlas of sprites and glyphs. The budget counts only the images in it."""
+        return self._display.frame.scene.atlas.bytes
+
     def collect(self) -> None:
         """Free all idle entries now."""
         if self._display.windows:

@@ -31,10 +31,6 @@ def assert_shows(app, image, left=None, top=None):
     assert_array_equal(rgb(app.window), pasted((image, left, top)))
 
 
-def atlas(app):
-    return app._display.frame.scene.atlas
-
-
 @pytest.mark.parametrize("samples", [1, 4])
 def test_an_unscaled_sprite_reads_back_as_its_exact_pixels(make_app, samples):
     app = make_app(samples=samples)
@@ -224,19 +220,19 @@ def test_an_edit_uploads_its_pixels_and_a_new_size_shows(app):
 def test_the_atlas_grows_is_reclaimed_and_is_counted_by_the_cache(app):
     spawn(app)
     app.step()
-    small, held = atlas(app).bytes, app.stats.gpu_bytes
+    small, held = app.cache.atlas_bytes, app.stats.gpu_bytes
     textures = [eg.Texture(noise(1000, 700, seed)) for seed in range(7)]
     places = eg.Transform.many(position=[(4 * i - 32, 32) for i in range(7)])
     sprites = eg.Sprite.many(textures, region=(996, 696, 4, 4), anchor="top_left")
     crowd = app.world.spawn_batch(7, places, sprites)
     corners = [(texture.pixels[-4:, -4:], 4 * i, 0) for i, texture in enumerate(textures)]
     assert_array_equal(rgb(app.window), pasted((IMAGE, 26, 28), *corners))
-    assert atlas(app).texture.layers > 1
+    assert app.cache.atlas_bytes > 4 * 2048**2  # More than one page.
     assert app.stats.gpu_bytes == held + 7 * 1000 * 700 * 4
     app.world.despawn(crowd)
     app.cache.budget = held
     app.step()
-    assert (atlas(app).bytes, app.stats.gpu_bytes) == (small, held)
+    assert (app.cache.atlas_bytes, app.stats.gpu_bytes) == (small, held)
     app.window.background = "#000001"  # It is drawn again, from its new place.
     assert_array_equal(rgb(app.window)[28:36, 26:38], IMAGE)
 
@@ -247,14 +243,14 @@ def test_the_room_of_images_that_have_gone_is_used_again(app):
     for seed in range(60):
         passing.texture = eg.Texture(image := noise(64, 64, seed))
         assert_array_equal(rgb(app.window), pasted((image, 0, 0), (IMAGE, 26, 28)))
-        sizes.add(atlas(app).bytes)
+        sizes.add(app.cache.atlas_bytes)
     assert sizes == {4 * 256**2}
 
 
 def test_an_image_too_big_for_the_atlas_still_draws(app):
     sprite = spawn(app, image := noise(3000, 64))
     assert_near(rgb(app.window), image[:, 1468:1532])
-    assert atlas(app).bytes == 0
+    assert app.cache.atlas_bytes == 0
     sprite.region, sprite.flip_x = (2990, 4, 10, 6), True
     assert_shows(app, image[4:10, :-11:-1])
     sprite.texture.pixels, sprite.region, sprite.flip_x = IMAGE, None, False

@@ -99,12 +99,12 @@ def test_blank_and_huge_text(app):
 def test_new_strings_leave_the_atlas_and_the_cache_as_they_were(app):
     app.world.spawn(text := eg.Text("0123456789"), eg.Hud("top_left"))
     app.step()
-    atlas, held = app._display.frame.scene.atlas, set()
+    held = set()
     for number in range(1000, 1200):
         text.text = str(7 * number + 1000)[-4:]
         app.step()
         assert app.stats.builds["image"] == app.stats.builds["program"] == 0
-        held.add((atlas.bytes, app.stats.gpu_bytes, app.cache.gl_objects))
+        held.add((app.cache.atlas_bytes, app.stats.gpu_bytes, app.cache.gl_objects))
     assert len(held) <= 2
 
 
