@@ -133,7 +133,7 @@ def _check_pictures(runners: list[Runner]) -> None:
         if not pictures.covered(picture).any():
             runner.fail("blank", "nothing was drawn")
         elif floor and belongs(runner.row, "ecsgl"):
-            if fault := pictures.mismatch(picture, floor.picture, textured=workload == "unique"):
+            if fault := pictures.mismatch(picture, floor.picture, workload):
                 runner.fail("wrong", fault)
             else:
                 runner.result["picture_matches"] = floor.row

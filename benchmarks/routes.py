@@ -30,6 +30,8 @@ OBJECTS = "static sparse moving churn culled unique first_image"
 ROUTES = {
     "ecsgl": Route("ecsgl", "ecsgl:Shared", f"{OBJECTS} bulk sensor"),
     "ecsgl-plain": Route("ecsgl", "ecsgl:Plain", "static churn"),
+    "ecsgl-sprites": Route("ecsgl", "ecsgl:Sprites", "sprites"),
+    "ecsgl-sprites-bulk": Route("ecsgl", "ecsgl:SpritesInBulk", "sprites"),
     "ecsgl-pbr": Route("ecsgl", "ecsgl:Physical", "pbr"),
     "floor-instanced": Route(
         "moderngl",

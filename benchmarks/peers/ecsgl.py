@@ -38,10 +38,7 @@ class Shared(Peer):
             if scene.workload in ("unique", "pbr")
             else [eg.Mesh.cube(self.side)]
         )
-        self.textures = [
-            eg.Texture(np.rint(255 * pictures.encode(pixels / 255)).astype(np.uint8))
-            for pixels in scene.textures
-        ]
+        self.textures = [eg.Texture(pictures.encode_image(pixels)) for pixels in scene.textures]
         self.transforms = [eg.Transform(position) for position in scene.positions.tolist()]
         self.entities = [self.spawn(i) for i in range(len(scene))]
 
@@ -104,3 +101,23 @@ class Physical(Shared):
             self.colors[i], metallic=metallic, roughness=roughness, casts_shadows=i > 0
         )
         return self.world.spawn(self.transforms[i], self.meshes[i], material)
+
+
+class Sprites(Shared):
+    """Each entity has a Sprite and a Tint, and is moved on its own."""
+
+    def spawn(self, i: int) -> int:
+        sprite = eg.Sprite(self.textures[0])
+        return self.world.spawn(self.transforms[i], sprite, eg.Tint(self.colors[i]))
+
+    def draw(self, eye: Floats) -> None:
+        self.app.step()
+        self.app.finish()
+
+
+class SpritesInBulk(Sprites):
+    takes_arrays = True
+
+    def move_all(self, positions: Floats) -> None:
+        with self.world.query(eg.Transform, eg.Sprite) as (transforms, _):
+            transforms.position = positions

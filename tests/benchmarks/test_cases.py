@@ -9,7 +9,7 @@ import pytest
 from benchmarks import scenes
 from benchmarks.case import Case
 from benchmarks.peers.ecsgl import Shared
-from benchmarks.pictures import covered, mismatch
+from benchmarks.pictures import covered, decode, mismatch
 from benchmarks.routes import ROUTES, belongs
 
 N = 100
@@ -36,7 +36,7 @@ def floor(workload):
 
 @pytest.mark.parametrize(("row", "workload"), CASES)
 def test_a_row_draws_what_the_floor_draws(row, workload):
-    assert mismatch(draw(row, workload), floor(workload), textured=workload == "unique") is None
+    assert mismatch(draw(row, workload), floor(workload), workload) is None
 
 
 @pytest.mark.parametrize("workload", ["static", "unique"])
@@ -52,7 +52,13 @@ def test_a_row_draws_what_the_floor_draws(row, workload):
 )
 def test_a_spoilt_picture_does_not_match(workload, spoil, fault):
     picture = floor(workload)
-    assert fault in mismatch(spoil(picture), picture, textured=workload == "unique")
+    assert fault in mismatch(spoil(picture), picture, workload)
+
+
+def test_sprites_that_are_a_pixel_off_or_blended_in_another_space_do_not_match():
+    picture = floor("sprites")
+    for spoilt in (np.roll(picture, 1, axis=1), decode(picture), np.zeros_like(picture)):
+        assert "colour" in mismatch(spoilt, picture, "sprites")
 
 
 def test_a_row_that_leaves_out_the_sparse_moves_does_not_match():
