@@ -11,6 +11,7 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from tests.never_stale.rules_2d import Planar
 from tests.never_stale.rules_compounds import Compounds
 from tests.never_stale.rules_data import Data
 from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
@@ -33,6 +34,7 @@ MIXES = [
     (Modes, Effects),
     (Physical, Surroundings),
     (Shaders, Shadows),
+    (Planar,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]

@@ -1,0 +1,78 @@
+"""Sprites, text, shapes and tile maps, in the 2D world, on the HUD and as labels."""
+
+import numpy as np
+
+import ecsgl as eg
+from tests.never_stale.machine import Machine, edit
+from tests.never_stale.model import Kind, Thing
+from tests.planar import noise
+
+SPRITE = {
+    "size": (None, (20, 14), (0, 9)),
+    "anchor": ("center", "top_left", (1.5, 0.2)),
+    "flip_x": (False, True),
+    "region": (None, (1, 0, 30, 20)),
+    "sheet": ((1, 1), (2, 2)),
+    "frame": (0, 3),
+}
+TEXT = {"text": ("Ab", "", "x y→"), "size": (12, 20), "anchor": (None, "top"), "width": (None, 14)}
+TILES = {"indices": ([[0, 1], [-1, 3]], [[2, 1], [0, 3]], [[1, 0, 2]]), "tile_size": (4, (3, 5))}
+CAMERA = {"position": ((0, 0), (5.3, -2), (90, 0)), "zoom": (1, 2, 0.6), "snap": (False, True)}
+SHEET = noise(10, 10, channels=4)
+
+
+def tile_map(**values):
+    return eg.TileMap(sheet=eg.Texture(SHEET), **values)
+
+
+class Planar(Machine):
+    """They take the slot of meshes, since an entity cannot have a sprite beside another shape."""
+
+    kinds = (
+        Kind(eg.Sprite, SPRITE, chance=0.15, shared=False, slot="Mesh"),
+        Kind(eg.Text, TEXT, chance=0.06, slot="Mesh"),
+        Kind(eg.Circle, {"radius": (4, 9), "stroke": (None, 2)}, chance=0.06, slot="Mesh"),
+        Kind(eg.TileMap, TILES, make=tile_map, chance=0.06, slot="Mesh"),
+        Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
+        Kind(eg.Label, {}, values=lambda pick: {"offset": (0, 4)}, chance=0.05, slot="space"),
+    )
+
+    def new(self, kind):
+        spec = super().new(kind)
+        if kind.type is eg.Sprite:
+            spec.values["texture"] = self.some(self.kind(eg.Texture))
+        return spec
+
+    @edit()
+    def spawn_a_sprite(self):
+        held = {
+            "Mesh": self.new(self.kind(eg.Sprite)),
+            "Transform": self.new(self.kind(eg.Transform)),
+        }
+        self.things.append(Thing(self.world.spawn(*self.real(list(held.values()))), held))
+
+    @edit(weight=2)
+    def give_sprites_other_textures(self):
+        sprites = self.in_use(eg.Sprite)
+        if sprites and self.coin():
+            self.assign(self.pick(sprites), "texture", self.some(self.kind(eg.Texture)))
+            return
+        texture = self.some(self.kind(eg.Texture))
+        with self.world.query(eg.Sprite) as (batch,):
+            batch.texture = self.real(texture)
+        for spec in sprites:
+            spec.values["texture"] = texture
+
+    @edit()
+    def set_a_tile(self):
+        for spec in self.in_use(eg.TileMap):
+            spec.values["indices"] = indices = np.array(spec.values["indices"])
+            self.real(spec)[0, 1] = indices[0, 1] = self.pick([-1, 0, 2])
+
+    @edit(weight=2)
+    def move_a_2d_camera(self):
+        index, (name, values) = self.pick(range(len(self.eyes))), self.pick(CAMERA.items())
+        camera = self.views[index].camera2d
+        setattr(camera, name, self.pick(values))
+        settings = {name: getattr(camera, name) for name in CAMERA}
+        self.eyes[index].values["camera2d"] = eg.Camera2D(**settings)
