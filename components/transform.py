@@ -9,7 +9,7 @@ import numpy as np
 from ecsgl.core import kinds, maths
 from ecsgl.core.batches import ColumnBatch
 from ecsgl.core.columns import Column, Field
-from ecsgl.core.errors import BadValueError
+from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.vectors import Quat, Vec3, X, Y, Z, as_vec3
 
 _FLOAT = kinds.BY_ANNOTATION[float]
@@ -47,6 +47,33 @@ class TransformBatch(ColumnBatch):
         pair = (self.rotation, turn) if local else (turn, self.rotation)
         self.rotation: maths.Floats = maths.multiply_quaternions(*pair)
 
+    def look_along(self, direction: Any, up: Any = Y) -> None:
+        """Turn so that `forward` is `direction`. A row whose direction is zero stays as it is."""
+        shape = (len(self), 3)
+        ahead = np.broadcast_to(kinds.VEC3.many("The direction", direction, len(self)), shape)
+        ups = np.broadcast_to(kinds.VEC3.many("up", up, len(self)), shape)
+        turns = maths.looking_quaternions(ahead, ups)
+        if len(lost := np.isnan(turns[:, 0]).nonzero()[0]):
+            turns[lost] = self.rotation[lost]
+        self.rotation = turns
+
+    def teleport(self, position: Any, where: Any = None) -> None:
+        """As `Transform.teleport`, for all rows or for those of a mask.
+
+        `position` is one point, a row for each entity, or a row for each that is chosen.
+        """
+        chosen = np.ones(len(self), bool) if where is None else np.asarray(where)
+        if chosen.dtype != bool or chosen.shape != (len(self),):
+            raise BadValueError(
+                f"teleport's `where` must be a mask of {len(self)} booleans, not {brief(where)}."
+            )
+        places = kinds.VEC3.many("The position to teleport to", position)
+        if places.shape == (len(self), 3):
+            places = places[chosen]
+        self.position[chosen] = kinds.VEC3.many("The position", places, int(chosen.sum()))
+        self.position: maths.Floats = self.position
+        self._table.jumped.mark_many(self._slots[chosen])
+
 
 class Transform(Column):
     """Position, rotation and scale. Scale applies first, and position last.
@@ -78,6 +105,12 @@ class Transform(Column):
     @property
     def up(self) -> Vec3:
         return self.rotation.apply(Y)
+
+    def teleport(self, position: Any) -> None:
+        """Move at once: in a fixed system, the entity is not drawn on its way there."""
+        self.position = position
+        if self._table is not None:
+            self._table.jumped.mark(self._slot)
 
     def look_at(self, target: Any, up: Any = Y) -> None:
         """Turn so that `forward` points at a position."""

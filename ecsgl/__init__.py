@@ -50,6 +50,12 @@ from ecsgl.formats.load import load
 from ecsgl.formats.model import Model
 from ecsgl.formats.neuro import load_values, load_volume
 from ecsgl.formats.tile_model import Level, load_map
+from ecsgl.kit.cameras import Fly, Follow, Orbit
+from ecsgl.kit.lines import DebugLines
+from ecsgl.kit.motion import FaceVelocity, Lifetime, Velocity
+from ecsgl.kit.neighbors import Neighbors
+from ecsgl.kit.particles import Emitter
+from ecsgl.kit.rays import RayHit, raycast
 from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.picking import Clicked, Hit
 from ecsgl.windows.sensors import Sensors
@@ -77,14 +83,19 @@ __all__ = [
     "Color",
     "ColorBar",
     "Compound",
+    "DebugLines",
     "DirectionalLight",
     "Drawable",
     "EcsglError",
     "Effect",
+    "Emitter",
     "Environment",
+    "FaceVelocity",
     "FilesDropped",
     "Flipbook",
+    "Fly",
     "Fog",
+    "Follow",
     "Font",
     "HemisphereLight",
     "Hidden",
@@ -94,6 +105,7 @@ __all__ = [
     "Label",
     "Layers",
     "Level",
+    "Lifetime",
     "Light",
     "Lod",
     "Material",
@@ -105,6 +117,8 @@ __all__ = [
     "Morph",
     "MorphWeight",
     "Name",
+    "Neighbors",
+    "Orbit",
     "Overlay",
     "Overlays",
     "Painted",
@@ -114,6 +128,7 @@ __all__ = [
     "Polygon",
     "Polyline",
     "Quat",
+    "RayHit",
     "Rectangle",
     "ResourceCache",
     "Sensors",
@@ -134,6 +149,7 @@ __all__ = [
     "Vec2",
     "Vec3",
     "Vec4",
+    "Velocity",
     "View",
     "ViewState",
     "Volume",
@@ -144,4 +160,5 @@ __all__ = [
     "load_map",
     "load_values",
     "load_volume",
+    "raycast",
 ]

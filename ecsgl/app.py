@@ -18,6 +18,8 @@ from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import StateError
 from ecsgl.core.stats import Stats
 from ecsgl.gpu.device import Device
+from ecsgl.kit.explain import explain
+from ecsgl.kit.systems import built_in
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
@@ -27,14 +29,16 @@ from ecsgl.windows.stats_overlay import STATS_KEY, StatsOverlay
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window, as_size
 from ecsgl.world import esper_access
-from ecsgl.world.schedule import Schedule, System
+from ecsgl.world.clock import Clock
+from ecsgl.world.schedule import Schedule, Startup, System
 from ecsgl.world.world import World
 
 S = TypeVar("S", bound=System)
+F = TypeVar("F", bound=Startup)
 
 SIZE = (960, 600)
 BACKGROUND = Color(24 / 255, 27 / 255, 34 / 255, 1)
-LONGEST_STEP = 0.25  # After a stall, `run` lets this many seconds pass in the world, no more.
+LONGEST_WAIT = 0.25  # With nothing to do, `run` looks again after this many seconds.
 
 
 class App:
@@ -75,7 +79,7 @@ class App:
         size, background = as_size(size), as_color("background", background)
         samples = checks.optional(checks.whole(1, 64))("samples", samples)
         budget = checks.count("gpu_budget", gpu_budget)
-        self._schedule = Schedule(checks.positive("fixed_rate", fixed_rate))
+        clock = Clock(checks.positive("fixed_rate", fixed_rate))
         if world is not None:
             world.sync()
 
@@ -89,6 +93,9 @@ class App:
         frame = Frame(self._world, device, budget)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache, self._overlay = Cache(self._display), StatsOverlay(self._world)
+        self._schedule = Schedule(
+            self._world, clock, device.stats, self.input, frame.interpolate, built_in(self._display)
+        )
         try:
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
         except BaseException:
@@ -144,9 +151,13 @@ class App:
         return not self._display.windowed
 
     @property
+    def clock(self) -> Clock:
+        return self._schedule.clock
+
+    @property
     def time(self) -> float:
-        """The sum of all steps' `dt`."""
-        return self._schedule.time
+        """The seconds that have passed in the world."""
+        return self.clock.time
 
     @property
     def closed(self) -> bool:
@@ -177,14 +188,24 @@ class App:
         return Sensors(self._display, count, size)
 
     @overload
-    def system(self, function: S, /, *, fixed: bool = False) -> S: ...
+    def system(self, function: S, /, *, fixed: bool = False, order: float = 0) -> S: ...
     @overload
-    def system(self, /, *, fixed: bool = False) -> Callable[[S], S]: ...
-    def system(self, function: Any = None, /, *, fixed: bool = False) -> Any:
-        """Have `function(world, dt)` called each step, or at `fixed_rate` if `fixed`."""
+    def system(self, /, *, fixed: bool = False, order: float = 0) -> Callable[[S], S]: ...
+    def system(self, function: Any = None, /, *, fixed: bool = False, order: float = 0) -> Any:
+        """Have `function(world, dt)` called each step, or at `fixed_rate` if `fixed`.
+
+        Systems run by ascending `order`, and those of equal order as they were added.
+        """
         if function is None:
-            return lambda function: self.system(function, fixed=fixed)
-        self._schedule.add(function, fixed=checks.flag("fixed", fixed))
+            return lambda function: self.system(function, fixed=fixed, order=order)
+        self._schedule.add(
+            function, fixed=checks.flag("fixed", fixed), order=checks.finite("order", order)
+        )
+        return function
+
+    def startup(self, function: F, /) -> F:
+        """Have `function(world)` called once, as the next step begins."""
+        self._schedule.add_startup(function)
         return function
 
     def step(self, dt: float = 1 / 60, render: bool = True) -> None:
@@ -198,7 +219,7 @@ class App:
         """
         self._check_open()
         display, frames = self._display, checks.optional(checks.count)("frames", frames)
-        if frames is None and self.headless and not self._schedule.has_work(self._world):
+        if frames is None and self.headless and not self._schedule.has_work():
             warnings.warn(
                 "This app is headless and has no systems, so run() would never end. "
                 "Use app.window.save(path) for a picture.",
@@ -219,9 +240,14 @@ class App:
                 idle = frames is None and not (shown or self._expects_change())
                 # Short of a refresh, so that a swap which waits for the screen sets the pace.
                 pace = display.period * (0.9 if shown else 1) - (time.perf_counter() - then)
-                display.wait(LONGEST_STEP if idle else pace, wake=idle)
+                display.wait(LONGEST_WAIT if idle else pace, wake=idle)
                 now = time.perf_counter()
-                dt, then = min(now - then, LONGEST_STEP), now
+                dt, then = min(now - then, self.clock.catch_up), now
+
+    def explain(self, entity: int, view: View | None = None) -> str:
+        """Why an entity cannot be seen in a view, or else that it can. It draws what is stale."""
+        view = self.view if view is None else checks.instance(View)("The view", view)
+        return explain(self._display.frame.scene, view, checks.whole()("An entity", entity))
 
     def finish(self) -> None:
         """Wait until the GPU has drawn all that it was given, as timing a frame needs."""
@@ -256,9 +282,10 @@ class App:
             display.poll()
             self._overlay.shown ^= display.input.pressed(STATS_KEY)
             self._overlay.update(before)
-            display.frame.scene.time = self.time + dt
+            scaled = self.clock.advance(dt)
+            display.frame.scene.time = self.time
             with esper_access.current(world.name):
-                self._schedule.run(world, dt, display.input)
+                self._schedule.run(scaled, dt)
             return render and not self._closed and display.present()
         finally:
             self._busy = False
@@ -267,7 +294,7 @@ class App:
 
     def _expects_change(self) -> bool:
         """A clip may hold a pose for a while, and must not be late for the next."""
-        return self._schedule.has_work(self._world) or self._world.animating
+        return self._schedule.has_work() or self._world.animating
 
     def _shut_down(self) -> None:
         try:

@@ -1,4 +1,4 @@
-"""The order of a frame: detect, transform, cull, prepare, queue, render, collect."""
+"""The order of a frame: detect, interpolate, transform, cull, prepare, queue, render, collect."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.detect import DetectSystem
+from ecsgl.systems.interpolate import InterpolateSystem
 from ecsgl.systems.planar_views import aim_overlays
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
@@ -28,6 +29,7 @@ class Frame:
         self.scene = scene = Scene(world, device)
         self.resources = resources = Resources(device, budget)
         self._detect = DetectSystem(scene)
+        self.interpolate = InterpolateSystem(scene)
         self._transform = TransformSystem(scene)
         self._cull = CullSystem(scene, device)
         self._prepare = PrepareSystem(scene, resources)
@@ -40,6 +42,7 @@ class Frame:
     def update(self) -> None:
         """Bring the scene up to date with the world. No GL is called."""
         self._detect.process()
+        self.interpolate.process()
         self._transform.process()
 
     def draw(self, canvases: list[Canvas], output: str = "color") -> None:

@@ -51,6 +51,7 @@ class Scene:
     def __init__(self, world: World, device: Device) -> None:
         self.world, self.store, self.links = world, world.store, world.store.links
         self.changes, self.epochs = Changes(), Epochs()
+        self.transforms: list[maths.Floats] = []  # Positions, rotations and scales, as drawn.
         self.matrix = np.zeros((0, 3, 4))
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)

@@ -6,7 +6,7 @@ import esper
 import numpy as np
 
 from ecsgl.components.hierarchy import Tint
-from ecsgl.components.transform import Transform, basis_of
+from ecsgl.components.transform import basis_of
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
 from ecsgl.core.rows import Rows, as_index, gather, merge
@@ -18,7 +18,7 @@ class TransformSystem(esper.Processor):
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._hierarchy = scene.hierarchy
-        self._transforms, self._tints = scene.store.table(Transform), scene.store.table(Tint)
+        self._tints = scene.store.table(Tint)
 
     def process(self) -> None:
         changes, spread = self._scene.changes, self._hierarchy.with_descendants
@@ -37,7 +37,7 @@ class TransformSystem(esper.Processor):
 
     def _place(self, moved: Rows, turned: Rows) -> None:
         matrix = self._scene.matrix
-        position, rotation, scale = self._transforms.arrays
+        position, rotation, scale = self._scene.transforms
         if len(turned := self._hierarchy.roots(turned)):
             index = as_index(turned)
             matrix[index, :, :3] = basis_of(gather(rotation, index), gather(scale, index))

@@ -99,6 +99,7 @@ class DesktopWindow(DesktopContext):
         glfw.set_mouse_button_callback(self.handle, self._on_button)
         glfw.set_cursor_pos_callback(self.handle, self._on_move)
         glfw.set_scroll_callback(self.handle, lambda _, __, amount: listener.on_scroll(amount))
+        glfw.set_char_callback(self.handle, lambda _, code: listener.on_text(chr(code)))
         glfw.set_drop_callback(self.handle, lambda _, paths: listener.on_drop(paths))
         glfw.set_window_refresh_callback(self.handle, lambda _: setattr(self, "damaged", True))
 
@@ -131,6 +132,13 @@ class DesktopWindow(DesktopContext):
 
     def move_to(self, x: int, y: int) -> None:
         glfw.set_window_pos(self.handle, x, y)
+
+    def capture(self, captured: bool) -> tuple[float, float]:
+        """Hide the cursor and free it from the screen's edges, or undo that. Returns its place."""
+        mode = glfw.CURSOR_DISABLED if captured else glfw.CURSOR_NORMAL
+        glfw.set_input_mode(self.handle, glfw.CURSOR, mode)
+        (x, y), scale = glfw.get_cursor_pos(self.handle), self._units_per_coordinate()
+        return x * scale, y * scale
 
     def swap(self, *, wait: bool) -> None:
         """Show the picture. The context must be current."""

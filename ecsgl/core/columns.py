@@ -204,6 +204,7 @@ class Table:
         self.fields = list(cls.fields.values())
         self.arrays = [np.empty((0, *f.kind.shape), f.kind.code) for f in self.fields]
         self.written = [Marks() for _ in self.fields]
+        self.jumped = Marks()  # Rows whose values do not follow on from those before.
         self.batches: list[ColumnBatch] = []  # The open ones.
         self.reserve(capacity)
 
@@ -211,6 +212,7 @@ class Table:
         for field, marks in zip(self.fields, self.written, strict=True):
             self.arrays[field.index] = grown(self.arrays[field.index], capacity, field.default)
             marks.reserve(capacity)
+        self.jumped.reserve(capacity)
         self.buffers = [array.data.cast("B") for array in self.arrays]
 
     def array(self, name: str) -> NDArray[Any]:
@@ -240,10 +242,12 @@ class Table:
             if cell is not field.default:
                 field.layout.pack_into(buffer, slot * field.layout.size, *cell)
         handle._table, handle._slot, handle._cells = self, slot, None
+        self.jumped.mark(slot)
 
     def attach_many(self, slots: Rows, rows: Many) -> list[Column]:
         for name, array in rows.arrays.items():
             self.array(name)[slots] = array
+        self.jumped.mark_many(slots)
         cls = self.type
         handles = list(map(cls.__new__, [cls] * len(slots)))
         for handle, slot in zip(handles, slots.tolist(), strict=True):
@@ -255,6 +259,7 @@ class Table:
         slot = handle._slot
         handle._table, handle._slot = None, _DEAD if dead else _LOOSE
         handle._cells = self.read(slot)
+        self.jumped.mark(slot)
         for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=False):
             if cell != field.default:
                 field.layout.pack_into(buffer, slot * field.layout.size, *field.default)

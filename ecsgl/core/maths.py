@@ -57,6 +57,21 @@ def euler_quaternions(degrees: Floats) -> Floats:
     return multiply_quaternions(z, multiply_quaternions(y, x))
 
 
+def looking_quaternions(directions: Floats, ups: Floats) -> Floats:
+    """(n, 4) turns that point -Z along `directions`, with +Y near `ups`. NaN for a zero one."""
+    with np.errstate(all="ignore"):
+        x, y, z = directions.T
+        yaw, pitch = np.arctan2(-x, -z) / 2, np.arctan2(y, np.sqrt(x * x + z * z)) / 2
+        sy, cy, sp, cp = np.sin(yaw), np.cos(yaw), np.sin(pitch), np.cos(pitch)
+        turns = np.stack([cy * sp, sy * cp, -sy * sp, cy * cp], axis=1)
+        if (ups != (0, 1, 0)).any():  # So far the horizon is level: roll about the direction.
+            across, above, _ = np.einsum("nij,ni->jn", rotation_matrices(turns), ups)
+            roll = axis_quaternions(np.eye(3)[2], np.degrees(np.arctan2(-across, above)))
+            turns = multiply_quaternions(turns, roll)
+        turns[(x == 0) & (y == 0) & (z == 0)] = np.nan
+    return turns
+
+
 def normalized(vectors: Floats) -> Floats:
     """Rows of length 1. Zero rows stay zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]

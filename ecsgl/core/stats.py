@@ -16,6 +16,7 @@ class Stats:
     culled: int = 0
     builds: Counter[str] = field(default_factory=Counter)
     gpu_bytes: int = 0
+    systems: dict[str, float] = field(default_factory=dict)  # Seconds, by name.
 
     def summary(self) -> str:
         builds = ", ".join(f"{count:,} {part}" for part, count in self.builds.items())
@@ -28,4 +29,4 @@ class Stats:
     def restart(self) -> None:
         self.draw_calls = self.uploaded_bytes = self.drawn = self.culled = 0
         self.cache_hits = self.evictions = 0
-        self.builds = Counter()
+        self.builds, self.systems = Counter(), {}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ecsgl.backends.keys import BUTTONS, EITHER, KEYS
 from ecsgl.core import checks
-from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.errors import BadValueError, StateError, brief, suggest
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.vectors import Vec2
 
@@ -47,6 +47,7 @@ class Happened:
     released: set[str] = field(default_factory=set)
     motion: Vec2 = Vec2(0, 0)  # noqa: RUF009
     scroll: float = 0
+    text: str = ""
     drags: list[tuple[Gesture, Vec2]] = field(default_factory=list)
     clicks: list[Gesture] = field(default_factory=list)
     drops: list[FilesDropped] = field(default_factory=list)
@@ -56,6 +57,7 @@ class Happened:
         self.released |= later.released
         self.motion += later.motion
         self.scroll += later.scroll
+        self.text += later.text
 
 
 class Input:
@@ -64,7 +66,10 @@ class Input:
     Each press and release is seen by one step, and by one fixed tick, however short the tap was.
     """
 
-    __slots__ = ("_coming", "_for_tick", "_gestures", "_held", "_mouse", "_now", "frame", "window")
+    __slots__ = (
+        *("_captor", "_coming", "_cursor", "_for_tick", "_gestures", "_held", "_mouse", "_now"),
+        *("frame", "window"),
+    )
 
     def __init__(self) -> None:
         self.window: Window | None = None  # The one that the mouse was last in.
@@ -72,7 +77,8 @@ class Input:
         self._coming, self._for_tick = Happened(), Happened()
         self._held: dict[str, Window | None] = {}
         self._gestures: dict[str, Gesture] = {}
-        self._mouse = Vec2(0, 0)
+        self._mouse = self._cursor = Vec2(0, 0)  # They part while the mouse is captured.
+        self._captor: Window | None = None
 
     def held(self, key: str) -> bool:
         return not self._held.keys().isdisjoint(_keys(key))
@@ -98,6 +104,27 @@ class Input:
         """Notches of the wheel since the step before this one; away from you is positive."""
         return self._now.scroll
 
+    @property
+    def text(self) -> str:
+        """What was typed since the step before this one, by the user's own keyboard layout."""
+        return self._now.text
+
+    @property
+    def captured(self) -> bool:
+        """A captured mouse is hidden, and gives `mouse_delta` without end. Escape frees it."""
+        return self._captor is not None
+
+    @captured.setter
+    def captured(self, value: bool) -> None:
+        if checks.flag("input.captured", value) == self.captured:
+            return
+        if (window := self._captor or self.window) is None:
+            raise StateError("No window is open to capture the mouse. Call app.add_window().")
+        self._captor = window if value else None
+        self._gestures.clear()
+        cursor = None if window.closed else window.surface.capture(self.captured)
+        self._cursor = Vec2(*(cursor or self._mouse))
+
     def press(self, key: str) -> None:
         """Inject a press, for the next step to see."""
         self.on_key(_keys(key)[0], True)
@@ -110,12 +137,23 @@ class Input:
         """Inject a move of the mouse to a position."""
         position = Vec2(checks.finite("x", x), checks.finite("y", y))
         if window in (None, self.window):
-            delta = position - self._mouse
+            delta = position - self._cursor
             self._coming.motion += delta
             for gesture in self._gestures.values():
                 gesture.travel += delta.length
                 self._coming.drags.append((gesture, delta))
-        self._mouse, self.window = position, window or self.window
+        if not self.captured:
+            self._mouse, self.window = position, window or self.window
+        if window in (None, self.window):
+            self._cursor = position
+
+    def move_by(self, dx: float, dy: float) -> None:
+        """Inject a move of the mouse from where it is."""
+        self.move(*self._cursor + Vec2(checks.finite("dx", dx), checks.finite("dy", dy)))
+
+    def type(self, text: str) -> None:
+        """Inject typed text. It presses no key."""
+        self._coming.text += checks.text("The text to type", text)
 
     def scroll_by(self, notches: float) -> None:
         """Inject a turn of the wheel."""
@@ -132,7 +170,9 @@ class Input:
         if down:
             self._held[name] = window
             self._coming.pressed.add(name)
-            if name in BUTTONS and self.window is not None:
+            if name == "escape":
+                self.captured = False
+            if name in BUTTONS and self.window is not None and not self.captured:
                 self._gestures[name] = Gesture(name, self.window, self._mouse)
         else:
             del self._held[name]
@@ -145,12 +185,16 @@ class Input:
         """A window has closed, and will report no more releases."""
         for name in [name for name, source in self._held.items() if source is window]:
             self.on_key(name, False)
+        if self._captor is window:
+            self.captured = False
         if self.window is window:
             self.window = instead
 
     def begin_step(self) -> None:
         self.frame = self._now = self._coming
         self._coming = Happened()
+
+    def keep_for_tick(self) -> None:
         self._for_tick.absorb(self.frame)
 
     def begin_tick(self) -> None:
@@ -174,6 +218,9 @@ class WindowListener:
 
     def on_scroll(self, amount: float) -> None:
         self._input.scroll_by(amount)
+
+    def on_text(self, text: str) -> None:
+        self._input.type(text)
 
     def on_drop(self, paths: list[str]) -> None:
         self._input.drop(*paths, window=self._window)

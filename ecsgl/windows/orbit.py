@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ecsgl.core.vectors import Quat, Vec2, Vec3
 
 if TYPE_CHECKING:
+    from ecsgl.components.transform import Transform
     from ecsgl.windows.view import View
 
 DEGREES_PER_UNIT = 0.4
@@ -17,14 +18,18 @@ STEEPEST = 89.0
 
 def turn(view: View, delta: Vec2, up: Vec3) -> None:
     """The scene follows the mouse. The horizon stays level, and the poles cannot be passed."""
-    transform = view.transform
+    transform, target = view.transform, view.target
+    turned = swing(transform, delta * DEGREES_PER_UNIT, up)
+    transform.position = target + turned.apply(transform.position - target)
+    transform.rotation = turned * transform.rotation
+
+
+def swing(transform: Transform, degrees: Vec2, up: Vec3) -> Quat:
+    """The turn that has a camera look further right and down, short of the poles."""
     elevation = math.degrees(math.asin(max(-1, min(1, -transform.forward.dot(up)))))
-    wanted = elevation + delta.y * DEGREES_PER_UNIT
+    wanted = elevation + degrees.y
     rise = max(min(-STEEPEST, elevation), min(max(STEEPEST, elevation), wanted)) - elevation
-    swing = Quat.from_axis(up, -delta.x * DEGREES_PER_UNIT) * Quat.from_axis(transform.right, -rise)
-    target = view.target
-    transform.position = target + swing.apply(transform.position - target)
-    transform.rotation = swing * transform.rotation
+    return Quat.from_axis(up, -degrees.x) * Quat.from_axis(transform.right, -rise)
 
 
 def pan(view: View, delta: Vec2, height: float) -> None:

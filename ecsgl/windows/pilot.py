@@ -126,6 +126,10 @@ class Pilot:
             orbit.zoom(self._view, notches)
             self._choose(self.pose)
 
+    def adopt(self) -> None:
+        """Take the camera, where it is."""
+        self._choose(self.pose)
+
     def _choose(self, pose: Pose) -> None:
         self.pose = pose
         self._chosen, self._faced = self.pose, self._slice()

@@ -34,6 +34,10 @@ class Offscreen:
     def move_to(self, x: int, y: int) -> None:
         """There is nowhere to move to."""
 
+    def capture(self, captured: bool) -> tuple[float, float] | None:
+        """Take the cursor, or let it go. Returns where it is, if there is one."""
+        return None
+
     def poll(self) -> None:
         """Take on what the user has done to the window."""
 
@@ -69,6 +73,9 @@ class Onscreen(Offscreen):
 
     def move_to(self, x: int, y: int) -> None:
         self._window.move_to(x, y)
+
+    def capture(self, captured: bool) -> tuple[float, float] | None:
+        return self._window.capture(captured)
 
     def poll(self) -> None:
         window = self._window

@@ -1,69 +1,153 @@
-"""The user's systems, and the clock that runs them."""
+"""The order of a step: start-up systems, per-frame systems, ticks, esper's processors, events."""
 
 from __future__ import annotations
 
+import bisect
 import inspect
+import time
 from collections.abc import Callable
-from typing import Protocol
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
 
 import esper
 
 from ecsgl.components.sprite import Flipbook
 from ecsgl.core.errors import BadTypeError, brief
+from ecsgl.core.stats import Stats
 from ecsgl.world import esper_access
+from ecsgl.world.clock import Clock
 from ecsgl.world.world import World
 
 System = Callable[[World, float], object]
+Startup = Callable[[World], object]
 
 
 class Ticked(Protocol):
     """Input, which each fixed tick sees apart from the step."""
 
+    def keep_for_tick(self) -> None: ...
     def begin_tick(self) -> None: ...
     def end_ticks(self) -> None: ...
 
 
+class Smoothed(Protocol):
+    """What draws the world between two ticks."""
+
+    def tick(self, clock: Clock) -> AbstractContextManager[None]: ...
+    def reach(self, clock: Clock) -> None: ...
+
+
+class BuiltIn(NamedTuple):
+    """A system that runs only while some entity has its component."""
+
+    component: type
+    system: System
+    fixed: bool  # If so, it ends each tick. If not, it ends the step, and is given real time.
+
+
+class _Entry(NamedTuple):
+    order: float
+    name: str
+    system: System
+
+
 class Schedule:
-    def __init__(self, fixed_rate: float) -> None:
-        self.time = 0.0
-        self._rate = fixed_rate
-        self._ticks = 0
-        self._systems: list[System] = []
-        self._fixed: list[System] = []
+    def __init__(
+        self,
+        world: World,
+        clock: Clock,
+        stats: Stats,
+        input: Ticked,
+        smoothed: Smoothed,
+        built_in: list[BuiltIn],
+    ) -> None:
+        self._world, self.clock, self._stats = world, clock, stats
+        self._input, self._smoothed, self._built_in = input, smoothed, built_in
+        self._startup: list[_Entry] = []
+        self._systems: list[_Entry] = []
+        self._fixed: list[_Entry] = []
+        self._archetypes_seen, self._types_seen = 0, set[type]()
 
-    def add(self, system: System, *, fixed: bool) -> None:
-        try:
-            inspect.signature(system).bind("world", "dt")
-        except TypeError:
-            name = getattr(system, "__name__", brief(system))
-            raise BadTypeError(f"The system {name} must be a function of (world, dt).") from None
-        (self._fixed if fixed else self._systems).append(system)
+    def add(self, system: System, *, fixed: bool, order: float) -> None:
+        entry = _Entry(order, _checked_name(system, "world", "dt"), system)
+        bisect.insort(self._fixed if fixed else self._systems, entry, key=lambda one: one.order)
 
-    def has_work(self, world: World) -> bool:
-        with esper_access.current(world.name):
-            return bool(self._systems or self._fixed or esper_access.has_processors())
+    def add_startup(self, system: Startup) -> None:
+        name = _checked_name(system, "world")
+        self._startup.append(_Entry(0, name, lambda world, dt: system(world)))
 
-    def run(self, world: World, dt: float, input: Ticked) -> None:
-        """One step, in the world that must be esper's current one."""
-        self.time += dt
-        due = int(self.time * self._rate + 1e-6)  # Sixty steps of 1/60 are sixty ticks.
+    def has_work(self) -> bool:
+        with esper_access.current(self._world.name):
+            own = self._startup or self._systems or self._fixed or esper_access.has_processors()
+            return bool(own or any(self._in_use(one) for one in self._built_in))
+
+    def run(self, dt: float, real_dt: float) -> None:
+        """One step, which the clock has begun. The world must be esper's current one."""
+        world = self._world
+        while self._startup:
+            self._call(self._startup.pop(0), dt)
         world.animate(dt)  # First, so that systems can adjust the pose.
-        for system in tuple(self._systems):
-            system(world, dt)
+        if dt or not self.clock.paused:  # A click in a pause menu fires no shot afterwards.
+            self._input.keep_for_tick()
+        for entry in tuple(self._systems):
+            self._call(entry, dt)
         try:
-            while self._fixed and self._ticks < due:
-                self._ticks += 1
-                input.begin_tick()
-                for system in tuple(self._fixed):
-                    system(world, 1 / self._rate)
+            for _ in self.clock.run_ticks():
+                self._input.begin_tick()
+                self._tick()
         finally:
-            self._ticks = due
-            input.end_ticks()
+            self._input.end_ticks()
+            self._smoothed.reach(self.clock)
         esper_access.switch_to(world.name)  # A system may have made another app.
         esper_access.clear_dead()
-        esper.process(dt)
+        if esper_access.has_processors():
+            self._call(_PROCESSORS, dt)
         if dt and len(world.store.links["sprite"]):
             with world.query(Flipbook) as (books,):
                 books.time += dt
         world.sync()
         world.store.events.deliver()
+        self._run_built_in(real_dt, fixed=False)
+
+    def _tick(self) -> None:
+        self._world.sync()
+        if self._fixed or any(one.fixed and self._in_use(one) for one in self._built_in):
+            dt = 1 / self.clock.rate
+            with self._smoothed.tick(self.clock):
+                for entry in tuple(self._fixed):
+                    self._call(entry, dt)
+                self._run_built_in(dt, fixed=True)
+
+    def _run_built_in(self, dt: float, *, fixed: bool) -> None:
+        self._world.sync()
+        for one in self._built_in:
+            if one.fixed == fixed and self._in_use(one):
+                self._call(_Entry(0, f"ecsgl.{one.component.__name__}", one.system), dt)
+
+    def _in_use(self, one: BuiltIn) -> bool:
+        archetypes = self._world.store.archetypes
+        if len(archetypes) != self._archetypes_seen:
+            self._archetypes_seen, self._types_seen = len(archetypes), set().union(*archetypes)
+        return one.component in self._types_seen and any(
+            one.component in kind.types and kind.slots for kind in archetypes.values()
+        )
+
+    def _call(self, entry: _Entry, dt: float) -> None:
+        start = time.perf_counter()
+        entry.system(self._world, dt)
+        seconds = self._stats.systems
+        seconds[entry.name] = seconds.get(entry.name, 0.0) + time.perf_counter() - start
+
+
+_PROCESSORS = _Entry(0, "esper.process", lambda world, dt: esper.process(dt))
+
+
+def _checked_name(system: Callable[..., object], *parameters: str) -> str:
+    name: str = getattr(system, "__name__", None) or brief(system)
+    try:
+        inspect.signature(system).bind(*parameters)
+    except TypeError:
+        raise BadTypeError(
+            f"The system {name} must be a function of ({', '.join(parameters)})."
+        ) from None
+    return name

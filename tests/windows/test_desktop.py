@@ -239,3 +239,23 @@ def test_a_dense_display_has_more_pixels_and_exit_without_close_is_silent():
         subprocess.run(["xprop", "-display", name, "-root", *setting], check=True)
         result = run_python("-c", DENSE, DISPLAY=name)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_real_typing_and_a_captured_mouse_reach_the_systems(open_app):
+    app, typed, moved = open_app(), [], []
+    app.system(lambda world, dt: typed.append(app.input.text))
+    app.system(lambda world, dt: moved.append(app.input.mouse_delta.x))
+    point_at(app.window, 20, 20)
+    xdotool("windowfocus", glfw.get_x11_window(handle(app.window)))
+    xdotool("type", "Hi!")
+    step_until(app, lambda: "".join(typed) == "Hi!" and app.input.mouse == (20, 20))
+    app.input.captured = True
+    app.step()
+    moved.clear()
+    for total in (40, 80, 120):  # Further than the window is wide.
+        xdotool("mousemove_relative", 40, 0)
+        step_until(app, lambda total=total: sum(moved) == total)
+    assert app.input.mouse == (20, 20)
+    xdotool("key", "Escape")
+    step_until(app, lambda: not app.input.captured)
+    assert glfw.get_input_mode(handle(app.window), glfw.CURSOR) == glfw.CURSOR_NORMAL

@@ -63,3 +63,40 @@ def test_dropped_files_reach_a_handler_once(app, tmp_path):
     app.step()
     app.step()
     assert drops == [eg.FilesDropped(app.window, (tmp_path / "a.obj", tmp_path))]
+
+
+def test_typed_text_is_seen_by_one_step_and_presses_no_key(app):
+    app.input.type("añ")
+    app.input.type("😀")
+    app.step()
+    assert (app.input.text, app.input.pressed("a")) == ("añ😀", False)
+    app.step()
+    assert app.input.text == ""
+
+
+def test_a_captured_mouse_gives_motion_but_stays_put_until_escape(app):
+    input, clicks = app.input, []
+    app.world.spawn(eg.Mesh.cube())
+    app.world.on(eg.Clicked, clicks.append)
+    input.move(10, 20)
+    app.step()
+    pose = app.view.transform.position
+    input.captured = True
+    input.press("mouse_left")
+    input.move_by(500, 0)
+    input.move_by(500, -3)
+    input.release("mouse_left")
+    app.step()
+    assert (input.mouse, input.mouse_delta) == ((10, 20), (1000, -3))
+    assert (input.pressed("mouse_left"), clicks, app.view.transform.position) == (True, [], pose)
+    input.press("escape")
+    input.move(11, 20)
+    app.step()
+    assert (input.captured, input.mouse, input.mouse_delta) == (False, (11, 20), (1, 0))
+
+
+def test_closing_its_window_frees_a_captured_mouse(app):
+    app.add_window()
+    app.input.captured = True
+    app.window.close()
+    assert not app.input.captured

@@ -1,0 +1,1 @@
+"""Ready parts: components with built-in systems, and queries, all on whole arrays."""

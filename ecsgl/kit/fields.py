@@ -1,0 +1,17 @@
+"""The kinds of column that the ready parts are made of."""
+
+from dataclasses import replace
+from typing import Any
+
+from ecsgl.core import checks, kinds
+from ecsgl.core.checks import Check
+
+
+def _checked(base: type, check: Check[Any]) -> kinds.Kind[Any]:
+    return replace(kinds.BY_ANNOTATION[base], cell=lambda label, value: (check(label, value),))
+
+
+AMOUNT = _checked(float, checks.not_negative)
+NUMBER = _checked(float, checks.finite)
+ENTITY = _checked(int, checks.whole(0, 2**63 - 1))
+FLAG = kinds.BY_ANNOTATION[bool]
