@@ -10,6 +10,7 @@ import numpy as np
 from ecsgl.components.drawable import Piece, resolve
 from ecsgl.components.geometry import triangles
 from ecsgl.components.material import NEUTRAL, Material
+from ecsgl.components.spaces import Hud, Label
 from ecsgl.core import maths
 from ecsgl.core.colors import to_bytes
 from ecsgl.core.maths import Floats
@@ -29,7 +30,8 @@ def explain(scene: Scene, view: View, entity: int) -> str:
         return f"Entity {entity} does not exist: it was despawned, or belongs to another world."
     sight = Sight(view)
     slots = scene.hierarchy.with_descendants(np.array([scene.store.slot_of[entity]]))
-    own, drawn = scene.store.slot_of[entity], slots[scene.links["drawable"].of[slots] != 0]
+    own, links = scene.store.slot_of[entity], scene.links
+    drawn = slots[(links["drawable"].of[slots] | links["sprite"].of[slots]) != 0]
     if own in drawn:
         return _Case(scene, sight, own).verdict()[1]
     if not len(drawn):
@@ -90,7 +92,10 @@ class _Case:
         """What makes a piece transparent all over."""
         if material.alpha_mode == "opaque" or material.shader or material.edges or material.outline:
             return None
-        own = piece.walk.texture or self._scene.links["texture"].at(self._slot)
+        links = self._scene.links
+        own = (
+            links["sprite"].at(self._slot) or piece.walk.texture or links["texture"].at(self._slot)
+        )
         texture, colors = own or material.textures.get("color"), piece.mesh.colors
         pixels = None if texture is None else np.atleast_3d(texture.look.image.pixels)
         alphas = {"material": material.color.a, "Tint": self._scene.tint[self._slot, 3]}
@@ -124,19 +129,16 @@ class _Case:
             yield "it has the colour of the background."
 
     def _in_2d(self) -> Iterator[str]:
-        scene, view, slot = self._scene, self._sight.view, self._slot
-        origin = scene.matrix[slot, :, 3]
-        if self._bin.space.layer == "labels":
-            spot = view.project(origin)
-            if spot is None:
+        view, space = self._sight.view, self._bin.space
+        origin = self._scene.matrix[self._slot, :, 3]
+        spot: Any
+        if isinstance(space, Label):
+            if (spot := view.project(origin)) is None:
                 yield "labels a point that is behind the camera."
-                return
-            spot += np.multiply(self._bin.space.offset, (1, -1))
-        elif self._bin.space.layer == "hud":
-            (x, y), (width, height) = self._bin.space.anchor, self._sight.size
-            spot = self._sight.corner + np.array(
-                [x * width + origin[0], (1 - y) * height - origin[1]]
-            )
+            spot += space.offset * (1, -1)
+        elif isinstance(space, Hud):
+            anchor = (space.anchor.x, 1 - space.anchor.y) * self._sight.size
+            spot = self._sight.corner + anchor + origin[:2] * (1, -1)
         else:
             spot = view.to_screen(origin)
         if view.window.view_at(*spot) is not view:
@@ -185,7 +187,7 @@ class _Case:
             normals = (
                 maths.normalized(np.cross(b - a, c - a)) * np.where(sides, sides, 1)[:, None, None]
             )
-            towards = maths.normalized(lens.eye - a) if lens.perspective else lens.axes[2]
+            towards = maths.normalized(np.array(lens.eye) - a) if lens.perspective else lens.axes[2]
             cosines.append(np.vecdot(normals, towards).ravel())
         facing = np.concatenate(cosines)
         if np.abs(facing).max() < 1e-6:

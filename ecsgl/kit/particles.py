@@ -152,7 +152,7 @@ def emit(world: World, dt: float) -> None:
     slots = np.array([world.store.slot_of[entity] for entity, _ in found], np.intp)
     births = {emitter: emitter.births(dt) for emitter in dict.fromkeys(one for _, one in found)}
     for (entity, emitter), matrix in zip(found, matrices_of(world.store, slots), strict=True):
-        own = _particles_of(world, entity)
+        own = world.get(entity, Particles)
         own.align = emitter.align
         if len(ages := births[emitter]):
             rng = np.random.default_rng((emitter.seed, entity, own.ticks))
@@ -162,7 +162,8 @@ def emit(world: World, dt: float) -> None:
 def prepare(world: World, dt: float) -> None:
     """Without rows, an emitter's mesh would be drawn as itself until the first tick."""
     for entity, _ in world.query(Emitter):
-        _particles_of(world, entity)
+        if not world.has(entity, Particles):
+            world.add(entity, Particles(), Instances([]))
 
 
 def show(display: Display, world: World, dt: float) -> None:
@@ -174,9 +175,3 @@ def show(display: Display, world: World, dt: float) -> None:
             with np.errstate(all="ignore"):
                 instances.update(**own.at(own.now - behind, maths.inverse(matrix)[0]))
             own.shown = shown
-
-
-def _particles_of(world: World, entity: int) -> Particles:
-    if not world.has(entity, Particles):
-        world.add(entity, Particles(), Instances([]))
-    return world.get(entity, Particles)

@@ -53,8 +53,8 @@ class Sight:
         """Origins and directions, through the centres of pixels around the points."""
         lens, (pixels, depths) = self.lens, self._project(points)
         last = np.subtract(lens.size, 1)
-        patch = (pixels.min(axis=0), pixels.max(axis=0)) if depths.min() > 0 else ((0, 0), last)
-        columns, rows = np.linspace(*np.clip(patch, 0, last), _RAYS).T.astype(int)
+        patch = pixels.clip(0, last) if depths.min() > 0 else np.array([(0, 0), last])
+        columns, rows = np.linspace(patch.min(axis=0), patch.max(axis=0), _RAYS).T.astype(int)
         grid = np.stack(np.meshgrid(np.unique(columns), np.unique(rows)), -1).reshape(-1, 2)
         left, right, bottom, top = lens.extent
         flat = (grid + 0.5) / lens.size * (right - left, bottom - top) + (left, top)

@@ -11,6 +11,7 @@ def built_in(display: Display) -> list[BuiltIn]:
     return [
         BuiltIn(motion.Velocity, motion.move, fixed=True),
         BuiltIn(motion.Lifetime, motion.age, fixed=True),
+        BuiltIn(particles.Emitter, particles.prepare, fixed=True),
         BuiltIn(particles.Particles, particles.age, fixed=True),
         BuiltIn(particles.Emitter, particles.emit, fixed=True),
         BuiltIn(motion.FaceVelocity, motion.face, fixed=True),

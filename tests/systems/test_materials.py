@@ -123,7 +123,7 @@ def test_replacements_are_one_event_and_a_bound_method_can_unsubscribe(app):
 
 
 def test_a_waiting_window_sleeps_until_an_edit_wakes_it(display, make_app, monkeypatch):
-    monkeypatch.setattr("ecsgl.app.LONGEST_STEP", 30)
+    monkeypatch.setattr("ecsgl.app.LONGEST_WAIT", 30)
     app, seen = make_app(headless=False), []
     sheet(app, material := unlit())
     events = app._display.frame.scene.store.events
