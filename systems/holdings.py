@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
-
 from ecsgl.components.material import Material
 from ecsgl.components.shader import confirm
 from ecsgl.components.texture import Image, Map, Wrap
@@ -34,12 +32,16 @@ class Holdings:
         self._releases: list[Callable[[], None]] = []
         # Also keeps parts alive: a part's GPU copy goes when the part does.
         self._revisions: list[tuple[Tracked | Part, int]] = []
+        self._images: dict[int, tuple[int, bool]] = {}  # What it has put in `Sprites.shown`.
 
     def follow(self, source: Tracked | Part) -> None:
         self._revisions.append((source, source.revision))
 
     def is_current(self) -> bool:
-        return all(source.revision == revision for source, revision in self._revisions)
+        # While its view was not drawn, another may have given a link's row to another image.
+        return self._images.items() <= self._scene.sprites.shown.items() and all(
+            source.revision == revision for source, revision in self._revisions
+        )
 
     def arrays(self, part: Part, family: Family | None) -> VertexArrays:
         return self._hold(self._resources.arrays(part, family), part)
@@ -73,8 +75,10 @@ class Holdings:
 
     def sprites(self, images: tuple[tuple[int, Map], ...]) -> dict[str, Sampled]:
         sprites = self._scene.sprites
-        rows = [(self.cell(look.image), look.filter == "nearest", 0, 0) for _, look in images]
-        sprites.images.write(np.array([link for link, _ in images], np.intp), np.array(rows, "f4"))
+        self._images |= {
+            link: (self.cell(look.image), look.filter == "nearest") for link, look in images
+        }
+        sprites.show(self._images)
         tables = {"sprite_table": sprites.table, "sprite_images": sprites.images}
         return {name: self._sampled(table, "nearest", "clamp") for name, table in tables.items()}
 

@@ -22,11 +22,17 @@ class Sprites:
     def __init__(self, device: Device, store: Store) -> None:
         self._store, self._links = store, store.links["sprite"]
         self.table = Table(device, texels=3)
-        self.images = Table(device, texels=1)  # By link: its cell in the atlas, and its filter.
+        self.shown: dict[int, tuple[int, bool]] = {}  # By link: its cell, and whether it is crisp.
+        self.images = Table(device, texels=1)  # The same, on the GPU.
         self._boxes = np.zeros((0, 2, 3), np.float32)  # By slot.
         self._columns, self._books = store.table(Sprite), store.table(cast(Any, Flipbook))
         self._written = [m.reader() for m in (*self._columns.written, *self._books.written)]
         self._sizes = np.zeros((1, 2))  # By link.
+
+    def show(self, images: dict[int, tuple[int, bool]]) -> None:
+        self.shown |= images
+        rows = [(*image, 0, 0) for image in images.values()]
+        self.images.write(np.array(list(images), np.intp), np.array(rows, np.float32))
 
     def resized(self, links: Rows) -> Rows:
         """Look again at some textures. Returns the slots of those that have another size."""

@@ -269,6 +269,24 @@ def test_a_sprite_shows_the_picture_of_another_view(app):
     assert_shows(app, IMAGE[::-1][2:6, 3:9])
 
 
+@pytest.mark.parametrize("change", ["texture", "filter"])
+def test_a_window_that_missed_a_change_and_its_undoing_is_not_stale(app, change):
+    other, sprite = app.add_window(visible=False), spawn(app, size=(24, 16))
+    expected = pasted((enlarged(IMAGE, 2), 20, 24))
+    assert_array_equal(rgb(other), expected)
+    owner, value = (
+        (sprite, eg.Texture(~IMAGE)) if change == "texture" else (sprite.texture, "linear")
+    )
+    before = getattr(owner, change)
+    setattr(owner, change, value)
+    app.step()
+    setattr(owner, change, before)
+    app.view.camera2d.position = (900, 0)
+    app.step()
+    other.background = "#00000001"
+    assert_array_equal(rgb(other), expected)
+
+
 def test_a_material_and_a_shader_apply_to_a_sprite(app):
     shader = eg.Shader(
         uniforms={"shift": 0.0}, vertex="position.x += shift;", fragment="color.rgb = color.gbr;"
