@@ -36,7 +36,7 @@ class Stage:
         self._volume: eg.Volume | None = None
         self._shape: eg.Mesh | None = None
         self._wireframe: bool = options.wireframe
-        self._eye = _FRONT
+        self._eye, self._extent = _FRONT, np.ones(2)
         self._root, self._centre, self._sliced = 0, np.zeros(3), False
         self._entities: list[int] = []
 
@@ -65,7 +65,7 @@ class Stage:
         self._entities = [world.spawn(turn)]
         holder = world.spawn(eg.Parent(self._entities[0]), eg.Transform(-self._centre))
         self._root = model.spawn(world, eg.Parent(holder))
-        self._materials = model.materials
+        self._materials, self._extent = model.materials, np.ptp(bounds, axis=0)[:2].clip(1)
         if physical := any(own.lit and own.look.physical for own in self._materials):
             self._entities.append(world.spawn(eg.Environment(sky=False)))  # For metal to reflect.
         self._volume = world.get(self._root, eg.Volume, None)
@@ -115,6 +115,7 @@ class Stage:
     def frame(self) -> None:
         """Place the camera to see the model, all through its clip."""
         view, animator = self.app.view, self.animator
+        view.camera2d.zoom = max(1e-6, min(self.app.window.size / self._extent))  # For a tile map.
         view.look_at(self._eye)
         if (
             self._volume is not None and self._shape is not None

@@ -11,6 +11,7 @@ from ecsgl.formats.neuro import read_gifti, read_nifti
 from ecsgl.formats.obj import read_obj
 from ecsgl.formats.ply import read_ply
 from ecsgl.formats.stl import read_stl
+from ecsgl.formats.tile_model import load_map
 
 READERS: dict[str, Callable[[Path], Node]] = {
     ".gltf": read_gltf,
@@ -22,6 +23,7 @@ READERS: dict[str, Callable[[Path], Node]] = {
     ".gii.gz": read_gifti,
     ".nii": read_nifti,
     ".nii.gz": read_nifti,
+    ".tmx": lambda file: load_map(file).model.root,
 }
 
 

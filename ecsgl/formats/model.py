@@ -207,10 +207,11 @@ class Model:
 
 
 def _meshes(drawable: Drawable) -> list[Mesh]:
-    """None for a volume, whose mesh is only its box."""
+    """None for a volume or a tile map, whose mesh only stands for it."""
     if isinstance(drawable, Mesh):
         return [drawable]
-    return [piece.mesh for piece in resolve(drawable, State())[0] if not piece.walk.volume]
+    pieces = resolve(drawable, State())[0]
+    return [p.mesh for p in pieces if p.walk.volume is None and p.walk.subject is None]
 
 
 def _fresh(component: Any) -> Any:

@@ -10,6 +10,7 @@ from PIL import Image
 import ecsgl as eg
 from ecsgl.cli import demo_scene, report
 from tests.formats.files import TRIANGLES, binary_stl
+from tests.planar import enlarged, noise, tiled
 from tests.support import ASSETS, assert_near, run_python
 
 
@@ -38,6 +39,16 @@ def test_render_takes_a_size_and_a_background(ecsgl):
     pixels = picture("new/a.png")
     assert pixels.shape == (60, 90, 4)
     assert pixels[0, 0].tolist() == [128, 64, 32, 255]
+
+
+def test_a_tiled_map_is_measured_and_fills_the_picture(ecsgl):
+    Image.fromarray(sheet := noise(8, 4)).save("sheet.png")
+    Path("town.tmx").write_text("""<map width="3" height="1" tilewidth="4" tileheight="4">
+<tileset firstgid="1" name="a" tilewidth="4" tileheight="4"><image source="sheet.png"/></tileset>
+<layer name="b" width="3" height="1"><data encoding="csv">2,1,2</data></layer></map>""")
+    assert json.loads(ecsgl("info --json town.tmx")[1])["bounds"] == [[-6, -2, -1], [6, 2, -1]]
+    assert ecsgl("render town.tmx -o a.png --size 36x20") == (0, "", "")
+    assert_near(picture("a.png")[4:16, :, :3], enlarged(tiled([[1, 0, 1]], sheet, (4, 4)), 3), 0)
 
 
 def test_render_antialiases_edges(ecsgl):
