@@ -46,6 +46,7 @@ from ecsgl.core.columns import component
 from ecsgl.core.errors import EcsglError
 from ecsgl.core.fonts import Font
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
+from ecsgl.farm.mapping import render_map
 from ecsgl.formats.load import load
 from ecsgl.formats.model import Model
 from ecsgl.formats.neuro import load_values, load_volume
@@ -58,6 +59,7 @@ from ecsgl.kit.particles import Emitter
 from ecsgl.kit.rays import RayHit, raycast
 from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.picking import Clicked, Hit
+from ecsgl.windows.recording import Recording
 from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window
@@ -129,6 +131,7 @@ __all__ = [
     "Polyline",
     "Quat",
     "RayHit",
+    "Recording",
     "Rectangle",
     "ResourceCache",
     "Sensors",
@@ -161,4 +164,5 @@ __all__ = [
     "load_values",
     "load_volume",
     "raycast",
+    "render_map",
 ]

@@ -16,14 +16,17 @@ from ecsgl.backends.connect import connect
 from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import StateError
+from ecsgl.core.files import PathLike
 from ecsgl.core.stats import Stats
 from ecsgl.gpu.device import Device
 from ecsgl.kit.explain import explain
 from ecsgl.kit.systems import built_in
 from ecsgl.systems.frame import Frame
+from ecsgl.systems.resources import Resources
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
+from ecsgl.windows.recording import Recording
 from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import STATS_KEY, StatsOverlay
 from ecsgl.windows.view import View
@@ -47,6 +50,7 @@ class App:
     Without `world`, it makes a new esper world and leaves it current. `headless=None` opens a
     window if there is a display. `samples=1` turns antialiasing off; None leaves that to the
     device: 4 on a GPU, and 1 on a software rasteriser, where it would treble a frame's cost.
+    `device` chooses a GPU by its index, and is headless; so is an app in a notebook.
     """
 
     __slots__ = (
@@ -74,6 +78,7 @@ class App:
         title: str = "ecsgl",
         fixed_rate: float = 60,
         pixel_ratio: float = 1,
+        device: int | None = None,
     ) -> None:
         checks.optional(checks.instance(World))("The world of an App", world)
         size, background = as_size(size), as_color("background", background)
@@ -83,18 +88,20 @@ class App:
         if world is not None:
             world.sync()
 
-        context, windowed = connect(checks.optional(checks.flag)("headless", headless))
-        device = Device(context)
-        samples = device.nearest_samples(samples or (1 if device.software else 4))
+        headless = checks.optional(checks.flag)("headless", headless)
+        device = checks.optional(checks.count)("device", device)
+        resources, windowed = self._connect(headless, device, budget)
+        gpu = resources.device
+        samples = gpu.nearest_samples(samples or (1 if gpu.software else 4))
         self._before = None if world is not None else esper.current_world
         self._world = World() if world is None else world
         self._closed = self._busy = False
         self._no_display = headless is None and not windowed
-        frame = Frame(self._world, device, budget)
+        frame = Frame(self._world, resources)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache, self._overlay = Cache(self._display), StatsOverlay(self._world)
         self._schedule = Schedule(
-            self._world, clock, device.stats, self.input, frame.interpolate, built_in(self._display)
+            self._world, clock, gpu.stats, self.input, frame.interpolate, built_in(self._display)
         )
         try:
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
@@ -235,7 +242,7 @@ class App:
         for _ in itertools.count() if frames is None else range(frames):
             if not display.visible:
                 break
-            shown = self._step(dt, render=True)
+            shown = self._step(display.filmed_step or dt, render=True)
             if display.windowed and display.visible:
                 idle = frames is None and not (shown or self._expects_change())
                 # Short of a refresh, so that a swap which waits for the screen sets the pace.
@@ -248,6 +255,24 @@ class App:
         """Why an entity cannot be seen in a view, or else that it can. It draws what is stale."""
         view = self.view if view is None else checks.instance(View)("The view", view)
         return explain(self._display.frame.scene, view, checks.whole()("An entity", entity))
+
+    def record(
+        self,
+        path: PathLike,
+        *,
+        fps: float | None = None,
+        frames: int | None = None,
+        window: Window | None = None,
+    ) -> Recording:
+        """Write each step that draws to an .mp4 or .gif file, until closed, or for some `frames`.
+
+        Meanwhile `run` steps by 1 / `fps`. That is `fixed_rate` unless given; 50 at most for a GIF.
+        """
+        if checks.optional(checks.instance(Window))("window", window) is None:
+            window = self.window
+        if window not in self._display.windows:
+            raise StateError("The window to record is closed, or is another app's.")
+        return Recording(window, path, fps, frames, self.clock.rate)
 
     def finish(self) -> None:
         """Wait until the GPU has drawn all that it was given, as timing a frame needs."""
@@ -268,6 +293,12 @@ class App:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _connect(
+        self, headless: bool | None, device: int | None, budget: int
+    ) -> tuple[Resources, bool]:
+        context, windowed = connect(headless, device)
+        return Resources(Device(context), budget), windowed
 
     def _step(self, dt: float, render: bool) -> bool:
         self._check_open()

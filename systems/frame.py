@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ecsgl.components.shader import fall_back
 from ecsgl.core.errors import ShaderError
-from ecsgl.gpu.device import Device
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.detect import DetectSystem
@@ -24,10 +23,10 @@ from ecsgl.world.world import World
 class Frame:
     """Owns the systems. None is added to the world, which so stays free of GL."""
 
-    def __init__(self, world: World, device: Device, budget: int) -> None:
-        self.device = device
+    def __init__(self, world: World, resources: Resources) -> None:
+        self.device = device = resources.device
         self.scene = scene = Scene(world, device)
-        self.resources = resources = Resources(device, budget)
+        self.resources = resources
         self._detect = DetectSystem(scene)
         self.interpolate = InterpolateSystem(scene)
         self._transform = TransformSystem(scene)
@@ -90,6 +89,6 @@ class Frame:
 
     def close(self) -> None:
         self._shadows.plan([])
-        self.resources.cache.close()
         self.scene.release()
         self._collect.process()
+        self.resources.close()

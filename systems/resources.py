@@ -39,6 +39,7 @@ class Resources:
     def __init__(self, device: Device, budget: int) -> None:
         self.device = device
         self.cache: ResourceCache[Key, Any] = ResourceCache(lambda value: value.release(), budget)
+        self.kept = False  # Whether they outlive their app, to serve the next one.
         self._orphans: list[Key] = []  # Their parts have died. Appended to from finalisers.
 
     def arrays(self, part: Part, family: Family | None) -> Lease[Key, VertexArrays]:
@@ -81,6 +82,13 @@ class Resources:
         stats.cache_hits += cache.hits
         stats.evictions += cache.evictions
         stats.gpu_bytes, cache.hits, cache.evictions = cache.bytes, 0, 0
+
+    def close(self) -> None:
+        """Free everything, and the device, unless they are kept."""
+        if not self.kept:
+            self.cache.close()
+            self.tidy()
+            self.device.close()
 
     def _fixed(
         self, key: Key, make: Callable[[], R], family: Family | None = None

@@ -9,7 +9,8 @@ from functools import partial
 
 from ecsgl.backends.context import Context
 from ecsgl.backends.headless import MAX_DEVICES, USES_EGL, HeadlessContext, NoSuchDeviceError
-from ecsgl.core.errors import GraphicsError
+from ecsgl.backends.kernel import in_kernel
+from ecsgl.core.errors import BadValueError, GraphicsError
 
 WINDOW = "glfw window"
 
@@ -54,8 +55,16 @@ def attempts(headless: bool | None) -> Iterator[tuple[str, Context | GraphicsErr
         yield f"hidden {WINDOW}", attempt(_desktop)
 
 
-def connect(headless: bool | None) -> tuple[Context, bool]:
+def connect(headless: bool | None, device: int | None = None) -> tuple[Context, bool]:
     """A current context, and whether windows are to be opened with it."""
+    if device is not None:
+        if headless is False:
+            raise BadValueError(
+                f"device={device} needs a headless app: the desktop chooses a window's GPU."
+            )
+        return _on_device(device), False
+    if headless is None and in_kernel():
+        headless = True
     failures = []
     for way, result in attempts(headless):
         if isinstance(result, Context):
@@ -65,6 +74,28 @@ def connect(headless: bool | None) -> tuple[Context, bool]:
     raise GraphicsError(
         f"No OpenGL 3.3 context could be made. Tried {'; '.join(failures)}. {advice}{remedy()}"
     )
+
+
+def _on_device(device: int) -> Context:
+    """That device or an error, never another one."""
+    if device and not USES_EGL:
+        raise BadValueError(f"device={device}: only Linux can choose a GPU. Leave device out.")
+    forced = os.environ.get("GLCONTEXT_DEVICE_INDEX", str(device))
+    if forced != str(device):
+        raise BadValueError(
+            f"device={device}, but GLCONTEXT_DEVICE_INDEX={forced} would override it. Set only one."
+        )
+    try:
+        return HeadlessContext(min(device, MAX_DEVICES))  # The library takes only a C int.
+    except NoSuchDeviceError as error:
+        found = str(error).rpartition("but ")[2]
+        raise BadValueError(
+            f"There is no device {device}: EGL {found}, numbered from 0. `ecsgl doctor` lists them."
+        ) from None
+    except GraphicsError as error:
+        raise GraphicsError(
+            f"Device {device} made no OpenGL 3.3 context: {error}. {remedy()}"
+        ) from None
 
 
 def remedy() -> str:

@@ -57,7 +57,7 @@ class Context(ABC):
         if threading.current_thread() is not self._thread:
             raise StateError(
                 f"This app draws on the thread that made it ({self._thread.name}). "
-                "Call it from there, or give each thread's process an app of its own."
+                "Call it from there. To draw on workers, use ecsgl.render_map."
             )
 
     def activate(self) -> None:
@@ -88,5 +88,6 @@ class Context(ABC):
 def _forked() -> StateError:
     return StateError(
         "This process was forked after OpenGL had started, and drawing in it would hang. "
-        'Start workers with multiprocessing.get_context("spawn") or "forkserver".'
+        'Start workers with multiprocessing.get_context("spawn") or "forkserver": '
+        "a ProcessPoolExecutor takes that as mp_context."
     )

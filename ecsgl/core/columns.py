@@ -29,9 +29,12 @@ class Field(property, Generic[T]):
         self.layout = struct.Struct(kind.code * (kind.shape or (1,))[0])
 
     def __set_name__(self, owner: type[Column], name: str) -> None:
+        self.bind(owner, name, len(owner.fields))
+
+    def bind(self, owner: type[Column], name: str, index: int) -> None:
         self.owner, self.name, self.label = owner, name, f"{owner.__name__}.{name}"
         self.default = self.kind.cell(self.label, self._given)
-        self.index = len(owner.fields)
+        self.index = index
         owner.fields = {**owner.fields, name: self}
         super().__init__(*self._accessors())
 
@@ -64,11 +67,21 @@ class Field(property, Generic[T]):
         return read, write
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return getattr, (self.owner, self.name)
+        hint = next((hint for hint, kind in BY_ANNOTATION.items() if kind is self.kind), None)
+        return _field, (self.owner, self.name, self.index, hint, self._given)
 
     if TYPE_CHECKING:
 
         def __get__(self, handle: Any, owner: Any = None, /) -> T: ...  # type: ignore[override]
+
+
+def _field(owner: type[Column], name: str, index: int, hint: type, default: Any) -> Field[Any]:
+    """A class that is pickled by value, as one from a notebook is, arrives without its fields."""
+    if name in owner.fields:
+        return owner.fields[name]
+    field: Field[Any] = Field(BY_ANNOTATION[hint], default)
+    field.bind(owner, name, index)
+    return field
 
 
 _LOOSE, _DEAD = -1, -2  # In place of a slot.

@@ -60,7 +60,7 @@ class Part:
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._lent.update(self.arrays)
-        return type(self).of, (self.defining(),), {"shared": True} if self.shared else None
+        return _rebuilt, (type(self), self.defining()), {"shared": True} if self.shared else None
 
     def defining(self) -> dict[str, Array]:
         """The arrays that do not follow from the others."""
@@ -153,6 +153,11 @@ class Part:
             pairs = zip(ends, offsets, strict=False)
             regions.append(tuple(slice(low + by, high + by) for (low, high), by in pairs))
         return regions
+
+
+def _rebuilt(cls: type[Part], arrays: dict[str, Array]) -> Part:
+    """A plain function, since cloudpickle would copy a class method with all its globals."""
+    return cls.of(arrays)
 
 
 def _alike(a: Array, b: Array) -> bool:

@@ -10,6 +10,7 @@ from ecsgl.systems.frame import Frame
 from ecsgl.windows.input import Input
 from ecsgl.windows.mirroring import Mirroring
 from ecsgl.windows.picking import Clicked
+from ecsgl.windows.recording import Recording
 from ecsgl.windows.window import Window
 
 
@@ -19,6 +20,7 @@ class Display:
         self.samples, self.background = samples, background
         self.input = Input()
         self.windows: list[Window] = []
+        self.recordings: list[Recording] = []
         root: Any = frame.device.context
         self._desktop = root if windowed else None
         self.period = 1 / root.refresh_rate if windowed else 0.0
@@ -26,6 +28,11 @@ class Display:
     @property
     def visible(self) -> list[Window]:
         return [window for window in self.windows if window.visible]
+
+    @property
+    def filmed_step(self) -> float | None:
+        """While recording, time goes by the video's clock, however long a frame takes to make."""
+        return 1 / self.recordings[0].fps if self.recordings else None
 
     def add_window(self, size: Any, title: str, pixel_ratio: float, *, visible: bool) -> Window:
         self.windows.append(window := Window(self, size, title, pixel_ratio, visible=visible))
@@ -36,6 +43,8 @@ class Display:
         self.windows.remove(window)
         self.input.forget(window, next(iter(self.visible), None))
         self.frame.resources.tidy()
+        for recording in [one for one in self.recordings if one.window is window]:
+            recording.close()
 
     def poll(self) -> None:
         """Take in what the user has done, and let the mouse move the cameras."""
@@ -104,6 +113,8 @@ class Display:
         shown = False
         for window in windows:  # Only one waits for the screen, or each would take a refresh.
             shown |= window.surface.show(window.canvas, wait=not shown)
+        for recording in list(self.recordings):
+            recording.capture()
         return shown
 
     def collect(self) -> None:
@@ -115,7 +126,6 @@ class Display:
         for window in list(self.windows):
             window.close()
         self.frame.close()
-        self.frame.device.close()
 
     def _update(self, windows: list[Window]) -> None:
         for window in windows:

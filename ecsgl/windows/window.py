@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.backends.kernel import in_kernel
 from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
-from ecsgl.core.errors import StateError
+from ecsgl.core.errors import BadTypeError, StateError, brief
+from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
 from ecsgl.core.images import write_image
 from ecsgl.systems.viewpoint import Canvas
@@ -48,6 +52,10 @@ class Window:
         self.canvas.background = display.background
         self._views: list[View] = []
         self.add_view()
+
+    @property
+    def display(self) -> Display:
+        return self._display
 
     @property
     def view(self) -> View:
@@ -140,6 +148,30 @@ class Window:
     def save(self, path: PathLike) -> None:
         """Write the picture, in the format that the suffix names."""
         write_image(path, self.read())
+
+    def widget(self, step: Callable[[float], object] | None = None) -> Any:
+        """A live view for Jupyter, which takes the mouse and keys, and follows edits in any cell.
+
+        With `step`, such as `app.step`, it plays: `step(dt)` is called while it is in sight.
+        """
+        self._check_open()
+        if not (step is None or callable(step)):
+            raise BadTypeError(f"step must be a function, such as app.step, not {brief(step)}.")
+        if not in_kernel():
+            raise StateError("A widget needs a Jupyter kernel. Elsewhere, app.run() is live.")
+        require("jupyter_rfb", "notebook")
+        from ecsgl.windows.live import LiveView
+
+        return LiveView(self, step)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
+        """How Jupyter shows a window: as its picture now, at its size in units."""
+        from PIL import Image
+
+        if self.closed:
+            return None
+        Image.fromarray(self.read()).save(file := io.BytesIO(), "PNG")
+        return file.getvalue(), dict(zip(("width", "height"), self.size, strict=True))
 
     def view_at(self, x: float, y: float) -> View | None:
         """The topmost view at a position."""

@@ -33,3 +33,30 @@ def test_without_egl_a_headless_app_draws_through_a_hidden_window(display):
     )
     result = run_python("-c", code, __EGL_VENDOR_LIBRARY_FILENAMES="/dev/null")
     assert (result.stdout.strip("[]\n").split(), result.stderr) == (["255", "0", "0", "255"], "")
+
+
+def test_a_device_is_chosen_by_index_and_is_headless_even_with_a_display(display, make_app):
+    app = make_app(headless=None, device=0, background="red")
+    assert (app.headless, app.window.read()[0, 0].tolist()) == (True, [255, 0, 0, 255])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"device": 31}, r"no device 31: EGL found \d+ devices.*doctor"),
+        ({"device": 2**40}, "no device 1099511627776"),
+        ({"device": -1}, "device"),
+        ({"device": "cuda:0"}, "device"),
+        ({"device": 0, "headless": False}, "needs a headless app"),
+    ],
+)
+def test_a_bad_device_is_refused_and_other_apps_draw_on(app, options, message):
+    with pytest.raises(eg.EcsglError, match=message):
+        eg.App(**options)
+    assert app.window.read()[0, 0].tolist() == [0, 0, 0, 255]
+
+
+def test_the_environment_cannot_silently_choose_another_device(monkeypatch):
+    monkeypatch.setenv("GLCONTEXT_DEVICE_INDEX", "0")
+    with pytest.raises(eg.EcsglError, match="GLCONTEXT_DEVICE_INDEX=0"):
+        eg.App(device=1)

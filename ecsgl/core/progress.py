@@ -1,0 +1,16 @@
+"""A progress bar, for work that someone is waiting for at a terminal."""
+
+import sys
+from typing import Any
+
+PATIENCE = 0.5  # Seconds of work before a bar appears.
+
+
+def progress_bar(total: int | None, unit: str, title: str | None = None) -> Any:
+    """A tqdm bar on standard error. It writes nothing unless that is a terminal."""
+    from tqdm import tqdm
+
+    silent = not sys.stderr.isatty()
+    return tqdm(
+        desc=title, total=total, unit=unit, leave=False, delay=PATIENCE, miniters=0, disable=silent
+    )

@@ -1,0 +1,1 @@
+"""Render jobs on many processes and machines."""

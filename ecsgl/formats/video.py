@@ -1,0 +1,137 @@
+"""Video files, written a frame at a time, so that what is on disk can always be played."""
+
+from __future__ import annotations
+
+import io
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar, Protocol
+
+import numpy as np
+
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.extras import require
+from ecsgl.core.pixels import Bytes
+
+
+class Encoder(Protocol):
+    """Making one checks that it can work, and writes nothing. Frames are RGB, of one size."""
+
+    fastest: ClassVar[int]  # In frames a second.
+
+    def __init__(self, fps: float) -> None: ...
+    def start(self, file: BinaryIO, size: tuple[int, int]) -> None: ...
+    def add(self, frame: Bytes) -> None: ...
+    def finish(self) -> None: ...
+
+
+class Mp4:
+    """H.264 in fragments, each of which describes itself, so no index is left to write last."""
+
+    fastest: ClassVar[int] = 1000
+    # BT.709's matrix and primaries, in limited range, with sRGB's curve: FFmpeg's numbers for them.
+    _COLORS: ClassVar = {"colorspace": 1, "color_primaries": 1, "color_range": 1, "color_trc": 13}
+
+    def __init__(self, fps: float) -> None:
+        self._av = require("av", "video")
+        self._rate = Fraction(fps).limit_denominator(1001)
+        self._frames = 0
+
+    def start(self, file: BinaryIO, size: tuple[int, int]) -> None:
+        fragments = {
+            "movflags": "empty_moov+default_base_moof",
+            "frag_duration": "250000",  # Microseconds.
+            "flush_packets": "1",
+        }
+        self._container = self._av.open(file, "w", format="mp4", container_options=fragments)
+        # Without latency, no frame waits in the encoder, where a kill would lose it.
+        quality = {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
+        self._stream = stream = self._container.add_stream("h264", self._rate, quality)
+        # Players take only 4:2:0, whose colours are for pairs of pixels.
+        stream.width, stream.height = (side + side % 2 for side in size)
+        stream.pix_fmt = "yuv420p"
+        for name, value in self._COLORS.items():
+            setattr(stream.codec_context, name, value)
+
+    def add(self, frame: Bytes) -> None:
+        height, width = frame.shape[:2]
+        even = np.pad(frame, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+        picture = self._av.VideoFrame.from_ndarray(even, "rgb24").reformat(
+            format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+        )
+        picture.pts, picture.time_base = self._frames, 1 / self._rate
+        self._frames += 1
+        self._container.mux(self._stream.encode(picture))
+
+    def finish(self) -> None:
+        with self._container:
+            self._container.mux(self._stream.encode())
+
+
+class Gif:
+    """Each frame holds only the pixels that changed, with a palette chosen for just those."""
+
+    fastest: ClassVar[int] = 50  # Viewers show a frame of under 2/100 s for 10/100 s.
+    _UNCHANGED, _END = 255, b";"
+
+    def __init__(self, fps: float) -> None:
+        self._fps = fps
+        self._frames = 0
+        self._last: Bytes | None = None
+
+    def start(self, file: BinaryIO, size: tuple[int, int]) -> None:
+        from PIL import GifImagePlugin, Image
+
+        header, _ = GifImagePlugin.getheader(Image.new("P", size), info={"loop": 0})
+        self._file = file
+        file.write(b"".join(header) + self._END)
+
+    def add(self, frame: Bytes) -> None:
+        from PIL import GifImagePlugin
+
+        image, corner = self._difference(frame)
+        # Delays are whole hundredths. Rounding the clock, and not each delay, lets no error add up.
+        start, end = (round(100 * (self._frames + i) / self._fps) for i in (0, 1))
+        blocks = GifImagePlugin.getdata(
+            image,
+            corner,
+            duration=10 * (end - start),
+            disposal=1,  # The next frame is drawn over this one.
+            include_color_table=True,
+            **{} if self._last is None else {"transparency": self._UNCHANGED},
+        )
+        self._file.seek(-len(self._END), io.SEEK_CUR)
+        self._file.write(b"".join(blocks) + self._END)
+        self._file.flush()
+        self._frames, self._last = self._frames + 1, frame
+
+    def finish(self) -> None:
+        """The file is whole after every frame."""
+
+    def _difference(self, frame: Bytes) -> tuple[Any, tuple[int, int]]:
+        """The box around what changed, as a paletted image, and its top left corner."""
+        from PIL import Image
+
+        changed = np.ones(frame.shape[:2], bool)
+        if self._last is not None:
+            changed = (frame != self._last).any(axis=2)
+            changed[0, 0] |= not changed.any()  # A frame cannot be empty.
+        rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
+        box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        colors = Image.fromarray(frame[changed][np.newaxis]).quantize(
+            self._UNCHANGED, Image.Quantize.MAXCOVERAGE, kmeans=0
+        )
+        indices = np.full(changed[box].shape, self._UNCHANGED, np.uint8)
+        indices[changed[box]] = np.asarray(colors)[0]
+        image = Image.fromarray(indices)
+        image.putpalette(bytes(colors.getpalette() or ()).ljust(3 * 256, b"\0"))
+        return image, (int(columns[0]), int(rows[0]))
+
+
+ENCODERS: dict[str, type[Encoder]] = {".mp4": Mp4, ".gif": Gif}
+
+
+def encoder_for(path: Path) -> type[Encoder]:
+    if path.suffix.lower() not in ENCODERS:
+        raise BadValueError(f"{path}: the suffix of a video must be {' or '.join(ENCODERS)}.")
+    return ENCODERS[path.suffix.lower()]

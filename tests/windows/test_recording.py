@@ -1,0 +1,208 @@
+"""Videos, decoded again: their frames, colours and timing, and what an interruption leaves."""
+
+import io
+import signal
+import sys
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import ecsgl as eg
+from ecsgl.core import progress
+from tests.refusal import refused
+from tests.support import assert_near, face_on, run_python, unlit
+
+both = pytest.mark.parametrize("name", ["film.mp4", "film.gif"])
+
+
+def decoded(path):
+    if path.suffix == ".gif":
+        with Image.open(path) as gif:
+            return [np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)]
+    with av.open(path) as video:
+        return [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+
+
+def add_marker(app):
+    """A white bar that is 4 pixels further right after each tick."""
+    face_on(app.view, height=64)
+    app.world.spawn(bar := eg.Transform((-32, 0), scale=(4, 64)), eg.Mesh.quad(), unlit())
+
+    @app.system(fixed=True)
+    def move(world, dt):
+        bar.x += 4
+
+
+def ticks_shown(path):
+    return [(np.flatnonzero(frame[32, :, 1] > 128).mean() + 0.5) / 4 for frame in decoded(path)]
+
+
+@both
+@pytest.mark.parametrize("headless", [True, False])
+def test_frame_n_shows_tick_n(make_app, tmp_path, request, name, headless):
+    if not headless:
+        request.getfixturevalue("display")
+    add_marker(app := make_app(fixed_rate=25, headless=headless))
+    with app.record(tmp_path / name) as recording:
+        app.run(frames=8)
+    app.step()
+    assert (recording.frames, recording.closed) == (8, True)
+    assert ticks_shown(tmp_path / name) == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+@both
+def test_only_steps_that_draw_are_frames_and_still_ones_count(app, tmp_path, name):
+    recording = app.record(tmp_path / "new" / name, frames=4)
+    for render in [True, False] * 3:
+        app.step(render=render)
+        app.window.read()
+    assert (recording.frames, app.stats.draw_calls) == (3, 0)
+    app.run(frames=5)
+    assert recording.closed
+    assert len(decoded(recording.path)) == 4
+    with refused(RuntimeError, "closed"):
+        recording.capture()
+
+
+@pytest.mark.parametrize("rgb", [(255, 0, 0), (0, 255, 0), (20, 60, 200), (0, 0, 0), (255,) * 3])
+def test_an_mp4_holds_bt709_in_limited_range_and_says_so(make_app, tmp_path, rgb):
+    app = make_app(size=(33, 17), background=np.uint8(rgb))
+    with app.record(tmp_path / "a.mp4"):
+        app.step()
+    with av.open(tmp_path / "a.mp4") as video:
+        (frame,) = video.decode(video=0)
+    assert (frame.width, frame.height, frame.format.name) == (34, 18, "yuv420p")
+    assert (frame.colorspace, frame.color_range) == (1, 1)
+    red, _, blue = color = np.divide(rgb, 255)
+    luma = color @ (0.2126, 0.7152, 0.0722)
+    expected = (
+        16 + 219 * luma,
+        128 + 224 * (blue - luma) / 1.8556,
+        128 + 224 * (red - luma) / 1.5748,
+    )
+    for plane, level in zip(frame.planes, expected, strict=True):
+        assert_near(np.frombuffer(plane, np.uint8)[: plane.width], level, 1.5)
+
+
+@pytest.mark.parametrize("fps", [24, 30000 / 1001, 60, 0.5])
+def test_an_mp4_shows_each_frame_on_time(app, tmp_path, fps):
+    with app.record(tmp_path / "a.mp4", fps=fps):
+        app.run(frames=20)
+    with av.open(tmp_path / "a.mp4") as video:
+        assert_near([frame.time for frame in video.decode(video=0)], np.arange(20) / fps, 1e-6)
+    assert app.time == pytest.approx(20 / fps)
+
+
+@pytest.mark.parametrize(("fps", "rate"), [(30, 30), (24, 24), (None, 50)])
+def test_a_gif_loops_and_its_delays_never_drift(app, tmp_path, fps, rate):
+    with app.record(tmp_path / "a.gif", fps=fps):
+        app.run(frames=30)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.info["loop"] == 0
+        delays = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
+    assert_near(np.cumsum(delays), 1000 * np.arange(1, 31) / rate, 5.001)
+    assert min(delays) >= 20
+
+
+def test_a_gif_follows_new_colours_and_keeps_flat_ones_exact(make_app, tmp_path):
+    app, seen = make_app(size=(97, 75), background="#123456"), []
+    for x, color in enumerate(["gold", "teal", "orchid"]):
+        app.world.spawn(eg.Transform((x, 0)), eg.Mesh.sphere(), paint := eg.Material(color))
+    with app.record(tmp_path / "a.gif"):
+        for paint.color in ["red", "lime", "blue"]:
+            app.step()
+            seen.append(app.window.read()[..., :3])
+    errors = np.abs(np.array(decoded(tmp_path / "a.gif"), int) - seen)
+    assert errors.max() <= 8
+    assert not errors[:, 0].any()
+
+
+@both
+def test_a_resized_window_is_fitted_and_a_clear_one_lies_on_black(make_app, tmp_path, name):
+    app = make_app(background=(1, 1, 1, 0.5))
+    with app.record(tmp_path / name):
+        app.step()
+        app.window.size = (128, 64)
+        app.step()
+    first, second = decoded(tmp_path / name)
+    assert_near(first, 128, 3)
+    assert_near(second[[4, 32, 60], 32, 0], (0, 128, 0), 3)
+
+
+@both
+def test_an_interrupt_or_a_closed_app_finishes_the_file(make_app, tmp_path, name):
+    add_marker(app := make_app(fixed_rate=50))
+    other = app.record(tmp_path / f"other-{name}")
+
+    @app.system
+    def interrupt(world, dt):
+        if other.frames == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), app.record(tmp_path / name):
+        app.run()
+    app.close()
+    assert ticks_shown(tmp_path / name) == ticks_shown(other.path) == [1, 2, 3]
+
+
+ABANDON = """
+import os, sys, ecsgl
+app = ecsgl.App(size=(32, 32), headless=True)
+app.record("a.mp4", fps=20), app.record("a.gif", fps=20)
+app.run(frames=43)
+if sys.argv[1] == "kill":
+    os.kill(os.getpid(), 9)
+"""
+
+
+@pytest.mark.parametrize(
+    ("end", "status", "least"), [("kill", -signal.SIGKILL, 38), ("exit", 0, 43)]
+)
+def test_a_program_that_never_closes_it_leaves_a_playable_file(tmp_path, end, status, least):
+    result = run_python("-c", ABANDON, end, cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (status, "")
+    assert len(decoded(tmp_path / "a.mp4")) >= least
+    assert len(decoded(tmp_path / "a.gif")) == 43
+
+
+def test_a_recording_of_no_frames_changes_no_file(app, tmp_path):
+    (old := tmp_path / "old.mp4").write_bytes(b"precious" * 10_000)
+    with app.record(old), app.record(tmp_path / "new.gif"):
+        pass
+    assert [(path, path.stat().st_size) for path in tmp_path.iterdir()] == [(old, 80_000)]
+    with app.record(old):
+        app.step()
+    assert b"precious" not in old.read_bytes()
+
+
+def test_a_terminal_gets_a_progress_bar(app, tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(sys, "stderr", terminal := io.StringIO())
+    terminal.isatty = lambda: True
+    with app.record(tmp_path / "a.gif", frames=7):
+        app.step()
+    assert "a.gif" in terminal.getvalue()
+    assert "/7" in terminal.getvalue()
+
+
+def test_bad_requests_are_refused_before_any_step(app, make_app, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "folder.gif").mkdir()
+    with refused(ValueError, r"\.mp4 or \.gif"):
+        app.record("a.avi")
+    with refused(ValueError, "fps=50"):
+        app.record("a.gif", fps=60)
+    with refused(ValueError, "fps"):
+        app.record("a.mp4", fps=0)
+    with refused(OSError, "folder.gif cannot be written"):
+        app.record("folder.gif")
+    with refused(RuntimeError, "another app's"):
+        app.record("a.mp4", window=make_app().window)
+    with app.record("a.gif"), refused(RuntimeError, "already"):
+        app.record(tmp_path / "a.gif")
+    monkeypatch.setitem(sys.modules, "av", None)
+    with refused(ImportError, r"\[video\]"):
+        app.record("a.mp4")
+    assert [path.name for path in tmp_path.iterdir()] == ["folder.gif"]
