@@ -89,6 +89,7 @@ class Frame:
 
     def close(self) -> None:
         self._shadows.plan([])
+        self.resources.vacate()
         self.scene.release()
         self._collect.process()
         self.resources.close()

@@ -83,6 +83,11 @@ class Resources:
         stats.evictions += cache.evictions
         stats.gpu_bytes, cache.hits, cache.evictions = cache.bytes, 0, 0
 
+    def vacate(self) -> None:
+        """A scene is ending, and its atlas with it."""
+        for key in [entry.key for entry in self.cache if isinstance(entry.value, Cell)]:
+            self.cache.discard(key)
+
     def close(self) -> None:
         """Free everything, and the device, unless they are kept."""
         if not self.kept:

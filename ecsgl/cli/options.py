@@ -24,8 +24,12 @@ def add_size(parser: ArgumentParser) -> None:
     parser.add_argument("--size", type=_size, default=SIZE, metavar="WIDTHxHEIGHT", help=text)
 
 
-def add_frames(parser: ArgumentParser) -> None:
-    parser.add_argument("--frames", type=_count, metavar="N", help="stop after this many frames")
+def add_frames(parser: ArgumentParser, text: str = "stop after this many frames") -> None:
+    parser.add_argument("--frames", type=_count, metavar="N", help=text)
+
+
+def add_fps(parser: ArgumentParser, text: str) -> None:
+    parser.add_argument("--fps", type=_count, metavar="N", help=text)
 
 
 def add_staging(parser: ArgumentParser) -> None:

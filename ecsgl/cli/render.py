@@ -1,4 +1,4 @@
-"""Draw model files into image files."""
+"""Draw model files into image files, or into videos of a turntable."""
 
 from __future__ import annotations
 
@@ -17,8 +17,10 @@ from ecsgl.cli.staging import Stage
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import as_path, writing
 from ecsgl.core.images import image_format, write_image
+from ecsgl.formats.video import encoder_for
 
 _ENDINGS = {"output": ".png", "depth": ".depth.npy", "mask": ".mask.png"}  # In a folder.
+_FRAMES, _FPS = 120, 30  # Of a turntable.
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,6 +33,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--mask", metavar="OUT", help=text)
     text = "seconds into the clip, or the step of a series (default: the rest pose)"
     parser.add_argument("--time", type=options.seconds, metavar="T", help=text)
+    text = "film one whole turn of the model, into an .mp4 or .gif file"
+    parser.add_argument("--turntable", action="store_true", help=text)
+    options.add_frames(parser, f"the frames of a turntable (default: {_FRAMES})")
+    options.add_fps(parser, f"a turntable's frames a second (default: {_FPS})")
     options.add_staging(parser)
 
 
@@ -41,7 +47,20 @@ def run(arguments: Namespace, report: Report) -> None:
         for file in report.progress(list(outputs)):
             with report.attempt(file):
                 stage.show(eg.load(file), file, arguments.clip, arguments.time)
-                _save(app.window, outputs[file])
+                if arguments.turntable:
+                    _film(stage, outputs[file]["output"], arguments)
+                else:
+                    _save(app.window, outputs[file])
+
+
+def _film(stage: Stage, path: Path, arguments: Namespace) -> None:
+    """A clip plays meanwhile, unless a time was given."""
+    frames, fps = arguments.frames or _FRAMES, arguments.fps or _FPS
+    with stage.app.record(path, fps=fps, frames=frames):
+        stage.frame_all_round()
+        for frame in range(frames):
+            stage.turn(360 * frame / frames)
+            stage.app.step(1 / fps if frame and arguments.time is None else 0)
 
 
 def _save(window: eg.Window, paths: dict[str, Path]) -> None:
@@ -70,7 +89,11 @@ def _outputs(arguments: Namespace) -> dict[Path, dict[str, Path]]:
     """Where each model's pictures go. It is all checked before any work is done."""
     files = list(dict.fromkeys(arguments.files))
     outputs: dict[Path, dict[str, Path]] = {file: {} for file in files}
-    for kind, ending in _ENDINGS.items():
+    for name in ("depth", "mask") if arguments.turntable else ("frames", "fps"):
+        if getattr(arguments, name) is not None:
+            rule = "cannot go with" if arguments.turntable else "needs"
+            raise BadValueError(f"--{name} {rule} --turntable.")
+    for kind, ending in ({"output": ".mp4"} if arguments.turntable else _ENDINGS).items():
         if (given := getattr(arguments, kind)) is None:
             continue
         path = as_path(given)
@@ -80,7 +103,11 @@ def _outputs(arguments: Namespace) -> dict[Path, dict[str, Path]]:
             continue
         if len(files) > 1:
             raise BadValueError(f"For several files, --{kind} must be a folder, such as pictures/.")
-        if (kind, path.suffix.lower()) != ("depth", ".npy"):
+        if arguments.turntable:
+            encoder_for(path)
+        elif path.suffix.lower() == ".mp4":
+            raise BadValueError(f"{path}: for a video, add --turntable.")
+        elif (kind, path.suffix.lower()) != ("depth", ".npy"):
             image_format(path)
         outputs[files[0]][kind] = path
     uses = Counter(path.resolve() for own in outputs.values() for path in own.values())

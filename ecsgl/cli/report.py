@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import ecsgl as eg
+from ecsgl.core import progress
 
-PATIENCE = 0.5  # Seconds of work before a bar appears.
 _TICK = 0.25
 
 
@@ -28,7 +28,7 @@ class Report:
 
     def writing(self) -> AbstractContextManager[None]:
         """The bar stands aside for what the block prints."""
-        shown = self._bar is not None and self._bar.format_dict["elapsed"] >= PATIENCE
+        shown = self._bar is not None and self._bar.format_dict["elapsed"] >= progress.PATIENCE
         return self._bar.external_write_mode() if shown else nullcontext()
 
     @contextmanager
@@ -48,10 +48,8 @@ class Report:
         if not sys.stderr.isatty():
             yield from files
             return
-        from tqdm import tqdm
-
         done = threading.Event()
-        with tqdm(total=len(files), unit="file", leave=False, delay=PATIENCE, miniters=0) as bar:
+        with progress.progress_bar(len(files), "file") as bar:
 
             def tick() -> None:  # One large file keeps the clock running too.
                 while not done.wait(_TICK):

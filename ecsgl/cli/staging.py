@@ -22,7 +22,8 @@ _Z_UP = (".stl", *_BRAINS)
 _FRONT = np.array((0.62, 0.58, 1))  # Where the eye is, unless the model has a better side.
 _LEFT_OF_HEAD = np.array((-1, 0.35, -0.4))
 _DARK = 60  # Of 255. A model that is nearly all below this needs the pale background.
-_POSES = 12  # A clip is framed by this many of its poses.
+_POSES = 12  # A clip is framed by this many of its poses,
+_ANGLES = 16  # and a turntable by this many of its angles.
 
 
 class Stage:
@@ -59,6 +60,7 @@ class Stage:
         turn = eg.Transform(
             rotation=UPRIGHT[self._options.up or ("z" if name.endswith(_Z_UP) else "y")]
         )
+        self._upright = turn.rotation
         world.despawn(self._entities)
         if not again:  # At the origin, where a camera's 32 bits are the most precise.
             self._centre = bounds.mean(axis=0, dtype=float)
@@ -132,6 +134,24 @@ class Stage:
             view.fit()
             eyes.append(view.transform.position)
         animator.seek(now)
+        self._see_from_all(eyes)
+
+    def turn(self, degrees: float) -> None:
+        """Stand the model at an angle about the vertical through its centre."""
+        turn = self.app.world.get(self._entities[0], eg.Transform)
+        turn.rotation = eg.Quat.from_axis((0, 1, 0), degrees) * self._upright
+
+    def frame_all_round(self) -> None:
+        """Place the camera to see the model however it is turned."""
+        eyes = []
+        for degrees in np.linspace(360, 0, _ANGLES + 1)[1:]:
+            self.turn(degrees)
+            self.frame()
+            eyes.append(self.app.view.transform.position)
+        self._see_from_all(eyes)
+
+    def _see_from_all(self, eyes: list[eg.Vec3]) -> None:
+        view = self.app.view
         axes = np.array([view.transform.rotation.apply(axis) for axis in np.eye(3)])
         extent = view.camera.extent(self.app.window.size)
         eye = _behind_all(np.array(eyes) @ axes.T, extent[1::2]) @ axes

@@ -25,6 +25,7 @@ R = TypeVar("R")
 
 # How many orders are out at once: some to find the workers, and more for each that has answered.
 AT_FIRST, FOR_EACH_WORKER = 8, 4
+_OPTIONS = inspect.signature(App).parameters.keys() - {"headless"} | {"executor"}
 
 
 def render_map(
@@ -119,6 +120,5 @@ def _check(job: Any, items: object, executor: object, options: dict[str, Any]) -
             f"The executor must be a concurrent.futures.Executor, not {brief(executor)}. "
             "For a Dask client, pass client.get_executor()."
         )
-    known = inspect.signature(App).parameters.keys() - {"world", "headless"}
-    for name in options.keys() - known:
-        raise BadTypeError(f"render_map takes no {name!r}.{suggest(name, [*known, 'executor'])}")
+    for name in options.keys() - _OPTIONS:
+        raise BadTypeError(f"render_map takes no {name!r}.{suggest(name, _OPTIONS)}")

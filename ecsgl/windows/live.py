@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 PERIOD = 1 / 30  # The least time between steps, in seconds.
 LONGEST_STEP = 0.25
 PIXELS_PER_NOTCH = 100
+QUALITY, LOSSLESS = 80, 100
+REST = 0.25  # A picture that lasts this many seconds is sent again, without loss.
+BORDER = 1  # The widget's own, which counts in its size.
 
 # A browser's names for keys, where they are not ecsgl's in another case.
 _KEY_NAMES = {
@@ -52,16 +55,16 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
     """
 
     def __init__(self, window: Window, step: Callable[[float], object] | None) -> None:
-        width, height = window.size
         self._window, self._step = window, step
         self._listener = WindowListener(window.display.input, window)
         self._loop = asyncio.get_running_loop()
         self._stepped = time.perf_counter()
-        self._size = window.size
         self._sent: int | None = None  # The window's count of pictures, at the last one sent.
+        self._resting: asyncio.TimerHandle | None = None
         self._hooks: Any = get_ipython().events
         self._hooks.register("post_execute", self._after_cell)
-        super().__init__(css_width=f"{width}px", css_height=f"{height}px")
+        super().__init__()
+        self._fit_window()
 
     def handle_event(self, event: dict[str, Any]) -> None:
         self._on_own_thread(self._take, event)
@@ -120,12 +123,23 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
         if window.closed:
             return
         if window.size != self._size:
-            self._size = window.size
-            self.css_width, self.css_height = (f"{side}px" for side in self._size)
+            self._fit_window()
         picture = window.read()
         if window.canvas.pictures != self._sent:
             self._sent = window.canvas.pictures
-            self.send_frame(picture)
+            self._send(picture, QUALITY)
+            self._resting = self._loop.call_later(REST, self._send, picture, LOSSLESS)
+
+    def _send(self, picture: Any, quality: int) -> None:
+        """jupyter_rfb calls off its own lossless copy at any request, even an idle one."""
+        if self._resting is not None:
+            self._resting.cancel()
+        self.quality = quality
+        self.send_frame(picture)
+
+    def _fit_window(self) -> None:
+        self._size = self._window.size
+        self.css_width, self.css_height = (f"{side + 2 * BORDER}px" for side in self._size)
 
     def _advance(self) -> None:
         """A step that raises is not taken again, or its traceback would fill the page."""

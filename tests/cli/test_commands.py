@@ -3,12 +3,15 @@ import re
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import ecsgl as eg
-from ecsgl.cli import demo_scene, report
+from ecsgl.cli import demo_scene
+from ecsgl.components.geometry import triangles
+from ecsgl.core import progress
 from tests.formats.files import TRIANGLES, binary_stl
 from tests.planar import enlarged, noise, tiled
 from tests.support import ASSETS, assert_near, run_python
@@ -85,7 +88,7 @@ def test_a_warning_is_one_line_and_no_failure(ecsgl):
 @pytest.mark.parametrize("terminal", [True, False])
 def test_long_work_shows_a_bar_on_a_terminal_only(ecsgl, monkeypatch, terminal):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setattr(report, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "PATIENCE", 0)
     assert ("0/2" in ecsgl("info part.stl cloud.ply")[2]) == terminal
 
 
@@ -130,6 +133,33 @@ def test_render_shows_a_clip_at_a_time_from_one_camera(ecsgl):
     start, half, end = (middle(f"--time {time}") for time in (0, 0.5, 1))
     assert start[1] + 8 < half[1] < end[1] - 8
     assert middle("--clip up --time 1")[0] < middle("--clip 1 --time 0")[0] - 20
+
+
+def test_a_turntable_goes_round_once_with_the_model_always_in_the_picture(ecsgl):
+    cube = eg.Mesh.cube()
+    box = cube.positions[triangles(np.asarray(cube.faces))]
+    Path("bar.stl").write_bytes(binary_stl(box * (4, 1, 1)))
+    line = "render bar.stl --turntable --frames 8 --fps 10 --size 96x64 --background black -o"
+    assert ecsgl(line, "bar.gif") == (0, "", "")
+    with Image.open("bar.gif") as gif:
+        assert gif.info["duration"] == 100
+        seen = np.array(
+            [np.asarray(frame.convert("L")) > 0 for frame in ImageSequence.Iterator(gif)]
+        )
+    assert len(seen) == 8
+    assert not seen[:, [0, -1]].any()
+    assert not seen[:, :, [0, -1]].any()
+    assert seen.any(axis=(0, 1)).mean() > 0.7
+    # A bar looks the same after half a turn, and not after a quarter.
+    assert (seen[:4] != seen[4:]).sum() <= 8 < 200 < (seen[0] != seen[2]).sum()
+
+
+def test_turntables_of_several_files_are_mp4s_in_a_folder(ecsgl):
+    line = "render part.stl slide.gltf --turntable --frames 3 --size 32x32 -o films/"
+    assert ecsgl(line) == (0, "", "")
+    for name in ("part", "slide"):
+        with av.open(f"films/{name}.mp4") as video:
+            assert_near([frame.time for frame in video.decode(video=0)], [0, 1 / 30, 2 / 30], 1e-6)
 
 
 def test_metal_is_lit_by_a_studio_on_the_background_that_was_asked_for(ecsgl):
@@ -198,6 +228,12 @@ def test_samples_of_every_kind_fill_their_pictures(ecsgl):
         ("render part.stl -o a.png --mask a.png", 1, "written twice"),
         ("render slide.gltf -o a.png --clip down", 1, "0 'right', 1 'up'"),
         ("render slide.gltf -o a.png --time nan", 2, "such as 1.5"),
+        ("render part.stl -o a.mp4", 1, "--turntable"),
+        ("render part.stl -o a.png --fps 5", 1, "--turntable"),
+        ("render part.stl -o a.png --turntable", 1, ".mp4 or .gif"),
+        ("render part.stl -o a.gif --turntable --fps 60 --size 8x8", 1, "at most 50"),
+        ("render part.stl -o a.gif --turntable --mask m.png", 1, "--mask"),
+        ("render cut.stl -o a.gif --turntable", 1, "cut short"),
         ("info gone.ply", 1, "gone.ply: there is no such file"),
         ("view part.stl", 1, "ecsgl render"),
     ],

@@ -79,7 +79,7 @@ def test_a_worker_builds_once_and_leaks_nothing(executor, world):
         idle, before = all(entry.users == 0 for entry in app.cache), app.cache.gl_objects
         app.world.spawn(eg.Text("A"), eg.Hud())
         app.step()
-        built = [app.stats.builds[part] for part in ("geometry", "program")]
+        built = app.stats.builds["program"], app.stats.uploaded_bytes > SMALL
         return os.getpid(), any(built), idle, before
 
     results = eg.render_map(job, range(12), executor=executor, world=furnish(world), **OPTIONS)
