@@ -94,6 +94,7 @@ class Atlas:
 
     def release(self) -> None:
         self._device.discard(self.texture)
+        self.texture = None
         self.places.release()
 
 

@@ -109,6 +109,8 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
                 listener.on_key(BUTTONS[event["button"] - 1], kind == "pointer_down")
         elif kind in ("key_down", "key_up") and (name := _key_name(event["key"])) in KEYS:
             listener.on_key(name, kind == "key_down")
+        elif kind == "char" and event["data"] and not event["is_composing"]:
+            listener.on_text(event["data"])
         self.request_draw()
 
     def _draw(self) -> None:
@@ -127,10 +129,10 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
         picture = window.read()
         if window.canvas.pictures != self._sent:
             self._sent = window.canvas.pictures
-            self._send(picture, QUALITY)
-            self._resting = self._loop.call_later(REST, self._send, picture, LOSSLESS)
+            self._ship(picture, QUALITY)
+            self._resting = self._loop.call_later(REST, self._ship, picture, LOSSLESS)
 
-    def _send(self, picture: Any, quality: int) -> None:
+    def _ship(self, picture: Any, quality: int) -> None:
         """jupyter_rfb calls off its own lossless copy at any request, even an idle one."""
         if self._resting is not None:
             self._resting.cancel()

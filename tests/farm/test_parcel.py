@@ -76,7 +76,19 @@ def flat(world):
     ]
 
 
-SCENES = [solids, lights, rigs, flat]
+def moving(world):
+    cube, target = eg.Mesh.cube(), world.spawn(eg.Transform())
+    return [
+        (cube, eg.Velocity((1, 2, 0)), eg.FaceVelocity()),
+        (cube, eg.Lifetime(0.5)),
+        (cube, eg.Emitter(20)),
+        (eg.DebugLines().axes(),),
+        (eg.Camera(), eg.Follow(target)),
+        (eg.Camera(), eg.Orbit(speed=9), eg.Fly()),
+    ]
+
+
+SCENES = [solids, lights, rigs, flat, moving]
 
 
 def built(scene):
