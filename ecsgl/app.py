@@ -195,19 +195,25 @@ class App:
         return Sensors(self._display, count, size)
 
     @overload
-    def system(self, function: S, /, *, fixed: bool = False, order: float = 0) -> S: ...
+    def system(
+        self, function: S, /, *, fixed: bool = False, late: bool = False, order: float = 0
+    ) -> S: ...
     @overload
-    def system(self, /, *, fixed: bool = False, order: float = 0) -> Callable[[S], S]: ...
-    def system(self, function: Any = None, /, *, fixed: bool = False, order: float = 0) -> Any:
+    def system(
+        self, /, *, fixed: bool = False, late: bool = False, order: float = 0
+    ) -> Callable[[S], S]: ...
+    def system(
+        self, function: Any = None, /, *, fixed: bool = False, late: bool = False, order: float = 0
+    ) -> Any:
         """Have `function(world, dt)` called each step, or at `fixed_rate` if `fixed`.
 
-        Systems run by ascending `order`, and those of equal order as they were added.
+        A `late` one runs after the step's ticks; or if `fixed`, after its tick's built-in systems.
+        Those of one kind run by ascending `order`, and then as they were added.
         """
         if function is None:
-            return lambda function: self.system(function, fixed=fixed, order=order)
-        self._schedule.add(
-            function, fixed=checks.flag("fixed", fixed), order=checks.finite("order", order)
-        )
+            return lambda function: self.system(function, fixed=fixed, late=late, order=order)
+        fixed, late = checks.flag("fixed", fixed), checks.flag("late", late)
+        self._schedule.add(function, fixed=fixed, late=late, order=checks.finite("order", order))
         return function
 
     def startup(self, function: F, /) -> F:

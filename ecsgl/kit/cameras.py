@@ -11,6 +11,7 @@ from ecsgl.components.camera import Camera
 from ecsgl.components.transform import Transform
 from ecsgl.core import kinds, maths
 from ecsgl.core.columns import Column, Field
+from ecsgl.core.errors import StateError
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows
 from ecsgl.core.vectors import Quat, Vec3
@@ -67,6 +68,7 @@ class Fly(Column):
 
 
 def follow(display: Display, world: World, dt: float) -> None:
+    _check_on_views(world, Follow)
     scene = _as_drawn(display)
     with world.query(Transform, Follow, Camera) as (t, rig, _), np.errstate(all="ignore"):
         targets = slots_of(scene.store, rig.entity)
@@ -122,9 +124,18 @@ def fly(display: Display, world: World, dt: float) -> None:
 
 
 def _views_with(display: Display, world: World, cls: type[C]) -> Iterator[tuple[View, C]]:
+    _check_on_views(world, cls)
     for view in (view for window in display.windows for view in window.views):
         if (rig := world.get(view.entity, cls, None)) is not None:
             yield view, rig
+
+
+def _check_on_views(world: World, cls: type) -> None:
+    for entity, _ in world.query(cls):  # It leaves views out.
+        raise StateError(
+            f"{cls.__name__} steers a view, but entity {entity} is none. "
+            f"Use world.add(app.view.entity, {cls.__name__}(...))."
+        )
 
 
 def _as_drawn(display: Display) -> Scene:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ecsgl.windows.display import Display
 
 MAX_AT_ONCE = 1_000_000  # In a burst, or in a second.
+MAX_ALIVE = 16_000_000
 _PARTICLE = np.dtype(
     [
         *((name, float) for name in ("birth", "life", "drag")),
@@ -96,6 +97,15 @@ class Emitter(Tracked):
         rows["sizes"] = [self.size], [self.size if self.end_size is None else self.end_size]
         rows["colors"] = self.color, self.end_color or self.color
         return rows
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        new: dict[str, Any] = {"rate": self.rate, "lifetime": self.lifetime, name: value}
+        if (alive := new["rate"] * new["lifetime"][1]) > MAX_ALIVE:
+            raise BadValueError(
+                f"This Emitter would keep {alive:,.0f} particles alive, of at most {MAX_ALIVE:,}. "
+                "Lower its rate or its lifetime."
+            )
+        super()._store(name, value, old, part)
 
 
 class Particles:

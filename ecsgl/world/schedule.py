@@ -1,4 +1,4 @@
-"""The order of a step: start-up systems, per-frame systems, ticks, esper's processors, events."""
+"""The order of a step: start-up, per-frame, fixed and late systems, esper's processors, events."""
 
 from __future__ import annotations
 
@@ -42,13 +42,14 @@ class BuiltIn(NamedTuple):
 
     component: type
     system: System
-    fixed: bool  # If so, it ends each tick. If not, it ends the step, and is given real time.
+    fixed: bool  # If so, it is part of each tick. If not, it ends the step, and is given real time.
 
 
 class _Entry(NamedTuple):
     order: float
     name: str
     system: System
+    late: bool = False
 
 
 class Schedule:
@@ -68,8 +69,8 @@ class Schedule:
         self._fixed: list[_Entry] = []
         self._archetypes_seen, self._types_seen = 0, set[type]()
 
-    def add(self, system: System, *, fixed: bool, order: float) -> None:
-        entry = _Entry(order, _checked_name(system, "world", "dt"), system)
+    def add(self, system: System, *, fixed: bool, late: bool, order: float) -> None:
+        entry = _Entry(order, _checked_name(system, "world", "dt"), system, late)
         bisect.insort(self._fixed if fixed else self._systems, entry, key=lambda one: one.order)
 
     def add_startup(self, system: Startup) -> None:
@@ -89,8 +90,7 @@ class Schedule:
         world.animate(dt)  # First, so that systems can adjust the pose.
         if dt or not self.clock.paused:  # A click in a pause menu fires no shot afterwards.
             self._input.keep_for_tick()
-        for entry in tuple(self._systems):
-            self._call(entry, dt)
+        self._run_own(self._systems, dt, late=False)
         try:
             for _ in self.clock.run_ticks():
                 self._input.begin_tick()
@@ -98,6 +98,7 @@ class Schedule:
         finally:
             self._input.end_ticks()
             self._smoothed.reach(self.clock)
+        self._run_own(self._systems, dt, late=True)
         esper_access.switch_to(world.name)  # A system may have made another app.
         esper_access.clear_dead()
         if esper_access.has_processors():
@@ -114,9 +115,13 @@ class Schedule:
         if self._fixed or any(one.fixed and self._in_use(one) for one in self._built_in):
             dt = 1 / self.clock.rate
             with self._smoothed.tick(self.clock):
-                for entry in tuple(self._fixed):
-                    self._call(entry, dt)
+                self._run_own(self._fixed, dt, late=False)
                 self._run_built_in(dt, fixed=True)
+                self._run_own(self._fixed, dt, late=True)
+
+    def _run_own(self, entries: list[_Entry], dt: float, *, late: bool) -> None:
+        for entry in [entry for entry in entries if entry.late == late]:
+            self._call(entry, dt)
 
     def _run_built_in(self, dt: float, *, fixed: bool) -> None:
         self._world.sync()

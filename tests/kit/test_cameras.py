@@ -94,6 +94,23 @@ def test_fly_moves_by_keys_and_turns_by_a_captured_mouse(app):
     assert transform.forward.y == pytest.approx(math.sin(math.radians(89)))
 
 
+@pytest.mark.parametrize("rig", [eg.Follow, eg.Orbit, eg.Fly])
+def test_a_rig_on_an_entity_that_is_no_view_is_refused(app, rig):
+    app.world.spawn(eg.Transform(), rig())
+    with refused(RuntimeError, "app.view.entity"):
+        app.step()
+
+
+def test_each_sensor_follows_its_own_entity(app):
+    sensors, places = app.add_sensors(3, size=(9, 9)), [(0, 0, 0), (50, 0, 0), (0, 0, 50)]
+    balls = app.world.spawn_batch(3, eg.Transform.many(position=places), eg.Mesh.sphere())
+    for view, ball in zip(sensors.views, balls, strict=True):
+        app.world.add(view.entity, eg.Follow(ball))
+    app.step(render=False)
+    assert sensors.read("entity")[:, 4, 4].tolist() == balls.tolist()
+    assert "is visible" in app.explain(balls[1], sensors.views[1])
+
+
 def test_bad_settings_are_refused():
     with refused(ValueError, "Follow.lag"):
         eg.Follow(1, lag=-1)

@@ -91,6 +91,8 @@ def test_a_pickled_emitter_goes_on_as_the_original_and_another_seed_does_not(mak
 def test_bad_emitters_are_refused():
     with refused(ValueError, "least, most"):
         eg.Emitter(speed=(3, 1))
+    with refused(ValueError, "Lower its rate"):
+        eg.Emitter(1e6, lifetime=60)
     with refused(TypeError, "lifetime"):
         eg.Emitter(life_time=2)
     with refused(ValueError, "at most 1,000,000"):

@@ -110,9 +110,19 @@ def test_systems_run_by_order_and_startup_ones_once_before_them(app):
         app.system(order=order)(lambda world, dt, name=name: log.append(name))
     app.system(lambda world, dt: log.append("y"), fixed=True)
     app.system(lambda world, dt: log.append("x"), fixed=True, order=-9)
+    app.system(lambda world, dt: log.append("z"), late=True, order=-99)
     app.startup(lambda world: log.append("!"))
     app.run(frames=2)
-    assert "".join(log) == "!abcdxyabcdxy"
+    assert "".join(log) == "!abcdxyzabcdxyz"
+
+
+def test_a_late_fixed_system_sees_what_its_tick_has_moved(app):
+    app.world.spawn(transform := eg.Transform(), eg.Velocity((60, 0, 0)))
+    seen = []
+    for late in (True, False):
+        app.system(lambda world, dt: seen.append(transform.x), fixed=True, late=late)
+    app.step()
+    assert seen == [0, 1]
 
 
 def test_stats_time_each_system_that_ran_in_this_step(app):
