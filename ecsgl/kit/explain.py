@@ -11,6 +11,7 @@ from ecsgl.components.drawable import Piece, resolve
 from ecsgl.components.geometry import triangles
 from ecsgl.components.material import NEUTRAL, Material
 from ecsgl.components.spaces import Hud, Label
+from ecsgl.components.text import Text
 from ecsgl.core import maths
 from ecsgl.core.colors import to_bytes
 from ecsgl.core.maths import Floats
@@ -81,6 +82,8 @@ class _Case:
                 yield f"has no area: {self._whose(own)} has a scale of zero."
         self._pieces = resolve(self._bin.drawable, self._state._replace(mode="3d"))[0]
         self._pieces = [piece for piece in self._pieces if piece.mesh.parts[0].faces]
+        if isinstance(self._bin.drawable, Text) and not self._bin.drawable.text.strip():
+            yield "has a blank Text."
         if not self._pieces:
             yield "has an empty drawable: there are no faces or points in it."
         if self._bin.instances is not None and not len(self._bin.instances):
@@ -106,6 +109,11 @@ class _Case:
         for source, alpha in alphas.items():
             if alpha == 0:
                 return f"the alpha of its {source} is 0"
+        adds = material.alpha_mode == "additive" and not (
+            material.emissive or material.look.physical
+        )
+        if adds and not np.any(material.color[:3] * self._scene.tint[self._slot, :3]):
+            return "it is black, and its alpha_mode is additive"
         if material.alpha_mode == "mask" and np.prod([*alphas.values()]) < material.alpha_cutoff:
             return f"its alpha is below its material's alpha_cutoff of {material.alpha_cutoff:g}"
         return None
@@ -143,7 +151,8 @@ class _Case:
             spot = view.to_screen(origin)
         if view.window.view_at(*spot) is not view:
             yield f"is outside the view, at ({spot[0]:.0f}, {spot[1]:.0f}) in the window."
-        elif hit := view.window.pick(*spot):
+        hit, scene = view.window.pick(*spot), self._scene
+        if hit and scene.bins[scene.bins.of[scene.store.slot_of[hit.entity]]].space:
             yield f"is covered by entity {hit.entity}. In 2D, a higher z is in front."
         yield "covers no pixel: it is too small, or all that is in view of it is transparent."
 
@@ -213,7 +222,9 @@ class _Case:
         if covers:
             more = f" and {len(covers) - 1} more" if len(covers) > 1 else ""
             yield f"is occluded by entity {covers[0]}{more}."
-        if len(surface) or any(piece.walk.volume for piece in self._pieces):
+        if any(piece.walk.volume for piece in self._pieces):
+            yield "is in view, but its palette leaves every voxel there transparent."
+        if len(surface):
             yield "is in view, but alpha, clipping, back faces or a shader leave none of it."
         yield "is too thin, or its parts too small, to cover the centre of any pixel."
 

@@ -12,6 +12,7 @@ from ecsgl.core.maths import Floats
 from ecsgl.windows.view import View
 
 _SIDES = ("to the left of", "to the right of", "below", "above")  # As `Lens.planes` has them.
+_HIDDEN = 0.9  # Of the probes. On an outline, rays and the rasteriser may disagree.
 _RAYS = 96  # Along each side of the patch that is probed.
 
 
@@ -64,13 +65,14 @@ class Sight:
         return across + np.array(lens.eye), np.tile(ahead, (len(grid), 1))
 
     def covers(self, points: Floats) -> tuple[int, list[int]]:
-        """How many of the points are in view, and the entities before them, the widest first."""
+        """How many of the points are in view, and what hides them all, the widest first."""
         pixels, depths = self._project(points)
         inside = (depths > 0) & ((pixels >= 0) & (pixels < self.lens.size)).all(axis=1)
         columns, rows = pixels[inside].astype(int).T
         ids = self.ids[rows, columns]
         nearer = ~(self.depths[rows, columns] > depths[inside] * 1.001) & (ids != 0)
-        return len(rows), [entity for entity, _ in Counter(ids[nearer].tolist()).most_common()]
+        counts = Counter(ids[nearer].tolist() if nearer.sum() >= _HIDDEN * len(rows) else ())
+        return len(rows), [entity for entity, _ in counts.most_common()]
 
     def _project(self, points: Floats) -> tuple[Floats, Floats]:
         lens = self.lens
