@@ -118,14 +118,27 @@ class Gif:
             changed[0, 0] |= not changed.any()  # A frame cannot be empty.
         rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
         box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        colors = Image.fromarray(frame[changed][np.newaxis]).quantize(
-            self._UNCHANGED, Image.Quantize.MAXCOVERAGE, kmeans=0
-        )
         indices = np.full(changed[box].shape, self._UNCHANGED, np.uint8)
-        indices[changed[box]] = np.asarray(colors)[0]
+        indices[changed[box]], palette = _quantized(frame[changed], _commonest(frame))
         image = Image.fromarray(indices)
-        image.putpalette(bytes(colors.getpalette() or ()).ljust(3 * 256, b"\0"))
+        image.putpalette(palette)
         return image, (int(columns[0]), int(rows[0]))
+
+
+def _commonest(frame: Bytes) -> Bytes:
+    colors, counts = np.unique(frame[::16, ::16].reshape(-1, 3), axis=0, return_counts=True)
+    return colors[counts.argmax()]  # type: ignore[no-any-return]
+
+
+def _quantized(pixels: Bytes, background: Bytes) -> tuple[Bytes, bytes]:
+    """Indices below 255, and their palette. An inexact background would show what moved over it."""
+    from PIL import Image
+
+    exact = 254
+    image = Image.fromarray(pixels[np.newaxis]).quantize(exact, Image.Quantize.MAXCOVERAGE)
+    indices = np.where((pixels == background).all(axis=1), np.uint8(exact), np.asarray(image)[0])
+    palette = bytes(image.getpalette() or ())[: 3 * exact].ljust(3 * exact, b"\0")
+    return indices, palette + background.tobytes() + bytes(3)
 
 
 ENCODERS: dict[str, type[Encoder]] = {".mp4": Mp4, ".gif": Gif}

@@ -106,17 +106,23 @@ def test_a_gif_loops_and_its_delays_never_drift(app, tmp_path, fps, rate):
     assert min(delays) >= 20
 
 
-def test_a_gif_follows_new_colours_and_keeps_flat_ones_exact(make_app, tmp_path):
-    app, seen = make_app(size=(97, 75), background="#123456"), []
-    for x, color in enumerate(["gold", "teal", "orchid"]):
-        app.world.spawn(eg.Transform((x, 0)), eg.Mesh.sphere(), paint := eg.Material(color))
+def test_a_gif_follows_new_colours_and_motion_leaves_no_trail(make_app, tmp_path):
+    app, seen = make_app(size=(197, 151), background="#181b22", samples=4), []
+    for x, color in enumerate(["gold", "teal", "#222", "orchid"]):
+        app.world.spawn(eg.Transform((x, 0)), eg.Mesh.torus(), paint := eg.Material(color))
+
+    @app.system
+    def tumble(world, dt):
+        with world.query(eg.Transform) as (t,):
+            t.rotate((1, 0, 0), 40)
+
     with app.record(tmp_path / "a.gif"):
         for paint.color in ["red", "lime", "blue"]:
             app.step()
             seen.append(app.window.read()[..., :3])
     errors = np.abs(np.array(decoded(tmp_path / "a.gif"), int) - seen)
     assert errors.max() <= 8
-    assert not errors[:, 0].any()
+    assert not errors[(np.array(seen) == (0x18, 0x1B, 0x22)).all(axis=-1)].any()
 
 
 @both
