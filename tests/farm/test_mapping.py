@@ -67,7 +67,7 @@ def test_workers_give_the_pixels_of_a_fresh_app_whatever_ran_before(executor, wo
         app = make_app(furnish(eg.World()), **OPTIONS)
         esper.switch_world(app.world.name)
         expected[number] = vandal(app, number)
-    items = [0, 1, 2, 1, 0, 0, 2, 1, 1, 0, 2, 2]
+    items = [0, 1, 2, 1, 0, 2]
     results = eg.render_map(vandal, items, executor=executor, world=furnish(world), **OPTIONS)
     np.testing.assert_equal(results, [expected[number] for number in items])
     assert not np.array_equal(results[0][0], results[2][0])

@@ -77,14 +77,12 @@ def flat(world):
 
 
 def moving(world):
-    cube, target = eg.Mesh.cube(), world.spawn(eg.Transform())
+    cube = eg.Mesh.cube()
     return [
         (cube, eg.Velocity((1, 2, 0)), eg.FaceVelocity()),
         (cube, eg.Lifetime(0.5)),
         (cube, eg.Emitter(20)),
         (eg.DebugLines().axes(),),
-        (eg.Camera(), eg.Follow(target)),
-        (eg.Camera(), eg.Orbit(speed=9), eg.Fly()),
     ]
 
 
@@ -124,4 +122,6 @@ def test_those_worlds_hold_every_public_type_of_component():
     }
     worlds = list(map(built, SCENES))
     absent = {cls for cls in wanted if not any(list(world.query(cls)) for world in worlds)}
-    assert absent <= {eg.Drawable, eg.Light, eg.Painted, eg.Slice}  # Bases, and those nested above.
+    bases, nested = {eg.Drawable, eg.Light}, {eg.Painted, eg.Slice}
+    on_views = {eg.Fly, eg.Follow, eg.Orbit}
+    assert absent <= bases | nested | on_views

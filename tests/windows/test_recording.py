@@ -107,14 +107,14 @@ def test_a_gif_loops_and_its_delays_never_drift(app, tmp_path, fps, rate):
 
 
 def test_a_gif_follows_new_colours_and_motion_leaves_no_trail(make_app, tmp_path):
-    app, seen = make_app(size=(197, 151), background="#181b22", samples=4), []
-    for x, color in enumerate(["gold", "teal", "#222", "orchid"]):
+    app, seen = make_app(size=(481, 301), background="#181b22", samples=4), []
+    for x, color in enumerate(["gold", "teal", "navy", "#222", "orchid"]):
         app.world.spawn(eg.Transform((x, 0)), eg.Mesh.torus(), paint := eg.Material(color))
 
     @app.system
     def tumble(world, dt):
         with world.query(eg.Transform) as (t,):
-            t.rotate((1, 0, 0), 40)
+            t.rotate((1, 0, 0), 17)
 
     with app.record(tmp_path / "a.gif"):
         for paint.color in ["red", "lime", "blue"]:
