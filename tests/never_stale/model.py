@@ -141,7 +141,7 @@ def fresh_pictures(things, eyes, window_values, samples):
     context, windowed, gl = _lasting_context()
     context.activate()
     with (
-        patch("ecsgl.app.connect", lambda headless: (context, windowed)),
+        patch("ecsgl.app.connect", lambda *_: (context, windowed)),
         patch("ecsgl.gpu.device.wrap", lambda context: gl),
         patch("ecsgl.systems.resources.Program", _lasting_program),
         eg.App(headless=True, samples=samples, **window_values) as app,
