@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Mapping
+from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -118,6 +119,7 @@ class Bins:
         self.least_size = np.zeros(1, np.float32)
         self.layer = np.zeros(1, np.int8)  # One of LAYER_NUMBERS.
         self._bins_in_layer = [0] * len(LAYER_NUMBERS)  # Not kept for the first.
+        self.has_levels = self.has_wild = False  # Whether any has sizes, or a reach without end.
         self._numbers: Interner[Bin] = Interner()
         self._drawn: Rows | None = NO_ROWS
 
@@ -140,7 +142,7 @@ class Bins:
 
     @property
     def layers_in_use(self) -> set[str]:
-        return {name for name in LAYERS if self._bins_in_layer[LAYER_NUMBERS[name]]}
+        return set(compress(LAYERS, self._bins_in_layer[1:]))
 
     def assign(
         self,
@@ -167,6 +169,7 @@ class Bins:
             if self._numbers.release(number, count):
                 self._describe(number, None)
         self.of[slots] = new
+        self.has_levels, self.has_wild = bool(self.sizes.any()), bool(np.isinf(self.reach).any())
         if ((old == 0) != (new == 0)).any():
             self._drawn = None
         return bool((old != new).any())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 import numpy as np
 
 from ecsgl.components.drawable import Drawable
@@ -25,6 +27,8 @@ class Bounds:
         self._offsets = np.zeros((0, 3), np.float32)  # From the entity's origin to that centre.
         self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._stale_links = self._reshaped = self._moved = NO_ROWS
+        self.serial = 0  # Rises whenever spheres change.
+        self._history: deque[Rows] = deque(maxlen=8)
 
     def reserve(self, capacity: int) -> None:
         self._offsets = grown(self._offsets, capacity)
@@ -59,6 +63,8 @@ class Bounds:
         """Bring the spheres up to date. True if a drawable has another box."""
         resized = len(self._stale_links) > 0 and self._measure(self._stale_links.tolist())
         self._stale_links = NO_ROWS
+        if not (len(self._reshaped) or len(self._moved)):
+            return resized
         with np.errstate(all="ignore"):
             if len(self._reshaped):
                 index = as_index(self._reshaped)
@@ -71,11 +77,24 @@ class Bounds:
                 self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
             if len(moved := merge(self._moved, self._reshaped)):
                 index = as_index(moved)
-                centres = (matrix[index, :, 3] + gather(self._offsets, index)).astype(np.float32)
-                # NaN fails every test of the cull, so such an entity is simply not drawn.
-                self.spheres[:3, index] = (centres + 0 * centres).T
+                for axis in range(3):  # numpy is slow on rows of three.
+                    centres = (matrix[:, axis, 3][index] + self._offsets[:, axis][index]).astype(
+                        "f4"
+                    )
+                    # NaN fails every test of the cull, so such an entity is simply not drawn.
+                    self.spheres[axis][index] = centres + 0 * centres
+                self._history.append(moved)
+                self.serial += 1
         self._reshaped = self._moved = NO_ROWS
         return resized
+
+    def changed_since(self, serial: int, most: int) -> Rows | None:
+        """The slots whose spheres have changed. None if they are too many, or it is long ago."""
+        behind = self.serial - serial
+        recent = list(self._history)[len(self._history) - behind :]
+        return (
+            None if behind > len(self._history) or sum(map(len, recent)) > most else merge(*recent)
+        )
 
     def _measure(self, links: list[int]) -> bool:
         components = self._links.components

@@ -23,9 +23,7 @@ class DetectSystem(esper.Processor):
             marks.reader() for marks in store.table(Transform).written
         )
         self._tint = store.table(Tint).written[0].reader()
-        self._assets = {
-            role: scene.links[role].changed.reader() for role in (*scene.bins.looks, "light")
-        }
+        self._assets = {role: links.changed.reader() for role, links in scene.links.items()}
         # What the world held before this app came to it is news too.
         self._restructured.unread = store.entity_at.nonzero()[0]
         for role, reader in self._assets.items():
@@ -48,8 +46,10 @@ class DetectSystem(esper.Processor):
 
     def _assets_changed(self, role: str, links: Rows) -> None:
         scene, changes = self._scene, self._scene.changes
-        if role == "light":
-            scene.epochs.lights += 1
+        scene.epochs.anything += 1
+        scene.epochs.lights += role == "light"
+        scene.epochs.layers += role == "layers"
+        if role not in scene.bins.looks:
             return
         users = scene.bins.looks[role].update(links.tolist())
         scene.epochs.assets += role != "state"  # A state's look says all that there is to it.

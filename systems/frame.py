@@ -32,7 +32,7 @@ class Frame:
         self._transform = TransformSystem(scene)
         self._cull = CullSystem(scene, device)
         self._prepare = PrepareSystem(scene, resources)
-        self._queue = QueueSystem(scene, device)
+        self._queue = QueueSystem(scene, resources)
         self._render = RenderSystem(scene, device)
         self.views: list[Viewpoint] = []  # Of all windows.
         self._shadows = ShadowSystem(scene, device, self._cull, self.views)
@@ -56,6 +56,10 @@ class Frame:
             self.draw(canvases, output)
         finally:
             self._collect.process()
+
+    def rest(self) -> None:
+        """A frame in which no window needs drawing."""
+        self._collect.process()
 
     def _draw(self, canvases: list[Canvas], output: str) -> None:
         views = [view for canvas in canvases for view in canvas.views]

@@ -14,7 +14,8 @@ from ecsgl.systems.scene import Scene
 def record(scene: Scene) -> None:
     """Act on `scene.changes`. An entity with nothing to draw costs no upload and no redraw."""
     changes, epochs, lights = scene.changes, scene.epochs, scene.links["light"]
-    if len(lights) and lights.of[as_index(changes.moved)].any():
+    epochs.anything += bool(len(changes.moved) or len(changes.tinted))
+    if len(lights) and len(changes.moved) and lights.of[as_index(changes.moved)].any():
         epochs.lights += 1
     _rebin(scene)
     if len(redrawn := scene.sprites.update(merge(changes.restructured, changes.restyled))):
@@ -22,9 +23,12 @@ def record(scene: Scene) -> None:
         scene.bounds.note(reshaped=redrawn)
         epochs.places += 1
     if len(moved := _drawn(scene, changes.moved)):
-        matrices = gather(scene.matrix, as_index(moved)).astype(np.float32)
-        scene.bounds.note(moved=moved, reshaped=_drawn(scene, changes.turned))
-        placed = scene.entities.write(moved, matrices)
+        turned, index = _drawn(scene, changes.turned), as_index(moved)
+        scene.bounds.note(moved=moved, reshaped=turned)
+        if len(turned):
+            placed = scene.entities.write(moved, gather(scene.matrix, index).astype(np.float32))
+        else:
+            placed = scene.entities.write_columns(moved, scene.matrix[index, :, 3].T, (3, 7, 11))
         scene.stamp(scene.placed, placed)
         epochs.places += len(placed) > 0
     if len(dressed := _drawn(scene, merge(changes.tinted, changes.restyled))):
@@ -40,7 +44,7 @@ def record(scene: Scene) -> None:
 def _rebin(scene: Scene) -> None:
     changes, bins, drawables = scene.changes, scene.bins, scene.links["drawable"].of
     turned = changes.turned
-    if len(turned := turned[drawables[turned] != 0]):
+    if len(turned) and len(turned := turned[drawables[turned] != 0]):
         x, y, z = np.moveaxis(gather(scene.matrix, as_index(turned))[..., :3], 0, -1)
         volume = x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2])
         mirrored = volume + x[2] * (y[0] * z[1] - y[1] * z[0]) < 0

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from array import array
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from ecsgl.components.camera import Camera
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats
-from ecsgl.core.vectors import Quat, Vec2, Vec3, X, Y, Z
+from ecsgl.core.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of
 
 
-@dataclass(frozen=True)
-class Lens:
+class Lens(NamedTuple):
+    """Its maths is plain Python, which for one camera is many times quicker than numpy."""
+
     eye: Vec3
     axes: tuple[Vec3, Vec3, Vec3]  # Right, up and back, in the world.
     perspective: bool
@@ -27,13 +29,10 @@ class Lens:
     @classmethod
     def of(cls, camera: Camera, matrix: Floats, size: tuple[int, int]) -> Lens:
         """Scale and shear in the matrix are ignored."""
-        _, up, back, eye = map(Vec3.of, matrix.T.tolist())
-        back = back.normalized()
-        right = up.cross(back).normalized()
-        axes = (right, back.cross(right), back) if right.length > 0.5 else (X, Y, Z)
-        return cls(
-            eye, axes, camera.perspective, camera.extent(size), size, camera.near, camera.far
-        )
+        (_, ux, bx, ex), (_, uy, by, ey), (_, uz, bz, ez) = matrix.tolist()
+        axes = frame_of(bx, by, bz, ux, uy, uz) or (X, Y, Z)
+        eye, extent = tuple.__new__(Vec3, (ex, ey, ez)), camera.extent(size)
+        return cls(eye, axes, camera.perspective, extent, size, camera.near, camera.far)
 
     @property
     def pose(self) -> Floats:
@@ -55,45 +54,51 @@ class Lens:
         middle = (ax * x + bx * y - cx, ay * x + by * y - cy, az * x + bz * y - cz)
         return (ax * w, ay * w, az * w, 0, bx * h, by * h, bz * h, 0, *middle, 0)
 
-    def planes(self, margin: float) -> Floats:
-        """Rows (a, b, c, d) that give a point's distance inside each side, then its depth.
-
-        The sides are moved out by `margin` pixels.
-        """
+    def planes(self, margin: float) -> list[tuple[float, ...]]:
+        """Rows whose product with (x, y, z, radius, 1) is how far a sphere reaches inside each
+        side, ahead of the eye, and before `far`. The sides are moved out by `margin` pixels."""
         left, right, bottom, top = self.extent
+        (ex, ey, ez), (across, up, (bx, by, bz)) = self.eye, self.axes
         slack = margin * (top - bottom) / self.size[1]
-        rows = []
-        for x, y, edge in ((1, 0, -left), (-1, 0, right), (0, 1, -bottom), (0, -1, top)):
-            reach = edge + slack
-            length = math.hypot(1, reach)
-            rows.append(
-                (x / length, y / length, -reach / length, 0)
-                if self.perspective
-                else (x, y, 0, reach)
-            )
-        planes = np.array([*rows, (0, 0, -1, 0)], float)
-        planes[:, :3] = planes[:, :3] @ np.array(self.axes)
-        planes[:, 3] -= planes[:, :3] @ np.array(self.eye)
-        return planes
+        room = 1e-6 * (abs(ex) + abs(ey) + abs(ez))  # For rounding in 32 bits.
+        rows: list[tuple[float, ...]] = []
+        for (x, y, z), a, edge in (
+            (across, 1, -left),
+            (across, -1, right),
+            (up, 1, -bottom),
+            (up, -1, top),
+        ):
+            b, d = 0.0, edge + slack
+            if self.perspective:
+                length = math.hypot(1, d)
+                x, y, z, b, d = x / length, y / length, z / length, d / length, 0.0
+            x, y, z = a * x - b * bx, a * y - b * by, a * z - b * bz
+            rows.append((x, y, z, 1.0, d + room - x * ex - y * ey - z * ez))
+        behind = bx * ex + by * ey + bz * ez
+        rows.append((-bx, -by, -bz, 1.0, behind + room))
+        return rows if self.far is None else [*rows, (bx, by, bz, 1.0, self.far - behind + room)]
 
-    def projection(self, near: float, far: float, *, zero_to_one: bool) -> Floats:
-        """From the camera's space to clip space, with depth 1 at `near` and its least at `far`."""
+    def view_block(self, near: float, far: float, *, zero_to_one: bool) -> list[float]:
+        """The start of `View` in view.glsl, up to `eye`. Depth falls from 1 at `near`."""
         left, right, bottom, top = self.extent
-        sx, sy = 2 / (right - left), 2 / (top - bottom)
-        ox, oy, span = (right + left) * sx / 2, (top + bottom) * sy / 2, far - near
-        if self.perspective:
-            rows = [
-                (sx, 0, ox, 0),
-                (0, sy, oy, 0),
-                (0, 0, near / span, far * near / span),
-                (0, 0, -1, 0),
-            ]
-        else:
-            rows = [(sx, 0, 0, -ox), (0, sy, 0, -oy), (0, 0, 1 / span, far / span), (0, 0, 0, 1)]
-        matrix = np.array(rows, float)
-        if not zero_to_one:
-            matrix[2] = 2 * matrix[2] - matrix[3]
-        return matrix
+        sx, sy, span = 2 / (right - left), 2 / (top - bottom), far - near
+        ox, oy = (right + left) * sx / 2, (top + bottom) * sy / 2
+        # z and w in clip space, as a slope and a constant by depth.
+        za, zb, wa, wb = (
+            (-near / span, far * near / span, 1, 0)
+            if self.perspective
+            else (-1 / span, far / span, 0, 1)
+        )
+        ca, cb = (za, zb) if zero_to_one else (2 * za - wa, 2 * zb - wb)
+        # The eye is rounded to 32 bits, and the matrix makes up for that.
+        eye = array("f", self.eye)
+        ex, ey, ez = eye[0] - self.eye[0], eye[1] - self.eye[1], eye[2] - self.eye[2]
+        across, up, back = [(x, y, z, x * ex + y * ey + z * ez) for x, y, z in self.axes]
+        block: list[float] = []
+        for x, y, z, one in zip(across, up, back, (0, 0, 0, 1), strict=True):
+            w = wb * one - wa * z
+            block += sx * x - ox * w, sy * y - oy * w, cb * one - ca * z, w
+        return [*block, -back[0], -back[1], -back[2], -back[3], za, zb, wa, wb, *eye]
 
     def project(self, point: Vec3) -> Vec2:
         """In pixels from the view's top left."""

@@ -30,6 +30,9 @@ def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> 
 def aim_overlays(scene: Scene, device: Device, view: Viewpoint) -> list[Viewpoint]:
     """A layer exists only while some entity is in it."""
     used = scene.bins.layers_in_use
+    if not (used or view.overlays):
+        view.draw_list.overlays = {}
+        return []
     for name in view.overlays.keys() - used:
         view.overlays.pop(name).release()
     if used - view.overlays.keys():

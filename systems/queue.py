@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import math
+from array import array
 from itertools import compress
 
 import esper
 import numpy as np
 
 from ecsgl.core.rows import Rows, runs
-from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Draw
-from ecsgl.systems.batch import Batch, Group
+from ecsgl.systems.batch import Group
 from ecsgl.systems.bounds import spheres_around
 from ecsgl.systems.cull import depth_range, least_near
 from ecsgl.systems.lens import Lens
+from ecsgl.systems.merging import Pools, Run
 from ecsgl.systems.recipes import Recipe
+from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
-
-Run = tuple[Batch, int, int, int]  # Which of its recipes, the first in the list, and how many.
 
 MAX_HALF_FLOAT = 65504
 
@@ -28,8 +28,8 @@ class QueueSystem(esper.Processor):
     """Opaque surfaces go bin by bin, then the sky, then order-independent surfaces; blended ones
     follow, from back to front across all bins."""
 
-    def __init__(self, scene: Scene, device: Device) -> None:
-        self._scene, self._device = scene, device
+    def __init__(self, scene: Scene, resources: Resources) -> None:
+        self._scene, self._device, self._pools = scene, resources.device, Pools(resources)
 
     def process(self, views: list[Viewpoint], output: str) -> None:
         epochs = self._scene.epochs
@@ -44,10 +44,34 @@ class QueueSystem(esper.Processor):
             if inputs != view.queueing.inputs:
                 self._order(view, lens)
                 view.queueing.inputs = inputs
+            cache = self._pools.resources.cache
+            if (
+                len(view.merges)
+                and cache.bytes > cache.budget
+                and self._pools.pinned > cache.budget
+            ):
+                view.merges.release()
+                draw_list.runs = {}
             if output not in draw_list.runs:
-                draw_list.runs[output] = _runs(view, output)
+                draw_list.runs[output] = self._runs(view, output)
             self._aim(view, lens, content)
             view.aiming.epoch += draw_list.lights.write(view.lighting.block)
+
+    def _runs(self, view: Viewpoint, output: str) -> list[tuple[Draw, int, int]]:
+        def draws(runs: list[Run]) -> list[tuple[Draw, int, int]]:
+            return [(batch.draws(output)[piece], first, n) for batch, piece, first, n in runs]
+
+        sequence, opaque, weighted = view.sequence, view.opaque_runs, view.weighted_runs
+        every = draws(sequence)  # Even those that are merged: leaving the merge must build nothing.
+        if output not in ("color", "shadow"):
+            return every
+        merged, single = view.merges.apply(self._pools, sequence[:opaque], view.order, output)
+        runs = [(draw, 0, 1) for draw in merged] + draws(single) if merged else every[:opaque]
+        if view.passes is not None and view.passes.sky is not None:
+            runs.append((view.passes.sky, 0, 1))
+        if view.passes is not None and weighted > opaque:
+            runs += [*every[opaque:weighted], (view.passes.weighted(), 0, 1)]
+        return runs + every[weighted:]
 
     def _classify(self, view: Viewpoint) -> None:
         batches = {group: view.batches[group] for group in view.groups}
@@ -135,21 +159,12 @@ class QueueSystem(esper.Processor):
         if inputs == view.aiming.inputs:
             return
         near, far = self._depth_limits(view, lens)
-        with np.errstate(all="ignore"):
-            eye = np.array(lens.eye)
-            rounded = eye.astype(np.float32)
-            from_offset = np.eye(4)
-            from_offset[:3, :3] = lens.axes
-            from_offset[:3, 3] = from_offset[:3, :3] @ (rounded - eye)
-            projection = lens.projection(near, far, zero_to_one=self._device.precise_depth)
-            z, w = projection[2:, 2:] * (-1, 1)  # By depth, which is -z.
-            z = z if self._device.precise_depth else (z + w) / 2
-            clip = projection @ from_offset
-            rows = [clip.T.ravel(), -from_offset[2], z, w, rounded, settings]
-            block = np.concatenate(rows, dtype=np.float32, casting="unsafe")
-            clip[:, 3] -= clip[:, :3] @ rounded
-        view.clip_from_world, view.z_from_depth = clip, (*z.tolist(), *w.tolist())
-        view.aiming.epoch += view.draw_list.view.write(block)
+        view.block = [
+            *lens.view_block(near, far, zero_to_one=self._device.precise_depth),
+            *settings,
+        ]
+        view.z_from_depth = tuple(view.block[20:24])
+        view.aiming.epoch += view.draw_list.view.write(array("f", view.block))
         view.aiming.inputs = inputs
 
     def _depth_limits(self, view: Viewpoint, lens: Lens) -> tuple[float, float]:
@@ -193,15 +208,3 @@ def _stage(view: Viewpoint, recipe: Recipe) -> str:
     if view.casting or not pipeline.blended:
         return "opaque"
     return "weighted" if pipeline.weighted else "blended"
-
-
-def _runs(view: Viewpoint, output: str) -> list[tuple[Draw, int, int]]:
-    draws = [
-        (batch.draws(output)[piece], first, count) for batch, piece, first, count in view.sequence
-    ]
-    if output == "color" and view.passes is not None:
-        if view.weighted_runs > view.opaque_runs:
-            draws.insert(view.weighted_runs, (view.passes.weighted(), 0, 1))
-        if view.passes.sky is not None:
-            draws.insert(view.opaque_runs, (view.passes.sky, 0, 1))
-    return draws

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 from weakref import ref
 
 from ecsgl.components.drawable import Piece
 from ecsgl.components.fitting import check_body, sub_materials
+from ecsgl.components.geometry import Geometry, TexCoords
 from ecsgl.components.material import Material
 from ecsgl.components.picture import Picture
 from ecsgl.components.rigging import Rigging
 from ecsgl.components.shader import CHANNELS
 from ecsgl.components.style import Style
-from ecsgl.components.texture import Map
+from ecsgl.components.texture import Image, Map
 from ecsgl.core.cache import Family
-from ecsgl.core.parts import Part
+from ecsgl.core.parts import Array, Part
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
@@ -31,9 +32,31 @@ _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of th
 _BLENDING = ("blend", "additive", "oit")
 
 
-class Recipe(NamedTuple):
+_MERGED_ARRAYS = ("positions", "faces", "normals", "uvs", "uvs2", "colors")
+
+
+class Member(NamedTuple):
+    """The parts that a merged draw copies of one entity. None of them can change."""
+
+    geometry: Geometry
+    texcoords: TexCoords | None
+    image: Image | None
+    names: tuple[str, ...]  # Of the arrays that are drawn.
+
+    def arrays(self) -> dict[str, Array]:
+        parts = [part for part in (self.geometry, self.texcoords) if part]
+        return {k: p.encode(k, a) for p in parts for k, a in p.for_gpu().items() if k in self.names}
+
+
+@dataclass
+class Recipe:
     key: ProgramKey
     inputs: Inputs
+    member: Member | None = None  # If it could be part of a merged draw,
+    kind: Hashable = None  # with others of this kind.
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.key, self.inputs))
 
 
 class Recipes:
@@ -99,9 +122,25 @@ class Recipes:
         if inputs.uniforms["lean"]:
             inputs.attributes["faces"] = inputs.attributes["lean"]
         recipe = Recipe(replace(key, own_material=material is not None), inputs)
+        if mode in ("opaque", "mask") and not style.strokes:
+            self._offer(recipe, maps)
         yield recipe
         for name, clear in style.strokes if self._surface and not casting else ():
             yield _stroke(recipe, name, blended=clear or self._bin.faded)
+
+    def _offer(self, recipe: Recipe, maps: dict[str, Map]) -> None:
+        """Describe it for merging, if its parts are small and nothing else sets it apart."""
+        key, inputs, geometry = recipe.key, recipe.inputs, self._geometry
+        special = key.layers or key.code or key.rows or key.posed or key.own_material or key.space
+        if special or key.expands or not self._surface or key.maps not in ((), ("color",)):
+            return
+        texcoords = self._texcoords if key.maps or key.vertex_colors else None
+        image = maps["color"].image if key.maps else None
+        if geometry.order is None and all(p.shared for p in (geometry, texcoords, image) if p):
+            names = tuple(name for name in _MERGED_ARRAYS if name in inputs.attributes)
+            recipe.member = Member(geometry, texcoords, image, names)
+            sampling = image and (image.size, inputs.textures["color_map"].sampler)
+            recipe.kind = frozenset([(key, inputs.pipeline, names, sampling)])  # It keeps its hash.
 
     def _mode(self, style: Style, *, patchy: bool) -> str:
         """`patchy` says whether a texture or vertex colours have alpha."""

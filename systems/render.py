@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import esper
 
 from ecsgl.core.colors import Color
@@ -17,54 +19,61 @@ _TARGETS = {"color": ColorTarget, "ids": IdTarget, "normals": NormalTarget}
 class RenderSystem(esper.Processor):
     def __init__(self, scene: Scene, device: Device) -> None:
         self._scene, self._device = scene, device
-        self._renderer = Renderer(device, scene.entities, scene.materials.table)
+        self._renderer = Renderer(device, scene.entities, scene.materials.table, scene.upload)
 
     def process(self, canvases: list[Canvas], output: str) -> None:
+        self._renderer.start()
         for canvas in canvases:
             self._render(canvas, self._target(canvas, output), output)
 
     def _render(self, canvas: Canvas, target: Target, output: str) -> None:
-        painted: list[Rect] = []
-        layout = (target, canvas.background, [(view, view.rect) for view in canvas.views])
-        if layout != canvas.layouts.pop(output, None):  # After a failure, all is drawn again.
-            painted.append((0, 0, *canvas.size))
-            if not any(view.rect == painted[0] for view in canvas.views):
-                target.begin(None, _premultiplied(canvas.background))
-                target.resolve()
-        for view in canvas.views:
-            covered = any(_overlap(view.rect, rect) for rect in painted)
-            if self.render_view(view, target, output, force=covered):
+        views, painted = canvas.views, list[Rect]()
+        layout = (target, canvas.background, [(view, view.rect) for view in views])
+        known = layout == canvas.layouts.pop(output, None)  # After a failure, all is drawn again.
+        stale = [not known or self._is_stale(view, target, output) for view in views]
+        # One clear for many tiles is much the quickest.
+        alike = all(view.background == canvas.background and not view.effects for view in views)
+        cleared = len(views) > 1 and all(stale) and alike and canvas.samples == 1 and canvas.tiled
+        if cleared or not (known or any(view.rect == (0, 0, *canvas.size) for view in views)):
+            target.begin(None, _premultiplied(canvas.background))
+            target.resolve()
+        for view, outdated in zip(views, stale, strict=True):
+            if outdated or any(_overlap(view.rect, rect) for rect in painted):
+                self._draw(view, target, output, clear=not cleared)
                 painted.append(view.rect)
         canvas.layouts[output] = layout
-        if painted and isinstance(target, ColorTarget):
+        if (painted or not known) and isinstance(target, ColorTarget):
             canvas.pictures += 1
 
-    def render_view(self, view: Viewpoint, target: Target, output: str, *, force: bool) -> bool:
-        """Draw a view if it is out of date. True if it was."""
-        scene, draw_list = self._scene, view.draw_list
-        parts = [view, *view.overlays.values()]
-        shadows = [shadow.drawings for _, shadow in view.shadow_maps if output == "color"]
-        epochs = [(part, part.queueing.epoch, part.aiming.epoch) for part in parts]
-        inputs = (target, view.rect, view.background, epochs, shadows)
-        stale = force or inputs != view.drawn.get(output)
-        stale = stale or any(
-            scene.changed_since(
-                view.numbers_drawn[output], part.visible, shapes_only=part.shapes_only
-            )
-            for part in parts
-        )
-        if stale:
-            view.drawn[output] = None
-            draw_list.rect, draw_list.background = view.rect, _premultiplied(view.background)
-            with self._device.checked("draw"):
-                scene.upload()
-                self._renderer.render(target, draw_list, output)
-            view.drawings += output in ("color", "shadow")
-            for part in parts if output == "color" else ():
-                self._device.stats.drawn += len(part.visible)
-                self._device.stats.culled += part.culled
-        view.drawn[output], view.numbers_drawn[output] = inputs, scene.epochs.numbers
-        return stale
+    def render_shadows(self, maps: list[Viewpoint], atlas: Target) -> None:
+        self._renderer.start()
+        for shadow in maps:
+            if self._is_stale(shadow, atlas, "shadow"):
+                self._draw(shadow, atlas, "shadow", clear=True)
+
+    def _is_stale(self, view: Viewpoint, target: Target, output: str) -> bool:
+        if _inputs(view, target, output) != view.drawn.get(output):
+            return True
+        scene, epoch = self._scene, view.numbers_drawn[output]
+        for part in (view, *view.overlays.values()):
+            if scene.changed_since(epoch, part.visible, shapes_only=part.shapes_only):
+                return True
+        view.numbers_drawn[output] = scene.epochs.numbers
+        return False
+
+    def _draw(self, view: Viewpoint, target: Target, output: str, *, clear: bool) -> None:
+        draw_list, stats = view.draw_list, self._device.stats
+        view.drawn[output] = None
+        draw_list.rect = view.rect
+        draw_list.background = _premultiplied(view.background) if clear else None
+        with self._device.checked("draw"):
+            self._renderer.render(target, draw_list, output)
+        view.drawings += output in ("color", "shadow")
+        for part in (view, *view.overlays.values()) if output == "color" else ():
+            stats.drawn += len(part.visible)
+            stats.culled += part.culled
+        view.drawn[output] = _inputs(view, target, output)
+        view.numbers_drawn[output] = self._scene.epochs.numbers
 
     def _target(self, canvas: Canvas, output: str) -> Target:
         old = canvas.targets.get(output)
@@ -75,6 +84,15 @@ class RenderSystem(esper.Processor):
         return canvas.targets[output]
 
 
+def _inputs(view: Viewpoint, target: Target, output: str) -> object:
+    """All that a view's picture depends on, apart from the numbers in the GPU's tables."""
+    shadows = [m.drawings for _, m in view.shadow_maps] if output == "color" else None
+    layers = [(v, v.queueing.epoch, v.aiming.epoch) for v in view.overlays.values()]
+    epochs = view.queueing.epoch, view.aiming.epoch
+    return target, view.rect, view.background, epochs, shadows, layers
+
+
+@lru_cache(maxsize=16)
 def _premultiplied(color: Color) -> tuple[float, ...]:
     return (*(channel * color.a for channel in color.linear()[:3]), color.a)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,8 @@ class Epochs:
     numbers: int = 0  # Something in the GPU's tables.
     assets: int = 0
     lights: int = 0
+    layers: int = 0  # The sets of names in use.
+    anything: int = 0  # Whatever a picture could depend on, the views' own components included.
 
 
 class Scene:
@@ -57,6 +60,7 @@ class Scene:
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
         self.spaces = np.zeros(0, np.int32)  # The same for `Hud` and `Label`.
+        self._layer_index: tuple[int, dict[str, list[int]]] = (-1, {})  # Links, by name.
         self.time = 0.0
         # The value of `epochs.numbers` when each slot's matrix, and the rest of its row, changed.
         self.placed, self.dressed = np.zeros(0, np.int64), np.zeros(0, np.int64)
@@ -91,15 +95,26 @@ class Scene:
         """Those of the slots that a view with these layers shows."""
         if layers is None:
             return slots
-        owns = self.links["layers"].components
-        shown = np.array([own is None or not own.names.isdisjoint(layers.names) for own in owns])
+        links = self.links["layers"]
+        if self._layer_index[0] != self.epochs.layers:
+            by_name = defaultdict(list)
+            for number in links.numbers():
+                for name in links.components[number].names:
+                    by_name[name].append(number)
+            self._layer_index = self.epochs.layers, by_name
+        shown = np.zeros(len(links.components), bool)
+        shown[[0, *(n for name in layers.names for n in self._layer_index[1].get(name, ()))]] = True
         return slots.compress(shown[self.layers[slots]])
+
+    @property
+    def has_unbounded(self) -> bool:
+        return bool(self.bounds.unknown or self.bins.has_wild)
 
     def unbounded(self, slots: Rows) -> NDArray[np.bool_] | None:
         """Which of the slots have no known bounds. None if no slot at all is like that."""
-        wild = np.isinf(self.bins.reach)
-        if not (self.bounds.unknown or wild.any()):
+        if not self.has_unbounded:
             return None
+        wild = np.isinf(self.bins.reach)
         unknown: NDArray[np.bool_] = ~self.bounds.known[self.links["drawable"].of[slots]]
         return unknown | wild[self.bins.of[slots]]
 

@@ -57,8 +57,7 @@ class ShadowSystem(esper.Processor):
         if self._atlas is None:
             self._atlas = ShadowTarget(self._device, self._size, 1)
         for view in (view for view in views if view.lighting.casters):
-            for _, shadow in view.shadow_maps:
-                render.render_view(shadow, self._atlas, "shadow", force=False)
+            render.render_shadows([shadow for _, shadow in view.shadow_maps], self._atlas)
             view.draw_list.shadow_atlas = self._atlas.depths
             view.aiming.epoch += view.draw_list.shadows.write(self._block(view))
 
@@ -66,8 +65,8 @@ class ShadowSystem(esper.Processor):
         assert view.lens is not None
         side = 1 << (caster.size - 1).bit_length()
         if caster.beam.origin is None:
-            casting, (slots, spheres) = "parallel", self._cull.candidates(view.layers)
-            spheres = self._casting(view, slots, spheres)
+            casting, found = "parallel", self._cull.candidates(view.layers)
+            spheres = self._casting(view, found.slots, found.spheres[:4])
             near, whole = shadow_lenses.parallel(caster, side, spheres, view.lens)
             # With nothing to cast a shadow, there is still a map for the shader to look in.
             lenses = near + (whole or [_NOWHERE])

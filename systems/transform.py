@@ -9,7 +9,7 @@ from ecsgl.components.hierarchy import Tint
 from ecsgl.components.transform import basis_of
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
-from ecsgl.core.rows import Rows, as_index, gather, merge
+from ecsgl.core.rows import Rows, as_index, as_indices, gather, merge
 from ecsgl.systems.instances import record
 from ecsgl.systems.scene import Scene
 
@@ -43,8 +43,8 @@ class TransformSystem(esper.Processor):
             matrix[index, :, :3] = basis_of(gather(rotation, index), gather(scale, index))
         for slots, parents in self._hierarchy.levels(moved):
             if parents is None:
-                index = as_index(slots)
-                matrix[index, :, 3] = gather(position, index)
+                for index in as_indices(slots):
+                    matrix[index, :, 3] = gather(position, index)
             else:
                 basis = basis_of(gather(rotation, slots), gather(scale, slots))
                 local = np.concatenate([basis, gather(position, slots)[..., None]], axis=2)

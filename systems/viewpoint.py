@@ -13,12 +13,15 @@ from ecsgl.components.picture import Picture
 from ecsgl.components.spaces import Camera2D
 from ecsgl.components.view_state import State
 from ecsgl.core.colors import BLACK
+from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import DrawList
 from ecsgl.gpu.target import Rect, Target
+from ecsgl.systems.candidates import Sighting
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.lighting import Lighting
+from ecsgl.systems.merging import Merges
 from ecsgl.world.views import IsView
 
 if TYPE_CHECKING:
@@ -58,6 +61,7 @@ class Viewpoint:
         self.visible: Rows = NO_ROWS
         self.levels: Rows | None = None  # Of detail, for each visible slot.
         self.culled = 0
+        self.sighting: Sighting | None = None
         self.lighting = Lighting()
         self.shadow_maps: list[tuple[Hashable, Viewpoint]] = []
         self.depth_range: tuple[float, float] | None = None
@@ -80,17 +84,47 @@ class Viewpoint:
         self.depths_exact = False  # Whether all that it draws leaves its true depth in the buffer.
         self.z_from_depth: tuple[float, ...] = ()  # As in view.glsl.
         self.unbounded: list[Group] = []
-        self.clip_from_world = np.eye(4)
+        self.merges = Merges()
+        self.block: list[float] = []  # The uniform block `View`.
         self.draw_list = DrawList(device)
         # Render.
         self.drawn: dict[str, object] = {}  # What each output was last drawn from.
         self.numbers_drawn: dict[str, int] = {}
         self.drawings = 0  # How often anything but its ids has been drawn.
 
+    @property
+    def clip_from_world(self) -> Floats:
+        clip = np.reshape(self.block[:16], (4, 4)).T
+        clip[:, 3] -= clip[:, :3] @ self.block[24:27]
+        return clip
+
+    @property
+    def settings(self) -> object:
+        """All that is set on the view itself, and that its picture depends on."""
+        revisions = [effect.revision for effect in self.effects]
+        camera = self.camera2d
+        return (
+            self.rect,
+            self.pixel_ratio,
+            self.background,
+            self.effects,
+            revisions,
+            camera,
+            camera.revision,
+            self.picture,
+        )
+
+    @property
+    def animated(self) -> bool:
+        """Whether the passing of time alone changes its picture."""
+        parts = (*self.overlays.values(), *(shadow for _, shadow in self.shadow_maps))
+        return self.timed or bool(self.passes and self.passes.timed) or any(p.timed for p in parts)
+
     def clear(self) -> None:
         """Let go of all leases. The next frame takes those that it needs."""
         while self.overlays:
             self.overlays.popitem()[1].release()
+        self.merges.release()
         for batch in self.batches.values():
             batch.release()
         self.batches, self.draw_list.runs = {}, {}
@@ -116,6 +150,8 @@ class Canvas:
         self.targets: dict[str, Target] = {}
         self.layouts: dict[str, object] = {}  # What each target was last laid out for.
         self._tiling: tuple[list[Rect], bool] = ([], True)
+        self.current: dict[str, object] = {}  # What each output is known to be up to date with.
+        self.animated = False
         self.pictures = 0  # How often the colours have been drawn.
 
     @property

@@ -36,8 +36,11 @@ def as_color(label: str, value: Any) -> Color:
     if isinstance(value, str):
         return _parse(label, value)
     if isinstance(value, tuple | list):
-        if len(value) in (3, 4) and all(type(c) is float and 0 <= c <= 1 for c in value):
-            return Color.of((*value, 1.0)[:4])
+        if len(value) in (3, 4):
+            r, g, b, a = value if len(value) == 4 else (*value, 1.0)
+            plain = type(r) is type(g) is type(b) is type(a) is float
+            if plain and 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1:
+                return tuple.__new__(Color, (r, g, b, a))
         if len(value) == 2 and not isinstance(value[0], int | float):
             alpha = checks.fraction(f"The alpha of {label}", value[1])
             return Color.of((*as_color(label, value[0])[:3], alpha))

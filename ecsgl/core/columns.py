@@ -6,6 +6,7 @@ import struct
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.batches import ColumnBatch
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest
-from ecsgl.core.kinds import BY_ANNOTATION, Cell, Kind
+from ecsgl.core.kinds import BY_ANNOTATION, VEC3, Cell, Kind
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
 
@@ -36,6 +37,7 @@ class Field(property, Generic[T]):
         self.default = self.kind.cell(self.label, self._given)
         self.index = index
         owner.fields = {**owner.fields, name: self}
+        owner._defaults = [field.default for field in owner.fields.values()]
         super().__init__(*self._accessors())
 
     def _accessors(self) -> tuple[Callable[[Column], T], Callable[[Column, Any], None]]:
@@ -64,7 +66,22 @@ class Field(property, Generic[T]):
                 for batch in table.batches:
                     batch.take_row(self, slot)
 
-        return read, write
+        def write_point(handle: Column, value: Any) -> None:
+            """The commonest write of all: three floats, to a live handle."""
+            table = handle._table
+            if type(value) is tuple and table is not None and not table.batches:
+                try:
+                    x, y, z = value
+                    if type(x) is type(y) is type(z) is float and -1e300 < x + y + z < 1e300:
+                        slot, written = handle._slot, table.written[index]
+                        pack(table.buffers[index], slot * 24, x, y, z)
+                        written.flags[slot] = written.touched = True
+                        return
+                except ValueError:
+                    pass
+            write(handle, value)
+
+        return read, write_point if self.kind is VEC3 else write
 
     def __reduce__(self) -> tuple[Any, ...]:
         hint = next((hint for hint, kind in BY_ANNOTATION.items() if kind is self.kind), None)
@@ -93,6 +110,7 @@ class Column:
 
     __slots__ = ("_cells", "_slot", "_table")
     fields: ClassVar[dict[str, Field[Any]]] = {}
+    _defaults: ClassVar[list[Cell]] = []
     batch_type: ClassVar[type[ColumnBatch]] = ColumnBatch
     holds: ClassVar[str | None] = None  # The role of an asset that it holds beside its numbers.
 
@@ -109,13 +127,14 @@ class Column:
 
     def __init__(self, *values: Any, **named: Any) -> None:
         fields = self.fields
-        if values:
-            given = dict(zip(fields, values, strict=False))
-            if len(given) < len(values) or given.keys() & named.keys():
-                raise BadTypeError(f"{type(self).__name__} takes {', '.join(fields)}, once each.")
-            named |= given
         self._table, self._slot = None, _LOOSE
-        self._cells = cells = [field.default for field in fields.values()]
+        self._cells = cells = self._defaults.copy()
+        if len(values) > len(cells) or (
+            named and any(name in named for name in islice(fields, len(values)))
+        ):
+            raise BadTypeError(f"{type(self).__name__} takes {', '.join(fields)}, once each.")
+        for field, value in zip(fields.values(), values):  # noqa: B905
+            cells[field.index] = field.kind.cell(field.label, value)
         for name, value in named.items():
             field = fields.get(name) or self.field(name)
             cells[field.index] = field.kind.cell(field.label, value)
@@ -227,6 +246,17 @@ class Table:
             marks.reserve(capacity)
         self.jumped.reserve(capacity)
         self.buffers = [array.data.cast("B") for array in self.arrays]
+        # What a spawn and a despawn need of each field, at hand.
+        self._access = [
+            (
+                buffer,
+                field.layout.size,
+                field.layout.pack_into,
+                field.layout.unpack_from,
+                field.default,
+            )
+            for field, buffer in zip(self.fields, self.buffers, strict=True)
+        ]
 
     def array(self, name: str) -> NDArray[Any]:
         return self.arrays[self.type.fields[name].index]
@@ -235,10 +265,7 @@ class Table:
         for batch in self.batches:
             for field in self.fields:
                 batch.give_row(field, slot)
-        return [
-            field.layout.unpack_from(self.buffers[field.index], slot * field.layout.size)
-            for field in self.fields
-        ]
+        return [unpack(buffer, slot * size) for buffer, size, _, unpack, _ in self._access]
 
     def held(self, slot: int) -> Any:
         """The asset of a slot. Only the table of a type that `holds` one has this and `hold`."""
@@ -251,9 +278,9 @@ class Table:
         return handle._table is self and handle._slot == slot
 
     def attach(self, slot: int, handle: Column) -> None:
-        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=False):
-            if cell is not field.default:
-                field.layout.pack_into(buffer, slot * field.layout.size, *cell)
+        for (buffer, size, pack, _, default), cell in zip(self._access, handle._cells):  # noqa: B905
+            if cell is not default:
+                pack(buffer, slot * size, *cell)
         handle._table, handle._slot, handle._cells = self, slot, None
         self.jumped.mark(slot)
 
@@ -273,9 +300,9 @@ class Table:
         handle._table, handle._slot = None, _DEAD if dead else _LOOSE
         handle._cells = self.read(slot)
         self.jumped.mark(slot)
-        for field, buffer, cell in zip(self.fields, self.buffers, handle._cells, strict=False):
-            if cell != field.default:
-                field.layout.pack_into(buffer, slot * field.layout.size, *field.default)
+        for (buffer, size, pack, _, default), cell in zip(self._access, handle._cells):  # noqa: B905
+            if cell != default:
+                pack(buffer, slot * size, *default)
         for batch in self.batches:
             batch.drop(slot)
 

@@ -4,7 +4,7 @@ import weakref
 
 import numpy as np
 
-from ecsgl.core.rows import NO_ROWS, Index, Rows, merge
+from ecsgl.core.rows import NO_ROWS, Index, Rows, as_index, merge
 
 
 class Marks:
@@ -43,7 +43,7 @@ class Marks:
         self.touched = False  # First, so that a mark made on another thread meanwhile is kept.
         flags = np.frombuffer(self.flags, bool)
         rows = flags.nonzero()[0]
-        flags[rows] = False
+        flags[as_index(rows)] = False
         for ref in self._readers:
             if reader := ref():
                 reader.unread = merge(reader.unread, rows)
@@ -58,6 +58,7 @@ class Reader:
 
     def take(self) -> Rows:
         """The rows marked since the last call, ascending."""
-        self._marks.deal()
+        if self._marks.touched:
+            self._marks.deal()
         rows, self.unread = self.unread, NO_ROWS
         return rows

@@ -19,6 +19,16 @@ def as_index(ascending: Rows) -> Index:
     return ascending
 
 
+def as_indices(ascending: Rows) -> list[Index]:
+    """As `as_index`, but a long run is still a slice after a few rows apart, such as a camera's."""
+    if len(ascending) > 256:
+        head = ascending[:32]
+        start = int((head - np.arange(32) == ascending[-1] - len(ascending) + 1).argmax())
+        if start:
+            return [ascending[:start], as_index(ascending[start:])]
+    return [as_index(ascending)]
+
+
 def gather(array: A, index: Index) -> A:
     """`array[index]`, by the faster route. It may be a view."""
     result: Any = array[index] if isinstance(index, slice) else array.take(index, axis=0)
@@ -33,10 +43,20 @@ def distinct(rows: Rows) -> Rows:
 
 def merge(*groups: Rows) -> Rows:
     """The union of sets of distinct, ascending rows."""
-    filled = [group for group in groups if len(group)]
-    if len(filled) > 1:
-        return distinct(np.concatenate(filled))
-    return filled[0] if filled else NO_ROWS
+    union = NO_ROWS
+    for group in groups:
+        if not len(union):
+            union = group
+        elif len(group) and group is not union and not _holds(union, group):
+            union = distinct(np.concatenate([union, group]))
+    return union
+
+
+def _holds(large: Rows, small: Rows) -> bool:
+    """A quick look, which may miss: whether all of a few rows are among many."""
+    if len(small) > 32 or small[-1] > large[-1]:
+        return False
+    return large[large.searchsorted(small)].tobytes() == small.tobytes()
 
 
 def run_starts(values: NDArray[Any]) -> Rows:
@@ -74,6 +94,8 @@ def any_in_row(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def spans(rows: Rows, gap: int, most: int = 64) -> list[tuple[int, int]]:
     """At most `most` (start, stop) ranges that cover ascending rows, bridging gaps up to `gap`."""
+    if isinstance(whole := as_index(rows), slice):
+        return [(whole.start, whole.stop)]
     gaps = np.diff(rows)
     cuts = np.flatnonzero(gaps > gap + 1)
     if len(cuts) >= most:

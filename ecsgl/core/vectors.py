@@ -7,6 +7,8 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NoReturn, Self
 
+import numpy as np
+
 from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError, BadValueError, brief
 
@@ -150,12 +152,11 @@ class Quat(Numbers):
     @classmethod
     def looking(cls, direction: Any, up: Any = (0, 1, 0)) -> Quat:
         """The rotation that points -Z along `direction`, with +Y as near to `up` as it can be."""
-        back = -as_direction("The direction to look in", direction)
-        right = as_direction("up", up).cross(back)
-        if right.length < 1e-9:  # Straight up or down: every roll is as good as another.
-            right = (Z * -back.y if abs(back.y) > 0.5 else Y).cross(back)
-        (xx, xy, xz) = right = right.normalized()
-        (yx, yy, yz), (zx, zy, zz) = back.cross(right), back
+        x, y, z = as_direction("The direction to look in", direction)
+        # Straight up or down, every roll is as good as another.
+        axes = frame_of(-x, -y, -z, *as_direction("up", up))
+        axes = axes or frame_of(-x, -y, -z, *((0, 0, y) if abs(y) > 0.5 else Y))
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes or (X, Y, Z)
         # Each row is the quaternion times one of its own items; the largest is the best behaved.
         rows = (
             (1 + xx - yy - zz, xy + yx, zx + xz, yz - zy),
@@ -163,8 +164,10 @@ class Quat(Numbers):
             (zx + xz, yz + zy, 1 - xx - yy + zz, xy - yx),
             (yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz),
         )
-        sizes = [row[i] for i, row in enumerate(rows)]
-        return cls.of(Vec4.of(rows[sizes.index(max(sizes))]).normalized())
+        sizes = [rows[0][0], rows[1][1], rows[2][2], rows[3][3]]
+        x, y, z, w = rows[sizes.index(largest := max(sizes))]
+        length = 2 * math.sqrt(largest)
+        return tuple.__new__(cls, (x / length, y / length, z / length, w / length))
 
     def __mul__(self, other: Any) -> Quat:
         return Quat.of(quaternion_product(self, as_rotation("The operand of a Quat", other)))
@@ -180,7 +183,21 @@ class Quat(Numbers):
         return start + twice * self.w + axis.cross(twice)
 
 
+_PLAIN, _PLAIN_SEQUENCES = (float, int), (tuple, Vec3, list)
 X, Y, Z = Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1)
+
+
+def frame_of(
+    bx: float, by: float, bz: float, ux: float, uy: float, uz: float
+) -> tuple[Vec3, Vec3, Vec3] | None:
+    """Right, up and back of length 1, from back and a rough up. None if those are parallel."""
+    rx, ry, rz = uy * bz - uz * by, uz * bx - ux * bz, ux * by - uy * bx
+    back, right = math.hypot(bx, by, bz), math.hypot(rx, ry, rz)
+    if not math.inf > right > 1e-9 * back * math.hypot(ux, uy, uz):
+        return None
+    bx, by, bz, rx, ry, rz = bx / back, by / back, bz / back, rx / right, ry / right, rz / right
+    new, up = tuple.__new__, (by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx)
+    return new(Vec3, (rx, ry, rz)), new(Vec3, up), new(Vec3, (bx, by, bz))
 
 
 def quaternion_product(a: Iterable[Any], b: Iterable[Any]) -> tuple[Any, ...]:
@@ -207,22 +224,26 @@ def floats(label: str, value: Any, widths: tuple[int, ...], spelling: str) -> li
 
 def as_vec3(label: str, value: Any) -> Vec3:
     """A point or vector; (x, y) has z = 0."""
-    try:  # Most writes to a position come this way.
-        x, y, z = value
-        if type(x) is type(y) is type(z) is float and (total := x + y + z) - total == 0:
-            return tuple.__new__(Vec3, (x, y, z))
-    except (TypeError, ValueError):
-        pass
+    own = value.tolist() if type(value) is np.ndarray and value.shape == (3,) else value
+    if type(own) in _PLAIN_SEQUENCES and len(own) == 3:  # Most positions come this way.
+        x, y, z = own
+        if (
+            type(x) in _PLAIN
+            and type(y) in _PLAIN
+            and type(z) in _PLAIN
+            and -1e300 < x + y + z < 1e300
+        ):
+            return tuple.__new__(Vec3, (x + 0.0, y + 0.0, z + 0.0))
     return Vec3.of([*floats(label, value, (2, 3), "(x, y, z) or (x, y)"), 0.0][:3])
 
 
 def as_direction(label: str, value: Any) -> Vec3:
     """A vector of length 1."""
-    vector = as_vec3(label, value)
-    length = vector.length
+    x, y, z = vector = as_vec3(label, value)
+    length = math.hypot(x, y, z)
     if not length:
         raise BadValueError(f"{label} is {brief(value)}, which has no direction. Try (0, 0, 1).")
-    return vector if abs(length - 1) < 1e-12 else vector.normalized()
+    return vector if abs(length - 1) < 1e-12 else Vec3.of((x / length, y / length, z / length))
 
 
 def as_scale(label: str, value: Any) -> Vec3:

@@ -11,8 +11,8 @@ from ecsgl.core import pixels
 from ecsgl.core.interner import Interner
 from ecsgl.core.packing import Packer, Place, pack
 from ecsgl.core.parts import Array, Part, Region
-from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.images import srgb_array
 from ecsgl.gpu.resources import Mirror
 from ecsgl.gpu.table import Table
 
@@ -84,10 +84,7 @@ class Atlas:
         packer, places = pack([cell.shape for cell in cells], _LEAST_SIDE, _MOST_SIDE)
         size = (packer.side, packer.side, packer.pages)
         with device.checked("hold the atlas of sprites"):
-            self.texture = device.keep(device.gl.texture_array(size, 4))
-            self.texture.build_mipmaps(0, 0)  # One level is all it has. This also binds it.
-            storage = (raw.SRGB8_ALPHA8, *size, 0, raw.RGBA, raw.UNSIGNED_BYTE, None)
-            device.raw("TexImage3D", raw.TEXTURE_2D_ARRAY, 0, *storage)  # moderngl has no sRGB one.
+            self.texture = srgb_array(device, size)
         self._packer = packer
         for cell, place in zip(cells, places, strict=True):
             self._put(cell, place)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.images import Sampler
@@ -22,11 +21,11 @@ _MODES = {
     3: (moderngl.TRIANGLES, 3),
     4: (moderngl.TRIANGLES, 6),
 }
+_TINY = 256  # Bytes that are quicker to upload than to compare piece by piece.
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
 
-@dataclass(frozen=True)
-class Pipeline:
+class Pipeline(NamedTuple):
     """The fixed-function state of a draw."""
 
     blended: bool = False
@@ -120,14 +119,20 @@ class Draw:
 class Stream:
     """A buffer that is rewritten only where its content differs."""
 
-    def __init__(self, device: Device, size: int = 256) -> None:
+    def __init__(self, device: Device, size: int = _TINY) -> None:
         self._device = device
-        self._content: NDArray[Any] = np.empty(0, np.uint32)
+        self._content: Any = b""
+        self._source: object = None
         self.buffer = device.keep(device.gl.buffer(reserve=size, dynamic=True))
 
-    def write(self, values: NDArray[Any]) -> bool:
+    def write(self, values: Any) -> bool:
         """Take over an array of 32-bit values. False if the buffer holds them already."""
-        words, old = values.view(np.uint32).ravel(), self._content
+        if values is self._source:
+            return False
+        self._source, view = values, memoryview(values)
+        if view.nbytes <= _TINY <= self.buffer.size:
+            return self._write_whole(view.tobytes())
+        words, old = np.frombuffer(values, np.uint32), np.frombuffer(self._content, np.uint32)
         start, stop = 0, len(words)
         if words.nbytes > self.buffer.size:
             self.buffer.orphan(2 * words.nbytes)
@@ -142,6 +147,15 @@ class Stream:
         self._content = words
         return start < stop or len(words) != len(old)
 
+    def _write_whole(self, data: bytes) -> bool:
+        if isinstance(self._content, bytes) and data == self._content:
+            return False
+        if data:
+            self.buffer.write(data)
+        self._device.stats.uploaded_bytes += len(data)
+        self._content = data
+        return True
+
 
 class DrawList:
     """What one view shows: slot numbers, the draws over ranges of them, a camera and lights."""
@@ -150,7 +164,7 @@ class DrawList:
         self._device = device
         self.slots, self.view, self.lights = Stream(device), Stream(device), Stream(device)
         self.rect = (0, 0, 1, 1)  # x, y, width and height in pixels, from the top left.
-        self.background: tuple[float, ...] = (0, 0, 0, 1)  # Linear and premultiplied.
+        self.background: tuple[float, ...] | None = None  # Linear, premultiplied; None if cleared.
         self.runs: dict[str, list[tuple[Draw, int, int]]] = {}  # For each output.
         self.effects: list[Draw] = []
         self.overlays: dict[str, DrawList] = {}  # Its 2D layers, from the bottom up.

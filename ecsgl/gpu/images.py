@@ -110,6 +110,15 @@ class VolumeImage(Mirror):
         self.device.discard(self.texture)
 
 
+def srgb_array(device: Device, size: tuple[int, ...]) -> Any:
+    """An array of sRGB textures, which moderngl cannot make. It is counted by the device."""
+    texture = device.keep(device.gl.texture_array((size[0], size[1], size[2]), 4))
+    texture.build_mipmaps(0, 0)  # One level, until more are built. This also binds it.
+    storage = (raw.SRGB8_ALPHA8, *size, 0, raw.RGBA, raw.UNSIGNED_BYTE, None)
+    device.raw("TexImage3D", raw.TEXTURE_2D_ARRAY, 0, *storage)
+    return texture
+
+
 class Sampler(Resource):
     """A nearest sampler uses no mipmaps: it only ever gives colours that are in the image."""
 

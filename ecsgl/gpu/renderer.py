@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import moderngl
@@ -17,9 +18,18 @@ _SUM: Any = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_AL
 
 
 class Renderer:
-    def __init__(self, device: Device, entities: Table, materials: Table) -> None:
-        self._device = device
+    def __init__(
+        self, device: Device, entities: Table, materials: Table, upload: Callable[[], None]
+    ) -> None:
+        """`upload` sends the tables that only some programs read."""
+        self._device, self._upload = device, upload
         self._tables = {"entity_table": entities, "material_table": materials}
+        self.start()
+
+    def start(self) -> None:
+        """Call it before a series of views, between which no one else touches GL."""
+        self._bound = False
+        self._state: object = None
 
     def render(self, target: Target, draw_list: DrawList, output: str) -> None:
         self._bind(draw_list)
@@ -44,11 +54,13 @@ class Renderer:
         self._draw(target, layer, output)
 
     def _bind(self, draw_list: DrawList) -> None:
-        for table in self._tables.values():
-            table.upload()
-        for name, table in self._tables.items():
-            assert table.texture is not None
-            table.texture.use(UNITS[name])
+        if not self._bound:
+            self._upload()
+            for name, table in self._tables.items():
+                table.upload()
+                assert table.texture is not None
+                table.texture.use(UNITS[name])
+            self._bound = True
         draw_list.view.buffer.bind_to_uniform_block(BLOCKS["View"])
         draw_list.lights.buffer.bind_to_uniform_block(BLOCKS["Lights"])
         if draw_list.shadow_atlas is not None:
@@ -80,6 +92,10 @@ class Renderer:
 
     def _apply(self, target: Target, pipeline: Pipeline, *, blending: bool) -> None:
         gl, blend = self._device.gl, blending and pipeline.blended
+        target.framebuffer.depth_mask = not blend
+        if self._state == (pipeline, blend):
+            return
+        self._state = pipeline, blend
         gl.enable_only(
             moderngl.PROGRAM_POINT_SIZE
             | moderngl.DEPTH_TEST * (pipeline.depth_test and not (blend and pipeline.ray_cast))
@@ -90,7 +106,6 @@ class Renderer:
         gl.front_face = "cw" if pipeline.mirrored else "ccw"
         gl.polygon_offset = -pipeline.offset[0], -pipeline.offset[1]  # Far depths are the least.
         gl.blend_func = _SUM if pipeline.weighted else _OVER
-        target.framebuffer.depth_mask = not blend
 
     def _run_effects(
         self, stages: list[ColorTarget], target: ColorTarget, draw_list: DrawList
@@ -100,6 +115,7 @@ class Renderer:
             before.framebuffer.use()
             before.copy_depths().use(UNITS["scene_depth"])
         self._device.gl.enable_only(moderngl.NOTHING)
+        self._state = None
         for index, effect in enumerate(effects, 1):
             after = target if index == len(effects) else stages[2 - index % 2]
             after.overwrite(draw_list.rect if after is target else None)

@@ -68,6 +68,17 @@ class Table:
             self._marks.mark_many(index)
         return rows
 
+    def write_columns(self, rows: Rows, values: NDArray[Any], columns: tuple[int, ...]) -> Rows:
+        """Set a few floats in rows that have been written before; `values` has a row for each."""
+        index, changed = as_index(rows), np.zeros(len(rows), bool)
+        for column, floats in zip(columns, values, strict=True):
+            stored, words = self._words[:, column], floats.astype(np.float32).view(np.uint32)
+            changed |= stored[index] != words
+            stored[index] = words
+        if len(rows := rows if changed.all() else rows[changed]):
+            self._marks.mark_many(as_index(rows))
+        return rows
+
     @property
     def used(self) -> bool:
         return self._used > 0

@@ -42,13 +42,14 @@ class Target:
     def _clear(self, background: tuple[float, ...]) -> None:
         raise NotImplementedError
 
-    def begin(self, rect: Rect | None, background: tuple[float, ...]) -> None:
-        """Clear a rectangle, or everything, and draw into it from now on."""
+    def begin(self, rect: Rect | None, background: tuple[float, ...] | None) -> None:
+        """Draw into a rectangle, or everything, from now on. With a background, clear it first."""
         framebuffer = self.framebuffer
         framebuffer.viewport = framebuffer.scissor = self._from_bottom(rect)
-        framebuffer.depth_mask = True
         framebuffer.use()
-        self._clear(background)
+        if background is not None:
+            framebuffer.depth_mask = True
+            self._clear(background)
 
     def resolve(self) -> None:
         """Make what was drawn since `begin` ready to be read."""
@@ -229,10 +230,13 @@ class IdTarget(Target):
         self.framebuffer = self._own(gl.framebuffer(textures, self._depth_buffer(0)))
 
     def _clear(self, background: tuple[float, ...]) -> None:
-        self._mask(geometry=True)
         self.framebuffer.clear(depth=0.0)
         self._device.raw("ClearBufferuiv", raw.COLOR, 0, _NO_ENTITY)
         self._device.raw("ClearBufferfv", raw.COLOR, 1, _NO_DEPTH)
+
+    def begin(self, rect: Rect | None, background: tuple[float, ...] | None) -> None:
+        self._mask(geometry=True)
+        super().begin(rect, background)
 
     def overwrite(self, rect: Rect | None) -> None:
         self._mask(geometry=False)  # What is 2D has no depth or normal, and leaves the scene's.

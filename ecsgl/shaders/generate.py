@@ -17,6 +17,7 @@ from ecsgl.shaders.lights import light_code
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.scoping import without_macros
 
+MERGED_BLOCK = 32  # Vertices of merged meshes that share a row of their table.
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
 
 
@@ -69,6 +70,7 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
         "IDS": key.identifies,
         "NORMALS": key.output == "normals",
         "ROWS": key.rows,
+        "MERGED": key.merged * MERGED_BLOCK,
         "SHADOW": key.output == "shadow",
         "CORNERS": key.corners,
         "EXPANDS": key.expands,
@@ -141,6 +143,7 @@ def _varyings(key: ProgramKey) -> list[str]:
         "flat vec4 a": key.figure not in ("", "tiles"),
         "flat vec4 b": key.figure == "shape",
         "flat vec2 c": bool(key.figure),
+        "flat float layer": key.merged and bool(key.maps),
         "flat float width": key.expands,
         "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),
         "flat int slot": key.paints and bool(key.feeds),
@@ -152,6 +155,9 @@ def _varyings(key: ProgramKey) -> list[str]:
 
 def _channel(key: ProgramKey, name: str) -> str:
     uv = f"mapped({name.upper()}_UV_ROW)" if f"{name}_uv" in dict(key.layout) else "v.uv"
+    if key.merged:
+        lookup = f"vec3 {name}_uv() {{ return vec3({uv}, v.layer); }}"
+        return f"uniform sampler2DArray {name}_map;\n{lookup}\n"
     return f"uniform sampler2D {name}_map;\nvec2 {name}_uv() {{ return {uv}; }}\n"
 
 

@@ -74,6 +74,7 @@ class ProgramKey:
     feeds: tuple[str, ...] = ()  # The code's uniforms that columns feed.
     lights: tuple[LightKind, ...] = ()
     fog: bool = False
+    merged: bool = False  # Whether it draws many meshes at once, from an array of colour maps.
     rows: bool = False  # Whether each entity is drawn once for each row of its `Instances`.
     space: str = ""  # If it is 2D: "canvas", "labels" or "hud".
     figure: str = ""  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.

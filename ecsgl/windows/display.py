@@ -97,14 +97,29 @@ class Display:
 
     def _draw(self, windows: list[Window], output: str) -> None:
         self._update(windows)
+        if not (windows := [w for w in windows if w.canvas.current.get(output) != self._inputs(w)]):
+            self.frame.rest()
+            return
         moved = False
-        for view in (view for window in windows for view in window.views):
-            if view.pilot.steer():
-                view.settle()
-                moved = True
+        for window in windows:
+            window.canvas.current.pop(output, None)
+            for view in window.views:
+                if view.pilot.steer():
+                    view.settle()
+                    moved = True
         if moved:
             self.frame.update()
         self.frame.draw([window.canvas for window in windows], output)
+        for window in windows:
+            window.canvas.animated = any(view.animated for view in window.canvas.views)
+            window.canvas.current[output] = self._inputs(window)
+
+    def _inputs(self, window: Window) -> object:
+        """While these stay the same, a window needs none of a frame's steps."""
+        canvas, scene = window.canvas, self.frame.scene
+        settings = [(view, view.settings) for view in canvas.views]
+        world = scene.epochs.anything, scene.epochs.numbers, canvas.animated and scene.time
+        return world, canvas.size, canvas.background, settings
 
     def present(self) -> bool:
         """Draw and show each window that is out of date. True if any reached the screen."""
@@ -138,6 +153,8 @@ class Display:
         """A minimised window holds nothing in the cache, unless a texture shows it."""
         shown = {mirroring.view.window for mirroring in self._mirrorings()}
         asleep = [window for window in self.windows if window.minimized and window not in shown]
-        for view in (view for window in asleep for view in window.canvas.views):
-            view.clear()
+        for window in asleep:
+            window.canvas.current.clear()
+            for view in window.canvas.views:
+                view.clear()
         return [window for window in self.windows if window not in asleep]

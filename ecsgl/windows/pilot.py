@@ -72,6 +72,8 @@ class Pilot:
 
     def steer(self) -> bool:
         """Frame the first picture, and keep facing the slice. True if it moved the camera."""
+        if self._chosen is None and self._view.tag.kept[Transform].position != UNPLACED[0]:
+            return False  # A program has placed it.
         pose, plane, faced = self.pose, self._slice(), self._faced
         if pose == UNPLACED:
             return not self._scene.world.has(self._view.entity, Parent) and self.fit(turn=True)

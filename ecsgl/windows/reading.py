@@ -50,8 +50,9 @@ def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
             empty = depths[::-1] == 0
             for view, tile in _tiles(canvas.views, depths):
                 a, b, _, _ = view.z_from_depth
-                tile -= a
-                np.divide(b, tile, out=tile)
+                with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
+                    tile -= a
+                    np.divide(b, tile, out=tile)
             np.putmask(depths[::-1], empty, np.inf)
             return depths
     return window.drawn("ids").read_depth()  # type: ignore[no-any-return]

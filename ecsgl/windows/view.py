@@ -42,7 +42,7 @@ class View:
     """
 
     __slots__ = (
-        *("_background", "_frame", "_links", "_viewport", "_world"),
+        *("_background", "_frame", "_laid_out", "_links", "_viewport", "_world"),
         *("closed", "mirroring", "pilot", "tag", "viewpoint", "window"),
     )
 
@@ -51,6 +51,7 @@ class View:
         self._frame, self._world, self.window = frame, frame.scene.world, window
         self.closed = False
         self._background: Color | None = None
+        self._laid_out: object = None
         self._links: dict[str, Link] = {}
         frame.device.context.activate()
         self.tag = self._world.attach_view()
@@ -175,7 +176,10 @@ class View:
         if eye == target:
             raise BadValueError(f"The eye and the target are both {eye}. Move one of them.")
         up, transform = as_direction("up", up), self.transform
-        transform.position, transform.rotation = eye, Quat.looking(target - eye, up)
+        transform.position, transform.rotation = (
+            eye,
+            Quat.looking((target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]), up),
+        )
         self.pilot.target, self.pilot.up = target, up
 
     def fit(self) -> None:
@@ -287,10 +291,16 @@ class View:
     def lay_out(self, size: tuple[int, int], pixel_ratio: float) -> None:
         """Find the view's pixels. Neighbours meet without a gap, since edges are rounded alike."""
         (x, y, width, height), point = self._viewport, self.viewpoint
+        point.pixel_ratio, point.background = (
+            pixel_ratio,
+            self._background or self.window.canvas.background,
+        )
+        if self._laid_out == (size, self._viewport):
+            return
+        self._laid_out = size, self._viewport
         left, top = min(round(x * size[0]), size[0] - 1), min(round(y * size[1]), size[1] - 1)
         right, bottom = round((x + width) * size[0]), round((y + height) * size[1])
         point.rect = left, top, max(1, right - left), max(1, bottom - top)
-        point.pixel_ratio, point.background = pixel_ratio, self.background
 
     def _components(self) -> dict[type, Any]:
         if self.closed:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -66,14 +67,22 @@ def _twice(cls: type) -> BadValueError:
 def check(entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any]) -> None:
     """Check the components that an entity is to get. `held` is all that it will then have."""
     for cls, component in new.items():
-        if isinstance(component, Column):
-            check_loose(component)
-        elif cls is Parent:
+        if cls is Parent:
             _check_parent(entity, component.entity)
-        elif cls is tuple or isinstance(component, _MISTAKES):  # A NamedTuple is a component.
-            raise _mistake(component)
+        elif rule := _rule(cls):
+            rule(component)
     if not FITTED.isdisjoint(held):
         check_entity(held)
+
+
+@lru_cache(maxsize=256)
+def _rule(cls: type) -> Callable[[Any], None] | None:
+    mistaken = cls is tuple or issubclass(cls, _MISTAKES)  # A NamedTuple is a component.
+    return _refuse if mistaken else check_loose if issubclass(cls, Column) else None
+
+
+def _refuse(value: Any) -> None:
+    raise _mistake(value)
 
 
 _MISTAKES = (type, Many, Each, list, np.ndarray, type(None), FunctionType, MethodType)

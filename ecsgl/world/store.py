@@ -81,7 +81,12 @@ class Store:
         for at, table in archetype.columns:
             table.attach(slot, components[at])
         for links, places in archetype.roles.items():
-            links.link(slot, _one([components[at] for at in places]))
+            links.link(
+                slot,
+                components[places[0]]
+                if len(places) == 1
+                else _one([components[at] for at in places]),
+            )
 
     def allocate(self, count: int) -> Rows:
         """Slots for `insert_many`, ascending."""

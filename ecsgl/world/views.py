@@ -23,8 +23,8 @@ class IsView:
 
     def is_whole(self) -> bool:
         held = esper_access.entities().get(self.entity, {})
-        mine = held.get(IsView) is self and esper.entity_exists(self.entity)
-        return mine and held.keys() >= self.kept.keys()
+        whole = Transform in held and Camera in held and ViewState in held
+        return whole and held.get(IsView) is self and esper.entity_exists(self.entity)
 
     def restore(self) -> None:
         """Put back in esper's current world what plain calls have taken from the view."""

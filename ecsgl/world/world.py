@@ -131,13 +131,14 @@ class World:
         doomed = rules.entity_list(entities)
         esper_access.clear_dead()
         store, database, parents = self.store, esper_access.entities(), self.store.links["parent"]
-        if self._probe.tripped() and (len(parents) or esper.get_component(Parent)):
+        stale = self._probe.tripped()
+        if stale and (len(parents) or esper.get_component(Parent)):
             self._catch_up()  # Only the search for children needs the whole mirror to be right.
         for entity in doomed:  # The list grows as children are found.
             held = database.get(entity)
             if held is None or IsView in held:
                 continue
-            if not store.matches(entity, held):
+            if stale and not store.matches(entity, held):
                 self._mirror(entity, held)
             esper.delete_entity(entity, immediate=True)
             store.remove(entity)

@@ -8,7 +8,12 @@ uniform uint own_material;
 uniform vec2 blending;
 #endif
 
+#if MERGED
+uniform usamplerBuffer merged_table;  // For each block of vertices: its slot, and its map's layer.
+int in_slot;
+#else
 in int in_slot;
+#endif
 in vec3 in_positions;
 in vec3 in_normals;
 in vec4 in_tangents;
@@ -37,6 +42,13 @@ out Varyings {
 #include <user_vertex_functions>
 
 void main() {
+#if MERGED
+    uvec4 owner = texelFetch(merged_table, gl_VertexID / MERGED);
+    in_slot = int(owner.x);
+  #if COLOR_MAP
+    v.layer = float(owner.y);
+  #endif
+#endif
     vec4 x = table_row(entity_table, 4 * in_slot);
     vec4 y = table_row(entity_table, 4 * in_slot + 1);
     vec4 z = table_row(entity_table, 4 * in_slot + 2);

@@ -1,0 +1,175 @@
+"""The spheres that views are culled against, and three ways to find those in a frustum.
+
+All three give the same answer. Testing every sphere suits small or restless scenes; a still camera
+tests only what moved; and a moving camera in a large, quiet scene tests whole chunks first.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.maths import Floats
+from ecsgl.core.rows import Rows, as_index
+from ecsgl.systems.bounds import Bounds
+
+Mask = NDArray[np.bool_]
+
+LARGE = 16384  # Below this many spheres, testing them all is the quickest.
+_BLOCK = 8192  # Larger products wake BLAS's threads, which then spin on the cores that draw.
+_CHUNK = 64
+_PATIENCE = 3  # Quiet frames before chunks are worth making.
+
+
+def margins(planes: Floats, spheres: Floats) -> Floats:
+    """How far each sphere reaches inside all the planes. NaN for one with a NaN in it."""
+    if spheres.shape[1] <= _BLOCK:
+        least: Floats = (planes @ spheres).min(axis=0)
+        return least
+    starts = range(0, spheres.shape[1], _BLOCK)
+    return np.concatenate([margins(planes, spheres[:, i : i + _BLOCK]) for i in starts])
+
+
+@dataclass
+class Sighting:
+    """What a view found among some candidates, kept for as long as its camera is still."""
+
+    candidates: Candidates
+    planes: bytes
+    serial: int
+    inside: Mask
+    visible: Rows
+
+
+class Candidates:
+    """`spheres` has rows of x, y, z, radius and 1, so that one product tests them."""
+
+    def __init__(self, slots: Rows, bounds: Bounds) -> None:
+        self.slots, self._bounds = slots, bounds
+        self.spheres = np.ones((5, len(slots)), np.float32)
+        self._chunks: _Chunks | None = None
+        self._serial = self._quiet = 0
+        self._reload()
+
+    def sync(self) -> None:
+        if self._serial == self._bounds.serial:
+            return
+        places = self._moved_since(self._serial)
+        if places is None:
+            self._reload()
+            return
+        self.spheres[:4, places] = self._bounds.spheres[:, self.slots[places]]
+        self._serial = self._bounds.serial
+        if self._chunks is not None and not self._chunks.follow(places, self.spheres[:, places]):
+            self._chunks, self._quiet = None, 0
+
+    def find(self, planes: Floats, last: Sighting | None) -> tuple[Rows, Sighting | None]:
+        """The slots inside the planes, and what to remember for the next time."""
+        if len(self.slots) < LARGE:
+            return self._chosen(margins(planes, self.spheres) >= 0), None
+        key = planes.tobytes()
+        if last and (last.candidates, last.planes) == (self, key):
+            places = self._moved_since(last.serial)
+            if places is not None:
+                now = margins(planes, self.spheres[:, places]) >= 0
+                if (last.inside[places] != now).any():
+                    last.inside[places] = now
+                    last.visible = self._chosen(last.inside)
+                last.serial = self._serial
+                return last.visible, last
+        inside = self._inside(planes)
+        visible = self._chosen(inside)
+        return visible, Sighting(self, key, self._serial, inside, visible)
+
+    def spheres_of(self, visible: Rows) -> Floats:
+        """Four rows, for some of the slots."""
+        return (
+            self.spheres[:4]
+            if visible is self.slots
+            else self._bounds.spheres.take(visible, axis=1)
+        )
+
+    def _inside(self, planes: Floats) -> Mask:
+        self._quiet += 1
+        if self._chunks is None and self._quiet > _PATIENCE:
+            self._chunks = _Chunks(self.spheres)
+        inside = self._chunks.inside(planes) if self._chunks else None
+        return margins(planes, self.spheres) >= 0 if inside is None else inside
+
+    def _chosen(self, inside: Mask) -> Rows:
+        places = inside.nonzero()[0]
+        return self.slots if len(places) == len(self.slots) else self.slots[places]
+
+    def _moved_since(self, serial: int) -> Rows | None:
+        """Places among the slots. None if they are too many to be worth singling out."""
+        moved = self._bounds.changed_since(serial, most=len(self.slots) // 8)
+        if moved is None or len(self.slots) < LARGE:
+            return None
+        places = self.slots.searchsorted(moved).clip(max=len(self.slots) - 1)
+        return places.compress(self.slots[places] == moved)
+
+    def _reload(self) -> None:
+        index, source = as_index(self.slots), self._bounds.spheres
+        self.spheres[:4] = (
+            source[:, index] if isinstance(index, slice) else source.take(index, axis=1)
+        )
+        self._serial, self._chunks, self._quiet = self._bounds.serial, None, 0
+
+
+class _Chunks:
+    """The spheres again, with neighbours together, and a sphere around each `_CHUNK` of them."""
+
+    def __init__(self, spheres: Floats) -> None:
+        count = spheres.shape[1]
+        order = _z_order(spheres[:3])
+        self._place = np.empty(count, np.intp)
+        self._place[order] = np.arange(count)
+        self._order = np.pad(order, (0, -count % _CHUNK), "edge").reshape(-1, _CHUNK)
+        self._members = members = spheres.take(self._order, axis=1)
+        members[:, -1, count % _CHUNK or _CHUNK :] = np.nan
+        self._around = np.ones((5, len(self._order)), np.float32)
+        self._around[:3] = np.nan_to_num(
+            np.fmin.reduce(members[:3], 2) / 2 + np.fmax.reduce(members[:3], 2) / 2
+        )
+        self._around[3] = np.fmax.reduce(_reach(self._around[..., None], members), 1, initial=0)
+        self._moves = 0
+
+    def follow(self, places: Rows, spheres: Floats) -> bool:
+        """Stretch the chunks over spheres that moved. False once they are worth making afresh."""
+        chunks, within = np.divmod(self._place[places], _CHUNK)
+        self._members[:, chunks, within] = spheres
+        np.fmax.at(self._around[3], chunks, _reach(self._around[:, chunks], spheres))
+        self._moves += len(places)
+        return self._moves < len(self._place)
+
+    def inside(self, planes: Floats) -> Mask | None:
+        """None if so many chunks are in view that they are no help."""
+        hit = (~(margins(planes, self._around) < 0)).nonzero()[0]
+        if 3 * len(hit) > len(self._order):
+            return None
+        kept = margins(planes, self._members.take(hit, axis=1).reshape(5, -1)) >= 0
+        inside = np.zeros(len(self._place), bool)
+        inside[self._order[hit].ravel()[kept]] = True
+        return inside
+
+
+def _reach(around: Floats, spheres: Floats) -> Floats:
+    """The radii that hold some spheres, with room for rounding."""
+    slack = 1e-5 * abs(spheres[:3]).max(axis=0)
+    reach: Floats = 1.001 * (np.linalg.norm(spheres[:3] - around[:3], axis=0) + spheres[3]) + slack
+    return reach
+
+
+def _z_order(points: Floats) -> Rows:
+    """An order in which neighbours in the list are mostly neighbours in space."""
+    points = np.nan_to_num(points)
+    low, high = np.quantile(points[:, :: len(points[0]) // 1024], (0.01, 0.99), axis=1)
+    cells = (
+        ((points - low[:, None]) * (1023 / ((high - low).max() or 1))).clip(0, 1023).astype(np.intp)
+    )
+    spread = sum(((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10))
+    x, y, z = np.take(spread, cells)
+    order: Rows = (x | y << 1 | z << 2).argsort()
+    return order

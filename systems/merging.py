@@ -1,0 +1,190 @@
+"""Drawing many entities in one call, though each has a small mesh and a texture of its own.
+
+Their parts stay in the cache as they are, so an edit still rebuilds one part, and ids are drawn
+entity by entity. What is merged is a copy, and a cache entry like any other. An edited mesh leaves
+it; newcomers are drawn by themselves until there are enough to make it afresh.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ecsgl.core.cache import Lease
+from ecsgl.gpu.draws import Draw, Sampled
+from ecsgl.gpu.merged import MergedDraw, MergedMeshes
+from ecsgl.gpu.table import Table
+from ecsgl.systems.recipes import Member, Recipe
+from ecsgl.systems.resources import Key, Resources
+
+if TYPE_CHECKING:
+    from ecsgl.systems.batch import Batch
+
+Run = tuple["Batch", int, int, int]  # Which of its recipes, the first in the list, and how many.
+
+FEWEST = 32  # That are worth merging.
+_MOST_LAYERS = 256  # That every driver allows an array of textures.
+
+
+@dataclass(eq=False)
+class Pool:
+    """What a `MergedMeshes` holds: each member's number there, and its image's layer."""
+
+    members: dict[Member, tuple[int, int]]
+    images: list[Any]
+    users: int = 0
+
+
+class Pools:
+    """The latest pool of each kind, which all views share."""
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self._latest: dict[Hashable, Pool] = {}
+
+    def choose(self, kind: Hashable, wanted: list[Member], held: Pool | None) -> Pool | None:
+        """A pool that has most of the members; a new one if none has, and the budget has room."""
+        for pool in (self._latest.get(kind), held):
+            if pool is not None:
+                missing = sum(member not in pool.members for member in wanted)
+                wasteful = len(pool.members) > 8 * len(wanted)
+                if missing <= max(FEWEST, len(wanted) // 4) and not wasteful:
+                    return pool
+        layers = {member.image: None for member in wanted if member.image is not None}
+        numbers = {image: number for number, image in enumerate(list(layers)[:_MOST_LAYERS])}
+        wanted = [member for member in wanted if member.image is None or member.image in numbers]
+        size = sum(a.nbytes for m in wanted for part in m[:2] if part for a in part.arrays.values())
+        size += sum(6 * image.size[0] * image.size[1] for image in numbers)
+        if len(wanted) < FEWEST or self.pinned + size > self.resources.cache.budget // 2:
+            return None
+        members = {m: (i, numbers[m.image] if m.image else 0) for i, m in enumerate(wanted)}
+        self._latest[kind] = Pool(members, list(numbers))
+        return self._latest[kind]
+
+    @property
+    def pinned(self) -> int:
+        return sum(entry.size for entry in self.resources.cache if entry.users)
+
+    def lease(self, pool: Pool) -> Lease[Key, MergedMeshes]:
+        def build() -> tuple[MergedMeshes, int]:
+            arrays = [member.arrays() for member in pool.members]
+            meshes = MergedMeshes(self.resources.device, arrays, [i.pixels for i in pool.images])
+            return meshes, meshes.size
+
+        lease = self.resources.cache.acquire(_key(pool), build)
+        pool.users += 1
+        return lease
+
+    def release(self, pool: Pool, lease: Lease[Key, MergedMeshes]) -> None:
+        """A pool that no view uses goes at once: it keeps its members' parts alive."""
+        lease.release()
+        pool.users -= 1
+        if not pool.users:
+            self.resources.cache.discard(_key(pool))
+            self._latest = {kind: own for kind, own in self._latest.items() if own is not pool}
+
+
+def _key(pool: Pool) -> Key:
+    return Key(f"{len(pool.members)} small meshes", "merged", pool)
+
+
+class _Merge:
+    """One view's use of one pool."""
+
+    def __init__(self, pools: Pools, pool: Pool, recipe: Recipe, output: str) -> None:
+        resources = pools.resources
+        self._pools, self.pool = pools, pool
+        self._table = Table(resources.device, texels=1)
+        self._leases: list[Lease[Key, Any]] = [pools.lease(pool)]
+        self.draw: MergedDraw | None = None
+        try:
+            self._meshes = self._leases[0].value
+            self._leases.append(resources.program(replace(recipe.key, output=output, merged=True)))
+            self._leases.append(resources.sampler("nearest", "clamp"))
+        except BaseException:
+            self.release()
+            raise
+
+    def show(self, recipe: Recipe, slots: dict[Member, int]) -> Draw:
+        """`recipe` is that of any of the members, which has the textures that all of them read."""
+        device = self._pools.resources.device
+        numbers, layers = np.array([self.pool.members[member] for member in slots]).T
+        rows = np.zeros((len(self.pool.members), 4), np.uint32)
+        rows[numbers, :2] = np.column_stack([list(slots.values()), layers])
+        self._table.write(np.arange(len(self._meshes.owners)), rows[self._meshes.owners])
+        self._table.upload()
+        textures = recipe.inputs.textures | {
+            "merged_table": Sampled(self._table, self._leases[2].value)
+        }
+        if "color_map" in textures:
+            textures["color_map"] = textures["color_map"]._replace(image=self._meshes)
+        inputs = replace(
+            recipe.inputs, textures=textures, uniforms=recipe.inputs.uniforms | {"lean": False}
+        )
+        if self.draw is not None:
+            self.draw.release()
+        self.draw = MergedDraw(device, self._leases[1].value, inputs, self._meshes)
+        self.draw.choose(np.sort(numbers))
+        return self.draw
+
+    def release(self) -> None:
+        if self.draw is not None:
+            self.draw.release()
+        self._table.release()
+        for lease in self._leases[1:]:
+            lease.release()
+        self._pools.release(self.pool, self._leases[0])
+
+
+class Merges:
+    """One view's merged draws."""
+
+    def __init__(self) -> None:
+        self._merges: dict[Hashable, _Merge] = {}
+
+    def __len__(self) -> int:
+        return len(self._merges)
+
+    def apply(
+        self, pools: Pools, runs: list[Run], order: Any, output: str
+    ) -> tuple[list[Draw], list[Run]]:
+        """Returns the merged draws, and the runs that are left to draw by themselves."""
+        kinds: dict[Hashable, dict[Member, Run]] = defaultdict(dict)
+        for run in runs if len(runs) >= FEWEST else ():
+            batch, piece, _, count = run
+            recipe = batch.recipes[piece]
+            if count == 1 and recipe.member is not None:
+                kinds[recipe.kind].setdefault(recipe.member, run)
+        draws: list[Draw] = []
+        merged: set[Run] = set()
+        used: set[Hashable] = set()
+        for kind, members in kinds.items():
+            if len(members) < FEWEST:
+                continue
+            old = self._merges.get(kind)
+            pool = pools.choose(kind, list(members), old.pool if old else None)
+            taken = {
+                member: run for member, run in members.items() if pool and member in pool.members
+            }
+            if pool is None or not taken:
+                continue
+            batch, piece, _, _ = next(iter(taken.values()))
+            if old is None or old.pool is not pool:
+                self._merges[kind] = _Merge(pools, pool, batch.recipes[piece], output)
+                if old is not None:
+                    old.release()
+            slots = {member: order[run[2]] for member, run in taken.items()}
+            draws.append(self._merges[kind].show(batch.recipes[piece], slots))
+            merged.update(taken.values())
+            used.add(kind)
+        for kind in self._merges.keys() - used:
+            self._merges.pop(kind).release()
+        return draws, [run for run in runs if run not in merged] if merged else runs
+
+    def release(self) -> None:
+        while self._merges:
+            self._merges.popitem()[1].release()
