@@ -58,7 +58,8 @@ class Frame:
             self._collect.process()
 
     def rest(self) -> None:
-        """A frame in which no window needs drawing."""
+        """A frame in which no window needs drawing. A picture may be read next."""
+        self.device.context.activate()
         self._collect.process()
 
     def _draw(self, canvases: list[Canvas], output: str) -> None:

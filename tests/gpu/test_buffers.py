@@ -24,13 +24,16 @@ def test_a_table_on_the_gpu_equals_all_that_was_written_as_it_grows(app):
 
 def test_a_stream_uploads_only_the_span_that_differs(app):
     stream = Stream(device_of(app))
+    long = list(range(500))
     for values, changed, words in [
-        ([1, 2, 3, 4], True, 4),
-        ([1, 2, 3, 4], False, 0),
-        ([1, 9, 3, 4], True, 1),
-        ([1, 9], True, 0),
-        ([1, 9, 5], True, 1),
-        (list(range(500)), True, 500),
+        ([*long, 2, 3, 4], True, 503),
+        ([*long, 2, 3, 4], False, 0),
+        ([*long, 9, 3, 4], True, 1),
+        ([*long, 9], True, 0),
+        ([*long, 9, 5], True, 1),
+        ([1, 2, 3], True, 3),  # So few go up whole.
+        ([1, 2, 3], False, 0),
+        ([1, 2, 3, *long], True, 500),
         ([], True, 0),
     ]:
         app.stats.restart()

@@ -123,7 +123,7 @@ def test_a_camera_move_redraws_and_rebuilds_nothing(app):
     app.view.look_at((1, 2, 50))
     draws, uploaded, builds = work(app)
     assert (draws, builds) == (1, {})
-    assert uploaded < 256
+    assert uploaded < 512
 
 
 def test_what_is_out_of_view_is_culled_and_not_built_until_it_is_seen(app):

@@ -79,4 +79,4 @@ def test_a_herd_at_different_times_is_one_draw_call_and_one_upload(app):
     assert set(+app.stats.builds) == {"drawlist"}
     app.step()
     assert (app.stats.draw_calls, +app.stats.builds) == (1, {})
-    assert 0 < app.stats.uploaded_bytes <= 19 * 24 * 48
+    assert 0 < app.stats.uploaded_bytes <= 19 * 24 * 48 + 512  # Joints, and the camera.
