@@ -31,10 +31,10 @@ class Sight:
 
     def beyond(self, points: Floats) -> Iterator[str]:
         """The bounds of the view that all these points lie beyond."""
-        lens, planes = self.lens, self.lens.planes(0)
+        lens, planes = self.lens, np.array(self.lens.planes(0)[:5])
         if not np.isfinite(planes).all():
             yield "cannot be seen, since the camera has a NaN in its Transform."
-        *sides, depths = (points @ planes[:, :3].T + planes[:, 3]).T
+        *sides, depths = (points @ planes[:, :3].T + planes[:, 4]).T
         if depths.max() <= 0:
             yield "is behind the camera."
         for side, inside in zip(_SIDES, sides, strict=True):
