@@ -60,6 +60,7 @@ class Animator(Referring):
 
     @property
     def clips(self) -> tuple[Clip, ...]:
+        """All that it can play."""
         return self._clips
 
     @property
@@ -93,6 +94,7 @@ class Animator(Referring):
 
     @property
     def paused(self) -> bool:
+        """Whether the time and any fade are held."""
         return self._paused
 
     @paused.setter
@@ -136,9 +138,11 @@ class Animator(Referring):
         self._become(leaving)
 
     def pause(self) -> None:
+        """Hold the time and any fade."""
         self.paused = True
 
     def resume(self) -> None:
+        """Go on from where `pause` held it."""
         self.paused = False
 
     def seek(self, time: float) -> None:

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Arrays:
-    """In the entity's own space. A volume's `uvs` are (i, j, k), from 0 to 1 across its box."""
+    """In the entity's own space. A volume's `uvs` are (i, j, k), from 0 to 1 across its box.
+
+    `positions`, `normals` and `faces` are as in a `Mesh`. `values` are the data that it shows, and
+    `value_range` is their (low, high).
+    """
 
     positions: Array
     normals: Array | None = None

@@ -18,7 +18,8 @@ _distance = checks.optional(checks.positive)
 class Camera(Tracked):
     """A perspective lens with a vertical field of view, or an orthographic one.
 
-    Unless `near` and `far` are given, they follow what is in view, at any scale.
+    Unless `near` and `far` are given, they follow what is in view, at any scale. `fov` is in
+    degrees. An orthographic one sees `height` units from bottom to top.
     """
 
     role = "camera"
@@ -79,6 +80,7 @@ class Camera(Tracked):
 
     @property
     def perspective(self) -> bool:
+        """False if it is orthographic."""
         return self.projection == "perspective"
 
     def extent(self, size: tuple[int, int]) -> tuple[float, float, float, float]:

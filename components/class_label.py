@@ -9,7 +9,7 @@ from ecsgl.core.columns import Column, Field
 class ClassLabel(Column):
     """The number that `read("label")` gives for an entity, and for descendants without their own.
 
-    0 stands for no label.
+    0 stands for no label. Its one field is `value`.
     """
 
     __slots__ = ()

@@ -105,6 +105,7 @@ class Clip:
 
     @property
     def name(self) -> str:
+        """What `Animator.play` knows it by."""
         return self._name
 
     @property

@@ -44,6 +44,8 @@ class ColorBar(Drawable):
     """A palette's colours with their values, centred on its entity; upright if taller than wide.
 
     It follows its source. Give it the `Overlay` or the `Volume` if the range is the data's.
+    `source` may also be a `Palette`. `size` is the bar's, and `text_size` that of its `title` and
+    numbers.
     """
 
     source = Setting(_as_source, None, "geometry")

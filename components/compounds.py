@@ -31,7 +31,10 @@ class _Delegate(Drawable):
 
 
 class Painted(_Delegate):
-    """A drawable with its own material, texture or overlays, in place of its entity's."""
+    """A drawable with its own material, texture or overlays, in place of its entity's.
+
+    `source` is drawn with `material`, `texture` and `overlays`, or where one is None, the entity's.
+    """
 
     material = Setting(checks.optional(checks.instance(Material)), None, "material")
     texture = Setting(checks.optional(checks.instance(Texture)), None, "material")
@@ -65,6 +68,7 @@ class Slice(_Delegate):
     """A drawable as slice mode shows it, in every view: a mesh's contour, or a volume's section.
 
     It is cut on `plane`, in the entity's own space, or else on the plane of the view state.
+    `source` is the drawable that is cut.
     """
 
     plane = Setting(checks.optional(as_plane), None, "geometry")

@@ -58,7 +58,10 @@ class Skin(Referring):
 
 
 class Morph(Referring):
-    """For each of a mesh's morph targets, the entity whose `MorphWeight` says how much it shows."""
+    """For each of a mesh's morph targets, the entity whose `MorphWeight` says how much it shows.
+
+    `targets` lists those entities.
+    """
 
     role = "morph"
     targets = Setting(as_entities, (), "pose")
@@ -71,7 +74,10 @@ class Morph(Referring):
 
 
 class MorphWeight(Column):
-    """How much of a morph target is added: 0 for none of it, 1 for all."""
+    """How much of a morph target is added: 0 for none of it, 1 for all.
+
+    Its one field is `value`.
+    """
 
     __slots__ = ()
     value = Field(kinds.BY_ANNOTATION[float])

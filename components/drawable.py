@@ -30,6 +30,8 @@ class Drawable(Tracked):
     """A component with a shape. Subclass it, and return meshes or other drawables from `build`.
 
     Its attributes are tracked: assigning one, or editing an asset that one holds, builds again.
+    `depends_on` names the view state's fields that `build` reads. `state_memory` overrides the
+    cache's.
     """
 
     role = "drawable"
@@ -132,7 +134,10 @@ class Drawable(Tracked):
 
 
 class Compound(Drawable):
-    """Several drawables as one. They share their GPU resources with every other use of them."""
+    """Several drawables as one. They share their GPU resources with every other use of them.
+
+    `children` are drawn with the material of its entity, unless they are `Painted`.
+    """
 
     children = Setting(checks.several(checks.instance(Drawable)), (), "children")
 

@@ -43,10 +43,12 @@ class Effect(Tracked):
 
     @property
     def uniforms(self) -> Items[Any]:
+        """The snippet's uniforms by name. It takes item assignment."""
         return self._inputs.uniforms
 
     @property
     def textures(self) -> Items[Texture]:
+        """The snippet's textures by name. It takes item assignment."""
         return self._inputs.textures
 
 
@@ -85,6 +87,7 @@ class ToneMap(Effect):
 
     @property
     def exposure(self) -> float:
+        """Multiplies the light before the curve."""
         return float(self.uniforms["exposure"])
 
     @exposure.setter

@@ -31,7 +31,7 @@ class Environment(Light):
     """Light from an equirectangular image all around, turned by the entity's transform.
 
     Floats are linear radiance of any size, and integers are sRGB. Without an image, it is a
-    built-in studio. With `sky`, the image is the background too, at a `blur` from 0 to 1.
+    built-in studio. With `sky`, the `image` is the background too, at a `blur` from 0 to 1.
     """
 
     glsl = f"""
@@ -83,8 +83,9 @@ def _textures(pixels: Any) -> tuple[Texture, Texture]:
 class Fog(Tracked):
     """Fades every surface to `color` with its distance from the eye, lit or not.
 
-    Beyond `start`, `exp(-density * distance)` of a surface is left; or if `end` is given, the
-    fade is linear and complete there. Without a colour, it has the view's background's.
+    Beyond `start`, `exp(-density * distance)` of a surface is left; or if `end` is given, the fade
+    is linear and complete there. Without a colour, it has the view's background's. A greater
+    `density` hides things sooner.
     """
 
     role = "fog"

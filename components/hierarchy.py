@@ -35,7 +35,10 @@ class Each:
 
 @dataclass(init=False, unsafe_hash=True)
 class Parent(Value):
-    """Places an entity relative to another, and has it despawned with that one."""
+    """Places an entity relative to another, and has it despawned with that one.
+
+    `entity` is that other one. To change it, add a new `Parent`.
+    """
 
     role: ClassVar[str] = "parent"
     entity: int
@@ -60,8 +63,8 @@ class Hidden(Value):
 class Layers(Value):
     """A view with layers shows an entity with layers only if they have a name in common.
 
-    Without any, an entity is in every view, and a view shows every entity. Descendants have
-    their nearest ancestor's, unless they have their own.
+    Without any, an entity is in every view, and a view shows every entity. Descendants have their
+    nearest ancestor's, unless they have their own. `names` are those of one entity or view.
     """
 
     role: ClassVar[str] = "layers"
@@ -79,7 +82,10 @@ class Layers(Value):
 
 @dataclass(init=False, unsafe_hash=True)
 class Name(Value):
-    """What `world.find` knows an entity by. Several entities may have the same."""
+    """What `world.find` knows an entity by. Several entities may have the same.
+
+    `text` is the name.
+    """
 
     role: ClassVar[str] = "name"
     text: str
@@ -89,7 +95,10 @@ class Name(Value):
 
 
 class Tint(Column):
-    """A colour that multiplies those of an entity and its descendants. Alpha below 1 blends."""
+    """A colour that multiplies those of an entity and its descendants. Alpha below 1 blends.
+
+    Its one field is `color`.
+    """
 
     __slots__ = ()
     color = Field(kinds.COLOR)

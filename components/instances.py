@@ -61,6 +61,7 @@ class Instances(Tracked):
 
     A row costs 12 to 56 bytes and no Python, but rows are neither culled nor sorted: if they are
     translucent, use the alpha mode "additive" or "oit". A row with a NaN is not drawn.
+    `positions`, `rotations`, `scales` and `colors` are its arrays: assign one, or use `edit`.
     """
 
     role = "instances"

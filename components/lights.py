@@ -38,6 +38,9 @@ class Light(Tracked):
     `glsl` sees the surface's `position`, `normal`, `reflection` and `roughness`, in the world, and
     the names that `uniforms` returns. It may write `direction` (towards the light) with
     `radiance`; `ambient`; and `reflected`, which is what a mirror shows, and `ambient` if left.
+
+    `color` and `intensity` scale it. With `shadows`, a light that has a `beam` casts them, from a
+    map of `shadow_size` texels a side, blurred over `softness` texels.
     """
 
     role = "light"

@@ -41,7 +41,7 @@ class Lod(Drawable):
     """`(drawable, size)` pairs from the finest down. Each view draws the first whose size the
     entity's bounding sphere reaches across, in pixels, and below the last size, nothing.
 
-    Inside another drawable, it is always its finest level.
+    Inside another drawable, it is always its finest level. `levels` holds the pairs.
     """
 
     levels = Setting(_as_levels, (), "geometry")

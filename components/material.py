@@ -53,6 +53,15 @@ class Material(Tracked):
     `wireframe` draws only the edges; `edges` draws them in a colour over the surface, and
     `outline` around a closed mesh's silhouette. Widths are in pixels. Each of `clip_planes` is a
     (point, normal) in the world, and keeps the side that its normal points to.
+
+    `color` is multiplied by the colour map, vertex colours and `Tint`. Unless it is `lit`, lights
+    do not matter. `emissive` times `emissive_strength` is light of its own. `textures` maps
+    channels to textures and `mappings` to a `UVMapping`; `normal_scale` and `occlusion_strength`
+    scale those two maps. The alpha mode "mask" cuts away what is below `alpha_cutoff`.
+
+    `double_sided` draws the backs of faces, `flat` gives each face one normal, and `casts_shadows`
+    is on by default. `point_size`, `line_width` and `outline_width` are in pixels. `shader` adds
+    your own GLSL. `name` is for messages, and finds it in a `MaterialTable`.
     """
 
     role = "material"

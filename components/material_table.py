@@ -23,6 +23,7 @@ class MaterialTable(Tracked):
     """A material for each number in a mesh's `face_materials`, in place of the entity's own.
 
     It takes item assignment, and an edit of one of its materials reaches every table that has it.
+    `materials` lists them. The table takes a number or a name as an index.
     """
 
     role = "table"

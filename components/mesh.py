@@ -57,6 +57,11 @@ class Mesh(Drawable):
 
     Arrays are copied in and handed out read-only: change them by assignment, `update` or `edit`.
     Only the rows that differ are uploaded. Small meshes of equal content share GPU buffers.
+
+    `positions`, `normals`, `tangents`, `uvs`, `uvs2` and `colors` have a row for each vertex, and
+    `faces` and `face_materials` one for each face. `joints` and `weights` are for a `Skin`, and
+    `morph_positions`, `morph_normals` and `morph_tangents` for a `Morph`. A series has its meshes
+    in `steps`.
     """
 
     only_on_plane = True
@@ -135,10 +140,12 @@ class Mesh(Drawable):
 
     @classmethod
     def sphere(cls, radius: float = 0.5, segments: int = 32) -> Self:
+        """A ball around the origin, with `segments` around its equator."""
         return cls._primitive(primitives.sphere, radius, segments)
 
     @classmethod
     def cylinder(cls, radius: float = 0.5, height: float = 1.0, segments: int = 32) -> Self:
+        """Along Y, centred, and closed at both ends."""
         return cls._primitive(primitives.cylinder, radius, height, segments)
 
     @classmethod

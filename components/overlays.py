@@ -33,9 +33,11 @@ class Overlay(Tracked):
     """One layer of colour. Any number of entities may share it, and its GPU buffers.
 
     `values` is (vertices,) or (times, vertices), with a last axis of 2 for a two-dimensional
-    palette; or a `Volume`, sampled at the surface; or a `Texture`, which needs no palette.
-    Values are interpolated before they are coloured. `rate` fades the layer's effect.
-    A volume stays put in the world as the mesh moves, unless it is `local` to the entity.
+    palette; or a `Volume`, sampled at the surface; or a `Texture`, which needs no palette. Values
+    are interpolated before they are coloured. `rate` fades the layer's effect. A volume stays put
+    in the world as the mesh moves, unless it is `local` to the entity. `mode` says how it lies on
+    those below: "replace", "blend", "decal", "modulate" or "add". `state_memory` overrides the
+    cache's.
     """
 
     mode = Setting(checks.choice(*MODES), "replace", "overlay")
@@ -91,6 +93,7 @@ class Overlay(Tracked):
 
     @property
     def steps(self) -> Steps[Values]:
+        """One entry for each time that it has values for."""
         return self._steps
 
     @property
@@ -191,7 +194,10 @@ def _check_length(values: int, vertices: int, times: int) -> None:
 
 
 class Overlays(Tracked):
-    """Layers over an entity's own colour, the first lowest. They are lit as the surface is."""
+    """Layers over an entity's own colour, the first lowest. They are lit as the surface is.
+
+    `layers` holds each `Overlay`.
+    """
 
     role = "overlays"
     layers = Setting(checks.several(checks.instance(Overlay)), (), "overlay")

@@ -106,7 +106,8 @@ class Palette(Tracked):
     It is made from a name in the `cmap` library, a list of colours, a dict from whole numbers to
     exact colours, or a grid of colours for pairs of values (the first goes along each row).
     `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN is; in a
-    centred palette, those nearer to zero than it.
+    centred palette, those nearer to zero than it. `range` is (low, high), or None for that of the
+    data.
     """
 
     _lookup: Lookup

@@ -77,7 +77,10 @@ def _as_size(label: str, value: Any) -> Vec2:
 
 
 class Rectangle(Shape):
-    """Centred, with corners of `radius`. With `stroke`, only a border that wide."""
+    """Centred, with corners of `radius`. With `stroke`, only a border that wide.
+
+    `size` is (width, height).
+    """
 
     size = Setting(_as_size, None, "geometry")
     radius = Setting(checks.not_negative, 0.0, "geometry")
@@ -91,7 +94,10 @@ class Rectangle(Shape):
 
 
 class Circle(Shape):
-    """With `stroke`, only a ring that wide, inside its edge."""
+    """With `stroke`, only a ring that wide, inside its edge.
+
+    It is centred, and its `radius` is in units of the 2D world.
+    """
 
     radius = Setting(checks.not_negative, None, "geometry")
     stroke = Setting(checks.optional(checks.positive), None, "geometry")
@@ -117,7 +123,10 @@ def _without_repeats(points: Floats, *, closed: bool) -> Floats:
 
 
 class Polyline(Shape):
-    """A line through points, `width` units wide, with round joints and ends."""
+    """A line through points, `width` units wide, with round joints and ends.
+
+    If it is `closed`, the last of its `points` joins the first.
+    """
 
     points = Setting(_as_points, None, "geometry")
     width = Setting(checks.positive, 1.0, "geometry")
@@ -145,7 +154,10 @@ class Polyline(Shape):
 
 
 class Polygon(Shape):
-    """Filled, concave or not, and wound either way. `holes` is a list of lists of points."""
+    """Filled, concave or not, and wound either way. `holes` is a list of lists of points.
+
+    `points` is its outline.
+    """
 
     points = Setting(_as_points, None, "geometry")
     holes = Setting(checks.several(_as_points), (), "geometry")

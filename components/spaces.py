@@ -31,7 +31,8 @@ class Space(Value):
 class Hud(Space):
     """Draws an entity and its descendants over all else, whatever the cameras do.
 
-    Positions count from a point of the view, such as "top_left", with +Y up.
+    Positions count from a point of the view, such as "top_left", with +Y up. That point is its
+    `anchor`.
     """
 
     layer: ClassVar[str] = "hud"
@@ -60,8 +61,8 @@ LAYERS = (Space.layer, Label.layer, Hud.layer)  # From the bottom up.
 class Camera2D(Tracked):
     """What of the 2D world a view shows: `position` is at its centre.
 
-    `rotation` turns the camera anticlockwise, in degrees. With `snap`, the camera and each
-    entity are drawn at whole pixels, so that pixel art does not shimmer.
+    `rotation` turns the camera anticlockwise, in degrees. With `snap`, the camera and each entity
+    are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies.
     """
 
     position = Setting(as_point, ORIGIN, "camera")

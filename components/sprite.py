@@ -73,6 +73,10 @@ class Sprite(Column):
     It shows `region` (x, y, width, height in the texture's pixels, from its top left; zeros for
     all of it), or else one `frame` of that, cut into a `sheet` of (columns, rows). Its `size` is
     that of what it shows, while it is zeros; one zero follows the other side in proportion.
+
+    It shows `region` of its `texture`, which `sheet` cuts into (columns, rows), of which `frame`
+    picks one. It is `size` units large, mirrored by `flip_x` and `flip_y`, and its `anchor` lies at
+    the entity.
     """
 
     __slots__ = ()
@@ -115,7 +119,8 @@ class Sprite(Column):
 class Flipbook:
     """Plays `count` frames of the entity's sprite from `first`, as `app.step` advances `time`.
 
-    A `count` of 0 plays to the end of the sheet. Without `loop`, it stays on the last frame.
+    A `count` of 0 plays to the end of the sheet. Without `loop`, it stays on the last frame. It
+    shows `fps` frames a second.
     """
 
     first: int = 0

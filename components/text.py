@@ -34,9 +34,10 @@ def _as_fonts(label: str, value: Any) -> tuple[Font, ...]:
 class Text(Drawable):
     """White text, `size` units to the em, drawn sharp at any zoom and on any display.
 
-    `font` is a file, a `Font`, or a list of them to fall back through before the default one.
-    Lines wrap at `width`. `anchor` is the point of the block that lies at the entity, moved by
-    `offset`; it is the centre, or on a `Hud`, that one's own anchor.
+    `font` is a file, a `Font`, or a list of them to fall back through before the default one. Lines
+    wrap at `width`. `anchor` is the point of the block that lies at the entity, moved by `offset`;
+    it is the centre, or on a `Hud`, that one's own anchor. `text` may have several lines. `align`
+    is "left", "center" or "right", and `line_spacing` multiplies the font's.
     """
 
     text = Setting(as_text, "", "geometry")

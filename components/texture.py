@@ -104,6 +104,7 @@ class Texture(Tracked):
 
     @property
     def pixels(self) -> Array:
+        """The image, read-only. Assign another, or use `edit`."""
         return self._image.lend("pixels")  # type: ignore[return-value]
 
     @pixels.setter
@@ -112,6 +113,7 @@ class Texture(Tracked):
 
     @property
     def size(self) -> tuple[int, int]:
+        """(width, height) in pixels."""
         return self._image.size
 
     @property

@@ -63,6 +63,7 @@ class TileMap(Drawable):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """(rows, columns)."""
         return self._cells.size[::-1]
 
     @property

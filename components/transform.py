@@ -79,6 +79,9 @@ class Transform(Column):
     """Position, rotation and scale. Scale applies first, and position last.
 
     `rotation` takes a quaternion (x, y, z, w) or Euler degrees (x, y, z), and reads as a `Quat`.
+
+    `position` is in the parent's space, and `x`, `y` and `z` are its parts. `scale` takes one
+    number or three.
     """
 
     __slots__ = ()
@@ -100,10 +103,12 @@ class Transform(Column):
 
     @property
     def right(self) -> Vec3:
+        """Where its +X points."""
         return self.rotation.apply(X)
 
     @property
     def up(self) -> Vec3:
+        """Where its +Y points."""
         return self.rotation.apply(Y)
 
     def teleport(self, position: Any) -> None:
@@ -125,12 +130,15 @@ class Transform(Column):
         self.rotation = self.rotation * turn if local else turn * self.rotation
 
     def rotate_x(self, degrees: float) -> None:
+        """As `rotate`, about the X axis."""
         self.rotate(X, degrees)
 
     def rotate_y(self, degrees: float) -> None:
+        """As `rotate`, about the Y axis."""
         self.rotate(Y, degrees)
 
     def rotate_z(self, degrees: float) -> None:
+        """As `rotate`, about the Z axis."""
         self.rotate(Z, degrees)
 
 

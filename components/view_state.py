@@ -44,7 +44,8 @@ class State(NamedTuple):
 class ViewState(Tracked):
     """A view's entity carries one. A drawn entity that carries its own uses that instead.
 
-    A change rebuilds only what depends on the field that changed.
+    A change rebuilds only what depends on the field that changed. `mode` is "3d" or "slice", `time`
+    is a step of a series, and `plane` is (point, normal).
     """
 
     role = "state"

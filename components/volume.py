@@ -58,7 +58,8 @@ class Volume(Drawable):
 
     In slice mode it is sampled on the GPU, so moving the plane uploads no voxels. In 3D it is
     ray-cast: `rendering="composite"` gathers colour, with `density` as the opacity of one voxel at
-    the top of the palette's range, and `"maximum"` shows the greatest value on each ray.
+    the top of the `palette`'s range, and `"maximum"` shows the greatest value on each ray.
+    `filter` is "linear" or "nearest".
     """
 
     depends_on = ("mode",)
@@ -105,6 +106,7 @@ class Volume(Drawable):
 
     @property
     def steps(self) -> Steps[Voxels]:
+        """One entry for each time that it has voxels for."""
         return self._steps
 
     @property

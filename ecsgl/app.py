@@ -113,6 +113,7 @@ class App:
 
     @property
     def world(self) -> World:
+        """What it draws."""
         return self._world
 
     @property
@@ -130,18 +131,22 @@ class App:
 
     @property
     def view(self) -> View:
+        """The first view of the first window."""
         return self.window.view
 
     @property
     def input(self) -> Input:
+        """The keys and the mouse, as this step or tick sees them."""
         return self._display.input
 
     @property
     def cache(self) -> Cache:
+        """The GPU memory: its budget, and what it holds."""
         return self._cache
 
     @property
     def stats(self) -> Stats:
+        """The work done since the latest step began."""
         return self._display.frame.device.stats
 
     @property
@@ -155,10 +160,12 @@ class App:
 
     @property
     def headless(self) -> bool:
+        """Whether its windows are off the screen."""
         return not self._display.windowed
 
     @property
     def clock(self) -> Clock:
+        """Pauses, scales and counts the world's time."""
         return self._schedule.clock
 
     @property
@@ -168,6 +175,7 @@ class App:
 
     @property
     def closed(self) -> bool:
+        """Whether `close` has been called."""
         return self._closed
 
     def add_window(

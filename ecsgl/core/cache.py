@@ -56,6 +56,9 @@ class ResourceCache(Generic[K, V]):
 
     Only `trim`, `collect`, `discard` and `close` free anything. So a frame can end all the
     leases that it no longer needs before it takes new ones, and lose nothing in between.
+
+    `bytes` is what it holds. `trim` keeps that within `budget`, and each family of idle variants
+    within `state_memory`. Entries' ages go by `clock`, which the owner advances.
     """
 
     def __init__(

@@ -24,6 +24,7 @@ class Color(Numbers):
     a: float = item(3)
 
     def linear(self) -> tuple[float, ...]:
+        """Red, green and blue in linear light, and alpha."""
         rgb = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self[:3])
         return (*rgb, self[3])
 

@@ -65,6 +65,7 @@ class Font:
 
     @property
     def name(self) -> str:
+        """The name that the font gives itself."""
         return str((self._face.family_name or b"").decode(errors="replace"))
 
     @property

@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class Stats:
-    """The work done since the last `step()` began, and the bytes that the cache holds now."""
+    """The work done since the last `step()` began, and the bytes that the cache holds now.
+
+    `drawn` and `culled` count entities in and out of view, and `draw_calls` those of the scene.
+    `builds` counts by part. `uploaded_bytes` went to the GPU. `cache_hits`, `evictions` and
+    `gpu_bytes` are the cache's. `systems` has the seconds that each took, by name.
+    """
 
     draw_calls: int = 0
     uploaded_bytes: int = 0
@@ -19,6 +24,7 @@ class Stats:
     systems: dict[str, float] = field(default_factory=dict)  # Seconds, by name.
 
     def summary(self) -> str:
+        """The counters as lines of text."""
         builds = ", ".join(f"{count:,} {part}" for part, count in self.builds.items())
         return (
             f"{self.draw_calls:,} draw calls\n{self.drawn:,} drawn, {self.culled:,} culled\n"

@@ -88,9 +88,11 @@ class Vector(Numbers):
 
     @property
     def length(self) -> float:
+        """The distance from the origin."""
         return math.hypot(*self)
 
     def dot(self, other: Iterable[float]) -> float:
+        """The scalar product."""
         return float(sum(map(operator.mul, self, map(float, other))))
 
     def normalized(self) -> Self:
@@ -114,6 +116,7 @@ class Vec3(Vector):
     z: float = item(2)
 
     def cross(self, other: Iterable[float]) -> Vec3:
+        """The vector product, by the right hand."""
         (ax, ay, az), (bx, by, bz) = self, map(float, other)
         return Vec3.of((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx))
 
@@ -173,6 +176,7 @@ class Quat(Numbers):
         return Quat.of(quaternion_product(self, as_rotation("The operand of a Quat", other)))
 
     def inverse(self) -> Quat:
+        """The rotation that undoes this one."""
         return Quat.of((-self.x, -self.y, -self.z, self.w))
 
     def apply(self, vector: Any) -> Vec3:

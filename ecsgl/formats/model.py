@@ -45,13 +45,17 @@ class Node:
 
 @dataclass(frozen=True)
 class Model:
-    """A tree of components. Every spawned copy shares its meshes, textures, materials and clips."""
+    """A tree of components. Every spawned copy shares its meshes, textures, materials and clips.
+
+    A loaded one has its file's `name`, less the suffix.
+    """
 
     name: str
     root: Node
 
     @property
     def clips(self) -> tuple[Clip, ...]:
+        """Its animations, which all spawned copies share."""
         animator = self.root.get(Animator)
         return animator.clips if animator else ()
 

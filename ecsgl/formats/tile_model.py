@@ -20,6 +20,9 @@ class Level:
     """A map, centred on its root with +Y up. Its layers lie at z = -1 and below, the last on top.
 
     `objects` are in that same space, with their rotations anticlockwise.
+
+    `model` draws it, `size` is in pixels, and `layers` has by name a `TileMap` for each tileset
+    that a layer uses. `properties` and `background` are the map's own.
     """
 
     model: Model

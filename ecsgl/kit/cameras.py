@@ -33,8 +33,8 @@ SPRINT = 4
 class Follow(Column):
     """Keeps a camera at `offset` from where `entity` is drawn, and looking at it.
 
-    With `chase`, the offset turns with the entity. `lag` is the seconds in which the camera
-    closes 63% of the gap; 0 is rigid. When the entity has gone, the camera stays.
+    With `chase`, the offset turns with the entity. `lag` is the seconds in which the camera closes
+    63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright.
     """
 
     __slots__ = ()
@@ -59,7 +59,8 @@ class Orbit(Column):
 class Fly(Column):
     """W, A, S and D move the camera, Q and E lower and raise it, and shift hurries.
 
-    The mouse turns it, by `sensitivity` degrees a unit, while captured or right-dragged.
+    The mouse turns it, by `sensitivity` degrees a unit, while captured or right-dragged. `speed` is
+    in units a second.
     """
 
     __slots__ = ()

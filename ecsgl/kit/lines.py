@@ -35,12 +35,14 @@ class DebugLines(Drawable):
         self._shapes: list[tuple[Floats, Floats]] = []  # The two ends of lines, and their colours.
 
     def clear(self) -> Self:
+        """Remove all the lines. Like the shapes, it returns this object, for chaining."""
         if self._shapes:
             self._shapes = []
             self._changed("geometry")
         return self
 
     def line(self, start: Any, end: Any, color: Any = "white") -> Self:
+        """Add a line, or one for each row of arrays."""
         starts, ends, colors = _rows(start=start, end=end, color=color)
         return self._add(np.stack([starts, ends], axis=1), colors)
 
@@ -57,6 +59,7 @@ class DebugLines(Drawable):
     def box(
         self, center: Any = 0, size: Any = 1, color: Any = "white", rotation: Any = (0, 0, 0)
     ) -> Self:
+        """Add the edges of a box, or of one for each row of arrays."""
         centers, sizes, colors, turns = _rows(
             center=center, size=size, color=color, rotation=rotation
         )

@@ -25,7 +25,10 @@ class Velocity(Column):
 
 
 class FaceVelocity(Column):
-    """Turns an entity so that its -Z points along its `Velocity`. At rest, it stays as it is."""
+    """Turns an entity so that its -Z points along its `Velocity`. At rest, it stays as it is.
+
+    Its +Y stays as near to `up` as it can.
+    """
 
     __slots__ = ()
     up = Field(kinds.VEC3, (0, 1, 0))

@@ -19,7 +19,10 @@ _SAMPLE = 64  # Points that the number of pairs is estimated from.
 
 
 class Pairs:
-    """Rows `first[k]` < `second[k]` of some points, each pair once. It unpacks to those two."""
+    """Rows `first[k]` < `second[k]` of some points, each pair once. It unpacks to those two.
+
+    `distance` has an entry for each pair.
+    """
 
     def __init__(self, points: Floats, first: Rows, second: Rows) -> None:
         self._points, self.first, self.second = points, first, second

@@ -51,6 +51,10 @@ class Emitter(Tracked):
     They start within `radius` of the entity, and leave within `spread` degrees of `direction`,
     which turns with it. `speed` and `lifetime` are a number or (least, most). With `align`, their
     -Z points along their flight. Any other change reaches only those born after it.
+
+    `acceleration` and `drag` are as in `Velocity`. From birth to death, `color` and `size` go to
+    `end_color` and `end_size`, unless those are None. `seed` and the entity decide all that is
+    random.
     """
 
     rate = Setting(checks.number(0, MAX_AT_ONCE), 100.0, "emitter")

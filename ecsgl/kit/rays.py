@@ -35,7 +35,8 @@ _EDGE = 1e-9  # Triangles are this much larger, so that no ray slips between two
 class RayHit:
     """For many rays, each field is an array, and a miss has entity 0 and an infinite distance.
 
-    `face` is a row of the mesh's faces, and `normal` points out of its front.
+    `face` is a row of the mesh's faces, and `normal` points out of its front. `position` is on
+    `entity`, at `distance` along the ray.
     """
 
     entity: Any

@@ -23,7 +23,10 @@ _CLICK_SLACK = (
 
 @dataclass(frozen=True)
 class FilesDropped:
-    """Files or folders were dragged onto a window."""
+    """Files or folders were dragged onto a window.
+
+    `paths` are theirs, and `window` is the one that took them.
+    """
 
     window: Window
     paths: tuple[Path, ...]
@@ -64,6 +67,7 @@ class Input:
     """Keys are names such as "space", "a", "left", "shift" and "mouse_left".
 
     Each press and release is seen by one step, and by one fixed tick, however short the tap was.
+    `window` is the one that the mouse is in.
     """
 
     __slots__ = (
@@ -81,6 +85,7 @@ class Input:
         self._captor: Window | None = None
 
     def held(self, key: str) -> bool:
+        """Whether a key or button is down: "a", "space", "mouse_left"..."""
         return not self._held.keys().isdisjoint(_keys(key))
 
     def pressed(self, key: str) -> bool:
@@ -88,6 +93,7 @@ class Input:
         return not self._now.pressed.isdisjoint(_keys(key))
 
     def released(self, key: str) -> bool:
+        """Whether it came up since the last step, or tick."""
         return not self._now.released.isdisjoint(_keys(key))
 
     @property
@@ -97,6 +103,7 @@ class Input:
 
     @property
     def mouse_delta(self) -> Vec2:
+        """How far the mouse has moved since the last step, or tick."""
         return self._now.motion
 
     @property
@@ -130,6 +137,7 @@ class Input:
         self.on_key(_keys(key)[0], True)
 
     def release(self, key: str) -> None:
+        """Inject the release of a key or button."""
         for name in _keys(key):
             self.on_key(name, False)
 

@@ -22,6 +22,9 @@ class Hit:
     """`face` is a row of the mesh's faces, or a point's number. A volume gives its voxel.
 
     For a 2D entity, `position` is in the 2D world, and `depth` is 0.
+
+    `entity` is what `view` shows there, and `instance` is its row of `Instances`, if it has any.
+    `value` is that of a volume's `voxel`.
     """
 
     entity: int
@@ -36,7 +39,10 @@ class Hit:
 
 @dataclass(frozen=True)
 class Clicked:
-    """A mouse button went down and up in a view, without dragging."""
+    """A mouse button went down and up in a view, without dragging.
+
+    `position` counts from the top left of `window`, and lies in `view`. `button` is a key's name.
+    """
 
     window: Window
     view: View

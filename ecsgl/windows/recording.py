@@ -27,7 +27,8 @@ SLOWEST = 0.01  # Frames a second.
 class Recording:
     """A video being written. Use it as a context manager, or call `close`.
 
-    It also ends with its window, and with the program. `frames` counts those taken so far.
+    It also ends with its window, and with the program. `frames` counts those taken so far. It films
+    `window` into `path`, at `fps` frames a second.
     """
 
     __slots__ = (
@@ -64,6 +65,7 @@ class Recording:
 
     @property
     def closed(self) -> bool:
+        """Whether the file is finished."""
         return not self._finish.alive
 
     def capture(self) -> None:

@@ -40,6 +40,7 @@ class Sensors:
 
     @property
     def views(self) -> tuple[View, ...]:
+        """One for each camera, in the order in which `read` stacks them."""
         return self._views
 
     @property
@@ -58,4 +59,5 @@ class Sensors:
         return np.ascontiguousarray(tiles).reshape(-1, height, width, *channels)[: len(self)]
 
     def close(self) -> None:
+        """Close all its views, and free their pictures."""
         self._window.close()

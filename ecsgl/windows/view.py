@@ -38,7 +38,7 @@ class View:
     """An entity with a `Transform`, a `Camera` and a `ViewState`, and a place in a window.
 
     Until its camera is placed, it frames the first picture that is not empty, faces the plane in
-    slice mode, and orbits by mouse.
+    slice mode, and orbits by mouse. It lies in `window` until it is `closed`.
     """
 
     __slots__ = (
@@ -68,10 +68,12 @@ class View:
 
     @property
     def transform(self) -> Transform:
+        """The camera's pose. It looks down its -Z."""
         return self._get(Transform)
 
     @property
     def camera(self) -> Camera:
+        """The lens. It can be edited or replaced."""
         return self._get(Camera)
 
     @camera.setter
@@ -80,6 +82,7 @@ class View:
 
     @property
     def camera2d(self) -> Camera2D:
+        """What it shows of the 2D world."""
         return self.viewpoint.camera2d
 
     @camera2d.setter
@@ -88,6 +91,7 @@ class View:
 
     @property
     def state(self) -> ViewState:
+        """The mode, time and plane that it shows."""
         return self._get(ViewState)
 
     @state.setter

@@ -30,7 +30,10 @@ if TYPE_CHECKING:
 
 
 class Window:
-    """Sizes and positions are in units, of which each is `pixel_ratio` pixels."""
+    """Sizes and positions are in units, of which each is `pixel_ratio` pixels.
+
+    Unless it is `visible`, it is drawn only when its picture is needed. Once `closed`, it stays so.
+    """
 
     __slots__ = ("_display", "_title", "_views", "canvas", "closed", "surface", "visible")
 
@@ -67,6 +70,7 @@ class Window:
 
     @property
     def views(self) -> tuple[View, ...]:
+        """From the bottom to the top."""
         return tuple(self._views)
 
     def add_view(self, viewport: Any = (0, 0, 1, 1)) -> View:
@@ -83,6 +87,7 @@ class Window:
 
     @property
     def size(self) -> Size:
+        """(width, height) in units. Assigning it resizes the window."""
         width, height = (round(side / self.pixel_ratio) for side in self.surface.pixel_size)
         return width, height
 
@@ -113,6 +118,7 @@ class Window:
 
     @property
     def title(self) -> str:
+        """What the desktop shows above it."""
         return self._title
 
     @title.setter
@@ -124,6 +130,7 @@ class Window:
 
     @property
     def background(self) -> Color:
+        """The colour of its views that have none of their own."""
         return self.canvas.background
 
     @background.setter

@@ -44,6 +44,7 @@ class Clock(Tracked):
 
     @property
     def skipped(self) -> int:
+        """How many ticks `max_ticks` has dropped."""
         return self._skipped
 
     @property

@@ -14,7 +14,10 @@ Handler = Callable[[Any], object]
 
 @dataclass(frozen=True)
 class Changed:
-    """A part of an asset that the world uses was edited: "geometry", "image", "sampler"..."""
+    """A part of an asset that the world uses was edited: "geometry", "image", "sampler"...
+
+    `source` is the asset, and `part` is that name.
+    """
 
     source: Any
     part: str
@@ -22,14 +25,20 @@ class Changed:
 
 @dataclass(frozen=True)
 class MaterialChanged:
-    """A material that the world uses was edited."""
+    """A material that the world uses was edited.
+
+    `material` is that one.
+    """
 
     material: Material
 
 
 @dataclass(frozen=True)
 class MaterialReplaced:
-    """An entity has another material than it had. None stands for no material."""
+    """An entity has another material than it had. None stands for no material.
+
+    `entity` had `old`, and now has `new`.
+    """
 
     entity: int
     old: Any

@@ -36,8 +36,9 @@ _REQUIRED: Any = object()
 class World:
     """Entities and their components. It holds no GL, and can be pickled.
 
-    `World()` makes a new esper world; `World(name)` wraps one that exists. Each call addresses
-    this world, and leaves esper's current one as it was.
+    `World()` makes a new esper world; `World(name)` wraps one that exists. Each call addresses this
+    world, and leaves esper's current one as it was. `name` is that of its esper world. Once it is
+    `closed`, it cannot be used.
     """
 
     name: str
