@@ -165,7 +165,7 @@ def _reach(around: Floats, spheres: Floats) -> Floats:
 def _z_order(points: Floats) -> Rows:
     """An order in which neighbours in the list are mostly neighbours in space."""
     points = np.nan_to_num(points)
-    low, high = np.quantile(points[:, :: len(points[0]) // 1024], (0.01, 0.99), axis=1)
+    low, high = np.quantile(points[:, :: len(points[0]) // 1024 or 1], (0.01, 0.99), axis=1)
     cells = (
         ((points - low[:, None]) * (1023 / ((high - low).max() or 1))).clip(0, 1023).astype(np.intp)
     )

@@ -8,6 +8,7 @@ from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.detect import DetectSystem
 from ecsgl.systems.interpolate import InterpolateSystem
+from ecsgl.systems.merging import MERGED_OUTPUTS
 from ecsgl.systems.planar_views import aim_overlays
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
@@ -90,6 +91,9 @@ class Frame:
         maps = self._shadows.plan(views)
         self._cull.process(maps)
         self._prepare.process(views + maps + self._overlays(views), build=False)
+        for view in views + maps:
+            if view.draw_list.runs.keys().isdisjoint(MERGED_OUTPUTS):
+                view.merges.release()
         self._collect.process(everything=True)
 
     def close(self) -> None:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Run = tuple["Batch", int, int, int]  # Which of its recipes, the first in the list, and how many.
 
+MERGED_OUTPUTS = ("color", "shadow")
 FEWEST = 32  # That are worth merging.
 _MOST_LAYERS = 256  # That every driver allows an array of textures.
 
@@ -48,25 +49,33 @@ class Pools:
 
     def choose(self, kind: Hashable, wanted: list[Member], held: Pool | None) -> Pool | None:
         """A pool that has most of the members; a new one if none has, and the budget has room."""
-        for pool in (self._latest.get(kind), held):
-            if pool is not None:
-                missing = sum(member not in pool.members for member in wanted)
-                wasteful = len(pool.members) > 8 * len(wanted)
-                if missing <= max(FEWEST, len(wanted) // 4) and not wasteful:
-                    return pool
+        if self.overdrawn:
+            return None
         layers = {member.image: None for member in wanted if member.image is not None}
         numbers = {image: number for number, image in enumerate(list(layers)[:_MOST_LAYERS])}
-        wanted = [member for member in wanted if member.image is None or member.image in numbers]
-        size = sum(a.nbytes for m in wanted for part in m[:2] if part for a in part.arrays.values())
+        fitting = [member for member in wanted if member.image is None or member.image in numbers]
+        for pool in (self._latest.get(kind), held):
+            if pool is not None:
+                gain = len(fitting) - sum(member in pool.members for member in wanted)
+                wasteful = len(pool.members) > 8 * len(wanted)
+                if gain < max(FEWEST, len(fitting) // 4) and not wasteful:
+                    return pool
+        size = sum(member.size for member in fitting)
         size += sum(6 * image.size[0] * image.size[1] for image in numbers)
-        if len(wanted) < FEWEST or self.pinned + size > self.resources.cache.budget // 2:
+        if len(fitting) < FEWEST or self._pinned + size > self.resources.cache.budget // 2:
             return None
-        members = {m: (i, numbers[m.image] if m.image else 0) for i, m in enumerate(wanted)}
+        members = {m: (i, numbers[m.image] if m.image else 0) for i, m in enumerate(fitting)}
         self._latest[kind] = Pool(members, list(numbers))
         return self._latest[kind]
 
     @property
-    def pinned(self) -> int:
+    def overdrawn(self) -> bool:
+        """Whether what is in use alone is over the budget. Copies are then the first to go."""
+        cache = self.resources.cache
+        return cache.bytes > cache.budget and self._pinned > cache.budget
+
+    @property
+    def _pinned(self) -> int:
         return sum(entry.size for entry in self.resources.cache if entry.users)
 
     def lease(self, pool: Pool) -> Lease[Key, MergedMeshes]:

@@ -15,7 +15,7 @@ from ecsgl.systems.batch import Group
 from ecsgl.systems.bounds import spheres_around
 from ecsgl.systems.cull import depth_range, least_near
 from ecsgl.systems.lens import Lens
-from ecsgl.systems.merging import Pools, Run
+from ecsgl.systems.merging import MERGED_OUTPUTS, Pools, Run
 from ecsgl.systems.recipes import Recipe
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
@@ -44,12 +44,7 @@ class QueueSystem(esper.Processor):
             if inputs != view.queueing.inputs:
                 self._order(view, lens)
                 view.queueing.inputs = inputs
-            cache = self._pools.resources.cache
-            if (
-                len(view.merges)
-                and cache.bytes > cache.budget
-                and self._pools.pinned > cache.budget
-            ):
+            if len(view.merges) and self._pools.overdrawn:
                 view.merges.release()
                 draw_list.runs = {}
             if output not in draw_list.runs:
@@ -63,7 +58,7 @@ class QueueSystem(esper.Processor):
 
         sequence, opaque, weighted = view.sequence, view.opaque_runs, view.weighted_runs
         every = draws(sequence)  # Even those that are merged: leaving the merge must build nothing.
-        if output not in ("color", "shadow"):
+        if output not in MERGED_OUTPUTS:
             return every
         merged, single = view.merges.apply(self._pools, sequence[:opaque], view.order, output)
         runs = [(draw, 0, 1) for draw in merged] + draws(single) if merged else every[:opaque]

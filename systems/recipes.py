@@ -19,6 +19,7 @@ from ecsgl.components.texture import Image, Map
 from ecsgl.core.cache import Family
 from ecsgl.core.parts import Array, Part
 from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.shaders.generate import MERGED_BLOCK
 from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
@@ -32,7 +33,8 @@ _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of th
 _BLENDING = ("blend", "additive", "oit")
 
 
-_MERGED_ARRAYS = ("positions", "faces", "normals", "uvs", "uvs2", "colors")
+# With the floats that each takes for a vertex.
+_MERGED_ARRAYS = {"positions": 3, "faces": 0, "normals": 3, "uvs": 2, "uvs2": 2, "colors": 4}
 
 
 class Member(NamedTuple):
@@ -42,6 +44,13 @@ class Member(NamedTuple):
     texcoords: TexCoords | None
     image: Image | None
     names: tuple[str, ...]  # Of the arrays that are drawn.
+
+    @property
+    def size(self) -> int:
+        """The bytes of its arrays when merged, where vertices take whole blocks."""
+        vertices = self.geometry.vertices + -self.geometry.vertices % MERGED_BLOCK
+        indices = 3 * (self.geometry.corners - 2) * self.geometry.faces
+        return 4 * (vertices * sum(_MERGED_ARRAYS[name] for name in self.names) + indices)
 
     def arrays(self) -> dict[str, Array]:
         parts = [part for part in (self.geometry, self.texcoords) if part]

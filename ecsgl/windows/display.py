@@ -97,12 +97,11 @@ class Display:
 
     def _draw(self, windows: list[Window], output: str) -> None:
         self._update(windows)
-        if not (windows := [w for w in windows if w.canvas.current.get(output) != self._inputs(w)]):
+        if not (windows := [window for window in windows if output not in window.canvas.current]):
             self.frame.rest()
             return
         moved = False
         for window in windows:
-            window.canvas.current.pop(output, None)
             for view in window.views:
                 if view.pilot.steer():
                     view.settle()
@@ -119,7 +118,7 @@ class Display:
         canvas, scene = window.canvas, self.frame.scene
         settings = [(view, view.settings) for view in canvas.views]
         world = scene.epochs.anything, scene.epochs.numbers, canvas.animated and scene.time
-        return world, canvas.size, canvas.background, settings
+        return world, canvas.size, canvas.background, settings, self.frame.resources.cache.budget
 
     def present(self) -> bool:
         """Draw and show each window that is out of date. True if any reached the screen."""
@@ -148,6 +147,12 @@ class Display:
             for view in window.views:
                 view.settle()
         self.frame.update()
+        for window in windows:
+            # Outputs share their views' lenses and batches, so old inputs that return are new.
+            inputs, current = self._inputs(window), window.canvas.current
+            window.canvas.current = {
+                output: own for output, own in current.items() if own == inputs
+            }
 
     def _awake(self) -> list[Window]:
         """A minimised window holds nothing in the cache, unless a texture shows it."""

@@ -1,10 +1,14 @@
 """Where things land in the picture: transforms, the hierarchy, points, and near and far."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import ecsgl as eg
-from tests.support import assert_near, centre, decode, face_on, levels, run_python, unlit
+from tests.support import EFFORT, assert_near, centre, decode, face_on, levels, run_python, unlit
 
 
 def box_of(window, entity):
@@ -141,3 +145,74 @@ def test_a_scene_far_from_the_origin_is_drawn_as_near_it(app):
     place.position = (1e6, 1e6, 0)
     app.view.look_at((1e6, 1e6, 3), place.position)
     assert box_of(app.window, entity) == near
+
+
+def local_matrix(position, axis, angle, scale):
+    """By Rodrigues's formula."""
+    cross = np.cross(np.eye(3), axis / np.linalg.norm(axis))
+    turn = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
+    return np.vstack([np.column_stack([turn * scale, position]), (0, 0, 0, 1)])
+
+
+def test_any_history_of_a_hierarchy_gives_the_products_of_its_matrices(app):
+    world, scene = app.world, app.window.display.frame.scene
+
+    @settings(max_examples=10 * EFFORT)
+    @given(st.integers(0, 2**32))
+    def check(seed):
+        rng, matrices, parents = np.random.default_rng(seed), {}, {}
+
+        def lineage(entity):
+            return [*(lineage(parents[entity]) if entity in parents else ()), entity]
+
+        def spawn(_):
+            matrices[entity := world.spawn(eg.Mesh.quad())] = np.eye(4)
+            adopt(entity)
+
+        def place(entity):
+            position, axis, scale = rng.uniform(-2, 2, (3, 3))
+            matrices[entity] = local_matrix(position, axis, angle := rng.uniform(0, 6), scale)
+            if not world.has(entity, eg.Transform):
+                world.add(entity, eg.Transform())
+            own = world.get(entity, eg.Transform)
+            own.position, own.scale = position, scale
+            own.rotation = eg.Quat.from_axis(axis, np.degrees(angle))
+
+        def move(entity):
+            if world.has(entity, eg.Transform):
+                world.get(entity, eg.Transform).position = matrices[entity][:3, 3] = rng.random(3)
+
+        def unplace(entity):
+            if world.has(entity, eg.Transform):
+                world.remove(entity, eg.Transform)
+                matrices[entity] = np.eye(4)
+
+        def adopt(entity):
+            if entity not in lineage(parent := int(rng.choice(list(matrices)))):
+                parents[entity] = parent
+                world.add(entity, eg.Parent(parent))
+
+        def disown(entity):
+            if parents.pop(entity, None):
+                world.remove(entity, eg.Parent)
+
+        def despawn(entity):
+            world.despawn(entity)
+            for gone in [one for one in matrices if entity in lineage(one)]:
+                del matrices[gone]
+
+        edits = [spawn] * 3 + [place] * 4 + [move, adopt] * 2 + [unplace, disown, despawn]
+        for edit in rng.choice(edits, 80):
+            while len(matrices) < 6:
+                spawn(None)
+            edit(int(rng.choice(list(matrices))))
+            if rng.integers(2):
+                app.step(render=False)
+                app.window.display.frame.update()
+                for entity in matrices:
+                    expected = reduce(np.matmul, map(matrices.get, lineage(entity)))[:3]
+                    drawn = scene.matrix[scene.store.slot_of[entity]]
+                    assert_near(drawn, expected, 1e-5 * (1 + abs(expected).max()))
+        world.despawn(list(matrices))
+
+    check()
