@@ -15,6 +15,13 @@ from ecsgl.core.tracking import Setting, Tracked
 _distance = checks.optional(checks.positive)
 
 
+def _as_size(value: Any) -> tuple[float, float]:
+    width, height = checks.numbers("size", value, (2,)).tolist()
+    return checks.positive("The width in size", width), checks.positive(
+        "The height in size", height
+    )
+
+
 class Camera(Tracked):
     """A perspective lens with a vertical field of view, or an orthographic one.
 
@@ -61,10 +68,7 @@ class Camera(Tracked):
                 f"K must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above 0, not "
                 f"{brief(matrix.tolist())}."
             )
-        if size is not None:
-            size = tuple(
-                checks.positive("size", side) for side in checks.numbers("size", size, (2,))
-            )
+        size = None if size is None else _as_size(size)
         camera = cls(math.degrees(2 * math.atan(max(abs(cy + 0.5), 1) / fy)), near=near, far=far)
         camera._pinhole = (fx, fy, cx, cy, size)
         return camera
@@ -73,7 +77,7 @@ class Camera(Tracked):
         """OpenCV's camera matrix for a picture of (width, height) pixels."""
         if not self.perspective:
             raise BadValueError(f"{self} has no camera matrix: only a perspective camera has.")
-        width, height = checks.numbers("size", size, (2,)).tolist()
+        width, height = _as_size(size)
         left, right, bottom, top = self.extent((width, height))
         fx, fy = width / (right - left), height / (top - bottom)
         return np.array([(fx, 0, -left * fx - 0.5), (0, fy, top * fy - 0.5), (0, 0, 1)])
@@ -83,7 +87,7 @@ class Camera(Tracked):
         """False if it is orthographic."""
         return self.projection == "perspective"
 
-    def extent(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
+    def extent(self, size: tuple[float, float]) -> tuple[float, float, float, float]:
         """Left, right, bottom and top of a picture of this size, at distance 1 from the eye."""
         if self._pinhole and self.perspective:
             fx, fy, cx, cy, measured_at = self._pinhole

@@ -1,9 +1,26 @@
 """What kind of thing an entity is, for segmentation images."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ecsgl.core import kinds
+from numpy.typing import NDArray
+
+from ecsgl.core import checks, kinds
 from ecsgl.core.columns import Column, Field
+
+_int32 = checks.whole(-(2**31), 2**31 - 1)  # What a picture of labels can hold.
+
+
+def _all_int32(label: str, value: Any) -> NDArray[Any]:
+    values = checks.numbers(label, value)
+    _int32(label, values.min(initial=0))
+    _int32(label, values.max(initial=0))
+    return values
+
+
+_LABEL = replace(
+    kinds.BY_ANNOTATION[int], cell=lambda label, value: (_int32(label, value),), widen=_all_int32
+)
 
 
 class ClassLabel(Column):
@@ -13,7 +30,7 @@ class ClassLabel(Column):
     """
 
     __slots__ = ()
-    value = Field(kinds.BY_ANNOTATION[int])
+    value = Field(_LABEL)
 
     if TYPE_CHECKING:
 

@@ -32,6 +32,12 @@ class InstanceRows(Part):
         colors = self.arrays.get("colors")
         return colors is not None and self.fact("alpha", lambda: bool((colors[:, 3] < 1).any()))
 
+    @property
+    def mirrors(self) -> bool:
+        """Whether a row may be mirrored."""
+        scales = self.arrays.get("scales")
+        return scales is not None and self.fact("mirrors", lambda: bool((scales < 0).any()))
+
     def around(self, box: maths.Box | None) -> maths.Box | None:
         """A box that holds every copy of something in `box`."""
         spread, scale = self.fact("spread", self._spread)
@@ -108,7 +114,8 @@ class Instances(Tracked):
 
     def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
         """A writable copy of an array, or of a range of its rows, stored when the block ends."""
-        checks.choice(*self._rows.arrays)("The array of these Instances to edit", name)
+        if checks.choice(*_KINDS)("The array of Instances to edit", name) not in self._rows.arrays:
+            raise BadValueError(f"{self} has no {name} to edit. Assign instances.{name} first.")
         region = as_region("The rows to edit", rows, (len(self),))
 
         def commit(values: Array) -> None:

@@ -124,4 +124,9 @@ def pose_of_extrinsics(value: object) -> tuple[Vec3, Quat]:
         raise BadValueError(
             f"The extrinsics must be [R | t], 3x4 or 4x4, where R is a rotation: {brief(value)}."
         )
+    if not np.allclose(matrix[3:], (0, 0, 0, 1), atol=1e-3):
+        raise BadValueError(
+            f"The extrinsics must end with the row (0, 0, 0, 1), not {brief(matrix[3].tolist())}. "
+            "If that is the translation, transpose the matrix."
+        )
     return Vec3(*np.linalg.solve(turn, -matrix[:3, 3])), Quat.looking(turn[2], -turn[1])

@@ -124,6 +124,7 @@ class Recipes:
             rows = self._bin.instances.part
             inputs.add_arrays(self._held.arrays(rows, None), "_row", "/i")
             inputs.uniforms["row_has"] = ("scales" in rows.arrays, "colors" in rows.arrays)
+            inputs.uniforms["row_hand"] = 1
             inputs.rows, key = rows.count, replace(key, rows=True)
         inputs.uniforms["lean"] = (
             key.shape_only and not style.strokes and "lean" in inputs.attributes
@@ -133,9 +134,11 @@ class Recipes:
         recipe = Recipe(replace(key, own_material=material is not None), inputs)
         if mode in ("opaque", "mask") and not style.strokes:
             self._offer(recipe, maps)
-        yield recipe
-        for name, clear in style.strokes if self._surface and not casting else ():
-            yield _stroke(recipe, name, blended=clear or self._bin.faded)
+        mirrors = self._bin.instances and self._bin.instances.part.mirrors
+        for surface in (recipe, _of_mirrored_rows(recipe)) if mirrors else (recipe,):
+            yield surface
+            for name, clear in style.strokes if self._surface and not casting else ():
+                yield _stroke(surface, name, blended=clear or self._bin.faded)
 
     def _offer(self, recipe: Recipe, maps: dict[str, Map]) -> None:
         """Describe it for merging, if its parts are small and nothing else sets it apart."""
@@ -266,6 +269,14 @@ class Recipes:
         """A part that depends on the view state is one of its drawable's variants."""
         name = (ref(self._bin.drawable), self._index, part.kind)
         return Family(name, self._walk.own_memory) if self._walk.fields else None
+
+
+def _of_mirrored_rows(plain: Recipe) -> Recipe:
+    """Their faces wind the other way, which only a draw of their own can allow for."""
+    key, inputs = plain.key, plain.inputs
+    pipeline = inputs.pipeline._replace(mirrored=not inputs.pipeline.mirrored)
+    inputs = replace(inputs, pipeline=pipeline, uniforms=inputs.uniforms | {"row_hand": -1})
+    return Recipe(replace(key, mirrored=not key.mirrored), inputs)
 
 
 def _stroke(surface: Recipe, name: str, *, blended: bool) -> Recipe:

@@ -89,5 +89,6 @@ def _forked() -> StateError:
     return StateError(
         "This process was forked after OpenGL had started, and drawing in it would hang. "
         'Start workers with multiprocessing.get_context("spawn") or "forkserver": '
-        "a ProcessPoolExecutor takes that as mp_context."
+        "a ProcessPoolExecutor takes that as mp_context, and Gymnasium's AsyncVectorEnv takes "
+        'context="spawn". Or make no App until after the fork.'
     )

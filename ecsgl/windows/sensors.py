@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, StateError
 from ecsgl.windows import reading
 from ecsgl.windows.display import Display
 from ecsgl.windows.view import View
@@ -20,23 +21,29 @@ MAX_SENSORS = 4096
 class Sensors:
     """Its `views` are like any others, but are drawn when they are read, not by `step`."""
 
-    __slots__ = ("_frame", "_grid", "_size", "_views", "_window")
+    __slots__ = ("_frame", "_grid", "_places", "_size", "_views", "_window")
 
     def __init__(self, display: Display, count: int, size: Any) -> None:
         count = checks.whole(1, MAX_SENSORS)("The count of sensors", count)
         self._size = width, height = as_size(size)
         # Tall and narrow, so that each tile is one piece of memory when it is read.
-        columns = math.ceil(count / max(1, display.frame.device.max_size // height))
+        limit = display.frame.device.max_size
+        if count > (room := (limit // width) * (limit // height)):
+            raise BadValueError(
+                f"{count:,} sensors of {width}x{height} do not fit in one picture of "
+                f"{limit}x{limit}, this device's largest: {room:,} do. Ask for fewer, or smaller ones."
+            )
+        columns = math.ceil(count / (limit // height))
         self._grid = columns, rows = columns, math.ceil(count / columns)
         self._frame = display.frame
         self._window = window = display.add_window(
             (columns * width, rows * height), "", 1, visible=False
         )
-        places = [
+        self._places = places = [
             (c / columns, r / rows, 1 / columns, 1 / rows) for c, r in np.ndindex(columns, rows)
-        ]
+        ][:count]
         window.view.viewport = places[0]
-        self._views = (window.view, *map(window.add_view, places[1:count]))
+        self._views = (window.view, *map(window.add_view, places[1:]))
 
     @property
     def views(self) -> tuple[View, ...]:
@@ -53,6 +60,7 @@ class Sensors:
 
     def read(self, what: str = "color") -> NDArray[Any]:
         """As `window.read`, with all the views stacked on a first axis."""
+        self._check_tiles()
         picture = reading.read(self._window, self._frame, what)
         (columns, rows), (width, height), channels = self._grid, self._size, picture.shape[2:]
         tiles = np.moveaxis(picture.reshape(rows * height, columns, width, *channels), 1, 0)
@@ -61,3 +69,15 @@ class Sensors:
     def close(self) -> None:
         """Close all its views, and free their pictures."""
         self._window.close()
+
+    def _check_tiles(self) -> None:
+        if self._window.closed:
+            raise StateError(
+                "These sensors were closed. While their app is open, add_sensors() makes others."
+            )
+        for index, (view, place) in enumerate(zip(self._views, self._places, strict=True)):
+            if view.viewport != place:
+                raise StateError(
+                    f"sensors.views[{index}] has left its tile. Set its viewport back to {place}; "
+                    "for pictures of another size, call add_sensors() again."
+                )

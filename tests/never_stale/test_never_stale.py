@@ -14,6 +14,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.never_stale.rules_2d import Planar
 from tests.never_stale.rules_compounds import Compounds
 from tests.never_stale.rules_data import Data
+from tests.never_stale.rules_instances import Instanced
 from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
@@ -35,6 +36,7 @@ MIXES = [
     (Physical, Surroundings),
     (Shaders, Shadows),
     (Planar,),
+    (Instanced,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]

@@ -25,6 +25,7 @@ in vec2 in_uvs2;
 in vec3 in_positions_row, in_scales_row;
 in vec4 in_rotations_row, in_colors_row;
 uniform bvec2 row_has;  // Scales, and colours. An absent rotation reads as none by itself.
+uniform float row_hand;  // -1 draws only the rows that are mirrored, and 1 only the others.
 
 vec3 turned(vec3 vector, vec4 q) {
     return vector + 2.0 * cross(q.xyz, cross(q.xyz, vector) + q.w * vector);
@@ -68,6 +69,7 @@ void main() {
     vec4 color = material_row(material, 0);
 #endif
     vec3 position = in_positions, normal = in_normals, tangent = in_tangents.xyz;
+    float handedness = in_tangents.w;
 #if POSED
     pose(position, normal, tangent);
 #endif
@@ -83,7 +85,9 @@ void main() {
     vec3 scale = row_has.x ? in_scales_row : vec3(1);
     position = turned(position * scale, turn) + in_positions_row;
     vec3 stretch = scale / max(max(abs(scale.x), abs(scale.y)), abs(scale.z));
-    normal = turned(normal * stretch.yzx * stretch.zxy, turn);
+    normal = turned(normal * stretch.yzx * stretch.zxy, turn) * row_hand;
+    tangent = turned(tangent * stretch, turn);
+    handedness *= row_hand;
     if (row_has.y) tint *= vec4(from_srgb(in_colors_row.rgb), in_colors_row.a);
 #endif
 
@@ -92,6 +96,10 @@ void main() {
     gl_Position = planar_position(position.xy);
 #else
     gl_Position = clip_from_offset * vec4(offset, 1);
+#endif
+#if ROWS
+    if (sign(scale.x) * sign(scale.y) * sign(scale.z) < 0.0 != row_hand < 0.0)
+        gl_Position = vec4(2, 2, 2, 1);
 #endif
 #if SHADOW && !MASKED  // What is more than half clear casts none.
     if (blending.x > 0.0 && tint.a * color.a < 0.5) gl_Position = vec4(2, 2, 2, 1);
@@ -142,7 +150,7 @@ void main() {
     v.facet = v.normal;
 #endif
 #if TANGENTS
-    v.tangent = vec4(tangent * m, in_tangents.w * hand);
+    v.tangent = vec4(tangent * m, handedness * hand);
 #endif
 #ifdef FACTORS_ROW
     v.factors = material_row(material, FACTORS_ROW);
