@@ -30,6 +30,7 @@ $(BIN)/python:
 	@touch $@ .venv/.base
 
 # Options go in ARGS: make bench-peers ARGS="static bulk --no-raster"
+ARGS ?= --all
 bench-peers: .venv-peers/.installed
 	@sh .ci/system-packages bench
 	.venv-peers/bin/python -m benchmarks $(ARGS)

@@ -13,20 +13,18 @@ import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks import machine, report, studies, timing
+from benchmarks import chart, machine, report, studies, timing
 from benchmarks.measure import Settings, measure
 from benchmarks.routes import ROUTES, belongs
 from benchmarks.scenes import DEFAULT_N, WORKLOADS
-
-# Mesa's do-nothing driver. With its worker thread left on, partial buffer writes can crash.
-NO_RASTER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
     known, commas = [*WORKLOADS, *studies.names()], partial(str.split, sep=",")
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", default=known, help=f"workloads and studies: {', '.join(known)}")
+    add("names", nargs="*", help=f"workloads (the default) and studies: {', '.join(known)}")
+    add("--all", action="store_true", help="every workload and every study")
     add("--only", type=commas, default=[], help="libraries or rows, comma-separated")
     add("--skip", type=commas, default=[], help="libraries, rows or row:workload, comma-separated")
     add("--n", type=int, default=DEFAULT_N, help="cubes; the other counts scale with it")
@@ -38,6 +36,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add("--compare", type=Path, metavar="FILE", help="show the changes since a saved run")
     add("--save-images", type=Path, metavar="DIR")
     args = parser.parse_args(argv)
+    args.names = args.names or (known if args.all else list(WORKLOADS))
 
     skipped = [case.partition(":") for case in args.skip]
     for name in [*args.names, *(workload for _, _, workload in skipped if workload)]:
@@ -80,7 +79,7 @@ def rows_for(workload: str, args: argparse.Namespace) -> list[str]:
 def main(argv: list[str] | None = None) -> int:
     args = parse(argv)
     if args.no_raster:
-        os.environ.update(NO_RASTER)
+        os.environ.update(timing.NO_RASTER)
     for folder in filter(None, (args.save_images, args.json.parent)):
         folder.mkdir(parents=True, exist_ok=True)
     settings = Settings(
@@ -112,6 +111,8 @@ def main(argv: list[str] | None = None) -> int:
         report.add_ratios(run)
         args.json.write_text(json.dumps(run, indent=1) + "\n")  # An interrupted run keeps its part.
     print(report.render(run, args.saved))
+    if run["workloads"]:
+        args.json.with_suffix(".svg").write_text(chart.svg(run))
     print(f"Wrote {args.json}", file=sys.stderr)
     return status
 

@@ -70,7 +70,7 @@ class Case:
         peer, scene = self.peer, self.peer.scene
         eyes = scene.eyes(self.frames)
         ids, positions = scene.changes(self.frames)
-        whole = len(ids) == len(scene) and (peer.takes_arrays or scene.workload == "bulk")
+        whole = len(ids) == len(scene) and (peer.takes_arrays or scene.workload in scenes.IN_BULK)
         id_list: list[int] = [] if whole else ids.tolist()
         points: list[Point] = [] if whole else [tuple(row) for row in positions.tolist()]
         self.frames += 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -76,6 +77,7 @@ class Runner:
                 [sys.executable, "-m", "benchmarks.child", *job],
                 bufsize=0,
                 cwd=Path(__file__).parents[1],
+                env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""},  # pip has compiled the peers.
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

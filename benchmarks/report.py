@@ -15,6 +15,7 @@ TITLES = {
     "ms": "Milliseconds",
     "to_floor": "Times the faster floor (lower is better)",
     "speedup": "Times faster than the best per-object peer (bulk: than its moving)",
+    "setup_s": "Seconds to make the context and every object, and draw two frames",
 }
 
 

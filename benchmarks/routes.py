@@ -32,11 +32,12 @@ ROUTES = {
     "ecsgl-plain": Route("ecsgl", "ecsgl:Plain", "static churn"),
     "ecsgl-sprites": Route("ecsgl", "ecsgl:Sprites", "sprites"),
     "ecsgl-sprites-bulk": Route("ecsgl", "ecsgl:SpritesInBulk", "sprites"),
+    "ecsgl-instances": Route("ecsgl", "ecsgl:Rows", "instances"),
     "ecsgl-pbr": Route("ecsgl", "ecsgl:Physical", "pbr"),
     "floor-instanced": Route(
         "moderngl",
         "floor:Instanced",
-        "static sparse moving bulk churn culled sprites sensor first_image",
+        "static sparse moving bulk churn culled sprites sensor first_image instances",
     ),
     "floor-merged": Route("moderngl", "floor:Merged", f"{OBJECTS} bulk sprites sensor"),
     "panda3d": Route("panda3d", "panda3d:Nodes", f"{OBJECTS} sprites sensor", per_object=True),

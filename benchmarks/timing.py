@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 
 ROUNDS = 7
+# Mesa's do-nothing driver. With its worker thread left on, partial buffer writes can crash.
+NO_RASTER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
 
 
 def turn(sample: Callable[[], float], seconds: float) -> float:

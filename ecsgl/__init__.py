@@ -1,5 +1,8 @@
 """ecsgl: entities in, pictures out. Importing it makes no context and opens no window."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ecsgl.app import App
 from ecsgl.components.animator import Animator
 from ecsgl.components.arrays import Arrays
@@ -46,25 +49,52 @@ from ecsgl.core.columns import component
 from ecsgl.core.errors import EcsglError
 from ecsgl.core.fonts import Font
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
-from ecsgl.farm.mapping import render_map
-from ecsgl.formats.load import load
-from ecsgl.formats.model import Model
-from ecsgl.formats.neuro import load_values, load_volume
-from ecsgl.formats.tile_model import Level, load_map
 from ecsgl.kit.cameras import Fly, Follow, Orbit
-from ecsgl.kit.lines import DebugLines
 from ecsgl.kit.motion import FaceVelocity, Lifetime, Velocity
-from ecsgl.kit.neighbors import Neighbors
 from ecsgl.kit.particles import Emitter
-from ecsgl.kit.rays import RayHit, raycast
 from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.picking import Clicked, Hit
-from ecsgl.windows.recording import Recording
 from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window
 from ecsgl.world.events import Changed, MaterialChanged, MaterialReplaced
 from ecsgl.world.world import World
+
+if TYPE_CHECKING:
+    from ecsgl.farm.mapping import render_map
+    from ecsgl.formats.load import load
+    from ecsgl.formats.model import Model
+    from ecsgl.formats.neuro import load_values, load_volume
+    from ecsgl.formats.tile_model import Level, load_map
+    from ecsgl.kit.lines import DebugLines
+    from ecsgl.kit.neighbors import Neighbors
+    from ecsgl.kit.rays import RayHit, raycast
+    from ecsgl.windows.recording import Recording
+else:
+    # Imported on first use, since together they would add a third to every program's start.
+    _HOMES = {
+        "render_map": "farm.mapping",
+        "load": "formats.load",
+        "Model": "formats.model",
+        "load_values": "formats.neuro",
+        "load_volume": "formats.neuro",
+        "Level": "formats.tile_model",
+        "load_map": "formats.tile_model",
+        "DebugLines": "kit.lines",
+        "Neighbors": "kit.neighbors",
+        "RayHit": "kit.rays",
+        "raycast": "kit.rays",
+        "Recording": "windows.recording",
+    }
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'ecsgl' has no attribute {name!r}", name=name)
+        return getattr(import_module(f"ecsgl.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return [*globals(), *_HOMES]
+
 
 __version__ = "0.1.0"
 

@@ -8,7 +8,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from typing import Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 import esper
 
@@ -19,14 +19,12 @@ from ecsgl.core.errors import StateError
 from ecsgl.core.files import PathLike
 from ecsgl.core.stats import Stats
 from ecsgl.gpu.device import Device
-from ecsgl.kit.explain import explain
 from ecsgl.kit.systems import built_in
 from ecsgl.systems.frame import Frame
 from ecsgl.systems.resources import Resources
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
-from ecsgl.windows.recording import Recording
 from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import STATS_KEY, StatsOverlay
 from ecsgl.windows.view import View
@@ -35,6 +33,9 @@ from ecsgl.world import esper_access
 from ecsgl.world.clock import Clock
 from ecsgl.world.schedule import Schedule, Startup, System
 from ecsgl.world.world import World
+
+if TYPE_CHECKING:
+    from ecsgl.windows.recording import Recording
 
 S = TypeVar("S", bound=System)
 F = TypeVar("F", bound=Startup)
@@ -267,6 +268,8 @@ class App:
 
     def explain(self, entity: int, view: View | None = None) -> str:
         """Why an entity cannot be seen in a view, or else that it can. It draws what is stale."""
+        from ecsgl.kit.explain import explain
+
         view = self.view if view is None else checks.instance(View)("The view", view)
         return explain(self._display.frame.scene, view, checks.whole()("An entity", entity))
 
@@ -282,6 +285,8 @@ class App:
 
         Meanwhile `run` steps by 1 / `fps`. That is `fixed_rate` unless given; 50 at most for a GIF.
         """
+        from ecsgl.windows.recording import Recording
+
         if checks.optional(checks.instance(Window))("window", window) is None:
             window = self.window
         if window not in self._display.windows:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from ecsgl.components.drawable import Drawable, resolve
@@ -106,7 +105,7 @@ class Batch:
     def draws(self, output: str) -> list[Draw]:
         """A draw for each recipe. Those of an output are made when it is first asked for."""
         if output not in self._draws:
-            keys = [replace(key, output=output) for key, _ in self.recipes]
+            keys = [key._replace(output=output) for key, _ in self.recipes]
             programs = list(map(self._held.program, keys))
             self._draws[output] = [
                 Draw(self._device, program, inputs)

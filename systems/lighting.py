@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import astuple, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,9 +96,9 @@ class Lighting:
             )
             extras[key] = textures, sky or 0
         kinds, numbers, maps = [], [], []
-        for index, key in enumerate(sorted(by_kind, key=lambda key: astuple(key[0]))):
+        for index, key in enumerate(sorted(by_kind, key=lambda key: key[0])):
             members, (textures, blur) = by_kind[key], extras[key]
-            kinds.append(replace(key[0], capacity=LightKind.capacity_for(len(members))))
+            kinds.append(key[0]._replace(capacity=LightKind.capacity_for(len(members))))
             own = [len(members), blur, 0, 0, *(number for member in members for number in member)]
             numbers += own + [0] * (4 * kinds[-1].size - len(own))
             maps += [

@@ -112,7 +112,7 @@ class _Merge:
         self.draw: MergedDraw | None = None
         try:
             self._meshes = self._leases[0].value
-            self._leases.append(resources.program(replace(recipe.key, output=output, merged=True)))
+            self._leases.append(resources.program(recipe.key._replace(output=output, merged=True)))
             self._leases.append(resources.sampler("nearest", "clamp"))
         except BaseException:
             self.release()

@@ -60,7 +60,7 @@ class PlanarRecipes(Recipes):
             inputs.textures |= held.sprites(self._setup.sprites)
         if atlas := own is None and figure in ("sprite", "glyphs"):
             inputs.textures |= held.atlas()
-        return replace(key, space=space.layer, figure=figure, atlas=atlas, fog=False)
+        return key._replace(space=space.layer, figure=figure, atlas=atlas, fog=False)
 
     def _own_image(self, inputs: Inputs) -> Map | None:
         """The image that is not in the atlas, if it shows one."""

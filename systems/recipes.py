@@ -125,13 +125,13 @@ class Recipes:
             inputs.add_arrays(self._held.arrays(rows, None), "_row", "/i")
             inputs.uniforms["row_has"] = ("scales" in rows.arrays, "colors" in rows.arrays)
             inputs.uniforms["row_hand"] = 1
-            inputs.rows, key = rows.count, replace(key, rows=True)
+            inputs.rows, key = rows.count, key._replace(rows=True)
         inputs.uniforms["lean"] = (
             key.shape_only and not style.strokes and "lean" in inputs.attributes
         )
         if inputs.uniforms["lean"]:
             inputs.attributes["faces"] = inputs.attributes["lean"]
-        recipe = Recipe(replace(key, own_material=material is not None), inputs)
+        recipe = Recipe(key._replace(own_material=material is not None), inputs)
         if mode in ("opaque", "mask") and not style.strokes:
             self._offer(recipe, maps)
         mirrors = self._bin.instances and self._bin.instances.part.mirrors
@@ -234,7 +234,7 @@ class Recipes:
         inputs.textures["rigging"] = self._held.image(rigging.image, "nearest", "clamp", "integer")
         inputs.textures |= self._held.poses()
         inputs.uniforms["morph_targets"] = rigging.targets
-        return replace(key, joint_sets=rigging.sets, morphs=rigging.morphs)
+        return key._replace(joint_sets=rigging.sets, morphs=rigging.morphs)
 
     def _pipeline(self, style: Style, mode: str) -> Pipeline:
         walk, casting, sink = self._walk, self._around.casting, self._setup.sink
@@ -276,12 +276,12 @@ def _of_mirrored_rows(plain: Recipe) -> Recipe:
     key, inputs = plain.key, plain.inputs
     pipeline = inputs.pipeline._replace(mirrored=not inputs.pipeline.mirrored)
     inputs = replace(inputs, pipeline=pipeline, uniforms=inputs.uniforms | {"row_hand": -1})
-    return Recipe(replace(key, mirrored=not key.mirrored), inputs)
+    return Recipe(key._replace(mirrored=not key.mirrored), inputs)
 
 
 def _stroke(surface: Recipe, name: str, *, blended: bool) -> Recipe:
     """A surface's edges or outline, in their own plain colour."""
-    key = replace(surface.key, stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
+    key = surface.key._replace(stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
     uniforms = surface.inputs.uniforms | {"blending": (blended, True)}
     inputs = replace(surface.inputs, pipeline=Pipeline(blended, cull=None), uniforms=uniforms)
-    return Recipe(replace(key, masked=False, weighted=False), inputs)
+    return Recipe(key._replace(masked=False, weighted=False), inputs)

@@ -30,7 +30,9 @@ class Shared(Peer):
         self.sun = eg.DirectionalLight(-np.array(scenes.TO_LIGHT), intensity=scenes.DIFFUSE)
         self.world.spawn(self.sun)
         self.world.spawn(eg.AmbientLight(intensity=scenes.AMBIENT))
+        self.populate(scene)
 
+    def populate(self, scene: Scene) -> None:
         self.colors = pictures.encode(scene.colors).tolist()
         self.side = float(np.ptp(scene.meshes[0].positions))
         self.meshes = (
@@ -86,6 +88,18 @@ class Plain(Shared):
     def spawn(self, i: int) -> int:
         material = eg.Material(color=self.colors[i])
         return self.world.spawn(self.transforms[i], eg.Mesh.cube(self.side), material)
+
+
+class Rows(Shared):
+    """One entity, whose Instances have a row for each object."""
+
+    def populate(self, scene: Scene) -> None:
+        mesh = scene.meshes[0]
+        self.rows = eg.Instances(scene.positions, colors=pictures.encode(scene.colors))
+        self.world.spawn(eg.Mesh(mesh.positions, mesh.faces, normals=mesh.normals), self.rows)
+
+    def move_all(self, positions: Floats) -> None:
+        self.rows.positions = positions
 
 
 class Physical(Shared):

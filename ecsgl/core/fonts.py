@@ -4,7 +4,6 @@ import hashlib
 import io
 import threading
 from functools import cache
-from importlib import resources
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +59,8 @@ class Font:
     @cache
     def default() -> "Font":
         """Inter, which covers Latin, Greek, Cyrillic, arrows and common signs."""
+        from importlib import resources
+
         file = resources.files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf"
         return Font(file.read_bytes())
 

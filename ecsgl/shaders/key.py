@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ecsgl.components.snippets import Code, Declarations, Snippet
 
+UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
 
-@dataclass(frozen=True)
-class LightKind:
+
+class LightKind(NamedTuple):
     """Lights that share their GLSL. Each field of each light takes one vec4 of the light block."""
 
     name: str
@@ -19,11 +20,9 @@ class LightKind:
     shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
     sky: bool = False
 
-    UNROLLED = 4  # Up to this many, the count is part of the key. Beyond, it is a uniform.
-
-    @classmethod
-    def capacity_for(cls, count: int) -> int:
-        return count if count <= cls.UNROLLED else 1 << (count - 1).bit_length()
+    @staticmethod
+    def capacity_for(count: int) -> int:
+        return count if count <= UNROLLED else 1 << (count - 1).bit_length()
 
     @property
     def size(self) -> int:
@@ -31,8 +30,7 @@ class LightKind:
         return 1 + self.capacity * len(self.fields)
 
 
-@dataclass(frozen=True)
-class LayerKey:
+class LayerKey(NamedTuple):
     source: str  # "values", "volume" or "texture".
     lookup: str = ""  # Its palette: "ramp", "labels" or "grid".
     local: bool = False  # Whether a volume is sampled in the mesh's own space.
@@ -43,8 +41,7 @@ class LayerKey:
         return (self.source, self.lookup) == ("values", "labels")
 
 
-@dataclass(frozen=True)
-class ProgramKey:
+class ProgramKey(NamedTuple):
     """For drawing entities. Numbers, and how alpha is blended, are uniforms instead."""
 
     output: str = "color"  # Or "ids" with depth, those with "normals", or "shadow": depth alone.
@@ -131,8 +128,7 @@ class ProgramKey:
         shaped = (
             lit or self.output == "normals" or code is not None
         )  # Whether anything reads the normal.
-        return replace(
-            self,
+        return self._replace(
             corners=self.corners if self.identifies or self.stroke else min(self.corners, 3),
             mirrored=self.mirrored and self.stroke == "outline",
             large_points=self.large_points and self.corners == 1,
@@ -165,8 +161,7 @@ class ProgramKey:
         return code if code.vertex.text or code.surface.text or code.fragment.text else None
 
 
-@dataclass(frozen=True)
-class PassKey:
+class PassKey(NamedTuple):
     """For drawing over a whole view."""
 
     kind: str  # "sky", "weighted" (which finishes order-independent transparency) or "effect".

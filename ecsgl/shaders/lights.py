@@ -2,7 +2,7 @@
 
 from ecsgl.components.snippets import Snippet, as_name
 from ecsgl.core.errors import BadValueError
-from ecsgl.shaders.key import LightKind
+from ecsgl.shaders.key import UNROLLED, LightKind
 from ecsgl.shaders.quoting import Quoter
 
 _SURFACE = "vec3 position, vec3 normal, vec3 reflection, float roughness"
@@ -19,9 +19,7 @@ def light_code(kinds: tuple[LightKind, ...], quote: Quoter, *, sky: bool) -> str
     for number, kind in enumerate(kinds):
         if kind.sky or not sky:
             functions.append(_function(number, kind, quote, shadows=kind.shadows and not sky))
-            count = (
-                kind.capacity if kind.capacity <= kind.UNROLLED else f"int(light_data[{start}].x)"
-            )
+            count = kind.capacity if kind.capacity <= UNROLLED else f"int(light_data[{start}].x)"
             roughness = f"light_data[{start}].y" if sky else "roughness"
             arguments = f"{start + 1} + i * {len(kind.fields)}, position, normal, reflection"
             loop = f"for (int i = 0; i < {count}; i++)"

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ecsgl.core.colors import Color
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.input import Input
 from ecsgl.windows.mirroring import Mirroring
 from ecsgl.windows.picking import Clicked
-from ecsgl.windows.recording import Recording
 from ecsgl.windows.window import Window
+
+if TYPE_CHECKING:
+    from ecsgl.windows.recording import Recording
 
 
 class Display:
