@@ -58,16 +58,15 @@ def measure(count: int) -> dict[str, float]:
 
 
 def memory(places: np.ndarray, cube: eg.Mesh) -> float:
-    """What Python and numpy hold for a drawn entity, and the GPU."""
+    """What Python and numpy hold for a drawn entity, esper's share included."""
     with stage() as app:
         app.step()
-        empty = app.stats.gpu_bytes
         tracemalloc.start()
         app.world.spawn_batch(len(places), eg.Transform.many(position=places), cube)
         app.step()
         held, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        return (held + app.stats.gpu_bytes - empty) / len(places)
+        return held / len(places)
 
 
 def stage() -> eg.App:

@@ -97,7 +97,7 @@ class Table:
             self.texture = device.keep(BufferTexture(device, words.nbytes))
         if len(rows := self._unsent.take()):
             size = words[0].nbytes
-            for start, stop in spans(rows, _BRIDGE // size):
+            for start, stop in spans(rows, _BRIDGE // size, most=len(rows)):
                 self.texture.buffer.write(words[start:stop], start * size)
                 device.stats.uploaded_bytes += (stop - start) * size
 
