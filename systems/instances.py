@@ -29,6 +29,9 @@ def record(scene: Scene) -> None:
             placed = scene.entities.write(moved, gather(scene.matrix, index).astype(np.float32))
         else:
             placed = scene.entities.write_columns(moved, scene.matrix[index, :, 3].T, (3, 7, 11))
+        if scene.bins.layers_in_use and (scene.z[index] != (z := scene.matrix[index, 2, 3])).any():
+            scene.z[index] = z
+            epochs.heights += 1
         scene.stamp(scene.placed, placed)
         epochs.places += len(placed) > 0
     if len(dressed := _drawn(scene, merge(changes.tinted, changes.restyled))):

@@ -22,6 +22,7 @@ from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
 
 MAX_HALF_FLOAT = 65504
+_BY_Z = ("canvas", "hud")  # The layers that are painted in the order of z.
 
 
 class QueueSystem(esper.Processor):
@@ -40,7 +41,8 @@ class QueueSystem(esper.Processor):
             if content != view.sorting.inputs:
                 self._classify(view)
                 view.sorting.inputs = content
-            inputs = (content, view.blended and (lens.axes, epochs.places, epochs.structure))
+            places = epochs.heights if view.space in _BY_Z else epochs.places
+            inputs = (content, view.blended and (lens.axes, places, epochs.structure))
             if inputs != view.queueing.inputs:
                 self._order(view, lens)
                 view.queueing.inputs = inputs
@@ -114,8 +116,8 @@ class QueueSystem(esper.Processor):
         members = [view.order[slice(*view.groups[group])] for group in view.blended]
         numbers = np.repeat(np.arange(len(members)), list(map(len, members)))
         slots = np.concatenate(members)
-        if view.space in ("canvas", "hud"):
-            nearness = scene.matrix[:, 2, 3].take(slots)
+        if view.space in _BY_Z:
+            nearness = scene.z[slots]
         else:
             places = scene.matrix[slots, :, 3].T if view.space else scene.bounds.spheres[:3, slots]
             nearness = np.einsum("i,in->n", lens.axes[2], places)
@@ -125,7 +127,7 @@ class QueueSystem(esper.Processor):
                 nearness[numbers == number] = plane.point.dot(lens.axes[2])
         keys = scene.store.entity_at[slots], nearness
         if not (view.last_sort and all(map(np.array_equal, keys, view.last_sort))):
-            view.last_sort = (*keys, np.lexsort(keys))  # In 2D, things move but seldom change z.
+            view.last_sort = (*keys, np.lexsort(keys))
         by_depth = view.last_sort[-1]
         numbers, sequence = numbers[by_depth], []
         for start, stop in runs(numbers):

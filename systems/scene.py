@@ -43,6 +43,7 @@ class Epochs:
     structure: int = 0  # A drawn entity came or went, or got other components.
     bins: int = 0  # An entity is in another bin.
     places: int = 0  # A drawn entity has another matrix, or other bounds.
+    heights: int = 0  # A 2D entity may have another z.
     numbers: int = 0  # Something in the GPU's tables.
     assets: int = 0
     lights: int = 0
@@ -56,6 +57,7 @@ class Scene:
         self.changes, self.epochs = Changes(), Epochs()
         self.transforms: list[maths.Floats] = []  # Positions, rotations and scales, as drawn.
         self.matrix = np.zeros((0, 3, 4))
+        self.z = np.zeros(0)  # Of 2D entities, which are painted in its order.
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
@@ -77,6 +79,7 @@ class Scene:
         capacity = self.store.capacity
         if capacity > len(self.hidden):
             self.matrix = grown(self.matrix, capacity, maths.IDENTITY)
+            self.z = grown(self.z, capacity)
             self.tint = grown(self.tint, capacity, 1)
             self.hidden = grown(self.hidden, capacity)
             self.layers, self.spaces = grown(self.layers, capacity), grown(self.spaces, capacity)

@@ -42,6 +42,7 @@ class Pilot:
     def __init__(self, view: View, scene: Scene) -> None:
         self._view, self._scene = view, scene
         self.target, self.up = Vec3(0, 0, 0), Y
+        self._nothing_since: object = None  # A 2D program never has anything for it to frame.
         self.by_mouse: bool | None = None  # None: while it has the camera.
         self._chosen: Pose | None = None
         self._faced: Plane | None = None
@@ -88,8 +89,9 @@ class Pilot:
 
     def fit(self, *, turn: bool = False, resize: bool = False) -> bool:
         view, scene, plane = self._view, self._scene, self._slice()
-        slots = scene.drawn_in("", view.layers)
-        if not len(slots):
+        content = scene.epochs.bins, scene.epochs.structure, scene.epochs.layers, view.layers
+        if content == self._nothing_since or not len(slots := scene.drawn_in("", view.layers)):
+            self._nothing_since = content
             return False
         points, radii = framing.outline(scene, slots, self._own(ViewState).look)
         if plane:

@@ -46,25 +46,23 @@ def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
         if all(
             view.depths_exact and not view.effects and view.z_from_depth[2] for view in canvas.views
         ):
-            depths: NDArray[np.float32] = target.read_depth_buffer()
-            empty = depths[::-1] == 0
-            for view, tile in _tiles(canvas.views, depths):
-                a, b, _, _ = view.z_from_depth
-                with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
-                    tile -= a
-                    np.divide(b, tile, out=tile)
-            np.putmask(depths[::-1], empty, np.inf)
+            stored = target.read_depth_buffer()
+            depths: NDArray[np.float32] = (stored != 0).astype(np.float32)  # b / 0 is infinite.
+            with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
+                for view, tile in _tiles(canvas.views):
+                    (a, b, _, _), part = view.z_from_depth, depths[tile]
+                    part *= -a
+                    part += stored[tile]
+                    np.divide(b, part, out=part)
             return depths
     return window.drawn("ids").read_depth()  # type: ignore[no-any-return]
 
 
-def _tiles(views: list[Viewpoint], picture: NDArray[Any]) -> list[tuple[Viewpoint, NDArray[Any]]]:
+def _tiles(views: list[Viewpoint]) -> list[tuple[Viewpoint, Any]]:
     """The views' rectangles, or the whole picture if their depths all mean the same."""
     if len({view.z_from_depth for view in views}) == 1:
-        return [(views[0], picture[::-1])]
-    return [
-        (view, picture[y : y + h, x : x + w][::-1]) for view in views for x, y, w, h in [view.rect]
-    ]
+        return [(views[0], ...)]
+    return [(view, np.s_[y : y + h, x : x + w]) for view in views for x, y, w, h in [view.rect]]
 
 
 def _labels(scene: Scene) -> NDArray[np.int32]:

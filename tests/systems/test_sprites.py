@@ -159,6 +159,7 @@ def test_higher_z_is_in_front_whatever_its_size_and_ties_go_by_entity(app):
         ((1e-9, 0, 0), RED),
         ((-1e30, -1e29, -1e31), LIME),
         ((1e9 + 1, 1e9, 1e9), RED),
+        ((1e9, 1e9 + 1, 1e9), LIME),  # The same in 32 bits.
         ((0, 0, 3e38), BLUE),
     ]:
         for place, z in zip(places, depths, strict=True):
