@@ -9,7 +9,7 @@ demo: .venv/.base
 
 test: .venv/.dev
 	@sh .ci/system-packages test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
