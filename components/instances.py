@@ -30,13 +30,17 @@ class InstanceRows(Part):
     @property
     def translucent(self) -> bool:
         colors = self.arrays.get("colors")
-        return colors is not None and self.fact("alpha", lambda: bool((colors[:, 3] < 1).any()))
+        return colors is not None and self.fact(
+            "alpha", lambda: bool((colors[:, 3] < 1).any()), of="colors"
+        )
 
     @property
     def mirrors(self) -> bool:
         """Whether a row may be mirrored."""
         scales = self.arrays.get("scales")
-        return scales is not None and self.fact("mirrors", lambda: bool((scales < 0).any()))
+        return scales is not None and self.fact(
+            "mirrors", lambda: bool((scales < 0).any()), of="scales"
+        )
 
     def around(self, box: maths.Box | None) -> maths.Box | None:
         """A box that holds every copy of something in `box`."""

@@ -41,7 +41,7 @@ class Part:
         self.revision = 0
         self._log: deque[tuple[str, list[Region] | None]] = deque(maxlen=64)
         self._lent = set(arrays)  # Someone else may hold these, so they are copied before a write.
-        self._facts: dict[str, Any] = {}
+        self._facts: dict[tuple[str, str | None], Any] = {}
 
     @classmethod
     def of(cls, arrays: dict[str, Array]) -> Self:
@@ -87,11 +87,11 @@ class Part:
         """Some rows of an array in the form that the GPU takes."""
         return rows
 
-    def fact(self, name: str, work_out: Callable[[], T]) -> T:
-        """Something that follows from the arrays, worked out once for each revision."""
-        if name not in self._facts:
-            self._facts[name] = work_out()
-        return self._facts[name]  # type: ignore[no-any-return]
+    def fact(self, name: str, work_out: Callable[[], T], of: str | None = None) -> T:
+        """Something that follows from the arrays, or `of` one of them, kept until that changes."""
+        if (name, of) not in self._facts:
+            self._facts[name, of] = work_out()
+        return self._facts[name, of]  # type: ignore[no-any-return]
 
     def holds(self, name: str, values: Array | None, region: Region = ()) -> bool:
         """Whether writing these values would change nothing."""
@@ -117,7 +117,7 @@ class Part:
             self.arrays[name] = read_only(values)
         self._lent.discard(name)
         self._log.append((name, changed))
-        self._facts.clear()
+        self._facts = {key: fact for key, fact in self._facts.items() if key[1] not in (None, name)}
         self.revision += 1
 
     def changes_since(self, revision: int) -> dict[str, list[Region] | None]:
