@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ecsgl.components.drawable import Drawable
+from ecsgl.components.instances import Instances
 from ecsgl.components.material import Material
 from ecsgl.components.material_table import MaterialTable
 from ecsgl.components.mesh import Mesh
@@ -14,9 +15,10 @@ from ecsgl.components.overlays import Overlays, check_lengths
 from ecsgl.components.snippets import Declarations
 from ecsgl.components.sprite import Sprite
 from ecsgl.components.style import Style
+from ecsgl.components.volume import Volume
 from ecsgl.core.errors import BadValueError, suggest
 
-FITTED = frozenset({Mesh, Material, MaterialTable, Overlays, Sprite})
+FITTED = frozenset({Instances, Mesh, Material, MaterialTable, Overlays, Sprite})
 
 
 def check_entity(components: Mapping[type, Any]) -> None:
@@ -27,6 +29,7 @@ def check_entity(components: Mapping[type, Any]) -> None:
             "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
             "of its own, with Parent(...)."
         )
+    check_repeatable(components.get(Volume), components.get(Instances))
     if mesh is None:
         return
     for overlay in components.get(Overlays, ()):
@@ -39,6 +42,14 @@ def check_entity(components: Mapping[type, Any]) -> None:
         )
         for one in used:
             check_body(step, one.look)
+
+
+def check_repeatable(volume: Volume | None, instances: Instances | None) -> None:
+    if volume is not None and instances is not None:
+        raise BadValueError(
+            f"{instances} cannot repeat {volume}. Spawn an entity for each copy; "
+            "they can all share the Volume."
+        )
 
 
 def sub_materials(mesh: Mesh, count: int) -> list[int]:

@@ -1,6 +1,6 @@
 """A Gymnasium environment: drive a rover to the gold beacon, seen through three cameras.
 
-`python examples/gym_env.py` steps four copies in worker processes, and saves what they see.
+`python examples/gym_env.py` steps four copies in worker processes, and saves their views as gym_env.png.
 """
 
 import gymnasium as gym
@@ -69,16 +69,13 @@ class Rover(gym.Env):
 
     def step(self, action):
         speed, turn = np.clip(action, -1, 1)
-        before = self.distance()
+        before = (self.beacon.position - self.body.position).length
         self.body.rotate_y(20 * turn)
         ahead = self.body.position + self.body.forward * (0.3 * speed)
         if ahead.length < ARENA and np.linalg.norm(self.rocks.positions - ahead, axis=1).min() > 1:
             self.body.position = ahead
-        arrived = self.distance() < 1
-        return self.observe(), before - self.distance() + arrived, arrived, False, {}
-
-    def distance(self):
-        return (self.beacon.position - self.body.position).length
+        left = (self.beacon.position - self.body.position).length
+        return self.observe(), before - left + (left < 1), left < 1, False, {}
 
     def observe(self):
         color, depth, label = map(self.sensors.read, ("color", "depth", "label"))
@@ -97,8 +94,7 @@ gym.register("Rover-v0", Rover, max_episode_steps=200)
 if __name__ == "__main__":
     envs = gym.make_vec("Rover-v0", 4, "async", side=240)
     envs.reset(seed=0)
-    seen, *_ = envs.step(envs.action_space.sample())
+    seen, *_ = envs.step(np.ones((4, 2), np.float32))
     envs.close()
     framed = np.pad(seen["color"], [(0, 0), (0, 0), (3, 3), (3, 3), (0, 0)], constant_values=255)
     Image.fromarray(np.hstack([np.vstack(views) for views in framed])).save("gym_env.png")
-    print("Wrote gym_env.png")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from weakref import ref
 
 from ecsgl.components.drawable import Piece
-from ecsgl.components.fitting import check_body, sub_materials
+from ecsgl.components.fitting import check_body, check_repeatable, sub_materials
 from ecsgl.components.geometry import Geometry, TexCoords
 from ecsgl.components.material import Material
 from ecsgl.components.picture import Picture
@@ -89,6 +89,7 @@ class Recipes:
         bin, own, every = self._bin, self._walk.material, (0, self._geometry.faces)
         if not self._geometry.faces or (bin.instances and not len(bin.instances)):
             return
+        check_repeatable(self._walk.volume, bin.instances)
         if own is not None:
             yield from self._of(own.look, own, every)
         elif bin.table is None:

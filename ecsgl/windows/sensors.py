@@ -31,7 +31,8 @@ class Sensors:
         if count > (room := (limit // width) * (limit // height)):
             raise BadValueError(
                 f"{count:,} sensors of {width}x{height} do not fit in one picture of "
-                f"{limit}x{limit}, this device's largest: {room:,} do. Ask for fewer, or smaller ones."
+                f"{limit}x{limit}, this device's largest: {room:,} do. "
+                "Ask for fewer, or smaller ones."
             )
         columns = math.ceil(count / (limit // height))
         self._grid = columns, rows = columns, math.ceil(count / columns)

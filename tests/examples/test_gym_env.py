@@ -28,7 +28,7 @@ def test_a_policy_that_sees_only_labels_reaches_the_beacon(make):
         seen, _ = env.reset(seed=0)
         other.close()  # Copies in one process close in any order.
         assert np.unique(seen["label"][2]).tolist() == [0, 1, 2, 3]
-        distance, rewards, arrived = env.distance(), [], False
+        distance, rewards, arrived = env.beacon.position.length, [], False
         while not arrived and len(rewards) < 60:
             columns = np.nonzero(seen["label"][0] == 2)[1]
             action = (1, (15.5 - columns.mean()) / 16) if len(columns) else (0, 1)

@@ -176,6 +176,21 @@ def test_a_copy_is_drawn_alike_and_edited_apart(app, clone):
     assert (centre(app.window), rows.colors[0].tolist()) == ((0, 0, 255), [0, 1, 0, 1])
 
 
+def test_a_volume_is_not_repeated(app):
+    volume = eg.Volume(np.arange(8.0).reshape(2, 2, 2))
+    with refused(ValueError, "an entity for each copy"):
+        app.world.spawn(volume, eg.Instances(ROW))
+    app.world.spawn(eg.Compound(volume), eg.Instances(ROW))
+    with refused(ValueError, "an entity for each copy"):
+        app.step()
+
+
+def test_rows_of_a_sprite_are_placed_in_pixels(app):
+    dot = eg.Texture(np.full((2, 2, 3), 255, np.uint8))
+    app.world.spawn(eg.Sprite(dot), eg.Instances([(-16, 0), (16, 0)], colors=["red", "blue"]))
+    assert seen(app) == [[255, 0, 0], [0, 0, 0], [0, 0, 255]]
+
+
 def test_arrays_are_copied_in():
     rows = eg.Instances(positions := np.zeros((2, 3), np.float32))
     positions += 1
