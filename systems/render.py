@@ -37,8 +37,9 @@ class RenderSystem(esper.Processor):
         if cleared or not (known or any(view.rect == (0, 0, *canvas.size) for view in views)):
             target.begin(None, _premultiplied(canvas.background))
             target.resolve()
+        stacked = len(views) > 1 and not canvas.tiled
         for view, outdated in zip(views, stale, strict=True):
-            if outdated or any(_overlap(view.rect, rect) for rect in painted):
+            if outdated or (stacked and any(_overlap(view.rect, rect) for rect in painted)):
                 self._draw(view, target, output, clear=not cleared)
                 painted.append(view.rect)
         canvas.layouts[output] = layout
