@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, reading
 from ecsgl.formats.gltf.nodes import read_gltf
@@ -29,7 +31,8 @@ READERS: dict[str, Callable[[Path], Node]] = {
 
 def load(path: PathLike) -> Model:
     """Read a model file. Nothing is spawned until `model.spawn(world)`."""
-    with reading(path, "a model") as file:
+    # A file's numbers may overflow on their way to the checks, which then name them.
+    with reading(path, "a model") as file, np.errstate(all="ignore"):
         for suffix, read in READERS.items():
             if file.name.lower().endswith(suffix):
                 return Model(file.name[: -len(suffix)], read(file))

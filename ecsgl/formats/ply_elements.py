@@ -83,7 +83,7 @@ def _header(text: bytes) -> tuple[str | None, list[Element]]:
         match line.decode(errors="replace").lower().split():
             case ["format", name, *_] if name in _ORDERS:
                 encoding = name
-            case ["element", name, count] if count.isdecimal():
+            case ["element", name, count] if count.isdecimal() and len(count) < 40:
                 if any(name == element.name for element in elements):
                     raise BadValueError(f"Line {number} declares the element {name!r} again.")
                 elements.append(Element(name, int(count)))

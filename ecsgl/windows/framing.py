@@ -56,7 +56,8 @@ def frame(
     points: Floats, radii: Floats, axes: Floats, extent: tuple[float, ...], perspective: bool
 ) -> Framing:
     """For a camera whose right, up and back are the rows of `axes`."""
-    local = axes @ points.T
+    origin = points[0]  # Far from the world's, small sizes would be lost in rounding.
+    local = axes @ (points - origin).T
     low, high = (local - radii).min(axis=1), (local + radii).max(axis=1)
     middle, size = (low + high) / 2, float(np.linalg.norm(high - low)) or 1.0
     half_width, half_height = FILL * (extent[1] - extent[0]) / 2, FILL * (extent[3] - extent[2]) / 2
@@ -78,4 +79,4 @@ def frame(
             ends = [(seen - radii / depths).argmin(), (seen + radii / depths).argmax()]
             edges = (local[axis, ends] + radii[ends] * (-1, 1)) / depths[ends]
             middle[axis] = edges.sum() / (1 / depths[ends]).sum()
-    return Framing(Vec3(*middle @ axes), float(distance), float(height))
+    return Framing(Vec3(*origin + middle @ axes), float(distance), float(height))

@@ -133,7 +133,7 @@ def _split(data: bytes) -> tuple[bytes, memoryview | None]:
 def _parse(text: bytes) -> Entry:
     try:
         root = Entry("", json.loads(text.decode("utf-8-sig", "replace"), strict=False))
-    except json.JSONDecodeError as error:
+    except ValueError as error:
         raise BadValueError(f"Its JSON is cut short or damaged: {error}.") from None
     except RecursionError:
         raise BadValueError("Its JSON is nested too deeply.") from None

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import itertools
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ecsgl.components.deformers import Morph, MorphWeight, Skin
 from ecsgl.components.hierarchy import Name
@@ -28,8 +27,7 @@ _LIGHTS, _INSTANCING = "KHR_lights_punctual", "EXT_mesh_gpu_instancing"
 
 def read_gltf(path: Path) -> Node:
     """The default scene, or else the first. Without any, all the nodes, or all the meshes."""
-    with np.errstate(all="ignore"):
-        return exposed(_Tree(Container(path)).root())
+    return exposed(_Tree(Container(path)).root())
 
 
 class _Tree:
@@ -47,6 +45,7 @@ class _Tree:
         self._numbers = itertools.count(len(self._nodes))  # For the weights of morph targets.
         self._targets: dict[tuple[Entry, str], list[Target]] = {}
         self._entities = 0
+        self._hoisted: list[Node] = []
 
     def root(self) -> Node:
         if not self._nodes:
@@ -63,7 +62,8 @@ class _Tree:
             children = [built[child] for child in dict.fromkeys(self._children[entry])]
             built[entry] = self._node(entry, children, shown=entry in shown)
         animator = read_animator(self._container, self._accessors, self._targets)
-        return Node((animator,) if animator.clips else (), tuple(built[top] for top in tops))
+        children = [*(built[top] for top in tops), *self._hoisted]
+        return Node((animator,) if animator.clips else (), tuple(children))
 
     def _scene(self) -> list[Entry]:
         if not (scenes := self._file.children("scenes")):
@@ -103,7 +103,11 @@ class _Tree:
             drawn, weights = self._mesh(entry, entry.follow("mesh", "meshes"))
             children += weights
             instances = entry.extension(_INSTANCING).child("attributes")
-            if (places := instance_transforms(instances, self._accessors, self._count)) is None:
+            places = instance_transforms(instances, self._accessors, self._count)
+            if places is None and any(isinstance(s, Skin) for s in drawn) and self._is_flat(entry):
+                # glTF ignores a skinned node's transform, but a flat one cannot be undone.
+                self._hoisted.append(Node((Transform(), *drawn)))
+            elif places is None:
                 components += drawn
             else:
                 rows = len(weights) + sum(len(s.joints) for s in drawn if isinstance(s, Skin))
@@ -111,6 +115,17 @@ class _Tree:
                 children += [Node((place, *drawn)) for place in places]
         node = Node(tuple(components), tuple(children), entry.index)
         return Node(tuple(outer), (node,)) if outer else node
+
+    def _is_flat(self, node: Entry) -> bool:
+        """Whether it or an ancestor has a scale of 0."""
+        line = [node]
+        while line[-1] in self._parents:
+            line.append(self._parents[line[-1]])
+        return not self._flat.isdisjoint(line)
+
+    @cached_property
+    def _flat(self) -> set[Entry]:
+        return {node for node in self._nodes if not all(transforms(node)[0].scale)}
 
     def _mesh(self, node: Entry, mesh: Entry) -> tuple[list[Any], list[Node]]:
         """What draws it, and a node for the weight of each morph target."""

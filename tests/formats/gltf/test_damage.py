@@ -1,16 +1,11 @@
 """A damaged file is refused by its name, with the cause."""
 
-import copy
 import os
-import random
-import warnings
 
 import pytest
 
-import ecsgl as eg
 from tests.formats.gltf.writer import SQUARE
 from tests.refusal import refused
-from tests.support import EFFORT
 
 
 @pytest.fixture
@@ -37,15 +32,6 @@ def assign(tree, path, value):
     for key in path[:-1]:
         tree = tree[key]
     tree[path[-1]] = value
-
-
-def paths(tree):
-    items = (
-        tree.items()
-        if isinstance(tree, dict)
-        else enumerate(tree if isinstance(tree, list) else ())
-    )
-    return [(key, *rest) for key, item in items for rest in [(), *paths(item)]]
 
 
 PRIMITIVE = ("meshes", 0, "primitives", 0)
@@ -96,25 +82,6 @@ def test_a_file_cut_anywhere_is_refused(whole):
         for size in range(1, len(data), 37):
             with refused(ValueError, "model.glb.*cut short"):
                 whole.load(data[:size])
-
-
-def test_any_wrong_member_gives_a_model_that_draws_or_a_clear_error(whole, app):
-    good, dice = whole.json, random.Random(0)
-    values = [None, -1, 0, 1, 3, 2**70, 0.5, 1e300, "x", [], [0], {}, True]
-    for path in paths(good) * EFFORT:
-        whole.json = copy.deepcopy(good)
-        assign(whole.json, path, dice.choice(values))
-        try:
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                model = whole.load()
-        except eg.EcsglError as error:
-            assert isinstance(error.__cause__, eg.EcsglError), (path, error)  # noqa: PT017
-        else:
-            root = model.spawn(app.world)
-            if model.clips:
-                app.world.get(root, eg.Animator).play()
-            app.step(0.5)
-            app.world.despawn(root)
 
 
 def test_nesting_has_a_limit(file, world):

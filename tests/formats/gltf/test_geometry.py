@@ -194,7 +194,10 @@ def test_a_spawn_that_fails_leaves_nothing(file, world, monkeypatch):
     assert list(world) == []
 
 
-def test_a_skin_ignores_its_own_node_and_may_use_eight_joints_outside_the_scene(file, draw):
+@pytest.mark.parametrize(("own", "above"), [(2, 1), (0, 1), (1, 0)])
+def test_a_skin_ignores_its_own_node_and_may_use_eight_joints_outside_the_scene(
+    file, draw, own, above
+):
     joints = [file.add("nodes", translation=(x, 0, 0)) for x in (2, -1)]
     attributes = {
         **{f"JOINTS_{i}": file.accessor([(i, 9, 9, 9)] * 4, "u1") for i in (0, 1)},
@@ -203,8 +206,9 @@ def test_a_skin_ignores_its_own_node_and_may_use_eight_joints_outside_the_scene(
         },
     }
     primitive = file.square(attributes, material=file.add("materials", **UNLIT))
-    node = file.show(primitive, skin=file.add("skins", joints=joints), translation=(0, 50, 0))
-    file.add("scenes", nodes=[node])
+    skin = file.add("skins", joints=joints)
+    node = file.show(primitive, skin=skin, translation=(0, 50, 0), scale=[own] * 3)
+    file.add("scenes", nodes=[file.add("nodes", children=[node], scale=(1, above, 1))])
     model = file.load()
     assert_near(model.bounds, [(0, -1, 0), (2, 1, 0)], 1e-6)
     assert (draw(model).any(axis=2) == (np.arange(64) >= 32)).all()
