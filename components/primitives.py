@@ -86,7 +86,7 @@ def _rectangle(right: Any, up: Any, centre: Any = 0, cells: Sequence[int] = (1, 
 
 
 def _sizes(value: Any, count: int) -> list[float]:
-    values = value if np.ndim(value) else [value] * count
+    values = value if np.iterable(value) else [value] * count
     return [checks.positive("size", side) for side in checks.numbers("size", values, (count,))]
 
 
@@ -103,7 +103,7 @@ def quad(size: Any) -> Arrays:
 
 def plane(size: Any, segments: Any) -> Arrays:
     width, depth = _sizes(size, 2)
-    cells = checks.numbers("segments", segments if np.ndim(segments) else [segments] * 2, (2,))
+    cells = checks.numbers("segments", segments if np.iterable(segments) else [segments] * 2, (2,))
     x, _, z = np.diag([width, 0, depth])
     return _rectangle(x, -z, cells=[_cells("segments", n) for n in cells])
 

@@ -39,7 +39,8 @@ class ShaderWarning(UserWarning):
 def _snippet(stage: str) -> Any:
     def write(shader: Shader, text: str | None) -> None:
         label = f"Shader.{stage}"
-        snippet: Any = {stage: Snippet(checks.text(label, text), label) if text else Snippet()}
+        text = checks.optional(checks.text)(label, text)
+        snippet: Any = {stage: Snippet(text, label) if text else Snippet()}
         shader._good = None
         shader._use(shader.code._replace(**snippet))
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ecsgl.components.shader import CHANNELS
 from ecsgl.core import checks
 from ecsgl.core.vectors import floats
@@ -38,7 +40,7 @@ def as_mappings(label: str, value: Any) -> Mapping[str, UVMapping]:
             tuple(
                 floats(
                     f"{own}.scale",
-                    scale if hasattr(scale, "__len__") else (scale, scale),
+                    scale if np.iterable(scale) else (scale, scale),
                     (2,),
                     "(u, v)",
                 )

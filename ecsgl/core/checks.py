@@ -22,7 +22,10 @@ def real(label: str, value: Any) -> float:
     if type(value) is float:
         return value
     if isinstance(value, int | float):
-        return float(value)
+        try:
+            return float(value)
+        except OverflowError:
+            raise BadValueError(f"{label} is too large for a float.") from None
     return float(numbers(label, value, shape=()))
 
 

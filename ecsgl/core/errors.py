@@ -27,6 +27,10 @@ class NotFoundError(EcsglError, KeyError):
     __str__ = Exception.__str__  # KeyError would quote the whole message.
 
 
+class BadIndexError(EcsglError, IndexError):
+    """An index that picks nothing."""
+
+
 class StateError(EcsglError, RuntimeError):
     """An object used after its end, or from the wrong place."""
 

@@ -31,7 +31,7 @@ class Kind(Generic[T]):
         """Rows of this kind, or one value to stand for all of them. NaN is let through."""
         array = self.widen(label, value)
         narrowed = array.dtype.kind == "f" and self.code != "d"
-        if narrowed and not (np.isfinite(array) & (array == array.round())).all():
+        if narrowed and not ((abs(array) < 2.0**63) & (array == array.round())).all():
             raise BadTypeError(f"{label} holds whole numbers. Round the values first.")
         one = array.shape == self.shape
         if not one and (array.ndim == 0 or array.shape[1:] != self.shape):

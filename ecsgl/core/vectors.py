@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NoReturn, Self, overload
 
 import numpy as np
 
 from ecsgl.core import checks
-from ecsgl.core.errors import BadAttributeError, BadValueError, brief
+from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, brief
 
 
 class Numbers(tuple[float, ...]):
@@ -34,6 +34,17 @@ class Numbers(tuple[float, ...]):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{item:g}' for item in self)})"
+
+    def __add__(self, other: Any) -> Any:
+        """In place of a tuple's joining and repeating, which pass for arithmetic."""
+        if isinstance(other, np.ndarray):
+            return NotImplemented
+        raise BadTypeError(
+            f"{self!r} cannot be added to or multiplied by {brief(other)}. "
+            "To work on its numbers, use numpy.array(...) of it."
+        )
+
+    __mul__ = __rmul__ = __add__
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise BadAttributeError(
@@ -131,7 +142,10 @@ class Vec4(Vector):
 
 
 class Quat(Numbers):
-    """A rotation as a unit quaternion (x, y, z, w). `a * b` turns by b, then by a."""
+    """A rotation as a unit quaternion (x, y, z, w). `a * b` turns by b, then by a.
+
+    `a * vector` is the `Vec3`, turned.
+    """
 
     __slots__ = ()
     width = 4
@@ -172,7 +186,16 @@ class Quat(Numbers):
         length = 2 * math.sqrt(largest)
         return tuple.__new__(cls, (x / length, y / length, z / length, w / length))
 
-    def __mul__(self, other: Any) -> Quat:
+    @overload  # type: ignore[override]
+    def __mul__(self, other: Vec3) -> Vec3: ...
+    @overload
+    def __mul__(self, other: Quat) -> Quat: ...
+    def __mul__(self, other: Any) -> Quat | Vec3:
+        if isinstance(other, Vec3):
+            return self.apply(other)
+        if type(other) is not Quat:  # Three bare numbers might be a vector, or Euler angles.
+            spelling = "a Vec3 to turn, or a quaternion such as Quat.from_euler(x, y, z)"
+            other = floats("The operand of a Quat", other, (4,), spelling)
         return Quat.of(quaternion_product(self, as_rotation("The operand of a Quat", other)))
 
     def inverse(self) -> Quat:
@@ -231,13 +254,12 @@ def as_vec3(label: str, value: Any) -> Vec3:
     own = value.tolist() if type(value) is np.ndarray and value.shape == (3,) else value
     if type(own) in _PLAIN_SEQUENCES and len(own) == 3:  # Most positions come this way.
         x, y, z = own
-        if (
-            type(x) in _PLAIN
-            and type(y) in _PLAIN
-            and type(z) in _PLAIN
-            and -1e300 < x + y + z < 1e300
-        ):
-            return tuple.__new__(Vec3, (x + 0.0, y + 0.0, z + 0.0))
+        if type(x) in _PLAIN and type(y) in _PLAIN and type(z) in _PLAIN:
+            try:
+                if -1e300 < x + y + z < 1e300:
+                    return tuple.__new__(Vec3, (x + 0.0, y + 0.0, z + 0.0))
+            except OverflowError:  # An int too large for a float, which is refused below.
+                pass
     return Vec3.of([*floats(label, value, (2, 3), "(x, y, z) or (x, y)"), 0.0][:3])
 
 

@@ -124,8 +124,8 @@ class Window:
     @title.setter
     def title(self, value: str) -> None:
         self._check_open()
-        if value != self._title:
-            self._title = checks.text("window.title", value)
+        if checks.text("window.title", value) != self._title:
+            self._title = value
             self.surface.set_title(value)
 
     @property

@@ -96,3 +96,20 @@ def test_no_reader_clears_the_marks_of_another():
     marks.reserve(100)
     marks.mark_many(np.array([99, 1]))
     assert [r.take().tolist() for r in (fast, slow, slow)] == [[1, 99], [1, 5, 99], []]
+
+
+def test_a_quaternion_turns_a_vector_and_refuses_three_bare_numbers():
+    turn = eg.Quat.from_axis((0, 0, 1), 90)
+    assert type(turn * eg.Vec3(1, 0, 0)) is eg.Vec3
+    assert turn * eg.Vec3(2, 0, 3) == pytest.approx((0, 2, 3))
+    assert turn * (0, 0, 0, 2) == pytest.approx(turn)
+    with refused(ValueError, "Vec3 to turn.*from_euler"):
+        turn * (1, 0, 0)
+
+
+def test_colours_and_quaternions_do_not_repeat_or_join_as_tuples_do():
+    color, turn = eg.Color(*ORANGE), eg.Quat(0, 0, 0, 1)
+    for slip in (lambda: color * 2, lambda: 2 * color, lambda: color + color, lambda: 2 * turn):
+        with refused(TypeError, "numpy.array"):
+            slip()
+    assert (color * np.full(4, 0.5)).tolist() == [0.5, 0.2, 0, 0.5]
