@@ -186,7 +186,8 @@ def _check_length(values: int, vertices: int, times: int) -> None:
         advice = (
             "Time is the first axis: pass values.T."
             if times == vertices
-            else "Give one for each vertex. To change both, use world.add(entity, mesh, overlays)."
+            else "Give one for each vertex. To change both, resize the mesh and then assign "
+            "overlay.values, or use world.add(entity, mesh, overlays)."
         )
         raise BadValueError(
             f"An Overlay has {values:,} values, but its mesh has {vertices:,} vertices. {advice}"

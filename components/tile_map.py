@@ -15,7 +15,7 @@ from ecsgl.components.mesh import Mesh
 from ecsgl.components.spaces import as_point
 from ecsgl.components.texture import Image, Texture
 from ecsgl.core import checks, maths
-from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.errors import BadIndexError, BadValueError, brief
 from ecsgl.core.parts import Array, Region, as_region, editing
 from ecsgl.core.rows import read_only
 from ecsgl.core.tracking import Setting
@@ -87,7 +87,12 @@ class TileMap(Drawable):
         self._write(self._packed(self.indices, value))
 
     def __getitem__(self, key: Any) -> Any:
-        return self._cells.pixels[key] >> _FLIP_BITS
+        try:
+            return self._cells.pixels[key] >> _FLIP_BITS
+        except (IndexError, TypeError, ValueError):
+            raise BadIndexError(
+                f"{self} has no cell {brief(key)}. Give [row, column] in whole numbers, from 0."
+            ) from None
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """Set a cell or a rectangle of them, not flipped."""

@@ -10,6 +10,7 @@ from ecsgl.core import kinds, maths
 from ecsgl.core.batches import ColumnBatch
 from ecsgl.core.columns import Column, Field
 from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.slips import Suggesting
 from ecsgl.core.vectors import Quat, Vec3, X, Y, Z, as_vec3
 
 _FLOAT = kinds.BY_ANNOTATION[float]
@@ -75,7 +76,7 @@ class TransformBatch(ColumnBatch):
         self._table.jumped.mark_many(self._slots[chosen])
 
 
-class Transform(Column):
+class Transform(Column, metaclass=Suggesting):
     """Position, rotation and scale. Scale applies first, and position last.
 
     `rotation` takes a quaternion (x, y, z, w) or Euler degrees (x, y, z), and reads as a `Quat`.
@@ -140,6 +141,13 @@ class Transform(Column):
     def rotate_z(self, degrees: float) -> None:
         """As `rotate`, about the Z axis."""
         self.rotate(Z, degrees)
+
+
+Transform.suggest(
+    position=("pos", "location", "translation"),
+    rotation=("rot", "angle", "euler", "orientation", "quaternion"),
+    scale=("size", "scaling"),
+)
 
 
 def basis_of(rotation: maths.Floats, scale: maths.Floats) -> maths.Floats:

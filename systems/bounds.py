@@ -10,7 +10,7 @@ from ecsgl.components.drawable import Drawable
 from ecsgl.core import checks, maths
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
-from ecsgl.systems.bins import Bins
+from ecsgl.systems.bins import LAYER_NUMBERS, Bins
 from ecsgl.systems.sprites import Sprites
 from ecsgl.world.links import Links
 
@@ -81,6 +81,9 @@ class Bounds:
                     centres = (matrix[:, axis, 3][index] + self._offsets[:, axis][index]).astype(
                         "f4"
                     )
+                    if axis == 2 and len(far := np.isinf(centres).nonzero()[0]):
+                        # In 2D, z only orders, and that is done in 64 bits.
+                        centres[far[np.isin(bins.layer[bins.of[moved[far]]], _ANY_Z)]] = 0
                     # NaN fails every test of the cull, so such an entity is simply not drawn.
                     self.spheres[axis][index] = centres + 0 * centres
                 self._history.append(moved)
@@ -114,6 +117,7 @@ class Bounds:
 
 
 _NOTHING = np.zeros((2, 3))
+_ANY_Z = LAYER_NUMBERS["canvas"], LAYER_NUMBERS["hud"]
 
 
 def _box(drawable: Drawable | None) -> maths.Box | None:

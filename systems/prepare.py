@@ -7,6 +7,7 @@ import numpy as np
 
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.texture import Map
+from ecsgl.core.errors import EcsglError
 from ecsgl.systems import grouping
 from ecsgl.systems.batch import Batch, Group
 from ecsgl.systems.passes import Passes
@@ -91,9 +92,15 @@ class PrepareSystem(esper.Processor):
     def _build(self, view: Viewpoint, around: Surroundings) -> None:
         for group in view.groups:
             if group not in view.batches:
-                view.batches[group] = Batch(
-                    self._scene, self._resources, group, _setup(self._scene, view, group, around)
-                )
+                setup = _setup(self._scene, view, group, around)
+                try:
+                    view.batches[group] = Batch(self._scene, self._resources, group, setup)
+                except EcsglError as error:
+                    # This is far from the line that caused it, so say whose it is.
+                    slots = view.order[slice(*view.groups[group])]
+                    entity = self._scene.store.entity_at[slots].min()
+                    error.add_note(f"It arose in drawing entity {entity}.")
+                    raise
                 view.batching.epoch += 1
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import struct
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
@@ -339,4 +340,20 @@ def component(cls: type[T]) -> type[T]:
             kind.cell(f"{cls.__name__}.{name}", default)  # `type` would wrap the error.
         body[name] = Field(kind, default)
     bases = (*(base for base in cls.__bases__ if base is not object), Column)
-    return type(cls.__name__, bases, body | {"__slots__": (), "__qualname__": cls.__qualname__})
+    made = type(cls.__name__, bases, body | {"__slots__": (), "__qualname__": cls.__qualname__})
+    _adopt(body.values(), cls, made)
+    return made
+
+
+def _adopt(members: Iterable[Any], old: type, new: type) -> None:
+    """Point `super()` at the new class: methods hold the one they were written in, in a cell."""
+    found = list(members)
+    for member in found:
+        if isinstance(member, property):
+            found += [member.fget, member.fset, member.fdel]
+        elif inspect.isfunction(function := inspect.unwrap(member)):
+            cells = dict(
+                zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+            )
+            if "__class__" in cells and cells["__class__"].cell_contents is old:
+                cells["__class__"].cell_contents = new

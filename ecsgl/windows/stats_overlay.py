@@ -11,6 +11,7 @@ from ecsgl.components.mesh import Mesh
 from ecsgl.components.spaces import Hud
 from ecsgl.components.text import Text
 from ecsgl.core.stats import Stats
+from ecsgl.world.views import Unsaved
 from ecsgl.world.world import World
 
 STATS_KEY = "f3"
@@ -49,4 +50,4 @@ class StatsOverlay:
         self._panel.children = Painted(backing, Material(("black", 0.85))), text
         self._frames, self._since = 0, now
         if not spawned:  # With a transform, it would turn up in the program's own queries.
-            self._entity = world.spawn(self._panel, Hud("top_left"))
+            self._entity = world.spawn(self._panel, Hud("top_left"), Unsaved())

@@ -39,3 +39,7 @@ class IsView:
 
     def remember(self, held: dict[type, Any]) -> None:
         self.kept |= {cls: held[cls] for cls in REQUIRED if cls in held}
+
+
+class Unsaved:
+    """Tags an entity that belongs to the app and not to the scene. Pickling leaves it out."""

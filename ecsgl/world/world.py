@@ -21,7 +21,7 @@ from ecsgl.world.events import Handler
 from ecsgl.world.playback import ANIMATED, Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
-from ecsgl.world.views import REQUIRED, IsView
+from ecsgl.world.views import REQUIRED, IsView, Unsaved
 
 T = TypeVar("T")
 MAX_BATCH = 16_000_000
@@ -341,7 +341,7 @@ class World:
         kept = {
             entity: {k: c for k, c in held.items() if not (k is Parent and c.entity in views)}
             for entity, held in database.items()
-            if entity not in views
+            if entity not in views and Unsaved not in held
         }
         number = esper_access.next_number()
         self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.

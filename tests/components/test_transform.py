@@ -101,3 +101,16 @@ def test_turns_without_a_direction_are_refused():
         eg.Transform().look_at((0, 0, 0))
     with refused(ValueError, "no direction"):
         eg.Transform().rotate((0, 0, 0), 10)
+
+
+@pytest.mark.parametrize(
+    ("slip", "field"),
+    [("postion", "position"), ("pos", "position"), ("roattion", "rotation"), ("scales", "scale")],
+)
+def test_a_misspelt_field_gets_a_suggestion(slip, field):
+    transform = eg.Transform()
+    with refused(AttributeError, f"Did you mean '{field}'"):
+        setattr(transform, slip, 1)
+    with refused(AttributeError, f"Did you mean '{field}'"):
+        getattr(transform, slip)
+    assert {slip, field} & {*dir(transform), *dir(eg.Transform)} == {field}

@@ -102,3 +102,32 @@ def test_a_constructor_that_could_not_work_is_refused():
         @dataclass
         class Both:
             mass: float = 1.0
+
+
+def test_super_works_in_every_kind_of_method():
+    @eg.component
+    class Plain:
+        n: int = 1
+
+        def __repr__(self):
+            return f"<{super().__repr__()}>"
+
+    @eg.component
+    class Counted:
+        n: int = 1
+
+        @classmethod
+        def many(cls):
+            return super().many(n=[2, 3])
+
+    @eg.component
+    class Twinned:
+        n: int = 1
+
+        @property
+        def twin(self):
+            return super().copy()
+
+    assert repr(Plain()) == "<Plain(n=1)>"
+    assert Counted.many().arrays["n"].tolist() == [2, 3]
+    assert Twinned(4).twin.n == 4

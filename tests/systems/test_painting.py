@@ -6,7 +6,8 @@ import pytest
 
 import ecsgl as eg
 from tests.pictures import BLUE, LIME, RED, WHITE, X, Y, built, facing, rgb, shown, square
-from tests.support import assert_near, centre, decode, levels, unlit
+from tests.refusal import refused
+from tests.support import assert_near, centre, decode, face_on, levels, unlit
 
 QUAD = eg.Mesh.quad(2)
 XS = QUAD.positions[:, 0]
@@ -137,3 +138,19 @@ def test_wraps(app, wrap, row):
     texture = eg.Texture([[0.0, 1.0]], filter="nearest", wrap=wrap)
     facing(app, eg.Mesh(QUAD.positions, QUAD.faces, uvs=QUAD.uvs * 2), unlit(), texture)
     assert (shown(app.window) == np.repeat(row, 16)).all()
+
+
+def test_a_mesh_resized_under_an_overlay_is_named_until_the_values_follow(app):
+    face_on(app.view)
+    mesh, overlay = (
+        eg.Mesh(np.eye(3), [(0, 1, 2)]),
+        eg.Overlay([1, 1, 1], eg.Palette("gray", (0, 1))),
+    )
+    entity = app.world.spawn(mesh, unlit(), eg.Overlays(overlay))
+    app.step()
+    mesh.update(positions=eg.Mesh.quad().positions, faces=eg.Mesh.quad().faces)
+    for _ in range(2):
+        with refused(ValueError, rf"(?s)3 values, but its mesh has 4.*entity {entity}\."):
+            app.step()
+    overlay.values = [1, 1, 1, 1]
+    assert centre(app.window) == (255, 255, 255)

@@ -126,3 +126,10 @@ def test_a_kind_of_map_that_is_not_supported_is_named(tmp_path):
     (file := tmp_path / "town.tmx").write_text(f"<map {head}/>")
     with refused(ValueError, "town.tmx.*isometric"):
         eg.load_map(file)
+
+
+@pytest.mark.parametrize("key", [(2, 0), (0, -4), (0.5, 0), (0, 0, 0), "a"])
+def test_reading_a_cell_off_the_map_is_refused(key):
+    tiles = eg.TileMap(np.zeros((2, 3)), eg.Texture(noise(4, 4)), 4)
+    with refused(IndexError, "2 rows and 3 columns> has no cell"):
+        tiles[key]

@@ -1,5 +1,7 @@
 """The 2D camera, the HUD and labels, alone and over a 3D scene."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -161,3 +163,21 @@ def test_bad_cameras_and_anchors_are_refused(app):
     ]:
         with refused(error, match):
             make()
+
+
+def test_the_statistics_are_left_out_of_a_pickled_world(app):
+    entity, app.show_stats = app.world.spawn(eg.Circle(4)), True
+    app.step()
+    copy = pickle.loads(pickle.dumps(app.world))
+    assert list(copy) == [entity]
+    copy.close()
+
+
+@pytest.mark.parametrize("space", [(), (eg.Hud(),)])
+def test_z_beyond_32_bits_is_drawn_in_order(app, space):
+    red, blue = eg.Transform((0, 0, 1e40)), eg.Transform((0, 0, 1e39))
+    app.world.spawn(red, eg.Circle(9), eg.Tint("red"), *space)
+    app.world.spawn(blue, eg.Circle(9), eg.Tint("blue"), *space)
+    assert centre(app.window) == RED
+    red.z = -1e300
+    assert centre(app.window) == BLUE
