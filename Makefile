@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench-peers
+.PHONY: demo test lint reference gallery bench-peers
 
 demo: .venv/.base
 	@sh .ci/system-packages demo
@@ -16,6 +16,14 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+reference: .venv/.dev
+	$(BIN)/python docs/tools/reference.py build/reference
+
+# To redraw only some: make gallery ARGS="boids shooter"
+gallery: .venv/.dev
+	@sh .ci/system-packages demo
+	$(BIN)/python docs/tools/gallery.py $(ARGS)
 
 $(BIN)/python:
 	@sh .ci/system-packages venv $(PYTHON)

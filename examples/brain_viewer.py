@@ -33,8 +33,8 @@ def generated():
     grid = ((np.indices((80, 96, 72)).T - (39.5, 47.5, 35.5)) * 2 / radii).T
     reach = np.linalg.norm(grid, axis=0)
     depth = reach / swell(*grid / reach)
-    tissue = np.interp(depth, [0.2, 0.25, 0.8, 0.88, 0.98, 1.02], [0.1, 0.9, 1, 0.55, 0.5, 0])
-    skull = np.interp(reach, [1.14, 1.2, 1.27, 1.32], [0, 0.7, 0.7, 0])
+    tissue = np.interp(depth, [0.2, 0.25, 0.8, 0.88, 0.98, 1.02], [0.1, 0.6, 0.7, 0.4, 0.35, 0])
+    skull = np.interp(reach, [1.14, 1.2, 1.27, 1.32], [0, 1, 1, 0])
     affine = [[2, 0, 0, -79], [0, 2, 0, -95], [0, 0, 2, -71], [0, 0, 0, 1]]
     phases = np.linspace(0, 2 * np.pi, 24, endpoint=False)[:, None]
     return eg.Volume(tissue + skull, affine), surface, np.sin(unit @ (0, 4, 2) - phases)
@@ -57,7 +57,7 @@ def build(app, volume, surface, values):
 
     scene, slices, (width, height) = app.view, [], app.window.size
     scene.layers, scene.orbit = "3d", True
-    scene.look_at(middle + np.array([-1.1, 0.55, 0.45]) * size, middle, up=(0, 0, 1))
+    scene.look_at(middle + np.array([-0.92, 0.42, 0.36]) * size, middle, up=(0, 0, 1))
     app.window.move_to(48 + width, 100 + height)
     for index, (title, (normal, up)) in enumerate(SLICES.items()):
         window = app.add_window(title=title)
@@ -98,7 +98,7 @@ def main(files):
     if len(files) not in (0, 3):
         sys.exit(__doc__)
     data = loaded(*files) if files else generated()
-    with eg.App(size=(480, 400), title="3D") as app:
+    with eg.App(size=(480, 400), title="3D", samples=4) as app:
         build(app, *data)
         if app.headless:
             for window in app.windows:

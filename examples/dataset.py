@@ -9,10 +9,10 @@ and camera matrices. Workers only draw: they need no shared disk, and their deat
 import argparse
 import io
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
-from distributed import Client
 from PIL import Image
 
 import ecsgl as eg
@@ -71,7 +71,8 @@ def make(folder, count, executor=None, size=(320, 240)):
     missing = [number for number in range(count) if not (folder / f"{number:06}.json").exists()]
     for start in range(0, len(missing), CHUNK):
         numbers = missing[start : start + CHUNK]
-        for files in eg.render_map(sample, numbers, executor=executor, world=world, size=size):
+        options = {"executor": executor, "world": world, "size": size, "samples": 4}
+        for files in eg.render_map(sample, numbers, **options):
             for name, content in files.items():
                 partial.write_bytes(content)
                 partial.replace(folder / name)  # A file is whole before it has its name.
@@ -84,6 +85,10 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--scheduler", help="its address (default: a cluster on this machine)")
     options = parser.parse_args()
+    try:
+        from distributed import Client
+    except ImportError:
+        sys.exit('This needs Dask. In a checkout of ecsgl, run: pip install ".[dask]"')
     local = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(options.scheduler) if options.scheduler else Client(**local) as client:
         drawn = make(options.folder, options.count, client.get_executor())

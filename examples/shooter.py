@@ -1,6 +1,8 @@
 """A space shooter whose art is made in code. Left and right steer, and space fires.
 
-python examples/shooter.py
+    python examples/shooter.py
+
+Its sprites, sparks and stars share one atlas, and move in bulk.
 """
 
 import numpy as np
@@ -113,7 +115,11 @@ class Game:
 if __name__ == "__main__":
     with eg.App(size=2 * HALF, title="Shooter", background="#070816") as app:
         Game(app)
-        app.run(240 if app.headless else None)
         if app.headless:
+            app.run(400)
+            app.input.press("space")
+            app.run(52)
             app.window.save("shooter.png")
             print("No display: wrote shooter.png")
+        else:
+            app.run()

@@ -8,10 +8,11 @@ from types import ModuleType
 import pytest
 
 import ecsgl as eg
+from ecsgl.formats import load
 from tests.support import ROOT, gl_error
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 FRAMES = 3
 
@@ -60,6 +61,7 @@ def apps(monkeypatch):
 @each(list(filter(blocks, PAGES)))
 def test_the_code_of_a_page_runs(page, apps, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(load, "READERS", dict(load.READERS))  # A page adds a format.
     monkeypatch.setitem(sys.modules, "manual", module := ModuleType("manual"))
     for block in blocks(page):
         exec(compile(block, page, "exec"), vars(module))
@@ -85,3 +87,8 @@ def test_the_links_of_a_page_resolve(page):
 
 def test_the_readme_lists_every_page():
     assert {page.resolve() for page in PAGES[1:]} <= {file for file, _ in links(README)}
+
+
+def test_the_api_page_lists_each_public_name_once():
+    rows = re.findall(r"^\|.*", prose(ROOT / "docs" / "api.md"), re.MULTILINE)
+    assert sorted(re.findall(r"`(\w+)`", "".join(rows))) == sorted(eg.__all__)

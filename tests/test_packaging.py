@@ -1,5 +1,6 @@
 """ecsgl as it arrives on another machine. Builds use this environment's tools, and no network."""
 
+import re
 import shutil
 import subprocess
 import tarfile
@@ -9,10 +10,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import ecsgl as eg
 from tests.formats.files import SQUARE, binary_stl, polygons
 from tests.support import ROOT, run_python
 
 SOURCES = ("ecsgl", "components", "systems")
+ABOUT = {"LICENSE", "MANIFEST.in", "PKG-INFO", "README.md", "pyproject.toml", "setup.cfg"}
 # Runs the installed script on each model, as if only the required dependencies were there.
 RENDER = """
 import runpy, sys
@@ -52,14 +55,25 @@ def dist(checkout):
     return next(checkout.glob("dist/*.tar.gz")), next(checkout.glob("dist/*.whl"))
 
 
-def test_both_archives_hold_every_source_and_the_wheel_holds_only_ecsgl(checkout, dist):
+def test_both_archives_hold_every_source_and_no_other_file(checkout, dist):
     files = [path for top in SOURCES for path in (checkout / top).rglob("*") if path.is_file()]
     sources = {path.relative_to(checkout).as_posix() for path in files}
     assert {"ecsgl/py.typed", "ecsgl/shaders/glsl/vertex.glsl"} <= sources
     with tarfile.open(dist[0]) as sdist, zipfile.ZipFile(dist[1]) as wheel:
-        assert sources <= {name.partition("/")[2] for name in sdist.getnames()}
+        packed = {file.name.partition("/")[2] for file in sdist if file.isfile()}
         installed = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert installed == {"ecsgl/" + name.removeprefix("ecsgl/") for name in sources}
+    assert {name for name in packed if ".egg-info/" not in name} == sources | ABOUT
+
+
+def test_the_wheel_requires_its_font_and_nothing_heavy(dist):
+    with zipfile.ZipFile(dist[1]) as wheel:
+        about = wheel.read(f"ecsgl-{eg.__version__}.dist-info/METADATA").decode()
+    required = set(re.findall(r"^Requires-Dist: ([\w-]+)[^;\n]*$", about, re.MULTILINE))
+    optional = set(re.findall(r"^Requires-Dist: ([\w-]+).*extra ==", about, re.MULTILINE))
+    assert "fontpkg-inter" in required
+    assert {"av", "distributed", "nibabel", "scipy"} <= optional
+    assert not required & optional
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -1,0 +1,78 @@
+"""ecsgl with none of its extras installed."""
+
+import runpy
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import ecsgl as eg
+from tests.support import ROOT, run_python
+
+EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+MODULES = ("av", "distributed", "jupyter_rfb", "nibabel", "pytiled_parser", "scipy")
+
+
+def some(name):
+    Path(name).write_text("<map/>")
+    return name
+
+
+USES = [
+    ("brain", lambda app: eg.load(some("a.gii"))),
+    ("brain", lambda app: eg.load_values(some("a.gii"))),
+    ("brain", lambda app: eg.load_volume(some("a.nii"))),
+    ("notebook", lambda app: app.window.widget()),
+    ("spatial", lambda app: eg.Neighbors([(0, 0), (1, 0)]).pairs(2)),
+    ("tiled", lambda app: eg.load(some("a.tmx"))),
+    ("video", lambda app: app.record("a.mp4")),
+]
+EXAMPLES = [("dask", "dataset.py", ["folder"])]  # For the extras that only an example imports.
+
+
+@pytest.fixture
+def _bare(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name in {*MODULES, *sys.modules}:
+        if name.partition(".")[0] in MODULES:
+            monkeypatch.setitem(sys.modules, name, None)
+
+
+@pytest.mark.usefixtures("_bare")
+@pytest.mark.parametrize(("extra", "use"), USES)
+def test_a_feature_names_the_command_that_installs_its_extra(app, extra, use):
+    with pytest.raises(eg.EcsglError, match=rf'pip install "\.\[{extra}\]"') as caught:
+        use(app)
+    assert isinstance(caught.value, ImportError)
+
+
+@pytest.mark.usefixtures("_bare")
+@pytest.mark.parametrize(("extra", "example", "arguments"), EXAMPLES)
+def test_an_example_names_the_command_that_installs_its_extra(
+    monkeypatch, extra, example, arguments
+):
+    monkeypatch.setattr(sys, "argv", [example, *arguments])
+    with pytest.raises(SystemExit, match=rf'pip install "\.\[{extra}\]"'):
+        runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
+
+
+def test_every_extra_is_tried_here_and_is_part_of_all():
+    each = sorted(EXTRAS.keys() - {"all", "dev"})
+    assert sorted({extra for extra, *_ in USES + EXAMPLES}) == each
+    assert EXTRAS["all"] == [f"ecsgl[{','.join(each)}]"]
+
+
+def test_text_palettes_and_gifs_need_no_extra(tmp_path):
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys({MODULES}))
+import ecsgl as eg
+with eg.App(size=(64, 64)) as app, app.record("a.gif"):
+    text = app.world.spawn(eg.Text("H", 60), eg.Tint(eg.Palette("viridis").colors[-1]))
+    app.step()
+    assert (app.window.read("entity") == text).sum() > 200
+"""
+    result = run_python("-c", code, cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert (tmp_path / "a.gif").read_bytes().startswith(b"GIF89a")
