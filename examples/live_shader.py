@@ -34,14 +34,14 @@ def build(app, source=Path(__file__).with_suffix(".glsl")):  # noqa: B008
     world.spawn(eg.Mesh.plane(40), eg.Material("#555a66"))
     world.spawn(eg.Environment(intensity=0.5, sky=False), eg.Fog(start=9, end=15))
     world.spawn(eg.DirectionalLight((0.6, -1, -0.4), intensity=0.7, shadows=True))
-    app.view.camera.fov = 32
+    app.view.camera.fov = 37
     app.view.look_at((0, 5.9, 6.2), (0, 0.35, 0.15))
     app.view.orbit = True
     return shader
 
 
 if __name__ == "__main__":
-    with eg.App(title="Edit live_shader.glsl", samples=4) as app:
+    with eg.App(title="Edit live_shader.glsl") as app:
         build(app)
         if app.headless:
             app.window.save("live-shader.png")

@@ -116,7 +116,7 @@ if __name__ == "__main__":
     with eg.App(size=2 * HALF, title="Shooter", background="#070816") as app:
         Game(app)
         if app.headless:
-            app.run(400)
+            app.run(510)
             app.input.press("space")
             app.run(52)
             app.window.save("shooter.png")

@@ -10,7 +10,8 @@ TOOLS = ROOT / "docs" / "tools"
 GALLERY = runpy.run_path(str(TOOLS / "gallery.py"))
 UNDESCRIBED = """
 import runpy, ecsgl as eg
-eg.load.__doc__ = eg.Mesh.edit.__doc__ = eg.FXAA.__doc__ = None
+eg.load.__doc__ = eg.FXAA.__doc__ = None
+eg.App.twirl = eg.load
 eg.Material.__doc__ = eg.Material.__doc__.replace("`alpha_cutoff`", "it")
 runpy.run_module("docs.tools.reference", run_name="__main__")
 """
@@ -20,7 +21,7 @@ def test_a_public_name_with_no_description_stops_the_reference(tmp_path):
     result = run_python("-c", UNDESCRIBED, tmp_path)
     assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
     named = set(result.stderr.rpartition(": ")[2].strip().split(", "))
-    assert named >= {"load", "Mesh.edit", "FXAA", "Material.alpha_cutoff"}
+    assert named >= {"load", "App.twirl", "FXAA", "Material.alpha_cutoff"}
     assert not named & {"Mesh", "Mesh.cube", "Material.color", "Material.revision"}
 
 

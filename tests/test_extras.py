@@ -15,7 +15,9 @@ MODULES = ("av", "distributed", "jupyter_rfb", "nibabel", "pytiled_parser", "sci
 
 
 def some(name):
-    Path(name).write_text("<map/>")
+    Path(name).write_text(
+        '<map orientation="orthogonal" width="1" height="1" tilewidth="8" tileheight="8"/>'
+    )
     return name
 
 
@@ -34,6 +36,7 @@ EXAMPLES = [("dask", "dataset.py", ["folder"])]  # For the extras that only an e
 @pytest.fixture
 def _bare(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("ecsgl.windows.window.in_kernel", lambda: True)  # Asked before the extra.
     for name in {*MODULES, *sys.modules}:
         if name.partition(".")[0] in MODULES:
             monkeypatch.setitem(sys.modules, name, None)

@@ -58,7 +58,7 @@ def section(example):
     summary, usage, *_ = ast.get_docstring(ast.parse(example.read_text("utf-8"))).split("\n\n")
     picture = picture_of(example).relative_to(DOCS).as_posix()
     return (
-        f"\n## [{example.name}](../examples/{example.name})\n\n{summary}\n\n"
+        f"\n## {example.name}\n\n{summary} [Source](../examples/{example.name})\n\n"
         f"![Drawn by {example.name}]({picture})\n\n```sh\n{usage.strip()}\n```\n"
     )
 
