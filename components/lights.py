@@ -27,9 +27,12 @@ _FALLOFF = """
 class Beam(NamedTuple):
     """Where a light's rays run, in the world, which is all that its shadows need to know."""
 
-    origin: Any = None  # None: the rays are parallel.
-    direction: Any = None  # None: they run every way.
-    angle: float = 180  # From `direction` to the edge of the cone, in degrees.
+    origin: Any = None
+    """None: the rays are parallel."""
+    direction: Any = None
+    """None: they run every way."""
+    angle: float = 180
+    """From `direction` to the edge of the cone, in degrees."""
 
 
 class Light(Tracked):

@@ -18,9 +18,13 @@ class UVMapping(NamedTuple):
     """Where a channel's texture lies: UVs are scaled, then turned, then offset, as in glTF."""
 
     offset: Any = (0.0, 0.0)
-    rotation: float = 0.0  # Degrees, anticlockwise.
+    """Added last."""
+    rotation: float = 0.0
+    """Degrees, anticlockwise."""
     scale: Any = (1.0, 1.0)
-    second: bool = False  # Whether it uses the mesh's `uvs2`.
+    """One number, or one each for U and V."""
+    second: bool = False
+    """Whether it uses the mesh's `uvs2`."""
 
     @property
     def rows(self) -> tuple[float, ...]:

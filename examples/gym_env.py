@@ -1,6 +1,8 @@
 """A Gymnasium environment: drive a rover to the gold beacon, seen through three cameras.
 
-`python examples/gym_env.py` steps four copies on workers, and saves their views as gym_env.png.
+    python examples/gym_env.py
+
+It steps four copies on workers, and saves their views as gym_env.png.
 """
 
 import gymnasium as gym

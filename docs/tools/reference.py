@@ -12,6 +12,8 @@ from pathlib import Path
 
 from pdoc import doc, render
 
+import ecsgl
+
 # Types that users are handed, but never make or name.
 HANDED_OUT = {
     "ecsgl.world.query": "Query",
@@ -62,7 +64,9 @@ INTERNAL = {
 
 
 def public_module():
-    module = doc.Module.from_name("ecsgl")
+    # Some names are imported on first use, and pdoc sees only those that are there.
+    vars(ecsgl).update({name: getattr(ecsgl, name) for name in ecsgl.__all__})
+    module = doc.Module(ecsgl)
     for source, name in HANDED_OUT.items():
         cls = doc.Module.from_name(source).members[name].obj
         module.members[name] = doc.Class("ecsgl", name, cls, (source, name))
@@ -79,10 +83,10 @@ def public_module():
 
 
 def tidy(field, descriptor):
-    """pdoc takes a field's descriptor for its value, and that one's docstring for its own."""
+    """pdoc takes a field's descriptor for its value, and that one's stock text for its own."""
     if hasattr(descriptor, "__set__"):
         field.default_value = getattr(descriptor, "default", doc.empty)
-    if field.docstring == inspect.getdoc(type(descriptor)):
+    if field.docstring == inspect.getdoc(type(descriptor)) or "Alias for" in field.docstring:
         field.docstring = ""
 
 
