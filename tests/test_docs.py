@@ -3,6 +3,7 @@
 import re
 import sys
 from contextlib import ExitStack
+from functools import wraps
 from types import ModuleType
 
 import pytest
@@ -49,6 +50,7 @@ def apps(monkeypatch):
     made, init, run = [], eg.App.__init__, eg.App.run
     with ExitStack() as stack:
 
+        @wraps(init)  # render_map reads its signature.
         def recorded(app, *arguments, **options):
             init(app, *arguments, **options)
             made.append(stack.enter_context(app))
