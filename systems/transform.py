@@ -10,7 +10,7 @@ from ecsgl.components.transform import basis_of
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
 from ecsgl.core.rows import Rows, as_index, as_indices, gather, merge
-from ecsgl.systems.instances import record
+from ecsgl.systems.records import record
 from ecsgl.systems.scene import Scene
 
 
