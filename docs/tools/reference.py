@@ -30,7 +30,7 @@ INTERNAL = {
     "Camera": "extent projection",
     "Clip": "curves target_count",
     "Clock": "advance fraction owed run_ticks whole",
-    "Column": "batch_type field fields holds",
+    "Column": "batch_type field fields holds suggest",
     "Drawable": "only_on_plane planar",
     "Effect": "inputs",
     "Emitter": "births newborn",
@@ -73,10 +73,12 @@ def public_module():
     for cls in module.classes:
         internal = " ".join(INTERNAL.get(base.__name__, "") for base in cls.obj.__mro__).split()
         for name, member in list(cls.members.items()):
-            if name in internal or not member.taken_from[0].startswith("ecsgl"):
+            held = inspect.getattr_static(cls.obj, name, None)
+            trap = type(held).__module__ == "ecsgl.core.slips"  # It catches a misspelt name.
+            if name in internal or trap or not member.taken_from[0].startswith("ecsgl"):
                 del cls.members[name]
             elif member.kind == "variable":
-                tidy(member, inspect.getattr_static(cls.obj, name, None))
+                tidy(member, held)
         cls.own_members = list(cls.members.values())  # Most bases are internal, and have no page.
     module.own_members = sorted(module.members.values(), key=lambda top: top.name.lower())
     return module
