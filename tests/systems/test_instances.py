@@ -88,6 +88,15 @@ def test_an_alpha_below_one_starts_to_blend(app):
     assert_near(seen(app), [[255] * 3, [188] * 3, [255] * 3])
 
 
+def test_a_row_that_becomes_mirrored_takes_a_second_draw(app):
+    _, rows = cards(app)
+    app.step()
+    with rows.edit("scales", slice(1, 2)) as scales:
+        scales[:, 0] *= -1
+    app.step()
+    assert (seen(app), app.stats.draw_calls) == ([[255] * 3] * 3, 2)
+
+
 def test_a_pick_names_the_row_and_the_face(app):
     entity, _ = cards(app, [*ROW, (np.nan, 0, 0), (0, 0.5, 1)])
     plain = app.world.spawn(eg.Transform((0, -0.5, 0), scale=0.25), eg.Mesh.quad())
