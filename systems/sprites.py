@@ -6,11 +6,13 @@ image's pixels; and the number of the image's link.
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
 from ecsgl.components.sprite import Flipbook, Sprite
+from ecsgl.core.marks import Reader
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, distinct, gather, grown, merge
 from ecsgl.gpu.device import Device
@@ -25,9 +27,13 @@ class Sprites:
         self.shown: dict[int, tuple[int, bool]] = {}  # By link: its cell, and whether it is crisp.
         self.images = Table(device, texels=1)  # The same, on the GPU.
         self._boxes = np.zeros((0, 2, 3), np.float32)  # By slot.
-        self._columns, self._books = store.table(Sprite), store.table(cast(Any, Flipbook))
-        self._written = [m.reader() for m in (*self._columns.written, *self._books.written)]
         self._sizes = np.zeros((1, 2))  # By link.
+
+    @cached_property
+    def _written(self) -> list[Reader]:
+        """Not before the first sprite, since a table has a row for every entity."""
+        tables = self._store.table(Sprite), self._store.table(cast(Any, Flipbook))
+        return [marks.reader() for table in tables for marks in table.written]
 
     def show(self, images: dict[int, tuple[int, bool]]) -> None:
         self.shown |= images
@@ -51,7 +57,7 @@ class Sprites:
         if not len(slots := slots[self._links.of[slots] != 0]):
             return NO_ROWS
         size, anchor, flip_x, flip_y, region, sheet, frame = (
-            gather(a, slots) for a in self._columns.arrays
+            gather(a, slots) for a in self._store.table(Sprite).arrays
         )
         links = self._links.of[slots]
         whole = self._sizes[links]
@@ -80,7 +86,8 @@ class Sprites:
 
     def _frames(self, slots: Rows, frames: Floats, total: Floats) -> Floats:
         """A flipbook's frame counts from the sprite's own."""
-        first, count, fps, loop, time = (gather(array, slots) for array in self._books.arrays)
+        books = self._store.table(cast(Any, Flipbook))
+        first, count, fps, loop, time = (gather(array, slots) for array in books.arrays)
         count = np.maximum(np.where(count > 0, count, total - first), 1)
         passed = np.nan_to_num(np.floor(time * fps + 1e-6))
         shown: Floats = (

@@ -5,6 +5,7 @@ A slot is a small number that an entity has for life, and that is used again aft
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Mapping, Sequence
 from operator import is_
 from typing import Any
@@ -34,7 +35,7 @@ class Store:
         self.links: dict[str, Links] = {}
         self.links.update({role: Links(self.events, self.links) for role in ROLES})
         self.restructured = Marks()
-        self._place: list[int] = []  # Of each slot, in its archetype's list.
+        self._place = array("q")  # Of each slot, in its archetype's list.
         self._free: list[int] = []
         self._nothing = self.archetype(())
         self._reserve(64)
@@ -180,7 +181,7 @@ class Store:
         first = len(self._place)
         if first + count > self.capacity:
             self._reserve(first + count)
-        self._place += [0] * count
+        self._place.extend([0] * count)
         self.components_at += [()] * count
         self.archetype_at += [self._nothing] * count
         return range(first, first + count)
