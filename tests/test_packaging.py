@@ -93,7 +93,8 @@ def test_an_installed_copy_renders_ply_and_stl(checkout, dist, tmp_path, source)
 
 
 def test_importing_makes_no_context_and_loads_no_window_or_file_library():
-    code = "import ecsgl, sys; print(*sys.modules); print(open('/proc/self/maps').read())"
+    code = "from ecsgl import *; import sys; print(*sys.modules); "
+    code += "print(open('/proc/self/maps').read())"
     modules, _, libraries = python("-c", code).partition("\n")
     assert "ecsgl.formats.load" in modules.split()
     assert not {"glfw", "PIL", "trimesh", "mapbox_earcut"} & set(modules.split())
