@@ -61,6 +61,7 @@ class Frame:
     def rest(self) -> None:
         """A frame in which no window needs drawing. A picture may be read next."""
         self.device.context.activate()
+        self._shadows.plan([])  # A view that closed or fell asleep may have left maps.
         self._collect.process()
 
     def _draw(self, canvases: list[Canvas], output: str) -> None:

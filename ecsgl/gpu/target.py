@@ -189,6 +189,7 @@ class ColorTarget(Target):
         x, y, width, height = self._from_bottom(rect)
         other.use()
         self._device.raw("BindFramebuffer", raw.READ_FRAMEBUFFER, self._resolved.glo)
+        self._device.raw("ReadBuffer", raw.COLOR_ATTACHMENT0)  # Reading depths leaves it at none.
         corners = (x, y + height, x + width, y, 0, 0, width, height)
         self._device.raw("BlitFramebuffer", *corners, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
         self.framebuffer.use()

@@ -44,7 +44,7 @@ class Display:
     def drop_window(self, window: Window) -> None:
         self.windows.remove(window)
         self.input.forget(window, next(iter(self.visible), None))
-        self.frame.resources.tidy()
+        self.frame.rest()
         for recording in [one for one in self.recordings if one.window is window]:
             recording.close()
 

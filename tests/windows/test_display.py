@@ -41,3 +41,23 @@ def test_a_window_that_is_back_at_its_old_size_has_its_old_depths_and_hits(app, 
     app.window.size = (64, 64)
     assert_near(app.window.pick(58, 32).position, hit.position, 1e-4)
     np.testing.assert_allclose(app.window.read("depth"), depths, rtol=1e-5)
+
+
+def test_a_texture_shows_its_view_even_after_that_views_depths_were_read(app):
+    studio = app.add_window((8, 8))
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(), unlit(), studio.view.texture)
+    for studio.background, expected in [("red", (255, 0, 0)), ("blue", (0, 0, 255))]:
+        studio.view.look_at((0, 0, 9), (0, 0, 10))
+        studio.read("depth")
+        assert centre(app.window) == expected
+
+
+@pytest.mark.parametrize("ending", ["close", "minimise"])
+def test_the_shadow_maps_of_a_window_go_with_it(app, ending):
+    app.view.layers, other = "nothing", app.add_window((8, 8))
+    app.world.spawn(eg.Mesh.cube(), eg.DirectionalLight(shadows=True), eg.Layers("cube"))
+    app.step()
+    other.close() if ending == "close" else setattr(other, "minimized", True)
+    app.step()
+    assert [entry for entry in app.cache if entry.users] == []
