@@ -107,10 +107,9 @@ class Batch:
         if output not in self._draws:
             keys = [key._replace(output=output) for key, _ in self.recipes]
             programs = list(map(self._held.program, keys))
-            self._draws[output] = [
-                Draw(self._device, program, inputs)
-                for program, (_, inputs) in zip(programs, self.recipes, strict=True)
-            ]
+            draws = self._draws[output] = []  # So that a failure leaves none without an owner.
+            for program, (_, inputs) in zip(programs, self.recipes, strict=True):
+                draws.append(Draw(self._device, program, inputs))
         return self._draws[output]
 
     def release(self) -> None:

@@ -49,7 +49,8 @@ class Frame:
         """Bring windows up to date with the scene."""
         self.device.context.activate()
         try:
-            self._draw(canvases, output)
+            with self.device.checked("draw"):
+                self._draw(canvases, output)
         except ShaderError as error:
             if not fall_back(error):
                 raise
@@ -96,6 +97,20 @@ class Frame:
             if view.draw_list.runs.keys().isdisjoint(MERGED_OUTPUTS):
                 view.merges.release()
         self._collect.process(everything=True)
+
+    def start_afresh(self, canvases: list[Canvas]) -> None:
+        """Free all that is on the GPU, given every window. The next frame builds what it needs.
+
+        OpenGL reports a failure late and without its cause, and leaves its own state undefined.
+        """
+        self.device.context.activate()
+        for view in self.views:
+            view.release()
+        for canvas in canvases:
+            canvas.release()
+        self._shadows.plan([])
+        self.scene.release()
+        self.resources.tidy(everything=True)
 
     def close(self) -> None:
         self._shadows.plan([])

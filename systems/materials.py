@@ -28,7 +28,7 @@ class MaterialRows:
 
     def __init__(self, device: Device, links: Links) -> None:
         self._stats, self._links = device.stats, links
-        self.table = Table(device, texels=1)
+        self.table = Table(device, texels=1, of="rows of materials' numbers")
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
         self.stamps = np.zeros(1, np.int64)  # By link: the epoch at which its numbers changed.
         self.widest = 0.0  # The most pixels that any material has made a point or a line.

@@ -18,6 +18,7 @@ from ecsgl.core.cache import Lease
 from ecsgl.gpu.draws import Draw, Sampled
 from ecsgl.gpu.merged import MergedDraw, MergedMeshes
 from ecsgl.gpu.table import Table
+from ecsgl.shaders.generate import MERGED_BLOCK
 from ecsgl.systems.recipes import Member, Recipe
 from ecsgl.systems.resources import Key, Resources
 
@@ -35,6 +36,7 @@ _MOST_LAYERS = 256  # That every driver allows an array of textures.
 class Pool:
     """What a `MergedMeshes` holds: each member's number there, and its image's layer."""
 
+    kind: Hashable
     members: dict[Member, tuple[int, int]]
     images: list[Any]
     users: int = 0
@@ -64,9 +66,11 @@ class Pools:
         size += sum(6 * image.size[0] * image.size[1] for image in numbers)
         if len(fitting) < FEWEST or self._pinned + size > self.resources.cache.budget // 2:
             return None
+        blocks = sum(-(-len(m.geometry.arrays["positions"]) // MERGED_BLOCK) for m in fitting)
+        if blocks > self.resources.device.max_texels:
+            return None
         members = {m: (i, numbers[m.image] if m.image else 0) for i, m in enumerate(fitting)}
-        self._latest[kind] = Pool(members, list(numbers))
-        return self._latest[kind]
+        return Pool(kind, members, list(numbers))
 
     @property
     def overdrawn(self) -> bool:
@@ -85,6 +89,8 @@ class Pools:
             return meshes, meshes.size
 
         lease = self.resources.cache.acquire(_key(pool), build)
+        if not pool.users:
+            self._latest[pool.kind] = pool
         pool.users += 1
         return lease
 
@@ -136,6 +142,7 @@ class _Merge:
         )
         if self.draw is not None:
             self.draw.release()
+            self.draw = None
         self.draw = MergedDraw(device, self._leases[1].value, inputs, self._meshes)
         self.draw.choose(np.sort(numbers))
         return self.draw

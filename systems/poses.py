@@ -32,7 +32,7 @@ class _Pool:
     def __init__(self, device: Device, store: Store, role: str, neutral: Floats) -> None:
         self._store, self.links = store, store.links[role]
         self._changed = self.links.changed.reader()
-        self.table = Table(device, texels=max(1, neutral.size // 4))
+        self.table = Table(device, texels=max(1, neutral.size // 4), of="joints or morph weights")
         self.values = neutral[None].copy()
         self.owners, self.sources, self._entities = (np.zeros(1, np.intp) for _ in range(3))
         self.spans = np.zeros((0, 2), np.int32)  # By slot: the first row, and how many.

@@ -43,7 +43,7 @@ class ShadowSystem(esper.Processor):
             for caster in view.lighting.casters:
                 self._aim(view, caster)
             if not view.shadow_maps:
-                view.draw_list.drop_shadows()
+                view.draw_list.shadows.release()
         if not self._maps:
             return []
         used = {key for view in self._views for key, _ in view.shadow_maps}

@@ -135,8 +135,10 @@ class Viewpoint:
         self.batching.epoch += 1
 
     def release(self) -> None:
+        """Free all that it has on the GPU. It can still be drawn, from nothing."""
         self.clear()
         self.draw_list.release()
+        self.queueing.inputs = self.aiming.inputs = None
 
 
 class Canvas:
@@ -165,5 +167,6 @@ class Canvas:
         return self._tiling[1]
 
     def release(self) -> None:
+        self.current.clear()
         while self.targets:
             self.targets.popitem()[1].release()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import threading
 from typing import Any
 
 import glfw
@@ -27,6 +29,8 @@ class DesktopContext(Context):
         title: str = "ecsgl",
         root: DesktopContext | None = None,
     ) -> None:
+        if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+            raise GraphicsError("macOS opens windows only on the main thread")  # It would abort.
         super().__init__()
         glfw.ERROR_REPORTING = "ignore"  # Failures are asked for, and raised with their context.
         if not glfw.init():

@@ -39,6 +39,14 @@ class GraphicsError(EcsglError, RuntimeError):
     """The graphics driver is missing, or refused a request."""
 
 
+class DriverError(GraphicsError):
+    """A call that the driver failed. Nothing that it holds can be trusted afterwards."""
+
+
+class GpuMemoryError(DriverError, MemoryError):
+    """The GPU has no room."""
+
+
 class ShaderError(GraphicsError, ValueError):
     """GLSL that does not compile. `code` is that of the shader that the program was made for."""
 

@@ -28,7 +28,7 @@ class Atlas:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self.places = Table(device, texels=1)
+        self.places = Table(device, texels=1, of="sprite images and glyphs")
         self.texture: Any = None
         self._packer = Packer(0, 0)
         self._cells: Interner[Cell] = Interner()
@@ -58,7 +58,8 @@ class Atlas:
         """Give back memory once most of it is unused."""
         if self._area < self._most / 4 and (self._packer.side > _LEAST_SIDE or not self._area):
             self._device.context.activate()
-            self._repack()
+            with self._device.checked("shrink the atlas of sprites"):
+                self._repack()
 
     def write(self, cell: Cell, values: Array, x: int = 0, y: int = 0) -> None:
         rgba = pixels.premultiplied(pixels.to_rgba8(values))
@@ -81,17 +82,17 @@ class Atlas:
         self.texture, self._packer, self._most = None, Packer(0, 0), self._area
         if not cells:
             return
-        packer, places = pack([cell.shape for cell in cells], _LEAST_SIDE, _MOST_SIDE)
+        most = min(_MOST_SIDE, device.max_size)
+        packer, places = pack([cell.shape for cell in cells], _LEAST_SIDE, most)
         size = (packer.side, packer.side, packer.pages)
-        with device.checked("hold the atlas of sprites"):
-            self.texture = srgb_array(device, size)
+        self.texture = srgb_array(device, size)
         self._packer = packer
         for cell, place in zip(cells, places, strict=True):
             self._put(cell, place)
 
     def release(self) -> None:
         self._device.discard(self.texture)
-        self.texture = None
+        self.texture, self._packer, self._most = None, Packer(0, 0), 0
         self.places.release()
 
 

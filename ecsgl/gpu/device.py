@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 import moderngl
 
 from ecsgl.backends.context import Context
-from ecsgl.core.errors import GraphicsError
+from ecsgl.core.errors import DriverError, GpuMemoryError, GraphicsError
 from ecsgl.core.stats import Stats
 from ecsgl.gpu import raw
 
@@ -28,9 +29,13 @@ def wrap(context: Context) -> moderngl.Context:
     context.activate()
     moderngl.init_context(context)
     gl: moderngl.Context = moderngl.get_context()
-    while gl.error != "GL_NO_ERROR":  # It asks after a screen, which a headless context lacks.
-        pass
+    _take_errors(gl)  # It asks after a screen, which a headless context lacks.
     return gl
+
+
+def _take_errors(gl: moderngl.Context) -> list[str]:
+    """A driver may hold several at once, and one that has lost its GPU may never run out."""
+    return list(islice(iter(lambda: gl.error, "GL_NO_ERROR"), 8))
 
 
 class Device:
@@ -47,9 +52,12 @@ class Device:
         self.name: str = self.info["GL_RENDERER"]
         self.software = any(word in self.name.lower() for word in _SOFTWARE)
         self.max_size: int = min(
-            self.info["GL_MAX_TEXTURE_SIZE"], self.info["GL_MAX_RENDERBUFFER_SIZE"]
+            self.info["GL_MAX_TEXTURE_SIZE"],
+            self.info["GL_MAX_RENDERBUFFER_SIZE"],
+            *self.info["GL_MAX_VIEWPORT_DIMS"],
         )
         self.max_samples: int = min(gl.max_samples, self.info["GL_MAX_COLOR_TEXTURE_SAMPLES"])
+        self.max_texels: int = self.info["GL_MAX_TEXTURE_BUFFER_SIZE"]  # In a table.
         # Depth runs from 1 at the near plane to 0, which a float holds well at every distance,
         # but only if the driver can be told not to pass it through -1 to 1 on the way.
         self.precise_depth = gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions
@@ -81,10 +89,17 @@ class Device:
         try:
             yield
         except moderngl.Error as error:
-            raise GraphicsError(f"{self.name} could not {what}: {error}") from None
+            raise self._failure(what, str(error)) from None
         if (code := self.gl.error) != "GL_NO_ERROR":
-            advice = " Lower gpu_budget, or show less at once." if "MEMORY" in code else ""
-            raise GraphicsError(f"{self.name} could not {what}: {code}.{advice}")
+            raise self._failure(what, code)
+
+    def _failure(self, what: str, reason: str) -> DriverError:
+        if "GL_OUT_OF_MEMORY" in (reason, *_take_errors(self.gl)):
+            return GpuMemoryError(
+                f"{self.name} has too little memory to {what}. "
+                "Show less at once, or use smaller textures, windows or shadow maps."
+            )
+        return DriverError(f"{self.name} could not {what}: {reason}")
 
     def check_size(self, what: str, size: tuple[int, ...], limit: int | None = None) -> None:
         limit = limit or self.max_size
@@ -96,7 +111,7 @@ class Device:
 
     def nearest_samples(self, wanted: int) -> int:
         """moderngl takes only powers of two."""
-        return min(1 << (wanted - 1).bit_length(), self.max_samples)
+        return 1 << min((wanted - 1).bit_length(), max(self.max_samples, 1).bit_length() - 1)
 
     def finish(self) -> None:
         self.context.activate()

@@ -84,7 +84,7 @@ class Draw:
         self._rows = inputs.rows
         self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
-            (program.unit(name), image, sampler.sampler)
+            (program.units[name], image, sampler.sampler)
             for name, (image, sampler) in inputs.textures.items()
             if name in program.members
         ]
@@ -117,18 +117,21 @@ class Draw:
 
 
 class Stream:
-    """A buffer that is rewritten only where its content differs."""
+    """A buffer that is rewritten only where its content differs. The first write makes it."""
 
     def __init__(self, device: Device, size: int = _TINY) -> None:
-        self._device = device
+        self._device, self._least = device, size
         self._content: Any = b""
         self._source: object = None
-        self.buffer = device.keep(device.gl.buffer(reserve=size, dynamic=True))
+        self.buffer: Any = None
 
     def write(self, values: Any) -> bool:
         """Take over an array of 32-bit values. False if the buffer holds them already."""
         if values is self._source:
             return False
+        if self.buffer is None:
+            device = self._device
+            self.buffer = device.keep(device.gl.buffer(reserve=self._least, dynamic=True))
         self._source, view = values, memoryview(values)
         if view.nbytes <= _TINY <= self.buffer.size:
             return self._write_whole(view.tobytes())
@@ -156,6 +159,10 @@ class Stream:
         self._content = data
         return True
 
+    def release(self) -> None:
+        self._device.discard(self.buffer)
+        self.buffer, self._content, self._source = None, b"", None
+
 
 class DrawList:
     """What one view shows: slot numbers, the draws over ranges of them, a camera and lights."""
@@ -169,18 +176,8 @@ class DrawList:
         self.effects: list[Draw] = []
         self.overlays: dict[str, DrawList] = {}  # Its 2D layers, from the bottom up.
         self.shadow_atlas: moderngl.Texture | None = None
-        self._shadows: Stream | None = None
+        self.shadows = Stream(device, BLOCK_BYTES)
         self._stages: list[ColorTarget] = []
-
-    @property
-    def shadows(self) -> Stream:
-        self._shadows = self._shadows or Stream(self._device, BLOCK_BYTES)
-        return self._shadows
-
-    def drop_shadows(self) -> None:
-        if self._shadows is not None:
-            self._device.discard(self._shadows.buffer)
-            self._shadows = None
 
     def stages(self, samples: int) -> list[ColorTarget]:
         """Float pictures for its effects: one for the scene, and up to two to go between."""
@@ -194,5 +191,5 @@ class DrawList:
     def release(self) -> None:
         self.effects = []
         self.stages(1)
-        self.drop_shadows()
-        self._device.discard(self.slots.buffer, self.view.buffer, self.lights.buffer)
+        for stream in (self.slots, self.view, self.lights, self.shadows):
+            stream.release()

@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import TYPE_CHECKING
 
 import moderngl
 
-from ecsgl.gpu.device import Device, wrap
+from ecsgl.gpu import raw
+from ecsgl.gpu.device import Device
 
 if TYPE_CHECKING:
     from ecsgl.backends.desktop import DesktopWindow
 
 
 class Presenter:
+    """It calls GL itself, since moderngl cannot change what a framebuffer has attached."""
+
     def __init__(self, device: Device, window: DesktopWindow) -> None:
-        self._device, self._window = device, window
-        self._gl = wrap(window)
-        self._picture: moderngl.Texture | None = None
-        self._source: moderngl.Framebuffer | None = None  # Contexts do not share framebuffers.
+        self._device, self._window, self._call = device, window, raw.Raw(window)
+        window.activate()
+        source = (ctypes.c_uint * 1)()  # Contexts do not share framebuffers. It goes with this one.
+        self._call("GenFramebuffers", 1, source)
+        self._call("BindFramebuffer", raw.READ_FRAMEBUFFER, source[0])
 
     def show(self, picture: moderngl.Texture, *, wait: bool) -> None:
+        call, whole = self._call, (0, 0, *picture.size)
         self._device.finish()  # Nothing less orders two contexts.
         self._window.activate()
-        gl = self._gl
-        if self._source is None or picture is not self._picture:
-            if self._source is not None:
-                self._source.release()
-            shared = gl.external_texture(picture.glo, picture.size, 4, 0, "f1")
-            self._picture, self._source = picture, gl.framebuffer(shared)
-        gl.copy_framebuffer(gl.detect_framebuffer(0), self._source)
-        gl.finish()  # The root context may now draw over the picture.
+        # What another context drew is sure to be seen only in a texture that is attached afresh.
+        self._attach(picture.glo)
+        call("BlitFramebuffer", *whole, *whole, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+        self._attach(0)
+        call("Finish")  # The root context may now draw over the picture, or free it.
         self._window.swap(wait=wait)
 
-    def close(self) -> None:
-        self._gl.release()
+    def _attach(self, texture: int) -> None:
+        place = raw.READ_FRAMEBUFFER, raw.COLOR_ATTACHMENT0
+        self._call("FramebufferTexture2D", *place, raw.TEXTURE_2D, texture, 0)

@@ -10,7 +10,7 @@ DRAW_FRAMEBUFFER, DEPTH_BUFFER_BIT, DEPTH_COMPONENT = 0x8CA9, 0x0100, 0x1902
 READ_FRAMEBUFFER, COLOR_BUFFER_BIT, COLOR_ATTACHMENT0 = 0x8CA8, 0x4000, 0x8CE0
 TEXTURE0, TEXTURE_BUFFER, RGBA32UI = 0x84C0, 0x8C2A, 0x8D70
 TEXTURE_2D_ARRAY, RGBA, UNSIGNED_BYTE = 0x8C1A, 0x1908, 0x1401
-UNSIGNED_INT = 0x1405
+UNSIGNED_INT, LINK_STATUS = 0x1405, 0x8B82
 TEXTURE_WRAPS = (0x2802, 0x2803, 0x8072)
 WRAP_MODES = {"repeat": 0x2901, "clamp": 0x812F, "mirror": 0x8370}
 LOWER_LEFT, ZERO_TO_ONE = 0x8CA1, 0x935F
@@ -27,9 +27,9 @@ class Raw:
         self._context = context
         self._functions: dict[str, Any] = {}
 
-    def __call__(self, name: str, *arguments: Any) -> None:
+    def __call__(self, name: str, *arguments: Any, returns: Any = None) -> Any:
         if name not in self._functions:
             types = [ctypes.c_int if isinstance(a, int) else ctypes.c_void_p for a in arguments]
             address = self._context.load_opengl_function(f"gl{name}")
-            self._functions[name] = _PROTOTYPE(None, *types)(address)
-        self._functions[name](*arguments)
+            self._functions[name] = _PROTOTYPE(returns, *types)(address)
+        return self._functions[name](*arguments)

@@ -9,6 +9,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.errors import GraphicsError
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, any_in_row, as_index, gather, grown, spans
 from ecsgl.gpu import raw
@@ -39,8 +40,9 @@ class BufferTexture:
 class Table:
     """Rows of 32-bit words, with a copy on the CPU so that only those that differ are uploaded."""
 
-    def __init__(self, device: Device, texels: int) -> None:
-        self._device = device
+    def __init__(self, device: Device, texels: int, of: str = "entities") -> None:
+        """`of` says what its rows stand for."""
+        self._device, self._of, self._most = device, of, device.max_texels // texels
         self._words = np.zeros((256, 4 * texels), np.uint32)
         self._marks = Marks(len(self._words))
         self._unsent = self._marks.reader()
@@ -85,14 +87,14 @@ class Table:
 
     def upload(self) -> None:
         words, device = self._words, self._device
-        if self.texture is None or self.texture.buffer.size != words.nbytes:
-            old, self.texture = self.texture, None
-            device.discard(old)
-            texels, limit = (
-                self._used * words.shape[1] // 4,
-                device.info["GL_MAX_TEXTURE_BUFFER_SIZE"],
+        if self._used > self._most:
+            raise GraphicsError(
+                f"{device.name} has room for {self._most:,} {self._of}, but this world has had "
+                f"{self._used:,} at once. Make an app with fewer: one entity with Instances can "
+                "stand for many."
             )
-            device.check_size("The table of entities, in texels,", (texels,), limit)
+        if self.texture is None or self.texture.buffer.size != words.nbytes:
+            self.release()
             self._marks.mark_many(slice(0, self._used))
             self.texture = device.keep(BufferTexture(device, words.nbytes))
         if len(rows := self._unsent.take()):
@@ -102,4 +104,6 @@ class Table:
                 device.stats.uploaded_bytes += (stop - start) * size
 
     def release(self) -> None:
+        """Free the GPU's copy. The next upload makes it again."""
         self._device.discard(self.texture)
+        self.texture = None

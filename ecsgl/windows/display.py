@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from ecsgl.core.colors import Color
+from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.input import Input
 from ecsgl.windows.mirroring import Mirroring
@@ -82,6 +83,20 @@ class Display:
             time.sleep(seconds)
 
     def draw(self, windows: list[Window], output: str = "color") -> None:
+        """If the GPU runs out of memory, try once more with nothing else on it."""
+        for last in (False, True):
+            try:
+                self._draw_mirrored(windows, output)
+                return
+            except DriverError as error:
+                self._start_afresh()
+                if last or not isinstance(error, GpuMemoryError):
+                    raise
+
+    def _start_afresh(self) -> None:
+        self.frame.start_afresh([window.canvas for window in self.windows])
+
+    def _draw_mirrored(self, windows: list[Window], output: str) -> None:
         """Views that textures show come first: once for each link in the longest chain of them."""
         mirrorings = self._mirrorings()
         for _ in mirrorings:
@@ -136,7 +151,10 @@ class Display:
     def collect(self) -> None:
         windows = self._awake()
         self._update(windows)
-        self.frame.collect([window.canvas for window in windows])
+        try:
+            self.frame.collect([window.canvas for window in windows])
+        except DriverError:  # Packing the atlas takes memory too. This frees more still.
+            self._start_afresh()
 
     def close(self) -> None:
         for window in list(self.windows):

@@ -95,4 +95,4 @@ class Onscreen(Offscreen):
         return True
 
     def close(self) -> None:
-        self._presenter.close()
+        self._window.release()

@@ -4,7 +4,7 @@ uniform uint own_material;
 uniform sampler2D before, scene_depth;
 
 in vec2 clip;
-out vec4 out_color;
+layout(location = 0) out vec4 out_color;
 
 vec4 picture(vec2 uv) {
     return textureLod(before, vec2(uv.x, 1.0 - uv.y), 0.0);

@@ -55,6 +55,7 @@ vec4 figure() {
     } while (++i < taps * taps);
     sum *= pitch * pitch;
   #if GLYPHS  // Blended in linear light, dark text would be thin and light text bold.
+    sum.a = min(sum.a, 1.0);  // Rounding may pass 1, and a power of less than 0 is undefined.
     float light = dot(sqrt(v.color.rgb), vec3(0.25, 0.65, 0.1));
     return vec4(1, 1, 1, bool(IDS) ? sum.a : mix(1.0 - pow(1.0 - sum.a, 1.6), pow(sum.a, 1.3), min(light, 1.0)));
   #else

@@ -1,7 +1,7 @@
 #include <view>
 
 in vec2 clip;
-out vec4 out_color;
+layout(location = 0) out vec4 out_color;
 
 vec3 sky = vec3(0);
 

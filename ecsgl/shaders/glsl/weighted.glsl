@@ -1,7 +1,7 @@
 // The weighted mean of the order-independent surfaces, over what they leave of the picture.
 uniform sampler2D sums, weights;
 
-out vec4 out_color;
+layout(location = 0) out vec4 out_color;
 
 void main() {
     vec4 sum = texelFetch(sums, ivec2(gl_FragCoord.xy), 0);

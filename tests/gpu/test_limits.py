@@ -1,0 +1,56 @@
+"""What OpenGL 3.3 does not promise, and Mesa happens to give."""
+
+import numpy as np
+import pytest
+
+import ecsgl as eg
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.program import Program
+from ecsgl.shaders.key import ProgramKey
+from tests.shading import flat
+from tests.support import centre, device_of, face_on, unlit
+
+
+def test_more_entities_than_the_least_buffer_texture_holds_are_refused(make_app, monkeypatch):
+    def least(self, context, real=Device.__init__):
+        real(self, context)
+        self.max_texels = 65_536
+
+    monkeypatch.setattr(Device, "__init__", least)
+    app, quad = make_app(), eg.Mesh.quad()
+    face_on(app.view)
+    app.world.spawn_batch(16_000, eg.Transform((50, 0, 0)), quad)
+    app.world.spawn(quad, unlit("red"))
+    assert centre(app.window) == (255, 0, 0)
+    app.world.spawn_batch(400, quad)
+    with pytest.raises(eg.EcsglError, match=r"room for 16,384 entities.*16,40\d.*Instances"):
+        app.step()
+
+
+def test_too_many_vertex_inputs_are_refused_with_the_way_out(app):
+    quad, names = eg.Mesh.quad(), [f"a{number}" for number in range(10)]
+    arrays = {"normals": quad.normals, "uvs": quad.uvs, "colors": np.ones((4, 4))}
+    mesh = eg.Mesh(quad.positions, quad.faces, attributes=dict.fromkeys(names, [0.0] * 4), **arrays)
+    shader = eg.Shader(
+        attributes=dict.fromkeys(names, "float"), vertex=f"position.x += {' + '.join(names)};"
+    )
+    material = eg.Material(shader=shader, textures={"color": flat(1)})
+    entity = app.world.spawn(mesh, material, eg.Instances([(0, 0, 0)]))
+    face_on(app.view)
+    with pytest.raises(eg.EcsglError, match=r"16 vertex inputs.*4 for Instances.*pack several"):
+        app.step()
+    app.world.remove(entity, eg.Instances)
+    assert app.window.pick(32, 32).entity == entity
+
+
+def test_samplers_have_units_of_their_own_before_any_draw_binds_them(app):
+    program = Program(device_of(app), ProgramKey(maps=("color",), joint_sets=1).canonical())
+    names = ("entity_table", "material_table", "color_map", "rigging", "pose_spans", "joint_table")
+    assert len({program.units[name] for name in names}) == len(names)
+    assert program.members["color_map"].value == program.units["color_map"]
+
+
+def test_a_count_of_samples_is_a_power_of_two_whatever_the_driver_allows(app):
+    device = device_of(app)
+    device.max_samples = 6
+    assert [device.nearest_samples(count) for count in (1, 2, 3, 5, 64)] == [1, 2, 4, 4, 4]
