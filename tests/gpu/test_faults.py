@@ -116,7 +116,7 @@ def survive(rich, faults, number, expected, *, raising):
 def test_after_a_failure_at_any_call_the_next_frame_is_right_and_nothing_leaks(
     make_app, faults, phase
 ):
-    rich = Rich(app := make_app(samples=4 if phase == "loading" and EFFORT > 1 else 1))
+    rich = Rich(app := make_app(samples=4 if phase == "editing" and EFFORT > 1 else 1))
     for step in (1, 0):
         rich.edit(step)
         rich.look()
