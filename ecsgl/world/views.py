@@ -7,6 +7,7 @@ from typing import Any
 import esper
 
 from ecsgl.components.camera import Camera
+from ecsgl.components.hierarchy import Layers
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import ViewState
 from ecsgl.world import esper_access
@@ -30,7 +31,7 @@ class IsView:
         """Put back in esper's current world what plain calls have taken from the view."""
         held = esper_access.entities().get(self.entity, {})
         if held.get(IsView) is not self:  # After `clear_database` the number may be another's.
-            self.entity = esper.create_entity(self)
+            self.entity = esper.create_entity(self, *self.kept.values())
             held = esper_access.entities()[self.entity]
         for cls in REQUIRED:
             if cls not in held:
@@ -38,7 +39,8 @@ class IsView:
         self.remember(held)
 
     def remember(self, held: dict[type, Any]) -> None:
-        self.kept |= {cls: held[cls] for cls in REQUIRED if cls in held}
+        self.kept.pop(Layers, None)  # A view may do without them.
+        self.kept |= {cls: held[cls] for cls in (*REQUIRED, Layers) if cls in held}
 
 
 class Unsaved:

@@ -1,5 +1,6 @@
 """Framing, orbiting, and several views in a window."""
 
+import esper
 import numpy as np
 import pytest
 
@@ -128,3 +129,10 @@ def test_a_view_rides_on_its_parent(app):
     app.view.fit()
     place.scale = 1
     assert app.window.pick(32, 32).entity == entity
+
+
+def test_a_view_keeps_its_layers_through_clear_database(app):
+    for layers, expected in [("a", eg.Layers("a")), (None, None)]:
+        app.view.layers = layers
+        esper.clear_database()
+        assert app.view.layers == expected
