@@ -1,6 +1,7 @@
 """The rules that hold for every kind of component. Each edits the app and the model alike."""
 
 import random
+from contextlib import ExitStack
 
 import esper
 import numpy as np
@@ -9,11 +10,25 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 import ecsgl as eg
-from tests.never_stale.model import OUTPUTS, Eye, Kind, Spec, Thing, build, fresh_pictures, specs_in
+from tests.never_stale import thrift
+from tests.never_stale.model import (
+    OUTPUTS,
+    Eye,
+    Kind,
+    Pane,
+    Spec,
+    Thing,
+    build,
+    fresh_pictures,
+    outputs_of,
+    specs_in,
+    thresholds,
+)
 from tests.support import gl_error
 
 # Hypothesis's own choices favour the first and repeat themselves, and so leave most edits untried.
 SEEDS = st.integers(0, 2**64)
+ROOMY = 2**26
 IN_SIGHT = {"position": (0, 0, 2.5), "rotation": (0, 0, 0), "near": None, "far": None, "mode": "3d"}
 
 
@@ -31,42 +46,53 @@ class Machine(RuleBasedStateMachine):
     """A subclass lists its components in `kinds`, and may add rules of its own."""
 
     kinds = ()
+    stray_pixels = 0  # That may differ from the fresh app's.
 
     def __init__(self, scene):
         super().__init__()
         self.scene = scene
         classes = reversed(type(self).__mro__)
         self.every_kind = [kind for cls in classes for kind in vars(cls).get("kinds", ())]
-        self.things, self.eyes, self.views = [], [], []
+        self.things, self.eyes, self.views, self.panes = [], [], [], []
         self.live = {}  # The real object of each spec.
         self.kind_of = {}
-        self.window_values = {"size": (40, 32), "background": "#203040"}
-        self.app = None
+        self.closing = ExitStack()
+        self.sound = False  # Whether the last rule ran to its end.
 
     @initialize(seed=SEEDS)
     def start(self, seed):
         self.dice = random.Random(f"{self.scene} {seed}")
-        self.samples, budget = self.pick([1, 1, 4]), self.pick([2**24, 0, 2000])
+        self.samples, budget = self.pick([1, 1, 4]), self.pick([ROOMY, ROOMY, 0, 2000])
+        self.closing.enter_context(thresholds(merged=2, large=2))
         self.app = eg.App(headless=True, samples=self.samples, gpu_budget=budget)
+        self.closing.callback(self.app.close)
         self.world, self.window = self.app.world, self.app.window
-        for name, value in self.window_values.items():
-            setattr(self.window, name, value)
-        self.watch_through(self.app.view)
+        self.look_into(self.window)
         self.populate()
         self.keep_in_sight()
 
     @rule(seed=SEEDS)
     def make_edits_and_compare(self, seed):
         """Mostly one edit, since a second often redraws what the first has left stale."""
-        self.dice = random.Random(f"{seed} {self.dice.random()}")
-        edits = [m for name in dir(type(self)) if hasattr(m := getattr(type(self), name), "weight")]
+        self.dice, self.sound = random.Random(f"{seed} {self.dice.random()}"), False
+        edits = self.edits()
         count = self.pick([1, 1, 1, 2, 6])
-        for method in self.dice.choices(edits, [m.weight for m in edits], k=count):
-            note(method.__name__)
-            method(self)
-            self.pause(self.pick(["none", "none", "step", "update", "collect", *OUTPUTS]))
-        self.draws_what_a_fresh_app_draws()
+        with thrift.only_the_edited_are_built(self, strictly=count == 1):
+            for method in self.dice.choices(edits, [m.weight for m in edits], k=count):
+                note(method.__name__)
+                method(self)
+                self.pause(
+                    self.pick(["none", "none", "none", "step", "update", "collect", *OUTPUTS])
+                )
+            self.draws_what_a_fresh_app_draws()
         self.keep_in_sight()
+        thrift.nothing_new_costs_nothing(self)
+        thrift.the_budget_holds(self.app)
+        self.sound = True
+
+    @classmethod
+    def edits(cls):
+        return [method for name in dir(cls) if hasattr(method := getattr(cls, name), "weight")]
 
     def keep_in_sight(self):
         """No edit can leave an empty picture stale, so the views are turned back to the scene."""
@@ -79,18 +105,21 @@ class Machine(RuleBasedStateMachine):
         self.app.step()
 
     def teardown(self):
-        if self.app:
-            self.app.close()
+        with self.closing:
+            if self.sound:
+                thrift.nothing_outlives_the_windows(self.app)
 
     def draws_what_a_fresh_app_draws(self):
-        actual = {what: self.window.read(what) for what in OUTPUTS}
+        pictures = [outputs_of(pane.window) for pane in self.panes]
         assert gl_error(self.app) == "GL_NO_ERROR"
-        expected, numbers = fresh_pictures(self.things, self.eyes, self.window_values, self.samples)
-        expected["entity"] = np.vectorize((numbers | {0: 0}).get)(expected["entity"])
-        np.testing.assert_array_equal(actual["entity"], expected["entity"])
-        np.testing.assert_allclose(actual["depth"], expected["depth"], rtol=1e-4)
-        # Near and far may differ, and with them how a clipped triangle's values are rounded.
-        np.testing.assert_allclose(actual["color"], expected["color"].astype(int), atol=1)
+        fresh = fresh_pictures(self.things, self.eyes, self.panes, self.samples)
+        for actual, expected in zip(pictures, fresh, strict=True):
+            np.testing.assert_array_equal(actual["entity"], expected["entity"])
+            np.testing.assert_array_equal(actual["label"], expected["label"])
+            np.testing.assert_allclose(actual["depth"], expected["depth"], rtol=1e-4)
+            # Near and far may differ, and with them how a clipped triangle's values are rounded.
+            errors = abs(actual["color"] - expected["color"].astype(int)).max(axis=2)
+            assert np.count_nonzero(errors > 1) <= self.stray_pixels, f"By up to {errors.max()}"
 
     # What rules are made of.
 
@@ -102,7 +131,7 @@ class Machine(RuleBasedStateMachine):
 
     def pause(self, how):
         if how in OUTPUTS:
-            self.window.read(how)
+            self.pick(self.panes).window.read(how)
         elif how == "collect":
             self.app.cache.collect()
         elif how != "none":
@@ -169,6 +198,14 @@ class Machine(RuleBasedStateMachine):
         cls = type(self.real(thing.held.pop(slot)))
         (esper.remove_component if plain else self.world.remove)(thing.number, cls)
 
+    def drive(self, thing, *components):
+        """Let the built-in systems act on some components for a while. The caller reads back."""
+        self.world.add(thing.number, *components)
+        self.app.step(0.1, render=self.coin())
+        for component in components:
+            self.world.remove(thing.number, type(component))
+        self.app.step(0.1, render=False)  # Until a tick has moved nothing, the picture is behind.
+
     def outfit(self):
         """The components of a new entity, by slot."""
         kinds = [kind for kind in self.carried() if self.dice.random() < kind.chance]
@@ -193,9 +230,17 @@ class Machine(RuleBasedStateMachine):
         if not self.things:
             self.create()
 
+    def look_into(self, window):
+        self.panes.append(pane := Pane(window, {"size": (40, 32), "background": "#203040"}))
+        for name, value in pane.values.items():
+            setattr(window, name, value)
+        self.watch_through(window.view)
+        return pane
+
     def watch_through(self, view):
-        self.views.append(view)
-        self.eyes.append(eye := Eye(view.entity, values={"viewport": view.viewport}))
+        pane = next(pane for pane in self.panes if pane.window is view.window)
+        self.eyes.append(eye := Eye(view.entity, values={"viewport": view.viewport}, pane=pane))
+        self.views.append(self.live.setdefault(eye, view))
         for kind in self.every_kind:
             if kind.on_views:
                 self.put(eye, self.new(kind))
@@ -250,4 +295,4 @@ class Machine(RuleBasedStateMachine):
 
     @edit()
     def change_the_budget(self):
-        self.app.cache.budget = self.pick([0, 500, 2**24])
+        self.app.cache.budget = self.pick([0, 500, ROOMY])

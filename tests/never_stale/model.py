@@ -1,16 +1,21 @@
 """The state of a scene as plain data, and the fresh app that it describes."""
 
 from collections.abc import Callable, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from unittest.mock import patch
+
+import numpy as np
 
 import ecsgl as eg
 from ecsgl.backends.connect import connect
 from ecsgl.gpu.device import wrap
 from ecsgl.gpu.program import Program
+from ecsgl.systems import candidates, merging
 
-OUTPUTS = ("color", "depth", "entity")
+OUTPUTS = ("color", "depth", "entity", "label")
+NO_SHORT_CUTS = {"merged": 10**9, "large": 10**9}
 GONE = 10**9  # The number of no entity.
 
 
@@ -89,10 +94,20 @@ class Thing:
 
 
 @dataclass(eq=False)
+class Pane:
+    """One window. `values` are its attributes, and `window` is the one under test."""
+
+    window: eg.Window
+    values: dict = field(default_factory=dict)
+    filmed: bool = False  # Whether a texture shows its one view, which then stays.
+
+
+@dataclass(eq=False, repr=False)
 class Eye(Thing):
-    """One view. `values` are its attributes."""
+    """One view. `values` are its attributes. As a value, it stands for the view."""
 
     values: dict = field(default_factory=dict)
+    pane: Pane | None = None
 
 
 def build(value, built):
@@ -100,6 +115,8 @@ def build(value, built):
     if isinstance(value, Spec):
         if value not in built:
             built[value] = value.make(**build(value.values, built))
+        return built[value]
+    if isinstance(value, Eye):
         return built[value]
     if isinstance(value, dict):
         return {key: build(item, built) for key, item in value.items()}
@@ -112,6 +129,16 @@ def specs_in(value):
         return [value, *specs_in(value.values)]
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return [spec for item in items for spec in specs_in(item)]
+
+
+@contextmanager
+def thresholds(merged, large):
+    """From how many entities meshes are merged, and culling takes its short cuts."""
+    with (
+        patch.object(merging, "FEWEST", merged),
+        patch.multiple(candidates, LARGE=large, _CHUNK=2, _PATIENCE=0),
+    ):
+        yield
 
 
 @cache
@@ -136,21 +163,29 @@ def _lasting_program(device, key):
     return _programs[key]
 
 
-def fresh_pictures(things, eyes, window_values, samples):
-    """Each output of a new app, and the number under test of each of its entities."""
+def fresh_pictures(things, eyes, panes, samples):
+    """The outputs of each window of a new app, with its entities numbered as those under test."""
     context, windowed, gl = _lasting_context()
     context.activate()
     with (
         patch("ecsgl.app.connect", lambda *_: (context, windowed)),
         patch("ecsgl.gpu.device.wrap", lambda context: gl),
         patch("ecsgl.systems.resources.Program", _lasting_program),
-        eg.App(headless=True, samples=samples, **window_values) as app,
+        thresholds(**NO_SHORT_CUTS),
+        eg.App(headless=True, samples=samples) as app,
     ):
-        built, entities = {}, {}
+        app.window.close()
+        built, entities, windows = {}, {}, {}
+        for pane in panes:
+            windows[pane] = window = app.add_window(pixel_ratio=pane.window.pixel_ratio)
+            window.view.close()
+            for name, value in pane.values.items():
+                setattr(window, name, value)
+        built |= {eye: windows[eye.pane].add_view() for eye in eyes}
         for thing in sorted(things, key=lambda thing: thing.number):  # Blended ties go by entity.
             entities[thing] = app.world.spawn(*build(list(thing.held.values()), built))
         for eye in eyes:
-            view = app.view if eye is eyes[0] else app.window.add_view()
+            view = built[eye]
             entities[eye] = view.entity
             app.world.add(view.entity, *build(list(eye.held.values()), built))
             for name, value in eye.values.items():
@@ -162,5 +197,10 @@ def fresh_pictures(things, eyes, window_values, samples):
                 app.world.add(entity, spec.make(**spec.values | {name: numbers}))
             if thing.parent:
                 app.world.add(entity, eg.Parent(entities[thing.parent]))
-        pictures = {what: app.window.read(what) for what in OUTPUTS}
-    return pictures, {entity: thing.number for thing, entity in entities.items()}
+        pictures = [outputs_of(windows[pane]) for pane in panes]
+    numbers = {entity: thing.number for thing, entity in entities.items()} | {0: 0}
+    return [own | {"entity": np.vectorize(numbers.get)(own["entity"])} for own in pictures]
+
+
+def outputs_of(window):
+    return {what: window.read(what) for what in OUTPUTS}

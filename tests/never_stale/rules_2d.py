@@ -5,6 +5,7 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind, Thing
+from tests.never_stale.rules_data import PALETTES
 from tests.planar import noise
 
 SPRITE = {
@@ -18,6 +19,11 @@ SPRITE = {
 TEXT = {"text": ("Ab", "", "x y→"), "size": (12, 20), "anchor": (None, "top"), "width": (None, 14)}
 TILES = {"indices": ([[0, 1], [-1, 3]], [[2, 1], [0, 3]], [[1, 0, 2]]), "tile_size": (4, (3, 5))}
 CAMERA = {"position": ((0, 0), (5.3, -2), (90, 0)), "zoom": (1, 2, 0.6), "snap": (False, True)}
+POINTS = (((-8, -6), (9, -5), (0, 9)), ((-9, -9), (9, -9), (3, 0), (9, 9), (-9, 9)))
+RECTANGLE = {"size": ((14, 9), (6, 20)), "radius": (0, 3), "stroke": (None, 2)}
+POLYGON = {"points": POINTS, "holes": ((), (((-2, -2), (1, -2), (0, 2)),))}
+POLYLINE = {"points": POINTS, "width": (1, 3), "closed": (False, True)}
+BAR = {"source": (PALETTES,), "size": ((30, 6), (5, 24)), "title": ("", "T")}
 SHEET = noise(10, 10, channels=4)
 
 
@@ -33,6 +39,10 @@ class Planar(Machine):
         Kind(eg.Text, TEXT, chance=0.06, slot="Mesh"),
         Kind(eg.Circle, {"radius": (4, 9), "stroke": (None, 2)}, chance=0.06, slot="Mesh"),
         Kind(eg.TileMap, TILES, make=tile_map, chance=0.06, slot="Mesh"),
+        Kind(eg.Rectangle, RECTANGLE, chance=0.06, slot="Mesh"),
+        Kind(eg.Polygon, POLYGON, chance=0.06, slot="Mesh"),
+        Kind(eg.Polyline, POLYLINE, chance=0.06, slot="Mesh"),
+        Kind(eg.ColorBar, BAR, chance=0.04, slot="Mesh"),
         Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
         Kind(eg.Label, {}, values=lambda pick: {"offset": (0, 4)}, chance=0.05, slot="space"),
     )
@@ -62,6 +72,13 @@ class Planar(Machine):
             batch.texture = self.real(texture)
         for spec in sprites:
             spec.values["texture"] = texture
+
+    @edit()
+    def flip_through_a_sheet(self):
+        self.spawn_a_sprite()
+        spec = self.things[-1].held["Mesh"]
+        self.drive(self.things[-1], eg.Flipbook(fps=self.pick([10, 30])))
+        spec.values["frame"] = self.real(spec).frame
 
     @edit()
     def set_a_tile(self):

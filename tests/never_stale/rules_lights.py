@@ -14,15 +14,33 @@ PANORAMA = {"image": (None, TEXTURES), "sky": (True, False), "blur": (0, 0.5)}
 FOG = {"color": (None, "pink"), "density": (0.1, 0.4), "start": (0, 2), "end": (None, 4)}
 
 
+class Stripes(eg.Light):
+    """A user's own light, with a number, a texture and its entity's place among its uniforms."""
+
+    glsl = """
+        direction = vec3(0, 0.6, 0.8);
+        radiance = color * (1.0 + sin(pitch * position.x + place.x)) * texture(gel, vec2(0.3)).rgb;
+    """
+
+    def __init__(self, pitch, gel, **settings):
+        super().__init__(**settings)
+        self.pitch, self.gel = pitch, gel
+
+    def uniforms(self, pose):
+        return {**super().uniforms(pose), "pitch": self.pitch, "place": pose[:, 3], "gel": self.gel}
+
+
 class Lights(Machine):
     kinds = (
         Kind(eg.DirectionalLight, LIGHT | AIMED, chance=0.15),
         Kind(eg.AmbientLight, LIGHT),
+        Kind(Stripes, LIGHT | {"pitch": (2, 5), "gel": (TEXTURES,)}, chance=0.2),
         Kind(eg.HemisphereLight, LIGHT | {"ground": ("black", "green")}),
     )
 
 
 class Shadows(Machine):
+    stray_pixels = 4  # A map's place in the atlas decides how a texel on an edge is rounded.
     kinds = (
         Kind(eg.DirectionalLight, LIGHT | AIMED | CASTING, chance=0.15),
         Kind(eg.PointLight, POINT, chance=0.08),

@@ -1,9 +1,12 @@
 """Users' shaders, the columns that feed them, and views' effects."""
 
+import numpy as np
+
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
 from tests.never_stale.rules_materials import TEXTURES
+from tests.never_stale.rules_meshes import CORNERS, FACES
 from tests.never_stale.rules_placement import COLORS
 
 
@@ -38,20 +41,48 @@ SHADED = {
     "textures": ({"pattern": TEXTURES},),
 }
 LEVELS = (0.0, 0.6, 1.0)
+HEATS = (np.array([0, 1, 0.2, 0.7]), np.ones(4), np.array([1, 0, 0, 0.5]))
+
+
+def heated(heat, positions):
+    return eg.Mesh(positions, FACES[0], attributes={"heat": heat})
+
+
+def thermal(source, fragment):
+    """The shader comes with its mesh, since it fits no other."""
+    shader = eg.Shader(attributes={"heat": "float"}, fragment=fragment)
+    return eg.Painted(source, eg.Material(shader=shader, lit=False, double_sided=True))
+
+
+HEATED = Kind(heated, {}, values=lambda pick: {"heat": pick(HEATS), "positions": CORNERS})
+THERMAL = {"source": HEATED, "fragment": "color.g = heat;"}
 
 GRADE = "color.rgb = gain * color.bgr + 0.2 * texture(grain, uv).rgb;"
 GRADES = Kind(
     effect, {}, values=lambda _: {"uniforms": {"gain": 1.0}, "textures": {"grain": TEXTURES}}
 )
 TONE_MAPS = Kind(eg.ToneMap, {"exposure": (1, 0.5, 2)})
-CHAINS = ([], [TONE_MAPS], [GRADES], [GRADES, TONE_MAPS], [TONE_MAPS, Kind(eg.FXAA, {})])
+SMOOTHING = Kind(eg.FXAA, {})
+CHAINS = ([], [TONE_MAPS], [GRADES], [SMOOTHING], [GRADES, TONE_MAPS], [TONE_MAPS, SMOOTHING])
 
 
 class Shaders(Machine):
     kinds = (
         Kind(shaded, SHADED, chance=0.6, slot="Material"),
         Kind(Glow, {"level": LEVELS}, chance=0.6, shared=False),
+        Kind(thermal, {}, values=lambda _: THERMAL, chance=0.25, slot="Mesh"),
     )
+
+    @edit(weight=6)
+    def change_an_attribute(self):
+        if meshes := self.in_use(heated):
+            spec, heat = self.pick(meshes), self.pick(HEATS)
+            if self.coin():
+                spec.values["heat"] = heat
+                self.real(spec).attributes = {"heat": heat}
+            else:
+                editing = self.real(spec).edit("heat", slice(1, 3))
+                self.paint(spec, "heat", slice(1, 3), self.pick(LEVELS), editing)
 
     @edit(weight=8)
     def set_one_uniform(self):

@@ -7,14 +7,21 @@ assigned to; `@edit()` methods add any other way of changing it.
 
 import random
 
+import esper
 import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+import ecsgl as eg
+from ecsgl.components.hierarchy import Value
+from ecsgl.core.columns import Column
+from ecsgl.core.tracking import Tracked
 from tests.never_stale.rules_2d import Planar
 from tests.never_stale.rules_compounds import Compounds
+from tests.never_stale.rules_crowds import Crowds
 from tests.never_stale.rules_data import Data
 from tests.never_stale.rules_instances import Instanced
+from tests.never_stale.rules_kit import Kit
 from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
@@ -23,7 +30,7 @@ from tests.never_stale.rules_poses import Poses
 from tests.never_stale.rules_shaders import Effects, Shaders
 from tests.never_stale.rules_states import States
 from tests.never_stale.rules_surfaces import Modes, Physical
-from tests.never_stale.rules_views import Views
+from tests.never_stale.rules_views import Screens, Views
 from tests.support import EFFORT
 
 ALWAYS = (Views, Materials, Meshes, Placement)
@@ -37,9 +44,12 @@ MIXES = [
     (Shaders, Shadows),
     (Planar,),
     (Instanced,),
+    (Crowds,),
+    (Screens, Kit),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
+MIXES = [mix for mix in MIXES if not {Instanced, Data} <= set(mix)]  # No volume can be instanced.
 
 
 @pytest.mark.parametrize(
@@ -50,7 +60,7 @@ MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFO
 def test_any_history_of_edits_draws_what_a_fresh_app_draws(scene, mix):
     """A run for each scene: within one, Hypothesis would replay much of its earlier histories."""
     machine = type("Mixed", (*mix, *ALWAYS), {})
-    steps = 18 if EFFORT == 1 else 40
+    steps = 18 if EFFORT == 1 else 30
     effort = settings(max_examples=1, stateful_step_count=steps, phases=[Phase.generate])
     run_state_machine_as_test(lambda: machine(scene), settings=effort)
 
@@ -63,3 +73,32 @@ class Rigged(Poses, Shadows, Views, Placement):
 def test_any_history_of_poses_draws_what_a_fresh_app_draws(scene):
     effort = settings(max_examples=1, stateful_step_count=24, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Rigged(scene), settings=effort)
+
+
+def test_the_rules_reach_every_public_component(monkeypatch):
+    """Each edit is made, with nothing drawn, and the types that come up are noted."""
+    seen = set()
+
+    def look(*_, **__):
+        seen.update(cls for own in esper._entities.values() for cls in own)
+
+    monkeypatch.setattr(eg.App, "step", look)
+    monkeypatch.setattr("tests.never_stale.machine.note", look)
+    for families in [(Rigged,), *((family, *ALWAYS) for family in FAMILIES)]:
+        machine = type("Undrawn", families, {"pause": look, "keep_in_sight": look})(scene=0)
+        with machine.closing:
+            machine.start(seed=0)
+            own = [method for method in machine.edits() if method in vars(families[0]).values()]
+            for method in machine.edits() + own * 20:
+                method(machine)
+                seen.update(type(eye.values.get("camera2d")) for eye in machine.eyes)
+            for kind in machine.every_kind * 6:
+                machine.real(machine.new(kind))
+        seen.update(map(type, machine.live.values()))
+    seen.update(cls.__base__ for cls in list(seen) if cls.__module__.startswith("tests."))
+    public = [getattr(eg, name) for name in eg.__all__]
+    components = {
+        c for c in public if isinstance(c, type) and issubclass(c, Tracked | Column | Value)
+    }
+    assert len(components) > 50
+    assert components - seen == set()

@@ -1,0 +1,56 @@
+"""The kit's components. Those that drive others do so for a while, and the model reads back."""
+
+import ecsgl as eg
+from tests.never_stale.machine import Machine, edit
+from tests.never_stale.model import Kind
+
+ARROWS = (((0, 0, 0), (0.8, 0.3, 0.1), "red"), ((0.2, -0.4, 0.3), (-0.5, 0.6, 0), "cyan"))
+
+
+def lines(width, arrows=()):
+    drawing = eg.DebugLines(width)
+    for arrow in arrows:
+        drawing.arrow(*arrow)
+    return drawing
+
+
+class Kit(Machine):
+    kinds = (Kind(lines, {"width": (1.5, 3)}, chance=0.25, slot="Mesh"),)
+
+    def read_back(self, spec):
+        own = self.real(spec)
+        spec.values |= {"position": own.position, "rotation": own.rotation}
+
+    @edit(weight=4)
+    def draw_lines(self):
+        for spec in self.in_use(lines):
+            if self.coin():
+                self.real(spec).clear()
+                spec.values["arrows"] = ()
+            arrow = self.pick(ARROWS)
+            self.real(spec).arrow(*arrow)
+            spec.values["arrows"] = (*spec.values.get("arrows", ()), arrow)
+
+    @edit(weight=3)
+    def set_in_motion(self):
+        if "Transform" in (thing := self.pick(self.things)).held:
+            facing = [eg.FaceVelocity()] if self.coin() else []
+            self.drive(thing, eg.Velocity((1, self.pick([-2, 2]), -3)), *facing)
+            self.read_back(thing.held["Transform"])
+
+    @edit(weight=3)
+    def steer_a_view(self):
+        eye, target = self.pick(self.eyes), self.pick(self.things).number
+        self.app.input.press("a")
+        rigs = [eg.Follow(target, (0, 0.5, 2.5)), eg.Orbit(speed=90), eg.Fly()]
+        for rig in self.dice.sample(rigs, 3):
+            self.drive(eye, rig)
+        self.app.input.release("a")
+        self.read_back(eye.held["pose"])
+
+    @edit(weight=2)
+    def set_off_a_firework(self):
+        """It is drawn, and then goes of itself."""
+        self.world.spawn(eg.Mesh.cube(0.2), eg.Emitter(), eg.Lifetime(0.15))
+        self.app.step(0.1)
+        self.app.step(0.1, render=self.coin())
