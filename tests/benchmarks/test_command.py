@@ -1,5 +1,6 @@
 import json
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -28,6 +29,8 @@ def test_a_run_checks_pictures_and_saves_ratios_with_the_hardware(tmp_path, caps
     printed = capsys.readouterr().out
     assert report.number(case["to_floor"]) in printed
     assert run["machine"]["renderer"] in printed
+    labels = [text.text for text in ElementTree.parse(tmp_path / "run.svg").iterfind("{*}text")]
+    assert {"bulk", f"{report.number(case['ms'])} ecsgl"} <= set(labels)
 
 
 def test_a_case_that_cannot_start_fails_the_run(tmp_path, monkeypatch):
