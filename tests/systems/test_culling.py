@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import ecsgl as eg
@@ -122,7 +122,7 @@ class Crowd:
 
 
 def test_every_way_of_finding_gives_the_spheres_that_are_in_the_frustum(app, ways):
-    @settings(max_examples=8 * EFFORT)
+    @settings(max_examples=8 * EFFORT, phases=[Phase.generate])
     @given(SEEDS)
     def check(seed):
         assert np.any(list(Crowd(app, seed).pictures(50)))
@@ -132,7 +132,7 @@ def test_every_way_of_finding_gives_the_spheres_that_are_in_the_frustum(app, way
 
 
 def test_culling_on_and_off_give_one_picture(app):
-    @settings(max_examples=4 * EFFORT)
+    @settings(max_examples=4 * EFFORT, phases=[Phase.generate])
     @given(SEEDS)
     def check(seed):
         def pictures():

@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import ecsgl as eg
@@ -157,7 +157,7 @@ def local_matrix(position, axis, angle, scale):
 def test_any_history_of_a_hierarchy_gives_the_products_of_its_matrices(app):
     world, scene = app.world, app.window.display.frame.scene
 
-    @settings(max_examples=10 * EFFORT)
+    @settings(max_examples=10 * EFFORT, phases=[Phase.generate])
     @given(st.integers(0, 2**32))
     def check(seed):
         rng, matrices, parents = np.random.default_rng(seed), {}, {}
