@@ -26,7 +26,8 @@ def belongs(row: str, *choices: str) -> bool:
     return any(row == choice or row.startswith(f"{choice}-") for choice in choices)
 
 
-OBJECTS = "static sparse moving churn culled unique first_image"
+FEW = "static sparse moving churn unique first_image"  # For those too slow to make 100,000.
+OBJECTS = f"{FEW} culled"
 ROUTES = {
     "ecsgl": Route("ecsgl", "ecsgl:Shared", f"{OBJECTS} bulk sensor"),
     "ecsgl-plain": Route("ecsgl", "ecsgl:Plain", "static churn"),
@@ -51,13 +52,13 @@ ROUTES = {
     "panda3d-flattened": Route("panda3d", "panda3d:Flattened", "static culled unique sensor"),
     "panda3d-instanced": Route("panda3d", "panda3d:Instanced", "static bulk sprites"),
     "panda3d-merged": Route("panda3d", "panda3d:Merged", "static bulk sprites"),
-    "ursina": Route("ursina", "ursina:Entities", f"{OBJECTS} sprites", per_object=True),
-    "pygfx": Route("pygfx", "pygfx:Objects", OBJECTS, per_object=True),
+    "ursina": Route("ursina", "ursina:Entities", f"{FEW} sprites", per_object=True),
+    "pygfx": Route("pygfx", "pygfx:Objects", FEW, per_object=True),
     "pygfx-instanced": Route("pygfx", "pygfx:Instanced", "static sparse moving bulk culled"),
     "pygfx-merged": Route("pygfx", "pygfx:Merged", "static bulk"),
     "pygfx-points": Route("pygfx", "pygfx:Points", "sprites"),
     "pygfx-pbr": Route("pygfx", "pygfx:Physical", "pbr", per_object=True),
-    "pyrender": Route("pyrender", "pyrender:Nodes", f"{OBJECTS} sensor", per_object=True),
+    "pyrender": Route("pyrender", "pyrender:Nodes", f"{FEW} sensor", per_object=True),
     "pyrender-instanced": Route("pyrender", "pyrender:Instanced", "static bulk"),
     "pyrender-pbr": Route("pyrender", "pyrender:Physical", "pbr", per_object=True),
     "arcade": Route("arcade", "arcade:Sprites", "sprites", per_object=True),
