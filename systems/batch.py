@@ -12,7 +12,8 @@ from ecsgl.gpu.draws import Draw
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
 from ecsgl.systems.planar import PlanarRecipes
-from ecsgl.systems.recipes import Recipe, Recipes
+from ecsgl.systems.recipe import Recipe
+from ecsgl.systems.recipes import Recipes
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.setup import Setup
@@ -58,12 +59,11 @@ class Batch:
         for asset in (bin.overlays, bin.instances):
             if asset is not None:
                 held.follow(asset)
+        recipes = PlanarRecipes if bin.space else Recipes
         try:
             first_face = 0
             for index, piece in enumerate(self.pieces):
-                self.recipes += (PlanarRecipes if bin.space else Recipes)(
-                    held, bin, setup, piece, index, first_face
-                )
+                self.recipes += recipes(held, bin, setup, piece, index, first_face)
                 first_face += piece.mesh.parts[0].faces
         except BaseException:
             self.release()
@@ -75,18 +75,18 @@ class Batch:
 
     @property
     def is_section(self) -> bool:
-        return all(key.volume == "section" for key, _ in self.recipes)
+        return all(recipe.key.volume == "section" for recipe in self.recipes)
 
     @property
     def timed(self) -> bool:
-        return any(key.code is not None and key.code.timed for key, _ in self.recipes)
+        return any(recipe.key.code and recipe.key.code.timed for recipe in self.recipes)
 
     @property
     def depends_on_paint(self) -> bool:
         """Whether tints and materials' numbers can change the shadow that it casts."""
         return any(
-            key.masked or key.code or key.layout or inputs.pipeline.blended
-            for key, inputs in self.recipes
+            one.key.masked or one.key.code or one.key.layout or one.inputs.pipeline.blended
+            for one in self.recipes
         )
 
     def is_current(self, setup: Setup) -> bool:
@@ -97,19 +97,19 @@ class Batch:
                 all(getattr(setup.state, f) == getattr(old.state, f) for f in self._held.fields)
                 and setup.sprites == old.sprites
                 and setup.around.unlit == old.around.unlit
-                and (setup.around == old.around or not any(key.lit for key, _ in self.recipes))
-                and (setup.sink == old.sink or not any(key.volume for key, _ in self.recipes))
+                and (setup.around == old.around or not any(one.key.lit for one in self.recipes))
+                and (setup.sink == old.sink or not any(one.key.volume for one in self.recipes))
             )
         )
 
     def draws(self, output: str) -> list[Draw]:
         """A draw for each recipe. Those of an output are made when it is first asked for."""
         if output not in self._draws:
-            keys = [key._replace(output=output) for key, _ in self.recipes]
+            keys = [recipe.key._replace(output=output) for recipe in self.recipes]
             programs = list(map(self._held.program, keys))
             draws = self._draws[output] = []  # So that a failure leaves none without an owner.
-            for program, (_, inputs) in zip(programs, self.recipes, strict=True):
-                draws.append(Draw(self._device, program, inputs))
+            for program, recipe in zip(programs, self.recipes, strict=True):
+                draws.append(Draw(self._device, program, recipe.inputs))
         return self._draws[output]
 
     def release(self) -> None:

@@ -54,9 +54,8 @@ class Bin(NamedTuple):
     @property
     def casts(self) -> bool:
         """False if it certainly casts no shadow. Other drawables may bring their own materials."""
-        return (
-            self.material.casts_shadows or bool(self.table) or not isinstance(self.drawable, Mesh)
-        )
+        one_material = not self.table and isinstance(self.drawable, Mesh)
+        return self.material.casts_shadows or not one_material
 
 
 ROLES = Bin._fields[:-2]
@@ -175,12 +174,10 @@ class Bins:
         return bool((old != new).any())
 
     def _describe(self, number: int, bin: Bin | None) -> None:
-        self.reach, self.sizes = grown(self.reach, len(self)), grown(self.sizes, len(self))
-        self.least_size, self.casts = (
-            grown(self.least_size, len(self)),
-            grown(self.casts, len(self)),
-        )
-        self.layer = grown(self.layer, len(self))
+        count = len(self)
+        self.reach, self.sizes = grown(self.reach, count), grown(self.sizes, count)
+        self.least_size, self.casts = grown(self.least_size, count), grown(self.casts, count)
+        self.layer = grown(self.layer, count)
         self._bins_in_layer[self.layer[number]] -= 1
         self.layer[number] = LAYER_NUMBERS[bin.space.layer] if bin and bin.space else 0
         self._bins_in_layer[self.layer[number]] += 1
@@ -199,9 +196,7 @@ class Bins:
             return bin
         # All that is 2D is blended and has two sides, so less keeps such entities apart.
         material = bin.material
-        material = (
-            material._replace(alpha_mode="auto") if material.alpha_mode == "blend" else material
-        )
-        return bin._replace(
-            material=material, space=bin.space or CANVAS, mirrored=False, faded=False
-        )
+        if material.alpha_mode == "blend":
+            material = material._replace(alpha_mode="auto")
+        space = bin.space or CANVAS
+        return bin._replace(material=material, space=space, mirrored=False, faded=False)

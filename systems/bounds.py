@@ -38,10 +38,8 @@ class Bounds:
         """Give ascending slots boxes of their own, or with None, their drawables' again."""
         self._posed = grown(self._posed, len(self._offsets))
         self._posed_boxes = grown(self._posed_boxes, len(self._offsets))
-        self._posed[slots], self._posed_boxes[slots] = (
-            boxes is not None,
-            0 if boxes is None else boxes,
-        )
+        self._posed[slots] = boxes is not None
+        self._posed_boxes[slots] = 0 if boxes is None else boxes
         self.note(reshaped=slots)
 
     def boxes_of(self, slots: Rows) -> Floats:
@@ -78,9 +76,8 @@ class Bounds:
             if len(moved := merge(self._moved, self._reshaped)):
                 index = as_index(moved)
                 for axis in range(3):  # numpy is slow on rows of three.
-                    centres = (matrix[:, axis, 3][index] + self._offsets[:, axis][index]).astype(
-                        "f4"
-                    )
+                    centres = matrix[:, axis, 3][index] + self._offsets[:, axis][index]
+                    centres = centres.astype(np.float32)
                     if axis == 2 and len(far := np.isinf(centres).nonzero()[0]):
                         # In 2D, z only orders, and that is done in 64 bits.
                         centres[far[np.isin(bins.layer[bins.of[moved[far]]], _ANY_Z)]] = 0
@@ -95,17 +92,15 @@ class Bounds:
         """The slots whose spheres have changed. None if they are too many, or it is long ago."""
         behind = self.serial - serial
         recent = list(self._history)[len(self._history) - behind :]
-        return (
-            None if behind > len(self._history) or sum(map(len, recent)) > most else merge(*recent)
-        )
+        if behind > len(self._history) or sum(map(len, recent)) > most:
+            return None
+        return merge(*recent)
 
     def _measure(self, links: list[int]) -> bool:
         components = self._links.components
         measured = [_box(components[link]) for link in links]
-        self.boxes, self.known = (
-            grown(self.boxes, len(components)),
-            grown(self.known, len(components), True),
-        )
+        self.boxes = grown(self.boxes, len(components))
+        self.known = grown(self.known, len(components), True)
         known = np.array([box is not None for box in measured])
         boxes = np.array([_NOTHING if box is None else box for box in measured])
         changed = (self.boxes[links] != boxes).any(axis=(1, 2)) | (self.known[links] != known)
@@ -133,16 +128,13 @@ def _box(drawable: Drawable | None) -> maths.Box | None:
 def spheres_around(boxes: Floats, matrices: Floats) -> tuple[Floats, Floats]:
     """Where the boxes' centres lie from the matrices' origins, and radii that hold under shear."""
     basis = matrices[..., :3]
-    centres, halves = (
-        (boxes[..., 0, :] + boxes[..., 1, :]) / 2,
-        (boxes[..., 1, :] - boxes[..., 0, :]) / 2,
-    )
+    lows, highs = boxes[..., 0, :], boxes[..., 1, :]
+    centres, halves = (lows + highs) / 2, (highs - lows) / 2
     x, y, z = np.moveaxis(basis * halves[..., None, :], -1, 0)
 
     def dot(a: Floats, b: Floats) -> Floats:
         return np.abs(np.einsum("ni,ni->n", a, b))  # type: ignore[no-any-return]
 
     squares = dot(x, x) + dot(y, y) + dot(z, z) + 2 * (dot(x, y) + dot(y, z) + dot(z, x))
-    return np.einsum("nij,nj->ni", basis, np.broadcast_to(centres, (len(basis), 3))), np.sqrt(
-        squares
-    )
+    offsets = np.einsum("nij,nj->ni", basis, np.broadcast_to(centres, (len(basis), 3)))
+    return offsets, np.sqrt(squares)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.maths import Floats
+from ecsgl.core.maths import Floats, z_codes
 from ecsgl.core.rows import Rows, as_index
 from ecsgl.systems.bounds import Bounds
 
@@ -85,11 +85,9 @@ class Candidates:
 
     def spheres_of(self, visible: Rows) -> Floats:
         """Four rows, for some of the slots."""
-        return (
-            self.spheres[:4]
-            if visible is self.slots
-            else self._bounds.spheres.take(visible, axis=1)
-        )
+        if visible is self.slots:
+            return self.spheres[:4]
+        return self._bounds.spheres.take(visible, axis=1)
 
     def _inside(self, planes: Floats) -> Mask:
         self._quiet += 1
@@ -112,9 +110,8 @@ class Candidates:
 
     def _reload(self) -> None:
         index, source = as_index(self.slots), self._bounds.spheres
-        self.spheres[:4] = (
-            source[:, index] if isinstance(index, slice) else source.take(index, axis=1)
-        )
+        spheres = source[:, index] if isinstance(index, slice) else source.take(index, axis=1)
+        self.spheres[:4] = spheres
         self._serial, self._chunks, self._quiet = self._bounds.serial, None, 0
 
 
@@ -123,16 +120,15 @@ class _Chunks:
 
     def __init__(self, spheres: Floats) -> None:
         count = spheres.shape[1]
-        order = _z_order(spheres[:3])
+        order = _neighbourly(spheres[:3])
         self._place = np.empty(count, np.intp)
         self._place[order] = np.arange(count)
         self._order = np.pad(order, (0, -count % _CHUNK), "edge").reshape(-1, _CHUNK)
         self._members = members = spheres.take(self._order, axis=1)
         members[:, -1, count % _CHUNK or _CHUNK :] = np.nan
         self._around = np.ones((5, len(self._order)), np.float32)
-        self._around[:3] = np.nan_to_num(
-            np.fmin.reduce(members[:3], 2) / 2 + np.fmax.reduce(members[:3], 2) / 2
-        )
+        lows, highs = np.fmin.reduce(members[:3], 2), np.fmax.reduce(members[:3], 2)
+        self._around[:3] = np.nan_to_num(lows / 2 + highs / 2)
         self._around[3] = np.fmax.reduce(_reach(self._around[..., None], members), 1, initial=0)
         self._moves = 0
 
@@ -162,14 +158,8 @@ def _reach(around: Floats, spheres: Floats) -> Floats:
     return reach
 
 
-def _z_order(points: Floats) -> Rows:
-    """An order in which neighbours in the list are mostly neighbours in space."""
+def _neighbourly(points: Floats) -> Rows:
+    """Over the bulk of the points, so that a few far ones cannot crowd the rest into one cell."""
     points = np.nan_to_num(points)
     low, high = np.quantile(points[:, :: len(points[0]) // 1024 or 1], (0.01, 0.99), axis=1)
-    cells = (
-        ((points - low[:, None]) * (1023 / ((high - low).max() or 1))).clip(0, 1023).astype(np.intp)
-    )
-    spread = sum(((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10))
-    x, y, z = np.take(spread, cells)
-    order: Rows = (x | y << 1 | z << 2).argsort()
-    return order
+    return z_codes(points - low[:, None], (high - low).max()).argsort()

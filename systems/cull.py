@@ -54,9 +54,8 @@ class CullSystem(esper.Processor):
             spheres = candidates.spheres_of(visible)
             depths = np.einsum("i,in->n", np.array(lens.axes[2], np.float32), spheres[:3])
             radii = spheres[3] + 1e-6 * lens.eye.length
-            view.depth_range = depth_range(
-                lens.eye.dot(lens.axes[2]) - depths, radii, self._least_near
-            )
+            ahead = lens.eye.dot(lens.axes[2]) - depths
+            view.depth_range = depth_range(ahead, radii, self._least_near)
         if special:
             visible, levels = self._refine(view, lens, candidates, visible)
         view.culled = len(candidates.slots) - len(visible)
@@ -80,9 +79,8 @@ class CullSystem(esper.Processor):
         if not view.casting:  # What is small in a shadow map may be large on the screen.
             kept = sizes >= least
             visible, sizes, least = visible[kept], sizes[kept], least[kept]
-        return visible, (np.maximum(sizes, least)[:, None] < bins.sizes[bins.of[visible]]).sum(
-            axis=1
-        )
+        too_small = np.maximum(sizes, least)[:, None] < bins.sizes[bins.of[visible]]
+        return visible, too_small.sum(axis=1)
 
     def candidates(self, layers: Layers | None, space: str = "") -> Candidates:
         """The drawn slots in some layers, and their spheres."""
@@ -99,9 +97,9 @@ class CullSystem(esper.Processor):
 
 
 def _same(a: Rows | None, b: Rows | None) -> bool:
-    return a is b or (
-        a is not None and b is not None and len(a) == len(b) and a.tobytes() == b.tobytes()
-    )
+    if a is b or a is None or b is None:
+        return a is b
+    return len(a) == len(b) and a.tobytes() == b.tobytes()
 
 
 def _sizes(lens: Lens, spheres: Floats) -> Floats:

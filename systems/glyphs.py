@@ -20,9 +20,8 @@ _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 
 def magnification(pixel_ratio: float, zoom: float) -> float:
     """Pixels to a unit. Zooms come from a ladder, so that zooming does not rasterise each frame."""
-    return pixel_ratio * (
-        zoom if zoom == round(zoom) else 2 ** (math.ceil(4 * math.log2(zoom)) / 4)
-    )
+    rung = zoom if zoom == round(zoom) else 2 ** (math.ceil(4 * math.log2(zoom)) / 4)
+    return pixel_ratio * rung
 
 
 @lru_cache(maxsize=4096)  # A glyph's cell in the atlas lasts as long as its image does.
@@ -45,11 +44,8 @@ def glyph_mesh(held: Holdings, text: Text, anchor: Vec2, pixels_per_unit: float)
         found[font, number] = (held.cell(image), left, top, *image.size) if image else (0,) * 5
     rows = np.array([found[glyph] for glyph in glyphs]).reshape(-1, 5)
     rows, pens = rows[rows[:, 0] > 0], pens[rows[:, 0] > 0]
-    origins = (
-        np.round(np.multiply(text.top_left(anchor), scale))
-        + np.round(pens * (scale, -scale))
-        + rows[:, 1:3]
-    )
+    top_left = np.round(np.multiply(text.top_left(anchor), scale))
+    origins = top_left + np.round(pens * (scale, -scale)) + rows[:, 1:3]
     inside = _CORNERS * rows[:, None, 3:]
     positions = ((origins[:, None] + inside * (1, -1)) / scale).reshape(-1, 2)
     a = np.hstack([inside.reshape(-1, 2), rows[:, 3:].repeat(4, axis=0)]).astype(float)

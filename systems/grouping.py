@@ -56,14 +56,14 @@ def _planes(
     normal, point = np.array(plane.normal), np.array(plane.point)
     if drawable.only_on_plane:
         spheres = scene.bounds.spheres[:, slots]
-        slots = slots[
-            abs((spheres[:3].T - point) @ normal) <= spheres[3] + 1e-6 * abs(spheres).max(axis=0)
-        ]
+        reach = spheres[3] + 1e-6 * abs(spheres).max(axis=0)
+        slots = slots[abs((spheres[:3].T - point) @ normal) <= reach]
     matrices = scene.matrix[slots]
     if (matrices == maths.IDENTITY).all() or (
         state.mode == "3d" and "plane" not in resolve(drawable, state)[1]
     ):
-        yield from [(None, slots)] if len(slots) else []
+        if len(slots):
+            yield None, slots
         return
     usable = np.isfinite(matrices).all(axis=(1, 2))
     slots, bases, offsets = slots[usable], matrices[usable, :, :3], matrices[usable, :, 3]

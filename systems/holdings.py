@@ -83,9 +83,8 @@ class Holdings:
         return {name: self._sampled(table, "nearest", "clamp") for name, table in tables.items()}
 
     def voxels(self, voxels: Voxels, filter: str, family: Family | None) -> Sampled:
-        return self._sampled(
-            self._hold(self._resources.voxels(voxels, family), voxels), filter, "clamp"
-        )
+        held = self._hold(self._resources.voxels(voxels, family), voxels)
+        return self._sampled(held, filter, "clamp")
 
     def program(self, key: ProgramKey | PassKey) -> Program:
         try:

@@ -41,9 +41,8 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
                 raise BadValueError(
                     f"An Overlay of a Texture needs UVs, and {piece.mesh} has none."
                 )
-            inputs.textures[f"image_{i}"] = held.map(
-                source.look, "premultiplied", tiles=texcoords.tiles
-            )
+            image = held.map(source.look, "premultiplied", tiles=texcoords.tiles)
+            inputs.textures[f"image_{i}"] = image
             inputs.uniforms[f"options_{i}"] = (0, 0, rate, MODES.index(mode))
             keys.append(LayerKey("texture"))
             continue
@@ -56,20 +55,17 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
             voxels = source.steps.at(piece.walk.state.time)
             inputs.textures[f"voxels_{i}"] = held.voxels(voxels, filter, family)
             inputs.uniforms[f"to_texture_{i}"] = tuple(source.to_texture.T.ravel().tolist())
+            keys.append(LayerKey("volume", lookup.kind, local))
         else:
             if piece.walk.cut is not None:
                 family = Family((ref(source), "cut"), memory)
             values = held.arrays(piece.values(source), family)
             inputs.add_arrays(values, suffix=f"_{i}")
+            keys.append(LayerKey("values", lookup.kind))
         inputs.textures[f"palette_{i}"] = held.image(lookup.image, "linear", "clamp")
         inputs.uniforms[f"span_{i}"] = _span(palette, source.steps.ranges)
         hidden = np.clip(palette.hidden, -_HUGE, _HUGE).tolist()
         inputs.uniforms[f"options_{i}"] = (*hidden, rate, MODES.index(mode))
-        keys.append(
-            LayerKey("volume", lookup.kind, local)
-            if isinstance(source, Volume)
-            else LayerKey("values", lookup.kind)
-        )
     if piece.walk.volume is not None:
         inputs.uniforms["density"] = piece.walk.volume.density
     return tuple(keys)

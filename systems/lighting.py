@@ -48,11 +48,9 @@ class Lighting:
 
     def update(self, scene: Scene, lens: Lens, layers: Layers | None) -> None:
         links, fogs = scene.links["light"], scene.links["fog"]
-        self.fog = (
-            fogs.at(slots[-1])
-            if len(fogs) and len(slots := _on(scene, _slots(scene, fogs, layers)))
-            else None
-        )
+        self.fog = None
+        if len(fogs) and len(slots := _on(scene, _slots(scene, fogs, layers))):
+            self.fog = fogs.at(slots[-1])
         inputs = (scene.epochs.lights, links.departures, layers)
         edited = any(texture.revision != revision for texture, revision in self._textures)
         if (inputs, self._on_camera and lens.axes) == self._inputs and not edited:
@@ -91,9 +89,8 @@ class Lighting:
             )
             # Samplers cannot be indexed, so a light with textures is a kind by itself.
             key = kind, name if textures or kind.sky else ()
-            by_kind[key].append(
-                [number for value in values.values() for number in (*value, 0, 0, 0)[:4]]
-            )
+            padded = [number for value in values.values() for number in (*value, 0, 0, 0)[:4]]
+            by_kind[key].append(padded)
             extras[key] = textures, sky or 0
         kinds, numbers, maps = [], [], []
         for index, key in enumerate(sorted(by_kind, key=lambda key: key[0])):
@@ -101,13 +98,10 @@ class Lighting:
             kinds.append(key[0]._replace(capacity=LightKind.capacity_for(len(members))))
             own = [len(members), blur, 0, 0, *(number for member in members for number in member)]
             numbers += own + [0] * (4 * kinds[-1].size - len(own))
-            maps += [
-                (sampler_name(index, k), t.look, t.look.image.revision) for k, t in textures.items()
-            ]
+            for field, texture in textures.items():
+                maps.append((sampler_name(index, field), texture.look, texture.look.image.revision))
         if 4 * len(numbers) > BLOCK_BYTES or len(casters) > MAX_SHADOWED:
-            counts = ", ".join(
-                f"{len(members)} of {key[0].name}" for key, members in by_kind.items()
-            )
+            counts = ", ".join(f"{len(own)} of {kind.name}" for (kind, _), own in by_kind.items())
             raise BadValueError(
                 f"One view has too many lights: {counts}; {len(casters)} with shadows, of at most "
                 f"{MAX_SHADOWED}. Hide or despawn some."

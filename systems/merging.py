@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -19,12 +19,13 @@ from ecsgl.gpu.draws import Draw, Sampled
 from ecsgl.gpu.merged import MergedDraw, MergedMeshes
 from ecsgl.gpu.table import Table
 from ecsgl.shaders.generate import MERGED_BLOCK
-from ecsgl.systems.recipes import Member, Recipe
+from ecsgl.systems.recipe import Member, Recipe
 from ecsgl.systems.resources import Key, Resources
 
 if TYPE_CHECKING:
     from ecsgl.systems.batch import Batch
 
+T = TypeVar("T")
 Run = tuple["Batch", int, int, int]  # Which of its recipes, the first in the list, and how many.
 
 MERGED_OUTPUTS = ("color", "shadow")
@@ -114,12 +115,14 @@ class _Merge:
         resources = pools.resources
         self._pools, self.pool = pools, pool
         self._table = Table(resources.device, texels=1)
-        self._leases: list[Lease[Key, Any]] = [pools.lease(pool)]
+        self._meshes_lease = pools.lease(pool)
+        self._meshes = self._meshes_lease.value
+        self._leases: list[Lease[Key, Any]] = []
         self.draw: MergedDraw | None = None
         try:
-            self._meshes = self._leases[0].value
-            self._leases.append(resources.program(recipe.key._replace(output=output, merged=True)))
-            self._leases.append(resources.sampler("nearest", "clamp"))
+            key = recipe.key._replace(output=output, merged=True)
+            self._program = self._hold(resources.program(key))
+            self._sampler = self._hold(resources.sampler("nearest", "clamp"))
         except BaseException:
             self.release()
             raise
@@ -132,18 +135,15 @@ class _Merge:
         rows[numbers, :2] = np.column_stack([list(slots.values()), layers])
         self._table.write(np.arange(len(self._meshes.owners)), rows[self._meshes.owners])
         self._table.upload()
-        textures = recipe.inputs.textures | {
-            "merged_table": Sampled(self._table, self._leases[2].value)
-        }
+        textures = recipe.inputs.textures | {"merged_table": Sampled(self._table, self._sampler)}
         if "color_map" in textures:
             textures["color_map"] = textures["color_map"]._replace(image=self._meshes)
-        inputs = replace(
-            recipe.inputs, textures=textures, uniforms=recipe.inputs.uniforms | {"lean": False}
-        )
+        uniforms = recipe.inputs.uniforms | {"lean": False}
+        inputs = replace(recipe.inputs, textures=textures, uniforms=uniforms)
         if self.draw is not None:
             self.draw.release()
             self.draw = None
-        self.draw = MergedDraw(device, self._leases[1].value, inputs, self._meshes)
+        self.draw = MergedDraw(device, self._program, inputs, self._meshes)
         self.draw.choose(np.sort(numbers))
         return self.draw
 
@@ -151,9 +151,13 @@ class _Merge:
         if self.draw is not None:
             self.draw.release()
         self._table.release()
-        for lease in self._leases[1:]:
+        for lease in self._leases:
             lease.release()
-        self._pools.release(self.pool, self._leases[0])
+        self._pools.release(self.pool, self._meshes_lease)
+
+    def _hold(self, lease: Lease[Key, T]) -> T:
+        self._leases.append(lease)
+        return lease.value
 
 
 class Merges:
@@ -183,17 +187,17 @@ class Merges:
                 continue
             old = self._merges.get(kind)
             pool = pools.choose(kind, list(members), old.pool if old else None)
-            taken = {
-                member: run for member, run in members.items() if pool and member in pool.members
-            }
-            if pool is None or not taken:
+            if pool is None:
+                continue
+            taken = {member: run for member, run in members.items() if member in pool.members}
+            if not taken:
                 continue
             batch, piece, _, _ = next(iter(taken.values()))
             if old is None or old.pool is not pool:
                 self._merges[kind] = _Merge(pools, pool, batch.recipes[piece], output)
                 if old is not None:
                     old.release()
-            slots = {member: order[run[2]] for member, run in taken.items()}
+            slots = {member: order[first] for member, (_, _, first, _) in taken.items()}
             draws.append(self._merges[kind].show(batch.recipes[piece], slots))
             merged.update(taken.values())
             used.add(kind)

@@ -17,7 +17,8 @@ from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.glyphs import glyph_mesh
 from ecsgl.systems.holdings import Holdings
-from ecsgl.systems.recipes import Recipe, Recipes
+from ecsgl.systems.recipe import Recipe
+from ecsgl.systems.recipes import Recipes
 from ecsgl.systems.setup import Setup
 
 _PAINTED_IN_ORDER = Pipeline(blended=True, cull=None, depth_test=False)
@@ -36,8 +37,8 @@ class PlanarRecipes(Recipes):
         self._figure = "sprite" if bin.sprite else piece.walk.figure
 
     def __iter__(self) -> Iterator[Recipe]:
-        for key, inputs in super().__iter__():
-            yield Recipe(key, replace(inputs, pipeline=_PAINTED_IN_ORDER))
+        for recipe in super().__iter__():
+            yield Recipe(recipe.key, replace(recipe.inputs, pipeline=_PAINTED_IN_ORDER))
 
     def _mode(self, style: Style, *, patchy: bool) -> str:
         return style.alpha_mode if style.alpha_mode in ("opaque", "mask", "additive") else "blend"

@@ -45,8 +45,9 @@ def aim_overlays(scene: Scene, device: Device, view: Viewpoint) -> list[Viewpoin
         layer.rect, layer.pixel_ratio, layer.layers = view.rect, view.pixel_ratio, view.layers
         layer.state = view.state._replace(mode="3d", plane=None)
         layer.magnification = magnification(view.pixel_ratio, camera.zoom)
-        layer.lens = (
-            view.lens if name == "labels" else planar_lens(camera, view.rect[2:], view.pixel_ratio)
-        )
+        if name == "labels":
+            layer.lens = view.lens
+        else:
+            layer.lens = planar_lens(camera, view.rect[2:], view.pixel_ratio)
     view.draw_list.overlays = {name: layer.draw_list for name, layer in view.overlays.items()}
     return list(view.overlays.values())

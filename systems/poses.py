@@ -84,9 +84,12 @@ class _Pool:
     def of(self, slots: Rows, numbers: NDArray[Any]) -> Floats:
         """Some of each slot's values, by their places in its run."""
         starts, counts = self.spans[slots].T[..., None]
-        return gather(
-            self.values, np.where((numbers >= 0) & (numbers < counts), starts + numbers, 0)
-        )
+        rows = np.where((numbers >= 0) & (numbers < counts), starts + numbers, 0)
+        return gather(self.values, rows)
+
+    def run(self, slot: int) -> Floats:
+        start, count = self.spans[slot]
+        return self.values[start : start + count]
 
 
 class Poses:
@@ -157,12 +160,7 @@ class Poses:
         """The vertices of a mesh in a slot's pose."""
         if not self._in_use:
             return posed_positions(mesh, None, None)
-        palette, weights = (
-            pool.values[start : start + count]
-            for pool in (self._joints, self._weights)
-            for start, count in [pool.spans[slot]]
-        )
-        return posed_positions(mesh, palette, weights)
+        return posed_positions(mesh, self._joints.run(slot), self._weights.run(slot))
 
     def upload(self) -> None:
         if not self._drawn:
@@ -203,6 +201,6 @@ def _meshes(drawable: Drawable) -> list[Mesh]:
     """Of every level of detail, and every step of a series."""
     if isinstance(drawable, Lod):
         return [mesh for level, _ in drawable.levels for mesh in _meshes(level)]
-    return (
-        list(drawable.steps) if isinstance(drawable, Mesh) and drawable.steps else drawable.meshes()
-    )
+    if isinstance(drawable, Mesh) and drawable.steps:
+        return list(drawable.steps)
+    return drawable.meshes()

@@ -31,13 +31,8 @@ class PrepareSystem(esper.Processor):
             around = _surroundings(view)
             if build and view.tag is not None:
                 self._prepare_passes(view, around)
-            inputs = (
-                view.grouping.epoch,
-                epochs.assets,
-                view.state,
-                around,
-                view.space and epochs.structure,
-            )
+            structure = view.space and epochs.structure
+            inputs = (view.grouping.epoch, epochs.assets, view.state, around, structure)
             if inputs == view.batching.inputs:
                 continue
             view.batching.inputs = None

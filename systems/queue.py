@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from array import array
 from itertools import compress
 
 import esper
@@ -11,17 +9,14 @@ import numpy as np
 
 from ecsgl.core.rows import Rows, runs
 from ecsgl.gpu.draws import Draw
-from ecsgl.systems.batch import Group
-from ecsgl.systems.bounds import spheres_around
-from ecsgl.systems.cull import depth_range, least_near
+from ecsgl.systems.aiming import aim
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.merging import MERGED_OUTPUTS, Pools, Run
-from ecsgl.systems.recipes import Recipe
+from ecsgl.systems.recipe import Recipe
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
 
-MAX_HALF_FLOAT = 65504
 _BY_Z = ("canvas", "hud")  # The layers that are painted in the order of z.
 
 
@@ -51,7 +46,7 @@ class QueueSystem(esper.Processor):
                 draw_list.runs = {}
             if output not in draw_list.runs:
                 draw_list.runs[output] = self._runs(view, output)
-            self._aim(view, lens, content)
+            aim(self._scene, self._device, view, lens, content)
             view.aiming.epoch += draw_list.lights.write(view.lighting.block)
 
     def _runs(self, view: Viewpoint, output: str) -> list[tuple[Draw, int, int]]:
@@ -78,14 +73,13 @@ class QueueSystem(esper.Processor):
         }
         view.blended = [group for group, own in stages.items() if "blended" in own]
         view.depths_exact = all(
-            not inputs.pipeline.blended and not any(inputs.pipeline.offset)
+            not recipe.inputs.pipeline.blended and not any(recipe.inputs.pipeline.offset)
             for batch in batches.values()
-            for _, inputs in batch.recipes
+            for recipe in batch.recipes
         )
         view.timed = any(batch.timed for batch in batches.values())
-        view.shapes_only = bool(view.casting) and not any(
-            b.depends_on_paint for b in batches.values()
-        )
+        painted = not view.casting or any(batch.depends_on_paint for batch in batches.values())
+        view.shapes_only = not painted
         firsts = view.order[[start for start, _ in view.groups.values()]]
         unbounded = self._scene.unbounded(firsts)
         view.unbounded = [] if unbounded is None else list(compress(view.groups, unbounded))
@@ -132,72 +126,12 @@ class QueueSystem(esper.Processor):
         numbers, sequence = numbers[by_depth], []
         for start, stop in runs(numbers):
             batch = view.batches[view.blended[numbers[start]]]
-            pieces = [
-                i for i, recipe in enumerate(batch.recipes) if _stage(view, recipe) == "blended"
-            ]
+            pieces = [i for i, one in enumerate(batch.recipes) if _stage(view, one) == "blended"]
             # An entity's blended pieces must all be drawn before the next entity's.
             step = 1 if len(pieces) > 1 else stop - start
             firsts = range(offset + start, offset + stop, step)
             sequence += [(batch, piece, first, step) for first in firsts for piece in pieces]
         return slots[by_depth], sequence
-
-    def _aim(self, view: Viewpoint, lens: Lens, content: object) -> None:
-        """Fill the uniform block `View`."""
-        timed = view.timed or (view.passes is not None and view.passes.timed)
-        fog, sky = view.lighting.fog, view.passes is not None and view.passes.sky is not None
-        settings = (
-            *(view.pixel_ratio, *lens.size, self._scene.time if timed else 0),
-            MAX_HALF_FLOAT if view.effects else 1,
-            *(lens.rays if sky else (0,) * 12),
-            *(fog.numbers(view.background) if fog else (0,) * 8),
-            *(view.snap, 0, 0, 0),
-        )
-        inputs = (view.culling.inputs, settings, view.unbounded and content)
-        if inputs == view.aiming.inputs:
-            return
-        near, far = self._depth_limits(view, lens)
-        view.block = [
-            *lens.view_block(near, far, zero_to_one=self._device.precise_depth),
-            *settings,
-        ]
-        view.z_from_depth = tuple(view.block[20:24])
-        view.aiming.epoch += view.draw_list.view.write(array("f", view.block))
-        view.aiming.inputs = inputs
-
-    def _depth_limits(self, view: Viewpoint, lens: Lens) -> tuple[float, float]:
-        if lens.near and lens.far:
-            return lens.near, lens.far
-        spans = [view.depth_range, *(self._span_of(view, lens, key) for key in view.unbounded)]
-        nears, fars = zip(
-            *[span for span in spans if span and span[1] > 0] or [(1, 2)], strict=True
-        )
-        if any(math.isinf(group.bin.reach) for group in view.unbounded):
-            # Nothing says where their vertices are, so there must be room for anywhere.
-            farthest = max(fars) * (1e12 if self._is_boundless(lens) else 100)
-            nears, fars = (max(fars) * least_near(self._device) * lens.perspective,), (farthest,)
-        slack = 0.01 * max(fars)
-        near = lens.near or (0.9 * min(nears) if lens.perspective else max(0, min(nears) - slack))
-        if lens.far is None:
-            return near, max(max(fars) + slack, 1.01 * near)
-        return (near if lens.near else min(near, lens.far / 2)), lens.far
-
-    def _is_boundless(self, lens: Lens) -> bool:
-        """Whether a far plane at any distance costs no precision."""
-        return lens.perspective and self._device.precise_depth
-
-    def _span_of(self, view: Viewpoint, lens: Lens, key: Group) -> tuple[float, float] | None:
-        """The depths of a group whose bounds were not known until it was built."""
-        box = view.batches[key].box
-        if key.bin.instances and not self._is_boundless(lens):  # Measuring them takes time.
-            box = key.bin.instances.part.around(box)
-        if box is None:
-            return None
-        matrices = self._scene.matrix[view.order[slice(*view.groups[key])]]
-        matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
-        offsets, radii = spheres_around(box, matrices)
-        depths = (np.array(lens.eye) - matrices[..., 3] - offsets) @ np.array(lens.axes[2])
-        ahead = depths + radii > 0
-        return depth_range(depths[ahead], radii[ahead], least_near(self._device))
 
 
 def _stage(view: Viewpoint, recipe: Recipe) -> str:

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 from weakref import ref
 
 from ecsgl.components.drawable import Piece
 from ecsgl.components.fitting import check_body, check_repeatable, sub_materials
-from ecsgl.components.geometry import Geometry, TexCoords
 from ecsgl.components.material import Material
 from ecsgl.components.picture import Picture
 from ecsgl.components.rigging import Rigging
 from ecsgl.components.shader import CHANNELS
 from ecsgl.components.style import Style
-from ecsgl.components.texture import Image, Map
+from ecsgl.components.texture import Map
 from ecsgl.core.cache import Family
-from ecsgl.core.parts import Array, Part
+from ecsgl.core.parts import Part
 from ecsgl.gpu.draws import Inputs, Pipeline
-from ecsgl.shaders.generate import MERGED_BLOCK
 from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
 from ecsgl.systems.layers import add_layers, is_translucent
+from ecsgl.systems.recipe import MERGED_ARRAYS, Member, Recipe
 from ecsgl.systems.setup import Setup
 from ecsgl.systems.textures import add_light_textures, add_shader_textures
 
@@ -31,41 +28,6 @@ from ecsgl.systems.textures import add_light_textures, add_shader_textures
 _SECTION_SLOPE, _SECTION_UNITS = 0.25, 256
 _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of them.
 _BLENDING = ("blend", "additive", "oit")
-
-
-# With the floats that each takes for a vertex.
-_MERGED_ARRAYS = {"positions": 3, "faces": 0, "normals": 3, "uvs": 2, "uvs2": 2, "colors": 4}
-
-
-class Member(NamedTuple):
-    """The parts that a merged draw copies of one entity. None of them can change."""
-
-    geometry: Geometry
-    texcoords: TexCoords | None
-    image: Image | None
-    names: tuple[str, ...]  # Of the arrays that are drawn.
-
-    @property
-    def size(self) -> int:
-        """The bytes of its arrays when merged, where vertices take whole blocks."""
-        vertices = self.geometry.vertices + -self.geometry.vertices % MERGED_BLOCK
-        indices = 3 * (self.geometry.corners - 2) * self.geometry.faces
-        return 4 * (vertices * sum(_MERGED_ARRAYS[name] for name in self.names) + indices)
-
-    def arrays(self) -> dict[str, Array]:
-        parts = [part for part in (self.geometry, self.texcoords) if part]
-        return {k: p.encode(k, a) for p in parts for k, a in p.for_gpu().items() if k in self.names}
-
-
-@dataclass
-class Recipe:
-    key: ProgramKey
-    inputs: Inputs
-    member: Member | None = None  # If it could be part of a merged draw,
-    kind: Hashable = None  # with others of this kind.
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.key, self.inputs))
 
 
 class Recipes:
@@ -76,12 +38,8 @@ class Recipes:
     ) -> None:
         """`index` numbers the piece in its drawable; the earlier ones have `first_face` faces."""
         self._held, self._bin, self._setup, self._around = held, bin, setup, setup.around
-        self._piece, self._walk, self._index, self._first_face = (
-            piece,
-            piece.walk,
-            index,
-            first_face,
-        )
+        self._piece, self._walk = piece, piece.walk
+        self._index, self._first_face = index, first_face
         self._geometry, self._texcoords = piece.mesh.parts
         self._surface = self._geometry.corners >= 3 and not piece.walk.volume
 
@@ -111,9 +69,8 @@ class Recipes:
             style = style._replace(code=None, feeds=(), maps=())
         check_body(self._piece.mesh, style)
         maps = self._maps(style)
-        patchy = self._texcoords.translucent or (
-            "color" in maps and maps["color"].image.translucent
-        )
+        color_map = maps.get("color")
+        patchy = self._texcoords.translucent or bool(color_map and color_map.image.translucent)
         mode = self._mode(style, patchy=patchy)
         inputs = Inputs(self._geometry.corners, self._pipeline(style, mode), faces=faces)
         inputs.uniforms["blending"] = (mode in _BLENDING, mode != "additive")
@@ -127,19 +84,18 @@ class Recipes:
             inputs.uniforms["row_has"] = ("scales" in rows.arrays, "colors" in rows.arrays)
             inputs.uniforms["row_hand"] = 1
             inputs.rows, key = rows.count, key._replace(rows=True)
-        inputs.uniforms["lean"] = (
-            key.shape_only and not style.strokes and "lean" in inputs.attributes
-        )
-        if inputs.uniforms["lean"]:
+        lean = key.shape_only and not style.strokes and "lean" in inputs.attributes
+        inputs.uniforms["lean"] = lean
+        if lean:
             inputs.attributes["faces"] = inputs.attributes["lean"]
         recipe = Recipe(key._replace(own_material=material is not None), inputs)
         if mode in ("opaque", "mask") and not style.strokes:
             self._offer(recipe, maps)
         mirrors = self._bin.instances and self._bin.instances.part.mirrors
-        for surface in (recipe, _of_mirrored_rows(recipe)) if mirrors else (recipe,):
+        for surface in (recipe, recipe.of_mirrored_rows()) if mirrors else (recipe,):
             yield surface
             for name, clear in style.strokes if self._surface and not casting else ():
-                yield _stroke(surface, name, blended=clear or self._bin.faded)
+                yield surface.stroke(name, blended=clear or self._bin.faded)
 
     def _offer(self, recipe: Recipe, maps: dict[str, Map]) -> None:
         """Describe it for merging, if its parts are small and nothing else sets it apart."""
@@ -150,7 +106,7 @@ class Recipes:
         texcoords = self._texcoords if key.maps or key.vertex_colors else None
         image = maps["color"].image if key.maps else None
         if geometry.order is None and all(p.shared for p in (geometry, texcoords, image) if p):
-            names = tuple(name for name in _MERGED_ARRAYS if name in inputs.attributes)
+            names = tuple(name for name in MERGED_ARRAYS if name in inputs.attributes)
             recipe.member = Member(geometry, texcoords, image, names)
             sampling = image and (image.size, inputs.textures["color_map"].sampler)
             recipe.kind = frozenset([(key, inputs.pipeline, names, sampling)])  # It keeps its hash.
@@ -162,43 +118,31 @@ class Recipes:
             rows = self._bin.instances
             faded = self._bin.faded or (rows is not None and rows.part.translucent)
             mode = "blend" if faded or patchy or is_translucent(self._piece) else "opaque"
-        return (
-            "mask"
-            if self._around.casting and mode in _BLENDING and (patchy or style.code)
-            else mode
-        )
+        casts_cutout = self._around.casting and mode in _BLENDING and (patchy or style.code)
+        return "mask" if casts_cutout else mode
 
     def _key(self, style: Style, mode: str, maps: dict[str, Map], inputs: Inputs) -> ProgramKey:
         """Adds to `inputs` what the key reads."""
         held, walk, around, carried = self._held, self._walk, self._around, self._texcoords.arrays
         inputs.add_arrays(held.arrays(self._geometry, self._family(self._geometry)))
-        lit = (
-            style.lit
-            and "normals" in inputs.attributes
-            and not (walk.sliced or walk.volume or around.casting)
-        )
+        takes_light = not (walk.sliced or walk.volume or around.casting)
+        lit = style.lit and "normals" in inputs.attributes and takes_light
         physical = lit and style.physical
         colored = not around.casting or mode == "mask" or style.code is not None
         wanted = {"color": colored, "metallic_roughness": physical}
         maps = {name: look for name, look in maps.items() if wanted.get(name, lit)}
         layers = () if around.casting else add_layers(held, inputs, self._piece)
         vertex_colors = colored and "colors" in carried
-        if carried and (
-            vertex_colors or maps or style.code or any(x.source == "texture" for x in layers)
-        ):
+        textured = maps or any(layer.source == "texture" for layer in layers)
+        if carried and (vertex_colors or textured or style.code):
             inputs.add_arrays(held.arrays(self._texcoords, self._family(self._texcoords)))
         image = maps["color"].image if "color" in maps else None
-        premultiplied = (
-            image is not None
-            and image.translucent
-            and (mode in _BLENDING or isinstance(image, Picture))
-        )
+        blends = mode in _BLENDING or isinstance(image, Picture)
+        premultiplied = image is not None and image.translucent and blends
         usages = {"color": "premultiplied" if premultiplied else "color", "emissive": "color"}
         for name, look in maps.items():
-            moved = f"{name}_uv" in dict(style.layout) or (
-                style.code and style.code.uses("vertex", "uv")
-            )
-            tiles = bool(moved) or self._texcoords.tiles
+            moved = style.code and style.code.uses("vertex", "uv")
+            tiles = bool(moved) or f"{name}_uv" in dict(style.layout) or self._texcoords.tiles
             inputs.textures[f"{name}_map"] = held.map(look, usages.get(name, "linear"), tiles=tiles)
         if lit:
             add_light_textures(held, inputs, around, physical=physical)
@@ -242,13 +186,11 @@ class Recipes:
         if walk.ray_cast:
             return Pipeline(True, "front", self._bin.mirrored, ray_cast=True)
         # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
-        one_sided = self._surface and not (
-            style.double_sided or style.wireframe or casting == "parallel"
-        )
+        both_sides = style.double_sided or style.wireframe or casting == "parallel"
         offset: tuple[float, float] = (1, 2) if casting else (style.relief, style.relief * 64)
         if walk.volume:
             offset = (_CONTOUR_ROOM + sink * _SECTION_SLOPE, (sink + 1) * _SECTION_UNITS)
-        cull = "back" if one_sided else None
+        cull = "back" if self._surface and not both_sides else None
         return Pipeline(mode in _BLENDING, cull, self._bin.mirrored, offset, weighted=mode == "oit")
 
     def _maps(self, style: Style) -> dict[str, Map]:
@@ -270,19 +212,3 @@ class Recipes:
         """A part that depends on the view state is one of its drawable's variants."""
         name = (ref(self._bin.drawable), self._index, part.kind)
         return Family(name, self._walk.own_memory) if self._walk.fields else None
-
-
-def _of_mirrored_rows(plain: Recipe) -> Recipe:
-    """Their faces wind the other way, which only a draw of their own can allow for."""
-    key, inputs = plain.key, plain.inputs
-    pipeline = inputs.pipeline._replace(mirrored=not inputs.pipeline.mirrored)
-    inputs = replace(inputs, pipeline=pipeline, uniforms=inputs.uniforms | {"row_hand": -1})
-    return Recipe(key._replace(mirrored=not key.mirrored), inputs)
-
-
-def _stroke(surface: Recipe, name: str, *, blended: bool) -> Recipe:
-    """A surface's edges or outline, in their own plain colour."""
-    key = surface.key._replace(stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
-    uniforms = surface.inputs.uniforms | {"blending": (blended, True)}
-    inputs = replace(surface.inputs, pipeline=Pipeline(blended, cull=None), uniforms=uniforms)
-    return Recipe(key._replace(masked=False, weighted=False), inputs)

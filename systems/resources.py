@@ -62,9 +62,8 @@ class Resources:
         return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
 
     def sampler(self, filter: str, wrap: Wrap) -> Lease[Key, Sampler]:
-        return self._fixed(
-            Key((filter, wrap), "sampler"), lambda: Sampler(self.device, filter, wrap)
-        )
+        key = Key((filter, wrap), "sampler")
+        return self._fixed(key, lambda: Sampler(self.device, filter, wrap))
 
     def program(self, key: ProgramKey | PassKey) -> Lease[Key, Program]:
         key = key.canonical()

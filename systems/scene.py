@@ -138,17 +138,12 @@ class Scene:
         if epoch == self.epochs.numbers or not len(slots):
             return False
         index = as_index(slots)
-        return bool(
-            self.placed[index].max() > epoch
-            or (
-                not shapes_only
-                and max(
-                    self.dressed[index].max(),
-                    self.materials.stamps[self.links["material"].of[index]].max(),
-                )
-                > epoch
-            )
-        )
+        if self.placed[index].max() > epoch:
+            return True
+        if shapes_only:
+            return False
+        materials = self.materials.stamps[self.links["material"].of[index]]
+        return bool(self.dressed[index].max() > epoch or materials.max() > epoch)
 
     def refresh_bounds(self) -> None:
         for slots, boxes in self.poses.measure():

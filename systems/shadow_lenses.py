@@ -52,13 +52,10 @@ def parallel(
     usable = max(0.25, 1 - 2 * (border(caster) + 1) / side)
 
     def extent(chosen: Any) -> tuple[Floats, float]:
-        low, high = (
-            (local[:2] - radii)[:, chosen].min(axis=1),
-            (local[:2] + radii)[:, chosen].max(axis=1),
-        )
-        return (low + high) / 2, 2 ** (
-            math.ceil(4 * math.log2((high - low).max() / 2 / usable)) / 4
-        )
+        low = (local[:2] - radii)[:, chosen].min(axis=1)
+        high = (local[:2] + radii)[:, chosen].max(axis=1)
+        needed = (high - low).max() / 2 / usable
+        return (low + high) / 2, 2 ** (math.ceil(4 * math.log2(needed)) / 4)
 
     def lens(middle: Floats, half: float, grid: float) -> Lens:
         x, y = np.round(middle[:2] / grid) * grid

@@ -109,11 +109,8 @@ class ShadowSystem(esper.Processor):
     def _lay_out(self) -> None:
         """Squares with sides that are powers of two pack tightly on a Z curve, largest first."""
         wanted = {shadow: shadow.lens.size[0] for shadow in self._maps.values() if shadow.lens}
-        area, limit, shrink = (
-            sum(side**2 for side in wanted.values()),
-            min(MAX_ATLAS, self._device.max_size),
-            1,
-        )
+        area = sum(side**2 for side in wanted.values())
+        limit, shrink = min(MAX_ATLAS, self._device.max_size), 1
         while area > (limit * shrink) ** 2:
             shrink *= 2
         filled = 0

@@ -90,9 +90,8 @@ class Sprites:
         first, count, fps, loop, time = (gather(array, slots) for array in books.arrays)
         count = np.maximum(np.where(count > 0, count, total - first), 1)
         passed = np.nan_to_num(np.floor(time * fps + 1e-6))
-        shown: Floats = (
-            frames + first + np.where(loop, passed % count, passed.clip(0, count - 1))
-        ) % total
+        within = np.where(loop, passed % count, passed.clip(0, count - 1))
+        shown: Floats = (frames + first + within) % total
         return shown
 
     def release(self) -> None:

@@ -114,3 +114,12 @@ def box_corners(box: Box) -> Floats:
 
 def union(boxes: list[Box | None]) -> Box | None:
     return box_of(np.concatenate([np.empty((0, 3)), *(box for box in boxes if box is not None)]))
+
+
+def z_codes(points: Floats, side: float) -> NDArray[np.intp]:
+    """Morton codes of (3, n) points in a cube from the origin: mostly close where those are."""
+    cells = (points * (1023 / (side or 1))).clip(0, 1023).astype(np.intp)
+    spread = sum(((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10))
+    x, y, z = np.take(spread, cells)
+    codes: NDArray[np.intp] = x | y << 1 | z << 2
+    return codes

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ecsgl.core.maths import Floats
+from ecsgl.core.maths import Floats, z_codes
 from ecsgl.core.rows import Rows
 
 _FAN = 8
@@ -56,10 +56,6 @@ class BoxTree:
 
 
 def _morton(points: Floats) -> Rows:
-    """Numbers that are mostly close where the points are."""
     if not len(points):
         return np.zeros(0, np.intp)
-    spread = sum(((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10))
-    cells = ((points - points.min(axis=0)) * (1023 / (np.ptp(points) or 1))).astype(np.intp)
-    codes: Rows = (np.asarray(spread)[cells.clip(0, 1023)] << np.arange(3)).sum(axis=1)
-    return codes
+    return z_codes((points - points.min(axis=0)).T, float(np.ptp(points)))

@@ -230,7 +230,7 @@ class _Case:
 
     def _see_through(self) -> bool:
         batch = batch_of(self._sight.view.viewpoint, self._slot)
-        return batch is not None and any(inputs.pipeline.blended for _, inputs in batch.recipes)
+        return batch is not None and any(one.inputs.pipeline.blended for one in batch.recipes)
 
     def _materials(self) -> Iterator[tuple[Piece, Material]]:
         table = [material for material, _ in self._bin.table or ()]
