@@ -24,6 +24,7 @@ class Display:
         self.input = Input()
         self.windows: list[Window] = []
         self.recordings: list[Recording] = []
+        self._drawing = False
         root: Any = frame.device.context
         self._desktop = root if windowed else None
         self.period = 1 / root.refresh_rate if windowed else 0.0
@@ -84,7 +85,11 @@ class Display:
 
     def draw(self, windows: list[Window], output: str = "color") -> None:
         """If the GPU runs out of memory, try once more with nothing else on it."""
+        if self._drawing:  # A frame needs a view's pixels. Only the outermost may start afresh.
+            self._draw(windows, output)
+            return
         for last in (False, True):
+            self._drawing = True
             try:
                 self._draw_mirrored(windows, output)
                 return
@@ -92,6 +97,8 @@ class Display:
                 self._start_afresh()
                 if last or not isinstance(error, GpuMemoryError):
                     raise
+            finally:
+                self._drawing = False
 
     def _start_afresh(self) -> None:
         self.frame.start_afresh([window.canvas for window in self.windows])

@@ -1,5 +1,7 @@
 """Getting a context, and being told why there is none."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import ecsgl as eg
@@ -60,3 +62,11 @@ def test_the_environment_cannot_silently_choose_another_device(monkeypatch):
     monkeypatch.setenv("GLCONTEXT_DEVICE_INDEX", "0")
     with pytest.raises(eg.EcsglError, match="GLCONTEXT_DEVICE_INDEX=0"):
         eg.App(device=1)
+
+
+def test_macos_opens_no_window_from_another_thread(display, monkeypatch):
+    import ecsgl.backends.desktop  # noqa: F401 - glfw chooses its library by the platform.
+
+    monkeypatch.setattr("sys.platform", "darwin")
+    with ThreadPoolExecutor(1) as pool, pytest.raises(eg.EcsglError, match="main thread"):
+        pool.submit(eg.App, headless=False).result()

@@ -198,6 +198,20 @@ def test_a_lasting_want_of_memory_is_reported_and_loses_nothing(app, faults):
     assert centre(app.window) == (255, 0, 0)
 
 
+def test_a_failure_in_a_view_whose_pixels_a_frame_is_waiting_for(app, faults):
+    view = app.add_window((8, 8), visible=False).view
+    view.layers, app.view.layers = "a", "b"
+    app.world.spawn(eg.Mesh.quad(9), material := unlit(), eg.Layers("a"))
+    app.world.spawn(eg.Environment(view.texture), eg.Layers("b"))
+    app.world.spawn(eg.Mesh.quad(), app.view.texture, eg.Layers("c"))  # So it is drawn first.
+    face_on(view)
+    app.step()
+    material.color = "blue"
+    unload(app)
+    faults.arm([0])
+    assert centre(app.window) == (0, 0, 255)
+
+
 def test_no_picture_depends_on_new_memory_being_clear(app, monkeypatch):
     clean = (rich := Rich(app)).look()
     pin_programs(app)
