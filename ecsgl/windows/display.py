@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ecsgl.core.colors import Color
 from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.systems.frame import Frame
+from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import Input
 from ecsgl.windows.mirroring import Mirroring
 from ecsgl.windows.picking import Clicked
@@ -47,8 +48,7 @@ class Display:
         self.windows.remove(window)
         self.input.forget(window, next(iter(self.visible), None))
         self.frame.rest()
-        for recording in [one for one in self.recordings if one.window is window]:
-            recording.close()
+        close_all([one for one in self.recordings if one.window is window])
 
     def poll(self) -> None:
         """Take in what the user has done, and let the mouse move the cameras."""
@@ -164,9 +164,7 @@ class Display:
             self._start_afresh()
 
     def close(self) -> None:
-        for window in list(self.windows):
-            window.close()
-        self.frame.close()
+        close_all([*self.windows, self.frame])
 
     def _update(self, windows: list[Window]) -> None:
         for window in windows:
@@ -177,9 +175,7 @@ class Display:
         for window in windows:
             # Outputs share their views' lenses and batches, so old inputs that return are new.
             inputs, current = self._inputs(window), window.canvas.current
-            window.canvas.current = {
-                output: own for output, own in current.items() if own == inputs
-            }
+            window.canvas.current = {key: own for key, own in current.items() if own == inputs}
 
     def _awake(self) -> list[Window]:
         """A minimised window holds nothing in the cache, unless a texture shows it."""

@@ -277,15 +277,25 @@ class View:
         """Take the view out of its window."""
         if self.closed:
             return
-        if not self._world.closed:
+        try:
+            if not self._world.closed:
+                self._leave_world()
+        finally:
+            for link in self._links.values():
+                link.views.remove(self)
+            self._links.clear()
+            self.closed = True
+            self.window.drop_view(self)
+            self._frame.views.remove(self.viewpoint)
+            self.viewpoint.release()
+
+    def _leave_world(self) -> None:
+        try:
             if self.mirroring is not None:
                 self.mirroring.freeze()
             self.unlink()
+        finally:
             self._world.detach_view(self.tag)
-        self.closed = True
-        self.window.drop_view(self)
-        self._frame.views.remove(self.viewpoint)
-        self.viewpoint.release()
 
     def settle(self) -> None:
         """Catch up with the views that it is linked to."""

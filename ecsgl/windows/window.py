@@ -20,6 +20,7 @@ from ecsgl.core.files import PathLike
 from ecsgl.core.images import write_image
 from ecsgl.systems.viewpoint import Canvas
 from ecsgl.windows import reading
+from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import WindowListener
 from ecsgl.windows.picking import Hit, hit
 from ecsgl.windows.surface import Offscreen, Onscreen, Size
@@ -208,12 +209,13 @@ class Window:
         if self.closed:
             return
         self._display.frame.device.context.activate()
-        for view in self.views:
-            view.close()
-        self.canvas.release()
-        self.surface.close()
-        self.closed = True
-        self._display.drop_window(self)
+        try:
+            close_all(self.views)
+        finally:
+            self.canvas.release()
+            self.surface.close()
+            self.closed = True
+            self._display.drop_window(self)
 
     def lay_out(self) -> None:
         self.canvas.size = self.surface.pixel_size

@@ -293,11 +293,13 @@ class World:
 
     @addressed
     def detach_view(self, view: IsView) -> None:
-        self.sync()
-        self._views.remove(view)
-        esper.remove_component(view.entity, IsView)
-        self._mirror(view.entity, esper_access.entities()[view.entity])
-        self.despawn(view.entity)
+        try:
+            self.sync()
+        finally:  # A cycle that this reports has been mended.
+            self._views.remove(view)
+            esper.remove_component(view.entity, IsView)
+            self._mirror(view.entity, esper_access.entities()[view.entity])
+            self.despawn(view.entity)
 
     def close(self, instead: str = "default") -> None:
         """Delete the esper world. If it is the current one, `instead` becomes that."""
