@@ -194,9 +194,8 @@ class App:
         self._check_open()
         if size is None:
             size = self.window.size if self.windows else SIZE
-        return self._display.add_window(
-            size, title, pixel_ratio, visible=checks.flag("visible", visible)
-        )
+        visible = checks.flag("visible", visible)
+        return self._display.add_window(size, title, pixel_ratio, visible=visible)
 
     def add_sensors(self, count: int, size: tuple[int, int] = (128, 128)) -> Sensors:
         """Cameras that are drawn together, and read as stacked arrays."""

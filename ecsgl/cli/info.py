@@ -21,10 +21,9 @@ def run(arguments: Namespace, report: Report) -> None:
         with report.attempt(file):
             model = eg.load(file)
             facts = ({"file": str(file)} if several else {}) | _facts(model)
+            text = json.dumps(facts) if arguments.json else _table(facts, model) + "\n" * several
             with report.writing():
-                print(
-                    json.dumps(facts) if arguments.json else _table(facts, model) + "\n" * several
-                )
+                print(text)
 
 
 def _table(facts: dict[str, Any], model: eg.Model) -> str:

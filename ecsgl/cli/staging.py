@@ -57,9 +57,8 @@ class Stage:
             clip = "0"
         number = None if clip is None else _clip_number(model, clip)
         name, world = file.name.lower(), self.app.world
-        turn = eg.Transform(
-            rotation=UPRIGHT[self._options.up or ("z" if name.endswith(_Z_UP) else "y")]
-        )
+        up = self._options.up or ("z" if name.endswith(_Z_UP) else "y")
+        turn = eg.Transform(rotation=UPRIGHT[up])
         self._upright = turn.rotation
         world.despawn(self._entities)
         if not again:  # At the origin, where a camera's 32 bits are the most precise.
@@ -119,10 +118,8 @@ class Stage:
         view, animator = self.app.view, self.animator
         view.camera2d.zoom = max(1e-6, min(self.app.window.size / self._extent))  # For a tile map.
         view.look_at(self._eye)
-        if (
-            self._volume is not None and self._shape is not None
-        ):  # Not its box, whose corners are bare.
-            self._draw(self._shape)
+        if self._volume is not None and self._shape is not None:
+            self._draw(self._shape)  # Not its box, whose corners are bare.
         view.fit()
         self.sliced = self._sliced
         view.orbit = True
@@ -209,9 +206,8 @@ def _best_side(model: eg.Model, rotation: eg.Quat) -> Floats:
     ((mesh, matrix),) = meshes
     if mesh.steps or mesh.faces is None or mesh.faces.shape[1] < 3:
         return _FRONT
-    areas = face_areas(
-        np.asarray(mesh.positions) @ matrix[:, :3].T, triangles(np.asarray(mesh.faces))
-    )
+    positions = np.asarray(mesh.positions) @ matrix[:, :3].T
+    areas = face_areas(positions, triangles(np.asarray(mesh.faces)))
     x, _, z = rotation.apply(areas.sum(axis=0) / (np.linalg.norm(areas, axis=1).sum() or 1))
     if (level := np.hypot(x, z)) < 0.1:
         return _FRONT

@@ -3,6 +3,7 @@
 A check takes a label such as "Camera.fov" and a value, and returns the value to store.
 """
 
+import inspect
 import math
 import operator
 from collections.abc import Callable, Mapping
@@ -95,6 +96,17 @@ def instance(kind: type[T]) -> Check[T]:
 
 
 text = instance(str)
+
+
+def function_name(kind: str, value: Any, *parameters: str) -> str:
+    """Returns the name of something that can be called with these parameters."""
+    name: str = getattr(value, "__name__", None) or brief(value)
+    try:
+        inspect.signature(value).bind(*parameters)
+    except TypeError:
+        listed = ", ".join(parameters)
+        raise BadTypeError(f"The {kind} {name} must be a function of ({listed}).") from None
+    return name
 
 
 def mapping(label: str, value: Any) -> Mapping[Any, Any]:

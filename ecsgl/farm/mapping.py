@@ -108,11 +108,7 @@ def _naming(index: int, item: object) -> Iterator[None]:
 
 
 def _check(job: Any, items: object, executor: object, options: dict[str, Any]) -> None:
-    try:
-        inspect.signature(job).bind("app", "item")
-    except TypeError:
-        name = getattr(job, "__name__", brief(job))
-        raise BadTypeError(f"The job {name} must be a function of (app, item).") from None
+    checks.function_name("job", job, "app", "item")
     if not isinstance(items, Iterable):
         raise BadTypeError(f"The items must be a list, a range or the like, not {brief(items)}.")
     if not isinstance(executor, Executor | None):

@@ -95,10 +95,8 @@ class _Case:
         """What makes a piece transparent all over."""
         if material.alpha_mode == "opaque" or material.shader or material.edges or material.outline:
             return None
-        links = self._scene.links
-        own = (
-            links["sprite"].at(self._slot) or piece.walk.texture or links["texture"].at(self._slot)
-        )
+        links, slot = self._scene.links, self._slot
+        own = links["sprite"].at(slot) or piece.walk.texture or links["texture"].at(slot)
         texture, colors = own or material.textures.get("color"), piece.mesh.colors
         pixels = None if texture is None else np.atleast_3d(texture.look.image.pixels)
         alphas = {"material": material.color.a, "Tint": self._scene.tint[self._slot, 3]}
@@ -109,9 +107,8 @@ class _Case:
         for source, alpha in alphas.items():
             if alpha == 0:
                 return f"the alpha of its {source} is 0"
-        adds = material.alpha_mode == "additive" and not (
-            material.emissive or material.look.physical
-        )
+        shines = material.emissive or material.look.physical
+        adds = material.alpha_mode == "additive" and not shines
         if adds and not np.any(material.color[:3] * self._scene.tint[self._slot, :3]):
             return "it is black, and its alpha_mode is additive"
         if material.alpha_mode == "mask" and np.prod([*alphas.values()]) < material.alpha_cutoff:
@@ -127,9 +124,8 @@ class _Case:
             beyond = max(0, self._sight.depths[self._mask].min() - start)
             if np.exp(-density * beyond) * (1 - slope * beyond) < 1e-3:
                 yield "it is lost in the Fog."
-        painted = self._scene.tint[self._slot, :3].any() and any(
-            any(m.color[:3]) for m in materials
-        )
+        colored = any(any(material.color[:3]) for material in materials)
+        painted = colored and self._scene.tint[self._slot, :3].any()
         lit = not self._bin.space and all(material.lit for material in materials)
         if seen.max() <= 2 and painted and lit:
             yield "it is black: no light reaches it, or its texture is black. Add an AmbientLight."
@@ -177,10 +173,8 @@ class _Case:
         ):
             yield "is cut away by its material's clip_planes."
         across = sight.span(points)
-        if (
-            batch_of(sight.view.viewpoint, slot) is None
-            and scene.bins.least_size[scene.bins.of[slot]]
-        ):
+        has_least_size = scene.bins.least_size[scene.bins.of[slot]]
+        if has_least_size and batch_of(sight.view.viewpoint, slot) is None:
             yield f"is too small for any level of its Lod: {across:.2g} pixels across."
         faces = [piece.mesh.parts[0].arrays.get("faces") for piece in self._pieces]
         if all(own is not None and own.shape[1] > 2 for own in faces):
@@ -191,11 +185,10 @@ class _Case:
 
     def _by_facing(self, vertices: list[Floats], faces: list[Any], sides: Floats) -> Iterator[str]:
         lens, cosines = self._sight.lens, []
+        hands = np.where(sides, sides, 1)[:, None, None]
         for own, numbers in zip(vertices, faces, strict=True):
             a, b, c = np.moveaxis(own[:, triangles(numbers)], 2, 0)
-            normals = (
-                maths.normalized(np.cross(b - a, c - a)) * np.where(sides, sides, 1)[:, None, None]
-            )
+            normals = maths.normalized(np.cross(b - a, c - a)) * hands
             towards = maths.normalized(np.array(lens.eye) - a) if lens.perspective else lens.axes[2]
             cosines.append(np.vecdot(normals, towards).ravel())
         facing = np.concatenate(cosines)

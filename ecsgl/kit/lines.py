@@ -90,9 +90,8 @@ class DebugLines(Drawable):
         ends, colors = map(np.concatenate, zip(*self._shapes, strict=True))
         faces = np.arange(2 * len(ends)).reshape(-1, 2)
         mesh = Mesh(ends.reshape(-1, 3), faces, colors=colors.repeat(2, axis=0))
-        return Painted(
-            mesh, material=Material(lit=False, line_width=self.width, casts_shadows=False)
-        )
+        material = Material(lit=False, line_width=self.width, casts_shadows=False)
+        return Painted(mesh, material=material)
 
     def _add(self, shapes: Floats, colors: Floats) -> Self:
         """`shapes` is (n, ..., 2, 3), and `colors` has a row for each."""

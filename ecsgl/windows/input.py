@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from ecsgl.windows.window import Window
 
 _NAMES = {**{name: (name,) for name in (*KEYS, *BUTTONS)}, **EITHER}
-_CLICK_SLACK = (
-    4  # A button that moves further than this while it is down drags, and does not click.
-)
+_CLICK_SLACK = 4  # A button that moves further while it is down drags, and does not click.
 
 
 @dataclass(frozen=True)

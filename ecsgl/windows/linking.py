@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ecsgl.core import checks
 
 if TYPE_CHECKING:
     from ecsgl.windows.view import View
@@ -26,6 +29,7 @@ ASPECTS = {
     "state": _attribute(lambda view: view, "state"),
     **{name: _attribute(lambda view: view.state, name) for name in ("mode", "time", "plane")},
 }
+as_aspects = partial(checks.several(checks.choice(*ASPECTS)), "The aspects of a link")
 
 
 class Link:

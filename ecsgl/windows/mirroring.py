@@ -49,10 +49,9 @@ class Mirroring:
         return picture[y : y + height, x : x + width].copy()
 
     def locate(self) -> Any:
-        target = self.view.window.canvas.targets.get("color")
-        drawn = (
-            target is not None and target.size == self.view.window.canvas.size and self._drawings
-        )
+        canvas = self.view.window.canvas
+        target = canvas.targets.get("color")
+        drawn = target is not None and target.size == canvas.size and self._drawings
         return (target, self.view.viewpoint.rect) if drawn else None
 
     def refresh(self) -> bool:

@@ -61,12 +61,11 @@ def hit(
     """From what the id pass holds at a pixel of the window."""
     point, slot = view.viewpoint, scene.store.slot_of[entity]
     assert point.lens is not None
-    x, y = (pixel[axis] + 0.5 - point.rect[axis] for axis in (0, 1))
+    centre = Vec2(pixel[0] + 0.5, pixel[1] + 0.5)
     if scene.bins[scene.bins.of[slot]].space:
-        spot = view.to_world(
-            ((pixel[0] + 0.5) / point.pixel_ratio, (pixel[1] + 0.5) / point.pixel_ratio)
-        )
+        spot = view.to_world(centre / point.pixel_ratio)
         return Hit(entity, face, Vec3(*spot, scene.matrix[slot, 2, 3]), 0.0, view)
+    x, y = centre - point.rect[:2]
     position = point.lens.unproject(x, y, depth)
     batch = batch_of(point, slot)
     assert batch is not None
@@ -91,7 +90,6 @@ def batch_of(view: Viewpoint, slot: int) -> Batch | None:
     """What draws a slot in a view, as of its last frame."""
     for part in (view, *view.overlays.values()):
         for place in np.flatnonzero(part.order == slot):
-            return next(
-                part.batches[g] for g, (start, stop) in part.groups.items() if start <= place < stop
-            )
+            spans = part.groups.items()
+            return next(part.batches[g] for g, (start, stop) in spans if start <= place < stop)
     return None

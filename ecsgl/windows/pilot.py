@@ -108,12 +108,11 @@ class Pilot:
             rotation = Quat.looking(-plane.normal, self.up) if plane else FIRST_LOOK
         axes, camera = maths.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
         extent = camera.extent(view.viewpoint.rect[2:])
-        self.target, distance, height = framing.frame(
-            points, radii, axes, extent, camera.perspective
-        )
+        framed = framing.frame(points, radii, axes, extent, camera.perspective)
+        self.target = framed.centre
         if resize and not camera.perspective:
-            camera.height = height
-        self._choose((self.target + axes[2] * distance, rotation))
+            camera.height = framed.height
+        self._choose((self.target + axes[2] * framed.distance, rotation))
         return True
 
     def drag(self, button: str, delta: Vec2) -> None:

@@ -23,9 +23,8 @@ def read(window: Window, frame: Frame, what: str) -> NDArray[Any]:
     """Top row first. It may be a view, with any strides, of an array that no one else has."""
     if _what("What to read", what) == "color":
         rgba = window.drawn("color").read()
-        opaque = window.background.a == 1 and all(
-            view.background.a == 1 for view in window.canvas.views
-        )
+        views = window.canvas.views
+        opaque = window.background.a == 1 and all(view.background.a == 1 for view in views)
         return rgba if opaque else pixels.straighten(rgba)
     if what == "depth":
         return _depths(window, precise=frame.device.precise_depth)
@@ -39,17 +38,15 @@ def read(window: Window, frame: Frame, what: str) -> NDArray[Any]:
 
 def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
     """From the colours' own depth buffer if that is exact, which saves a pass."""
-    canvas = window.canvas
+    canvas, views = window.canvas, window.canvas.views
     window.lay_out()
-    if canvas.samples == 1 and canvas.views and canvas.tiled and precise:
+    if canvas.samples == 1 and views and canvas.tiled and precise:
         target = window.drawn("color")
-        if all(
-            view.depths_exact and not view.effects and view.z_from_depth[2] for view in canvas.views
-        ):
+        if all(one.depths_exact and not one.effects and one.z_from_depth[2] for one in views):
             stored = target.read_depth_buffer()
             depths: NDArray[np.float32] = (stored != 0).astype(np.float32)  # b / 0 is infinite.
             with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
-                for view, tile in _tiles(canvas.views):
+                for view, tile in _tiles(views):
                     (a, b, _, _), part = view.z_from_depth, depths[tile]
                     part *= -a
                     part += stored[tile]

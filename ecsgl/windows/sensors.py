@@ -37,12 +37,10 @@ class Sensors:
         columns = math.ceil(count / (limit // height))
         self._grid = columns, rows = columns, math.ceil(count / columns)
         self._frame = display.frame
-        self._window = window = display.add_window(
-            (columns * width, rows * height), "", 1, visible=False
-        )
-        self._places = places = [
-            (c / columns, r / rows, 1 / columns, 1 / rows) for c, r in np.ndindex(columns, rows)
-        ][:count]
+        sheet = columns * width, rows * height
+        self._window = window = display.add_window(sheet, "", 1, visible=False)
+        cells = list(np.ndindex(columns, rows))[:count]
+        self._places = places = [(c / columns, r / rows, 1 / columns, 1 / rows) for c, r in cells]
         window.view.viewport = places[0]
         self._views = (window.view, *map(window.add_view, places[1:]))
 

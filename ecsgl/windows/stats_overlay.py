@@ -30,11 +30,8 @@ class StatsOverlay:
     def update(self, stats: Stats) -> None:
         """Call it once a step, with the step before's statistics."""
         world, now = self._world, time.perf_counter()
-        spawned = (
-            self._entity in world and world.get(self._entity, Compound, None) is self._panel
-            if self._entity
-            else False
-        )
+        entity = self._entity
+        spawned = entity and entity in world and world.get(entity, Compound, None) is self._panel
         if not self.shown:
             if spawned:
                 world.despawn(self._entity)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecsgl.components.camera import Camera
@@ -17,21 +16,21 @@ from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
 from ecsgl.core.maths import Floats
-from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3, floats
+from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3
 from ecsgl.systems.frame import Frame
 from ecsgl.systems.lens import Lens, pose_of_extrinsics
 from ecsgl.systems.planar_views import planar_lens
 from ecsgl.systems.viewpoint import Viewpoint
-from ecsgl.windows.linking import ASPECTS, Link
+from ecsgl.windows.linking import ASPECTS, Link, as_aspects
 from ecsgl.windows.mirroring import Mirroring
 from ecsgl.windows.picking import batch_of
 from ecsgl.windows.pilot import Pilot
+from ecsgl.windows.viewport import Viewport, as_viewport, pixels_of
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window
 
 T = TypeVar("T")
-Viewport = tuple[float, float, float, float]
 
 
 class View:
@@ -47,7 +46,7 @@ class View:
     )
 
     def __init__(self, frame: Frame, window: Window, viewport: Any) -> None:
-        self._viewport = _as_viewport(viewport)
+        self._viewport = as_viewport(viewport)
         self._frame, self._world, self.window = frame, frame.scene.world, window
         self.closed = False
         self._background: Color | None = None
@@ -118,7 +117,7 @@ class View:
 
     @viewport.setter
     def viewport(self, value: Any) -> None:
-        self._viewport = _as_viewport(value)
+        self._viewport = as_viewport(value)
 
     @property
     def background(self) -> Color:
@@ -180,10 +179,8 @@ class View:
         if eye == target:
             raise BadValueError(f"The eye and the target are both {eye}. Move one of them.")
         up, transform = as_direction("up", up), self.transform
-        transform.position, transform.rotation = (
-            eye,
-            Quat.looking((target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]), up),
-        )
+        ahead = target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]
+        transform.position, transform.rotation = eye, Quat.looking(ahead, up)
         self.pilot.target, self.pilot.up = target, up
 
     def fit(self) -> None:
@@ -256,7 +253,7 @@ class View:
             raise BadValueError("A view cannot be linked to itself.")
         self._components()
         other._components()
-        for aspect in _aspects(aspects or ("camera", "state")):
+        for aspect in as_aspects(aspects or ("camera", "state")):
             link = other._links.get(aspect) or other._links.setdefault(aspect, Link(aspect, other))
             for view in self._links[aspect].views if aspect in self._links else [self]:
                 if view not in link.views:
@@ -266,7 +263,7 @@ class View:
     def unlink(self, *aspects: str) -> None:
         """Go its own way in some aspects, or in all."""
         self.settle()
-        for aspect in self._links.keys() & _aspects(aspects or tuple(ASPECTS)):
+        for aspect in self._links.keys() & as_aspects(aspects or tuple(ASPECTS)):
             self._links.pop(aspect).views.remove(self)
             if aspect == "camera":
                 self.camera = copy.copy(self.camera)
@@ -303,18 +300,11 @@ class View:
             link.settle()
 
     def lay_out(self, size: tuple[int, int], pixel_ratio: float) -> None:
-        """Find the view's pixels. Neighbours meet without a gap, since edges are rounded alike."""
-        (x, y, width, height), point = self._viewport, self.viewpoint
-        point.pixel_ratio, point.background = (
-            pixel_ratio,
-            self._background or self.window.canvas.background,
-        )
-        if self._laid_out == (size, self._viewport):
-            return
-        self._laid_out = size, self._viewport
-        left, top = min(round(x * size[0]), size[0] - 1), min(round(y * size[1]), size[1] - 1)
-        right, bottom = round((x + width) * size[0]), round((y + height) * size[1])
-        point.rect = left, top, max(1, right - left), max(1, bottom - top)
+        point = self.viewpoint
+        point.pixel_ratio = pixel_ratio
+        point.background = self._background or self.window.canvas.background
+        if self._laid_out != (size, self._viewport):
+            self._laid_out, point.rect = (size, self._viewport), pixels_of(self._viewport, size)
 
     def _components(self) -> dict[type, Any]:
         if self.closed:
@@ -329,16 +319,3 @@ class View:
     def _replace(self, name: str, cls: type[T], component: T) -> None:
         self.settle()
         self._world.add(self.entity, checks.instance(cls)(f"view.{name}", component))
-
-
-_aspects = partial(checks.several(checks.choice(*ASPECTS)), "The aspects of a link")
-
-
-def _as_viewport(value: Any) -> Viewport:
-    x, y, width, height = floats("A viewport", value, (4,), "(x, y, width, height)")
-    if min(x, y) < 0 or min(width, height) <= 0 or max(x + width, y + height) > 1 + 1e-9:
-        raise BadValueError(
-            f"The viewport {brief(value)} does not lie in the window. It is (x, y, width, height) "
-            "in fractions, from the top left: the right half is (0.5, 0, 0.5, 1)."
-        )
-    return x, y, width, height

@@ -15,17 +15,8 @@ from ecsgl.core.tracking import Tracked
 from ecsgl.world.events import Events
 
 ROLES = (
-    *(
-        "drawable",
-        "material",
-        "table",
-        "texture",
-        "overlays",
-        "sprite",
-        "instances",
-        "space",
-        "state",
-    ),
+    *("drawable", "material", "table", "texture", "overlays"),
+    *("sprite", "instances", "space", "state"),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
     *("name", "skin", "morph", "animator"),
 )

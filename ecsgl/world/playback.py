@@ -60,9 +60,8 @@ class _Players:
         """The time and the weight of each row."""
         rows = self.rows
         passed = now - rows["since"]
-        times = time_in_clip(
-            rows["time"] + passed * rows["speed"], self.clip.duration, rows["loop"]
-        )
+        played = rows["time"] + passed * rows["speed"]
+        times = time_in_clip(played, self.clip.duration, rows["loop"])
         return times, (rows["weight"] + passed * rows["fading"]).clip(0, 1)
 
 

@@ -17,9 +17,8 @@ from ecsgl.world.store import Store
 def reconcile(store: Store, *, renumbered: bool) -> None:
     """Make the store mirror esper's current world."""
     database = esper_access.entities()
-    for entity in (
-        list(store.slot_of)[::-1] if renumbered else store.slot_of.keys() - database.keys()
-    ):
+    gone = list(store.slot_of)[::-1] if renumbered else store.slot_of.keys() - database.keys()
+    for entity in gone:
         store.remove(entity)
     changed = {e: held for e, held in database.items() if not store.matches(e, held)}
     for entity in changed.keys() & store.slot_of.keys():

@@ -40,7 +40,7 @@ def entity_list(entities: Any) -> list[int]:
         return list(entities.ravel().tolist())
     given = list(entities) if np.iterable(entities) else [entities]
     if any(isinstance(entity, bool | np.bool_) for entity in given):
-        raise BadTypeError("despawn takes entities, not a mask. Pass batch.entities[mask].")
+        raise BadTypeError("This takes entities, not a mask. Pass batch.entities[mask].")
     return [_number("An entity", entity) for entity in given]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import inspect
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -12,7 +11,7 @@ from typing import NamedTuple, Protocol
 import esper
 
 from ecsgl.components.sprite import Flipbook
-from ecsgl.core.errors import BadTypeError, brief
+from ecsgl.core.checks import function_name
 from ecsgl.core.stats import Stats
 from ecsgl.world import esper_access
 from ecsgl.world.clock import Clock
@@ -70,11 +69,11 @@ class Schedule:
         self._archetypes_seen, self._types_seen = 0, set[type]()
 
     def add(self, system: System, *, fixed: bool, late: bool, order: float) -> None:
-        entry = _Entry(order, _checked_name(system, "world", "dt"), system, late)
+        entry = _Entry(order, function_name("system", system, "world", "dt"), system, late)
         bisect.insort(self._fixed if fixed else self._systems, entry, key=lambda one: one.order)
 
     def add_startup(self, system: Startup) -> None:
-        name = _checked_name(system, "world")
+        name = function_name("system", system, "world")
         self._startup.append(_Entry(0, name, lambda world, dt: system(world)))
 
     def has_work(self) -> bool:
@@ -145,14 +144,3 @@ class Schedule:
 
 
 _PROCESSORS = _Entry(0, "esper.process", lambda world, dt: esper.process(dt))
-
-
-def _checked_name(system: Callable[..., object], *parameters: str) -> str:
-    name: str = getattr(system, "__name__", None) or brief(system)
-    try:
-        inspect.signature(system).bind(*parameters)
-    except TypeError:
-        raise BadTypeError(
-            f"The system {name} must be a function of ({', '.join(parameters)})."
-        ) from None
-    return name

@@ -82,12 +82,10 @@ class Store:
         for at, table in archetype.columns:
             table.attach(slot, components[at])
         for links, places in archetype.roles.items():
-            links.link(
-                slot,
-                components[places[0]]
-                if len(places) == 1
-                else _one([components[at] for at in places]),
-            )
+            if len(places) == 1:
+                links.link(slot, components[places[0]])
+            else:
+                links.link(slot, _one([components[at] for at in places]))
 
     def allocate(self, count: int) -> Rows:
         """Slots for `insert_many`, ascending."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self, TypeVar
 
@@ -15,7 +14,7 @@ from ecsgl.core import checks
 from ecsgl.core.columns import Column, Many, is_bound
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
 from ecsgl.core.rows import NO_ROWS, Rows
-from ecsgl.world import esper_access, reconcile, rules
+from ecsgl.world import esper_access, reconcile, registry, rules
 from ecsgl.world.esper_access import addressed
 from ecsgl.world.events import Handler
 from ecsgl.world.playback import ANIMATED, Playback
@@ -25,11 +24,6 @@ from ecsgl.world.views import REQUIRED, IsView, Unsaved
 
 T = TypeVar("T")
 MAX_BATCH = 16_000_000
-
-_numbers = itertools.count(1)
-_made: weakref.WeakValueDictionary[str, World] = weakref.WeakValueDictionary()
-_wrapped: dict[str, World] = {}  # Kept while their esper worlds last: the columns are in here.
-_abandoned: set[str] = set()
 _REQUIRED: Any = object()
 
 
@@ -60,26 +54,14 @@ class World:
     )
 
     def __new__(cls, name: str | None = None) -> Self:
-        _tidy()
-        if name is not None:
-            if checks.text("The name of a World", name) not in esper.list_worlds():
-                raise NotFoundError(
-                    f"esper has no world {name!r}.{suggest(name, esper.list_worlds())} "
-                    "World() makes a new one."
-                )
-            if (known := _made.get(name, _wrapped.get(name))) is not None:
-                return known  # type: ignore[return-value]
+        registry.tidy()
+        if name is not None and (known := registry.find(name)) is not None:
+            return known  # type: ignore[return-value]
         world = super().__new__(cls)
-        world.name = f"ecsgl-{next(_numbers)}" if name is None else name
+        world.name = registry.enter(world, name)
         world.closed, world.store = False, Store()
         world._playback = Playback(world.store)
         world._probe, world._matches, world._views = esper_access.Probe(), {}, []
-        if name is None:
-            _made[world.name] = world
-            weakref.finalize(world, _abandoned.add, world.name)
-        else:
-            _wrapped[name] = world
-            _abandoned.discard(name)
         world.sync()
         return world
 
@@ -212,13 +194,11 @@ class World:
     def find(self, name: str, under: int | None = None) -> int:
         """The first entity with a `Name`: of all, or of one entity and its descendants."""
         self.sync()
-        store, names = self.store, self.store.links["name"]
+        store, names, parents = self.store, self.store.links["name"], self.store.links["parent"]
         slots = names.users_of([names.number(Name(name))])
         for entity in np.sort(store.entity_at[slots]).tolist():
             ancestor = entity
-            while ancestor != under and (
-                parent := store.links["parent"].at(store.slot_of[ancestor])
-            ):
+            while ancestor != under and (parent := parents.at(store.slot_of[ancestor])):
                 ancestor = parent.entity
             if under in (None, ancestor):
                 return int(entity)
@@ -306,8 +286,7 @@ class World:
         if self.closed:  # The name may be another world's by now.
             return
         self.closed = True
-        _made.pop(self.name, None)
-        _wrapped.pop(self.name, None)
+        registry.forget(self.name)
         esper_access.delete(self.name, instead)
 
     def _catch_up(self) -> None:
@@ -351,22 +330,14 @@ class World:
 
     @addressed
     def __setstate__(self, state: tuple[dict[int, dict[type, Any]], int]) -> None:
-        for entity, held in state[0].items():
+        entities, next_number = state
+        for entity, held in entities.items():
             esper_access.number_from(entity)
             esper.create_entity()
             for cls, component in held.items():
                 esper.add_component(entity, component, cls)
-        esper_access.number_from(state[1])
+        esper_access.number_from(next_number)
         self.sync()
 
     def __repr__(self) -> str:
         return f"<World {self.name!r}>"
-
-
-def _tidy() -> None:
-    """Delete the esper worlds that no `World` is left for, and the reverse."""
-    for name in _abandoned - {esper.current_world}:
-        esper_access.delete(name)
-        _abandoned.discard(name)
-    for name in _wrapped.keys() - esper.list_worlds():
-        del _wrapped[name]

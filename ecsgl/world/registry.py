@@ -1,0 +1,57 @@
+"""Which `World` stands for each of esper's worlds, and when an esper world is deleted."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from typing import TYPE_CHECKING
+
+import esper
+
+from ecsgl.core import checks
+from ecsgl.core.errors import NotFoundError, suggest
+from ecsgl.world import esper_access
+
+if TYPE_CHECKING:
+    from ecsgl.world.world import World
+
+_numbers = itertools.count(1)
+_made: weakref.WeakValueDictionary[str, World] = weakref.WeakValueDictionary()
+_wrapped: dict[str, World] = {}  # Kept while their esper worlds last: the columns are in here.
+_abandoned: set[str] = set()
+
+
+def find(name: str) -> World | None:
+    """The one that stands for an esper world, if any does yet."""
+    if checks.text("The name of a World", name) not in esper.list_worlds():
+        raise NotFoundError(
+            f"esper has no world {name!r}.{suggest(name, esper.list_worlds())} "
+            "World() makes a new one."
+        )
+    return _made.get(name, _wrapped.get(name))
+
+
+def enter(world: World, name: str | None) -> str:
+    """Without a name it gets a new one, whose esper world lasts only as long as it does."""
+    if name is None:
+        name = f"ecsgl-{next(_numbers)}"
+        _made[name] = world
+        weakref.finalize(world, _abandoned.add, name)
+    else:
+        _wrapped[name] = world
+        _abandoned.discard(name)
+    return name
+
+
+def forget(name: str) -> None:
+    _made.pop(name, None)
+    _wrapped.pop(name, None)
+
+
+def tidy() -> None:
+    """Delete the esper worlds that no `World` is left for, and the reverse."""
+    for name in _abandoned - {esper.current_world}:
+        esper_access.delete(name)
+        _abandoned.discard(name)
+    for name in _wrapped.keys() - esper.list_worlds():
+        del _wrapped[name]
