@@ -68,10 +68,14 @@ def nothing_new_costs_nothing(machine):
         app.step()
         return app.stats.draw_calls, app.stats.uploaded_bytes, dict(+app.stats.builds)
 
+    def unskipped_work():
+        for pane in machine.panes:
+            pane.window.canvas.current.clear()
+        return work()
+
     assert work() == (0, 0, {})
-    for pane in machine.panes:
-        pane.window.canvas.current.clear()
-    assert work() == (0, 0, {})
+    assert unskipped_work()[2] == {}  # It may draw shadow maps that another window has displaced.
+    assert unskipped_work() == (0, 0, {})
     spec, name = machine.pick(
         (spec, name)
         for spec in machine.held()
