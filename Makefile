@@ -46,5 +46,5 @@ bench-peers: .venv-peers/.installed
 .venv-peers/.installed: pyproject.toml benchmarks/peers/requirements.txt
 	@sh .ci/system-packages venv $(PYTHON)
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet --editable . --requirement benchmarks/peers/requirements.txt
+	.venv-peers/bin/pip install --quiet --editable ".[spatial]" --requirement benchmarks/peers/requirements.txt
 	@touch $@
