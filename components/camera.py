@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Camera(Tracked):
     degrees. An orthographic one sees `height` units from bottom to top.
     """
 
+    _elsewhere: ClassVar = dict.fromkeys(
+        ("position", "rotation", "target"), "Place it with view.look_at(eye, target)."
+    )
     role = "camera"
     projection = Setting(checks.choice("perspective", "orthographic"), "perspective", "camera")
     fov = Setting(checks.number(0, 180, strict=True), 45.0, "camera")

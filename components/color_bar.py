@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ecsgl.components.compounds import Painted
-from ecsgl.components.drawable import Drawable
+from ecsgl.components.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.overlays import Overlay, Overlays
 from ecsgl.components.palette import Palette
 from ecsgl.components.text import Text
 from ecsgl.components.view_state import State
 from ecsgl.components.volume import Volume
-from ecsgl.core import checks
+from ecsgl.core import checks, maths
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.core.tracking import Setting
 from ecsgl.core.vectors import Vec2, floats
 
 MOST_LABELS = 32
-_GAP = 4
+_GAP, _MARGIN = 4, 8
 
 
 def _as_source(label: str, value: Any) -> Palette | Overlay | Volume:
@@ -45,7 +47,7 @@ class ColorBar(Drawable):
 
     It follows its source. Give it the `Overlay` or the `Volume` if the range is the data's.
     `source` may also be a `Palette`. `size` is the bar's, and `text_size` that of its `title` and
-    numbers.
+    numbers. On a `Hud` at an edge of the view, it lies inside that edge, with all its text.
     """
 
     source = Setting(_as_source, None, "geometry")
@@ -106,6 +108,12 @@ class ColorBar(Drawable):
                 offset=(0, height / 2 + _GAP + (height > width) * self.text_size / 2),
             ),
         ]
+
+    def _pieces(self, walk: Walk) -> Iterator[Piece]:
+        pieces = list(super()._pieces(walk))
+        box = maths.union([piece.mesh.bounds for piece in pieces])
+        block = None if box is None else np.add(box, [[-_MARGIN], [_MARGIN]])
+        return (replace(piece, walk=replace(piece.walk, block=block)) for piece in pieces)
 
 
 def _round_values(first: float, last: float, most: float) -> list[float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from ecsgl.components.arrays import Arrays
 from ecsgl.components.view_state import State, ViewState
@@ -34,6 +34,7 @@ class Drawable(Tracked):
     cache's.
     """
 
+    _elsewhere: ClassVar = {"color": "Give its entity a Tint(color)."}
     role = "drawable"
     own_part = "geometry"
     state_memory = Setting(checks.optional(checks.count), None, "state_memory")
@@ -182,6 +183,7 @@ class Walk:
     ray_cast: bool = False
     figure: str = ""  # If the mesh is that of a 2D "shape", or stands for "glyphs" or "tiles"...
     subject: Drawable | None = None  # ...of this text or tile map.
+    block: maths.Box | None = None  # The room of the legend that it is part of.
     material: Material | None = None  # These three take the place of the entity's own.
     texture: Texture | None = None
     overlays: Overlays | None = None

@@ -21,6 +21,7 @@ class Effect(Tracked):
     `pixel` from the top left, `size`, `time`, `picture(uv)`, `depth(uv)`, and its own inputs.
     """
 
+    _instead_of_spawning = "Add it to view.effects."
     _inputs = Setting(checks.instance(Material), None, "effect")  # Holds and checks the values.
 
     def __init__(

@@ -100,6 +100,7 @@ class Mesh(Drawable):
         morph_normals: Any = None,
         morph_tangents: Any = None,
     ) -> None:
+        checks.not_a_path("Mesh.positions", positions, "ecsgl.load")
         given = {"faces": faces, "normals": normals, "uvs": uvs, "colors": colors}
         given |= {"face_materials": face_materials, "uvs2": uvs2, "tangents": tangents}
         given |= {"joints": joints, "weights": weights, "morph_positions": morph_positions}

@@ -40,6 +40,7 @@ class Overlay(Tracked):
     cache's.
     """
 
+    _instead_of_spawning = "Give the entity Overlays(overlay)."
     mode = Setting(checks.choice(*MODES), "replace", "overlay")
     rate = Setting(checks.fraction, 1.0, "overlay")
     local = Setting(checks.flag, False, "overlay")

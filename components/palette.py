@@ -110,6 +110,7 @@ class Palette(Tracked):
     data.
     """
 
+    _instead_of_spawning = "Give it to a Volume, an Overlay or a ColorBar."
     _lookup: Lookup
     range = Setting(checks.optional(_as_range), None, "palette")
     centered = Setting(checks.flag, False, "palette")

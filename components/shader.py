@@ -57,6 +57,7 @@ class Shader(Tracked):
     unless `reach` says how far it may move them, in the mesh's own units.
     """
 
+    _instead_of_spawning = "Give the entity Material(shader=shader)."
     reach = Setting(checks.optional(checks.not_negative), None, "program")
     common, vertex, surface, fragment = map(_snippet, STAGES)
 

@@ -88,6 +88,11 @@ class Rectangle(Shape):
 
     def __init__(self, size: Any, radius: float = 0.0, *, stroke: float | None = None) -> None:
         self.size, self.radius, self.stroke = size, radius, stroke
+        if not np.iterable(size) and self.radius > self.size.x / 2:
+            raise BadValueError(
+                f"A square of side {self.size.x:g} cannot have corners of radius {self.radius:g}. "
+                f"For a width and a height, write Rectangle(({self.size.x:g}, {self.radius:g}))."
+            )
 
     def _outline(self) -> tuple[Any, ...]:
         return _box(self.size / 2, self.radius, self.stroke)

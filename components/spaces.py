@@ -65,6 +65,7 @@ class Camera2D(Tracked):
     are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies.
     """
 
+    _instead_of_spawning = "Assign it to view.camera2d."
     position = Setting(as_point, ORIGIN, "camera")
     zoom = Setting(checks.number(1e-9, 1e9), 1.0, "camera")
     rotation = Setting(checks.finite, 0.0, "camera")

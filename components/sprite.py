@@ -73,12 +73,10 @@ class Sprite(Column):
     It shows `region` (x, y, width, height in the texture's pixels, from its top left; zeros for
     all of it), or else one `frame` of that, cut into a `sheet` of (columns, rows). Its `size` is
     that of what it shows, while it is zeros; one zero follows the other side in proportion.
-
-    It shows `region` of its `texture`, which `sheet` cuts into (columns, rows), of which `frame`
-    picks one. It is `size` units large, mirrored by `flip_x` and `flip_y`, and its `anchor` lies at
-    the entity.
+    `flip_x` and `flip_y` mirror its `texture`, and its `anchor` lies at the entity.
     """
 
+    _elsewhere: ClassVar = {"color": "Give its entity a Tint(color)."}
     __slots__ = ()
     holds: ClassVar[str] = "sprite"
     batch_type = SpriteBatch

@@ -159,7 +159,7 @@ class Texture(Tracked):
 
 def _as_pixels(value: Any) -> Array:
     label = "Texture.pixels"
-    array = checks.numbers(label, value)
+    array = checks.numbers(label, checks.not_a_path(label, value, "Texture.load"))
     if array.ndim not in (2, 3) or array.shape[2:] > (4,) or not array.size:
         first = array.ndim == 3 and len(array) <= 4 < array.shape[2]
         raise BadValueError(

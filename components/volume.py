@@ -92,6 +92,7 @@ class Volume(Drawable):
 
     @voxels.setter
     def voxels(self, value: Any) -> None:
+        checks.not_a_path("Volume.voxels", value, "ecsgl.load_volume")
         array = checks.numbers("Volume.voxels", value)
         if array.ndim not in (3, 4) or not array.size:
             raise BadValueError(

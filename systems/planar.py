@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from ecsgl.components.anchors import CENTER
 from ecsgl.components.drawable import Piece
+from ecsgl.components.mesh import Mesh
 from ecsgl.components.spaces import Hud, Label
 from ecsgl.components.style import Style
 from ecsgl.components.text import Text
 from ecsgl.components.texture import Map
 from ecsgl.components.tile_map import TileMap
+from ecsgl.core import maths
+from ecsgl.core.vectors import Vec2
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
@@ -24,15 +29,26 @@ from ecsgl.systems.setup import Setup
 _PAINTED_IN_ORDER = Pipeline(blended=True, cull=None, depth_test=False)
 
 
+def _inside(mesh: Mesh, block: maths.Box, anchor: Vec2) -> Mesh:
+    """A part of a block, moved by whole units so that the block clears the view's edges."""
+    low, high = block[:, :2]
+    outward = 2 * np.array(anchor) - 1
+    moved = mesh.copy()
+    moved.positions = mesh.positions[:, :2] - np.round(outward * np.where(outward > 0, high, -low))
+    return moved
+
+
 class PlanarRecipes(Recipes):
     """They are unlit, and cover each other in the order of drawing."""
 
     def __init__(
         self, held: Holdings, bin: Bin, setup: Setup, piece: Piece, index: int, first_face: int
     ) -> None:
+        anchor = bin.space.anchor if isinstance(bin.space, Hud) else CENTER
         if isinstance(text := piece.walk.subject, Text):
-            anchor = bin.space.anchor if isinstance(bin.space, Hud) else CENTER
             piece = replace(piece, mesh=glyph_mesh(held, text, anchor, setup.around.magnification))
+        if piece.walk.block is not None and anchor != CENTER:
+            piece = replace(piece, mesh=_inside(piece.mesh, piece.walk.block, anchor))
         super().__init__(held, bin, setup, piece, index, first_face)
         self._figure = "sprite" if bin.sprite else piece.walk.figure
 

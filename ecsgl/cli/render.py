@@ -105,6 +105,10 @@ def _outputs(arguments: Namespace) -> dict[Path, dict[str, Path]]:
             raise BadValueError(f"For several files, --{kind} must be a folder, such as pictures/.")
         if arguments.turntable:
             encoder_for(path)
+        elif (
+            path.suffix.lower() == ".gif" and arguments.clip is not None and arguments.time is None
+        ):
+            raise BadValueError(f"{path}: to film the clip, add --turntable; for a still, --time.")
         elif path.suffix.lower() == ".mp4":
             raise BadValueError(f"{path}: for a video, add --turntable.")
         elif (kind, path.suffix.lower()) != ("depth", ".npy"):

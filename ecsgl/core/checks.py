@@ -6,6 +6,7 @@ A check takes a label such as "Camera.fov" and a value, and returns the value to
 import inspect
 import math
 import operator
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -103,6 +104,8 @@ def function_name(kind: str, value: Any, *parameters: str) -> str:
     name: str = getattr(value, "__name__", None) or brief(value)
     try:
         inspect.signature(value).bind(*parameters)
+    except ValueError:
+        pass  # Some built-in functions do not tell their signature.
     except TypeError:
         listed = ", ".join(parameters)
         raise BadTypeError(f"The {kind} {name} must be a function of ({listed}).") from None
@@ -114,6 +117,15 @@ def mapping(label: str, value: Any) -> Mapping[Any, Any]:
     if not isinstance(value, Mapping | None):
         raise BadTypeError(f"{label} must be a dict, not {brief(value)}.")
     return value or {}
+
+
+def not_a_path(label: str, value: Any, loader: str) -> Any:
+    """What was passed for an array, unless it names a file, which is for `loader` to read."""
+    if isinstance(value, str | os.PathLike):
+        raise BadTypeError(
+            f"{label} must hold real numbers, not {brief(value)}. For a file, use {loader}(path)."
+        )
+    return value
 
 
 def optional(check: Check[T]) -> Check[T | None]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.batches import ColumnBatch
-from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest_field
 from ecsgl.core.kinds import BY_ANNOTATION, VEC3, Cell, Kind
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
@@ -143,7 +143,9 @@ class Column:
     @classmethod
     def field(cls, name: str) -> Field[Any]:
         if name not in cls.fields:
-            raise BadTypeError(f"{cls.__name__} has no field {name!r}.{suggest(name, cls.fields)}")
+            raise BadTypeError(
+                f"{cls.__name__} has no field {name!r}.{suggest_field(cls, name, cls.fields)}"
+            )
         return cls.fields[name]
 
     @classmethod

@@ -84,5 +84,11 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     return f" Choose from {', '.join(map(repr, names))}." if 0 < len(names) <= 12 else ""
 
 
+def suggest_field(cls: type, name: str, fields: Iterable[str]) -> str:
+    """As `suggest`, unless the class's `_elsewhere` says where that setting really is."""
+    way_out = getattr(cls, "_elsewhere", {}).get(name)
+    return f" {way_out}" if way_out else suggest(name, fields)
+
+
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 import numpy as np
 
 from ecsgl.core.checks import Check
-from ecsgl.core.errors import BadAttributeError, BadTypeError, suggest
+from ecsgl.core.errors import BadAttributeError, BadTypeError, suggest_field
 from ecsgl.core.rows import read_only
 
 T = TypeVar("T")
@@ -108,7 +108,9 @@ class Tracked:
             field: Any = getattr(cls, name, None)
             if not hasattr(field, "default"):
                 known = [n for n in dir(cls) if hasattr(getattr(cls, n), "default")]
-                raise BadTypeError(f"{cls.__name__} takes no {name!r}.{suggest(name, known)}")
+                raise BadTypeError(
+                    f"{cls.__name__} takes no {name!r}.{suggest_field(cls, name, known)}"
+                )
             if value is not field.default:
                 field.__set__(self, value)
 
@@ -123,7 +125,9 @@ class Tracked:
             self._store(name, _frozen(value), self.__dict__.get(name, _UNSET), self.own_part)
         else:
             known = [n for n in dir(cls) if n[0] != "_" and hasattr(getattr(cls, n), "__set__")]
-            raise BadAttributeError(f"{cls.__name__} has no field {name!r}.{suggest(name, known)}")
+            raise BadAttributeError(
+                f"{cls.__name__} has no field {name!r}.{suggest_field(cls, name, known)}"
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: _thawed(v) for k, v in self.__dict__.items() if k not in _TRANSIENT}

@@ -50,6 +50,7 @@ class Model:
     A loaded one has its file's `name`, less the suffix.
     """
 
+    _instead_of_spawning = "Call model.spawn(world, *components)."
     name: str
     root: Node
 

@@ -25,6 +25,7 @@ class Level:
     that a layer uses. `properties` and `background` are the map's own.
     """
 
+    _instead_of_spawning = "Call level.spawn(world)."
     model: Model
     size: tuple[int, int]  # In pixels.
     layers: dict[str, tuple[TileMap, ...]]  # One for each tileset that the layer uses.

@@ -78,6 +78,7 @@ def check(entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any])
 @lru_cache(maxsize=256)
 def _rule(cls: type) -> Callable[[Any], None] | None:
     mistaken = cls is tuple or issubclass(cls, _MISTAKES)  # A NamedTuple is a component.
+    mistaken |= hasattr(cls, "_instead_of_spawning")  # On an entity, it would silently do nothing.
     return _refuse if mistaken else check_loose if issubclass(cls, Column) else None
 
 
@@ -93,6 +94,8 @@ def _mistake(value: Any) -> BadTypeError:
         return BadTypeError("What .many(...) returns is for world.spawn_batch(count, ...).")
     if callable(value):
         return BadTypeError(f"A component is an object: call {value.__qualname__}(...) for one.")
+    if way_out := getattr(value, "_instead_of_spawning", None):
+        return BadTypeError(f"{type(value).__name__} is no component. {way_out}")
     return BadTypeError(f"{brief(value)} is no component. Pass components one by one, or *list.")
 
 

@@ -221,6 +221,7 @@ class World:
             return lambda function: self.on(event_type, function)
         if not callable(handler):
             raise BadTypeError(f"An event handler must be a function, not {brief(handler)}.")
+        checks.function_name("event handler", handler, "event")
         handlers = self.store.events.handlers.setdefault(event_type, [])
         if handler not in handlers:
             handlers.append(handler)

@@ -229,6 +229,7 @@ def test_samples_of_every_kind_fill_their_pictures(ecsgl):
         ("render slide.gltf -o a.png --clip down", 1, "0 'right', 1 'up'"),
         ("render slide.gltf -o a.png --time nan", 2, "such as 1.5"),
         ("render part.stl -o a.mp4", 1, "--turntable"),
+        ("render slide.gltf -o a.gif --clip 0", 1, "--turntable"),
         ("render part.stl -o a.png --fps 5", 1, "--turntable"),
         ("render part.stl -o a.png --turntable", 1, ".mp4 or .gif"),
         ("render part.stl -o a.gif --turntable --fps 60 --size 8x8", 1, "at most 50"),

@@ -72,7 +72,6 @@ def flat(world):
         (eg.Polygon([(0, 0), (-20, 0), (0, -20)]),),
         (eg.Polyline([(0, 0), (30, 20)], 2),),
         (eg.ColorBar(eg.Palette(range=(0, 1)), (40, 4)), eg.Hud("bottom")),
-        (eg.Camera2D(zoom=2),),
     ]
 
 

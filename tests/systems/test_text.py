@@ -138,6 +138,23 @@ def test_a_colour_bar_shows_its_palette_and_follows_it(make_app):
     assert_near(rgb(app.window)[[163, 36], 100], [(255, 0, 0), (0, 0, 255)], 16)
 
 
+@pytest.mark.parametrize("size", [(100, 10), (10, 100)])
+@pytest.mark.parametrize("anchor", ["bottom", "right", "top_left", "bottom_right"])
+def test_a_colour_bar_at_an_edge_of_the_hud_is_whole(make_app, anchor, size):
+    app = make_app(size=(200, 200))
+    bar = app.world.spawn(eg.ColorBar(eg.Palette(range=(0, 500)), size, title="Strain"), eg.Hud())
+
+    def cropped():
+        left, top, right, bottom = box(shown(app.window))
+        return rgb(app.window)[top:bottom, left:right], min(left, top, 200 - right, 200 - bottom)
+
+    centred, _ = cropped()
+    app.world.add(bar, eg.Hud(anchor))
+    at_edge, margin = cropped()
+    assert_near(at_edge, centred)
+    assert 6 <= margin <= 14
+
+
 def test_a_colour_bar_takes_the_range_of_data_even_if_that_is_one_value(make_app):
     app = make_app(size=(260, 64))
     app.world.spawn(bar := eg.ColorBar(eg.Palette("gray", (3, 9))))

@@ -132,7 +132,7 @@ def test_calls_leave_the_current_esper_world_as_it_was(world):
     assert esper.get_component(str) is cached
 
 
-@pytest.mark.parametrize("name", ["game", "default"])
+@pytest.mark.parametrize("name", ["wrapped", "default"])
 def test_a_name_wraps_an_esper_world_and_can_do_so_again_after_close(name):
     for x in (1, 2):
         esper.switch_world(name)
