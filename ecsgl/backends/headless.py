@@ -18,6 +18,9 @@ class NoSuchDeviceError(GraphicsError):
     pass
 
 
+_addresses: dict[int, int] = {}  # moderngl never frees those it is given, so they are shared.
+
+
 class HeadlessContext(Context):
     """EGL on one device on Linux, and the platform's own offscreen context elsewhere."""
 
@@ -33,7 +36,8 @@ class HeadlessContext(Context):
         self.activate()
 
     def load_opengl_function(self, name: str) -> int:
-        return int(self._native.load_opengl_function(name))
+        address = int(self._native.load_opengl_function(name))
+        return _addresses.setdefault(address, address)
 
     def _bind(self) -> None:
         self._native.__enter__()

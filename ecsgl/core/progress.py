@@ -1,6 +1,7 @@
 """A progress bar, for work that someone is waiting for at a terminal."""
 
 import sys
+import threading
 from typing import Any
 
 PATIENCE = 0.5  # Seconds of work before a bar appears.
@@ -11,6 +12,8 @@ def progress_bar(total: int | None, unit: str, title: str | None = None) -> Any:
     from tqdm import tqdm
 
     silent = not sys.stderr.isatty()
-    return tqdm(
+    # tqdm's own lock is a semaphore between processes, which a killed program leaves behind.
+    bar = type("Bar", (tqdm,), {"_lock": threading.RLock()})
+    return bar(
         desc=title, total=total, unit=unit, leave=False, delay=PATIENCE, miniters=0, disable=silent
     )

@@ -46,12 +46,13 @@ class Mp4:
         self._container = self._av.open(file, "w", format="mp4", container_options=fragments)
         # Without latency, no frame waits in the encoder, where a kill would lose it.
         quality = {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
-        self._stream = stream = self._container.add_stream("h264", self._rate, quality)
+        self._stream = self._container.add_stream("h264", self._rate, quality)
+        codec = self._stream.codec_context
         # Players take only 4:2:0, whose colours are for pairs of pixels.
-        stream.width, stream.height = (side + side % 2 for side in size)
-        stream.pix_fmt = "yuv420p"
+        codec.width, codec.height = (side + side % 2 for side in size)
+        codec.pix_fmt = "yuv420p"
         for name, value in self._COLORS.items():
-            setattr(stream.codec_context, name, value)
+            setattr(codec, name, value)
 
     def add(self, frame: Bytes) -> None:
         height, width = frame.shape[:2]

@@ -119,4 +119,5 @@ class Device:
 
     def close(self) -> None:
         self.empty_trash()
+        self.gl.extensions.clear()  # moderngl never frees them.
         self.gl.release()
