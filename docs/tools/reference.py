@@ -99,7 +99,9 @@ def undescribed(module):
         about = " ".join(map(written, cls.obj.__mro__))
         for name, member in cls.members.items():
             named = member.kind == "variable" and re.search(rf"`{name}\b", about)
-            if not (name.startswith("_") or member.docstring or named):
+            # For a method without one, pdoc gives None's own docstring on newer Pythons.
+            own = member.docstring not in ("", None.__doc__)
+            if not (name.startswith("_") or own or named):
                 missing.append(f"{cls.name}.{name}")
     return missing
 
