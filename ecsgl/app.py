@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 import sys
 import time
@@ -323,14 +322,13 @@ class App:
         if self._busy:
             raise StateError("A system cannot call app.step(). window.read() draws at any time.")
         display, world = self._display, self._world
-        before = copy.copy(self.stats)
-        self.stats.restart()
         display.frame.resources.cache.clock += 1
         self._busy = True
         try:
             display.poll()
             self._overlay.shown ^= display.input.pressed(STATS_KEY)
-            self._overlay.update(before)
+            self._overlay.update(self.stats)
+            self.stats.restart()
             scaled = self.clock.advance(dt)
             display.frame.scene.time = self.time
             with esper_access.current(world.name):

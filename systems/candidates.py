@@ -26,10 +26,13 @@ _PATIENCE = 3  # Quiet frames before chunks are worth making.
 def margins(planes: Floats, spheres: Floats) -> Floats:
     """How far each sphere reaches inside all the planes. NaN for one with a NaN in it."""
     if spheres.shape[1] <= _BLOCK:
-        least: Floats = (planes @ spheres).min(axis=0)
+        least: Floats = np.minimum.reduce(planes @ spheres)
         return least
-    starts = range(0, spheres.shape[1], _BLOCK)
-    return np.concatenate([margins(planes, spheres[:, i : i + _BLOCK]) for i in starts])
+    least = np.empty(spheres.shape[1], spheres.dtype)
+    for start in range(0, len(least), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        np.minimum.reduce(planes @ spheres[:, block], out=least[block])
+    return least
 
 
 @dataclass

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+from functools import cached_property
 from typing import Any, cast
 
 import moderngl
@@ -109,9 +110,11 @@ class Target:
         attachment: int,
         channels: int,
         dtype: str,
+        into: Any = None,
     ) -> NDArray[Any]:
         viewport = self._from_bottom(rect)
-        array = np.empty((viewport[3], viewport[2], channels), "u1" if dtype == "f1" else dtype)
+        shape, kind = (viewport[3], viewport[2], channels), "u1" if dtype == "f1" else dtype
+        array: NDArray[Any] = np.ndarray(shape, kind, into)
         with self._device.checked("read the picture"):
             source.read_into(array, viewport, channels, attachment, dtype=dtype)
         return array[::-1]
@@ -194,11 +197,17 @@ class ColorTarget(Target):
         self._device.raw("BlitFramebuffer", *corners, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
         self.framebuffer.use()
 
+    @cached_property
+    def _staging(self) -> NDArray[np.uint32]:
+        """Fresh memory for each reading would cost more in page faults than the copy does."""
+        return np.empty(self.size, np.uint32)
+
     def read_depth_buffer(self) -> NDArray[np.float32]:
-        return self._read(self.framebuffer, None, -1, 1, "f4")[..., 0]
+        """Valid until the next reading."""
+        return self._read(self.framebuffer, None, -1, 1, "f4", self._staging)[..., 0]
 
     def read(self, rect: Rect | None = None) -> NDArray[np.uint8]:
-        return self._read(self._resolved, rect, 0, 4, "f1")
+        return self._read(self._resolved, rect, 0, 4, "f1", self._staging).copy()
 
 
 class FloatTarget(ColorTarget):

@@ -44,7 +44,7 @@ def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
         target = window.drawn("color")
         if all(one.depths_exact and not one.effects and one.z_from_depth[2] for one in views):
             stored = target.read_depth_buffer()
-            depths: NDArray[np.float32] = (stored != 0).astype(np.float32)  # b / 0 is infinite.
+            depths: NDArray[np.float32] = np.sign(stored)  # Where it is empty, b / 0 is infinite.
             with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
                 for view, tile in _tiles(views):
                     (a, b, _, _), part = view.z_from_depth, depths[tile]

@@ -66,7 +66,7 @@ class Schedule:
         self._startup: list[_Entry] = []
         self._systems: list[_Entry] = []
         self._fixed: list[_Entry] = []
-        self._archetypes_seen, self._types_seen = 0, set[type]()
+        self._archetypes_seen, self._ever_used = 0, list[BuiltIn]()
 
     def add(self, system: System, *, fixed: bool, late: bool, order: float) -> None:
         entry = _Entry(order, function_name("system", system, "world", "dt"), system, late)
@@ -79,7 +79,7 @@ class Schedule:
     def has_work(self) -> bool:
         with esper_access.current(self._world.name):
             own = self._startup or self._systems or self._fixed or esper_access.has_processors()
-            return bool(own or any(self._in_use(one) for one in self._built_in))
+            return bool(own or any(map(self._in_use, self._seen())))
 
     def run(self, dt: float, real_dt: float) -> None:
         """One step, which the clock has begun. The world must be esper's current one."""
@@ -111,7 +111,7 @@ class Schedule:
 
     def _tick(self) -> None:
         self._world.sync()
-        if self._fixed or any(one.fixed and self._in_use(one) for one in self._built_in):
+        if self._fixed or any(one.fixed and self._in_use(one) for one in self._seen()):
             dt = 1 / self.clock.rate
             with self._smoothed.tick(self.clock):
                 self._run_own(self._fixed, dt, late=False)
@@ -124,16 +124,22 @@ class Schedule:
 
     def _run_built_in(self, dt: float, *, fixed: bool) -> None:
         self._world.sync()
-        for one in self._built_in:
+        for one in self._built_in if self._seen() else ():
             if one.fixed == fixed and self._in_use(one):
                 self._call(_Entry(0, f"ecsgl.{one.component.__name__}", one.system), dt)
 
-    def _in_use(self, one: BuiltIn) -> bool:
+    def _seen(self) -> list[BuiltIn]:
+        """Those whose components the world has ever had."""
         archetypes = self._world.store.archetypes
         if len(archetypes) != self._archetypes_seen:
-            self._archetypes_seen, self._types_seen = len(archetypes), set().union(*archetypes)
-        return one.component in self._types_seen and any(
-            one.component in kind.types and kind.slots for kind in archetypes.values()
+            self._archetypes_seen, types = len(archetypes), set().union(*archetypes)
+            self._ever_used = [one for one in self._built_in if one.component in types]
+        return self._ever_used
+
+    def _in_use(self, one: BuiltIn) -> bool:
+        archetypes = self._world.store.archetypes.values()
+        return one in self._seen() and any(
+            one.component in kind.types and kind.slots for kind in archetypes
         )
 
     def _call(self, entry: _Entry, dt: float) -> None:

@@ -119,3 +119,16 @@ def test_a_window_too_large_for_the_device_is_refused_and_nothing_is_lost(app):
     with pytest.raises(eg.EcsglError, match="at most"):
         app.add_window((100_000, 10))
     assert [window.read().shape for window in app.windows] == [(64, 64, 4)]
+
+
+@pytest.mark.parametrize("size", [(8, 8), (8, 1)])
+def test_a_picture_that_was_read_is_not_changed_by_the_next_reading(make_app, size):
+    app = make_app(size=size, background="red")
+    app.world.spawn(eg.Mesh.cube(100))
+    app.view.look_at((0, 0, 60))
+    first = [app.window.read(what) for what in ("color", "depth")]
+    kept = [picture.copy() for picture in first]
+    app.view.look_at((0, 0, 60), (0, 0, 70))
+    assert np.isinf(app.window.read("depth")).all()
+    assert (app.window.read() == (255, 0, 0, 255)).all()
+    assert all(map(np.array_equal, first, kept))
