@@ -119,5 +119,4 @@ class Device:
 
     def close(self) -> None:
         self.empty_trash()
-        self.gl.extensions.clear()  # moderngl never frees them.
         self.gl.release()
