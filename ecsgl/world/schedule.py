@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -79,7 +79,7 @@ class Schedule:
     def has_work(self) -> bool:
         with esper_access.current(self._world.name):
             own = self._startup or self._systems or self._fixed or esper_access.has_processors()
-            return bool(own or any(map(self._in_use, self._seen())))
+            return bool(own or any(self._in_use()))
 
     def run(self, dt: float, real_dt: float) -> None:
         """One step, which the clock has begun. The world must be esper's current one."""
@@ -111,7 +111,7 @@ class Schedule:
 
     def _tick(self) -> None:
         self._world.sync()
-        if self._fixed or any(one.fixed and self._in_use(one) for one in self._seen()):
+        if self._fixed or any(one.fixed for one in self._in_use()):
             dt = 1 / self.clock.rate
             with self._smoothed.tick(self.clock):
                 self._run_own(self._fixed, dt, late=False)
@@ -124,8 +124,8 @@ class Schedule:
 
     def _run_built_in(self, dt: float, *, fixed: bool) -> None:
         self._world.sync()
-        for one in self._built_in if self._seen() else ():
-            if one.fixed == fixed and self._in_use(one):
+        for one in self._in_use():
+            if one.fixed == fixed:
                 self._call(_Entry(0, f"ecsgl.{one.component.__name__}", one.system), dt)
 
     def _seen(self) -> list[BuiltIn]:
@@ -136,11 +136,12 @@ class Schedule:
             self._ever_used = [one for one in self._built_in if one.component in types]
         return self._ever_used
 
-    def _in_use(self, one: BuiltIn) -> bool:
-        archetypes = self._world.store.archetypes.values()
-        return one in self._seen() and any(
-            one.component in kind.types and kind.slots for kind in archetypes
-        )
+    def _in_use(self) -> Iterator[BuiltIn]:
+        """Each is asked for in its turn, since one may spawn what a later one needs."""
+        kinds = self._world.store.archetypes.values()
+        for one in self._built_in if self._seen() else ():
+            if one in self._seen() and any(k.slots and one.component in k.types for k in kinds):
+                yield one
 
     def _call(self, entry: _Entry, dt: float) -> None:
         start = time.perf_counter()
