@@ -91,14 +91,9 @@ def main(library: str, path: str, count: str, picture_file: str = "") -> None:
     if picture_file:
         Image.fromarray(picture()).save(picture_file)
 
-    def timed() -> float:
-        start = time.perf_counter()
-        frame()
-        return 1000 * (time.perf_counter() - start)
-
     print(1000 * setup, file=answers)
     for seconds in sys.stdin:
-        print(timing.turn(timed, float(seconds)), file=answers)
+        print(timing.turn(lambda: timing.milliseconds(frame), float(seconds)), file=answers)
     os._exit(0)
 
 

@@ -11,6 +11,12 @@ ROUNDS = 7
 NO_RASTER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
 
 
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
 def turn(sample: Callable[[], float], seconds: float) -> float:
     """The median of as many samples as fit in `seconds`, and of one at least."""
     end = time.perf_counter() + seconds

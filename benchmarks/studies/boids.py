@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import runpy
 import statistics
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +54,7 @@ def run(n: int) -> Rows:
 
         def between_ticks() -> float:
             frame(tick * (1.25 - app.clock.fraction))
-            return _milliseconds(partial(frame, tick / 4))
+            return timing.milliseconds(partial(frame, tick / 4))
 
         def of_systems(*names: str) -> float:
             frame(tick, render=False)
@@ -68,15 +66,11 @@ def run(n: int) -> Rows:
                 of_systems, "ecsgl.Velocity", "ecsgl.FaceVelocity"
             ),
             "frame between ticks": between_ticks,
-            "tick and frame": partial(_milliseconds, partial(frame, tick)),
-            "pairs by k-d tree": partial(_milliseconds, lambda: eg.Neighbors(points).pairs(sight)),
-            "pairs by grid": partial(_milliseconds, partial(grid_pairs, points, sight)),
+            "tick and frame": partial(timing.milliseconds, partial(frame, tick)),
+            "pairs by k-d tree": partial(
+                timing.milliseconds, lambda: eg.Neighbors(points).pairs(sight)
+            ),
+            "pairs by grid": partial(timing.milliseconds, partial(grid_pairs, points, sight)),
         }
         times = timing.interleave(rivals, timing.ROUNDS if full else 1)
     return {label: {"ms": statistics.median(ms), "pairs": pairs} for label, ms in times.items()}
-
-
-def _milliseconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - start)

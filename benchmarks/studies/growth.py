@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import statistics
-import time
 import tracemalloc
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from functools import partial
 import numpy as np
 
 import ecsgl as eg
+from benchmarks import timing
 from benchmarks.changes import SIZE
 from benchmarks.studies import Rows
 
@@ -77,9 +77,4 @@ def stage() -> eg.App:
 
 
 def timed(job: Callable[[], object], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+    return statistics.median(timing.milliseconds(job) for _ in range(repeats))
