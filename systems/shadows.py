@@ -13,7 +13,7 @@ from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows
 from ecsgl.core.vectors import Vec3, X, Y, Z
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.target import ShadowTarget
+from ecsgl.gpu.target import ShadowAtlas
 from ecsgl.systems import shadow_lenses
 from ecsgl.systems.bounds import spheres_around
 from ecsgl.systems.cull import CullSystem
@@ -33,7 +33,7 @@ class ShadowSystem(esper.Processor):
         """`views` is the live list of all the app's views."""
         self._scene, self._device, self._cull, self._views = scene, device, cull, views
         self._maps: dict[Hashable, Viewpoint] = {}
-        self._atlas: ShadowTarget | None = None
+        self._atlas: ShadowAtlas | None = None
         self._size = (0, 0)
 
     def plan(self, views: list[Viewpoint]) -> list[Viewpoint]:
@@ -55,7 +55,7 @@ class ShadowSystem(esper.Processor):
     def process(self, views: list[Viewpoint], render: RenderSystem) -> None:
         """Draw the maps that are stale, and tell each view where its own are."""
         if self._atlas is None:
-            self._atlas = ShadowTarget(self._device, self._size, 1)
+            self._atlas = ShadowAtlas(self._device, self._size, 1)
         for view in (view for view in views if view.lighting.casters):
             render.render_shadows([shadow for _, shadow in view.shadow_maps], self._atlas)
             view.draw_list.shadow_atlas = self._atlas.depths
@@ -141,7 +141,7 @@ class ShadowSystem(esper.Processor):
             for shadow in own:
                 assert shadow.lens is not None
                 x, y, side, _ = shadow.rect
-                place = (x, self._size[1] - y - side, side, 2 * shadow.lens.extent[1] / side)
+                place = (x, y, side, 2 * shadow.lens.extent[1] / side)
                 rows += [*(to_unit @ shadow.clip_from_world).T, place]
         return as_float32(np.concatenate([heads, np.array(rows).reshape(-1, 4)]))
 

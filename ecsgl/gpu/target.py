@@ -227,6 +227,43 @@ class ShadowTarget(Target):
         self.framebuffer.clear(depth=0.0)
 
 
+class ShadowAtlas(ShadowTarget):
+    """Square shadow maps, whose places count from the bottom left.
+
+    A vertex is rounded after its viewport's corner is added, so a map drawn in place would cover
+    other texels at another place. Each is drawn at the origin, of a spare target if need be.
+    """
+
+    _spare: ShadowTarget | None = None
+
+    def begin(self, rect: Rect | None, background: tuple[float, ...] | None) -> None:
+        assert rect is not None
+        self._place = x, y, side, _ = rect
+        if (x or y) and (self._spare is None or self._spare.size[0] < side):
+            self._drop_spare()
+            self._spare = ShadowTarget(self._device, (side, side), 1)
+        drawn = self._spare if self._spare and (x or y) else self
+        Target.begin(drawn, (0, drawn.size[1] - side, side, side), background)
+
+    def resolve(self) -> None:
+        x, y, side, _ = self._place
+        if self._spare and (x or y):
+            self.framebuffer.scissor = self._place
+            self.framebuffer.use()
+            self._device.raw("BindFramebuffer", raw.READ_FRAMEBUFFER, self._spare.framebuffer.glo)
+            corners = (0, 0, side, side, x, y, x + side, y + side)
+            self._device.raw("BlitFramebuffer", *corners, raw.DEPTH_BUFFER_BIT, moderngl.NEAREST)
+
+    def release(self) -> None:
+        self._drop_spare()
+        super().release()
+
+    def _drop_spare(self) -> None:
+        if self._spare is not None:
+            self._spare.release()
+        self._spare = None
+
+
 class IdTarget(Target):
     """Entity, face, slot and instance, and depth, at the centre of each pixel."""
 

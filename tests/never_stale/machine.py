@@ -46,7 +46,6 @@ class Machine(RuleBasedStateMachine):
     """A subclass lists its components in `kinds`, and may add rules of its own."""
 
     kinds = ()
-    stray_pixels = 0  # That may differ from the fresh app's.
 
     def __init__(self, scene):
         super().__init__()
@@ -119,7 +118,7 @@ class Machine(RuleBasedStateMachine):
             np.testing.assert_allclose(actual["depth"], expected["depth"], rtol=1e-4)
             # Near and far may differ, and with them how a clipped triangle's values are rounded.
             errors = abs(actual["color"] - expected["color"].astype(int)).max(axis=2)
-            assert np.count_nonzero(errors > 1) <= self.stray_pixels, f"By up to {errors.max()}"
+            assert errors.max() <= 1, f"{np.count_nonzero(errors > 1)} pixels differ"
 
     # What rules are made of.
 

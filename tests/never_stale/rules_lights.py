@@ -40,7 +40,6 @@ class Lights(Machine):
 
 
 class Shadows(Machine):
-    stray_pixels = 4  # A map's place in the atlas decides how a texel on an edge is rounded.
     kinds = (
         Kind(eg.DirectionalLight, LIGHT | AIMED | CASTING, chance=0.15),
         Kind(eg.PointLight, POINT, chance=0.08),

@@ -175,3 +175,19 @@ def test_a_level_of_detail_that_is_small_in_the_map_still_casts(app):
 def test_the_softest_edge_in_a_small_map_leaves_a_shadow(app):
     stage(app, sun(shadow_size=32, softness=16))
     assert centre(app.window)[0] < rgb(app.window).max() - 20
+
+
+def test_a_shadow_is_the_same_wherever_its_map_lies_in_the_atlas(app):
+    sheet(app, eg.Material())
+    rng = np.random.default_rng(0)
+    shards = rng.uniform((-1, -1, -0.2), (1, 1, 0.2), (400, 1, 3)) + rng.normal(
+        0, 0.05, (400, 3, 3)
+    )
+    mesh = eg.Mesh(shards.reshape(-1, 3), np.arange(1200).reshape(-1, 3))
+    app.world.spawn(eg.Transform((2, 0, 1)), mesh, eg.Material(double_sided=True))
+    app.world.spawn(sun(softness=0))
+    alone = rgb(app.window)
+    assert 0.05 < (alone == 0).mean() < 0.5
+    for size in (512, 2048):  # A larger map takes the first place.
+        app.world.spawn(sun(intensity=0, shadow_size=size))
+        np.testing.assert_array_equal(rgb(app.window), alone)

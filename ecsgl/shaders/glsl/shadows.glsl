@@ -24,12 +24,13 @@ float unshadowed(int light, vec3 position, vec3 to_light) {
         vec2 slope = abs(dot(facet, to_light)) > 0.05 ? -plane.xy / plane.z : vec2(0);
 
         int taps = clamp(int(ceil(head.z / 1.5)), 1, 4);  // On each side of the middle.
-        float lit = 0.0;
+        // In 256ths of a texel, to which the map's corner adds exactly, wherever it is.
+        vec2 middle = place.xy + round(centre.xy * side * 256.0) / 256.0;
+        float stride = round(head.z / float(taps) * 256.0) / 256.0, lit = 0.0;
         for (int y = -taps; y <= taps; y++) {
             for (int x = -taps; x <= taps; x++) {
-                vec2 apart = vec2(x, y) * head.z / (side * float(taps));
-                vec2 uv = (place.xy + (centre.xy + apart) * side) * texel;
-                float depth = max(centre.z + dot(slope, apart), 0.0);
+                vec2 apart = vec2(x, y) * stride, uv = (middle + apart) * texel;
+                float depth = max(centre.z + dot(slope / side, apart), 0.0);
                 float weight = float((taps + 1 - abs(x)) * (taps + 1 - abs(y)));
                 lit += weight * textureLod(shadow_atlas, vec3(uv, depth), 0.0);
             }
