@@ -108,7 +108,9 @@ class HemisphereLight(Light):
 
     glsl = """
         ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, up));
-        reflected = mix(ground, color, 0.5 + 0.5 * dot(reflection, up));
+        // A matt surface evens out a third of the sky's gradient, and any other by its roughness.
+        float gradient = 0.75 * (1.0 - 0.38 * smoothstep(0.1, 0.95, roughness));
+        reflected = max(mix(ground, color, 0.5 + gradient * dot(reflection, up)), 0.0);
     """
     ground = Setting(as_color, Color(0.3, 0.3, 0.3, 1), "light")
 

@@ -58,29 +58,36 @@ def blurred(image: Floats) -> Floats:
 def reflectance(size: int = 32, samples: int = 32) -> Floats:
     """What glTF's BRDF returns of even light, by roughness (rows) and the root of N.V (columns).
 
-    The channels: the specular part that scales with F0; the rest of it; and a white dielectric's
-    diffuse part, held down where the specification's model would return more than it got.
+    The channels: the specular part that scales with F0; the rest of it; a white dielectric's
+    diffuse part, held down where the specification's model would return more than it got; and how
+    far the lobe's mean direction lies along the line from the mirror's direction to the normal.
     """
     steps = np.linspace(0, 1, size, dtype=np.float32)
-    alpha, nv = (steps**2).clip(1e-3)[:, None, None], (steps**2).clip(1e-3)[:, None]
+    alpha, nv = (steps**2).clip(1e-3)[:, None, None], (steps**2).clip(1e-3, 0.999)[:, None]
     u, turn = (
         a.ravel().astype(np.float32) for a in (np.indices((samples, samples // 2)) + 0.5) / samples
     )
     across, side = np.cos(2 * np.pi * turn), np.sqrt(1 - nv**2)
     u, stretch = 1 - (1 - u) ** 2, 2 * (1 - u)  # More samples in the lobe's long tail.
     nh = np.sqrt((1 - u) / (1 + (alpha**2 - 1) * u))
-    vh = (side * np.sqrt(1 - nh**2) * across + nv * nh).clip(0, 1)
+    sideways = np.sqrt(1 - nh**2) * across  # Of the halfway vector, towards the eye.
+    vh = (side * sideways + nv * nh).clip(0, 1)
     nl = (2 * vh * nh - nv).clip(0)
-    masking = nv * np.sqrt(alpha**2 + (1 - alpha**2) * nl**2) + nl * np.sqrt(
-        alpha**2 + (1 - alpha**2) * nv**2
-    )
+    masking = nv * np.sqrt(alpha**2 + (1 - alpha**2) * nl**2)
+    masking += nl * np.sqrt(alpha**2 + (1 - alpha**2) * nv**2)
     weight, grazing = stretch * 2 * nl * vh / (masking * nh), (1 - vh) ** 5
     scale, bias = (weight * (1 - grazing)).mean(axis=2), (weight * grazing).mean(axis=2)
     excess = np.maximum(scale + bias, 1)
     scale, bias = scale / excess, bias / excess
+
     half = np.sqrt((1 + side * np.sqrt(u) * across + nv * np.sqrt(1 - u)) / 2)
     diffuse = 0.96 * (stretch * (1 - (1 - half) ** 5)).mean(axis=1)
-    return np.dstack([scale, bias, np.minimum(diffuse, 1 - 0.04 * scale - bias)]).astype(np.float32)
+    diffuse = np.minimum(diffuse, 1 - 0.04 * scale - bias)
+
+    away, up = (weight * (side - 2 * vh * sideways)).sum(axis=2), (weight * nl).sum(axis=2)
+    past_mirror = up * side.T - away * nv.T
+    lean = (past_mirror / (past_mirror + away)).clip(0, 1)
+    return np.dstack([scale, bias, diffuse, lean]).astype(np.float32)
 
 
 @cache

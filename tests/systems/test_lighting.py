@@ -56,25 +56,38 @@ def test_directional_point_and_spot_lights_follow_the_brdf(app):
         app.world.despawn(entity)
 
 
-@pytest.mark.parametrize("normal", [Z, unit((0.6, 0.5, 0.7))])
+@pytest.mark.parametrize("normal", [Z, unit((0.6, 0.5, 0.7)), unit((0, -0.7, 0.7))])
 def test_light_from_all_around_follows_the_integral_of_the_brdf(app, normal):
     tiles(app, normal=normal)
     directions, areas = sphere_of_directions(128)
     gentle = 0.4 + directions @ np.diag([0.1, 0.15, 0.1])
-    sky = (0.5 + 0.5 * directions[..., 1:2]) * (1 - decode(0.8)) + decode(0.8)
-    for light, radiance, tolerance in [
-        (eg.AmbientLight(intensity=0.6), 0.6, 2),
-        (eg.Environment(np.full((8, 16, 3), 0.6)), 0.6, 2),
-        (eg.Environment(gentle), gentle, 6),  # A split sum is exact only for even light.
-        (eg.HemisphereLight("white", (0.8, 0.8, 0.8), 0.6), 0.6 * sky, 6),
+    # The sky under which a matt surface gets 1 if it faces up, and the ground's if it faces down.
+    sky = (0.5 + 0.75 * directions[..., 1:2]) * (1 - decode(0.8)) + decode(0.8)
+    for light, radiance in [
+        (eg.AmbientLight(intensity=0.6), 0.6),
+        (eg.Environment(np.full((8, 16, 3), 0.6)), 0.6),
+        (eg.Environment(gentle), gentle),
+        (eg.HemisphereLight("white", (0.8, 0.8, 0.8), 0.6), 0.6 * sky),
     ]:
         entity = app.world.spawn(light)
         picture = rgb(app.window)[8::16, 8::16]
         for at in list(np.ndindex(4, 4))[4:]:  # The sum is too coarse for the smoothest.
             brdf = reflected(normal, Z, directions, decode(COLOR), METALLIC[at], ROUGHNESS[at])
             integral = (brdf * radiance * areas).sum(axis=(0, 1)) / np.pi
-            assert_near(picture[at], levels(integral), tolerance)
+            assert_near(picture[at], levels(integral), 2)
         app.world.despawn(entity)
+
+
+def test_an_antialiased_silhouette_has_no_bright_dots(make_app):
+    def ball(size, samples):
+        app = make_app(size=(size, size), samples=samples)
+        face_on(app.view, height=1.1)
+        app.world.spawn(eg.Mesh.sphere(), eg.Material("black", roughness=0.1), eg.AmbientLight())
+        return decode(rgb(app.window)[..., 0] / 255)
+
+    exact = ball(64 * 6, 1).reshape(64, 6, 64, 6).mean(axis=(1, 3))
+    assert exact.max() > 0.2
+    assert (ball(64, 4) - exact).max() < 0.15
 
 
 def test_a_white_furnace_gains_no_energy(app):

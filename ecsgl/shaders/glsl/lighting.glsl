@@ -46,13 +46,18 @@ vec3 lit_color() {
     s.metallic = clamp(s.metallic, 0.0, 1.0);
     s.roughness = clamp(s.roughness, 0.0, 1.0);
     to_eye = normalize(towards_eye());
-    // A rough surface gathers its light from nearer to its normal than a mirror does.
-    vec3 reflection = normalize(mix(reflect(-to_eye, s.normal), s.normal, pow(s.roughness, 4.0)));
+    // Grazing reflection rises too steeply at a silhouette for one sample to stand for a pixel.
+    float facing = max(dot(s.normal, to_eye), 0.5 * fwidth(dot(smooth_normal, to_eye)));
+    vec2 size = vec2(textureSize(reflectance, 0)), at = vec2(sqrt(min(facing, 1.0)), s.roughness);
+    vec4 shares = textureLod(reflectance, (at * (size - 1.0) + 0.5) / size, 0.0);
+    vec3 specular = mix(vec3(0.04), s.color.rgb, s.metallic) * shares.x + shares.y;
+    // A rough surface gathers its light from nearer to its normal than a mirror does. That holds
+    // less for what it reflects whatever its colour, since that comes in at grazing angles.
+    float grazing = shares.y / max(dot(specular, vec3(1.0 / 3.0)), 1e-6);
+    float lean = shares.w * (1.0 - 0.75 * grazing);
+    vec3 reflection = normalize(mix(reflect(-to_eye, s.normal), s.normal, lean));
     gather_light(v.offset + eye, s.normal, reflection, s.roughness);
-    vec2 size = vec2(textureSize(reflectance, 0));
-    vec2 at = vec2(sqrt(clamp(dot(s.normal, to_eye), 0.0, 1.0)), s.roughness);
-    vec3 shares = textureLod(reflectance, (at * (size - 1.0) + 0.5) / size, 0.0).rgb;
-    vec3 around = mirrored_light * (mix(vec3(0.04), s.color.rgb, s.metallic) * shares.x + shares.y)
+    vec3 around = mirrored_light * specular
         + diffuse_light * s.color.rgb * shares.z * (1.0 - s.metallic);
     return direct + around * s.occlusion + s.emissive;
 #else
