@@ -78,12 +78,6 @@ class Context(ABC):
             other._unbind()  # GLX over a current EGL context would end the process.
             _current.context = None
 
-    def __enter__(self) -> None:
-        self.activate()
-
-    def __exit__(self, *error: object) -> None:  # noqa: B027
-        """A context stays current until another is needed."""
-
 
 def _forked() -> StateError:
     return StateError(

@@ -18,9 +18,6 @@ class NoSuchDeviceError(GraphicsError):
     pass
 
 
-_addresses: dict[int, int] = {}  # moderngl never frees those it is given, so they are shared.
-
-
 class HeadlessContext(Context):
     """EGL on one device on Linux, and the platform's own offscreen context elsewhere."""
 
@@ -36,8 +33,7 @@ class HeadlessContext(Context):
         self.activate()
 
     def load_opengl_function(self, name: str) -> int:
-        address = int(self._native.load_opengl_function(name))
-        return _addresses.setdefault(address, address)
+        return int(self._native.load_opengl_function(name))
 
     def _bind(self) -> None:
         self._native.__enter__()

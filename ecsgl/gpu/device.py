@@ -12,7 +12,7 @@ import moderngl
 from ecsgl.backends.context import Context
 from ecsgl.core.errors import DriverError, GpuMemoryError, GraphicsError
 from ecsgl.core.stats import Stats
-from ecsgl.gpu import raw
+from ecsgl.gpu import raw, wrappers
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "basic render", "noop")
 
@@ -22,15 +22,6 @@ class Releasable(Protocol):
 
 
 R = TypeVar("R", bound=Releasable)
-
-
-def wrap(context: Context) -> moderngl.Context:
-    """moderngl's view of a context."""
-    context.activate()
-    moderngl.init_context(context)
-    gl: moderngl.Context = moderngl.get_context()
-    _take_errors(gl)  # It asks after a screen, which a headless context lacks.
-    return gl
 
 
 def _take_errors(gl: moderngl.Context) -> list[str]:
@@ -43,12 +34,13 @@ class Device:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.gl = gl = wrap(context)
+        self.gl = gl = wrappers.borrow(context)
         self.raw = raw.Raw(context)
         self.stats = Stats()
         self.objects = 0
         self._trash: list[Releasable] = []
         self.info: dict[str, Any] = gl.info
+        _take_errors(gl)  # moderngl asks for a screen and for limits that a context may lack.
         self.name: str = self.info["GL_RENDERER"]
         self.software = any(word in self.name.lower() for word in _SOFTWARE)
         self.max_size: int = min(
@@ -63,9 +55,10 @@ class Device:
         self.precise_depth = gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions
         if self.precise_depth:
             self.raw("ClipControl", raw.LOWER_LEFT, raw.ZERO_TO_ONE)
+        # Plain 3.3 refuses a framebuffer whose read buffer is missing, as moderngl would leave it.
+        self.needs_color = gl.version_code < 410 and "GL_ARB_ES2_compatibility" not in gl.extensions
         gl.depth_func = ">="
         gl.enable_direct(raw.FRAMEBUFFER_SRGB)
-        self._spare = gl.simple_framebuffer((1, 1))  # It goes with the context.
 
     def keep(self, gl_object: R) -> R:
         """Count an object that was just made. `discard` is its end."""
@@ -78,7 +71,7 @@ class Device:
     def empty_trash(self) -> None:
         if self._trash:
             self.context.activate()
-            self._spare.use()  # moderngl binds the last one in use again, even once it is freed.
+            self.gl.screen.use()  # moderngl binds the last one in use again, even if it is freed.
             self.objects -= len(self._trash)
             while self._trash:
                 self._trash.pop().release()
@@ -119,4 +112,6 @@ class Device:
 
     def close(self) -> None:
         self.empty_trash()
-        self.gl.release()
+        wrappers.give_back(self.context, self.gl)
+        del self.gl  # It may be another app's from now on.
+        self.context.release()

@@ -30,6 +30,7 @@ class Presenter:
         self._window.activate()
         # What another context drew is sure to be seen only in a texture that is attached afresh.
         self._attach(picture.glo)
+        # FRAMEBUFFER_SRGB is off in this context, so the bytes are copied as they are.
         call("BlitFramebuffer", *whole, *whole, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
         self._attach(0)
         call("Finish")  # The root context may now draw over the picture, or free it.

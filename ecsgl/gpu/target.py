@@ -64,7 +64,7 @@ class Target:
         device = self._device
         if self._depths is None:
             texture = self._depth_texture("", moderngl.NEAREST)
-            self._depths = texture, self._own(device.gl.framebuffer(depth_attachment=texture))
+            self._depths = texture, self._depth_framebuffer(texture)
         texture, copy = self._depths
         self.framebuffer.depth_mask = True
         device.raw("BindFramebuffer", raw.DRAW_FRAMEBUFFER, copy.glo)
@@ -98,6 +98,11 @@ class Target:
             storage = (raw.DEPTH_COMPONENT32F, *self.size, 0, raw.DEPTH_COMPONENT, raw.FLOAT)
             device.raw("TexImage2D", raw.TEXTURE_2D, 0, *storage, None)
         return texture
+
+    def _depth_framebuffer(self, depths: moderngl.Texture) -> moderngl.Framebuffer:
+        gl = self._device.gl
+        unread = [self._own(gl.renderbuffer(self.size, 1))] if self._device.needs_color else []
+        return self._own(gl.framebuffer(unread, depths))
 
     def _from_bottom(self, rect: Rect | None) -> Rect:
         x, y, width, height = rect or (0, 0, *self.size)
@@ -221,7 +226,7 @@ class ShadowTarget(Target):
 
     def _build(self, samples: int) -> None:
         self.depths = self._depth_texture(">=", moderngl.LINEAR)
-        self.framebuffer = self._own(self._device.gl.framebuffer(depth_attachment=self.depths))
+        self.framebuffer = self._depth_framebuffer(self.depths)
 
     def _clear(self, background: tuple[float, ...]) -> None:
         self.framebuffer.clear(depth=0.0)

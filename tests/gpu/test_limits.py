@@ -8,7 +8,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.gpu.program import Program
 from ecsgl.shaders.key import ProgramKey
 from tests.shading import flat
-from tests.support import centre, device_of, face_on, unlit
+from tests.support import centre, device_of, face_on, run_python, unlit
 
 
 def test_more_entities_than_the_least_buffer_texture_holds_are_refused(make_app, monkeypatch):
@@ -54,3 +54,20 @@ def test_a_count_of_samples_is_a_power_of_two_whatever_the_driver_allows(app):
     device = device_of(app)
     device.max_samples = 6
     assert [device.nearest_samples(count) for count in (1, 2, 3, 5, 64)] == [1, 2, 4, 4, 4]
+
+
+DEPTHS_ALONE = """
+import zlib, numpy as np, ecsgl as eg
+app = eg.App(size=(32, 32), headless=True, samples=1)
+app.world.spawn(eg.Mesh.quad(), eg.Transform((0, 0, -1), scale=4))
+app.world.spawn(eg.Mesh.cube())
+app.world.spawn(eg.DirectionalLight((1, -1, -1), shadows=True))
+app.world.spawn(eg.Volume(np.arange(8.0).reshape(2, 2, 2)))
+print(app._display.frame.device.needs_color, zlib.crc32(app.window.read()))
+"""
+
+
+def test_a_driver_that_refuses_depths_without_colours_draws_shadows_and_volumes_alike():
+    lenient = run_python("-c", DEPTHS_ALONE)
+    strict = run_python("-c", DEPTHS_ALONE, MESA_EXTENSION_OVERRIDE="-GL_ARB_ES2_compatibility")
+    assert strict.stdout.split() == ["True", lenient.stdout.split()[1]], strict.stderr

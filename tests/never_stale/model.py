@@ -10,7 +10,7 @@ import numpy as np
 
 import ecsgl as eg
 from ecsgl.backends.connect import connect
-from ecsgl.gpu.device import wrap
+from ecsgl.gpu import wrappers
 from ecsgl.gpu.program import Program
 from ecsgl.systems import candidates, merging
 
@@ -146,9 +146,7 @@ def _lasting_context():
     """Mesa compiles its own routines again for each context, which would be most of the time."""
     context, windowed = connect(headless=True)
     context.release = lambda: None
-    gl = wrap(context)
-    gl.release = lambda: None
-    return context, windowed, gl
+    return context, windowed, wrappers.borrow(context)
 
 
 _programs = {}
@@ -169,7 +167,7 @@ def fresh_pictures(things, eyes, panes, samples):
     context.activate()
     with (
         patch("ecsgl.app.connect", lambda *_: (context, windowed)),
-        patch("ecsgl.gpu.device.wrap", lambda context: gl),
+        patch.multiple(wrappers, borrow=lambda _: gl, give_back=lambda *_: None),
         patch("ecsgl.systems.resources.Program", _lasting_program),
         thresholds(**NO_SHORT_CUTS),
         eg.App(headless=True, samples=samples) as app,
