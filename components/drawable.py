@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from ecsgl.components.arrays import Arrays
+from ecsgl.components.mesh_checks import check_value_count
 from ecsgl.components.view_state import State, ViewState
 from ecsgl.core import checks, maths
 from ecsgl.core.cache import STATE_MEMORY
@@ -100,6 +101,10 @@ class Drawable(Tracked):
     def combine(cls, components: tuple[Drawable, ...]) -> Drawable:
         return Compound(*components)
 
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        """What is built into a drawable is no partner of its entity's components."""
+        return super().partners(role) if of is None else iter(())
+
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         self.__dict__.pop("_variants", None)
         super().notice(watched, origin, part)
@@ -159,7 +164,11 @@ class Piece:
     def values(self, overlay: Overlay) -> Values:
         """An overlay's values at this mesh's vertices."""
         part, cut = overlay.steps.at(self.walk.state.time), self.walk.cut
-        overlay.check_fits(len(part.values), cut.vertices if cut else self.mesh.parts[0].vertices)
+        check_value_count(
+            len(part.values),
+            cut.vertices if cut else self.mesh.geometry.vertices,
+            len(overlay.steps),
+        )
         if cut is None:
             return part
         exact = overlay.palette.lookup.kind == "labels"

@@ -11,7 +11,7 @@ from ecsgl.components.material import Material
 from ecsgl.components.material_table import MaterialTable
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.mesh_checks import ATTRIBUTE
-from ecsgl.components.overlays import Overlays, check_lengths
+from ecsgl.components.overlays import Overlays
 from ecsgl.components.snippets import Declarations
 from ecsgl.components.sprite import Sprite
 from ecsgl.components.style import Style
@@ -32,8 +32,8 @@ def check_entity(components: Mapping[type, Any]) -> None:
     check_repeatable(components.get(Volume), components.get(Instances))
     if mesh is None:
         return
-    for overlay in components.get(Overlays, ()):
-        check_lengths(overlay.lengths, mesh)
+    if Overlays in components:
+        components[Overlays].check_fit(mesh.vertex_counts)
     if table is None and (material is None or material.shader is None):
         return
     for step in mesh.steps or (mesh,):
@@ -54,7 +54,7 @@ def check_repeatable(volume: Volume | None, instances: Instances | None) -> None
 
 def sub_materials(mesh: Mesh, count: int) -> list[int]:
     """The numbers that a mesh uses, of a table of `count` materials."""
-    numbers = list(mesh.parts[0].ranges)
+    numbers = list(mesh.geometry.ranges)
     if numbers and numbers[-1] >= count:
         raise BadValueError(
             f"{mesh} has faces of material {numbers[-1]}, but its MaterialTable has only {count}, "
@@ -66,7 +66,7 @@ def sub_materials(mesh: Mesh, count: int) -> list[int]:
 def check_body(mesh: Mesh, style: Style) -> None:
     if style.code is None:
         return
-    arrays, problems = mesh.parts[1].arrays, []
+    arrays, problems = mesh.texcoords.arrays, []
     for name, type in style.code.attributes:
         array = arrays.get(ATTRIBUTE + name)
         if array is None:

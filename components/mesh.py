@@ -177,6 +177,19 @@ class Mesh(Drawable):
         return self._geometry, self._texcoords
 
     @property
+    def geometry(self) -> Geometry:
+        return self._geometry
+
+    @property
+    def texcoords(self) -> TexCoords:
+        return self._texcoords
+
+    @property
+    def vertex_counts(self) -> list[int]:
+        """One for each step of a series, or else its own alone."""
+        return [step._geometry.vertices for step in self.steps or (self,)]
+
+    @property
     def attributes(self) -> Items[Array]:
         """Further values for each vertex, by name, for a `Shader`. It takes item assignment."""
 
@@ -247,13 +260,16 @@ class Mesh(Drawable):
             for name, value in arrays.items()
         }
         geometry, positions = self._geometry, new.get("positions")
-        resized = positions is not None and len(positions) != len(geometry.arrays["positions"])
+        count = geometry.vertices if positions is None else len(positions)
+        resized = count != geometry.vertices
         if resized or not geometry.holds("faces", new.get("faces", geometry.arrays.get("faces"))):
             new["weld"] = None
         kept = geometry.defining() | self._texcoords.defining() | new
         mesh_checks.check_together(
             {name: array for name, array in kept.items() if array is not None}, faces="weld" in new
         )
+        if resized:
+            self._check_resize(count)
         self._write(new)
 
     def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
@@ -274,10 +290,27 @@ class Mesh(Drawable):
         def commit(values: Array) -> None:
             checked = mesh_checks.as_array(key, values)
             if key == "faces":
-                mesh_checks.check_faces(checked, len(self._geometry.arrays["positions"]))
+                mesh_checks.check_faces(checked, self._geometry.vertices)
             self._write({key: checked}, region)
 
         return editing(current, region, commit)
+
+    def _check_resize(self, count: int) -> None:
+        """Its own entities' overlays must still fit, and those of each series that it is in."""
+        self._check_overlays([count])
+        for series in self._live_watchers():
+            if isinstance(series, Mesh) and self in series.steps:
+                counts = zip(series.steps, series.vertex_counts, strict=True)
+                series._check_overlays([count if step is self else own for step, own in counts])
+
+    def _check_overlays(self, vertex_counts: list[int]) -> None:
+        for overlays in self.partners("overlays"):
+            overlays.check_fit(vertex_counts)
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "steps":
+            self._check_overlays([step._geometry.vertices for step in value])
+        super()._store(name, value, old, part)
 
     def _part(self, name: str) -> Geometry | TexCoords:
         return self._geometry if name in _GEOMETRY else self._texcoords
@@ -309,9 +342,8 @@ class Mesh(Drawable):
     def __repr__(self) -> str:
         if self.steps:
             return f"<Mesh series of {len(self.steps)} steps>"
-        arrays = self._geometry.arrays
         kind = ("points", "lines", "triangles", "quads")[self._geometry.corners - 1]
-        return f"<Mesh of {len(arrays.get('faces', arrays['positions'])):,} {kind}>"
+        return f"<Mesh of {self._geometry.faces:,} {kind}>"
 
 
 def _parts(arrays: dict[str, Array]) -> tuple[Geometry, TexCoords]:

@@ -131,3 +131,17 @@ def check_together(arrays: Mapping[str, Array], *, faces: bool) -> None:
         raise BadValueError(f"Mesh.{', '.join(MORPHS)} must have the same number of targets.")
     if faces and "faces" in arrays:
         check_faces(arrays["faces"], count)
+
+
+def check_value_count(values: int, vertices: int, times: int) -> None:
+    """Of one step of an overlay that has `times` of them."""
+    if values != vertices:
+        advice = (
+            "Time is the first axis: pass values.T."
+            if times == vertices
+            else "It needs one for each vertex. To change both, give the entity new ones with "
+            "world.add(entity, mesh, overlays), or take its Overlays off it meanwhile."
+        )
+        raise BadValueError(
+            f"An Overlay has {values:,} values, but its mesh has {vertices:,} vertices. {advice}"
+        )

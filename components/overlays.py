@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from ecsgl.components.drawable import Drawable
 from ecsgl.components.mesh import Mesh
+from ecsgl.components.mesh_checks import check_value_count
 from ecsgl.components.palette import Palette, Range, as_palette
 from ecsgl.components.texture import Texture
 from ecsgl.components.volume import Volume
@@ -113,8 +113,8 @@ class Overlay(Tracked):
             steps, timed = _as_steps(values, palette.channels)
             lengths = [len(step) for step in steps]
             if lengths != self.lengths:
-                for drawable in self.partners("drawable"):
-                    check_lengths(lengths, drawable)
+                for counts in _painted_counts(self):
+                    _check_lengths(lengths, counts)
             changed = self._steps.assign(steps, timed=timed)
         elif palette is not None and palette.channels == 2:
             raise BadValueError("A two-dimensional palette needs pairs of values at the vertices.")
@@ -145,9 +145,6 @@ class Overlay(Tracked):
         """The number of values in each step."""
         return [len(part.values) for part in self._steps.parts]
 
-    def check_fits(self, values: int, vertices: int) -> None:
-        _check_length(values, vertices, len(self._steps.parts))
-
     def __copy__(self) -> Overlay:
         other = Overlay.__new__(Overlay)
         other.__setstate__(self.__getstate__() | {"_steps": copy.copy(self._steps)})
@@ -171,28 +168,16 @@ def _as_steps(values: Any, channels: int) -> tuple[Any, bool]:
     return (array, True) if axes == 2 else ([array], False)
 
 
-def check_lengths(lengths: list[int], drawable: Drawable | None) -> None:
-    """Refuse values that do not fit a mesh, at any time. Other drawables are checked when drawn."""
-    if not (lengths and isinstance(drawable, Mesh)):
-        return
-    counts = [mesh.parts[0].vertices for mesh in drawable.steps or (drawable,)]
-    for time in range(max(len(lengths), len(counts))):
-        _check_length(
-            lengths[min(time, len(lengths) - 1)], counts[min(time, len(counts) - 1)], len(lengths)
-        )
+def _check_lengths(lengths: list[int], counts: list[int]) -> None:
+    """Of an overlay's steps and of a mesh's, at every time. Either may be none."""
+    for time in range(max(len(lengths), len(counts)) if lengths and counts else 0):
+        values, vertices = (steps[min(time, len(steps) - 1)] for steps in (lengths, counts))
+        check_value_count(values, vertices, len(lengths))
 
 
-def _check_length(values: int, vertices: int, times: int) -> None:
-    if values != vertices:
-        advice = (
-            "Time is the first axis: pass values.T."
-            if times == vertices
-            else "Give one for each vertex. To change both, resize the mesh and then assign "
-            "overlay.values, or use world.add(entity, mesh, overlays)."
-        )
-        raise BadValueError(
-            f"An Overlay has {values:,} values, but its mesh has {vertices:,} vertices. {advice}"
-        )
+def _painted_counts(asset: Tracked) -> list[list[int]]:
+    """The vertex counts of each mesh that it lies on. Other drawables are checked when drawn."""
+    return [mesh.vertex_counts for mesh in asset.partners("drawable") if isinstance(mesh, Mesh)]
 
 
 class Overlays(Tracked):
@@ -216,11 +201,16 @@ class Overlays(Tracked):
     def __len__(self) -> int:
         return len(self.layers)
 
+    def check_fit(self, vertex_counts: list[int]) -> None:
+        """Refuse a mesh that has so many vertices at each time, unless the values fit it."""
+        for layer in self.layers:
+            _check_lengths(layer.lengths, vertex_counts)
+
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "layers":
             if len(value) > MAX_OVERLAYS:
                 raise BadValueError(f"At most {MAX_OVERLAYS} overlays stack, not {len(value)}.")
-            for drawable in self.partners("drawable"):
+            for counts in _painted_counts(self):
                 for layer in value:
-                    check_lengths(layer.lengths, drawable)
+                    _check_lengths(layer.lengths, counts)
         super()._store(name, value, old, part)

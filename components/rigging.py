@@ -28,7 +28,7 @@ class Rigging(NamedTuple):
 
     @classmethod
     def of(cls, mesh: Mesh) -> Rigging | None:
-        part = mesh.parts[1]
+        part = mesh.texcoords
         return part.fact("rigging", lambda: _pack(part.arrays))
 
 
@@ -64,7 +64,7 @@ def _shares(weights: Array) -> Array:
 
 def posed_positions(mesh: Mesh, palette: Floats | None, weights: Floats | None) -> Floats:
     """What the vertex shader does, given (joints, 3, 4) matrices and a weight for each target."""
-    arrays, positions = mesh.parts[1].arrays, mesh.parts[0].arrays["positions"]
+    arrays, positions = mesh.texcoords.arrays, mesh.geometry.arrays["positions"]
     if weights is not None and (deltas := arrays.get("morph_positions")) is not None:
         count = min(len(weights), deltas.shape[1])
         positions = positions + np.einsum("t,vti->vi", weights[:count], deltas[:, :count])

@@ -15,6 +15,7 @@ from ecsgl.core.batches import ColumnBatch
 from ecsgl.core.columns import Column, Field, Many, component
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.kinds import Kind
+from ecsgl.core.tracking import check_limits
 from ecsgl.core.vectors import Vec2, Vec4, floats
 
 _texture = checks.instance(Texture)
@@ -62,6 +63,7 @@ class SpriteBatch(ColumnBatch):
     @texture.setter
     def texture(self, value: Any) -> None:
         textures = _textures(value, len(self))
+        check_limits(textures, self._table.limits)
         for row, slot in enumerate(self._slots.tolist()):
             if slot not in self._dropped:
                 self._table.hold(slot, textures[row % len(textures)])
@@ -107,10 +109,12 @@ class Sprite(Column):
 
     @texture.setter
     def texture(self, value: Texture) -> None:
+        texture = _texture("Sprite.texture", value)
         if self._table is None:
-            self._own_cells()[-1] = (_texture("Sprite.texture", value),)
+            self._own_cells()[-1] = (texture,)
         else:
-            self._table.hold(self._slot, _texture("Sprite.texture", value))
+            check_limits([texture], self._table.limits)
+            self._table.hold(self._slot, texture)
 
 
 @component

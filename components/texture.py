@@ -11,6 +11,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike
 from ecsgl.core.images import read_image
+from ecsgl.core.limits import Limits
 from ecsgl.core.parts import Array, Part, Region, as_region, editing
 from ecsgl.core.pixels import full_scale
 from ecsgl.core.tracking import Setting, Tracked
@@ -79,6 +80,7 @@ class Texture(Tracked):
     """
 
     role = "texture"
+    may_be_large = True
     filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
     wrap = Setting(_as_wrap, "auto", "sampler")
 
@@ -109,7 +111,11 @@ class Texture(Tracked):
 
     @pixels.setter
     def pixels(self, value: Any) -> None:
-        self._write(_as_pixels(value))
+        pixels = _as_pixels(value)
+        if (size := pixels.shape[1::-1]) != self.size:
+            for limits in self._limits():
+                limits.check("A Texture", size)
+        self._write(pixels)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -146,6 +152,9 @@ class Texture(Tracked):
             self._write(checks.all_finite("Texture.pixels", values.copy()), within)
 
         return editing(lambda: self._image.pixels, within, commit)
+
+    def _check_size(self, limits: Limits) -> None:
+        limits.check("A Texture", self.size)
 
     def _write(self, pixels: Array, region: Region = ()) -> None:
         if not self._image.holds("pixels", pixels, region):

@@ -16,6 +16,7 @@ from ecsgl.components.spaces import as_point
 from ecsgl.components.texture import Image, Texture
 from ecsgl.core import checks, maths
 from ecsgl.core.errors import BadIndexError, BadValueError, brief
+from ecsgl.core.limits import Limits
 from ecsgl.core.parts import Array, Region, as_region, editing
 from ecsgl.core.rows import read_only
 from ecsgl.core.tracking import Setting
@@ -76,6 +77,8 @@ class TileMap(Drawable):
     @indices.setter
     def indices(self, value: Any) -> None:
         grid = self._grid(value)
+        for limits in self._limits():
+            limits.check("A TileMap", grid.shape[::-1])
         self._write(self._packed(grid, self.flips if grid.shape == self.shape else 0))
 
     @property
@@ -137,6 +140,9 @@ class TileMap(Drawable):
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
         yield Piece(UNIT_SQUARE, replace(walk, figure="tiles", subject=self))
+
+    def _check_size(self, limits: Limits) -> None:
+        limits.check("A TileMap", self._cells.size)
 
     def _grid(self, value: Any) -> Array:
         grid = checks.numbers("TileMap.indices", value)

@@ -17,6 +17,7 @@ from ecsgl.components.palette import Palette, Range, as_palette
 from ecsgl.components.view_state import DEFAULT_PLANE, State
 from ecsgl.core import checks, maths
 from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.limits import Limits
 from ecsgl.core.parts import Array, as_region, editing
 from ecsgl.core.rows import read_only
 from ecsgl.core.steps import Samples, Steps
@@ -98,6 +99,8 @@ class Volume(Drawable):
             raise BadValueError(
                 f"Volume.voxels must have shape (i, j, k) or (i, j, k, times), not {array.shape}."
             )
+        for limits in self._limits():
+            limits.check("A Volume", array.shape[:3])
         timed = array.ndim == 4
         array = np.moveaxis(array, -1, 0) if timed else array[None]
         stored = np.uint8 if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
@@ -168,6 +171,9 @@ class Volume(Drawable):
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
         return super()._pieces(replace(walk, volume=self, ray_cast=walk.state.mode == "3d"))
+
+    def _check_size(self, limits: Limits) -> None:
+        limits.check("A Volume", self.shape)
 
     def __copy__(self) -> Volume:
         other = type(self).__new__(type(self))

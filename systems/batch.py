@@ -64,7 +64,7 @@ class Batch:
             first_face = 0
             for index, piece in enumerate(self.pieces):
                 self.recipes += recipes(held, bin, setup, piece, index, first_face)
-                first_face += piece.mesh.parts[0].faces
+                first_face += piece.mesh.geometry.faces
         except BaseException:
             self.release()
             raise

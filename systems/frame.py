@@ -38,6 +38,8 @@ class Frame:
         self.views: list[Viewpoint] = []  # Of all windows.
         self._shadows = ShadowSystem(scene, device, self._cull, self.views)
         self._collect = CollectSystem(scene, resources)
+        self._limits = device.limits
+        scene.store.limits.append(self._limits)
 
     def update(self) -> None:
         """Bring the scene up to date with the world. No GL is called."""
@@ -113,6 +115,7 @@ class Frame:
         self.resources.tidy(everything=True)
 
     def close(self) -> None:
+        self.scene.store.limits.remove(self._limits)
         self._shadows.plan([])
         self.resources.vacate()
         self.scene.release()

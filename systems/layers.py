@@ -36,7 +36,7 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
     keys = []
     for i, (source, palette, mode, rate, local, memory) in enumerate(_layers(piece)):
         if isinstance(source, Texture):
-            texcoords = piece.mesh.parts[1]
+            texcoords = piece.mesh.texcoords
             if "uvs" not in texcoords.arrays:
                 raise BadValueError(
                     f"An Overlay of a Texture needs UVs, and {piece.mesh} has none."

@@ -13,9 +13,10 @@ from ecsgl.components.hierarchy import Layers
 from ecsgl.components.lights import DEFAULT_RIG, Beam, Light
 from ecsgl.components.texture import Map, Texture
 from ecsgl.core import checks
-from ecsgl.core.errors import BadValueError
+from ecsgl.core.errors import BadValueError, GraphicsError
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows
+from ecsgl.core.tracking import check_limits
 from ecsgl.gpu.draws import BLOCK_BYTES
 from ecsgl.shaders.key import LightKind
 from ecsgl.shaders.lights import sampler_name
@@ -61,9 +62,10 @@ class Lighting:
             pose = lens.pose
             self._pack(((0, 0), light, pose) for light in DEFAULT_RIG)
         else:
+            _check_images(scene, slots := _on(scene, slots))
             self._pack(
                 ((int(scene.store.entity_at[slot]), place), light, scene.matrix[slot].copy())
-                for slot in _on(scene, slots)
+                for slot in slots
                 for place, light in enumerate(links.at(slot).members)
             )
         self._inputs = inputs, self._on_camera and lens.axes
@@ -119,6 +121,17 @@ def _on(scene: Scene, slots: Rows) -> Rows:
     """Those that are in effect, in the order of their entities."""
     slots = slots[~scene.hidden[slots] & np.isfinite(scene.matrix[slots]).all(axis=(1, 2))]
     return slots.take(scene.store.entity_at[slots].argsort())
+
+
+def _check_images(scene: Scene, slots: Rows) -> None:
+    """Otherwise the error would name whichever entity is lit first."""
+    for slot in slots.tolist():
+        if (light := scene.links["light"].at(slot)).may_be_large:
+            try:
+                check_limits([light], scene.store.limits)
+            except GraphicsError as error:
+                error.add_note(f"It arose in the light of entity {scene.store.entity_at[slot]}.")
+                raise
 
 
 def _floats(light: str, name: str, value: object) -> list[float]:

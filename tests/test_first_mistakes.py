@@ -1,6 +1,7 @@
 """What a newcomer is likely to try is refused with the call that works."""
 
 import re
+from enum import StrEnum
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ from tests.refusal import refused
         (eg.ToneMap, "view.effects"),
         (eg.Shader, "Material(shader="),
         (eg.Camera2D, "view.camera2d"),
+        (lambda: "player", "Name(text)"),
+        (lambda: Path("fox.glb"), "load(path).spawn(world)"),
     ],
 )
 def test_what_would_do_nothing_on_an_entity_is_not_spawned(make, way_out):
@@ -24,6 +27,11 @@ def test_what_would_do_nothing_on_an_entity_is_not_spawned(make, way_out):
     with refused(TypeError, re.escape(way_out)):
         world.spawn(eg.Transform(), make())
     assert len(world.query(eg.Transform)) == 0
+
+
+def test_a_class_of_strings_is_a_component(world):
+    team = StrEnum("Team", "red blue")
+    assert world.get(world.spawn(team.red), team) == "red"
 
 
 def test_a_model_passed_to_spawn_names_its_own_spawn(tmp_path):

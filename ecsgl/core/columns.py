@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ecsgl.core.batches import ColumnBatch
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest_field
 from ecsgl.core.kinds import BY_ANNOTATION, VEC3, Cell, Kind
+from ecsgl.core.limits import Limits
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
 
@@ -233,6 +234,8 @@ class Table:
 
     A slot without the component holds the defaults, so readers need not ask who has one.
     """
+
+    limits: Iterable[Limits] = ()  # On the assets that it holds.
 
     def __init__(self, cls: type[Column], capacity: int) -> None:
         self.type = cls

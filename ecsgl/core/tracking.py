@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadAttributeError, BadTypeError, suggest_field
+from ecsgl.core.limits import Limits
 from ecsgl.core.rows import read_only
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class Tracked:
     role: ClassVar[str | None] = None  # What the frame takes a component of this type for.
     own_part: ClassVar[str] = "data"  # The part that the attributes of a user's subclass make up.
 
+    may_be_large = False  # Whether it has an image, or has held another asset, which may have.
     revision = 0
     _watchers: dict[weakref.ref[Watcher], int] | None = None
     _telling = False
@@ -82,11 +84,25 @@ class Tracked:
 
     def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
         """The components in a role on the entities that use this asset, however indirectly."""
-        if self.role == role:  # What is built into a drawable is no partner of its entity's.
-            return
-        for ref in list(self._watchers or ()):
-            if (watcher := ref()) is not None:
-                yield from watcher.partners(role, self)
+        for watcher in self._live_watchers():
+            yield from watcher.partners(role, self)
+
+    def _live_watchers(self) -> list[Any]:
+        return [watcher for ref in list(self._watchers or ()) if (watcher := ref()) is not None]
+
+    def _limits(self) -> set[Limits]:
+        """Those of the apps that draw it, however indirectly."""
+        found, ahead, seen = set[Limits](), [self], set[int]()
+        for user in ahead:
+            if not isinstance(user, Tracked):
+                found.update(user.limits)
+            elif id(user) not in seen:
+                seen.add(id(user))
+                ahead += user._live_watchers()
+        return found
+
+    def _check_size(self, limits: Limits) -> None:
+        """Refuse its own image, if it has one that is too large."""
 
     def _changed(self, part: str) -> None:
         self.notice(self, self, part)
@@ -94,8 +110,11 @@ class Tracked:
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if _same(value, old):
             return
+        if assets := [*_assets_in(value)]:
+            check_limits(assets, self._limits())
+            self.__dict__["may_be_large"] = True
         self.__dict__[name] = value
-        for asset in _assets_in(value):
+        for asset in assets:
             asset.watch(self)
         for asset in _assets_in(old):
             asset.unwatch(self)
@@ -165,6 +184,18 @@ class Setting(Generic[T]):
 
 _UNSET = object()
 _TRANSIENT = frozenset({"_watchers", "_crowded", "_telling", "_variants"})
+
+
+def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:
+    """Refuse assets that have an image too large for some device, or hold one that has."""
+    ahead, seen = list(assets) if limits else [], set[int]()
+    for asset in ahead:
+        if asset.may_be_large and id(asset) not in seen:
+            seen.add(id(asset))
+            for one in limits:
+                asset._check_size(one)
+            if "may_be_large" in vars(asset):
+                ahead += _assets_in(tuple(vars(asset).values()))
 
 
 def _assets_in(value: Any) -> Iterator[Tracked]:

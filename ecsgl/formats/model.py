@@ -185,7 +185,7 @@ class Model:
 
     def _geometries(self) -> Iterator[tuple[Any, int]]:
         for drawable, copies in Counter(self.drawables).items():
-            yield from ((m.meshes()[0].parts[0], copies) for m in _meshes(drawable))
+            yield from ((m.meshes()[0].geometry, copies) for m in _meshes(drawable))
 
     def _shapes(self) -> Iterator[tuple[Floats, Floats]]:
         """Points, and the matrices of all the nodes that draw them."""

@@ -10,7 +10,8 @@ from typing import Any, Protocol, TypeVar
 import moderngl
 
 from ecsgl.backends.context import Context
-from ecsgl.core.errors import DriverError, GpuMemoryError, GraphicsError
+from ecsgl.core.errors import DriverError, GpuMemoryError
+from ecsgl.core.limits import Limits
 from ecsgl.core.stats import Stats
 from ecsgl.gpu import raw, wrappers
 
@@ -94,13 +95,12 @@ class Device:
             )
         return DriverError(f"{self.name} could not {what}: {reason}")
 
-    def check_size(self, what: str, size: tuple[int, ...], limit: int | None = None) -> None:
-        limit = limit or self.max_size
-        if max(size) > limit:
-            raise GraphicsError(
-                f"{what} is {'x'.join(map(str, size))}, but {self.name} allows at most {limit} "
-                "along a side. Make it smaller."
-            )
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.name, self.max_size, self.info["GL_MAX_3D_TEXTURE_SIZE"])
+
+    def check_size(self, what: str, size: tuple[int, ...]) -> None:
+        self.limits.check(what, size)
 
     def nearest_samples(self, wanted: int) -> int:
         """moderngl takes only powers of two."""

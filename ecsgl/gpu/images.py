@@ -94,7 +94,7 @@ class VolumeImage(Mirror):
     def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None:
         voxels, device = arrays["values"], self.device
         if changes["values"] is None:
-            device.check_size("A Volume", voxels.shape, device.info["GL_MAX_3D_TEXTURE_SIZE"])
+            device.check_size("A Volume", voxels.shape)
         for region in changes["values"] or [tuple(slice(0, side) for side in voxels.shape)]:
             block = part.encode("values", voxels[region])
             form = (voxels.shape[::-1], f"f{block.itemsize}")

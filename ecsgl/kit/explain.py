@@ -81,7 +81,7 @@ class _Case:
             if np.linalg.matrix_rank(scene.matrix[own, :, :3]) < 2 and not self._mask.any():
                 yield f"has no area: {self._whose(own)} has a scale of zero."
         self._pieces = resolve(self._bin.drawable, self._state._replace(mode="3d"))[0]
-        self._pieces = [piece for piece in self._pieces if piece.mesh.parts[0].faces]
+        self._pieces = [piece for piece in self._pieces if piece.mesh.geometry.faces]
         if isinstance(self._bin.drawable, Text) and not self._bin.drawable.text.strip():
             yield "has a blank Text."
         if not self._pieces:
@@ -176,7 +176,7 @@ class _Case:
         has_least_size = scene.bins.least_size[scene.bins.of[slot]]
         if has_least_size and batch_of(sight.view.viewpoint, slot) is None:
             yield f"is too small for any level of its Lod: {across:.2g} pixels across."
-        faces = [piece.mesh.parts[0].arrays.get("faces") for piece in self._pieces]
+        faces = [piece.mesh.geometry.arrays.get("faces") for piece in self._pieces]
         if all(own is not None and own.shape[1] > 2 for own in faces):
             yield from self._by_facing(vertices, faces, np.sign(np.linalg.det(matrices[..., :3])))
             if across < 1.5:

@@ -68,7 +68,7 @@ def solids_of(store: Store, slots: Rows, state: State) -> tuple[list[Solid], Row
     for (drawable, look, slot), groups in alike.items():
         for piece in () if drawable.planar else resolve(drawable, look._replace(mode="3d"))[0]:
             mesh = piece.mesh
-            if piece.walk.volume is None and mesh.parts[0].corners > 2 and mesh.parts[0].faces:
+            if piece.walk.volume is None and mesh.geometry.corners > 2 and mesh.geometry.faces:
                 owners.append(np.concatenate(groups))
                 solids.append(_solid(store, mesh, slot))
     which = np.arange(len(solids)).repeat(list(map(len, owners)))
@@ -76,7 +76,7 @@ def solids_of(store: Store, slots: Rows, state: State) -> tuple[list[Solid], Row
 
 
 def _solid(store: Store, mesh: Mesh, slot: int) -> Solid:
-    geometry = mesh.parts[0]
+    geometry = mesh.geometry
     faces = geometry.arrays["faces"]
     if slot < 0:
         return geometry.fact("solid", lambda: Solid(geometry.arrays["positions"], faces))

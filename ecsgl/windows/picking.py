@@ -70,10 +70,10 @@ def hit(
     batch = batch_of(point, slot)
     assert batch is not None
     for piece in batch.pieces:  # Faces are numbered on through a drawable's pieces.
-        if face < piece.mesh.parts[0].faces:
+        if face < piece.mesh.geometry.faces:
             break
-        face -= piece.mesh.parts[0].faces
-    if (order := piece.mesh.parts[0].order) is not None:
+        face -= piece.mesh.geometry.faces
+    if (order := piece.mesh.geometry.order) is not None:
         face = int(order[face])
     if piece.walk.cut is not None:
         face = int(piece.walk.cut.faces[face])

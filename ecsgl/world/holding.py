@@ -16,7 +16,7 @@ class HoldingTable(Table):
 
     def __init__(self, cls: type[Column], capacity: int, links: Links, restructured: Marks) -> None:
         super().__init__(cls, capacity)
-        self._links, self._restructured = links, restructured
+        self._links, self._restructured, self.limits = links, restructured, links.limits
 
     def held(self, slot: int) -> Any:
         return self._links.at(slot)

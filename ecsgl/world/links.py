@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core.interner import Interner
+from ecsgl.core.limits import Limits
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
 from ecsgl.core.tracking import Tracked
@@ -28,7 +29,8 @@ class Links:
     A number is marked in `changed` when its component arrives, is edited, or leaves.
     """
 
-    def __init__(self, events: Events, others: Mapping[str, Links]) -> None:
+    def __init__(self, events: Events, others: Mapping[str, Links], limits: list[Limits]) -> None:
+        self.limits = limits
         self.of = np.zeros(0, np.int32)  # By slot. 0: none.
         self.changed = Marks(1)
         self.departures = 0  # How often a slot has been unlinked.

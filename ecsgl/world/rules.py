@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
+from pathlib import PurePath
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -13,9 +14,12 @@ import numpy as np
 
 from ecsgl.components.fitting import FITTED, check_entity
 from ecsgl.components.hierarchy import Each, Parent
+from ecsgl.components.sprite import Sprite
 from ecsgl.core import checks
 from ecsgl.core.columns import Column, Many, check_loose
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, brief
+from ecsgl.core.limits import Limits
+from ecsgl.core.tracking import Tracked, check_limits
 from ecsgl.world import esper_access
 
 _number = checks.whole()
@@ -64,20 +68,27 @@ def _twice(cls: type) -> BadValueError:
     )
 
 
-def check(entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any]) -> None:
+def check(
+    entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any], limits: list[Limits]
+) -> None:
     """Check the components that an entity is to get. `held` is all that it will then have."""
     for cls, component in new.items():
         if cls is Parent:
             _check_parent(entity, component.entity)
         elif rule := _rule(cls):
             rule(component)
+            if cls is Sprite:
+                check_limits([component.texture], limits)
+        elif isinstance(component, Tracked) and component.may_be_large:
+            check_limits([component], limits)
     if not FITTED.isdisjoint(held):
         check_entity(held)
 
 
 @lru_cache(maxsize=256)
 def _rule(cls: type) -> Callable[[Any], None] | None:
-    mistaken = cls is tuple or issubclass(cls, _MISTAKES)  # A NamedTuple is a component.
+    # A NamedTuple or a StrEnum is a component.
+    mistaken = cls in (tuple, str) or issubclass(cls, _MISTAKES)
     mistaken |= hasattr(cls, "_instead_of_spawning")  # On an entity, it would silently do nothing.
     return _refuse if mistaken else check_loose if issubclass(cls, Column) else None
 
@@ -86,7 +97,7 @@ def _refuse(value: Any) -> None:
     raise _mistake(value)
 
 
-_MISTAKES = (type, Many, Each, list, np.ndarray, type(None), FunctionType, MethodType)
+_MISTAKES = (type, Many, Each, list, np.ndarray, type(None), FunctionType, MethodType, PurePath)
 
 
 def _mistake(value: Any) -> BadTypeError:
@@ -94,6 +105,11 @@ def _mistake(value: Any) -> BadTypeError:
         return BadTypeError("What .many(...) returns is for world.spawn_batch(count, ...).")
     if callable(value):
         return BadTypeError(f"A component is an object: call {value.__qualname__}(...) for one.")
+    if isinstance(value, str | PurePath):
+        return BadTypeError(
+            f"{brief(value)} is no component. Did you mean Name(text), Text(text), Tint(color) or "
+            "ecsgl.load(path).spawn(world)?"
+        )
     if way_out := getattr(value, "_instead_of_spawning", None):
         return BadTypeError(f"{type(value).__name__} is no component. {way_out}")
     return BadTypeError(f"{brief(value)} is no component. Pass components one by one, or *list.")
@@ -115,7 +131,7 @@ def _check_parent(entity: int | None, parent: int) -> None:
         ancestor = database[ancestor][Parent].entity
 
 
-def batch_sources(count: int, components: Iterable[Any]) -> dict[type, Any]:
+def batch_sources(count: int, components: Iterable[Any], limits: list[Limits]) -> dict[type, Any]:
     """For each type: a `Many`, an `Each`, or the one component that all will share."""
     sources: dict[type, Any] = {}
     shared: dict[type, Any] = {}
@@ -124,6 +140,7 @@ def batch_sources(count: int, components: Iterable[Any]) -> dict[type, Any]:
         if isinstance(source, Many):
             cls: type = source.type
             source.check(count)
+            check_limits(source.held, limits)
         elif isinstance(source, Each):
             cls = Parent
             if len(source.components) != count:
@@ -138,5 +155,5 @@ def batch_sources(count: int, components: Iterable[Any]) -> dict[type, Any]:
         if cls in sources:
             raise _twice(cls)
         sources[cls] = source
-    check(None, shared, sources)
+    check(None, shared, sources, limits)
     return sources

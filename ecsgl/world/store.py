@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core.columns import Column, Table
+from ecsgl.core.limits import Limits
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import Rows, grown
 from ecsgl.world.archetype import Archetype, Types
@@ -32,8 +33,9 @@ class Store:
         self.archetype_at: list[Archetype] = []
         self.archetypes: dict[Types, Archetype] = {}
         self.tables: dict[type[Column], Table] = {}
+        self.limits: list[Limits] = []  # Of each app that draws it.
         self.links: dict[str, Links] = {}
-        self.links.update({role: Links(self.events, self.links) for role in ROLES})
+        self.links.update({role: Links(self.events, self.links, self.limits) for role in ROLES})
         self.restructured = Marks()
         self._place = array("q")  # Of each slot, in its archetype's list.
         self._free: list[int] = []

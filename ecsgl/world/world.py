@@ -72,7 +72,7 @@ class World:
         stale = self._probe.tripped()
         if stale:
             self._free_handles(components)
-        rules.check(None, held, held)
+        rules.check(None, held, held, self.store.limits)
         entity = esper.create_entity(*components)
         if stale and entity in self.store.slot_of:  # Numbers restart after `clear_database`.
             self._catch_up()
@@ -88,7 +88,7 @@ class World:
         A plain column component is copied to each, and any other component is shared.
         """
         count = checks.whole(0, MAX_BATCH)("The count of spawn_batch", count)
-        sources = rules.batch_sources(count, components)
+        sources = rules.batch_sources(count, components, self.store.limits)
         if not count:
             return NO_ROWS.copy()
         self._catch_up()
@@ -142,7 +142,7 @@ class World:
         if not new:
             return
         self._free_handles(new.values())
-        rules.check(entity, new, held | new)
+        rules.check(entity, new, held | new, self.store.limits)
         self._probe.tripped()
         for component in new.values():
             esper.add_component(entity, component)

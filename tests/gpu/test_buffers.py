@@ -1,5 +1,6 @@
 """What the GPU holds after partial uploads, read back from it."""
 
+import esper
 import numpy as np
 import pytest
 
@@ -58,7 +59,7 @@ def test_a_small_edit_of_a_large_texture_or_mesh_is_a_small_upload(app):
 
 def test_a_texture_too_large_for_the_device_is_reported_until_it_is_mended(app):
     texture = eg.Texture(np.zeros((1, device_of(app).max_size + 1), np.uint8))
-    entity = app.world.spawn(eg.Mesh.cube(), unlit(), texture)
+    entity = esper.create_entity(eg.Mesh.cube(), unlit(), texture)
     for _ in range(2):
         with pytest.raises(eg.EcsglError, match=rf"(?s)Texture.*at most.*entity {entity}\."):
             app.step()

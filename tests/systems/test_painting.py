@@ -140,15 +140,37 @@ def test_wraps(app, wrap, row):
     assert (shown(app.window) == np.repeat(row, 16)).all()
 
 
-def test_a_mesh_resized_under_an_overlay_is_named_until_the_values_follow(app):
+def triangle_and_overlay():
+    return eg.Mesh(np.eye(3), [(0, 1, 2)]), eg.Overlay([1, 1, 1], eg.Palette("gray", (0, 1)))
+
+
+SQUARE = {"positions": eg.Mesh.quad().positions, "faces": eg.Mesh.quad().faces}
+
+
+@pytest.mark.parametrize("shown", [lambda mesh: mesh, lambda mesh: eg.Mesh.series([mesh])])
+def test_a_mesh_is_not_resized_until_its_overlays_are_taken_off(app, shown):
     face_on(app.view)
-    mesh, overlay = (
-        eg.Mesh(np.eye(3), [(0, 1, 2)]),
-        eg.Overlay([1, 1, 1], eg.Palette("gray", (0, 1))),
-    )
-    entity = app.world.spawn(mesh, unlit(), eg.Overlays(overlay))
+    mesh, overlay = triangle_and_overlay()
+    entity = app.world.spawn(drawable := shown(mesh), unlit(), eg.Overlays(overlay))
+    before = app.window.read()
+    with refused(ValueError, "3 values, but its mesh has 4"):
+        mesh.update(**SQUARE)
+    with refused(ValueError, "3 values, but its mesh has 4"):
+        drawable.steps = [eg.Mesh.quad()]
+    assert (app.window.read() == before).all()
+    overlays = app.world.remove(entity, eg.Overlays)
+    mesh.update(**SQUARE)
+    overlay.values = [1, 1, 1, 1]
+    app.world.add(entity, overlays)
+    assert centre(app.window) == (255, 255, 255)
+
+
+def test_a_mesh_resized_inside_another_drawable_is_named_until_the_values_follow(app):
+    face_on(app.view)
+    mesh, overlay = triangle_and_overlay()
+    entity = app.world.spawn(eg.Compound(mesh), unlit(), eg.Overlays(overlay))
     app.step()
-    mesh.update(positions=eg.Mesh.quad().positions, faces=eg.Mesh.quad().faces)
+    mesh.update(**SQUARE)
     for _ in range(2):
         with refused(ValueError, rf"(?s)3 values, but its mesh has 4.*entity {entity}\."):
             app.step()

@@ -124,14 +124,12 @@ def test_a_region_of_one_step_is_uploaded_alone(app):
     assert centre(app.window) == WHITE
 
 
-def test_a_volume_past_the_devices_limit_is_refused_and_can_be_mended(app):
+def test_a_volume_past_the_devices_limit_is_refused_and_nothing_is_lost(app):
     facing(app, volume := block(rendering="maximum"))
     limit = device_of(app).info["GL_MAX_3D_TEXTURE_SIZE"]
-    volume.voxels = np.ones((limit + 1, 1, 1))
     face_on(app.view, 4)
     with refused(RuntimeError, f"at most {limit}"):
-        app.step()
-    volume.voxels = block().voxels
+        volume.voxels = np.ones((limit + 1, 1, 1))
     assert centre(app.window) == WHITE
 
 

@@ -122,7 +122,11 @@ def test_a_handle_raises_once_a_cleared_entitys_number_is_used_again(world):
 def test_calls_leave_the_current_esper_world_as_it_was(world):
     mine = esper.create_entity("mine")
     cached = esper.get_component(str)
-    for entity in world.query(), world.spawn_batch(2, "theirs"), pickle.loads(pickle.dumps(world)):
+    for entity in (
+        world.query(),
+        world.spawn_batch(2, eg.Hidden()),
+        pickle.loads(pickle.dumps(world)),
+    ):
         for _ in entity:
             assert esper.current_world == "default"
     world.despawn(mine)

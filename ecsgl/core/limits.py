@@ -1,0 +1,19 @@
+"""How large an image a device takes. It is plain data, so that a world can know it without GL."""
+
+from typing import NamedTuple
+
+from ecsgl.core.errors import GraphicsError
+
+
+class Limits(NamedTuple):
+    device: str
+    flat: int  # The longest side of a texture or a picture.
+    solid: int  # That of a volume.
+
+    def check(self, what: str, size: tuple[int, ...]) -> None:
+        limit = self.solid if len(size) == 3 else self.flat
+        if max(size) > limit:
+            raise GraphicsError(
+                f"{what} is {'x'.join(map(str, size))}, but {self.device} allows at most {limit} "
+                "along a side. Make it smaller."
+            )
