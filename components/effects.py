@@ -75,13 +75,20 @@ _CURVES = {
 
 
 class ToneMap(Effect):
-    """Brings light of any strength within the screen's: "neutral" (Khronos PBR) or "aces"."""
+    """Brings light of any strength within the screen's: "neutral" (Khronos PBR) or "aces".
+
+    As a view's first effect, it leaves the background's colour alone, unless there is `Fog`.
+    """
 
     def __init__(self, curve: str = "neutral", exposure: float = 1.0) -> None:
         steps = _CURVES[checks.choice(*_CURVES)("The curve of a ToneMap", curve)]
         super().__init__(
-            f"vec3 c = max(color.rgb, 0.0) * exposure / max(color.a, 1e-6);{steps}"
-            "color.rgb = clamp(c, 0.0, 1.0) * color.a;",
+            f"""
+                vec4 behind = backdrop * (1.0 - color.a);
+                float alpha = color.a + behind.a;
+                vec3 c = max(color.rgb, 0.0) * exposure / max(alpha, 1e-6);{steps}
+                color = vec4(min(clamp(c, 0.0, 1.0) * alpha + behind.rgb, alpha), alpha);
+            """,
             uniforms={"exposure": 1.0},
         )
         self.exposure = exposure

@@ -16,6 +16,7 @@ from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import StateError
 from ecsgl.core.files import PathLike
+from ecsgl.core.slips import called_as
 from ecsgl.core.stats import Stats
 from ecsgl.gpu.device import Device
 from ecsgl.kit.systems import built_in
@@ -66,6 +67,7 @@ class App:
         "_world",
     )
 
+    @called_as('App(size=(800, 600), title="Mine"), with each setting by name')
     def __init__(
         self,
         world: World | None = None,
@@ -178,6 +180,7 @@ class App:
         """Whether `close` has been called."""
         return self._closed
 
+    @called_as("app.add_window(size=(800, 600))")
     def add_window(
         self,
         size: tuple[int, int] | None = None,
@@ -196,6 +199,7 @@ class App:
         visible = checks.flag("visible", visible)
         return self._display.add_window(size, title, pixel_ratio, visible=visible)
 
+    @called_as("app.add_sensors(count, size=(128, 128))")
     def add_sensors(self, count: int, size: tuple[int, int] = (128, 128)) -> Sensors:
         """Cameras that are drawn together, and read as stacked arrays."""
         self._check_open()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakSet
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from ecsgl.core.rows import Rows, grown
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import Table
 from ecsgl.world.links import Links
+
+_USUAL = NEUTRAL.widest
 
 
 @dataclass(slots=True)
@@ -31,7 +34,10 @@ class MaterialRows:
         self.table = Table(device, texels=1, of="rows of materials' numbers")
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
         self.stamps = np.zeros(1, np.int64)  # By link: the epoch at which its numbers changed.
-        self.widest = 0.0  # The most pixels that any material has made a point or a line.
+        self.widest = _USUAL  # The most pixels that any material makes a point or a line.
+        self._wide: dict[Material, float] = {}  # Only those that make them wider than usual.
+        # Of those, the ones that draws name. They count while out of view too, to be found again.
+        self._wide_named: WeakSet[Material] = WeakSet()
         self._linked: dict[int, Material] = {}
         self._blocks: dict[Material, _Block] = defaultdict(_Block)
         self._released: list[Material] = []
@@ -62,6 +68,8 @@ class MaterialRows:
         """For a draw that names its own material. Returns the start of its block."""
         self._blocks[material].holds += 1
         self._write([material])
+        if material in self._wide:
+            self._wide_named.add(material)
         return self._blocks[material].start
 
     def release(self, material: Material) -> None:
@@ -70,10 +78,14 @@ class MaterialRows:
 
     def sweep(self) -> None:
         """Free the blocks that were released, and not held again since."""
+        if not self._released:
+            return
         while self._released:
             material = self._released.pop()
             if material in self._blocks and not self._blocks[material].holds:
                 self._vacate(self._blocks.pop(material))
+                self._wide.pop(material, None)
+        self._find_widest()
 
     def _write(self, materials: Iterable[Material], *, counted: bool = True) -> list[int]:
         """Returns the places in `materials` of those whose numbers differ."""
@@ -91,13 +103,21 @@ class MaterialRows:
             written.append(place)
             rows += range(block.start, block.start + len(numbers) // 4)
             values += numbers
-            self.widest = max(self.widest, material.widest)
+            if (widest := material.widest) > _USUAL:
+                self._wide[material] = widest
+            elif self._wide:
+                self._wide.pop(material, None)
             if counted:
                 self._stats.builds["material"] += 1
         if rows:
             order = np.argsort(rows)
             self.table.write(np.array(rows)[order], as_float32(np.reshape(values, (-1, 4))[order]))
+            self._find_widest()
         return written
+
+    def _find_widest(self) -> None:
+        named = (material.widest for material in self._wide_named)
+        self.widest = max([_USUAL, *self._wide.values(), *named])
 
     def _vacate(self, block: _Block) -> None:
         if block.numbers:

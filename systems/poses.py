@@ -114,6 +114,16 @@ class Poses:
         joints, weights = self._joints.table, self._weights.table
         return {"pose_spans": self._spans, "joint_table": joints, "weight_table": weights}
 
+    def thicken(self, matrix: Floats, slots: Rows) -> None:
+        """Give skinned entities that are scaled to nothing a trace of size. Joints have to undo
+        an entity's matrix, and a flat one cannot be undone."""
+        skins = self._joints.links
+        if len(skins) and len(skinned := slots[skins.of[slots] != 0]):
+            bases = matrix[skinned, :, :3]
+            flat = abs(np.linalg.det(bases)) <= 1e-13 * abs(bases).max(axis=(1, 2)) ** 3
+            if len(skinned := skinned[flat & np.isfinite(bases).all(axis=(1, 2))]):
+                matrix[skinned, :, :3] = _thickened(matrix[skinned, :, :3])
+
     def update(self, matrix: Floats, restructured: Rows, moved: Rows) -> Rows:
         """Returns the slots that have another pose now."""
         joints, weights = self._joints, self._weights
@@ -195,6 +205,15 @@ class Poses:
         weights = self._weights.of(slots, np.arange(extents.targets))
         with np.errstate(all="ignore"):
             return extents.boxes(self._joints.of(slots, extents.joints), weights)
+
+
+def _thickened(bases: Floats) -> Floats:
+    """Not mirrored, and as thin as the GPU's floats can still undo."""
+    left, sizes, right = np.linalg.svd(bases)
+    sizes = np.maximum(sizes, np.where(sizes[:, :1] > 0, 1e-4 * sizes[:, :1], 1e-6))
+    sizes[:, 2] *= np.sign(np.linalg.det(left @ right))
+    thick: Floats = left * sizes[:, None] @ right
+    return thick
 
 
 def _meshes(drawable: Drawable) -> list[Mesh]:

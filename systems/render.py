@@ -6,8 +6,10 @@ from functools import lru_cache
 
 import esper
 
+from ecsgl.components.effects import ToneMap
 from ecsgl.core.colors import Color
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Rect, Target
 from ecsgl.systems.scene import Scene
@@ -67,6 +69,10 @@ class RenderSystem(esper.Processor):
         view.drawn[output] = None
         draw_list.rect = view.rect
         draw_list.background = _premultiplied(view.background) if clear else None
+        draw_list.backdrop = CLEAR
+        # A tone map puts the background in afterwards. But fog fades into it, so they go together.
+        if view.effects and isinstance(view.effects[0], ToneMap) and view.lighting.fog is None:
+            draw_list.background, draw_list.backdrop = CLEAR, _premultiplied(view.background)
         with self._device.checked("draw"):
             self._renderer.render(target, draw_list, output)
         view.drawings += output in ("color", "shadow")

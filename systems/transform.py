@@ -49,6 +49,7 @@ class TransformSystem(esper.Processor):
                 basis = basis_of(gather(rotation, slots), gather(scale, slots))
                 local = np.concatenate([basis, gather(position, slots)[..., None]], axis=2)
                 matrix[slots] = maths.compose(gather(matrix, parents), local)
+            self._scene.poses.thicken(matrix, slots)
 
     def _inherit(self, changed: Rows) -> None:
         scene = self._scene

@@ -62,3 +62,24 @@ def test_a_likely_mistake_names_the_way_out(mistake, kind, way_out):
 
 def test_a_built_in_function_without_a_signature_can_handle_events():
     assert eg.World().on(eg.Clicked, max) is max
+
+
+@pytest.mark.parametrize(
+    ("mistake", "kind", "way_out"),
+    [
+        (lambda _: eg.App(800, 600), TypeError, "App(size=(800, 600)"),
+        (lambda _: eg.App(tilte="Mine"), TypeError, "Did you mean 'title'?"),
+        (lambda app: app.add_window(800, 600), TypeError, "add_window(size=(800, 600))"),
+        (lambda app: app.add_sensors(2, 64, 64), TypeError, "size=(128, 128)"),
+        (lambda app: app.window.pick((1, 2)), TypeError, "pick(*app.input.mouse)"),
+        (lambda app: app.window.view_at((1, 2)), TypeError, "view_at(x, y)"),
+        (lambda app: app.window.pick("1", 2), TypeError, "x must be a number"),
+        (lambda app: app.view.camra, AttributeError, "Did you mean 'camera'?"),
+        (lambda app: setattr(app.view, "effect", []), AttributeError, "Did you mean 'effects'?"),
+        (lambda app: setattr(app.view, "fov", 30), AttributeError, "view.camera.fov"),
+        (lambda app: setattr(app.view, "entity", 3), AttributeError, "cannot be assigned"),
+    ],
+)
+def test_a_slip_with_an_app_names_the_way_out(app, mistake, kind, way_out):
+    with refused(kind, re.escape(way_out)):
+        mistake(app)

@@ -181,12 +181,7 @@ class Stage:
 
     def _set_background(self, color: eg.Color, physical: bool) -> None:
         view = self.app.view
-        view.background, view.effects = color, None
-        if physical:  # The background goes in after the tone map, which would change its colour.
-            *rgb, alpha = color.linear()
-            behind = {"behind": (*(alpha * channel for channel in rgb), float(alpha))}
-            backdrop = eg.Effect("color += behind * (1.0 - color.a);", uniforms=behind)
-            view.background, view.effects = "transparent", (eg.ToneMap(), backdrop)
+        view.background, view.effects = color, eg.ToneMap() if physical else None
 
 
 def _clip_number(model: eg.Model, clip: str) -> int:

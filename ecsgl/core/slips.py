@@ -1,12 +1,62 @@
-"""Suggestions for misspelt attributes, on a class too busy for `__getattr__` and `__setattr__`.
+"""Slips that Python would refuse in its own words, refused with the way out instead."""
 
-Either hook would slow every read or write, so each likely slip is a property that raises.
-"""
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NoReturn
+from ecsgl.core.errors import BadAttributeError, BadTypeError, suggest, suggest_field
 
-from ecsgl.core.errors import BadAttributeError
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def called_as(usage: str) -> Callable[[F], F]:
+    """Answer arguments that do not fit a function's signature with an example of some that do."""
+
+    def decorate(function: F) -> F:
+        @functools.wraps(function)
+        def call(*arguments: Any, **named: Any) -> Any:
+            try:
+                return function(*arguments, **named)
+            except TypeError as error:
+                if error.__traceback__ and error.__traceback__.tb_next:  # It arose inside.
+                    raise
+                known = inspect.signature(function).parameters.keys() - {"self"}
+                hint = next((suggest(name, known) for name in named if name not in known), "")
+                raise BadTypeError(f"{error}.{hint or f' Write {usage}.'}") from None
+
+        return cast(F, call)
+
+    return decorate
+
+
+class Strict:
+    """For a class with slots. A misspelt attribute names the nearest that there is."""
+
+    __slots__ = ()
+
+    if not TYPE_CHECKING:  # A type checker would take any attribute for granted.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if hasattr(type(self), name):  # An empty slot, or a property that raised.
+                object.__getattribute__(self, name)
+            raise _no_attribute(type(self), name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            try:
+                object.__setattr__(self, name, value)
+            except AttributeError as error:
+                if error.__traceback__.tb_next:  # It arose in a setter.
+                    raise
+                raise _no_attribute(type(self), name) from None
+
+
+def _no_attribute(cls: type, name: str) -> BadAttributeError:
+    if hasattr(cls, name):
+        return BadAttributeError(f"{cls.__name__}.{name} cannot be assigned.")
+    known = [one for one in dir(cls) if one[0] != "_"]
+    hint = suggest_field(cls, name, known)
+    return BadAttributeError(f"{cls.__name__} has no attribute {name!r}.{hint}")
 
 
 class _Slip(property):
@@ -18,7 +68,10 @@ class _Slip(property):
 
 
 class Suggesting(type):
-    """A metaclass that keeps the slips out of `dir`, and so out of completion and `help`."""
+    """For a class too busy to be `Strict`, whose hooks slow every read and write.
+
+    Each likely slip is a property that raises. They are kept out of `dir`, and so out of `help`.
+    """
 
     def __dir__(cls) -> list[str]:
         return [name for name in super().__dir__() if not isinstance(vars(cls).get(name), _Slip)]

@@ -22,6 +22,7 @@ _MODES = {
     4: (moderngl.TRIANGLES, 6),
 }
 _TINY = 256  # Bytes that are quicker to upload than to compare piece by piece.
+CLEAR: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
 
@@ -172,6 +173,7 @@ class DrawList:
         self.slots, self.view, self.lights = Stream(device), Stream(device), Stream(device)
         self.rect = (0, 0, 1, 1)  # x, y, width and height in pixels, from the top left.
         self.background: tuple[float, ...] | None = None  # Linear, premultiplied; None if cleared.
+        self.backdrop = CLEAR  # What its first effect is to put behind the picture.
         self.runs: dict[str, list[tuple[Draw, int, int]]] = {}  # For each output.
         self.effects: list[Draw] = []
         self.overlays: dict[str, DrawList] = {}  # Its 2D layers, from the bottom up.

@@ -8,7 +8,7 @@ from typing import Any
 import moderngl
 
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import DrawList, Pipeline
+from ecsgl.gpu.draws import CLEAR, DrawList, Pipeline
 from ecsgl.gpu.program import BLOCKS, UNITS
 from ecsgl.gpu.table import Table
 from ecsgl.gpu.target import ColorTarget, Rect, Target
@@ -120,5 +120,7 @@ class Renderer:
             after = target if index == len(effects) else stages[2 - index % 2]
             after.overwrite(draw_list.rect if after is target else None)
             before.picture.use(UNITS["before"])
+            if backdrop := effect.program.members.get("backdrop"):
+                backdrop.value = draw_list.backdrop if index == 1 else CLEAR
             effect.render(draw_list.slots.buffer, 0, 1)
             before = after

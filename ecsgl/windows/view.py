@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ecsgl.components.camera import Camera
 from ecsgl.components.effects import Effect
@@ -16,6 +16,7 @@ from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
 from ecsgl.core.maths import Floats
+from ecsgl.core.slips import Strict
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3
 from ecsgl.systems.frame import Frame
 from ecsgl.systems.lens import Lens, pose_of_extrinsics
@@ -33,13 +34,18 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class View:
+class View(Strict):
     """An entity with a `Transform`, a `Camera` and a `ViewState`, and a place in a window.
 
     Until its camera is placed, it frames the first picture that is not empty, faces the plane in
     slice mode, and orbits by mouse. It lies in `window` until it is `closed`.
     """
 
+    _elsewhere: ClassVar = {
+        "position": "Place it with view.look_at(eye, target), or view.transform.position.",
+        **{name: f"That is view.camera.{name}." for name in ("fov", "near", "far")},
+        **{name: f"That is view.state.{name}." for name in ("mode", "time", "plane")},
+    }
     __slots__ = (
         *("_background", "_frame", "_laid_out", "_links", "_viewport", "_world"),
         *("closed", "mirroring", "pilot", "tag", "viewpoint", "window"),

@@ -18,6 +18,7 @@ from ecsgl.core.errors import BadTypeError, StateError, brief
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
 from ecsgl.core.images import write_image
+from ecsgl.core.slips import called_as
 from ecsgl.systems.viewpoint import Canvas
 from ecsgl.windows import reading
 from ecsgl.windows.closing import close_all
@@ -138,6 +139,7 @@ class Window:
     def background(self, value: Any) -> None:
         self.canvas.background = as_color("window.background", value)
 
+    @called_as("window.move_to(x, y)")
     def move_to(self, x: int, y: int) -> None:
         """Put the window's top left at a place on the desktop."""
         self._check_open()
@@ -181,6 +183,7 @@ class Window:
         Image.fromarray(self.read()).save(file := io.BytesIO(), "PNG")
         return file.getvalue(), dict(zip(("width", "height"), self.size, strict=True))
 
+    @called_as("window.view_at(x, y), or window.view_at(*app.input.mouse)")
     def view_at(self, x: float, y: float) -> View | None:
         """The topmost view at a position."""
         self.lay_out()
@@ -191,6 +194,7 @@ class Window:
                 return view
         return None
 
+    @called_as("window.pick(x, y), or window.pick(*app.input.mouse)")
     def pick(self, x: float, y: float) -> Hit | None:
         """What is drawn at a position, counted from the window's top left."""
         ids, view = self.drawn("ids"), self.view_at(x, y)

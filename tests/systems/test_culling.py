@@ -158,3 +158,22 @@ def test_a_still_camera_tests_only_what_moved(app, monkeypatch):
     app.world.get(entities[-1], eg.Transform).x = -3
     app.step()
     assert (app.stats.drawn, [spheres.shape[1] for spheres in tested]) == (3, [1])
+
+
+def test_the_margin_for_wide_points_goes_with_the_material_that_needed_it(app):
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(0.1), eg.Transform((1.5, 0, 0)))
+    wide = app.world.spawn(eg.Mesh([(0, 0, 0)]), material := eg.Material(point_size=100))
+
+    def culled():
+        app.view.transform.y += 0.01
+        app.step()
+        return app.stats.culled
+
+    assert culled() == 0
+    material.point_size = 5
+    assert culled() == 1
+    material.point_size = 100
+    assert culled() == 0
+    app.world.despawn(wide)
+    assert culled() == 1

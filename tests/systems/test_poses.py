@@ -53,6 +53,30 @@ def test_culling_picking_and_framing_follow_the_pose(app, make):
     assert 0.75 < (app.window.read("entity") == entity).mean() < 0.85
 
 
+@pytest.mark.parametrize("scale", [0, (1, 0, 1), (0, 0, 2), (-1, 1, 0)])
+def test_a_skinned_mesh_follows_its_joints_though_it_or_its_parent_is_scaled_to_nothing(app, scale):
+    parent = app.world.spawn(outer := eg.Transform((1, 2, 3), rotation=(10, 20, 30)))
+    entity, joint, _ = skinned(app.world, own := eg.Transform((3, 0, 0)), eg.Parent(parent))
+    face_on(app.view)
+    for transform in (own, outer):
+        joint.rotate_y(20)
+        before = app.window.read()
+        transform.scale = scale
+        assert_near(app.window.read(), before)
+        assert app.window.pick(32, 32).entity == entity
+        transform.scale = 1
+
+
+def test_a_flattened_character_is_drawn_flat_and_one_scaled_to_nothing_is_not(app):
+    root = app.world.spawn(transform := eg.Transform(scale=(1, 1, 0)))
+    entity, _, joint = skinned(app.world, eg.Parent(root))
+    app.world.add(joint, eg.Parent(root))
+    face_on(app.view)
+    assert (app.window.read("entity") == entity).sum() == 32 * 32
+    transform.scale = 0
+    assert not app.window.read("entity").any()
+
+
 @both
 def test_a_shadow_follows_the_pose(app, make):
     app.world.spawn(eg.Mesh.quad(8), eg.Transform((0, 0, -3)), eg.Material("white"))

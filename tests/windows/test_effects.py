@@ -47,6 +47,23 @@ def test_tone_curves_follow_their_formulas_and_cost_nothing_once_gone(app):
     assert_near(rgb(app.window), levels(light))
 
 
+@pytest.mark.parametrize("samples", [1, 4])
+def test_a_tone_map_leaves_the_background_as_given_unless_fog_fades_into_it(make_app, samples):
+    app, grey = make_app(samples=samples), np.full((1, 1, 3), 0.25)
+    sheet(app, material := unlit(levels(grey[0, 0]) / 255), mesh=eg.Mesh.quad())
+    app.view.effects = [eg.ToneMap("aces", exposure=2), eg.FXAA()]
+    for color in [(255, 255, 255, 255), (255, 0, 0, 128), (0, 0, 0, 0), (24, 27, 80, 255)]:
+        app.view.background = np.array(color, np.uint8)
+        assert_near(app.window.read()[2, 2], color)
+        assert_near(centre(app.window), levels(aces(2 * grey)))
+    background = decode(np.array([[color[:3]]]) / 255)
+    material.alpha_mode = "additive"
+    assert_near(centre(app.window), levels(aces(2 * grey) + background))
+    material.alpha_mode = "opaque"
+    app.world.spawn(eg.Fog(end=1))
+    assert_near(rgb(app.window), levels(aces(2 * background)))
+
+
 def test_fxaa_brings_an_edge_nearer_to_its_true_coverage(app):
     sheet(app, eg.Transform(rotation=(0, 0, 12), scale=0.6), unlit())
     cosine, sine = np.cos(np.radians(12)), np.sin(np.radians(12))

@@ -1,6 +1,7 @@
 #include <view>
 
 uniform uint own_material;
+uniform vec4 backdrop;  // The background, if it was left out of the picture for a tone map to add.
 uniform sampler2D before, scene_depth;
 
 in vec2 clip;
