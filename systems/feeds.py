@@ -29,7 +29,8 @@ class Feeds:
     def hold(self, field: Field[Any]) -> Table:
         if field not in self._feeds:
             written = self._store.table(field.owner).written[field.index].reader()
-            self._feeds[field] = _Feed(Table(self._device, texels=1), written)
+            table = Table(self._device, texels=1, needed=self._store.end)
+            self._feeds[field] = _Feed(table, written)
             self._write(field, self._store.entity_at.nonzero()[0])
         self._feeds[field].holds += 1
         return self._feeds[field].table

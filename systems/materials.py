@@ -10,6 +10,7 @@ from weakref import WeakSet
 import numpy as np
 
 from ecsgl.components.material import NEUTRAL, Material
+from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
 from ecsgl.core.rows import Rows, grown
 from ecsgl.gpu.device import Device
@@ -31,7 +32,8 @@ class MaterialRows:
 
     def __init__(self, device: Device, links: Links) -> None:
         self._stats, self._links = device.stats, links
-        self.table = Table(device, texels=1, of="rows of materials' numbers")
+        self._rows = rows = Allocator()
+        self.table = Table(device, 1, "rows of materials' numbers", lambda: rows.end)
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
         self.stamps = np.zeros(1, np.int64)  # By link: the epoch at which its numbers changed.
         self.widest = _USUAL  # The most pixels that any material makes a point or a line.
@@ -41,8 +43,6 @@ class MaterialRows:
         self._linked: dict[int, Material] = {}
         self._blocks: dict[Material, _Block] = defaultdict(_Block)
         self._released: list[Material] = []
-        self._free: dict[int, list[int]] = defaultdict(list)  # Starts, by number of texels.
-        self._end = 0
         self._blocks[NEUTRAL].holds = 1
         self._write([NEUTRAL], counted=False)
 
@@ -98,7 +98,7 @@ class MaterialRows:
                 continue
             if len(numbers) != len(block.numbers):
                 self._vacate(block)
-                block.start = self._allocate(len(numbers) // 4)
+                block.start = self._rows.take(len(numbers) // 4)
             block.numbers = numbers
             written.append(place)
             rows += range(block.start, block.start + len(numbers) // 4)
@@ -120,11 +120,4 @@ class MaterialRows:
         self.widest = max([_USUAL, *self._wide.values(), *named])
 
     def _vacate(self, block: _Block) -> None:
-        if block.numbers:
-            self._free[len(block.numbers) // 4].append(block.start)
-
-    def _allocate(self, texels: int) -> int:
-        if self._free[texels]:
-            return self._free[texels].pop()
-        self._end += texels
-        return self._end - texels
+        self._rows.free(block.start, len(block.numbers) // 4)

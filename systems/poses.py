@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +14,7 @@ from ecsgl.components.lod import Lod
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.rigging import Extents, posed_positions
 from ecsgl.core import maths
+from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, distinct, gather, grown, merge, runs
@@ -32,12 +32,12 @@ class _Pool:
     def __init__(self, device: Device, store: Store, role: str, neutral: Floats) -> None:
         self._store, self.links = store, store.links[role]
         self._changed = self.links.changed.reader()
-        self.table = Table(device, texels=max(1, neutral.size // 4), of="joints or morph weights")
+        self._rows = rows = Allocator(first=1)
+        texels = max(1, neutral.size // 4)
+        self.table = Table(device, texels, "joints or morph weights", lambda: rows.end)
         self.values = neutral[None].copy()
         self.owners, self.sources, self._entities = (np.zeros(1, np.intp) for _ in range(3))
         self.spans = np.zeros((0, 2), np.int32)  # By slot: the first row, and how many.
-        self._free: dict[int, list[int]] = defaultdict(list)  # First rows, by how many.
-        self._end = 1
         self._used = np.zeros(1, bool)
 
     def outdated(self, restructured: Rows) -> Rows:
@@ -49,16 +49,12 @@ class _Pool:
 
     def place(self, slot: int, entities: tuple[int, ...]) -> slice:
         start, count = self.spans[slot].tolist()
-        if count:
-            self._used[start : start + count] = False
-            self._free[count].append(start)
-        count = len(entities)
-        if self._free[count]:
-            start = self._free[count].pop()
-        else:
-            start, self._end = self._end, self._end + count
+        self._used[start : start + count] = False
+        self._rows.free(start, count)
+        start = self._rows.take(count := len(entities))
+        if self._rows.end > len(self._used):
             for name in ("values", "owners", "sources", "_entities", "_used"):
-                setattr(self, name, grown(getattr(self, name), self._end))
+                setattr(self, name, grown(getattr(self, name), self._rows.end))
         rows = slice(start, start + count)
         self.spans[slot] = (start, count) if count else 0
         self.owners[rows], self._entities[rows], self._used[rows] = slot, entities, True
@@ -100,7 +96,8 @@ class Poses:
         self._joints = _Pool(device, store, "skin", maths.IDENTITY)
         self._weights = _Pool(device, store, "morph", np.zeros(()))
         self._binds = np.zeros((1, 3, 4))  # By row of the joints.
-        self._spans = Table(device, texels=1)  # By slot: its run of joints, and of weights.
+        # By slot: its run of joints, and of weights.
+        self._spans = Table(device, texels=1, needed=store.end)
         self._spans_known = 0
         self._weighed = store.table(MorphWeight).written[0].reader()
         self._reshaped = self._drawables.changed.reader()

@@ -73,7 +73,7 @@ class Scene:
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
-        self.entities = Table(device, texels=4)
+        self.entities = Table(device, texels=4, needed=self.store.end)
 
     def reserve(self) -> None:
         capacity = self.store.capacity

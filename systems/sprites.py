@@ -23,7 +23,7 @@ from ecsgl.world.store import Store
 class Sprites:
     def __init__(self, device: Device, store: Store) -> None:
         self._store, self._links = store, store.links["sprite"]
-        self.table = Table(device, texels=3)
+        self.table = Table(device, texels=3, needed=store.end)
         self.shown: dict[int, tuple[int, bool]] = {}  # By link: its cell, and whether it is crisp.
         self.images = Table(device, texels=1)  # The same, on the GPU.
         self._boxes = np.zeros((0, 2, 3), np.float32)  # By slot.

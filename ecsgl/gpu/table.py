@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Callable
 from typing import Any
 
 import moderngl
@@ -40,13 +41,20 @@ class BufferTexture:
 class Table:
     """Rows of 32-bit words, with a copy on the CPU so that only those that differ are uploaded."""
 
-    def __init__(self, device: Device, texels: int, of: str = "entities") -> None:
-        """`of` says what its rows stand for."""
+    def __init__(
+        self,
+        device: Device,
+        texels: int,
+        of: str = "entities",
+        needed: Callable[[], int] | None = None,
+    ) -> None:
+        """`of` says what its rows stand for. Those from `needed()` on are no longer looked up."""
         self._device, self._of, self._most = device, of, device.max_texels // texels
         self._words = np.zeros((256, 4 * texels), np.uint32)
         self._marks = Marks(len(self._words))
         self._unsent = self._marks.reader()
         self._used = 0
+        self._needed = needed or (lambda: self._used)
         self.texture: BufferTexture | None = None
 
     def write(self, rows: Rows, values: NDArray[Any], first: int = 0) -> Rows:
@@ -87,11 +95,11 @@ class Table:
 
     def upload(self) -> None:
         words, device = self._words, self._device
-        if self._used > self._most:
+        if self._used > self._most and (needed := self._needed()) > self._most:
             raise GraphicsError(
                 f"{device.name} has room for {self._most:,} {self._of}, but this world has had "
-                f"{self._used:,} at once. Make an app with fewer: one entity with Instances can "
-                "stand for many."
+                f"{needed:,} at once. Despawn the newest entities: one with Instances can stand "
+                "for many."
             )
         if self.texture is None or self.texture.buffer.size != words.nbytes:
             self.release()

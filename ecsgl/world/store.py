@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Mapping, Sequence
+from heapq import heappop, heappush
 from operator import is_
 from typing import Any
 
@@ -38,13 +39,17 @@ class Store:
         self.links.update({role: Links(self.events, self.links, self.limits) for role in ROLES})
         self.restructured = Marks()
         self._place = array("q")  # Of each slot, in its archetype's list.
-        self._free: list[int] = []
+        self._free: list[int] = []  # A heap: the GPU's tables have room only for the low slots.
         self._nothing = self.archetype(())
         self._reserve(64)
 
     @property
     def capacity(self) -> int:
         return len(self.entity_at)
+
+    def end(self) -> int:
+        """The slot after the highest that is in use. It takes a scan."""
+        return int(self.entity_at.nonzero()[0].max(initial=-1)) + 1
 
     def table(self, cls: type[Column]) -> Table:
         if cls not in self.tables:
@@ -78,7 +83,7 @@ class Store:
 
     def insert(self, entity: int, held: Mapping[type, Any]) -> None:
         """Mirror a new entity. Its column components must be loose."""
-        slot = self.slot_of[entity] = self._free.pop() if self._free else self._new_slots(1)[0]
+        slot = self.slot_of[entity] = heappop(self._free) if self._free else self._new_slots(1)[0]
         self.entity_at[slot] = entity
         archetype, components = self._enter(slot, held)
         for at, table in archetype.columns:
@@ -91,9 +96,8 @@ class Store:
 
     def allocate(self, count: int) -> Rows:
         """Slots for `insert_many`, ascending."""
-        kept = max(0, len(self._free) - count)
-        reused, self._free[kept:] = self._free[kept:], []
-        return np.array([*sorted(reused), *self._new_slots(count - len(reused))], np.intp)
+        reused = [heappop(self._free) for _ in range(min(count, len(self._free)))]
+        return np.array([*reused, *self._new_slots(count - len(reused))], np.intp)
 
     def insert_many(
         self, entities: list[int], slots: Rows, types: Types, rows: Sequence[tuple[Any, ...]]
@@ -151,7 +155,7 @@ class Store:
         for links in archetype.roles:
             links.unlink(slot)
         self.entity_at[slot] = 0
-        self._free.append(slot)
+        heappush(self._free, slot)
         self.events.forget(entity)
 
     def _material(self, slot: int) -> Any:

@@ -11,20 +11,42 @@ from tests.shading import flat
 from tests.support import centre, device_of, face_on, run_python, unlit
 
 
-def test_more_entities_than_the_least_buffer_texture_holds_are_refused(make_app, monkeypatch):
+@pytest.fixture
+def least_app(make_app, monkeypatch):
     def least(self, context, real=Device.__init__):
         real(self, context)
         self.max_texels = 65_536
 
     monkeypatch.setattr(Device, "__init__", least)
-    app, quad = make_app(), eg.Mesh.quad()
+    app = make_app()
     face_on(app.view)
+    return app
+
+
+def test_more_entities_than_the_least_buffer_texture_holds_are_refused_until_they_go(least_app):
+    app, quad = least_app, eg.Mesh.quad()
     app.world.spawn_batch(16_000, eg.Transform((50, 0, 0)), quad)
     app.world.spawn(quad, unlit("red"))
     assert centre(app.window) == (255, 0, 0)
-    app.world.spawn_batch(400, quad)
+    excess = app.world.spawn_batch(400, quad)
     with pytest.raises(eg.EcsglError, match=r"room for 16,384 entities.*16,40\d.*Instances"):
         app.step()
+    app.world.despawn(excess)
+    app.world.spawn(eg.Transform((0, 0, 0.1)), quad, unlit("lime"))
+    assert centre(app.window) == (0, 255, 0)
+
+
+def test_too_many_materials_are_refused_until_they_go(least_app):
+    app, quad = least_app, eg.Mesh.quad()
+    app.world.spawn(quad, unlit("red"))
+    planes = [((0, 0, 0), (1, 0, 0))] * 8
+    materials = [eg.Material(roughness=0.5, clip_planes=planes) for _ in range(6000)]
+    assert sum(len(material.numbers) // 4 for material in materials) > 65_536
+    excess = [app.world.spawn(quad, material) for material in materials]
+    with pytest.raises(eg.EcsglError, match="room for 65,536 rows of materials"):
+        app.step()
+    app.world.despawn(excess)
+    assert centre(app.window) == (255, 0, 0)
 
 
 def test_too_many_vertex_inputs_are_refused_with_the_way_out(app):
