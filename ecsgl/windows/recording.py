@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -73,14 +73,13 @@ class Recording:
         if self.closed:
             raise StateError(f"The recording of {self.path} was closed.")
         rgba = self.window.read()
-        with self._writing():
-            if not self.frames:
-                self._size = rgba.shape[1], rgba.shape[0]
-                self._file.truncate()
-                self._encoder.start(self._file, self._size)
-                self._ending.callback(self._encoder.finish)
-            self._encoder.add(_fitted(rgba, self._size))
-            self._file.flush()
+        try:
+            with self._writing():
+                self._write(rgba)
+        except Exception:
+            with suppress(Exception):  # Finishing may well fail too, and says no more.
+                self.close()
+            raise
         self.frames += 1
         self._bar.update()
         if self.frames == self._limit:
@@ -98,6 +97,15 @@ class Recording:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _write(self, rgba: Bytes) -> None:
+        if not self.frames:
+            self._size = rgba.shape[1], rgba.shape[0]
+            self._file.truncate()
+            self._encoder.start(self._file, self._size)
+            self._ending.callback(self._encoder.finish)
+        self._encoder.add(_fitted(rgba, self._size))
+        self._file.flush()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

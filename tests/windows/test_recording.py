@@ -212,3 +212,27 @@ def test_bad_requests_are_refused_before_any_step(app, make_app, tmp_path, monke
     with refused(ImportError, r"\[video\]"):
         app.record("a.mp4")
     assert [path.name for path in tmp_path.iterdir()] == ["folder.gif"]
+
+
+FULL_DISK = """
+import resource, sys, numpy as np, ecsgl as eg
+app, rng = eg.App(size=(64, 64), headless=True, samples=1), np.random.default_rng(0)
+app.world.spawn(eg.Sprite(noise := eg.Texture(rng.random((64, 64, 3)))))
+app.step()
+recording = app.record(sys.argv[1])
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+for _ in range(60):
+    noise.pixels = rng.random((64, 64, 3))
+    try:
+        app.step()
+    except eg.EcsglError as error:
+        print(error)
+print(recording.closed)
+"""
+
+
+@both
+def test_a_recording_that_cannot_be_written_raises_once_and_ends(tmp_path, name):
+    done = run_python("-c", FULL_DISK, tmp_path / name)
+    expected = [f"{tmp_path / name} cannot be written: File too large.", "True"]
+    assert (done.stdout.splitlines(), done.stderr) == (expected, "")
