@@ -62,10 +62,11 @@ from ecsgl.world.world import World
 
 if TYPE_CHECKING:
     from ecsgl.farm.mapping import render_map
+    from ecsgl.formats.gifti import load_values
     from ecsgl.formats.load import load
     from ecsgl.formats.model import Model
-    from ecsgl.formats.neuro import load_values, load_volume
-    from ecsgl.formats.tile_model import Level, load_map
+    from ecsgl.formats.nifti import load_volume
+    from ecsgl.formats.tiled.level import Level, load_map
     from ecsgl.kit.lines import DebugLines
     from ecsgl.kit.neighbors import Neighbors
     from ecsgl.kit.rays import RayHit, raycast
@@ -76,10 +77,10 @@ else:
         "render_map": "farm.mapping",
         "load": "formats.load",
         "Model": "formats.model",
-        "load_values": "formats.neuro",
-        "load_volume": "formats.neuro",
-        "Level": "formats.tile_model",
-        "load_map": "formats.tile_model",
+        "load_values": "formats.gifti",
+        "load_volume": "formats.nifti",
+        "Level": "formats.tiled.level",
+        "load_map": "formats.tiled.level",
         "DebugLines": "kit.lines",
         "Neighbors": "kit.neighbors",
         "RayHit": "kit.rays",

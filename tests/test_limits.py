@@ -117,6 +117,7 @@ ELSEWHERE = {
     "GPU memory": "gpu/test_faults.py::test_a_lasting_want_of_memory",
     "Cells in a Tiled map": "formats/test_tiled.py::test_what_cannot_be_read_rightly",
     "Voxels in": "formats/test_neuro.py::test_a_header_that_claims_too_much",
+    "What a GIFTI": "formats/test_neuro.py::test_gifti_data_past_the_limit",
     "glTF nodes": "formats/gltf/test_damage.py::test_nesting_has_a_limit",
     "Nodes, instances": "formats/gltf/test_damage.py::test_instances_have_a_limit",
     "The arrays that": "formats/gltf/test_damage.py::test_an_inconsistent_file_is_refused",

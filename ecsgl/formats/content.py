@@ -13,6 +13,9 @@ from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats
 
 MAX_BYTES = 2**31
+# Packed or sparse data, or data used many times, lets a small file ask for any amount of memory.
+ALLOWANCE, EXPANSION = 512 * 2**20, 32
+EXPANSION_LIMIT = f"the limit of {ALLOWANCE >> 20} MB plus {EXPANSION} times the size of its files"
 _NUMBERS = re.compile(
     rb"(?:\s*+[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)(?!\S))*+\s*(\S*)",
     re.IGNORECASE,

@@ -7,13 +7,14 @@ import numpy as np
 
 from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, reading
+from ecsgl.formats.gifti import read_gifti
 from ecsgl.formats.gltf.nodes import read_gltf
 from ecsgl.formats.model import Model, Node
-from ecsgl.formats.neuro import read_gifti, read_nifti
+from ecsgl.formats.nifti import read_nifti
 from ecsgl.formats.obj import read_obj
 from ecsgl.formats.ply import read_ply
 from ecsgl.formats.stl import read_stl
-from ecsgl.formats.tile_model import load_map
+from ecsgl.formats.tiled.level import load_map
 
 READERS: dict[str, Callable[[Path], Node]] = {
     ".gltf": read_gltf,

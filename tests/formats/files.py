@@ -3,6 +3,8 @@
 import base64
 import json
 import struct
+import tracemalloc
+from contextlib import contextmanager
 
 ENCODINGS = ("ascii", "binary_little_endian", "binary_big_endian")
 XYZ = ("float x", "float y", "float z")
@@ -86,3 +88,14 @@ HABITS = {
     "no last newline": bytes.rstrip,
     "capitals": bytes.upper,
 }
+
+
+@contextmanager
+def peak_memory():
+    """Gives a function for the most bytes that were allocated at once in the block."""
+    tracemalloc.start()
+    try:
+        yield lambda: peak
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()

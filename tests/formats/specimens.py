@@ -139,6 +139,11 @@ SPECIMENS = {
         "b.tsx": TSX,
     }
     | _BESIDE,
+    "tmx, infinite": {
+        "a.tmx": _tmx(tiled.layer(tiled.chunk(-2, 1, "1,2")), tiled.image('repeaty="1"')),
+        "b.tsx": TSX,
+    }
+    | _BESIDE,
     "nii": {"a.nii": neuro.NIFTI},
     "nii.gz": {"a.nii.gz": gzip.compress(neuro.NIFTI, mtime=0)},
     "gii": {"a.gii": neuro.SURFACE},

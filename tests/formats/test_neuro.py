@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
+from tests.formats.files import peak_memory
 from tests.refusal import refused
 from tests.support import ASSETS, assert_near
 
@@ -70,6 +71,25 @@ def test_a_file_that_was_cut_short_is_refused_by_name(save, name, kept):
 def test_a_header_that_claims_too_much_is_refused(save):
     with refused(ValueError, "30000x30000x30000"):
         eg.load_volume(save("a.nii.gz", NIFTI[:42] + np.int16([30_000] * 3).tobytes() + NIFTI[48:]))
+
+
+@pytest.mark.parametrize(
+    ("count", "cause"), [(b"3", "more than the 12 bytes"), (b"200000000", "limit of 512 MB")]
+)
+def test_gifti_data_past_the_limit_is_refused_before_it_is_unpacked(save, count, cause):
+    zeros = gifti(("shape", np.zeros(2**22, np.float32)))
+    path = save("a.gii", zeros.replace(b'Dim0="4194304"', b'Dim0="%s"' % count))
+    with peak_memory() as peak, refused(ValueError, cause):
+        eg.load_values(path)
+    assert peak() < 2**22
+
+
+def test_a_gzipped_gifti_file_is_unpacked_only_up_to_the_limit(save, monkeypatch):
+    monkeypatch.setattr("ecsgl.formats.gifti.ALLOWANCE", 0)
+    path = save("a.gii.gz", SURFACE + b" " * 2**24)
+    with peak_memory() as peak, refused(ValueError, "Unpacked, it passes the limit"):
+        eg.load(path)
+    assert peak() < 2**23
 
 
 @pytest.mark.assets

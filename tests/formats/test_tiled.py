@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import zstd
+import zstandard
 from PIL import Image
 
+import ecsgl as eg
 from ecsgl.core.errors import EcsglError, MissingExtraError
-from ecsgl.formats.tiled import read_tiled
+from ecsgl.formats.tiled.reader import read_tiled
+from tests.formats.files import peak_memory
 from tests.support import ROOT
 
 # Four tiles, 3 wide and 2 high, in which no two pixels are alike.
@@ -22,6 +24,14 @@ CELLS = np.array([1, 0, 0x80000002, 0x40000003, 0x20000004, 0xE0000001], "<u4")
 
 def layer(cells="1,0,0,0,0,0", more="", data='encoding="csv"'):
     return f'<layer name="floor" width="3" height="2" {more}><data {data}>{cells}</data></layer>'
+
+
+def chunk(x, y, cells):
+    return f'<chunk x="{x}" y="{y}" width="{cells.count(",") + 1}" height="1">{cells}</chunk>'
+
+
+def image(more=""):
+    return f'<imagelayer name="sky" {more}><image source="sheet.png"/></imagelayer>'
 
 
 @pytest.fixture
@@ -48,7 +58,7 @@ ENCODED = {
     "base64": packed("", bytes),
     "zlib": packed("zlib", zlib.compress),
     "gzip": packed("gzip", gzip.compress),
-    "zstd": packed("zstd", zstd.compress),
+    "zstd": packed("zstd", zstandard.compress),
 }
 
 
@@ -59,6 +69,43 @@ def test_every_encoding_gives_the_same_tiles_and_flips(read, encoding):
     assert grid.flips.tolist() == [[0, 0, 1], [2, 4, 7]]
     assert (grid.indices.dtype, grid.flips.dtype, grid.tile_size) == (np.int32, np.uint8, (3, 2))
     np.testing.assert_array_equal(grid.sheet, SHEET)
+
+
+@pytest.mark.parametrize("compression", ["zlib", "gzip", "zstd"])
+def test_no_more_is_unpacked_than_a_layer_holds(read, compression):
+    compress = {"zlib": zlib, "gzip": gzip, "zstd": zstandard}[compression].compress
+    body = packed(compression, lambda _: compress(bytes(2**24)))
+    read(ENCODED[compression])  # Imports take memory too.
+    with peak_memory() as peak, pytest.raises(EcsglError, match="does not hold 3 by 2"):
+        read(body)
+    assert peak() < 2**21
+
+
+def test_an_infinite_map_ends_with_its_chunks_and_keeps_its_objects_in_place(read):
+    things = '<objectgroup><object x="3" y="0"/></objectgroup>'
+    body = layer(chunk(-2, -1, "1,2")) + layer(chunk(1, 0, "4")) + layer("") + things
+    level = read(body, infinite=1)
+    assert (level.size, level.objects[0].position) == ((4, 2), (9, 2))  # Where the 4 begins.
+    assert [(x.offset, [grid.indices.tolist() for grid in x.grids]) for x in level.layers] == [
+        ((0, 0), [[[0, 1, -1, -1], [-1, -1, -1, -1]]]),
+        ((0, 0), [[[-1, -1, -1, -1], [-1, -1, -1, 3]]]),
+        ((0, 0), []),
+    ]
+
+
+@pytest.mark.parametrize("repeat", [0, 1])
+def test_an_image_layer_is_drawn_at_its_offset_and_in_its_turn(read, tmp_path, make_app, repeat):
+    hidden = image('visible="0"').replace("sheet", "gone")
+    sky = image(f'offsetx="2" offsety="1" repeatx="{repeat}"')
+    tiles = layer("4" + ",0" * 15)
+    read(f"{sky}{tiles}{hidden}<imagelayer/>", width=4, height=4)
+    app = make_app(size=(12, 8))
+    eg.load_map(tmp_path / "a.tmx").spawn(app.world)
+    expected = np.zeros((8, 12, 3))
+    for x in range(12) if repeat else range(2, 8):
+        expected[1:5, x] = SHEET[:, (x - 2) % 6, :3]
+    expected[:2, :3] = SHEET[2:, 3:, :3]
+    np.testing.assert_array_equal(app.window.read()[..., :3], expected)
 
 
 def test_an_external_tileset_loses_its_margin_spacing_and_key_colour(read, tmp_path):
@@ -134,7 +181,9 @@ def test_groups_pass_their_settings_down(read):
     [
         ("", {"orientation": "isometric"}, "isometric"),
         ("", {"orientation": "hexagonal"}, "hexagonal"),
-        ("", {"infinite": 1}, "infinite"),
+        ("<layer/>" * 17, {"width": 4096, "height": 4096}, "285,212,672 cells in all"),
+        (layer(chunk(0, 0, "1") + chunk(5000, 5000, "1")), {"infinite": 1}, "the limit"),
+        (image('repeatx="1"'), {"tilewidth": 10**8}, "repeated more than"),
         ("", {"width": 10**8}, "the limit"),
         ("", {"tilewidth": 0}, "tilewidth"),
         ("<layer", {}, r"a\.tmx.*line 2"),
@@ -145,7 +194,7 @@ def test_groups_pass_their_settings_down(read):
         (layer(), {"tilesets": TILESET.replace("sheet", "gone")}, r"gone\.png.*no such file"),
         (layer(), {"tilesets": '<tileset firstgid="1" source="no.tsx"/>'}, r"no\.tsx.*no such"),
         (layer(), {"tilesets": TILESET.replace("<im", '<tileoffset x="1" y="0"/><im')}, "offset"),
-        ('<imagelayer name="sky"><image source="sheet.png"/></imagelayer>', {}, "'sky'"),
+        (image().replace("sheet", "gone"), {}, r"gone\.png.*no such file"),
     ],
 )
 def test_what_cannot_be_read_rightly_is_refused_with_its_cause(read, body, options, cause):

@@ -11,7 +11,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.companions import find_companion
-from ecsgl.formats.content import content
+from ecsgl.formats.content import ALLOWANCE, EXPANSION, EXPANSION_LIMIT, content
 from ecsgl.formats.gltf.entries import Entry
 
 EXTENSIONS = (
@@ -22,8 +22,6 @@ EXTENSIONS = (
     "KHR_mesh_quantization",
     "KHR_texture_transform",
 )
-# Sparse accessors and data that is used many times let a small file ask for any amount of memory.
-ALLOWANCE, EXPANSION = 512 * 2**20, 32
 _BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
 
 
@@ -40,10 +38,7 @@ class Container:
         """Call it before making an array of that many bytes."""
         self._room -= size
         if self._room < 0:
-            raise BadValueError(
-                f"At {entry.where}, its arrays pass the limit of {ALLOWANCE >> 20} MB plus "
-                f"{EXPANSION} times the size of its files."
-            )
+            raise BadValueError(f"At {entry.where}, its arrays pass {EXPANSION_LIMIT}.")
 
     def view(self, entry: Entry) -> memoryview:
         """The bytes of a buffer view."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ecsgl.components.hierarchy import Hidden, Tint
 from ecsgl.components.texture import Texture
 from ecsgl.components.tile_map import TileMap
@@ -12,7 +14,8 @@ from ecsgl.components.transform import Transform
 from ecsgl.core.colors import Color
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.formats.model import Model, Node
-from ecsgl.formats.tiled import TiledLayer, TiledObject, read_tiled
+from ecsgl.formats.tiled.reader import read_tiled
+from ecsgl.formats.tiled.records import TiledLayer, TiledObject
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,8 @@ class Level:
 
     _instead_of_spawning = "Call level.spawn(world)."
     model: Model
-    size: tuple[int, int]  # In pixels.
-    layers: dict[str, tuple[TileMap, ...]]  # One for each tileset that the layer uses.
+    size: tuple[int, int]
+    layers: dict[str, tuple[TileMap, ...]]
     objects: tuple[TiledObject, ...]
     properties: dict[str, Any]
     background: Color | None
@@ -51,7 +54,7 @@ def load_map(path: PathLike, *, filter: str = "nearest") -> Level:
             for g in layer.grids
         ]
         layers[layer.name] = (*layers.get(layer.name, ()), *maps)
-        nodes += [Node((tiles, *_dressing(layer, z))) for tiles in maps]
+        nodes += [Node((tiles, *_dressing(layer, tiles, (width, height), z))) for tiles in maps]
     objects = tuple(
         replace(
             one,
@@ -65,7 +68,11 @@ def load_map(path: PathLike, *, filter: str = "nearest") -> Level:
     return Level(model, (width, height), layers, objects, tiled.properties, tiled.background)
 
 
-def _dressing(layer: TiledLayer, z: float) -> tuple[Any, ...]:
-    place = Transform((layer.offset[0], -layer.offset[1], z))
+def _dressing(
+    layer: TiledLayer, tiles: TileMap, whole: tuple[int, int], z: float
+) -> tuple[Any, ...]:
+    size = np.multiply(tiles.shape[::-1], tiles.tile_size)
+    x, y = layer.offset + (size - whole) / 2  # From the map's centre to that of the tiles.
+    place = Transform((x, -y, z))
     tint = Tint((*layer.tint[:3], layer.tint.a * layer.opacity))
     return (place, tint) if layer.visible else (place, tint, Hidden())

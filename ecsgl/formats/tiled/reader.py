@@ -1,104 +1,40 @@
-"""Orthogonal maps of the Tiled editor, as plain data. Places are in pixels, with +Y down."""
+"""A map's file, read into records."""
+
+from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.core import checks
 from ecsgl.core.colors import WHITE, Color
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike, reading
-from ecsgl.formats.tiled_tiles import Pixels, Tileset
+from ecsgl.formats.tiled.cells import MAX_CELLS, map_area, read_cells, side
+from ecsgl.formats.tiled.records import TiledGrid, TiledLayer, TiledMap, TiledObject, TiledTile
+from ecsgl.formats.tiled.tilesets import Tileset, read_rgba
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-MAX_CELLS = 4096 * 4096
 _NUMBER = 0x0FFFFFFF  # The bits of a cell below its flags.
 _FLIPS = np.array([0, 4, 2, 6, 1, 5, 3, 7], np.uint8)  # By a cell's top three bits.
 _LAYERS = ("layer", "objectgroup", "imagelayer", "group")
 _ZERO_IF_ABSENT = {
-    **dict.fromkeys(_LAYERS, ("offsetx", "offsety")),
     "image": ("width", "height"),
     "object": ("id", "x", "y", "width", "height"),
     "tileset": ("tilecount", "columns"),
 }
 
 
-@dataclass(frozen=True, eq=False)
-class TiledGrid:
-    """A layer's cells that use one tileset, top row first.
-
-    `indices` count along the rows of `sheet`, and are -1 where a cell is empty. In `flips`, 4 swaps
-    a tile's x and y, and after that 1 mirrors it left to right and 2 top to bottom.
-    """
-
-    sheet: Pixels
-    tile_size: tuple[int, int]
-    indices: NDArray[np.int32]
-    flips: NDArray[np.uint8]
-
-
-@dataclass(frozen=True, eq=False)
-class TiledLayer:
-    """A layer of tiles, with what it inherits from the groups around it."""
-
-    name: str
-    visible: bool
-    opacity: float
-    tint: Color
-    offset: tuple[float, float]
-    properties: dict[str, Any]
-    grids: tuple[TiledGrid, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class TiledTile:
-    """What a tile object shows: RGBA, not yet flipped. `anchor` is its point at the position."""
-
-    pixels: Pixels
-    flips: int
-    anchor: str
-
-
-@dataclass(frozen=True, eq=False)
-class TiledObject:
-    """`position` includes its layer's offset. `points` and the clockwise degrees start from it."""
-
-    name: str
-    type: str
-    layer: str
-    id: int
-    shape: str
-    position: tuple[float, float]
-    size: tuple[float, float]
-    rotation: float
-    points: tuple[tuple[float, float], ...]
-    tile: TiledTile | None
-    properties: dict[str, Any]
-    visible: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class TiledMap:
-    """`size` is in columns and rows, and the bottom layer comes first."""
-
-    size: tuple[int, int]
-    tile_size: tuple[int, int]
-    background: Color | None
-    properties: dict[str, Any]
-    layers: tuple[TiledLayer, ...]
-    objects: tuple[TiledObject, ...]
-
-
 def read_tiled(path: PathLike) -> TiledMap:
-    """Read a .tmx file of up to `MAX_CELLS` cells, and the tilesets and images that it uses."""
+    """Read a .tmx file, and the tilesets and images that it uses."""
     with reading(path, "a Tiled map") as file:
         return _Reader(_read_xml(file, "map"), file.absolute().parent).read()
 
@@ -106,52 +42,43 @@ def read_tiled(path: PathLike) -> TiledMap:
 class _Reader:
     """Hands pytiled-parser a map piece by piece: whole, it demands attributes that are optional."""
 
-    def __init__(self, root: "Element", folder: Path) -> None:
+    def __init__(self, root: Element, folder: Path) -> None:
         self._root, self._folder = root, folder
         if (orientation := root.get("orientation", "orthogonal")) != "orthogonal":
             raise BadValueError(f"It is {orientation}, and only orthogonal maps are supported.")
-        if root.get("infinite") == "1":
-            raise BadValueError('It is infinite. In Tiled, untick "Infinite" in Map Properties.')
-        columns, rows, width, height = (
-            checks.whole(1)(f"Its {name}", int(root.get(name, 0)))
-            for name in ("width", "height", "tilewidth", "tileheight")
-        )
-        if columns * rows > MAX_CELLS:
-            raise BadValueError(f"It has {columns * rows:,} cells; the limit is {MAX_CELLS:,}.")
-        self._size, self._cell = (columns, rows), (width, height)
+        self._area = map_area(root)
+        self._cell = side(root, "tilewidth"), side(root, "tileheight")
         self._tilesets = {
             int(element.attrib["firstgid"]): self._tileset(element)
             for element in root.findall("tileset")
         }
         self._firsts = sorted(self._tilesets)
         self._of_templates: dict[tuple[Path, str], Tileset] = {}
+        self._repeats = 0  # Of the images of image layers.
 
     def read(self) -> TiledMap:
-        root, layers, objects = self._root, [], []
-        parse = _library("parsers.tmx.layer").parse
-        parsed = [parse(child, "utf-8-sig", self._folder) for child in root if child.tag in _LAYERS]
-        for source, layer in self._flatten(parsed, TiledLayer("", True, 1, WHITE, (0, 0), {}, ())):
-            if hasattr(source, "tiled_objects"):
-                objects += [self._object(item, layer) for item in source.tiled_objects]
-            elif hasattr(source, "data"):
-                layers.append(replace(layer, grids=tuple(self._grids(source))))
-            elif layer.visible:
-                raise BadValueError(
-                    f"Image layers, such as {layer.name!r}, are not supported. Hide it in Tiled."
-                )
-        background = root.get("backgroundcolor")
-        own = root.find("properties")
-        properties = None if own is None else _library("parsers.tmx.properties").parse(own)
+        root, area, layers, objects = self._root, self._area, [], []
+        # An infinite map's top left corner need not be where its places count from.
+        corner = area.column * self._cell[0], area.row * self._cell[1]
+        whole = TiledLayer("", True, 1, WHITE, (-corner[0], -corner[1]), {}, ())
+        for element, layer in _flatten(root, whole):
+            if element.tag == "objectgroup":
+                objects += [self._object(item, layer) for item in element.findall("object")]
+            elif element.tag == "imagelayer":
+                layers.append(self._with_image(element, layer))
+            else:
+                grids = tuple(self._grids(element))
+                layers.append(replace(layer, offset=_moved(corner, layer), grids=grids))
         return TiledMap(
-            self._size,
+            (area.columns, area.rows),
             self._cell,
-            _color(_library("util").parse_color(background)) if background else None,
-            _properties(properties),
+            _color_of(root, "backgroundcolor"),
+            _properties_of(root),
             tuple(layers),
             tuple(objects),
         )
 
-    def _tileset(self, element: "Element") -> Tileset:
+    def _tileset(self, element: Element) -> Tileset:
         if "source" not in element.attrib:
             return self._parse_tileset(element, self._folder)
         with reading(self._folder / element.attrib["source"], "a Tiled tileset") as file:
@@ -163,28 +90,30 @@ class _Reader:
         parser = _library(f"parsers.{'json' if isinstance(source, dict) else 'tmx'}.tileset")
         return Tileset(parser.parse(source, 1, "utf-8-sig", folder), folder, self._cell)
 
-    def _flatten(self, sources: list[Any], group: TiledLayer) -> Iterator[tuple[Any, TiledLayer]]:
-        for source in sources:
-            tint = _color(source.tint_color) if source.tint_color else WHITE
-            layer = TiledLayer(
-                source.name,
-                group.visible and source.visible,
-                group.opacity * checks.fraction(f"The opacity of {source.name!r}", source.opacity),
-                Color.of([a * b for a, b in zip(group.tint, tint, strict=True)]),
-                _moved(source.offset, group),
-                _properties(source.properties),
-                (),
-            )
-            if hasattr(source, "layers"):
-                yield from self._flatten(source.layers, layer)
-            else:
-                yield source, layer
+    def _with_image(self, element: Element, layer: TiledLayer) -> TiledLayer:
+        image = element.find("image")
+        if image is None or not image.get("source"):
+            return layer
+        path = self._folder / image.attrib["source"]
+        if not (layer.visible or path.exists()):
+            return layer  # Such as a sketch that the artist traced, and kept.
+        key = image.get("trans")
+        pixels = read_rgba(path, key and _library("util").parse_color(key))
+        (height, width), area = pixels.shape[:2], self._area
+        (x, y), rows, columns = layer.offset, 1, 1
+        if element.get("repeatx") == "1":
+            x, columns = _covering(area.columns * self._cell[0], x, width)
+        if element.get("repeaty") == "1":
+            y, rows = _covering(area.rows * self._cell[1], y, height)
+        self._repeats += rows * columns
+        if self._repeats > MAX_CELLS:
+            raise BadValueError(f"Its images are repeated more than {MAX_CELLS:,} times.")
+        indices, flips = np.zeros((rows, columns), np.int32), np.zeros((rows, columns), np.uint8)
+        grid = TiledGrid(pixels, (width, height), indices, flips)
+        return replace(layer, offset=(x, y), grids=(grid,))
 
-    def _grids(self, source: Any) -> Iterator[TiledGrid]:
-        columns, rows = self._size
-        if [len(row) for row in source.data or ()] != [columns] * rows:
-            raise BadValueError(f"Layer {source.name!r} does not hold {columns} by {rows} cells.")
-        cells = np.array(source.data, np.uint32)
+    def _grids(self, layer: Element) -> Iterator[TiledGrid]:
+        cells = read_cells(layer, self._area)
         numbers = cells & _NUMBER
         owners = np.searchsorted(self._firsts, numbers, "right")
         for owner in np.unique(owners[numbers > 0]):
@@ -200,7 +129,8 @@ class _Reader:
             raise BadValueError(f"It uses tile {number}, which is in none of its tilesets.")
         return firsts[-1]
 
-    def _object(self, item: Any, layer: TiledLayer) -> TiledObject:
+    def _object(self, element: Element, layer: TiledLayer) -> TiledObject:
+        item = _library("parsers.tmx.tiled_object").parse(element, "utf-8-sig", self._folder)
         shape = type(item).__name__.lower()
         return TiledObject(
             item.name,
@@ -228,6 +158,36 @@ class _Reader:
         return TiledTile(tileset.tile(number - first), int(_FLIPS[item.gid >> 29]), tileset.anchor)
 
 
+def _flatten(parent: Element, group: TiledLayer) -> Iterator[tuple[Element, TiledLayer]]:
+    for element in (child for child in parent if child.tag in _LAYERS):
+        name, tint = element.get("name", ""), _color_of(element, "tintcolor") or WHITE
+        opacity = checks.fraction(f"The opacity of {name!r}", float(element.get("opacity", 1)))
+        layer = TiledLayer(
+            name,
+            group.visible and element.get("visible") != "0",
+            group.opacity * opacity,
+            Color.of([a * b for a, b in zip(group.tint, tint, strict=True)]),
+            _moved((float(element.get("offsetx", 0)), float(element.get("offsety", 0))), group),
+            _properties_of(element),
+            (),
+        )
+        if element.tag == "group":
+            yield from _flatten(element, layer)
+        else:
+            yield element, layer
+
+
+def _covering(length: int, offset: float, period: int) -> tuple[float, int]:
+    """Where copies of an image start, and how many cover 0 to `length` if one is at `offset`."""
+    start = -(-offset % period)
+    return start, math.ceil((length - start) / period)
+
+
+def _properties_of(element: Element) -> dict[str, Any]:
+    own = element.find("properties")
+    return {} if own is None else _properties(_library("parsers.tmx.properties").parse(own))
+
+
 def _properties(parsed: dict[str, Any] | None) -> dict[str, Any]:
     """Colours become `Color`s; files are paths as the map has them."""
     return {k: _color(v) if isinstance(v, tuple) else v for k, v in (parsed or {}).items()}
@@ -238,7 +198,7 @@ def _library(module: str) -> Any:
     return require(f"pytiled_parser.{module}", "tiled")
 
 
-def _read_xml(file: Path, kind: str) -> "Element":
+def _read_xml(file: Path, kind: str) -> Element:
     """The file's root, with what Tiled leaves implicit spelled out for pytiled-parser."""
     from xml.etree import ElementTree
 
@@ -249,11 +209,13 @@ def _read_xml(file: Path, kind: str) -> "Element":
         defaults = _ZERO_IF_ABSENT.get(element.tag, ())
         if "template" not in element.attrib:
             element.attrib = dict.fromkeys(defaults, "0") | element.attrib
-        if element.tag == "data" and len(element) and "encoding" not in element.attrib:
-            element.text = ",".join(tile.get("gid", "0") for tile in element)
-        elif element.get("type") == "color" and element.get("value") == "":
+        if element.get("type") == "color" and element.get("value") == "":
             del element.attrib["value"]  # An unset colour is left out.
     return root
+
+
+def _color_of(element: Element, key: str) -> Color | None:
+    return _color(_library("util").parse_color(text)) if (text := element.get(key)) else None
 
 
 def _color(levels: tuple[int, ...]) -> Color:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.images import read_image
-
-Pixels = NDArray[np.uint8]
+from ecsgl.formats.tiled.records import Pixels
 
 
 class Tileset:
@@ -85,12 +84,17 @@ class Tileset:
         return windows[:: height + gap, :: width + gap, 0]
 
     def _read(self, path: Path) -> Pixels:
-        from PIL import Image
+        return read_rgba(self._folder / path, self._parsed.transparent_color)
 
-        pixels = read_image(self._folder / path)
-        if pixels.dtype == np.uint16:
-            pixels = (pixels >> 8).astype(np.uint8)
-        rgba = np.array(Image.fromarray(pixels).convert("RGBA"))
-        if key := self._parsed.transparent_color:
-            rgba[(rgba[..., :3] == key[:3]).all(axis=-1)] = 0
-        return rgba
+
+def read_rgba(path: Path, clear: Any) -> Pixels:
+    """`clear` is the colour that stands for transparency, if any does."""
+    from PIL import Image
+
+    pixels = read_image(path)
+    if pixels.dtype == np.uint16:
+        pixels = (pixels >> 8).astype(np.uint8)
+    rgba = np.array(Image.fromarray(pixels).convert("RGBA"))
+    if clear:
+        rgba[(rgba[..., :3] == clear[:3]).all(axis=-1)] = 0
+    return rgba

@@ -1,0 +1,88 @@
+"""GIFTI surfaces and values, gzipped or not, through nibabel."""
+
+from __future__ import annotations
+
+import base64
+import math
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.mesh import Mesh
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.extras import require
+from ecsgl.core.files import PathLike, reading
+from ecsgl.core.parts import Array
+from ecsgl.formats.content import ALLOWANCE, EXPANSION, EXPANSION_LIMIT
+from ecsgl.formats.model import Node
+from ecsgl.formats.surface import plain
+
+_SHAPE_INTENTS = ("pointset", "triangle")
+_PIECE = 2**20  # Bytes that are unpacked at a time.
+
+
+def load_values(path: PathLike) -> Array:
+    """The values in a GIFTI file, for an `Overlay`: (vertices,) or (times, vertices)."""
+    with reading(path, "GIFTI values") as file:
+        arrays = _arrays(file)
+        nodes = arrays.pop("node index", None)
+        steps = [
+            step
+            for intent, found in arrays.items()
+            if intent not in _SHAPE_INTENTS
+            for array in found
+            for step in array.reshape(len(array), -1).T
+        ]
+        if not steps:
+            raise BadValueError("It holds no values. If it is a surface, use ecsgl.load.")
+        if nodes is not None:
+            raise BadValueError("It is sparse: it does not say how many vertices there are.")
+        return np.stack(steps) if len(steps) > 1 else np.array(steps[0])
+
+
+def read_gifti(path: Path) -> Node:
+    arrays = _arrays(path)
+    if "pointset" not in arrays:
+        raise BadValueError("It holds no surface. For values at vertices, use ecsgl.load_values.")
+    faces = arrays.get("triangle", [None])[0]
+    meshes = [Mesh(positions, faces) for positions in arrays["pointset"]]
+    return Node((meshes[0] if len(meshes) == 1 else Mesh.series(meshes), plain(meshes[0])))
+
+
+def _arrays(path: Path) -> dict[str, list[Array]]:
+    """The arrays, by what they are for."""
+    nibabel = require("nibabel", "brain")
+    room, text = ALLOWANCE + EXPANSION * path.stat().st_size, bytearray()
+    with nibabel.openers.Opener(path) as file:
+        while piece := file.read(_PIECE):
+            text += piece
+            if len(text) > room:
+                raise BadValueError(f"Unpacked, it passes {EXPANSION_LIMIT}.")
+    _check_packed_arrays(nibabel, text, room)
+    arrays: dict[str, list[Array]] = {}
+    for array in nibabel.GiftiImage.from_bytes(text).darrays:  # From bytes, it reads no other file.
+        arrays.setdefault(nibabel.nifti1.intent_codes.label[array.intent], []).append(array.data)
+    return arrays
+
+
+def _check_packed_arrays(nibabel: Any, text: bytearray, room: int) -> None:
+    """nibabel unpacks all of an array before it looks at its size."""
+    from xml.etree import ElementTree
+
+    packed, encodings = [], nibabel.gifti.util.gifti_encoding_codes.label
+    for array in ElementTree.fromstring(text).findall(".//{*}DataArray"):
+        if encodings[array.get("Encoding", "B64GZ")] == "B64GZ":  # That is nibabel's default.
+            axes = range(int(array.attrib["Dimensionality"]))
+            count = math.prod(abs(int(array.attrib[f"Dim{axis}"])) for axis in axes)
+            size = count * nibabel.nifti1.data_type_codes.dtype[array.attrib["DataType"]].itemsize
+            packed += [(data, size) for data in array.findall(".//{*}Data")]
+    if sum(size for _, size in packed) > room:
+        raise BadValueError(f"Its arrays pass {EXPANSION_LIMIT}.")
+    for data, size in packed:
+        stream = base64.b64decode("".join(data.itertext()))
+        if len(zlib.decompressobj().decompress(stream, size + 1)) > size:
+            raise BadValueError(
+                f"It is inconsistent: an array holds more than the {size:,} bytes that it declares."
+            )
