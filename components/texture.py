@@ -16,15 +16,18 @@ from ecsgl.core.parts import Array, Part, Region, as_region, editing
 from ecsgl.core.pixels import full_scale
 from ecsgl.core.tracking import Setting, Tracked
 
+Filter = str | tuple[str, str]
 Wrap = str | tuple[str, str]
-_WRAPS = ("repeat", "clamp", "mirror")
 
 
-def _as_wrap(label: str, value: Any) -> Wrap:
-    if not (isinstance(value, tuple | list) and len(value) == 2):
-        return checks.choice("auto", *_WRAPS)(label, value)
-    across, down = checks.several(checks.choice(*_WRAPS))(label, value)
-    return across if across == down else (across, down)
+def _one_or_pair(*choices: str, alone: tuple[str, ...] = ()) -> checks.Check[Any]:
+    def check(label: str, value: Any) -> str | tuple[str, str]:
+        if not (isinstance(value, tuple | list) and len(value) == 2):
+            return checks.choice(*alone, *choices)(label, value)
+        first, second = checks.several(checks.choice(*choices))(label, value)
+        return first if first == second else (first, second)
+
+    return check
 
 
 class Image(Part):
@@ -66,8 +69,13 @@ class Map(NamedTuple):
     """What drawing needs of a texture."""
 
     image: Image
-    filter: str
+    filter: Filter
     wrap: Wrap
+
+    @property
+    def crisp(self) -> bool:
+        """Whether its pixels are squares when it is enlarged."""
+        return self.filter in ("nearest", ("nearest", "linear"))
 
 
 class Texture(Tracked):
@@ -76,20 +84,21 @@ class Texture(Tracked):
     As a colour it is sRGB: integers up to 255 (`uint16`: 65535) or floats up to 1, with 1 channel
     for grey, 2 for grey and alpha, 3 or 4. Editing it uploads the region that differs; a new
     `filter` or `wrap` uploads nothing. `wrap="auto"` repeats only if the UVs leave the image;
-    a pair, such as `("repeat", "clamp")`, is for U and V.
+    a pair, such as `("repeat", "clamp")`, is for U and V. A pair of filters is for when it is
+    enlarged and when it is shrunk.
     """
 
     role = "texture"
     may_be_large = True
-    filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
-    wrap = Setting(_as_wrap, "auto", "sampler")
+    filter = Setting(_one_or_pair("linear", "nearest"), "linear", "sampler")
+    wrap = Setting(_one_or_pair("repeat", "clamp", "mirror", alone=("auto",)), "auto", "sampler")
 
-    def __init__(self, pixels: Any, *, filter: str = "linear", wrap: Wrap = "auto") -> None:
+    def __init__(self, pixels: Any, *, filter: Filter = "linear", wrap: Wrap = "auto") -> None:
         self._image = Image.of({"pixels": _as_pixels(pixels)})
         self._assign(filter=filter, wrap=wrap)
 
     @classmethod
-    def load(cls, path: PathLike, *, filter: str = "linear", wrap: Wrap = "auto") -> Self:
+    def load(cls, path: PathLike, *, filter: Filter = "linear", wrap: Wrap = "auto") -> Self:
         """Any image file that Pillow reads, turned upright."""
         return cls(read_image(path), filter=filter, wrap=wrap)
 
@@ -126,7 +135,7 @@ class Texture(Tracked):
     def look(self) -> Map:
         return Map(self._image, self.filter, self.wrap)
 
-    def sampled(self, *, filter: str = "linear", wrap: Wrap = "auto") -> Self:
+    def sampled(self, *, filter: Filter = "linear", wrap: Wrap = "auto") -> Self:
         """The same image, sampled in another way. They share one upload until either is edited."""
         self._image.shared = True
         texture = self.of(self._image)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ecsgl.components.material import Material
 from ecsgl.components.shader import confirm
-from ecsgl.components.texture import Image, Map, Wrap
+from ecsgl.components.texture import Filter, Image, Map, Wrap
 from ecsgl.components.volume import Voxels
 from ecsgl.core.cache import Family, Lease
 from ecsgl.core.columns import Field
@@ -46,7 +46,7 @@ class Holdings:
     def arrays(self, part: Part, family: Family | None) -> VertexArrays:
         return self._hold(self._resources.arrays(part, family), part)
 
-    def image(self, image: Image, filter: str, wrap: Wrap, usage: str = "color") -> Sampled:
+    def image(self, image: Image, filter: Filter, wrap: Wrap, usage: str = "color") -> Sampled:
         held = self._hold(self._resources.image(image, usage), image)
         return self._sampled(held, "nearest" if usage == "integer" else filter, wrap)
 
@@ -75,9 +75,7 @@ class Holdings:
 
     def sprites(self, images: tuple[tuple[int, Map], ...]) -> dict[str, Sampled]:
         sprites = self._scene.sprites
-        self._images |= {
-            link: (self.cell(look.image), look.filter == "nearest") for link, look in images
-        }
+        self._images |= {link: (self.cell(look.image), look.crisp) for link, look in images}
         sprites.show(self._images)
         tables = {"sprite_table": sprites.table, "sprite_images": sprites.images}
         return {name: self._sampled(table, "nearest", "clamp") for name, table in tables.items()}
@@ -108,7 +106,7 @@ class Holdings:
             release()
         self._releases = []
 
-    def _sampled(self, image: Any, filter: str, wrap: Wrap) -> Sampled:
+    def _sampled(self, image: Any, filter: Filter, wrap: Wrap) -> Sampled:
         return Sampled(image, self._hold(self._resources.sampler(filter, wrap)))
 
     def _hold(self, lease: Lease[Key, T], part: Part | None = None) -> T:

@@ -70,7 +70,7 @@ class PlanarRecipes(Recipes):
         own = self._own_image(inputs)
         if own is not None and own.image is not self._around.own_picture:
             inputs.textures["image"] = held.image(own.image, "linear", "clamp", "premultiplied")
-            inputs.uniforms["crisp"] = own.filter == "nearest"
+            inputs.uniforms["crisp"] = own.crisp
         elif own is not None:
             inputs.faces = (0, 0)  # A view cannot show the picture that it is drawing.
         if figure == "sprite":

@@ -7,14 +7,15 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
 from ecsgl.components.picture import Picture
-from ecsgl.components.texture import Image, Wrap
+from ecsgl.components.texture import Filter, Image, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.parts import Array, Part
 from ecsgl.gpu.atlas import Atlas, Cell
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.images import FlatImage, PictureImage, Sampler, VolumeImage
+from ecsgl.gpu.images import FlatImage, PictureImage, VolumeImage
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import Mirror, Resource, VertexArrays
+from ecsgl.gpu.sampler import Sampler
 from ecsgl.shaders.key import PassKey, ProgramKey
 
 R = TypeVar("R", bound=Resource)
@@ -61,7 +62,7 @@ class Resources:
     def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
         return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
 
-    def sampler(self, filter: str, wrap: Wrap) -> Lease[Key, Sampler]:
+    def sampler(self, filter: Filter, wrap: Wrap) -> Lease[Key, Sampler]:
         key = Key((filter, wrap), "sampler")
         return self._fixed(key, lambda: Sampler(self.device, filter, wrap))
 

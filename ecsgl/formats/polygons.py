@@ -4,6 +4,7 @@ import numpy as np
 
 from ecsgl.core.maths import Floats
 from ecsgl.core.parts import Array
+from ecsgl.formats.corners import face_areas
 
 
 def ranks(sizes: Array) -> Array:
@@ -24,8 +25,7 @@ def triangulate(positions: Floats, vertices: Array, sizes: Array) -> Array:
     triangles: Array = starts[owners, None] + ranks(counts)[:, None] * (0, 1, 1) + (0, 1, 2)
 
     # A fan is right unless one of its triangles faces against the polygon as a whole.
-    a, b, c = (positions[vertices[corner]].astype(float) for corner in triangles.T)
-    areas = np.cross(b - a, c - a)
+    areas = face_areas(positions, vertices[triangles])
     normals = np.column_stack([np.bincount(owners, area, len(sizes)) for area in areas.T])
     folded = np.einsum("ij,ij->i", areas + 1e-7 * normals[owners], normals[owners]) < 0
     firsts = counts.cumsum() - counts

@@ -103,7 +103,6 @@ class Gif:
         )
         self._file.seek(-len(self._END), io.SEEK_CUR)
         self._file.write(b"".join(blocks) + self._END)
-        self._file.flush()
         self._frames, self._last = self._frames + 1, frame
 
     def finish(self) -> None:

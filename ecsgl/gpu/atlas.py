@@ -10,10 +10,10 @@ import numpy as np
 from ecsgl.core import pixels
 from ecsgl.core.interner import Interner
 from ecsgl.core.packing import Packer, Place, pack
-from ecsgl.core.parts import Array, Part, Region
+from ecsgl.core.parts import Array, Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.images import srgb_array
-from ecsgl.gpu.resources import Mirror
+from ecsgl.gpu.resources import Changes, Mirror
 from ecsgl.gpu.table import Table
 
 LARGEST = 1024  # Along a side. A larger image has a texture of its own.
@@ -104,9 +104,7 @@ class Cell(Mirror):
         self._atlas, self.pixels = atlas, pixels
         self.number, self.shape, self.place = 0, (0, 0), Place(0, 0, 0)
 
-    def _apply(
-        self, part: Part, arrays: dict[str, Array], changes: dict[str, list[Region] | None]
-    ) -> None:
+    def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None:
         values, regions = arrays["pixels"], changes["pixels"]
         if (values.shape[1], values.shape[0]) != self.shape:
             self._atlas.remove(self)

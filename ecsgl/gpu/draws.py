@@ -9,9 +9,9 @@ import moderngl
 import numpy as np
 
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.images import Sampler
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
+from ecsgl.gpu.sampler import Sampler
 from ecsgl.gpu.target import ColorTarget, FloatTarget
 
 # By the corners of a face: the primitive, and how many vertices are drawn for one.

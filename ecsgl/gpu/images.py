@@ -1,19 +1,16 @@
-"""The GPU's copies of images and volumes, and samplers."""
+"""The GPU's copies of images and volumes."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import moderngl
 import numpy as np
 
 from ecsgl.core import pixels
-from ecsgl.core.parts import Array, Part, Region
+from ecsgl.core.parts import Array, Part
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.resources import Mirror, Resource
-
-Changes = dict[str, list[Region] | None]
+from ecsgl.gpu.resources import Changes, Mirror
 
 
 class FlatImage(Mirror):
@@ -119,24 +116,3 @@ def srgb_array(device: Device, size: tuple[int, ...]) -> Any:
     storage = (raw.SRGB8_ALPHA8, *size, 0, raw.RGBA, raw.UNSIGNED_BYTE, None)
     device.raw("TexImage3D", raw.TEXTURE_2D_ARRAY, 0, *storage)
     return texture
-
-
-class Sampler(Resource):
-    """A nearest sampler uses no mipmaps: it only ever gives colours that are in the image."""
-
-    def __init__(self, device: Device, filter: str, wrap: str | tuple[str, str]) -> None:
-        self._device = device
-        smooth = filter == "linear"
-        sampler: Any = device.gl.sampler()
-        self.sampler = device.keep(sampler)
-        self.sampler.filter = (
-            (moderngl.LINEAR_MIPMAP_LINEAR, moderngl.LINEAR) if smooth else (moderngl.NEAREST,) * 2
-        )
-        if smooth and not device.software and device.gl.max_anisotropy > 1:
-            self.sampler.anisotropy = min(8.0, device.gl.max_anisotropy)
-        across, down = (wrap, wrap) if isinstance(wrap, str) else wrap
-        for axis, mode in zip(raw.TEXTURE_WRAPS, (across, down, down), strict=True):
-            device.raw("SamplerParameteri", self.sampler._glo, axis, raw.WRAP_MODES[mode])
-
-    def release(self) -> None:
-        self._device.discard(self.sampler)

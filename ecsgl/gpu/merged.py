@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,22 +35,12 @@ class MergedMeshes(Resource):
         counts = np.array([len(mesh["positions"]) for mesh in meshes])
         blocks = -(-counts // MERGED_BLOCK)
         self.owners = np.repeat(np.arange(len(meshes)), blocks)  # Of each block.
-        bases = (blocks.cumsum() - blocks) * MERGED_BLOCK
         sizes = [mesh["faces"].size for mesh in meshes]
         self.starts = np.cumsum([0, *sizes])  # Of each mesh's indices, and the end.
-        places = np.arange(counts.sum()) + np.repeat(bases - counts.cumsum() + counts, counts)
         try:
             with device.checked("merge small meshes"):
-                for name in meshes[0]:
-                    if name == "faces":
-                        rows = np.concatenate([mesh[name].ravel() for mesh in meshes])
-                        self._add(name, rows + np.repeat(bases, sizes).astype(np.uint32))
-                    else:
-                        rows = np.zeros(
-                            (len(self.owners) * MERGED_BLOCK, meshes[0][name].shape[1]), "f4"
-                        )
-                        rows[places] = np.concatenate([mesh[name] for mesh in meshes])
-                        self._add(name, rows)
+                for name, rows in _joined(meshes, counts, blocks * MERGED_BLOCK):
+                    self._add(name, rows)
                 if images:
                     self._stack(np.array([pixels.to_rgba8(image) for image in images]))
         except BaseException:
@@ -72,6 +62,23 @@ class MergedMeshes(Resource):
 
     def release(self) -> None:
         self._device.discard(self.texture, *(buffer for buffer, _ in self.attributes.values()))
+
+
+def _joined(
+    meshes: Sequence[dict[str, Array]], counts: Array, room: Array
+) -> Iterator[tuple[str, Array]]:
+    """Each array of all the meshes, which have `counts` vertices and take `room` rows."""
+    bases = room.cumsum() - room
+    places = np.arange(counts.sum()) + np.repeat(bases - counts.cumsum() + counts, counts)
+    for name in meshes[0]:
+        if name == "faces":
+            faces = [mesh[name].ravel() for mesh in meshes]
+            shifts = np.repeat(bases, list(map(len, faces))).astype(np.uint32)
+            yield name, np.concatenate(faces) + shifts
+        else:
+            rows = np.zeros((room.sum(), meshes[0][name].shape[1]), "f4")
+            rows[places] = np.concatenate([mesh[name] for mesh in meshes])
+            yield name, rows
 
 
 class MergedDraw(Draw):

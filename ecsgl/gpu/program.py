@@ -17,20 +17,8 @@ from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.quoting import explain
 
 # What the renderer binds itself. No sampler object is ever bound to these units.
-UNITS = {
-    name: unit
-    for unit, name in enumerate(
-        (
-            "entity_table",
-            "material_table",
-            "shadow_atlas",
-            "scene_depth",
-            "before",
-            "sums",
-            "weights",
-        )
-    )
-}
+_OWN = "entity_table material_table shadow_atlas scene_depth before sums weights"
+UNITS = {name: unit for unit, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"
 

@@ -10,6 +10,8 @@ import numpy as np
 from ecsgl.core.parts import Array, Part, Region
 from ecsgl.gpu.device import Device
 
+Changes = dict[str, list[Region] | None]  # By array. None: all of it.
+
 
 class Resource(ABC):
     """Something that the cache holds."""
@@ -41,9 +43,7 @@ class Mirror(Resource):
         return True
 
     @abstractmethod
-    def _apply(
-        self, part: Part, arrays: dict[str, Array], changes: dict[str, list[Region] | None]
-    ) -> None: ...
+    def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None: ...
 
 
 class VertexArrays(Mirror):
@@ -54,9 +54,7 @@ class VertexArrays(Mirror):
         self.buffers: dict[str, moderngl.Buffer] = {}
         self.formats: dict[str, str] = {}
 
-    def _apply(
-        self, part: Part, arrays: dict[str, Array], changes: dict[str, list[Region] | None]
-    ) -> None:
+    def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None:
         for name in self.buffers.keys() - arrays.keys():
             self.device.discard(self.buffers.pop(name))
         for name in (changes.keys() & arrays.keys()) | (arrays.keys() - self.buffers.keys()):

@@ -1,4 +1,4 @@
-"""Cameras, and the lights of KHR_lights_punctual with the exposure that suits them."""
+"""The lights of KHR_lights_punctual, with the exposure that suits them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.camera import Camera
 from ecsgl.components.hierarchy import Name
 from ecsgl.components.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
 from ecsgl.core import maths
@@ -25,18 +24,6 @@ _KINDS: dict[str, type[Light]] = {
 WELL_EXPOSED = (0.5, 1.25)
 FILL = 0.25
 _SAMPLES = 4096
-
-
-def read_camera(entry: Entry) -> Camera:
-    """Its aspect ratio is the view's."""
-    perspective = entry.option("type", {"perspective": True, "orthographic": False})
-    lens = entry.child("perspective" if perspective else "orthographic")
-    planes = {"near": lens.number("znear", 0) or None, "far": lens.number("zfar", 0) or None}
-    size = lens.number("yfov" if perspective else "ymag")
-    with entry.blamed():
-        if perspective:
-            return Camera(math.degrees(size), **planes)
-        return Camera.orthographic(2 * abs(size), **planes)
 
 
 def read_light(entry: Entry) -> Light:

@@ -22,6 +22,7 @@ from ecsgl.formats.gltf.entries import Entry
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
+_OWN_MAPS = ("normal", "emissive", "occlusion")  # The others are in pbrMetallicRoughness.
 _TRANSFORM = "KHR_texture_transform"
 
 
@@ -50,23 +51,10 @@ class Materials:
     def _paint(self, entry: Entry, flat: bool) -> Paint:
         pbr, lit = entry.child("pbrMetallicRoughness"), not _is_unlit(entry)
         uses = {"color": pbr.child("baseColorTexture")}
-        settings: dict[str, Any] = {}
         if lit:
             uses["metallic_roughness"] = pbr.child("metallicRoughnessTexture")
-            uses |= {
-                key: entry.child(f"{key}Texture") for key in ("normal", "emissive", "occlusion")
-            }
-            strength = entry.extension("KHR_materials_emissive_strength")
-            glow = entry.numbers("emissiveFactor", (0, 0, 0)).clip(0)
-            peak = max(1.0, glow.max())  # Before that extension, exporters went over 1.
-            settings = {
-                "metallic": np.clip(pbr.number("metallicFactor", 1), 0, 1),
-                "roughness": np.clip(pbr.number("roughnessFactor", 1), 0, 1),
-                "emissive": srgb(glow / peak),
-                "emissive_strength": peak * strength.number("emissiveStrength", 1),
-                "normal_scale": uses["normal"].number("scale", 1),
-                "occlusion_strength": np.clip(uses["occlusion"].number("strength", 1), 0, 1),
-            }
+            uses |= {key: entry.child(f"{key}Texture") for key in _OWN_MAPS}
+        settings = _surface(entry, pbr) | (_response_to_light(entry, pbr) if lit else {})
         found = {name: self._texture(use) for name, use in uses.items() if "index" in use}
         textures = {name: texture for name, texture in found.items() if texture}
         if "emissive" in found.keys() - textures.keys():  # Or else all of the surface would glow.
@@ -77,14 +65,8 @@ class Materials:
             cause = f"{entry.where} uses more than two UV sets"
             warn(self._container.path, f"{cause}, so these are left out: {', '.join(left_out)}.")
         mappings = {name: _mapping(uses[name], sets[name] != uv_sets[0]) for name in textures}
-        settings |= {
-            "color": srgb(pbr.numbers("baseColorFactor", (1, 1, 1, 1))),
-            "double_sided": entry.get("doubleSided", checks.flag, False),
-            "alpha_mode": entry.option("alphaMode", _ALPHA_MODES, "OPAQUE"),
-            "alpha_cutoff": entry.number("alphaCutoff", 0.5),
-            "textures": {name: one for name, one in textures.items() if name not in left_out},
-            "mappings": {name: one for name, one in mappings.items() if one != UVMapping()},
-        }
+        settings["textures"] = {name: one for name, one in textures.items() if name not in left_out}
+        settings["mappings"] = {name: one for name, one in mappings.items() if one != UVMapping()}
         with entry.blamed():
             return Paint(Material(name=entry.name, lit=lit, flat=flat, **settings), uv_sets)
 
@@ -93,7 +75,7 @@ class Materials:
         if entry not in self._textures:
             sampler = entry.follow("sampler", "samplers") if "sampler" in entry else self._default
             across, down = (sampler.option(key, _WRAPS, 10497) for key in ("wrapS", "wrapT"))
-            filter = "nearest" if sampler.number("magFilter", 0) == _NEAREST else "linear"
+            filter = _filter(sampler)
             image = None
             if "source" in entry:
                 image = self._image(entry.follow("source", "images"))
@@ -126,6 +108,37 @@ def srgb(linear: Array) -> Array:
     colors = linear.clip(0, 1)
     colors[..., :3] = to_srgb(colors[..., :3])
     return colors
+
+
+def _surface(entry: Entry, pbr: Entry) -> dict[str, Any]:
+    return {
+        "color": srgb(pbr.numbers("baseColorFactor", (1, 1, 1, 1))),
+        "double_sided": entry.get("doubleSided", checks.flag, False),
+        "alpha_mode": entry.option("alphaMode", _ALPHA_MODES, "OPAQUE"),
+        "alpha_cutoff": entry.number("alphaCutoff", 0.5),
+    }
+
+
+def _response_to_light(entry: Entry, pbr: Entry) -> dict[str, Any]:
+    strength = entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1)
+    glow = entry.numbers("emissiveFactor", (0, 0, 0)).clip(0)
+    peak = max(1.0, glow.max())  # Before that extension, exporters went over 1.
+    return {
+        "metallic": np.clip(pbr.number("metallicFactor", 1), 0, 1),
+        "roughness": np.clip(pbr.number("roughnessFactor", 1), 0, 1),
+        "emissive": srgb(glow / peak),
+        "emissive_strength": peak * strength,
+        "normal_scale": entry.child("normalTexture").number("scale", 1),
+        "occlusion_strength": np.clip(entry.child("occlusionTexture").number("strength", 1), 0, 1),
+    }
+
+
+def _filter(sampler: Entry) -> tuple[str, str]:
+    """Any filter with mipmaps is "linear". Without `minFilter`, `magFilter` serves for both."""
+    enlarged = sampler.number("magFilter", 0)
+    codes = enlarged, sampler.number("minFilter", enlarged)
+    first, second = ("nearest" if code == _NEAREST else "linear" for code in codes)
+    return first, second
 
 
 def _is_unlit(entry: Entry) -> bool:

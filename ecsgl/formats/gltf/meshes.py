@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import count, takewhile
 from typing import Any
 
@@ -60,23 +61,7 @@ class Meshes:
             self._container.spend(4 * used * array.shape[1], entry)
             return array[rows]
 
-        kinds = {"positions": ("POSITION", "VEC3"), "normals": ("NORMAL", "VEC3")}
-        kinds |= {"tangents": ("TANGENT", "VEC4")} if "NORMAL" in attributes else {}
-        for name, number in zip(("uvs", "uvs2"), uv_sets, strict=False):
-            kinds[name] = f"TEXCOORD_{number}", "VEC2"
-        arrays: dict[str, Any] = {
-            k: read(attributes, *kind) for k, kind in kinds.items() if kind[0] in attributes
-        }
-        for name in arrays.keys() - {"positions"}:  # Exporters write NaN for degenerate faces.
-            arrays[name] = np.where(np.isfinite(arrays[name]), arrays[name], 0)
-        if "tangents" in arrays and not arrays["tangents"][:, :3].any(axis=1).all():
-            del arrays["tangents"]  # Those that are derived have no gaps.
-        if "COLOR_0" in attributes:
-            arrays["colors"] = srgb(read(attributes, "COLOR_0", "VEC3", "VEC4", unit=True))
-        if sets := list(takewhile(lambda i: f"JOINTS_{i}" in attributes, count())):
-            joints = np.hstack([read(attributes, f"JOINTS_{i}", "VEC4") for i in sets])
-            weights = np.hstack([read(attributes, f"WEIGHTS_{i}", "VEC4", unit=True) for i in sets])
-            arrays |= {"joints": np.where(weights > 0, joints, 0), "weights": weights.clip(0)}
+        arrays = _vertex_arrays(attributes, uv_sets, read)
         targets = entry.children("targets")
         for key, name in _MORPHED.items():
             if name in arrays and any(key in target for target in targets):
@@ -84,7 +69,12 @@ class Meshes:
                 deltas = arrays[f"morph_{name}"] = np.zeros((used, len(targets), 3), np.float32)
                 for target in (target for target in targets if key in target):
                     deltas[:, target.index] = read(target, key, "VEC3")
-        if faces is not None and "indices" not in entry and (sets or targets) and used:
+        if (
+            faces is not None
+            and "indices" not in entry
+            and ("joints" in arrays or targets)
+            and used
+        ):
             faces = _first_alike(list(arrays.values()))[faces]
         with entry.blamed():
             return Mesh(faces=faces, **arrays), material
@@ -124,6 +114,30 @@ def default_weights(node: Entry, mesh: Entry) -> list[tuple[str, float]]:
     if not (isinstance(names, list) and len(names) == targets):
         names = [f"target {number}" for number in range(targets)]
     return list(zip(map(str, names), (*weights, *[0.0] * targets), strict=False))
+
+
+def _vertex_arrays(
+    attributes: Entry, uv_sets: tuple[int, ...], read: Callable[..., Array]
+) -> dict[str, Any]:
+    """By the names that a `Mesh` has for them."""
+    kinds = {"positions": ("POSITION", "VEC3"), "normals": ("NORMAL", "VEC3")}
+    kinds |= {"tangents": ("TANGENT", "VEC4")} if "NORMAL" in attributes else {}
+    for name, number in zip(("uvs", "uvs2"), uv_sets, strict=False):
+        kinds[name] = f"TEXCOORD_{number}", "VEC2"
+    arrays: dict[str, Any] = {
+        k: read(attributes, *kind) for k, kind in kinds.items() if kind[0] in attributes
+    }
+    for name in arrays.keys() - {"positions"}:  # Exporters write NaN for degenerate faces.
+        arrays[name] = np.where(np.isfinite(arrays[name]), arrays[name], 0)
+    if "tangents" in arrays and not arrays["tangents"][:, :3].any(axis=1).all():
+        del arrays["tangents"]  # Those that are derived have no gaps.
+    if "COLOR_0" in attributes:
+        arrays["colors"] = srgb(read(attributes, "COLOR_0", "VEC3", "VEC4", unit=True))
+    if sets := list(takewhile(lambda i: f"JOINTS_{i}" in attributes, count())):
+        joints = np.hstack([read(attributes, f"JOINTS_{i}", "VEC4") for i in sets])
+        weights = np.hstack([read(attributes, f"WEIGHTS_{i}", "VEC4", unit=True) for i in sets])
+        arrays |= {"joints": np.where(weights > 0, joints, 0), "weights": weights.clip(0)}
+    return arrays
 
 
 def _first_alike(arrays: list[Array]) -> Array:

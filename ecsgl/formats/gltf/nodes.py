@@ -13,9 +13,10 @@ from ecsgl.components.transform import Transform
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.animations import Target, read_animator
+from ecsgl.formats.gltf.cameras import read_camera
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
-from ecsgl.formats.gltf.lights import exposed, read_camera, read_light
+from ecsgl.formats.gltf.lights import exposed, read_light
 from ecsgl.formats.gltf.meshes import Meshes, default_weights
 from ecsgl.formats.gltf.placement import instance_transforms, transforms
 from ecsgl.formats.model import Node

@@ -10,7 +10,8 @@ from tests.formats.gltf.writer import UNLIT, UVS, data_uri, png
 from tests.support import assert_near, centre, face_on, levels
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
-QUARTERS, NEAREST = [[RED, GREEN], [BLUE, WHITE]], 9728
+QUARTERS = [[RED, GREEN], [BLUE, WHITE]]
+NEAREST, LINEAR, NEAREST_MIPMAP_NEAREST = 9728, 9729, 9984
 
 
 def show_unlit(file, attributes=None, material=None, **pbr):
@@ -43,6 +44,16 @@ def test_u_and_v_wrap_apart(file, draw):
     show_unlit(file, {"TEXCOORD_0": file.accessor(np.multiply(UVS, 2))}, baseColorTexture=use)
     expected = [[RED, GREEN, GREEN, RED]] + [[BLUE, WHITE, WHITE, BLUE]] * 3
     assert_near(draw(file.load())[8::16, 8::16], expected, 0)
+
+
+@pytest.mark.parametrize("enlarged", [NEAREST, LINEAR])
+@pytest.mark.parametrize("shrunk", [NEAREST, NEAREST_MIPMAP_NEAREST])
+@pytest.mark.parametrize("repeats", [1, 333])
+def test_a_texture_has_one_filter_near_and_another_far(file, draw, enlarged, shrunk, repeats):
+    use = {"index": file.texture([[(0, 0, 0), WHITE]] * 2, magFilter=enlarged, minFilter=shrunk)}
+    show_unlit(file, {"TEXCOORD_0": file.accessor(np.multiply(UVS, repeats))}, baseColorTexture=use)
+    unmixed = set(draw(file.load()).ravel().tolist()) == {0, 255}
+    assert unmixed == ((enlarged if repeats == 1 else shrunk) == NEAREST)
 
 
 @pytest.mark.parametrize("number", [1, 3])
