@@ -18,7 +18,7 @@ from ecsgl.components.style import Style
 from ecsgl.components.volume import Volume
 from ecsgl.core.errors import BadValueError, suggest
 
-FITTED = frozenset({Instances, Mesh, Material, MaterialTable, Overlays, Sprite})
+FITTED = frozenset({Instances, Material, MaterialTable, Overlays, Sprite})
 
 
 def check_entity(components: Mapping[type, Any]) -> None:

@@ -16,19 +16,23 @@ from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
 
 MAX_HALF_FLOAT = 65504
+_NO_RAYS, _NO_FOG = (0.0,) * 12, (0.0,) * 8
 
 
 def aim(scene: Scene, device: Device, view: Viewpoint, lens: Lens, content: object) -> None:
     """Fill the uniform block `View`."""
     timed = view.timed or (view.passes is not None and view.passes.timed)
     fog, sky = view.lighting.fog, view.passes is not None and view.passes.sky is not None
-    settings = (
-        *(view.pixel_ratio, *lens.size, scene.time if timed else 0),
-        MAX_HALF_FLOAT if view.effects else 1,
-        *(lens.rays if sky else (0,) * 12),
-        *(fog.numbers(view.background) if fog else (0,) * 8),
-        *(view.snap, 0, 0, 0),
+    brightest = MAX_HALF_FLOAT if view.effects else 1
+    settings: tuple[float, ...] = (
+        view.pixel_ratio,
+        *lens.size,
+        scene.time if timed else 0,
+        brightest,
     )
+    settings += lens.rays if sky else _NO_RAYS
+    settings += fog.numbers(view.background) if fog else _NO_FOG
+    settings += view.snap, 0, 0, 0
     inputs = (view.culling.inputs, settings, view.unbounded and content)
     if inputs == view.aiming.inputs:
         return

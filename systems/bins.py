@@ -157,7 +157,7 @@ class Bins:
         drawn = slots[shown]
         links = {role: looks.links.of[drawn] for role, looks in self.looks.items()}
         links["space"] = spaces[shown]
-        numbered = [self.looks[role].of_link[own] for role, own in links.items()]
+        numbered = [self.looks[role].of_link.take(own) for role, own in links.items()]
         codes, which, counts = unique_columns([*numbered, self.mirrored[drawn], faded[shown]])
         numbers = [self._numbers.hold(self._bin(c), n) for c, n in zip(codes, counts, strict=True)]
         for number in numbers:

@@ -11,6 +11,7 @@ from ecsgl.core import checks, maths
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
 from ecsgl.systems.bins import LAYER_NUMBERS, Bins
+from ecsgl.systems.matrices import Matrices
 from ecsgl.systems.sprites import Sprites
 from ecsgl.world.links import Links
 
@@ -57,7 +58,7 @@ class Bounds:
         self._stale_links = merge(self._stale_links, links)
         self._reshaped, self._moved = merge(self._reshaped, reshaped), merge(self._moved, moved)
 
-    def refresh(self, matrix: Floats, bins: Bins, sprites: Sprites) -> bool:
+    def refresh(self, matrix: Matrices, bins: Bins, sprites: Sprites) -> bool:
         """Bring the spheres up to date. True if a drawable has another box."""
         resized = len(self._stale_links) > 0 and self._measure(self._stale_links.tolist())
         self._stale_links = NO_ROWS
@@ -65,28 +66,32 @@ class Bounds:
             return resized
         with np.errstate(all="ignore"):
             if len(self._reshaped):
-                index = as_index(self._reshaped)
-                boxes = self.boxes_of(self._reshaped)
-                sprites.fill_boxes(self._reshaped, boxes)
-                if bins.reach.any():
-                    reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
-                    boxes += reach[:, None, None] * np.array([[-1], [1]])
-                self._offsets[index], radii = spheres_around(boxes, gather(matrix, index))
-                self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
-            if len(moved := merge(self._moved, self._reshaped)):
-                index = as_index(moved)
-                for axis in range(3):  # numpy is slow on rows of three.
-                    centres = matrix[:, axis, 3][index] + self._offsets[:, axis][index]
-                    centres = centres.astype(np.float32)
-                    if axis == 2 and len(far := np.isinf(centres).nonzero()[0]):
-                        # In 2D, z only orders, and that is done in 64 bits.
-                        centres[far[np.isin(bins.layer[bins.of[moved[far]]], _ANY_Z)]] = 0
-                    # NaN fails every test of the cull, so such an entity is simply not drawn.
-                    self.spheres[axis][index] = centres + 0 * centres
-                self._history.append(moved)
-                self.serial += 1
+                self._reshape(self._reshaped, matrix, bins, sprites)
+            self._centre(moved := merge(self._moved, self._reshaped), matrix, bins)
+        self._history.append(moved)
+        self.serial += 1
         self._reshaped = self._moved = NO_ROWS
         return resized
+
+    def _reshape(self, slots: Rows, matrix: Matrices, bins: Bins, sprites: Sprites) -> None:
+        index, boxes = as_index(slots), self.boxes_of(slots)
+        sprites.fill_boxes(slots, boxes)
+        if bins.reach.any():
+            reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
+            boxes += reach[:, None, None] * np.array([[-1], [1]])
+        self._offsets[index], radii = spheres_around(boxes, gather(matrix.bases, index))
+        self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
+
+    def _centre(self, slots: Rows, matrix: Matrices, bins: Bins) -> None:
+        index = as_index(slots)
+        centres = gather(matrix.origins, index).astype(np.float32)
+        centres += gather(self._offsets, index)
+        if not np.isfinite(centres).all():
+            ordered = np.isin(bins.layer[bins.of[index]], _ANY_Z)  # Their z is used in 64 bits.
+            centres[ordered & np.isinf(centres[:, 2]), 2] = 0
+            centres += 0 * centres  # NaN fails every test of the cull, so these are not drawn.
+        for axis, column in zip(self.spheres, centres.T, strict=False):
+            axis[index] = column
 
     def changed_since(self, serial: int, most: int) -> Rows | None:
         """The slots whose spheres have changed. None if they are too many, or it is long ago."""

@@ -1,7 +1,8 @@
-"""The spheres that views are culled against, and three ways to find those in a frustum.
+"""The spheres that views are culled against, and four ways to find those in a frustum.
 
-All three give the same answer. Testing every sphere suits small or restless scenes; a still camera
-tests only what moved; and a moving camera in a large, quiet scene tests whole chunks first.
+All give the same answer. Testing every sphere suits small or restless scenes; one box settles a
+scene that is wholly in view; a still camera tests only what moved; and a moving camera in a large,
+quiet scene tests whole chunks first.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from ecsgl.core.rows import Rows, as_index
 from ecsgl.systems.bounds import Bounds
 
 Mask = NDArray[np.bool_]
+Planes = list[tuple[float, ...]]
 
 LARGE = 16384  # Below this many spheres, testing them all is the quickest.
 _BLOCK = 8192  # Larger products wake BLAS's threads, which then spin on the cores that draw.
@@ -40,7 +42,7 @@ class Sighting:
     """What a view found among some candidates, kept for as long as its camera is still."""
 
     candidates: Candidates
-    planes: bytes
+    planes: Planes
     serial: int
     inside: Mask
     visible: Rows
@@ -54,6 +56,8 @@ class Candidates:
         self.spheres = np.ones((5, len(slots)), np.float32)
         self._chunks: _Chunks | None = None
         self._serial = self._quiet = 0
+        self._box: tuple[list[float], list[float]] | None = None  # Around the centres.
+        self._seen_whole = True  # By the latest view. If not, the box is not worth finding.
         self._reload()
 
     def sync(self) -> None:
@@ -64,33 +68,50 @@ class Candidates:
             self._reload()
             return
         self.spheres[:4, places] = self._bounds.spheres[:, self.slots[places]]
-        self._serial = self._bounds.serial
+        self._serial, self._box = self._bounds.serial, None
         if self._chunks is not None and not self._chunks.follow(places, self.spheres[:, places]):
             self._chunks, self._quiet = None, 0
 
-    def find(self, planes: Floats, last: Sighting | None) -> tuple[Rows, Sighting | None]:
+    def find(self, planes: Planes, last: Sighting | None) -> tuple[Rows, Sighting | None]:
         """The slots inside the planes, and what to remember for the next time."""
         if len(self.slots) < LARGE:
-            return self._chosen(margins(planes, self.spheres) >= 0), None
-        key = planes.tobytes()
-        if last and (last.candidates, last.planes) == (self, key):
+            if self._wholly_inside(planes):
+                return self.slots, None
+            return self._chosen(margins(np.array(planes, np.float32), self.spheres) >= 0), None
+        if last and (last.candidates, last.planes) == (self, planes):
             places = self._moved_since(last.serial)
             if places is not None:
-                now = margins(planes, self.spheres[:, places]) >= 0
+                now = margins(np.array(planes, np.float32), self.spheres[:, places]) >= 0
                 if (last.inside[places] != now).any():
                     last.inside[places] = now
                     last.visible = self._chosen(last.inside)
                 last.serial = self._serial
                 return last.visible, last
-        inside = self._inside(planes)
+        whole = self._wholly_inside(planes)
+        inside = (
+            np.ones(len(self.slots), bool) if whole else self._inside(np.array(planes, np.float32))
+        )
         visible = self._chosen(inside)
-        return visible, Sighting(self, key, self._serial, inside, visible)
+        return visible, Sighting(self, planes, self._serial, inside, visible)
 
     def spheres_of(self, visible: Rows) -> Floats:
         """Four rows, for some of the slots."""
         if visible is self.slots:
             return self.spheres[:4]
         return self._bounds.spheres.take(visible, axis=1)
+
+    def _wholly_inside(self, planes: Planes) -> bool:
+        if not (self._seen_whole and len(self.slots)):
+            return False
+        if self._box is None:
+            spheres = self.spheres[:4]
+            self._box = spheres.min(axis=1).tolist(), spheres.max(axis=1).tolist()
+        (x0, y0, z0, radius), (x1, y1, z1, _) = self._box
+        for x, y, z, _, reach in planes:  # At the corner that is least inside. NaN fails.
+            reach += x * (x0 if x > 0 else x1) + y * (y0 if y > 0 else y1)
+            if not reach + z * (z0 if z > 0 else z1) + 0 * radius >= 0:
+                return False
+        return True
 
     def _inside(self, planes: Floats) -> Mask:
         self._quiet += 1
@@ -100,8 +121,8 @@ class Candidates:
         return margins(planes, self.spheres) >= 0 if inside is None else inside
 
     def _chosen(self, inside: Mask) -> Rows:
-        places = inside.nonzero()[0]
-        return self.slots if len(places) == len(self.slots) else self.slots[places]
+        self._seen_whole = bool(inside.all())
+        return self.slots if self._seen_whole else self.slots[inside.nonzero()[0]]
 
     def _moved_since(self, serial: int) -> Rows | None:
         """Places among the slots. None if they are too many to be worth singling out."""
@@ -116,6 +137,7 @@ class Candidates:
         spheres = source[:, index] if isinstance(index, slice) else source.take(index, axis=1)
         self.spheres[:4] = spheres
         self._serial, self._chunks, self._quiet = self._bounds.serial, None, 0
+        self._box = None
 
 
 class _Chunks:

@@ -33,7 +33,7 @@ class CullSystem(esper.Processor):
             for view in views:
                 if view.tag is not None:  # Shadow maps and 2D layers have been aimed already.
                     slot = scene.store.slot_of[view.tag.entity]
-                    view.lens = Lens.of(links["camera"].at(slot), scene.matrix[slot], view.rect[2:])
+                    view.lens = Lens.of(links["camera"].at(slot), scene.matrix, slot, view.rect[2:])
                     view.state, view.layers = links["state"].at(slot).look, links["layers"].at(slot)
                     view.lighting.update(scene, view.lens, view.layers)
                 assert view.lens is not None
@@ -48,7 +48,7 @@ class CullSystem(esper.Processor):
         planes = lens.planes(margin)
         if view.space:  # Any z is drawn; and the HUD and labels are not where their spheres are.
             planes = planes[:4] if view.space == "canvas" else _EVERYWHERE
-        visible, view.sighting = candidates.find(np.array(planes, np.float32), view.sighting)
+        visible, view.sighting = candidates.find(planes, view.sighting)
         levels = None
         if not (lens.near and lens.far):
             spheres = candidates.spheres_of(visible)

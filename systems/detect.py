@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import esper
 import numpy as np
 
 from ecsgl.components.hierarchy import Tint
 from ecsgl.components.shader import reload_saved
 from ecsgl.components.transform import Transform
+from ecsgl.core.marks import Reader
 from ecsgl.core.rows import Rows, distinct, merge
 from ecsgl.systems.scene import Changes, Scene
 
@@ -22,12 +25,16 @@ class DetectSystem(esper.Processor):
         self._position, self._rotation, self._scale = (
             marks.reader() for marks in store.table(Transform).written
         )
-        self._tint = store.table(Tint).written[0].reader()
         self._assets = {role: links.changed.reader() for role, links in scene.links.items()}
         # What the world held before this app came to it is news too.
         self._restructured.unread = store.entity_at.nonzero()[0]
         for role, reader in self._assets.items():
             reader.unread = np.sort(np.array(scene.links[role].numbers(), np.intp))
+
+    @cached_property
+    def _tint(self) -> Reader:
+        """Not before the first tint, since a table has a row for every entity."""
+        return self._scene.store.table(Tint).written[0].reader()
 
     def process(self) -> None:
         scene = self._scene
@@ -39,7 +46,8 @@ class DetectSystem(esper.Processor):
         changes.restructured = self._restructured.take()
         changes.moved = self._position.take()
         changes.turned = merge(self._rotation.take(), self._scale.take())
-        changes.tinted = self._tint.take()
+        if Tint in scene.store.tables:
+            changes.tinted = self._tint.take()
         for role, reader in self._assets.items():
             if len(links := reader.take()):
                 self._assets_changed(role, links)

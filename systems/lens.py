@@ -13,6 +13,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats
 from ecsgl.core.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of
+from ecsgl.systems.matrices import Matrices
 
 
 class Lens(NamedTuple):
@@ -27,11 +28,11 @@ class Lens(NamedTuple):
     far: float | None
 
     @classmethod
-    def of(cls, camera: Camera, matrix: Floats, size: tuple[int, int]) -> Lens:
-        """Scale and shear in the matrix are ignored."""
-        (_, ux, bx, ex), (_, uy, by, ey), (_, uz, bz, ez) = matrix.tolist()
+    def of(cls, camera: Camera, matrix: Matrices, slot: int, size: tuple[int, int]) -> Lens:
+        """Scale and shear in the slot's matrix are ignored."""
+        (_, ux, bx), (_, uy, by), (_, uz, bz) = matrix.bases[slot].tolist()
         axes = frame_of(bx, by, bz, ux, uy, uz) or (X, Y, Z)
-        eye, extent = tuple.__new__(Vec3, (ex, ey, ez)), camera.extent(size)
+        eye, extent = tuple.__new__(Vec3, matrix.origins[slot].tolist()), camera.extent(size)
         return cls(eye, axes, camera.perspective, extent, size, camera.near, camera.far)
 
     @property
@@ -91,14 +92,24 @@ class Lens(NamedTuple):
         )
         ca, cb = (za, zb) if zero_to_one else (2 * za - wa, 2 * zb - wb)
         # The eye is rounded to 32 bits, and the matrix makes up for that.
-        eye = array("f", self.eye)
-        ex, ey, ez = eye[0] - self.eye[0], eye[1] - self.eye[1], eye[2] - self.eye[2]
-        across, up, back = [(x, y, z, x * ex + y * ey + z * ez) for x, y, z in self.axes]
-        block: list[float] = []
-        for x, y, z, one in zip(across, up, back, (0, 0, 0, 1), strict=True):
-            w = wb * one - wa * z
-            block += sx * x - ox * w, sy * y - oy * w, cb * one - ca * z, w
-        return [*block, -back[0], -back[1], -back[2], -back[3], za, zb, wa, wb, *eye]
+        (x, y, z), (ex, ey, ez) = self.eye, array("f", self.eye)
+        dx, dy, dz = ex - x, ey - y, ez - z
+        (rx, ry, rz), (ux, uy, uz), (bx, by, bz) = self.axes
+        r, u, b = (
+            rx * dx + ry * dy + rz * dz,
+            ux * dx + uy * dy + uz * dz,
+            bx * dx + by * dy + bz * dz,
+        )
+        wx, wy, wz, w = -wa * bx, -wa * by, -wa * bz, wb - wa * b
+        return [
+            sx * rx - ox * wx, sy * ux - oy * wx, -ca * bx, wx,
+            sx * ry - ox * wy, sy * uy - oy * wy, -ca * by, wy,
+            sx * rz - ox * wz, sy * uz - oy * wz, -ca * bz, wz,
+            sx * r - ox * w, sy * u - oy * w, cb - ca * b, w,
+            -bx, -by, -bz, -b,
+            za, zb, wa, wb,
+            ex, ey, ez,
+        ]  # fmt: skip
 
     def project(self, point: Vec3) -> Vec2:
         """In pixels from the view's top left."""

@@ -64,7 +64,7 @@ class Lighting:
         else:
             _check_images(scene, slots := _on(scene, slots))
             self._pack(
-                ((int(scene.store.entity_at[slot]), place), light, scene.matrix[slot].copy())
+                ((int(scene.store.entity_at[slot]), place), light, scene.matrix[slot])
                 for slot in slots
                 for place, light in enumerate(links.at(slot).members)
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from ecsgl.components.rigging import Extents, posed_positions
 from ecsgl.core import maths
 from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
+from ecsgl.core.marks import Reader
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, distinct, gather, grown, merge, runs
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import Table
+from ecsgl.systems.matrices import Matrices
 from ecsgl.world.store import Store
 
 
@@ -99,11 +102,15 @@ class Poses:
         # By slot: its run of joints, and of weights.
         self._spans = Table(device, texels=1, needed=store.end)
         self._spans_known = 0
-        self._weighed = store.table(MorphWeight).written[0].reader()
         self._reshaped = self._drawables.changed.reader()
         self._extents: dict[int, Extents] = {}  # By the link of a drawable.
         self._unmeasured = NO_ROWS
         self._in_use = self._drawn = False
+
+    @cached_property
+    def _weighed(self) -> Reader:
+        """Not before the first pose, since a table has a row for every entity."""
+        return self._store.table(MorphWeight).written[0].reader()
 
     def tables(self) -> dict[str, Table]:
         """By their names in pose.glsl. None is uploaded until a draw has asked for them."""
@@ -111,17 +118,17 @@ class Poses:
         joints, weights = self._joints.table, self._weights.table
         return {"pose_spans": self._spans, "joint_table": joints, "weight_table": weights}
 
-    def thicken(self, matrix: Floats, slots: Rows) -> None:
+    def thicken(self, matrix: Matrices, slots: Rows) -> None:
         """Give skinned entities that are scaled to nothing a trace of size. Joints have to undo
         an entity's matrix, and a flat one cannot be undone."""
         skins = self._joints.links
         if len(skins) and len(skinned := slots[skins.of[slots] != 0]):
-            bases = matrix[skinned, :, :3]
+            bases = matrix.bases[skinned]
             flat = abs(np.linalg.det(bases)) <= 1e-13 * abs(bases).max(axis=(1, 2)) ** 3
             if len(skinned := skinned[flat & np.isfinite(bases).all(axis=(1, 2))]):
-                matrix[skinned, :, :3] = _thickened(matrix[skinned, :, :3])
+                matrix.bases[skinned] = _thickened(matrix.bases[skinned])
 
-    def update(self, matrix: Floats, restructured: Rows, moved: Rows) -> Rows:
+    def update(self, matrix: Matrices, restructured: Rows, moved: Rows) -> Rows:
         """Returns the slots that have another pose now."""
         joints, weights = self._joints, self._weights
         if not (self._in_use or len(joints.links) or len(weights.links)):
@@ -187,12 +194,12 @@ class Poses:
         pools = self._joints, self._weights
         return np.hstack([grown(pool.spans, self._store.capacity)[slots] for pool in pools])
 
-    def _move_joints(self, matrix: Floats, owners: Rows, sources: Rows) -> Rows:
+    def _move_joints(self, matrix: Matrices, owners: Rows, sources: Rows) -> Rows:
         joints = self._joints
         rows = joints.touched(owners, sources)
         skinned, which = np.unique(joints.owners[rows], return_inverse=True)
-        bound = maths.compose(gather(matrix, joints.sources[rows]), gather(self._binds, rows))
-        inverses = gather(maths.inverse(gather(matrix, skinned)), which)
+        bound = maths.compose(matrix[joints.sources[rows]], gather(self._binds, rows))
+        inverses = gather(maths.inverse(matrix[skinned]), which)
         return joints.write(rows, maths.compose(inverses, bound))
 
     def _boxes(self, link: int, slots: Rows) -> Floats:

@@ -111,9 +111,11 @@ class QueueSystem(esper.Processor):
         numbers = np.repeat(np.arange(len(members)), list(map(len, members)))
         slots = np.concatenate(members)
         if view.space in _BY_Z:
-            nearness = scene.z[slots]
+            nearness = scene.matrix.origins[slots, 2]
         else:
-            places = scene.matrix[slots, :, 3].T if view.space else scene.bounds.spheres[:3, slots]
+            places = (
+                scene.matrix.origins[slots].T if view.space else scene.bounds.spheres[:3, slots]
+            )
             nearness = np.einsum("i,in->n", lens.axes[2], places)
         for number, group in enumerate(view.blended if view.planar else ()):
             plane = (group.bin.state or view.state).cutting_plane

@@ -1,6 +1,7 @@
-"""Keeping each drawn entity's bin, and its row of the GPU's entity table, up to date.
+"""Keeping each drawn entity's bin, and its rows in the GPU's tables, up to date.
 
-A row is 16 words: the matrix, the tint as four 16-bit numbers, the material, and the entity.
+An entity has two rows. One is 12 words: its basis, its tint as four 16-bit numbers, and its
+material. The other is its origin and its number, so that a move without a turn uploads 16 bytes.
 """
 
 from __future__ import annotations
@@ -23,32 +24,37 @@ def record(scene: Scene) -> None:
         scene.bounds.note(reshaped=redrawn)
         epochs.places += 1
     if len(moved := _drawn(scene, changes.moved)):
-        turned, index = _drawn(scene, changes.turned), as_index(moved)
-        scene.bounds.note(moved=moved, reshaped=turned)
-        if len(turned):
-            placed = scene.entities.write(moved, gather(scene.matrix, index).astype(np.float32))
-        else:
-            placed = scene.entities.write_columns(moved, scene.matrix[index, :, 3].T, (3, 7, 11))
-        if scene.bins.layers_in_use and (scene.z[index] != (z := scene.matrix[index, 2, 3])).any():
-            scene.z[index] = z
-            epochs.heights += 1
-        scene.stamp(scene.placed, placed)
-        epochs.places += len(placed) > 0
+        _place(scene, moved, _drawn(scene, changes.turned))
     if len(dressed := _drawn(scene, merge(changes.tinted, changes.restyled))):
-        rest = np.empty((len(dressed), 4), np.uint32)
-        rest[:, :2] = (gather(scene.tint, dressed) * 65535 + 0.5).astype("<u2").view("<u4")
-        rest[:, 2] = scene.materials.of_link[scene.links["material"].of[dressed]]
-        rest[:, 3] = scene.store.entity_at[dressed]
-        scene.stamp(scene.dressed, scene.entities.write(dressed, rest, first=12))
+        _dress(scene, dressed)
     scene.stamp(scene.placed, scene.poses.update(scene.matrix, changes.restructured, changes.moved))
     scene.stamp(scene.dressed, scene.feeds.update(changes.restructured))
+
+
+def _place(scene: Scene, moved: Rows, turned: Rows) -> None:
+    scene.bounds.note(moved=moved, reshaped=turned)
+    placed = scene.origins.write_floats(moved, gather(scene.matrix.origins, as_index(moved)))
+    if len(turned):
+        bases = gather(scene.matrix.bases, as_index(turned)).astype(np.float32)
+        placed = merge(placed, scene.entities.write(turned, bases))
+    scene.stamp(scene.placed, placed)
+    scene.epochs.places += len(placed) > 0
+
+
+def _dress(scene: Scene, slots: Rows) -> None:
+    dress = np.empty((len(slots), 3), np.uint32)
+    dress[:, :2] = (gather(scene.tint, slots) * 65535 + 0.5).astype("<u2").view("<u4")
+    dress[:, 2] = scene.materials.of_link[scene.links["material"].of[slots]]
+    scene.stamp(scene.dressed, scene.entities.write(slots, dress, first=9))
+    entities = scene.store.entity_at[slots].astype(np.uint32)
+    scene.stamp(scene.dressed, scene.origins.write(slots, entities, first=3))
 
 
 def _rebin(scene: Scene) -> None:
     changes, bins, drawables = scene.changes, scene.bins, scene.links["drawable"].of
     turned = changes.turned
     if len(turned) and len(turned := turned[drawables[turned] != 0]):
-        x, y, z = np.moveaxis(gather(scene.matrix, as_index(turned))[..., :3], 0, -1)
+        x, y, z = gather(scene.matrix.bases, as_index(turned)).transpose(1, 2, 0)
         volume = x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2])
         mirrored = volume + x[2] * (y[0] * z[1] - y[1] * z[0]) < 0
         flipped = turned[mirrored != bins.mirrored[turned]]

@@ -21,7 +21,12 @@ _TARGETS = {"color": ColorTarget, "ids": IdTarget, "normals": NormalTarget}
 class RenderSystem(esper.Processor):
     def __init__(self, scene: Scene, device: Device) -> None:
         self._scene, self._device = scene, device
-        self._renderer = Renderer(device, scene.entities, scene.materials.table, scene.upload)
+        tables = {
+            "entity_table": scene.entities,
+            "origin_table": scene.origins,
+            "material_table": scene.materials.table,
+        }
+        self._renderer = Renderer(device, tables, scene.upload)
 
     def process(self, canvases: list[Canvas], output: str) -> None:
         self._renderer.start()
@@ -73,8 +78,7 @@ class RenderSystem(esper.Processor):
         # A tone map puts the background in afterwards. But fog fades into it, so they go together.
         if view.effects and isinstance(view.effects[0], ToneMap) and view.lighting.fog is None:
             draw_list.background, draw_list.backdrop = CLEAR, _premultiplied(view.background)
-        with self._device.checked("draw"):
-            self._renderer.render(target, draw_list, output)
+        self._renderer.render(target, draw_list, output)
         view.drawings += output in ("color", "shadow")
         for part in (view, *view.overlays.values()) if output == "color" else ():
             stats.drawn += len(part.visible)

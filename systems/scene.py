@@ -21,6 +21,7 @@ from ecsgl.systems.bounds import Bounds
 from ecsgl.systems.feeds import Feeds
 from ecsgl.systems.hierarchy import Hierarchy
 from ecsgl.systems.materials import MaterialRows
+from ecsgl.systems.matrices import Matrices
 from ecsgl.systems.poses import Poses
 from ecsgl.systems.sprites import Sprites
 from ecsgl.world.world import World
@@ -56,8 +57,7 @@ class Scene:
         self.world, self.store, self.links = world, world.store, world.store.links
         self.changes, self.epochs = Changes(), Epochs()
         self.transforms: list[maths.Floats] = []  # Positions, rotations and scales, as drawn.
-        self.matrix = np.zeros((0, 3, 4))
-        self.z = np.zeros(0)  # Of 2D entities, which are painted in its order.
+        self.matrix = Matrices()
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
@@ -73,13 +73,13 @@ class Scene:
         self.bins = Bins(self.links)
         self.bounds = Bounds(self.links["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
-        self.entities = Table(device, texels=4, needed=self.store.end)
+        self.entities = Table(device, texels=3, needed=self.store.end)
+        self.origins = Table(device, texels=1, needed=self.store.end)
 
     def reserve(self) -> None:
         capacity = self.store.capacity
         if capacity > len(self.hidden):
-            self.matrix = grown(self.matrix, capacity, maths.IDENTITY)
-            self.z = grown(self.z, capacity)
+            self.matrix.reserve(capacity)
             self.tint = grown(self.tint, capacity, 1)
             self.hidden = grown(self.hidden, capacity)
             self.layers, self.spaces = grown(self.layers, capacity), grown(self.spaces, capacity)
@@ -165,4 +165,5 @@ class Scene:
         self.sprites.release()
         self.atlas.release()
         self.entities.release()
+        self.origins.release()
         self.materials.table.release()

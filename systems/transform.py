@@ -7,9 +7,9 @@ import numpy as np
 
 from ecsgl.components.hierarchy import Tint
 from ecsgl.components.transform import basis_of
-from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
-from ecsgl.core.rows import Rows, as_index, as_indices, gather, merge
+from ecsgl.core.maths import Floats
+from ecsgl.core.rows import Index, Rows, as_index, as_indices, gather, merge
 from ecsgl.systems.records import record
 from ecsgl.systems.scene import Scene
 
@@ -18,7 +18,6 @@ class TransformSystem(esper.Processor):
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._hierarchy = scene.hierarchy
-        self._tints = scene.store.table(Tint)
 
     def process(self) -> None:
         changes, spread = self._scene.changes, self._hierarchy.with_descendants
@@ -36,25 +35,35 @@ class TransformSystem(esper.Processor):
             record(self._scene)
 
     def _place(self, moved: Rows, turned: Rows) -> None:
-        matrix = self._scene.matrix
+        bases, origins = self._scene.matrix.bases, self._scene.matrix.origins
         position, rotation, scale = self._scene.transforms
         if len(turned := self._hierarchy.roots(turned)):
             index = as_index(turned)
-            matrix[index, :, :3] = basis_of(gather(rotation, index), gather(scale, index))
+            bases[index] = basis_of(gather(rotation, index), gather(scale, index))
         for slots, parents in self._hierarchy.levels(moved):
             if parents is None:
                 for index in as_indices(slots):
-                    matrix[index, :, 3] = gather(position, index)
+                    self._move(index, gather(position, index))
             else:
-                basis = basis_of(gather(rotation, slots), gather(scale, slots))
-                local = np.concatenate([basis, gather(position, slots)[..., None]], axis=2)
-                matrix[slots] = maths.compose(gather(matrix, parents), local)
-            self._scene.poses.thicken(matrix, slots)
+                above = gather(bases, parents)
+                bases[slots] = above @ basis_of(gather(rotation, slots), gather(scale, slots))
+                offsets = np.einsum("nij,nj->ni", above, gather(position, slots))
+                self._move(slots, gather(origins, parents) + offsets)
+            self._scene.poses.thicken(self._scene.matrix, slots)
+
+    def _move(self, index: Index, places: Floats) -> None:
+        scene, origins = self._scene, self._scene.matrix.origins
+        if scene.bins.layers_in_use and (origins[index, 2] != places[:, 2]).any():
+            scene.epochs.heights += 1
+        origins[index] = places
 
     def _inherit(self, changed: Rows) -> None:
-        scene = self._scene
+        scene, tints = self._scene, self._scene.store.tables.get(Tint)
         for slots, parents in self._hierarchy.levels(changed):
-            tint = linear_rgba(gather(self._tints.arrays[0], slots).astype(np.float32))
+            if tints is None:
+                tint: Floats = np.ones((len(slots), 4), np.float32)
+            else:
+                tint = linear_rgba(gather(tints.arrays[0], slots).astype(np.float32))
             hidden = scene.links["hidden"].of[slots] != 0
             layers, spaces = scene.links["layers"].of[slots], scene.links["space"].of[slots]
             if parents is not None:

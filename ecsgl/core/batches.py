@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadAttributeError, StateError, suggest
-from ecsgl.core.rows import Index, Rows, any_in_row, differences, gather
+from ecsgl.core.rows import Index, Rows, changed_rows, differences, gather
 
 if TYPE_CHECKING:
     from ecsgl.core.columns import Field, Table
@@ -102,7 +102,8 @@ class ColumnBatch(Batch):
             return
         rows = field.kind.many(field.label, value, len(self._slots))
         stored = gather(self._table.arrays[field.index], self._index)
-        self._store(field, np.broadcast_to(rows, stored.shape), differences(stored, rows))
+        rows = rows if rows.shape == stored.shape else np.broadcast_to(rows, stored.shape)
+        self._store(field, rows, changed_rows(stored, rows))
         for copy in copies[::-1]:  # The working copy last: `rows` may be a view of it.
             copy[...] = rows
 
@@ -166,8 +167,8 @@ class ColumnBatch(Batch):
         if field not in self._copies:
             return
         working, seen = self._copies[field]
-        edited = differences(working, seen)
-        if not edited.any():
+        changed = changed_rows(working, seen)
+        if not changed.any():
             return
         try:
             rows = field.kind.many(field.label, working)
@@ -176,12 +177,11 @@ class ColumnBatch(Batch):
             raise
         stored = gather(self._table.arrays[field.index], self._index)
         if differences(stored, seen).any():
-            rows = np.where(edited, rows, stored)
-        self._store(field, rows, edited)
+            rows = np.where(differences(working, seen), rows, stored)
+        self._store(field, rows, changed)
         seen[...] = working
 
-    def _store(self, field: Field[Any], rows: NDArray[Any], edited: NDArray[np.bool_]) -> None:
-        changed = any_in_row(edited)
+    def _store(self, field: Field[Any], rows: NDArray[Any], changed: NDArray[np.bool_]) -> None:
         if self._dropped:
             changed &= ~np.isin(self._slots, list(self._dropped))
         index = self._index

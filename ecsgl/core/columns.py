@@ -7,20 +7,22 @@ import struct
 import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.batches import ColumnBatch
+from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest_field
 from ecsgl.core.kinds import BY_ANNOTATION, VEC3, Cell, Kind
 from ecsgl.core.limits import Limits
 from ecsgl.core.marks import Marks
-from ecsgl.core.rows import Rows, grown
+from ecsgl.core.rows import as_index, grown
+from ecsgl.core.vectors import Vec3
 
 T = TypeVar("T")
+_POINTS = (tuple, Vec3)
 
 
 class Field(property, Generic[T]):
@@ -36,10 +38,11 @@ class Field(property, Generic[T]):
 
     def bind(self, owner: type[Column], name: str, index: int) -> None:
         self.owner, self.name, self.label = owner, name, f"{owner.__name__}.{name}"
-        self.default = self.kind.cell(self.label, self._given)
+        self.default = tuple(self.kind.cell(self.label, self._given))
         self.index = index
         owner.fields = {**owner.fields, name: self}
         owner._defaults = [field.default for field in owner.fields.values()]
+        owner._checks = [(field.kind.cell, field.label) for field in owner.fields.values()]
         super().__init__(*self._accessors())
 
     def _accessors(self) -> tuple[Callable[[Column], T], Callable[[Column, Any], None]]:
@@ -71,7 +74,7 @@ class Field(property, Generic[T]):
         def write_point(handle: Column, value: Any) -> None:
             """The commonest write of all: three floats, to a live handle."""
             table = handle._table
-            if type(value) is tuple and table is not None and not table.batches:
+            if type(value) in _POINTS and table is not None and not table.batches:
                 try:
                     x, y, z = value
                     if type(x) is type(y) is type(z) is float and -1e300 < x + y + z < 1e300:
@@ -113,6 +116,7 @@ class Column:
     __slots__ = ("_cells", "_slot", "_table")
     fields: ClassVar[dict[str, Field[Any]]] = {}
     _defaults: ClassVar[list[Cell]] = []
+    _checks: ClassVar[list[tuple[Check[Cell], str]]] = []
     batch_type: ClassVar[type[ColumnBatch]] = ColumnBatch
     holds: ClassVar[str | None] = None  # The role of an asset that it holds beside its numbers.
 
@@ -128,18 +132,21 @@ class Column:
             )
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        fields = self.fields
         self._table, self._slot = None, _LOOSE
         self._cells = cells = self._defaults.copy()
-        if len(values) > len(cells) or (
-            named and any(name in named for name in islice(fields, len(values)))
-        ):
-            raise BadTypeError(f"{type(self).__name__} takes {', '.join(fields)}, once each.")
-        for field, value in zip(fields.values(), values):  # noqa: B905
-            cells[field.index] = field.kind.cell(field.label, value)
-        for name, value in named.items():
-            field = fields.get(name) or self.field(name)
-            cells[field.index] = field.kind.cell(field.label, value)
+        if len(values) > len(cells):
+            raise self._once_each()
+        for index, value in enumerate(values):
+            check, label = self._checks[index]
+            cells[index] = check(label, value)
+        for name in named:
+            field = self.fields.get(name) or self.field(name)
+            if field.index < len(values):
+                raise self._once_each()
+            cells[field.index] = field.kind.cell(field.label, named[name])
+
+    def _once_each(self) -> BadTypeError:
+        return BadTypeError(f"{type(self).__name__} takes {', '.join(self.fields)}, once each.")
 
     @classmethod
     def field(cls, name: str) -> Field[Any]:
@@ -290,27 +297,36 @@ class Table:
         handle._table, handle._slot, handle._cells = self, slot, None
         self.jumped.mark(slot)
 
-    def attach_many(self, slots: Rows, rows: Many) -> list[Column]:
+    def attach_many(self, slots: list[int], rows: Many) -> list[Column]:
+        index = as_index(np.array(slots, np.intp))
         for name, array in rows.arrays.items():
-            self.array(name)[slots] = array
-        self.jumped.mark_many(slots)
+            self.array(name)[index] = array
+        self.jumped.mark_many(index)
         cls = self.type
         handles = list(map(cls.__new__, [cls] * len(slots)))
-        for handle, slot in zip(handles, slots.tolist(), strict=True):
+        for handle, slot in zip(handles, slots, strict=True):
             handle._table, handle._slot, handle._cells = self, slot, None
         return handles
 
-    def detach(self, handle: Column, *, dead: bool) -> None:
-        """Move the row's values into the handle, where plain esper calls may find them again."""
-        slot = handle._slot
+    def detach(self, slot: int, handle: Column, *, dead: bool) -> bool:
+        """Move the row's values into its handle, where plain esper calls may find them again.
+
+        False if this is not its handle.
+        """
+        if handle._table is not self or handle._slot != slot:
+            return False
+        for batch in self.batches:
+            for field in self.fields:
+                batch.give_row(field, slot)
+            batch.drop(slot)
         handle._table, handle._slot = None, _DEAD if dead else _LOOSE
-        handle._cells = self.read(slot)
-        self.jumped.mark(slot)
-        for (buffer, size, pack, _, default), cell in zip(self._access, handle._cells):  # noqa: B905
+        handle._cells = cells = []
+        for buffer, size, pack, unpack, default in self._access:
+            cells.append(cell := unpack(buffer, slot * size))
             if cell != default:
                 pack(buffer, slot * size, *default)
-        for batch in self.batches:
-            batch.drop(slot)
+        self.jumped.mark(slot)
+        return True
 
 
 @dataclass_transform(eq_default=False)

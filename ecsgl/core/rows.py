@@ -79,6 +79,14 @@ def differences(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
     return result
 
 
+def changed_rows(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which rows differ. If all of a long table's do, its first column mostly shows that."""
+    likely = a.ndim == 2 and len(a) > 1024 and differences(a[::64, 0], b[::64, 0]).all()
+    if likely and (first := differences(a[:, 0], b[:, 0])).all():
+        return first
+    return any_in_row(differences(a, b))
+
+
 def any_in_row(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """`any` over all axes but the first; numpy's own is slow on short rows."""
     if not mask.size:

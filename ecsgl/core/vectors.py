@@ -170,21 +170,7 @@ class Quat(Numbers):
     def looking(cls, direction: Any, up: Any = (0, 1, 0)) -> Quat:
         """The rotation that points -Z along `direction`, with +Y as near to `up` as it can be."""
         x, y, z = as_direction("The direction to look in", direction)
-        # Straight up or down, every roll is as good as another.
-        axes = frame_of(-x, -y, -z, *as_direction("up", up))
-        axes = axes or frame_of(-x, -y, -z, *((0, 0, y) if abs(y) > 0.5 else Y))
-        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes or (X, Y, Z)
-        # Each row is the quaternion times one of its own items; the largest is the best behaved.
-        rows = (
-            (1 + xx - yy - zz, xy + yx, zx + xz, yz - zy),
-            (xy + yx, 1 - xx + yy - zz, yz + zy, zx - xz),
-            (zx + xz, yz + zy, 1 - xx - yy + zz, xy - yx),
-            (yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz),
-        )
-        sizes = [rows[0][0], rows[1][1], rows[2][2], rows[3][3]]
-        x, y, z, w = rows[sizes.index(largest := max(sizes))]
-        length = 2 * math.sqrt(largest)
-        return tuple.__new__(cls, (x / length, y / length, z / length, w / length))
+        return facing(x, y, z, as_direction("up", up))
 
     @overload  # type: ignore[override]
     def __mul__(self, other: Vec3) -> Vec3: ...
@@ -225,6 +211,24 @@ def frame_of(
     bx, by, bz, rx, ry, rz = bx / back, by / back, bz / back, rx / right, ry / right, rz / right
     new, up = tuple.__new__, (by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx)
     return new(Vec3, (rx, ry, rz)), new(Vec3, up), new(Vec3, (bx, by, bz))
+
+
+def facing(x: float, y: float, z: float, up: Vec3) -> Quat:
+    """`Quat.looking`, for directions of length 1."""
+    # Straight up or down, every roll is as good as another.
+    axes = frame_of(-x, -y, -z, *up) or frame_of(-x, -y, -z, *((0, 0, y) if abs(y) > 0.5 else Y))
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = axes or (X, Y, Z)
+    # Each branch is the quaternion times one of its own items; a large one is well behaved.
+    if zz < 0 and xx > yy:
+        x, y, z, w = 1 + xx - yy - zz, xy + yx, zx + xz, yz - zy
+    elif zz < 0:
+        x, y, z, w = xy + yx, 1 - xx + yy - zz, yz + zy, zx - xz
+    elif xx < -yy:
+        x, y, z, w = zx + xz, yz + zy, 1 - xx - yy + zz, xy - yx
+    else:
+        x, y, z, w = yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz
+    length = math.hypot(x, y, z, w)
+    return tuple.__new__(Quat, (x / length, y / length, z / length, w / length))
 
 
 def quaternion_product(a: Iterable[Any], b: Iterable[Any]) -> tuple[Any, ...]:

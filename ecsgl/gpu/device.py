@@ -39,6 +39,7 @@ class Device:
         self.raw = raw.Raw(context)
         self.stats = Stats()
         self.objects = 0
+        self.tables_bound: dict[int, object] = {}  # By texture unit.
         self._trash: list[Releasable] = []
         self.info: dict[str, Any] = gl.info
         _take_errors(gl)  # moderngl asks for a screen and for limits that a context may lack.

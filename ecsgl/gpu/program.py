@@ -17,7 +17,7 @@ from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.quoting import explain
 
 # What the renderer binds itself. No sampler object is ever bound to these units.
-_OWN = "entity_table material_table shadow_atlas scene_depth before sums weights"
+_OWN = "entity_table origin_table material_table shadow_atlas scene_depth before sums weights"
 UNITS = {name: unit for unit, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"
@@ -87,7 +87,7 @@ def _limits(device: Device) -> str:
         f"A draw may need more than this driver has: {info['GL_MAX_VERTEX_ATTRIBS']} vertex inputs "
         "(the mesh's arrays, the shader's attributes, overlays' values, 4 for Instances and 1 for "
         f"the entity), {info['GL_MAX_TEXTURE_IMAGE_UNITS']} textures (maps, samplers, columns that "
-        "feed uniforms, overlays, lights' images and up to 3 of ecsgl's), and "
+        "feed uniforms, overlays, lights' images and up to 4 of ecsgl's), and "
         f"{info['GL_MAX_FRAGMENT_INPUT_COMPONENTS']} numbers passed to each pixel. "
         "Use fewer, or pack several values into one vec4 or one texture."
     )

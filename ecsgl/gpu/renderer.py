@@ -19,11 +19,10 @@ _SUM: Any = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_AL
 
 class Renderer:
     def __init__(
-        self, device: Device, entities: Table, materials: Table, upload: Callable[[], None]
+        self, device: Device, tables: dict[str, Table], upload: Callable[[], None]
     ) -> None:
-        """`upload` sends the tables that only some programs read."""
-        self._device, self._upload = device, upload
-        self._tables = {"entity_table": entities, "material_table": materials}
+        """Any program may read `tables`. `upload` sends those that only some do."""
+        self._device, self._tables, self._upload = device, tables, upload
         self.start()
 
     def start(self) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.errors import GraphicsError
 from ecsgl.core.marks import Marks
-from ecsgl.core.rows import Rows, any_in_row, as_index, gather, grown, spans
+from ecsgl.core.rows import Rows, any_in_row, as_index, differences, gather, grown, spans
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 
@@ -24,14 +24,17 @@ class BufferTexture:
 
     def __init__(self, device: Device, size: int) -> None:
         self._raw, self._name = device.raw, (ctypes.c_uint * 1)()
+        self._bound = device.tables_bound
         self.buffer: moderngl.Buffer = device.gl.buffer(reserve=size, dynamic=True)
         self._raw("GenTextures", 1, self._name)
         self.use(device.gl.default_texture_unit)
         self._raw("TexBuffer", raw.TEXTURE_BUFFER, raw.RGBA32UI, self.buffer.glo)
 
     def use(self, unit: int) -> None:
-        self._raw("ActiveTexture", raw.TEXTURE0 + unit)
-        self._raw("BindTexture", raw.TEXTURE_BUFFER, self._name[0])
+        if self._bound.get(unit) is not self._name:
+            self._raw("ActiveTexture", raw.TEXTURE0 + unit)
+            self._raw("BindTexture", raw.TEXTURE_BUFFER, self._name[0])
+            self._bound[unit] = self._name
 
     def release(self) -> None:
         self._raw("DeleteTextures", 1, self._name)
@@ -61,12 +64,7 @@ class Table:
         """Set words from `first` on, in ascending rows. Returns the rows that this changed."""
         if not len(rows):
             return rows
-        if rows[-1] >= self._used:
-            # Rows that the GPU has never seen hold nothing known there, not even zeros.
-            known, self._used = self._used, int(rows[-1]) + 1
-            self._words = grown(self._words, self._used)
-            self._marks.reserve(self._used)
-            self._marks.mark_many(slice(known, self._used))
+        self._reach(rows)
         words = values.view(np.uint32).reshape(len(rows), -1)
         columns = slice(first, first + words.shape[1])
         changed = any_in_row(gather(self._words, as_index(rows))[:, columns] != words)
@@ -78,16 +76,28 @@ class Table:
             self._marks.mark_many(index)
         return rows
 
-    def write_columns(self, rows: Rows, values: NDArray[Any], columns: tuple[int, ...]) -> Rows:
-        """Set a few floats in rows that have been written before; `values` has a row for each."""
+    def write_floats(self, rows: Rows, values: NDArray[Any]) -> Rows:
+        """As `write`, for a few leading floats. It goes by columns: numpy is slow on short rows."""
+        self._reach(rows)
         index, changed = as_index(rows), np.zeros(len(rows), bool)
-        for column, floats in zip(columns, values, strict=True):
-            stored, words = self._words[:, column], floats.astype(np.float32).view(np.uint32)
-            changed |= stored[index] != words
-            stored[index] = words
-        if len(rows := rows if changed.all() else rows[changed]):
+        every = False
+        for stored, column in zip(self._words.view(np.float32).T, values.T, strict=False):
+            if not every:
+                column = column.astype(np.float32)
+                changed |= differences(stored[index], column)
+                every = bool(changed.all())
+            stored[index] = column
+        if len(rows := rows if every else rows[changed]):
             self._marks.mark_many(as_index(rows))
         return rows
+
+    def _reach(self, rows: Rows) -> None:
+        """Rows that the GPU has never seen hold nothing known there, not even zeros."""
+        if rows[-1] >= self._used:
+            known, self._used = self._used, int(rows[-1]) + 1
+            self._words = grown(self._words, self._used)
+            self._marks.reserve(self._used)
+            self._marks.mark_many(slice(known, self._used))
 
     @property
     def used(self) -> bool:

@@ -11,6 +11,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.spares import Spares
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device, R, Releasable
 
@@ -203,16 +204,31 @@ class ColorTarget(Target):
         self.framebuffer.use()
 
     @cached_property
-    def _staging(self) -> NDArray[np.uint32]:
-        """Fresh memory for each reading would cost more in page faults than the copy does."""
-        return np.empty(self.size, np.uint32)
+    def spares(self) -> Spares:
+        """For arrays of its size, with four bytes a pixel."""
+        return Spares(4 * self.size[0] * self.size[1])
 
     def read_depth_buffer(self) -> NDArray[np.float32]:
-        """Valid until the next reading."""
-        return self._read(self.framebuffer, None, -1, 1, "f4", self._staging)[..., 0]
+        return self._upright(self.framebuffer, None, -1, 1, "f4")[..., 0]
 
     def read(self, rect: Rect | None = None) -> NDArray[np.uint8]:
-        return self._read(self._resolved, rect, 0, 4, "f1", self._staging).copy()
+        return self._upright(self._resolved, rect, 0, 4, "f1")
+
+    def _upright(
+        self,
+        source: moderngl.Framebuffer,
+        rect: Rect | None,
+        attachment: int,
+        channels: int,
+        dtype: str,
+    ) -> NDArray[Any]:
+        staging = self.spares.empty(self.size, np.uint32)
+        flipped = self._read(source, rect, attachment, channels, dtype, staging)
+        if rect is not None:  # A small array should not keep a whole picture's memory.
+            return flipped.copy()
+        array = self.spares.empty(flipped.shape, flipped.dtype)
+        array[...] = flipped
+        return array
 
 
 class FloatTarget(ColorTarget):

@@ -96,7 +96,7 @@ def orbit(display: Display, world: World, dt: float) -> None:
         arm = transform.position - view.target
         if (slot := scene.store.slot_of.get(rig.entity)) is not None:
             space = _to_parents(scene, np.array([view.entity]))[0]
-            centre = maths.transform_points(space, scene.matrix[slot, None, :, 3])[0]
+            centre = maths.transform_points(space, scene.matrix.origins[slot, None])[0]
             view.target = centre if np.isfinite(centre).all() else view.target
         swing = Quat.from_axis(pilot.up, rig.speed * dt)
         if rig.speed or rig.entity:

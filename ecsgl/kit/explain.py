@@ -78,7 +78,7 @@ class _Case:
         for own in reversed(lineage):
             if not np.isfinite(scene.matrix[own]).all():
                 yield f"is nowhere: {self._whose(own)} has a NaN or an infinity in its Transform."
-            if np.linalg.matrix_rank(scene.matrix[own, :, :3]) < 2 and not self._mask.any():
+            if np.linalg.matrix_rank(scene.matrix.bases[own]) < 2 and not self._mask.any():
                 yield f"has no area: {self._whose(own)} has a scale of zero."
         self._pieces = resolve(self._bin.drawable, self._state._replace(mode="3d"))[0]
         self._pieces = [piece for piece in self._pieces if piece.mesh.geometry.faces]
@@ -134,7 +134,7 @@ class _Case:
 
     def _in_2d(self) -> Iterator[str]:
         view, space = self._sight.view, self._bin.space
-        origin = self._scene.matrix[self._slot, :, 3]
+        origin = self._scene.matrix.origins[self._slot]
         spot: Any
         if isinstance(space, Label):
             if (spot := view.project(origin)) is None:
@@ -154,7 +154,7 @@ class _Case:
 
     def _by_shape(self) -> Iterator[str]:
         scene, sight, slot = self._scene, self._sight, self._slot
-        _, matrices = copies(scene.store, np.array([slot]), scene.matrix[slot, None])
+        _, matrices = copies(scene.store, np.array([slot]), scene.matrix[[slot]])
         matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
         if not len(matrices):
             yield "is nowhere: every row of its Instances has a NaN."

@@ -184,7 +184,7 @@ def show(display: Display, world: World, dt: float) -> None:
     display.frame.update()
     scene, behind = display.frame.scene, display.frame.interpolate.behind
     for entity, (own, instances) in world.query(Particles, Instances):
-        matrix = scene.matrix[scene.store.slot_of[entity], None]
+        matrix = scene.matrix[[scene.store.slot_of[entity]]]
         if (shown := (own.now - behind, matrix.tobytes())) != own.shown:
             with np.errstate(all="ignore"):
                 instances.update(**own.at(own.now - behind, maths.inverse(matrix)[0]))

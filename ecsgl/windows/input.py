@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,7 +57,7 @@ class Happened:
     def absorb(self, later: Happened) -> None:
         self.pressed |= later.pressed
         self.released |= later.released
-        self.motion += later.motion
+        self.motion = Vec2.of(map(add, self.motion, later.motion))
         self.scroll += later.scroll
         self.text += later.text
 

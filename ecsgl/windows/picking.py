@@ -64,7 +64,7 @@ def hit(
     centre = Vec2(pixel[0] + 0.5, pixel[1] + 0.5)
     if scene.bins[scene.bins.of[slot]].space:
         spot = view.to_world(centre / point.pixel_ratio)
-        return Hit(entity, face, Vec3(*spot, scene.matrix[slot, 2, 3]), 0.0, view)
+        return Hit(entity, face, Vec3(*spot, scene.matrix.origins[slot, 2]), 0.0, view)
     x, y = centre - point.rect[:2]
     position = point.lens.unproject(x, y, depth)
     batch = batch_of(point, slot)

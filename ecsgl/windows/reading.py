@@ -43,13 +43,14 @@ def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
     if canvas.samples == 1 and views and canvas.tiled and precise:
         target = window.drawn("color")
         if all(one.depths_exact and not one.effects and one.z_from_depth[2] for one in views):
-            stored = target.read_depth_buffer()
-            depths: NDArray[np.float32] = np.sign(stored)  # Where it is empty, b / 0 is infinite.
+            depths: NDArray[np.float32] = target.read_depth_buffer()
             with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
+                # 0 where it is empty, so that b / 0 is infinite there; else 1.
+                filled = np.ceil(depths, out=target.spares.empty(depths.shape, depths.dtype))
                 for view, tile in _tiles(views):
                     (a, b, _, _), part = view.z_from_depth, depths[tile]
-                    part *= -a
-                    part += stored[tile]
+                    filled[tile] *= a
+                    part -= filled[tile]
                     np.divide(b, part, out=part)
             return depths
     return window.drawn("ids").read_depth()  # type: ignore[no-any-return]

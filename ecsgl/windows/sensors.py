@@ -62,7 +62,7 @@ class Sensors:
         self._check_tiles()
         picture = reading.read(self._window, self._frame, what)
         (columns, rows), (width, height), channels = self._grid, self._size, picture.shape[2:]
-        tiles = np.moveaxis(picture.reshape(rows * height, columns, width, *channels), 1, 0)
+        tiles = picture.reshape(rows * height, columns, width, *channels).swapaxes(0, 1)
         return np.ascontiguousarray(tiles).reshape(-1, height, width, *channels)[: len(self)]
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ecsgl.components.camera import Camera
@@ -17,7 +18,7 @@ from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
 from ecsgl.core.maths import Floats
 from ecsgl.core.slips import Strict
-from ecsgl.core.vectors import Quat, Vec2, Vec3, Y, as_direction, as_vec3
+from ecsgl.core.vectors import Vec2, Vec3, Y, as_direction, as_vec3, facing
 from ecsgl.systems.frame import Frame
 from ecsgl.systems.lens import Lens, pose_of_extrinsics
 from ecsgl.systems.planar_views import planar_lens
@@ -184,9 +185,10 @@ class View(Strict):
         eye, target = as_vec3("The eye", eye), as_vec3("The target", target)
         if eye == target:
             raise BadValueError(f"The eye and the target are both {eye}. Move one of them.")
-        up, transform = as_direction("up", up), self.transform
-        ahead = target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]
-        transform.position, transform.rotation = eye, Quat.looking(ahead, up)
+        up, transform = up if up is Y else as_direction("up", up), self.transform
+        x, y, z = target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]
+        way = math.hypot(x, y, z)
+        transform.position, transform.rotation = eye, facing(x / way, y / way, z / way, up)
         self.pilot.target, self.pilot.up = target, up
 
     def fit(self) -> None:
@@ -243,7 +245,7 @@ class View(Strict):
         self._frame.update()
         if self.pilot.steer():
             self._frame.update()
-        return Lens.of(camera, scene.matrix[slot], self.viewpoint.rect[2:])
+        return Lens.of(camera, scene.matrix, slot, self.viewpoint.rect[2:])
 
     def _in_window(self, lens: Lens, point: Vec3) -> Vec2:
         return (lens.project(point) + self.viewpoint.rect[:2]) / self.viewpoint.pixel_ratio

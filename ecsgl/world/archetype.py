@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ecsgl.components.hierarchy import Value
@@ -21,7 +21,9 @@ class Archetype:
         self, types: Types, table: Callable[[Any], Table], links: Mapping[str, Links]
     ) -> None:
         self.types = types
-        self.slots = array("q")
+        self.slots = array("i")
+        self.components: list[Any] = []  # Of all those in turn: a tuple each would cost 56 bytes.
+        self.width = len(types)
         self.revision = 0
         self.columns = [(at, table(cls)) for at, cls in enumerate(types) if issubclass(cls, Column)]
         self.roles: dict[Links, list[int]] = {}
@@ -29,5 +31,5 @@ class Archetype:
             if issubclass(cls, Tracked | Value) and cls.role:
                 self.roles.setdefault(links[cls.role], []).append(at)
 
-    def in_role(self, links: Links, components: tuple[Any, ...]) -> tuple[Any, ...]:
+    def in_role(self, links: Links, components: Sequence[Any]) -> tuple[Any, ...]:
         return tuple([components[at] for at in self.roles.get(links, ())])

@@ -101,17 +101,18 @@ def next_number() -> int:
 class Probe:
     """Tells whether plain esper calls have changed the current world's structure.
 
-    esper has no hooks, but the list that it caches for a type lasts until the next such change.
+    esper has no hooks, but what it caches for a type lasts until the next such change. Going
+    through `get_component` for that would add a tenth to each spawn.
     """
 
     def __init__(self) -> None:
-        self._armed: object = None
+        self._token: list[Any] = []
         self._counter: object = None
         self._tripped = True
 
     def tripped(self) -> bool:
         """Ask before each change of one's own, and `arm` after it."""
-        if esper.get_component(Probe) is not self._armed:
+        if esper._cache_dirty or esper._get_component_cache.get(Probe) is not self._token:
             self._tripped = True
         return self._tripped
 
@@ -120,7 +121,9 @@ class Probe:
         return esper._entity_count is not self._counter
 
     def arm(self) -> None:
-        self._armed = esper.get_component(Probe)
+        if esper._cache_dirty:
+            esper._clear_cache_now()
+        esper._get_component_cache[Probe] = self._token
 
     def reset(self) -> None:
         self.arm()

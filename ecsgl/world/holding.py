@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ecsgl.core.columns import Column, Many, Table
 from ecsgl.core.kinds import Cell
 from ecsgl.core.marks import Marks
-from ecsgl.core.rows import Rows
 from ecsgl.world.links import Links
 
 
@@ -34,15 +35,16 @@ class HoldingTable(Table):
         self._links.link(slot, handle._cells[-1][0])
         super().attach(slot, handle)
 
-    def attach_many(self, slots: Rows, rows: Many) -> list[Column]:
+    def attach_many(self, slots: list[int], rows: Many) -> list[Column]:
         if len(rows.held) == 1:
-            self._links.link_many(slots, rows.held[0])
+            self._links.link_many(np.array(slots, np.intp), rows.held[0])
         else:
-            for slot, asset in zip(slots.tolist(), rows.held, strict=True):
+            for slot, asset in zip(slots, rows.held, strict=True):
                 self._links.link(slot, asset)
         return super().attach_many(slots, rows)
 
-    def detach(self, handle: Column, *, dead: bool) -> None:
-        slot = handle._slot
-        super().detach(handle, dead=dead)
-        self._links.unlink(slot)
+    def detach(self, slot: int, handle: Column, *, dead: bool) -> bool:
+        if detached := super().detach(slot, handle, dead=dead):
+            handle._cells.append((self.held(slot),))
+            self._links.unlink(slot)
+        return detached

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,18 +32,24 @@ class Links:
     def __init__(self, events: Events, others: Mapping[str, Links], limits: list[Limits]) -> None:
         self.limits = limits
         self.of = np.zeros(0, np.int32)  # By slot. 0: none.
+        self._places = np.zeros(0, np.int32)  # By slot: where it is among its number's users.
         self.changed = Marks(1)
         self.departures = 0  # How often a slot has been unlinked.
         self._events, self._others = events, others
         self._numbers: Interner[Any] = Interner()
         self.components = self._numbers.keys
-        self.users: list[set[int]] = [set()]
+        self._users = [array("i")]
 
     def __len__(self) -> int:
         return len(self._numbers.numbers)
 
     def reserve(self, capacity: int) -> None:
-        self.of = grown(self.of, capacity)
+        if len(self._users) == 1:  # A role that no one has played takes no memory.
+            self.of = np.broadcast_to(np.int32(0), capacity)
+            return
+        self.of = np.ascontiguousarray(grown(self.of, capacity))
+        self._places = grown(self._places, capacity)
+        self._of_item, self._place_item = self.of.data, self._places.data  # Quicker one at a time.
 
     def at(self, slot: int) -> Any:
         return self.components[self.of[slot]]
@@ -56,24 +62,29 @@ class Links:
 
     def users_of(self, numbers: list[int]) -> Rows:
         """The slots that carry any of these numbers, in no order."""
-        return np.fromiter(chain.from_iterable(map(self.users.__getitem__, numbers)), np.intp)
+        packed = b"".join(map(self._users.__getitem__, numbers))
+        return np.frombuffer(packed, np.int32).astype(np.intp)
 
     def link(self, slot: int, component: Any) -> None:
-        self.of[slot] = number = self._hold(component, 1)
-        self.users[number].add(slot)
+        users = self._users[number := self._hold(component, 1)]
+        self._of_item[slot], self._place_item[slot] = number, len(users)
+        users.append(slot)
 
     def link_many(self, slots: Rows, component: Any) -> None:
-        self.of[slots] = number = self._hold(component, len(slots))
-        self.users[number].update(slots.tolist())
+        users = self._users[number := self._hold(component, len(slots))]
+        self.of[slots], self._places[slots] = number, len(users) + np.arange(len(slots))
+        users.frombytes(slots.astype(np.int32).tobytes())
 
     def unlink(self, slot: int) -> None:
-        number = self.of.item(slot)
-        component = self.components[number]
-        self.of[slot] = 0
-        self.users[number].discard(slot)
+        if not (number := self.of.item(slot)):
+            return
+        component, users, places = self.components[number], self._users[number], self._place_item
+        if (last := users.pop()) != slot:
+            users[places[slot]], places[last] = last, places[slot]
+        self._of_item[slot] = 0
         self.departures += 1
         if self._numbers.release(number):
-            self.users[number] = set()  # An emptied set keeps its memory.
+            self._users[number] = array("i")  # An emptied one keeps its memory.
             self.changed.mark(number)
             if isinstance(component, Tracked):
                 component.unwatch(self)
@@ -89,10 +100,12 @@ class Links:
 
     def _hold(self, component: Any, times: int) -> int:
         number = self._numbers.hold(component, times)
-        if number == len(self.users):
-            self.users.append(set())
+        if number == len(self._users):
+            self._users.append(array("i"))
             self.changed.reserve(number + 1)
-        if not self.users[number]:
+            if number == 1:
+                self.reserve(len(self.of))
+        if not self._users[number]:
             self.changed.mark(number)
             if isinstance(component, Tracked):
                 component.watch(self)

@@ -80,7 +80,7 @@ class Query:
             if store.archetype_at[slot] not in found.places:
                 found.learn_archetypes()
             if (places := found.places.get(store.archetype_at[slot])) is not None:
-                yield entity, tuple(map(store.components_at[slot].__getitem__, places))
+                yield entity, tuple(map(store.components_at(slot).__getitem__, places))
 
     def __enter__(self) -> tuple[Any, ...]:
         found = self._found()

@@ -8,6 +8,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
+from itertools import chain
 from operator import is_
 from typing import Any
 
@@ -16,7 +17,7 @@ import numpy as np
 from ecsgl.core.columns import Column, Table
 from ecsgl.core.limits import Limits
 from ecsgl.core.marks import Marks
-from ecsgl.core.rows import Rows, grown
+from ecsgl.core.rows import grown
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.events import Events
 from ecsgl.world.holding import HoldingTable
@@ -30,7 +31,6 @@ class Store:
         self.events = Events()
         self.slot_of: dict[int, int] = {}
         self.entity_at = np.zeros(0, np.intp)  # 0: the slot is free.
-        self.components_at: list[tuple[Any, ...]] = []
         self.archetype_at: list[Archetype] = []
         self.archetypes: dict[Types, Archetype] = {}
         self.tables: dict[type[Column], Table] = {}
@@ -38,7 +38,7 @@ class Store:
         self.links: dict[str, Links] = {}
         self.links.update({role: Links(self.events, self.links, self.limits) for role in ROLES})
         self.restructured = Marks()
-        self._place = array("q")  # Of each slot, in its archetype's list.
+        self._place = array("i")  # Of each slot, in its archetype's list.
         self._free: list[int] = []  # A heap: the GPU's tables have room only for the low slots.
         self._nothing = self.archetype(())
         self._reserve(64)
@@ -72,13 +72,18 @@ class Store:
             for batch in table.batches:
                 batch.flush()
 
+    def components_at(self, slot: int) -> list[Any]:
+        archetype = self.archetype_at[slot]
+        start = self._place[slot] * archetype.width
+        return archetype.components[start : start + archetype.width]
+
     def matches(self, entity: int, held: Mapping[type, Any]) -> bool:
         """Whether the mirror of an entity has exactly these components."""
         slot = self.slot_of.get(entity)
         return (
             slot is not None
             and self.archetype_at[slot].types == tuple(held)
-            and all(map(is_, self.components_at[slot], held.values()))
+            and all(map(is_, self.components_at(slot), held.values()))
         )
 
     def insert(self, entity: int, held: Mapping[type, Any]) -> None:
@@ -94,38 +99,40 @@ class Store:
             else:
                 links.link(slot, _one([components[at] for at in places]))
 
-    def allocate(self, count: int) -> Rows:
+    def allocate(self, count: int) -> list[int]:
         """Slots for `insert_many`, ascending."""
         reused = [heappop(self._free) for _ in range(min(count, len(self._free)))]
-        return np.array([*reused, *self._new_slots(count - len(reused))], np.intp)
+        return [*reused, *self._new_slots(count - len(reused))]
 
     def insert_many(
-        self, entities: list[int], slots: Rows, types: Types, rows: Sequence[tuple[Any, ...]]
+        self, entities: list[int], slots: list[int], columns: Mapping[type, Sequence[Any]]
     ) -> None:
         """Mirror new entities whose column components are attached already."""
-        archetype, numbers = self.archetype(types), slots.tolist()
-        self.slot_of.update(zip(entities, numbers, strict=True))
-        self.entity_at[slots] = entities
-        for place, (slot, row) in enumerate(zip(numbers, rows, strict=True), len(archetype.slots)):
-            self.archetype_at[slot], self.components_at[slot] = archetype, row
-            self._place[slot] = place
-        archetype.slots.extend(numbers)
+        archetype, rows = self.archetype(tuple(columns)), np.array(slots, np.intp)
+        self.slot_of.update(zip(entities, slots, strict=True))
+        self.entity_at[rows] = entities
+        for place, slot in enumerate(slots, len(archetype.slots)):
+            self.archetype_at[slot], self._place[slot] = archetype, place
+        archetype.slots.extend(slots)
+        archetype.components += chain.from_iterable(zip(*columns.values(), strict=True))
         archetype.revision += 1
-        self.restructured.mark_many(slots)
+        self.restructured.mark_many(rows)
         for links, places in archetype.roles.items():
-            if all(row[at] is rows[0][at] for at in places for row in rows):
-                links.link_many(slots, _one([rows[0][at] for at in places]))
+            own = [columns[archetype.types[at]] for at in places]
+            if all(one is column[0] for column in own for one in column):
+                links.link_many(rows, _one([column[0] for column in own]))
             else:
-                for slot, row in zip(numbers, rows, strict=True):
-                    links.link(slot, _one([row[at] for at in places]))
+                for slot, *components in zip(slots, *own, strict=True):
+                    links.link(slot, _one(components))
 
     def release(self, entity: int, held: Mapping[type, Any]) -> None:
         """Detach the column components that are not among `held`: the first half of `update`."""
         slot = self.slot_of[entity]
+        components = self.components_at(slot)
         for at, table in self.archetype_at[slot].columns:
-            handle = self.components_at[slot][at]
-            if held.get(table.type) is not handle and table.binds(slot, handle):
-                table.detach(handle, dead=table.type in held)
+            handle = components[at]
+            if held.get(table.type) is not handle:
+                table.detach(slot, handle, dead=table.type in held)
 
     def update(self, entity: int, held: Mapping[type, Any]) -> None:
         """Mirror the components that a known entity has now. New column ones must be loose."""
@@ -150,8 +157,7 @@ class Store:
         slot = self.slot_of.pop(entity)
         archetype, components = self._leave(slot)
         for at, table in archetype.columns:
-            if table.binds(slot, components[at]):
-                table.detach(components[at], dead=True)
+            table.detach(slot, components[at], dead=True)
         for links in archetype.roles:
             links.unlink(slot)
         self.entity_at[slot] = 0
@@ -161,23 +167,27 @@ class Store:
     def _material(self, slot: int) -> Any:
         return self.links["table"].at(slot) or self.links["material"].at(slot)
 
-    def _enter(self, slot: int, held: Mapping[type, Any]) -> tuple[Archetype, tuple[Any, ...]]:
-        archetype = self.archetype_at[slot] = self.archetype(tuple(held))
-        components = self.components_at[slot] = tuple(held.values())
+    def _enter(self, slot: int, held: Mapping[type, Any]) -> tuple[Archetype, list[Any]]:
+        types, components = tuple(held), list(held.values())
+        archetype = self.archetype_at[slot] = self.archetypes.get(types) or self.archetype(types)
         self._place[slot] = len(archetype.slots)
         archetype.slots.append(slot)
+        archetype.components += components
         archetype.revision += 1
         self.restructured.mark(slot)
         return archetype, components
 
-    def _leave(self, slot: int) -> tuple[Archetype, tuple[Any, ...]]:
-        archetype, components = self.archetype_at[slot], self.components_at[slot]
-        last = archetype.slots.pop()
+    def _leave(self, slot: int) -> tuple[Archetype, list[Any]]:
+        """The last of its archetype takes its place."""
+        archetype, place = self.archetype_at[slot], self._place[slot]
+        listed, width, last = archetype.components, archetype.width, archetype.slots.pop()
+        own, end = slice(place * width, (place + 1) * width), len(listed) - width
+        components = listed[own]
         if last != slot:
-            place = self._place[last] = self._place[slot]
-            archetype.slots[place] = last
+            archetype.slots[place], self._place[last], listed[own] = last, place, listed[end:]
+        del listed[end:]
         archetype.revision += 1
-        self.archetype_at[slot], self.components_at[slot] = self._nothing, ()
+        self.archetype_at[slot] = self._nothing
         self.restructured.mark(slot)
         return archetype, components
 
@@ -186,7 +196,6 @@ class Store:
         if first + count > self.capacity:
             self._reserve(first + count)
         self._place.extend([0] * count)
-        self.components_at += [()] * count
         self.archetype_at += [self._nothing] * count
         return range(first, first + count)
 

@@ -10,7 +10,7 @@ import esper
 import numpy as np
 
 from ecsgl.components.hierarchy import Each, Name, Parent
-from ecsgl.core import checks
+from ecsgl.core import checks, collector
 from ecsgl.core.columns import Column, Many, is_bound
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
 from ecsgl.core.rows import NO_ROWS, Rows
@@ -92,15 +92,16 @@ class World:
         if not count:
             return NO_ROWS.copy()
         self._catch_up()
-        slots = self.store.allocate(count)
-        columns = [self._column(source, slots) for source in sources.values()]
-        rows = list(zip(*columns, strict=True)) if columns else [()] * count
-        entities = list(itertools.starmap(esper.create_entity, rows))
-        self.store.insert_many(entities, slots, tuple(sources), rows)
+        with collector.paused():
+            slots = self.store.allocate(count)
+            columns = {cls: self._column(source, slots) for cls, source in sources.items()}
+            rows = zip(*columns.values(), strict=True) if columns else [()] * count
+            entities = list(itertools.starmap(esper.create_entity, rows))
+            self.store.insert_many(entities, slots, columns)
         self._probe.arm()
         return np.array(entities, np.intp)
 
-    def _column(self, source: Any, slots: Rows) -> Sequence[Any]:
+    def _column(self, source: Any, slots: list[int]) -> Sequence[Any]:
         if isinstance(source, Many):
             return self.store.table(source.type).attach_many(slots, source)
         return source.components if isinstance(source, Each) else [source] * len(slots)
@@ -117,6 +118,7 @@ class World:
         stale = self._probe.tripped()
         if stale and (len(parents) or esper.get_component(Parent)):
             self._catch_up()  # Only the search for children needs the whole mirror to be right.
+        families = len(parents) > 0
         for entity in doomed:  # The list grows as children are found.
             held = database.get(entity)
             if held is None or IsView in held:
@@ -125,9 +127,9 @@ class World:
                 self._mirror(entity, held)
             esper.delete_entity(entity, immediate=True)
             store.remove(entity)
-            if len(parents) and (number := parents.number(Parent(entity))):
-                doomed += store.entity_at[parents.users_of([number])].tolist()
-        for view in self._views if len(parents) else ():
+            if families and (number := parents.number(Parent(entity))):
+                doomed += np.sort(store.entity_at[parents.users_of([number])]).tolist()
+        for view in self._views if families else ():
             parent = database[view.entity].get(Parent)
             if parent is not None and parent.entity not in database:
                 esper.remove_component(view.entity, Parent)

@@ -25,11 +25,11 @@ def least_app(make_app, monkeypatch):
 
 def test_more_entities_than_the_least_buffer_texture_holds_are_refused_until_they_go(least_app):
     app, quad = least_app, eg.Mesh.quad()
-    app.world.spawn_batch(16_000, eg.Transform((50, 0, 0)), quad)
+    app.world.spawn_batch(21_500, eg.Transform((50, 0, 0)), quad)
     app.world.spawn(quad, unlit("red"))
     assert centre(app.window) == (255, 0, 0)
     excess = app.world.spawn_batch(400, quad)
-    with pytest.raises(eg.EcsglError, match=r"room for 16,384 entities.*16,40\d.*Instances"):
+    with pytest.raises(eg.EcsglError, match=r"room for 21,845 entities.*21,90\d.*Instances"):
         app.step()
     app.world.despawn(excess)
     app.world.spawn(eg.Transform((0, 0, 0.1)), quad, unlit("lime"))

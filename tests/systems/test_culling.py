@@ -177,3 +177,19 @@ def test_the_margin_for_wide_points_goes_with_the_material_that_needed_it(app):
     assert culled() == 0
     app.world.despawn(wide)
     assert culled() == 1
+
+
+@pytest.mark.parametrize("count", [8, 40])
+def test_a_crowd_wholly_in_view_is_not_tested_one_by_one_until_one_leaves(app, monkeypatch, count):
+    tested, margins = [], candidates.margins
+    monkeypatch.setattr(candidates, "margins", lambda *args: tested.append(1) or margins(*args))
+    places = np.random.default_rng(0).uniform(-1, 1, (count, 3))
+    crowd = app.world.spawn_batch(count, eg.Transform.many(position=places), eg.Mesh.cube(0.1))
+    for x in range(3):
+        app.view.look_at((x, 0, 20))
+        app.step()
+        assert (app.stats.drawn, len(tested)) == (count, 0)
+    app.world.get(crowd[0], eg.Transform).x = 100
+    app.view.look_at((0, 0, 20))
+    app.step()
+    assert (app.stats.drawn, app.stats.culled) == (count - 1, 1)

@@ -216,3 +216,16 @@ def test_any_history_of_a_hierarchy_gives_the_products_of_its_matrices(app):
         world.despawn(list(matrices))
 
     check()
+
+
+def test_a_move_uploads_16_bytes_and_a_turn_48(app):
+    face_on(app.view)
+    app.world.spawn(transform := eg.Transform(), eg.Mesh.quad())
+    app.view.camera.near, app.view.camera.far = 0.1, 100  # Else they follow what is seen.
+    app.step()
+    transform.x = 0.25
+    app.step()
+    assert app.stats.uploaded_bytes == 16
+    transform.rotate_z(10)
+    app.step()
+    assert app.stats.uploaded_bytes == 48

@@ -1,6 +1,6 @@
 #include <view>
 
-uniform usamplerBuffer entity_table;  // Four texels a slot: three of the matrix, then the rest.
+uniform usamplerBuffer entity_table, origin_table;  // As records.py lays them out.
 #if OWN_MATERIAL
 uniform uint own_material;
 #endif
@@ -50,15 +50,16 @@ void main() {
     v.layer = float(owner.y);
   #endif
 #endif
-    vec4 x = table_row(entity_table, 4 * in_slot);
-    vec4 y = table_row(entity_table, 4 * in_slot + 1);
-    vec4 z = table_row(entity_table, 4 * in_slot + 2);
-    uvec4 rest = texelFetch(entity_table, 4 * in_slot + 3);
-    vec4 tint = vec4(rest.x & 0xffffu, rest.x >> 16, rest.y & 0xffffu, rest.y >> 16) / 65535.0;
+    vec4 head = table_row(entity_table, 3 * in_slot), middle = table_row(entity_table, 3 * in_slot + 1);
+    uvec4 tail = texelFetch(entity_table, 3 * in_slot + 2), placed = texelFetch(origin_table, in_slot);
+    vec3 origin = uintBitsToFloat(placed.xyz);
+    vec4 x = vec4(head.xyz, origin.x), y = vec4(head.w, middle.xy, origin.y);
+    vec4 z = vec4(middle.zw, uintBitsToFloat(tail.x), origin.z);
+    vec4 tint = vec4(tail.y & 0xffffu, tail.y >> 16, tail.z & 0xffffu, tail.z >> 16) / 65535.0;
 #if OWN_MATERIAL
     uint material = own_material;
 #else
-    uint material = rest.z;
+    uint material = tail.w;
 #endif
 
 #if EDGES
@@ -91,7 +92,7 @@ void main() {
     if (row_has.y) tint *= vec4(from_srgb(in_colors_row.rgb), in_colors_row.a);
 #endif
 
-    vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + (vec3(x.w, y.w, z.w) - eye);
+    vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + (origin - eye);
 #if PLANAR
     gl_Position = planar_position(position.xy);
 #else
@@ -168,7 +169,7 @@ void main() {
     v.slot = in_slot;
 #endif
 #if IDS
-    v.ids = uvec3(rest.w, in_slot, bool(ROWS) ? gl_InstanceID + 1 : 0);
+    v.ids = uvec3(placed.w, in_slot, bool(ROWS) ? gl_InstanceID + 1 : 0);
 #endif
 #if EXPANDS
     vec4 sizes = material_row(material, 1) * pixel_ratio;
