@@ -16,10 +16,10 @@ _distance = checks.optional(checks.positive)
 
 
 def _as_size(value: Any) -> tuple[float, float]:
-    width, height = checks.numbers("size", value, (2,)).tolist()
-    return checks.positive("The width in size", width), checks.positive(
-        "The height in size", height
+    width, height = (
+        checks.positive("size", side) for side in checks.numbers("size", value, (2,)).tolist()
     )
+    return width, height
 
 
 class Camera(Tracked):

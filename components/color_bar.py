@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,15 @@ def _as_size(label: str, value: Any) -> Vec2:
     )
 
 
+class _Band(NamedTuple):
+    """A stretch of the bar, from 0 to 1 along it, and the values at its two ends."""
+
+    start: float
+    stop: float
+    first: float
+    last: float
+
+
 class ColorBar(Drawable):
     """A palette's colours with their values, centred on its entity; upright if taller than wide.
 
@@ -50,6 +59,7 @@ class ColorBar(Drawable):
     numbers. On a `Hud` at an edge of the view, it lies inside that edge, with all its text.
     """
 
+    planar = True
     source = Setting(_as_source, None, "geometry")
     size = Setting(_as_size, None, "geometry")
     title = Setting(checks.text, "", "geometry")
@@ -60,54 +70,51 @@ class ColorBar(Drawable):
     ) -> None:
         self.source, self.size, self.title, self.text_size = source, size, title, text_size
 
-    planar = True
-
     def build(self, state: State) -> list[Drawable]:
-        source, (width, height) = self.source, self.size
-        palette = source if isinstance(source, Palette) else source.palette
+        palette = self.source if isinstance(self.source, Palette) else self.source.palette
+        bands, ticks = self._scale(palette)
+        anchor, away = ("left", (_GAP, 0)) if self._upright else ("top", (0, -_GAP))
+        numbers = [
+            Text(f"{value:g}", self.text_size, anchor=anchor, offset=self._place(at, 1) + away)
+            for at, value in ticks
+        ]
+        above = self.size.y / 2 + _GAP + self._upright * self.text_size / 2
+        title = Text(self.title, self.text_size, anchor="bottom", offset=(0, above))
+        return [self._bar(bands, palette), *numbers, title]
+
+    @property
+    def _upright(self) -> bool:
+        return self.size.y > self.size.x
+
+    def _scale(self, palette: Palette) -> tuple[list[_Band], list[tuple[float, float]]]:
+        """Its bands, and the place along it and the value of each number that it shows."""
         if palette.lookup.kind == "labels":
             labels = list(palette.colors)[:MOST_LABELS]
-            bands = [(i / len(labels), (i + 1) / len(labels), v, v) for i, v in enumerate(labels)]
-            ticks = [((start + stop) / 2, value) for start, stop, value, _ in bands]
-        else:
-            ((low, high),) = palette.spans(
-                [(0, 1) if isinstance(source, Palette) else source.value_range]
-            )
-            bands = [(0, 1, low, high)]
-            room = max(width, height) / (self.text_size * (3 if height > width else 4))
-            ticks = [
-                ((value - low) / (high - low), value) for value in _round_values(low, high, room)
+            bands = [
+                _Band(i / len(labels), (i + 1) / len(labels), v, v) for i, v in enumerate(labels)
             ]
+            return bands, [((band.start + band.stop) / 2, band.first) for band in bands]
+        data = (0, 1) if isinstance(self.source, Palette) else self.source.value_range
+        ((low, high),) = palette.spans([data])
+        values = _round_values(
+            low, high, max(self.size) / (self.text_size * (3 if self._upright else 4))
+        )
+        return [_Band(0, 1, low, high)], [((value - low) / (high - low), value) for value in values]
 
-        def place(along: float, across: float) -> Vec2:
-            x, y = (across, along) if height > width else (along, 1 - across)
-            return Vec2((x - 0.5) * width, (y - 0.5) * height)
-
+    def _bar(self, bands: list[_Band], palette: Palette) -> Drawable:
         corners = [
-            place(along, side)
+            self._place(along, side)
             for start, stop, *_ in bands
             for along, side in ((start, 0), (stop, 0), (stop, 1), (start, 1))
         ]
         values = [value for *_, first, last in bands for value in (first, last, last, first)]
-        bar = Mesh(
-            corners,
-            np.arange(len(corners)).reshape(-1, 4),
-            colors=np.tile((0.25,) * 3, (len(corners), 1)),
-        )
-        anchor, away = ("left", (_GAP, 0)) if height > width else ("top", (0, -_GAP))
-        return [
-            Painted(bar, overlays=Overlays(Overlay(values, palette))),
-            *(
-                Text(f"{value:g}", self.text_size, anchor=anchor, offset=place(at, 1) + away)
-                for at, value in ticks
-            ),
-            Text(
-                self.title,
-                self.text_size,
-                anchor="bottom",
-                offset=(0, height / 2 + _GAP + (height > width) * self.text_size / 2),
-            ),
-        ]
+        quads = np.arange(len(corners)).reshape(-1, 4)
+        mesh = Mesh(corners, quads, colors=np.full((len(corners), 3), 0.25))
+        return Painted(mesh, overlays=Overlays(Overlay(values, palette)))
+
+    def _place(self, along: float, across: float) -> Vec2:
+        x, y = (across, along) if self._upright else (along, 1 - across)
+        return Vec2(x - 0.5, y - 0.5) * self.size
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
         pieces = list(super()._pieces(walk))

@@ -74,14 +74,10 @@ class Drawable(Tracked):
     @bounds.setter
     def bounds(self, value: Any) -> None:
         label = f"{type(self).__name__}.bounds"
-        box = (
-            None
-            if value is None
-            else checks.all_finite(label, checks.numbers(label, value, (2, 3)))
-        )
-        self._store(
-            "_box", box if box is None else read_only(box.astype(float)), self._box, "geometry"
-        )
+        if value is not None:
+            value = checks.all_finite(label, checks.numbers(label, value, (2, 3)))
+            value = read_only(value.astype(float))
+        self._store("_box", value, self._box, "geometry")
 
     @property
     def planar(self) -> bool:

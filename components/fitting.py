@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -72,9 +73,7 @@ def check_body(mesh: Mesh, style: Style) -> None:
         if array is None:
             near = suggest(name, mesh.attributes).replace("Choose from", "It has")
             problems.append(f"The mesh lacks the attribute {name!r} ({type}).{near}")
-        elif (width := array.shape[1] if array.ndim > 1 else 1) != int(
-            type[-1] if "vec" in type else 1
-        ):
+        elif (width := math.prod(array.shape[1:])) != (int(type[-1]) if "vec" in type else 1):
             problems.append(
                 f"The attribute {name!r} is a {type}, but has {width} number(s) a vertex."
             )

@@ -102,13 +102,11 @@ class Instances(Tracked):
             raise BadTypeError(f"Instances has no array {name!r}.{suggest(name, _KINDS)}")
         new: dict[str, Array | None] = {}
         count = len(self)
-        for name in [name for name in _KINDS if name in arrays]:
-            value = arrays[name]
-            absent = value is None and name != "positions"
-            new[name] = rows = (
-                None if absent else _as_rows(name, value, None if name == "positions" else count)
-            )
-            count = len(rows) if name == "positions" and rows is not None else count
+        if "positions" in arrays:
+            new["positions"] = positions = _as_rows("positions", arrays.pop("positions"), None)
+            count = len(positions)
+        for name, value in arrays.items():
+            new[name] = None if value is None else _as_rows(name, value, count)
         for name in self._rows.arrays.keys() - new.keys() if count != len(self) else ():
             raise BadValueError(
                 f"Instances.{name} has {len(self):,} rows, but there would be {count:,} positions. "
@@ -136,7 +134,7 @@ class Instances(Tracked):
             self._changed("geometry")
 
     def __copy__(self) -> Instances:
-        return Instances(**self._rows.arrays)
+        return self._copy_with(_rows=self._rows.copy())
 
     def __repr__(self) -> str:
         return f"<Instances of {len(self):,} rows>"

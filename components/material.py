@@ -153,7 +153,9 @@ class Material(Tracked):
             for key in value:
                 checks.choice(*known)("A key of Material.textures", key)
         elif name == "shader" and value is not old:
-            self._uniforms = MappingProxyType(dict(_fitting(value, self._uniforms)))
+            self._uniforms = MappingProxyType(
+                dict(_fitting(value, self._uniforms) if value else ())
+            )
         super()._store(name, value, old, part)
 
     def _derive(self) -> tuple[Style, dict[str, tuple[float, ...]]]:
@@ -170,17 +172,14 @@ class Material(Tracked):
             or "metallic_roughness" in textures
             or (code is not None and code.uses("surface", "metallic", "roughness"))
         )
-        blocks, strokes = (
-            self._blocks(textures, physical),
-            {"edges": self.edges, "outline": self.outline},
-        )
+        blocks = self._blocks(textures, physical)
+        strokes = {"edges": self.edges, "outline": self.outline}
+        faded = self.alpha_mode == "auto" and self.color.a < 1
         return Style(
             lit=self.lit,
             physical=physical,
             double_sided=self.double_sided,
-            alpha_mode="blend"
-            if self.alpha_mode == "auto" and self.color.a < 1
-            else self.alpha_mode,
+            alpha_mode="blend" if faded else self.alpha_mode,
             casts_shadows=self.casts_shadows,
             maps=tuple((name, texture.look) for name, texture in textures.items()),
             layout=tuple((name, len(block) // 4) for name, block in blocks.items()),
@@ -227,11 +226,11 @@ class Material(Tracked):
         return f"<Material {self.name!r}>" if self.name else f"<Material of {self.color}>"
 
 
-def _fitting(shader: Shader | None, given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _fitting(shader: Shader, given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """The values that carry over to another shader."""
-    for name, value in given.items() if shader else ():
+    for name, value in given.items():
         with suppress(EcsglError):
-            yield from shader.checked("", {name: value}).items()  # type: ignore[union-attr]
+            yield from shader.checked("", {name: value}).items()
 
 
 NEUTRAL = Material(name="neutral")

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -166,10 +165,12 @@ class Mesh(Drawable):
 
     @classmethod
     def _primitive(cls, make: Callable[..., primitives.Arrays], *options: Any) -> Self:
+        key: Any = (make, *options)
         try:
-            geometry, texcoords = _recent_primitive(make, *options)
+            known = _recent.get(key)
         except TypeError:  # A list or an array cannot be a key.
-            return cls.from_parts(*_primitive_parts(make, *options))
+            key = known = None
+        geometry, texcoords = known or _primitive_parts(make(*options), key)
         return cls.from_parts(geometry.copy(), texcoords.copy())
 
     @property
@@ -240,8 +241,8 @@ class Mesh(Drawable):
     def copy(self) -> Self:
         """A mesh of the same content, to be edited on its own."""
         if self.steps:
-            return self.series(step.copy() for step in self.steps)
-        return self.from_parts(self._geometry.copy(), self._texcoords.copy())
+            return self._copy_with(steps=tuple(step.copy() for step in self.steps))
+        return self._copy_with(_geometry=self._geometry.copy(), _texcoords=self._texcoords.copy())
 
     __copy__ = copy
 
@@ -274,6 +275,7 @@ class Mesh(Drawable):
 
     def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
         """A writable copy of an array, or of a range of its rows, stored when the block ends."""
+        name = checks.text("The array of a Mesh to edit", name)
         key = ATTRIBUTE + name if ATTRIBUTE + name in self._texcoords.arrays else name
 
         def current() -> Array:
@@ -353,15 +355,20 @@ def _parts(arrays: dict[str, Array]) -> tuple[Geometry, TexCoords]:
     )
 
 
-def _primitive_parts(
-    make: Callable[..., primitives.Arrays], *options: Any
-) -> tuple[Geometry, TexCoords]:
-    arrays = make(*options)
+def _primitive_parts(arrays: primitives.Arrays, key: Hashable) -> tuple[Geometry, TexCoords]:
+    """They are remembered under `key`, unless that is None or they are large."""
     weld = arrays.pop("weld").astype(np.int32)
-    return _parts({k: mesh_checks.as_array(k, a) for k, a in arrays.items()} | {"weld": weld})
+    arrays = {k: mesh_checks.as_array(k, a) for k, a in arrays.items()} | {"weld": weld}
+    parts = _parts(arrays)
+    if key is not None and sum(array.nbytes for array in arrays.values()) <= _RECENT_BYTES:
+        if len(_recent) >= _RECENT_COUNT:
+            _recent.clear()
+        _recent[key] = parts
+    return parts
 
 
-_recent_primitive = lru_cache(maxsize=16)(_primitive_parts)
+_RECENT_COUNT, _RECENT_BYTES = 32, 2 * 2**20  # How many primitives are kept, and the largest.
+_recent: dict[Hashable, tuple[Geometry, TexCoords]] = {}
 _twins: weakref.WeakValueDictionary[tuple[Geometry, TexCoords], Mesh] = (
     weakref.WeakValueDictionary()
 )

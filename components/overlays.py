@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -14,7 +13,7 @@ from ecsgl.components.texture import Texture
 from ecsgl.components.volume import Volume
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError
-from ecsgl.core.parts import Array, as_region, editing
+from ecsgl.core.parts import Array
 from ecsgl.core.steps import Samples, Steps
 from ecsgl.core.tracking import Setting, Tracked
 
@@ -131,14 +130,7 @@ class Overlay(Tracked):
         """A writable copy of one step, or of a range of its rows, stored when the block ends."""
         if self.source is not None:
             raise BadTypeError("This overlay has no values of its own. Edit overlay.values itself.")
-        time = checks.whole(0, len(self._steps.parts) - 1)("The time to edit", time)
-        region = as_region("The rows to edit", rows, self._steps.at(time).values.shape[:1])
-
-        def commit(values: Array) -> None:
-            if self._steps.write(time, values.copy(), region):
-                self._changed("texcoords")
-
-        return editing(lambda: self._steps.at(time).values, region, commit)
+        return self._steps.edit(time, "The rows to edit", rows, lambda: self._changed("texcoords"))
 
     @property
     def lengths(self) -> list[int]:
@@ -146,9 +138,7 @@ class Overlay(Tracked):
         return [len(part.values) for part in self._steps.parts]
 
     def __copy__(self) -> Overlay:
-        other = Overlay.__new__(Overlay)
-        other.__setstate__(self.__getstate__() | {"_steps": copy.copy(self._steps)})
-        return other
+        return self._copy_with(_steps=self._steps.copy())
 
 
 def _as_steps(values: Any, channels: int) -> tuple[Any, bool]:

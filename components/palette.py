@@ -173,15 +173,13 @@ class Palette(Tracked):
         if self.centered:
             reaches = [math.copysign(max(abs(low), abs(high)), high - low) for low, high in data]
             data = [(-reach, reach) for reach in reaches]
-        # Data of one value has no range: it is measured from zero, so that a mask of ones shows.
-        return [
-            (low, high)
-            if low != high
-            else (min(low, 0), max(high, 0))
-            if low
-            else (-self.centered, 1)
-            for low, high in data[: self.channels]
-        ]
+        return [self._widened(low, high) for low, high in data[: self.channels]]
+
+    def _widened(self, low: float, high: float) -> Range:
+        """Data of one value has no range. It is measured from zero, so a mask of ones shows."""
+        if low != high:
+            return low, high
+        return (min(low, 0), max(high, 0)) if low else (-self.centered, 1)
 
     @property
     def hidden(self) -> Range:

@@ -13,7 +13,8 @@ from ecsgl.core.parts import Array
 Arrays = dict[str, Array]  # positions, faces, uvs and weld.
 
 _segments = checks.whole(3, 2048)
-_cells = checks.whole(1, 2048)
+_cells = checks.by_axis(checks.whole(1, 2048))
+_two_sides, _three_sides = checks.by_axis(checks.positive), checks.by_axis(checks.positive, 3)
 
 
 def _sheet(points: Floats, v: Floats | None = None, *, closed: bool = False) -> Arrays:
@@ -85,27 +86,21 @@ def _rectangle(right: Any, up: Any, centre: Any = 0, cells: Sequence[int] = (1, 
     return _sheet(centre + across[:, None] * right - down[:, None, None] * up)
 
 
-def _sizes(value: Any, count: int) -> list[float]:
-    values = value if np.iterable(value) else [value] * count
-    return [checks.positive("size", side) for side in checks.numbers("size", values, (count,))]
-
-
 def cube(size: Any) -> Arrays:
-    x, y, z = np.diag(_sizes(size, 3))
+    x, y, z = np.diag(_three_sides("size", size))
     sides = [(x, y, z), (-x, y, -z), (-z, y, x), (z, y, -x), (x, -z, y), (x, z, -y)]
     return _join([_rectangle(right, up, out / 2) for right, up, out in sides])
 
 
 def quad(size: Any) -> Arrays:
-    x, y, _ = np.diag([*_sizes(size, 2), 0])
+    x, y, _ = np.diag([*_two_sides("size", size), 0])
     return _rectangle(x, y)
 
 
 def plane(size: Any, segments: Any) -> Arrays:
-    width, depth = _sizes(size, 2)
-    cells = checks.numbers("segments", segments if np.iterable(segments) else [segments] * 2, (2,))
+    width, depth = _two_sides("size", size)
     x, _, z = np.diag([width, 0, depth])
-    return _rectangle(x, -z, cells=[_cells("segments", n) for n in cells])
+    return _rectangle(x, -z, cells=_cells("segments", segments))
 
 
 def sphere(radius: float, segments: int) -> Arrays:
@@ -140,7 +135,6 @@ def capsule(radius: float, height: float, segments: int) -> Arrays:
 
 
 def torus(radius: float, tube: float, segments: int) -> Arrays:
-    ring = _arc(
-        checks.positive("tube", tube), -90, 270, max(3, _segments("segments", segments) // 2)
-    )
+    steps = max(3, _segments("segments", segments) // 2)
+    ring = _arc(checks.positive("tube", tube), -90, 270, steps)
     return _lathe(ring + np.array([checks.positive("radius", radius), 0]), segments)

@@ -1,7 +1,7 @@
 """Antialiased 2D shapes. They are white: colour them with a `Tint` or a `Material`.
 
-Each is a mesh whose vertices carry three vec4s for planar.glsl. `c` is the way to move the vertex
-by a pixel, to make room for the soft edge; the kind of shape; and a number that the kind uses.
+Each is a mesh whose vertices carry three vec4s for planar_vertex.glsl. `c` is the way to move the
+vertex by a pixel, to make room for the soft edge; the kind of shape; and a number that it uses.
 """
 
 from __future__ import annotations
@@ -21,11 +21,12 @@ from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats, normalized
 from ecsgl.core.rows import read_only
 from ecsgl.core.tracking import Setting
-from ecsgl.core.vectors import Vec2, floats
+from ecsgl.core.vectors import Vec2
 
 _POLYGON, _BOX, _SEGMENT = range(3)
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _LONGEST_MITRE = 3
+_sides = checks.by_axis(checks.not_negative)
 
 
 class Shape(Drawable):
@@ -72,8 +73,7 @@ def _box(half: Any, radius: float, stroke: float | None) -> tuple[Any, ...]:
 
 
 def _as_size(label: str, value: Any) -> Vec2:
-    sides = floats(label, value if np.iterable(value) else (value, value), (2,), "(width, height)")
-    return Vec2.of(checks.not_negative(label, side) for side in sides)
+    return Vec2.of(_sides(label, value))
 
 
 class Rectangle(Shape):

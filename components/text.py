@@ -40,6 +40,7 @@ class Text(Drawable):
     is "left", "center" or "right", and `line_spacing` multiplies the font's.
     """
 
+    planar = True
     text = Setting(as_text, "", "geometry")
     size = Setting(as_font_size, 20.0, "geometry")
     font = Setting(_as_fonts, None, "geometry")
@@ -54,17 +55,18 @@ class Text(Drawable):
     def __init__(self, text: str, size: float = 20.0, **settings: Any) -> None:
         self._assign(text=text, size=size, **settings)
 
-    planar = True
-
     @property
     def typeset(self) -> Typeset:
         if self._set is None or self._set[0] != self.revision:
-            options: Any = {
-                "width": self.width,
-                "align": self.align,
-                "line_spacing": self.line_spacing,
-            }
-            self._set = self.revision, typeset(self.text, self.font or (), self.size, **options)
+            laid_out = typeset(
+                self.text,
+                self.font or (),
+                self.size,
+                width=self.width,
+                align=self.align,
+                line_spacing=self.line_spacing,
+            )
+            self._set = self.revision, laid_out
         return self._set[1]
 
     @property

@@ -144,9 +144,7 @@ class Texture(Tracked):
 
     def copy(self) -> Self:
         """A texture of the same content, to be edited on its own."""
-        copy = type(self).__new__(type(self))
-        copy.__setstate__(self.__getstate__() | {"_image": self._image.copy()})
-        return copy
+        return self._copy_with(_image=self._image.copy())
 
     __copy__ = copy
 

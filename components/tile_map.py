@@ -25,12 +25,6 @@ from ecsgl.core.vectors import Vec2
 _FLIP_BITS = 3  # A cell holds its index, shifted, and its flips.
 
 
-def _as_tile_size(label: str, value: Any) -> tuple[int, int]:
-    sides = checks.numbers(label, value if np.iterable(value) else (value, value), (2,))
-    width, height = (checks.whole(1)(label, side) for side in sides.tolist())
-    return width, height
-
-
 def _whole_grid(label: str, value: Any, low: int, high: int, rule: str) -> Array:
     grid = checks.numbers(label, value)
     if grid.size and not (
@@ -49,14 +43,13 @@ class TileMap(Drawable):
     `tiles[row, column] = index` uploads one cell.
     """
 
+    planar = True
     sheet = Setting(checks.instance(Texture), None, "image")
-    tile_size = Setting(_as_tile_size, None, "geometry")
+    tile_size = Setting(checks.by_axis(checks.whole(1)), None, "geometry")
 
     def __init__(self, indices: Any, sheet: Texture, tile_size: Any, *, flips: Any = 0) -> None:
         self.sheet, self.tile_size = sheet, tile_size
         self._cells = Image({"pixels": self._packed(self._grid(indices), flips)})
-
-    planar = True
 
     @property
     def cells(self) -> Image:
@@ -176,7 +169,7 @@ class TileMap(Drawable):
             self._changed("image")
 
     def __copy__(self) -> TileMap:
-        return TileMap(self.indices, self.sheet, self.tile_size, flips=self.flips)
+        return self._copy_with(_cells=self._cells.copy())
 
     def __repr__(self) -> str:
         return "<TileMap of {} rows and {} columns>".format(*self.shape)

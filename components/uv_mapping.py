@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ecsgl.components.shader import CHANNELS
 from ecsgl.core import checks
 from ecsgl.core.vectors import floats
@@ -41,14 +39,7 @@ def as_mappings(label: str, value: Any) -> Mapping[str, UVMapping]:
         mappings[name] = UVMapping(
             tuple(floats(f"{own}.offset", offset, (2,), "(u, v)")),
             checks.finite(f"{own}.rotation", rotation),
-            tuple(
-                floats(
-                    f"{own}.scale",
-                    scale if np.iterable(scale) else (scale, scale),
-                    (2,),
-                    "(u, v)",
-                )
-            ),
+            checks.by_axis(checks.finite)(f"{own}.scale", scale),
             checks.flag(f"{own}.second", second),
         )
     return MappingProxyType(dict(sorted(mappings.items())))

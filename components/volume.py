@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -18,7 +17,7 @@ from ecsgl.components.view_state import DEFAULT_PLANE, State
 from ecsgl.core import checks, maths
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.limits import Limits
-from ecsgl.core.parts import Array, as_region, editing
+from ecsgl.core.parts import Array
 from ecsgl.core.rows import read_only
 from ecsgl.core.steps import Samples, Steps
 from ecsgl.core.tracking import Setting
@@ -152,14 +151,7 @@ class Volume(Drawable):
 
     def edit(self, region: Any = None, *, time: int = 0) -> AbstractContextManager[Array]:
         """A writable copy of one step, or of a region of it, stored when the block ends."""
-        time = checks.whole(0, len(self._steps.parts) - 1)("The time to edit", time)
-        within = as_region("The region to edit", region, self.shape)
-
-        def commit(values: Array) -> None:
-            if self._steps.write(time, values.copy(), within):
-                self._changed("image")
-
-        return editing(lambda: self._steps.at(time).values, within, commit)
+        return self._steps.edit(time, "The region to edit", region, lambda: self._changed("image"))
 
     def build(self, state: State) -> Drawable:
         if state.mode == "slice":
@@ -176,9 +168,7 @@ class Volume(Drawable):
         limits.check("A Volume", self.shape)
 
     def __copy__(self) -> Volume:
-        other = type(self).__new__(type(self))
-        other.__setstate__(self.__getstate__() | {"_steps": copy.copy(self._steps)})
-        return other
+        return self._copy_with(_steps=self._steps.copy())
 
     def __repr__(self) -> str:
         return f"<Volume of {'x'.join(map(str, self.voxels.shape))} voxels>"

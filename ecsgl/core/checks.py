@@ -143,6 +143,18 @@ def several(check: Check[T]) -> Check[tuple[T, ...]]:
     return check_all
 
 
+def by_axis(check: Check[T], axes: int = 2) -> Check[tuple[T, ...]]:
+    """A checked number for each axis, such as (width, height). One number stands for all."""
+
+    def check_each(label: str, value: Any) -> tuple[T, ...]:
+        array = numbers(label, value)
+        if array.shape not in ((), (axes,)):
+            raise BadValueError(f"{label} must be one number or {axes}, not {brief(value)}.")
+        return tuple(check(label, one) for one in array.ravel().tolist()) * (axes // array.size)
+
+    return check_each
+
+
 def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
     """An array of real numbers, in the type they came in. It may share memory with `value`."""
     try:

@@ -1,6 +1,5 @@
 """Every error raised on purpose is an `EcsglError`, and also the fitting built-in type."""
 
-import difflib
 import reprlib
 from collections.abc import Iterable
 
@@ -78,6 +77,8 @@ def brief(value: object) -> str:
 
 def suggest(word: object, choices: Iterable[str]) -> str:
     """A sentence that names the nearest choice, or lists them all if they are few."""
+    import difflib
+
     names = sorted(choices)
     if near := difflib.get_close_matches(str(word).lower(), names, n=1):
         return f" Did you mean {near[0]!r}?"

@@ -1,7 +1,6 @@
 """Paths, and the errors of reading and writing them."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,7 +47,7 @@ def reading(value: PathLike, what: str) -> Iterator[Path]:
 def writing(path: Path) -> Iterator[Path]:
     """A path to write to. It replaces `path` once the block has ended well, and not before."""
     target = path.resolve()
-    partial = target.with_name(f".{secrets.token_hex(4)}{path.suffix}")
+    partial = target.with_name(f".{os.urandom(4).hex()}{path.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield partial

@@ -132,10 +132,8 @@ class Part:
                 changes[name] = None
             else:
                 changes[name] = known + [region for region in regions if region not in known]
-        for (
-            name,
-            regions,
-        ) in changes.items():  # Overlapping edits can add up to more than the whole.
+        # Overlapping edits can add up to more than the whole.
+        for name, regions in changes.items():
             array = self.arrays.get(name)
             if array is None or sum(array[region].size for region in regions or ()) > array.size:
                 changes[name] = None

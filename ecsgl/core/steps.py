@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from ecsgl.core.parts import Array, Part, Region
+from ecsgl.core import checks
+from ecsgl.core.parts import Array, Part, Region, as_region, editing
 from ecsgl.core.rows import read_only
 
 
@@ -92,7 +94,20 @@ class Steps(Generic[S]):
         self._whole = None
         return True
 
-    def __copy__(self) -> Steps[S]:
+    def edit(
+        self, time: int, label: str, region: Any, changed: Callable[[], None]
+    ) -> AbstractContextManager[Array]:
+        """A writable copy of a region of one step. If it comes back edited, `changed` is called."""
+        time = checks.whole(0, len(self.parts) - 1)("The time to edit", time)
+        within = as_region(label, region, self.at(time).values.shape[: self._cls.axes])
+
+        def commit(values: Array) -> None:
+            if self.write(time, values.copy(), within):
+                changed()
+
+        return editing(lambda: self.at(time).values, within, commit)
+
+    def copy(self) -> Steps[S]:
         copy = Steps(self._cls)
         copy.parts, copy.timed = [part.copy() for part in self.parts], self.timed
         return copy

@@ -64,9 +64,8 @@ def _joins(before: str, character: str) -> bool:
 
 def _is_unseen(character: str) -> bool:
     """Joiners, direction marks and variation selectors need no glyph."""
-    return unicodedata.category(character) == "Cf" or "VARIATION SEL" in unicodedata.name(
-        character, ""
-    )
+    name = unicodedata.name(character, "")
+    return unicodedata.category(character) == "Cf" or "VARIATION SEL" in name
 
 
 def _font_for(cluster: str, fonts: tuple[Font, ...]) -> Font | None:

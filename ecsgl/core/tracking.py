@@ -148,6 +148,12 @@ class Tracked:
                 f"{cls.__name__} has no field {name!r}.{suggest_field(cls, name, known)}"
             )
 
+    def _copy_with(self, **own: Any) -> Self:
+        """A copy of all its fields, but for the private ones that it must not share."""
+        copy = type(self).__new__(type(self))
+        copy.__setstate__(self.__getstate__() | own)
+        return copy
+
     def __getstate__(self) -> dict[str, Any]:
         return {k: _thawed(v) for k, v in self.__dict__.items() if k not in _TRANSIENT}
 

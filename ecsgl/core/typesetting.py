@@ -20,9 +20,7 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 _SLACK = 1e-6  # Text fits the width that it was measured to have.
 
 as_alignment = checks.choice(*_ALIGNMENTS)
-_as_string = checks.instance(str)
 _as_fonts = checks.several(checks.instance(Font))
-_as_positive = checks.number(0, strict=True)
 
 
 class Typeset(NamedTuple):
@@ -34,7 +32,7 @@ class Typeset(NamedTuple):
 
 
 def as_text(label: str, value: Any) -> str:
-    text = _as_string(label, value)
+    text = checks.text(label, value)
     if len(text) > MAX_LENGTH:
         raise BadValueError(
             f"{label} has {len(text):,} characters, but the limit is {MAX_LENGTH:,}. "
@@ -60,10 +58,10 @@ def typeset(
     text = _SURROGATES.sub("\ufffd", as_text("The text", text))
     fonts = (*_as_fonts("The fonts of text", fonts), Font.default())
     size = as_font_size("The size of text", size)
-    width = None if width is None else _as_positive("The width of text", width)
+    width = None if width is None else checks.positive("The width of text", width)
     share = _ALIGNMENTS[as_alignment("The alignment of text", align)]
     _, ascent, descent, gap = fonts[0].metrics
-    step = (ascent + descent + gap) * size * _as_positive("line_spacing", line_spacing)
+    step = (ascent + descent + gap) * size * checks.positive("line_spacing", line_spacing)
 
     glyphs: list[tuple[Font, int]] = []
     places: list[float] = []

@@ -35,16 +35,13 @@ class Source(NamedTuple):
 def generate(key: ProgramKey | PassKey) -> Source:
     """The GLSL 3.30 of a canonical key."""
     quoter = Quoter()
-    stages: tuple[str, str, str | None]
-    sky = isinstance(key, PassKey)
-    inserts = {"lights": light_code(key.lights, quoter, sky=sky)}
-    defines: dict[str, int] = {
-        "SHADOWS": not sky and any(k.shadows for k in key.lights),
-    }
+    whole_view = isinstance(key, PassKey)
+    inserts = {"lights": light_code(key.lights, quoter, sky=whole_view)}
+    defines: dict[str, int] = {"SHADOWS": not whole_view and any(k.shadows for k in key.lights)}
     if isinstance(key, PassKey):
         defines["UNIFORMS_ROW"] = FIXED_ROWS
         inserts |= effect_code(key, quoter)
-        stages = "whole_view", key.kind, None
+        stages = ["whole_view", key.kind]
     else:
         varyings = _varyings(key)
         defines |= _defines(key, varyings)
@@ -52,16 +49,12 @@ def generate(key: ProgramKey | PassKey) -> Source:
         inserts["copy_varyings"] = "".join(map(_copy, varyings))
         inserts["channels"] = "".join(_channel(key, name) for name in key.maps)
         inserts |= layer_code(key) | body_code(key, quoter)
-        stages = (
-            "vertex",
-            "ray_cast" if key.ray_cast else "fragment",
-            "geometry" if key.expands else None,
-        )
+        stages = ["vertex", "ray_cast" if key.ray_cast else "fragment"] + ["geometry"] * key.expands
     for name in inserts.keys() & {"lights", "user_vertex_functions", "user_pixel_functions"}:
         inserts[name] = without_macros(defines, inserts[name])
     head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
-    vertex, fragment, geometry = (name and head + _fill(name, inserts) for name in stages)
-    return Source(vertex or "", fragment or "", geometry, quoter.snippets)
+    vertex, fragment, *geometry = (head + _fill(name, inserts) for name in stages)
+    return Source(vertex, fragment, geometry[0] if geometry else None, quoter.snippets)
 
 
 def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
@@ -104,15 +97,8 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
 
 _FLAGS = (
     *("mirrored", "lit", "physical", "flat", "double_sided", "masked", "weighted", "fog"),
-    *(
-        "vertex_colors",
-        "tangents",
-        "second_uvs",
-        "premultiplied",
-        "own_material",
-        "ray_cast",
-        "paints",
-    ),
+    *("vertex_colors", "tangents", "second_uvs", "premultiplied", "own_material"),
+    *("ray_cast", "paints"),
 )
 _OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot")
 

@@ -125,17 +125,18 @@ class ProgramKey(NamedTuple):
         layout = [(name if name in blocks else "", size) for name, size in self.layout]
         while layout and not layout[-1][0]:
             layout.pop()
-        shaped = (
-            lit or self.output == "normals" or code is not None
-        )  # Whether anything reads the normal.
+        reads_normal = lit or self.output == "normals" or code is not None
         return self._replace(
             corners=self.corners if self.identifies or self.stroke else min(self.corners, 3),
             mirrored=self.mirrored and self.stroke == "outline",
             large_points=self.large_points and self.corners == 1,
             lit=lit,
             physical=physical,
-            flat=flat and shaped,
-            double_sided=self.double_sided and shaped and surface and not (flat or self.stroke),
+            flat=flat and reads_normal,
+            double_sided=self.double_sided
+            and reads_normal
+            and surface
+            and not (flat or self.stroke),
             weighted=self.weighted and shaded,
             vertex_colors=self.vertex_colors and colored,
             tangents=self.tangents and "normal" in maps,

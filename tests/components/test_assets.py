@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -218,3 +219,22 @@ def test_a_material_hears_of_a_texture_only_while_it_holds_it():
     del material.textures["color"]
     texture.pixels = [[3]]
     assert material.revision == 3
+
+
+def test_a_copy_keeps_every_field_and_is_edited_on_its_own():
+    sheet = eg.Texture(np.zeros((2, 2)))
+    tiles, mesh = eg.TileMap([[0, 1]], sheet, 1), eg.Mesh.cube()
+    for original in (tiles, mesh, eg.Mesh.series([mesh]), eg.Volume(np.ones((1, 1, 1)))):
+        original.state_memory = 3
+        assert copy.copy(original).state_memory == 3
+    tiles[0, 0] = 2
+    other = copy.copy(tiles)
+    other[0, 0], tiles[0, 1] = 3, 0
+    assert (tiles.indices.tolist(), other.indices.tolist()) == ([[2, 0]], [[3, 1]])
+    sheet.pixels = np.zeros((1, 1))  # Fewer tiles than the map uses.
+    assert copy.copy(tiles).indices.tolist() == [[2, 0]]
+
+
+def test_a_large_primitive_is_not_kept_once_its_mesh_has_gone():
+    positions = weakref.ref(eg.Mesh.plane(segments=300).positions.base)
+    assert positions() is None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +45,6 @@ class _Tree:
         self._numbers = itertools.count(len(self._nodes))  # For the weights of morph targets.
         self._targets: dict[tuple[Entry, str], list[Target]] = {}
         self._entities = 0
-        self._hoisted: list[Node] = []
 
     def root(self) -> Node:
         if not self._nodes:
@@ -63,8 +61,7 @@ class _Tree:
             children = [built[child] for child in dict.fromkeys(self._children[entry])]
             built[entry] = self._node(entry, children, shown=entry in shown)
         animator = read_animator(self._container, self._accessors, self._targets)
-        children = [*(built[top] for top in tops), *self._hoisted]
-        return Node((animator,) if animator.clips else (), tuple(children))
+        return Node((animator,) if animator.clips else (), tuple(built[top] for top in tops))
 
     def _scene(self) -> list[Entry]:
         if not (scenes := self._file.children("scenes")):
@@ -105,10 +102,7 @@ class _Tree:
             children += weights
             instances = entry.extension(_INSTANCING).child("attributes")
             places = instance_transforms(instances, self._accessors, self._count)
-            if places is None and any(isinstance(s, Skin) for s in drawn) and self._is_flat(entry):
-                # glTF ignores a skinned node's transform, but a flat one cannot be undone.
-                self._hoisted.append(Node((Transform(), *drawn)))
-            elif places is None:
+            if places is None:
                 components += drawn
             else:
                 rows = len(weights) + sum(len(s.joints) for s in drawn if isinstance(s, Skin))
@@ -116,17 +110,6 @@ class _Tree:
                 children += [Node((place, *drawn)) for place in places]
         node = Node(tuple(components), tuple(children), entry.index)
         return Node(tuple(outer), (node,)) if outer else node
-
-    def _is_flat(self, node: Entry) -> bool:
-        """Whether it or an ancestor has a scale of 0."""
-        line = [node]
-        while line[-1] in self._parents:
-            line.append(self._parents[line[-1]])
-        return not self._flat.isdisjoint(line)
-
-    @cached_property
-    def _flat(self) -> set[Entry]:
-        return {node for node in self._nodes if not all(transforms(node)[0].scale)}
 
     def _mesh(self, node: Entry, mesh: Entry) -> tuple[list[Any], list[Node]]:
         """What draws it, and a node for the weight of each morph target."""
