@@ -110,7 +110,7 @@ class Tracked:
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if _same(value, old):
             return
-        if assets := [*_assets_in(value)]:
+        if assets := _assets_in(value):
             check_limits(assets, self._limits())
             self.__dict__["may_be_large"] = True
         self.__dict__[name] = value
@@ -204,14 +204,12 @@ def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:
                 ahead += _assets_in(tuple(vars(asset).values()))
 
 
-def _assets_in(value: Any) -> Iterator[Tracked]:
-    if isinstance(value, Tracked):
-        yield value
-    elif type(value) is MappingProxyType:
-        yield from _assets_in(tuple(value.values()))
-    elif type(value) is tuple:
-        for item in value:
-            yield from _assets_in(item)
+def _assets_in(value: Any) -> list[Tracked]:
+    if type(value) is tuple:
+        return [asset for item in value for asset in _assets_in(item)]
+    if type(value) is MappingProxyType:
+        return _assets_in(tuple(value.values()))
+    return [value] if isinstance(value, Tracked) else []
 
 
 def _same(a: Any, b: Any) -> bool:
