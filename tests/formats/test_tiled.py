@@ -187,6 +187,7 @@ def test_groups_pass_their_settings_down(read):
         ("", {"width": 10**8}, "the limit"),
         ("", {"tilewidth": 0}, "tilewidth"),
         ("<layer", {}, r"a\.tmx.*line 2"),
+        (layer("1,x"), {}, "layer 'floor' are damaged"),
         (layer("1,2"), {}, "'floor' does not hold 3 by 2"),
         (layer("9,0,0,0,0,0"), {}, "tile 8 of tileset 'ground'"),
         (layer(), {"tilesets": ""}, "none of its tilesets"),

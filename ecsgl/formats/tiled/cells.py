@@ -66,7 +66,10 @@ def read_cells(layer: Element, area: Area) -> NDArray[np.uint32]:
         if not blocks and (len(data) or (data.text or "").strip()):
             blocks = [(data, area)]
         for block, own in blocks:
-            numbers = _decode(block, data.get("encoding"), data.get("compression"), own.cells)
+            try:
+                numbers = _decode(block, data.get("encoding"), data.get("compression"), own.cells)
+            except (ValueError, OverflowError, zlib.error) as error:
+                raise BadValueError(f"The cells of layer {name!r} are damaged: {error}.") from None
             if len(numbers) != own.cells:
                 raise BadValueError(
                     f"Layer {name!r} does not hold {own.columns} by {own.rows} cells."

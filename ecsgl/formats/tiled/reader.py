@@ -36,6 +36,7 @@ _ZERO_IF_ABSENT = {
 def read_tiled(path: PathLike) -> TiledMap:
     """Read a .tmx file, and the tilesets and images that it uses."""
     with reading(path, "a Tiled map") as file:
+        require("pytiled_parser", "tiled")  # Here, so that the error names the library itself.
         return _Reader(_read_xml(file, "map"), file.absolute().parent).read()
 
 
@@ -194,7 +195,6 @@ def _properties(parsed: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def _library(module: str) -> Any:
-    require("pytiled_parser", "tiled")
     return require(f"pytiled_parser.{module}", "tiled")
 
 
