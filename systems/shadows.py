@@ -80,7 +80,8 @@ class ShadowSystem(esper.Processor):
                 self._maps[key] = Viewpoint(self._device, None)
             shadow = self._maps[key]
             shadow.lens, shadow.casting = lens, casting
-            shadow.state, shadow.layers = view.state, view.layers
+            # A map that read the view's own picture would leave the view stale for ever.
+            shadow.state, shadow.layers, shadow.picture = view.state, view.layers, view.picture
             view.shadow_maps.append((key, shadow))
 
     def _casting(self, view: Viewpoint, slots: Rows, spheres: Floats) -> Floats:
@@ -97,13 +98,14 @@ class ShadowSystem(esper.Processor):
         return spheres
 
     def _twin(self, view: Viewpoint) -> Viewpoint:
-        """The first view that shows the same entities in the same state."""
+        """The first view that shows the same entities in the same state, with the same textures."""
         links, slot_of = self._scene.links, self._scene.store.slot_of
         slots = ((other, slot_of[other.tag.entity]) for other in self._views if other.tag)
         return next(
             other
             for other, slot in slots
             if (links["state"].at(slot).look, links["layers"].at(slot)) == (view.state, view.layers)
+            and other.picture is view.picture
         )
 
     def _lay_out(self) -> None:

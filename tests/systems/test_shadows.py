@@ -191,3 +191,16 @@ def test_a_shadow_is_the_same_wherever_its_map_lies_in_the_atlas(app):
     for size in (512, 2048):  # A larger map takes the first place.
         app.world.spawn(sun(intensity=0, shadow_size=size))
         np.testing.assert_array_equal(rgb(app.window), alone)
+
+
+def test_a_view_s_texture_is_left_out_of_its_own_shadows_and_cuts_those_of_others(app):
+    other = app.add_window()
+    face_on(other.view, height=8)
+    other.view.background = "#00000000"
+    screen = eg.Material(alpha_mode="mask", textures={"color": other.view.texture})
+    stage(app, sun(), screen)
+    assert centre(other) == centre(app.window) == (0, 0, 0)
+    assert rgb(app.window)[20, 20].min() > 60  # The picture's corners are clear.
+    assert rgb(other)[29, 29].max() == 0
+    app.step()
+    assert work(app) == (0, {})
