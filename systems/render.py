@@ -56,8 +56,11 @@ class RenderSystem(esper.Processor):
     def render_shadows(self, maps: list[Viewpoint], atlas: Target) -> None:
         self._renderer.start()
         for shadow in maps:
-            if self._is_stale(shadow, atlas, "shadow"):
+            stale = self._is_stale(shadow, atlas, "shadow")
+            shadow.drawings += stale  # One that has only moved changes no picture.
+            if stale or shadow.atlas is not atlas:
                 self._draw(shadow, atlas, "shadow", clear=True)
+                shadow.atlas = atlas
 
     def _is_stale(self, view: Viewpoint, target: Target, output: str) -> bool:
         if _inputs(view, target, output) != view.drawn.get(output):
@@ -79,7 +82,7 @@ class RenderSystem(esper.Processor):
         if view.effects and isinstance(view.effects[0], ToneMap) and view.lighting.fog is None:
             draw_list.background, draw_list.backdrop = CLEAR, _premultiplied(view.background)
         self._renderer.render(target, draw_list, output)
-        view.drawings += output in ("color", "shadow")
+        view.drawings += output == "color"
         for part in (view, *view.overlays.values()) if output == "color" else ():
             stats.drawn += len(part.visible)
             stats.culled += part.culled
@@ -97,9 +100,14 @@ class RenderSystem(esper.Processor):
 
 def _inputs(view: Viewpoint, target: Target, output: str) -> object:
     """All that a view's picture depends on, apart from the numbers in the GPU's tables."""
-    shadows = [m.drawings for _, m in view.shadow_maps] if output == "color" else None
-    layers = [(v, v.queueing.epoch, v.aiming.epoch) for v in view.overlays.values()]
     epochs = view.queueing.epoch, view.aiming.epoch
+    if output == "shadow":
+        return view.rect[2:], epochs
+    shadows = None
+    if view.shadow_maps and output == "color":
+        softness = [caster.softness for caster in view.lighting.casters]
+        shadows = softness, [(shadow, shadow.drawings) for _, shadow in view.shadow_maps]
+    layers = [(v, v.queueing.epoch, v.aiming.epoch) for v in view.overlays.values()]
     return target, view.rect, view.background, epochs, shadows, layers
 
 

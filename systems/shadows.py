@@ -59,7 +59,7 @@ class ShadowSystem(esper.Processor):
         for view in (view for view in views if view.lighting.casters):
             render.render_shadows([shadow for _, shadow in view.shadow_maps], self._atlas)
             view.draw_list.shadow_atlas = self._atlas.depths
-            view.aiming.epoch += view.draw_list.shadows.write(self._block(view))
+            view.draw_list.shadows.write(self._block(view))
 
     def _aim(self, view: Viewpoint, caster: Caster) -> None:
         assert view.lens is not None
@@ -120,7 +120,7 @@ class ShadowSystem(esper.Processor):
             side = max(1, wanted[shadow] // shrink)
             x, y = (int(f"{filled:032b}"[start::2], 2) for start in (1, 0))
             if shadow.rect != (x, y, side, side):
-                shadow.rect, shadow.drawn = (x, y, side, side), {}
+                shadow.rect, shadow.atlas = (x, y, side, side), None
             filled += side**2
         bits = max(filled - 1, 0).bit_length()
         size = (1 << math.ceil(bits / 2), 1 << bits // 2) if filled else (0, 0)

@@ -90,7 +90,8 @@ class Viewpoint:
         # Render.
         self.drawn: dict[str, object] = {}  # What each output was last drawn from.
         self.numbers_drawn: dict[str, int] = {}
-        self.drawings = 0  # How often anything but its ids has been drawn.
+        self.drawings = 0  # How often its colours, or a shadow map's depths, may have changed.
+        self.atlas: Target | None = None  # For a shadow map: what holds it at its `rect`.
 
     @property
     def clip_from_world(self) -> Floats:

@@ -204,3 +204,17 @@ def test_a_view_s_texture_is_left_out_of_its_own_shadows_and_cuts_those_of_other
     assert rgb(other)[29, 29].max() == 0
     app.step()
     assert work(app) == (0, {})
+
+
+def test_a_view_is_not_drawn_again_because_its_map_has_moved(app):
+    stage(app, sun())
+    other = app.add_window(visible=False)
+    face_on(other.view)
+    other.view.state.time = 1
+    app.step()
+    assert_shadow_at(other, 0)  # Its map needs a larger atlas.
+    app.world.spawn(eg.Mesh.quad(), eg.Hidden())
+    app.step()
+    assert (app.stats.draw_calls, app.stats.drawn) == (2, 0)  # The map alone.
+    app.view.look_at((0, 0, 6))
+    assert_shadow_at(app.window, 0)
