@@ -95,7 +95,7 @@ class Batch:
             setup == old
             or (
                 all(getattr(setup.state, f) == getattr(old.state, f) for f in self._held.fields)
-                and setup.sprites == old.sprites
+                and (setup.sprites, setup.unshrunk) == (old.sprites, old.unshrunk)
                 and setup.around.unlit == old.around.unlit
                 and (setup.around == old.around or not any(one.key.lit for one in self.recipes))
                 and (setup.sink == old.sink or not any(one.key.volume for one in self.recipes))

@@ -71,7 +71,8 @@ class Holdings:
     def atlas(self) -> dict[str, Sampled]:
         atlas = self._scene.atlas
         places = self._sampled(atlas.places, "nearest", "clamp")
-        return {"atlas": self._sampled(atlas, "linear", "clamp"), "atlas_places": places}
+        # No sample leaves its cell, and repeating is the cheapest for a software rasteriser.
+        return {"atlas": self._sampled(atlas, "linear", "repeat"), "atlas_places": places}
 
     def sprites(self, images: tuple[tuple[int, Map], ...]) -> dict[str, Sampled]:
         sprites = self._scene.sprites

@@ -77,7 +77,15 @@ class PlanarRecipes(Recipes):
             inputs.textures |= held.sprites(self._setup.sprites)
         if atlas := own is None and figure in ("sprite", "glyphs"):
             inputs.textures |= held.atlas()
-        return key._replace(space=space.layer, figure=figure, atlas=atlas, fog=False)
+        looks = [own] if own else [look for _, look in self._setup.sprites]
+        return key._replace(
+            space=space.layer,
+            figure=figure,
+            atlas=atlas,
+            smooth=bool(figure) and not any(look.crisp for look in looks),
+            unshrunk=self._setup.unshrunk,
+            fog=False,
+        )
 
     def _own_image(self, inputs: Inputs) -> Map | None:
         """The image that is not in the atlas, if it shows one."""

@@ -16,6 +16,8 @@ from ecsgl.systems.scene import Scene
 from ecsgl.systems.setup import Setup, Surroundings
 from ecsgl.systems.viewpoint import Viewpoint
 
+ONE_TAP = 1.49  # Texels to a pixel. From 1.5, footprint.glsl takes more samples.
+
 
 class PrepareSystem(esper.Processor):
     """What a view no longer sees is released first, and so becomes idle."""
@@ -31,8 +33,8 @@ class PrepareSystem(esper.Processor):
             around = _surroundings(view)
             if build and view.tag is not None:
                 self._prepare_passes(view, around)
-            structure = view.space and epochs.structure
-            inputs = (view.grouping.epoch, epochs.assets, view.state, around, structure)
+            figures = view.space and (epochs.structure, _unshrunk(self._scene, view))
+            inputs = (view.grouping.epoch, epochs.assets, view.state, around, figures)
             if inputs == view.batching.inputs:
                 continue
             view.batching.inputs = None
@@ -117,4 +119,13 @@ def _setup(scene: Scene, view: Viewpoint, group: Group, around: Surroundings) ->
         links = scene.links["sprite"]
         used = np.bincount(links.of[view.order[slice(*view.groups[group])]]).nonzero()[0]
         sprites = tuple((link, links.components[link].look) for link in used.tolist())
-    return Setup(group.state(view.state), around, view.sinks.get(group, 0), sprites)
+    unshrunk = bool(group.bin.sprite) and _unshrunk(scene, view)
+    return Setup(group.state(view.state), around, view.sinks.get(group, 0), sprites, unshrunk)
+
+
+def _unshrunk(scene: Scene, view: Viewpoint) -> bool:
+    """Of all sprites, seen or not, so that panning changes no program. Labels ignore scale."""
+    assert view.lens is not None
+    left, right, _, _ = view.lens.extent
+    units = (right - left) / view.lens.size[0]  # To a pixel.
+    return view.space != "labels" and scene.sprites.densest * units < ONE_TAP

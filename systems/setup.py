@@ -31,3 +31,4 @@ class Setup(NamedTuple):
     around: Surroundings
     sink: int  # How many sliced groups lie over this one.
     sprites: tuple[tuple[int, Map], ...]  # The links and images of its sprites in the atlas.
+    unshrunk: bool  # Whether it draws sprites, of which none is shrunk enough to need averaging.

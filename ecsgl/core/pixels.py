@@ -33,6 +33,14 @@ def premultiplied(rgba: Bytes) -> Bytes:
     return _scaled_by_alpha(rgba.copy(), 1)
 
 
+def linear16(rgba: Bytes) -> NDArray[np.uint16]:
+    """As `premultiplied`, but left in linear light."""
+    light = to_linear(np.arange(256, dtype=np.float32) / 255).take(rgba)
+    light[..., 3] = 1
+    light *= rgba[..., 3:] * np.float32(65535 / 255)
+    return (light + 0.5).astype(np.uint16)
+
+
 def straighten(rgba: Bytes) -> Bytes:
     """Undo `premultiplied`, in place."""
     return _scaled_by_alpha(rgba, -1)

@@ -12,12 +12,15 @@ from ecsgl.core.interner import Interner
 from ecsgl.core.packing import Packer, Place, pack
 from ecsgl.core.parts import Array, Part
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.images import srgb_array
+from ecsgl.gpu.images import single_level
 from ecsgl.gpu.resources import Changes, Mirror
 from ecsgl.gpu.table import Table
 
 LARGEST = 1024  # Along a side. A larger image has a texture of its own.
 _LEAST_SIDE, _MOST_SIDE = 256, 2048
+# Linear light in 16 bits. sRGB would take half the room, but a software rasteriser decodes it
+# slowly, and 8 bits times a faint alpha leave few levels.
+_TEXEL_BYTES = 8
 
 
 class Atlas:
@@ -36,7 +39,7 @@ class Atlas:
 
     @property
     def bytes(self) -> int:
-        return 4 * self._packer.side**2 * self._packer.pages
+        return _TEXEL_BYTES * self._packer.side**2 * self._packer.pages
 
     def add(self, cell: Cell) -> None:
         """Find room for a cell, and upload it."""
@@ -62,7 +65,7 @@ class Atlas:
                 self._repack()
 
     def write(self, cell: Cell, values: Array, x: int = 0, y: int = 0) -> None:
-        rgba = pixels.premultiplied(pixels.to_rgba8(values))
+        rgba = pixels.linear16(pixels.to_rgba8(values))
         height, width = rgba.shape[:2]
         self.texture.write(
             rgba, (cell.place.x + x, cell.place.y + y, cell.place.page, width, height, 1)
@@ -71,7 +74,8 @@ class Atlas:
 
     def _put(self, cell: Cell, place: Place) -> None:
         cell.place = place
-        self.places.write(np.array([cell.number]), np.array([(*place, 0)], np.float32))
+        row = np.array([(*place, 1 / self._packer.side)], np.float32)
+        self.places.write(np.array([cell.number]), row)
         # A cell whose source has died or been resized is idle, and is never shown as it is.
         if (values := cell.pixels()) is not None and values.shape[1::-1] == cell.shape:
             self.write(cell, values)
@@ -85,7 +89,8 @@ class Atlas:
         most = min(_MOST_SIDE, device.max_size)
         packer, places = pack([cell.shape for cell in cells], _LEAST_SIDE, most)
         size = (packer.side, packer.side, packer.pages)
-        self.texture = srgb_array(device, size)
+        self.texture = device.keep(device.gl.texture_array(size, 4, dtype="nu2"))
+        single_level(device, self.texture)
         self._packer = packer
         for cell, place in zip(cells, places, strict=True):
             self._put(cell, place)
@@ -109,7 +114,7 @@ class Cell(Mirror):
         if (values.shape[1], values.shape[0]) != self.shape:
             self._atlas.remove(self)
             self.shape = values.shape[1], values.shape[0]
-            self.size = 4 * self.shape[0] * self.shape[1]
+            self.size = _TEXEL_BYTES * self.shape[0] * self.shape[1]
             self._atlas.add(self)
             return
         for rows, columns in regions or [(slice(0, None), slice(0, None))]:

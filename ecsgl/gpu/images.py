@@ -107,12 +107,16 @@ class VolumeImage(Mirror):
         self.device.discard(self.texture)
 
 
+def single_level(device: Device, array: Any) -> None:
+    """Bind an array of textures, and have it sampled without mipmaps until some are built."""
+    array.use(device.gl.default_texture_unit)
+    device.raw("TexParameteri", raw.TEXTURE_2D_ARRAY, raw.TEXTURE_MAX_LEVEL, 0)
+
+
 def srgb_array(device: Device, size: tuple[int, ...]) -> Any:
     """An array of sRGB textures, which moderngl cannot make. It is counted by the device."""
     texture = device.keep(device.gl.texture_array((size[0], size[1], size[2]), 4))
-    texture.use(device.gl.default_texture_unit)
-    # One level, until more are built.
-    device.raw("TexParameteri", raw.TEXTURE_2D_ARRAY, raw.TEXTURE_MAX_LEVEL, 0)
+    single_level(device, texture)
     storage = (raw.SRGB8_ALPHA8, *size, 0, raw.RGBA, raw.UNSIGNED_BYTE, None)
     device.raw("TexImage3D", raw.TEXTURE_2D_ARRAY, 0, *storage)
     return texture

@@ -81,6 +81,8 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
         "LABEL": key.space == "labels",
         "FIGURE": bool(key.figure),
         "ATLAS": key.atlas,
+        "SMOOTH": key.smooth,
+        "UNSHRUNK": key.unshrunk,
         **{name.upper(): key.figure == name for name in ("sprite", "glyphs", "shape", "tiles")},
         "MAXIMUM": key.volume == "maximum",
         **{name.upper(): getattr(key, name) for name in _FLAGS},
@@ -100,7 +102,7 @@ _FLAGS = (
     *("vertex_colors", "tangents", "second_uvs", "premultiplied", "own_material"),
     *("ray_cast", "paints"),
 )
-_OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot")
+_OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot", "slopes", "mixing")
 
 
 def _varyings(key: ProgramKey) -> list[str]:
@@ -108,6 +110,7 @@ def _varyings(key: ProgramKey) -> list[str]:
     blocks = dict(key.layout)
     placed = key.lit or key.fog or key.weighted or key.identifies or "clip" in blocks
     shaded = key.lit or key.output == "normals"
+    rigid_image = key.figure in ("sprite", "tiles") and key.rigid and not key.unshrunk
     members = {
         "flat vec4 color": not (key.code and key.code.uses("vertex", "color")),
         "vec4 color": bool(key.code and key.code.uses("vertex", "color")),
@@ -131,6 +134,10 @@ def _varyings(key: ProgramKey) -> list[str]:
         "flat vec4 a": key.figure not in ("", "tiles"),
         "flat vec4 b": key.figure == "shape",
         "flat vec2 c": bool(key.figure),
+        "flat float texel": key.atlas,
+        "flat vec4 slopes": rigid_image,
+        "flat vec3 grid": rigid_image,
+        "flat vec3 mixing": bool(key.figure),
         "flat float layer": key.merged and bool(key.maps),
         "flat float width": key.expands,
         "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),

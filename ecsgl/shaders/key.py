@@ -76,6 +76,8 @@ class ProgramKey(NamedTuple):
     space: str = ""  # If it is 2D: "canvas", "labels" or "hud".
     figure: str = ""  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.
     atlas: bool = False  # Whether the figure's image is in the atlas.
+    smooth: bool = False  # Whether none of its images has the nearest filter.
+    unshrunk: bool = False  # Whether one sample serves each pixel of every sprite.
 
     @property
     def identifies(self) -> bool:
@@ -88,6 +90,11 @@ class ProgramKey(NamedTuple):
     @property
     def posed(self) -> bool:
         return bool(self.joint_sets or self.morphs)
+
+    @property
+    def rigid(self) -> bool:
+        """Whether its entity's matrix alone places its vertices."""
+        return not (self.rows or self.posed or (self.code is not None and self.code.vertex.text))
 
     @property
     def expands(self) -> bool:
@@ -150,6 +157,7 @@ class ProgramKey(NamedTuple):
             feeds=self.feeds if code else (),
             lights=self.lights if lit else (),
             fog=self.fog and shaded and not self.ray_cast,
+            unshrunk=self.unshrunk and self.rigid,
         )
 
     def _code_needed(self) -> Code | None:

@@ -205,6 +205,44 @@ def test_a_shrunken_sprite_is_the_average_of_its_pixels(app):
     assert_near(rgb(app.window)[27:37, 27:37], levels(0.25), 12)
 
 
+def _scale(app, entity):
+    app.world.get(entity, eg.Transform).scale = (1 / 8, 1)
+
+
+def _size(app, entity):
+    app.world.get(entity, eg.Sprite).size = (12, 96)
+
+
+def _zoom(app, entity):
+    app.view.camera2d.zoom = 1 / 8
+
+
+def _parent(app, entity):
+    app.world.add(
+        entity, eg.Parent(app.world.spawn(eg.Transform(rotation=(0, 0, 90), scale=(1 / 8, 1))))
+    )
+
+
+@pytest.mark.parametrize("shrink", [_scale, _size, _zoom, _parent])
+def test_a_sprite_is_averaged_from_the_moment_that_anything_shrinks_it(app, shrink):
+    stripes = np.zeros((96, 96), np.uint8)
+    stripes[:, ::4] = 255
+    entity = app.world.spawn(eg.Sprite(eg.Texture(stripes)), eg.Transform())
+    assert_shows(app, np.dstack([stripes[16:80, 16:80]] * 3))
+    shrink(app, entity)
+    assert_near(rgb(app.window)[27:37, 27:37], levels(0.25), 12)
+
+
+def test_sprites_that_are_not_shrunk_look_the_same_beside_one_that_is(app):
+    app.world.spawn(eg.Sprite(eg.Texture(IMAGE)), eg.Transform((0.3, 0), (0, 0, 20), (3, 0.8)))
+    alone = rgb(app.window)
+    far = app.world.spawn(eg.Sprite(eg.Texture(IMAGE), (2, 2)), eg.Transform((500, 0)))
+    assert built(app)["program"] == 1
+    assert_array_equal(rgb(app.window), alone)
+    app.world.despawn(far)
+    assert "program" not in built(app)
+
+
 def test_an_edit_uploads_its_pixels_and_a_new_size_shows(app):
     texture = spawn(app, np.zeros_like(IMAGE)).texture
     texture.pixels = IMAGE  # From now on, it shares no cell with its equals.
@@ -212,7 +250,7 @@ def test_an_edit_uploads_its_pixels_and_a_new_size_shows(app):
     with texture.edit(np.s_[2:4, 3:6]) as pixels:
         pixels[...] = 255
     assert built(app) == {"image": 1}
-    assert app.stats.uploaded_bytes == 2 * 3 * 4
+    assert app.stats.uploaded_bytes == 2 * 3 * 8
     assert_shows(app, texture.pixels)
     texture.pixels = noise(20, 30)
     assert_shows(app, noise(20, 30))
@@ -228,8 +266,8 @@ def test_the_atlas_grows_is_reclaimed_and_is_counted_by_the_cache(app):
     crowd = app.world.spawn_batch(7, places, sprites)
     corners = [(texture.pixels[-4:, -4:], 4 * i, 0) for i, texture in enumerate(textures)]
     assert_array_equal(rgb(app.window), pasted((IMAGE, 26, 28), *corners))
-    assert app.cache.atlas_bytes > 4 * 2048**2  # More than one page.
-    assert app.stats.gpu_bytes == held + 7 * 1000 * 700 * 4
+    assert app.cache.atlas_bytes > 8 * 2048**2  # More than one page.
+    assert app.stats.gpu_bytes == held + 7 * 1000 * 700 * 8
     app.world.despawn(crowd)
     app.cache.budget = held
     app.step()
@@ -245,7 +283,7 @@ def test_the_room_of_images_that_have_gone_is_used_again(app):
         passing.texture = eg.Texture(image := noise(64, 64, seed))
         assert_array_equal(rgb(app.window), pasted((image, 0, 0), (IMAGE, 26, 28)))
         sizes.add(app.cache.atlas_bytes)
-    assert sizes == {4 * 256**2}
+    assert sizes == {8 * 256**2}
 
 
 def test_an_image_too_big_for_the_atlas_still_draws(app):

@@ -5,7 +5,6 @@
 #endif
 #include <user_pixel_functions>
 
-uniform vec2 blending;  // Whether alpha counts, and whether it covers what is behind.
 #if LINES
 noperspective in vec3 stroke;
 #endif
@@ -13,7 +12,7 @@ noperspective in vec3 stroke;
 layout(location = 1) out float out_weight;
 #endif
 
-bool is_cut_away() {
+bool is_cut_away(bool alpha_counts) {
 #if LINES  // Round ends make round joints.
     float beyond = max(stroke.x, stroke.y);
     if (beyond > 0.0 && length(vec2(beyond, stroke.z)) > v.width / 2.0) return true;
@@ -25,11 +24,18 @@ bool is_cut_away() {
 #if MASKED
     if (s.color.a < v.cutoff) return true;
 #endif
-    return (bool(VOLUME) || (bool(IDS) && (bool(FIGURE) || blending.x > 0.0))) && s.color.a < INVISIBLE;
+    return (bool(VOLUME) || (bool(IDS) && (bool(FIGURE) || alpha_counts))) && s.color.a < INVISIBLE;
 }
 
 void main() {
-    find_surface(bool(MASKED) || blending.x > 0.0);
+#if HAS_MIXING  // Figures have many pixels to a vertex, and a software rasteriser is slow at uniforms.
+    vec3 mixing = v.mixing;
+#else
+    vec3 mixing = vec3(blending, brightest);
+#endif
+    bool alpha_counts = mixing.x > 0.0;
+    float covers = mixing.y;
+    find_surface(bool(MASKED) || alpha_counts);
     #include <run_surface>
 #if LIT
   #if PAINTS
@@ -40,7 +46,7 @@ void main() {
     #include <run_fragment>
     // Only now, since whatever takes derivatives needs its neighbours.
 #if LINES || MASKED || VOLUME || IDS || defined(CLIP_ROW)
-    if (is_cut_away()) discard;
+    if (is_cut_away(alpha_counts)) discard;
 #endif
 
 #if IDS
@@ -55,10 +61,10 @@ void main() {
     float way = z_from_depth.z == 0.0 ? dot(depth_from_offset.xyz, v.offset) : length(v.offset);
     way = max(way - fog_shape.x, 0.0);
     float left = exp(-fog_shape.y * way) * max(1.0 - fog_shape.z * way, 0.0);
-    color = mix(fog_color.rgb * blending.y, color, left);
+    color = mix(fog_color.rgb * covers, color, left);
   #endif
-    float alpha = blending.x > 0.0 || bool(SHAPE) || bool(GLYPHS) ? clamp(s.color.a, 0.0, 1.0) : 1.0;
-    out_color = vec4(min(color, brightest), blending.y) * alpha;
+    float alpha = alpha_counts || bool(SHAPE) || bool(GLYPHS) ? clamp(s.color.a, 0.0, 1.0) : 1.0;
+    out_color = vec4(min(color, mixing.z), covers) * alpha;
   #if WEIGHTED  // McGuire and Bavoil's weighted blending: nearer surfaces count for more.
     float near = depth_of(1.0);
     float far = (dot(depth_from_offset, vec4(v.offset, 1)) - near) / (depth_of(0.0) - near);

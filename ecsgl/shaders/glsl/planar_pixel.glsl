@@ -12,9 +12,9 @@ vec4 fetch(vec2 spot, vec4 limits, float lod) {
   #if ATLAS
     bool crisp = v.c.y > 0.0;
   #endif
-    spot = clamp(crisp ? floor(spot + 1e-3) + 0.5 : spot, limits.xy, limits.zw);
+    spot = clamp(!bool(SMOOTH) && crisp ? floor(spot + 1e-3) + 0.5 : spot, limits.xy, limits.zw);
   #if ATLAS
-    return textureLod(atlas, vec3(spot / vec2(textureSize(atlas, 0).xy), v.c.x), 0.0);
+    return textureLod(atlas, vec3(spot * v.texel, v.c.x), 0.0);
   #else
     return textureLod(image, spot / vec2(textureSize(image, 0)), lod);
   #endif
@@ -41,19 +41,32 @@ vec4 sample_at(vec2 spot, float lod) {
 }
   #endif
 
-// What is shrunk is averaged here: mipmaps would mix an image with its neighbours.
-vec4 figure() {
+#include <footprint>
+
+vec4 filtered() {
+  #if UNSHRUNK
+    return sample_at(v.spot, 0.0);
+  #else
+    #if HAS_SLOPES
+    vec2 dx = v.slopes.xy, dy = v.slopes.zw;
+    vec3 grid = v.grid;
+    #else
     vec2 dx = dFdx(v.spot), dy = dFdy(v.spot);
-    float texels = sqrt(max(dot(dx, dx), dot(dy, dy)));
-    float taps = clamp(ceil(texels / 2.0 + 0.25), 1.0, bool(TILES) ? 4.0 : 8.0);
-    float lod = max(log2(texels / (2.0 * taps)), 0.0), i = 0.0, pitch = 1.0 / taps;
+    vec3 grid = footprint(dx, dy);
+    #endif
+    float taps = grid.x, pitch = grid.y, lod = grid.z, i = 0.0;
     vec4 sum = vec4(0);
     do {  // One loop and no branch: a software rasteriser would run both sides of one.
         float row = floor((i + 0.5) * pitch);
         vec2 at = (vec2(i - row * taps, row) + 0.5) * pitch - 0.5;
         sum += sample_at(v.spot + dx * at.x + dy * at.y, lod);
     } while (++i < taps * taps);
-    sum *= pitch * pitch;
+    return sum * pitch * pitch;
+  #endif
+}
+
+vec4 figure() {
+    vec4 sum = filtered();
   #if GLYPHS  // Blended in linear light, dark text would be thin and light text bold.
     sum.a = min(sum.a, 1.0);  // Rounding may pass 1, and a power of less than 0 is undefined.
     float light = dot(sqrt(v.color.rgb), vec3(0.25, 0.65, 0.1));

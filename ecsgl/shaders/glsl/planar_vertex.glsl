@@ -44,6 +44,17 @@ void align_image(vec2 corner, vec2 size, vec2 texels) {
     if (dot(excess, excess) < 1e-6 || snap > 0.0) pixel_origin += step(1e-3, part) * (ceil(at - 0.501) - at);
 }
 
+#include <footprint>
+
+// `density` is in texels a unit. Every pixel of a rigid figure would work out the same.
+void find_slopes(vec2 density) {
+#if HAS_SLOPES
+    mat2 local = inverse(pixel_basis);
+    v.slopes = vec4(local[0], local[1]) * density.xyxy;
+    v.grid = footprint(v.slopes.xy, v.slopes.zw);
+#endif
+}
+
 // From a vertex of the mesh to one of the figure, in the entity's own space.
 void shape_figure(inout vec3 position, inout vec2 uv) {
 #if SHAPE
@@ -54,21 +65,24 @@ void shape_figure(inout vec3 position, inout vec2 uv) {
     v.spot = position.xy;
     v.cover = in_user_c_.w;
 #elif GLYPHS
-    vec3 place = table_row(atlas_places, int(in_user_b_.x)).xyz;
+    vec4 place = table_row(atlas_places, int(in_user_b_.x));
+    v.texel = place.w;
     v.spot = place.xy + in_user_a_.xy;
     v.a = place.xyxy + vec4(0.5, 0.5, in_user_a_.zw - 0.5);
     v.c = vec2(place.z, 0);
 #elif SPRITE
     vec4 edges = table_row(sprite_table, 3 * in_slot), shown = table_row(sprite_table, 3 * in_slot + 1);
-    vec3 place = vec3(0);
+    vec4 place = vec4(0);
     v.c = vec2(0);
   #if ATLAS
     vec2 image = table_row(sprite_images, int(table_row(sprite_table, 3 * in_slot + 2).x)).xy;
-    place = table_row(atlas_places, int(image.x)).xyz;
+    place = table_row(atlas_places, int(image.x));
+    v.texel = place.w;
     v.c = vec2(place.z, image.y);
   #endif
     vec2 size = edges.zw - edges.xy;
     align_image(edges.xy, size, abs(shown.zw - shown.xy));
+    find_slopes((shown.zw - shown.xy) / size);
     uv = vec2(position.x, 1.0 - position.y);
     v.spot = place.xy + mix(shown.xy, shown.zw, position.xy);
     v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
@@ -80,6 +94,7 @@ void shape_figure(inout vec3 position, inout vec2 uv) {
     vec2 middle = local * (view_size / 2.0 - pixel_origin);
     vec2 reach = (abs(local[0]) * view_size.x + abs(local[1]) * view_size.y) / 2.0 + 1.0;
     align_image(-half_size, tile_size, tile_size);
+    find_slopes(vec2(1, -1));
     position.xy = clamp(middle + reach * (2.0 * position.xy - 1.0), -half_size, half_size);
     vec2 first = floor((middle * vec2(1, -1) + half_size) / tile_size);
     v.c = first;

@@ -4,9 +4,6 @@ uniform usamplerBuffer entity_table, origin_table;  // As records.py lays them o
 #if OWN_MATERIAL
 uniform uint own_material;
 #endif
-#if SHADOW
-uniform vec2 blending;
-#endif
 
 #if MERGED
 uniform usamplerBuffer merged_table;  // For each block of vertices: its slot, and its map's layer.
@@ -164,6 +161,9 @@ void main() {
 #endif
 #if HAS_MATERIAL
     v.material = material;
+#endif
+#if HAS_MIXING
+    v.mixing = vec3(blending, brightest);
 #endif
 #if HAS_SLOT
     v.slot = in_slot;

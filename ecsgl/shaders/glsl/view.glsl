@@ -15,6 +15,7 @@ layout(std140) uniform View {
 };
 
 uniform usamplerBuffer material_table;
+uniform vec2 blending;  // Whether alpha counts, and whether it covers what is behind.
 
 vec4 table_row(usamplerBuffer table, int index) {
     return uintBitsToFloat(texelFetch(table, index));
