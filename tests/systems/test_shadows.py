@@ -218,3 +218,11 @@ def test_a_view_is_not_drawn_again_because_its_map_has_moved(app):
     assert (app.stats.draw_calls, app.stats.drawn) == (2, 0)  # The map alone.
     app.view.look_at((0, 0, 6))
     assert_shadow_at(app.window, 0)
+
+
+def test_no_shadow_leaks_in_from_the_next_map_of_the_atlas(app):
+    sheet(app, eg.Transform(rotation=(45, 45, 0), scale=2))
+    app.world.spawn(eg.Transform((0, 0, 0.1)), bulb := eg.PointLight(shadow_size=32, softness=0))
+    app.world.spawn(eg.DirectionalLight((0, 0, -1), intensity=0, shadows=True, shadow_size=32))
+    clean, bulb.shadows = rgb(app.window), True
+    assert_near(rgb(app.window), clean)

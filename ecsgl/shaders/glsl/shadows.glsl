@@ -29,7 +29,9 @@ float unshadowed(int light, vec3 position, vec3 to_light) {
         float stride = round(head.z / float(taps) * 256.0) / 256.0, lit = 0.0;
         for (int y = -taps; y <= taps; y++) {
             for (int x = -taps; x <= taps; x++) {
-                vec2 apart = vec2(x, y) * stride, uv = (middle + apart) * texel;
+                vec2 apart = vec2(x, y) * stride;
+                // Under a wide lens, the lift can outrun the border and reach the next map.
+                vec2 uv = clamp(middle + apart, place.xy + 0.5, place.xy + side - 0.5) * texel;
                 float depth = max(centre.z + dot(slope / side, apart), 0.0);
                 float weight = float((taps + 1 - abs(x)) * (taps + 1 - abs(y)));
                 lit += weight * textureLod(shadow_atlas, vec3(uv, depth), 0.0);
