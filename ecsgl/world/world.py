@@ -74,7 +74,7 @@ class World:
             self._free_handles(components)
         rules.check(None, held, held, self.store.limits)
         entity = esper.create_entity(*components)
-        if stale and entity in self.store.slot_of:  # Numbers restart after `clear_database`.
+        if stale and self._probe.renumbered():
             self._catch_up()
         else:
             self.store.insert(entity, held)
@@ -154,13 +154,14 @@ class World:
     def remove(self, entity: int, component_type: type[T]) -> T:
         """Take a component from an entity, and return it. A column one keeps its values."""
         entity, held = rules.living(entity)
+        if self._probe.tripped() and self._needs_scan(entity, held):
+            self._catch_up()  # Done later, it would end the handle along with its old entity.
         component = self.get(entity, component_type)
         if IsView in held and component_type in (IsView, *REQUIRED):
             raise StateError(
                 f"Entity {entity} is a view, and needs its {component_type.__name__}. "
                 "world.add replaces it."
             )
-        self._probe.tripped()
         esper.remove_component(entity, component_type)
         self._mirror(entity, held)
         return component
@@ -307,9 +308,13 @@ class World:
         if any(isinstance(c, Column) and is_bound(c) for c in components):
             self._catch_up()
 
+    def _needs_scan(self, entity: int, held: dict[type, Any]) -> bool:
+        """Only the whole scan can tell a moved handle from a shared one."""
+        return self._probe.renumbered() or bool(reconcile.borrowed(self.store, entity, held))
+
     def _mirror(self, entity: int, held: dict[type, Any]) -> None:
-        if self._probe.renumbered() or reconcile.borrowed(self.store, entity, held):
-            self._catch_up()  # Only the whole scan can tell a moved handle from a shared one.
+        if self._needs_scan(entity, held):
+            self._catch_up()
         else:
             reconcile.mirror(self.store, entity, held)
         if IsView in held:

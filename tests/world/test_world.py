@@ -119,6 +119,24 @@ def test_a_handle_raises_once_a_cleared_entitys_number_is_used_again(world):
         transform.x = 1
 
 
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_handle_that_is_spawned_and_removed_after_clear_database_keeps_its_values(world, plain):
+    esper.switch_world(world.name)
+    esper.clear_database()
+    entity = world.spawn(handle := eg.Transform((1, 2)))
+    (esper.remove_component if plain else world.remove)(entity, eg.Transform)
+    world.sync()
+    assert handle.position == (1, 2, 0)
+
+
+def test_a_handle_that_plain_esper_has_moved_can_be_removed_with_its_values(world):
+    esper.switch_world(world.name)
+    esper.delete_entity(world.spawn(handle := eg.Transform((1, 2))), immediate=True)
+    assert world.remove(esper.create_entity(handle), eg.Transform) is handle
+    world.sync()
+    assert handle.position == (1, 2, 0)
+
+
 def test_calls_leave_the_current_esper_world_as_it_was(world):
     mine = esper.create_entity("mine")
     cached = esper.get_component(str)
