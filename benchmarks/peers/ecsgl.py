@@ -20,7 +20,7 @@ class Shared(Peer):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self.app = eg.App(size=scene.size, headless=True, samples=1, background="black")
+        self.app = eg.App(size=scene.size, headless=True, samples=1, background=(0, 0, 0))
         self.world, self.window, self.views = self.app.world, self.app.window, [self.app.view]
         if scene.workload == "sensor":
             self.sensors = self.app.add_sensors(scenes.SENSOR_GRID**2, size=scene.size)

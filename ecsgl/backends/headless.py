@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any
 
@@ -48,7 +49,11 @@ class HeadlessContext(Context):
 def _create(device: int) -> Any:
     if not USES_EGL:
         return glcontext.default_backend()(mode="standalone", glversion=330)
-    # Named outright: a search is slow, and libEGL serves GL's functions without libGL.
-    libraries = {"libgl": "libEGL.so.1", "libegl": "libEGL.so.1"}
-    create = glcontext.get_backend_by_name("egl")
-    return create(mode="standalone", glversion=330, device_index=device, **libraries)
+    # glcontext's own wrapper of this imports half the standard library to search for libraries.
+    from glcontext import egl
+
+    library = os.environ.get("GLCONTEXT_LINUX_LIBEGL") or "libEGL.so.1"  # It has GL's functions too.
+    device = int(os.environ.get("GLCONTEXT_DEVICE_INDEX") or device)
+    return egl.create_context(
+        mode="standalone", glversion=330, device_index=device, libgl=library, libegl=library
+    )

@@ -20,14 +20,9 @@ def multiply_quaternions(a: Floats, b: Floats) -> Floats:
 
 def _rotation_terms() -> Floats:
     """How each of the 16 products of a quaternion's items adds to its rotation matrix."""
-    unit = np.eye(4)
-    conjugate = unit * (-1, -1, -1, 1)
-    terms = [
-        [multiply_quaternions(multiply_quaternions(a, axis), b)[:3] for axis in unit[:3]]
-        for a in unit
-        for b in conjugate
-    ]
-    return np.transpose(terms, (0, 2, 1)).reshape(16, 9)
+    a, axis, b = (np.eye(4)[index] for index in np.indices((4, 3, 4)).reshape(3, -1))
+    turned = multiply_quaternions(multiply_quaternions(a, axis), b * (-1, -1, -1, 1))
+    return turned[:, :3].reshape(4, 3, 4, 3).transpose(0, 2, 3, 1).reshape(16, 9)
 
 
 _ROTATION_TERMS = _rotation_terms()
