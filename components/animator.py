@@ -14,7 +14,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, suggest
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Clock:
     now: float = 0.0
 

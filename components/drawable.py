@@ -150,7 +150,7 @@ class Compound(Drawable):
         return self.children
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Piece:
     """One mesh that a drawable comes down to, and the way there."""
 
@@ -171,7 +171,7 @@ class Piece:
         return part.of({"values": cut.sample(part.values, nearest=exact)})
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Walk:
     """What a drawable inherits from those above it."""
 

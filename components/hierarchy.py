@@ -21,19 +21,28 @@ class Value:
         cls = type(self).__name__
         raise BadAttributeError(f"A {cls} is immutable. Use world.add(entity, {cls}(...)).")
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
     @classmethod
     def combine(cls, components: tuple[Value, ...]) -> Value:
         return components[-1]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Each:
     """One component for each entity, for `spawn_batch`."""
 
     components: list[Any]
 
 
-@dataclass(init=False, unsafe_hash=True)
 class Parent(Value):
     """Places an entity relative to another, and has it despawned with that one.
 
@@ -52,14 +61,12 @@ class Parent(Value):
         return Each([cls(one) for one in checks.numbers("Parent.entity", entity).ravel().tolist()])
 
 
-@dataclass(unsafe_hash=True)
 class Hidden(Value):
     """Keeps an entity and its descendants out of every picture, and turns their lights off."""
 
     role: ClassVar[str] = "hidden"
 
 
-@dataclass(init=False, unsafe_hash=True)
 class Layers(Value):
     """A view with layers shows an entity with layers only if they have a name in common.
 
@@ -80,7 +87,6 @@ class Layers(Value):
         return f"Layers({', '.join(map(repr, self))})"
 
 
-@dataclass(init=False, unsafe_hash=True)
 class Name(Value):
     """What `world.find` knows an entity by. Several entities may have the same.
 

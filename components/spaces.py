@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ecsgl.components.anchors import as_anchor
@@ -19,7 +18,6 @@ def as_point(label: str, value: Any) -> Vec2:
     return Vec2.of(as_vec3(label, value)[:2])
 
 
-@dataclass(unsafe_hash=True)
 class Space(Value):
     """The 2D world, which is where a 2D entity is unless it, or an ancestor, says otherwise."""
 
@@ -27,7 +25,6 @@ class Space(Value):
     layer: ClassVar[str] = "canvas"
 
 
-@dataclass(init=False, unsafe_hash=True)
 class Hud(Space):
     """Draws an entity and its descendants over all else, whatever the cameras do.
 
@@ -42,7 +39,6 @@ class Hud(Space):
         vars(self)["anchor"] = as_anchor("The anchor of a Hud", anchor)
 
 
-@dataclass(init=False, unsafe_hash=True)
 class Label(Space):
     """Draws a 2D entity upright and at its own size, over the point of the 3D scene where its
     transform puts it, moved by `offset` on the screen. With a `Parent`, it follows that entity."""

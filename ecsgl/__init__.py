@@ -3,7 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ecsgl.app import App
+from ecsgl.core import collector
+
+with collector.paused():  # This loads nearly all the rest.
+    from ecsgl.app import App
+
 from ecsgl.components.animator import Animator
 from ecsgl.components.arrays import Arrays
 from ecsgl.components.camera import Camera

@@ -37,7 +37,7 @@ def margins(planes: Floats, spheres: Floats) -> Floats:
     return least
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Sighting:
     """What a view found among some candidates, kept for as long as its camera is still."""
 

@@ -14,7 +14,7 @@ from ecsgl.gpu.table import Table
 from ecsgl.world.store import Store
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Feed:
     table: Table
     written: Reader

@@ -20,7 +20,7 @@ from ecsgl.world.links import Links
 _USUAL = NEUTRAL.widest
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class _Block:
     start: int = 0
     numbers: tuple[float, ...] = ()

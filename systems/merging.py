@@ -33,7 +33,7 @@ FEWEST = 32  # That are worth merging.
 _MOST_LAYERS = 256  # That every driver allows an array of textures.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Pool:
     """What a `MergedMeshes` holds: each member's number there, and its image's layer."""
 

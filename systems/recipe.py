@@ -37,7 +37,7 @@ class Member(NamedTuple):
         return {k: p.encode(k, a) for p in parts for k, a in p.for_gpu().items() if k in self.names}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Recipe:
     key: ProgramKey
     inputs: Inputs

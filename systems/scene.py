@@ -37,7 +37,7 @@ class Changes:
     restyled: Rows = NO_ROWS  # An asset of theirs has another look.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Epochs:
     """Counters that rise with each change of their kind. A view remembers those it has seen."""
 

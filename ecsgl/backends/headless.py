@@ -52,7 +52,9 @@ def _create(device: int) -> Any:
     # glcontext's own wrapper of this imports half the standard library to search for libraries.
     from glcontext import egl
 
-    library = os.environ.get("GLCONTEXT_LINUX_LIBEGL") or "libEGL.so.1"  # It has GL's functions too.
+    library = (
+        os.environ.get("GLCONTEXT_LINUX_LIBEGL") or "libEGL.so.1"
+    )  # It has GL's functions too.
     device = int(os.environ.get("GLCONTEXT_DEVICE_INDEX") or device)
     return egl.create_context(
         mode="standalone", glversion=330, device_index=device, libgl=library, libegl=library

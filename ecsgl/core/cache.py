@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -13,15 +13,14 @@ V = TypeVar("V")
 STATE_MEMORY = 16
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     """Variants of one thing, of which only so many are kept idle."""
 
     name: Hashable
     limit: int | None = None  # None: the cache's `state_memory`.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Entry(Generic[K, V]):
     key: K
     value: V

@@ -213,7 +213,7 @@ def check_loose(handle: Column) -> None:
     handle._own_cells()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Many:
     """Rows of one column component, for `spawn_batch`."""
 

@@ -18,7 +18,7 @@ T = TypeVar("T")
 Cell = tuple[Any, ...]  # One row of one column.
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Kind(Generic[T]):
     code: str  # The type of each number, as `struct` and numpy spell it.
     shape: tuple[int, ...]

@@ -13,7 +13,7 @@ class Place(NamedTuple):
     page: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Shelf:
     page: int
     y: int

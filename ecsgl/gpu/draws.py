@@ -43,7 +43,7 @@ class Sampled(NamedTuple):
     sampler: Sampler
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Inputs:
     """Everything that a draw reads, apart from its program and its instances."""
 

@@ -31,7 +31,7 @@ class FilesDropped:
     paths: tuple[Path, ...]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Gesture:
     """A mouse button from press to release."""
 
@@ -41,7 +41,7 @@ class Gesture:
     travel: float = 0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Happened:
     """What came in during some time."""
 
