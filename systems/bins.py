@@ -155,11 +155,20 @@ class Bins:
         `spaces` has the link that each slot inherits.
         """
         drawn = slots[shown]
-        links = {role: looks.links.of[drawn] for role, looks in self.looks.items()}
-        links["space"] = spaces[shown]
-        numbered = [self.looks[role].of_link.take(own) for role, own in links.items()]
-        codes, which, counts = unique_columns([*numbered, self.mirrored[drawn], faded[shown]])
-        numbers = [self._numbers.hold(self._bin(c), n) for c, n in zip(codes, counts, strict=True)]
+        # Each role's look, then two flags. A role that no one plays has its default throughout.
+        code = [int(looks.of_link[0]) for looks in self.looks.values()] + [False, False]
+        varying: dict[int, NDArray[Any]] = {
+            place: looks.of_link.take(spaces[shown] if role == "space" else looks.links.of[drawn])
+            for place, (role, looks) in enumerate(self.looks.items())
+            if len(looks.links)
+        }
+        varying |= {-2: self.mirrored[drawn], -1: faded[shown]}
+        kinds, which, counts = unique_columns(list(varying.values()))
+        numbers = []
+        for kind, count in zip(kinds, counts, strict=True):
+            for place, value in zip(varying, kind, strict=True):
+                code[place] = value
+            numbers.append(self._numbers.hold(self._bin(code), count))
         for number in numbers:
             self._describe(number, self[number])
         old, new = self.of[slots], np.zeros(len(slots), np.int32)

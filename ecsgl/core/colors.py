@@ -10,6 +10,7 @@ from ecsgl.core.errors import BadValueError, brief, suggest
 from ecsgl.core.maths import Floats
 from ecsgl.core.vectors import Numbers, item
 
+_SEQUENCES = (tuple, list)
 _SLACK = 1e-6  # Arithmetic on colours may land just outside 0 to 1.
 
 
@@ -36,9 +37,9 @@ def as_color(label: str, value: Any) -> Color:
     """A CSS name, a hex string, 3 or 4 floats from 0 to 1, a `uint8` array, or (colour, alpha)."""
     if isinstance(value, str):
         return _parse(label, value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, _SEQUENCES):
         if len(value) in (3, 4):
-            r, g, b, a = value if len(value) == 4 else (*value, 1.0)
+            r, g, b, a = value[0], value[1], value[2], value[3] if len(value) == 4 else 1.0
             plain = type(r) is type(g) is type(b) is type(a) is float
             if plain and 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1:
                 return tuple.__new__(Color, (r, g, b, a))
