@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 from ecsgl.components.drawable import Drawable
@@ -24,13 +25,15 @@ FITTED = frozenset({Instances, Material, MaterialTable, Overlays, Sprite})
 
 def check_entity(components: Mapping[type, Any]) -> None:
     """What can be told before a frame. Other drawables, and later edits, are checked in one."""
-    mesh, table, material = map(components.get, (Mesh, MaterialTable, Material))
-    if Sprite in components and any(isinstance(one, Drawable) for one in components.values()):
+    get = components.get
+    mesh, table, material = get(Mesh), get(MaterialTable), get(Material)
+    if Sprite in components and any(map(isinstance, components.values(), repeat(Drawable))):
         raise BadValueError(
             "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
             "of its own, with Parent(...)."
         )
-    check_repeatable(components.get(Volume), components.get(Instances))
+    if Instances in components:
+        check_repeatable(get(Volume), components[Instances])
     if mesh is None:
         return
     if Overlays in components:

@@ -102,7 +102,9 @@ class Material(Tracked):
         **settings: Any,
     ) -> None:
         """Every field can be given by name."""
-        self._assign(color=color, shader=shader, **settings)
+        vars(self)["color"] = as_color(f"{type(self).__name__}.color", color)
+        if shader is not None or settings:
+            self._assign(shader=shader, **settings)
         if uniforms is not None:
             self.uniforms = uniforms
 
@@ -134,17 +136,21 @@ class Material(Tracked):
 
     @property
     def look(self) -> Style:
-        return self._derive()[0]
+        return _PLAIN_STYLE if self._plain else self._work_out()[0]
 
     @property
     def numbers(self) -> tuple[float, ...]:
         """Its rows of four in the table that shaders read: colour, sizes, then its other blocks."""
+        if self._plain:
+            return self.color.linear() + _PLAIN_SIZES
         sizes = self.point_size, self.line_width, self.outline_width, self.alpha_cutoff
-        return sum(self._derive()[1].values(), (*self.color.linear(), *sizes))
+        return sum(self._work_out()[1].values(), (*self.color.linear(), *sizes))
 
     @property
     def widest(self) -> float:
         """The most pixels that it makes a point or a line."""
+        if self._plain:
+            return _PLAIN_WIDEST
         return max(self.point_size, self.line_width, 2 * self.outline_width)
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
@@ -158,13 +164,14 @@ class Material(Tracked):
             )
         super()._store(name, value, old, part)
 
-    def _derive(self) -> tuple[Style, dict[str, tuple[float, ...]]]:
-        """Its style, and its blocks. Most have only a colour, and thousands may be new at once."""
-        return (
-            _PLAIN if vars(self).keys() <= _PLAIN_FIELDS and self.color.a == 1 else self._work_out()
-        )
+    @property
+    def _plain(self) -> bool:
+        """Most have only an opaque colour, and thousands may be new at once."""
+        own = vars(self)
+        return own.keys() <= _PLAIN_FIELDS and own.get("color", WHITE)[3] == 1
 
     def _work_out(self) -> tuple[Style, dict[str, tuple[float, ...]]]:
+        """Its style, and its blocks."""
         textures, shader = Material.textures.stored(self), self.shader
         code = shader.code if shader else None
         physical = (
@@ -234,5 +241,10 @@ def _fitting(shader: Shader, given: Mapping[str, Any]) -> Iterator[tuple[str, An
 
 
 NEUTRAL = Material(name="neutral")
-_PLAIN = NEUTRAL._work_out()
 _PLAIN_FIELDS = {"color", "name", "revision", "_watchers"}
+_FADED = Material((1, 1, 1, 0))  # Not plain, so it works out what the plain ones have.
+_PLAIN_STYLE, _PLAIN_SIZES, _PLAIN_WIDEST = (
+    NEUTRAL._work_out()[0],
+    _FADED.numbers[4:],
+    _FADED.widest,
+)

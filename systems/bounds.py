@@ -10,22 +10,23 @@ from ecsgl.components.drawable import Drawable
 from ecsgl.core import checks, maths
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
-from ecsgl.systems.bins import LAYER_NUMBERS, Bins
+from ecsgl.systems.bins import LAYER_NUMBERS, Bins, Looks
 from ecsgl.systems.matrices import Matrices
 from ecsgl.systems.sprites import Sprites
-from ecsgl.world.links import Links
 
 
 class Bounds:
     """Changes are noted at once, and worked out in `refresh`, which runs users' code."""
 
-    def __init__(self, links: Links) -> None:
-        self._links = links
+    def __init__(self, looks: Looks) -> None:
+        """`looks` are those of the drawables."""
+        self._looks, self._links = looks, looks.links
         self.boxes = np.zeros((1, 2, 3))  # By link.
         self.known = np.ones(1, bool)  # By link. Those that are not known are never culled.
         self.unknown = 0  # How many links in use are not known.
         self.spheres = np.zeros((4, 0), np.float32)  # x, y, z and radius, by slot.
         self._offsets = np.zeros((0, 3), np.float32)  # From the entity's origin to that centre.
+        self._off_centre = False  # Whether any of those has ever been other than zero.
         self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._stale_links = self._reshaped = self._moved = NO_ROWS
         self.serial = 0  # Rises whenever spheres change.
@@ -60,7 +61,7 @@ class Bounds:
 
     def refresh(self, matrix: Matrices, bins: Bins, sprites: Sprites) -> bool:
         """Bring the spheres up to date. True if a drawable has another box."""
-        resized = len(self._stale_links) > 0 and self._measure(self._stale_links.tolist())
+        resized = len(self._stale_links) > 0 and self._measure(self._stale_links)
         self._stale_links = NO_ROWS
         if not (len(self._reshaped) or len(self._moved)):
             return resized
@@ -79,13 +80,15 @@ class Bounds:
         if bins.reach.any():
             reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
             boxes += reach[:, None, None] * np.array([[-1], [1]])
-        self._offsets[index], radii = spheres_around(boxes, gather(matrix.bases, index))
+        offsets, radii = spheres_around(boxes, gather(matrix.bases, index))
+        self._offsets[index], self._off_centre = offsets, self._off_centre or bool(offsets.any())
         self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
 
     def _centre(self, slots: Rows, matrix: Matrices, bins: Bins) -> None:
         index = as_index(slots)
         centres = gather(matrix.origins, index).astype(np.float32)
-        centres += gather(self._offsets, index)
+        if self._off_centre:
+            centres += gather(self._offsets, index)
         if not np.isfinite(centres).all():
             ordered = np.isin(bins.layer[bins.of[index]], _ANY_Z)  # Their z is used in 64 bits.
             centres[ordered & np.isinf(centres[:, 2]), 2] = 0
@@ -101,17 +104,19 @@ class Bounds:
             return None
         return merge(*recent)
 
-    def _measure(self, links: list[int]) -> bool:
-        components = self._links.components
-        measured = [_box(components[link]) for link in links]
-        self.boxes = grown(self.boxes, len(components))
-        self.known = grown(self.known, len(components), True)
-        known = np.array([box is not None for box in measured])
-        boxes = np.array([_NOTHING if box is None else box for box in measured])
+    def _measure(self, links: Rows) -> bool:
+        """Once for each look: thousands of equal meshes may be new at once."""
+        numbers, which = np.unique(self._looks.of_link[links], return_inverse=True)
+        looks = map(self._looks.numbers.keys.__getitem__, numbers.tolist())
+        measured = [_box(look and look[0]) for look in looks]
+        self.boxes = grown(self.boxes, len(self._links.components))
+        self.known = grown(self.known, len(self._links.components), True)
+        known = np.array([box is not None for box in measured])[which]
+        boxes = np.array([_NOTHING if box is None else box for box in measured])[which]
         changed = (self.boxes[links] != boxes).any(axis=(1, 2)) | (self.known[links] != known)
         self.unknown += int(self.known[links].sum() - known.sum())
         self.boxes[links], self.known[links] = boxes, known
-        users = distinct(self._links.users_of(np.array(links)[changed].tolist()))
+        users = distinct(self._links.users_of(links[changed].tolist()))
         self.note(reshaped=users)
         return len(users) > 0
 

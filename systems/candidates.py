@@ -102,7 +102,7 @@ class Candidates:
 
     def _wholly_inside(self, planes: Planes) -> bool:
         if not (self._seen_whole and len(self.slots)):
-            return False
+            return not len(self.slots)
         if self._box is None:
             spheres = self.spheres[:4]
             self._box = spheres.min(axis=1).tolist(), spheres.max(axis=1).tolist()

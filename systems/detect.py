@@ -10,6 +10,7 @@ import numpy as np
 from ecsgl.components.hierarchy import Tint
 from ecsgl.components.shader import reload_saved
 from ecsgl.components.transform import Transform
+from ecsgl.core import collector
 from ecsgl.core.marks import Reader
 from ecsgl.core.rows import Rows, distinct, merge
 from ecsgl.systems.scene import Changes, Scene
@@ -50,7 +51,8 @@ class DetectSystem(esper.Processor):
             changes.tinted = self._tint.take()
         for role, reader in self._assets.items():
             if len(links := reader.take()):
-                self._assets_changed(role, links)
+                with collector.paused():
+                    self._assets_changed(role, links)
 
     def _assets_changed(self, role: str, links: Rows) -> None:
         scene, changes = self._scene, self._scene.changes

@@ -71,7 +71,7 @@ class Scene:
         self.sprites, self.atlas = Sprites(device, self.store), Atlas(device)
         self.hierarchy = Hierarchy(self.store)
         self.bins = Bins(self.links)
-        self.bounds = Bounds(self.links["drawable"])
+        self.bounds = Bounds(self.bins.looks["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
         self.entities = Table(device, texels=3, needed=self.store.end)
         self.origins = Table(device, texels=1, needed=self.store.end)

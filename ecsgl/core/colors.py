@@ -26,8 +26,12 @@ class Color(Numbers):
 
     def linear(self) -> tuple[float, ...]:
         """Red, green and blue in linear light, and alpha."""
-        rgb = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self[:3])
-        return (*rgb, self[3])
+        r, g, b, a = self
+        return _decoded(r), _decoded(g), _decoded(b), a
+
+
+def _decoded(c: float) -> float:
+    return c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4
 
 
 WHITE, BLACK = Color(1, 1, 1, 1), Color(0, 0, 0, 1)

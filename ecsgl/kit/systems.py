@@ -2,22 +2,30 @@
 
 from functools import partial
 
+from ecsgl.components.sprite import Flipbook
 from ecsgl.kit import cameras, motion, particles
 from ecsgl.windows.display import Display
 from ecsgl.world.schedule import BuiltIn
+from ecsgl.world.world import World
 
 
 def built_in(display: Display) -> list[BuiltIn]:
     return [
-        BuiltIn(motion.Velocity, motion.move, fixed=True),
-        BuiltIn(motion.Lifetime, motion.age, fixed=True),
-        BuiltIn(particles.Emitter, particles.prepare, fixed=True),
-        BuiltIn(particles.Particles, particles.age, fixed=True),
-        BuiltIn(particles.Emitter, particles.emit, fixed=True),
-        BuiltIn(motion.FaceVelocity, motion.face, fixed=True),
-        BuiltIn(cameras.Fly, partial(cameras.fly, display), fixed=False),
-        BuiltIn(cameras.Orbit, partial(cameras.orbit, display), fixed=False),
-        BuiltIn(cameras.Follow, partial(cameras.follow, display), fixed=False),
-        BuiltIn(particles.Emitter, particles.prepare, fixed=False),
-        BuiltIn(particles.Particles, partial(particles.show, display), fixed=False),
+        BuiltIn(motion.Velocity, motion.move, "tick"),
+        BuiltIn(motion.Lifetime, motion.age, "tick"),
+        BuiltIn(particles.Emitter, particles.prepare, "tick"),
+        BuiltIn(particles.Particles, particles.age, "tick"),
+        BuiltIn(particles.Emitter, particles.emit, "tick"),
+        BuiltIn(motion.FaceVelocity, motion.face, "tick"),
+        BuiltIn(Flipbook, _flip, "step"),
+        BuiltIn(cameras.Fly, partial(cameras.fly, display), "end"),
+        BuiltIn(cameras.Orbit, partial(cameras.orbit, display), "end"),
+        BuiltIn(cameras.Follow, partial(cameras.follow, display), "end"),
+        BuiltIn(particles.Emitter, particles.prepare, "end"),
+        BuiltIn(particles.Particles, partial(particles.show, display), "end"),
     ]
+
+
+def _flip(world: World, dt: float) -> None:
+    with world.query(Flipbook) as (books,):
+        books.time += dt

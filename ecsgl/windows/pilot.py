@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import numpy as np
 
 from ecsgl.components.camera import Camera
-from ecsgl.components.hierarchy import Parent
+from ecsgl.components.hierarchy import Layers, Parent
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import Plane, ViewState
 from ecsgl.core import maths
@@ -75,6 +75,8 @@ class Pilot:
         """Frame the first picture, and keep facing the slice. True if it moved the camera."""
         if self._chosen is None and self._view.tag.kept[Transform].position != UNPLACED[0]:
             return False  # A program has placed it.
+        if self._chosen is None and self._content() == self._nothing_since:
+            return False
         pose, plane, faced = self.pose, self._slice(), self._faced
         if pose == UNPLACED:
             return not self._scene.world.has(self._view.entity, Parent) and self.fit(turn=True)
@@ -89,7 +91,7 @@ class Pilot:
 
     def fit(self, *, turn: bool = False, resize: bool = False) -> bool:
         view, scene, plane = self._view, self._scene, self._slice()
-        content = scene.epochs.bins, scene.epochs.structure, scene.epochs.layers, view.layers
+        content = self._content()
         if content == self._nothing_since or not len(slots := scene.drawn_in("", view.layers)):
             self._nothing_since = content
             return False
@@ -132,6 +134,10 @@ class Pilot:
     def adopt(self) -> None:
         """Take the camera, where it is."""
         self._choose(self.pose)
+
+    def _content(self) -> object:
+        epochs = self._scene.epochs
+        return epochs.bins, epochs.structure, epochs.layers, self._view.tag.kept.get(Layers)
 
     def _choose(self, pose: Pose) -> None:
         self.pose = pose

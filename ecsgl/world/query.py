@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -60,7 +59,7 @@ class Query:
 
     def __init__(self, matches: Matches, sync: Callable[[], None], get: Callable[..., Any]) -> None:
         self._matches, self._sync, self._get = matches, sync, get
-        self._open: list[ExitStack] = []
+        self._open: list[tuple[Batch, ...]] = []
 
     def _found(self) -> Matches:
         self._sync()
@@ -85,16 +84,23 @@ class Query:
     def __enter__(self) -> tuple[Any, ...]:
         found = self._found()
         batches = tuple(self._batch(found, cls) for cls in found.types)
-        self._open.append(ExitStack())
-        for batch in batches:
-            self._open[-1].callback(batch.expire)
+        self._open.append(batches)
         return batches
 
     def __exit__(self, *error: object) -> None:
-        self._open.pop().close()
+        _expire(*self._open.pop())
 
     def _batch(self, found: Matches, cls: type) -> Batch:
         entities = found.entities.view()
         if issubclass(cls, Column):
             return cls.batch_type(entities, found.slots, found.index, found.store.table(cls))
         return ObjectBatch(entities, partial(self._get, component_type=cls))
+
+
+def _expire(*batches: Batch) -> None:
+    """All of them, even if one refuses what was written into it."""
+    if batches:
+        try:
+            batches[-1].expire()
+        finally:
+            _expire(*batches[:-1])

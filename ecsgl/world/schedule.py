@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import bisect
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import esper
 
-from ecsgl.components.sprite import Flipbook
 from ecsgl.core.checks import function_name
 from ecsgl.core.stats import Stats
 from ecsgl.world import esper_access
@@ -41,7 +40,8 @@ class BuiltIn(NamedTuple):
 
     component: type
     system: System
-    fixed: bool  # If so, it is part of each tick. If not, it ends the step, and is given real time.
+    # In each "tick"; once a "step", before events; or at its "end", where it is given real time.
+    when: Literal["tick", "step", "end"]
 
 
 class _Entry(NamedTuple):
@@ -79,7 +79,7 @@ class Schedule:
     def has_work(self) -> bool:
         with esper_access.current(self._world.name):
             own = self._startup or self._systems or self._fixed or esper_access.has_processors()
-            return bool(own or any(self._in_use()))
+            return bool(own or any(map(self._in_use, self._seen())))
 
     def run(self, dt: float, real_dt: float) -> None:
         """One step, which the clock has begun. The world must be esper's current one."""
@@ -102,30 +102,28 @@ class Schedule:
         esper_access.clear_dead()
         if esper_access.has_processors():
             self._call(_PROCESSORS, dt)
-        if dt and len(world.store.links["sprite"]):
-            with world.query(Flipbook) as (books,):
-                books.time += dt
-        world.sync()
+        self._run_built_in("step", dt)
         world.store.events.deliver()
-        self._run_built_in(real_dt, fixed=False)
+        self._run_built_in("end", real_dt)
 
     def _tick(self) -> None:
         self._world.sync()
-        if self._fixed or any(one.fixed for one in self._in_use()):
+        if self._fixed or any(self._in_use(one) for one in self._seen() if one.when == "tick"):
             dt = 1 / self.clock.rate
             with self._smoothed.tick(self.clock):
                 self._run_own(self._fixed, dt, late=False)
-                self._run_built_in(dt, fixed=True)
+                self._run_built_in("tick", dt)
                 self._run_own(self._fixed, dt, late=True)
 
     def _run_own(self, entries: list[_Entry], dt: float, *, late: bool) -> None:
         for entry in [entry for entry in entries if entry.late == late]:
             self._call(entry, dt)
 
-    def _run_built_in(self, dt: float, *, fixed: bool) -> None:
+    def _run_built_in(self, when: str, dt: float) -> None:
         self._world.sync()
-        for one in self._in_use():
-            if one.fixed == fixed:
+        # Each is asked for in its turn, since one may spawn what a later one needs.
+        for one in self._built_in if self._seen() else ():
+            if one.when == when and self._in_use(one):
                 self._call(_Entry(0, f"ecsgl.{one.component.__name__}", one.system), dt)
 
     def _seen(self) -> list[BuiltIn]:
@@ -136,12 +134,9 @@ class Schedule:
             self._ever_used = [one for one in self._built_in if one.component in types]
         return self._ever_used
 
-    def _in_use(self) -> Iterator[BuiltIn]:
-        """Each is asked for in its turn, since one may spawn what a later one needs."""
+    def _in_use(self, one: BuiltIn) -> bool:
         kinds = self._world.store.archetypes.values()
-        for one in self._built_in if self._seen() else ():
-            if one in self._seen() and any(k.slots and one.component in k.types for k in kinds):
-                yield one
+        return one in self._seen() and any(k.slots and one.component in k.types for k in kinds)
 
     def _call(self, entry: _Entry, dt: float) -> None:
         start = time.perf_counter()

@@ -88,7 +88,9 @@ class Store:
 
     def insert(self, entity: int, held: Mapping[type, Any]) -> None:
         """Mirror a new entity. Its column components must be loose."""
-        slot = self.slot_of[entity] = heappop(self._free) if self._free else self._new_slots(1)[0]
+        if not self._free:
+            self._free += self._new_slots(32)
+        slot = self.slot_of[entity] = heappop(self._free)
         self.entity_at[slot] = entity
         archetype, components = self._enter(slot, held)
         for at, table in archetype.columns:
