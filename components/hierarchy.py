@@ -17,6 +17,9 @@ class Value:
     __slots__ = ()
     role: ClassVar[str]
 
+    def __init__(self) -> None:
+        """So that a stray keyword is refused by name."""
+
     def __setattr__(self, name: str, value: object) -> NoReturn:
         cls = type(self).__name__
         raise BadAttributeError(f"A {cls} is immutable. Use world.add(entity, {cls}(...)).")
