@@ -102,7 +102,9 @@ class Drawable(Tracked):
         return super().partners(role) if of is None else iter(())
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
-        self.__dict__.pop("_variants", None)
+        for children in self.__dict__.pop("_variants", {}).values():
+            for child in children:
+                child.unwatch(self)
         super().notice(watched, origin, part)
 
     def _variant(self, state: State, memory: int) -> tuple[Drawable, ...]:

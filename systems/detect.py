@@ -8,6 +8,7 @@ import esper
 import numpy as np
 
 from ecsgl.components.hierarchy import Tint
+from ecsgl.components.mesh import Mesh
 from ecsgl.components.shader import reload_saved
 from ecsgl.components.transform import Transform
 from ecsgl.core import collector
@@ -63,6 +64,11 @@ class DetectSystem(esper.Processor):
             return
         users = scene.bins.looks[role].update(links.tolist())
         scene.epochs.assets += role != "state"  # A state's look says all that there is to it.
+        if role in ("drawable", "table"):
+            assets = map(scene.links[role].components.__getitem__, links.tolist())
+            scene.materials.foresee(
+                one for one in assets if one is not None and type(one) is not Mesh
+            )
         if role == "drawable":
             scene.bounds.note(links=links)
         elif role == "sprite":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from weakref import WeakSet
 
 import numpy as np
@@ -13,6 +14,7 @@ from ecsgl.components.material import NEUTRAL, Material
 from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
 from ecsgl.core.rows import Rows, grown
+from ecsgl.core.tracking import Tracked, held_by
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import Table
 from ecsgl.world.links import Links
@@ -63,6 +65,15 @@ class MaterialRows:
         before = self.of_link[links]
         self.of_link[links] = [self._blocks[material].start for material in materials]
         return self._links.users_of(links[before != self.of_link[links]].tolist())
+
+    def foresee(self, holders: Iterable[Tracked]) -> None:
+        """Count the materials inside other assets before any draw names them: a wide point may
+        reach into a view from outside."""
+        for asset in chain.from_iterable(map(held_by, holders)):
+            if isinstance(asset, Material) and asset.widest > _USUAL:
+                self._wide_named.add(asset)
+        if self._wide_named:
+            self._find_widest()
 
     def hold(self, material: Material) -> int:
         """For a draw that names its own material. Returns the start of its block."""

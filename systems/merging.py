@@ -173,38 +173,40 @@ class Merges:
         self, pools: Pools, runs: list[Run], order: Any, output: str
     ) -> tuple[list[Draw], list[Run]]:
         """Returns the merged draws, and the runs that are left to draw by themselves."""
-        kinds: dict[Hashable, dict[Member, Run]] = defaultdict(dict)
-        for run in runs if len(runs) >= FEWEST else ():
-            batch, piece, _, count = run
-            recipe = batch.recipes[piece]
-            if count == 1 and recipe.member is not None:
-                kinds[recipe.kind].setdefault(recipe.member, run)
-        draws: list[Draw] = []
+        draws: dict[Hashable, Draw] = {}
         merged: set[Run] = set()
-        used: set[Hashable] = set()
-        for kind, members in kinds.items():
-            if len(members) < FEWEST:
-                continue
+        for kind, members in _mergeable(runs).items():
             old = self._merges.get(kind)
             pool = pools.choose(kind, list(members), old.pool if old else None)
-            if pool is None:
-                continue
-            taken = {member: run for member, run in members.items() if member in pool.members}
-            if not taken:
-                continue
-            batch, piece, _, _ = next(iter(taken.values()))
-            if old is None or old.pool is not pool:
-                self._merges[kind] = _Merge(pools, pool, batch.recipes[piece], output)
-                if old is not None:
-                    old.release()
-            slots = {member: order[first] for member, (_, _, first, _) in taken.items()}
-            draws.append(self._merges[kind].show(batch.recipes[piece], slots))
-            merged.update(taken.values())
-            used.add(kind)
-        for kind in self._merges.keys() - used:
+            taken = {one: run for one, run in members.items() if pool and one in pool.members}
+            if pool and taken:
+                batch, piece, _, _ = next(iter(taken.values()))
+                recipe = batch.recipes[piece]
+                if old is None or old.pool is not pool:
+                    self._replace(kind, _Merge(pools, pool, recipe, output))
+                slots = {member: order[first] for member, (_, _, first, _) in taken.items()}
+                draws[kind] = self._merges[kind].show(recipe, slots)
+                merged.update(taken.values())
+        for kind in self._merges.keys() - draws.keys():
             self._merges.pop(kind).release()
-        return draws, [run for run in runs if run not in merged] if merged else runs
+        return list(draws.values()), [run for run in runs if run not in merged] if merged else runs
+
+    def _replace(self, kind: Hashable, merge: _Merge) -> None:
+        old, self._merges[kind] = self._merges.get(kind), merge
+        if old is not None:
+            old.release()
 
     def release(self) -> None:
         while self._merges:
             self._merges.popitem()[1].release()
+
+
+def _mergeable(runs: list[Run]) -> dict[Hashable, dict[Member, Run]]:
+    """The runs of one entity each, by kind, where a kind has enough of them."""
+    kinds: dict[Hashable, dict[Member, Run]] = defaultdict(dict)
+    for run in runs if len(runs) >= FEWEST else ():
+        batch, piece, _, count = run
+        recipe = batch.recipes[piece]
+        if count == 1 and recipe.member is not None:
+            kinds[recipe.kind].setdefault(recipe.member, run)
+    return {kind: members for kind, members in kinds.items() if len(members) >= FEWEST}

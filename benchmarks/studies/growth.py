@@ -54,7 +54,7 @@ def measure(count: int) -> dict[str, float]:
     with stage() as app:
         batch = partial(app.world.spawn_batch, count, eg.Transform.many(position=places), cube)
         figures["spawn_batch, ms"] = timed(batch)
-    return figures | {"bytes each": memory(places[:100_000], cube)}
+    return figures | {"bytes each": memory(places, cube)}
 
 
 def memory(places: np.ndarray, cube: eg.Mesh) -> float:

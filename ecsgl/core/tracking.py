@@ -204,6 +204,17 @@ def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:
                 ahead += _assets_in(tuple(vars(asset).values()))
 
 
+def held_by(asset: Tracked) -> list[Tracked]:
+    """It, and the assets that it holds, however indirectly."""
+    found, seen = [asset], {id(asset)}
+    for holder in found:
+        for held in _assets_in(tuple(vars(holder).values())):
+            if id(held) not in seen:
+                seen.add(id(held))
+                found.append(held)
+    return found
+
+
 def _assets_in(value: Any) -> list[Tracked]:
     if type(value) is tuple:
         return [asset for item in value for asset in _assets_in(item)]

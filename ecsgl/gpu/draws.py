@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import moderngl
-import numpy as np
 
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
 from ecsgl.gpu.sampler import Sampler
+from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import ColorTarget, FloatTarget
 
 # By the corners of a face: the primitive, and how many vertices are drawn for one.
@@ -21,7 +21,6 @@ _MODES = {
     3: (moderngl.TRIANGLES, 3),
     4: (moderngl.TRIANGLES, 6),
 }
-_TINY = 256  # Bytes that are quicker to upload than to compare piece by piece.
 CLEAR: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
@@ -115,54 +114,6 @@ class Draw:
 
     def release(self) -> None:
         self._device.discard(self._array)
-
-
-class Stream:
-    """A buffer that is rewritten only where its content differs. The first write makes it."""
-
-    def __init__(self, device: Device, size: int = _TINY) -> None:
-        self._device, self._least = device, size
-        self._content: Any = b""
-        self._source: object = None
-        self.buffer: Any = None
-
-    def write(self, values: Any) -> bool:
-        """Take over an array of 32-bit values. False if the buffer holds them already."""
-        if values is self._source:
-            return False
-        if self.buffer is None:
-            device = self._device
-            self.buffer = device.keep(device.gl.buffer(reserve=self._least, dynamic=True))
-        self._source, view = values, memoryview(values)
-        if view.nbytes <= _TINY <= self.buffer.size:
-            return self._write_whole(view.tobytes())
-        words, old = np.frombuffer(values, np.uint32), np.frombuffer(self._content, np.uint32)
-        start, stop = 0, len(words)
-        if words.nbytes > self.buffer.size:
-            self.buffer.orphan(2 * words.nbytes)
-        elif common := min(len(words), len(old)):
-            differs = words[:common] != old[:common]
-            start = int(differs.argmax()) if differs.any() else common
-            if stop == common:
-                stop -= int(differs[::-1].argmax())
-        if start < stop:
-            self.buffer.write(words[start:stop], 4 * start)
-            self._device.stats.uploaded_bytes += 4 * (stop - start)
-        self._content = words
-        return start < stop or len(words) != len(old)
-
-    def _write_whole(self, data: bytes) -> bool:
-        if isinstance(self._content, bytes) and data == self._content:
-            return False
-        if data:
-            self.buffer.write(data)
-        self._device.stats.uploaded_bytes += len(data)
-        self._content = data
-        return True
-
-    def release(self) -> None:
-        self._device.discard(self.buffer)
-        self.buffer, self._content, self._source = None, b"", None
 
 
 class DrawList:

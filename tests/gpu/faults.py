@@ -93,5 +93,7 @@ class Faults:
     @staticmethod
     def _fill(made, *, given):
         if not (given or getattr(made, "samples", 0)):
-            texel = 1 if isinstance(made, moderngl.Buffer) else made.components * int(made.dtype[-1])
+            texel = (
+                1 if isinstance(made, moderngl.Buffer) else made.components * int(made.dtype[-1])
+            )
             made.write(np.full(np.prod(made.size) * texel, 0x3B, np.uint8))

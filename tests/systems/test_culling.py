@@ -193,3 +193,12 @@ def test_a_crowd_wholly_in_view_is_not_tested_one_by_one_until_one_leaves(app, m
     app.view.look_at((0, 0, 20))
     app.step()
     assert (app.stats.drawn, app.stats.culled) == (count - 1, 1)
+
+
+@pytest.mark.parametrize("holder", ["table", "painted"])
+def test_a_wide_point_reaches_into_the_view_whatever_holds_its_material(app, holder):
+    face_on(app.view, 64)
+    wide, dot = eg.Material("red", lit=False, point_size=20), eg.Mesh([(37, 0, 0)])
+    held = (dot, eg.MaterialTable([wide])) if holder == "table" else (eg.Painted(dot, wide),)
+    app.world.spawn(*held)
+    assert tuple(app.window.read()[32, 62, :3]) == (255, 0, 0)

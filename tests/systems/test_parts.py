@@ -231,3 +231,13 @@ def test_a_thousand_cycles_of_spawning_and_despawning_leave_nothing(make_app, pl
         return app.cache.gl_objects, app.stats.gpu_bytes
 
     assert cycles(1) == cycles(1000)
+
+
+def test_a_child_that_a_compound_has_let_go_no_longer_rebuilds_it():
+    old = eg.Mesh.cube()
+    compound = eg.Compound(old)
+    compound.meshes()
+    compound.children = [eg.Mesh.quad()]
+    revision = compound.revision
+    old.positions = old.positions * 2
+    assert compound.revision == revision

@@ -47,6 +47,7 @@ void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
     if (share < 0.99999) rows += mat3x4(1.0 - share);
     position = vec4(position, 1) * rows;
     mat3 m = mat3(rows);
+    m *= 1.0 / max(dot(abs(m[0]) + abs(m[1]) + abs(m[2]), vec3(1)), 1e-37);  // As in vertex.glsl.
     tangent = tangent * m;
     mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
     normal = normal * cofactors * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
