@@ -17,9 +17,10 @@ def main(target: str, workload: str, n: str, picture_file: str) -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # What a library prints must not be taken for an answer.
     case = Case(target, workload, int(n))
-    picture = case.picture()  # Every row is at the same frame here.
+    if workload == "first_image":
+        case.peer.image()
     ready = {"setup_s": case.setup_s, "image_at": time.time()}
-    np.save(picture_file, picture)
+    np.save(picture_file, case.picture())  # Every row is at the same frame here.
     print(json.dumps(ready), file=answers)
     for seconds in sys.stdin:
         print(json.dumps(timing.turn(case.frame, float(seconds))), file=answers)
