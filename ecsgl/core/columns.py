@@ -205,12 +205,12 @@ def is_bound(handle: Column) -> bool:
 
 def check_loose(handle: Column) -> None:
     """Refuse a handle that an entity has, or had."""
-    if handle._table is not None:
+    if handle._slot != _LOOSE:
+        handle._own_cells()
         raise StateError(
             f"This {type(handle).__name__} already belongs to an entity, and each needs its own. "
             "Pass its .copy(), or use spawn_batch."
         )
-    handle._own_cells()
 
 
 @dataclass(eq=False, repr=False)

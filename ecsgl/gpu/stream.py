@@ -55,5 +55,6 @@ class Stream:
         return True
 
     def release(self) -> None:
-        self._device.discard(self.buffer)
-        self.buffer, self._content, self._source = None, b"", None
+        if self.buffer is not None:
+            self._device.discard(self.buffer)
+            self.buffer, self._content, self._source = None, b"", None

@@ -75,7 +75,8 @@ class Events:
             self.post(MaterialReplaced(entity, old, new), subject)
 
     def forget(self, entity: int) -> None:
-        self._waiting.pop((MaterialReplaced, entity), None)
+        if self._waiting:
+            self._waiting.pop((MaterialReplaced, entity), None)
 
     def deliver(self) -> None:
         """What handlers post waits for the next call, as does the rest if one of them raises."""

@@ -52,7 +52,7 @@ class Links:
         self._of_item, self._place_item = self.of.data, self._places.data  # Quicker one at a time.
 
     def at(self, slot: int) -> Any:
-        return self.components[self.of[slot]]
+        return self.components[self.of.item(slot)]
 
     def number(self, component: Any) -> int:
         return self._numbers.numbers.get(component, 0)

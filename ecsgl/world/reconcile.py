@@ -34,7 +34,7 @@ def mirror(store: Store, entity: int, held: Mapping[type, Any]) -> None:
     if entity in store.slot_of:
         store.update(entity, held)
     else:
-        store.insert(entity, held)
+        store.insert(entity, tuple(held), tuple(held.values()))
 
 
 def borrowed(store: Store, entity: int, held: Mapping[type, Any]) -> list[type]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 from types import FunctionType, MethodType
@@ -12,15 +12,18 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsgl.components.fitting import FITTED, check_entity
+from ecsgl.components.fitting import check_entity
 from ecsgl.components.hierarchy import Each, Parent
 from ecsgl.components.sprite import Sprite
 from ecsgl.core import checks
 from ecsgl.core.columns import Column, Many, check_loose
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, brief
-from ecsgl.core.limits import Limits
 from ecsgl.core.tracking import Tracked, check_limits
 from ecsgl.world import esper_access
+from ecsgl.world.archetype import Types
+from ecsgl.world.store import Store
+
+Rule = Callable[[Any, Store, int | None], None]
 
 _number = checks.whole()
 
@@ -68,32 +71,45 @@ def _twice(cls: type) -> BadValueError:
     )
 
 
-def check(
-    entity: int | None, new: Mapping[type, Any], held: Mapping[type, Any], limits: list[Limits]
-) -> None:
-    """Check the components that an entity is to get. `held` is all that it will then have."""
-    for cls, component in new.items():
-        if cls is Parent:
-            _check_parent(entity, component.entity)
-        elif rule := _rule(cls):
-            rule(component)
-            if cls is Sprite:
-                check_limits([component.texture], limits)
-        elif isinstance(component, Tracked) and component.may_be_large:
-            check_limits([component], limits)
-    if not FITTED.isdisjoint(held):
-        check_entity(held)
+def check(types: Types, components: Sequence[Any], store: Store, entity: int | None = None) -> None:
+    """Check the components that an entity is to get, each by the rule of its type."""
+    for at, rule in _rules(types):
+        rule(components[at], store, entity)
 
 
 @lru_cache(maxsize=256)
-def _rule(cls: type) -> Callable[[Any], None] | None:
+def _rules(types: Types) -> list[tuple[int, Rule]]:
+    if len(set(types)) < len(types):
+        raise _twice(Counter(types).most_common(1)[0][0])
+    return [(at, rule) for at, cls in enumerate(types) if (rule := _rule(cls))]
+
+
+def _rule(cls: type) -> Rule | None:
     # A NamedTuple or a StrEnum is a component.
     mistaken = cls in (tuple, str) or issubclass(cls, _MISTAKES)
-    mistaken |= hasattr(cls, "_instead_of_spawning")  # On an entity, it would silently do nothing.
-    return _refuse if mistaken else check_loose if issubclass(cls, Column) else None
+    if mistaken or hasattr(cls, "_instead_of_spawning"):  # It would silently do nothing.
+        return _refuse
+    if issubclass(cls, Column):
+        return _check_sprite if cls is Sprite else _check_column
+    return _check_parent if cls is Parent else _check_asset if issubclass(cls, Tracked) else None
 
 
-def _refuse(value: Any) -> None:
+def _check_asset(asset: Tracked, store: Store, entity: int | None) -> None:
+    if asset.may_be_large:
+        check_limits([asset], store.limits)
+
+
+def _check_column(handle: Column, store: Store, entity: int | None) -> None:
+    check_loose(handle)
+
+
+def _check_sprite(sprite: Sprite, store: Store, entity: int | None) -> None:
+    check_loose(sprite)
+    if not store.links["sprite"].number(texture := sprite.texture):
+        check_limits([texture], store.limits)
+
+
+def _refuse(value: Any, store: Store, entity: int | None) -> None:
     raise _mistake(value)
 
 
@@ -115,8 +131,8 @@ def _mistake(value: Any) -> BadTypeError:
     return BadTypeError(f"{brief(value)} is no component. Pass components one by one, or *list.")
 
 
-def _check_parent(entity: int | None, parent: int) -> None:
-    living(parent)
+def _check_parent(component: Parent, store: Store, entity: int | None) -> None:
+    living(parent := component.entity)
     database, seen = esper_access.entities(), set()
     ancestor = parent
     while entity is not None and ancestor not in seen:
@@ -131,7 +147,7 @@ def _check_parent(entity: int | None, parent: int) -> None:
         ancestor = database[ancestor][Parent].entity
 
 
-def batch_sources(count: int, components: Iterable[Any], limits: list[Limits]) -> dict[type, Any]:
+def batch_sources(count: int, components: Iterable[Any], store: Store) -> dict[type, Any]:
     """For each type: a `Many`, an `Each`, or the one component that all will share."""
     sources: dict[type, Any] = {}
     shared: dict[type, Any] = {}
@@ -140,7 +156,7 @@ def batch_sources(count: int, components: Iterable[Any], limits: list[Limits]) -
         if isinstance(source, Many):
             cls: type = source.type
             source.check(count)
-            check_limits(source.held, limits)
+            check_limits(source.held, store.limits)
         elif isinstance(source, Each):
             cls = Parent
             if len(source.components) != count:
@@ -155,5 +171,6 @@ def batch_sources(count: int, components: Iterable[Any], limits: list[Limits]) -
         if cls in sources:
             raise _twice(cls)
         sources[cls] = source
-    check(None, shared, sources, limits)
+    check(tuple(shared), tuple(shared.values()), store)
+    check_entity(sources)
     return sources

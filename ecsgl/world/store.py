@@ -86,13 +86,13 @@ class Store:
             and all(map(is_, self.components_at(slot), held.values()))
         )
 
-    def insert(self, entity: int, held: Mapping[type, Any]) -> None:
+    def insert(self, entity: int, types: Types, components: Sequence[Any]) -> None:
         """Mirror a new entity. Its column components must be loose."""
         if not self._free:
             self._free += self._new_slots(32)
         slot = self.slot_of[entity] = heappop(self._free)
         self.entity_at[slot] = entity
-        archetype, components = self._enter(slot, held)
+        archetype = self._enter(slot, types, components)
         for at, table in archetype.columns:
             table.attach(slot, components[at])
         for links, places in archetype.roles.items():
@@ -142,7 +142,7 @@ class Store:
         slot = self.slot_of[entity]
         material = self._material(slot)
         before, had = self._leave(slot)
-        archetype, components = self._enter(slot, held)
+        archetype = self._enter(slot, tuple(held), components := tuple(held.values()))
         for at, table in archetype.columns:
             if not table.binds(slot, components[at]):
                 table.attach(slot, components[at])
@@ -169,15 +169,14 @@ class Store:
     def _material(self, slot: int) -> Any:
         return self.links["table"].at(slot) or self.links["material"].at(slot)
 
-    def _enter(self, slot: int, held: Mapping[type, Any]) -> tuple[Archetype, list[Any]]:
-        types, components = tuple(held), list(held.values())
+    def _enter(self, slot: int, types: Types, components: Sequence[Any]) -> Archetype:
         archetype = self.archetype_at[slot] = self.archetypes.get(types) or self.archetype(types)
         self._place[slot] = len(archetype.slots)
         archetype.slots.append(slot)
         archetype.components += components
         archetype.revision += 1
         self.restructured.mark(slot)
-        return archetype, components
+        return archetype
 
     def _leave(self, slot: int) -> tuple[Archetype, list[Any]]:
         """The last of its archetype takes its place."""

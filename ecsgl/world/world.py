@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import esper
 import numpy as np
 
+from ecsgl.components.fitting import FITTED, check_entity
 from ecsgl.components.hierarchy import Each, Name, Parent
 from ecsgl.core import checks, collector
 from ecsgl.core.columns import Column, Many, is_bound
@@ -68,16 +69,17 @@ class World:
     @addressed
     def spawn(self, *components: Any) -> int:
         """Make an entity. A column component that is passed becomes the live handle on its row."""
-        held = rules.by_type(components)
-        stale = self._probe.tripped()
+        types, stale = tuple(map(type, components)), self._probe.tripped()
         if stale:
             self._free_handles(components)
-        rules.check(None, held, held, self.store.limits)
+        rules.check(types, components, self.store)
+        if not FITTED.isdisjoint(types):
+            check_entity(dict(zip(types, components, strict=True)))
         entity = esper.create_entity(*components)
         if stale and self._probe.renumbered():
             self._catch_up()
         else:
-            self.store.insert(entity, held)
+            self.store.insert(entity, types, components)
             self._probe.arm()
         return entity
 
@@ -88,7 +90,7 @@ class World:
         A plain column component is copied to each, and any other component is shared.
         """
         count = checks.whole(0, MAX_BATCH)("The count of spawn_batch", count)
-        sources = rules.batch_sources(count, components, self.store.limits)
+        sources = rules.batch_sources(count, components, self.store)
         if not count:
             return NO_ROWS.copy()
         self._catch_up()
@@ -144,7 +146,8 @@ class World:
         if not new:
             return
         self._free_handles(new.values())
-        rules.check(entity, new, held | new, self.store.limits)
+        rules.check(tuple(new), tuple(new.values()), self.store, entity)
+        check_entity(held | new)
         self._probe.tripped()
         for component in new.values():
             esper.add_component(entity, component)
