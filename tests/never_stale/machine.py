@@ -19,6 +19,7 @@ from tests.never_stale.model import (
     Spec,
     Thing,
     build,
+    differences,
     fresh_pictures,
     outputs_of,
     specs_in,
@@ -111,14 +112,13 @@ class Machine(RuleBasedStateMachine):
     def draws_what_a_fresh_app_draws(self):
         pictures = [outputs_of(pane.window) for pane in self.panes]
         assert gl_error(self.app) == "GL_NO_ERROR"
-        fresh = fresh_pictures(self.things, self.eyes, self.panes, self.samples)
-        for actual, expected in zip(pictures, fresh, strict=True):
-            np.testing.assert_array_equal(actual["entity"], expected["entity"])
-            np.testing.assert_array_equal(actual["label"], expected["label"])
-            np.testing.assert_allclose(actual["depth"], expected["depth"], rtol=1e-4)
-            # Near and far may differ, and with them how a clipped triangle's values are rounded.
-            errors = abs(actual["color"] - expected["color"].astype(int)).max(axis=2)
-            assert errors.max() <= 1, f"{np.count_nonzero(errors > 1)} pixels differ"
+        state = self.things, self.eyes, self.panes, self.samples
+        for index, fresh in enumerate(fresh_pictures(*state)):
+            for what, wrong in differences(pictures[index], fresh).items():
+                if wrong.any():  # Surfaces that cross can tie in depth, and either may win.
+                    other = fresh_pictures(*state, depth_test=">")[index]
+                    places = np.argwhere(wrong & (other["entity"] == fresh["entity"])).tolist()
+                    assert not places, f"The {what} of window {index} differs"
 
     # What rules are made of.
 

@@ -161,7 +161,7 @@ def _lasting_program(device, key):
     return _programs[key]
 
 
-def fresh_pictures(things, eyes, panes, samples):
+def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
     """The outputs of each window of a new app, with its entities numbered as those under test."""
     context, windowed, gl = _lasting_context()
     context.activate()
@@ -172,6 +172,7 @@ def fresh_pictures(things, eyes, panes, samples):
         thresholds(**NO_SHORT_CUTS),
         eg.App(headless=True, samples=samples) as app,
     ):
+        gl.depth_func = depth_test
         app.window.close()
         built, entities, windows = {}, {}, {}
         for pane in panes:
@@ -202,3 +203,14 @@ def fresh_pictures(things, eyes, panes, samples):
 
 def outputs_of(window):
     return {what: window.read(what) for what in OUTPUTS}
+
+
+def differences(actual, expected):
+    """The pixels at which each output differs."""
+    return {
+        "entity": actual["entity"] != expected["entity"],
+        "label": actual["label"] != expected["label"],
+        "depth": ~np.isclose(actual["depth"], expected["depth"], rtol=1e-4, atol=0),
+        # Near and far may differ, and with them how a clipped triangle's values are rounded.
+        "color": abs(actual["color"] - expected["color"].astype(int)).max(axis=2) > 1,
+    }
