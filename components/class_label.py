@@ -19,7 +19,10 @@ def _all_int32(label: str, value: Any) -> NDArray[Any]:
 
 
 _LABEL = replace(
-    kinds.BY_ANNOTATION[int], cell=lambda label, value: (_int32(label, value),), widen=_all_int32
+    kinds.BY_ANNOTATION[int],
+    cell=lambda label, value: (_int32(label, value),),
+    widen=_all_int32,
+    sound=lambda value: abs(value) < 2**31,
 )
 
 

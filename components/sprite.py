@@ -34,7 +34,10 @@ def _amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> 
     def cell(label: str, value: Any) -> tuple[float, ...]:
         return tuple(floats(label, widen(label, value), (cls.width,), spelling))
 
-    return Kind("d", (cls.width,), default, cell, cls.of, widen)
+    def sound(row: list[float]) -> bool:
+        return min(row) >= 1 and all(map(float.is_integer, row)) if counts else min(row) >= 0
+
+    return Kind("d", (cls.width,), default, cell, cls.of, widen, sound)
 
 
 def _anchors(label: str, value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.errors import BadAttributeError, StateError, suggest
+from ecsgl.core.errors import BadAttributeError, EcsglError, StateError, suggest
 from ecsgl.core.rows import Index, Rows, changed_rows, differences, gather
 
 if TYPE_CHECKING:
@@ -112,16 +112,28 @@ class ColumnBatch(Batch):
         self._dropped.add(slot)
 
     def give_row(self, field: Field[Any], slot: int) -> None:
-        """Store what was written into one row of a working copy, for a handle to read."""
-        if (row := self._row(field, slot)) is not None:
-            working, seen = self._copies[field]
-            if working[row].tobytes() != seen[row].tobytes():
-                stored = self._table.arrays[field.index]
-                edited = differences(working[row], seen[row])
-                stored[slot] = np.where(edited, working[row], stored[slot])
-                self._table.written[field.index].mark(slot)
-                for batch in self._table.batches:
-                    batch.take_row(field, slot)
+        """Store what was written into one row of a working copy, for a handle to read.
+
+        A bad value is left for the end of the block to refuse: a despawn cannot stop halfway.
+        """
+        if (row := self._row(field, slot)) is None:
+            return
+        working, seen = self._copies[field]
+        values, before = working[row], seen[row]
+        if values.tobytes() == before.tobytes():
+            return
+        if not field.kind.sound(values.tolist()):
+            try:
+                values = field.kind.many(field.label, values)
+            except EcsglError:
+                return
+        stored = self._table.arrays[field.index]
+        if stored[slot].tobytes() != before.tobytes():
+            values = np.where(differences(working[row], before), values, stored[slot])
+        stored[slot] = values
+        self._table.written[field.index].mark(slot)
+        for batch in self._table.batches:
+            batch.take_row(field, slot)
 
     def take_row(self, field: Field[Any], slot: int) -> None:
         """Show in the working copy what has just been stored in one row."""

@@ -26,6 +26,8 @@ class Kind(Generic[T]):
     cell: Check[Cell]
     value: Callable[[Cell], T]
     widen: Check[NDArray[Any]] = checks.numbers  # Other spellings in bulk, to the stored one.
+    # A quick look at a row of the stored type: True only if `widen` would leave it as it is.
+    sound: Callable[[Any], bool] = lambda row: True
 
     def many(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
         """Rows of this kind, or one value to stand for all of them. NaN is let through."""
@@ -80,10 +82,15 @@ def _rotations(label: str, value: Any) -> NDArray[Any]:
     return maths.euler_quaternions(array.astype(float)) if array.shape[-1:] == (3,) else array
 
 
+def _fractions(row: list[float]) -> bool:
+    r, g, b, a = row
+    return 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1
+
+
 VEC3 = Kind("d", (3,), (0, 0, 0), vectors.as_vec3, Vec3.of, _points)
 SCALE = Kind("d", (3,), 1, vectors.as_scale, Vec3.of, _scales)
 QUAT = Kind("d", (4,), (0, 0, 0, 1), vectors.as_rotation, Quat.of, _rotations)
-COLOR = Kind("d", (4,), WHITE, as_color, Color.of, as_colors)
+COLOR = Kind("d", (4,), WHITE, as_color, Color.of, as_colors, _fractions)
 
 BY_ANNOTATION: dict[type, Kind[Any]] = {
     float: _scalar("d", 0.0, checks.real),

@@ -155,6 +155,30 @@ def test_a_bad_bulk_write_loses_nothing(world, row, name, value, builtin):
     assert xs(world) == [9, 1, 2, 3]
 
 
+@pytest.mark.parametrize("removed", [False, True])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("color", 255), ("color", np.nan), ("size", -1), ("sheet", 1.5), ("value", 2**31)],
+)
+def test_a_handle_lets_no_bad_row_past_the_end_of_the_block(world, name, value, removed):
+    sprite = eg.Sprite(eg.Texture([[0.0]]))
+    handle = {"color": eg.Tint("red"), "value": eg.ClassLabel(1)}.get(name, sprite)
+    entity, before = world.spawn(handle), getattr(handle, name)
+    with refused(ValueError, name), world.query(type(handle)) as (batch,):
+        getattr(batch, name)[0] = value
+        if removed:
+            world.remove(entity, type(handle))
+        assert getattr(handle, name) == before
+    assert getattr(handle, name) == before
+
+
+def test_a_handle_sees_a_colour_that_rounding_took_just_past_one(world):
+    world.spawn(tint := eg.Tint("black"))
+    with world.query(eg.Tint) as (tints,):
+        tints.color[0] = 1 + 1e-12
+        assert tint.color == (1, 1, 1, 1)
+
+
 def test_views_count_only_where_camera_is_named(world, row):
     view = world.attach_view().entity
     assert list(world) == [entity for entity, _ in world.query(eg.Transform)] == row
