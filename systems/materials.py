@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from weakref import WeakSet
 
@@ -38,8 +39,7 @@ class MaterialRows:
         self.table = Table(device, 1, "rows of materials' numbers", lambda: rows.end)
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
         self.stamps = np.zeros(1, np.int64)  # By link: the epoch at which its numbers changed.
-        self.widest = _USUAL  # The most pixels that any material makes a point or a line.
-        self._wide: dict[Material, float] = {}  # Only those that make them wider than usual.
+        self._wide: dict[Material, float] = {}  # Those with points or lines wider than usual.
         # Of those, the ones that draws name. They count while out of view too, to be found again.
         self._wide_named: WeakSet[Material] = WeakSet()
         self._linked: dict[int, Material] = {}
@@ -73,7 +73,7 @@ class MaterialRows:
             if isinstance(asset, Material) and asset.widest > _USUAL:
                 self._wide_named.add(asset)
         if self._wide_named:
-            self._find_widest()
+            self._forget_widest()
 
     def hold(self, material: Material) -> int:
         """For a draw that names its own material. Returns the start of its block."""
@@ -89,14 +89,12 @@ class MaterialRows:
 
     def sweep(self) -> None:
         """Free the blocks that were released, and not held again since."""
-        if not self._released:
-            return
         while self._released:
             material = self._released.pop()
             if material in self._blocks and not self._blocks[material].holds:
                 self._vacate(self._blocks.pop(material))
-                self._wide.pop(material, None)
-        self._find_widest()
+                if self._wide.pop(material, 0):
+                    self._forget_widest()
 
     def _write(self, materials: Iterable[Material], *, counted: bool = True) -> list[int]:
         """Returns the places in `materials` of those whose numbers differ."""
@@ -115,20 +113,27 @@ class MaterialRows:
             rows += range(block.start, block.start + len(numbers) // 4)
             values += numbers
             if (widest := material.widest) > _USUAL:
-                self._wide[material] = widest
-            elif self._wide:
-                self._wide.pop(material, None)
+                if self._wide.get(material) != widest:
+                    self._wide[material] = widest
+                    self._forget_widest()
+            elif self._wide and self._wide.pop(material, 0):
+                self._forget_widest()
             if counted:
                 self._stats.builds["material"] += 1
         if rows:
             order = np.argsort(rows)
             self.table.write(np.array(rows)[order], as_float32(np.reshape(values, (-1, 4))[order]))
-            self._find_widest()
         return written
 
-    def _find_widest(self) -> None:
+    @cached_property
+    def widest(self) -> float:
+        """The most pixels that any material makes a point or a line."""
         named = (material.widest for material in self._wide_named)
-        self.widest = max([_USUAL, *self._wide.values(), *named])
+        return max([_USUAL, *self._wide.values(), *named])
+
+    def _forget_widest(self) -> None:
+        """It is found when next asked for, since thousands of materials may change before that."""
+        vars(self).pop("widest", None)
 
     def _vacate(self, block: _Block) -> None:
         self._rows.free(block.start, len(block.numbers) // 4)

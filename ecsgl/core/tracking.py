@@ -205,10 +205,12 @@ def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:
 
 
 def held_by(asset: Tracked) -> list[Tracked]:
-    """It, and the assets that it holds, however indirectly."""
+    """It, and the assets that it holds or has built, however indirectly."""
     found, seen = [asset], {id(asset)}
     for holder in found:
-        for held in _assets_in(tuple(vars(holder).values())):
+        own = vars(holder)
+        fields = own.values() if "may_be_large" in own else ()
+        for held in _assets_in((*fields, *own.get("_variants", {}).values())):
             if id(held) not in seen:
                 seen.add(id(held))
                 found.append(held)

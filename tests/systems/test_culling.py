@@ -1,5 +1,6 @@
 """Culling changes no picture, and its three ways of finding spheres give one answer."""
 
+import copy
 from collections import Counter
 from unittest.mock import patch
 
@@ -195,10 +196,43 @@ def test_a_crowd_wholly_in_view_is_not_tested_one_by_one_until_one_leaves(app, m
     assert (app.stats.drawn, app.stats.culled) == (count - 1, 1)
 
 
-@pytest.mark.parametrize("holder", ["table", "painted"])
+@pytest.mark.parametrize("holder", ["table", "painted", "built"])
 def test_a_wide_point_reaches_into_the_view_whatever_holds_its_material(app, holder):
     face_on(app.view, 64)
     wide, dot = eg.Material("red", lit=False, point_size=20), eg.Mesh([(37, 0, 0)])
-    held = (dot, eg.MaterialTable([wide])) if holder == "table" else (eg.Painted(dot, wide),)
-    app.world.spawn(*held)
+
+    class Beacon(eg.Drawable):
+        def build(self, state):
+            return eg.Painted(dot, copy.copy(wide))
+
+    held = {
+        "table": (dot, eg.MaterialTable([wide])),
+        "painted": (eg.Painted(dot, wide),),
+        "built": (Beacon(),),
+    }
+    app.world.spawn(*held[holder])
     assert tuple(app.window.read()[32, 62, :3]) == (255, 0, 0)
+
+
+def test_many_wide_materials_are_each_looked_at_only_a_few_times(app):
+    asked = []
+
+    class Counted(eg.Material):
+        @property
+        def widest(self):
+            asked.append(self)
+            return super().widest
+
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(), other := eg.Material())
+    for _ in range(60):
+        app.world.spawn(eg.Mesh([(0, 0, 0)]), eg.MaterialTable([Counted(point_size=20)]))
+    for color in ("red", "green"):
+        other.color = color
+        app.step()
+    assert 60 <= len(asked) <= 5 * 60
+    asked.clear()
+    for color in ("red", "green"):
+        other.color = color
+        app.step()
+    assert not asked
