@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, Protocol
@@ -66,15 +67,22 @@ class Schedule:
         self._startup: list[_Entry] = []
         self._systems: list[_Entry] = []
         self._fixed: list[_Entry] = []
+        self._names = Counter[str]()
         self._archetypes_seen, self._ever_used = 0, list[BuiltIn]()
 
     def add(self, system: System, *, fixed: bool, late: bool, order: float) -> None:
-        entry = _Entry(order, function_name("system", system, "world", "dt"), system, late)
+        entry = _Entry(order, self._name(system, "world", "dt"), system, late)
         bisect.insort(self._fixed if fixed else self._systems, entry, key=lambda one: one.order)
 
     def add_startup(self, system: Startup) -> None:
-        name = function_name("system", system, "world")
+        name = self._name(system, "world")
         self._startup.append(_Entry(0, name, lambda world, dt: system(world)))
+
+    def _name(self, system: System | Startup, *parameters: str) -> str:
+        """Namesakes, such as lambdas, are numbered, so that each has its own time in the stats."""
+        name = function_name("system", system, *parameters)
+        self._names[name] += 1
+        return name if self._names[name] == 1 else f"{name} {self._names[name]}"
 
     def has_work(self) -> bool:
         with esper_access.current(self._world.name):

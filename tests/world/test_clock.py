@@ -125,6 +125,14 @@ def test_a_late_fixed_system_sees_what_its_tick_has_moved(app):
     assert seen == [0, 1]
 
 
+def test_systems_of_one_name_are_timed_apart(app):
+    app.system(lambda world, dt: None)
+    app.system(lambda world, dt: time.sleep(0.001))
+    app.step()
+    assert list(app.stats.systems) == ["<lambda>", "<lambda> 2"]
+    assert app.stats.systems["<lambda> 2"] >= 0.001
+
+
 def test_stats_time_each_system_that_ran_in_this_step(app):
     @app.system(fixed=True)
     def physics(world, dt):
