@@ -25,21 +25,21 @@ class Bounds:
         self.known = np.ones(1, bool)  # By link. Those that are not known are never culled.
         self.unknown = 0  # How many links in use are not known.
         self.spheres = np.zeros((4, 0), np.float32)  # x, y, z and radius, by slot.
-        self._offsets = np.zeros((0, 3), np.float32)  # From the entity's origin to that centre.
-        self._off_centre = False  # Whether any of those has ever been other than zero.
+        # From the entity's origin to that centre. It is empty for as long as all are zero.
+        self._offsets = np.zeros((0, 3), np.float32)
         self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._stale_links = self._reshaped = self._moved = NO_ROWS
         self.serial = 0  # Rises whenever spheres change.
         self._history: deque[Rows] = deque(maxlen=8)
 
     def reserve(self, capacity: int) -> None:
-        self._offsets = grown(self._offsets, capacity)
+        self._offsets = grown(self._offsets, capacity if len(self._offsets) else 0)
         self.spheres = np.ascontiguousarray(grown(self.spheres.T, capacity).T)
 
     def pose(self, slots: Rows, boxes: Floats | None) -> None:
         """Give ascending slots boxes of their own, or with None, their drawables' again."""
-        self._posed = grown(self._posed, len(self._offsets))
-        self._posed_boxes = grown(self._posed_boxes, len(self._offsets))
+        self._posed = grown(self._posed, self.spheres.shape[1])
+        self._posed_boxes = grown(self._posed_boxes, self.spheres.shape[1])
         self._posed[slots] = boxes is not None
         self._posed_boxes[slots] = 0 if boxes is None else boxes
         self.note(reshaped=slots)
@@ -48,7 +48,7 @@ class Bounds:
         """Each in its entity's own space."""
         boxes = gather(self.boxes, self._links.of[slots].astype(np.intp))
         if len(self._posed):
-            self._posed = grown(self._posed, len(self._offsets))
+            self._posed = grown(self._posed, self.spheres.shape[1])
             posed = self._posed[slots]
             boxes[posed] = self._posed_boxes[slots[posed]]
         return boxes
@@ -81,13 +81,15 @@ class Bounds:
             reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
             boxes += reach[:, None, None] * np.array([[-1], [1]])
         offsets, radii = spheres_around(boxes, gather(matrix.bases, index))
-        self._offsets[index], self._off_centre = offsets, self._off_centre or bool(offsets.any())
+        if len(self._offsets) or offsets.any():
+            self._offsets = grown(self._offsets, self.spheres.shape[1])
+            self._offsets[index] = offsets
         self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
 
     def _centre(self, slots: Rows, matrix: Matrices, bins: Bins) -> None:
         index = as_index(slots)
         centres = gather(matrix.origins, index).astype(np.float32)
-        if self._off_centre:
+        if len(self._offsets):
             centres += gather(self._offsets, index)
         if not np.isfinite(centres).all():
             ordered = np.isin(bins.layer[bins.of[index]], _ANY_Z)  # Their z is used in 64 bits.

@@ -113,10 +113,11 @@ def spans(rows: Rows, gap: int, most: int = 64) -> list[tuple[int, int]]:
 
 
 def grown(array: A, size: int, fill: Any = 0) -> A:
-    """The array, with at least `size` rows. It at least doubles, so growth costs O(1) a row."""
+    """The array, with at least `size` rows. It doubles while small, and then gains an eighth."""
     if size <= len(array):
         return array
-    larger: Any = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    more = max(min(len(array), 4096), len(array) // 8)
+    larger: Any = np.zeros((max(size, len(array) + more), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     if np.any(fill):
         larger[len(array) :] = fill
