@@ -122,9 +122,7 @@ def _varyings(key: ProgramKey) -> list[str]:
         "vec3 offset": placed or key.paints or bool(key.layers),
         "vec3 local": key.paints or bool(key.volume) or any(layer.local for layer in key.layers),
         "flat mat3 local_from_world": key.ray_cast,
-        # With antialiasing, a pixel's centre may lie past the silhouette. A normal carried on to
-        # there looks away from the eye, and a physical surface mirrors all light at that angle.
-        "centroid " * key.physical + "vec3 normal": (shaded or key.paints) and not key.flat,
+        "vec3 normal": (shaded or key.paints) and not key.flat,
         "flat vec3 facet": shaded and key.shape_only and not key.flat,
         "vec4 tangent": key.tangents,
         "vec2 uv": key.paints or bool(key.maps) or any(x.source == "texture" for x in key.layers),

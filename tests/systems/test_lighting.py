@@ -90,6 +90,20 @@ def test_an_antialiased_silhouette_has_no_bright_dots(make_app):
     assert (ball(64, 4) - exact).max() < 0.15
 
 
+def test_an_antialiased_edge_is_the_same_whichever_surface_is_drawn_first(make_app):
+    def picture(order):
+        app = make_app(size=(24, 24), samples=4)
+        face_on(app.view, height=1.1)
+        ball = eg.Mesh.sphere(), eg.Material("gold", metallic=1, roughness=0.3)
+        card = eg.Mesh.quad(0.5), unlit(), eg.Transform((0, 0, 1), (0, 0, 30))
+        for components in [ball, card][::order]:
+            app.world.spawn(*components)
+            app.step()
+        return app.window.read()
+
+    np.testing.assert_array_equal(picture(1), picture(-1))
+
+
 def test_a_white_furnace_gains_no_energy(app):
     face_on(app.view, height=1)
     app.world.spawn(eg.Mesh.sphere(), material := eg.Material(roughness=1))

@@ -46,8 +46,12 @@ vec3 lit_color() {
     s.metallic = clamp(s.metallic, 0.0, 1.0);
     s.roughness = clamp(s.roughness, 0.0, 1.0);
     to_eye = normalize(towards_eye());
+    // With antialiasing, a pixel's centre may lie past the silhouette, where the normal looks away.
+    // `centroid` would mend that too, but on Mesa it depends on what has been drawn in front.
+    float cosine = dot(smooth_normal, to_eye), turn = fwidth(cosine);
+    s.normal = normalize(s.normal + to_eye * clamp(0.25 * turn - cosine, 0.0, min(turn, 0.9)));
     // Grazing reflection rises too steeply at a silhouette for one sample to stand for a pixel.
-    float facing = max(dot(s.normal, to_eye), 0.5 * fwidth(dot(smooth_normal, to_eye)));
+    float facing = max(dot(s.normal, to_eye), 0.5 * turn);
     vec2 size = vec2(textureSize(reflectance, 0)), at = vec2(sqrt(min(facing, 1.0)), s.roughness);
     vec4 shares = textureLod(reflectance, (at * (size - 1.0) + 0.5) / size, 0.0);
     vec3 specular = mix(vec3(0.04), s.color.rgb, s.metallic) * shares.x + shares.y;
