@@ -117,7 +117,8 @@ class Machine(RuleBasedStateMachine):
             for what, wrong in differences(pictures[index], fresh).items():
                 if wrong.any():  # Surfaces that cross can tie in depth, and either may win.
                     other = fresh_pictures(*state, depth_test=">")[index]
-                    places = np.argwhere(wrong & (other["entity"] == fresh["entity"])).tolist()
+                    wrong &= differences(pictures[index], other)[what] | (fresh["entity"] == 0)
+                    places = np.argwhere(wrong).tolist()
                     assert not places, f"The {what} of window {index} differs"
 
     # What rules are made of.
