@@ -185,6 +185,14 @@ def test_a_soft_white_sprite_over_white_has_no_dark_rim(make_app):
         assert app.window.read("entity").any()
 
 
+def test_a_crisp_sprite_shows_the_same_texels_wherever_it_lies_in_the_atlas(make_app):
+    app = make_app(size=(400, 400))
+    spawn(app, noise(60, 60), eg.Transform((0, 0, 1), (0, 0, 25), 6.1))
+    alone = app.window.read()
+    spawn(app, np.zeros((1000, 1000, 4), np.uint8))  # It is packed first.
+    assert_array_equal(app.window.read(), alone)
+
+
 def test_neighbours_in_a_sheet_and_in_the_atlas_never_bleed(app):
     sheet, magenta = solid((255, 0, 255), 24, 24), eg.Texture(solid((255, 0, 255), 24, 24))
     sheet[8:16, 8:16] = LIME

@@ -12,7 +12,11 @@ vec4 fetch(vec2 spot, vec4 limits, float lod) {
   #if ATLAS
     bool crisp = v.c.y > 0.0;
   #endif
-    spot = clamp(!bool(SMOOTH) && crisp ? floor(spot + 1e-3) + 0.5 : spot, limits.xy, limits.zw);
+    if (!bool(SMOOTH) && crisp) spot = floor(spot + 1e-3) + 0.5;
+  #if SPRITE && !SMOOTH
+    spot += floor(limits.xy);
+  #endif
+    spot = clamp(spot, limits.xy, limits.zw);
   #if ATLAS
     return textureLod(atlas, vec3(spot * v.texel, v.c.x), 0.0);
   #else

@@ -84,8 +84,9 @@ void shape_figure(inout vec3 position, inout vec2 uv) {
     align_image(edges.xy, size, abs(shown.zw - shown.xy));
     find_slopes((shown.zw - shown.xy) / size);
     uv = vec2(position.x, 1.0 - position.y);
-    v.spot = place.xy + mix(shown.xy, shown.zw, position.xy);
     v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
+    // A crisp texel is chosen before its place is added, whose rounding could tip the choice.
+    v.spot = mix(shown.xy, shown.zw, position.xy) + (place.xy - (bool(SMOOTH) ? vec2(0) : floor(v.a.xy)));
     position.xy = edges.xy + size * position.xy;
 #elif TILES
     // Only the part of the map that the view can see, which keeps its positions precise.
