@@ -56,11 +56,13 @@ class RenderSystem(esper.Processor):
     def render_shadows(self, maps: list[Viewpoint], atlas: Target) -> None:
         self._renderer.start()
         for shadow in maps:
-            stale = self._is_stale(shadow, atlas, "shadow")
-            shadow.drawings += stale  # One that has only moved changes no picture.
-            if stale or shadow.atlas is not atlas:
-                self._draw(shadow, atlas, "shadow", clear=True)
-                shadow.atlas = atlas
+            if self._is_stale(shadow, atlas, "shadow"):
+                shadow.drawings += 1
+                self._draw_map(shadow, atlas)
+
+    def _draw_map(self, shadow: Viewpoint, atlas: Target) -> None:
+        self._draw(shadow, atlas, "shadow", clear=True)
+        shadow.atlas = atlas
 
     def _is_stale(self, view: Viewpoint, target: Target, output: str) -> bool:
         if _inputs(view, target, output) != view.drawn.get(output):
@@ -74,6 +76,10 @@ class RenderSystem(esper.Processor):
 
     def _draw(self, view: Viewpoint, target: Target, output: str, *, clear: bool) -> None:
         draw_list, stats = view.draw_list, self._device.stats
+        if (atlas := draw_list.shadow_atlas) and output == "color":
+            for _, shadow in view.shadow_maps:
+                if shadow.atlas is not atlas:  # It has only moved, which changes no picture.
+                    self._draw_map(shadow, atlas)
         view.drawn[output] = None
         draw_list.rect = view.rect
         draw_list.background = _premultiplied(view.background) if clear else None

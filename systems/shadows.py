@@ -58,7 +58,7 @@ class ShadowSystem(esper.Processor):
             self._atlas = ShadowAtlas(self._device, self._size, 1)
         for view in (view for view in views if view.lighting.casters):
             render.render_shadows([shadow for _, shadow in view.shadow_maps], self._atlas)
-            view.draw_list.shadow_atlas = self._atlas.depths
+            view.draw_list.shadow_atlas = self._atlas
             view.draw_list.shadows.write(self._block(view))
 
     def _aim(self, view: Viewpoint, caster: Caster) -> None:

@@ -12,7 +12,7 @@ from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
 from ecsgl.gpu.sampler import Sampler
 from ecsgl.gpu.stream import Stream
-from ecsgl.gpu.target import ColorTarget, FloatTarget
+from ecsgl.gpu.target import ColorTarget, FloatTarget, ShadowAtlas
 
 # By the corners of a face: the primitive, and how many vertices are drawn for one.
 _MODES = {
@@ -128,7 +128,7 @@ class DrawList:
         self.runs: dict[str, list[tuple[Draw, int, int]]] = {}  # For each output.
         self.effects: list[Draw] = []
         self.overlays: dict[str, DrawList] = {}  # Its 2D layers, from the bottom up.
-        self.shadow_atlas: moderngl.Texture | None = None
+        self.shadow_atlas: ShadowAtlas | None = None
         self.shadows = Stream(device, BLOCK_BYTES)
         self._stages: list[ColorTarget] = []
 

@@ -63,7 +63,7 @@ class Renderer:
         draw_list.view.buffer.bind_to_uniform_block(BLOCKS["View"])
         draw_list.lights.buffer.bind_to_uniform_block(BLOCKS["Lights"])
         if draw_list.shadow_atlas is not None:
-            draw_list.shadow_atlas.use(UNITS["shadow_atlas"])
+            draw_list.shadow_atlas.depths.use(UNITS["shadow_atlas"])
             draw_list.shadows.buffer.bind_to_uniform_block(BLOCKS["Shadows"])
 
     def _draw(self, target: Target, draw_list: DrawList, output: str) -> None:

@@ -74,7 +74,8 @@ def nothing_new_costs_nothing(machine):
         return work()
 
     assert work() == (0, 0, {})
-    assert unskipped_work()[2] == {}  # It may draw shadow maps that another window has displaced.
+    draws, _, builds = unskipped_work()  # It may upload the new places of its shadow maps.
+    assert (draws, builds) == (0, {})
     assert unskipped_work() == (0, 0, {})
     spec, name = machine.pick(
         (spec, name)

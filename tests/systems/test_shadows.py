@@ -206,7 +206,7 @@ def test_a_view_s_texture_is_left_out_of_its_own_shadows_and_cuts_those_of_other
     assert work(app) == (0, {})
 
 
-def test_a_view_is_not_drawn_again_because_its_map_has_moved(app):
+def test_a_map_that_has_only_moved_is_not_drawn_until_its_view_is(app):
     stage(app, sun())
     other = app.add_window(visible=False)
     face_on(other.view)
@@ -215,7 +215,7 @@ def test_a_view_is_not_drawn_again_because_its_map_has_moved(app):
     assert_shadow_at(other, 0)  # Its map needs a larger atlas.
     app.world.spawn(eg.Mesh.quad(), eg.Hidden())
     app.step()
-    assert (app.stats.draw_calls, app.stats.drawn) == (2, 0)  # The map alone.
+    assert app.stats.draw_calls == 0
     app.view.look_at((0, 0, 6))
     assert_shadow_at(app.window, 0)
 
