@@ -83,6 +83,7 @@ class PlanarRecipes(Recipes):
             figure=figure,
             atlas=atlas,
             smooth=bool(figure) and not any(look.crisp for look in looks),
+            direct=figure in ("sprite", "tiles") and mode in ("blend", "additive"),
             unshrunk=self._setup.unshrunk,
             fog=False,
         )

@@ -49,7 +49,10 @@ def generate(key: ProgramKey | PassKey) -> Source:
         inserts["copy_varyings"] = "".join(map(_copy, varyings))
         inserts["channels"] = "".join(_channel(key, name) for name in key.maps)
         inserts |= layer_code(key) | body_code(key, quoter)
-        stages = ["vertex", "ray_cast" if key.ray_cast else "fragment"] + ["geometry"] * key.expands
+        stages = [
+            "vertex",
+            "ray_cast" if key.ray_cast else "image" if key.direct else "fragment",
+        ] + ["geometry"] * key.expands
     for name in inserts.keys() & {"lights", "user_vertex_functions", "user_pixel_functions"}:
         inserts[name] = without_macros(defines, inserts[name])
     head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
@@ -82,6 +85,7 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
         "FIGURE": bool(key.figure),
         "ATLAS": key.atlas,
         "SMOOTH": key.smooth,
+        "DIRECT": key.direct,
         "UNSHRUNK": key.unshrunk,
         **{name.upper(): key.figure == name for name in ("sprite", "glyphs", "shape", "tiles")},
         "MAXIMUM": key.volume == "maximum",
@@ -135,7 +139,7 @@ def _varyings(key: ProgramKey) -> list[str]:
         "flat float texel": key.atlas,
         "flat vec4 slopes": rigid_image,
         "flat vec3 grid": rigid_image,
-        "flat vec3 mixing": bool(key.figure),
+        "flat vec3 mixing": bool(key.figure) and not key.direct,
         "flat float layer": key.merged and bool(key.maps),
         "flat float width": key.expands,
         "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),

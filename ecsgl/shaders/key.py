@@ -77,6 +77,7 @@ class ProgramKey(NamedTuple):
     figure: str = ""  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.
     atlas: bool = False  # Whether the figure's image is in the atlas.
     smooth: bool = False  # Whether none of its images has the nearest filter.
+    direct: bool = False  # Whether it is an image that is only tinted, and blended as it is stored.
     unshrunk: bool = False  # Whether one sample serves each pixel of every sprite.
 
     @property
@@ -133,6 +134,7 @@ class ProgramKey(NamedTuple):
         while layout and not layout[-1][0]:
             layout.pop()
         reads_normal = lit or self.output == "normals" or code is not None
+        dressed = code or maps or layout or self.layers or self.vertex_colors or self.stroke
         return self._replace(
             corners=self.corners if self.identifies or self.stroke else min(self.corners, 3),
             mirrored=self.mirrored and self.stroke == "outline",
@@ -157,6 +159,7 @@ class ProgramKey(NamedTuple):
             feeds=self.feeds if code else (),
             lights=self.lights if lit else (),
             fog=self.fog and shaded and not self.ray_cast,
+            direct=self.direct and shaded and not dressed,
             unshrunk=self.unshrunk and self.rigid,
         )
 

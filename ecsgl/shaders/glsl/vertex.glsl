@@ -109,6 +109,8 @@ void main() {
 #elif LAYERS  // Layers cover the material's colour, but neither its alpha nor the tint.
     v.color = vec4(color.rgb, 1);
     v.tint = vec4(tint.rgb, tint.a * color.a);
+#elif DIRECT
+    v.color = vec4(tint.rgb * color.rgb, blending.y) * tint.a * color.a;
 #else
     v.color = tint * color;
 #endif
