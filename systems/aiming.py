@@ -33,7 +33,11 @@ def aim(scene: Scene, device: Device, view: Viewpoint, lens: Lens, content: obje
     settings += lens.rays if sky else _NO_RAYS
     settings += fog.numbers(view.background) if fog else _NO_FOG
     settings += view.snap, 0, 0, 0
-    inputs = (view.culling.inputs, settings, view.unbounded and content)
+    inputs = (
+        lens if lens.near and lens.far else view.culling.inputs,
+        settings,
+        view.unbounded and content,
+    )
     if inputs == view.aiming.inputs:
         return
     near, far = _depth_limits(scene, device, view, lens)

@@ -53,18 +53,27 @@ class Candidates:
 
     def __init__(self, slots: Rows, bounds: Bounds) -> None:
         self.slots, self._bounds = slots, bounds
-        self.spheres = np.ones((5, len(slots)), np.float32)
+        self._spheres: Floats | None = None
         self._chunks: _Chunks | None = None
         self._serial = self._quiet = 0
         self._box: tuple[list[float], list[float]] | None = None  # Around the centres.
         self._seen_whole = True  # By the latest view. If not, the box is not worth finding.
         self._reload()
 
+    @property
+    def spheres(self) -> Floats:
+        """Not made while one box settles every view."""
+        if self._spheres is None:
+            spheres = np.empty((5, len(self.slots)), np.float32)
+            spheres[:4], spheres[4] = self.spheres_of(self.slots), 1
+            self._spheres = spheres
+        return self._spheres
+
     def sync(self) -> None:
         if self._serial == self._bounds.serial:
             return
         places = self._moved_since(self._serial)
-        if places is None:
+        if places is None or self._spheres is None:
             self._reload()
             return
         self.spheres[:4, places] = self._bounds.spheres[:, self.slots[places]]
@@ -96,15 +105,18 @@ class Candidates:
 
     def spheres_of(self, visible: Rows) -> Floats:
         """Four rows, for some of the slots."""
-        if visible is self.slots:
-            return self.spheres[:4]
-        return self._bounds.spheres.take(visible, axis=1)
+        index, source = as_index(visible), self._bounds.spheres
+        if isinstance(index, slice):
+            return source[:, index]
+        if visible is self.slots and self._spheres is not None:
+            return self._spheres[:4]
+        return source.take(index, axis=1)
 
     def _wholly_inside(self, planes: Planes) -> bool:
         if not (self._seen_whole and len(self.slots)):
             return not len(self.slots)
         if self._box is None:
-            spheres = self.spheres[:4]
+            spheres = self.spheres_of(self.slots)
             self._box = spheres.min(axis=1).tolist(), spheres.max(axis=1).tolist()
         (x0, y0, z0, radius), (x1, y1, z1, _) = self._box
         for x, y, z, _, reach in planes:  # At the corner that is least inside. NaN fails.
@@ -133,11 +145,8 @@ class Candidates:
         return places.compress(self.slots[places] == moved)
 
     def _reload(self) -> None:
-        index, source = as_index(self.slots), self._bounds.spheres
-        spheres = source[:, index] if isinstance(index, slice) else source.take(index, axis=1)
-        self.spheres[:4] = spheres
         self._serial, self._chunks, self._quiet = self._bounds.serial, None, 0
-        self._box = None
+        self._spheres = self._box = None
 
 
 class _Chunks:

@@ -38,10 +38,13 @@ class CullSystem(esper.Processor):
                     view.lighting.update(scene, view.lens, view.layers)
                 assert view.lens is not None
                 margin = scene.materials.widest * view.pixel_ratio / 2
-                inputs = (view.lens, margin, view.layers, epochs.bins, epochs.places)
+                # A view with nothing to choose from, as in a 2D program, need not heed what moves.
+                places = (view.culled or len(view.visible)) and epochs.places
+                inputs = (view.lens, margin, view.layers, epochs.bins, epochs.structure, places)
                 if inputs != view.culling.inputs:
                     self._cull(view, view.lens, margin, special=special)
-                    view.culling.inputs = inputs
+                    places = (view.culled or len(view.visible)) and epochs.places
+                    view.culling.inputs = (*inputs[:-1], places)
 
     def _cull(self, view: Viewpoint, lens: Lens, margin: float, *, special: bool) -> None:
         candidates = self.candidates(view.layers, view.space)

@@ -100,7 +100,7 @@ class ColumnBatch(Batch):
         if copies and value is copies[0]:
             self._merge(field)
             return
-        rows = field.kind.many(field.label, value, len(self._slots))
+        rows = field.kind.checked(field.label, value, len(self._slots))
         stored = gather(self._table.arrays[field.index], self._index)
         rows = rows if rows.shape == stored.shape else np.broadcast_to(rows, stored.shape)
         self._store(field, rows, changed_rows(stored, rows))

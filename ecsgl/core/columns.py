@@ -295,7 +295,7 @@ class Table:
             if cell is not default:
                 pack(buffer, slot * size, *cell)
         handle._table, handle._slot, handle._cells = self, slot, None
-        self.jumped.mark(slot)
+        self.jumped.flags[slot] = self.jumped.touched = True
 
     def attach_many(self, slots: list[int], rows: Many) -> list[Column]:
         index = as_index(np.array(slots, np.intp))
@@ -325,7 +325,7 @@ class Table:
             cells.append(cell := unpack(buffer, slot * size))
             if cell != default:
                 pack(buffer, slot * size, *default)
-        self.jumped.mark(slot)
+        self.jumped.flags[slot] = self.jumped.touched = True
         return True
 
 

@@ -31,6 +31,10 @@ class Kind(Generic[T]):
 
     def many(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
         """Rows of this kind, or one value to stand for all of them. NaN is let through."""
+        return self.checked(label, value, count).astype(self.code, copy=False)
+
+    def checked(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
+        """As `many`, in whatever type the numbers came."""
         array = self.widen(label, value)
         narrowed = array.dtype.kind == "f" and self.code != "d"
         if narrowed and not ((abs(array) < 2.0**63) & (array == array.round())).all():
@@ -43,7 +47,7 @@ class Kind(Generic[T]):
             )
         if not one and count not in (None, len(array)):
             raise BadValueError(f"{label} has {len(array)} rows, but there are {count} entities.")
-        return array.astype(self.code, copy=False)
+        return array
 
 
 def _scalar(code: str, default: T, check: Check[T]) -> Kind[T]:

@@ -4,17 +4,18 @@ import weakref
 
 import numpy as np
 
-from ecsgl.core.rows import NO_ROWS, Index, Rows, as_index, merge
+from ecsgl.core.rows import NO_ROWS, Index, Rows, merge, read_only
 
 
 class Marks:
     """A flag for each row. Setting one is a byte write; an untouched set is never scanned."""
 
-    __slots__ = ("_readers", "flags", "touched")
+    __slots__ = ("_readers", "_run", "flags", "touched")
 
     def __init__(self, size: int = 0) -> None:
         self.flags = bytearray(size)
         self.touched = False
+        self._run = NO_ROWS
         self._readers: list[weakref.ref[Reader]] = []
 
     def reserve(self, size: int) -> None:
@@ -42,8 +43,13 @@ class Marks:
             return
         self.touched = False  # First, so that a mark made on another thread meanwhile is kept.
         flags = np.frombuffer(self.flags, bool)
-        rows = flags.nonzero()[0]
-        flags[as_index(rows)] = False
+        start, stop = self.flags.find(1), self.flags.rfind(1) + 1
+        if start < 0 or self.flags.find(0, start, stop) >= 0:
+            flags[rows := flags.nonzero()[0]] = False
+        else:  # Often the same crowd as last time, whose rows need not be listed again.
+            if len(self._run) != stop - start or self._run[0] != start:
+                self._run = read_only(np.arange(start, stop))
+            flags[start:stop], rows = False, self._run
         for ref in self._readers:
             if reader := ref():
                 reader.unread = merge(reader.unread, rows)

@@ -73,9 +73,9 @@ def runs(values: NDArray[Any]) -> list[tuple[int, int]]:
 
 
 def differences(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
-    """Where two arrays of one type differ. Bits are compared, so a NaN equals itself."""
+    """Where `b`, in the type of `a`, differs from it. Bits are compared, so NaN equals itself."""
     bits = f"u{a.itemsize}"
-    result: NDArray[np.bool_] = a.view(bits) != b.view(bits)
+    result: NDArray[np.bool_] = a.view(bits) != b.astype(a.dtype, copy=False).view(bits)
     return result
 
 

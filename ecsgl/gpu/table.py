@@ -80,10 +80,9 @@ class Table:
         """As `write`, for a few leading floats. It goes by columns: numpy is slow on short rows."""
         self._reach(rows)
         index, changed = as_index(rows), np.zeros(len(rows), bool)
-        every = False
-        for stored, column in zip(self._words.view(np.float32).T, values.T, strict=False):
+        every, columns = False, values.astype(np.float32).T
+        for stored, column in zip(self._words.view(np.float32).T, columns, strict=False):
             if not every:
-                column = column.astype(np.float32)
                 changed |= differences(stored[index], column)
                 every = bool(changed.all())
             stored[index] = column

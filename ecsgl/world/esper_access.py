@@ -29,20 +29,25 @@ def addressed(method: Callable[Concatenate[N, P], R]) -> Callable[Concatenate[N,
 
     @wraps(method)
     def call(self: N, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        before = esper.current_world
-        if self.closed:
-            raise StateError(
-                "This world was closed with its app. To keep one, pass your own: App(World())."
-            )
-        if before == self.name:
-            return method(self, *args, **kwargs)
-        esper.switch_world(self.name)
-        try:
-            return method(self, *args, **kwargs)
-        finally:
-            switch_to(before)
+        if self.closed or esper.current_world != self.name:
+            return within(self, method, self, *args, **kwargs)
+        return method(self, *args, **kwargs)
 
     return call
+
+
+def within(world: Named, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """What `addressed` does if the world is not current. The busiest methods test that inline."""
+    if world.closed:
+        raise StateError(
+            "This world was closed with its app. To keep one, pass your own: App(World())."
+        )
+    before = esper.current_world
+    esper.switch_world(world.name)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        switch_to(before)
 
 
 @contextmanager

@@ -175,7 +175,7 @@ class Store:
         archetype.slots.append(slot)
         archetype.components += components
         archetype.revision += 1
-        self.restructured.mark(slot)
+        self.restructured.flags[slot] = self.restructured.touched = True
         return archetype
 
     def _leave(self, slot: int) -> tuple[Archetype, list[Any]]:
@@ -189,7 +189,7 @@ class Store:
         del listed[end:]
         archetype.revision += 1
         self.archetype_at[slot] = self._nothing
-        self.restructured.mark(slot)
+        self.restructured.flags[slot] = self.restructured.touched = True
         return archetype, components
 
     def _new_slots(self, count: int) -> range:

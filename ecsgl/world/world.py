@@ -66,9 +66,10 @@ class World:
         world.sync()
         return world
 
-    @addressed
     def spawn(self, *components: Any) -> int:
         """Make an entity. A column component that is passed becomes the live handle on its row."""
+        if self.closed or esper.current_world != self.name:
+            return esper_access.within(self, self.spawn, *components)
         types, stale = tuple(map(type, components)), self._probe.tripped()
         if stale:
             self._free_handles(components)
@@ -108,12 +109,14 @@ class World:
             return self.store.table(source.type).attach_many(slots, source)
         return source.components if isinstance(source, Each) else [source] * len(slots)
 
-    @addressed
     def despawn(self, entities: int | Iterable[int]) -> None:
         """Delete entities and their descendants. Those that are gone already are passed over.
 
         A view is never deleted: one that rode on such an entity loses its `Parent`.
         """
+        if self.closed or esper.current_world != self.name:
+            esper_access.within(self, self.despawn, entities)
+            return
         doomed = rules.entity_list(entities)
         esper_access.clear_dead()
         store, database, parents = self.store, esper_access.entities(), self.store.links["parent"]
