@@ -118,6 +118,7 @@ class Bins:
         self.least_size = np.zeros(1, np.float32)
         self.layer = np.zeros(1, np.int8)  # One of LAYER_NUMBERS.
         self._bins_in_layer = [0] * len(LAYER_NUMBERS)  # Not kept for the first.
+        self.layers_in_use: set[str] = set()
         self.has_levels = self.has_wild = False  # Whether any has sizes, or a reach without end.
         self._numbers: Interner[Bin] = Interner()
         self._drawn: Rows | None = NO_ROWS
@@ -138,10 +139,6 @@ class Bins:
 
     def reserve(self, capacity: int) -> None:
         self.of, self.mirrored = grown(self.of, capacity), grown(self.mirrored, capacity)
-
-    @property
-    def layers_in_use(self) -> set[str]:
-        return set(compress(LAYERS, self._bins_in_layer[1:]))
 
     def assign(
         self,
@@ -177,6 +174,7 @@ class Bins:
             if self._numbers.release(number, count):
                 self._describe(number, None)
         self.of[slots] = new
+        self.layers_in_use = set(compress(LAYERS, self._bins_in_layer[1:]))
         self.has_levels, self.has_wild = bool(self.sizes.any()), bool(np.isinf(self.reach).any())
         if ((old == 0) != (new == 0)).any():
             self._drawn = None

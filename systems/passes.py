@@ -32,7 +32,8 @@ class Passes:
             raise
 
     def is_current(self, around: Surroundings, effects: tuple[Effect, ...]) -> bool:
-        return self._made_for == _needs(around, effects) and self._held.is_current()
+        needs = _needs(around, effects)
+        return needs == self._made_for and (needs is None or self._held.is_current())
 
     def weighted(self) -> Draw:
         pipeline = Pipeline(blended=True, cull=None, depth_test=False)

@@ -59,6 +59,7 @@ class Device:
             self.raw("ClipControl", raw.LOWER_LEFT, raw.ZERO_TO_ONE)
         # Plain 3.3 refuses a framebuffer whose read buffer is missing, as moderngl would leave it.
         self.needs_color = gl.version_code < 410 and "GL_ARB_ES2_compatibility" not in gl.extensions
+        self.reads_upright = "GL_MESA_pack_invert" in gl.extensions  # Which saves a copy.
         gl.depth_func = ">="
         gl.enable_direct(raw.FRAMEBUFFER_SRGB)
 

@@ -222,7 +222,13 @@ class ColorTarget(Target):
         channels: int,
         dtype: str,
     ) -> NDArray[Any]:
-        staging = self.spares.empty(self.size, np.uint32)
+        device, staging = self._device, self.spares.empty(self.size, np.uint32)
+        if rect is None and device.reads_upright:
+            device.raw("PixelStorei", raw.PACK_INVERT, 1)
+            try:
+                return self._read(source, None, attachment, channels, dtype, staging)[::-1]
+            finally:
+                device.raw("PixelStorei", raw.PACK_INVERT, 0)
         flipped = self._read(source, rect, attachment, channels, dtype, staging)
         if rect is not None:  # A small array should not keep a whole picture's memory.
             return flipped.copy()

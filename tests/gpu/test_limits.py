@@ -93,3 +93,14 @@ def test_a_driver_that_refuses_depths_without_colours_draws_shadows_and_volumes_
     lenient = run_python("-c", DEPTHS_ALONE)
     strict = run_python("-c", DEPTHS_ALONE, MESA_EXTENSION_OVERRIDE="-GL_ARB_ES2_compatibility")
     assert strict.stdout.split() == ["True", lenient.stdout.split()[1]], strict.stderr
+
+
+def test_a_driver_that_cannot_read_the_top_row_first_gives_the_same_arrays(app):
+    app.view.look_at((0, 0, 3))
+    app.world.spawn(eg.Transform((0, 0.6, 0)), eg.Mesh.quad(), unlit("red"))
+    for upright in (device_of(app).reads_upright, False):
+        device_of(app).reads_upright = upright
+        color, depth = app.window.read(), app.window.read("depth")
+        assert color[:, 32, 0].argmax() < 16
+        assert ((color[..., 0] == 255) == (abs(depth - 3) < 1e-4)).all()
+        assert (color.flags.c_contiguous, depth.flags.c_contiguous) == (True, True)
