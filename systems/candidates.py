@@ -25,15 +25,16 @@ _CHUNK = 64
 _PATIENCE = 3  # Quiet frames before chunks are worth making.
 
 
-def margins(planes: Floats, spheres: Floats) -> Floats:
+def margins(planes: Planes, spheres: Floats) -> Floats:
     """How far each sphere reaches inside all the planes. NaN for one with a NaN in it."""
+    matrix = np.array(planes, np.float32)
     if spheres.shape[1] <= _BLOCK:
-        least: Floats = np.minimum.reduce(planes @ spheres)
+        least: Floats = np.minimum.reduce(matrix @ spheres)
         return least
     least = np.empty(spheres.shape[1], spheres.dtype)
     for start in range(0, len(least), _BLOCK):
         block = slice(start, start + _BLOCK)
-        np.minimum.reduce(planes @ spheres[:, block], out=least[block])
+        np.minimum.reduce(matrix @ spheres[:, block], out=least[block])
     return least
 
 
@@ -72,8 +73,7 @@ class Candidates:
     def sync(self) -> None:
         if self._serial == self._bounds.serial:
             return
-        places = self._moved_since(self._serial)
-        if places is None or self._spheres is None:
+        if self._spheres is None or (places := self._moved_since(self._serial)) is None:
             self._reload()
             return
         self.spheres[:4, places] = self._bounds.spheres[:, self.slots[places]]
@@ -86,20 +86,18 @@ class Candidates:
         if len(self.slots) < LARGE:
             if self._wholly_inside(planes):
                 return self.slots, None
-            return self._chosen(margins(np.array(planes, np.float32), self.spheres) >= 0), None
+            return self._chosen(margins(planes, self.spheres) >= 0), None
         if last and (last.candidates, last.planes) == (self, planes):
             places = self._moved_since(last.serial)
             if places is not None:
-                now = margins(np.array(planes, np.float32), self.spheres[:, places]) >= 0
+                now = margins(planes, self.spheres[:, places]) >= 0
                 if (last.inside[places] != now).any():
                     last.inside[places] = now
                     last.visible = self._chosen(last.inside)
                 last.serial = self._serial
                 return last.visible, last
         whole = self._wholly_inside(planes)
-        inside = (
-            np.ones(len(self.slots), bool) if whole else self._inside(np.array(planes, np.float32))
-        )
+        inside = np.ones(len(self.slots), bool) if whole else self._inside(planes)
         visible = self._chosen(inside)
         return visible, Sighting(self, planes, self._serial, inside, visible)
 
@@ -125,7 +123,7 @@ class Candidates:
                 return False
         return True
 
-    def _inside(self, planes: Floats) -> Mask:
+    def _inside(self, planes: Planes) -> Mask:
         self._quiet += 1
         if self._chunks is None and self._quiet > _PATIENCE:
             self._chunks = _Chunks(self.spheres)
@@ -174,7 +172,7 @@ class _Chunks:
         self._moves += len(places)
         return self._moves < len(self._place)
 
-    def inside(self, planes: Floats) -> Mask | None:
+    def inside(self, planes: Planes) -> Mask | None:
         """None if so many chunks are in view that they are no help."""
         hit = (~(margins(planes, self._around) < 0)).nonzero()[0]
         if 3 * len(hit) > len(self._order):

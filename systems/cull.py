@@ -38,13 +38,14 @@ class CullSystem(esper.Processor):
                     view.lighting.update(scene, view.lens, view.layers)
                 assert view.lens is not None
                 margin = scene.materials.widest * view.pixel_ratio / 2
-                # A view with nothing to choose from, as in a 2D program, need not heed what moves.
-                places = (view.culled or len(view.visible)) and epochs.places
-                inputs = (view.lens, margin, view.layers, epochs.bins, epochs.structure, places)
-                if inputs != view.culling.inputs:
+                inputs = (view.lens, margin, view.layers, epochs.bins, epochs.structure)
+                if (inputs, self._places(view)) != view.culling.inputs:
                     self._cull(view, view.lens, margin, special=special)
-                    places = (view.culled or len(view.visible)) and epochs.places
-                    view.culling.inputs = (*inputs[:-1], places)
+                    view.culling.inputs = inputs, self._places(view)
+
+    def _places(self, view: Viewpoint) -> int:
+        """A view with nothing to choose from, as in a 2D program, need not heed what moves."""
+        return (view.culled or len(view.visible)) and self._scene.epochs.places
 
     def _cull(self, view: Viewpoint, lens: Lens, margin: float, *, special: bool) -> None:
         candidates = self.candidates(view.layers, view.space)

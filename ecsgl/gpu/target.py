@@ -209,29 +209,25 @@ class ColorTarget(Target):
         return Spares(4 * self.size[0] * self.size[1])
 
     def read_depth_buffer(self) -> NDArray[np.float32]:
-        return self._upright(self.framebuffer, None, -1, 1, "f4")[..., 0]
+        return self._read_whole(self.framebuffer, -1, 1, "f4")[..., 0]
 
     def read(self, rect: Rect | None = None) -> NDArray[np.uint8]:
-        return self._upright(self._resolved, rect, 0, 4, "f1")
+        if rect is None:
+            return self._read_whole(self._resolved, 0, 4, "f1")
+        return self._read(self._resolved, rect, 0, 4, "f1").copy()
 
-    def _upright(
-        self,
-        source: moderngl.Framebuffer,
-        rect: Rect | None,
-        attachment: int,
-        channels: int,
-        dtype: str,
+    def _read_whole(
+        self, source: moderngl.Framebuffer, attachment: int, channels: int, dtype: str
     ) -> NDArray[Any]:
+        """As `_read`, but in C order and on spare memory."""
         device, staging = self._device, self.spares.empty(self.size, np.uint32)
-        if rect is None and device.reads_upright:
+        if device.reads_upright:
             device.raw("PixelStorei", raw.PACK_INVERT, 1)
             try:
                 return self._read(source, None, attachment, channels, dtype, staging)[::-1]
             finally:
                 device.raw("PixelStorei", raw.PACK_INVERT, 0)
-        flipped = self._read(source, rect, attachment, channels, dtype, staging)
-        if rect is not None:  # A small array should not keep a whole picture's memory.
-            return flipped.copy()
+        flipped = self._read(source, None, attachment, channels, dtype, staging)
         array = self.spares.empty(flipped.shape, flipped.dtype)
         array[...] = flipped
         return array

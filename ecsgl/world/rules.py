@@ -58,10 +58,13 @@ def a_type(value: Any) -> type:
 
 
 def by_type(components: tuple[Any, ...]) -> dict[type, Any]:
-    held = {type(component): component for component in components}
-    if len(held) < len(components):
-        raise _twice(Counter(map(type, components)).most_common(1)[0][0])
-    return held
+    _check_distinct(types := tuple(map(type, components)))
+    return dict(zip(types, components, strict=True))
+
+
+def _check_distinct(types: Types) -> None:
+    if len(set(types)) < len(types):
+        raise _twice(Counter(types).most_common(1)[0][0])
 
 
 def _twice(cls: type) -> BadValueError:
@@ -79,8 +82,7 @@ def check(types: Types, components: Sequence[Any], store: Store, entity: int | N
 
 @lru_cache(maxsize=256)
 def _rules(types: Types) -> list[tuple[int, Rule]]:
-    if len(set(types)) < len(types):
-        raise _twice(Counter(types).most_common(1)[0][0])
+    _check_distinct(types)
     return [(at, rule) for at, cls in enumerate(types) if (rule := _rule(cls))]
 
 
