@@ -16,7 +16,7 @@ from ecsgl.core.cache import Family
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.steps import Steps
 from ecsgl.gpu.draws import Inputs
-from ecsgl.shaders.key import LayerKey
+from ecsgl.shaders.layer_key import LayerKey
 from ecsgl.systems.holdings import Holdings
 
 _HUGE = 3e38  # Stands for infinity in a uniform.

@@ -12,10 +12,11 @@ from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.parts import Array, Part
 from ecsgl.gpu.atlas import Atlas, Cell
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.images import FlatImage, PictureImage, VolumeImage
+from ecsgl.gpu.images import FlatImage, PictureImage
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import Mirror, Resource, VertexArrays
 from ecsgl.gpu.sampler import Sampler
+from ecsgl.gpu.volumes import VolumeImage
 from ecsgl.shaders.key import PassKey, ProgramKey
 
 R = TypeVar("R", bound=Resource)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ecsgl.components.snippets import Code, Declarations, Snippet
+from ecsgl.shaders.layer_key import LayerKey
 
 UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
 
@@ -28,17 +29,6 @@ class LightKind(NamedTuple):
     def size(self) -> int:
         """In vec4s: the count, then the lights."""
         return 1 + self.capacity * len(self.fields)
-
-
-class LayerKey(NamedTuple):
-    source: str  # "values", "volume" or "texture".
-    lookup: str = ""  # Its palette: "ramp", "labels" or "grid".
-    local: bool = False  # Whether a volume is sampled in the mesh's own space.
-
-    @property
-    def labels_corners(self) -> bool:
-        """Whether a pixel takes the value of its nearest corner, since labels cannot be mixed."""
-        return (self.source, self.lookup) == ("values", "labels")
 
 
 class ProgramKey(NamedTuple):

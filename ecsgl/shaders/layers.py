@@ -1,6 +1,7 @@
 """The GLSL that samples, colours and stacks a key's layers."""
 
-from ecsgl.shaders.key import LayerKey, ProgramKey
+from ecsgl.shaders.key import ProgramKey
+from ecsgl.shaders.layer_key import LayerKey
 
 
 def _with_values(key: ProgramKey) -> list[tuple[int, str]]:
