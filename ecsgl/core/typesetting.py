@@ -11,12 +11,15 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.fonts import Font, as_font_size
 from ecsgl.core.maths import Floats
-from ecsgl.core.text_runs import Run, find_runs, left_to_right
+from ecsgl.core.segmentation import break_opportunities, grapheme_starts
+from ecsgl.core.text_runs import SOFT_HYPHEN, Run, find_runs, left_to_right
 
 MAX_LENGTH = 100_000
 TAB = 2  # Ems from one tab stop to the next.
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 _SURROGATES = re.compile("[\ud800-\udfff]")
+# Spaces that hang past the end of a line: all but those that forbid a break.
+_SPACES = " \t\u1680\u205f\u3000" + "".join(chr(c) for c in range(0x2000, 0x200C) if c != 0x2007)
 _SLACK = 1e-6  # Text fits the width that it was measured to have.
 
 as_alignment = checks.choice(*_ALIGNMENTS)
@@ -68,9 +71,9 @@ def typeset(
     lines: list[tuple[int, float]] = []  # Where each one's glyphs end, and its length.
     for paragraph in f"{text}\n".splitlines():
         runs = find_runs(paragraph, fonts)
-        for line in [runs] if width is None else _wrap(paragraph, runs, size, width):
+        for line in [(paragraph, runs)] if width is None else _wrap(paragraph, runs, size, width):
             baseline = ascent * size + len(lines) * step
-            length = _set_line(paragraph, line, size, baseline, glyphs, places)
+            length = _set_line(*line, size, baseline, glyphs, places)
             lines.append((len(glyphs), length))
 
     pens = np.array(places, float).reshape(-1, 2)
@@ -93,10 +96,10 @@ def _set_line(
     places: list[float],
 ) -> float:
     """Add a line's glyphs and the x and y of each, and return its length."""
-    x = 0.0
-    for run in left_to_right(runs):
+    x, tabs = 0.0, _tab_widths(text, runs, size) if "\t" in text else {}
+    for run in left_to_right(runs) if len(runs) > 1 else runs:
         if (font := run.style.font) is None:
-            x = _next_tab(x, size)
+            x += tabs[run.start]
             continue
         scale = size / font.metrics.units
         infos, positions = _shape(text, run, font)
@@ -123,45 +126,73 @@ def _next_tab(x: float, size: float) -> float:
     return ((x + _SLACK) // (TAB * size) + 1) * TAB * size
 
 
-def _wrap(text: str, runs: list[Run], size: float, width: float) -> Iterator[list[Run]]:
-    """The runs of each line of a paragraph."""
+def _tab_widths(text: str, runs: list[Run], size: float) -> dict[int, float]:
+    """The stops count from where reading starts, which may be the right."""
+    x, widths = 0.0, {}
+    for index, advance in _advances(text, runs, size):
+        if text[index] == "\t":
+            widths[index] = advance = _next_tab(x, size) - x
+        x += advance
+    return widths
+
+
+def _wrap(text: str, runs: list[Run], size: float, width: float) -> Iterator[tuple[str, list[Run]]]:
+    """The characters and the runs of each line of a paragraph."""
     ends = [run.end for run in runs]
-    for start, stop in _breaks(text, _advances(text, runs, size), size, width):
-        end = start + len(text[start:stop].rstrip(" \t"))
-        touched = runs[bisect_right(ends, start) : bisect_right(ends, end - 1) + 1]
-        yield [Run(max(run.start, start), min(run.end, end), run.style) for run in touched]
+    hyphens = dict(
+        _advances(text.replace(SOFT_HYPHEN, "-"), runs, size) if SOFT_HYPHEN in text else ()
+    )
+    for start, stop in _breaks(text, _advances(text, runs, size), hyphens, size, width):
+        line = text[start:stop].rstrip(_SPACES)
+        if stop < len(text) and text[stop - 1] == SOFT_HYPHEN:
+            line = line[:-1] + "-"
+        end = start + len(line)
+        touched = runs[bisect_right(ends, start) : bisect_right(ends, end - 1) + 1] if line else []
+        yield line, [Run(max(a - start, 0), min(b, end) - start, style) for a, b, style in touched]
 
 
 def _advances(text: str, runs: list[Run], size: float) -> list[tuple[int, float]]:
-    """Where each cluster of characters that cannot be parted starts, and how wide it is."""
+    """Where each grapheme or ligature starts, and how wide it is."""
     advances: dict[int, float] = {}
+    starts = grapheme_starts(text)
     for run in runs:
         advances[run.start] = 0.0
         if font := run.style.font:
             scale = size / font.metrics.units
             for info, position in zip(*_shape(text, run, font), strict=True):
                 index = run.start + info.cluster
+                if len(starts) < len(text):
+                    index = starts[bisect_right(starts, index) - 1]
                 advances[index] = advances.get(index, 0.0) + position.x_advance * scale
     return sorted(advances.items())
 
 
 def _breaks(
-    text: str, clusters: list[tuple[int, float]], size: float, width: float
+    text: str,
+    clusters: list[tuple[int, float]],
+    hyphens: dict[int, float],
+    size: float,
+    width: float,
 ) -> Iterator[tuple[int, int]]:
-    """The start and end of each line: after the last space that fits, or else inside a word."""
+    """The start and end of each line: at the last opportunity that fits, or else inside a word."""
+    opportunities, width = break_opportunities(text), width + _SLACK
     start = word = 0
     x = word_x = 0.0
     inked = False  # An indent alone does not make a line.
     for index, advance in clusters:
-        if text[index] in " \t\u200b":
+        if (
+            inked
+            and index in opportunities
+            and (text[index - 1] != SOFT_HYPHEN or x + hyphens.get(index - 1, 0) <= width)
+        ):
+            word, word_x = index, x
+        if text[index] in _SPACES:
             x = _next_tab(x, size) if text[index] == "\t" else x + advance
-            if inked:
-                word, word_x = index + 1, x
             continue
-        if x + advance > width + _SLACK and word > start:
+        if x + advance > width and word > start:
             yield start, word
             start, x, inked = word, x - word_x, index > word
-        if x + advance > width + _SLACK and inked:
+        if x + advance > width and inked:
             yield start, index
             start, x = index, 0.0
         x, inked = x + advance, True

@@ -14,7 +14,7 @@ from ecsgl.core.fonts import Font, glyph_image
 from ecsgl.core.typesetting import MAX_LENGTH, typeset
 from tests.support import run_python
 
-GLYPHS = "? AVfixyאבג12.\u0301ﬁ"
+GLYPHS = "? AVfixyאבג12.\u0301ﬁ()-!%水。「」\u3000\xa0ภาษไทยبت😀🏽\u1100\u1161"
 FEATURES = """
 markClass g14 <anchor 0 0> @ABOVE;
 feature liga { sub g4 g5 by g15; } liga;
@@ -124,10 +124,42 @@ def test_a_tab_goes_to_the_next_stop(font):
         ("אב xy 12 ג.", None, [".ג xy 12 בא"]),
         ("אב 1.2 ג", None, ["ג 1.2 בא"]),
         ("אב גא בג", 25, ["אג בא", "גב"]),
+        # Line breaking.
+        ("x 水水水水", 20, ["x 水水", "水水"]),
+        ("水水水。水", 15, ["水水", "水。水"]),
+        ("水水「水」水", 15, ["水水", "「水」", "水"]),
+        ("水水\u3000水", 10, ["水水", "水"]),
+        ("😀😀 xx-yy", 30, ["😀😀 xx-", "yy"]),
+        ("x yy !", 25, ["x", "yy !"]),
+        ("x y\xa0y", 20, ["x", "y\xa0y"]),
+        ("xx\u200byy", 15, ["xx", "yy"]),
+        ("ภาษาไทย", 30, ["ภาษา", "ไทย"]),
+        ("xx\xadyy", 15, ["xx-", "yy"]),
+        ("x yy\xadxx", 20, ["x", "yy xx"]),  # An unseen character is a space of no width.
+        ("😀🏽\u1100\u1161x", 5, ["😀🏽", "\u1100\u1161", "x"]),
+        # Direction. A bracket that reads from right to left is mirrored.
+        ("אב xy (y)", None, ["xy (y) בא"]),
+        ("x אב (ג) y", None, ["x (ג) בא y"]),
+        ("x אב (ג)", None, ["x (ג) בא"]),
+        ("😀 אב (xy).", None, [".(xy) בא 😀"]),
+        ("بت 1-2 12%", None, ["%12 2-1 تب"]),
+        ("x \u2067א y 1 ב\u2069!", None, ["x  ב y 1 א !"]),
+        ("x א\tב", None, ["x אב"]),
     ],
 )
 def test_lines_break_and_read_in_order(font, text, width, expected):
     assert lines(font, text, width=width) == expected
+
+
+def test_tab_stops_count_from_the_right_in_text_that_reads_from_there(font):
+    block = typeset("א\tבג", (font,), 10)
+    np.testing.assert_allclose(block.pens[:, 0], [0, 5, 25])
+
+
+def test_runs_part_where_the_script_changes_and_nowhere_else():
+    runs = text_runs.find_runs("1. aªb, Ωµ! Жy", (Font.default(),))
+    expected = [(0, "Latn"), (8, "Grek"), (12, "Cyrl"), (13, "Latn")]
+    assert [(run.start, run.style.script) for run in runs] == expected
 
 
 def test_a_character_takes_the_first_font_that_has_it(font):
@@ -170,4 +202,4 @@ def test_bad_arguments_are_refused(options, message):
 def test_importing_loads_no_font_library():
     modules = run_python("-c", "import ecsgl.core.typesetting, sys; print(*sys.modules)").stdout
     assert "ecsgl.core.fonts" in modules
-    assert not {"freetype", "uharfbuzz"} & set(modules.split())
+    assert not {"bidi", "freetype", "icu4py", "uharfbuzz"} & set(modules.split())
