@@ -1,8 +1,10 @@
 """Paths, and the errors of reading and writing them."""
 
+import errno
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +48,54 @@ def reading(value: PathLike, what: str) -> Iterator[Path]:
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """A path to write to. It replaces `path` once the block has ended well, and not before."""
-    target = path.resolve()
-    partial = target.with_name(f".{os.urandom(4).hex()}{path.suffix}")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        partial.replace(target)
+        target = destination(path)
+        if target.exists() and not target.is_file():  # A pipe or a device is never replaced.
+            yield target
+            return
+        draft = target.with_name(f".{os.urandom(4).hex()}{path.suffix}")
+        try:
+            create(draft, like=target)
+            yield draft
+            publish(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
-        raise FileError(f"{path} cannot be written: {error.strerror or error}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
+        raise unwritable(path, error) from None
+
+
+def destination(path: Path) -> Path:
+    """The file that a write is to reach, through any links. Its folder is made."""
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileNotFoundError):
+        folder = stat.S_ISDIR(target.stat().st_mode)
+        if folder or not os.access(target, os.W_OK):  # A rename would ask neither.
+            code = errno.EISDIR if folder else errno.EACCES
+            raise OSError(code, os.strerror(code))
+    return target
+
+
+def create(draft: Path, like: Path) -> None:
+    """An empty file under a name that is free, with the owner and permissions of another."""
+    if not like.exists():
+        draft.touch(exist_ok=False)
+        return
+    old = like.stat()
+    draft.touch(0o600, exist_ok=False)
+    with suppress(OSError, AttributeError):  # Not every user or system can give a file away.
+        os.chown(draft, -1, old.st_gid)
+        os.chown(draft, old.st_uid, -1)
+    with suppress(OSError):
+        draft.chmod(old.st_mode & 0o777)
+
+
+def publish(draft: Path, target: Path) -> None:
+    if target.exists():  # Or else a power cut could take both.
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+    draft.replace(target)
+
+
+def unwritable(path: Path, error: OSError, advice: str = "") -> FileError:
+    return FileError(f"{path} cannot be written: {error.strerror or error}. {advice}".rstrip())

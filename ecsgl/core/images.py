@@ -64,5 +64,5 @@ def write_image(path: PathLike, pixels: NDArray[Any]) -> None:
 
     target = as_path(path)
     name, image = image_format(target), Image.fromarray(pixels)
-    with writing(target) as partial:
-        (image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image).save(partial, name)
+    with writing(target) as partial, partial.open("w+b" if partial.is_file() else "wb") as file:
+        (image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image).save(file, name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Protocol
@@ -18,6 +17,8 @@ class Encoder(Protocol):
     """Making one checks that it can work, and writes nothing. Frames are RGB, of one size."""
 
     fastest: ClassVar[int]  # In frames a second.
+    lag: ClassVar[int]  # How many of the frames added are not in the file until it is finished.
+    end: ClassVar[bytes]  # What the file ends in after each frame, until the next overwrites it.
 
     def __init__(self, fps: float) -> None: ...
     def start(self, file: BinaryIO, size: tuple[int, int]) -> None: ...
@@ -29,6 +30,8 @@ class Mp4:
     """H.264 in fragments, each of which describes itself, so no index is left to write last."""
 
     fastest: ClassVar[int] = 1000
+    lag: ClassVar[int] = 1
+    end: ClassVar[bytes] = b""
     # BT.709's matrix and primaries, in limited range, with sRGB's curve: FFmpeg's numbers for them.
     _COLORS: ClassVar = {"colorspace": 1, "color_primaries": 1, "color_range": 1, "color_trc": 13}
 
@@ -39,8 +42,7 @@ class Mp4:
 
     def start(self, file: BinaryIO, size: tuple[int, int]) -> None:
         fragments = {
-            "movflags": "empty_moov+default_base_moof",
-            "frag_duration": "250000",  # Microseconds.
+            "movflags": "empty_moov+default_base_moof+frag_every_frame",
             "flush_packets": "1",
         }
         self._container = self._av.open(file, "w", format="mp4", container_options=fragments)
@@ -73,7 +75,9 @@ class Gif:
     """Each frame holds only the pixels that changed, with a palette chosen for just those."""
 
     fastest: ClassVar[int] = 50  # Viewers show a frame of under 2/100 s for 10/100 s.
-    _UNCHANGED, _END = 255, b";"
+    lag: ClassVar[int] = 0
+    end: ClassVar[bytes] = b";"
+    _UNCHANGED = 255
 
     def __init__(self, fps: float) -> None:
         self._fps = fps
@@ -84,8 +88,8 @@ class Gif:
         from PIL import GifImagePlugin, Image
 
         header, _ = GifImagePlugin.getheader(Image.new("P", size), info={"loop": 0})
-        self._file = file
-        file.write(b"".join(header) + self._END)
+        self._file, self._length = file, 0
+        self._append(header)
 
     def add(self, frame: Bytes) -> None:
         from PIL import GifImagePlugin
@@ -101,12 +105,15 @@ class Gif:
             include_color_table=True,
             **{} if self._last is None else {"transparency": self._UNCHANGED},
         )
-        self._file.seek(-len(self._END), io.SEEK_CUR)
-        self._file.write(b"".join(blocks) + self._END)
+        self._append(blocks)
         self._frames, self._last = self._frames + 1, frame
 
     def finish(self) -> None:
         """The file is whole after every frame."""
+
+    def _append(self, blocks: list[bytes]) -> None:
+        self._file.seek(self._length)
+        self._length += self._file.write(b"".join(blocks) + self.end) - len(self.end)
 
     def _difference(self, frame: Bytes) -> tuple[Any, tuple[int, int]]:
         """The box around what changed, as a paletted image, and its top left corner."""

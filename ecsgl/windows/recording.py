@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
+import sys
 import weakref
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ecsgl.core import checks
-from ecsgl.core.errors import BadValueError, FileError, StateError
+from ecsgl.core.errors import BadValueError, EcsglError, StateError
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.pixels import Bytes
 from ecsgl.core.progress import progress_bar
+from ecsgl.formats.film import Film
 from ecsgl.formats.video import encoder_for
 
 if TYPE_CHECKING:
@@ -28,11 +28,12 @@ class Recording:
     """A video being written. Use it as a context manager, or call `close`.
 
     It also ends with its window, and with the program. `frames` counts those taken so far. It films
-    `window` into `path`, at `fps` frames a second.
+    `window` into `path`, at `fps` frames a second. An older file there is replaced only when the
+    video ends well; until then, and after a failure, the video is `NAME.unfinished.mp4` or `.gif`.
     """
 
     __slots__ = (
-        *("__weakref__", "_bar", "_encoder", "_ending", "_file", "_finish", "_limit", "_size"),
+        *("__weakref__", "_bar", "_film", "_finish", "_limit", "_size"),
         *("fps", "frames", "path", "window"),
     )
 
@@ -49,18 +50,15 @@ class Recording:
                 f"{encoder.fastest} frames a second. Pass fps={encoder.fastest} or less."
             )
         self._limit = checks.optional(checks.whole(1))("frames", frames)
-        self._encoder = encoder(self.fps)
-        if any(other.path.resolve() == self.path.resolve() for other in window.display.recordings):
+        if os.path.realpath(self.path) in (
+            os.path.realpath(r.path) for r in window.display.recordings
+        ):
             raise StateError(f"{self.path} is being recorded already. Close that recording first.")
-        self._ending = ending = ExitStack()
-        with self._writing():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            if not self.path.exists():
-                self.path.touch()
-                ending.callback(_remove_if_empty, self.path)
-            self._file = ending.enter_context(self.path.open("r+b"))  # An old video lasts, so far.
-        self._bar = ending.enter_context(progress_bar(frames, "frame", self.path.name))
-        self._finish = weakref.finalize(self, _close_in, os.getpid(), ending)
+        self._film = Film(self.path, encoder(self.fps))
+        self._bar = progress_bar(frames, "frame", self.path.name)
+        self._finish = weakref.finalize(
+            self, _end_with_program, os.getpid(), self._film, self._bar, _uncaught()
+        )
         window.display.recordings.append(self)
 
     @property
@@ -73,12 +71,13 @@ class Recording:
         if self.closed:
             raise StateError(f"The recording of {self.path} was closed.")
         rgba = self.window.read()
+        if not self.frames:
+            self._size = rgba.shape[1], rgba.shape[0]
         try:
-            with self._writing():
-                self._write(rgba)
-        except Exception:
+            self._film.add(_fitted(rgba, self._size))
+        except BaseException as error:
             with suppress(Exception):  # Finishing may well fail too, and says no more.
-                self.close()
+                self._end(error)
             raise
         self.frames += 1
         self._bar.update()
@@ -87,32 +86,24 @@ class Recording:
 
     def close(self) -> None:
         """Finish the file. If no frame was taken, the path is left as it was."""
-        if not self.closed:
-            self.window.display.recordings.remove(self)
-            with self._writing():
-                self._finish()
+        # A window does not say why it closes, but `with App()` may be unwinding.
+        self._end(sys.exception() if self.window.closed else None)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._end(error)
 
-    def _write(self, rgba: Bytes) -> None:
-        if not self.frames:
-            self._size = rgba.shape[1], rgba.shape[0]
-            self._file.truncate()
-            self._encoder.start(self._file, self._size)
-            self._ending.callback(self._encoder.finish)
-        self._encoder.add(_fitted(rgba, self._size))
-        self._file.flush()
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise FileError(f"{self.path} cannot be written: {error.strerror or error}.") from None
+    def _end(self, error: BaseException | None) -> None:
+        if not self._finish.detach():
+            return
+        self.window.display.recordings.remove(self)
+        self._bar.close()
+        if error is None or (isinstance(error, SystemExit) and not error.code):
+            self._film.finish(whole=True)
+        elif note := _cut_short(self._film):
+            error.add_note(note)
 
 
 def _fitted(rgba: Bytes, size: tuple[int, int]) -> Bytes:
@@ -127,11 +118,23 @@ def _fitted(rgba: Bytes, size: tuple[int, int]) -> Bytes:
     return np.asarray(flat)
 
 
-def _close_in(process: int, ending: ExitStack) -> None:
-    if os.getpid() == process:  # A fork has the same file open, and must not write its end.
-        ending.close()
+def _cut_short(film: Film) -> str:
+    """What to tell the user. A second error is not to hide the first."""
+    try:
+        return film.finish(whole=False)
+    except EcsglError as error:
+        return str(error)
 
 
-def _remove_if_empty(path: Path) -> None:
-    if path.exists() and not path.stat().st_size:
-        path.unlink()
+def _uncaught() -> object:
+    return getattr(sys, "last_value", None)
+
+
+def _end_with_program(process: int, film: Film, bar: Any, earlier: object) -> None:
+    if os.getpid() != process:  # A fork has the same file open, and must not write its end.
+        return
+    bar.close()
+    if _uncaught() is earlier:
+        film.finish(whole=True)
+    elif note := _cut_short(film):
+        print(note, file=sys.stderr)

@@ -1,6 +1,7 @@
 """Videos, decoded again: their frames, colours and timing, and what an interruption leaves."""
 
 import io
+import os
 import signal
 import sys
 
@@ -164,7 +165,7 @@ if sys.argv[1] == "kill":
 
 
 @pytest.mark.parametrize(
-    ("end", "status", "least"), [("kill", -signal.SIGKILL, 38), ("exit", 0, 43)]
+    ("end", "status", "least"), [("kill", -signal.SIGKILL, 42), ("exit", 0, 43)]
 )
 def test_a_program_that_never_closes_it_leaves_a_playable_file(tmp_path, end, status, least):
     result = run_python("-c", ABANDON, end, cwd=tmp_path)
@@ -215,24 +216,116 @@ def test_bad_requests_are_refused_before_any_step(app, make_app, tmp_path, monke
 
 
 FULL_DISK = """
-import resource, sys, numpy as np, ecsgl as eg
+import resource, numpy as np, ecsgl as eg
 app, rng = eg.App(size=(64, 64), headless=True, samples=1), np.random.default_rng(0)
 app.world.spawn(eg.Sprite(noise := eg.Texture(rng.random((64, 64, 3)))))
 app.step()
-recording = app.record(sys.argv[1])
-resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-for _ in range(60):
-    noise.pixels = rng.random((64, 64, 3))
-    try:
-        app.step()
-    except eg.EcsglError as error:
-        print(error)
-print(recording.closed)
+for room, stem in ((20_000, "new"), (20_000, "old"), (20, "new-tiny"), (20, "old-tiny")):
+    for suffix in (".mp4", ".gif"):
+        recording = app.record(stem + suffix)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+        for _ in range(30):
+            noise.pixels = rng.random((64, 64, 3))
+            try:
+                app.step()
+            except eg.EcsglError as error:
+                print(recording.closed, recording.frames, error)
 """
 
 
+def older(folder, *stems):
+    paths = [folder / (stem + suffix) for stem in stems for suffix in (".mp4", ".gif")]
+    for path in paths:
+        path.write_bytes(b"precious")
+    return paths
+
+
+def stems(folder):
+    return sorted(path.stem for path in folder.iterdir())
+
+
+def test_a_full_disk_raises_once_and_leaves_the_old_file_and_what_plays(tmp_path):
+    old = older(tmp_path, "old", "old-tiny")
+    done = run_python("-c", FULL_DISK, cwd=tmp_path)
+    lines = done.stdout.splitlines()
+    assert (len(lines), done.stderr) == (8, "")
+    assert {path.read_bytes() for path in old} == {b"precious"}
+    assert stems(tmp_path) == sorted(["new", "old", "old.unfinished", "old-tiny"] * 2)
+    for line in lines[:4]:
+        closed, frames, name, cause = line.split(" ", 3)
+        assert (closed, cause[:34]) == ("True", "cannot be written: File too large.")
+        film = tmp_path / name.replace("old", "old.unfinished")
+        assert (str(film) in cause) == name.startswith("old")
+        assert len(decoded(film)) == int(frames) - name.endswith("mp4") > 1
+    assert (tmp_path / "new.gif").read_bytes().endswith(b"\0;")
+
+
 @both
-def test_a_recording_that_cannot_be_written_raises_once_and_ends(tmp_path, name):
-    done = run_python("-c", FULL_DISK, tmp_path / name)
-    expected = [f"{tmp_path / name} cannot be written: File too large.", "True"]
-    assert (done.stdout.splitlines(), done.stderr) == (expected, "")
+@pytest.mark.parametrize("block", ["recording", "app"])
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_an_exception_keeps_the_old_file_and_the_new(make_app, tmp_path, name, block, error):
+    (path := tmp_path / name).write_bytes(b"precious")
+    add_marker(app := make_app(fixed_rate=50))
+    recording = app.record(path)
+    app.run(frames=3)
+    with pytest.raises(error) as caught, {"recording": recording, "app": app}[block]:
+        raise error
+    assert path.read_bytes() == b"precious"
+    assert ticks_shown(film := path.with_stem("film.unfinished")) == [1, 2, 3]
+    assert str(film) in caught.value.__notes__[0]
+
+
+def test_a_clean_exit_or_a_close_in_a_handler_replaces_the_old_file(app, tmp_path):
+    first, second = map(app.record, old := older(tmp_path, "a"))
+    app.step()
+    assert {path.read_bytes() for path in old} == {b"precious"}
+    try:
+        with first:
+            sys.exit()
+    except SystemExit:
+        second.close()
+    assert ([len(decoded(path)) for path in old], stems(tmp_path)) == ([1, 1], ["a", "a"])
+
+
+@pytest.mark.parametrize(("end", "frames"), [("os.kill(os.getpid(), 9)", 2), ("1 / 0", 3)])
+def test_a_killed_or_crashed_run_harms_no_older_film(tmp_path, end, frames):
+    old = older(tmp_path, "a", "a.unfinished")
+    program = ABANDON.replace("43", "3").partition("if sys")[0] + "app.record('none.gif')\n" + end
+    assert run_python("-c", program, cwd=tmp_path).returncode in (-signal.SIGKILL, 1)
+    assert {path.read_bytes() for path in old} == {b"precious"}
+    assert len(decoded(tmp_path / "a.unfinished-2.mp4")) == frames
+    assert len(decoded(tmp_path / "a.unfinished-2.gif")) == 3
+    assert len(stems(tmp_path)) == 6
+
+
+def write(app, path):
+    if path.suffix == ".png":
+        return app.window.save(path)
+    with app.record(path):
+        return app.step()
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".gif", ".png"])
+def test_a_replaced_file_keeps_its_links_and_permissions(app, tmp_path, monkeypatch, suffix):
+    (real := tmp_path / "real").write_bytes(b"precious")
+    real.chmod(0o640)
+    (link := tmp_path / f"link{suffix}").symlink_to(real)
+    with monkeypatch.context() as patch, refused(OSError, "Permission denied"):
+        patch.setattr(os, "access", lambda *_: False)  # For root, no file is read-only.
+        write(app, link)
+    assert real.read_bytes() == b"precious"
+    write(app, link)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
+    assert b"precious" not in real.read_bytes()
+    write(app, new := tmp_path / f"new{suffix}")
+    (plain := tmp_path / "plain").touch()
+    assert new.stat().st_mode == plain.stat().st_mode
+    assert stems(tmp_path) == ["link", "new", "plain", "real"]
+
+
+def test_a_pipe_is_written_to_and_never_replaced(app, tmp_path):
+    os.mkfifo(pipe := tmp_path / "a.png")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        app.window.save(pipe)
+        assert Image.open(io.BytesIO(reader.read())).size == app.window.size
+    assert pipe.is_fifo()
