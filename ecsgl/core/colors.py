@@ -10,7 +10,7 @@ from ecsgl.core.errors import BadValueError, brief, suggest
 from ecsgl.core.maths import Floats
 from ecsgl.core.vectors import Numbers, item
 
-_SEQUENCES = (tuple, list)
+_SEQUENCES, _NUMBERS = (tuple, list), (int, float, np.number)
 _SLACK = 1e-6  # Arithmetic on colours may land just outside 0 to 1.
 
 
@@ -47,7 +47,7 @@ def as_color(label: str, value: Any) -> Color:
             plain = type(r) is type(g) is type(b) is type(a) is float
             if plain and 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1:
                 return tuple.__new__(Color, (r, g, b, a))
-        if len(value) == 2 and not isinstance(value[0], int | float):
+        if len(value) == 2 and not isinstance(value[0], _NUMBERS):
             alpha = checks.fraction(f"The alpha of {label}", value[1])
             return Color.of((*as_color(label, value[0])[:3], alpha))
     rgba = as_colors(label, value)
@@ -58,12 +58,13 @@ def as_color(label: str, value: Any) -> Color:
 
 def as_colors(label: str, value: Any) -> Floats:
     """One colour or many, as floats with a last axis of four."""
-    if isinstance(value, str):
-        return np.array(_parse(label, value))
-    if isinstance(value, list | tuple | np.ndarray) and np.iterable(value) and _has_names(value):
-        if len(value) == 2 and isinstance(value[1], int | float | np.number):
-            return np.array(as_color(label, value))
-        return np.array([as_color(label, color) for color in value])
+    if _is_spelt(value):
+        return np.array(as_color(label, value))
+    if isinstance(value, (*_SEQUENCES, np.ndarray)):
+        if (plain := _plain(value)) is not None:
+            value = plain if plain.shape[-1:] in ((3,), (4,)) else value  # An error quotes it.
+        elif np.iterable(value) and not any(isinstance(one, _NUMBERS) for one in value):
+            return _each(label, value)
     array = checks.numbers(label, value)
     if array.shape[-1:] not in ((3,), (4,)):
         raise BadValueError(
@@ -76,10 +77,27 @@ def as_colors(label: str, value: Any) -> Floats:
     return rgba.clip(0, 1, out=rgba)
 
 
-def _has_names(values: Any) -> bool:
-    if isinstance(values, np.ndarray):
-        return bool(values.dtype.kind == "U")
-    return any(isinstance(value, str) for value in values)
+def _is_spelt(value: Any) -> bool:
+    """Whether it is one colour that is not just numbers: a name, or (colour, alpha)."""
+    if not isinstance(value, _SEQUENCES):
+        return isinstance(value, str)
+    return len(value) == 2 and isinstance(value[1], _NUMBERS) and np.iterable(value[0])
+
+
+def _plain(values: Any) -> Any:
+    """As an array, if they are numbers in rows of one length."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        return None
+    return None if array.dtype.kind in "UO" else array
+
+
+def _each(label: str, values: Any) -> Floats:
+    """A list or a grid, in any mixture of spellings."""
+    items = values.tolist() if isinstance(values, np.ndarray) else values
+    rows = [as_color(label, one) if _is_spelt(one) else as_colors(label, one) for one in items]
+    return checks.numbers(label, rows or np.empty((0, 4)))
 
 
 def _out_of_range(label: str, rows: Floats) -> BadValueError:

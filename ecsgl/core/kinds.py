@@ -28,6 +28,17 @@ class Kind(Generic[T]):
     widen: Check[NDArray[Any]] = checks.numbers  # Other spellings in bulk, to the stored one.
     # A quick look at a row of the stored type: True only if `widen` would leave it as it is.
     sound: Callable[[Any], bool] = lambda row: True
+    spreads: bool = False  # One number for a row stands for the whole row.
+
+    def undecided(self, value: Any) -> bool:
+        """Whether it takes the number of rows to tell one vector from a number for each row."""
+        listed = isinstance(value, tuple | list)
+        return self.spreads and not listed and getattr(value, "shape", None) in ((2,), (3,))
+
+    def settled(self, value: Any, count: int | None) -> Any:
+        """A flat array is one vector, as a tuple is, unless it has a number for each row."""
+        one = count is not None and self.undecided(value) and len(value) != count
+        return np.asarray(value).tolist() if one else value
 
     def many(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
         """Rows of this kind, or one value to stand for all of them. NaN is let through."""
@@ -35,7 +46,7 @@ class Kind(Generic[T]):
 
     def checked(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
         """As `many`, in whatever type the numbers came."""
-        array = self.widen(label, value)
+        array = self.widen(label, self.settled(value, count))
         narrowed = array.dtype.kind == "f" and self.code != "d"
         if narrowed and not ((abs(array) < 2.0**63) & (array == array.round())).all():
             raise BadTypeError(f"{label} holds whole numbers. Round the values first.")
@@ -73,7 +84,7 @@ def _points(label: str, value: Any) -> NDArray[Any]:
 
 
 def _scales(label: str, value: Any) -> NDArray[Any]:
-    """A flat numpy array is a factor for each entity; a flat tuple is one (x, y, z)."""
+    """A flat tuple is one (x, y, z). A flat array, once `settled`, is a factor for each row."""
     array = checks.numbers(label, value)
     one = isinstance(value, tuple | list) and array.shape in ((2,), (3,))
     if array.ndim < 2 and not one:
@@ -92,7 +103,7 @@ def _fractions(row: list[float]) -> bool:
 
 
 VEC3 = Kind("d", (3,), (0, 0, 0), vectors.as_vec3, Vec3.of, _points)
-SCALE = Kind("d", (3,), 1, vectors.as_scale, Vec3.of, _scales)
+SCALE = Kind("d", (3,), 1, vectors.as_scale, Vec3.of, _scales, spreads=True)
 QUAT = Kind("d", (4,), (0, 0, 0, 1), vectors.as_rotation, Quat.of, _rotations)
 COLOR = Kind("d", (4,), WHITE, as_color, Color.of, as_colors, _fractions)
 

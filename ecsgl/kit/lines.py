@@ -95,8 +95,8 @@ class DebugLines(Drawable):
 
     def _add(self, shapes: Floats, colors: Floats) -> Self:
         """`shapes` is (n, ..., 2, 3), and `colors` has a row for each."""
-        ends = checks.as_float32(shapes).reshape(-1, 2, 3)
-        if (sound := np.isfinite(ends).all(axis=(1, 2))).any():
+        ends = shapes.reshape(-1, 2, 3)
+        if (sound := np.isfinite(checks.as_float32(ends)).all(axis=(1, 2))).any():
             colors = colors.repeat(len(ends) // len(colors), axis=0)
             self._shapes.append((ends[sound], colors[sound]))
             self._changed("geometry")
@@ -106,10 +106,14 @@ class DebugLines(Drawable):
 def _rows(**arguments: Any) -> list[Floats]:
     """Each argument with a row for each shape."""
     special: dict[str, Any] = {"color": kinds.COLOR, "size": kinds.SCALE, "rotation": kinds.QUAT}
-    arrays = {
-        name: np.atleast_2d(special.get(name, kinds.VEC3).many(f"The {name}", value))
-        for name, value in arguments.items()
-    }
+
+    def rows(name: str, value: Any) -> Floats:
+        return np.atleast_2d(special.get(name, kinds.VEC3).many(f"The {name}", value))
+
+    arrays = {name: rows(name, value) for name, value in arguments.items()}
+    if kinds.SCALE.undecided(size := arguments.get("size")):
+        others = {len(array) for name, array in arrays.items() if name != "size"} - {1}
+        arrays["size"] = rows("size", kinds.SCALE.settled(size, max(others, default=1)))
     if len(counts := {len(array) for array in arrays.values()} - {1}) > 1:
         found = ", ".join(f"{len(array)} of {name}" for name, array in arrays.items())
         raise BadValueError(f"Give one of each, or equally many; not {found}.")

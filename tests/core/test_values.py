@@ -113,3 +113,54 @@ def test_colours_and_quaternions_do_not_repeat_or_join_as_tuples_do():
         with refused(TypeError, "numpy.array"):
             slip()
     assert (color * np.full(4, 0.5)).tolist() == [0.5, 0.2, 0, 0.5]
+
+
+@pytest.mark.parametrize(
+    "colors",
+    [
+        [("red", 0.5), ("blue", 0.25)],
+        (["red", np.float32(0.5)], ["#00f", 0.25]),
+        [((1, 0, 0), 0.5), (np.uint8([0, 0, 255]), 0.25)],
+        [(1, 0, 0, 0.5), ((0, 0, 1), 0.25)],
+        list(zip(np.array(["red", "blue"]), np.array([0.5, 0.25]), strict=True)),
+        np.array([("red", 0.5), ("blue", 0.25)], object),
+    ],
+)
+def test_colours_with_alphas_serve_wherever_many_colours_go(world, colors):
+    expected, places = [[1, 0, 0, 0.5], [0, 0, 1, 0.25]], np.eye(2, 3)
+    assert eg.Mesh(places, colors=colors).colors.tolist() == expected
+    assert eg.Instances(places, colors=colors).colors.tolist() == expected
+    lines = eg.DebugLines().line(0, places, colors)
+    assert lines.meshes()[0].colors[::2].tolist() == expected
+    assert np.array_equal(eg.Palette(colors).colors, eg.Palette(expected).colors)
+    assert np.array_equal(eg.Palette([colors] * 2).colors[7], eg.Palette(expected).colors)
+    world.spawn_batch(2, eg.Tint.many(color=colors))
+    with world.query(eg.Tint) as (tints,):
+        assert tints.color.tolist() == expected
+        tints.color = tuple(colors[1])
+        assert tints.color.tolist() == [expected[1]] * 2
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        ([("red", 0.5), ("blue", 2)], "alpha"),
+        ([("red", 0.5), ("bleu", 1)], "'blue'"),
+        ([("red", 0.5), ["red", "blue"]], "one length"),
+        ([("red", 0.5), (1, 0)], "r, g, b"),
+    ],
+)
+def test_one_bad_colour_among_many_is_refused(bad, words):
+    with refused(ValueError, words):
+        eg.Tint.many(color=bad)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+@pytest.mark.parametrize("numbers", [(2.0, 3.0), (2.0, 3.0, 4.0)])
+def test_a_flat_array_is_one_scale_unless_it_has_a_number_for_each_row(world, count, numbers):
+    each, flat = count == len(numbers), np.array(numbers)
+    expected = [[n] * 3 for n in numbers] if each else [[*numbers, 1][:3]] * count
+    world.spawn_batch(count, eg.Transform())
+    with world.query(eg.Transform) as (transforms,):
+        transforms.scale = flat
+        assert transforms.scale.tolist() == expected

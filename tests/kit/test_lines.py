@@ -64,3 +64,21 @@ def test_axes_are_red_along_x_and_green_along_y(app, lines):
 def test_arrays_of_unequal_length_are_refused(lines):
     with refused(ValueError, "2 of start, 3 of end"):
         lines.line(np.ones((2, 3)), np.ones((3, 3)))
+
+
+@pytest.mark.parametrize("size", [(1.0, 2, 3), (4.0, 5)])
+@pytest.mark.parametrize("places", [(0, 0, 0), np.eye(4, 3), np.eye(0, 3)])
+@pytest.mark.parametrize("shape", ["box", "axes"])
+def test_a_flat_array_is_one_size_as_a_tuple_is(shape, places, size):
+    given, expected = (
+        segments(getattr(eg.DebugLines().grid(), shape)(places, one))
+        for one in (np.array(size), size)
+    )
+    assert np.array_equal(given, expected)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_a_number_for_each_box_makes_cubes(count):
+    sizes = np.arange(1.0, count + 1)
+    edges = segments(eg.DebugLines().box(np.zeros((count, 3)), sizes)).reshape(count, -1, 3)
+    assert_near(np.ptp(edges, axis=1), sizes.repeat(3).reshape(-1, 3), 0)
