@@ -12,10 +12,7 @@ test: .venv/.dev
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: .venv/.dev
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict
-	$(BIN)/lint-imports
+	$(BIN)/python .ci/lint.py
 
 reference: .venv/.dev
 	$(BIN)/python docs/tools/reference.py build/reference

@@ -1,9 +1,15 @@
 """ecsgl: entities in, pictures out. Importing it makes no context and opens no window."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ecsgl.core import collector
+
+# In a checkout, `components` and `systems` lie beside this folder. It has links to them, but Git
+# for Windows writes those as text files.
+if not Path(__path__[0], "components").is_dir():
+    __path__.append(str(Path(__path__[0]).parent))
 
 with collector.paused():  # This loads nearly all the rest.
     from ecsgl.app import App
@@ -101,7 +107,7 @@ else:
         return [*globals(), *_HOMES]
 
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 __all__ = [
     "FXAA",

@@ -60,11 +60,11 @@ def gl_error(app):
     return device_of(app).gl.error
 
 
-def run_python(*arguments, cwd=ROOT, **environment):
+def run_python(*arguments, cwd=ROOT, timeout=120, **environment):
     """Run this checkout's ecsgl in another process."""
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
     command = [sys.executable, *map(str, arguments)]
-    options = {"capture_output": True, "text": True, "timeout": 120}
+    options = {"capture_output": True, "text": True, "timeout": timeout}
     return subprocess.run(command, cwd=cwd, env=environment, check=False, **options)
 
 

@@ -1,6 +1,7 @@
 """ecsgl as it arrives on another machine. Builds use this environment's tools, and no network."""
 
 import re
+import runpy
 import shutil
 import subprocess
 import tarfile
@@ -28,6 +29,27 @@ for name in ("a.ply", "a.stl"):
         assert not stop.code
 print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("ecsgl")), sep="\\n")
 """
+DRAW = """
+import ecsgl as eg
+app = eg.App(size=(32, 32), background="black")
+app.world.spawn(eg.Mesh.cube(), eg.Material("red", lit=False))
+assert app.window.read()[16, 16].tolist() == [255, 0, 0, 255]
+"""
+# It uses each thing that is found by name: a library, a data file or a module.
+GAME = f"""{DRAW}
+assert not app.headless
+app.world.spawn(eg.Hud(), eg.Text("Hi, (שלום) there"), eg.Tint("lime"))
+app.step()
+assert app.window.read()[..., 1].max() > 128
+assert eg.App(headless=True, background="blue").window.read()[0, 0, 2] == 255
+eg.Palette("viridis"), eg.Palette("batlow"), eg.load("a.stl"), eg.load_map("a.tmx")
+for name in eg.__all__:
+    getattr(eg, name)
+for name in "a.gif", "a.mp4":
+    with app.record(name):
+        app.step()
+app.window.save("a.png")
+"""
 
 
 def python(*arguments, **options):
@@ -42,9 +64,25 @@ def checkout(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkout")
     litter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")
     shutil.copytree(ROOT, folder, symlinks=True, ignore=litter, dirs_exist_ok=True)
+    shutil.copytree(ROOT / ".ci", folder / ".ci", ignore=litter)
+    for top in SOURCES:  # A new folder must need no entry anywhere.
+        (folder / top / "new").mkdir()
+        (folder / top / "new" / "__init__.py").write_text("")
+        (folder / top / "new" / "own.glsl").write_text("")
     git = ["git", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
     for command in ("init", "add .", "commit -m all"):
         subprocess.run([*git, *command.split()], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def windows_checkout(checkout, tmp_path_factory):
+    """As Git for Windows writes it: links are text files, and lines end in CRLF."""
+    folder = tmp_path_factory.mktemp("windows")
+    settings = ["-c", "core.symlinks=false", "-c", "core.autocrlf=true"]
+    subprocess.run(["git", "clone", "-q", *settings, checkout, folder], check=True)
+    assert (folder / "ecsgl" / "systems").is_file()
+    assert b"\r\n" in (folder / "ecsgl" / "shaders" / "glsl" / "vertex.glsl").read_bytes()
     return folder
 
 
@@ -76,11 +114,58 @@ def test_the_wheel_requires_its_font_and_nothing_heavy(dist):
     assert not required & optional
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_renders_ply_and_stl(checkout, dist, tmp_path, source):
-    site, package = tmp_path / "site", dist[1] if source == "wheel" else f"git+{checkout.as_uri()}"
+def install(site, *what):
     quick = ("--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--no-cache-dir")
-    python("-m", "pip", "install", *quick, "--target", site, package, cwd=tmp_path, PYTHONPATH="")
+    python("-m", "pip", "install", *quick, "--target", site, *what, cwd=site.parent, PYTHONPATH="")
+    return site
+
+
+@pytest.fixture(scope="module")
+def editable(windows_checkout, tmp_path_factory):
+    """Options that run Python with no ecsgl but an editable install of that checkout."""
+    site = install(tmp_path_factory.mktemp("editable") / "site", "--editable", windows_checkout)
+    (site / "sitecustomize.py").write_text(
+        "import site, sys\n"
+        "sys.meta_path[:] = [one for one in sys.meta_path if 'ecsgl' not in one.__module__]\n"
+        "for name in [name for name in sys.modules if 'ecsgl' in name]: del sys.modules[name]\n"
+        f"site.addsitedir({str(site)!r})\n"
+    )
+    return {"cwd": site.parent, "PYTHONPATH": str(site)}
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_windows_checkout_draws(windows_checkout, editable, installed):
+    options = editable if installed else {"cwd": windows_checkout, "PYTHONPATH": ""}
+    code = DRAW + "import ecsgl.systems.new as new; print(new.__file__)\n"
+    code += "import importlib.util; print(importlib.util.find_spec('systems') is None)"
+    path, hidden = python("-c", code, **options).splitlines()
+    assert path == str(windows_checkout / "systems" / "new" / "__init__.py")
+    assert hidden == str(installed)
+
+
+def test_the_linters_are_given_every_module_of_a_windows_checkout(windows_checkout, dist, tmp_path):
+    runpy.run_path(str(windows_checkout / ".ci" / "lint.py"))["lay_out"](tmp_path)
+    with zipfile.ZipFile(dist[1]) as wheel:
+        modules = {tmp_path / name for name in wheel.namelist() if name.endswith(".py")}
+    assert set(tmp_path.rglob("*.py")) == modules
+
+
+@pytest.mark.frozen
+def test_pyinstaller_makes_a_program_that_works(editable, display, tmp_path):
+    (tmp_path / "game.py").write_text(GAME)
+    (tmp_path / "a.stl").write_bytes(binary_stl([SQUARE[:3]]))
+    tmx = '<map version="1.10" orientation="orthogonal" width="1" height="1" tilewidth="8" '
+    (tmp_path / "a.tmx").write_text(tmx + 'tileheight="8"/>')
+    options = editable | {"cwd": tmp_path, "timeout": 900}
+    python("-m", "PyInstaller", "--log-level=ERROR", "game.py", **options)
+    program = tmp_path / "dist" / "game" / "game"
+    result = subprocess.run([program], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
+
+
+@pytest.mark.parametrize("source", ["wheel", "windows checkout"])
+def test_an_installed_copy_renders_ply_and_stl(windows_checkout, dist, tmp_path, source):
+    site = install(tmp_path / "site", dist[1] if source == "wheel" else windows_checkout)
     (tmp_path / "a.ply").write_bytes(polygons(SQUARE, [(0, 1, 2, 3)]))
     (tmp_path / "a.stl").write_bytes(binary_stl([SQUARE[:3], [*SQUARE[2:], SQUARE[0]]]))
     modules = python("-c", RENDER, cwd=tmp_path, PYTHONPATH=str(site)).splitlines()

@@ -1,0 +1,7 @@
+"""PyInstaller's hooks, which it finds through an entry point."""
+
+from pathlib import Path
+
+
+def hook_dirs() -> list[str]:
+    return [str(Path(__file__).parent)]

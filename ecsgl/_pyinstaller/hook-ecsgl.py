@@ -1,0 +1,39 @@
+"""What a frozen program needs, and no import statement names. cmap and freetype have hooks."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules
+
+import ecsgl
+
+_PACKAGE = Path(ecsgl.__file__).parent
+_LINKED = ("components", "systems")
+_HOMES = {"ecsgl": _PACKAGE} | {f"ecsgl/{n}": Path(ecsgl.__path__[-1], n) for n in _LINKED}
+# Each file, with the folder that it installs in.
+_FILES = {
+    file: Path(name, file.parent.relative_to(home))
+    for name, home in _HOMES.items()
+    for file in home.rglob("*.*")
+}
+excludedimports = ["IPython", "jupyter_rfb"]  # A frozen program is in no notebook.
+
+
+def _named_modules() -> set[str]:
+    """Those in calls of `require`, if their extras are installed."""
+    source = "".join(file.read_text("utf-8") for file in _FILES if file.suffix == ".py")
+    names = set(re.findall(r'\brequire\("([\w.]+)"', source)) - set(excludedimports)
+    return {name for name in names if find_spec(name.partition(".")[0])}
+
+
+datas = [(str(file), str(folder)) for file, folder in _FILES.items() if file.suffix == ".glsl"]
+datas += collect_data_files("fontpkg_inter")
+binaries = collect_dynamic_libs("glfw")
+hiddenimports = [
+    *(f"ecsgl.{home}" for home in vars(ecsgl)["_HOMES"].values()),
+    *_named_modules(),
+    *collect_submodules("pytiled_parser.parsers", on_error="ignore"),
+    *collect_submodules("glcontext"),
+    "fontpkg_inter",
+]
