@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -15,8 +15,9 @@ from ecsgl.core.errors import EcsglError
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"[/\\]|[a-z]:|file:", re.IGNORECASE)
-_MAX_FOLDERS = 32
+_MAX_FOLDERS, _MOST_LISTED = 32, 20
 _noted: ContextVar[list[Path]] = ContextVar("noted")
+_losses: ContextVar[list[tuple[Path, str]]] = ContextVar("losses")
 
 
 class ModelWarning(UserWarning):
@@ -24,7 +25,35 @@ class ModelWarning(UserWarning):
 
 
 def warn(model_path: Path, message: str) -> None:
-    warnings.warn(f"{model_path}: {message}", ModelWarning, stacklevel=2)
+    """Say what is left out: a sentence, of which the file is "it"."""
+    if (losses := _losses.get(None)) is None:
+        warnings.warn(f"{model_path}: {message}", ModelWarning, stacklevel=2)
+    else:
+        losses.append((model_path, message))
+
+
+@contextmanager
+def one_warning(path: Path) -> Iterator[None]:
+    """List all that the block leaves out, at the line that called the block's function."""
+    token = _losses.set(losses := list[tuple[Path, str]]())
+    try:
+        yield
+    finally:
+        _losses.reset(token)
+    said = [
+        text if file == path else f"{file.name}: {text}" for file, text in dict.fromkeys(losses)
+    ]
+    if len(said) > _MOST_LISTED:
+        said[_MOST_LISTED:] = [f"and {len(said) - _MOST_LISTED:,} more."]
+    if said:
+        text = "".join(f"\n- {one}" for one in said) if len(said) > 1 else f" {said[0]}"
+        warnings.warn(f"{path}:{text}", ModelWarning, stacklevel=4)
+
+
+def listed(names: Iterable[str]) -> str:
+    """Each once, and not too many."""
+    few = list(dict.fromkeys(names))
+    return ", ".join(few[:_MOST_LISTED]) + ", ..." * (len(few) > _MOST_LISTED)
 
 
 @contextmanager

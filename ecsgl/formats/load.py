@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ecsgl.core.errors import FormatError
-from ecsgl.core.files import PathLike, reading
+from ecsgl.core.files import PathLike, as_path, reading
+from ecsgl.formats.companions import one_warning
 from ecsgl.formats.gifti import read_gifti
 from ecsgl.formats.gltf.nodes import read_gltf
 from ecsgl.formats.model import Model, Node
@@ -33,7 +34,7 @@ READERS: dict[str, Callable[[Path], Node]] = {
 def load(path: PathLike) -> Model:
     """Read a model file. Nothing is spawned until `model.spawn(world)`."""
     # A file's numbers may overflow on their way to the checks, which then name them.
-    with reading(path, "a model") as file, np.errstate(all="ignore"):
+    with one_warning(as_path(path)), reading(path, "a model") as file, np.errstate(all="ignore"):
         for suffix, read in READERS.items():
             if file.name.lower().endswith(suffix):
                 return Model(file.name[: -len(suffix)], read(file))

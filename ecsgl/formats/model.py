@@ -14,7 +14,7 @@ from ecsgl.components.animator import Animator
 from ecsgl.components.clips import Clip
 from ecsgl.components.deformers import Morph, MorphWeight, Referring, Skin
 from ecsgl.components.drawable import Drawable, resolve
-from ecsgl.components.hierarchy import Parent
+from ecsgl.components.hierarchy import Hidden, Parent
 from ecsgl.components.lights import Light
 from ecsgl.components.material import Material
 from ecsgl.components.material_table import MaterialTable
@@ -107,8 +107,8 @@ class Model:
         return maths.union(boxes)
 
     def placed(self, cls: type[T]) -> list[tuple[T, Floats]]:
-        """Its components of a type, each with its (3, 4) matrix in the model."""
-        found = [(one, node) for node in self._parents if (one := node.get(cls)) is not None]
+        """Its components of a type, unless hidden, each with its (3, 4) matrix in the model."""
+        found = [(one, node) for node in self._shown if (one := node.get(cls)) is not None]
         return [(one, self._matrices[node]) for one, node in found]
 
     def points_drawn(self, about: int) -> Floats:
@@ -176,6 +176,15 @@ class Model:
             matrices[node] = maths.compose(matrices[parent], own) if parent else own
         return matrices
 
+    @cached_property
+    def _shown(self) -> dict[Node, Floats]:
+        """The matrices of the nodes that are not hidden."""
+        shown: dict[Node, Floats] = {}
+        for node, parent in self._parents.items():
+            if node.get(Hidden) is None and (parent is None or parent in shown):
+                shown[node] = self._matrices[node]
+        return shown
+
     @property
     def _distinct(self) -> list[Drawable]:
         return list(dict.fromkeys(self.drawables))
@@ -184,13 +193,14 @@ class Model:
         return [one for node in self._parents for one in node.components if isinstance(one, cls)]
 
     def _geometries(self) -> Iterator[tuple[Any, int]]:
-        for drawable, copies in Counter(self.drawables).items():
+        shown = (one for node in self._shown for one in node.components)
+        for drawable, copies in Counter(one for one in shown if isinstance(one, Drawable)).items():
             yield from ((m.meshes()[0].geometry, copies) for m in _meshes(drawable))
 
     def _shapes(self) -> Iterator[tuple[Floats, Floats]]:
         """Points, and the matrices of all the nodes that draw them."""
         alike = defaultdict(list)
-        for node, matrix in self._matrices.items():
+        for node, matrix in self._shown.items():
             if (drawable := node.get(Drawable)) is not None:
                 alike[drawable, node.get(Skin), node.get(Morph)].append(matrix)
         for (drawable, skin, morph), matrices in alike.items():

@@ -17,13 +17,16 @@ from ecsgl.core.errors import BadValueError, EcsglError
 from ecsgl.core.files import reading
 from ecsgl.core.parts import Array
 from ecsgl.core.pixels import to_rgba8
-from ecsgl.formats.companions import find_companion, load_texture, warn
+from ecsgl.formats.companions import find_companion, listed, load_texture, warn
 from ecsgl.formats.content import content, numbers, quote
 from ecsgl.formats.obj_statements import tidy
 from ecsgl.formats.surface import CLAY
 
 _NUMERIC = (b"kd", b"ks", b"ke", b"ns", b"d", b"tr", b"pr", b"pm", b"illum")
 _NORMAL_MAPS = (b"norm", b"map_kn", b"map_bump", b"bump")
+_UNREAD = (b"map_ks", b"map_ns", b"map_tr", b"map_ps", b"map_refl", b"refl", b"disp", b"decal")
+_LAYERS = (b"ps", b"pc", b"aniso")  # Sheen, clear coat and anisotropy. Exporters write them as 0.
+_SPELLINGS = {w.lower(): w for w in b"map_Ka map_Ks map_Ns map_Tr map_Ps Ps Pc Kd Ke".split()}
 _NO_MATERIAL = (b"", b"(null)", b"none", b"default")  # What exporters write for none.
 _OPTION = re.compile(
     rb"-(?:(o|s|t|mm|bm|boost|texres)((?: ++[-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?(?= )){1,3})"
@@ -96,6 +99,10 @@ class Library:
 
     def _settings(self, entry: _Entry, textured: bool) -> dict[str, Any]:
         maps = self._maps(entry) if textured else {}
+        if unread := _unread(entry):
+            warn(entry.file, f"its materials are drawn without {listed(map(_text, unread))}.")
+        if not textured and any(word.startswith(b"map_") for word in entry.maps):
+            warn(self._model, "its shapes that have no UVs are drawn without their maps.")
         settings = _factors(entry, maps)
         if "normal" in maps:
             settings["normal_scale"] = numbers(maps["normal"].options.get(b"bm", b"1"))[0]
@@ -112,10 +119,13 @@ class Library:
             color = _packed((color, 0), (color, 1), (color, 2), (opacity, alpha))
         rough, metal = self._map(entry, b"map_pr"), self._map(entry, b"map_pm")
         normal = self._map(entry, *_NORMAL_MAPS)
+        if normal and not _holds_normals(normal.texture):
+            warn(entry.file, "its bump maps of heights are left out. Bake them into normal maps.")
+            normal = None
         maps = {
             "color": color,
             "emissive": self._map(entry, b"map_ke"),
-            "normal": normal if normal and _holds_normals(normal.texture) else None,
+            "normal": normal,
             "metallic_roughness": (rough or metal) and _packed((None, 0), (rough, 0), (metal, 0)),
         }
         return {channel: own for channel, own in maps.items() if own}
@@ -129,14 +139,24 @@ def _entries(path: Path) -> dict[bytes, _Entry]:
         if keyword == b"newmtl":
             entry = entries[rest] = _Entry(path, {}, {})
             entries.setdefault(_loosely(rest), entry)
-        elif keyword not in _NUMERIC:
+        elif keyword not in _NUMERIC or rest.lower().startswith((b"spectral", b"xyz")):
             entry.maps[keyword] = rest
-        elif not rest.lower().startswith((b"spectral", b"xyz")):
+        else:
             values = numbers(rest.partition(b"#")[0].removeprefix(b"-halo")).tolist()
             if not values or not all(map(math.isfinite, values)):
                 raise BadValueError(f"Line {number}, {quote(line)}, lacks a finite number.")
             entry.values[keyword] = (values * 3)[:3]  # One number stands for a grey.
     return entries
+
+
+def _unread(entry: _Entry) -> list[bytes]:
+    """The statements that would have changed its look."""
+    maps = entry.maps
+    words = [word for word in _UNREAD if maps.get(word)]
+    words += [word for word in _LAYERS if maps.get(word, b"").strip(b"0. ")]
+    words += [word for word in (b"kd", b"ke") if word in maps]  # As spectra, or in CIE XYZ.
+    own = maps.get(b"map_ka") not in (None, b"", maps.get(b"map_kd"))  # Most repeat the colour map.
+    return [_SPELLINGS.get(word, word) for word in words + [b"map_ka"] * own]
 
 
 def _factors(entry: _Entry, maps: dict[str, _Map]) -> dict[str, Any]:

@@ -30,12 +30,16 @@ def read_obj(path: Path) -> Node:
 class _Obj:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file = file = Statements(content(path))
+        self._file = file = Statements(data := content(path))
+        if b"\n#MRGB " in data:
+            warn(path, "its ZBrush polypaint (#MRGB) is left out.")
         vertices = file.table(b"v", 3, 8)
         if not len(vertices):
             raise BadValueError("It has no vertices: no line begins with 'v'.")
         self._positions, self._origin = recentred(vertices[:, :3])
         self._colors = _colors(vertices)
+        if vertices.shape[1] == 7 and ((vertices[:, 6] < 1) & (vertices[:, 6] > 0)).any():
+            warn(path, "the seventh number of its vertices, an alpha, is left out.")
         self._normals = file.table(b"vn", 3, 3)
         given = np.nan_to_num(file.table(b"vt", 1, 2), posinf=0, neginf=0)
         self._uvs = np.zeros((len(given) + 1, 2))  # The last is for the corners that have none.

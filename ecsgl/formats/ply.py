@@ -9,7 +9,7 @@ from ecsgl.components.mesh import Mesh
 from ecsgl.components.texture import Texture
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.parts import Array
-from ecsgl.formats.companions import load_texture
+from ecsgl.formats.companions import listed, load_texture, warn
 from ecsgl.formats.content import content
 from ecsgl.formats.corners import creased_normals, face_areas, split
 from ecsgl.formats.model import Node
@@ -28,6 +28,9 @@ _COLORS = (
     "r g b a",
     "r g b",
 )
+_SPLAT = "f_dc_0 f_dc_1 f_dc_2"  # A Gaussian's mean colour, as a spherical harmonic.
+_HARMONIC = 0.5 / np.pi**0.5
+_SHAPES = ("face", "tristrips", "edge")
 _CORNERS = ("vertex_indices", "vertex_index")
 
 Arrays = dict[str, Array]
@@ -42,26 +45,53 @@ def read_ply(path: Path) -> Node:
     arrays = _vertices(elements["vertex"])
     arrays["positions"], origin = recentred(arrays["positions"])
     positions = arrays["positions"]
-    if elements.keys() & {"face", "tristrips", "edge"} and not np.isfinite(positions).all():
+    if elements.keys() & _SHAPES and not np.isfinite(positions).all():
         row = np.isfinite(positions).all(axis=1).argmin()
         raise BadValueError(f"Vertex {row:,} is at {positions[row].tolist()}, which is not finite.")
+    shapes = []
     if "face" in elements:
-        arrays = _polygons(elements["face"], arrays)
-    elif "tristrips" in elements:
-        arrays["faces"] = _strips(elements["tristrips"], len(positions))
-    elif "edge" in elements:
-        ends = _required(elements["edge"], "vertex1 vertex2")
-        arrays["faces"] = _indices("An edge", ends, len(positions))
-    textures = []
-    if "uvs" in arrays:  # PLY counts from the bottom left.
-        arrays["uvs"] = arrays["uvs"] * (1, -1) + (0, 1)
-        names = [name.decode(errors="replace").strip('" \t') for name in texture_names(data)]
-        textures = [load_texture(path, name) for name in names]
-    return placed(_textured(arrays, textures), origin)
+        shapes.append(_polygons(elements["face"], arrays))
+    if "tristrips" in elements:
+        shapes.append(arrays | {"faces": _strips(elements["tristrips"], len(positions))})
+    if "edge" in elements:
+        shapes.append(_edges(elements["edge"], arrays, alone=not shapes))
+    shapes = shapes or [arrays]
+    names = [name.decode(errors="replace").strip('" \t') for name in texture_names(data)]
+    mapped = any("uvs" in shape for shape in shapes)
+    textures = [load_texture(path, name) for name in names if mapped]
+    if lost := _unread(elements) + ([] if mapped else [f"'{name}' (no UVs)" for name in names]):
+        warn(path, f"it is drawn without {listed(lost)}.")
+    first, *others = (_textured(dict(shape), textures) for shape in shapes)
+    return placed(Node(first.components, tuple(others)), origin)
+
+
+def _unread(elements: dict[str, Element]) -> list[str]:
+    """What would have changed its look."""
+    lost = [f"its {name} element" for name in ("material", "range_grid") if name in elements]
+    vertex, face = elements["vertex"], elements.get("face")
+    if face and _names(face, *_COLORS) and _names(vertex, *_COLORS):
+        lost.append("its faces' colours, since its vertices have their own")
+    if _names(vertex, _SPLAT):
+        lost.append("the shapes and opacities of its Gaussian splats")
+    return lost
+
+
+def _edges(edge: Element, arrays: Arrays, *, alone: bool) -> Arrays:
+    ends = _indices("An edge", _required(edge, "vertex1 vertex2"), len(arrays["positions"]))
+    colors = _colors(edge)
+    if alone and colors is None:
+        return arrays | {"faces": ends}
+    own = {name: arrays[name][ends.ravel()] for name in arrays.keys() & {"positions", "colors"}}
+    own |= {} if colors is None else {"colors": colors.repeat(2, axis=0)}
+    return own | {"faces": np.arange(ends.size).reshape(-1, 2)}
 
 
 def _textured(arrays: Arrays, textures: list[Texture | None]) -> Node:
     numbers = arrays.pop("face_materials", None)
+    if "uvs" in arrays:  # PLY counts from the bottom left.
+        arrays["uvs"] = arrays["uvs"] * (1, -1) + (0, 1)
+    else:
+        textures = []
     if any(textures):  # MeshLab keeps the colours that it made the textures from.
         arrays.pop("colors", None)
     mesh = Mesh(**arrays) if "faces" in arrays else cloud(arrays)  # type: ignore[arg-type]
@@ -157,7 +187,8 @@ def _indices(user: str, values: Array, count: int) -> Array:
 
 def _colors(element: Element) -> Array | None:
     if not (names := _names(element, *_COLORS)):
-        return None
+        splats = _columns(element, _SPLAT)
+        return None if splats is None else (0.5 + _HARMONIC * splats).clip(0, 1)
     colors, kind = _required(element, " ".join(names)), element.properties[names[0]].type
     # Types say little: floats may run to 255, and 16-bit channels often hold 8-bit values.
     top = colors[:, :3].max()

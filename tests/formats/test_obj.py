@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -201,7 +202,8 @@ def test_maps_reach_their_channels(paint, tmp_path):
     assert own.textures["metallic_roughness"].pixels[0, 0, 1] == 100
     assert (own.roughness, own.metallic, own.normal_scale) == (1, 0, 2)
     assert own.textures["normal"].pixels[0, 0].tolist() == [128, 128, 255]
-    assert not paint(b"map_bump grey.png").textures  # Heights.
+    with pytest.warns(UserWarning, match="heights"):
+        assert not paint(b"map_bump grey.png").textures
 
 
 MORE_HABITS = {
@@ -284,3 +286,17 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_a_texture_whose_name_was_written_in_another_encoding_is_found(paint, tmp_path):
     (tmp_path / "four colours.png").rename(tmp_path / "Béton.png")
     assert paint("map_Kd béton.png".encode("cp1252")).textures["color"].size == (16, 16)
+
+
+def test_one_warning_at_the_users_line_lists_what_would_have_shown(painted):
+    mtl = b"newmtl paint\nKd spectral a.rfl\nmap_Ks a.png\ndisp a.png\nPc 0.5\nmap_Ke gone.png"
+    with pytest.warns(UserWarning, match="a.obj") as caught:
+        painted(mtl + b"\nPs 0.000", TILE + b"#MRGB ffff0000\n")
+    (warning,) = caught
+    assert "tests" in Path(warning.filename).parts
+    for words in ("polypaint", "gone.png", "without map_Ks, disp, Pc, Kd."):
+        assert words in str(warning.message)
+    with pytest.warns(UserWarning, match="no UVs"):
+        painted(
+            b"newmtl paint\nmap_Kd a.png", b"mtllib a.mtl\nusemtl paint\n" + SQUARE + b"f 1 2 3"
+        )

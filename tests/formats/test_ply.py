@@ -231,3 +231,25 @@ def test_comments_name_the_textures_of_faces(load, tmp_path):
     assert mesh.face_materials.tolist() == [1, 0]
     assert table[0].textures["color"].pixels.tolist() == [[[255, 0, 0]]]
     assert not table[1].textures
+
+
+def test_faces_strips_and_coloured_edges_of_one_file_are_all_drawn(load):
+    edge = ["int vertex1", "int vertex2", "uchar red", "uchar green", "uchar blue"]
+    data = ply(
+        vertex=(XYZ, SQUARE),
+        face=([CORNERS], [[(0, 1, 2)]]),
+        tristrips=([CORNERS], [[(0, 2, 3)]]),
+        edge=(edge, [(1, 3, 255, 0, 0)]),
+    )
+    model = load(data, "a.ply")
+    lines = model.meshes[2]
+    assert (model.triangles, lines.colors.tolist()) == (2, [[1, 0, 0, 1]] * 2)
+    assert_near(lines.positions[lines.faces], [[SQUARE[1], SQUARE[3]]], 0)
+
+
+def test_splats_are_coloured_points_and_what_is_left_out_is_named(load):
+    properties = [*XYZ, "float f_dc_0", "float f_dc_1", "float f_dc_2"]
+    data = ply(vertex=(properties, [(0, 0, 0, 0, 1, -9)]), material=(["float shine"], [(1,)]))
+    data = data.replace(b"element", b"comment TextureFile a.png\nelement", 1)
+    with pytest.warns(UserWarning, match="material element.*Gaussian splats.*a.png"):
+        assert_near(load(data, "a.ply").meshes[0].colors, [(0.5, 0.78209, 0, 1)], 1e-5)

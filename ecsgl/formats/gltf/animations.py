@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ _PATHS = {
     "scale": ("scale", "VEC3"),
     "weights": ("weight", "SCALAR"),
 }
+_POINTER = re.compile(rf"/nodes/([0-9]{{1,9}})/({'|'.join(_PATHS)})")
 _INTERPOLATIONS = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
 
 
@@ -34,11 +36,10 @@ def read_animator(container: Container, accessors: Accessors, targets: Targets) 
     places: dict[int, int] = {}  # Of each node, among the animator's targets.
 
     def tracks(animation: Entry, channel: Entry) -> Iterator[Track]:
-        aim = channel.child("target")
-        if "node" not in aim or (path := aim.get("path", checks.text)) not in _PATHS:
-            return  # It belongs to an extension.
-        field, kind = _PATHS[path]
-        if not (moved := targets.get((aim.follow("node", "nodes"), field))):
+        if (aim := _aim(container, channel.child("target"))) is None:
+            return
+        field, kind = _PATHS[aim[1]]
+        if not (moved := targets.get((aim[0], field))):
             return
         sampler = channel.follow("sampler", animation.children("samplers"))
         interpolation = sampler.option("interpolation", _INTERPOLATIONS, "LINEAR")
@@ -66,3 +67,17 @@ def read_animator(container: Container, accessors: Accessors, targets: Targets) 
         for entry in container.root.children("animations")
     ]
     return Animator(clips, places)
+
+
+def _aim(container: Container, target: Entry) -> tuple[Entry, str] | None:
+    """The node and the path that a channel moves."""
+    path = target.get("path", checks.text, "")
+    if "node" in target and path in _PATHS:
+        return target.follow("node", "nodes"), path
+    pointer = target.extension("KHR_animation_pointer").get("pointer", checks.text, "")
+    nodes, found = container.root.children("nodes"), _POINTER.fullmatch(pointer)
+    if found and int(found[1]) < len(nodes):
+        return nodes[int(found[1])], found[2]
+    if pointer:
+        container.warn(f"its animation of {pointer[:200]} (KHR_animation_pointer) is left out.")
+    return None

@@ -10,18 +10,11 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
-from ecsgl.formats.companions import find_companion
+from ecsgl.formats.companions import find_companion, listed, warn
 from ecsgl.formats.content import ALLOWANCE, EXPANSION, EXPANSION_LIMIT, content
 from ecsgl.formats.gltf.entries import Entry
+from ecsgl.formats.gltf.extensions import READ, ignored
 
-EXTENSIONS = (
-    "EXT_mesh_gpu_instancing",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-)
 _BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
 
 
@@ -31,8 +24,13 @@ class Container:
         self._room = ALLOWANCE + EXPANSION * len(data)
         text, self._chunk = _split(data) if data.startswith(b"glTF") else (data, None)
         self.root = _parse(text)
+        if names := ignored(self.root.members):
+            self.warn(f"it is drawn without {listed(names)}, which ecsgl does not read.")
         self._buffers: dict[Entry, memoryview] = {}
         self._files: dict[Path, bytes] = {}
+
+    def warn(self, message: str) -> None:
+        warn(self.path, message)
 
     def spend(self, size: int, entry: Entry) -> None:
         """Call it before making an array of that many bytes."""
@@ -60,6 +58,8 @@ class Container:
 
     def _buffer(self, entry: Entry) -> memoryview:
         size, uri = entry.get("byteLength", checks.count), entry.get("uri", checks.text, None)
+        if uri is None and entry.extensions and (entry.index or self._chunk is None):
+            raise unreadable(entry.extensions)
         if uri is None:
             data, source = self._chunk if entry.index == 0 else None, "the binary chunk"
         elif is_embedded(uri):
@@ -88,6 +88,12 @@ class Container:
                 self._files[path] = file.read(max(size, 2 * known))
             self._room += EXPANSION * (size - known)
         return self._files.get(path, b"")
+
+
+def unreadable(extensions: list[str]) -> BadValueError:
+    return BadValueError(
+        f"It requires {' and '.join(extensions)}, which ecsgl does not read. Export it without."
+    )
 
 
 def is_embedded(uri: str) -> bool:
@@ -138,8 +144,6 @@ def _parse(text: bytes) -> Entry:
     if version.partition(".")[0] != "2" or needed != "2.0":
         raise BadValueError(f"It is glTF {version}. Export it as glTF 2.0.")
     required = root.get("extensionsRequired", checks.several(checks.text), ())
-    if unknown := [name for name in required if name not in EXTENSIONS]:
-        raise BadValueError(
-            f"It requires {' and '.join(unknown)}, which ecsgl does not read. Export it without."
-        )
+    if unknown := [name for name in required if name not in READ]:
+        raise unreadable(unknown)
     return root

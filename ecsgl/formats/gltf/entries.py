@@ -23,20 +23,29 @@ class Entry:
         if not isinstance(members, dict):
             raise BadValueError(f"{where or 'Its JSON'} must be an object, not {brief(members)}.")
         self.where, self.root, self.index = where, root or self, index
-        self._members = {key: value for key, value in members.items() if value is not None}
+        self.members = {key: value for key, value in members.items() if value is not None}
         self._children: dict[str, Entry] = {}
         self._lists: dict[str, list[Entry]] = {}
 
     def __contains__(self, key: str) -> bool:
-        return key in self._members
+        return key in self.members
 
     @property
     def name(self) -> str:
-        return str(self._members.get("name", ""))
+        return str(self.members.get("name", ""))
+
+    @property
+    def title(self) -> str:
+        """For a message."""
+        return f"{self.where} ({brief(self.name)})" if self.name else self.where
+
+    @property
+    def extensions(self) -> list[str]:
+        return list(self.child("extensions").members)
 
     def get(self, key: str, check: checks.Check[T], default: Any = _REQUIRED) -> T:
-        if key in self._members:
-            return check(self._label(key), self._members[key])
+        if key in self.members:
+            return check(self._label(key), self.members[key])
         if default is _REQUIRED:
             raise BadValueError(f"{self._label(key)} is missing.")
         return default  # type: ignore[no-any-return]
@@ -60,7 +69,7 @@ class Entry:
     def child(self, key: str) -> Entry:
         """An empty one, if it is absent."""
         if key not in self._children:
-            self._children[key] = Entry(self._label(key), self._members.get(key, {}), self.root)
+            self._children[key] = Entry(self._label(key), self.members.get(key, {}), self.root)
         return self._children[key]
 
     def extension(self, name: str) -> Entry:

@@ -55,8 +55,11 @@ def exposed(root: Node) -> Node:
     reached = np.extract(np.isfinite(received) & (np.asarray(received) > 0), received)
     bright = float(np.percentile(reached, 90)) if len(reached) else 0.0
     if bright and not WELL_EXPOSED[0] <= bright <= WELL_EXPOSED[1]:
-        for light in {light for light, _ in lights}:
-            light.intensity /= bright
+        nodes = [root]
+        for node in nodes:  # Hidden lights too, for when they are shown.
+            nodes += node.children
+            if light := node.get(Light):
+                light.intensity /= bright
     fill = Node((Name("fill light"), HemisphereLight(intensity=FILL if bright else 1)))
     return replace(root, children=(*root.children, fill))
 

@@ -12,10 +12,11 @@ from ecsgl.components.material import Material
 from ecsgl.components.texture import Texture
 from ecsgl.components.uv_mapping import UVMapping
 from ecsgl.core import checks
-from ecsgl.core.colors import to_srgb
+from ecsgl.core.colors import as_color, to_linear, to_srgb
 from ecsgl.core.images import decode_image
 from ecsgl.core.parts import Array
-from ecsgl.formats.companions import load_texture, warn
+from ecsgl.formats.companions import listed, load_texture
+from ecsgl.formats.gltf import glossiness
 from ecsgl.formats.gltf.container import Container, embedded, is_embedded
 from ecsgl.formats.gltf.entries import Entry
 
@@ -23,12 +24,13 @@ _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _OWN_MAPS = ("normal", "emissive", "occlusion")  # The others are in pbrMetallicRoughness.
-_TRANSFORM = "KHR_texture_transform"
+_TRANSFORM, _GLOSSY = "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"
 
 
 class Paint(NamedTuple):
     material: Material
     uv_sets: tuple[int, ...]  # Those that are to be a mesh's `uvs` and `uvs2`.
+    needed: set[int]  # Those that its maps read.
 
 
 class Materials:
@@ -36,39 +38,78 @@ class Materials:
 
     def __init__(self, container: Container) -> None:
         self._container = container
-        self._paints: dict[tuple[Entry, bool], Paint] = {}
+        self._paints: dict[tuple[Entry, bool, bool], Paint] = {}
         self._images: dict[object, Texture | None] = {}
         self._textures: dict[Entry, Texture | None] = {}
+        self._converted: dict[object, dict[object, glossiness.Converted]] = {}
         self._default = Entry("the default material", {})
 
-    def of(self, primitive: Entry, *, flat: bool) -> Paint:
+    def of(self, primitive: Entry, *, flat: bool, solid: bool) -> Paint:
+        """It is `flat` if it has no normals, and `solid` if it is of triangles."""
         given = "material" in primitive
         entry = primitive.follow("material", "materials") if given else self._default
-        if (entry, flat) not in self._paints:
-            self._paints[entry, flat] = self._paint(entry, flat)
-        return self._paints[entry, flat]
+        key = entry, flat, flat and not solid
+        if key not in self._paints:
+            self._paints[key] = self._paint(*key)
+        return self._paints[key]
 
-    def _paint(self, entry: Entry, flat: bool) -> Paint:
+    def _paint(self, entry: Entry, flat: bool, bare: bool) -> Paint:
+        """Lines and points that are `bare` of normals show the sum of colour and emission."""
         pbr, lit = entry.child("pbrMetallicRoughness"), not _is_unlit(entry)
+        glossy = entry.extension(_GLOSSY) if lit and _GLOSSY in entry.extensions else None
         uses = {"color": pbr.child("baseColorTexture")}
         if lit:
             uses["metallic_roughness"] = pbr.child("metallicRoughnessTexture")
             uses |= {key: entry.child(f"{key}Texture") for key in _OWN_MAPS}
+        if glossy:
+            uses["color"] = glossy.child("diffuseTexture")
+            uses["metallic_roughness"] = glossy.child("specularGlossinessTexture")
         settings = _surface(entry, pbr) | (_response_to_light(entry, pbr) if lit else {})
         found = {name: self._texture(use) for name, use in uses.items() if "index" in use}
         textures = {name: texture for name, texture in found.items() if texture}
-        if "emissive" in found.keys() - textures.keys():  # Or else all of the surface would glow.
-            settings["emissive"] = None
+        if glossy:
+            settings |= self._convert(glossy, uses, textures)
+        if lit and bare and not textures:
+            settings["color"] = _with_glow(settings)
+        elif loss := _lost_emission(entry, lit=lit, bare=bare):
+            self._container.warn(f"{entry.title} {loss}.")
         sets = {name: _uv_set(uses[name]) for name in textures}
         uv_sets = (0, 1) if set(sets.values()) <= {0, 1} else (*dict.fromkeys(sets.values()),)[:2]
         if left_out := [name for name in textures if sets[name] not in uv_sets]:
             cause = f"{entry.where} uses more than two UV sets"
-            warn(self._container.path, f"{cause}, so these are left out: {', '.join(left_out)}.")
+            self._container.warn(f"{cause}, so these are left out: {', '.join(left_out)}.")
+        if "emissive" in found and ("emissive" not in textures or "emissive" in left_out):
+            settings["emissive"] = None  # Or else all of the surface would glow.
         mappings = {name: _mapping(uses[name], sets[name] != uv_sets[0]) for name in textures}
         settings["textures"] = {name: one for name, one in textures.items() if name not in left_out}
         settings["mappings"] = {name: one for name, one in mappings.items() if one != UVMapping()}
         with entry.blamed():
-            return Paint(Material(name=entry.name, lit=lit, flat=flat, **settings), uv_sets)
+            material = Material(name=entry.name, lit=lit, flat=flat, **settings)
+        return Paint(material, uv_sets, set(sets.values()) & set(uv_sets))
+
+    def _convert(
+        self, glossy: Entry, uses: dict[str, Entry], textures: dict[str, Texture]
+    ) -> dict[str, Any]:
+        """Settings from specular and glossiness. Its maps go into `uses` and `textures`."""
+        pair = "color", "metallic_roughness"
+        own = [uses[name] for name in pair if name in textures]
+        aligned = len({(_uv_set(use), _mapping(use, False)) for use in own}) < 2
+        if not aligned:
+            self._container.warn(
+                f"{glossy.where} has its two maps on different UVs, so its specular colour is even."
+            )
+        diffuse, specular = map(textures.get, pair)
+        known = self._converted.setdefault((diffuse, specular, aligned), {})
+        if (factors := glossiness.factors(glossy)) not in known:
+            known[factors] = glossiness.converted(factors, diffuse, specular, aligned=aligned)
+            if len(known) > 1:  # Any number of materials can tint one pair of images.
+                size = sum(texture.pixels.nbytes for texture in known[factors][1].values())
+                self._container.spend(size, glossy)
+        settings, maps = known[factors]
+        for name in maps.keys() - textures.keys():
+            uses[name] = own[0]
+        textures |= maps
+        return settings
 
     def _texture(self, use: Entry) -> Texture | None:
         entry = use.follow("index", "textures")
@@ -80,7 +121,8 @@ class Materials:
             if "source" in entry:
                 image = self._image(entry.follow("source", "images"))
             else:
-                warn(self._container.path, f"{entry.where} has no PNG or JPEG, and is left out.")
+                only = f", only {listed(entry.extensions)}" if entry.extensions else ""
+                self._container.warn(f"{entry.where} has no PNG or JPEG{only}, and is left out.")
             self._textures[entry] = image and image.sampled(filter=filter, wrap=(across, down))
         return self._textures[entry]
 
@@ -99,7 +141,7 @@ class Materials:
         try:
             return Texture(decode_image(io.BytesIO(data)))
         except Exception as error:  # Pillow raises all kinds for damaged data.
-            warn(container.path, f"its image '{entry.name or entry.where}' is left out. {error}")
+            container.warn(f"its image '{entry.name or entry.where}' is left out. {error}")
             return None
 
 
@@ -131,6 +173,25 @@ def _response_to_light(entry: Entry, pbr: Entry) -> dict[str, Any]:
         "normal_scale": entry.child("normalTexture").number("scale", 1),
         "occlusion_strength": np.clip(entry.child("occlusionTexture").number("strength", 1), 0, 1),
     }
+
+
+def _with_glow(settings: dict[str, Any]) -> Array:
+    color = np.array(as_color("The colour", settings["color"]).linear())
+    color[:3] += to_linear(settings["emissive"]) * settings["emissive_strength"]
+    return srgb(color) if settings["emissive"].any() else settings["color"]
+
+
+def _lost_emission(entry: Entry, *, lit: bool, bare: bool) -> str:
+    """The specification drops each of these, but their authors meant something to glow."""
+    glows, use = entry.numbers("emissiveFactor", (0, 0, 0)).any(), entry.child("emissiveTexture")
+    if lit and not glows and "index" in use:
+        return "has an emissiveTexture but no emissiveFactor, so it does not glow"
+    if lit:
+        return "loses its emission on lines and points without normals" if glows and bare else ""
+    base = entry.child("pbrMetallicRoughness").child("baseColorTexture")
+    # Some repeat the colour map as emission, for viewers that know no unlit materials.
+    repeated = "index" in use and use.members["index"] == base.members.get("index")
+    return "is unlit, so its emission is left out" if glows and not repeated else ""
 
 
 def _filter(sampler: Entry) -> tuple[str, str]:

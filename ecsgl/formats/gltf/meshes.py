@@ -15,12 +15,14 @@ from ecsgl.components.mesh import Mesh
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.parts import Array
+from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
-from ecsgl.formats.gltf.container import Container
+from ecsgl.formats.gltf.container import Container, unreadable
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import Materials, srgb
 
 _MODES = dict(enumerate(("points", "lines", "loop", "polyline", "triangles", "strip", "fan")))
+_DRACO = "KHR_draco_mesh_compression"
 _MORPHED = {"POSITION": "positions", "NORMAL": "normals", "TANGENT": "tangents"}
 
 
@@ -34,8 +36,7 @@ class Meshes:
     def components(self, entry: Entry) -> tuple[Any, ...]:
         """A `Mesh` and a `Material`, or for several primitives, a `Compound` of `Painted` ones."""
         if entry not in self._components:
-            drawn = [p for p in entry.children("primitives") if "POSITION" in p.child("attributes")]
-            pairs = [pair for pair in map(self._primitive, drawn) if len(pair[0].positions)]
+            pairs = [pair for pair in map(self._drawn, entry.children("primitives")) if pair]
             joints = [int(mesh.joints.max()) for mesh, _ in pairs if mesh.joints is not None]
             self.joints_needed[entry] = max(joints, default=-1) + 1
             if len(pairs) > 1:
@@ -44,9 +45,23 @@ class Meshes:
                 self._components[entry] = pairs[0] if pairs else ()
         return self._components[entry]
 
+    def _drawn(self, entry: Entry) -> tuple[Mesh, Material] | None:
+        attributes = entry.child("attributes")
+        if "POSITION" in attributes:
+            stored = attributes.follow("POSITION", "accessors")
+            if "bufferView" not in stored and _DRACO in entry.extensions:
+                raise unreadable([_DRACO])  # Its positions would all be zero.
+            if len((pair := self._primitive(entry))[0].positions):
+                return pair
+        self._container.warn(f"{entry.where} has too few positions to draw, and is left out.")
+        return None
+
     def _primitive(self, entry: Entry) -> tuple[Mesh, Material]:
         attributes, mode = entry.child("attributes"), entry.option("mode", _MODES, 4)
-        material, uv_sets = self._materials.of(entry, flat="NORMAL" not in attributes)
+        flat, solid = "NORMAL" not in attributes, mode in ("triangles", "strip", "fan")
+        material, uv_sets, needed = self._materials.of(entry, flat=flat, solid=solid)
+        if absent := sorted({f"TEXCOORD_{n}" for n in needed} - attributes.members.keys()):
+            self._container.warn(f"{entry.where} lacks {listed(absent)}, which its maps need.")
         vertices = len(self._read(attributes, "POSITION", "VEC3"))
         rows, faces = self._faces(entry, mode, vertices)
         used = vertices if isinstance(rows, slice) else len(rows)
@@ -63,6 +78,9 @@ class Meshes:
 
         arrays = _vertex_arrays(attributes, uv_sets, read)
         targets = entry.children("targets")
+        morphed = (key for target in targets for key in target.members)
+        if still := [key for key in morphed if key.startswith(("COLOR_0", "TEXCOORD_"))]:
+            self._container.warn(f"its morph targets for {listed(still)} are left out.")
         for key, name in _MORPHED.items():
             if name in arrays and any(key in target for target in targets):
                 self._container.spend(12 * used * len(targets), entry)

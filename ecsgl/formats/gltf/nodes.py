@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ecsgl.components.deformers import Morph, MorphWeight, Skin
-from ecsgl.components.hierarchy import Name
+from ecsgl.components.hierarchy import Hidden, Name
 from ecsgl.components.transform import Transform
+from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
+from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.animations import Target, read_animator
 from ecsgl.formats.gltf.cameras import read_camera
@@ -17,7 +19,7 @@ from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.lights import exposed, read_light
 from ecsgl.formats.gltf.meshes import Meshes, default_weights
-from ecsgl.formats.gltf.placement import instance_transforms, transforms
+from ecsgl.formats.gltf.placement import instances, transforms
 from ecsgl.formats.model import Node
 
 MAX_DEPTH, MAX_ENTITIES = 1024, 1_000_000
@@ -52,6 +54,7 @@ class _Tree:
             return Node((), tuple(Node(self._meshes.components(mesh)) for mesh in meshes))
         tops = list(dict.fromkeys(map(self._top, self._scene())))
         shown = set(self._descend(tops))
+        self._report_unshown(shown)
         # A skeleton that the scene leaves out still poses its mesh, but draws nothing itself.
         skins = {node.follow("skin", "skins") for node in shown if "skin" in node}
         joints = {joint for skin in skins for joint in skin.follow_all("joints", "nodes")} - shown
@@ -62,6 +65,15 @@ class _Tree:
             built[entry] = self._node(entry, children, shown=entry in shown)
         animator = read_animator(self._container, self._accessors, self._targets)
         return Node((animator,) if animator.clips else (), tuple(built[top] for top in tops))
+
+    def _report_unshown(self, shown: set[Entry]) -> None:
+        if any("MSFT_lod" in node.extensions for node in shown):
+            return  # Its coarser levels are in no scene.
+        holders = [node for node in self._nodes if "mesh" in node]
+        unshown = [node for node in holders if node not in shown]
+        if lost := unshown if holders else self._file.children("meshes"):
+            names = listed(entry.title for entry in lost)
+            self._container.warn(f"what is not in its default scene is left out: {names}.")
 
     def _scene(self) -> list[Entry]:
         if not (scenes := self._file.children("scenes")):
@@ -92,6 +104,8 @@ class _Tree:
         components: list[Any] = [transform, *([Name(entry.name)] if entry.name else [])]
         for field in Transform.fields:
             self._targets[entry, field] = [Target(entry.index, getattr(transform, field))]
+        if not entry.extension("KHR_node_visibility").get("visible", checks.flag, True):
+            components.append(Hidden())
         if shown and "camera" in entry:
             components.append(read_camera(entry.follow("camera", "cameras")))
         if shown and "light" in (lit := entry.extension(_LIGHTS)):
@@ -100,14 +114,14 @@ class _Tree:
         if shown and "mesh" in entry:
             drawn, weights = self._mesh(entry, entry.follow("mesh", "meshes"))
             children += weights
-            instances = entry.extension(_INSTANCING).child("attributes")
-            places = instance_transforms(instances, self._accessors, self._count)
+            attributes = entry.extension(_INSTANCING).child("attributes")
+            places = instances(attributes, self._accessors, self._count)
             if places is None:
                 components += drawn
             else:
                 rows = len(weights) + sum(len(s.joints) for s in drawn if isinstance(s, Skin))
                 self._container.spend(_PER_ROW * rows * len(places), entry)
-                children += [Node((place, *drawn)) for place in places]
+                children += [Node((*place, *drawn)) for place in places]
         node = Node(tuple(components), tuple(children), entry.index)
         return Node(tuple(outer), (node,)) if outer else node
 

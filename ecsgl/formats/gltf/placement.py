@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from ecsgl.components.hierarchy import Tint
 from ecsgl.components.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.maths import Floats
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.entries import Entry
+from ecsgl.formats.gltf.materials import srgb
 
 _DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _IDENTITY = np.eye(4).ravel()
@@ -36,15 +39,17 @@ def transforms(node: Entry) -> list[Transform]:
     ]
 
 
-def instance_transforms(
+def instances(
     attributes: Entry, accessors: Accessors, count: Callable[[int], None]
-) -> list[Transform] | None:
-    """None if the node has no instances. `count` is told how many, before they are made."""
+) -> list[tuple[Any, ...]] | None:
+    """The components of each, or None. `count` is told how many, before they are made."""
     given = {
         key: accessors.read(attributes, key.upper(), f"VEC{len(default)}", unit=key == "rotation")
         for key, default in _DEFAULTS.items()
         if key.upper() in attributes
     }
+    if "_COLOR_0" in attributes:  # As three.js writes them.
+        given["color"] = srgb(accessors.read(attributes, "_COLOR_0", "VEC3", "VEC4", unit=True))
     if not given:
         return None
     if len(lengths := set(map(len, given.values()))) > 1:
@@ -55,7 +60,8 @@ def instance_transforms(
             checks.all_finite(key, given[key]).tolist() if key in given else [default] * length
             for key, default in _DEFAULTS.items()
         ]
-        return list(map(Transform, *columns))
+        tints = [map(Tint, given["color"].tolist())] if "color" in given else []
+        return list(zip(map(Transform, *columns), *tints, strict=True))
 
 
 def _quaternion(turn: Floats) -> Floats:

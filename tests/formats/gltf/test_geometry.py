@@ -124,9 +124,11 @@ def test_only_the_default_scene_is_read(file):
     nodes = [file.show(file.square(), translation=(0, 0, z)) for z in (1, 2)]
     assert file.load().triangles == 4
     file.json["scenes"] = [{"nodes": [node]} for node in nodes]
-    assert file.load().bounds[:, 2].tolist() == [1, 1]
+    with pytest.warns(UserWarning, match=r"default scene .* nodes\[1\]"):
+        assert file.load().bounds[:, 2].tolist() == [1, 1]
     file.json["scene"] = 1
-    assert file.load().bounds[:, 2].tolist() == [2, 2]
+    with pytest.warns(UserWarning, match=r"default scene .* nodes\[0\]"):
+        assert file.load().bounds[:, 2].tolist() == [2, 2]
 
 
 def test_instances_are_placed_within_their_node_and_drawn_together(file, draw, app):

@@ -86,7 +86,8 @@ def test_every_channel_and_factor_arrives(file):
         extensions={"KHR_materials_clearcoat": {"clearcoatFactor": 1}},
     )
     file.show(file.square(material=number))
-    (one,) = file.load().materials
+    with pytest.warns(UserWarning, match="(?s)clearcoat.*emissiveFactor.*TEXCOORD_1"):
+        (one,) = file.load().materials
     channels = ("color", "metallic_roughness", "normal", "occlusion", "emissive")
     assert [one.textures[name].pixels[0, 0, 0] for name in channels] == list(range(5))
     assert (one.metallic, one.roughness, one.normal_scale, one.occlusion_strength) == (

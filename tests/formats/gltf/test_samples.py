@@ -1,6 +1,7 @@
 """Files that other programs wrote."""
 
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -28,7 +29,10 @@ def test_a_sample_has_the_expected_counts_and_bounds(path):
     expected = json.loads((ASSETS / "expected.json").read_bytes())[
         path.relative_to(ASSETS).as_posix()
     ]
-    model, bounds = eg.load(path), expected.get("bounds", [(-0.5, 0, 0), (0.5, 2, 0)])
+    coated = pytest.warns(UserWarning, match="KHR_materials_clearcoat")
+    with coated if "Clearcoat" in path.name else nullcontext():
+        model = eg.load(path)
+    bounds = expected.get("bounds", [(-0.5, 0, 0), (0.5, 2, 0)])
     assert (model.triangles, model.points) == (expected["triangles"], 0)
     assert len(model.animations) == expected["animations"]
     assert_near(model.bounds, bounds, 1e-4 * np.ptp(bounds, axis=0).max())
