@@ -34,7 +34,18 @@ class Cut(NamedTuple):
         fraction = self.fraction.reshape(-1, *[1] * (values.ndim - 1))
         with np.errstate(invalid="ignore"):
             mixed: Array = values[self.start] * (1 - fraction) + values[self.end] * fraction
+        if not (finite := np.isfinite(mixed)).all():  # A NaN reaches only halfway along an edge.
+            mixed = np.where(finite, mixed, self.sample(values, nearest=True))
         return mixed.astype(values.dtype)
+
+    def barycentric(self) -> tuple[Rows, Floats]:
+        """For each point of a cut through triangles, its triangle's vertices and their weights."""
+        ends = np.sort(np.column_stack([self.start, self.end]).reshape(-1, 4))
+        # The two edges share a vertex, which sorting has put side by side.
+        middle = np.where(ends[:, 0] == ends[:, 1], ends[:, 2], ends[:, 1])
+        corners = np.column_stack([ends[:, 0], middle, ends[:, 3]]).repeat(2, axis=0)
+        start, end, fraction = self.start[:, None], self.end[:, None], self.fraction[:, None]
+        return corners, (corners == start) * (1 - fraction) + (corners == end) * fraction
 
 
 def _heights(points: Floats, plane: Plane) -> tuple[Floats, Array]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.mesh_checks import check_value_count
 from ecsgl.components.palette import Palette, Range, as_palette
@@ -154,8 +156,15 @@ def _as_steps(values: Any, channels: int) -> tuple[Any, bool]:
             f"{label} must have shape (vertices{pair or ','}) or (times, vertices{pair}), "
             f"not {array.shape}."
         )
-    array = checks.as_float32(array)
+    array = array.astype(_stored_type(array), order="C")
     return (array, True) if axes == 2 else ([array], False)
+
+
+def _stored_type(values: Array) -> np.dtype[Any]:
+    """A float if one holds them, so that an edit can write fractions and NaN."""
+    if values.dtype.kind != "f" and max(-int(values.min(initial=0)), values.max(initial=0)) > 2**53:
+        return values.dtype.newbyteorder("=")
+    return np.dtype(np.float32 if np.can_cast(values.dtype, np.float32) else float)
 
 
 def _check_lengths(lengths: list[int], counts: list[int]) -> None:

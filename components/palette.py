@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from ecsgl.components.texture import Image
 from ecsgl.core import checks
 from ecsgl.core.colors import as_color, as_colors, to_bytes
+from ecsgl.core.encoding import PLAIN, Encoding, exact
 from ecsgl.core.errors import BadValueError, brief, suggest
 from ecsgl.core.maths import Floats
 from ecsgl.core.tracking import Setting, Tracked
@@ -20,7 +23,7 @@ Range = tuple[float, float]
 
 RAMP_SIZE = 256
 LABELS_A_ROW = 2048
-MAX_LABEL = 2**21
+_DIRECT_LABELS = 2**21  # Up to here, a table has a colour for each whole number.
 
 
 class Lookup(NamedTuple):
@@ -30,12 +33,11 @@ class Lookup(NamedTuple):
     image: Image
     name: str | None = None
     first_label: int = 0
+    labels: tuple[int, ...] = ()  # That of each colour, unless they count up from `first_label`.
 
 
-def _lookup(kind: str, rgba: Floats, name: str | None = None, first_label: int = 0) -> Lookup:
-    return Lookup(
-        kind, Image.of({"pixels": np.ascontiguousarray(to_bytes(rgba))}), name, first_label
-    )
+def _lookup(kind: str, rgba: Floats, name: str | None = None) -> Lookup:
+    return Lookup(kind, Image.of({"pixels": np.ascontiguousarray(to_bytes(rgba))}), name)
 
 
 def _as_lookup(label: str, value: Any) -> Lookup:
@@ -78,43 +80,50 @@ def _named(name: str) -> Lookup:
 
 
 def _labels(colors: Mapping[Any, Any]) -> Lookup:
-    labels = [checks.whole(-MAX_LABEL, MAX_LABEL)("A label", label) for label in colors]
+    labels = [checks.whole(-_DIRECT_LABELS, _DIRECT_LABELS)("A label", label) for label in colors]
     if not labels:
         raise BadValueError('A palette of labels needs at least one, as in {1: "red"}.')
-    first, count = min(labels), max(labels) - min(labels) + 1
-    width = min(count, LABELS_A_ROW)
-    table = np.zeros((math.ceil(count / width) * width, 4), np.float32)
-    for label, color in zip(labels, colors.values(), strict=True):
-        table[label - first] = as_color(f"The colour of label {label}", color)
-    return _lookup("labels", table.reshape(-1, width, 4), first_label=first)
+    listed = tuple(sorted(labels)) if max(map(abs, labels)) > _DIRECT_LABELS else ()
+    first = 0 if listed else min(labels)
+    places = [bisect_left(listed, label) if listed else label - first for label in labels]
+    width = min(max(places) + 1, LABELS_A_ROW)
+    table = np.zeros(((max(places) // width + 1) * width, 4), np.float32)
+    for place, label, color in zip(places, labels, colors.values(), strict=True):
+        table[place] = as_color(f"The colour of label {label}", color)
+    return _lookup("labels", table.reshape(-1, width, 4))._replace(first_label=first, labels=listed)
 
 
 def _as_range(label: str, value: Any) -> Range | tuple[Range, Range]:
-    ends = checks.all_finite(label, checks.numbers(label, value)).astype(float)
+    ends = checks.all_finite(label, checks.numbers(label, value))
     if ends.shape not in ((2,), (2, 2)) or (ends[..., 0] == ends[..., 1]).any():
         raise BadValueError(
             f"{label} must be (low, high) with two different ends, not {brief(value)}. "
             "None follows the data."
         )
-    pairs: Any = tuple(map(tuple, ends.reshape(-1, 2).tolist()))
+    pairs: Any = tuple((exact(low), exact(high)) for low, high in ends.reshape(-1, 2))
     return pairs if ends.ndim == 2 else pairs[0]  # type: ignore[no-any-return]
 
 
+def _as_threshold(label: str, value: Any) -> float:
+    checks.finite(label, value)
+    return exact(value)
+
+
 class Palette(Tracked):
-    """A colour map, and the range of values that it spans. Changing it never uploads the values.
+    """A colour map, and the range of values that it spans. Changing it seldom uploads the values.
 
     It is made from a name in the `cmap` library, a list of colours, a dict from whole numbers to
     exact colours, or a grid of colours for pairs of values (the first goes along each row).
-    `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN is; in a
-    centred palette, those nearer to zero than it. `range` is (low, high), or None for that of the
-    data.
+    `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN and
+    infinity are; in a centred palette, those nearer to zero than it. `range` is (low, high), or
+    None for that of the data.
     """
 
     _instead_of_spawning = "Give it to a Volume, an Overlay or a ColorBar."
     _lookup: Lookup
     range = Setting(checks.optional(_as_range), None, "palette")
     centered = Setting(checks.flag, False, "palette")
-    threshold = Setting(checks.optional(checks.finite), None, "palette")
+    threshold = Setting(checks.optional(_as_threshold), None, "palette")
 
     def __init__(
         self,
@@ -137,7 +146,8 @@ class Palette(Tracked):
         """The table of `uint8` RGBA colours. Assign anything that the constructor takes."""
         pixels: Any = self.lookup.image.lend("pixels")
         if self.lookup.kind == "labels":
-            rows = enumerate(pixels.reshape(-1, 4), self.lookup.first_label)
+            labels = self.lookup.labels or count(self.lookup.first_label)
+            rows = zip(labels, pixels.reshape(-1, 4), strict=False)
             return {label: color for label, color in rows if color.any()}
         return pixels[0] if self.lookup.kind == "ramp" else pixels
 
@@ -168,12 +178,20 @@ class Palette(Tracked):
 
     def spans(self, data: list[Range]) -> list[Range]:
         """The values at the two ends of each axis, given the ranges of the data."""
-        if self.range is not None:
-            data = [(low, high) for low, high in np.broadcast_to(self.range, (2, 2)).tolist()]
+        given: Any = self.range
+        if given is not None:
+            data = list(given) if isinstance(given[0], tuple) else [given, given]
         if self.centered:
             reaches = [math.copysign(max(abs(low), abs(high)), high - low) for low, high in data]
             data = [(-reach, reach) for reach in reaches]
         return [self._widened(low, high) for low, high in data[: self.channels]]
+
+    def encodings(self, spans: list[Range]) -> tuple[Encoding, ...]:
+        """For each axis, how the GPU must hold values for their colours to be right."""
+        if self.lookup.kind == "labels":
+            return (PLAIN._replace(labels=self.lookup.labels),)
+        thresholds = (None if self.centered else self.threshold, None)
+        return tuple(Encoding.resolving(*span, thresholds[i]) for i, span in enumerate(spans))
 
     def _widened(self, low: float, high: float) -> Range:
         """Data of one value has no range. It is measured from zero, so a mask of ones shows."""

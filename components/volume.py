@@ -15,6 +15,7 @@ from ecsgl.components.mesh import Mesh
 from ecsgl.components.palette import Palette, Range, as_palette
 from ecsgl.components.view_state import DEFAULT_PLANE, State
 from ecsgl.core import checks, maths
+from ecsgl.core.encoding import PLAIN
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.limits import Limits
 from ecsgl.core.parts import Array
@@ -29,7 +30,9 @@ class Voxels(Samples):
 
     def encode(self, name: str, rows: Array) -> Array:
         # Floats, since drivers may round what they interpolate between integers.
-        return rows.astype(np.float16, order="C") if rows.itemsize == 1 else checks.as_float32(rows)
+        if rows.itemsize == 1 and self.encodings == (PLAIN,):
+            return rows.astype(np.float16, order="C")
+        return super().encode(name, rows)
 
 
 def _as_affine(label: str, value: Any) -> Array:
@@ -69,6 +72,7 @@ class Volume(Drawable):
     filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
     rendering = Setting(checks.choice("composite", "maximum"), "composite", "material")
     density = Setting(checks.fraction, 0.2, "material")
+    _anatomical = False  # Whether +X is the subject's right, +Y anterior and +Z superior.
 
     def __init__(
         self,

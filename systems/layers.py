@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from weakref import ref
 
-import numpy as np
-
 from ecsgl.components.drawable import Piece
-from ecsgl.components.overlays import MODES, Overlay
+from ecsgl.components.overlays import MODES, Overlay, Values
 from ecsgl.components.palette import Palette, Range
 from ecsgl.components.texture import Texture
 from ecsgl.components.volume import Volume
 from ecsgl.core.cache import Family
+from ecsgl.core.encoding import GAP, PLAIN, Encoding
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.steps import Steps
+from ecsgl.core.steps import Samples, Steps
 from ecsgl.gpu.draws import Inputs
 from ecsgl.shaders.layer_key import LayerKey
 from ecsgl.systems.holdings import Holdings
 
-_HUGE = 3e38  # Stands for infinity in a uniform.
+S = TypeVar("S", bound=Samples)
 
 
 class _Layer(NamedTuple):
@@ -50,21 +49,26 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
         lookup = palette.lookup
         memory = source.state_memory if memory is None else memory
         family = _over_time(held, source, source.steps, memory)
+        step, spans = source.steps.at(piece.walk.state.time), palette.spans(source.steps.ranges)
+        encodings = palette.encodings(spans)
+        if step.values.itemsize < 4 and not lookup.labels:  # float32 has digits to spare for these.
+            encodings = (PLAIN,)
         if isinstance(source, Volume):
             filter = "nearest" if lookup.kind == "labels" else source.filter
-            voxels = source.steps.at(piece.walk.state.time)
+            voxels = _encoded(held, source.steps.at(piece.walk.state.time), encodings)
             inputs.textures[f"voxels_{i}"] = held.voxels(voxels, filter, family)
             inputs.uniforms[f"to_texture_{i}"] = tuple(source.to_texture.T.ravel().tolist())
-            keys.append(LayerKey("volume", lookup.kind, local))
+            key = LayerKey("volume", lookup.kind, local)
+            keys.append(key._replace(gaps=True, filter=filter) if step.has_gaps else key)
         else:
             if piece.walk.cut is not None:
                 family = Family((ref(source), "cut"), memory)
-            values = held.arrays(piece.values(source), family)
-            inputs.add_arrays(values, suffix=f"_{i}")
-            keys.append(LayerKey("values", lookup.kind))
+            values, key = _at_vertices(piece, source)
+            inputs.add_arrays(held.arrays(_encoded(held, values, encodings), family), f"_{i}")
+            keys.append(key)
         inputs.textures[f"palette_{i}"] = held.image(lookup.image, "linear", "clamp")
-        inputs.uniforms[f"span_{i}"] = _span(palette, source.steps.ranges)
-        hidden = np.clip(palette.hidden, -_HUGE, _HUGE).tolist()
+        inputs.uniforms[f"span_{i}"] = _span(palette, spans, encodings)
+        hidden = map(encodings[0].number, palette.hidden)
         inputs.uniforms[f"options_{i}"] = (*hidden, rate, MODES.index(mode))
     if piece.walk.volume is not None:
         inputs.uniforms["density"] = piece.walk.volume.density
@@ -102,8 +106,32 @@ def _over_time(held: Holdings, owner: Any, steps: Steps[Any], memory: int | None
     return Family((ref(owner), "time"), memory)
 
 
-def _span(palette: Palette, data: list[Range]) -> tuple[float, ...]:
+def _encoded(held: Holdings, part: S, encodings: tuple[Encoding, ...]) -> S:
+    held.follow(part)  # It keeps its encoded twins alive, and it alone hears of edits.
+    return part.encoded(encodings)
+
+
+def _at_vertices(piece: Piece, overlay: Overlay) -> tuple[Values, LayerKey]:
+    values, step = piece.values(overlay), overlay.steps.at(piece.walk.state.time)
+    key, cut = LayerKey("values", overlay.palette.lookup.kind), piece.walk.cut
+    if piece.mesh.geometry.corners == 1:
+        return values, key
+    if cut is None:
+        return values, key._replace(gaps=step.has_gaps and key.lookup != "labels")
+    if not step.has_gaps and key.lookup != "labels" and step.values.dtype.kind == "f":
+        return values, key
+    # What cannot be interpolated beforehand, a contour's pixels work out as its faces' do.
+    corners, weights = cut.barycentric()
+    return Values.of({"values": step.values[corners], "weights": weights}), key._replace(cut=True)
+
+
+def _span(
+    palette: Palette, spans: list[Range], encodings: tuple[Encoding, ...]
+) -> tuple[float, ...]:
     if palette.lookup.kind == "labels":
         return palette.lookup.first_label, 1, 0, 0
-    axes = [number for low, high in palette.spans(data) for number in (low, 1 / (high - low))]
-    return (*np.clip(axes, -_HUGE, _HUGE).tolist(), palette.centered, 0)[:4]
+    axes: list[float] = []
+    for span, encoding in zip(spans, encodings, strict=True):
+        low, high = map(encoding.number, span)
+        axes += low, 1 / (high - low) if abs(high - low) > 1 / GAP else GAP
+    return (*axes, palette.centered, 0)[:4]

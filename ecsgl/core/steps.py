@@ -2,37 +2,80 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from ecsgl.core import checks
+from ecsgl.core.encoding import LARGEST, PLAIN, Encoding, exact
 from ecsgl.core.parts import Array, Part, Region, as_region, editing
 from ecsgl.core.rows import read_only
 
+_KEPT_ENCODINGS = 4
+
+
+class Extremes(NamedTuple):
+    """The least and the greatest finite value; inf and -inf if there is none."""
+
+    low: float
+    high: float
+    gaps: bool  # Whether any value is NaN or infinite.
+
+    @classmethod
+    def of(cls, values: Array) -> Extremes:
+        if not values.size:
+            return cls(math.inf, -math.inf, gaps=False)
+        low, high = exact(values.min()), exact(values.max())
+        if math.isfinite(low) and math.isfinite(high):
+            return cls(low, high, gaps=False)
+        return cls.of(values[np.isfinite(values)])._replace(gaps=True)
+
 
 class Samples(Part):
-    """`values`: measurements, of which any may be NaN."""
+    """`values`: measurements in their own type, of which any may be NaN or infinite."""
 
     vector: ClassVar[bool] = False  # Whether a second axis holds the channels of one sample.
+    encodings: tuple[Encoding, ...] = (PLAIN,)  # For each channel, along the last axis.
+    _twins: tuple[Self, ...] = ()
 
     @property
     def values(self) -> Array:
         return self.arrays["values"]
 
     @property
-    def extremes(self) -> Array:
-        """The least and greatest finite value of each channel; inf and -inf if there is none."""
-        return self.fact("extremes", self._extremes)
+    def extremes(self) -> list[Extremes]:
+        """Of each channel."""
+        channels = self.values.T if self.vector and self.values.ndim == 2 else [self.values]
+        return self.fact("extremes", lambda: [Extremes.of(channel) for channel in channels])
 
-    def _extremes(self) -> Array:
-        values, ends = self.values, []
-        for channel in values.T if self.vector and values.ndim == 2 else [values]:
-            finite = channel[np.isfinite(channel)] if channel.dtype.kind == "f" else channel
-            ends.append((finite.min(), finite.max()) if finite.size else (np.inf, -np.inf))
-        return np.array(ends, float)
+    @property
+    def has_gaps(self) -> bool:
+        return any(channel.gaps for channel in self.extremes)
+
+    def encoded(self, encodings: tuple[Encoding, ...]) -> Self:
+        """A part for the GPU alone, with this one's arrays and log as they are now."""
+        if all(encoding == PLAIN for encoding in encodings):
+            return self
+        known = (twin for twin in self._twins if twin.encodings == encodings)
+        twin = next(known, None) or object.__new__(type(self))
+        vars(twin).update(vars(self), encodings=encodings, _twins=())
+        self._twins = (twin, *(other for other in self._twins if other is not twin))[
+            :_KEPT_ENCODINGS
+        ]
+        return twin
+
+    def encode(self, name: str, rows: Array) -> Array:
+        if name != "values" or (self.encodings == (PLAIN,) and self._fits()):
+            return rows.astype(np.float32, order="C", copy=False)
+        if len(self.encodings) == 1:
+            return self.encodings[0].array(rows)
+        return np.stack([one.array(rows[..., i]) for i, one in enumerate(self.encodings)], axis=-1)
+
+    def _fits(self) -> bool:
+        return not any(gaps or max(-low, high) > LARGEST for low, high, gaps in self.extremes)
 
 
 S = TypeVar("S", bound=Samples)
@@ -67,10 +110,8 @@ class Steps(Generic[S]):
     @property
     def ranges(self) -> list[tuple[float, float]]:
         """Of each channel, over all steps, so that a colour means the same at every time."""
-        ends = np.array([part.extremes for part in self.parts])
-        pairs = zip(
-            ends[..., 0].min(axis=0).tolist(), ends[..., 1].max(axis=0).tolist(), strict=True
-        )
+        channels = zip(*(part.extremes for part in self.parts), strict=True)
+        pairs = [(min(e.low for e in ends), max(e.high for e in ends)) for ends in channels]
         return [(low, high) if low <= high else (0.0, 1.0) for low, high in pairs]
 
     def assign(self, steps: Sequence[Array] | Array, *, timed: bool) -> bool:

@@ -16,10 +16,11 @@ from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike, reading
 from ecsgl.core.parts import Array
 from ecsgl.formats.content import ALLOWANCE, EXPANSION, EXPANSION_LIMIT
+from ecsgl.formats.intents import NOT_SCALAR
 from ecsgl.formats.model import Node
 from ecsgl.formats.surface import plain
 
-_SHAPE_INTENTS = ("pointset", "triangle")
+_POINTS, _TRIANGLES, _NODES = 1008, 1009, 2002  # Intent codes.
 _PIECE = 2**20  # Bytes that are unpacked at a time.
 
 
@@ -27,14 +28,21 @@ def load_values(path: PathLike) -> Array:
     """The values in a GIFTI file, for an `Overlay`: (vertices,) or (times, vertices)."""
     with reading(path, "GIFTI values") as file:
         arrays = _arrays(file)
-        nodes = arrays.pop("node index", None)
-        steps = [
-            step
-            for intent, found in arrays.items()
-            if intent not in _SHAPE_INTENTS
-            for array in found
-            for step in array.reshape(len(array), -1).T
-        ]
+        nodes = arrays.pop(_NODES, None)
+        steps: list[Array] = []
+        others: list[str] = []
+        for intent, found in arrays.items():
+            for array in found if intent not in (_POINTS, _TRIANGLES) else ():
+                if held := _not_scalar(intent, array):
+                    others.append(f"{held} (of shape {'x'.join(map(str, array.shape))})")
+                else:
+                    steps += list(array.reshape(len(array), -1).T)
+        if others and not steps:
+            raise BadValueError(
+                f"It holds {others[0]}, but an Overlay has one real number at each vertex. Read "
+                "it with nibabel, and give Overlay one component or a magnitude, or give colours "
+                "to Mesh.colors."
+            )
         if not steps:
             raise BadValueError("It holds no values. If it is a surface, use ecsgl.load.")
         if nodes is not None:
@@ -42,17 +50,26 @@ def load_values(path: PathLike) -> Array:
         return np.stack(steps) if len(steps) > 1 else np.array(steps[0])
 
 
+def _not_scalar(intent: int, array: Array) -> str | None:
+    """What an array holds, unless that is one real number for each vertex and time."""
+    if intent in NOT_SCALAR or array.dtype.names:
+        return NOT_SCALAR.get(intent, "colours")
+    if array.dtype.kind == "c":
+        return "complex numbers"
+    return "arrays" if sum(side > 1 for side in array.shape[1:]) > 1 else None
+
+
 def read_gifti(path: Path) -> Node:
     arrays = _arrays(path)
-    if "pointset" not in arrays:
+    if _POINTS not in arrays:
         raise BadValueError("It holds no surface. For values at vertices, use ecsgl.load_values.")
-    faces = arrays.get("triangle", [None])[0]
-    meshes = [Mesh(positions, faces) for positions in arrays["pointset"]]
+    faces = arrays.get(_TRIANGLES, [None])[0]
+    meshes = [Mesh(positions, faces) for positions in arrays[_POINTS]]
     return Node((meshes[0] if len(meshes) == 1 else Mesh.series(meshes), plain(meshes[0])))
 
 
-def _arrays(path: Path) -> dict[str, list[Array]]:
-    """The arrays, by what they are for."""
+def _arrays(path: Path) -> dict[int, list[Array]]:
+    """The arrays, by the code of what they are for."""
     nibabel = require("nibabel", "brain")
     room, text = ALLOWANCE + EXPANSION * path.stat().st_size, bytearray()
     with nibabel.openers.Opener(path) as file:
@@ -61,9 +78,9 @@ def _arrays(path: Path) -> dict[str, list[Array]]:
             if len(text) > room:
                 raise BadValueError(f"Unpacked, it passes {EXPANSION_LIMIT}.")
     _check_packed_arrays(nibabel, text, room)
-    arrays: dict[str, list[Array]] = {}
+    arrays: dict[int, list[Array]] = {}
     for array in nibabel.GiftiImage.from_bytes(text).darrays:  # From bytes, it reads no other file.
-        arrays.setdefault(nibabel.nifti1.intent_codes.label[array.intent], []).append(array.data)
+        arrays.setdefault(array.intent, []).append(array.data)
     return arrays
 
 

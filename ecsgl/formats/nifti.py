@@ -13,6 +13,7 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike, reading
 from ecsgl.core.parts import Array
+from ecsgl.formats.intents import CIFTI, NOT_SCALAR
 from ecsgl.formats.model import Node
 
 MAX_VOXELS = 2**32
@@ -22,15 +23,20 @@ _BEST_GZIP_RATIO = 1032
 def load_volume(path: PathLike, **settings: Any) -> Volume:
     """A NIfTI file, with its affine. `settings` are those of `Volume`, such as `palette`."""
     with reading(path, "a NIfTI volume") as file:
-        voxels, affine = _voxels(file)
-        volume = Volume(voxels, affine)
+        volume = _volume(file)
     for name, value in settings.items():  # Out here, so that an error does not blame the file.
         setattr(volume, name, value)
     return volume
 
 
 def read_nifti(path: Path) -> Node:
-    return Node((Volume(*_voxels(path)),))
+    return Node((_volume(path),))
+
+
+def _volume(path: Path) -> Volume:
+    volume = Volume(*_voxels(path))
+    volume._anatomical = True
+    return volume
 
 
 def _voxels(path: Path) -> tuple[Array, Array]:
@@ -51,10 +57,34 @@ def _read(image: Any, path: Path) -> Array:
             f"Its header claims {'x'.join(map(str, shape))} voxels: more than the file can hold, "
             f"or than the limit of {MAX_VOXELS:,}."
         )
-    if dtype.kind not in "biuf":
-        raise BadValueError(f"Its voxels are {dtype}, but a Volume has one real number in each.")
-    voxels = np.asarray(image.dataobj)
-    if voxels.dtype.kind == "f" != dtype.kind:  # Scaled integers do not need 64 bits.
+    _check_scalar(image)
+    voxels, stored = np.asarray(image.dataobj), image.dataobj
+    # Scaled short integers do not need 64 bits, unless they are scaled to far from zero.
+    slope, offset = abs(stored.slope), abs(stored.inter)
+    if dtype.itemsize <= 2 and voxels.dtype.kind == "f" and offset / 2**17 < slope < 1e30:
         voxels = voxels.astype(np.float32)
     space = (*shape, 1, 1)[:3]
     return voxels.reshape(space if math.prod(shape[3:]) == 1 else (*space, -1))
+
+
+def _check_scalar(image: Any) -> None:
+    """Refuse all but one real number for each voxel and time."""
+    shape, dtype, intent = image.shape, image.get_data_dtype(), int(image.header["intent_code"])
+    if intent in CIFTI:
+        raise BadValueError(
+            "It is a CIFTI file: a table of brain locations, and no grid of voxels. Split it with "
+            "`wb_command -cifti-separate`, or read it with nibabel and give Overlay the values."
+        )
+    if dtype.names:
+        held, wanted = "colours", "one channel, such as voxels['G']"
+    elif dtype.kind == "c":
+        held, wanted = "complex numbers", "abs(voxels) or numpy.angle(voxels)"
+    elif math.prod(shape[4:]) > 1 or (intent in NOT_SCALAR and math.prod(shape[3:]) > 1):
+        held = f"{NOT_SCALAR.get(intent, 'arrays')} (its shape is {'x'.join(map(str, shape))})"
+        wanted = "one component, such as voxels[..., 0], or a magnitude"
+    else:
+        return
+    raise BadValueError(
+        f"Its voxels are {held}, but a Volume has one real number in each. "
+        f"Read it with nibabel, and give Volume(voxels, affine) {wanted}."
+    )

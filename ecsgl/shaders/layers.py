@@ -4,35 +4,56 @@ from ecsgl.shaders.key import ProgramKey
 from ecsgl.shaders.layer_key import LayerKey
 
 
-def _with_values(key: ProgramKey) -> list[tuple[int, str]]:
-    """The number and the GLSL type of each layer that has values at the vertices."""
-    layers = [(i, layer) for i, layer in enumerate(key.layers) if layer.source == "values"]
-    return [(i, "vec2" if layer.lookup == "grid" else "float") for i, layer in layers]
+def _types(layer: LayerKey) -> tuple[str, str]:
+    """The GLSL types of one value, and of those at a face's three corners."""
+    return ("vec2", "mat3x2") if layer.lookup == "grid" else ("float", "vec3")
+
+
+def _attributes(key: ProgramKey) -> list[tuple[str, str]]:
+    """The GLSL type and the name of all that the layers have at the vertices."""
+    found = []
+    for i, layer in enumerate(key.layers):
+        if layer.source == "values":
+            found += [(_types(layer)[layer.cut], f"values_{i}")]
+            found += [("vec3", f"weights_{i}")] * layer.cut
+    return found
 
 
 def layer_varyings(key: ProgramKey) -> list[str]:
-    return [f"{kind} value_{i}" for i, kind in _with_values(key)]
+    flat = {f"values_{i}" for i, layer in enumerate(key.layers) if layer.cut}
+    return [f"{'flat ' * (name in flat)}{kind} {name}" for kind, name in _attributes(key)]
 
 
 def layer_code(key: ProgramKey) -> dict[str, str]:
     """The pieces that the templates include, by name."""
-    labelled = [i for i, layer in enumerate(key.layers) if layer.labels_corners]
+    cornered = [(i, _types(one)[1]) for i, one in enumerate(key.layers) if one.labels_corners]
     corners = [min(corner, key.corners - 1) for corner in range(3)]
     stack = "".join(
         f"    color = stack(color, base, layer_{i}(at), options_{i});\n"
         for i in range(len(key.layers))
     )
     return {
-        "layer_attributes": "".join(f"in {kind} in_values_{i};\n" for i, kind in _with_values(key)),
-        "pass_values": "".join(f"    v.value_{i} = in_values_{i};\n" for i, _ in _with_values(key)),
-        "label_outputs": "".join(f"flat out vec3 labels_{i};\n" for i in labelled),
+        "layer_attributes": "".join(f"in {kind} in_{name};\n" for kind, name in _attributes(key)),
+        "pass_values": "".join(f"    v.{name} = in_{name};\n" for _, name in _attributes(key)),
+        "label_outputs": "".join(f"flat out {kind} corners_{i};\n" for i, kind in cornered),
         "pass_labels": "".join(
-            f"    labels_{i} = vec3({', '.join(f'v_in[{c}].value_{i}' for c in corners)});\n"
-            for i in labelled
+            f"    corners_{i} = {kind}({', '.join(f'v_in[{c}].values_{i}' for c in corners)});\n"
+            for i, kind in cornered
         ),
         "layer_functions": "".join(_function(i, layer) for i, layer in enumerate(key.layers)),
         "stack_layers": stack,
+        "value_at": _value_at(key.layers[0]) if key.ray_cast else "",
     }
+
+
+def _value_at(volume: LayerKey) -> str:
+    function = f"float value_at(vec3 ijk) {{ return {_voxel(0, volume)}; }}\n"
+    return "#define GAPS\n" * volume.gaps + function
+
+
+def _voxel(i: int, layer: LayerKey) -> str:
+    by_hand = layer.gaps and layer.filter == "linear"
+    return f"{'voxel_among_gaps' if by_hand else 'voxel'}(voxels_{i}, ijk)"
 
 
 def _function(i: int, layer: LayerKey) -> str:
@@ -42,15 +63,18 @@ def _function(i: int, layer: LayerKey) -> str:
         color = f"straight(texture(image_{i}, v.uv))"
         return f"{declarations}vec4 layer_{i}(vec3 at) {{ return {color}; }}\n"
     declarations += f"uniform sampler2D palette_{i};\nuniform vec4 span_{i};\n"
-    guard, value = "", f"v.value_{i}"
+    guard, value = "", f"v.values_{i}"
+    between = "nearest" if layer.lookup == "labels" else "among_gaps"
     if layer.source == "volume":
         declarations += f"uniform sampler3D voxels_{i};\nuniform mat4 to_texture_{i};\n"
         at = "v.local" if layer.local else "at"
         guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
         guard += "    if (outside(ijk)) return vec4(0);\n"
-        value = f"voxel(voxels_{i}, ijk)"
+        value = _voxel(i, layer)
+    elif layer.cut:
+        value = f"{between}({value}, v.weights_{i})"
     elif layer.labels_corners:
-        declarations += f"flat in vec3 labels_{i};\n"
-        value = f"nearest(labels_{i})"
+        declarations += f"flat in {_types(layer)[1]} corners_{i};\n"
+        value = f"{between}(corners_{i}, corner_weights)"
     color = f"{layer.lookup}(palette_{i}, {value}, span_{i}, options_{i})"
     return f"{declarations}vec4 layer_{i}(vec3 at) {{\n{guard}    return {color};\n}}\n"

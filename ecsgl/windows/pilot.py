@@ -10,7 +10,10 @@ from ecsgl.components.camera import Camera
 from ecsgl.components.hierarchy import Layers, Parent
 from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import Plane, ViewState
+from ecsgl.components.volume import Volume
 from ecsgl.core import maths
+from ecsgl.core.rows import Rows
+from ecsgl.core.tracking import held_by
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Y
 from ecsgl.systems.scene import Scene
 from ecsgl.windows import framing, orbit
@@ -107,7 +110,7 @@ class Pilot:
             return False
         rotation = self.pose[1]
         if turn or self.pose == UNPLACED:
-            rotation = Quat.looking(-plane.normal, self.up) if plane else FIRST_LOOK
+            rotation = self._facing(plane, slots) if plane else FIRST_LOOK
         axes, camera = maths.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
         extent = camera.extent(view.viewpoint.rect[2:])
         framed = framing.frame(points, radii, axes, extent, camera.perspective)
@@ -134,6 +137,19 @@ class Pilot:
     def adopt(self) -> None:
         """Take the camera, where it is."""
         self._choose(self.pose)
+
+    def _facing(self, plane: Plane, slots: Rows) -> Quat:
+        """Unless `up` was given, a body's slice has superior up, or if axial, anterior."""
+        scene, up = self._scene, self.up
+        _, firsts = np.unique(scene.bins.of[slots], return_index=True)
+        for slot in slots[np.sort(firsts)] if up is Y else ():
+            held = held_by(scene.bins[scene.bins.of[slot]].drawable)
+            axes = maths.normalized(scene.matrix[slot][:, :3].T)
+            placed = np.isfinite(axes).all() and axes.any(axis=1).all()
+            if placed and any(isinstance(one, Volume) and one._anatomical for one in held):
+                up = Vec3(*axes[1 if abs(axes @ plane.normal).argmax() == 2 else 2])
+                break
+        return Quat.looking(-plane.normal, up)
 
     def _content(self) -> object:
         epochs = self._scene.epochs

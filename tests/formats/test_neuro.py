@@ -38,12 +38,62 @@ def test_a_nifti_file_keeps_its_voxels_and_affine(save, name):
     for volume in (eg.load_volume(path, palette="magma"), eg.load(path).drawables[0]):
         assert np.array_equal(volume.voxels, VOXELS)
         assert np.array_equal(volume.affine, AFFINE)
+        assert volume._anatomical
 
 
 def test_scaled_big_endian_and_flat_nifti_files_are_read(save):
     values = np.linspace(-1, 1, 6).reshape(2, 3)
     image = nibabel.Nifti2Image(values, AFFINE, nibabel.Nifti2Header(endianness=">"), dtype="i2")
     assert_near(eg.load_volume(save("a.nii", image.to_bytes())).voxels, values[..., None], 1e-4)
+
+
+@pytest.mark.parametrize(("dtype", "first", "offset"), [("i4", 2**30, 0), ("i2", 0, 2**30)])
+def test_scaled_integers_stay_distinct(save, dtype, first, offset):
+    image = nibabel.Nifti1Image(VOXELS.astype(dtype) + first, AFFINE)
+    image.header.set_slope_inter(0.5, offset)
+    voxels = eg.load_volume(save("a.nii", image.to_bytes())).voxels
+    assert np.array_equal(voxels, (VOXELS.astype(float) + first) / 2 + offset)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "intent", "cause"),
+    [
+        ((1, 3), "f4", 1007, "vectors"),
+        ((3,), "f4", 2006, "displacement vectors"),
+        ((1, 6), "f4", 1005, "tensors"),
+        ((2, 2), "f4", 0, "2x2x2x2x2"),
+        ((), "c8", 0, "complex"),
+        ((), [("R", "u1"), ("G", "u1"), ("B", "u1")], 0, "colours"),
+    ],
+)
+def test_what_is_no_scalar_volume_is_refused(save, shape, dtype, intent, cause):
+    image = nibabel.Nifti1Image(np.zeros((2, 2, 2, *shape), dtype), AFFINE)
+    image.header["intent_code"] = intent
+    for load in eg.load, eg.load_volume:
+        with refused(ValueError, f"{cause}.*Read it with nibabel"):
+            load(save("a.nii", image.to_bytes()))
+
+
+def test_a_cifti_file_is_refused(save):
+    places = nibabel.cifti2.BrainModelAxis.from_mask(np.ones(5), "cortex_left")
+    image = nibabel.Cifti2Image(np.ones((1, 5), "f4"), (nibabel.cifti2.ScalarAxis(["a"]), places))
+    with refused(ValueError, "CIFTI.*cifti-separate"):
+        eg.load_volume(save("a.dscalar.nii", image.to_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("intent", "data", "cause"),
+    [
+        ("vector", POINTS, "vectors"),
+        (2003, POINTS, "colours"),
+        (0, np.stack([POINTS] * 3), "3x3x3"),
+    ],
+)
+def test_gifti_arrays_that_are_no_scalars_are_not_read_as_times(save, intent, data, cause):
+    with refused(ValueError, f"{cause}.*Read it with nibabel"):
+        eg.load_values(save("a.gii", gifti((intent, data))))
+    path = save("a.gii", gifti((intent, data), ("shape", POINTS[0])))
+    assert eg.load_values(path).tolist() == [1, 0, 0]
 
 
 @pytest.mark.parametrize("name", ["a.gii", "a.gii.gz", "A.GII", "A.GII.GZ"])

@@ -9,16 +9,19 @@ from tests.never_stale.rules_materials import TEXTURES
 from tests.never_stale.rules_meshes import SHEETS
 
 NOISE = np.random.default_rng(1).uniform(-1, 2, (4, 4, 4, 3))
+GAPS = np.where(NOISE < 0, np.nan, NOISE)
+FAR = 1.7e9  # Where float32 steps by 128.
+LEVELS = (0, 5, FAR + 1, np.nan, np.inf)
 PALETTE = {
     "colors": ("viridis", ("red", "#00ff0080", "blue"), {0: "red", 1: "white"}),
-    "range": (None, (0, 1), (2, -1)),
+    "range": (None, (0, 1), (2, -1), (FAR - 1, FAR + 2)),
     "centered": (False, True),
-    "threshold": (None, 0.4),
+    "threshold": (None, 0.4, FAR + 0.4),
 }
 PALETTES = Kind(eg.Palette, PALETTE, make=assigned_to(eg.Palette))
 AFFINE = np.array([(0.3, 0, 0, -0.45), (0, 0.3, 0, -0.45), (0, 0, 0.3, -0.45)])
 VOLUME = {
-    "voxels": (NOISE, NOISE[..., 0], NOISE[1:, :, :, 1] > 0),
+    "voxels": (NOISE, NOISE[..., 0], NOISE[1:, :, :, 1] > 0, GAPS, FAR + NOISE, FAR + GAPS[..., 0]),
     "affine": (AFFINE, AFFINE[::-1] * 1.5),
     "palette": (PALETTES,),
     "filter": ("linear", "nearest"),
@@ -29,7 +32,7 @@ VOLUMES = Kind(eg.Volume, VOLUME, chance=0.15, slot="Mesh")
 
 LAYER = {"mode": ("replace", "modulate", "blend", "add", "decal"), "rate": (1, 0.5)}
 COLORED = LAYER | {"palette": (PALETTES,)}
-VALUES = (NOISE[0, 0, :, 0], NOISE[0, 1].T, np.array([0, 1, np.nan, 2]))
+VALUES = (NOISE[0, 0, :, 0], NOISE[0, 1].T, np.array([0, 1, np.nan, 2]), FAR + GAPS[0, 1].T)
 AT_VERTICES = Kind(eg.Overlay, COLORED | {"values": VALUES})
 SAMPLED = Kind(eg.Overlay, COLORED | {"values": (VOLUMES,), "local": (False, True)})
 MAPPED = Kind(eg.Overlay, LAYER | {"values": (TEXTURES,)})
@@ -56,7 +59,7 @@ class Data(Machine):
             time = (self.pick([0, 1]),) if spec.values["voxels"].ndim == 4 else ()
             region = np.s_[:2, 1:, :]
             editing = self.real(spec).edit(region, time=sum(time))
-            level = 1 if spec.values["voxels"].dtype == bool else self.pick([0, 5])
+            level = 1 if spec.values["voxels"].dtype == bool else self.pick(LEVELS)
             self.paint(spec, "voxels", region + time, level, editing)
 
     @edit(weight=8)
@@ -65,4 +68,4 @@ class Data(Machine):
             spec = self.pick(overlays)
             time = (self.pick([0, 1]),) if spec.values["values"].ndim == 2 else ()
             editing = self.real(spec).edit(slice(1, 3), time=sum(time))
-            self.paint(spec, "values", (*time, slice(1, 3)), self.pick([0, 5]), editing)
+            self.paint(spec, "values", (*time, slice(1, 3)), self.pick(LEVELS), editing)

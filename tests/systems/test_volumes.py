@@ -225,3 +225,28 @@ def test_an_overlay_limits_the_idle_steps_of_its_volume(app):
     for app.view.state.time in range(8):
         app.step()
     assert sum(entry.source == "values (1, 1, 1)" for entry in app.cache) == 3
+
+
+@pytest.mark.parametrize(
+    ("normal", "turn", "given", "up"),
+    [
+        ((1, 0, 0), 0, None, Z),
+        ((0, -1, 0), 0, None, Z),
+        ((0, 0, -1), 0, None, (0, 1, 0)),
+        ((0, 0.6, 0.8), 0, None, (0, 0.8, -0.6)),
+        ((0, 1, 0), -90, None, (0, 0, -1)),  # Stood upright in a world whose Y is up.
+        ((1, 0, 0), 0, (0, 1, 0), (0, 1, 0)),
+    ],
+)
+def test_a_view_stands_the_slice_of_a_body_upright(app, normal, turn, given, up):
+    scan = eg.Compound(volume := block())
+    volume._anatomical = True
+    app.world.spawn(eg.Mesh.cube())
+    app.world.spawn(scan, eg.Transform(rotation=(turn, 0, 0)))
+    if given:
+        app.view.look_at((0, 0, 5), up=given)
+        app.view.fit()
+    app.view.state = eg.ViewState("slice", plane=(ORIGIN, normal))
+    app.step()
+    assert_near(app.view.transform.forward, np.negative(normal), 1e-5)
+    assert_near(app.view.transform.up, up, 1e-5)

@@ -6,8 +6,15 @@ vec4 from_palette(sampler2D palette, vec2 fraction) {
     return textureLod(palette, (clamp(fraction, 0.0, 1.0) * (size - 1.0) + 0.5) / size, 0.0);
 }
 
+// No NaN or infinity is uploaded: each becomes this number, which is never interpolated.
+const float GAP = 1.329228e36;
+
+bool is_gap(float value) {
+    return value > GAP / 2.0;
+}
+
 bool is_hidden(float value, vec4 options) {
-    return isnan(value) || (value > options.x && value < options.y);
+    return is_gap(value) || (value > options.x && value < options.y);
 }
 
 // How far up its range a value is, or in a centred one, how far from the middle.
@@ -26,7 +33,7 @@ vec4 ramp(sampler2D palette, float value, vec4 span, vec4 options) {
 }
 
 vec4 grid(sampler2D palette, vec2 value, vec4 span, vec4 options) {
-    if (is_hidden(value.x, options) || isnan(value.y)) return vec4(0);
+    if (is_hidden(value.x, options) || is_gap(value.y)) return vec4(0);
     return from_palette(palette, (value - span.xz) * span.yw);
 }
 
@@ -45,14 +52,43 @@ float voxel(sampler3D voxels, vec3 ijk) {
     return textureLod(voxels, ijk.zyx, 0.0).r;
 }
 
+// A gap fills its own voxel and no more: elsewhere, the others share out its weight.
+float voxel_among_gaps(sampler3D voxels, vec3 ijk) {
+    ivec3 last = textureSize(voxels, 0) - 1;
+    vec3 at = clamp(ijk.zyx * vec3(last + 1) - 0.5, vec3(0), vec3(last));
+    ivec3 own = ivec3(at + 0.5), other = ivec3(ceil(at) + floor(at)) - own;
+    float centre = texelFetch(voxels, own, 0).r;
+    if (is_gap(centre)) return GAP;
+    vec3 away = abs(at - vec3(own));
+    vec2 sum = vec2(0, (1.0 - away.x) * (1.0 - away.y) * (1.0 - away.z));
+    for (int i = 1; i < 8; i++) {
+        ivec3 side = ivec3(i, i >> 1, i >> 2) & 1;
+        vec3 share = mix(1.0 - away, away, bvec3(side));
+        float value = texelFetch(voxels, own + side * (other - own), 0).r;
+        sum += is_gap(value) ? vec2(0) : share.x * share.y * share.z * vec2(value - centre, 1);
+    }
+    return centre + sum.x / sum.y;
+}
+
 #if CORNER_LABELS
 in vec3 corner_weights;
+#endif
 
-float nearest(vec3 values) {
-    vec3 w = corner_weights;
+float nearest(vec3 values, vec3 w) {
     return w.x >= max(w.y, w.z) ? values.x : w.y >= w.z ? values.y : values.z;
 }
-#endif
+
+// Likewise, a gap at a corner takes only the part of a face where that corner weighs the most.
+float among_gaps(vec3 values, vec3 w) {
+    float centre = nearest(values, w);
+    w *= step(values, vec3(GAP / 2.0));
+    return is_gap(centre) ? GAP : centre + dot(w, values - centre) / (w.x + w.y + w.z);
+}
+
+vec2 among_gaps(mat3x2 pairs, vec3 w) {
+    mat2x3 values = transpose(pairs);
+    return vec2(among_gaps(values[0], w), among_gaps(values[1], w));
+}
 
 // `below` and the surface's own `base` are premultiplied, as the result is.
 vec4 stack(vec4 below, vec4 base, vec4 layer, vec4 options) {

@@ -11,16 +11,24 @@ void keep_above(inout vec2 range, float height, float slope) {
     else if (height < 0.0) range.y = range.x;
 }
 
-float strength_at(vec3 ijk) {
-    return strength(voxel(voxels_0, ijk), span_0);
-}
+#include <value_at>
 
 // A light at the eye, on whatever is enough of a surface to have a slope.
 float shade(vec3 ijk, vec3 size, vec3 direction) {
+#ifdef GAPS
+    float here = value_at(ijk);
+    if (is_gap(here)) return 1.0;  // Only an overlay shows here.
+#endif
     vec3 slope;
     for (int axis = 0; axis < 3; axis++) {
         vec3 apart = mat3(1)[axis] / size;
-        slope[axis] = strength_at(ijk + apart) - strength_at(ijk - apart);
+        float before = value_at(ijk - apart), after = value_at(ijk + apart), stretch = 1.0;
+#ifdef GAPS  // Beside a gap, the other side alone gives the slope.
+        if (is_gap(before) || is_gap(after)) stretch = 2.0;
+        if (is_gap(before)) before = here;
+        if (is_gap(after)) after = here;
+#endif
+        slope[axis] = clamp(stretch * (strength(after, span_0) - strength(before, span_0)), -1e9, 1e9);
     }
     float steepness = length(slope);
     if (!(steepness > 1e-4)) return 1.0;
@@ -68,7 +76,7 @@ void main() {
         float depth = ((from + to) / 2.0 - origin) / speed;
         vec3 ijk = (exit + step * depth) / size;
 #if MAXIMUM
-        float value = voxel(voxels_0, ijk), weight = strength(value, span_0);
+        float value = value_at(ijk), weight = strength(value, span_0);
         if (is_hidden(value, options_0)) continue;
 #else
         vec4 color = paint(vec4(0), v.local + local_step * depth);
