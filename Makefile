@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+# `make test` holds Mesa to OpenGL 3.3. The other runs take the paths of newer drivers.
+NEWER_GL := MESA_GL_VERSION_OVERRIDE=4.5 MESA_GLSL_VERSION_OVERRIDE=450
+ZINK := GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 NODEVICE_SELECT=1
 
-.PHONY: demo test lint reference gallery bench-peers
+.PHONY: demo test test-zink test-wayland test-frozen lint reference gallery bench-peers
 
 demo: .venv/.base
 	@sh .ci/system-packages demo
@@ -9,7 +13,21 @@ demo: .venv/.base
 
 test: .venv/.dev
 	@sh .ci/system-packages test
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	$(PYTEST)
+
+test-zink: .venv/.dev
+	@sh .ci/system-packages zink
+	$(ZINK) $(NEWER_GL) $(PYTEST) tests/backends tests/gpu tests/systems tests/windows \
+		--ignore=tests/windows/test_notebook.py
+
+# The examples' tests place and focus their windows, which Wayland does not allow.
+test-wayland: .venv/.dev
+	@sh .ci/system-packages wayland
+	PYGLFW_LIBRARY_VARIANT=wayland $(NEWER_GL) $(BIN)/pytest --ignore=tests/examples
+
+test-frozen: .venv/.dev
+	@sh .ci/system-packages frozen
+	$(BIN)/pytest -m frozen tests/test_packaging.py
 
 lint: .venv/.dev
 	$(BIN)/python .ci/lint.py

@@ -1,4 +1,4 @@
-"""Fixtures for all tests. They draw on real OpenGL, held to version 3.3."""
+"""Fixtures for all tests. They draw on real OpenGL, held to version 3.3 by default."""
 
 import os
 import sys
@@ -8,10 +8,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import ecsgl as eg
-from tests.support import ASSETS, gl_error, xvfb
+from tests.support import ASSETS, WAYLAND, gl_error, weston, xvfb
 
-os.environ["MESA_GL_VERSION_OVERRIDE"] = "3.3"
-os.environ["MESA_GLSL_VERSION_OVERRIDE"] = "330"
+os.environ.setdefault("MESA_GL_VERSION_OVERRIDE", "3.3")
+os.environ.setdefault("MESA_GLSL_VERSION_OVERRIDE", "330")
+os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
 # Only the tests that ask for `display` get one, so no other can come to depend on it.
 DESKTOP = {k: os.environ.pop(k) for k in ("DISPLAY", "WAYLAND_DISPLAY") if k in os.environ}
 
@@ -25,11 +26,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def _is_for_this_run(item):
+    if item.get_closest_marker("assets") and not ASSETS.is_dir():
+        return False
+    if WAYLAND:
+        windowed = "display" in item.fixturenames or item.get_closest_marker("wayland")
+        return windowed and not item.get_closest_marker("x11")
+    return not item.get_closest_marker("wayland")
+
+
 def pytest_collection_modifyitems(config, items):
-    if not ASSETS.is_dir():
-        absent = [item for item in items if item.get_closest_marker("assets")]
-        items[:] = [item for item in items if item not in absent]
-        config.hook.pytest_deselected(items=absent)
+    config.hook.pytest_deselected(items=[item for item in items if not _is_for_this_run(item)])
+    items[:] = filter(_is_for_this_run, items)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -78,12 +86,12 @@ def world():
 
 @pytest.fixture(scope="session")
 def _screen():
-    """The user's display, or else an Xvfb."""
-    if DESKTOP:
+    """The user's display, or else a private one."""
+    if sys.platform != "linux" or ("DISPLAY" in DESKTOP and not WAYLAND):
         yield DESKTOP
         return
-    with xvfb() as name:
-        yield {"DISPLAY": name}
+    with weston() if WAYLAND else xvfb() as screen:
+        yield screen if WAYLAND else {"DISPLAY": screen}
         if "glfw" in sys.modules:  # Xlib would end this process if the server went first.
             sys.modules["glfw"].terminate()
 

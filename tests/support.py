@@ -6,17 +6,32 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import ImageGrab
 
 import ecsgl as eg
 
 ROOT = Path(__file__).parents[1]
 ASSETS = Path(os.environ.get("ECSGL_ASSETS", ROOT.parent / "shared" / "assets"))
 EFFORT = int(os.environ.get("ECSGL_TEST_EFFORT", "1"))  # Multiplies property tests' examples.
+WAYLAND = os.environ.get("PYGLFW_LIBRARY_VARIANT") == "wayland"  # Windows open under weston.
+WESTON_INI = """
+[core]
+idle-time=0
+[shell]
+background-color=0xff010203
+panel-position=none
+startup-animation=none
+close-animation=none
+[input-method]
+path=
+"""
 
 
 def decode(srgb):
@@ -61,8 +76,9 @@ def gl_error(app):
 
 
 def run_python(*arguments, cwd=ROOT, timeout=120, **environment):
-    """Run this checkout's ecsgl in another process."""
+    """Run this checkout's ecsgl in another process. A variable that is None is left out."""
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
+    environment = {name: value for name, value in environment.items() if value is not None}
     command = [sys.executable, *map(str, arguments)]
     options = {"capture_output": True, "text": True, "timeout": timeout}
     return subprocess.run(command, cwd=cwd, env=environment, check=False, **options)
@@ -70,7 +86,7 @@ def run_python(*arguments, cwd=ROOT, timeout=120, **environment):
 
 def need(*programs):
     if not all(map(shutil.which, programs)):
-        pytest.skip("Window tests need: sudo apt-get install xvfb xdotool x11-utils")
+        pytest.skip("Window tests need: sudo apt-get install xvfb xdotool x11-utils weston")
 
 
 @contextmanager
@@ -86,6 +102,33 @@ def xvfb():
             yield f":{number}"
         finally:
             server.terminate()
+
+
+@contextmanager
+def weston(scale=1):
+    """The variables of a private Wayland desktop, and of the X display that shows it."""
+    need("weston", "xdotool")
+    with xvfb() as name, tempfile.TemporaryDirectory() as folder:
+        settings, log = Path(folder, "weston.ini"), Path(folder, "log")
+        settings.write_text(WESTON_INI)
+        command = ["weston", "--backend=x11-backend.so", "--use-pixman", "--socket=desktop"]
+        command += [f"--config={settings}", f"--log={log}", f"--scale={scale}"]
+        command += [f"--width={1600 // scale}", f"--height={1200 // scale}"]
+        variables = {"DISPLAY": name, "XDG_RUNTIME_DIR": folder}
+        options = {"env": os.environ | variables, "stderr": subprocess.DEVNULL}
+        options["env"].pop("WAYLAND_DISPLAY", None)
+        with subprocess.Popen(command, preexec_fn=_end_with_parent, **options) as server:
+            try:
+                deadline = time.monotonic() + 60
+                while ImageGrab.grab(xdisplay=name).getpixel((0, 0)) != (1, 2, 3):
+                    assert server.poll() is None, log.read_text()
+                    assert time.monotonic() < deadline, log.read_text()
+                    time.sleep(0.05)
+                focus = ["xdotool", "search", "--class", "weston", "windowfocus"]
+                subprocess.run([*focus, "mousemove", "0", "0"], check=True, **options)
+                yield variables | {"WAYLAND_DISPLAY": "desktop", "XDG_SESSION_TYPE": "wayland"}
+            finally:
+                server.terminate()
 
 
 def _end_with_parent():

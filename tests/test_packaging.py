@@ -38,6 +38,8 @@ assert app.window.read()[16, 16].tolist() == [255, 0, 0, 255]
 # It uses each thing that is found by name: a library, a data file or a module.
 GAME = f"""{DRAW}
 assert not app.headless
+import warnings
+warnings.filterwarnings("ignore", ".*no glyph")
 app.world.spawn(eg.Hud(), eg.Text("Hi, (שלום) there"), eg.Tint("lime"))
 app.step()
 assert app.window.read()[..., 1].max() > 128

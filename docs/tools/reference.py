@@ -36,7 +36,7 @@ INTERNAL = {
     "Emitter": "births newborn",
     "Fog": "numbers",
     "Font": "metrics shaper",
-    "Input": "begin_step begin_tick end_ticks forget frame keep_for_tick on_key",
+    "Input": "begin_step begin_tick end_ticks forget frame keep_for_tick on_jump on_key",
     "Instances": "part",
     "Light": "emitted members sky_blur",
     "Material": "numbers widest",

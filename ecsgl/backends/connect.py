@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from ecsgl.backends.context import Context
+from ecsgl.backends.displays import settings
 from ecsgl.backends.headless import MAX_DEVICES, USES_EGL, HeadlessContext, NoSuchDeviceError
 from ecsgl.backends.kernel import in_kernel
 from ecsgl.core.errors import BadValueError, GraphicsError
@@ -26,7 +28,10 @@ def _desktop() -> Context:
         from ecsgl.backends.desktop import DesktopContext
     except ImportError as error:
         raise GraphicsError(str(error)) from None
-    return DesktopContext()
+    try:
+        return DesktopContext()
+    except GraphicsError as error:
+        raise GraphicsError(f"{error}{settings()}") from None
 
 
 def attempts(headless: bool | None) -> Iterator[tuple[str, Context | GraphicsError]]:
@@ -65,9 +70,12 @@ def connect(headless: bool | None, device: int | None = None) -> tuple[Context, 
         return _on_device(device), False
     if headless is None and in_kernel():
         headless = True
-    failures = []
+    failures: list[str] = []
     for way, result in attempts(headless):
         if isinstance(result, Context):
+            if headless is None and way != WINDOW and has_display():
+                reason = f"No window could open, so this app is headless. {failures[0]}"
+                warnings.warn(reason, stacklevel=5)  # The line that makes the App.
             return result, way == WINDOW
         failures.append(f"{way}: {result}")
     advice = "Pass headless=True to draw without a window. " if headless is False else ""

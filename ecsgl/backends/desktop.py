@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
+from collections.abc import Callable
 from typing import Any
 
-import glfw
-
 from ecsgl.backends.context import Context
+from ecsgl.backends.displays import glfw_build
 from ecsgl.backends.keys import BUTTONS, KEYS, Listener
 from ecsgl.core.errors import GraphicsError
 
+with glfw_build():
+    import glfw
+
+# There, a poll does not return while a window's edge is dragged.
+RESIZING_BLOCKS = sys.platform in ("win32", "darwin")
+
 _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
+_polling: DesktopContext | None = None  # glfw has one queue of events, for all apps.
+_raised: list[BaseException] = []  # In callbacks, from which no error can pass through glfw.
+_warped: set[DesktopWindow] = set()  # Their cursors' moves are the system's until a poll has ended.
 
 
 def _failure(what: str) -> GraphicsError:
@@ -35,6 +45,9 @@ class DesktopContext(Context):
         glfw.ERROR_REPORTING = "ignore"  # Failures are asked for, and raised with their context.
         if not glfw.init():
             raise _failure("glfw did not start")
+        self._wayland = glfw.get_platform() == glfw.PLATFORM_WAYLAND
+        if root and glfw.get_platform() == glfw.PLATFORM_X11:
+            size = round(size[0] * root.pixel_ratio), round(size[1] * root.pixel_ratio)
         glfw.default_window_hints()
         for hint, value in {
             glfw.CONTEXT_VERSION_MAJOR: 3,
@@ -42,7 +55,8 @@ class DesktopContext(Context):
             glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
             glfw.OPENGL_FORWARD_COMPAT: True,
             glfw.VISIBLE: root is not None,
-            glfw.SCALE_TO_MONITOR: True,
+            # On X11 this rounds sizes down, and a side of 0 ends the process.
+            glfw.SCALE_TO_MONITOR: sys.platform == "win32",
             glfw.DEPTH_BITS: 0,  # A window only ever receives a finished picture.
             glfw.STENCIL_BITS: 0,
         }.items():
@@ -72,16 +86,40 @@ class DesktopContext(Context):
 
     def poll(self, timeout: float = 0) -> None:
         """Deliver the events of all windows, waiting up to `timeout` seconds for the first."""
+        global _polling
         self.check_caller()
-        if timeout > 0:
-            glfw.wait_events_timeout(timeout)
-        else:
-            glfw.poll_events()
+        if _polling:  # glfw forbids it in a callback.
+            return
+        usual = sys.unraisablehook
+
+        def keep(lost: Any) -> None:  # Ctrl-C strikes in whichever callback comes next.
+            if isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
+                _raised.append(lost.exc_value)
+            else:
+                usual(lost)
+
+        try:
+            _polling, sys.unraisablehook = self, keep
+            if timeout > 0:
+                glfw.wait_events_timeout(timeout)
+            else:
+                glfw.poll_events()
+        finally:
+            _polling, sys.unraisablehook = None, usual
+        while _warped:
+            _warped.pop().report_cursor()
+        if _raised:
+            raise _raised.pop(0)
 
     @staticmethod
     def wake() -> None:
         """End a `poll` that is waiting. Any thread may call it."""
         glfw.post_empty_event()
+
+    @property
+    def pixel_ratio(self) -> float:
+        """At least 1: with fewer pixels than units, thin lines and small text would break up."""
+        return max(1.0, float(glfw.get_window_content_scale(self.handle)[0]))
 
     @property
     def refresh_rate(self) -> float:
@@ -97,24 +135,25 @@ class DesktopWindow(DesktopContext):
     ) -> None:
         super().__init__(size, title, root)
         self.damaged = True  # The system has lost the picture, and needs it again.
-        self._listener = listener
+        self.redraw: Callable[[], None] | None = None  # Called while a resize holds up the poll.
+        self._root, self._listener = root, listener
         self._interval: int | None = None
+        self._due = 0.0
+        self._entering = False
+        glfw.set_cursor_enter_callback(self.handle, self._on_enter)
+        glfw.set_window_focus_callback(self.handle, self._on_focus)
         glfw.set_key_callback(self.handle, self._on_key)
         glfw.set_mouse_button_callback(self.handle, self._on_button)
         glfw.set_cursor_pos_callback(self.handle, self._on_move)
         glfw.set_scroll_callback(self.handle, lambda _, __, amount: listener.on_scroll(amount))
         glfw.set_char_callback(self.handle, lambda _, code: listener.on_text(chr(code)))
         glfw.set_drop_callback(self.handle, lambda _, paths: listener.on_drop(paths))
-        glfw.set_window_refresh_callback(self.handle, lambda _: setattr(self, "damaged", True))
+        glfw.set_window_refresh_callback(self.handle, self._on_refresh)
 
     @property
     def pixel_size(self) -> tuple[int, int]:
         width, height = glfw.get_framebuffer_size(self.handle)
         return width, height
-
-    @property
-    def pixel_ratio(self) -> float:
-        return float(glfw.get_window_content_scale(self.handle)[0] or 1)
 
     @property
     def minimized(self) -> bool:
@@ -140,17 +179,50 @@ class DesktopWindow(DesktopContext):
     def capture(self, captured: bool) -> tuple[float, float]:
         """Hide the cursor and free it from the screen's edges, or undo that. Returns its place."""
         mode = glfw.CURSOR_DISABLED if captured else glfw.CURSOR_NORMAL
+        _warped.add(self)
         glfw.set_input_mode(self.handle, glfw.CURSOR, mode)
-        (x, y), scale = glfw.get_cursor_pos(self.handle), self._units_per_coordinate()
-        return x * scale, y * scale
+        return self._in_units(*glfw.get_cursor_pos(self.handle))
+
+    def report_cursor(self) -> None:
+        self._entering = False
+        self._listener.on_jump(*self._in_units(*glfw.get_cursor_pos(self.handle)))
+
+    def learn_scale(self, show: Callable[[], None]) -> None:
+        """Wayland tells a window its scale only once `show` has put it on a screen."""
+        scales = [glfw.get_monitor_content_scale(one)[0] for one in glfw.get_monitors()]
+        if self._wayland and max(scales, default=1) > self.pixel_ratio == 1:
+            show()
+            # If 1 may be right, no word may ever come.
+            deadline = time.monotonic() + (0.1 if 1 in scales else 2)
+            while self.pixel_ratio == 1 and time.monotonic() < deadline:
+                self.poll(0.01)
+            self.damaged = True
 
     def swap(self, *, wait: bool) -> None:
         """Show the picture. The context must be current."""
-        if self._interval != wait:
-            self._interval = int(wait)
-            glfw.swap_interval(self._interval)
+        # On Wayland, a swap that waits for the screen never returns while the window is hidden.
+        # Nothing tears there, so the clock can set the pace.
+        if self._interval != (interval := int(wait and not self._wayland)):
+            self._interval = interval
+            glfw.swap_interval(interval)
+        if wait and self._wayland:
+            now = time.perf_counter()
+            self._due = max(self._due + 1 / self.refresh_rate, now)
+            time.sleep(self._due - now)
         glfw.swap_buffers(self.handle)
         self.damaged = False
+
+    def _destroy(self) -> None:
+        _warped.discard(self)
+        super()._destroy()
+
+    @property
+    def _captured(self) -> bool:
+        return bool(glfw.get_input_mode(self.handle, glfw.CURSOR) == glfw.CURSOR_DISABLED)
+
+    def _in_units(self, x: float, y: float) -> tuple[float, float]:
+        scale = self._units_per_coordinate()
+        return x * scale, y * scale
 
     def _units_per_coordinate(self) -> float:
         """glfw's coordinates are units on macOS and Wayland, and pixels elsewhere."""
@@ -166,5 +238,28 @@ class DesktopWindow(DesktopContext):
             self._listener.on_key(BUTTONS[button], action == glfw.PRESS)
 
     def _on_move(self, _: Any, x: float, y: float) -> None:
-        scale = self._units_per_coordinate()
-        self._listener.on_move(x * scale, y * scale)
+        jumped, self._entering = self._entering or self in _warped, False
+        (self._listener.on_jump if jumped else self._listener.on_move)(*self._in_units(x, y))
+
+    def _on_enter(self, handle: Any, entered: int) -> None:
+        if self._captured:
+            _warped.add(self)
+        # During a drag, the cursor is followed outside the window too.
+        dragging = any(glfw.get_mouse_button(handle, button) for button in range(len(BUTTONS)))
+        self._entering = bool(entered) and not dragging
+
+    def _on_focus(self, _: Any, focused: int) -> None:
+        if self._captured:  # glfw lets the cursor go, and takes it again.
+            _warped.add(self)
+
+    def _on_refresh(self, _: Any) -> None:
+        self.damaged = True
+        # Only in its own app's poll: elsewhere, a frame may be under way.
+        if RESIZING_BLOCKS and _polling is self._root and not _raised and (redraw := self.redraw):
+            try:
+                self.redraw = None  # It may cause a refresh itself.
+                redraw()
+            except BaseException as error:
+                _raised.append(error)
+            finally:
+                self.redraw = redraw

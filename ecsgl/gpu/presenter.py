@@ -9,6 +9,7 @@ import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 if TYPE_CHECKING:
     from ecsgl.backends.desktop import DesktopWindow
@@ -19,22 +20,50 @@ class Presenter:
 
     def __init__(self, device: Device, window: DesktopWindow) -> None:
         self._device, self._window, self._call = device, window, raw.Raw(window)
+        self._copy = None if blits_srgb(device) else SrgbCopy(self._call, 0)
         window.activate()
         source = (ctypes.c_uint * 1)()  # Contexts do not share framebuffers. It goes with this one.
         self._call("GenFramebuffers", 1, source)
-        self._call("BindFramebuffer", raw.READ_FRAMEBUFFER, source[0])
+        self._source = source[0]
 
     def show(self, picture: moderngl.Texture, *, wait: bool) -> None:
+        self.copy(picture)
+        self._window.swap(wait=wait)
+
+    def show_black(self) -> None:
+        self._window.activate()
+        self._call("Clear", raw.COLOR_BUFFER_BIT)
+        self._window.swap(wait=False)
+
+    def copy(self, picture: moderngl.Texture) -> None:
+        """Put it in the back buffer. FRAMEBUFFER_SRGB is off there, so GL encodes nothing."""
         call, whole = self._call, (0, 0, *picture.size)
         self._device.finish()  # Nothing less orders two contexts.
         self._window.activate()
-        # What another context drew is sure to be seen only in a texture that is attached afresh.
-        self._attach(picture.glo)
-        # FRAMEBUFFER_SRGB is off in this context, so the bytes are copied as they are.
-        call("BlitFramebuffer", *whole, *whole, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
-        self._attach(0)
+        # What another context drew is sure to be seen only in a texture that is bound afresh.
+        if self._copy:
+            call("Viewport", *whole)
+            self._copy.draw(picture, encode=True)
+        else:
+            call("BindFramebuffer", raw.READ_FRAMEBUFFER, self._source)
+            self._attach(picture.glo)
+            call("BlitFramebuffer", *whole, *whole, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+            self._attach(0)
         call("Finish")  # The root context may now draw over the picture, or free it.
-        self._window.swap(wait=wait)
+
+    def read(self, size: tuple[int, int]) -> bytes:
+        """The back buffer's RGBA, bottom row first."""
+        self._window.activate()
+        pixels = (ctypes.c_ubyte * (4 * size[0] * size[1]))()
+        self._call("BindFramebuffer", raw.READ_FRAMEBUFFER, 0)
+        self._call("ReadPixels", 0, 0, *size, raw.RGBA, raw.UNSIGNED_BYTE, pixels)
+        return bytes(pixels)
+
+    def release(self) -> None:
+        """Contexts share their programs, so this one's would outlive it."""
+        if self._copy:
+            self._window.activate()
+            self._copy.release()
 
     def _attach(self, texture: int) -> None:
         place = raw.READ_FRAMEBUFFER, raw.COLOR_ATTACHMENT0

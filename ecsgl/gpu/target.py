@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ecsgl.core.spares import Spares
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device, R, Releasable
+from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.
 
@@ -171,7 +172,12 @@ class ColorTarget(Target):
             # Only this rectangle: Mesa lets samples stray past it, where nothing clears them.
             plain.scissor = self.framebuffer.scissor
             plain.use()  # A blit obeys the scissor of whatever is in use.
-            self._device.gl.copy_framebuffer(plain, drawn)
+            source: Any = drawn.color_attachments[0]
+            if source.dtype == "f1" and not blits_srgb(self._device):
+                plain.viewport = plain.scissor
+                self._srgb_copy.draw(source)
+            else:
+                self._device.gl.copy_framebuffer(plain, drawn)
 
     def overwrite(self, rect: Rect | None) -> None:
         self._resolved.viewport = self._resolved.scissor = self._from_bottom(rect)
@@ -197,11 +203,18 @@ class ColorTarget(Target):
         """Copy a rectangle of `picture`, with its top row first."""
         x, y, width, height = self._from_bottom(rect)
         other.use()
-        self._device.raw("BindFramebuffer", raw.READ_FRAMEBUFFER, self._resolved.glo)
-        self._device.raw("ReadBuffer", raw.COLOR_ATTACHMENT0)  # Reading depths leaves it at none.
-        corners = (x, y + height, x + width, y, 0, 0, width, height)
-        self._device.raw("BlitFramebuffer", *corners, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+        if blits_srgb(self._device):
+            call, corners = self._device.raw, (x, y + height, x + width, y, 0, 0, width, height)
+            call("BindFramebuffer", raw.READ_FRAMEBUFFER, self._resolved.glo)
+            call("ReadBuffer", raw.COLOR_ATTACHMENT0)  # Reading depths leaves it at none.
+            call("BlitFramebuffer", *corners, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+        else:
+            self._srgb_copy.draw(self.picture, (x, y + height - 1, -1))
         self.framebuffer.use()
+
+    @cached_property
+    def _srgb_copy(self) -> SrgbCopy:
+        return self._own(SrgbCopy.lease(self._device))
 
     @cached_property
     def spares(self) -> Spares:

@@ -128,6 +128,9 @@ class Input:
             raise StateError("No window is open to capture the mouse. Call app.add_window().")
         self._captor = window if value else None
         self._gestures.clear()
+        if value:  # The way to the button that captures it must not turn a camera.
+            for happened in (self.frame, self._now, self._coming, self._for_tick):
+                happened.motion = Vec2(0, 0)
         cursor = None if window.closed else window.surface.capture(self.captured)
         self._cursor = Vec2(*(cursor or self._mouse))
 
@@ -149,6 +152,9 @@ class Input:
             for gesture in self._gestures.values():
                 gesture.travel += delta.length
                 self._coming.drags.append((gesture, delta))
+        self.on_jump(position, window)
+
+    def on_jump(self, position: Vec2, window: Window | None) -> None:
         if not self.captured:
             self._mouse, self.window = position, window or self.window
         if window in (None, self.window):
@@ -222,6 +228,15 @@ class WindowListener:
 
     def on_move(self, x: float, y: float) -> None:
         self._input.move(x, y, self._window)
+
+    def on_jump(self, x: float, y: float) -> None:
+        self._input.on_jump(Vec2(x, y), self._window)
+
+    def on_resize(self) -> None:
+        """Show the world as it stands, at the new size. No system runs."""
+        window = self._window
+        window.drawn("color")
+        window.surface.show(window.canvas, wait=False)
 
     def on_scroll(self, amount: float) -> None:
         self._input.scroll_by(amount)

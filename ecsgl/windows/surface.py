@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ecsgl.backends.keys import Listener
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.presenter import Presenter
@@ -55,8 +58,15 @@ class Onscreen(Offscreen):
 
         root: Any = device.context
         self._window = window = DesktopWindow(size, title, root, listener)
-        self._presenter = Presenter(device, window)
-        self._shown = 0
+        self._listener, self._shown = listener, 0
+        self._shown_size: Size | None = None
+        try:
+            self._presenter = Presenter(device, window)
+            window.learn_scale(self._presenter.show_black)
+        except BaseException:
+            window.release()
+            raise
+        window.redraw = self._redraw
         self.pixel_size = size
         self.poll()
 
@@ -91,8 +101,20 @@ class Onscreen(Offscreen):
         if not (fresh and isinstance(target, ColorTarget)):
             return False
         self._presenter.show(target.picture, wait=wait)
-        self._shown = canvas.pictures
+        self._shown, self._shown_size = canvas.pictures, target.size
         return True
 
+    def read_back(self, target: ColorTarget) -> NDArray[np.uint8]:
+        """A picture as it would reach the screen, top row first."""
+        self._presenter.copy(target.picture)
+        pixels = np.frombuffer(self._presenter.read(target.size), np.uint8)
+        return pixels.reshape(*target.size[::-1], 4)[::-1]
+
+    def _redraw(self) -> None:
+        self.poll()
+        if self._shown_size not in (None, self.pixel_size) and not self.minimized:
+            self._listener.on_resize()
+
     def close(self) -> None:
+        self._presenter.release()
         self._window.release()

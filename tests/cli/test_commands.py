@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -252,8 +253,26 @@ def test_doctor_reports_each_way_with_its_version(ecsgl):
     assert status == 0
     assert "glfw window: not available\n  there is no display" in output
     assert "EGL device 0: works" in output
-    assert "OpenGL    3.3" in output
+    assert f"OpenGL    {os.environ['MESA_GL_VERSION_OVERRIDE']}" in output
     assert ("software  yes" in output) == ("llvmpipe" in output)
+    assert "grey      right\n  edge      right\n  id        right\n  NaN       right" in output
+
+
+@pytest.mark.parametrize(
+    ("name", "broken", "wrong"),
+    [
+        ("ecsgl.gpu.raw.FRAMEBUFFER_SRGB", 0x0BD0, "grey, edge"),  # Dithering in its place.
+        ("ecsgl.gpu.device.Device.nearest_samples", lambda *_: 1, "edge"),
+        ("ecsgl.gpu.target._NO_ENTITY", bytes([255] * 16), "id"),
+        ("numpy.nan", 0.0, "NaN"),
+        ("ecsgl.gpu.presenter.Presenter.copy", lambda self, _: self.show_black(), "window"),
+    ],
+)
+def test_doctor_names_what_a_way_draws_wrongly(ecsgl, display, monkeypatch, name, broken, wrong):
+    monkeypatch.setattr(name, broken)
+    status, output, errors = ecsgl("doctor")
+    assert (status, "glfw window: draws wrongly" in output) == (1, True)
+    assert f"glfw window ({wrong}" in errors
 
 
 def test_with_no_display_demo_writes_a_picture_and_says_where(ecsgl, tmp_path):

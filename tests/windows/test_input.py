@@ -100,3 +100,12 @@ def test_closing_its_window_frees_a_captured_mouse(app):
     app.input.captured = True
     app.window.close()
     assert not app.input.captured
+
+
+def test_the_way_to_the_click_that_captures_the_mouse_turns_no_camera(app):
+    app.view.look_at((0, 0, 5))
+    app.world.add(app.view.entity, eg.Fly())
+    app.system(lambda world, dt: setattr(app.input, "captured", True), order=-1)
+    app.input.move(40, 30)
+    app.step()
+    assert app.view.transform.forward == pytest.approx((0, 0, -1))
