@@ -32,7 +32,7 @@ def _as_fonts(label: str, value: Any) -> tuple[Font, ...]:
 
 
 class Text(Drawable):
-    """White text, `size` units to the em, drawn sharp at any zoom and on any display.
+    """White text, `size` units to the em, drawn sharp at any scale and zoom, on any display.
 
     `font` is a file, a `Font`, or a list of them to fall back through before the default one. Lines
     wrap at `width`. `anchor` is the point of the block that lies at the entity, moved by `offset`;

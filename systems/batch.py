@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ecsgl.components.drawable import Drawable, resolve
+from ecsgl.components.drawable import Drawable, Piece, resolve
 from ecsgl.components.lod import Lod
 from ecsgl.components.view_state import Plane, State
 from ecsgl.core import maths
@@ -20,11 +20,12 @@ from ecsgl.systems.setup import Setup
 
 
 class Group(NamedTuple):
-    """Those of a bin's entities that have one level of detail, and the plane in one place."""
+    """Those of a bin's entities with one level of detail, place of the plane and text scale."""
 
     bin: Bin
     level: int = 0  # Of detail.
     plane: Plane | None = None  # In the entities' own space, if that is not the world's.
+    text_scale: float = 1.0  # Pixels to a unit, at which its text is rasterised.
 
     @property
     def drawable(self) -> Drawable:
@@ -34,6 +35,19 @@ class Group(NamedTuple):
     def state(self, view_state: State) -> State:
         state = self.bin.state or view_state
         return state._replace(plane=self.plane) if self.plane else state
+
+
+def pieces_of(
+    scene: Scene, resources: Resources, group: Group, state: State
+) -> tuple[list[Piece], set[str]]:
+    """A group's meshes, and the fields of the state that they depend on."""
+    return resolve(
+        group.drawable,
+        state,
+        overlays=group.bin.overlays,
+        memory=resources.cache.state_memory,
+        views=len(scene.links["camera"]) + len(scene.links["state"]),
+    )
 
 
 class Batch:
@@ -48,13 +62,7 @@ class Batch:
         self._held = held = Holdings(scene, resources)
         self._draws: dict[str, list[Draw]] = {}
         self.recipes: list[Recipe] = []
-        self.pieces, held.fields = resolve(
-            bin.drawable,
-            setup.state,
-            overlays=bin.overlays,
-            memory=resources.cache.state_memory,
-            views=len(scene.links["camera"]) + len(scene.links["state"]),
-        )
+        self.pieces, held.fields = pieces_of(scene, resources, group, setup.state)
         held.follow(bin.drawable)
         for asset in (bin.overlays, bin.instances):
             if asset is not None:

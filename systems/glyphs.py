@@ -14,14 +14,12 @@ from ecsgl.core.fonts import Font, glyph_image
 from ecsgl.core.vectors import Vec2
 from ecsgl.systems.holdings import Holdings
 
-LARGEST_EM = 256  # In pixels. Larger text is magnified from this.
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 
 
-def magnification(pixel_ratio: float, zoom: float) -> float:
-    """Pixels to a unit. Zooms come from a ladder, so that zooming does not rasterise each frame."""
-    rung = zoom if zoom == round(zoom) else 2 ** (math.ceil(4 * math.log2(zoom)) / 4)
-    return pixel_ratio * rung
+def _largest_em(size: float, glyphs: int) -> float:
+    """In pixels. Larger text is magnified, sooner if its different glyphs would flood the atlas."""
+    return min(512, max(256, size, 4096 / math.sqrt(glyphs or 1)))
 
 
 @lru_cache(maxsize=4096)  # A glyph's cell in the atlas lasts as long as its image does.
@@ -36,10 +34,11 @@ def _glyph(font: Font, glyph: int, size: float) -> tuple[Image | None, int, int]
 
 def glyph_mesh(held: Holdings, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
     """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
-    size = max(1.0, min(text.size * pixels_per_unit, max(LARGEST_EM, min(text.size, 512))))
-    scale, (glyphs, pens, _) = size / text.size, text.typeset
-    found = {}
-    for font, number in dict.fromkeys(glyphs):
+    glyphs, pens, _ = text.typeset
+    distinct = dict.fromkeys(glyphs)
+    size = max(1.0, min(text.size * pixels_per_unit, _largest_em(text.size, len(distinct))))
+    scale, found = size / text.size, {}
+    for font, number in distinct:
         image, left, top = _glyph(font, number, size)
         found[font, number] = (held.cell(image), left, top, *image.size) if image else (0,) * 5
     rows = np.array([found[glyph] for glyph in glyphs]).reshape(-1, 5)

@@ -46,7 +46,7 @@ class PlanarRecipes(Recipes):
     ) -> None:
         anchor = bin.space.anchor if isinstance(bin.space, Hud) else CENTER
         if isinstance(text := piece.walk.subject, Text):
-            piece = replace(piece, mesh=glyph_mesh(held, text, anchor, setup.around.magnification))
+            piece = replace(piece, mesh=glyph_mesh(held, text, anchor, setup.text_scale))
         if piece.walk.block is not None and anchor != CENTER:
             piece = replace(piece, mesh=_inside(piece.mesh, piece.walk.block, anchor))
         super().__init__(held, bin, setup, piece, index, first_face)

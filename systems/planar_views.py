@@ -7,12 +7,20 @@ import math
 from ecsgl.components.spaces import LAYERS, Camera2D
 from ecsgl.core.vectors import Vec3, Z
 from ecsgl.gpu.device import Device
-from ecsgl.systems.glyphs import magnification
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.scene import Scene
+from ecsgl.systems.text_scales import TextScales
 from ecsgl.systems.viewpoint import Viewpoint
 
 _FIXED = Camera2D()
+
+
+class View2D(Viewpoint):
+    """One 2D layer of a view."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__(device, None)
+        self.text_scales = TextScales()
 
 
 def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> Lens:
@@ -36,15 +44,13 @@ def aim_overlays(scene: Scene, device: Device, view: Viewpoint) -> list[Viewpoin
     for name in view.overlays.keys() - used:
         view.overlays.pop(name).release()
     if used - view.overlays.keys():
-        view.overlays = {
-            n: view.overlays.get(n) or Viewpoint(device, None) for n in LAYERS if n in used
-        }
+        view.overlays = {n: view.overlays.get(n) or View2D(device) for n in LAYERS if n in used}
     for name, layer in view.overlays.items():
         camera = view.camera2d if name == "canvas" else _FIXED
         layer.space, layer.snap, layer.picture = name, camera.snap, view.picture
         layer.rect, layer.pixel_ratio, layer.layers = view.rect, view.pixel_ratio, view.layers
         layer.state = view.state._replace(mode="3d", plane=None)
-        layer.magnification = magnification(view.pixel_ratio, camera.zoom)
+        layer.magnification = camera.zoom
         if name == "labels":
             layer.lens = view.lens
         else:

@@ -11,6 +11,7 @@ from ecsgl.core.errors import EcsglError
 from ecsgl.systems import grouping
 from ecsgl.systems.batch import Batch, Group
 from ecsgl.systems.passes import Passes
+from ecsgl.systems.planar_views import View2D
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.setup import Setup, Surroundings
@@ -58,13 +59,20 @@ class PrepareSystem(esper.Processor):
         scene, state = self._scene, view.state
         seen = (view.culling.epoch, scene.epochs.bins, state.mode, state.plane)
         placed = (scene.epochs.places, scene.epochs.assets)
-        if (seen, view.planar and placed) == view.grouping.inputs:
+        texts = view.text_scales if isinstance(view, View2D) else None
+        if (seen, view.planar and placed) == view.grouping.inputs and (
+            texts is None or texts.is_current(scene, view)
+        ):
             return
+        view.grouping.inputs = None
         order, groups = grouping.by_bin(scene.bins, view.visible, view.levels)
         planar = any(group.state(state).cutting_plane for group in groups)
         view.sinks = {}
         if planar:
             order, groups = grouping.by_plane(scene, order, groups, state)
+        if texts is not None:
+            order, groups = texts.split(scene, self._resources, view, order, groups)
+        if planar:
             sections = [group for group in groups if not isinstance(group.drawable, Mesh)]
             sections.sort(key=lambda g: -scene.store.entity_at[order[slice(*groups[g])]].max())
             view.sinks = {group: sink for sink, group in enumerate(sections)}
@@ -109,7 +117,6 @@ def _surroundings(view: Viewpoint) -> Surroundings:
         lighting.fog is not None,
         view.casting,
         view.picture,
-        view.magnification,
     )
 
 
@@ -120,7 +127,8 @@ def _setup(scene: Scene, view: Viewpoint, group: Group, around: Surroundings) ->
         used = np.bincount(links.of[view.order[slice(*view.groups[group])]]).nonzero()[0]
         sprites = tuple((link, links.components[link].look) for link in used.tolist())
     unshrunk = bool(group.bin.sprite) and _unshrunk(scene, view)
-    return Setup(group.state(view.state), around, view.sinks.get(group, 0), sprites, unshrunk)
+    sink = view.sinks.get(group, 0)
+    return Setup(group.state(view.state), around, sink, sprites, unshrunk, group.text_scale)
 
 
 def _unshrunk(scene: Scene, view: Viewpoint) -> bool:

@@ -18,7 +18,6 @@ class Surroundings(NamedTuple):
     fog: bool
     casting: str  # For a shadow map: whether its light's rays are "parallel" or "radial".
     own_picture: Picture | None  # A view cannot show the texture that it is drawing.
-    magnification: float  # Pixels to a unit of text.
 
     @property
     def unlit(self) -> tuple[object, ...]:
@@ -32,3 +31,4 @@ class Setup(NamedTuple):
     sink: int  # How many sliced groups lie over this one.
     sprites: tuple[tuple[int, Map], ...]  # The links and images of its sprites in the atlas.
     unshrunk: bool  # Whether it draws sprites, of which none is shrunk enough to need averaging.
+    text_scale: float

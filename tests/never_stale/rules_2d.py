@@ -80,6 +80,16 @@ class Planar(Machine):
         self.drive(self.things[-1], eg.Flipbook(fps=self.pick([10, 30])))
         spec.values["frame"] = self.real(spec).frame
 
+    @edit(weight=2)
+    def scale_a_text(self):
+        """Two entities share it, so that their scales part and meet."""
+        text = self.pick(self.in_use(eg.Text) or [self.new(self.kind(eg.Text))])
+        while len(users := [one for one in self.things if one.held.get("Mesh") is text]) < 2:
+            held = {"Mesh": text, "Transform": self.new(self.kind(eg.Transform))}
+            self.things.append(Thing(self.world.spawn(*self.real(list(held.values()))), held))
+        if place := self.pick(users).held.get("Transform"):
+            self.assign(place, "scale", (self.pick([0.4, 1, 1.1, 2.5]),) * 3)
+
     @edit()
     def set_a_tile(self):
         for spec in self.in_use(eg.TileMap):

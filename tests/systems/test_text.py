@@ -51,6 +51,82 @@ def test_text_is_rasterised_for_the_pixels_that_it_covers(make_app, font):  # no
     assert_white(plain, enlarged(blocks((32, 32 + (int(text.extent.y) - 10) // 2)), 2))
 
 
+@pytest.mark.parametrize("space", [(), (eg.Hud("center"),)], ids=["canvas", "hud"])
+@pytest.mark.parametrize("wrap", [lambda text: text, eg.Compound], ids=["alone", "compound"])
+def test_scaled_text_is_text_of_that_size(make_app, font, space, wrap):  # noqa: F811
+    app = make_app(size=(32, 32), pixel_ratio=2)
+    text = eg.Text("x", 10, font=font, anchor="top_left", offset=(-3, 5))
+    parent = app.world.spawn(above := eg.Transform(), *space)
+    app.world.spawn(wrap(text), own := eg.Transform(), eg.Parent(parent))
+    for own.scale, above.scale, zoom in [
+        (3, 1, 1),
+        (1, 2, 1),
+        (5, 0.3, 1),
+        (0.5, 1, 1),
+        (4, 1, 0.5),
+    ]:
+        app.view.camera2d.zoom = 1 if space else zoom
+        k = round(2 * own.scale.x * above.scale.x * app.view.camera2d.zoom)
+        large = enlarged(blocks((29, 27)), k)
+        assert_white(app, np.pad(large, 32)[32 * k : 32 * k + 64, 32 * k : 32 * k + 64])
+
+
+@pytest.mark.parametrize("scale", [(2.7, 2.7), (-4.3, 4.3), (1, 5.2), (5.2, 1), (45, 45)])
+def test_edges_are_sharp_at_any_scale(make_app, font, scale):  # noqa: F811
+    app = make_app(size=(400, 400))
+    app.world.spawn(eg.Text("x", 10, font=font), eg.Transform(scale=scale))
+    cover = coverage(app.window)
+    for line in (cover[200], cover[:, 200]):
+        assert line.max() > 0.98
+        assert 3 * (line * (1 - line)).sum() < 2  # The mean width of its two ramps.
+
+
+def test_entities_that_share_a_text_have_their_own_scales_and_labels_none(make_app):
+    shared, apart, text = make_app(), make_app(), eg.Text("R", 12)
+    for x, scale in [(-20, 2), (-5, 1), (15, 3), (-20, 1), (0, 2)]:
+        shared.world.spawn(text, eg.Transform((x, x), scale=scale))
+        apart.world.spawn(eg.Text("R", 12 * scale), eg.Transform((x, x)))
+    shared.world.spawn(text, eg.Transform(scale=4), eg.Label((20, -20)))
+    apart.world.spawn(eg.Text("R", 12), eg.Label((20, -20)))
+    assert_near(rgb(shared.window), rgb(apart.window))
+
+
+def test_text_that_joins_a_scaled_compound_is_sharp(app, font):  # noqa: F811
+    app.world.spawn(compound := eg.Compound(eg.Circle(2)), eg.Transform(scale=2))
+    assert shown(app.window).any()
+    compound.children = [eg.Text("x", 10, font=font, anchor="top_left")]
+    assert_white(app, enlarged(blocks((16, 16), size=(32, 32)), 2))
+
+
+def test_a_tween_seldom_rasterises_and_a_move_or_a_turn_never(app):
+    app.world.spawn(eg.Text("Pop", 10), place := eg.Transform())
+    first, rasterised = rgb(app.window), 0
+    for place.scale in np.linspace(1, 2, 42):
+        app.step()
+        rasterised += app.stats.builds["image"] > 0
+    assert rasterised == 4
+    for place.scale in [2**0.25, 1.5, 3]:
+        app.step()
+        for turn in range(0, 360, 37):
+            place.position, place.rotation = (turn / 90, 0), (0, 0, turn)
+            app.step()
+            assert not +app.stats.builds
+    place.position, place.rotation = (0, 0), (0, 0, 0)
+    for place.scale in [0, 1e-30, 1e30, 1]:
+        app.step()
+    assert_array_equal(rgb(app.window), first)
+
+
+def test_scales_split_only_the_batches_of_text(app):
+    dots, text = eg.Compound(eg.Circle(2)), eg.Text("a", 8)
+    for scale in [1, 2, 3]:
+        app.world.spawn(dots, eg.Transform(scale=scale))
+    for scale in [1.05, 1.1, 2, 2]:
+        app.world.spawn(text, eg.Transform(scale=scale))
+    app.step()
+    assert app.stats.draw_calls == 3
+
+
 def test_text_is_white_and_centred_and_takes_a_tint(app):
     entity = app.world.spawn(eg.Text("H", 40), eg.Transform((0.4, 0.3)))
     left, top, right, bottom = box(shown(app.window))
