@@ -36,7 +36,7 @@ def bidi_levels(text: str) -> list[int]:
     """The embedding level of each character (UAX 9). Odd levels read from right to left."""
     if text.isascii():
         return [0] * len(text)
-    from bidi import get_display  # type: ignore[import-untyped]
+    from bidi import get_display
 
     # Its report is the only way to the levels: one for each byte of UTF-8, then the paragraph's.
     report = str(get_display(text, debug=True)).rpartition("levels:")[2]
