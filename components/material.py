@@ -62,6 +62,9 @@ class Material(Tracked):
     `double_sided` draws the backs of faces, `flat` gives each face one normal, and `casts_shadows`
     is on by default. `point_size`, `line_width` and `outline_width` are in pixels. `shader` adds
     your own GLSL. `name` is for messages, and finds it in a `MaterialTable`.
+
+    Of faces in one plane, such as a decal and its wall, the highest `depth_offset` shows.
+    A subclass may give any field another default, as a class attribute.
     """
 
     role = "material"
@@ -86,23 +89,40 @@ class Material(Tracked):
     point_size = Setting(_pixels, 3.0, "material")
     line_width = Setting(_pixels, 1.5, "material")
     outline_width = Setting(_pixels, 2.0, "material")
+    depth_offset = Setting(checks.whole(-16, 16), 0, "material")
     clip_planes = Setting(_as_clip_planes, (), "material")
     textures = ItemsSetting(as_textures, "material")
     mappings = ItemsSetting(as_mappings, "material")
     shader = Setting(checks.optional(checks.instance(Shader)), None, "material")
 
     _uniforms = _NONE
+    _defaults = _NONE
+
+    def __init_subclass__(cls) -> None:
+        """Its defaults are passed to `__init__`, and so are checked and tracked as any value is."""
+        super().__init_subclass__()
+        for name, value in list(vars(cls).items()):
+            field = name == "uniforms" or hasattr(getattr(Material, name, None), "default")
+            if field and not hasattr(value, "__get__"):
+                cls._defaults = {**cls._defaults, name: value}
+                delattr(cls, name)
 
     def __init__(
         self,
-        color: Any = WHITE,
+        color: Any = ...,
         *,
         shader: Shader | None = None,
         uniforms: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
         """Every field can be given by name."""
-        vars(self)["color"] = as_color(f"{type(self).__name__}.color", color)
+        if self._defaults:
+            settings = {**self._defaults, **settings}
+            own = [settings.pop(name, None) for name in ("color", "shader", "uniforms")]
+            color = own[0] if color is ... and own[0] is not None else color
+            shader, uniforms = shader or own[1], own[2] if uniforms is None else uniforms
+        if color is not ...:
+            vars(self)["color"] = as_color(f"{type(self).__name__}.color", color)
         if shader is not None or settings:
             self._assign(shader=shader, **settings)
         if uniforms is not None:
@@ -136,21 +156,44 @@ class Material(Tracked):
 
     @property
     def look(self) -> Style:
-        return _PLAIN_STYLE if self._plain else self._work_out()[0]
+        textures, shader, mode = Material.textures.stored(self), self.shader, self.alpha_mode
+        blocks, edges = self._blocks(textures), self.edges
+        strokes = ("edges", edges), ("outline", self.outline)
+        if mode == "auto" and self.color.a < 1:
+            mode = "blend"
+        elif mode == "mask" and not self.alpha_cutoff:  # Clear texels then keep their colour.
+            mode = "opaque"
+        return Style(
+            lit=self.lit,
+            physical=self._is_physical(textures),
+            double_sided=self.double_sided,
+            alpha_mode=mode,
+            casts_shadows=self.casts_shadows,
+            maps=tuple([(name, texture.look) for name, texture in textures.items()]),
+            layout=tuple([(name, len(block) // 4) for name, block in blocks.items()]),
+            flat=self.flat,
+            wireframe=self.wireframe,
+            large_points=self.point_size > SMALL_POINT,
+            strokes=tuple([(name, color.a < 1) for name, color in strokes if color]),
+            relief=math.ceil(self.line_width / 2 + 0.5) if edges else 0,
+            code=shader.code if shader else None,
+            feeds=tuple(x for x in self.uniforms.items() if isinstance(x[1], Field))
+            if shader
+            else (),
+            reach=shader.displacement if shader else 0.0,
+            depth_offset=self.depth_offset,
+        )
 
     @property
     def numbers(self) -> tuple[float, ...]:
         """Its rows of four in the table that shaders read: colour, sizes, then its other blocks."""
-        if self._plain:
-            return self.color.linear() + _PLAIN_SIZES
         sizes = self.point_size, self.line_width, self.outline_width, self.alpha_cutoff
-        return sum(self._work_out()[1].values(), (*self.color.linear(), *sizes))
+        blocks = self._blocks(Material.textures.stored(self))
+        return sum(blocks.values(), self.color.linear() + sizes)
 
     @property
     def widest(self) -> float:
         """The most pixels that it makes a point or a line."""
-        if self._plain:
-            return _PLAIN_WIDEST
         return max(self.point_size, self.line_width, 2 * self.outline_width)
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
@@ -164,46 +207,17 @@ class Material(Tracked):
             )
         super()._store(name, value, old, part)
 
-    @property
-    def _plain(self) -> bool:
-        """Most have only an opaque colour, and thousands may be new at once."""
-        own = vars(self)
-        return own.keys() <= _PLAIN_FIELDS and own.get("color", WHITE)[3] == 1
-
-    def _work_out(self) -> tuple[Style, dict[str, tuple[float, ...]]]:
-        """Its style, and its blocks."""
-        textures, shader = Material.textures.stored(self), self.shader
-        code = shader.code if shader else None
-        physical = (
+    def _is_physical(self, textures: Mapping[str, Texture]) -> bool:
+        shader = self.shader
+        return (
             (self.metallic, self.roughness) != (None, None)
             or "metallic_roughness" in textures
-            or (code is not None and code.uses("surface", "metallic", "roughness"))
+            or (shader is not None and shader.code.uses("surface", "metallic", "roughness"))
         )
-        blocks = self._blocks(textures, physical)
-        strokes = {"edges": self.edges, "outline": self.outline}
-        faded = self.alpha_mode == "auto" and self.color.a < 1
-        return Style(
-            lit=self.lit,
-            physical=physical,
-            double_sided=self.double_sided,
-            alpha_mode="blend" if faded else self.alpha_mode,
-            casts_shadows=self.casts_shadows,
-            maps=tuple((name, texture.look) for name, texture in textures.items()),
-            layout=tuple((name, len(block) // 4) for name, block in blocks.items()),
-            flat=self.flat,
-            wireframe=self.wireframe,
-            large_points=self.point_size > SMALL_POINT,
-            strokes=tuple((name, color.a < 1) for name, color in strokes.items() if color),
-            relief=math.ceil(self.line_width / 2 + 0.5) if self.edges else 0,
-            code=code,
-            feeds=tuple(item for item in self.uniforms.items() if isinstance(item[1], Field)),
-            reach=shader.displacement if shader else 0.0,
-        ), blocks
 
-    def _blocks(
-        self, textures: Mapping[str, Texture], physical: bool
-    ) -> dict[str, tuple[float, ...]]:
+    def _blocks(self, textures: Mapping[str, Texture]) -> dict[str, tuple[float, ...]]:
         blocks: dict[str, tuple[float, ...]] = {}
+        physical = self._is_physical(textures)
         if self.shader and self.shader.uniforms:
             given = dict(self.uniforms)
             blocks["uniforms"] = sum(
@@ -241,10 +255,3 @@ def _fitting(shader: Shader, given: Mapping[str, Any]) -> Iterator[tuple[str, An
 
 
 NEUTRAL = Material(name="neutral")
-_PLAIN_FIELDS = {"color", "name", "revision", "_watchers"}
-_FADED = Material((1, 1, 1, 0))  # Not plain, so it works out what the plain ones have.
-_PLAIN_STYLE, _PLAIN_SIZES, _PLAIN_WIDEST = (
-    NEUTRAL._work_out()[0],
-    _FADED.numbers[4:],
-    _FADED.widest,
-)

@@ -27,3 +27,4 @@ class Style(NamedTuple):
     code: Code | None
     feeds: tuple[tuple[str, Field[Any]], ...]  # The uniforms that columns feed.
     reach: float  # How far its shader may move a vertex.
+    depth_offset: int = 0

@@ -71,11 +71,16 @@ class Map(NamedTuple):
     image: Image
     filter: Filter
     wrap: Wrap
+    anisotropy: int | None = None
 
     @property
     def crisp(self) -> bool:
         """Whether its pixels are squares when it is enlarged."""
         return self.filter in ("nearest", ("nearest", "linear"))
+
+    @property
+    def mipmapped(self) -> bool:
+        return self.filter in ("linear", ("nearest", "linear"))
 
 
 class Texture(Tracked):
@@ -85,22 +90,38 @@ class Texture(Tracked):
     for grey, 2 for grey and alpha, 3 or 4. Editing it uploads the region that differs; a new
     `filter` or `wrap` uploads nothing. `wrap="auto"` repeats only if the UVs leave the image;
     a pair, such as `("repeat", "clamp")`, is for U and V. A pair of filters is for when it is
-    enlarged and when it is shrunk.
+    enlarged and when it is shrunk. `anisotropy`, from 1 to 16, keeps a linear one sharp at a slant.
+    By default it is 8 for a material's channels on a GPU, and otherwise 1.
     """
 
     role = "texture"
     may_be_large = True
     filter = Setting(_one_or_pair("linear", "nearest"), "linear", "sampler")
     wrap = Setting(_one_or_pair("repeat", "clamp", "mirror", alone=("auto",)), "auto", "sampler")
+    anisotropy = Setting(checks.optional(checks.whole(1, 16)), None, "sampler")
 
-    def __init__(self, pixels: Any, *, filter: Filter = "linear", wrap: Wrap = "auto") -> None:
+    def __init__(
+        self,
+        pixels: Any,
+        *,
+        filter: Filter = "linear",
+        wrap: Wrap = "auto",
+        anisotropy: int | None = None,
+    ) -> None:
         self._image = Image.of({"pixels": _as_pixels(pixels)})
-        self._assign(filter=filter, wrap=wrap)
+        self._assign(filter=filter, wrap=wrap, anisotropy=anisotropy)
 
     @classmethod
-    def load(cls, path: PathLike, *, filter: Filter = "linear", wrap: Wrap = "auto") -> Self:
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        filter: Filter = "linear",
+        wrap: Wrap = "auto",
+        anisotropy: int | None = None,
+    ) -> Self:
         """Any image file that Pillow reads, turned upright."""
-        return cls(read_image(path), filter=filter, wrap=wrap)
+        return cls(read_image(path), filter=filter, wrap=wrap, anisotropy=anisotropy)
 
     @classmethod
     def of(cls, image: Image) -> Self:
@@ -133,13 +154,15 @@ class Texture(Tracked):
 
     @property
     def look(self) -> Map:
-        return Map(self._image, self.filter, self.wrap)
+        return Map(self._image, self.filter, self.wrap, self.anisotropy)
 
-    def sampled(self, *, filter: Filter = "linear", wrap: Wrap = "auto") -> Self:
+    def sampled(
+        self, *, filter: Filter = "linear", wrap: Wrap = "auto", anisotropy: int | None = None
+    ) -> Self:
         """The same image, sampled in another way. They share one upload until either is edited."""
         self._image.shared = True
         texture = self.of(self._image)
-        texture._assign(filter=filter, wrap=wrap)
+        texture._assign(filter=filter, wrap=wrap, anisotropy=anisotropy)
         return texture
 
     def copy(self) -> Self:

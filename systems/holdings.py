@@ -32,28 +32,40 @@ class Holdings:
         self._releases: list[Callable[[], None]] = []
         # Also keeps parts alive: a part's GPU copy goes when the part does.
         self._revisions: list[tuple[Tracked | Part, int]] = []
+        self._facts: list[tuple[Part, str, object]] = []
         self._images: dict[int, tuple[int, bool]] = {}  # What it has put in `Sprites.shown`.
 
     def follow(self, source: Tracked | Part) -> None:
         self._revisions.append((source, source.revision))
 
+    def fact(self, part: Part, name: str) -> Any:
+        """Read and follow one property of a part, which may then not be uploaded."""
+        self._facts.append((part, name, value := getattr(part, name)))
+        return value
+
     def is_current(self) -> bool:
         # While its view was not drawn, another may have given a link's row to another image.
-        return self._images.items() <= self._scene.sprites.shown.items() and all(
-            source.revision == revision for source, revision in self._revisions
+        return (
+            self._images.items() <= self._scene.sprites.shown.items()
+            and all(source.revision == revision for source, revision in self._revisions)
+            and all(getattr(part, name) == value for part, name, value in self._facts)
         )
 
     def arrays(self, part: Part, family: Family | None) -> VertexArrays:
         return self._hold(self._resources.arrays(part, family), part)
 
-    def image(self, image: Image, filter: Filter, wrap: Wrap, usage: str = "color") -> Sampled:
+    def image(
+        self, image: Image, filter: Filter, wrap: Wrap, usage: str = "color", anisotropy: int = 1
+    ) -> Sampled:
         held = self._hold(self._resources.image(image, usage), image)
-        return self._sampled(held, "nearest" if usage == "integer" else filter, wrap)
+        return self._sampled(held, "nearest" if usage == "integer" else filter, wrap, anisotropy)
 
-    def map(self, look: Map, usage: str, *, tiles: bool) -> Sampled:
-        """`tiles` says whether it may be sampled outside the image."""
+    def map(self, look: Map, usage: str, *, tiles: bool, channel: bool = False) -> Sampled:
+        """`tiles`: it may be sampled outside the image. `channel`: it is a material's map."""
         wrap = look.wrap if look.wrap != "auto" else "repeat" if tiles else "clamp"
-        return self.image(look.image, look.filter, wrap, usage)
+        # Anisotropy is slow in software, and llvmpipe 22 blurs with it.
+        usual = 8 if channel and not self._resources.device.software else 1
+        return self.image(look.image, look.filter, wrap, usage, look.anisotropy or usual)
 
     def feed(self, field: Field[Any]) -> Sampled:
         table = self._scene.feeds.hold(field)
@@ -107,8 +119,8 @@ class Holdings:
             release()
         self._releases = []
 
-    def _sampled(self, image: Any, filter: Filter, wrap: Wrap) -> Sampled:
-        return Sampled(image, self._hold(self._resources.sampler(filter, wrap)))
+    def _sampled(self, image: Any, filter: Filter, wrap: Wrap, anisotropy: int = 1) -> Sampled:
+        return Sampled(image, self._hold(self._resources.sampler(filter, wrap, anisotropy)))
 
     def _hold(self, lease: Lease[Key, T], part: Part | None = None) -> T:
         self._releases.append(lease.release)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from ecsgl.core import pixels
 from ecsgl.core.cache import Lease
 from ecsgl.gpu.draws import Draw, Sampled
 from ecsgl.gpu.merged import MergedDraw, MergedMeshes
@@ -86,7 +87,10 @@ class Pools:
     def lease(self, pool: Pool) -> Lease[Key, MergedMeshes]:
         def build() -> tuple[MergedMeshes, int]:
             arrays = [member.arrays() for member in pool.members]
-            meshes = MergedMeshes(self.resources.device, arrays, [i.pixels for i in pool.images])
+            images = [pixels.to_rgba8(image.pixels) for image in pool.images]
+            if next(iter(pool.members)).premultiplied:
+                images = list(map(pixels.premultiplied, images))
+            meshes = MergedMeshes(self.resources.device, arrays, images)
             return meshes, meshes.size
 
         lease = self.resources.cache.acquire(_key(pool), build)

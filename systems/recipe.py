@@ -24,6 +24,7 @@ class Member(NamedTuple):
     texcoords: TexCoords | None
     image: Image | None
     names: tuple[str, ...]  # Of the arrays that are drawn.
+    premultiplied: bool  # Whether its image is drawn so.
 
     @property
     def size(self) -> int:

@@ -26,6 +26,7 @@ from ecsgl.systems.textures import add_light_textures, add_shader_textures
 
 # Sections on one plane are pushed back by this much each, so that the later entity is on top.
 _SECTION_SLOPE, _SECTION_UNITS = 0.25, 256
+_DECAL_SLOPE, _DECAL_UNITS = 1 / 8, 256  # For each step of a depth offset.
 _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of them.
 _BLENDING = ("blend", "additive", "oit")
 
@@ -70,7 +71,8 @@ class Recipes:
         check_body(self._piece.mesh, style)
         maps = self._maps(style)
         color_map = maps.get("color")
-        patchy = self._texcoords.translucent or bool(color_map and color_map.image.translucent)
+        painted = (self._texcoords, color_map.image) if color_map else (self._texcoords,)
+        patchy = any(self._held.fact(part, "translucent") for part in painted)
         mode = self._mode(style, patchy=patchy)
         inputs = Inputs(self._geometry.corners, self._pipeline(style, mode), faces=faces)
         inputs.uniforms["blending"] = (mode in _BLENDING, mode != "additive")
@@ -107,7 +109,7 @@ class Recipes:
         image = maps["color"].image if key.maps else None
         if geometry.order is None and all(p.shared for p in (geometry, texcoords, image) if p):
             names = tuple(name for name in MERGED_ARRAYS if name in inputs.attributes)
-            recipe.member = Member(geometry, texcoords, image, names)
+            recipe.member = Member(geometry, texcoords, image, names, key.premultiplied)
             sampling = image and (image.size, inputs.textures["color_map"].sampler)
             recipe.kind = frozenset([(key, inputs.pipeline, names, sampling)])  # It keeps its hash.
 
@@ -138,12 +140,14 @@ class Recipes:
             inputs.add_arrays(held.arrays(self._texcoords, self._family(self._texcoords)))
         image = maps["color"].image if "color" in maps else None
         blends = mode in _BLENDING or isinstance(image, Picture)
-        premultiplied = image is not None and image.translucent and blends
+        masks = mode == "mask" and image is not None and maps["color"].filter != "nearest"
+        premultiplied = image is not None and image.translucent and (blends or masks)
         usages = {"color": "premultiplied" if premultiplied else "color", "emissive": "color"}
         for name, look in maps.items():
             moved = style.code and style.code.uses("vertex", "uv")
             tiles = bool(moved) or f"{name}_uv" in dict(style.layout) or self._texcoords.tiles
-            inputs.textures[f"{name}_map"] = held.map(look, usages.get(name, "linear"), tiles=tiles)
+            usage = usages.get(name, "linear")
+            inputs.textures[f"{name}_map"] = held.map(look, usage, tiles=tiles, channel=True)
         if lit:
             add_light_textures(held, inputs, around, physical=physical)
         return ProgramKey(
@@ -162,6 +166,7 @@ class Recipes:
             second_uvs="uvs2" in carried,
             maps=tuple(maps),
             premultiplied=premultiplied,
+            cutout=masks and premultiplied and maps["color"].mipmapped,
             layers=layers,
             volume=(walk.volume.rendering if walk.ray_cast else "section") if walk.volume else "",
             layout=style.layout,
@@ -187,7 +192,10 @@ class Recipes:
             return Pipeline(True, "front", self._bin.mirrored, ray_cast=True)
         # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
         both_sides = style.double_sided or style.wireframe or casting == "parallel"
-        offset: tuple[float, float] = (1, 2) if casting else (style.relief, style.relief * 64)
+        steps = style.depth_offset if self._surface and not style.wireframe else 0
+        offset = (style.relief - steps * _DECAL_SLOPE, style.relief * 64 - steps * _DECAL_UNITS)
+        if casting:
+            offset = (1, 2)
         if walk.volume:
             offset = (_CONTOUR_ROOM + sink * _SECTION_SLOPE, (sink + 1) * _SECTION_UNITS)
         cull = "back" if self._surface and not both_sides else None

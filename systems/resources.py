@@ -63,9 +63,9 @@ class Resources:
     def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
         return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
 
-    def sampler(self, filter: Filter, wrap: Wrap) -> Lease[Key, Sampler]:
-        key = Key((filter, wrap), "sampler")
-        return self._fixed(key, lambda: Sampler(self.device, filter, wrap))
+    def sampler(self, filter: Filter, wrap: Wrap, anisotropy: int = 1) -> Lease[Key, Sampler]:
+        state = filter, wrap, anisotropy if filter == "linear" else 1
+        return self._fixed(Key(state, "sampler"), lambda: Sampler(self.device, *state))
 
     def program(self, key: ProgramKey | PassKey) -> Lease[Key, Program]:
         key = key.canonical()

@@ -42,7 +42,15 @@ def linear16(rgba: Bytes) -> NDArray[np.uint16]:
 
 
 def straighten(rgba: Bytes) -> Bytes:
-    """Undo `premultiplied`, in place."""
+    """Undo `premultiplied`, in place. Additive light gets the least alpha that can carry it."""
+    levels = np.arange(256) / 255
+    needed = np.ceil(255 * to_linear(levels) - 1e-6).astype(np.uint8)  # By level.
+    most = np.minimum(to_bytes(to_srgb(levels)), 253) + 2 * (levels > 0).astype(
+        np.uint8
+    )  # By alpha.
+    peak, alpha = np.maximum(np.maximum(rgba[..., 0], rgba[..., 1]), rgba[..., 2]), rgba[..., 3]
+    glowing = peak > most[alpha]  # By more than rounding.
+    alpha[glowing] = needed[peak[glowing]]
     return _scaled_by_alpha(rgba, -1)
 
 

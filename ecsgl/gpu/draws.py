@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ _MODES = {
     3: (moderngl.TRIANGLES, 3),
     4: (moderngl.TRIANGLES, 6),
 }
+_ABSENT = array("f", (0, 0, 0, 1))
 CLEAR: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
@@ -72,11 +74,16 @@ class Draw:
         self.pipeline = inputs.pipeline
         self._mode, per_face = _MODES[inputs.corners]
         self._start, self._vertices = (per_face * number for number in inputs.faces)
-        content = [
+        content: list[tuple[Any, str, str]] = [
             (buffer, format, f"in_{name}")
             for name, (buffer, format) in inputs.attributes.items()
             if program.takes(f"in_{name}")
         ]
+        # GL leaves an attribute without an array undefined, so each of those reads one constant.
+        given = {"in_slot", *(name for _, _, name in content)}
+        absent = [n for n in program.members if n[:3] == "in_" and n not in given]
+        self._constant = device.keep(device.gl.buffer(_ABSENT)) if absent else None
+        content += [(self._constant, f"{program.members[n].dimension}f/r", n) for n in absent]
         faces, _ = inputs.attributes.get("faces", (None, ""))
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         self._slot = program.members.get("in_slot")
@@ -113,7 +120,7 @@ class Draw:
         self._device.stats.draw_calls += 1
 
     def release(self) -> None:
-        self._device.discard(self._array)
+        self._device.discard(self._array, self._constant)
 
 
 class DrawList:

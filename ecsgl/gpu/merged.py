@@ -10,7 +10,6 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from ecsgl.core import pixels
 from ecsgl.core.parts import Array
 from ecsgl.core.rows import Rows, spans
 from ecsgl.gpu import raw
@@ -28,7 +27,7 @@ class MergedMeshes(Resource):
     def __init__(
         self, device: Device, meshes: Sequence[dict[str, Array]], images: Sequence[Array]
     ) -> None:
-        """The meshes have arrays of the same names, and the images are of one size."""
+        """The meshes have arrays of the same names, and the images are RGBA of one size."""
         self._device = device
         self.attributes: dict[str, tuple[moderngl.Buffer, str]] = {}
         self.texture: Any = None
@@ -42,7 +41,7 @@ class MergedMeshes(Resource):
                 for name, rows in _joined(meshes, counts, blocks * MERGED_BLOCK):
                     self._add(name, rows)
                 if images:
-                    self._stack(np.array([pixels.to_rgba8(image) for image in images]))
+                    self._stack(np.array(images))
         except BaseException:
             self.release()
             raise

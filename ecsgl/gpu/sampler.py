@@ -14,7 +14,7 @@ OneOrPair = str | tuple[str, str]
 class Sampler(Resource):
     """A nearest filter uses no mipmaps: it only ever gives colours that are in the image."""
 
-    def __init__(self, device: Device, filter: OneOrPair, wrap: OneOrPair) -> None:
+    def __init__(self, device: Device, filter: OneOrPair, wrap: OneOrPair, anisotropy: int) -> None:
         self._device = device
         sampler: Any = device.gl.sampler()
         self.sampler = device.keep(sampler)
@@ -23,8 +23,8 @@ class Sampler(Resource):
             moderngl.LINEAR_MIPMAP_LINEAR if shrunk == "linear" else moderngl.NEAREST,
             moderngl.LINEAR if enlarged == "linear" else moderngl.NEAREST,
         )
-        if filter == "linear" and not device.software and device.gl.max_anisotropy > 1:
-            sampler.anisotropy = min(8.0, device.gl.max_anisotropy)
+        if anisotropy > 1 and device.gl.max_anisotropy > 1:
+            sampler.anisotropy = min(anisotropy, device.gl.max_anisotropy)
         across, down = _pair(wrap)
         for axis, mode in zip(raw.TEXTURE_WRAPS, (across, down, down), strict=True):
             device.raw("SamplerParameteri", sampler._glo, axis, raw.WRAP_MODES[mode])

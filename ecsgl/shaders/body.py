@@ -6,6 +6,7 @@ them can clash with the generator's own.
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from ecsgl.components.snippets import Code, Declarations, Snippet
@@ -75,7 +76,9 @@ def body_code(key: ProgramKey, quote: Quoter) -> dict[str, str]:
         *sampled,
     ]
     vertex = _functions(code, quote, _VERTEX, in_vertex, vertex=code.vertex)
-    pixel = _functions(code, quote, _PIXEL, in_pixel, surface=code.surface, fragment=code.fragment)
+    pixel = _functions(
+        code, quote, _PIXEL, in_pixel, _discards(code), surface=code.surface, fragment=code.fragment
+    )
     attributes = "".join(f"in {type} in_user_{name};\n" for name, type in code.attributes)
     firsts = {name: f"in_user_{name}" for name, _ in _passed(key)}
     firsts |= {name: f"{type}(0)" for name, type in code.varyings}
@@ -95,6 +98,24 @@ def effect_code(key: PassKey, quote: Quoter) -> dict[str, str]:
     given = [*_uniforms(ProgramKey(), code, "own_material", ""), *sampled]
     effect = _functions(code, quote, _EFFECT, given, fragment=code.fragment)
     return {"user_pixel_functions": samplers + effect.pop("functions"), **effect}
+
+
+def _discards(code: Code) -> tuple[str, str]:
+    """What `discard` stands for in `common`, and in a snippet.
+
+    It only sets a flag, since the pixel's neighbours still need it for derivatives. But it may be
+    all that ends a loop.
+    """
+    if not code.mentions("discard"):
+        return "", ""
+    texts = (code.common.text, code.surface.text, code.fragment.text)
+    if code.mentions("while") or any(re.search(r"\bfor\s*\([^;]*;\s*;", text) for text in texts):
+        return "", "do { discarded_ = true; return; } while (false)"
+    return "discarded_ = true", "discarded_ = true"
+
+
+def _with_discard(meaning: str, text: str) -> str:
+    return f"#define discard {meaning}\n{text}#undef discard\n" if meaning else text
 
 
 def _samplers(declared: Declarations) -> tuple[str, list[Parameter]]:
@@ -119,7 +140,12 @@ def _uniforms(key: ProgramKey, code: Code, material: str, slot: str) -> list[Par
 
 
 def _functions(
-    code: Code, quote: Quoter, built_in: list[Parameter], own: list[Parameter], **snippets: Snippet
+    code: Code,
+    quote: Quoter,
+    built_in: list[Parameter],
+    own: list[Parameter],
+    discards: tuple[str, str] = ("", ""),
+    **snippets: Snippet,
 ) -> dict[str, str]:
     """Their definitions, under "functions", and the call of each, under "run_<stage>"."""
     parameters = [p for p in built_in if p.name not in code.names] + own
@@ -128,9 +154,11 @@ def _functions(
         if snippet.text:
             used = [p for p in parameters if code.uses(stage, p.name)]
             head = ", ".join(f"{p.type} {p.name}" for p in used)
-            pieces["functions"] += f"void run_{stage}_({head}) {{{{\n{quote(snippet)}}}}}\n"
+            body = _with_discard(discards[1], quote(snippet))
+            pieces["functions"] += f"void run_{stage}_({head}) {{{{\n{body}}}}}\n"
             pieces[f"run_{stage}"] = f"    run_{stage}_({', '.join(p.argument for p in used)});\n"
     if pieces["functions"] and code.common.text:
         common = reached(code.common, snippets.values())
-        pieces["functions"] = enclosed(common, quote(common) + pieces["functions"])
+        shared = _with_discard(discards[0], quote(common))
+        pieces["functions"] = enclosed(common, shared + pieces["functions"])
     return pieces

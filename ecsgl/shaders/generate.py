@@ -78,6 +78,7 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
         **{name.upper(): name in key.morphs for name in MORPHS},
         "LAYERS": len(key.layers),
         "CORNER_LABELS": any(layer.labels_corners for layer in key.layers),
+        "DISCARDS": key.code is not None and key.paints and key.code.mentions("discard"),
         "VOLUME": bool(key.volume),
         "PLANAR": bool(key.space),
         "HUD": key.space == "hud",
@@ -104,7 +105,7 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
 _FLAGS = (
     *("mirrored", "lit", "physical", "flat", "double_sided", "masked", "weighted", "fog"),
     *("vertex_colors", "tangents", "second_uvs", "premultiplied", "own_material"),
-    *("ray_cast", "paints"),
+    *("ray_cast", "paints", "cutout"),
 )
 _OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot", "slopes", "mixing")
 

@@ -52,6 +52,7 @@ class ProgramKey(NamedTuple):
     second_uvs: bool = False
     maps: tuple[str, ...] = ()  # The channels that have textures.
     premultiplied: bool = False  # Whether the colour map is.
+    cutout: bool = False  # Whether that masks, and has mipmaps, which would wear its cover away.
     layers: tuple[LayerKey, ...] = ()
     volume: str = ""  # "section", "composite" or "maximum". The volume is then the first layer.
     own_material: bool = False  # The draw names a material, in place of each entity's.
@@ -142,6 +143,7 @@ class ProgramKey(NamedTuple):
             second_uvs=self.second_uvs and any(name.endswith("_uv") for name, _ in layout),
             maps=maps,
             premultiplied=self.premultiplied and "color" in maps,
+            cutout=self.cutout and "color" in maps,
             layers=self.layers if shaded or self.volume else (),
             layout=tuple(layout),
             code=code,

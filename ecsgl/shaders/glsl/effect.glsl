@@ -22,6 +22,9 @@ float depth(vec2 uv) {
 void main() {
     vec2 uv = vec2(0.5, -0.5) * clip + 0.5;
     vec4 color = texelFetch(before, ivec2((0.5 * clip + 0.5) * view_size), 0);
+    // Additive light on a clear background gets the least alpha that can carry it.
+    float peak = min(max(color.r, max(color.g, color.b)), 1.0);
+    if (backdrop.a < 1.0) color.a = max(color.a, (peak - backdrop.a) / (1.0 - backdrop.a));
     #include <run_fragment>
     out_color = color;
 }

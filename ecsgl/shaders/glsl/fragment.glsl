@@ -3,6 +3,9 @@
 #if LIT
 #include <lighting>
 #endif
+#if DISCARDS
+bool discarded_ = false;
+#endif
 #include <user_pixel_functions>
 
 #if LINES
@@ -45,6 +48,9 @@ void main() {
 #endif
     #include <run_fragment>
     // Only now, since whatever takes derivatives needs its neighbours.
+#if DISCARDS
+    if (discarded_) discard;
+#endif
 #if LINES || MASKED || VOLUME || IDS || defined(CLIP_ROW)
     if (is_cut_away(alpha_counts)) discard;
 #endif

@@ -18,8 +18,14 @@ layout(location = 0) out vec4 out_color;
 
 const float INVISIBLE = 0.5 / 255.0;
 
-vec4 straight(vec4 premultiplied) {
+vec4 unscaled(vec4 premultiplied) {
     return vec4(premultiplied.rgb / max(premultiplied.a, 1e-9), premultiplied.a);
+}
+
+// Of an image. A view's may hold additive light, which gets the least alpha that can carry it.
+vec4 straight(vec4 texel) {
+    float peak = min(max(texel.r, max(texel.g, texel.b)), 1.0);
+    return unscaled(vec4(texel.rgb, peak > 1.03 * texel.a ? peak : texel.a));
 }
 
 #if HAS_OFFSET

@@ -52,6 +52,31 @@ vec3 bumped(vec3 normal, float side) {
 }
 #endif
 
+#if CUTOUT
+// A mipmap's mean alpha falls below the cutoff where cover is sparse. So colour is filtered, but
+// alpha is read at one point of the full image, which keeps the cover for any cutoff.
+vec4 cutout() {
+    vec4 mean = texture(color_map, color_uv());
+    vec2 size = vec2(textureSize(color_map, 0).xy), spot = color_uv().xy * size;
+    vec2 dx = dFdx(spot), dy = dFdy(spot);
+    float narrow = sqrt(min(dot(dx, dx), dot(dy, dy))), wide = sqrt(max(dot(dx, dx), dot(dy, dy)));
+    // The point is scattered in a cell of the image, so that a fine grid does not beat with the
+    // pixels; but not where the mipmap shows an edge, which would fray.
+    float cell = exp2(floor(log2(clamp(narrow, 1.0, max(size.x, size.y) / 8.0 + 1.0))));
+    vec2 corner = floor(spot / cell);
+    vec2 scatter = fract(mod(corner, 1024.0) * mat2(0.7548777, 0.5698403, 0.4142136, 0.618034));
+    float still = max(4.0 * fwidth(mean.a), 2.0 - narrow);
+    spot = mix((corner + scatter) * cell, spot, clamp(still, 0.0, 1.0));
+    if (narrow > 1.5) spot = floor(spot) + 0.5;
+  #if MERGED
+    vec4 point = textureLod(color_map, vec3(spot / size, v.layer), 0.0);
+  #else
+    vec4 point = textureLod(color_map, spot / size, 0.0);
+  #endif
+    return vec4(straight(mean + 0.05 * point).rgb, straight(wide > 1.0 ? point : mean).a);
+}
+#endif
+
 #if FIGURE
 #include <planar_pixel>
 #endif
@@ -65,15 +90,17 @@ vec4 base_color(bool clear) {
 #if VERTEX_COLORS
     color *= v.vertex_color;
 #endif
-#if PREMULTIPLIED
+#if CUTOUT
+    color *= cutout();
+#elif PREMULTIPLIED
     color *= straight(texture(color_map, color_uv()));
 #elif COLOR_MAP
     color *= texture(color_map, color_uv());
 #endif
 #if VOLUME
-    color = straight(paint(color, v.local)) * v.tint;
+    color = unscaled(paint(color, v.local)) * v.tint;
 #elif LAYERS
-    color = straight(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset + eye)) * v.tint;
+    color = unscaled(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset + eye)) * v.tint;
 #endif
     return color;
 }
@@ -91,8 +118,10 @@ void find_surface(bool clear) {
     s.normal = v.normal;
   #endif
     s.normal *= inversesqrt(max(dot(s.normal, s.normal), 1e-37));
-  #if DOUBLE_SIDED && HAS_OFFSET  // A folded face of a smooth surface looks away, but its normals do not.
-    if (!gl_FrontFacing && dot(s.normal, towards_eye()) < 0.0) side = -1.0;
+  #if DOUBLE_SIDED && HAS_OFFSET
+    // A face that is folded over, or wound against its normals, has them on its back already.
+    bool on_back = dot(s.normal, facet_normal()) > 0.7;
+    if (!gl_FrontFacing && !on_back) side = -1.0;
     s.normal *= side;
   #endif
 #endif

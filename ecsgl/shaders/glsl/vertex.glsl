@@ -21,7 +21,7 @@ in vec2 in_uvs2;
 #if ROWS
 in vec3 in_positions_row, in_scales_row;
 in vec4 in_rotations_row, in_colors_row;
-uniform bvec2 row_has;  // Scales, and colours. An absent rotation reads as none by itself.
+uniform bvec2 row_has;  // Scales, and colours. An absent rotation reads as (0, 0, 0, 1).
 uniform float row_hand;  // -1 draws only the rows that are mirrored, and 1 only the others.
 
 vec3 turned(vec3 vector, vec4 q) {
