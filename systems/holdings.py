@@ -15,7 +15,7 @@ from ecsgl.core.columns import Field
 from ecsgl.core.errors import ShaderError
 from ecsgl.core.parts import Part
 from ecsgl.core.tracking import Tracked
-from ecsgl.gpu.draws import Sampled
+from ecsgl.gpu.draws import Draw, Inputs, Sampled
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
 from ecsgl.shaders.key import PassKey, ProgramKey
@@ -106,6 +106,13 @@ class Holdings:
         if key.code is not None and key.canonical().code == key.code:
             confirm(key.code)
         return program
+
+    def draw(self, key: ProgramKey | PassKey, inputs: Inputs) -> Draw:
+        device = self._resources.device
+        inputs.uniforms["far_z"] = 0.0 if device.precise_depth else -1.0
+        draw = Draw(device, self.program(key), inputs)
+        self._releases.append(draw.release)
+        return draw
 
     def material(self, material: Material) -> int:
         """Where its numbers start in the table."""

@@ -19,9 +19,8 @@ class Passes:
     def __init__(
         self, scene: Scene, resources: Resources, around: Surroundings, effects: tuple[Effect, ...]
     ) -> None:
-        self._device, self._made_for = resources.device, _needs(around, effects)
+        self._made_for = _needs(around, effects)
         self._held = Holdings(scene, resources)
-        self._draws: list[Draw] = []
         self._weighted: Draw | None = None
         self.timed = False
         try:
@@ -37,18 +36,16 @@ class Passes:
 
     def weighted(self) -> Draw:
         pipeline = Pipeline(blended=True, cull=None, depth_test=False)
-        self._weighted = self._weighted or self._draw(PassKey("weighted"), Inputs(3, pipeline))
+        self._weighted = self._weighted or self._held.draw(PassKey("weighted"), Inputs(3, pipeline))
         return self._weighted
 
     def release(self) -> None:
-        while self._draws:
-            self._draws.pop().release()
         self._held.release()
 
     def _sky(self, around: Surroundings) -> Draw:
         inputs = Inputs(3, Pipeline(cull=None))
         add_light_textures(self._held, inputs, around, physical=False)
-        return self._draw(PassKey("sky", around.lights), inputs)
+        return self._held.draw(PassKey("sky", around.lights), inputs)
 
     def _effect(self, effect: Effect, around: Surroundings) -> Draw:
         style, inputs = effect.inputs.look, Inputs(3, Pipeline(cull=None))
@@ -57,12 +54,7 @@ class Passes:
         inputs.uniforms["own_material"] = self._held.material(effect.inputs)
         samplers = add_shader_textures(self._held, inputs, style, around)
         self.timed |= style.code is not None and style.code.timed
-        return self._draw(PassKey("effect", code=style.code, samplers=samplers), inputs)
-
-    def _draw(self, key: PassKey, inputs: Inputs) -> Draw:
-        inputs.uniforms["far_z"] = 0.0 if self._device.precise_depth else -1.0
-        self._draws.append(Draw(self._device, self._held.program(key), inputs))
-        return self._draws[-1]
+        return self._held.draw(PassKey("effect", code=style.code, samplers=samplers), inputs)
 
 
 def _needs(around: Surroundings, effects: tuple[Effect, ...]) -> object:

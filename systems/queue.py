@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import compress
+from typing import Any
 
 import esper
 import numpy as np
@@ -10,8 +11,10 @@ import numpy as np
 from ecsgl.core.rows import Rows, runs
 from ecsgl.gpu.draws import Draw
 from ecsgl.systems.aiming import aim
+from ecsgl.systems.batch import Batch
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.merging import MERGED_OUTPUTS, Pools, Run
+from ecsgl.systems.nesting import nested, reach_of
 from ecsgl.systems.recipe import Recipe
 from ecsgl.systems.resources import Resources
 from ecsgl.systems.scene import Scene
@@ -21,8 +24,8 @@ _BY_Z = ("canvas", "hud")  # The layers that are painted in the order of z.
 
 
 class QueueSystem(esper.Processor):
-    """Opaque surfaces go bin by bin, then the sky, then order-independent surfaces; blended ones
-    follow, from back to front across all bins."""
+    """Opaque surfaces go bin by bin, then lines and points, the sky, and order-independent
+    surfaces. Blended ones follow, from back to front across all bins."""
 
     def __init__(self, scene: Scene, resources: Resources) -> None:
         self._scene, self._device, self._pools = scene, resources.device, Pools(resources)
@@ -36,7 +39,11 @@ class QueueSystem(esper.Processor):
             if content != view.sorting.inputs:
                 self._classify(view)
                 view.sorting.inputs = content
-            places = epochs.heights if view.space in _BY_Z else epochs.places
+            places = (
+                epochs.heights
+                if view.space in _BY_Z
+                else (epochs.places, self._scene.bounds.serial)
+            )
             inputs = (content, view.blended and (lens.axes, places, epochs.structure))
             if inputs != view.queueing.inputs:
                 self._order(view, lens)
@@ -50,8 +57,14 @@ class QueueSystem(esper.Processor):
             view.aiming.epoch += draw_list.lights.write(view.lighting.block)
 
     def _runs(self, view: Viewpoint, output: str) -> list[tuple[Draw, int, int]]:
+        rests = _has_ground(view)
+
+        def draw(batch: Batch, piece: int) -> Draw:
+            resting = batch.recipes[piece].resting
+            return resting(output) if rests and resting else batch.draws(output)[piece]
+
         def draws(runs: list[Run]) -> list[tuple[Draw, int, int]]:
-            return [(batch.draws(output)[piece], first, n) for batch, piece, first, n in runs]
+            return [(draw(batch, piece), first, n) for batch, piece, first, n in runs]
 
         sequence, opaque, weighted = view.sequence, view.opaque_runs, view.weighted_runs
         every = draws(sequence)  # Even those that are merged: leaving the merge must build nothing.
@@ -72,8 +85,11 @@ class QueueSystem(esper.Processor):
             for group, batch in batches.items()
         }
         view.blended = [group for group, own in stages.items() if "blended" in own]
-        view.depths_exact = all(
-            not recipe.inputs.pipeline.blended and not any(recipe.inputs.pipeline.offset)
+        rests = _has_ground(view)
+        view.depths_exact = not any(
+            recipe.inputs.pipeline.blended
+            or any(recipe.inputs.pipeline.offset)
+            or (rests and recipe.resting)
             for batch in batches.values()
             for recipe in batch.recipes
         )
@@ -86,13 +102,14 @@ class QueueSystem(esper.Processor):
 
     def _order(self, view: Viewpoint, lens: Lens) -> None:
         scene = self._scene
-        unsorted: dict[str, list[Run]] = {"opaque": [], "weighted": [], "blended": []}
+        unsorted: dict[str, list[Run]] = {"opaque": [], "thin": [], "weighted": [], "blended": []}
         for group, (start, stop) in view.groups.items():
             batch = view.batches[group]
             for piece, recipe in enumerate(batch.recipes):
                 unsorted[_stage(view, recipe)].append((batch, piece, start, stop - start))
-        sequence = unsorted["opaque"] + unsorted["weighted"]
-        view.opaque_runs, view.weighted_runs = len(unsorted["opaque"]), len(sequence)
+        opaque = unsorted["opaque"] + unsorted["thin"]
+        sequence = opaque + unsorted["weighted"]
+        view.opaque_runs, view.weighted_runs = len(opaque), len(sequence)
         slots = view.order if sequence else view.order[:0]
         if view.blended:
             blended, sorted_runs = self._back_to_front(view, lens, len(slots))
@@ -106,6 +123,7 @@ class QueueSystem(esper.Processor):
             view.queueing.epoch += 1
 
     def _back_to_front(self, view: Viewpoint, lens: Lens, offset: int) -> tuple[Rows, list[Run]]:
+        """Entries of the draw list, and their runs. A shape with two sides has two entries."""
         scene = self._scene
         members = [view.order[slice(*view.groups[group])] for group in view.blended]
         numbers = np.repeat(np.arange(len(members)), list(map(len, members)))
@@ -121,23 +139,56 @@ class QueueSystem(esper.Processor):
             plane = (group.bin.state or view.state).cutting_plane
             if plane and view.batches[group].is_section:  # On one plane, they tie.
                 nearness[numbers == number] = plane.point.dot(lens.axes[2])
-        keys = scene.store.entity_at[slots], nearness
-        if not (view.last_sort and all(map(np.array_equal, keys, view.last_sort))):
+        batches = [view.batches[group] for group in view.blended]
+        entities, entries = scene.store.entity_at[slots], slots
+        keys: tuple[Any, ...] = entities, nearness
+        if not view.space:
+            outer, inner = nested(scene, slots, np.array(list(map(reach_of, batches)))[numbers])
+            sided = np.array([any(one.key.sided for one in batch.recipes) for batch in batches])
+            if len(outer) or sided.any():
+                # An outer shape's back goes before all that it holds, and its front after.
+                backs, sizes = sided[numbers].nonzero()[0], scene.bounds.spheres[3, slots]
+                first, last = nearness.copy(), nearness.copy()
+                np.minimum.at(first, outer, nearness[inner])
+                np.maximum.at(last, outer, nearness[inner])
+                sizes = sizes * np.isin(np.arange(len(slots)), outer)
+                keys = (
+                    np.concatenate([entities[backs], entities]),
+                    np.concatenate([-sizes[backs], sizes]),
+                    np.concatenate([first[backs], last]),
+                )
+                entries = np.concatenate([~slots[backs], slots])
+                numbers = np.concatenate([numbers[backs], numbers])
+        if len(keys) != len(view.last_sort) - 1 or not all(
+            map(np.array_equal, keys, view.last_sort)
+        ):
             view.last_sort = (*keys, np.lexsort(keys))
         by_depth = view.last_sort[-1]
-        numbers, sequence = numbers[by_depth], []
+        entries, numbers, sequence = entries[by_depth], numbers[by_depth], []
         for start, stop in runs(numbers):
-            batch = view.batches[view.blended[numbers[start]]]
+            batch = batches[numbers[start]]
             pieces = [i for i, one in enumerate(batch.recipes) if _stage(view, one) == "blended"]
+            if len(pieces) == 1:
+                sequence.append((batch, pieces[0], offset + start, stop - start))
+                continue
             # An entity's blended pieces must all be drawn before the next entity's.
-            step = 1 if len(pieces) > 1 else stop - start
-            firsts = range(offset + start, offset + stop, step)
-            sequence += [(batch, piece, first, step) for first in firsts for piece in pieces]
-        return slots[by_depth], sequence
+            sequence += [
+                (batch, piece, offset + place, 1)
+                for place in range(start, stop)
+                for piece in pieces
+                if entries[place] >= 0 or batch.recipes[piece].key.sided
+            ]
+        return entries, sequence
+
+
+def _has_ground(view: Viewpoint) -> bool:
+    """Whether it has opaque surfaces, in which lines and points may lie."""
+    recipes = (recipe for batch in view.batches.values() for recipe in batch.recipes)
+    return any(_stage(view, recipe) == "opaque" for recipe in recipes)
 
 
 def _stage(view: Viewpoint, recipe: Recipe) -> str:
     pipeline = recipe.inputs.pipeline
     if view.casting or not pipeline.blended:
-        return "opaque"
+        return "thin" if recipe.resting else "opaque"
     return "weighted" if pipeline.weighted else "blended"

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ecsgl.components.geometry import Geometry, TexCoords
 from ecsgl.components.texture import Image
 from ecsgl.core.parts import Array
-from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.shaders.generate import MERGED_BLOCK
 from ecsgl.shaders.key import ProgramKey
 
@@ -44,6 +44,8 @@ class Recipe:
     inputs: Inputs
     member: Member | None = None  # If it could be part of a merged draw,
     kind: Hashable = None  # with others of this kind.
+    # For points and lines: the draw of an output in a view that has surfaces for them to lie in.
+    resting: Callable[[str], Draw] | None = None
 
     def of_mirrored_rows(self) -> Recipe:
         """Their faces wind the other way, which only a draw of their own can allow for."""
@@ -56,5 +58,7 @@ class Recipe:
         """A surface's edges or outline, in their own plain colour."""
         key = self.key._replace(stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
         uniforms = self.inputs.uniforms | {"blending": (blended, True)}
-        inputs = replace(self.inputs, pipeline=Pipeline(blended, cull=None), uniforms=uniforms)
-        return Recipe(key._replace(masked=False, weighted=False), inputs)
+        stamped = blended and not key.space
+        pipeline = Pipeline(blended, cull=None, stamped=stamped)
+        key = key._replace(masked=False, weighted=False, sided=False, stamped=stamped)
+        return Recipe(key, replace(self.inputs, pipeline=pipeline, uniforms=uniforms))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
 from weakref import ref
 
 from ecsgl.components.drawable import Piece
@@ -15,7 +17,7 @@ from ecsgl.components.style import Style
 from ecsgl.components.texture import Map
 from ecsgl.core.cache import Family
 from ecsgl.core.parts import Part
-from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.shaders.key import ProgramKey
 from ecsgl.systems.bins import Bin
 from ecsgl.systems.holdings import Holdings
@@ -90,11 +92,21 @@ class Recipes:
         inputs.uniforms["lean"] = lean
         if lean:
             inputs.attributes["faces"] = inputs.attributes["lean"]
+        thin = key.corners <= 2 or bool(key.stroke)
+        in_scene = not (casting or self._bin.space or key.volume)
+        if in_scene and mode == "blend":
+            if thin:
+                key = key._replace(stamped=key.corners > 1)
+                inputs.pipeline = inputs.pipeline._replace(stamped=key.stamped)
+            elif style.double_sided and (box := self._geometry.bounds) is not None:
+                key = key._replace(sided=bool((box[1] > box[0]).all()))  # If it is not flat.
         recipe = Recipe(key._replace(own_material=material is not None), inputs)
         if mode in ("opaque", "mask") and not style.strokes:
             self._offer(recipe, maps)
         mirrors = self._bin.instances and self._bin.instances.part.mirrors
         for surface in (recipe, recipe.of_mirrored_rows()) if mirrors else (recipe,):
+            if thin and in_scene:
+                surface.resting = cache(partial(_resting, self._held, surface.key, surface.inputs))
             yield surface
             for name, clear in style.strokes if self._surface and not casting else ():
                 yield surface.stroke(name, blended=clear or self._bin.faded)
@@ -220,3 +232,8 @@ class Recipes:
         """A part that depends on the view state is one of its drawable's variants."""
         name = (ref(self._bin.drawable), self._index, part.kind)
         return Family(name, self._walk.own_memory) if self._walk.fields else None
+
+
+def _resting(held: Holdings, key: ProgramKey, inputs: Inputs, output: str) -> Draw:
+    inputs = replace(inputs, pipeline=inputs.pipeline._replace(rests=True))
+    return held.draw(key._replace(output=output, rests=True), inputs)

@@ -37,6 +37,8 @@ class Pipeline(NamedTuple):
     ray_cast: bool = False  # It reads the depths drawn so far, in place of being tested by them.
     weighted: bool = False  # It adds to the sums of order-independent transparency.
     depth_test: bool = True
+    rests: bool = False  # It reads the depths drawn so far, to lie on them.
+    stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
 
 
 class Sampled(NamedTuple):
@@ -80,15 +82,15 @@ class Draw:
             if program.takes(f"in_{name}")
         ]
         # GL leaves an attribute without an array undefined, so each of those reads one constant.
-        given = {"in_slot", *(name for _, _, name in content)}
+        given = {"in_entry", *(name for _, _, name in content)}
         absent = [n for n in program.members if n[:3] == "in_" and n not in given]
         self._constant = device.keep(device.gl.buffer(_ABSENT)) if absent else None
         content += [(self._constant, f"{program.members[n].dimension}f/r", n) for n in absent]
         faces, _ = inputs.attributes.get("faces", (None, ""))
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
-        self._slot = program.members.get("in_slot")
+        self._slot = program.members.get("in_entry")
         self._first: int | None = None
-        self._rows = inputs.rows
+        self.rows = inputs.rows
         self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
             (program.units[name], image, sampler.sampler)
@@ -104,11 +106,11 @@ class Draw:
         for name, value in self._uniforms:
             if program.values.get(name) != value:
                 program.members[name].value = program.values[name] = value
-        if self._rows is None:
+        if self.rows is None:
             self._instanced(slots, first, count, 1)
         else:
             for place in range(first, first + count):
-                self._instanced(slots, place, self._rows, self._rows)
+                self._instanced(slots, place, self.rows, self.rows)
 
     def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
         if first != self._first and self._slot is not None:  # GL 3.3 has no base instance.

@@ -105,7 +105,7 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
 _FLAGS = (
     *("mirrored", "lit", "physical", "flat", "double_sided", "masked", "weighted", "fog"),
     *("vertex_colors", "tangents", "second_uvs", "premultiplied", "own_material"),
-    *("ray_cast", "paints", "cutout"),
+    *("ray_cast", "paints", "cutout", "rests", "stamped", "sided"),
 )
 _OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot", "slopes", "mixing")
 
@@ -142,7 +142,9 @@ def _varyings(key: ProgramKey) -> list[str]:
         "flat vec3 grid": rigid_image,
         "flat vec3 mixing": bool(key.figure) and not key.direct,
         "flat float layer": key.merged and bool(key.maps),
-        "flat float width": key.expands,
+        "flat float width": key.expands or key.rests,
+        "flat int stamp": key.stamped,
+        "flat int backs": key.sided,
         "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),
         "flat int slot": key.paints and bool(key.feeds),
         "flat uvec3 ids": key.identifies,

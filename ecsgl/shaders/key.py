@@ -47,6 +47,9 @@ class ProgramKey(NamedTuple):
     double_sided: bool = False
     masked: bool = False  # Whether it drops the pixels whose alpha is below a cutoff.
     weighted: bool = False  # Whether it adds to the sums of order-independent transparency.
+    sided: bool = False  # Whether each entry of the draw list shows only backs, or only fronts.
+    rests: bool = False  # Whether its lines or points are laid on the surfaces that they lie in.
+    stamped: bool = False  # Whether its lines are blended once at each pixel.
     vertex_colors: bool = False
     tangents: bool = False
     second_uvs: bool = False
@@ -138,6 +141,7 @@ class ProgramKey(NamedTuple):
             and surface
             and not (flat or self.stroke),
             weighted=self.weighted and shaded,
+            stamped=self.stamped and shaded,
             vertex_colors=self.vertex_colors and colored,
             tangents=self.tangents and "normal" in maps,
             second_uvs=self.second_uvs and any(name.endswith("_uv") for name, _ in layout),

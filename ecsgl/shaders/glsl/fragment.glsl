@@ -8,8 +8,11 @@ bool discarded_ = false;
 #endif
 #include <user_pixel_functions>
 
-#if LINES
+#if LINES || (RESTS && EXPANDS)
 noperspective in vec3 stroke;
+#endif
+#if RESTS || STAMPED
+#include <resting>
 #endif
 #if WEIGHTED
 layout(location = 1) out float out_weight;
@@ -50,6 +53,15 @@ void main() {
     // Only now, since whatever takes derivatives needs its neighbours.
 #if DISCARDS
     if (discarded_) discard;
+#endif
+#if SIDED
+    if (gl_FrontFacing == (v.backs > 0)) discard;
+#endif
+#if STAMPED  // See stamps.py. A line's opaque parts still cover its translucent ones.
+    if (resting_z() < scene_z(ivec2(gl_FragCoord.xy)) || s.color.a < INVISIBLE) discard;
+    gl_FragDepth = (float(v.stamp) + (s.color.a > 0.99 ? 0.5 : 0.0)) / 2097152.0;
+#elif RESTS
+    gl_FragDepth = resting_z();
 #endif
 #if LINES || MASKED || VOLUME || IDS || defined(CLIP_ROW)
     if (is_cut_away(alpha_counts)) discard;

@@ -22,8 +22,12 @@ out Varyings {
     #include <varyings>
 } v;
 
-#if LINES
-noperspective out vec3 stroke;  // Pixels before the start, past the end, and off the middle.
+#if LINES || RESTS
+// Of a line: pixels before the start, past the end, and off the middle. Of a point: off the centre.
+noperspective out vec3 stroke;
+#endif
+#if LINES && RESTS
+flat out vec4 course;
 #endif
 #if CORNER_LABELS
 out vec3 corner_weights;
@@ -59,6 +63,9 @@ void line(int a, int b) {
         float end = i < 2 ? -1.0 : 1.0, side = i % 2 == 0 ? -1.0 : 1.0;
         vec2 beyond = vec2(radius, -size - radius);
         stroke = vec3(i < 2 ? beyond : beyond.yx, side * radius);
+  #if RESTS
+        course = vec4(along / radius, from.z / from.w, to.z / to.w);
+  #endif
         emit(a, b, i < 2 ? start : stop, end * along + side * across);
     }
     EndPrimitive();
@@ -67,7 +74,13 @@ void line(int a, int b) {
 
 void main() {
 #if CORNERS == 1
-    for (int i = 0; i < 4; i++) emit(0, 0, 0.0, (vec2(i % 2, i / 2) - 0.5) * v_in[0].width);
+    for (int i = 0; i < 4; i++) {
+        vec2 corner = (vec2(i % 2, i / 2) - 0.5) * v_in[0].width;
+  #if RESTS
+        stroke = vec3(corner, 0);
+  #endif
+        emit(0, 0, 0.0, corner);
+    }
 #elif CORNERS == 2
     line(0, 1);
 #elif LINES

@@ -7,9 +7,12 @@ uniform uint own_material;
 
 #if MERGED
 uniform usamplerBuffer merged_table;  // For each block of vertices: its slot, and its map's layer.
-int in_slot;
 #else
-in int in_slot;
+in int in_entry;  // Of the draw list: a slot, or its complement for the backs of its faces.
+#endif
+int in_slot;
+#if STAMPED
+uniform int first_stamp;
 #endif
 in vec3 in_positions;
 in vec3 in_normals;
@@ -46,6 +49,14 @@ void main() {
   #if COLOR_MAP
     v.layer = float(owner.y);
   #endif
+#else
+    in_slot = max(in_entry, ~in_entry);
+#endif
+#if SIDED
+    v.backs = int(in_entry < 0);
+#endif
+#if STAMPED
+    v.stamp = first_stamp + gl_InstanceID;
 #endif
     vec4 head = table_row(entity_table, 3 * in_slot), middle = table_row(entity_table, 3 * in_slot + 1);
     uvec4 tail = texelFetch(entity_table, 3 * in_slot + 2), placed = texelFetch(origin_table, in_slot);
@@ -178,5 +189,8 @@ void main() {
     v.width = CORNERS == 1 ? sizes.x : bool(OUTLINE) ? 2.0 * sizes.z : sizes.y;
 #elif CORNERS == 1
     gl_PointSize = material_row(material, 1).x * pixel_ratio;
+  #if RESTS
+    v.width = gl_PointSize;
+  #endif
 #endif
 }

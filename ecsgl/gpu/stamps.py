@@ -1,0 +1,66 @@
+"""Blending each pixel of a translucent line once, however many of its segments cover it."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import moderngl
+
+from ecsgl.gpu import raw
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.draws import Draw
+from ecsgl.gpu.target import ColorTarget
+
+_MOST = 2**21  # As in fragment.glsl.
+_NONE = (ctypes.c_float * 1)()
+
+
+class Stamps:
+    """A spare depth buffer serves as a stencil, which only pictures with such lines pay for.
+
+    Each instance writes a higher number than the last, and passes only where the buffer has a
+    lower one. Its shader tests the real depths, in a copy.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._framebuffers: WeakKeyDictionary[ColorTarget, Any] = WeakKeyDictionary()
+        self.reset()
+
+    def reset(self) -> None:
+        """Have the next draw clear the buffer."""
+        self._used = _MOST
+
+    def draw(
+        self, target: ColorTarget, draw: Draw, slots: moderngl.Buffer, first: int, count: int
+    ) -> None:
+        gl, framebuffer = self._device.gl, self._framebuffer(target)
+        framebuffer.viewport = framebuffer.scissor = target.framebuffer.scissor
+        framebuffer.use()
+        try:
+            gl.depth_func = ">"
+            step = 1 if draw.rows else count  # Rows are drawn entity by entity.
+            for place in range(first, first + count, step):
+                instances = draw.rows or count
+                if self._used + instances >= _MOST:
+                    self._device.raw("ClearBufferfv", raw.DEPTH, 0, _NONE)
+                    self._used = 0
+                if stamp := draw.program.members.get("first_stamp"):
+                    stamp.value = self._used + 1
+                draw.render(slots, place, step)
+                self._used += instances
+        finally:
+            gl.depth_func = ">="
+            target.framebuffer.use()
+
+    def _framebuffer(self, target: ColorTarget) -> Any:
+        if target not in self._framebuffers:
+            colors = target.framebuffer.color_attachments
+            with self._device.checked("draw translucent lines"):
+                depths = target._depth_buffer(colors[0].samples)
+                self._framebuffers[target] = target._own(
+                    self._device.gl.framebuffer(colors, depths)
+                )
+        return self._framebuffers[target]
