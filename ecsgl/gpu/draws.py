@@ -37,7 +37,7 @@ class Pipeline(NamedTuple):
     ray_cast: bool = False  # It reads the depths drawn so far, in place of being tested by them.
     weighted: bool = False  # It adds to the sums of order-independent transparency.
     depth_test: bool = True
-    rests: bool = False  # It reads the depths drawn so far, to lie on them.
+    rests: bool = False  # It lies on the opaque surfaces: see ground.py.
     stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
 
 

@@ -9,6 +9,7 @@ import moderngl
 
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import CLEAR, DrawList, Pipeline
+from ecsgl.gpu.ground import Ground
 from ecsgl.gpu.program import BLOCKS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.table import Table
@@ -24,7 +25,7 @@ class Renderer:
     ) -> None:
         """Any program may read `tables`. `upload` sends those that only some do."""
         self._device, self._tables, self._upload = device, tables, upload
-        self._stamps = Stamps(device)
+        self._ground, self._stamps = Ground(device), Stamps(device)
         self.start()
 
     def start(self) -> None:
@@ -71,23 +72,25 @@ class Renderer:
     def _draw(self, target: Target, draw_list: DrawList, output: str) -> None:
         runs, slots = draw_list.runs[output], draw_list.slots.buffer
         colors = target if isinstance(target, ColorTarget) else None
-        pipeline, blending = None, None
+        pipeline, grounded, depths_copied = None, False, False
         self._stamps.reset()
-        for index, (draw, first, count) in enumerate(runs):
+        for draw, first, count in runs:
             new = draw.pipeline
             if new is not pipeline and new != pipeline:
-                # Depths are copied after the opaque surfaces, and again after the opaque lines.
-                if (new.blended or new.rests) and blending != new.blended:
-                    blending = new.blended
-                    later = (run[0].pipeline for run in runs[index:])
-                    if any(p.rests or (colors and (p.ray_cast or p.stamped)) for p in later):
-                        target.copy_depths().use(UNITS["scene_depth"])
+                # Opaque surfaces come first, then opaque lines; after those, no depth changes.
+                if (new.rests or new.blended) and not grounded:
+                    grounded = True
+                    if any(run[0].pipeline.rests for run in runs):
+                        self._ground.copy(target)
                 if colors and new.weighted != bool(pipeline and pipeline.weighted):
                     self._switch_sums(colors, begin=new.weighted)
+                if colors and (new.ray_cast or new.stamped) and not depths_copied:
+                    colors.copy_depths().use(UNITS["scene_depth"])
+                    depths_copied = True
                 self._apply(target, new, blending=colors is not None)
             pipeline = new
-            if new.rests and (rect := draw.program.members.get("view_rect")):
-                rect.value = target.framebuffer.viewport
+            if new.rests:
+                self._ground.bind(target, draw.program)
             if colors and new.stamped:
                 self._stamps.draw(colors, draw, slots, first, count)
             else:

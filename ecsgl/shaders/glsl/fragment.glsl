@@ -11,8 +11,11 @@ bool discarded_ = false;
 #if LINES || (RESTS && EXPANDS)
 noperspective in vec3 stroke;
 #endif
-#if RESTS || STAMPED
+#if RESTS
 #include <resting>
+#endif
+#if STAMPED
+uniform sampler2D scene_depth;
 #endif
 #if WEIGHTED
 layout(location = 1) out float out_weight;
@@ -57,11 +60,16 @@ void main() {
 #if SIDED
     if (gl_FrontFacing == (v.backs > 0)) discard;
 #endif
+#if RESTS
+    float z = resting_z();
+#elif STAMPED
+    float z = gl_FragCoord.z;
+#endif
 #if STAMPED  // See stamps.py. A line's opaque parts still cover its translucent ones.
-    if (resting_z() < scene_z(ivec2(gl_FragCoord.xy)) || s.color.a < INVISIBLE) discard;
+    if (z < texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r || s.color.a < INVISIBLE) discard;
     gl_FragDepth = (float(v.stamp) + (s.color.a > 0.99 ? 0.5 : 0.0)) / 2097152.0;
 #elif RESTS
-    gl_FragDepth = resting_z();
+    gl_FragDepth = z;
 #endif
 #if LINES || MASKED || VOLUME || IDS || defined(CLIP_ROW)
     if (is_cut_away(alpha_counts)) discard;
