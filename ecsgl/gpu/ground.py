@@ -1,4 +1,4 @@
-"""The depths of the opaque surfaces alone, on which resting.glsl lays lines and points."""
+"""The depths of the opaque surfaces alone, on which ground.glsl lays lines and points."""
 
 from __future__ import annotations
 

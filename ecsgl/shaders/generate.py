@@ -142,7 +142,7 @@ def _varyings(key: ProgramKey) -> list[str]:
         "flat vec3 grid": rigid_image,
         "flat vec3 mixing": bool(key.figure) and not key.direct,
         "flat float layer": key.merged and bool(key.maps),
-        "flat float width": key.expands or key.rests,
+        "flat float width": key.expands,
         "flat int stamp": key.stamped,
         "flat int backs": key.sided,
         "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),

@@ -11,7 +11,7 @@ bool discarded_ = false;
 #if LINES || (RESTS && EXPANDS)
 noperspective in vec3 stroke;
 #endif
-#if RESTS
+#if RESTS && EXPANDS
 #include <resting>
 #endif
 #if STAMPED
@@ -60,7 +60,7 @@ void main() {
 #if SIDED
     if (gl_FrontFacing == (v.backs > 0)) discard;
 #endif
-#if RESTS
+#if RESTS && EXPANDS
     float z = resting_z();
 #elif STAMPED
     float z = gl_FragCoord.z;
@@ -68,7 +68,7 @@ void main() {
 #if STAMPED  // See stamps.py. A line's opaque parts still cover its translucent ones.
     if (z < texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r || s.color.a < INVISIBLE) discard;
     gl_FragDepth = (float(v.stamp) + (s.color.a > 0.99 ? 0.5 : 0.0)) / 2097152.0;
-#elif RESTS
+#elif RESTS && EXPANDS
     gl_FragDepth = z;
 #endif
 #if LINES || MASKED || VOLUME || IDS || defined(CLIP_ROW)
