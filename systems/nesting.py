@@ -66,4 +66,4 @@ def nested(scene: Scene, slots: Rows, reach: NDArray[np.float32]) -> tuple[Rows,
 def _half_axes(scene: Scene, slots: Rows) -> Floats:
     """Columns from the centre of each one's box to three of its sides, in the world."""
     boxes = scene.bounds.boxes_of(slots)
-    return scene.matrix.bases[slots] * (boxes[:, None, 1] - boxes[:, None, 0]) / 2  # type: ignore[no-any-return]
+    return scene.matrix.bases[slots] * (boxes[:, None, 1] - boxes[:, None, 0]) / 2
