@@ -3,9 +3,10 @@
 import numpy as np
 
 import ecsgl as eg
-from tests.never_stale.machine import Machine
-from tests.never_stale.model import Kind
-from tests.never_stale.rules_materials import MATERIALS, TEXTURES
+from tests.never_stale.machine import Machine, edit
+from tests.never_stale.model import Kind, Thing
+from tests.never_stale.rules_lights import Shadows, wall
+from tests.never_stale.rules_materials import MATERIALS, SOLID, TEXTURES
 from tests.never_stale.rules_meshes import CORNERS, FACES, UVS, ring
 from tests.never_stale.rules_placement import COLORS
 from tests.never_stale.rules_states import PLANES
@@ -55,3 +56,30 @@ class Physical(Machine):
         Kind(eg.MaterialTable, TABLE, chance=0.25),
         Kind(two_faces, TWO_FACES, chance=0.6, slot="Mesh"),
     )
+
+
+def leaf():
+    mesh = eg.Mesh.quad(1.5)
+    mesh.positions = mesh.positions + np.float32([0, 0, 0.1])
+    return mesh
+
+
+class CutOuts(Shadows):
+    """Alpha comes and goes in the texture of something whose shadow is in plain sight."""
+
+    kinds = (TEXTURES,)
+
+    @edit(weight=30)
+    def cut_or_mend_a_caster(self):
+        texture = self.new(TEXTURES)
+        texture.values["pixels"] = SOLID
+        sun = self.new(Shadows.kinds[0])
+        sun.values |= {"shadows": True, "intensity": 0.6, "direction": (1, -1, -1)}
+        leaves, behind = (self.new(Kind(make, {}, slot="Mesh")) for make in (leaf, wall))
+        for specs in [(leaves, texture), (behind, sun)]:
+            held = {self.kind_of[spec].slot: spec for spec in specs}
+            self.things.append(Thing(self.world.spawn(*self.real(list(specs))), held))
+        region = np.s_[:, 100:]
+        for value in self.pick([(0,), (0, 255)]):
+            self.pause("step")
+            self.paint(texture, "pixels", region, value, self.real(texture).edit(region))
