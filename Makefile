@@ -1,9 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
-# `make test` holds Mesa to OpenGL 3.3. The other runs take the paths of newer drivers.
+# The other runs hold Mesa to OpenGL 3.3. Newer drivers copy pictures in another way.
 NEWER_GL := MESA_GL_VERSION_OVERRIDE=4.5 MESA_GLSL_VERSION_OVERRIDE=450
-ZINK := GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 NODEVICE_SELECT=1
 
 .PHONY: demo test test-zink test-wayland test-frozen lint reference gallery bench-peers
 
@@ -17,7 +16,7 @@ test: .venv/.dev
 
 test-zink: .venv/.dev
 	@sh .ci/system-packages zink
-	$(ZINK) $(NEWER_GL) $(PYTEST) tests/backends tests/gpu tests/systems tests/windows \
+	sh .ci/with-zink $(PYTEST) tests/backends tests/gpu tests/systems tests/windows \
 		--ignore=tests/windows/test_notebook.py
 
 # The examples' tests place and focus their windows, which Wayland does not allow.

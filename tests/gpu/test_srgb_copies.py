@@ -45,8 +45,8 @@ def test_every_level_survives_a_resolve_a_texture_and_a_window(display, make_app
     assert (screenshot(app.window) == RAMP[..., None]).all()
 
 
-def test_samples_are_averaged_as_light(make_app):
-    app = make_app(samples=4)
+def test_samples_are_averaged_as_light(display, make_app):
+    app = make_app(headless=False, samples=4)
     face_on(app.view, height=64)
     app.world.spawn(eg.Mesh.quad(21), unlit((1, 1, 1, 0.5)))
     assert_near(app.window.read()[32, 20:23, 0], levels([0, 0.25, 0.5]))
