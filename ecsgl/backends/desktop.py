@@ -198,13 +198,15 @@ class DesktopWindow(DesktopContext):
                 self.poll(0.01)
             self.damaged = True
 
-    def swap(self, *, wait: bool) -> None:
-        """Show the picture. The context must be current."""
+    def show(self, draw: Callable[[], None], *, wait: bool) -> None:
+        """Put on the screen what `draw` leaves in the back buffer."""
+        self.activate()
         # On Wayland, a swap that waits for the screen never returns while the window is hidden.
         # Nothing tears there, so the clock can set the pace.
         if self._interval != (interval := int(wait and not self._wayland)):
             self._interval = interval
             glfw.swap_interval(interval)
+        draw()  # Only now: a new interval may bring new buffers.
         if wait and self._wayland:
             now = time.perf_counter()
             self._due = max(self._due + 1 / self.refresh_rate, now)

@@ -27,13 +27,10 @@ class Presenter:
         self._source = source[0]
 
     def show(self, picture: moderngl.Texture, *, wait: bool) -> None:
-        self.copy(picture)
-        self._window.swap(wait=wait)
+        self._window.show(lambda: self.copy(picture), wait=wait)
 
     def show_black(self) -> None:
-        self._window.activate()
-        self._call("Clear", raw.COLOR_BUFFER_BIT)
-        self._window.swap(wait=False)
+        self._window.show(lambda: self._call("Clear", raw.COLOR_BUFFER_BIT), wait=False)
 
     def copy(self, picture: moderngl.Texture) -> None:
         """Put it in the back buffer. FRAMEBUFFER_SRGB is off there, so GL encodes nothing."""
