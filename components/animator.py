@@ -44,6 +44,7 @@ class Animator(Referring):
     """
 
     role = "animator"
+    poses = 0  # How often it has been told to take another pose. A new pace is none.
 
     def __init__(self, clips: Iterable[Clip], targets: Iterable[int]) -> None:
         self._clips = checks.several(checks.instance(Clip))("Animator.clips", clips)
@@ -89,8 +90,7 @@ class Animator(Referring):
     @speed.setter
     def speed(self, value: float) -> None:
         if (speed := checks.finite("Animator.speed", value)) != self._speed:
-            self._speed = speed
-            self._become(_with(self.playing(), speed=speed))
+            self._become(_with(self.playing(), speed=speed), _speed=speed)
 
     @property
     def paused(self) -> bool:
@@ -100,8 +100,7 @@ class Animator(Referring):
     @paused.setter
     def paused(self, value: bool) -> None:
         if (paused := checks.flag("Animator.paused", value)) != self._paused:
-            playing, self._paused = self.playing(), paused
-            self._become(playing)
+            self._become(self.playing(), _paused=paused)
 
     @property
     def finished(self) -> bool:
@@ -129,13 +128,12 @@ class Animator(Referring):
         starts = (
             Playing(one, one.duration * (speed < 0), speed, loop, weight, fading) for one in clips
         )
-        self._speed, self._paused = speed, False
-        self._become((*starts, *leaving))
+        self._become((*starts, *leaving), _speed=speed, _paused=False, poses=self.poses + 1)
 
     def stop(self, fade: float = 0.0) -> None:
         """Go back to the rest pose, over `fade` seconds."""
-        leaving, self._paused = self._leaving(checks.not_negative("fade", fade)), False
-        self._become(leaving)
+        leaving = self._leaving(checks.not_negative("fade", fade))
+        self._become(leaving, _paused=False, poses=self.poses + 1)
 
     def pause(self) -> None:
         """Hold the time and any fade."""
@@ -150,7 +148,7 @@ class Animator(Referring):
         time = checks.finite("Animator.time", time)
         if self.clip is None:
             raise StateError("This Animator has no clip to seek in. Call animator.play(...) first.")
-        self._become(_with(self.playing(), time=time))
+        self._become(_with(self.playing(), time=time), poses=self.poses + 1)
 
     def playing(self) -> tuple[Playing, ...]:
         """The clips that count in its pose, as they stand now."""
@@ -168,7 +166,7 @@ class Animator(Referring):
 
     def follow(self, clock: Clock) -> None:
         """Go on from where it is, by another clock."""
-        self._playing, self._clock, self._since = self.playing(), clock, clock.now
+        vars(self).update(_playing=self.playing(), _clock=clock, _since=clock.now)
 
     def renumbered(self, entities: Mapping[int, int]) -> Self:
         return type(self)(self._clips, [entities[target] for target in self._targets])
@@ -185,9 +183,12 @@ class Animator(Referring):
         playing = self.playing() if fade > _INSTANT else ()
         return tuple(one._replace(fading=-one.weight / fade, current=False) for one in playing)
 
-    def _become(self, playing: tuple[Playing, ...]) -> None:
-        self._playing, self._since = playing, self._clock.now
-        self._changed("pose")
+    def _become(self, playing: tuple[Playing, ...], **state: Any) -> None:
+        def write() -> bool:
+            vars(self).update(state, _playing=playing, _since=self._clock.now)
+            return True
+
+        self._commit("pose", write)
 
     def __repr__(self) -> str:
         clip = self.clip

@@ -44,6 +44,7 @@ class Drawable(Tracked):
     only_on_plane = False  # Whether slice mode shows nothing of it unless the plane meets it.
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         fields = cls.depends_on
         if not isinstance(fields, property):
             names = checks.several(checks.choice(*State._fields))

@@ -8,7 +8,7 @@ from itertools import repeat
 from typing import Any
 
 from ecsgl.components.drawable import Drawable
-from ecsgl.components.instances import Instances
+from ecsgl.components.instances import Instances, Instancing
 from ecsgl.components.material import Material
 from ecsgl.components.material_table import MaterialTable
 from ecsgl.components.mesh import Mesh
@@ -34,6 +34,9 @@ def check_entity(components: Mapping[type, Any]) -> None:
         )
     if Instances in components:
         check_repeatable(get(Volume), components[Instances])
+        for component in components.values():
+            if isinstance(component, Instancing):
+                component.check_beside(components)
     if mesh is None:
         return
     if Overlays in components:

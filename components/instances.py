@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -56,6 +57,13 @@ class InstanceRows(Part):
         if box is not None and not np.isfinite(box).all():
             box = maths.box_of(positions[np.isfinite(positions).all(axis=1)])
         return box, float(abs(scales).max(initial=0, where=np.isfinite(scales)))
+
+
+class Instancing:
+    """A component that fills its entity's `Instances` itself."""
+
+    def check_beside(self, components: Mapping[type, Any]) -> None:
+        """Refuse an entity's `Instances` unless they are its own."""
 
 
 def _array(name: str, doc: str) -> Any:
@@ -126,12 +134,14 @@ class Instances(Tracked):
         return editing(lambda: self._rows.arrays[name], region, commit)
 
     def _write(self, arrays: dict[str, Array | None], region: Region = ()) -> None:
-        self._rows = rows = self._rows.own()
-        before = rows.revision
-        for name, values in arrays.items():
-            rows.write(name, values, region)
-        if rows.revision != before:
-            self._changed("geometry")
+        def write() -> bool:
+            self._rows = rows = self._rows.own()
+            before = rows.revision
+            for name, values in arrays.items():
+                rows.write(name, values, region)
+            return rows.revision != before
+
+        self._commit("geometry", write)
 
     def __copy__(self) -> Instances:
         return self._copy_with(_rows=self._rows.copy())

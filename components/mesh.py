@@ -17,6 +17,7 @@ from ecsgl.components.mesh_checks import ATTRIBUTE
 from ecsgl.components.view_state import State
 from ecsgl.core import checks, maths
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, suggest
+from ecsgl.core.interrupts import completed
 from ecsgl.core.items import Items
 from ecsgl.core.parts import Array, Region, as_region, editing
 from ecsgl.core.tracking import Setting
@@ -317,15 +318,20 @@ class Mesh(Drawable):
     def _part(self, name: str) -> Geometry | TexCoords:
         return self._geometry if name in _GEOMETRY else self._texcoords
 
+    @completed
     def _write(self, arrays: Mapping[str, Array | None], region: Region = ()) -> None:
-        parts = {"_geometry": self._geometry, "_texcoords": self._texcoords}
-        for attribute, part in parts.items():
+        def write(attribute: str) -> bool:
+            part = vars(self)[attribute]
             own = {name: array for name, array in arrays.items() if self._part(name) is part}
-            if not all(part.holds(name, array, region) for name, array in own.items()):
-                part = vars(self)[attribute] = part.own()
-                for name, array in own.items():
-                    part.write(name, array, region)
-                self._changed(part.kind)
+            if all(part.holds(name, array, region) for name, array in own.items()):
+                return False
+            part = vars(self)[attribute] = part.own()
+            for name, array in own.items():
+                part.write(name, array, region)
+            return True
+
+        self._commit("geometry", lambda: write("_geometry"))
+        self._commit("texcoords", lambda: write("_texcoords"))
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
         if self.steps or walk.state.mode == "slice":

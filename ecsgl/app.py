@@ -26,7 +26,7 @@ from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
 from ecsgl.windows.sensors import Sensors
-from ecsgl.windows.stats_overlay import STATS_KEY, StatsOverlay
+from ecsgl.windows.stats_overlay import StatsOverlay
 from ecsgl.windows.view import View
 from ecsgl.windows.window import Window, as_size
 from ecsgl.world import esper_access
@@ -101,7 +101,7 @@ class App:
         self._no_display = headless is None and not windowed
         frame = Frame(self._world, resources)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
-        self._cache, self._overlay = Cache(self._display), StatsOverlay(self._world)
+        self._cache, self._overlay = Cache(self._display), StatsOverlay()
         self._schedule = Schedule(
             self._world, clock, gpu.stats, self.input, frame.interpolate, built_in(self._display)
         )
@@ -153,12 +153,23 @@ class App:
 
     @property
     def show_stats(self) -> bool:
-        """Whether `stats` are shown over the picture. F3 switches this."""
+        """Whether `stats` are shown over each window's picture. `stats_key` switches this."""
         return self._overlay.shown
 
     @show_stats.setter
     def show_stats(self, value: bool) -> None:
         self._overlay.shown = checks.flag("app.show_stats", value)
+
+    @property
+    def stats_key(self) -> str | None:
+        """The key that switches `show_stats`: "f3", unless you assign another, or None."""
+        return self._overlay.key
+
+    @stats_key.setter
+    def stats_key(self, key: str | None) -> None:
+        if key is not None:
+            self.input.held(key)  # It refuses what is no key.
+        self._overlay.key = key
 
     @property
     def headless(self) -> bool:
@@ -327,11 +338,12 @@ class App:
             raise StateError("A system cannot call app.step(). window.read() draws at any time.")
         display, world = self._display, self._world
         display.frame.resources.cache.clock += 1
-        self._busy = True
         try:
+            self._busy = True
             display.poll()
-            self._overlay.shown ^= display.input.pressed(STATS_KEY)
-            self._overlay.update(self.stats)
+            if key := self._overlay.key:
+                self._overlay.shown ^= display.input.pressed(key)
+            self._overlay.update(self.stats, display.visible)
             self.stats.restart()
             scaled = self.clock.advance(dt)
             display.frame.scene.time = self.time

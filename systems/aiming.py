@@ -16,6 +16,9 @@ from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
 
 MAX_HALF_FLOAT = 65504
+# Shaders' `time` starts again after this, while 32 bits still hold it to half a millisecond. It is
+# 1,130 turns of 2 pi as well as 7,100 seconds, so that neither `sin` nor `fract` jumps then.
+TIME_PERIOD = 7100.0
 _NO_RAYS, _NO_FOG = (0.0,) * 12, (0.0,) * 8
 
 
@@ -27,7 +30,7 @@ def aim(scene: Scene, device: Device, view: Viewpoint, lens: Lens, content: obje
     settings: tuple[float, ...] = (
         view.pixel_ratio,
         *lens.size,
-        scene.time if timed else 0,
+        scene.time % TIME_PERIOD if timed else 0,
         brightest,
     )
     settings += lens.rays if sky else _NO_RAYS

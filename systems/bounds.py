@@ -7,9 +7,11 @@ from collections import deque
 import numpy as np
 
 from ecsgl.components.drawable import Drawable
+from ecsgl.components.mesh import Mesh
 from ecsgl.core import checks, maths
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
+from ecsgl.core.tracking import held_by
 from ecsgl.systems.bins import LAYER_NUMBERS, Bins, Looks
 from ecsgl.systems.matrices import Matrices
 from ecsgl.systems.sprites import Sprites
@@ -23,6 +25,8 @@ class Bounds:
         self._looks, self._links = looks, looks.links
         self.boxes = np.zeros((1, 2, 3))  # By link.
         self.known = np.ones(1, bool)  # By link. Those that are not known are never culled.
+        # By link: whether a user's `build` may bring materials that no one has seen yet.
+        self.unforeseen = np.zeros(1, bool)
         self.unknown = 0  # How many links in use are not known.
         self.spheres = np.zeros((4, 0), np.float32)  # x, y, z and radius, by slot.
         # From the entity's origin to that centre. It is empty for as long as all are zero.
@@ -110,7 +114,10 @@ class Bounds:
         """Once for each look: thousands of equal meshes may be new at once."""
         numbers, which = np.unique(self._looks.of_link[links], return_inverse=True)
         looks = map(self._looks.numbers.keys.__getitem__, numbers.tolist())
-        measured = [_box(look and look[0]) for look in looks]
+        drawables = [look and look[0] for look in looks]
+        measured = list(map(_box, drawables))
+        self.unforeseen = grown(self.unforeseen, len(self._links.components))
+        self.unforeseen[links] = np.array(list(map(_is_unforeseen, drawables)))[which]
         self.boxes = grown(self.boxes, len(self._links.components))
         self.known = grown(self.known, len(self._links.components), True)
         known = np.array([box is not None for box in measured])[which]
@@ -135,6 +142,15 @@ def _box(drawable: Drawable | None) -> maths.Box | None:
     except RecursionError:  # It contains itself, which resolving it reports.
         return None
     return box if box is None else checks.numbers(f"{type(drawable).__name__}.bounds", box, (2, 3))
+
+
+def _is_unforeseen(drawable: Drawable | None) -> bool:
+    return drawable is not None and any(
+        isinstance(one, Drawable)
+        and one.depends_on
+        and not one.build.__module__.startswith("ecsgl.")
+        for one in (() if type(drawable) is Mesh else held_by(drawable))
+    )
 
 
 def spheres_around(boxes: Floats, matrices: Floats) -> tuple[Floats, Floats]:

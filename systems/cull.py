@@ -9,12 +9,13 @@ from ecsgl.components.hierarchy import Layers
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows, merge
 from ecsgl.gpu.device import Device
-from ecsgl.systems.candidates import Candidates
+from ecsgl.systems.candidates import Candidates, Planes, margins
 from ecsgl.systems.lens import Lens
 from ecsgl.systems.scene import Scene
 from ecsgl.systems.viewpoint import Viewpoint
 
-_EVERYWHERE: list[tuple[float, ...]] = [(0.0, 0.0, 0.0, 0.0, 1.0)]
+WIDEST = 1024  # The most pixels that a point, a line or an outline may reach past its vertex.
+_EVERYWHERE: Planes = [(0.0, 0.0, 0.0, 0.0, 1.0)]
 
 
 class CullSystem(esper.Processor):
@@ -48,11 +49,10 @@ class CullSystem(esper.Processor):
         return (view.culled or len(view.visible)) and self._scene.epochs.places
 
     def _cull(self, view: Viewpoint, lens: Lens, margin: float, *, special: bool) -> None:
-        candidates = self.candidates(view.layers, view.space)
-        planes = lens.planes(margin)
-        if view.space:  # Any z is drawn; and the HUD and labels are not where their spheres are.
-            planes = planes[:4] if view.space == "canvas" else _EVERYWHERE
-        visible, view.sighting = candidates.find(planes, view.sighting)
+        scene, candidates = self._scene, self.candidates(view.layers, view.space)
+        visible, view.sighting = candidates.find(_planes(view, lens, margin), view.sighting)
+        if scene.bounds.unforeseen.any() and not view.casting:
+            visible = merge(visible, self._within_reach(view, lens, candidates.slots))
         levels = None
         if not (lens.near and lens.far):
             spheres = candidates.spheres_of(visible)
@@ -66,6 +66,13 @@ class CullSystem(esper.Processor):
         if not (_same(visible, view.visible) and _same(levels, view.levels)):
             view.visible, view.levels = visible, levels
             view.culling.epoch += 1
+
+    def _within_reach(self, view: Viewpoint, lens: Lens, slots: Rows) -> Rows:
+        """Those whose materials are not known until they are built, and could reach the view."""
+        bounds = self._scene.bounds
+        slots = slots[bounds.unforeseen[self._scene.links["drawable"].of[slots]]]
+        spheres = np.vstack([bounds.spheres[:, slots], np.ones(len(slots), np.float32)])
+        return slots[margins(_planes(view, lens, WIDEST * view.pixel_ratio), spheres) >= 0]
 
     def _refine(
         self, view: Viewpoint, lens: Lens, candidates: Candidates, visible: Rows
@@ -98,6 +105,12 @@ class CullSystem(esper.Processor):
             self._candidates[layers, space] = found
         found.sync()
         return found
+
+
+def _planes(view: Viewpoint, lens: Lens, margin: float) -> Planes:
+    if view.space:  # Any z is drawn; and the HUD and labels are not where their spheres are.
+        return lens.planes(margin)[:4] if view.space == "canvas" else _EVERYWHERE
+    return lens.planes(margin)
 
 
 def _same(a: Rows | None, b: Rows | None) -> bool:

@@ -9,7 +9,6 @@ import numpy as np
 
 from ecsgl.components.hierarchy import Tint
 from ecsgl.components.mesh import Mesh
-from ecsgl.components.shader import reload_saved
 from ecsgl.components.transform import Transform
 from ecsgl.core import collector
 from ecsgl.core.marks import Reader
@@ -40,9 +39,6 @@ class DetectSystem(esper.Processor):
 
     def process(self) -> None:
         scene = self._scene
-        reload_saved()
-        scene.world.sync()
-        scene.store.flush()
         scene.reserve()
         changes = scene.changes = Changes()
         changes.restructured = self._restructured.take()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from ecsgl.components.shader import fall_back
-from ecsgl.core.errors import ShaderError
+from ecsgl.components.shader import fall_back, reload_saved
+from ecsgl.core.errors import EcsglError, ShaderError
+from ecsgl.core.interrupts import tearing
+from ecsgl.gpu.program import Program
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.detect import DetectSystem
@@ -25,45 +27,65 @@ class Frame:
     """Owns the systems. None is added to the world, which so stays free of GL."""
 
     def __init__(self, world: World, resources: Resources) -> None:
-        self.device = device = resources.device
-        self.scene = scene = Scene(world, device)
-        self.resources = resources
-        self._detect = DetectSystem(scene)
+        self.device, self.resources = resources.device, resources
+        self.scene = scene = Scene(world, self.device)
         self.interpolate = InterpolateSystem(scene)
+        self.views: list[Viewpoint] = []  # Of all windows.
+        self.canvases: list[Canvas] = []
+        self._make_systems()
+        self._limits = self.device.limits
+        scene.store.limits.append(self._limits)
+
+    def _make_systems(self) -> None:
+        scene, resources, device = self.scene, self.resources, self.device
+        self._detect = DetectSystem(scene)
         self._transform = TransformSystem(scene)
         self._cull = CullSystem(scene, device)
         self._prepare = PrepareSystem(scene, resources)
         self._queue = QueueSystem(scene, resources)
         self._render = RenderSystem(scene, device)
-        self.views: list[Viewpoint] = []  # Of all windows.
         self._shadows = ShadowSystem(scene, device, self._cull, self.views)
         self._collect = CollectSystem(scene, resources)
-        self._limits = device.limits
-        scene.store.limits.append(self._limits)
 
+    def tear(self) -> None:
+        self.scene.tear()
+
+    def mend(self) -> None:
+        if self.scene.torn:
+            self.start_afresh()
+
+    @tearing
     def update(self) -> None:
-        """Bring the scene up to date with the world. No GL is called."""
+        """Bring the scene up to date with the world. Nothing is drawn or uploaded."""
+        reload_saved()
+        self.scene.world.sync()
+        self.scene.store.flush()
+        self.mend()
         self._detect.process()
         self.interpolate.process()
         self._transform.process()
 
+    @tearing
     def draw(self, canvases: list[Canvas], output: str = "color") -> None:
         """Bring windows up to date with the scene."""
         self.device.context.activate()
         try:
             with self.device.checked("draw"):
                 self._draw(canvases, output)
-        except ShaderError as error:
-            if not fall_back(error):
+        except EcsglError as error:
+            self._collect.process()
+            if not (isinstance(error, ShaderError) and fall_back(error)):
                 raise
             self.update()
             self.draw(canvases, output)
-        finally:
+        else:
             self._collect.process()
 
+    @tearing
     def rest(self) -> None:
         """A frame in which no window needs drawing. A picture may be read next."""
         self.device.context.activate()
+        self.mend()
         self._shadows.plan([])  # A view that closed or fell asleep may have left maps.
         self._collect.process()
 
@@ -88,6 +110,7 @@ class Frame:
             self._cull.process(layers)
         return layers
 
+    @tearing
     def collect(self, canvases: list[Canvas]) -> None:
         """Free all that the windows do not need for their next pictures."""
         views = [view for canvas in canvases for view in canvas.views]
@@ -100,21 +123,40 @@ class Frame:
                 view.merges.release()
         self._collect.process(everything=True)
 
-    def start_afresh(self, canvases: list[Canvas]) -> None:
-        """Free all that is on the GPU, given every window. The next frame builds what it needs.
+    @tearing
+    def start_afresh(self) -> None:
+        """From any state, drop all that was derived from the world. The next frame builds it again.
 
-        OpenGL reports a failure late and without its cause, and leaves its own state undefined.
+        Programs stay, as idle entries: they are whole or absent, and slow to make.
         """
-        self.device.context.activate()
+        self.device.reset()
+        programs = self.resources.cache.reset(lambda value: isinstance(value, Program))
+        for program in programs:
+            program.values.clear()
+        self.device.discard_all(but=[program.gl for program in programs])
+        self.scene.reset()
+        self.interpolate.reset()
+        self._make_systems()
         for view in self.views:
+            view.reset(self.device)
+        for canvas in self.canvases:
+            canvas.reset()
+        self.resources.tidy()
+
+    @tearing
+    def tidy(self, *, everything: bool = False) -> None:
+        self.mend()
+        self.resources.tidy(everything=everything)
+
+    @tearing
+    def drop_view(self, view: Viewpoint) -> None:
+        self.mend()
+        if view in self.views:
             view.release()
-        for canvas in canvases:
-            canvas.release()
-        self._shadows.plan([])
-        self.scene.release()
-        self.resources.tidy(everything=True)
+            self.views.remove(view)
 
     def close(self) -> None:
+        self.mend()
         self.scene.store.limits.remove(self._limits)
         self._shadows.plan([])
         self.resources.vacate()

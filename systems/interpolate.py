@@ -14,6 +14,7 @@ import numpy as np
 from ecsgl.components.transform import Transform
 from ecsgl.core import maths
 from ecsgl.core.columns import Table
+from ecsgl.core.interrupts import tearing
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import NO_ROWS, Rows, any_in_row, as_index, gather, grown, merge
 from ecsgl.systems.scene import Scene
@@ -100,36 +101,52 @@ class InterpolateSystem(esper.Processor):
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._table = scene, scene.store.table(Transform)
+        self._ticks = 0  # The clock's count, as of the tick that glides.
+        self.reset()
+
+    def reset(self) -> None:
+        """Show the latest tick, until the next."""
         self._glides: _Glides | None = None
         self._fraction = 1.0
         self.behind = 0.0  # Seconds from what is drawn to the latest tick.
         self._shown: float | None = None
-        self._ticks = 0  # The clock's count, as of the tick that glides.
         self._ticking = False
         self._moved = self._turned = NO_ROWS  # Drawn short of where they are.
+
+    def tear(self) -> None:
+        self._scene.tear()
 
     @contextmanager
     def tick(self, clock: Clock) -> Iterator[None]:
         """Only the last tick of a step glides. A picture taken within one shows the world as is."""
-        self._shown, self._ticks = None, clock.ticks
-        if clock.whole:
-            self._glides = None
-        for field in self._glides.fields if self._glides else ():
-            field.arrive()
-        glides = None
-        if not (clock.whole or clock.owed):
-            self._scene.store.flush()
-            glides = self._glides = self._glides or _Glides(self._scene)
-            glides.update(ticked=False)
-        self._ticking = True
+        glides = self._begin(clock)
         try:
+            self._ticking = True
             yield
         finally:
             self._ticking = False
         if glides:
-            self._scene.world.sync()
-            self._scene.store.flush()
-            glides.update(ticked=True)
+            self._end(glides)
+
+    @tearing
+    def _begin(self, clock: Clock) -> _Glides | None:
+        self._shown, self._ticks = None, clock.ticks
+        if clock.whole or self._scene.torn:
+            self._glides = None
+        for field in self._glides.fields if self._glides else ():
+            field.arrive()
+        if clock.whole or clock.owed:
+            return None
+        self._scene.store.flush()
+        self._glides = self._glides or _Glides(self._scene)
+        self._glides.update(ticked=False)
+        return self._glides
+
+    @tearing
+    def _end(self, glides: _Glides) -> None:
+        self._scene.world.sync()
+        self._scene.store.flush()
+        glides.update(ticked=True)
 
     def reach(self, clock: Clock) -> None:
         """A step's ticks are over."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 import esper
+import numpy as np
 
 from ecsgl.components.effects import ToneMap
 from ecsgl.core.colors import Color
@@ -35,7 +36,9 @@ class RenderSystem(esper.Processor):
 
     def _render(self, canvas: Canvas, target: Target, output: str) -> None:
         views, painted = canvas.views, list[Rect]()
-        layout = (target, canvas.background, [(view, view.rect) for view in views])
+        stamp = canvas.stamp if isinstance(target, ColorTarget) else None
+        stamped = None if stamp is None else stamp.tobytes()
+        layout = (target, canvas.background, stamped, [(view, view.rect) for view in views])
         known = layout == canvas.layouts.pop(output, None)  # After a failure, all is drawn again.
         stale = [not known or self._is_stale(view, target, output) for view in views]
         # One clear for many tiles is much the quickest.
@@ -52,6 +55,10 @@ class RenderSystem(esper.Processor):
         canvas.layouts[output] = layout
         if (painted or not known) and isinstance(target, ColorTarget):
             canvas.pictures += 1
+            if stamp is not None:
+                width, height = target.size
+                rows = np.ascontiguousarray(stamp[:height, :width][::-1])
+                target.picture.write(rows, (0, height - len(rows), *rows.shape[1::-1]))
 
     def render_shadows(self, maps: list[Viewpoint], atlas: Target) -> None:
         self._renderer.start()

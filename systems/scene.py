@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from ecsgl.components.drawable import resolve
 from ecsgl.components.hierarchy import Layers
 from ecsgl.components.view_state import State
 from ecsgl.core import maths
+from ecsgl.core.interrupts import tearing
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, grown
 from ecsgl.gpu.atlas import Atlas
 from ecsgl.gpu.device import Device
@@ -55,7 +56,22 @@ class Epochs:
 class Scene:
     def __init__(self, world: World, device: Device) -> None:
         self.world, self.store, self.links = world, world.store, world.store.links
-        self.changes, self.epochs = Changes(), Epochs()
+        self._device, self.epochs, self.time = device, Epochs(), 0.0
+        self.reset()
+
+    @property
+    def torn(self) -> bool:
+        """Whether it cannot be trusted, since work on it or on its world was cut short."""
+        return self._generation != self.store.generation
+
+    def tear(self) -> None:
+        self._generation = -1
+
+    def reset(self) -> None:
+        """Forget all that it knows. It frees nothing on the GPU."""
+        device, self._generation = self._device, self.store.generation
+        self.changes = Changes()
+        self.epochs = Epochs(*(epoch + 1 for epoch in astuple(self.epochs)))
         self.transforms: list[maths.Floats] = []  # Positions, rotations and scales, as drawn.
         self.matrix = Matrices()
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
@@ -63,7 +79,6 @@ class Scene:
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
         self.spaces = np.zeros(0, np.int32)  # The same for `Hud` and `Label`.
         self._layer_index: tuple[int, dict[str, list[int]]] = (-1, {})  # Links, by name.
-        self.time = 0.0
         # The value of `epochs.numbers` when each slot's matrix, and the rest of its row, changed.
         self.placed, self.dressed = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self.feeds = Feeds(device, self.store)
@@ -145,6 +160,7 @@ class Scene:
         materials = self.materials.stamps[self.links["material"].of[index]]
         return bool(self.dressed[index].max() > epoch or materials.max() > epoch)
 
+    @tearing
     def refresh_bounds(self) -> None:
         for slots, boxes in self.poses.measure():
             self.bounds.pose(slots, boxes)

@@ -14,6 +14,7 @@ from ecsgl.components.spaces import Camera2D
 from ecsgl.components.view_state import State
 from ecsgl.core.colors import BLACK
 from ecsgl.core.maths import Floats
+from ecsgl.core.pixels import Bytes
 from ecsgl.core.rows import NO_ROWS, Rows
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import DrawList
@@ -50,9 +51,14 @@ class Viewpoint:
         self.pixel_ratio = 1.0
         self.background = BLACK
         self.camera2d = Camera2D()
-        self.overlays: dict[str, Viewpoint] = {}
         self.effects: tuple[Effect, ...] = ()
         self.picture: Picture | None = None  # If a texture shows this view.
+        self.drawings = 0  # How often its colours, or a shadow map's depths, may have changed.
+        self.reset(device)
+
+    def reset(self, device: Device) -> None:
+        """Forget all that the steps have worked out. It frees nothing on the GPU."""
+        self.overlays: dict[str, Viewpoint] = {}
         # Cull.
         self.culling = Stage()
         self.lens: Lens | None = None
@@ -90,7 +96,6 @@ class Viewpoint:
         # Render.
         self.drawn: dict[str, object] = {}  # What each output was last drawn from.
         self.numbers_drawn: dict[str, int] = {}
-        self.drawings = 0  # How often its colours, or a shadow map's depths, may have changed.
         self.atlas: Target | None = None  # For a shadow map: what holds it at its `rect`.
 
     @property
@@ -136,10 +141,9 @@ class Viewpoint:
         self.batching.epoch += 1
 
     def release(self) -> None:
-        """Free all that it has on the GPU. It can still be drawn, from nothing."""
+        """Free all that it has on the GPU."""
         self.clear()
         self.draw_list.release()
-        self.queueing.inputs = self.aiming.inputs = None
 
 
 class Canvas:
@@ -150,6 +154,7 @@ class Canvas:
         self.size = (1, 1)  # In pixels.
         self.background = BLACK
         self.views: list[Viewpoint] = []
+        self.stamp: Bytes | None = None  # RGBA that covers its top left corner.
         self.targets: dict[str, Target] = {}
         self.layouts: dict[str, object] = {}  # What each target was last laid out for.
         self._tiling: tuple[list[Rect], bool] = ([], True)
@@ -166,6 +171,9 @@ class Canvas:
             starts = (x[:, None] < x + width) & (y[:, None] < y + height)
             self._tiling = rects, bool((starts & starts.T).sum() == len(rects))
         return self._tiling[1]
+
+    def reset(self) -> None:
+        self.targets, self.layouts, self.current = {}, {}, {}
 
     def release(self) -> None:
         self.current.clear()

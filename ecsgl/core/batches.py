@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadAttributeError, EcsglError, StateError, suggest
+from ecsgl.core.interrupts import completed
 from ecsgl.core.rows import Index, Rows, changed_rows, differences, gather
 
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.entities)
+
+    def _open(self) -> None:
+        """Follow what others do to its rows, until it expires."""
 
     def expire(self) -> None:
         self._expired = True
@@ -76,10 +80,13 @@ class ColumnBatch(Batch):
         self._outdated: set[Field[Any]] = set()  # Another batch has written these since.
         self._dropped: set[int] = set()
         self._rows: Rows | None = None  # By slot, or -1; made when a handle first needs it.
-        table.batches.append(self)
+
+    def _open(self) -> None:
+        self._table.set_batches([*self._table.batches, self])
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         field = self._field(name)
+        self._table.settle()
         if field not in self._copies or field in self._outdated:
             for batch in self._table.batches:
                 batch._merge(field)
@@ -101,6 +108,7 @@ class ColumnBatch(Batch):
             self._merge(field)
             return
         rows = field.kind.checked(field.label, value, len(self._slots))
+        self._table.settle()
         stored = gather(self._table.arrays[field.index], self._index)
         rows = rows if rows.shape == stored.shape else np.broadcast_to(rows, stored.shape)
         self._store(field, rows, changed_rows(stored, rows))
@@ -130,8 +138,8 @@ class ColumnBatch(Batch):
         stored = self._table.arrays[field.index]
         if stored[slot].tobytes() != before.tobytes():
             values = np.where(differences(working[row], before), values, stored[slot])
-        stored[slot] = values
-        self._table.written[field.index].mark(slot)
+        written = self._table.written[field.index]
+        stored[slot], written.flags[slot], written.touched = values, True, True
         for batch in self._table.batches:
             batch.take_row(field, slot)
 
@@ -158,10 +166,14 @@ class ColumnBatch(Batch):
         try:
             self.flush()
         finally:
-            super().expire()
-            self._table.batches.remove(self)
-            for working, _ in self._copies.values():
-                working.flags.writeable = False
+            self._close()
+
+    @completed
+    def _close(self) -> None:
+        super().expire()
+        self._table.set_batches([batch for batch in self._table.batches if batch is not self])
+        for working, _ in self._copies.values():
+            working.flags.writeable = False
 
     def _field(self, name: str) -> Field[Any]:
         if name.startswith("_"):
@@ -184,15 +196,17 @@ class ColumnBatch(Batch):
             return
         try:
             rows = field.kind.many(field.label, working)
-        except Exception:
+        except EcsglError:
             working[...] = seen
             raise
+        self._table.settle()
         stored = gather(self._table.arrays[field.index], self._index)
         if differences(stored, seen).any():
             rows = np.where(differences(working, seen), rows, stored)
         self._store(field, rows, changed)
         seen[...] = working
 
+    @completed
     def _store(self, field: Field[Any], rows: NDArray[Any], changed: NDArray[np.bool_]) -> None:
         if self._dropped:
             changed &= ~np.isin(self._slots, list(self._dropped))

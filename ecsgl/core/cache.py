@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -121,6 +121,16 @@ class ResourceCache(Generic[K, V]):
         """Free everything, leased or not."""
         for entry in list(self):
             self._remove(entry)
+
+    def reset(self, keep: Callable[[V], bool]) -> list[V]:
+        """From any state, end all leases and forget all but some values. Nothing is freed."""
+        kept = [replace(entry, users=1) for entry in self if keep(entry.value)]
+        self._entries = {entry.key: entry for entry in kept}
+        self._idle, self._idle_by_family = OrderedDict(), {}
+        self.bytes = sum(entry.size for entry in kept)
+        for entry in kept:
+            self._end_lease(entry)
+        return [entry.value for entry in kept]
 
     def _holds(self, entry: Entry[K, V]) -> bool:
         return self._entries.get(entry.key) is entry

@@ -54,7 +54,8 @@ class Field(property, Generic[T]):
             table = handle._table
             if table is None:
                 return wrap(handle._own_cells()[index])
-            if table.batches:
+            if table.contended:
+                table.settle(handle._slot)
                 for batch in table.batches:
                     batch.give_row(self, handle._slot)
             return wrap(unpack(table.buffers[index], handle._slot * size))
@@ -64,23 +65,29 @@ class Field(property, Generic[T]):
             if table is None:
                 handle._own_cells()[index] = check(label, value)
                 return
-            pack(table.buffers[index], slot * size, *check(label, value))
-            written = table.written[index]
-            written.flags[slot] = written.touched = True
-            if table.batches:
+            cell, written = check(label, value), table.written[index]
+            if table.contended:
+                table.settle(slot)
+            try:
+                pack(table.buffers[index], slot * size, *cell)
+            finally:
+                written.flags[slot] = written.touched = True
+            if table.contended:
                 for batch in table.batches:
                     batch.take_row(self, slot)
 
         def write_point(handle: Column, value: Any) -> None:
             """The commonest write of all: three floats, to a live handle."""
             table = handle._table
-            if type(value) in _POINTS and table is not None and not table.batches:
+            if type(value) in _POINTS and table is not None and not table.contended:
                 try:
                     x, y, z = value
                     if type(x) is type(y) is type(z) is float and -1e300 < x + y + z < 1e300:
                         slot, written = handle._slot, table.written[index]
-                        pack(table.buffers[index], slot * 24, x, y, z)
-                        written.flags[slot] = written.touched = True
+                        try:
+                            pack(table.buffers[index], slot * 24, x, y, z)
+                        finally:
+                            written.flags[slot] = written.touched = True
                         return
                 except ValueError:
                     pass
@@ -178,7 +185,10 @@ class Column:
         return self._cells  # type: ignore[no-any-return]
 
     def _read_cells(self) -> list[Cell]:
-        return list(self._own_cells()) if self._table is None else self._table.read(self._slot)
+        if self._table is None:
+            return list(self._own_cells())
+        self._table.settle(self._slot)
+        return self._table.read(self._slot)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _loose, (type(self), self._read_cells())
@@ -201,6 +211,15 @@ def _loose(cls: type[C], cells: list[Cell]) -> C:
 
 def is_bound(handle: Column) -> bool:
     return handle._table is not None
+
+
+def table_of(handle: Column) -> Table | None:
+    return handle._table
+
+
+def revive(handle: Column) -> None:
+    """Let a handle that has no row be given to an entity again."""
+    handle._slot = _LOOSE
 
 
 def check_loose(handle: Column) -> None:
@@ -251,7 +270,20 @@ class Table:
         self.written = [Marks() for _ in self.fields]
         self.jumped = Marks()  # Rows whose values do not follow on from those before.
         self.batches: list[ColumnBatch] = []  # The open ones.
+        self.contended = False  # Whether its rows have writers that a handle must wait for.
+        self._deferred: Callable[[int | None], None] | None = None
         self.reserve(capacity)
+
+    def set_batches(self, batches: list[ColumnBatch]) -> None:
+        self.batches, self.contended = batches, bool(batches or self._deferred)
+
+    def defer(self, write: Callable[[int | None], None] | None) -> None:
+        """Have `write(slot)` called before a row is used, or with None, before many are."""
+        self._deferred, self.contended = write, bool(self.batches or write)
+
+    def settle(self, slot: int | None = None) -> None:
+        if self._deferred:
+            self._deferred(slot)
 
     def reserve(self, capacity: int) -> None:
         for field, marks in zip(self.fields, self.written, strict=True):
@@ -315,18 +347,26 @@ class Table:
         """
         if handle._table is not self or handle._slot != slot:
             return False
+        cells = self.read(slot)
         for batch in self.batches:
-            for field in self.fields:
-                batch.give_row(field, slot)
             batch.drop(slot)
-        handle._table, handle._slot = None, _DEAD if dead else _LOOSE
-        handle._cells = cells = []
-        for buffer, size, pack, unpack, default in self._access:
-            cells.append(cell := unpack(buffer, slot * size))
+        handle._table, handle._slot, handle._cells = None, _DEAD if dead else _LOOSE, cells
+        for (buffer, size, pack, _, default), cell in zip(self._access, cells):  # noqa: B905
             if cell != default:
                 pack(buffer, slot * size, *default)
         self.jumped.flags[slot] = self.jumped.touched = True
         return True
+
+    def unbind(self, handle: Column) -> None:
+        """Move a row's values into its handle, and leave all else as it is."""
+        cells = self.read(handle._slot)
+        handle._table, handle._slot, handle._cells = None, _DEAD, cells
+
+    def clear(self, capacity: int) -> None:
+        """Put every row back to the defaults. No handle may be bound."""
+        self.reserve(capacity)
+        for field, array in zip(self.fields, self.arrays, strict=True):
+            array[...] = field.default
 
 
 @dataclass_transform(eq_default=False)

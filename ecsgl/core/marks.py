@@ -41,18 +41,22 @@ class Marks:
         """Hand the marks to every reader."""
         if not self.touched:
             return
-        self.touched = False  # First, so that a mark made on another thread meanwhile is kept.
-        flags = np.frombuffer(self.flags, bool)
-        start, stop = self.flags.find(1), self.flags.rfind(1) + 1
-        if start < 0 or self.flags.find(0, start, stop) >= 0:
-            flags[rows := flags.nonzero()[0]] = False
-        else:  # Often the same crowd as last time, whose rows need not be listed again.
-            if len(self._run) != stop - start or self._run[0] != start:
-                self._run = read_only(np.arange(start, stop))
-            flags[start:stop], rows = False, self._run
-        for ref in self._readers:
-            if reader := ref():
-                reader.unread = merge(reader.unread, rows)
+        flags, rows = np.frombuffer(self.flags, bool), NO_ROWS
+        try:
+            self.touched = False  # First, so that a mark made on another thread meanwhile is kept.
+            start, stop = self.flags.find(1), self.flags.rfind(1) + 1
+            if start < 0 or self.flags.find(0, start, stop) >= 0:
+                flags[rows := flags.nonzero()[0]] = False
+            else:  # Often the same crowd as last time, whose rows need not be listed again.
+                if len(self._run) != stop - start or self._run[0] != start:
+                    self._run = read_only(np.arange(start, stop))
+                flags[start:stop], rows = False, self._run
+            for ref in self._readers:
+                if reader := ref():
+                    reader.unread = merge(reader.unread, rows)
+        except BaseException:
+            flags[rows] = self.touched = True
+            raise
 
 
 class Reader:

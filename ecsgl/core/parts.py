@@ -102,23 +102,25 @@ class Part:
         old = self.arrays.get(name)
         if _equal(old, values, region):
             return
-        changed = None
-        if values is None:
+        changed, whole = None, values
+        if old is not None and values is not None and _alike(old[region], values):
+            if region or _sampled(old, values) < 1:  # Else it is not worth a look at the rest.
+                changed = self._regions(differences(old[region], values), region, old.itemsize)
+            if region:
+                # One step of a series is a view of an array that others may hold.
+                whole = old.copy() if name in self._lent or old.base is not None else old
+        facts = {key: fact for key, fact in self._facts.items() if key[1] not in (None, name)}
+        # No call from here to the log's, so no interrupt can part the write from its record.
+        if whole is None:
             del self.arrays[name]
         else:
-            if old is not None and _alike(old[region], values):
-                if region or _sampled(old, values) < 1:  # Else it is not worth a look at the rest.
-                    changed = self._regions(differences(old[region], values), region, old.itemsize)
-                if region:
-                    # One step of a series is a view of an array that others may hold.
-                    whole = old.copy() if name in self._lent or old.base is not None else old
-                    whole.flags.writeable = True
-                    whole[region], values = values, whole
-            self.arrays[name] = read_only(values)
-        self._lent.discard(name)
+            if whole is not values:
+                whole.flags.writeable = True
+                whole[region] = values
+            whole.flags.writeable, self.arrays[name] = False, whole
+        self._facts, self.revision = facts, self.revision + 1
         self._log.append((name, changed))
-        self._facts = {key: fact for key, fact in self._facts.items() if key[1] not in (None, name)}
-        self.revision += 1
+        self._lent.discard(name)
 
     def changes_since(self, revision: int) -> dict[str, list[Region] | None]:
         """The regions to upload again, for each array that changed. None stands for all of it."""
@@ -206,13 +208,20 @@ def _as_slice(axis: Any) -> Any:
 def editing(
     current: Callable[[], Array], region: Region, commit: Callable[[Array], None]
 ) -> Iterator[Array]:
-    """A writable copy of a region, committed if the block ends without an error."""
-    before = current()
-    shape, scratch = before.shape, before[region].copy()
+    """A writable copy of a region, committed if the block ends without an error.
+
+    Items that the block leaves alone keep what was written to the array meanwhile.
+    """
+    shape, seen = current().shape, current()[region].copy()
+    scratch = seen.copy()
     try:
         yield scratch
     finally:
         scratch.flags.writeable = False
-    if current().shape != shape:
-        raise BadValueError("The array changed shape while it was being edited. Edit it again.")
-    commit(scratch)
+    now = current()
+    if (now.shape, now.dtype) != (shape, seen.dtype):
+        raise BadValueError(
+            "The array changed shape or type while it was being edited. Edit it again."
+        )
+    overtaken = differences(seen, now[region]).any()
+    commit(np.where(differences(seen, scratch), scratch, now[region]) if overtaken else scratch)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Iterable, Iterator
-from types import MappingProxyType
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from types import MappingProxyType, MemberDescriptorType
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
 import numpy as np
 
 from ecsgl.core.checks import Check
-from ecsgl.core.errors import BadAttributeError, BadTypeError, suggest_field
+from ecsgl.core.errors import BadAttributeError, BadTypeError, EcsglError, suggest_field
 from ecsgl.core.limits import Limits
 from ecsgl.core.rows import read_only
 
@@ -40,6 +40,15 @@ class Tracked:
     _watchers: dict[weakref.ref[Watcher], int] | None = None
     _telling = False
 
+    def __init_subclass__(cls) -> None:
+        """An asset is told from others by identity, and has no slots, even as a dataclass."""
+        if "__eq__" not in vars(cls):
+            cls.__eq__ = cls.__eq__  # type: ignore[method-assign]
+        cls.__hash__ = object.__hash__  # type: ignore[method-assign]
+        for name, member in list(vars(cls).items()):
+            if isinstance(member, MemberDescriptorType):
+                delattr(cls, name)
+
     @property
     def look(self) -> Hashable:
         """Entities whose components have equal looks can be drawn together."""
@@ -53,12 +62,14 @@ class Tracked:
     def watch(self, watcher: Watcher) -> None:
         ref, watchers = weakref.ref(watcher), self._watchers
         if watchers is None:
+            if type(self).__setattr__ is not Tracked.__setattr__:  # As in a frozen dataclass.
+                Tracked.__setstate__(self, {k: v for k, v in vars(self).items() if k[0] != "_"})
             self.__dict__["_watchers"] = {ref: 1}
             return
         watchers[ref] = watchers.get(ref, 0) + 1
         if len(watchers) >= self.__dict__.get("_crowded", 16):
-            self._watchers = {ref: times for ref, times in watchers.items() if ref() is not None}
-            self._crowded = 2 * len(self._watchers) + 16
+            live = {ref: times for ref, times in watchers.items() if ref() is not None}
+            self.__dict__.update(_watchers=live, _crowded=2 * len(live) + 16)
 
     @property
     def watched(self) -> bool:
@@ -66,8 +77,10 @@ class Tracked:
 
     def unwatch(self, watcher: Watcher) -> None:
         ref, watchers = weakref.ref(watcher), self._watchers or {}
-        if (times := watchers.pop(ref, 0)) > 1:
+        if (times := watchers.get(ref, 0)) > 1:
             watchers[ref] = times - 1
+        elif times:
+            del watchers[ref]
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         state = self.__dict__
@@ -107,18 +120,37 @@ class Tracked:
     def _changed(self, part: str) -> None:
         self.notice(self, self, part)
 
+    def _commit(self, part: str, write: Callable[[], object]) -> None:
+        """Make an edit that is safe to repeat, and report it if it returns true.
+
+        If it is cut short, it is finished, so that no watcher misses it or sees half of it.
+        """
+        try:
+            if write():
+                self._changed(part)
+        except EcsglError:
+            raise
+        except BaseException:
+            write()
+            self._changed(part)
+            raise
+
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if _same(value, old):
             return
         if assets := _assets_in(value):
             check_limits(assets, self._limits())
             self.__dict__["may_be_large"] = True
-        self.__dict__[name] = value
         for asset in assets:
             asset.watch(self)
+        try:
+            self.__dict__[name] = value
+            self._changed(part)
+        except BaseException:
+            self._changed(part)
+            raise
         for asset in _assets_in(old):
             asset.unwatch(self)
-        self._changed(part)
 
     def _assign(self, **values: Any) -> None:
         """For constructors: set the fields that are not at their defaults."""
@@ -230,6 +262,8 @@ def _same(a: Any, b: Any) -> bool:
         return False
     if isinstance(a, np.ndarray):
         return a.dtype == b.dtype and np.array_equal(a, b)
+    if isinstance(a, Tracked):
+        return a is b
     if type(a) is tuple:
         return len(a) == len(b) and all(map(_same, a, b))
     if type(a) is MappingProxyType:
@@ -238,7 +272,7 @@ def _same(a: Any, b: Any) -> bool:
     return isinstance(a, _IMMUTABLE) and bool(a == b)
 
 
-_IMMUTABLE = (Tracked, property, tuple, frozenset, str, bytes, int, float, np.generic, type(None))
+_IMMUTABLE = (property, tuple, frozenset, str, bytes, int, float, np.generic, type(None))
 
 
 def _frozen(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Protocol, TypeVar
@@ -38,7 +38,7 @@ class Device:
         self.gl = gl = wrappers.borrow(context)
         self.raw = raw.Raw(context)
         self.stats = Stats()
-        self.objects = 0
+        self._objects: dict[int, Releasable] = {}  # By id.
         self.tables_bound: dict[int, object] = {}  # By texture unit.
         self._trash: list[Releasable] = []
         self.info: dict[str, Any] = gl.info
@@ -63,21 +63,38 @@ class Device:
         gl.depth_func = ">="
         gl.enable_direct(raw.FRAMEBUFFER_SRGB)
 
+    @property
+    def objects(self) -> int:
+        return len(self._objects)
+
+    def reset(self) -> None:
+        """Undo what a call that was cut short may have left in the context."""
+        self.context.activate()
+        _take_errors(self.gl)
+        self.tables_bound.clear()
+        if self.reads_upright:
+            self.raw("PixelStorei", raw.PACK_INVERT, 0)
+
     def keep(self, gl_object: R) -> R:
         """Count an object that was just made. `discard` is its end."""
-        self.objects += 1
+        self._objects[id(gl_object)] = gl_object
         return gl_object
 
     def discard(self, *gl_objects: Releasable | None) -> None:
         self._trash += [gl_object for gl_object in gl_objects if gl_object is not None]
 
+    def discard_all(self, but: Iterable[Releasable] = ()) -> None:
+        """Even those whose owners were lost, when something was cut short."""
+        kept = set(map(id, but))
+        self._trash = [one for key, one in self._objects.items() if key not in kept]
+
     def empty_trash(self) -> None:
         if self._trash:
             self.context.activate()
             self.gl.screen.use()  # moderngl binds the last one in use again, even if it is freed.
-            self.objects -= len(self._trash)
             while self._trash:
-                self._trash.pop().release()
+                if gl_object := self._objects.pop(id(self._trash.pop()), None):
+                    gl_object.release()
 
     @contextmanager
     def checked(self, what: str) -> Iterator[None]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.instances import Instances
+from ecsgl.components.instances import Instances, Instancing
 from ecsgl.core import checks, maths
 from ecsgl.core.checks import Check
 from ecsgl.core.colors import WHITE, as_color
@@ -45,7 +46,7 @@ def _as_range(check: Check[float]) -> Check[tuple[float, float]]:
     return as_range
 
 
-class Emitter(Tracked):
+class Emitter(Tracked, Instancing):
     """Draws its entity's mesh as particles, `rate` new ones a second, which fly in world space.
 
     They start within `radius` of the entity, and leave within `spread` degrees of `direction`,
@@ -102,6 +103,14 @@ class Emitter(Tracked):
         rows["colors"] = self.color, self.end_color or self.color
         return rows
 
+    def check_beside(self, components: Mapping[type, Any]) -> None:
+        own = components.get(Particles)
+        if own is None or not own.fills(components[Instances]):
+            raise BadValueError(
+                "An Emitter draws its particles as its entity's Instances, so that entity cannot "
+                "have others. Give one of them an entity of its own, with Parent(...)."
+            )
+
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         new: dict[str, Any] = {"rate": self.rate, "lifetime": self.lifetime, name: value}
         if (alive := new["rate"] * new["lifetime"][1]) > MAX_ALIVE:
@@ -115,10 +124,16 @@ class Emitter(Tracked):
 class Particles:
     """Those of one entity, as they were born. They fly on if it loses its `Emitter`."""
 
-    def __init__(self) -> None:
+    instances: Instances | None = None  # Those that it fills. With None, it takes over any.
+
+    def __init__(self, instances: Instances) -> None:
+        self.instances = instances
         self.rows = np.empty(0, _PARTICLE)
         self.now, self.ticks, self.align = 0.0, 0, False
         self.shown: object = None
+
+    def fills(self, instances: Instances) -> bool:
+        return self.instances in (None, instances)
 
     def at(self, time: float, space: Floats) -> dict[str, Any]:
         """The arrays of `Instances`. `space` is from the world to the entity."""
@@ -175,15 +190,22 @@ def emit(world: World, dt: float) -> None:
 
 def prepare(world: World, dt: float) -> None:
     """Without rows, an emitter's mesh would be drawn as itself until the first tick."""
-    for entity, _ in world.query(Emitter):
-        if not world.has(entity, Particles):
-            world.add(entity, Particles(), Instances([]))
+    for entity, (emitter,) in world.query(Emitter):
+        own, rows = world.get(entity, Particles, None), world.get(entity, Instances, None)
+        if rows is None:
+            own = own or Particles(Instances([]))
+            own.instances, own.shown = own.instances or Instances([]), None
+            world.add(entity, own, own.instances)
+        else:  # Plain esper calls are not checked.
+            emitter.check_beside({Particles: own, Instances: rows})
 
 
 def show(display: Display, world: World, dt: float) -> None:
     display.frame.update()
     scene, behind = display.frame.scene, display.frame.interpolate.behind
     for entity, (own, instances) in world.query(Particles, Instances):
+        if not own.fills(instances):  # Its emitter has gone, and a program has other plans.
+            continue
         matrix = scene.matrix[[scene.store.slot_of[entity]]]
         if (shown := (own.now - behind, matrix.tobytes())) != own.shown:
             with np.errstate(all="ignore"):

@@ -54,7 +54,7 @@ class Cache:
     @budget.setter
     def budget(self, value: int) -> None:
         self._cache.budget = checks.count("cache.budget", value)
-        self._resources.tidy()
+        self._display.frame.tidy()
 
     @property
     def state_memory(self) -> int:
@@ -64,7 +64,7 @@ class Cache:
     @state_memory.setter
     def state_memory(self, value: int) -> None:
         self._cache.state_memory = checks.count("cache.state_memory", value)
-        self._resources.tidy()
+        self._display.frame.tidy()
 
     @property
     def gl_objects(self) -> int:
@@ -81,4 +81,4 @@ class Cache:
         if self._display.windows:
             self._display.collect()
         else:
-            self._resources.tidy(everything=True)
+            self._display.frame.tidy(everything=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ecsgl.core.colors import Color
 from ecsgl.core.errors import DriverError, GpuMemoryError
+from ecsgl.core.interrupts import tearing
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import Input
@@ -25,7 +26,7 @@ class Display:
         self.input = Input()
         self.windows: list[Window] = []
         self.recordings: list[Recording] = []
-        self._drawing = False
+        self._drawing = self._circular = False
         root: Any = frame.device.context
         self._desktop = root if windowed else None
         self.period = 1 / root.refresh_rate if windowed else 0.0
@@ -40,12 +41,27 @@ class Display:
         return 1 / self.recordings[0].fps if self.recordings else None
 
     def add_window(self, size: Any, title: str, pixel_ratio: float, *, visible: bool) -> Window:
-        self.windows.append(window := Window(self, size, title, pixel_ratio, visible=visible))
-        self.input.window = self.input.window or next(iter(self.visible), None)
+        self.frame.device.context.activate()
+        window = Window(self, size, title, pixel_ratio, visible=visible)
+        try:
+            self.windows.append(window)
+            self.frame.canvases.append(window.canvas)
+            window.add_view()
+            self.input.window = self.input.window or next(iter(self.visible), None)
+        except BaseException:
+            window.close()
+            raise
         return window
 
+    def tear(self) -> None:
+        self.frame.tear()
+
+    @tearing
     def drop_window(self, window: Window) -> None:
-        self.windows.remove(window)
+        self.frame.mend()
+        window.canvas.release()
+        self.frame.canvases = [one for one in self.frame.canvases if one is not window.canvas]
+        self.windows = [other for other in self.windows if other is not window]
         self.input.forget(window, next(iter(self.visible), None))
         self.frame.rest()
         close_all([one for one in self.recordings if one.window is window])
@@ -83,6 +99,7 @@ class Display:
         elif seconds > 0:
             time.sleep(seconds)
 
+    @tearing
     def draw(self, windows: list[Window], output: str = "color") -> None:
         """If the GPU runs out of memory, try once more with nothing else on it."""
         if self._drawing:  # A frame needs a view's pixels. Only the outermost may start afresh.
@@ -101,19 +118,35 @@ class Display:
                 self._drawing = False
 
     def _start_afresh(self) -> None:
-        self.frame.start_afresh([window.canvas for window in self.windows])
+        """OpenGL reports a failure late and without its cause, and leaves its state undefined."""
+        self.frame.start_afresh()
+        self.frame.tidy(everything=True)
 
     def _draw_mirrored(self, windows: list[Window], output: str) -> None:
-        """Views that textures show come first: once for each link in the longest chain of them."""
+        """Views that textures show come first: once for each link in the longest chain of them.
+
+        Views that show each other would never be done, so they go round a fixed number of times,
+        from blank pictures. Then what they show does not depend on what came before.
+        """
         mirrorings = self._mirrorings()
-        for _ in mirrorings:
-            renewed = False
+
+        def go_round(times: int) -> bool:
+            return all(any([self._refresh(one) for one in mirrorings]) for _ in range(times))  # noqa: C419
+
+        if go_round(1 if self._circular else len(mirrorings) + 1):
+            self._circular = True
+            for mirroring in mirrorings:
+                mirroring.blank()
+            self._circular = go_round(len(mirrorings) + 1)
             for mirroring in mirrorings:
                 self._draw([mirroring.view.window], "color")
-                renewed |= mirroring.refresh()
-            if not renewed:
-                break
+            for mirroring in mirrorings:
+                mirroring.rest()
         self._draw(windows, output)
+
+    def _refresh(self, mirroring: Mirroring) -> bool:
+        self._draw([mirroring.view.window], "color")
+        return mirroring.refresh()
 
     def _mirrorings(self) -> list[Mirroring]:
         every = (view.mirroring for window in self.windows for view in window.views)
@@ -142,7 +175,8 @@ class Display:
         canvas, scene = window.canvas, self.frame.scene
         settings = [(view, view.settings) for view in canvas.views]
         world = scene.epochs.anything, scene.epochs.numbers, canvas.animated and scene.time
-        return world, canvas.size, canvas.background, settings, self.frame.resources.cache.budget
+        own = canvas.size, canvas.background, canvas.stamp is not None and canvas.stamp.tobytes()
+        return world, own, settings, self.frame.resources.cache.budget
 
     def present(self) -> bool:
         """Draw and show each window that is out of date. True if any reached the screen."""
@@ -155,6 +189,7 @@ class Display:
             recording.capture()
         return shown
 
+    @tearing
     def collect(self) -> None:
         windows = self._awake()
         self._update(windows)
@@ -177,8 +212,10 @@ class Display:
             inputs, current = self._inputs(window), window.canvas.current
             window.canvas.current = {key: own for key, own in current.items() if own == inputs}
 
+    @tearing
     def _awake(self) -> list[Window]:
         """A minimised window holds nothing in the cache, unless a texture shows it."""
+        self.frame.mend()
         shown = {mirroring.view.window for mirroring in self._mirrorings()}
         asleep = [window for window in self.windows if window.minimized and window not in shown]
         for window in asleep:

@@ -58,10 +58,20 @@ class Mirroring:
         """Tell the texture's users if the view has been drawn again. True if it has."""
         if self._drawings == self.view.viewpoint.drawings:
             return False
+        self._show(self.view.viewpoint.drawings)
+        return True
+
+    def blank(self) -> None:
+        self._show(0)
+
+    def rest(self) -> None:
+        """Keep the copies that have been made, though the view has been drawn since."""
         self._drawings = self.view.viewpoint.drawings
+
+    def _show(self, drawings: int) -> None:
         self._picture.renew()
         self.texture.show(self._picture)
-        return True
+        self._drawings = drawings
 
     def freeze(self) -> None:
         """Leave the texture with the view's last picture, as pixels of its own."""

@@ -1,50 +1,52 @@
-"""The frame's statistics, shown over the picture."""
+"""The frame's statistics, stamped over the picture. They are no part of the world."""
 
 from __future__ import annotations
 
 import time
 
-from ecsgl.components.compounds import Painted
-from ecsgl.components.drawable import Compound
-from ecsgl.components.material import Material
-from ecsgl.components.mesh import Mesh
-from ecsgl.components.spaces import Hud
-from ecsgl.components.text import Text
-from ecsgl.core.stats import Stats
-from ecsgl.world.views import Unsaved
-from ecsgl.world.world import World
+import numpy as np
 
-STATS_KEY = "f3"
+from ecsgl.components.text import Text
+from ecsgl.core.fonts import glyph_image
+from ecsgl.core.pixels import Bytes
+from ecsgl.core.stats import Stats
+from ecsgl.windows.window import Window
+
 _PERIOD = 0.25  # Seconds between updates: faster, the figures could not be read.
-_MARGIN = 8
+_SIZE, _MARGIN, _BACKING = 13, 8, 20
 
 
 class StatsOverlay:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self) -> None:
         self.shown = False
-        self._entity = self._frames = 0
-        self._since = 0.0
-        self._panel = Compound()
+        self.key: str | None = "f3"
+        self._frames = 0
+        self._since: float | None = None
 
-    def update(self, stats: Stats) -> None:
+    def update(self, stats: Stats, windows: list[Window]) -> None:
         """Call it once a step, with the step before's statistics."""
-        world, now = self._world, time.perf_counter()
-        entity = self._entity
-        spawned = entity and entity in world and world.get(entity, Compound, None) is self._panel
         if not self.shown:
-            if spawned:
-                world.despawn(self._entity)
-            self._entity = 0
+            for window in windows if self._since is not None else ():
+                window.canvas.stamp = None
+            self._since = None
             return
+        now, since = time.perf_counter(), self._since
         self._frames += 1
-        if spawned and now - self._since < _PERIOD:
-            return
-        pace = f"{self._frames / (now - self._since):.0f} frames a second\n" if spawned else ""
-        text = Text(pace + stats.summary(), 13, offset=(_MARGIN, -_MARGIN), anchor="top_left")
-        x, y = text.extent + 2 * _MARGIN
-        backing = Mesh([(0, 0), (0, -y), (x, -y), (x, 0)], [(0, 1, 2, 3)])
-        self._panel.children = Painted(backing, Material(("black", 0.85))), text
-        self._frames, self._since = 0, now
-        if not spawned:  # With a transform, it would turn up in the program's own queries.
-            self._entity = world.spawn(self._panel, Hud("top_left"), Unsaved())
+        if since is None or now - since >= _PERIOD:
+            pace = "" if since is None else f"{self._frames / (now - since):.0f} frames a second\n"
+            for window in windows:
+                window.canvas.stamp = _panel(pace + stats.summary(), window.pixel_ratio)
+            self._frames, self._since = 0, now
+
+
+def _panel(lines: str, pixel_ratio: float) -> Bytes:
+    size, margin = _SIZE * pixel_ratio, round(_MARGIN * pixel_ratio)
+    text = Text(lines, size)
+    width, height = (int(side) + 2 * margin for side in text.extent)
+    grey = np.full((height, width), _BACKING, np.uint8)
+    glyphs, pens, _ = text.typeset
+    for (font, glyph), (x, y) in zip(glyphs, pens.round().astype(int) + margin, strict=True):
+        coverage, left, top = glyph_image(font, glyph, size)
+        under = grey[y - top :, x + left :][: len(coverage), : coverage.shape[1]]
+        np.maximum(under, coverage[: len(under), : under.shape[1]], out=under)
+    return np.dstack([grey, grey, grey, np.full_like(grey, 255)])

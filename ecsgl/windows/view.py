@@ -16,6 +16,7 @@ from ecsgl.components.view_state import ViewState
 from ecsgl.core import checks
 from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
+from ecsgl.core.interrupts import completed
 from ecsgl.core.maths import Floats
 from ecsgl.core.slips import Strict
 from ecsgl.core.vectors import Vec2, Vec3, Y, as_direction, as_vec3, facing
@@ -28,6 +29,7 @@ from ecsgl.windows.mirroring import Mirroring
 from ecsgl.windows.picking import batch_of
 from ecsgl.windows.pilot import Pilot
 from ecsgl.windows.viewport import Viewport, as_viewport, pixels_of
+from ecsgl.world.views import IsView
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window
@@ -60,11 +62,16 @@ class View(Strict):
         self._laid_out: object = None
         self._links: dict[str, Link] = {}
         frame.device.context.activate()
-        self.tag = self._world.attach_view()
+        self.tag = IsView()
         self.viewpoint = Viewpoint(frame.device, self.tag)
-        frame.views.append(self.viewpoint)
         self.mirroring: Mirroring | None = None
-        self.pilot: Pilot = Pilot(self, frame.scene)
+        self.pilot: Pilot
+
+    def open(self) -> None:
+        """Join the world and the frame. `close` undoes any part of this."""
+        self._world.attach_view(self.tag)
+        self._frame.views.append(self.viewpoint)
+        self.pilot = Pilot(self, self._frame.scene)
 
     @property
     def entity(self) -> int:
@@ -280,23 +287,25 @@ class View(Strict):
 
     def close(self) -> None:
         """Take the view out of its window."""
-        if self.closed:
-            return
+        if not self.closed:
+            self._close()
+
+    @completed
+    def _close(self) -> None:
         try:
             if not self._world.closed:
                 self._leave_world()
         finally:
             for link in self._links.values():
-                link.views.remove(self)
+                link.views = [view for view in link.views if view is not self]
             self._links.clear()
             self.closed = True
             self.window.drop_view(self)
-            self._frame.views.remove(self.viewpoint)
-            self.viewpoint.release()
+            self._frame.drop_view(self.viewpoint)
 
     def _leave_world(self) -> None:
         try:
-            if self.mirroring is not None:
+            if self.mirroring is not None and not self.closed:
                 self.mirroring.freeze()
             self.unlink()
         finally:

@@ -18,6 +18,7 @@ from ecsgl.core.errors import BadTypeError, StateError, brief
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
 from ecsgl.core.images import write_image
+from ecsgl.core.interrupts import completed
 from ecsgl.core.slips import called_as
 from ecsgl.systems.viewpoint import Canvas
 from ecsgl.windows import reading
@@ -56,7 +57,6 @@ class Window:
         self.canvas = Canvas(display.samples)
         self.canvas.background = display.background
         self._views: list[View] = []
-        self.add_view()
 
     @property
     def display(self) -> Display:
@@ -79,13 +79,19 @@ class Window:
         """Add a view on top, at (x, y, width, height) in fractions from the window's top left."""
         self._check_open()
         view = View(self._display.frame, self, viewport)
-        self._views.append(view)
-        self.canvas.views.append(view.viewpoint)
+        try:
+            view.open()
+            self._set_views([*self._views, view])
+        except BaseException:
+            view.close()
+            raise
         return view
 
     def drop_view(self, view: View) -> None:
-        self._views.remove(view)
-        self.canvas.views.remove(view.viewpoint)
+        self._set_views([other for other in self._views if other is not view])
+
+    def _set_views(self, views: list[View]) -> None:
+        self._views, self.canvas.views = views, [view.viewpoint for view in views]
 
     @property
     def size(self) -> Size:
@@ -210,14 +216,17 @@ class Window:
 
     def close(self) -> None:
         """Close this window. The app's others go on."""
-        if self.closed:
-            return
-        self._display.frame.device.context.activate()
+        if not self.closed:
+            self._display.frame.device.context.activate()
+            self._close()
+
+    @completed
+    def _close(self) -> None:
         try:
             close_all(self.views)
         finally:
-            self.canvas.release()
-            self.surface.close()
+            if not self.closed:
+                self.surface.close()
             self.closed = True
             self._display.drop_window(self)
 

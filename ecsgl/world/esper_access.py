@@ -81,6 +81,15 @@ def entities() -> dict[int, dict[type, Any]]:
     return esper._entities
 
 
+def reindex() -> None:
+    """List the entities of each type again, after a change that was cut short or undone."""
+    esper._components.clear()
+    for entity, held in esper._entities.items():
+        for cls in held:
+            esper._components.setdefault(cls, set()).add(entity)
+    esper.clear_cache()
+
+
 def has_processors() -> bool:
     return bool(esper._processors)
 

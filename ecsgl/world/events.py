@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +52,7 @@ class Events:
         self.handlers: dict[type, list[Handler]] = {}
         self.wake: Callable[[], None] | None = None  # Set while an app waits for something to do.
         self._waiting: dict[Hashable, Any] = {}
+        self._owed: deque[tuple[Handler, Any]] = deque()  # Of the event that is being delivered.
 
     def post(self, event: Any, subject: Hashable | None = None) -> None:
         """Queue an event, in place of any that waits for the same subject."""
@@ -78,9 +81,27 @@ class Events:
         if self._waiting:
             self._waiting.pop((MaterialReplaced, entity), None)
 
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        waiting = self._waiting
+        try:
+            self._waiting = {}
+            yield
+        finally:
+            self._waiting = waiting
+
     def deliver(self) -> None:
         """What handlers post waits for the next call, as does the rest if one of them raises."""
+        self._pay()
         for subject in list(self._waiting):
-            event = self._waiting.pop(subject, None)
-            for handler in tuple(self.handlers.get(type(event), ())):
+            if (event := self._waiting.get(subject)) is not None:
+                owed = [(handler, event) for handler in self.handlers.get(type(event), ())]
+                del self._waiting[subject]
+                self._owed += owed
+                self._pay()
+
+    def _pay(self) -> None:
+        while self._owed:
+            handler, event = self._owed.popleft()
+            if handler in self.handlers.get(type(event), ()):
                 handler(event)

@@ -2,40 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ecsgl.core.columns import Column, Many, Table
+from ecsgl.core.interrupts import tearing
 from ecsgl.core.kinds import Cell
-from ecsgl.core.marks import Marks
-from ecsgl.world.links import Links
+from ecsgl.core.rows import grown
+
+if TYPE_CHECKING:
+    from ecsgl.world.store import Store
 
 
 class HoldingTable(Table):
-    """The assets are in the links of the component's role. A loose handle's is its last cell."""
+    """The assets are linked in the component's role. A loose handle's is its last cell."""
 
-    def __init__(self, cls: type[Column], capacity: int, links: Links, restructured: Marks) -> None:
-        super().__init__(cls, capacity)
-        self._links, self._restructured, self.limits = links, restructured, links.limits
+    def __init__(self, cls: type[Column], store: Store) -> None:
+        assert cls.holds
+        self._store, self._links, self.limits = store, store.links[cls.holds], store.limits
+        self._assets = np.empty(0, object)  # By slot. They outlast the links, if those are torn.
+        super().__init__(cls, store.capacity)
+
+    def tear(self) -> None:
+        self._store.torn = True
+
+    def reserve(self, capacity: int) -> None:
+        super().reserve(capacity)
+        self._assets = grown(self._assets, capacity)
 
     def held(self, slot: int) -> Any:
-        return self._links.at(slot)
+        return self._assets[slot]
 
+    @tearing
     def hold(self, slot: int, asset: Any) -> None:
-        if asset is not self.held(slot):
-            self._links.unlink(slot)
-            self._links.link(slot, asset)
-            self._restructured.mark(slot)
+        if asset is not self._assets[slot]:
+            self._assets[slot] = asset
+            if not self._store.torn:
+                self._links.unlink(slot)
+                self._links.link(slot, asset)
+                self._store.restructured.mark(slot)
 
     def read(self, slot: int) -> list[Cell]:
-        return [*super().read(slot), (self.held(slot),)]
+        return [*super().read(slot), (self._assets[slot],)]
 
     def attach(self, slot: int, handle: Column) -> None:
-        self._links.link(slot, handle._cells[-1][0])
+        self._assets[slot] = asset = handle._cells[-1][0]
+        self._links.link(slot, asset)
         super().attach(slot, handle)
 
     def attach_many(self, slots: list[int], rows: Many) -> list[Column]:
+        self._assets[slots] = rows.held
         if len(rows.held) == 1:
             self._links.link_many(np.array(slots, np.intp), rows.held[0])
         else:
@@ -45,6 +62,10 @@ class HoldingTable(Table):
 
     def detach(self, slot: int, handle: Column, *, dead: bool) -> bool:
         if detached := super().detach(slot, handle, dead=dead):
-            handle._cells.append((self.held(slot),))
+            self._assets[slot] = None
             self._links.unlink(slot)
         return detached
+
+    def clear(self, capacity: int) -> None:
+        super().clear(capacity)
+        self._assets[...] = None

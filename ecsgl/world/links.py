@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,11 +31,20 @@ class Links:
 
     def __init__(self, events: Events, others: Mapping[str, Links], limits: list[Limits]) -> None:
         self.limits = limits
-        self.of = np.zeros(0, np.int32)  # By slot. 0: none.
-        self._places = np.zeros(0, np.int32)  # By slot: where it is among its number's users.
         self.changed = Marks(1)
         self.departures = 0  # How often a slot has been unlinked.
+        self.observer: Callable[[Any], None] | None = None  # Told at once of arrivals and edits.
         self._events, self._others = events, others
+        self.components: list[Any] = []
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every link, from any state."""
+        for component in self.components:
+            if isinstance(component, Tracked):
+                component.unwatch(self)
+        self.of = np.zeros(0, np.int32)  # By slot. 0: none.
+        self._places = np.zeros(0, np.int32)  # By slot: where it is among its number's users.
         self._numbers: Interner[Any] = Interner()
         self.components = self._numbers.keys
         self._users = [array("i")]
@@ -90,8 +99,11 @@ class Links:
                 component.unwatch(self)
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
-        self.changed.mark(self.number(watched))
-        self._events.asset_changed(origin, part)
+        if number := self.number(watched):
+            self.changed.mark(number)
+            self._events.asset_changed(origin, part)
+            if self.observer:
+                self.observer(watched)
 
     def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
         other = self._others[role]
@@ -109,4 +121,6 @@ class Links:
             self.changed.mark(number)
             if isinstance(component, Tracked):
                 component.watch(self)
+            if self.observer:
+                self.observer(component)
         return number

@@ -14,6 +14,7 @@ from ecsgl.components.clips import FIELDS, Clip
 from ecsgl.core import maths
 from ecsgl.core.batches import ColumnBatch
 from ecsgl.core.columns import Field
+from ecsgl.core.interrupts import tearing
 from ecsgl.core.kinds import QUAT
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows, as_index, grown, run_starts
@@ -71,32 +72,49 @@ class Playback:
     def __init__(self, store: Store) -> None:
         self._store, self._links, self._clock = store, store.links["animator"], Clock()
         self._changed = self._links.changed.reader()
+        self._links.observer = self._expect
+        self._posed: dict[Animator, int] = {}  # The `poses` of each, as of the last that it wrote.
+        self._awaited: set[int] = set()  # The targets of those that have been told something since.
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the store's numbers, before it links every animator again."""
         self._animators: dict[int, tuple[Animator, list[tuple[_Players, int]]]] = {}  # By link.
         self._players: dict[Clip, _Players] = {}
         self._targets: _Targets | None = None
+        self._changed.take()
+
+    def tear(self) -> None:
+        self._store.torn, self._posed = True, {}
 
     @property
     def running(self) -> bool:
         """Whether more time would move any clip on."""
         return any(players.running for players in self._players.values())
 
+    @tearing
     def advance(self, dt: float) -> None:
         self.catch_up()
         if self._players:
             self._clock.now += dt
             self._pose([])
 
+    @tearing
     def catch_up(self) -> None:
         """Act on what animators have been told since the last call."""
-        if not len(links := self._changed.take()):
+        if not (links := self._changed.take().tolist()):
             return
-        left = [row for link in links.tolist() for row in self._leave(link)]
-        for link in links.tolist():
-            if (animator := self._links.components[link]) is not None:
-                animator.follow(self._clock)
-                rows = [self._enter(link, animator, one) for one in animator.playing()]
-                self._animators[link] = animator, rows
-        self._pose(links.tolist())
+        self._awaited = set()
+        for cls in ANIMATED:
+            self._store.table(cls).defer(None)
+        animators = {link: one for link in links if (one := self._links.components[link])}
+        told = {link for link, one in animators.items() if self._posed.get(one) != one.poses}
+        left = [row for link in links for row in self._leave(link, posing=link in told)]
+        for link, animator in animators.items():
+            animator.follow(self._clock)
+            rows = [self._enter(link, animator, one, link in told) for one in animator.playing()]
+            self._animators[link], self._posed[animator] = (animator, rows), animator.poses
+        self._pose(list(told))
         for players, row in left:
             players.rows["link"][row] = 0
             players.free.append(row)
@@ -105,19 +123,33 @@ class Playback:
         if not self._players:
             self._targets = None
 
-    def _leave(self, link: int) -> list[tuple[_Players, int]]:
+    def _expect(self, animator: Animator) -> None:
+        """Poses are written together, but before anyone else reads or writes what they move."""
+        self._awaited.update(animator.targets)
+        for cls in ANIMATED:
+            self._store.table(cls).defer(self._settle)
+
+    def _settle(self, slot: int | None) -> None:
+        store = self._store
+        if not store.torn and (slot is None or store.entity_at.item(slot) in self._awaited):
+            self.catch_up()
+
+    def _leave(self, link: int, *, posing: bool) -> list[tuple[_Players, int]]:
         """Its rows count once more, without weight, which puts what only they moved to rest."""
         if link not in self._animators:
             return []
         animator, rows = self._animators.pop(link)
         animator.follow(Clock())
+        self._posed.pop(animator, None)
         stays = animator is self._links.components[link]  # One that is removed leaves its pose.
         for players, row in rows:
             players.rows["weight"][row] = players.rows["fading"][row] = 0
-            players.rows["shown_weight"][row] *= stays
+            players.rows["shown_weight"][row] *= stays and posing
         return rows
 
-    def _enter(self, link: int, animator: Animator, one: Playing) -> tuple[_Players, int]:
+    def _enter(
+        self, link: int, animator: Animator, one: Playing, posing: bool
+    ) -> tuple[_Players, int]:
         self._targets = self._targets or _Targets(self._store)
         if one.clip not in self._players:
             self._players[one.clip] = _Players(one.clip)
@@ -125,7 +157,8 @@ class Playback:
         runs = not animator.paused
         state = (self._clock.now, one.time, one.speed * runs, one.loop, one.weight)
         slots = self._targets.watch(entities)
-        return players, players.add(link, entities, slots, *state, one.fading * runs, 0, 0)
+        shown = (0, 0) if posing else (one.time, one.weight)
+        return players, players.add(link, entities, slots, *state, one.fading * runs, *shown)
 
     def _pose(self, told: list[int]) -> None:
         if self._targets is None:
@@ -165,7 +198,6 @@ class Playback:
             table = self._store.table(field.owner)
             batch = ColumnBatch(self._store.entity_at[slots], slots, as_index(slots), table)
             setattr(batch, field.name, values.reshape(-1, *field.kind.shape))
-            batch.expire()
 
 
 class _Targets:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from ecsgl.components.camera import Camera
 from ecsgl.core.batches import Batch, ObjectBatch
 from ecsgl.core.columns import Column
+from ecsgl.core.errors import EcsglError
 from ecsgl.core.rows import NO_ROWS, Index, as_index, read_only
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.store import Store
@@ -42,12 +44,12 @@ class Matches:
         revisions = sum([archetype.revision for archetype in self.places])
         if revisions == self._revisions:
             return
-        self._revisions = revisions
         slots = np.concatenate([np.array(archetype.slots, np.intp) for archetype in self.places])
         entities = self.store.entity_at[slots]
         order = entities.argsort(kind="stable")
         self.entities, self.slots = read_only(entities[order]), slots[order]
         self.index = as_index(self.slots) if (np.diff(self.slots) == 1).all() else self.slots
+        self._revisions = revisions
 
 
 class Query:
@@ -85,10 +87,23 @@ class Query:
         found = self._found()
         batches = tuple(self._batch(found, cls) for cls in found.types)
         self._open.append(batches)
+        for batch in batches:
+            batch._open()
         return batches
 
     def __exit__(self, *error: object) -> None:
-        _expire(*self._open.pop())
+        try:
+            _expire(*self._open[-1])
+        except EcsglError:
+            self._open.pop()
+            raise
+        self._open.pop()
+
+    def __del__(self) -> None:
+        """An interrupt can keep a block from ending."""
+        for batches in getattr(self, "_open", ()):
+            with suppress(EcsglError):
+                _expire(*batches)
 
     def _batch(self, found: Matches, cls: type) -> Batch:
         entities = found.entities.view()

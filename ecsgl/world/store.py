@@ -6,15 +6,15 @@ A slot is a small number that an entity has for life, and that is used again aft
 from __future__ import annotations
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import heappop, heappush
-from itertools import chain
+from itertools import chain, product
 from operator import is_
 from typing import Any
 
 import numpy as np
 
-from ecsgl.core.columns import Column, Table
+from ecsgl.core.columns import Column, Table, table_of
 from ecsgl.core.limits import Limits
 from ecsgl.core.marks import Marks
 from ecsgl.core.rows import grown
@@ -38,6 +38,8 @@ class Store:
         self.links: dict[str, Links] = {}
         self.links.update({role: Links(self.events, self.links, self.limits) for role in ROLES})
         self.restructured = Marks()
+        self.torn = False  # Whether a change was cut short, so that all must be mirrored afresh.
+        self.generation = 0  # How often that has been done. It renumbers the links.
         self._place = array("i")  # Of each slot, in its archetype's list.
         self._free: list[int] = []  # A heap: the GPU's tables have room only for the low slots.
         self._nothing = self.archetype(())
@@ -53,11 +55,7 @@ class Store:
 
     def table(self, cls: type[Column]) -> Table:
         if cls not in self.tables:
-            self.tables[cls] = (
-                HoldingTable(cls, self.capacity, self.links[cls.holds], self.restructured)
-                if cls.holds
-                else Table(cls, self.capacity)
-            )
+            self.tables[cls] = HoldingTable(cls, self) if cls.holds else Table(cls, self.capacity)
         return self.tables[cls]
 
     def archetype(self, types: Types) -> Archetype:
@@ -157,14 +155,46 @@ class Store:
 
     def remove(self, entity: int) -> None:
         slot = self.slot_of.pop(entity)
-        archetype, components = self._leave(slot)
-        for at, table in archetype.columns:
-            table.detach(slot, components[at], dead=True)
+        archetype = self.archetype_at[slot]
+        start = self._place[slot] * archetype.width
+        for at, table in archetype.columns:  # First, so that `clear` finds every bound handle.
+            table.detach(slot, archetype.components[start + at], dead=True)
+        self._leave(slot)
         for links in archetype.roles:
             links.unlink(slot)
         self.entity_at[slot] = 0
         heappush(self._free, slot)
         self.events.forget(entity)
+
+    def clear(self, database: Mapping[int, Mapping[type, Any]], others: Iterable[Any]) -> None:
+        """From any state, forget all components. Handles take their values with them.
+
+        Entities of the `database` keep their slots, which open batches go by. Any handle that is
+        in neither that nor the mirror must be among `others`.
+        """
+        self.generation += 1
+        mirrored = (archetype.components for archetype in self.archetypes.values())
+        for one in chain(others, *mirrored, *(held.values() for held in database.values())):
+            table = table_of(one) if isinstance(one, Column) else None
+            if table is not None and table is self.tables.get(table.type):
+                table.unbind(one)
+        kept = {entity: slot for entity, slot in self.slot_of.items() if entity in database}
+        slots = len(self._place)
+        self.slot_of, self._free = kept, sorted(set(range(slots)) - set(kept.values()))
+        self.entity_at[:], self.archetype_at = 0, [self._nothing] * slots
+        for archetype in self.archetypes.values():
+            archetype.slots, archetype.components = array("i"), []
+            archetype.revision += 1
+        for links in self.links.values():
+            links.clear()
+        for table in self.tables.values():
+            table.clear(self.capacity)
+            for batch, slot in product(table.batches, self._free):
+                batch.drop(slot)
+        self._reserve(slots)
+        for entity, slot in kept.items():
+            self.entity_at[slot] = entity
+            self._enter(slot, (), ())
 
     def _material(self, slot: int) -> Any:
         return self.links["table"].at(slot) or self.links["material"].at(slot)

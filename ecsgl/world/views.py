@@ -41,7 +41,3 @@ class IsView:
     def remember(self, held: dict[type, Any]) -> None:
         self.kept.pop(Layers, None)  # A view may do without them.
         self.kept |= {cls: held[cls] for cls in (*REQUIRED, Layers) if cls in held}
-
-
-class Unsaved:
-    """Tags an entity that belongs to the app and not to the scene. Pickling leaves it out."""

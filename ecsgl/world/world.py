@@ -12,16 +12,17 @@ import numpy as np
 from ecsgl.components.fitting import FITTED, check_entity
 from ecsgl.components.hierarchy import Each, Name, Parent
 from ecsgl.core import checks, collector
-from ecsgl.core.columns import Column, Many, is_bound
+from ecsgl.core.columns import Column, Many, is_bound, revive
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
+from ecsgl.core.interrupts import completed, tearing
 from ecsgl.core.rows import NO_ROWS, Rows
 from ecsgl.world import esper_access, reconcile, registry, rules
 from ecsgl.world.esper_access import addressed
 from ecsgl.world.events import Handler
-from ecsgl.world.playback import ANIMATED, Playback
+from ecsgl.world.playback import Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
-from ecsgl.world.views import REQUIRED, IsView, Unsaved
+from ecsgl.world.views import REQUIRED, IsView
 
 T = TypeVar("T")
 MAX_BATCH = 16_000_000
@@ -70,18 +71,25 @@ class World:
         """Make an entity. A column component that is passed becomes the live handle on its row."""
         if self.closed or esper.current_world != self.name:
             return esper_access.within(self, self.spawn, *components)
+        if self.store.torn:
+            self._catch_up()
         types, stale = tuple(map(type, components)), self._probe.tripped()
         if stale:
             self._free_handles(components)
         rules.check(types, components, self.store)
         if not FITTED.isdisjoint(types):
             check_entity(dict(zip(types, components, strict=True)))
-        entity = esper.create_entity(*components)
-        if stale and self._probe.renumbered():
-            self._catch_up()
-        else:
-            self.store.insert(entity, types, components)
-            self._probe.arm()
+        before = len(esper._entities)
+        try:
+            entity = esper.create_entity(*components)
+            if stale and self._probe.renumbered():
+                self._catch_up()
+            else:
+                self.store.insert(entity, types, components)
+                self._probe.arm()
+        except BaseException:
+            self._undo(before, {}, components)
+            raise
         return entity
 
     @addressed
@@ -95,13 +103,18 @@ class World:
         if not count:
             return NO_ROWS.copy()
         self._catch_up()
-        with collector.paused():
-            slots = self.store.allocate(count)
-            columns = {cls: self._column(source, slots) for cls, source in sources.items()}
-            rows = zip(*columns.values(), strict=True) if columns else [()] * count
-            entities = list(itertools.starmap(esper.create_entity, rows))
-            self.store.insert_many(entities, slots, columns)
-        self._probe.arm()
+        before = len(esper_access.entities())
+        try:
+            with collector.paused():
+                slots = self.store.allocate(count)
+                columns = {cls: self._column(source, slots) for cls, source in sources.items()}
+                rows = zip(*columns.values(), strict=True) if columns else [()] * count
+                entities = list(itertools.starmap(esper.create_entity, rows))
+                self.store.insert_many(entities, slots, columns)
+            self._probe.arm()
+        except BaseException:
+            self._undo(before, {})
+            raise
         return np.array(entities, np.intp)
 
     def _column(self, source: Any, slots: list[int]) -> Sequence[Any]:
@@ -121,25 +134,31 @@ class World:
         esper_access.clear_dead()
         store, database, parents = self.store, esper_access.entities(), self.store.links["parent"]
         stale = self._probe.tripped()
-        if stale and (len(parents) or esper.get_component(Parent)):
+        if store.torn or (stale and (len(parents) or esper.get_component(Parent))):
             self._catch_up()  # Only the search for children needs the whole mirror to be right.
-        families = len(parents) > 0
-        for entity in doomed:  # The list grows as children are found.
-            held = database.get(entity)
-            if held is None or IsView in held:
-                continue
-            if stale and not store.matches(entity, held):
-                self._mirror(entity, held)
-            esper.delete_entity(entity, immediate=True)
-            store.remove(entity)
-            if families and (number := parents.number(Parent(entity))):
-                doomed += np.sort(store.entity_at[parents.users_of([number])]).tolist()
-        for view in self._views if families else ():
-            parent = database[view.entity].get(Parent)
-            if parent is not None and parent.entity not in database:
-                esper.remove_component(view.entity, Parent)
-                store.update(view.entity, database[view.entity])
-        self._probe.arm()
+        families, before, had = len(parents) > 0, len(database), {}
+        try:
+            for entity in doomed:  # The list grows as children are found.
+                held = database.get(entity)
+                if held is None or IsView in held:
+                    continue
+                if stale and not store.matches(entity, held):
+                    self._mirror(entity, held)
+                had[entity] = held
+                esper.delete_entity(entity, immediate=True)
+                store.remove(entity)
+                if families and (number := parents.number(Parent(entity))):
+                    doomed += np.sort(store.entity_at[parents.users_of([number])]).tolist()
+            for view in self._views if families else ():
+                held = database[view.entity]
+                if Parent in held and held[Parent].entity not in database:
+                    had[view.entity] = dict(held)
+                    esper.remove_component(view.entity, Parent)
+                    store.update(view.entity, held)
+            self._probe.arm()
+        except BaseException:
+            self._undo(before, had)
+            raise
 
     @addressed
     def add(self, entity: int, *components: Any) -> None:
@@ -151,10 +170,7 @@ class World:
         self._free_handles(new.values())
         rules.check(tuple(new), tuple(new.values()), self.store, entity)
         check_entity(held | new)
-        self._probe.tripped()
-        for component in new.values():
-            esper.add_component(entity, component)
-        self._mirror(entity, held)
+        self._change(entity, held, new)
 
     @addressed
     def remove(self, entity: int, component_type: type[T]) -> T:
@@ -168,16 +184,13 @@ class World:
                 f"Entity {entity} is a view, and needs its {component_type.__name__}. "
                 "world.add replaces it."
             )
-        esper.remove_component(entity, component_type)
-        self._mirror(entity, held)
+        self._change(entity, held, {}, component_type)
         return component
 
     @addressed
     def get(self, entity: int, component_type: type[T], default: Any = _REQUIRED) -> T:
         """An entity's component. If it has none, `default` if that is given, or else an error."""
         entity, held = rules.living(entity)
-        if component_type in ANIMATED and len(self.store.links["animator"]):
-            self.sync()
         component: T = held.get(rules.a_type(component_type), default)
         if component is _REQUIRED:
             raise NotFoundError(
@@ -267,8 +280,9 @@ class World:
         self._playback.advance(dt)
 
     @addressed
-    def attach_view(self) -> IsView:
-        self._views.append(view := IsView())
+    @tearing
+    def attach_view(self, view: IsView | None = None) -> IsView:
+        self._views.append(view := view or IsView())
         self._probe.tripped()
         view.restore()
         self._mirror(view.entity, esper_access.entities()[view.entity])
@@ -286,9 +300,9 @@ class World:
         try:
             self.sync()
         finally:  # A cycle that this reports has been mended.
-            self._views.remove(view)
-            esper.remove_component(view.entity, IsView)
-            self._mirror(view.entity, esper_access.entities()[view.entity])
+            self._views = [other for other in self._views if other is not view]
+            if IsView in (held := esper_access.entities().get(view.entity, {})):
+                self._change(view.entity, held, {}, IsView)
             self.despawn(view.entity)
 
     def close(self, instead: str = "default") -> None:
@@ -299,7 +313,13 @@ class World:
         registry.forget(self.name)
         esper_access.delete(self.name, instead)
 
+    def tear(self) -> None:
+        self.store.torn = True
+
+    @tearing
     def _catch_up(self) -> None:
+        if self.store.torn:
+            self._mend()
         if self._probe.tripped():
             try:
                 for view in self._views:
@@ -309,6 +329,42 @@ class World:
             finally:
                 self._probe.reset()
 
+    def _mend(self, handles: Iterable[Any] = ()) -> None:
+        """Mirror esper afresh. `handles` are any that may have been taken out of it."""
+        esper_access.reindex()
+        self.store.clear(esper_access.entities(), handles)
+        self._playback.restart()
+        with self.store.events.muted():
+            reconcile.reconcile(self.store, renumbered=False)
+        self.store.torn = False
+
+    @completed
+    def _undo(self, count: int, had: dict[int, dict[type, Any]], given: Sequence[Any] = ()) -> None:
+        """Put back the components that some entities `had`, and keep only the oldest `count`."""
+        self.store.torn, database = True, esper_access.entities()
+        database.update(had)
+        while len(database) > count:
+            database.popitem()
+        self._mend(given)
+        for one in given:
+            if isinstance(one, Column) and not is_bound(one):
+                revive(one)
+
+    def _change(
+        self, entity: int, held: dict[type, Any], new: dict[type, Any], gone: type | None = None
+    ) -> None:
+        self._probe.tripped()
+        before, had = len(esper_access.entities()), dict(held)
+        try:
+            for component in new.values():
+                esper.add_component(entity, component)
+            if gone:
+                esper.remove_component(entity, gone)
+            self._mirror(entity, held)
+        except BaseException:
+            self._undo(before, {entity: had}, list(new.values()))
+            raise
+
     def _free_handles(self, components: Iterable[Any]) -> None:
         """A handle that plain esper took from its entity is loose once the store knows of that."""
         if any(isinstance(c, Column) and is_bound(c) for c in components):
@@ -316,8 +372,10 @@ class World:
 
     def _needs_scan(self, entity: int, held: dict[type, Any]) -> bool:
         """Only the whole scan can tell a moved handle from a shared one."""
-        return self._probe.renumbered() or bool(reconcile.borrowed(self.store, entity, held))
+        lost = self.store.torn or self._probe.renumbered()
+        return lost or bool(reconcile.borrowed(self.store, entity, held))
 
+    @tearing
     def _mirror(self, entity: int, held: dict[type, Any]) -> None:
         if self._needs_scan(entity, held):
             self._catch_up()
@@ -336,7 +394,7 @@ class World:
         kept = {
             entity: {k: c for k, c in held.items() if not (k is Parent and c.entity in views)}
             for entity, held in database.items()
-            if entity not in views and Unsaved not in held
+            if entity not in views
         }
         number = esper_access.next_number()
         self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.

@@ -87,8 +87,7 @@ def unload(app):
 
 def pin_programs(app):
     """Compiles take most of the time, and have a test of their own."""
-    cache = app._display.frame.resources.cache
-    return [cache.acquire(entry.key, None) for entry in list(cache) if entry.key.part == "program"]
+    app._display.frame.resources.cache.collect = lambda: None
 
 
 def chosen(calls):

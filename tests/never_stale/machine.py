@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 import ecsgl as eg
+from tests.interrupts import entries
 from tests.never_stale import thrift
 from tests.never_stale.model import (
     OUTPUTS,
@@ -292,6 +293,11 @@ class Machine(RuleBasedStateMachine):
         spec, name = self.pick((s, name) for s in pool for name in self.kind_of[s].assignable)
         choices, old = self.kind_of[spec].assignable[name], spec.values.get(name, ...)
         self.assign(spec, name, self.pick(value for value in choices if value is not old))
+
+    @edit()
+    def interrupt_a_frame(self):
+        self.assign_a_field()
+        entries(self.app.step, stop_at=int(2 ** self.dice.uniform(0, 11)))
 
     @edit()
     def change_the_budget(self):

@@ -36,7 +36,7 @@ def only_the_edited_are_built(machine, *, strictly):
         if ref(part) in held
     }
     built = {(e.key, e.value._revision) for e in cache if isinstance(e.value, Mirror)}
-    sync, evict = Mirror.sync, ResourceCache._evict
+    sync, evict, reset = Mirror.sync, ResourceCache._evict, ResourceCache.reset
 
     def checked_sync(mirror, part):
         if (uploaded := sync(mirror, part)) and mirror.device is device:
@@ -50,7 +50,12 @@ def only_the_edited_are_built(machine, *, strictly):
             built.difference_update([one for one in built if one[0] == entry.key])
         evict(self, entry)
 
+    def noted_reset(self, keep):
+        built.clear()
+        return reset(self, keep)
+
     with (
+        patch.object(ResourceCache, "reset", noted_reset),
         patch.object(Mirror, "sync", checked_sync),
         patch.object(ResourceCache, "_evict", noted_evict),
     ):
