@@ -153,9 +153,8 @@ class Instances(Tracked):
 def _as_rows(name: str, value: Any, count: int | None) -> Array:
     """A copy in 32 bits. With a count, one value may stand for all rows."""
     label, kind = f"Instances.{name}", _KINDS[name]
-    rows = kind.widen(
-        label, np.empty((0, *kind.shape)) if isinstance(value, list) and not value else value
-    )
+    empty = isinstance(value, list) and not value
+    rows = kind.widen(label, np.empty((0, *kind.shape)) if empty else kind.settled(value, count))
     if count is not None and rows.shape == kind.shape:
         rows = np.broadcast_to(rows, (count, *kind.shape))
     if rows.shape[1:] != kind.shape or count not in (None, len(rows)):

@@ -170,7 +170,8 @@ class Column:
         for name, value in arrays.items():
             field = cls.field(name)
             checked[name] = field.kind.many(field.label, value).copy()
-        return Many(cls, checked)
+        flat = tuple(name for name in arrays if cls.fields[name].kind.undecided(arrays[name]))
+        return Many(cls, checked, flat=flat)
 
     def copy(self) -> Self:
         """The same values, belonging to no entity."""
@@ -239,6 +240,7 @@ class Many:
     type: type[Column]
     arrays: dict[str, NDArray[Any]]
     held: tuple[Any, ...] = ()  # If the type holds an asset: one for all, or one for each.
+    flat: tuple[str, ...] = ()  # Fields that are one vector, unless the count makes them rows.
 
     @classmethod
     def copies(cls, handle: Column) -> Many:
@@ -249,10 +251,14 @@ class Many:
         if self.type.holds and len(self.held) not in (1, count):
             name = self.type.__name__
             raise BadValueError(f"{name}.many has {len(self.held)} assets for {count} entities.")
-        for name, array in self.arrays.items():
+        for name, array in self.settled(count).items():
             field = self.type.fields[name]
             if array.shape != field.kind.shape:
                 field.kind.many(field.label, array, count)
+
+    def settled(self, count: int) -> dict[str, NDArray[Any]]:
+        fields, arrays = self.type.fields, self.arrays
+        return arrays | {n: fields[n].kind.many(n, arrays[n][:, 0], count) for n in self.flat}
 
 
 class Table:
@@ -331,7 +337,7 @@ class Table:
 
     def attach_many(self, slots: list[int], rows: Many) -> list[Column]:
         index = as_index(np.array(slots, np.intp))
-        for name, array in rows.arrays.items():
+        for name, array in rows.settled(len(slots)).items():
             self.array(name)[index] = array
         self.jumped.mark_many(index)
         cls = self.type

@@ -160,7 +160,10 @@ def test_one_bad_colour_among_many_is_refused(bad, words):
 def test_a_flat_array_is_one_scale_unless_it_has_a_number_for_each_row(world, count, numbers):
     each, flat = count == len(numbers), np.array(numbers)
     expected = [[n] * 3 for n in numbers] if each else [[*numbers, 1][:3]] * count
-    world.spawn_batch(count, eg.Transform())
+    assert eg.Instances(np.zeros((count, 3)), scales=flat).scales.tolist() == expected
+    world.spawn_batch(count, eg.Transform.many(scale=flat))
     with world.query(eg.Transform) as (transforms,):
+        assert transforms.scale.tolist() == expected
+        transforms.scale = 9
         transforms.scale = flat
         assert transforms.scale.tolist() == expected
