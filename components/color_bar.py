@@ -23,6 +23,7 @@ from ecsgl.components.text import Text
 from ecsgl.components.view_state import State
 from ecsgl.components.volume import Volume
 from ecsgl.core import checks, maths
+from ecsgl.core.colors import as_color
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.core.tracking import Setting
 from ecsgl.core.vectors import Vec2, floats
@@ -66,7 +67,7 @@ class ColorBar(Drawable):
     It follows its source. Give it the `Overlay` or the `Volume` if the range is the data's.
     `source` may also be a `Palette`. `size` is the bar's, and `text_size` that of its `title` and
     numbers. On a `Hud` at an edge of the view, it lies inside that edge, with all its text.
-    It has a dark panel behind it, so that it can be read on any background.
+    It has a panel behind it, which is black or white, whichever sets off `text_color`.
     """
 
     planar = True
@@ -74,11 +75,19 @@ class ColorBar(Drawable):
     size = Setting(_as_size, None, "geometry")
     title = Setting(checks.text, "", "geometry")
     text_size = Setting(checks.positive, 13.0, "geometry")
+    text_color = Setting(as_color, as_color("", "white"), "geometry")
 
     def __init__(
-        self, source: Any, size: Any = (240, 14), *, title: str = "", text_size: float = 13.0
+        self,
+        source: Any,
+        size: Any = (240, 14),
+        *,
+        title: str = "",
+        text_size: float = 13.0,
+        text_color: Any = "white",
     ) -> None:
         self.source, self.size, self.title, self.text_size = source, size, title, text_size
+        self.text_color = text_color
 
     def build(self, state: State) -> list[Drawable]:
         palette = self.source if isinstance(self.source, Palette) else self.source.palette
@@ -91,7 +100,7 @@ class ColorBar(Drawable):
         if self.title:
             above = self.size.y / 2 + _GAP + self._upright * self.text_size / 2
             texts.append(Text(self.title, self.text_size, anchor="bottom", offset=(0, above)))
-        ink = Material("white", lit=False)
+        ink = Material(self.text_color, lit=False)
         marks = [self._axis([at for at, _ in ticks]), *texts]
         return [self._panel(texts), self._bar(bands, palette), *(Painted(m, ink) for m in marks)]
 
@@ -129,7 +138,8 @@ class ColorBar(Drawable):
         centres = np.repeat([(right, top), (left, top), (left, bottom), (right, bottom)], 7, axis=0)
         angles = np.radians(np.add.outer((0, 90, 180, 270), np.linspace(0, 90, 7))).ravel()
         outline = centres + _PADDING * np.column_stack([np.cos(angles), np.sin(angles)])
-        return Painted(Polygon(outline), Material((0, 0, 0, _PANEL_ALPHA), lit=False))
+        level = float(np.dot(self.text_color[:3], (0.3, 0.6, 0.1)) < 0.45)
+        return Painted(Polygon(outline), Material((level, level, level, _PANEL_ALPHA), lit=False))
 
     def _axis(self, places: list[float]) -> Mesh:
         """A line along the bar, which shows where a dark or a clear end is, and the ticks."""

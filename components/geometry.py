@@ -10,6 +10,7 @@ from ecsgl.components.facets import lean_triangles
 from ecsgl.components.mesh_checks import RIGGING
 from ecsgl.core import maths
 from ecsgl.core.colors import linear_rgba
+from ecsgl.core.datum import Datum, datum_of_box
 from ecsgl.core.parts import Array, Part, Region
 from ecsgl.core.rows import runs
 
@@ -53,6 +54,10 @@ class Geometry(Part):
     @property
     def bounds(self) -> maths.Box | None:
         return self.fact("bounds", lambda: maths.box_of(self.points))
+
+    @property
+    def datum(self) -> Datum:
+        return self.fact("datum", lambda: datum_of_box(self.bounds), of="positions")
 
     @property
     def faces(self) -> int:
@@ -127,7 +132,8 @@ class Geometry(Part):
         return {name: self.arrays[name] for name in names if name in self.arrays}
 
     def encode(self, name: str, rows: Array) -> Array:
-        return rows[:, _QUAD] if name in ("faces", "grouped") and rows.shape[1] == 4 else rows
+        quads = name in ("faces", "grouped") and rows.shape[1] == 4
+        return rows[:, _QUAD] if quads else super().encode(name, rows)
 
 
 class TexCoords(Part):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core import checks, kinds, maths
+from ecsgl.core.datum import ORIGIN, Datum, as_positions, datum_of_box
 from ecsgl.core.errors import BadTypeError, BadValueError, suggest
 from ecsgl.core.parts import Array, Part, Region, as_region, editing
 from ecsgl.core.tracking import Tracked
@@ -42,6 +43,12 @@ class InstanceRows(Part):
         return scales is not None and self.fact(
             "mirrors", lambda: bool((scales < 0).any()), of="scales"
         )
+
+    @property
+    def datum(self) -> Datum:
+        if self.arrays["positions"].itemsize == 4:  # Which saves a look at each row.
+            return ORIGIN
+        return datum_of_box(self.fact("spread", self._spread)[0])
 
     def around(self, box: maths.Box | None) -> maths.Box | None:
         """A box that holds every copy of something in `box`."""
@@ -83,7 +90,7 @@ class Instances(Tracked):
     """
 
     role = "instances"
-    positions: Array = _array("positions", "(rows, 3) float32.")
+    positions: Array = _array("positions", "(rows, 3) float32; or float64, if far.")
     rotations: Array | None = _array("rotations", "(rows, 4) quaternions; Euler degrees are taken.")
     scales: Array | None = _array("scales", "(rows, 3); one factor a row is taken.")
     colors: Array | None = _array("colors", "(rows, 4) sRGB; they multiply the material's.")
@@ -129,7 +136,8 @@ class Instances(Tracked):
         region = as_region("The rows to edit", rows, (len(self),))
 
         def commit(values: Array) -> None:
-            self._write({name: _as_rows(name, values, len(values))}, region)
+            checked = _as_rows(name, values, len(values))
+            self._write({name: values.copy() if name == "positions" else checked}, region)
 
         return editing(lambda: self._rows.arrays[name], region, commit)
 
@@ -151,7 +159,7 @@ class Instances(Tracked):
 
 
 def _as_rows(name: str, value: Any, count: int | None) -> Array:
-    """A copy in 32 bits. With a count, one value may stand for all rows."""
+    """A copy. With a count, one value may stand for all rows."""
     label, kind = f"Instances.{name}", _KINDS[name]
     empty = isinstance(value, list) and not value
     rows = kind.widen(label, np.empty((0, *kind.shape)) if empty else kind.settled(value, count))
@@ -160,4 +168,4 @@ def _as_rows(name: str, value: Any, count: int | None) -> Array:
     if rows.shape[1:] != kind.shape or count not in (None, len(rows)):
         wanted = f"({'rows' if count is None else count}, {kind.shape[0]})"
         raise BadValueError(f"{label} must have shape {wanted}, not {np.shape(value)}.")
-    return checks.as_float32(rows)
+    return as_positions(rows) if name == "positions" else checks.as_float32(rows)

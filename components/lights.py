@@ -49,11 +49,20 @@ class Light(Tracked):
     role = "light"
     own_part = "light"
     glsl: ClassVar[str] = ""
+    relative: ClassVar[bool] = True
+    """Whether it works alike wherever the world's origin is. Then `position`, and the `pose` given
+    to `uniforms`, count from a point near the eye, and keep their detail in map coordinates."""
     color = Setting(as_color, WHITE, "light")
     intensity = Setting(checks.not_negative, 1.0, "light")
     shadows = Setting(checks.flag, False, "light")
     shadow_size = Setting(checks.whole(16, 4096), 1024, "light")  # Texels along a map's side.
     softness = Setting(checks.number(0, 16), 1.5, "light")  # Of a shadow's edge, in texels.
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own = vars(cls).keys() & {"glsl", "uniforms", "relative"}
+        if cls.__module__ != __name__ and own and "relative" not in own:
+            cls.relative = False
 
     def __init__(self, color: Any = WHITE, intensity: float = 1.0, **settings: Any) -> None:
         self._assign(color=color, intensity=intensity, **settings)

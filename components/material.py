@@ -17,6 +17,7 @@ from ecsgl.components.view_state import Plane, as_plane
 from ecsgl.core import checks
 from ecsgl.core.colors import BLACK, WHITE, as_color
 from ecsgl.core.columns import Field
+from ecsgl.core.datum import datum_of
 from ecsgl.core.errors import BadValueError, EcsglError
 from ecsgl.core.items import Items, ItemsSetting
 from ecsgl.core.tracking import Setting, Tracked
@@ -41,6 +42,11 @@ def _as_clip_planes(label: str, value: Any) -> tuple[Plane, ...]:
     if len(planes) > MAX_CLIP_PLANES:
         raise BadValueError(f"{label} takes at most {MAX_CLIP_PLANES} planes, not {len(planes)}.")
     return planes
+
+
+def _plane_rows(plane: Plane) -> tuple[float, ...]:
+    datum = datum_of(plane.point)
+    return (*plane.normal, -plane.normal.dot(plane.point - datum), *datum, 0)
 
 
 class Material(Tracked):
@@ -224,7 +230,7 @@ class Material(Tracked):
                 (values.as_rows(given[k], t) for k, t in self.shader.code.uniforms), ()
             )
         if self.clip_planes:
-            blocks["clip"] = sum(((*n, -n.dot(point)) for point, n in self.clip_planes), ())
+            blocks["clip"] = sum(map(_plane_rows, self.clip_planes), ())
         if physical or "normal" in textures or "occlusion" in textures:
             mapped = "metallic_roughness" in textures  # A map is taken as it is, unless scaled.
             blocks["factors"] = (

@@ -57,6 +57,7 @@ class Mesh(Drawable):
 
     Arrays are copied in and handed out read-only: change them by assignment, `update` or `edit`.
     Only the rows that differ are uploaded. Small meshes of equal content share GPU buffers.
+    Numbers are kept in 32 bits, but for positions that come in 64 and lie far from the origin.
 
     `positions`, `normals`, `tangents`, `uvs`, `uvs2` and `colors` have a row for each vertex, and
     `faces` and `face_materials` one for each face. `joints` and `weights` are for a `Skin`, and
@@ -66,7 +67,7 @@ class Mesh(Drawable):
 
     only_on_plane = True
     steps = Setting(_as_steps, (), "geometry")  # Empty, unless it is a series.
-    positions: Array = _array("positions", "(vertices, 3) float32; (vertices, 2) makes it 2D.")
+    positions: Array = _array("positions", "(vertices, 3); (vertices, 2) makes it 2D.")
     faces: Array | None = _array("faces", "2, 3 or 4 vertex numbers a row; None for points.")
     normals: Array | None = _array("normals", "As given, or else worked out from the faces.")
     uvs: Array | None = _array("uvs", "(vertices, 2); (0, 0) is the top left of a texture.")
@@ -292,6 +293,7 @@ class Mesh(Drawable):
 
         def commit(values: Array) -> None:
             checked = mesh_checks.as_array(key, values)
+            checked = values.copy() if key == "positions" else checked  # They keep their type.
             if key == "faces":
                 mesh_checks.check_faces(checked, self._geometry.vertices)
             self._write({key: checked}, region)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.colors import as_colors
+from ecsgl.core.datum import as_positions, is_far
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.parts import Array
 
@@ -36,7 +37,8 @@ def as_array(name: str, value: Any) -> Array:
         raise BadValueError(f"{label} must have shape {shapes}, not {np.shape(value)}.{hint}")
     if name == "faces":
         return _faces(array)
-    return checks.all_finite(label, checks.as_float32(array))
+    narrow = checks.all_finite(label, checks.as_float32(array))
+    return as_positions(array) if name == "positions" and is_far(narrow) else narrow
 
 
 def attribute_arrays(attributes: Any) -> dict[str, Any]:

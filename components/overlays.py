@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -116,15 +117,18 @@ class Overlay(Tracked):
             if lengths != self.lengths:
                 for counts in _painted_counts(self):
                     _check_lengths(lengths, counts)
-            changed = self._steps.assign(steps, timed=timed)
         elif palette is not None and palette.channels == 2:
             raise BadValueError("A two-dimensional palette needs pairs of values at the vertices.")
         else:
-            changed = self._steps.assign([], timed=False)
-        self._store("_source", source, self.source, "texcoords")
-        self._store("_palette", palette, self._palette, "palette")
-        if changed:
-            self._changed("texcoords")
+            steps, timed = [], False
+
+        def write() -> bool:
+            changed = self._steps.assign(steps, timed=timed)
+            self._store("_source", source, self.source, "texcoords")
+            self._store("_palette", palette, self._palette, "palette")
+            return changed
+
+        self._commit("texcoords", write)
 
     def edit(
         self, rows: slice | range | None = None, *, time: int = 0
@@ -132,7 +136,7 @@ class Overlay(Tracked):
         """A writable copy of one step, or of a range of its rows, stored when the block ends."""
         if self.source is not None:
             raise BadTypeError("This overlay has no values of its own. Edit overlay.values itself.")
-        return self._steps.edit(time, "The rows to edit", rows, lambda: self._changed("texcoords"))
+        return self._steps.edit(time, "The rows to edit", rows, partial(self._commit, "texcoords"))
 
     @property
     def lengths(self) -> list[int]:

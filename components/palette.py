@@ -80,7 +80,7 @@ def _named(name: str) -> Lookup:
 
 
 def _labels(colors: Mapping[Any, Any]) -> Lookup:
-    labels = [checks.whole(-_DIRECT_LABELS, _DIRECT_LABELS)("A label", label) for label in colors]
+    labels = [checks.whole(-(2**63), 2**63 - 1)("A label", label) for label in colors]
     if not labels:
         raise BadValueError('A palette of labels needs at least one, as in {1: "red"}.')
     listed = tuple(sorted(labels)) if max(map(abs, labels)) > _DIRECT_LABELS else ()

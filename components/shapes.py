@@ -17,6 +17,7 @@ from ecsgl.components.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh import Mesh
 from ecsgl.components.view_state import State
 from ecsgl.core import checks
+from ecsgl.core.datum import as_positions
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats, normalized
 from ecsgl.core.rows import read_only
@@ -118,7 +119,8 @@ def _as_points(label: str, value: Any) -> Floats:
     points = checks.numbers(label, value)
     if points.ndim != 2 or points.shape[1] != 2 or not len(points):
         raise BadValueError(f"{label} must be a list of (x, y), not {brief(value)}.")
-    return read_only(checks.all_finite(label, checks.as_float32(points)).astype(float))
+    checks.all_finite(label, checks.as_float32(points))
+    return read_only(as_positions(points).astype(float))
 
 
 def _without_repeats(points: Floats, *, closed: bool) -> Floats:
@@ -154,7 +156,9 @@ class Polyline(Shape):
         out = _CORNERS[:, :1] * along[:, None] + _CORNERS[:, 1:] * (along[:, None, ::-1] * (-1, 1))
         positions = (np.stack([start, stop, stop, start], axis=1) + half * out).reshape(-1, 2)
         c = np.hstack([out.reshape(-1, 2), np.tile((_SEGMENT, half), (len(positions), 1))])
-        a, b = (np.hstack(pair).repeat(4, axis=0) for pair in ((start, stop), (before, after)))
+        datum = np.tile(Mesh(positions).geometry.datum[:2], 2)  # As the GPU has the positions.
+        pairs = (start, stop), (before, after)
+        a, b = ((np.hstack(pair) - datum).repeat(4, axis=0) for pair in pairs)
         return positions, np.arange(len(positions)).reshape(-1, 4), a, b, c
 
 
@@ -192,7 +196,7 @@ class Polygon(Shape):
 
 def _mitres(ring: Floats) -> Floats:
     """How to move each corner so that both of its edges move out by 1."""
-    edges = np.roll(ring, -1, axis=0) - ring
+    edges, ring = np.roll(ring, -1, axis=0) - ring, ring - ring[0]
     turn = np.sign((ring[:, 0] * edges[:, 1] - ring[:, 1] * edges[:, 0]).sum())
     after = normalized(edges[:, ::-1] * (turn, -turn))
     middle = normalized(after + np.roll(after, 1, axis=0))

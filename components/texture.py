@@ -187,10 +187,13 @@ class Texture(Tracked):
         limits.check("A Texture", self.size)
 
     def _write(self, pixels: Array, region: Region = ()) -> None:
-        if not self._image.holds("pixels", pixels, region):
-            image = self._image.own()
-            image.write("pixels", pixels, region)
-            self.show(image)
+        def write() -> bool:
+            if differs := not self._image.holds("pixels", pixels, region):
+                self._image = self._image.own()
+                self._image.write("pixels", pixels, region)
+            return differs
+
+        self._commit("image", write)
 
     def __repr__(self) -> str:
         return "<Texture of {}x{} pixels>".format(*self.size)

@@ -163,10 +163,13 @@ class TileMap(Drawable):
         return np.ascontiguousarray(indices << _FLIP_BITS | flips)
 
     def _write(self, cells: Array, region: Region = ()) -> None:
-        if not self._cells.holds("pixels", cells, region):
-            self._cells = self._cells.own()
-            self._cells.write("pixels", cells, region)
-            self._changed("image")
+        def write() -> bool:
+            if differs := not self._cells.holds("pixels", cells, region):
+                self._cells = self._cells.own()
+                self._cells.write("pixels", cells, region)
+            return differs
+
+        self._commit("image", write)
 
     def __copy__(self) -> TileMap:
         return self._copy_with(_cells=self._cells.copy())

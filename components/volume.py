@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,8 @@ class Volume(Drawable):
     In slice mode it is sampled on the GPU, so moving the plane uploads no voxels. In 3D it is
     ray-cast: `rendering="composite"` gathers colour, with `density` as the opacity of one voxel at
     the top of the `palette`'s range, and `"maximum"` shows the greatest value on each ray.
-    `filter` is "linear" or "nearest".
+    `filter` is "linear" or "nearest". `anatomical` says that +X is the subject's right, +Y anterior
+    and +Z superior, as in a NIfTI file: a view that faces a slice of it then stands it upright.
     """
 
     depends_on = ("mode",)
@@ -72,7 +74,7 @@ class Volume(Drawable):
     filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
     rendering = Setting(checks.choice("composite", "maximum"), "composite", "material")
     density = Setting(checks.fraction, 0.2, "material")
-    _anatomical = False  # Whether +X is the subject's right, +Y anterior and +Z superior.
+    anatomical = Setting(checks.flag, False, "geometry")
 
     def __init__(
         self,
@@ -83,10 +85,11 @@ class Volume(Drawable):
         filter: str = "linear",
         rendering: str = "composite",
         density: float = 0.2,
+        anatomical: bool = False,
     ) -> None:
         self._steps = Steps(Voxels)
         self.affine, self.palette = affine, palette
-        self._assign(filter=filter, rendering=rendering, density=density)
+        self._assign(filter=filter, rendering=rendering, density=density, anatomical=anatomical)
         self.voxels = voxels
 
     @property
@@ -108,8 +111,8 @@ class Volume(Drawable):
         array = np.moveaxis(array, -1, 0) if timed else array[None]
         stored = np.uint8 if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
         wide = array.dtype.kind == "f" and array.itemsize > 8
-        if self._steps.assign(array.astype(float if wide else stored, order="C"), timed=timed):
-            self._changed("image")
+        array = array.astype(float if wide else stored, order="C")
+        self._commit("image", lambda: self._steps.assign(array, timed=timed))
 
     @property
     def steps(self) -> Steps[Voxels]:
@@ -155,7 +158,7 @@ class Volume(Drawable):
 
     def edit(self, region: Any = None, *, time: int = 0) -> AbstractContextManager[Array]:
         """A writable copy of one step, or of a region of it, stored when the block ends."""
-        return self._steps.edit(time, "The region to edit", region, lambda: self._changed("image"))
+        return self._steps.edit(time, "The region to edit", region, partial(self._commit, "image"))
 
     def build(self, state: State) -> Drawable:
         if state.mode == "slice":

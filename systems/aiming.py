@@ -35,7 +35,7 @@ def aim(scene: Scene, device: Device, view: Viewpoint, lens: Lens, content: obje
     )
     settings += lens.rays if sky else _NO_RAYS
     settings += fog.numbers(view.background) if fog else _NO_FOG
-    settings += view.snap, 0, 0, 0
+    settings += *lens.datum, view.snap, scene.has_datums, 0, 0, 0
     inputs = (
         lens if lens.near and lens.far else view.culling.inputs,
         settings,

@@ -28,9 +28,9 @@ class Bounds:
         # By link: whether a user's `build` may bring materials that no one has seen yet.
         self.unforeseen = np.zeros(1, bool)
         self.unknown = 0  # How many links in use are not known.
-        self.spheres = np.zeros((4, 0), np.float32)  # x, y, z and radius, by slot.
+        self.spheres = np.zeros((4, 0))  # x, y, z and radius, by slot.
         # From the entity's origin to that centre. It is empty for as long as all are zero.
-        self._offsets = np.zeros((0, 3), np.float32)
+        self._offsets = np.zeros((0, 3))
         self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._stale_links = self._reshaped = self._moved = NO_ROWS
         self.serial = 0  # Rises whenever spheres change.
@@ -88,17 +88,19 @@ class Bounds:
         if len(self._offsets) or offsets.any():
             self._offsets = grown(self._offsets, self.spheres.shape[1])
             self._offsets[index] = offsets
-        self.spheres[3, index] = np.where(radii < 1e37, radii, np.nan)
+        self.spheres[3, index] = np.where(radii < _HUGE, radii, np.nan)
 
     def _centre(self, slots: Rows, matrix: Matrices, bins: Bins) -> None:
         index = as_index(slots)
-        centres = gather(matrix.origins, index).astype(np.float32)
+        centres = gather(matrix.origins, index)
         if len(self._offsets):
-            centres += gather(self._offsets, index)
-        if not np.isfinite(centres).all():
-            ordered = np.isin(bins.layer[bins.of[index]], _ANY_Z)  # Their z is used in 64 bits.
-            centres[ordered & np.isinf(centres[:, 2]), 2] = 0
-            centres += 0 * centres  # NaN fails every test of the cull, so these are not drawn.
+            centres = centres + gather(self._offsets, index)
+        if not -_HUGE < centres.min() <= centres.max() < _HUGE:
+            ordered = np.isin(bins.layer[bins.of[index]], _ANY_Z)  # Their z is only an order.
+            lost = ~(abs(centres) < _HUGE)
+            # NaN fails every test of the cull, so these are not drawn.
+            centres = np.where(lost, np.nan, centres)
+            centres[ordered & lost[:, 2] & ~np.isnan(matrix.origins[index, 2]), 2] = 0
         for axis, column in zip(self.spheres, centres.T, strict=False):
             axis[index] = column
 
@@ -130,6 +132,7 @@ class Bounds:
         return len(users) > 0
 
 
+_HUGE = 1e37  # The GPU's floats end soon after.
 _NOTHING = np.zeros((2, 3))
 _ANY_Z = LAYER_NUMBERS["canvas"], LAYER_NUMBERS["hud"]
 

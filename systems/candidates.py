@@ -106,8 +106,6 @@ class Candidates:
         index, source = as_index(visible), self._bounds.spheres
         if isinstance(index, slice):
             return source[:, index]
-        if visible is self.slots and self._spheres is not None:
-            return self._spheres[:4]
         return source.take(index, axis=1)
 
     def _wholly_inside(self, planes: Planes) -> bool:

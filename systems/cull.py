@@ -6,6 +6,7 @@ import esper
 import numpy as np
 
 from ecsgl.components.hierarchy import Layers
+from ecsgl.core.datum import FAR
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows, merge
 from ecsgl.gpu.device import Device
@@ -56,8 +57,8 @@ class CullSystem(esper.Processor):
         levels = None
         if not (lens.near and lens.far):
             spheres = candidates.spheres_of(visible)
-            depths = np.einsum("i,in->n", np.array(lens.axes[2], np.float32), spheres[:3])
-            radii = spheres[3] + 1e-6 * lens.eye.length
+            depths = np.einsum("i,in->n", np.array(lens.axes[2]), spheres[:3])
+            radii = spheres[3] + 1e-6 * min(lens.eye.length, FAR)
             ahead = lens.eye.dot(lens.axes[2]) - depths
             view.depth_range = depth_range(ahead, radii, self._least_near)
         if special:
@@ -71,7 +72,7 @@ class CullSystem(esper.Processor):
         """Those whose materials are not known until they are built, and could reach the view."""
         bounds = self._scene.bounds
         slots = slots[bounds.unforeseen[self._scene.links["drawable"].of[slots]]]
-        spheres = np.vstack([bounds.spheres[:, slots], np.ones(len(slots), np.float32)])
+        spheres = np.vstack([bounds.spheres[:, slots], np.ones(len(slots))])
         return slots[margins(_planes(view, lens, WIDEST * view.pixel_ratio), spheres) >= 0]
 
     def _refine(

@@ -12,10 +12,11 @@ from ecsgl.components.texture import Filter, Image, Map, Wrap
 from ecsgl.components.volume import Voxels
 from ecsgl.core.cache import Family, Lease
 from ecsgl.core.columns import Field
+from ecsgl.core.datum import Datum
 from ecsgl.core.errors import ShaderError
 from ecsgl.core.parts import Part
 from ecsgl.core.tracking import Tracked
-from ecsgl.gpu.draws import Draw, Inputs, Sampled
+from ecsgl.gpu.draws import Draw, Inputs, Pivot, Sampled
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
 from ecsgl.shaders.key import PassKey, ProgramKey
@@ -71,6 +72,10 @@ class Holdings:
         table = self._scene.feeds.hold(field)
         self._releases.append(partial(self._scene.feeds.release, field))
         return self._sampled(table, "nearest", "clamp")
+
+    def pivot(self, datum: Datum) -> Pivot:
+        self._scene.has_pivots = True
+        return partial(self._scene.pivot, datum)
 
     def poses(self) -> dict[str, Sampled]:
         tables = self._scene.poses.tables()

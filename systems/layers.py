@@ -11,6 +11,7 @@ from ecsgl.components.palette import Palette, Range
 from ecsgl.components.texture import Texture
 from ecsgl.components.volume import Volume
 from ecsgl.core.cache import Family
+from ecsgl.core.datum import datum_of_box
 from ecsgl.core.encoding import GAP, PLAIN, Encoding
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.steps import Samples, Steps
@@ -57,7 +58,11 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
             filter = "nearest" if lookup.kind == "labels" else source.filter
             voxels = _encoded(held, source.steps.at(piece.walk.state.time), encodings)
             inputs.textures[f"voxels_{i}"] = held.voxels(voxels, filter, family)
-            inputs.uniforms[f"to_texture_{i}"] = tuple(source.to_texture.T.ravel().tolist())
+            datum = inputs.datum if local or piece.walk.volume else datum_of_box(source.bounds)
+            matrix = source.to_texture
+            matrix[:3, 3] += matrix[:3, :3] @ datum
+            inputs.uniforms[f"to_texture_{i}"] = tuple(matrix.T.ravel().tolist())
+            inputs.uniforms[f"datum_{i}"] = datum
             key = LayerKey("volume", lookup.kind, local)
             keys.append(key._replace(gaps=True, filter=filter) if step.has_gaps else key)
         else:

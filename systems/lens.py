@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from array import array
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
 
 from ecsgl.components.camera import Camera
 from ecsgl.core import checks
+from ecsgl.core.datum import Datum, datum_of
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.maths import Floats
 from ecsgl.core.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of
@@ -34,6 +36,10 @@ class Lens(NamedTuple):
         axes = frame_of(bx, by, bz, ux, uy, uz) or (X, Y, Z)
         eye, extent = tuple.__new__(Vec3, matrix.origins[slot].tolist()), camera.extent(size)
         return cls(eye, axes, camera.perspective, extent, size, camera.near, camera.far)
+
+    @property
+    def datum(self) -> Datum:
+        return datum_of(self.eye)
 
     @property
     def pose(self) -> Floats:
@@ -91,8 +97,9 @@ class Lens(NamedTuple):
             else (-1 / span, far / span, 0, 1)
         )
         ca, cb = (za, zb) if zero_to_one else (2 * za - wa, 2 * zb - wb)
-        # The eye is rounded to 32 bits, and the matrix makes up for that.
-        (x, y, z), (ex, ey, ez) = self.eye, array("f", self.eye)
+        # The eye counts from its datum. It is rounded to 32 bits, and the matrix makes up for that.
+        x, y, z = eye = tuple(map(sub, self.eye, self.datum))
+        ex, ey, ez = array("f", eye)
         dx, dy, dz = ex - x, ey - y, ez - z
         (rx, ry, rz), (ux, uy, uz), (bx, by, bz) = self.axes
         r, u, b = (

@@ -13,6 +13,7 @@ from ecsgl.components.hierarchy import Layers
 from ecsgl.components.lights import DEFAULT_RIG, Beam, Light
 from ecsgl.components.texture import Map, Texture
 from ecsgl.core import checks
+from ecsgl.core.datum import ORIGIN, Datum
 from ecsgl.core.errors import BadValueError, GraphicsError
 from ecsgl.core.maths import Floats
 from ecsgl.core.rows import Rows
@@ -52,7 +53,7 @@ class Lighting:
         self.fog = None
         if len(fogs) and len(slots := _on(scene, _slots(scene, fogs, layers))):
             self.fog = fogs.at(slots[-1])
-        inputs = (scene.epochs.lights, links.departures, layers)
+        inputs = (scene.epochs.lights, links.departures, layers, datum := lens.datum)
         edited = any(texture.revision != revision for texture, revision in self._textures)
         if (inputs, self._on_camera and lens.axes) == self._inputs and not edited:
             return
@@ -60,23 +61,26 @@ class Lighting:
         self._on_camera = not len(slots)
         if self._on_camera:
             pose = lens.pose
-            self._pack(((0, 0), light, pose) for light in DEFAULT_RIG)
+            self._pack(datum, (((0, 0), light, pose) for light in DEFAULT_RIG))
         else:
             _check_images(scene, slots := _on(scene, slots))
-            self._pack(
+            lights = (
                 ((int(scene.store.entity_at[slot]), place), light, scene.matrix[slot])
                 for slot in slots
                 for place, light in enumerate(links.at(slot).members)
             )
+            self._pack(datum, lights)
         self._inputs = inputs, self._on_camera and lens.axes
 
-    def _pack(self, lights: Iterable[tuple[tuple[int, int], Light, Floats]]) -> None:
+    def _pack(self, datum: Datum, lights: Iterable[tuple[tuple[int, int], Light, Floats]]) -> None:
         by_kind: dict[tuple[LightKind, object], list[list[float]]] = defaultdict(list)
         extras: dict[tuple[LightKind, object], tuple[dict[str, Texture], float]] = {}
         casters: list[Caster] = []
         key: tuple[LightKind, object]
         for name, light, pose in lights:
-            label, given = type(light).__name__, light.uniforms(pose)
+            near = light.relative and datum != ORIGIN
+            label = type(light).__name__
+            given = light.uniforms(np.c_[pose[:, :3], pose[:, 3] - datum] if near else pose)
             textures = {k: v for k, v in given.items() if isinstance(v, Texture)}
             values = {k: _floats(label, k, v) for k, v in given.items() if k not in textures}
             beam = light.beam(pose) if light.shadows else None
@@ -89,6 +93,7 @@ class Lighting:
             kind = LightKind(
                 label, light.glsl, fields, 0, tuple(textures), beam is not None, sky is not None
             )
+            kind = kind._replace(relative=light.relative)
             # Samplers cannot be indexed, so a light with textures is a kind by itself.
             key = kind, name if textures or kind.sky else ()
             padded = [number for value in values.values() for number in (*value, 0, 0, 0)[:4]]

@@ -16,6 +16,7 @@ from ecsgl.components.shader import CHANNELS
 from ecsgl.components.style import Style
 from ecsgl.components.texture import Map
 from ecsgl.core.cache import Family
+from ecsgl.core.datum import ORIGIN
 from ecsgl.core.parts import Part
 from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.shaders.key import ProgramKey
@@ -77,6 +78,7 @@ class Recipes:
         patchy = any(self._held.fact(part, "translucent") for part in painted)
         mode = self._mode(style, patchy=patchy)
         inputs = Inputs(self._geometry.corners, self._pipeline(style, mode), faces=faces)
+        self._pivot(inputs)
         inputs.uniforms["blending"] = (mode in _BLENDING, mode != "additive")
         inputs.uniforms["first_face"] = self._first_face + faces[0]
         if material is not None:
@@ -100,7 +102,9 @@ class Recipes:
                 inputs.pipeline = inputs.pipeline._replace(stamped=key.stamped)
             elif style.double_sided and (box := self._geometry.bounds) is not None:
                 key = key._replace(sided=bool((box[1] > box[0]).all()))  # If it is not flat.
-        recipe = Recipe(key._replace(own_material=material is not None), inputs)
+        recipe = Recipe(
+            key._replace(own_material=material is not None, pivoted=bool(inputs.pivot)), inputs
+        )
         if mode in ("opaque", "mask") and not style.strokes:
             self._offer(recipe, maps)
         mirrors = self._bin.instances and self._bin.instances.part.mirrors
@@ -111,11 +115,24 @@ class Recipes:
             for name, clear in style.strokes if self._surface and not casting else ():
                 yield surface.stroke(name, blended=clear or self._bin.faded)
 
+    def _pivot(self, inputs: Inputs) -> None:
+        rows, own = self._bin.instances, self._geometry.datum
+        inputs.datum = rows.part.datum if rows else own
+        if own != ORIGIN or inputs.datum != ORIGIN:
+            inputs.pivot = self._held.pivot(inputs.datum)
+            inputs.uniforms |= {"mesh_datum": own, "local_datum": inputs.datum}
+
     def _offer(self, recipe: Recipe, maps: dict[str, Map]) -> None:
         """Describe it for merging, if its parts are small and nothing else sets it apart."""
         key, inputs, geometry = recipe.key, recipe.inputs, self._geometry
         special = key.layers or key.code or key.rows or key.posed or key.own_material or key.space
-        if special or key.expands or not self._surface or key.maps not in ((), ("color",)):
+        if (
+            special
+            or key.pivoted
+            or key.expands
+            or not self._surface
+            or key.maps not in ((), ("color",))
+        ):
             return
         texcoords = self._texcoords if key.maps or key.vertex_colors else None
         image = maps["color"].image if key.maps else None

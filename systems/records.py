@@ -2,13 +2,15 @@
 
 An entity has two rows. One is 12 words: its basis, its tint as four 16-bit numbers, and its
 material. The other is its origin and its number, so that a move without a turn uploads 16 bytes.
+A far origin counts from a datum, in a third.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from ecsgl.core.rows import Rows, as_index, gather, merge
+from ecsgl.core.datum import datums, is_far
+from ecsgl.core.rows import NO_ROWS, Rows, as_index, gather, merge
 from ecsgl.systems.scene import Scene
 
 
@@ -34,10 +36,19 @@ def record(scene: Scene) -> None:
 
 def _place(scene: Scene, moved: Rows, turned: Rows) -> None:
     scene.bounds.note(moved=moved, reshaped=turned)
-    placed = scene.origins.write_floats(moved, gather(scene.matrix.origins, as_index(moved)))
+    origins, placed = gather(scene.matrix.origins, as_index(moved)), NO_ROWS
+    if not scene.has_datums and is_far(origins):
+        scene.has_datums = True
+        scene.datums.write_floats(scene.bins.drawn, np.zeros((len(scene.bins.drawn), 3)))
+    if scene.has_datums:
+        own = datums(origins)
+        origins, placed = origins - own, scene.datums.write_floats(moved, own)
+    placed = merge(placed, scene.origins.write_floats(moved, origins))
     if len(turned):
         bases = gather(scene.matrix.bases, as_index(turned)).astype(np.float32)
         placed = merge(placed, scene.entities.write(turned, bases))
+    if scene.has_pivots:  # At the end of a long arm, a change too small for the tables still shows.
+        placed = moved
     scene.stamp(scene.placed, placed)
     scene.epochs.places += len(placed) > 0
 

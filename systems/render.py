@@ -25,6 +25,7 @@ class RenderSystem(esper.Processor):
         tables = {
             "entity_table": scene.entities,
             "origin_table": scene.origins,
+            "datum_table": scene.datums,
             "material_table": scene.materials.table,
         }
         self._renderer = Renderer(device, tables, scene.upload)

@@ -12,6 +12,7 @@ from ecsgl.components.drawable import resolve
 from ecsgl.components.hierarchy import Layers
 from ecsgl.components.view_state import State
 from ecsgl.core import maths
+from ecsgl.core.datum import Datum, datum_of
 from ecsgl.core.interrupts import tearing
 from ecsgl.core.rows import NO_ROWS, Rows, as_index, grown
 from ecsgl.gpu.atlas import Atlas
@@ -90,6 +91,10 @@ class Scene:
         self.materials = MaterialRows(device, self.links["material"])
         self.entities = Table(device, texels=3, needed=self.store.end)
         self.origins = Table(device, texels=1, needed=self.store.end)
+        # Until something is far from the origin, all share the first row.
+        self.datums, self.has_datums = Table(device, texels=1, needed=self.store.end), False
+        self.datums.write_floats(np.array([0]), np.zeros((1, 3)))
+        self.has_pivots = False  # Whether any draw has been of vertices with a datum.
 
     def reserve(self) -> None:
         capacity = self.store.capacity
@@ -143,6 +148,11 @@ class Scene:
         box = maths.union([piece.mesh.bounds for piece in pieces])
         return bin.instances.part.around(box) if bin.instances else box
 
+    def pivot(self, datum: Datum, slot: int) -> tuple[Datum, tuple[float, ...]]:
+        """Where a datum of an entity's own space is in the world, as a datum and a remainder."""
+        point = self.matrix.origins[slot] + self.matrix.bases[slot] @ datum
+        return (own := datum_of(point)), tuple((point - own).tolist())
+
     def stamp(self, stamps: NDArray[np.int64], changed: Rows) -> None:
         if len(changed):
             self.epochs.numbers += 1
@@ -182,4 +192,5 @@ class Scene:
         self.atlas.release()
         self.entities.release()
         self.origins.release()
+        self.datums.release()
         self.materials.table.release()

@@ -66,7 +66,7 @@ class ShadowSystem(esper.Processor):
         side = 1 << (caster.size - 1).bit_length()
         if caster.beam.origin is None:
             casting, found = "parallel", self._cull.candidates(view.layers)
-            spheres = self._casting(view, found.slots, found.spheres[:4])
+            spheres = self._casting(view, found.slots, found.spheres_of(found.slots))
             near, whole = shadow_lenses.parallel(caster, side, spheres, view.lens)
             # With nothing to cast a shadow, there is still a map for the shader to look in.
             lenses = near + (whole or [_NOWHERE])
@@ -133,7 +133,8 @@ class ShadowSystem(esper.Processor):
 
     def _block(self, view: Viewpoint) -> Floats:
         """The uniform block `Shadows`."""
-        heads = np.zeros((MAX_SHADOWED, 4))
+        assert view.lens is not None
+        heads, datum = np.zeros((MAX_SHADOWED, 4)), view.lens.datum
         rows: list[object] = []
         z = (1, 0) if self._device.precise_depth else (0.5, 0.5)
         to_unit = np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
@@ -144,7 +145,7 @@ class ShadowSystem(esper.Processor):
                 assert shadow.lens is not None
                 x, y, side, _ = shadow.rect
                 place = (x, y, side, 2 * shadow.lens.extent[1] / side)
-                rows += [*(to_unit @ shadow.clip_from_world).T, place]
+                rows += [*(to_unit @ shadow.clip_from(datum)).T, place]
         return as_float32(np.concatenate([heads, np.array(rows).reshape(-1, 4)]))
 
 

@@ -13,6 +13,7 @@ from ecsgl.components.picture import Picture
 from ecsgl.components.spaces import Camera2D
 from ecsgl.components.view_state import State
 from ecsgl.core.colors import BLACK
+from ecsgl.core.datum import Datum
 from ecsgl.core.maths import Floats
 from ecsgl.core.pixels import Bytes
 from ecsgl.core.rows import NO_ROWS, Rows
@@ -98,10 +99,11 @@ class Viewpoint:
         self.numbers_drawn: dict[str, int] = {}
         self.atlas: Target | None = None  # For a shadow map: what holds it at its `rect`.
 
-    @property
-    def clip_from_world(self) -> Floats:
+    def clip_from(self, datum: Datum) -> Floats:
+        """The matrix from the world, counted from a datum, to clip space."""
+        assert self.lens is not None
         clip = np.reshape(self.block[:16], (4, 4)).T
-        clip[:, 3] -= clip[:, :3] @ self.block[24:27]
+        clip[:, 3] -= clip[:, :3] @ (np.subtract(self.lens.datum, datum) + self.block[24:27])
         return clip
 
     @property

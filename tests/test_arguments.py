@@ -59,7 +59,8 @@ ROWS = [
     Row(eg.ClassLabel, value=3),
     Row(eg.Clip, name="a", tracks=[eg.Track(0, "weight", [0], [1])]),
     Row(eg.Color, items=(1, 0.5, 0, 1)),
-    Row(eg.ColorBar, KEPT, source=eg.Palette(), size=(64, 8), title="a", text_size=8),
+    Row(eg.ColorBar, KEPT, source=eg.Palette(), size=(64, 8), title="a", text_size=8,
+        text_color=COLOR),
     Row(eg.Compound, KEPT, children=[CUBE]),
     Row(eg.DebugLines, KEPT, width=2),
     Row(eg.DirectionalLight, direction=UP, **LIGHT, **SHADOWS),
@@ -151,7 +152,7 @@ ROWS = [
     Row(eg.Velocity, value=POINT, acceleration=POINT, drag=0.5),
     Row(eg.ViewState, mode="slice", time=2, plane=PLANE),
     Row(eg.Volume, KEPT, voxels=[SHADES] * 2, affine=MATRIX, palette="magma", filter="nearest",
-        rendering="maximum", density=0.5),
+        rendering="maximum", density=0.5, anatomical=True),
 ]
 # fmt: on
 APP = {"size": (8, 4), "samples": 1, "background": COLOR, "gpu_budget": 2**20, "title": "a"}

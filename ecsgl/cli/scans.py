@@ -32,7 +32,9 @@ def presented(volume: eg.Volume) -> tuple[eg.Volume, eg.Mesh | None]:
     box = tuple(_span(signal, axis) for axis in range(3))
     affine = volume.affine.copy()
     affine[:, 3] = volume.affine @ (*(span.start for span in box), 1)
-    shown = eg.Volume(voxels[box], affine, palette=palette, density=0.5)
+    shown = eg.Volume(
+        voxels[box], affine, palette=palette, density=0.5, anatomical=volume.anatomical
+    )
     if min(first.shape) == 1 or signal.mean() > _CROWDED:
         shown.palette.threshold = None
         return shown, None

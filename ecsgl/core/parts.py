@@ -12,6 +12,8 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.checks import as_float32
+from ecsgl.core.datum import ORIGIN, Datum
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.rows import any_in_row, differences, read_only, spans
 
@@ -83,8 +85,15 @@ class Part:
         """The arrays that the GPU needs, up to date."""
         return self.arrays
 
+    @property
+    def datum(self) -> Datum:
+        """What the GPU's copy of its `positions` counts from."""
+        return ORIGIN
+
     def encode(self, name: str, rows: Array) -> Array:
         """Some rows of an array in the form that the GPU takes."""
+        if name == "positions" and (self.datum != ORIGIN or rows.itemsize == 8):
+            return as_float32(rows - np.array(self.datum[: rows.shape[1]]))
         return rows
 
     def fact(self, name: str, work_out: Callable[[], T], of: str | None = None) -> T:

@@ -130,23 +130,21 @@ class Steps(Generic[S]):
     def write(self, time: int, values: Array, region: Region = ()) -> bool:
         if self.parts[time].holds("values", values, region):
             return False
-        self.parts[time] = self.parts[time].own()
+        self.parts[time], self._whole = self.parts[time].own(), None
         self.parts[time].write("values", values, region)
-        self._whole = None
         return True
 
     def edit(
-        self, time: int, label: str, region: Any, changed: Callable[[], None]
+        self, time: int, label: str, region: Any, commit: Callable[[Callable[[], bool]], None]
     ) -> AbstractContextManager[Array]:
-        """A writable copy of a region of one step. If it comes back edited, `changed` is called."""
+        """A writable copy of a region of one step. `commit` is handed the way to store it."""
         time = checks.whole(0, len(self.parts) - 1)("The time to edit", time)
         within = as_region(label, region, self.at(time).values.shape[: self._cls.axes])
 
-        def commit(values: Array) -> None:
-            if self.write(time, values.copy(), within):
-                changed()
+        def store(values: Array) -> None:
+            commit(lambda: self.write(time, values.copy(), within))
 
-        return editing(lambda: self.at(time).values, within, commit)
+        return editing(lambda: self.at(time).values, within, store)
 
     def copy(self) -> Steps[S]:
         copy = Steps(self._cls)

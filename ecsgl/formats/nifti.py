@@ -23,20 +23,15 @@ _BEST_GZIP_RATIO = 1032
 def load_volume(path: PathLike, **settings: Any) -> Volume:
     """A NIfTI file, with its affine. `settings` are those of `Volume`, such as `palette`."""
     with reading(path, "a NIfTI volume") as file:
-        volume = _volume(file)
+        voxels, affine = _voxels(file)
+        volume = Volume(voxels, affine, anatomical=True)
     for name, value in settings.items():  # Out here, so that an error does not blame the file.
         setattr(volume, name, value)
     return volume
 
 
 def read_nifti(path: Path) -> Node:
-    return Node((_volume(path),))
-
-
-def _volume(path: Path) -> Volume:
-    volume = Volume(*_voxels(path))
-    volume._anatomical = True
-    return volume
+    return Node((Volume(*_voxels(path), anatomical=True),))
 
 
 def _voxels(path: Path) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ from ecsgl.formats.model import Node
 from ecsgl.formats.mtl import Library
 from ecsgl.formats.obj_statements import Elements, Statements
 from ecsgl.formats.polygons import ranks, triangulate
-from ecsgl.formats.surface import cloud, placed, plain, recentred, surface
+from ecsgl.formats.surface import cloud, plain, surface
 
 _KINDS = {b"v": "vertex", b"vt": "UV", b"vn": "normal"}  # In the order of a corner's numbers.
 _FLAT, _BY_ANGLE = 0, 1  # Smoothing: turned off, or never mentioned. Groups follow.
@@ -36,7 +36,7 @@ class _Obj:
         vertices = file.table(b"v", 3, 8)
         if not len(vertices):
             raise BadValueError("It has no vertices: no line begins with 'v'.")
-        self._positions, self._origin = recentred(vertices[:, :3])
+        self._positions = vertices[:, :3]
         self._colors = _colors(vertices)
         if vertices.shape[1] == 7 and ((vertices[:, 6] < 1) & (vertices[:, 6] > 0)).any():
             warn(path, "the seventh number of its vertices, an alpha, is left out.")
@@ -54,10 +54,10 @@ class _Obj:
                 raise BadValueError("It holds only free-form shapes. Export it as polygons.")
             warn(self._path, "its free-form curves and surfaces are left out.")
         if not shapes:
-            return placed(self._cloud(), self._origin)
+            return self._cloud()
         library = Library(self._path, file.texts(b"mtllib")[1])
         nodes = [node for arrays, lines in shapes for node in self._dressed(arrays, lines, library)]
-        return placed(Node(nodes[0].components, tuple(nodes[1:])), self._origin)
+        return Node(nodes[0].components, tuple(nodes[1:]))
 
     def _cloud(self) -> Node:
         if len(self._uvs) > 1:

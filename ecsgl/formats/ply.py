@@ -15,7 +15,7 @@ from ecsgl.formats.corners import creased_normals, face_areas, split
 from ecsgl.formats.model import Node
 from ecsgl.formats.ply_elements import Element, read_elements, texture_names
 from ecsgl.formats.polygons import ranks, triangulate
-from ecsgl.formats.surface import cloud, placed, plain, recentred, surface
+from ecsgl.formats.surface import cloud, plain, surface
 
 # What exporters call each thing.
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
@@ -43,7 +43,6 @@ def read_ply(path: Path) -> Node:
     if "vertex" not in elements:
         raise BadValueError("It has no vertices.")
     arrays = _vertices(elements["vertex"])
-    arrays["positions"], origin = recentred(arrays["positions"])
     positions = arrays["positions"]
     if elements.keys() & _SHAPES and not np.isfinite(positions).all():
         row = np.isfinite(positions).all(axis=1).argmin()
@@ -62,7 +61,7 @@ def read_ply(path: Path) -> Node:
     if lost := _unread(elements) + ([] if mapped else [f"'{name}' (no UVs)" for name in names]):
         warn(path, f"it is drawn without {listed(lost)}.")
     first, *others = (_textured(dict(shape), textures) for shape in shapes)
-    return placed(Node(first.components, tuple(others)), origin)
+    return Node(first.components, tuple(others))
 
 
 def _unread(elements: dict[str, Element]) -> list[str]:
@@ -107,6 +106,8 @@ def _vertices(vertex: Element) -> Arrays:
         seen = normals if np.isfinite(positions).all() else normals[np.isfinite(positions).all(1)]
         if not (seen.any() and np.isfinite(seen).all()):
             normals = None  # Placeholders, for normals that the exporter did not work out.
+    if positions.dtype.kind != "f":  # Whole millimetres on a map pass what float32 holds.
+        positions = positions.astype(float)
     arrays = {
         "positions": np.pad(positions, ((0, 0), (0, 3 - positions.shape[1]))),
         "normals": normals,

@@ -11,7 +11,7 @@ from ecsgl.core.maths import Floats
 from ecsgl.core.parts import Array
 from ecsgl.formats.content import content, numbers, quote
 from ecsgl.formats.model import Node
-from ecsgl.formats.surface import CLAY, placed, recentred, surface
+from ecsgl.formats.surface import CLAY, surface
 
 _HEADER = 84  # A title, then the number of triangles in four bytes.
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "<u2")])
@@ -33,10 +33,9 @@ def read_stl(path: Path) -> Node:
     positions, colors = (_text(data.lower()), None) if is_text else _binary(data)
     if not len(positions):
         raise BadValueError("It has no triangles.")
-    positions, origin = recentred(positions)
     # The file's normals are often zero or stale. Unshared corners give the true, flat ones.
     mesh = Mesh(positions, np.arange(len(positions)).reshape(-1, 3), colors=colors)
-    return placed(surface(mesh), origin)
+    return surface(mesh)
 
 
 def _binary(data: bytes) -> tuple[Floats, Floats | None]:

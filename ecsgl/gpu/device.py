@@ -72,6 +72,7 @@ class Device:
         self.context.activate()
         _take_errors(self.gl)
         self.tables_bound.clear()
+        self.gl.depth_func = ">="
         if self.reads_upright:
             self.raw("PixelStorei", raw.PACK_INVERT, 0)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import moderngl
 
+from ecsgl.core.datum import ORIGIN, Datum
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.program import Program
 from ecsgl.gpu.resources import VertexArrays
@@ -22,6 +24,7 @@ _MODES = {
     3: (moderngl.TRIANGLES, 3),
     4: (moderngl.TRIANGLES, 6),
 }
+Pivot = Callable[[int], tuple[Datum, tuple[float, ...]]]  # By slot.
 _ABSENT = array("f", (0, 0, 0, 1))
 CLEAR: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
@@ -58,6 +61,8 @@ class Inputs:
 
     faces: tuple[int, int] = (0, 1)  # The first, and how many.
     rows: int | None = None  # With instance rows, how many each entity has.
+    datum: Datum = ORIGIN  # What its positions count from, in the entity's own space.
+    pivot: Pivot | None = None  # Where that is in the world, unless both are at the origin.
 
     def add_arrays(self, arrays: VertexArrays, suffix: str = "", rate: str = "") -> None:
         for name, buffer in arrays.buffers.items():
@@ -90,7 +95,8 @@ class Draw:
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         self._slot = program.members.get("in_entry")
         self._first: int | None = None
-        self.rows = inputs.rows
+        self.rows, self._pivot = inputs.rows, inputs.pivot
+        self.singly = bool(self.rows or self._pivot)  # Whether each entity takes a call.
         self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
             (program.units[name], image, sampler.sampler)
@@ -98,7 +104,7 @@ class Draw:
             if name in program.members
         ]
 
-    def render(self, slots: moderngl.Buffer, first: int, count: int) -> None:
+    def render(self, slots: Stream, first: int, count: int) -> None:
         for unit, image, sampler in self._textures:
             image.texture.use(unit)
             sampler.use(unit)
@@ -106,11 +112,14 @@ class Draw:
         for name, value in self._uniforms:
             if program.values.get(name) != value:
                 program.members[name].value = program.values[name] = value
-        if self.rows is None:
-            self._instanced(slots, first, count, 1)
-        else:
-            for place in range(first, first + count):
-                self._instanced(slots, place, self.rows, self.rows)
+        if not self.singly:
+            self._instanced(slots.buffer, first, count, 1)
+            return
+        for place in range(first, first + count):
+            if self._pivot:
+                pivot = self._pivot(max(slots[place], ~slots[place]))
+                program.members["pivot_datum"].value, program.members["pivot"].value = pivot
+            self._instanced(slots.buffer, place, self.rows or 1, self.rows or 1)
 
     def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
         if first != self._first and self._slot is not None:  # GL 3.3 has no base instance.

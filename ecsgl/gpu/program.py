@@ -17,7 +17,8 @@ from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.quoting import explain
 
 # What the renderer binds itself. No sampler object is ever bound to these units.
-_OWN = "entity_table origin_table material_table shadow_atlas scene_depth before sums weights"
+_OWN = "entity_table origin_table datum_table material_table"
+_OWN += " shadow_atlas scene_depth before sums weights"
 UNITS = {name: unit for unit, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"

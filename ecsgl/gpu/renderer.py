@@ -70,7 +70,7 @@ class Renderer:
             draw_list.shadows.buffer.bind_to_uniform_block(BLOCKS["Shadows"])
 
     def _draw(self, target: Target, draw_list: DrawList, output: str) -> None:
-        runs, slots = draw_list.runs[output], draw_list.slots.buffer
+        runs, slots = draw_list.runs[output], draw_list.slots
         colors = target if isinstance(target, ColorTarget) else None
         pipeline, grounded, depths_copied = None, False, False
         self._stamps.reset()
@@ -135,5 +135,5 @@ class Renderer:
             before.picture.use(UNITS["before"])
             if backdrop := effect.program.members.get("backdrop"):
                 backdrop.value = draw_list.backdrop if index == 1 else CLEAR
-            effect.render(draw_list.slots.buffer, 0, 1)
+            effect.render(draw_list.slots, 0, 1)
             before = after

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 import moderngl
 import numpy as np
 
+from ecsgl.core.datum import ORIGIN
 from ecsgl.core.parts import Array, Part, Region
 from ecsgl.gpu.device import Device
 
@@ -53,8 +54,11 @@ class VertexArrays(Mirror):
         super().__init__(device)
         self.buffers: dict[str, moderngl.Buffer] = {}
         self.formats: dict[str, str] = {}
+        self._datum = ORIGIN
 
     def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None:
+        if part.datum != self._datum:
+            self._datum, changes["positions"] = part.datum, None
         for name in self.buffers.keys() - arrays.keys():
             self.device.discard(self.buffers.pop(name))
         for name in (changes.keys() & arrays.keys()) | (arrays.keys() - self.buffers.keys()):

@@ -6,11 +6,10 @@ import ctypes
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import moderngl
-
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Draw
+from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import ColorTarget
 
 _MOST = 2**21  # As in fragment.glsl.
@@ -33,17 +32,15 @@ class Stamps:
         """Have the next draw clear the buffer."""
         self._used = _MOST
 
-    def draw(
-        self, target: ColorTarget, draw: Draw, slots: moderngl.Buffer, first: int, count: int
-    ) -> None:
+    def draw(self, target: ColorTarget, draw: Draw, slots: Stream, first: int, count: int) -> None:
         gl, framebuffer = self._device.gl, self._framebuffer(target)
         framebuffer.viewport = framebuffer.scissor = target.framebuffer.scissor
         framebuffer.use()
         try:
             gl.depth_func = ">"
-            step = 1 if draw.rows else count  # Rows are drawn entity by entity.
+            step = 1 if draw.singly else count
             for place in range(first, first + count, step):
-                instances = draw.rows or count
+                instances = draw.rows or step
                 if self._used + instances >= _MOST:
                     self._device.raw("ClearBufferfv", raw.DEPTH, 0, _NONE)
                     self._used = 0

@@ -20,6 +20,9 @@ class Stream:
         self._source: object = None
         self.buffer: Any = None
 
+    def __getitem__(self, place: int) -> int:
+        return int(np.frombuffer(self._content, np.int32)[place])
+
     def write(self, values: Any) -> bool:
         """Take over an array of 32-bit values. False if the buffer holds them already."""
         if values is self._source:

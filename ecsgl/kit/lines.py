@@ -37,8 +37,7 @@ class DebugLines(Drawable):
     def clear(self) -> Self:
         """Remove all the lines. Like the shapes, it returns this object, for chaining."""
         if self._shapes:
-            self._shapes = []
-            self._changed("geometry")
+            self._become([])
         return self
 
     def line(self, start: Any, end: Any, color: Any = "white") -> Self:
@@ -93,13 +92,19 @@ class DebugLines(Drawable):
         material = Material(lit=False, line_width=self.width, casts_shadows=False)
         return Painted(mesh, material=material)
 
+    def _become(self, shapes: list[tuple[Floats, Floats]], kept: int = 0) -> None:
+        def write() -> bool:
+            self._shapes[kept:] = shapes
+            return True
+
+        self._commit("geometry", write)
+
     def _add(self, shapes: Floats, colors: Floats) -> Self:
         """`shapes` is (n, ..., 2, 3), and `colors` has a row for each."""
         ends = shapes.reshape(-1, 2, 3)
         if (sound := np.isfinite(checks.as_float32(ends)).all(axis=(1, 2))).any():
             colors = colors.repeat(len(ends) // len(colors), axis=0)
-            self._shapes.append((ends[sound], colors[sound]))
-            self._changed("geometry")
+            self._become([(ends[sound], colors[sound])], kept=len(self._shapes))
         return self
 
 

@@ -39,8 +39,9 @@ _VERTEX = _parameters(
 _PIXEL = _parameters(
     *("inout vec4 color = s.color", "inout vec3 normal = s.normal"),
     *("inout float metallic = s.metallic", "inout float roughness = s.roughness"),
-    *("inout vec3 emissive = s.emissive", "vec3 position = v.offset + eye", "vec2 uv = v.uv"),
-    *("vec3 local_position = v.local", "vec3 view = normalize(towards_eye())"),
+    *("inout vec3 emissive = s.emissive", "vec2 uv = v.uv"),
+    "vec3 position = from_datum(vec3(0), v.offset)",
+    *("vec3 local_position = v.local + local_datum", "vec3 view = normalize(towards_eye())"),
 )
 _EFFECT = _parameters(
     "inout vec4 color", "vec2 uv", "vec2 pixel = uv * view_size", "vec2 size = view_size"

@@ -66,6 +66,7 @@ def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
         "IDS": key.identifies,
         "NORMALS": key.output == "normals",
         "ROWS": key.rows,
+        "PIVOTED": key.pivoted,
         "MERGED": key.merged * MERGED_BLOCK,
         "SHADOW": key.output == "shadow",
         "CORNERS": key.corners,

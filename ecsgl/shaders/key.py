@@ -20,6 +20,7 @@ class LightKind(NamedTuple):
     samplers: tuple[str, ...] = ()
     shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
     sky: bool = False
+    relative: bool = True  # Whether its positions count from the eye's datum.
 
     @staticmethod
     def capacity_for(count: int) -> int:
@@ -66,6 +67,7 @@ class ProgramKey(NamedTuple):
     lights: tuple[LightKind, ...] = ()
     fog: bool = False
     merged: bool = False  # Whether it draws many meshes at once, from an array of colour maps.
+    pivoted: bool = False  # Whether its vertices, or its instances, count from a datum.
     rows: bool = False  # Whether each entity is drawn once for each row of its `Instances`.
     space: str = ""  # If it is 2D: "canvas", "labels" or "hud".
     figure: str = ""  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.

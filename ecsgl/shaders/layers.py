@@ -40,7 +40,9 @@ def layer_code(key: ProgramKey) -> dict[str, str]:
             f"    corners_{i} = {kind}({', '.join(f'v_in[{c}].values_{i}' for c in corners)});\n"
             for i, kind in cornered
         ),
-        "layer_functions": "".join(_function(i, layer) for i, layer in enumerate(key.layers)),
+        "layer_functions": "".join(
+            _function(i, layer, own=bool(key.volume)) for i, layer in enumerate(key.layers)
+        ),
         "stack_layers": stack,
         "value_at": _value_at(key.layers[0]) if key.ray_cast else "",
     }
@@ -56,7 +58,8 @@ def _voxel(i: int, layer: LayerKey) -> str:
     return f"{'voxel_among_gaps' if by_hand else 'voxel'}(voxels_{i}, ijk)"
 
 
-def _function(i: int, layer: LayerKey) -> str:
+def _function(i: int, layer: LayerKey, *, own: bool) -> str:
+    """`at` is in the entity's `own` space, or else an offset from the eye."""
     declarations = f"uniform vec4 options_{i};\n"
     if layer.source == "texture":
         declarations += f"uniform sampler2D image_{i};\n"
@@ -67,7 +70,8 @@ def _function(i: int, layer: LayerKey) -> str:
     between = "nearest" if layer.lookup == "labels" else "among_gaps"
     if layer.source == "volume":
         declarations += f"uniform sampler3D voxels_{i};\nuniform mat4 to_texture_{i};\n"
-        at = "v.local" if layer.local else "at"
+        declarations += f"uniform vec3 datum_{i};\n"
+        at = "v.local" if layer.local else "at" if own else f"from_datum(datum_{i}, at)"
         guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
         guard += "    if (outside(ijk)) return vec4(0);\n"
         value = _voxel(i, layer)

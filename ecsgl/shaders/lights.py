@@ -49,9 +49,9 @@ def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> 
         f"light_data[first + {i}].{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)
     ]
     parameters = ", ".join([_SURFACE, *(f"inout vec3 {name}" for name in _OUTPUTS), *own])
-    arguments = ", ".join(
-        ["position, normal, reflection, roughness", *_OUTPUTS, *values, *samplers]
-    )
+    position = "position" if kind.relative else "position + eye_datum"
+    given = [position, "normal, reflection, roughness", *_OUTPUTS, *values, *samplers]
+    arguments = ", ".join(given)
     reflected = "reflected" if snippet.mentions("reflected") else "ambient"
     return "".join(
         [

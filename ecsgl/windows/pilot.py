@@ -12,6 +12,7 @@ from ecsgl.components.transform import Transform
 from ecsgl.components.view_state import Plane, ViewState
 from ecsgl.components.volume import Volume
 from ecsgl.core import maths
+from ecsgl.core.interrupts import completed
 from ecsgl.core.rows import Rows
 from ecsgl.core.tracking import held_by
 from ecsgl.core.vectors import Quat, Vec2, Vec3, Y
@@ -146,7 +147,7 @@ class Pilot:
             held = held_by(scene.bins[scene.bins.of[slot]].drawable)
             axes = maths.normalized(scene.matrix[slot][:, :3].T)
             placed = np.isfinite(axes).all() and axes.any(axis=1).all()
-            if placed and any(isinstance(one, Volume) and one._anatomical for one in held):
+            if placed and any(isinstance(one, Volume) and one.anatomical for one in held):
                 up = Vec3(*axes[1 if abs(axes @ plane.normal).argmax() == 2 else 2])
                 break
         return Quat.looking(-plane.normal, up)
@@ -155,6 +156,7 @@ class Pilot:
         epochs = self._scene.epochs
         return epochs.bins, epochs.structure, epochs.layers, self._view.tag.kept.get(Layers)
 
+    @completed
     def _choose(self, pose: Pose) -> None:
         self.pose = pose
         self._chosen, self._faced = self.pose, self._slice()

@@ -38,7 +38,7 @@ def test_a_nifti_file_keeps_its_voxels_and_affine(save, name):
     for volume in (eg.load_volume(path, palette="magma"), eg.load(path).drawables[0]):
         assert np.array_equal(volume.voxels, VOXELS)
         assert np.array_equal(volume.affine, AFFINE)
-        assert volume._anatomical
+        assert volume.anatomical
 
 
 def test_scaled_big_endian_and_flat_nifti_files_are_read(save):

@@ -143,17 +143,6 @@ def test_a_scan_keeps_its_vertices_in_order_in_spite_of_a_spike(read):
     assert_near(read("\n".join(lines).encode()).positions, positions, 1e-6)
 
 
-def test_survey_coordinates_keep_their_millimetres(load, world):
-    text = (
-        b"v 500000.001 4000000.001 0\nv 500000.003 4000000.001 0\nv 500000 4000000.004 0\nf 1 2 3"
-    )
-    model = load(text, "a.obj")
-    model.spawn(world, eg.Transform(scale=2))
-    ((_, (mesh, transform)),) = world.query(eg.Mesh, eg.Transform)
-    where = mesh.positions.astype(float) + transform.position - (500_000, 4_000_000, 0)
-    assert_near(1000 * where, [(1, 1, 0), (3, 1, 0), (0, 4, 0)], 1e-4)
-
-
 def test_each_face_is_drawn_in_its_material_of_the_table(painted, app):
     obj = b"mtllib a.mtl\n" + SQUARE + b"v .5 0 0\nv .5 1 0\n"
     obj += b"usemtl Material #2\nf 1 5 6 4\nusemtl Material #1\nf 5 2 3 6\n"

@@ -212,14 +212,6 @@ def test_points_that_a_scanner_did_not_see_are_left_out(read):
     assert (mesh.positions.tolist(), mesh.normals.tolist()) == ([[1, 2, 3]], [[0, 1, 0]])
 
 
-def test_doubles_far_from_the_origin_keep_their_precision(load):
-    rows = [(4e6 + 0.001, 0, 0), (4e6 + 0.004, 0, 0)]
-    data = ply("binary_big_endian", vertex=(("double x", "double y", "double z"), rows))
-    (node,) = load(data, "a.ply").root.children
-    transform, mesh, _ = node.components
-    assert_near(mesh.positions.astype(float) + transform.position, rows, 1e-8)
-
-
 def test_comments_name_the_textures_of_faces(load, tmp_path):
     properties = [CORNERS, "list uchar float texcoord", "int texnumber"]
     rows = [[(0, 1, 2), (0,) * 6, 1], [(0, 2, 3), (0,) * 6, 0]]

@@ -24,6 +24,7 @@ RECTANGLE = {"size": ((14, 9), (6, 20)), "radius": (0, 3), "stroke": (None, 2)}
 POLYGON = {"points": POINTS, "holes": ((), (((-2, -2), (1, -2), (0, 2)),))}
 POLYLINE = {"points": POINTS, "width": (1, 3), "closed": (False, True)}
 BAR = {"source": (PALETTES,), "size": ((30, 6), (5, 24)), "title": ("", "T")}
+BAR |= {"text_color": ("white", "navy")}
 SHEET = noise(10, 10, channels=4)
 
 

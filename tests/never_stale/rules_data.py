@@ -13,7 +13,12 @@ GAPS = np.where(NOISE < 0, np.nan, NOISE)
 FAR = 1.7e9  # Where float32 steps by 128.
 LEVELS = (0, 5, FAR + 1, np.nan, np.inf)
 PALETTE = {
-    "colors": ("viridis", ("red", "#00ff0080", "blue"), {0: "red", 1: "white"}),
+    "colors": (
+        "viridis",
+        ("red", "#00ff0080", "blue"),
+        {0: "red", 1: "white"},
+        {1: "red", FAR: "lime"},
+    ),
     "range": (None, (0, 1), (2, -1), (FAR - 1, FAR + 2)),
     "centered": (False, True),
     "threshold": (None, 0.4, FAR + 0.4),

@@ -13,10 +13,12 @@ def texts(bar):
     return [piece.walk.subject for piece in resolve(bar, State())[0] if piece.walk.subject]
 
 
+@pytest.mark.parametrize("color", ["white", "black"])
 @pytest.mark.parametrize("background", ["white", "black", "gray", (0, 0, 0, 0)])
-def test_its_text_stands_out_from_any_background(make_app, background):
+def test_its_text_stands_out_from_any_background(make_app, background, color):
     app = make_app(size=(160, 120), background=background)
     bar = eg.ColorBar(eg.Palette(range=(0, 5)), (100, 10), title="HHHH", text_size=24)
+    bar.text_color = color
     app.world.spawn(bar)
     title = app.window.read()[24:50, 50:110] / 255
     assert title[..., 3].min() > 0.9  # So that it can be laid on any page.
@@ -41,3 +43,8 @@ def test_its_numbers_are_round_distinct_and_apart(ends, expected):
     assert " ".join(number.text for number in numbers) == expected
     sides = sorted((n.top_left().x, n.top_left().x + n.extent.x) for n in numbers)
     assert (np.diff(np.ravel(sides)) > 0).all()
+
+
+def test_labels_keep_every_digit_and_leave_each_other_room():
+    palette = eg.Palette.labels({614_454_277 + i: "red" for i in range(6)})
+    assert [n.text for n in texts(eg.ColorBar(palette))] == ["614454277", "614454279", "614454281"]

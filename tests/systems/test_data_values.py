@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from tests.pictures import BLUE, X, Y, block, built, facing, rgb, shown, slice_at
+from tests.pictures import BLUE, LIME, RED, X, Y, block, built, facing, rgb, shown, slice_at
 from tests.support import assert_near, unlit
 
 NOISE = np.random.default_rng(0).random((8, 8, 8))
@@ -170,3 +170,15 @@ def test_a_palette_finds_detail_far_above_a_background_of_zeros(make_app):
     assert_near(rgb(app.window)[9, 4::8, 0], np.arange(8) * 255 / 7)
     volume.palette.range = (1.7e9 + 1, 1.7e9 + 7.5)
     assert (built(app), app.stats.uploaded_bytes) == ({}, 0)
+
+
+@pytest.mark.parametrize(("first", "dtype"), [(614_454_277, "u4"), (2**62, "i8"), (2**40, "f8")])
+def test_large_labels_are_exact(make_app, first, dtype):
+    app, labels = make_app(background="blue"), (first + RAMP).astype(dtype)
+    palette = eg.Palette.labels({first + 2: "lime", -5: "white", first + 1: "red"})
+    assert list(palette.colors) == [-5, first + 1, first + 2]
+    app.world.spawn(eg.Volume(labels, AFFINE, palette=palette))
+    slice_at(app.view, np.zeros(3), (0, 0, 1))
+    assert_near(rgb(app.window)[9, 4:32:8], [BLUE, RED, LIME, BLUE], 0)
+    palette.threshold = first + 2
+    assert_near(rgb(app.window)[9, 4:32:8], [BLUE, BLUE, LIME, BLUE], 0)

@@ -239,8 +239,7 @@ def test_an_overlay_limits_the_idle_steps_of_its_volume(app):
     ],
 )
 def test_a_view_stands_the_slice_of_a_body_upright(app, normal, turn, given, up):
-    scan = eg.Compound(volume := block())
-    volume._anatomical = True
+    scan = eg.Compound(block(anatomical=True))
     app.world.spawn(eg.Mesh.cube())
     app.world.spawn(scan, eg.Transform(rotation=(turn, 0, 0)))
     if given:

@@ -27,8 +27,8 @@ bool is_cut_away(bool alpha_counts) {
     if (beyond > 0.0 && length(vec2(beyond, stroke.z)) > v.width / 2.0) return true;
 #endif
 #ifdef CLIP_ROW
-    for (int i = 0; i < CLIP_ROWS; i++)
-        if (dot(material_row(v.material, CLIP_ROW + i), vec4(v.offset + eye, 1)) < 0.0) return true;
+    for (int i = 0; i < CLIP_ROWS; i += 2)
+        if (above_plane(v.material, CLIP_ROW + i, v.offset) < 0.0) return true;
 #endif
 #if MASKED
     if (s.color.a < v.cutoff) return true;

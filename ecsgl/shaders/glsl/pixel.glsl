@@ -16,6 +16,11 @@ layout(location = 2) out vec4 out_normal;
 layout(location = 0) out vec4 out_color;
 #endif
 
+#if PIVOTED
+uniform vec3 local_datum;  // What `v.local` counts from.
+#else
+const vec3 local_datum = vec3(0);
+#endif
 const float INVISIBLE = 0.5 / 255.0;
 
 vec4 unscaled(vec4 premultiplied) {

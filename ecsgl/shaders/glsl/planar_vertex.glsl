@@ -19,11 +19,11 @@ uniform vec2 tile_size;
 mat2 pixel_basis;
 vec2 pixel_origin;
 
-void find_place(vec4 x, vec4 y, vec4 z) {
-    vec3 origin = vec3(x.w, y.w, z.w);
+// `origin` is the entity's offset from the eye.
+void find_place(vec4 x, vec4 y, vec3 origin) {
 #if LABEL
-    vec4 clip = clip_from_offset * vec4(origin - eye, 1);
-    bool ahead = dot(depth_from_offset, vec4(origin - eye, 1)) > 0.0;
+    vec4 clip = clip_from_offset * vec4(origin, 1);
+    bool ahead = dot(depth_from_offset, vec4(origin, 1)) > 0.0;
     pixel_basis = mat2(ahead ? pixel_ratio : 0.0);
     pixel_origin = ahead ? (0.5 * clip.xy / clip.w + 0.5) * view_size + placement * pixel_ratio : vec2(0);
 #else
@@ -31,7 +31,7 @@ void find_place(vec4 x, vec4 y, vec4 z) {
     mat2 pixels = mat2(half_size.x, 0, 0, half_size.y) * mat2(clip_from_offset);
     vec2 start = bool(HUD) ? floor(placement * view_size) : half_size * (clip_from_offset[3].xy + 1.0);
     pixel_basis = pixels * transpose(mat2(x.xy, y.xy));
-    pixel_origin = start + pixels * (origin.xy - eye.xy);
+    pixel_origin = start + pixels * origin.xy;
 #endif
     if (snap > 0.0 || bool(GLYPHS) || bool(LABEL)) pixel_origin = floor(pixel_origin + 0.501);
 }

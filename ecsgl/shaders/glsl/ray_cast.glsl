@@ -52,9 +52,9 @@ void main() {
         keep_above(range, size[axis] - exit[axis] + 1e-3, -step[axis]);
     }
 #ifdef CLIP_ROW
-    for (int i = 0; i < CLIP_ROWS; i++) {
+    for (int i = 0; i < CLIP_ROWS; i += 2) {
         vec4 plane = material_row(v.material, CLIP_ROW + i);
-        keep_above(range, dot(plane, vec4(v.offset + eye, 1)), dot(plane.xyz, direction));
+        keep_above(range, above_plane(v.material, CLIP_ROW + i, v.offset), dot(plane.xyz, direction));
     }
 #endif
 #if !IDS

@@ -100,7 +100,7 @@ vec4 base_color(bool clear) {
 #if VOLUME
     color = unscaled(paint(color, v.local)) * v.tint;
 #elif LAYERS
-    color = unscaled(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset + eye)) * v.tint;
+    color = unscaled(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset)) * v.tint;
 #endif
     return color;
 }

@@ -1,6 +1,9 @@
 #include <view>
 
-uniform usamplerBuffer entity_table, origin_table;  // As records.py lays them out.
+uniform usamplerBuffer entity_table, origin_table, datum_table;  // As records.py lays them out.
+#if PIVOTED  // Its vertices count from a datum. The pivot is where that lies in the world.
+uniform vec3 mesh_datum, pivot_datum, pivot;
+#endif
 #if OWN_MATERIAL
 uniform uint own_material;
 #endif
@@ -63,7 +66,13 @@ void main() {
 #endif
     vec4 head = table_row(entity_table, 3 * in_slot), middle = table_row(entity_table, 3 * in_slot + 1);
     uvec4 tail = texelFetch(entity_table, 3 * in_slot + 2), placed = texelFetch(origin_table, in_slot);
-    vec3 origin = uintBitsToFloat(placed.xyz);
+    vec3 origin = uintBitsToFloat(placed.xyz), datum = table_row(datum_table, in_slot * int(has_datums)).xyz;
+#if PIVOTED
+    vec3 from_eye = (pivot_datum - eye_datum) + (pivot - eye);
+#else
+    vec3 from_eye = (datum - eye_datum) + (origin - eye);
+#endif
+    origin += datum;
     vec4 x = vec4(head.xyz, origin.x), y = vec4(head.w, middle.xy, origin.y);
     vec4 z = vec4(middle.zw, uintBitsToFloat(tail.x), origin.z);
     vec4 tint = vec4(tail.y & 0xffffu, tail.y >> 16, tail.z & 0xffffu, tail.z >> 16) / 65535.0;
@@ -82,16 +91,23 @@ void main() {
 #endif
     vec3 position = in_positions, normal = in_normals, tangent = in_tangents.xyz;
     float handedness = in_tangents.w;
+    vec2 uv = in_uvs;
+#if PLANAR
+    find_place(x, y, from_eye);
+    shape_figure(position, uv);
+#endif
+#if PIVOTED  // Poses and snippets see it whole, and so rounded. Only how they move it is kept.
+    vec3 exact = position, rounded = position + mesh_datum;
+    position = rounded;
+#endif
 #if POSED
     pose(position, normal, tangent);
 #endif
-    vec2 uv = in_uvs;
-#if PLANAR
-    find_place(x, y, z);
-    shape_figure(position, uv);
-#endif
     #include <pass_user_varyings>
     #include <run_vertex>
+#if PIVOTED && !ROWS
+    position = exact + (position - rounded);
+#endif
 #if ROWS
     vec4 turn = normalize(in_rotations_row);
     vec3 scale = row_has.x ? in_scales_row : vec3(1);
@@ -103,7 +119,7 @@ void main() {
     if (row_has.y) tint *= vec4(from_srgb(in_colors_row.rgb), in_colors_row.a);
 #endif
 
-    vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + (origin - eye);
+    vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + from_eye;
 #if PLANAR
     gl_Position = planar_position(position.xy);
 #else

@@ -3,7 +3,7 @@ layout(std140) uniform View {
     mat4 clip_from_offset;
     vec4 depth_from_offset;
     vec4 z_from_depth;  // The depth buffer holds (x * depth + y) / (z * depth + w).
-    vec3 eye;
+    vec3 eye;  // From `eye_datum`: see core/datum.py.
     float pixel_ratio;
     vec2 view_size;  // In pixels.
     float time;
@@ -11,7 +11,9 @@ layout(std140) uniform View {
     mat3 ray_from_clip;
     vec4 fog_color;
     vec4 fog_shape;  // Its start, its density and its slope.
+    vec3 eye_datum;
     float snap;  // Whether 2D entities lie at whole pixels.
+    float has_datums;  // Whether any entity has one that is not zero.
 };
 
 uniform usamplerBuffer material_table;
@@ -25,6 +27,11 @@ vec4 material_row(uint material, int row) {
     return table_row(material_table, int(material) + row);
 }
 
+// The point at an offset from the eye, counted from a datum.
+vec3 from_datum(vec3 datum, vec3 offset) {
+    return (eye_datum - datum) + (eye + offset);
+}
+
 float depth_of(float z) {
     return (z_from_depth.y - z * z_from_depth.w) / (z * z_from_depth.z - z_from_depth.x);
 }
@@ -32,4 +39,10 @@ float depth_of(float z) {
 // An sRGB colour as a linear one, for users' snippets.
 vec3 from_srgb(vec3 c) {
     return mix(c / 12.92, pow((abs(c) + 0.055) / 1.055, vec3(2.4)), step(0.04045, c));
+}
+
+// How far a point is on the kept side of a clip plane, which takes two rows.
+float above_plane(uint material, int row, vec3 offset) {
+    vec3 point = from_datum(material_row(material, row + 1).xyz, offset);
+    return dot(material_row(material, row), vec4(point, 1));
 }
