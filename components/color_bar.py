@@ -23,7 +23,7 @@ from ecsgl.components.text import Text
 from ecsgl.components.view_state import State
 from ecsgl.components.volume import Volume
 from ecsgl.core import checks, maths
-from ecsgl.core.colors import as_color
+from ecsgl.core.colors import WHITE, as_color
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.core.tracking import Setting
 from ecsgl.core.vectors import Vec2, floats
@@ -75,7 +75,7 @@ class ColorBar(Drawable):
     size = Setting(_as_size, None, "geometry")
     title = Setting(checks.text, "", "geometry")
     text_size = Setting(checks.positive, 13.0, "geometry")
-    text_color = Setting(as_color, as_color("", "white"), "geometry")
+    text_color = Setting(as_color, WHITE, "geometry")
 
     def __init__(
         self,

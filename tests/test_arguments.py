@@ -160,7 +160,7 @@ APP |= {"fixed_rate": 30, "pixel_ratio": 2, "headless": True}
 # What an app hands out, and a good value for each of its setters.
 # fmt: off
 LIVE = {
-    eg.App: (lambda app: app, {"show_stats": True}),
+    eg.App: (lambda app: app, {"show_stats": True, "stats_key": "tab"}),
     eg.Window: (lambda app: app.window,
         {"size": (8, 4), "background": COLOR, "title": "a", "minimized": False}),
     eg.View: (lambda app: app.view,

@@ -36,8 +36,12 @@ def sun(world, at):
 @scene
 def lamps(world, at):
     props(world, at)
-    world.spawn(eg.Transform(at + (1.1, 1.3, 0.7)), eg.PointLight(shadows=True, shadow_size=256))
-    world.spawn(eg.Transform(at + (-1, 2, 1)), eg.SpotLight(direction=(0, -1, 0), intensity=3))
+    world.spawn(
+        eg.Transform(at + np.array((1.1, 1.3, 0.7))), eg.PointLight(shadows=True, shadow_size=256)
+    )
+    world.spawn(
+        eg.Transform(at + np.array((-1, 2, 1))), eg.SpotLight(direction=(0, -1, 0), intensity=3)
+    )
 
 
 @scene
@@ -46,7 +50,7 @@ def meshes_turned_by_their_entity(world, at):
     inside = np.array(eg.Quat.from_axis((1, 2, 3), -40).apply(at))
     wave = eg.Shader(vertex="position.y += 0.0;", fragment="color.b = 1.0;")
     world.spawn(eg.Transform(rotation=turn), shifted(eg.Mesh.torus(), inside), eg.Material("gold"))
-    world.spawn(shifted(eg.Mesh.cube(0.4), at + (0, 0, 1.1)), eg.Material(shader=wave))
+    world.spawn(shifted(eg.Mesh.cube(0.4), at + np.array((0, 0, 1.1))), eg.Material(shader=wave))
     world.spawn(shifted(eg.Mesh.plane(3), at - (0, 0.7, 0)))
     world.spawn(eg.DirectionalLight(shadows=True, shadow_size=2048))  # Its texels lie elsewhere.
 
@@ -60,10 +64,16 @@ def instances_lines_and_particles(world, at):
 
 @scene
 def clipped_and_translucent(world, at):
-    cut = eg.Material("red", clip_planes=[(at + (0, 0.11, 0), (0, -1, 0))], double_sided=True)
+    cut = eg.Material(
+        "red", clip_planes=[(at + np.array((0, 0.11, 0)), (0, -1, 0))], double_sided=True
+    )
     world.spawn(eg.Transform(at), eg.Mesh.sphere(), cut)
     for x, color in ((1.1, "blue"), (1.0, "lime")):
-        world.spawn(eg.Transform(at + (x, 0.5, 0), (0, 90, 0)), eg.Mesh.quad(), unlit((color, 0.5)))
+        world.spawn(
+            eg.Transform(at + np.array((x, 0.5, 0)), (0, 90, 0)),
+            eg.Mesh.quad(),
+            unlit((color, 0.5)),
+        )
 
 
 @scene
@@ -71,18 +81,18 @@ def volumes(world, at):
     affine = np.diag([0.25, 0.25, 0.25, 1])
     affine[:3, 3] = at - 0.5
     volume = eg.Volume(np.arange(125.0).reshape(5, 5, 5) % 7, affine)
-    world.spawn(eg.Compound(volume, eg.Slice(volume, (at + (0.6, 0, 0), (1, 0, 0)))))
+    world.spawn(eg.Compound(volume, eg.Slice(volume, (at + np.array((0.6, 0, 0)), (1, 0, 0)))))
     world.spawn(eg.Transform(at - (0, 0.4, 0)), eg.Mesh.plane(3), eg.Overlays(eg.Overlay(volume)))
 
 
 @scene
 def flat_things(world, at):
     x, y = at[0], at[2]
-    line = np.array([(-20, -20), (0, -10.3), (20, -25)]) + (x, y)
+    line = np.array([(-20, -20), (0, -10.3), (20, -25)]) + np.array((x, y))
     world.spawn(eg.Transform((x + 10.25, y + 9)), eg.Sprite(eg.Texture(noise(4, 4)), 12))
     world.spawn(eg.Polyline(line, 3), eg.Tint("red"))
-    world.spawn(eg.Polygon(line + (0, 30)), eg.Tint("blue"))
-    world.spawn(eg.Transform(at + (0, 1.2, 0)), eg.Text("a", 12), eg.Label())
+    world.spawn(eg.Polygon(line + np.array((0, 30))), eg.Tint("blue"))
+    world.spawn(eg.Transform(at + np.array((0, 1.2, 0))), eg.Text("a", 12), eg.Label())
 
 
 @pytest.mark.parametrize("build", SCENES)
@@ -90,7 +100,7 @@ def test_a_far_scene_draws_as_a_near_one(make_app, build):
     def look(at):
         app = make_app()
         build(app.world, at)
-        app.view.look_at(at + (4, 2, 0.3), at + (0, 0.2, 0))
+        app.view.look_at(at + np.array((4, 2, 0.3)), at + np.array((0, 0.2, 0)))
         app.view.camera2d = eg.Camera2D((at[0], at[2]))
         app.step(0.2)
         return [app.window.read(what) for what in ("color", "depth", "entity")]
@@ -106,7 +116,7 @@ def test_a_far_scene_draws_as_a_near_one(make_app, build):
 def test_picks_and_rays_are_true_to_a_millimetre_after_moves_and_edits(app):
     mesh, pose = shifted(eg.Mesh.quad(2), FAR), eg.Transform()
     app.world.spawn(pose, mesh)
-    app.view.look_at(FAR + (0, 0, 3), FAR)
+    app.view.look_at(FAR + np.array((0, 0, 3)), FAR)
     app.step()
     pose.z = 0.013
     for z, way in ((0.013, 0), (0.02, 0.007), (300.02, 300)):  # The last has another datum.
@@ -116,9 +126,9 @@ def test_picks_and_rays_are_true_to_a_millimetre_after_moves_and_edits(app):
         ):
             some[:, 2] += way
             rest[:, 2] += way
-        app.view.look_at(FAR + (0, 0, z + 3), FAR)
+        app.view.look_at(FAR + np.array((0, 0, z + 3)), FAR)
         assert_near(app.window.pick(32, 32).position.z - FAR[2], z, 1e-3)
-        hit = eg.raycast(app.world, FAR + (0.1, 0.2, 400), (0, 0, -1))
+        hit = eg.raycast(app.world, FAR + np.array((0.1, 0.2, 400)), (0, 0, -1))
         assert_near(hit.position - FAR, (0.1, 0.2, z), 1e-6)
 
 
@@ -144,5 +154,5 @@ def test_a_light_of_ones_own_sees_the_world_unless_it_is_relative(app):
         glsl = "ambient = color * step(400000.0, position.x);"
 
     app.world.spawn(eg.Transform(FAR), eg.Mesh.quad(9), Stripe())
-    app.view.look_at(FAR + (0, 0, 3), FAR)
+    app.view.look_at(FAR + np.array((0, 0, 3)), FAR)
     assert app.window.read().min() == 255
