@@ -25,7 +25,7 @@ HANDED_OUT = {
 }
 # Members that ecsgl's own modules share, with no underscore. They hold for subclasses too.
 INTERNAL = {
-    "Animator": "follow playing renumbered",
+    "Animator": "follow playing poses renumbered",
     "Arrays": "joined of",
     "Camera": "extent projection",
     "Clip": "curves target_count",
@@ -61,7 +61,7 @@ INTERNAL = {
     "View": "lay_out mirroring pilot settle tag viewpoint",
     "Volume": "corners to_texture",
     "Window": "canvas display drawn drop_view lay_out surface",
-    "World": "attach_view detach_view store sync view_components",
+    "World": "attach_view detach_view store sync tear view_components",
 }
 
 
