@@ -17,7 +17,7 @@ test: .venv/.dev
 # A limit on the size of files plays the full disk, and this driver keeps its memory in a file.
 test-zink: .venv/.dev
 	@sh .ci/system-packages zink
-	sh .ci/with-zink $(PYTEST) tests/backends tests/gpu tests/systems tests/windows \
+	sh .ci/with-zink $(PYTEST) tests/backends tests/gpu tests/render tests/windows \
 		--ignore=tests/windows/test_notebook.py -k "not full_disk"
 
 # The examples' tests place and focus their windows, which Wayland does not allow.

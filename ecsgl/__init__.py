@@ -14,20 +14,11 @@ if not Path(__path__[0], "components").is_dir():
 with collector.paused():  # This loads nearly all the rest.
     from ecsgl.app import App
 
-from ecsgl.components.animator import Animator
-from ecsgl.components.arrays import Arrays
-from ecsgl.components.camera import Camera
-from ecsgl.components.class_label import ClassLabel
-from ecsgl.components.clips import Clip, Track
-from ecsgl.components.color_bar import ColorBar
-from ecsgl.components.compounds import Painted, Slice
-from ecsgl.components.deformers import Morph, MorphWeight, Skin
-from ecsgl.components.drawable import Compound, Drawable
-from ecsgl.components.effects import FXAA, Effect, ToneMap
-from ecsgl.components.environment import Environment, Fog
-from ecsgl.components.hierarchy import Hidden, Layers, Name, Parent, Tint
-from ecsgl.components.instances import Instances
-from ecsgl.components.lights import (
+from ecsgl.components.animation.animator import Animator
+from ecsgl.components.animation.clips import Clip, Track
+from ecsgl.components.animation.deformers import Morph, MorphWeight, Skin
+from ecsgl.components.light.environment import Environment, Fog
+from ecsgl.components.light.lights import (
     AmbientLight,
     Beam,
     DirectionalLight,
@@ -36,65 +27,74 @@ from ecsgl.components.lights import (
     PointLight,
     SpotLight,
 )
-from ecsgl.components.lod import Lod
-from ecsgl.components.material import Material
-from ecsgl.components.material_table import MaterialTable
-from ecsgl.components.mesh import Mesh
-from ecsgl.components.overlays import Overlay, Overlays
-from ecsgl.components.palette import Palette
-from ecsgl.components.shader import Shader, ShaderWarning
-from ecsgl.components.shapes import Circle, Polygon, Polyline, Rectangle
-from ecsgl.components.spaces import Camera2D, Hud, Label
-from ecsgl.components.sprite import Flipbook, Sprite
-from ecsgl.components.text import Text
-from ecsgl.components.texture import Texture
-from ecsgl.components.tile_map import TileMap
-from ecsgl.components.transform import Transform
-from ecsgl.components.uv_mapping import UVMapping
-from ecsgl.components.view_state import ViewState
-from ecsgl.components.volume import Volume
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.material_table import MaterialTable
+from ecsgl.components.material.shader import Shader, ShaderWarning
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.material.uv_mapping import UVMapping
+from ecsgl.components.mesh.arrays import Arrays
+from ecsgl.components.mesh.compounds import Painted, Slice
+from ecsgl.components.mesh.drawable import Compound, Drawable
+from ecsgl.components.mesh.instances import Instances
+from ecsgl.components.mesh.lod import Lod
+from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.scientific.color_bar import ColorBar
+from ecsgl.components.scientific.overlays import Overlay, Overlays
+from ecsgl.components.scientific.palette import Palette
+from ecsgl.components.scientific.volume import Volume
+from ecsgl.components.spatial.camera import Camera
+from ecsgl.components.spatial.class_label import ClassLabel
+from ecsgl.components.spatial.hierarchy import Hidden, Layers, Name, Parent, Tint
+from ecsgl.components.spatial.transform import Transform
+from ecsgl.components.spatial.view_state import ViewState
+from ecsgl.components.two_d.shapes import Circle, Polygon, Polyline, Rectangle
+from ecsgl.components.two_d.spaces import Camera2D, Hud, Label
+from ecsgl.components.two_d.sprite import Flipbook, Sprite
+from ecsgl.components.two_d.text import Text
+from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.core.cache import ResourceCache
-from ecsgl.core.colors import Color
-from ecsgl.core.columns import component
 from ecsgl.core.errors import EcsglError
-from ecsgl.core.fonts import Font
-from ecsgl.core.vectors import Quat, Vec2, Vec3, Vec4
-from ecsgl.kit.cameras import Fly, Follow, Orbit
-from ecsgl.kit.motion import FaceVelocity, Lifetime, Velocity
-from ecsgl.kit.particles import Emitter
+from ecsgl.ecs.columns import component
+from ecsgl.imaging.colors import Color
+from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4
+from ecsgl.render.passes.effects import FXAA, Effect, ToneMap
+from ecsgl.systems.cameras import Fly, Follow, Orbit
+from ecsgl.systems.motion import FaceVelocity, Lifetime, Velocity
+from ecsgl.systems.particles import Emitter
+from ecsgl.text.fonts import Font
 from ecsgl.windows.input import FilesDropped
-from ecsgl.windows.picking import Clicked, Hit
 from ecsgl.windows.sensors import Sensors
-from ecsgl.windows.view import View
+from ecsgl.windows.views.picking import Clicked, Hit
+from ecsgl.windows.views.view import View
 from ecsgl.windows.window import Window
 from ecsgl.world.events import Changed, MaterialChanged, MaterialReplaced
 from ecsgl.world.world import World
 
 if TYPE_CHECKING:
-    from ecsgl.farm.mapping import render_map
-    from ecsgl.formats.gifti import load_values
+    from ecsgl.debug.lines import DebugLines
+    from ecsgl.distributed.mapping import render_map
     from ecsgl.formats.load import load
     from ecsgl.formats.model import Model
-    from ecsgl.formats.nifti import load_volume
+    from ecsgl.formats.neuro.gifti import load_values
+    from ecsgl.formats.neuro.nifti import load_volume
     from ecsgl.formats.tiled.level import Level, load_map
-    from ecsgl.kit.lines import DebugLines
-    from ecsgl.kit.neighbors import Neighbors
-    from ecsgl.kit.rays import RayHit, raycast
+    from ecsgl.queries.neighbors import Neighbors
+    from ecsgl.queries.rays import RayHit, raycast
     from ecsgl.windows.recording import Recording
 else:
     # Imported on first use, since together they would add a third to every program's start.
     _HOMES = {
-        "render_map": "farm.mapping",
+        "render_map": "distributed.mapping",
         "load": "formats.load",
         "Model": "formats.model",
-        "load_values": "formats.gifti",
-        "load_volume": "formats.nifti",
+        "load_values": "formats.neuro.gifti",
+        "load_volume": "formats.neuro.nifti",
         "Level": "formats.tiled.level",
         "load_map": "formats.tiled.level",
-        "DebugLines": "kit.lines",
-        "Neighbors": "kit.neighbors",
-        "RayHit": "kit.rays",
-        "raycast": "kit.rays",
+        "DebugLines": "debug.lines",
+        "Neighbors": "queries.neighbors",
+        "RayHit": "queries.rays",
+        "raycast": "queries.rays",
         "Recording": "windows.recording",
     }
 

@@ -13,23 +13,23 @@ import esper
 
 from ecsgl.backends.connect import connect
 from ecsgl.core import checks
-from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import StateError
 from ecsgl.core.files import PathLike
-from ecsgl.core.slips import called_as
 from ecsgl.core.stats import Stats
+from ecsgl.core.typo_hints import called_as
 from ecsgl.gpu.device import Device
-from ecsgl.kit.systems import built_in
+from ecsgl.imaging.colors import Color, as_color
+from ecsgl.render.resources import Resources
+from ecsgl.systems.built_in import built_in
 from ecsgl.systems.frame import Frame
-from ecsgl.systems.resources import Resources
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
 from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import StatsOverlay
-from ecsgl.windows.view import View
+from ecsgl.windows.views.view import View
 from ecsgl.windows.window import Window, as_size
-from ecsgl.world import esper_access
+from ecsgl.world import esper_bridge
 from ecsgl.world.clock import Clock
 from ecsgl.world.schedule import Schedule, Startup, System
 from ecsgl.world.world import World
@@ -281,7 +281,7 @@ class App:
 
     def explain(self, entity: int, view: View | None = None) -> str:
         """Why an entity cannot be seen in a view, or else that it can. It draws what is stale."""
-        from ecsgl.kit.explain import explain
+        from ecsgl.debug.explain import explain
 
         view = self.view if view is None else checks.instance(View)("The view", view)
         return explain(self._display.frame.scene, view, checks.whole()("An entity", entity))
@@ -347,7 +347,7 @@ class App:
             self.stats.restart()
             scaled = self.clock.advance(dt)
             display.frame.scene.time = self.time
-            with esper_access.current(world.name):
+            with esper_bridge.current(world.name):
                 self._schedule.run(scaled, dt)
             return render and not self._closed and display.present()
         finally:

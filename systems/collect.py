@@ -2,8 +2,8 @@
 
 import esper
 
-from ecsgl.systems.resources import Resources
-from ecsgl.systems.scene import Scene
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import Scene
 
 
 class CollectSystem(esper.Processor):

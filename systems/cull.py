@@ -5,15 +5,15 @@ from __future__ import annotations
 import esper
 import numpy as np
 
-from ecsgl.components.hierarchy import Layers
-from ecsgl.core.datum import FAR
-from ecsgl.core.maths import Floats
-from ecsgl.core.rows import Rows, merge
+from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.gpu.device import Device
-from ecsgl.systems.candidates import Candidates, Planes, margins
-from ecsgl.systems.lens import Lens
-from ecsgl.systems.scene import Scene
-from ecsgl.systems.viewpoint import Viewpoint
+from ecsgl.maths.datum import FAR
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows, merge
+from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.views.camera_state import Lens
+from ecsgl.render.views.cull_set import Candidates, Planes, margins
+from ecsgl.render.views.render_view import Viewpoint
 
 WIDEST = 1024  # The most pixels that a point, a line or an outline may reach past its vertex.
 _EVERYWHERE: Planes = [(0.0, 0.0, 0.0, 0.0, 1.0)]

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from ecsgl.components.shader import fall_back, reload_saved
+from ecsgl.components.material.shader import fall_back, reload_saved
 from ecsgl.core.errors import EcsglError, ShaderError
 from ecsgl.core.interrupts import tearing
-from ecsgl.gpu.program import Program
+from ecsgl.gpu.resources.program import Program
+from ecsgl.render.batching.static_batching import MERGED_OUTPUTS
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.views.render_view import Canvas, Viewpoint
+from ecsgl.render.views.shadow_view import ShadowSystem
+from ecsgl.render.views.view_2d import aim_overlays
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
-from ecsgl.systems.detect import DetectSystem
+from ecsgl.systems.extract import DetectSystem
 from ecsgl.systems.interpolate import InterpolateSystem
-from ecsgl.systems.merging import MERGED_OUTPUTS
-from ecsgl.systems.planar_views import aim_overlays
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
 from ecsgl.systems.render import RenderSystem
-from ecsgl.systems.resources import Resources
-from ecsgl.systems.scene import Scene
-from ecsgl.systems.shadows import ShadowSystem
 from ecsgl.systems.transform import TransformSystem
-from ecsgl.systems.viewpoint import Canvas, Viewpoint
 from ecsgl.world.world import World
 
 

@@ -11,13 +11,13 @@ from contextlib import contextmanager
 import esper
 import numpy as np
 
-from ecsgl.components.transform import Transform
-from ecsgl.core import maths
-from ecsgl.core.columns import Table
+from ecsgl.components.spatial.transform import Transform
 from ecsgl.core.interrupts import tearing
-from ecsgl.core.maths import Floats
-from ecsgl.core.rows import NO_ROWS, Rows, any_in_row, as_index, gather, grown, merge
-from ecsgl.systems.scene import Scene
+from ecsgl.ecs.columns import Table
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import NO_ROWS, Rows, any_in_row, as_index, gather, grown, merge
+from ecsgl.render.scene.render_world import Scene
 from ecsgl.world.clock import Clock
 
 
@@ -38,7 +38,7 @@ class _Glide:
         index = as_index(rows)
         start, end = gather(self.drawn, index).copy(), gather(self._stored, index)
         if self._field is Transform.fields["rotation"]:
-            start, end = maths.normalized(start), maths.normalized(end)
+            start, end = linalg.normalized(start), linalg.normalized(end)
             end *= np.where(np.einsum("ni,ni->n", start, end) < 0, -1, 1)[:, None]  # The short way.
         self.rows, self._start, self._way = rows, start, end - start
         self._stop(merge(jumped, rows[any_in_row(~np.isfinite(self._way))]))

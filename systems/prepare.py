@@ -5,17 +5,17 @@ from __future__ import annotations
 import esper
 import numpy as np
 
-from ecsgl.components.mesh import Mesh
-from ecsgl.components.texture import Map
+from ecsgl.components.material.texture import Map
+from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core.errors import EcsglError
-from ecsgl.systems import grouping
-from ecsgl.systems.batch import Batch, Group
-from ecsgl.systems.passes import Passes
-from ecsgl.systems.planar_views import View2D
-from ecsgl.systems.resources import Resources
-from ecsgl.systems.scene import Scene
-from ecsgl.systems.setup import Setup, Surroundings
-from ecsgl.systems.viewpoint import Viewpoint
+from ecsgl.render.batching import grouping
+from ecsgl.render.batching.batch import Batch, Group
+from ecsgl.render.passes.whole_view import Passes
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.views.view_2d import View2D
+from ecsgl.render.views.view_key import Setup, Surroundings
 
 ONE_TAP = 1.49  # Texels to a pixel. From 1.5, footprint.glsl takes more samples.
 

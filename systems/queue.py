@@ -8,17 +8,17 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsgl.core.rows import Rows, runs
 from ecsgl.gpu.draws import Draw
-from ecsgl.systems.aiming import aim
-from ecsgl.systems.batch import Batch
-from ecsgl.systems.lens import Lens
-from ecsgl.systems.merging import MERGED_OUTPUTS, Pools, Run
-from ecsgl.systems.nesting import nested, reach_of
-from ecsgl.systems.recipe import Recipe
-from ecsgl.systems.resources import Resources
-from ecsgl.systems.scene import Scene
-from ecsgl.systems.viewpoint import Viewpoint
+from ecsgl.maths.rows import Rows, runs
+from ecsgl.render.batching.batch import Batch
+from ecsgl.render.batching.draw_spec import Recipe
+from ecsgl.render.batching.nesting import nested, reach_of
+from ecsgl.render.batching.static_batching import MERGED_OUTPUTS, Pools, Run
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.views.camera_state import Lens
+from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.views.view_uniforms import aim
 
 _BY_Z = ("canvas", "hud")  # The layers that are painted in the order of z.
 

@@ -7,14 +7,14 @@ from functools import lru_cache
 import esper
 import numpy as np
 
-from ecsgl.components.effects import ToneMap
-from ecsgl.core.colors import Color
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Rect, Target
-from ecsgl.systems.scene import Scene
-from ecsgl.systems.viewpoint import Canvas, Viewpoint
+from ecsgl.imaging.colors import Color
+from ecsgl.render.passes.effects import ToneMap
+from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.views.render_view import Canvas, Viewpoint
 
 _TARGETS = {"color": ColorTarget, "ids": IdTarget, "normals": NormalTarget}
 

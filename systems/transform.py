@@ -5,13 +5,13 @@ from __future__ import annotations
 import esper
 import numpy as np
 
-from ecsgl.components.hierarchy import Tint
-from ecsgl.components.transform import basis_of
-from ecsgl.core.colors import linear_rgba
-from ecsgl.core.maths import Floats
-from ecsgl.core.rows import Index, Rows, as_index, as_indices, gather, merge
-from ecsgl.systems.records import record
-from ecsgl.systems.scene import Scene
+from ecsgl.components.spatial.hierarchy import Tint
+from ecsgl.components.spatial.transform import basis_of
+from ecsgl.imaging.colors import linear_rgba
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Index, Rows, as_index, as_indices, gather, merge
+from ecsgl.render.scene.gpu_scene import record
+from ecsgl.render.scene.render_world import Scene
 
 
 class TransformSystem(esper.Processor):

@@ -6,8 +6,8 @@ import sys
 import esper
 import numpy as np
 
-from ecsgl.core.columns import Column
-from ecsgl.world import esper_access
+from ecsgl.ecs.columns import Column
+from ecsgl.world import esper_bridge
 
 OURS = ("ecsgl", "esper")
 
@@ -44,7 +44,7 @@ def _in_finaliser(frame):
 def assert_whole(world):
     """esper's index, its entities, ecsgl's queries and every handle's row all agree."""
     world.sync()
-    with esper_access.current(world.name):
+    with esper_bridge.current(world.name):
         held = {e: dict(own) for e, own in esper._entities.items()}
         for cls in {cls for own in held.values() for cls in own} | set(esper._components):
             expected = {e: own[cls] for e, own in held.items() if cls in own}

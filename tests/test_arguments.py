@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from ecsgl.components.hierarchy import Each
-from ecsgl.core.columns import Many
+from ecsgl.components.spatial.hierarchy import Each
+from ecsgl.ecs.columns import Many
 
 POINTS = [[0, 0, 0], [1, 0, 0], [0, 2, 0]]
 FLAT = [[0, 0], [1, 0], [0, 1]]

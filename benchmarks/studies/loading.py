@@ -20,7 +20,7 @@ from benchmarks.loading import LIBRARIES
 from benchmarks.routes import ROUTES
 from benchmarks.scenes import DEFAULT_N, Floats
 from benchmarks.studies import Rows
-from ecsgl.components.geometry import triangles
+from ecsgl.components.mesh.geometry import triangles
 
 
 def run(n: int) -> Rows:

@@ -21,7 +21,7 @@ HANDED_OUT = {
     "ecsgl.world.clock": "Clock",
     "ecsgl.windows.cache": "Cache",
     "ecsgl.core.stats": "Stats",
-    "ecsgl.kit.neighbors": "Pairs",
+    "ecsgl.queries.neighbors": "Pairs",
 }
 # Members that ecsgl's own modules share, with no underscore. They hold for subclasses too.
 INTERNAL = {
@@ -76,7 +76,7 @@ def public_module():
         internal = " ".join(INTERNAL.get(base.__name__, "") for base in cls.obj.__mro__).split()
         for name, member in list(cls.members.items()):
             held = inspect.getattr_static(cls.obj, name, None)
-            trap = type(held).__module__ == "ecsgl.core.slips"  # It catches a misspelt name.
+            trap = type(held).__module__ == "ecsgl.core.typo_hints"  # It catches a misspelt name.
             if name in internal or trap or not member.taken_from[0].startswith("ecsgl"):
                 del cls.members[name]
             elif member.kind == "variable":

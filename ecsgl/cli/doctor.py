@@ -13,7 +13,7 @@ from ecsgl.backends.context import Context
 from ecsgl.cli.report import Report
 from ecsgl.core.errors import GraphicsError
 from ecsgl.gpu.device import Device
-from ecsgl.systems.resources import Resources
+from ecsgl.render.resources import Resources
 
 SIDE = 15  # Of the test pictures, in pixels and in world units. The origin is a pixel's centre.
 MIDDLE = SIDE // 2

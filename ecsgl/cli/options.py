@@ -7,9 +7,9 @@ from argparse import ArgumentParser, ArgumentTypeError
 import ecsgl as eg
 from ecsgl.app import SIZE
 from ecsgl.cli.staging import UPRIGHT
-from ecsgl.core.colors import as_color
 from ecsgl.core.files import as_path
 from ecsgl.formats.load import READERS
+from ecsgl.imaging.colors import as_color
 
 STILL_SAMPLES = 4  # One picture is worth antialiasing on any device.
 

@@ -16,8 +16,8 @@ from ecsgl.cli.report import Report
 from ecsgl.cli.staging import Stage
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import as_path, writing
-from ecsgl.core.images import image_format, write_image
 from ecsgl.formats.video import encoder_for
+from ecsgl.imaging.image_files import image_format, write_image
 
 _ENDINGS = {"output": ".png", "depth": ".depth.npy", "mask": ".mask.png"}  # In a folder.
 _FRAMES, _FPS = 120, 30  # Of a turntable.

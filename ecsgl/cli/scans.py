@@ -3,8 +3,8 @@
 import numpy as np
 
 import ecsgl as eg
-from ecsgl.core.maths import CORNERS, transform_points
-from ecsgl.core.parts import Array
+from ecsgl.ecs.parts import Array
+from ecsgl.maths.linalg import CORNERS, transform_points
 
 _CROWDED = 0.85  # Signal in this much of its box leaves a volume no outside to look at.
 

@@ -10,10 +10,10 @@ import numpy as np
 import ecsgl as eg
 from ecsgl.app import BACKGROUND
 from ecsgl.cli import scans
-from ecsgl.components.geometry import triangles
+from ecsgl.components.mesh.geometry import triangles
 from ecsgl.core.errors import BadValueError, NotFoundError
-from ecsgl.core.maths import Floats
-from ecsgl.formats.corners import face_areas
+from ecsgl.formats.meshes.corners import face_areas
+from ecsgl.maths.linalg import Floats
 
 UPRIGHT = {"y": (0, 0, 0), "z": (-90, 0, 0)}  # The rotation for each --up.
 PALE = eg.Color(0.85, 0.86, 0.88, 1)  # Behind a model that would be lost in the dark.

@@ -1,1 +1,1 @@
-"""Errors, maths, colours, change tracking, columns and the resource cache. No GL."""
+"""Errors, checks, signals and the resource cache, on which all else stands. No GL."""

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from ecsgl.components.texture import Texture
+from ecsgl.components.material.texture import Texture
 from ecsgl.core.errors import EcsglError
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ecsgl.core.errors import BadValueError, brief
-from ecsgl.core.maths import Floats
+from ecsgl.maths.linalg import Floats
 
 MAX_BYTES = 2**31
 # Packed or sparse data, or data used many times, lets a small file ask for any amount of memory.

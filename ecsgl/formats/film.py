@@ -11,8 +11,8 @@ from typing import BinaryIO
 
 from ecsgl.core import files
 from ecsgl.core.errors import FileError
-from ecsgl.core.pixels import Bytes
 from ecsgl.formats.video import Encoder
+from ecsgl.imaging.pixels import Bytes
 
 
 class Film:

@@ -8,13 +8,13 @@ import numpy as np
 from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, as_path, reading
 from ecsgl.formats.companions import one_warning
-from ecsgl.formats.gifti import read_gifti
 from ecsgl.formats.gltf.nodes import read_gltf
+from ecsgl.formats.meshes.obj import read_obj
+from ecsgl.formats.meshes.ply import read_ply
+from ecsgl.formats.meshes.stl import read_stl
 from ecsgl.formats.model import Model, Node
-from ecsgl.formats.nifti import read_nifti
-from ecsgl.formats.obj import read_obj
-from ecsgl.formats.ply import read_ply
-from ecsgl.formats.stl import read_stl
+from ecsgl.formats.neuro.gifti import read_gifti
+from ecsgl.formats.neuro.nifti import read_nifti
 from ecsgl.formats.tiled.level import load_map
 
 READERS: dict[str, Callable[[Path], Node]] = {

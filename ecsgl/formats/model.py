@@ -10,21 +10,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ecsgl.components.animator import Animator
-from ecsgl.components.clips import Clip
-from ecsgl.components.deformers import Morph, MorphWeight, Referring, Skin
-from ecsgl.components.drawable import Drawable, resolve
-from ecsgl.components.hierarchy import Hidden, Parent
-from ecsgl.components.lights import Light
-from ecsgl.components.material import Material
-from ecsgl.components.material_table import MaterialTable
-from ecsgl.components.mesh import Mesh
-from ecsgl.components.rigging import posed_positions
-from ecsgl.components.transform import Transform, basis_of
-from ecsgl.components.view_state import State
-from ecsgl.core import checks, maths
-from ecsgl.core.columns import Column
-from ecsgl.core.maths import Floats
+from ecsgl.components.animation.animator import Animator
+from ecsgl.components.animation.clips import Clip
+from ecsgl.components.animation.deformers import Morph, MorphWeight, Referring, Skin
+from ecsgl.components.animation.rigging import posed_positions
+from ecsgl.components.light.lights import Light
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.material_table import MaterialTable
+from ecsgl.components.mesh.drawable import Drawable, resolve
+from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.spatial.hierarchy import Hidden, Parent
+from ecsgl.components.spatial.transform import Transform, basis_of
+from ecsgl.components.spatial.view_state import State
+from ecsgl.core import checks
+from ecsgl.ecs.columns import Column
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
 from ecsgl.world.world import World
 
 T = TypeVar("T")
@@ -93,18 +94,18 @@ class Model:
         return sum(n * mesh.faces for mesh, n in self._geometries() if mesh.corners == 1)
 
     @property
-    def bounds(self) -> maths.Box | None:
+    def bounds(self) -> linalg.Box | None:
         """The low and the high corner of the box around it at rest; None if it is empty."""
         boxes = []
         for points, matrices in self._shapes():
-            if (box := maths.box_of(points)) is None:
+            if (box := linalg.box_of(points)) is None:
                 continue
             turned = (np.count_nonzero(matrices[..., :3], axis=-1) > 1).any()
             if not turned or len(points) * len(matrices) > max(_MOST_MEASURED, len(points)):
-                points = maths.box_corners(box)
+                points = linalg.box_corners(box)
             for some in np.array_split(matrices, 1 + len(points) * (len(matrices) - 1) // 2**20):
-                boxes.append(maths.box_of(maths.transform_points(some, points).reshape(-1, 3)))
-        return maths.union(boxes)
+                boxes.append(linalg.box_of(linalg.transform_points(some, points).reshape(-1, 3)))
+        return linalg.union(boxes)
 
     def placed(self, cls: type[T]) -> list[tuple[T, Floats]]:
         """Its components of a type, unless hidden, each with its (3, 4) matrix in the model."""
@@ -118,7 +119,7 @@ class Model:
         for points, matrices in shapes:
             picks = np.arange(max(8, about // len(shapes)) if len(points) else 0)
             own = points[picks * len(points) // max(1, len(picks)), None]
-            samples.append(maths.transform_points(matrices[picks % len(matrices)], own)[:, 0])
+            samples.append(linalg.transform_points(matrices[picks % len(matrices)], own)[:, 0])
         return np.concatenate(samples)
 
     def spawn(self, world: World, *components: Any, lights: bool = True) -> int:
@@ -173,7 +174,7 @@ class Model:
         local = np.concatenate([basis_of(rotation, scale), position[..., None]], axis=2)
         matrices: dict[Node, Floats] = {}
         for (node, parent), own in zip(self._parents.items(), local, strict=True):
-            matrices[node] = maths.compose(matrices[parent], own) if parent else own
+            matrices[node] = linalg.compose(matrices[parent], own) if parent else own
         return matrices
 
     @cached_property
@@ -207,17 +208,17 @@ class Model:
             meshes, palette, weights = _meshes(drawable), None, None
             if not meshes or meshes[0].steps:
                 if (box := drawable.bounds) is not None:
-                    yield maths.box_corners(box), np.array(matrices)
+                    yield linalg.box_corners(box), np.array(matrices)
                 continue
             if morph is not None:
                 targets = [self._numbered[number].get(MorphWeight) for number in morph.targets]
                 weights = np.array([target.value if target else 0 for target in targets])
             if skin is not None:
                 joints = [self._matrices[self._numbered[number]] for number in skin.joints]
-                palette = maths.compose(np.array(joints), skin.binds)
+                palette = linalg.compose(np.array(joints), skin.binds)
             for mesh in meshes:
                 skinned = skin is not None and mesh.joints is not None
-                own = [maths.IDENTITY] if skinned else matrices
+                own = [linalg.IDENTITY] if skinned else matrices
                 yield posed_positions(mesh, palette, weights), np.array(own)
 
 

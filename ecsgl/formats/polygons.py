@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ecsgl.core.maths import Floats
-from ecsgl.core.parts import Array
-from ecsgl.formats.corners import face_areas
+from ecsgl.ecs.parts import Array
+from ecsgl.formats.meshes.corners import face_areas
+from ecsgl.maths.linalg import Floats
 
 
 def ranks(sizes: Array) -> Array:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ecsgl.components.material import Material
-from ecsgl.components.mesh import Mesh
-from ecsgl.components.texture import Texture
-from ecsgl.core.colors import WHITE, Color
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.parts import Array
+from ecsgl.ecs.parts import Array
 from ecsgl.formats.model import Node
+from ecsgl.imaging.colors import WHITE, Color
 
 CLAY = Color(0.86, 0.83, 0.78, 1)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.extras import require
-from ecsgl.core.pixels import Bytes
+from ecsgl.imaging.pixels import Bytes
 
 
 class Encoder(Protocol):

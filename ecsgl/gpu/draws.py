@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import moderngl
 
-from ecsgl.core.datum import ORIGIN, Datum
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.program import Program
-from ecsgl.gpu.resources import VertexArrays
-from ecsgl.gpu.sampler import Sampler
+from ecsgl.gpu.resources.program import Program
+from ecsgl.gpu.resources.resource import VertexArrays
+from ecsgl.gpu.resources.sampler import Sampler
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import ColorTarget, FloatTarget, ShadowAtlas
+from ecsgl.maths.datum import ORIGIN, Datum
 
 # By the corners of a face: the primitive, and how many vertices are drawn for one.
 _MODES = {

@@ -9,7 +9,7 @@ import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.program import Program
+from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.target import Target
 
 

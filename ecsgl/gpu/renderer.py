@@ -10,7 +10,7 @@ import moderngl
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import CLEAR, DrawList, Pipeline
 from ecsgl.gpu.ground import Ground
-from ecsgl.gpu.program import BLOCKS, UNITS
+from ecsgl.gpu.resources.program import BLOCKS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.table import Table
 from ecsgl.gpu.target import ColorTarget, Rect, Target

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import GraphicsError
-from ecsgl.core.marks import Marks
-from ecsgl.core.rows import Rows, any_in_row, as_index, differences, gather, grown, spans
+from ecsgl.ecs.dirty_set import Marks
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
+from ecsgl.maths.rows import Rows, any_in_row, as_index, differences, gather, grown, spans
 
 _BRIDGE = 4096  # Uploading this many unchanged bytes is cheaper than another call.
 

@@ -11,9 +11,9 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.spares import Spares
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device, R, Releasable
+from ecsgl.gpu.readback_pool import Spares
 from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.

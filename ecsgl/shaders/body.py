@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ecsgl.components.snippets import Code, Declarations, Snippet
-from ecsgl.components.uniforms import glsl_type, rows_of
+from ecsgl.components.material.snippets import Code, Declarations, Snippet
+from ecsgl.components.material.uniforms import glsl_type, rows_of
 from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.scoping import enclosed, reached

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ecsgl.components.mesh_checks import MORPHS
-from ecsgl.components.shader import CHANNELS
-from ecsgl.components.snippets import Snippet
+from ecsgl.components.material.shader import CHANNELS
+from ecsgl.components.material.snippets import Snippet
+from ecsgl.components.mesh.mesh_checks import MORPHS
+from ecsgl.render.features.volumes.layer_code import layer_code, layer_varyings
 from ecsgl.shaders.body import body_code, body_varyings, effect_code
 from ecsgl.shaders.key import PassKey, ProgramKey
-from ecsgl.shaders.layers import layer_code, layer_varyings
 from ecsgl.shaders.lights import light_code
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.scoping import without_macros

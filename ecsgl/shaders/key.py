@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ecsgl.components.snippets import Code, Declarations, Snippet
-from ecsgl.shaders.layer_key import LayerKey
+from ecsgl.components.material.snippets import Code, Declarations, Snippet
+from ecsgl.render.features.volumes.layer_key import LayerKey
 
 UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
 

@@ -1,6 +1,6 @@
 """The GLSL that calls each light's own snippet."""
 
-from ecsgl.components.snippets import Snippet, as_name
+from ecsgl.components.material.snippets import Snippet, as_name
 from ecsgl.core.errors import BadValueError
 from ecsgl.shaders.key import UNROLLED, LightKind
 from ecsgl.shaders.quoting import Quoter

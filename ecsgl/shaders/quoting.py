@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ecsgl.components.snippets import Snippet
+from ecsgl.components.material.snippets import Snippet
 
 # Mesa writes 0:12(5):, NVIDIA 0(12) :, and AMD and Apple ERROR: 0:12:.
 _COMPLAINT = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)(?:\(\d+)?\)?\s*:\s*(.+)$", re.MULTILINE)

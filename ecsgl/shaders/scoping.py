@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from ecsgl.components.snippets import Snippet, without_comments
+from ecsgl.components.material.snippets import Snippet, without_comments
 
 _FUNCTION = re.compile(r"(?:\w+\s+)*\w+(?:\s*\[\s*\])?\s+(\w+)\s*\(\s*\)\s*\{\s*\}")
 _DECLARED = re.compile(r"(?:[\w\]]\s|[,}])\s*([A-Za-z_]\w*)\s*(?=[=;,(\[{])")

@@ -5,14 +5,14 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any
 
-from ecsgl.core.colors import Color
 from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.core.interrupts import tearing
+from ecsgl.imaging.colors import Color
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import Input
-from ecsgl.windows.mirroring import Mirroring
-from ecsgl.windows.picking import Clicked
+from ecsgl.windows.views.picking import Clicked
+from ecsgl.windows.views.render_texture import Mirroring
 from ecsgl.windows.window import Window
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from ecsgl.backends.keys import BUTTONS, EITHER, KEYS
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError, brief, suggest
 from ecsgl.core.files import PathLike, as_path
-from ecsgl.core.vectors import Vec2
+from ecsgl.maths.vectors import Vec2
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window

@@ -13,7 +13,7 @@ from jupyter_rfb import RemoteFrameBuffer
 
 from ecsgl.backends.keys import BUTTONS, KEYS
 from ecsgl.windows.input import WindowListener
-from ecsgl.world import esper_access
+from ecsgl.world import esper_bridge
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window
@@ -118,7 +118,7 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
         if self._step is None:
             world = window.display.frame.scene.world
             window.display.poll()
-            with esper_access.current(world.name):
+            with esper_bridge.current(world.name):
                 world.store.events.deliver()
         else:
             self._advance()

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.class_label import ClassLabel
-from ecsgl.core import checks, pixels
+from ecsgl.components.spatial.class_label import ClassLabel
+from ecsgl.core import checks
+from ecsgl.imaging import pixels
+from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.views.render_view import Viewpoint
 from ecsgl.systems.frame import Frame
-from ecsgl.systems.scene import Scene
-from ecsgl.systems.viewpoint import Viewpoint
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window

@@ -13,10 +13,10 @@ import numpy as np
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError, StateError
 from ecsgl.core.files import PathLike, as_path
-from ecsgl.core.pixels import Bytes
 from ecsgl.core.progress import progress_bar
 from ecsgl.formats.film import Film
 from ecsgl.formats.video import encoder_for
+from ecsgl.imaging.pixels import Bytes
 
 if TYPE_CHECKING:
     from ecsgl.windows.window import Window

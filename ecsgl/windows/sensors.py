@@ -12,7 +12,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError
 from ecsgl.windows import reading
 from ecsgl.windows.display import Display
-from ecsgl.windows.view import View
+from ecsgl.windows.views.view import View
 from ecsgl.windows.window import as_size
 
 MAX_SENSORS = 4096

@@ -6,10 +6,10 @@ import time
 
 import numpy as np
 
-from ecsgl.components.text import Text
-from ecsgl.core.fonts import glyph_image
-from ecsgl.core.pixels import Bytes
+from ecsgl.components.two_d.text import Text
 from ecsgl.core.stats import Stats
+from ecsgl.imaging.pixels import Bytes
+from ecsgl.text.fonts import glyph_image
 from ecsgl.windows.window import Window
 
 _PERIOD = 0.25  # Seconds between updates: faster, the figures could not be read.

@@ -11,7 +11,7 @@ from ecsgl.backends.keys import Listener
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.presenter import Presenter
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.systems.viewpoint import Canvas
+from ecsgl.render.views.render_view import Canvas
 
 Size = tuple[int, int]
 

@@ -13,20 +13,20 @@ from numpy.typing import NDArray
 
 from ecsgl.backends.kernel import in_kernel
 from ecsgl.core import checks
-from ecsgl.core.colors import Color, as_color
 from ecsgl.core.errors import BadTypeError, StateError, brief
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
-from ecsgl.core.images import write_image
 from ecsgl.core.interrupts import completed
-from ecsgl.core.slips import called_as
-from ecsgl.systems.viewpoint import Canvas
+from ecsgl.core.typo_hints import called_as
+from ecsgl.imaging.colors import Color, as_color
+from ecsgl.imaging.image_files import write_image
+from ecsgl.render.views.render_view import Canvas
 from ecsgl.windows import reading
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import WindowListener
-from ecsgl.windows.picking import Hit, hit
 from ecsgl.windows.surface import Offscreen, Onscreen, Size
-from ecsgl.windows.view import View
+from ecsgl.windows.views.picking import Hit, hit
+from ecsgl.windows.views.view import View
 
 if TYPE_CHECKING:
     from ecsgl.windows.display import Display

@@ -6,10 +6,10 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ecsgl.components.hierarchy import Value
-from ecsgl.core.columns import Column, Table
-from ecsgl.core.tracking import Tracked
-from ecsgl.world.links import Links
+from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.ecs.columns import Column, Table
+from ecsgl.ecs.tracked import Tracked
+from ecsgl.world.asset_index import Links
 
 Types = tuple[type, ...]
 

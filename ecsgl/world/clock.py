@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ecsgl.core import checks
-from ecsgl.core.tracking import Setting, Tracked
+from ecsgl.ecs.tracked import Setting, Tracked
 
 _SLACK = 1e-6  # Of a tick, so that sixty steps of 1/60 are sixty ticks.
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ecsgl.components.material import Material
-from ecsgl.core.tracking import Tracked
+from ecsgl.components.material.material import Material
+from ecsgl.ecs.tracked import Tracked
 
 Handler = Callable[[Any], object]
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecsgl.core.columns import Column, Many, Table
 from ecsgl.core.interrupts import tearing
-from ecsgl.core.kinds import Cell
-from ecsgl.core.rows import grown
+from ecsgl.ecs.columns import Column, Many, Table
+from ecsgl.ecs.field_types import Cell
+from ecsgl.maths.rows import grown
 
 if TYPE_CHECKING:
     from ecsgl.world.store import Store

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.animator import Animator, Clock, Playing, time_in_clip
-from ecsgl.components.clips import FIELDS, Clip
-from ecsgl.core import maths
-from ecsgl.core.batches import ColumnBatch
-from ecsgl.core.columns import Field
+from ecsgl.components.animation.animator import Animator, Clock, Playing, time_in_clip
+from ecsgl.components.animation.clips import FIELDS, Clip
 from ecsgl.core.interrupts import tearing
-from ecsgl.core.kinds import QUAT
-from ecsgl.core.maths import Floats
-from ecsgl.core.rows import Rows, as_index, grown, run_starts
+from ecsgl.ecs.column_batches import ColumnBatch
+from ecsgl.ecs.columns import Field
+from ecsgl.ecs.field_types import QUAT
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows, as_index, grown, run_starts
 from ecsgl.world.store import Store
 
 ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values()))
@@ -246,5 +246,5 @@ def _mix(field: Field[Any], share: _Share) -> tuple[Rows, Floats]:
         weights = np.copysign(weights, np.einsum("ni,ni->n", values, sides))
         spare = np.copysign(spare, np.einsum("ni,ni->n", rests, heaviest)[:, None])
     sums = np.add.reduceat(values * weights[:, None], starts) + rests * spare
-    mean = maths.normalized(sums) if field.kind is QUAT else sums / total.clip(1)
+    mean = linalg.normalized(sums) if field.kind is QUAT else sums / total.clip(1)
     return slots[starts], np.where(total > 0, mean, rests)

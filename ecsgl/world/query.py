@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.camera import Camera
-from ecsgl.core.batches import Batch, ObjectBatch
-from ecsgl.core.columns import Column
+from ecsgl.components.spatial.camera import Camera
 from ecsgl.core.errors import EcsglError
-from ecsgl.core.rows import NO_ROWS, Index, as_index, read_only
+from ecsgl.ecs.column_batches import Batch, ObjectBatch
+from ecsgl.ecs.columns import Column
+from ecsgl.maths.rows import NO_ROWS, Index, as_index, read_only
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView

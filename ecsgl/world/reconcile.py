@@ -7,16 +7,16 @@ from typing import Any
 
 import esper
 
-from ecsgl.components.hierarchy import Parent
-from ecsgl.core.columns import Column, is_bound
+from ecsgl.components.spatial.hierarchy import Parent
 from ecsgl.core.errors import BadValueError
-from ecsgl.world import esper_access
+from ecsgl.ecs.columns import Column, is_bound
+from ecsgl.world import esper_bridge
 from ecsgl.world.store import Store
 
 
 def reconcile(store: Store, *, renumbered: bool) -> None:
     """Make the store mirror esper's current world."""
-    database = esper_access.entities()
+    database = esper_bridge.entities()
     gone = list(store.slot_of)[::-1] if renumbered else store.slot_of.keys() - database.keys()
     for entity in gone:
         store.remove(entity)
@@ -51,7 +51,7 @@ def borrowed(store: Store, entity: int, held: Mapping[type, Any]) -> list[type]:
 
 def mend_hierarchy(store: Store) -> None:
     """Make roots of orphans. Break each cycle too, and then report it."""
-    database = esper_access.entities()
+    database = esper_bridge.entities()
     links = store.links["parent"]
     settled: set[int] = set()
     cycles = []

@@ -10,7 +10,7 @@ import esper
 
 from ecsgl.core import checks
 from ecsgl.core.errors import NotFoundError, suggest
-from ecsgl.world import esper_access
+from ecsgl.world import esper_bridge
 
 if TYPE_CHECKING:
     from ecsgl.world.world import World
@@ -51,7 +51,7 @@ def forget(name: str) -> None:
 def tidy() -> None:
     """Delete the esper worlds that no `World` is left for, and the reverse."""
     for name in _abandoned - {esper.current_world}:
-        esper_access.delete(name)
+        esper_bridge.delete(name)
         _abandoned.discard(name)
     for name in _wrapped.keys() - esper.list_worlds():
         del _wrapped[name]

@@ -12,14 +12,14 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsgl.components.fitting import check_entity
-from ecsgl.components.hierarchy import Each, Parent
-from ecsgl.components.sprite import Sprite
+from ecsgl.components.mesh.validation import check_entity
+from ecsgl.components.spatial.hierarchy import Each, Parent
+from ecsgl.components.two_d.sprite import Sprite
 from ecsgl.core import checks
-from ecsgl.core.columns import Column, Many, check_loose
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, brief
-from ecsgl.core.tracking import Tracked, check_limits
-from ecsgl.world import esper_access
+from ecsgl.ecs.columns import Column, Many, check_loose
+from ecsgl.ecs.tracked import Tracked, check_limits
+from ecsgl.world import esper_bridge
 from ecsgl.world.archetype import Types
 from ecsgl.world.store import Store
 
@@ -37,7 +37,7 @@ def living(entity: Any) -> tuple[int, dict[type, Any]]:
             f"Entity {entity} does not exist: it was despawned, or belongs to another world. "
             "`entity in world` tells."
         )
-    return entity, esper_access.entities()[entity]
+    return entity, esper_bridge.entities()[entity]
 
 
 def entity_list(entities: Any) -> list[int]:
@@ -135,7 +135,7 @@ def _mistake(value: Any) -> BadTypeError:
 
 def _check_parent(component: Parent, store: Store, entity: int | None) -> None:
     living(parent := component.entity)
-    database, seen = esper_access.entities(), set()
+    database, seen = esper_bridge.entities(), set()
     ancestor = parent
     while entity is not None and ancestor not in seen:
         if ancestor == entity:

@@ -13,7 +13,7 @@ import esper
 
 from ecsgl.core.checks import function_name
 from ecsgl.core.stats import Stats
-from ecsgl.world import esper_access
+from ecsgl.world import esper_bridge
 from ecsgl.world.clock import Clock
 from ecsgl.world.world import World
 
@@ -85,8 +85,8 @@ class Schedule:
         return name if self._names[name] == 1 else f"{name} {self._names[name]}"
 
     def has_work(self) -> bool:
-        with esper_access.current(self._world.name):
-            own = self._startup or self._systems or self._fixed or esper_access.has_processors()
+        with esper_bridge.current(self._world.name):
+            own = self._startup or self._systems or self._fixed or esper_bridge.has_processors()
             return bool(own or any(map(self._in_use, self._seen())))
 
     def run(self, dt: float, real_dt: float) -> None:
@@ -106,9 +106,9 @@ class Schedule:
             self._input.end_ticks()
             self._smoothed.reach(self.clock)
         self._run_own(self._systems, dt, late=True)
-        esper_access.switch_to(world.name)  # A system may have made another app.
-        esper_access.clear_dead()
-        if esper_access.has_processors():
+        esper_bridge.switch_to(world.name)  # A system may have made another app.
+        esper_bridge.clear_dead()
+        if esper_bridge.has_processors():
             self._call(_PROCESSORS, dt)
         self._run_built_in("step", dt)
         world.store.events.deliver()

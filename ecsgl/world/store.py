@@ -14,14 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.core.columns import Column, Table, table_of
 from ecsgl.core.limits import Limits
-from ecsgl.core.marks import Marks
-from ecsgl.core.rows import grown
+from ecsgl.ecs.columns import Column, Table, table_of
+from ecsgl.ecs.dirty_set import Marks
+from ecsgl.maths.rows import grown
 from ecsgl.world.archetype import Archetype, Types
+from ecsgl.world.asset_index import ROLES, Links
 from ecsgl.world.events import Events
 from ecsgl.world.holding import HoldingTable
-from ecsgl.world.links import ROLES, Links
 
 
 class Store:

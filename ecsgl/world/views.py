@@ -6,11 +6,11 @@ from typing import Any
 
 import esper
 
-from ecsgl.components.camera import Camera
-from ecsgl.components.hierarchy import Layers
-from ecsgl.components.transform import Transform
-from ecsgl.components.view_state import ViewState
-from ecsgl.world import esper_access
+from ecsgl.components.spatial.camera import Camera
+from ecsgl.components.spatial.hierarchy import Layers
+from ecsgl.components.spatial.transform import Transform
+from ecsgl.components.spatial.view_state import ViewState
+from ecsgl.world import esper_bridge
 
 REQUIRED = (Transform, Camera, ViewState)
 
@@ -23,16 +23,16 @@ class IsView:
         self.kept: dict[type, Any] = {cls: cls() for cls in REQUIRED}
 
     def is_whole(self) -> bool:
-        held = esper_access.entities().get(self.entity, {})
+        held = esper_bridge.entities().get(self.entity, {})
         whole = Transform in held and Camera in held and ViewState in held
         return whole and held.get(IsView) is self and esper.entity_exists(self.entity)
 
     def restore(self) -> None:
         """Put back in esper's current world what plain calls have taken from the view."""
-        held = esper_access.entities().get(self.entity, {})
+        held = esper_bridge.entities().get(self.entity, {})
         if held.get(IsView) is not self:  # After `clear_database` the number may be another's.
             self.entity = esper.create_entity(self, *self.kept.values())
-            held = esper_access.entities()[self.entity]
+            held = esper_bridge.entities()[self.entity]
         for cls in REQUIRED:
             if cls not in held:
                 esper.add_component(self.entity, self.kept[cls])

@@ -9,15 +9,15 @@ from typing import Any, Self, TypeVar
 import esper
 import numpy as np
 
-from ecsgl.components.fitting import FITTED, check_entity
-from ecsgl.components.hierarchy import Each, Name, Parent
+from ecsgl.components.mesh.validation import FITTED, check_entity
+from ecsgl.components.spatial.hierarchy import Each, Name, Parent
 from ecsgl.core import checks, collector
-from ecsgl.core.columns import Column, Many, is_bound, revive
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
 from ecsgl.core.interrupts import completed, tearing
-from ecsgl.core.rows import NO_ROWS, Rows
-from ecsgl.world import esper_access, reconcile, registry, rules
-from ecsgl.world.esper_access import addressed
+from ecsgl.ecs.columns import Column, Many, is_bound, revive
+from ecsgl.maths.rows import NO_ROWS, Rows
+from ecsgl.world import esper_bridge, reconcile, registry, rules
+from ecsgl.world.esper_bridge import addressed
 from ecsgl.world.events import Handler
 from ecsgl.world.playback import Playback
 from ecsgl.world.query import Matches, Query
@@ -41,7 +41,7 @@ class World:
     closed: bool
     store: Store
     _playback: Playback
-    _probe: esper_access.Probe
+    _probe: esper_bridge.Probe
     _matches: dict[tuple[type, ...], Matches]
     _views: list[IsView]
     __slots__ = (
@@ -63,14 +63,14 @@ class World:
         world.name = registry.enter(world, name)
         world.closed, world.store = False, Store()
         world._playback = Playback(world.store)
-        world._probe, world._matches, world._views = esper_access.Probe(), {}, []
+        world._probe, world._matches, world._views = esper_bridge.Probe(), {}, []
         world.sync()
         return world
 
     def spawn(self, *components: Any) -> int:
         """Make an entity. A column component that is passed becomes the live handle on its row."""
         if self.closed or esper.current_world != self.name:
-            return esper_access.within(self, self.spawn, *components)
+            return esper_bridge.within(self, self.spawn, *components)
         if self.store.torn:
             self._catch_up()
         types, stale = tuple(map(type, components)), self._probe.tripped()
@@ -103,7 +103,7 @@ class World:
         if not count:
             return NO_ROWS.copy()
         self._catch_up()
-        before = len(esper_access.entities())
+        before = len(esper_bridge.entities())
         try:
             with collector.paused():
                 slots = self.store.allocate(count)
@@ -128,11 +128,11 @@ class World:
         A view is never deleted: one that rode on such an entity loses its `Parent`.
         """
         if self.closed or esper.current_world != self.name:
-            esper_access.within(self, self.despawn, entities)
+            esper_bridge.within(self, self.despawn, entities)
             return
         doomed = rules.entity_list(entities)
-        esper_access.clear_dead()
-        store, database, parents = self.store, esper_access.entities(), self.store.links["parent"]
+        esper_bridge.clear_dead()
+        store, database, parents = self.store, esper_bridge.entities(), self.store.links["parent"]
         stale = self._probe.tripped()
         if store.torn or (stale and (len(parents) or esper.get_component(Parent))):
             self._catch_up()  # Only the search for children needs the whole mirror to be right.
@@ -203,7 +203,7 @@ class World:
     def has(self, entity: int, *types: type) -> bool:
         """Whether an entity is alive and has all of these types."""
         wanted = map(rules.a_type, types)
-        return entity in self and all(cls in esper_access.entities()[entity] for cls in wanted)
+        return entity in self and all(cls in esper_bridge.entities()[entity] for cls in wanted)
 
     @addressed
     def __contains__(self, entity: object) -> bool:
@@ -263,7 +263,7 @@ class World:
     @addressed
     def sync(self) -> None:
         """Catch up with plain esper calls and animators. Queries and frames do this themselves."""
-        esper_access.clear_dead()
+        esper_bridge.clear_dead()
         self._catch_up()
         self._playback.catch_up()
 
@@ -285,7 +285,7 @@ class World:
         self._views.append(view := view or IsView())
         self._probe.tripped()
         view.restore()
-        self._mirror(view.entity, esper_access.entities()[view.entity])
+        self._mirror(view.entity, esper_bridge.entities()[view.entity])
         return view
 
     @addressed
@@ -293,7 +293,7 @@ class World:
         """Those of a view's entity, which is made again if plain esper calls have deleted it."""
         if not view.is_whole():
             self.sync()
-        return esper_access.entities()[view.entity]
+        return esper_bridge.entities()[view.entity]
 
     @addressed
     def detach_view(self, view: IsView) -> None:
@@ -301,7 +301,7 @@ class World:
             self.sync()
         finally:  # A cycle that this reports has been mended.
             self._views = [other for other in self._views if other is not view]
-            if IsView in (held := esper_access.entities().get(view.entity, {})):
+            if IsView in (held := esper_bridge.entities().get(view.entity, {})):
                 self._change(view.entity, held, {}, IsView)
             self.despawn(view.entity)
 
@@ -311,7 +311,7 @@ class World:
             return
         self.closed = True
         registry.forget(self.name)
-        esper_access.delete(self.name, instead)
+        esper_bridge.delete(self.name, instead)
 
     def tear(self) -> None:
         self.store.torn = True
@@ -331,8 +331,8 @@ class World:
 
     def _mend(self, handles: Iterable[Any] = ()) -> None:
         """Mirror esper afresh. `handles` are any that may have been taken out of it."""
-        esper_access.reindex()
-        self.store.clear(esper_access.entities(), handles)
+        esper_bridge.reindex()
+        self.store.clear(esper_bridge.entities(), handles)
         self._playback.restart()
         with self.store.events.muted():
             reconcile.reconcile(self.store, renumbered=False)
@@ -341,7 +341,7 @@ class World:
     @completed
     def _undo(self, count: int, had: dict[int, dict[type, Any]], given: Sequence[Any] = ()) -> None:
         """Put back the components that some entities `had`, and keep only the oldest `count`."""
-        self.store.torn, database = True, esper_access.entities()
+        self.store.torn, database = True, esper_bridge.entities()
         database.update(had)
         while len(database) > count:
             database.popitem()
@@ -354,7 +354,7 @@ class World:
         self, entity: int, held: dict[type, Any], new: dict[type, Any], gone: type | None = None
     ) -> None:
         self._probe.tripped()
-        before, had = len(esper_access.entities()), dict(held)
+        before, had = len(esper_bridge.entities()), dict(held)
         try:
             for component in new.values():
                 esper.add_component(entity, component)
@@ -389,14 +389,14 @@ class World:
     def __reduce__(self) -> tuple[Any, ...]:
         self.sync()
         self.store.flush()
-        database = esper_access.entities()
+        database = esper_bridge.entities()
         views = {view.entity for view in self._views}
         kept = {
             entity: {k: c for k, c in held.items() if not (k is Parent and c.entity in views)}
             for entity, held in database.items()
             if entity not in views
         }
-        number = esper_access.next_number()
+        number = esper_bridge.next_number()
         self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.
         return World, (), (kept, number)
 
@@ -404,11 +404,11 @@ class World:
     def __setstate__(self, state: tuple[dict[int, dict[type, Any]], int]) -> None:
         entities, next_number = state
         for entity, held in entities.items():
-            esper_access.number_from(entity)
+            esper_bridge.number_from(entity)
             esper.create_entity()
             for cls, component in held.items():
                 esper.add_component(entity, component, cls)
-        esper_access.number_from(next_number)
+        esper_bridge.number_from(next_number)
         self.sync()
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ from PIL import Image, ImageSequence
 
 import ecsgl as eg
 from ecsgl.cli import demo_scene
-from ecsgl.components.geometry import triangles
+from ecsgl.components.mesh.geometry import triangles
 from ecsgl.core import progress
 from tests.formats.files import TRIANGLES, binary_stl
 from tests.planar import enlarged, noise, tiled

@@ -3,7 +3,7 @@
 import numpy as np
 
 import ecsgl as eg
-from ecsgl.components.facets import lean_triangles
+from ecsgl.components.mesh.facets import lean_triangles
 
 
 def test_lean_triangles_are_the_same_triangles_and_end_in_their_own_normals():

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ecsgl as eg
-from ecsgl.components.transform import basis_of
+from ecsgl.components.spatial.transform import basis_of
 from tests.refusal import refused
 
 ANGLES = [(90, 0, 0), (0, 180, 0), (10, 90, 30), (-140, 33, 271)]

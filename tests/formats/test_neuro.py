@@ -135,7 +135,7 @@ def test_gifti_data_past_the_limit_is_refused_before_it_is_unpacked(save, count,
 
 
 def test_a_gzipped_gifti_file_is_unpacked_only_up_to_the_limit(save, monkeypatch):
-    monkeypatch.setattr("ecsgl.formats.gifti.ALLOWANCE", 0)
+    monkeypatch.setattr("ecsgl.formats.neuro.gifti.ALLOWANCE", 0)
     path = save("a.gii.gz", SURFACE + b" " * 2**24)
     with peak_memory() as peak, refused(ValueError, "Unpacked, it passes the limit"):
         eg.load(path)

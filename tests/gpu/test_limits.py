@@ -5,7 +5,7 @@ import pytest
 
 import ecsgl as eg
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.program import Program
+from ecsgl.gpu.resources.program import Program
 from ecsgl.shaders.key import ProgramKey
 from tests.shading import flat
 from tests.support import centre, device_of, face_on, run_python, unlit

@@ -3,7 +3,7 @@
 import numpy as np
 
 import ecsgl as eg
-from ecsgl.gpu.program import Program
+from ecsgl.gpu.resources.program import Program
 from ecsgl.shaders.key import LightKind, ProgramKey
 from tests.shading import flat
 from tests.support import EFFORT, device_of

@@ -11,8 +11,9 @@ import numpy as np
 import ecsgl as eg
 from ecsgl.backends.connect import connect
 from ecsgl.gpu import wrappers
-from ecsgl.gpu.program import Program
-from ecsgl.systems import candidates, merging
+from ecsgl.gpu.resources.program import Program
+from ecsgl.render.batching import static_batching
+from ecsgl.render.views import cull_set
 
 OUTPUTS = ("color", "depth", "entity", "label")
 NO_SHORT_CUTS = {"merged": 10**9, "large": 10**9}
@@ -135,8 +136,8 @@ def specs_in(value):
 def thresholds(merged, large):
     """From how many entities meshes are merged, and culling takes its short cuts."""
     with (
-        patch.object(merging, "FEWEST", merged),
-        patch.multiple(candidates, LARGE=large, _CHUNK=2, _PATIENCE=0),
+        patch.object(static_batching, "FEWEST", merged),
+        patch.multiple(cull_set, LARGE=large, _CHUNK=2, _PATIENCE=0),
     ):
         yield
 
@@ -168,7 +169,7 @@ def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
     with (
         patch("ecsgl.app.connect", lambda *_: (context, windowed)),
         patch.multiple(wrappers, borrow=lambda _: gl, give_back=lambda *_: None),
-        patch("ecsgl.systems.resources.Program", _lasting_program),
+        patch("ecsgl.render.resources.Program", _lasting_program),
         thresholds(**NO_SHORT_CUTS),
         eg.App(headless=True, samples=samples) as app,
     ):

@@ -13,9 +13,9 @@ from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 import ecsgl as eg
-from ecsgl.components.hierarchy import Value
-from ecsgl.core.columns import Column
-from ecsgl.core.tracking import Tracked
+from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.ecs.columns import Column
+from ecsgl.ecs.tracked import Tracked
 from tests.never_stale.rules_2d import Planar
 from tests.never_stale.rules_compounds import Compounds
 from tests.never_stale.rules_crowds import Crowds

@@ -6,7 +6,7 @@ from weakref import ref
 
 import ecsgl as eg
 from ecsgl.core.cache import ResourceCache
-from ecsgl.gpu.resources import Mirror
+from ecsgl.gpu.resources.resource import Mirror
 from tests.support import device_of
 
 TEXCOORDS = {"uvs", "uvs2", "colors", "tangents", "heat", "joints", "weights"}

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.parts import Array
+from ecsgl.ecs.parts import Array
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
 

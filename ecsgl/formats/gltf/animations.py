@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ecsgl.components.animator import Animator
-from ecsgl.components.clips import Clip, Track
+from ecsgl.components.animation.animator import Animator
+from ecsgl.components.animation.clips import Clip, Track
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.gltf.accessors import Accessors

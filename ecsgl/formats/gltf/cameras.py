@@ -2,7 +2,7 @@
 
 import math
 
-from ecsgl.components.camera import Camera
+from ecsgl.components.spatial.camera import Camera
 from ecsgl.formats.gltf.entries import Entry
 
 

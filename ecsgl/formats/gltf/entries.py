@@ -10,7 +10,7 @@ import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError, brief
-from ecsgl.core.maths import Floats
+from ecsgl.maths.linalg import Floats
 
 T = TypeVar("T")
 _REQUIRED: Any = object()

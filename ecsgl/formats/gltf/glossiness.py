@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.texture import Texture
-from ecsgl.core.colors import linear_rgba, to_bytes, to_srgb
-from ecsgl.core.parts import Array
-from ecsgl.core.pixels import to_rgba8
+from ecsgl.components.material.texture import Texture
+from ecsgl.ecs.parts import Array
 from ecsgl.formats.gltf.entries import Entry
+from ecsgl.imaging.colors import linear_rgba, to_bytes, to_srgb
+from ecsgl.imaging.pixels import to_rgba8
 
 Converted = tuple[dict[str, Any], dict[str, Texture]]
 

@@ -8,13 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.hierarchy import Name
-from ecsgl.components.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
-from ecsgl.core import maths
-from ecsgl.core.maths import Floats
+from ecsgl.components.light.lights import (
+    DirectionalLight,
+    HemisphereLight,
+    Light,
+    PointLight,
+    SpotLight,
+)
+from ecsgl.components.spatial.hierarchy import Name
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import srgb
 from ecsgl.formats.model import Model, Node
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
 
 _KINDS: dict[str, type[Light]] = {
     "directional": DirectionalLight,
@@ -72,6 +78,6 @@ def _received(light: Light, pose: Floats, points: Floats) -> Floats:
         squared = np.einsum("ni,ni->n", rays, rays)
         received *= (1 - (squared / (light.range or math.inf) ** 2) ** 2).clip(0) / squared
         if isinstance(light, SpotLight):
-            along = maths.normalized(rays) @ light.beam(pose).direction
+            along = linalg.normalized(rays) @ light.beam(pose).direction
             received *= along > math.cos(math.radians(light.angle))
     return received

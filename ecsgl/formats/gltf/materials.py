@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsgl.components.material import Material
-from ecsgl.components.texture import Texture
-from ecsgl.components.uv_mapping import UVMapping
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.material.uv_mapping import UVMapping
 from ecsgl.core import checks
-from ecsgl.core.colors import as_color, to_linear, to_srgb
-from ecsgl.core.images import decode_image
-from ecsgl.core.parts import Array
+from ecsgl.ecs.parts import Array
 from ecsgl.formats.companions import listed, load_texture
 from ecsgl.formats.gltf import glossiness
 from ecsgl.formats.gltf.container import Container, embedded, is_embedded
 from ecsgl.formats.gltf.entries import Entry
+from ecsgl.imaging.colors import as_color, to_linear, to_srgb
+from ecsgl.imaging.image_files import decode_image
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728

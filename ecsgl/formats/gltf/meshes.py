@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.compounds import Painted
-from ecsgl.components.drawable import Compound
-from ecsgl.components.material import Material
-from ecsgl.components.mesh import Mesh
+from ecsgl.components.material.material import Material
+from ecsgl.components.mesh.compounds import Painted
+from ecsgl.components.mesh.drawable import Compound
+from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.parts import Array
+from ecsgl.ecs.parts import Array
 from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.container import Container, unreadable

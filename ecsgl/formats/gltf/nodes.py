@@ -6,9 +6,9 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from ecsgl.components.deformers import Morph, MorphWeight, Skin
-from ecsgl.components.hierarchy import Hidden, Name
-from ecsgl.components.transform import Transform
+from ecsgl.components.animation.deformers import Morph, MorphWeight, Skin
+from ecsgl.components.spatial.hierarchy import Hidden, Name
+from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.companions import listed

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.hierarchy import Tint
-from ecsgl.components.transform import Transform
+from ecsgl.components.spatial.hierarchy import Tint
+from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.maths import Floats
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import srgb
+from ecsgl.maths.linalg import Floats
 
 _DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _IDENTITY = np.eye(4).ravel()

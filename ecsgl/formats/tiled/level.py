@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.hierarchy import Hidden, Tint
-from ecsgl.components.texture import Texture
-from ecsgl.components.tile_map import TileMap
-from ecsgl.components.transform import Transform
-from ecsgl.core.colors import Color
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.spatial.hierarchy import Hidden, Tint
+from ecsgl.components.spatial.transform import Transform
+from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.formats.model import Model, Node
 from ecsgl.formats.tiled.reader import read_tiled
 from ecsgl.formats.tiled.records import TiledLayer, TiledObject
+from ecsgl.imaging.colors import Color
 
 
 @dataclass(frozen=True)

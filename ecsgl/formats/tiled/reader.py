@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecsgl.core import checks
-from ecsgl.core.colors import WHITE, Color
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike, reading
 from ecsgl.formats.tiled.cells import MAX_CELLS, map_area, read_cells, side
 from ecsgl.formats.tiled.records import TiledGrid, TiledLayer, TiledMap, TiledObject, TiledTile
 from ecsgl.formats.tiled.tilesets import Tileset, read_rgba
+from ecsgl.imaging.colors import WHITE, Color
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

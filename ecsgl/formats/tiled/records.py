@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.colors import Color
+from ecsgl.imaging.colors import Color
 
 Pixels = NDArray[np.uint8]
 

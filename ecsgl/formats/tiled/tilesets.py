@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.images import read_image
 from ecsgl.formats.tiled.records import Pixels
+from ecsgl.imaging.image_files import read_image
 
 
 class Tileset:

@@ -1,6 +1,6 @@
 #if POSED
 #define TARGET_TEXELS (MORPH_POSITIONS + MORPH_NORMALS + MORPH_TANGENTS)
-uniform isampler2D rigging;  // A run of texels for each vertex: see components/rigging.py.
+uniform isampler2D rigging;  // A run of texels for each vertex: see components/animation/rigging.py.
 uniform int morph_targets;
 uniform usamplerBuffer pose_spans;  // By slot: its first joint and their count; the same of weights.
 uniform usamplerBuffer joint_table;

@@ -1,0 +1,1 @@
+"""Clips, animators, skins and morphs."""

@@ -1,0 +1,127 @@
+"""Keyframes, and their values at many times at once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.animation.deformers import MorphWeight
+from ecsgl.components.spatial.transform import Transform
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
+from ecsgl.ecs.columns import Field
+from ecsgl.ecs.field_types import QUAT
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import read_only
+
+FIELDS: dict[str, Field[Any]] = {**Transform.fields, "weight": MorphWeight.fields["value"]}
+
+
+class Track:
+    """Keyframes for the "position", "rotation", "scale" or "weight" of an animator's target.
+
+    A "cubic" key is three values: the slope into it, the value, and the slope out of it. `rest` is
+    what the field goes back to when the clip is left; by default, the first key's value.
+    """
+
+    def __init__(
+        self,
+        target: int,
+        field: str,
+        times: Any,
+        values: Any,
+        interpolation: str = "linear",
+        *,
+        rest: Any = None,
+    ) -> None:
+        self._target = checks.count("Track.target", target)
+        self._field = FIELDS[checks.choice(*FIELDS)("Track.field", field)]
+        self._interpolation = checks.choice("step", "linear", "cubic")(
+            "Track.interpolation", interpolation
+        )
+        times = checks.all_finite("Track.times", checks.numbers("Track.times", times).astype(float))
+        if times.ndim != 1 or not len(times) or (np.diff(times) < 0).any():
+            raise BadValueError("Track.times must be one or more seconds, in rising order.")
+        kind, each = self._field.kind, 3 if interpolation == "cubic" else 1
+        rows = kind.many("Track.values", checks.numbers("Track.values", values))
+        if rows.shape != (each * len(times), *kind.shape):
+            raise BadValueError(
+                f"A {interpolation} Track of {len(times)} times needs {each * len(times)} values "
+                f"of {field}, not an array of shape {np.shape(values)}."
+            )
+        self._times = times
+        self._keys = checks.all_finite("Track.values", rows).reshape(len(times), each, -1).copy()
+        first = self._keys[0, each // 2]
+        self._rest = first if rest is None else np.array(kind.cell("Track.rest", rest))
+
+
+class Curves:
+    """Tracks of one field that have the same times, which are so worked out together."""
+
+    def __init__(self, tracks: list[Track]) -> None:
+        first = tracks[0]
+        self.field, self.times = first._field, first._times
+        self._interpolation = first._interpolation
+        self.targets = np.array([track._target for track in tracks])
+        self.rest = np.array([track._rest for track in tracks])
+        keys = np.stack([track._keys for track in tracks], axis=2).swapaxes(0, 1)
+        if self.field.kind is QUAT and self._interpolation != "cubic":
+            keys = linalg.normalized(keys)
+        self._keys = read_only(np.ascontiguousarray(keys))  # Slope or value, key, track, item.
+
+    def at(self, times: Floats) -> Floats:
+        """(times, tracks, items). Outside the keys, the nearest one holds."""
+        last = len(self.times) - 1
+        before = (self.times.searchsorted(times, side="right") - 1).clip(0, last)
+        after = np.minimum(before + 1, last)
+        values = self._keys[len(self._keys) // 2]
+        a: Floats = values.take(before, axis=0)
+        if self._interpolation == "step":
+            return a
+        b, span = values.take(after, axis=0), self.times[after] - self.times[before]
+        t = ((times - self.times[before]) / np.where(span > 0, span, np.inf)).clip(0, 1)
+        t, span, turns = t[:, None, None], span[:, None, None], self.field.kind is QUAT
+        if self._interpolation == "linear":
+            return _slerp(a, b, t) if turns else a + t * (b - a)
+        slopes = (1 - t) * self._keys[2, before] - t * self._keys[0, after]
+        curve: Floats = a + t * t * (3 - 2 * t) * (b - a) + span * t * (1 - t) * slopes
+        return linalg.normalized(curve) if turns else curve
+
+
+class Clip:
+    """A named set of tracks. It never changes, and any number of animators may share it."""
+
+    def __init__(self, name: str, tracks: Iterable[Track]) -> None:
+        self._name = checks.text("Clip.name", name)
+        alike = defaultdict(list)
+        for track in checks.several(checks.instance(Track))("Clip.tracks", tracks):
+            alike[track._field, track._interpolation, track._times.tobytes()].append(track)
+        self.curves = tuple(map(Curves, alike.values()))
+        self._duration = max([0.0, *(float(curves.times[-1]) for curves in self.curves)])
+        self.target_count = max([0, *(int(curves.targets.max()) + 1 for curves in self.curves)])
+
+    @property
+    def name(self) -> str:
+        """What `Animator.play` knows it by."""
+        return self._name
+
+    @property
+    def duration(self) -> float:
+        """In seconds, from 0 to its last key."""
+        return self._duration
+
+    def __repr__(self) -> str:
+        return f"<Clip {self.name!r} of {self.duration:g} s>"
+
+
+def _slerp(a: Floats, b: Floats, t: Floats) -> Floats:
+    """The short way round, at an even pace."""
+    cosine = np.einsum("...i,...i->...", a, b)[..., None]
+    angle = np.arccos(np.minimum(abs(cosine), 1)).clip(1e-9)
+    turned: Floats = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
+    turned /= np.sin(angle)
+    return turned

@@ -1,0 +1,130 @@
+"""A mesh's joints, weights and morph targets: for the vertex shader, for bounds, and applied."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ecsgl.components.material.texture import Image
+from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.mesh.mesh_checks import MORPHS
+from ecsgl.ecs.parts import Array
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import run_starts
+
+WIDTH = 2048  # Of the image, as in pose.glsl.
+
+
+class Rigging(NamedTuple):
+    """Each vertex has a run of texels in `image`: a pair for every four joints with their weights,
+    then for each target one for each of `morphs`."""
+
+    image: Image
+    sets: int
+    targets: int
+    morphs: tuple[str, ...]
+
+    @classmethod
+    def of(cls, mesh: Mesh) -> Rigging | None:
+        part = mesh.texcoords
+        return part.fact("rigging", lambda: _pack(part.arrays))
+
+
+def _pack(arrays: dict[str, Array]) -> Rigging | None:
+    texels, sets = [], 0
+    if "joints" in arrays:
+        count, influences = arrays["joints"].shape
+        padding, sets = ((0, 0), (0, -influences % 4)), -(-influences // 4)
+        pair = arrays["joints"].astype(np.float32), _shares(arrays["weights"])
+        fours = [np.pad(array, padding).reshape(count, sets, 4) for array in pair]
+        texels.append(np.stack(fours, axis=2).reshape(count, 2 * sets, 4))
+    morphs = tuple(name for name in MORPHS if name in arrays)
+    count, targets, _ = arrays[morphs[0]].shape if morphs else (0, 0, 3)
+    if morphs:
+        deltas = np.zeros((count, targets, len(morphs), 4), np.float32)
+        for index, name in enumerate(morphs):
+            deltas[:, :, index, :3] = arrays[name]
+        texels.append(deltas.reshape(count, targets * len(morphs), 4))
+    if not texels:
+        return None
+    flat = np.concatenate(texels, axis=1).reshape(-1, 4)
+    # As integers, which are uploaded bit for bit and get no mipmaps.
+    pixels = np.pad(flat, ((0, -len(flat) % WIDTH), (0, 0))).view(np.int32).reshape(-1, WIDTH, 4)
+    return Rigging(Image.of({"pixels": pixels}), sets, targets, morphs)
+
+
+def _shares(weights: Array) -> Array:
+    """Weights that add up to 1, or to 0 for a vertex that follows no joint."""
+    sums = weights.sum(axis=1, keepdims=True)
+    shares: Array = weights / np.where(sums > 0, sums, np.float32(1))
+    return shares
+
+
+def posed_positions(mesh: Mesh, palette: Floats | None, weights: Floats | None) -> Floats:
+    """What the vertex shader does, given (joints, 3, 4) matrices and a weight for each target."""
+    arrays, positions = mesh.texcoords.arrays, mesh.geometry.arrays["positions"]
+    if weights is not None and (deltas := arrays.get("morph_positions")) is not None:
+        count = min(len(weights), deltas.shape[1])
+        positions = positions + np.einsum("t,vti->vi", weights[:count], deltas[:, :count])
+    if palette is None or "joints" not in arrays:
+        return positions
+    shifts = np.concatenate([palette - linalg.IDENTITY, np.zeros((1, 3, 4))])
+    points, moved = np.column_stack([positions, np.ones(len(positions))]), positions.astype(float)
+    for joints, shares in zip(arrays["joints"].T, _shares(arrays["weights"]).T, strict=True):
+        moved += np.einsum("v,vij,vj->vi", shares, shifts[joints.clip(0, len(palette))], points)
+    return moved
+
+
+class Extents:
+    """Boxes from which the box of some meshes in any pose follows, without their vertices.
+
+    A skinned vertex lies between the places where each of its joints alone would put it, so it is
+    inside the box around all the joints' boxes, each moved by its joint.
+    """
+
+    def __init__(self, meshes: list[Mesh]) -> None:
+        numbers, points = [np.empty(0, np.intp)], [np.empty((0, 3), np.float32)]
+        self._deltas = _delta_boxes(meshes)
+        for mesh in meshes:
+            free = mesh.positions
+            if mesh.joints is not None and mesh.weights is not None:
+                vertices, places = mesh.weights.nonzero()
+                numbers.append(mesh.joints[vertices, places])
+                points.append(free[vertices])
+                free = free[~mesh.weights.any(axis=1)]
+            if (box := linalg.box_of(free)) is not None:
+                numbers.append(np.full(2, -1))
+                points.append(box)
+        joints = np.concatenate(numbers)
+        order = joints.argsort(kind="stable")
+        starts, ordered = run_starts(joints[order]), np.concatenate(points)[order]
+        self.joints = joints[order][starts]  # -1 stands for the vertices that follow none.
+        low, high = (end.reduceat(ordered, starts) for end in (np.minimum, np.maximum))
+        self._centres, self._halves = (low + high) / 2, (high - low) / 2
+
+    @property
+    def targets(self) -> int:
+        return int(self._deltas.shape[1])
+
+    def boxes(self, palettes: Floats, weights: Floats) -> Floats:
+        """(n, 2, 3), from (n, joints, 3, 4) matrices for `self.joints` and (n, targets) weights."""
+        if not len(self.joints):
+            return np.zeros((len(palettes), 2, 3))
+        low, high = self._deltas
+        centres = self._centres + np.einsum("nt,ti->ni", weights, low + high)[:, None] / 2
+        halves = self._halves + np.einsum("nt,ti->ni", abs(weights), high - low)[:, None] / 2
+        middles = np.einsum("njab,njb->nja", palettes[..., :3], centres) + palettes[..., 3]
+        reaches = np.einsum("njab,njb->nja", abs(palettes[..., :3]), halves)
+        return np.stack([(middles - reaches).min(axis=1), (middles + reaches).max(axis=1)], axis=1)
+
+
+def _delta_boxes(meshes: list[Mesh]) -> Floats:
+    """(2, targets, 3): the least and the most that each target adds to any vertex."""
+    every = [mesh.morph_positions for mesh in meshes if len(mesh.positions)] or [None]
+    ends = np.zeros((len(every), 2, max(0 if d is None else d.shape[1] for d in every), 3))
+    for own, deltas in zip(ends, every, strict=True):
+        if deltas is not None:
+            own[:, : deltas.shape[1]] = deltas.min(axis=0), deltas.max(axis=0)
+    return np.stack([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])

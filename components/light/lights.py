@@ -1,0 +1,217 @@
+"""Lights. Each kind brings its own GLSL, and the numbers that this reads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
+from ecsgl.ecs.tracked import Setting, Tracked
+from ecsgl.imaging.colors import WHITE, Color, as_color
+from ecsgl.maths.linalg import Floats, normalized
+from ecsgl.maths.vectors import Vec3, as_direction
+
+_SLANT, _AHEAD = Vec3(-1, -2, -1.5).normalized(), Vec3(0, 0, -1)
+_FALLOFF = """
+    vec3 apart = place.xyz - position;
+    float squared = max(dot(apart, apart), 1e-30), part = squared * place.w;
+    direction = apart * inversesqrt(squared);
+    radiance = color * min(clamp(1.0 - part * part, 0.0, 1.0) / squared, 1e30);
+"""
+
+
+class Beam(NamedTuple):
+    """Where a light's rays run, in the world, which is all that its shadows need to know."""
+
+    origin: Any = None
+    """None: the rays are parallel."""
+    direction: Any = None
+    """None: they run every way."""
+    angle: float = 180
+    """From `direction` to the edge of the cone, in degrees."""
+
+
+class Light(Tracked):
+    """The base of lights. Changing a light's numbers, or moving it, compiles nothing.
+
+    `glsl` sees the surface's `position`, `normal`, `reflection` and `roughness`, in the world, and
+    the names that `uniforms` returns. It may write `direction` (towards the light) with
+    `radiance`; `ambient`; and `reflected`, which is what a mirror shows, and `ambient` if left.
+
+    `color` and `intensity` scale it. With `shadows`, a light that has a `beam` casts them, from a
+    map of `shadow_size` texels a side, blurred over `softness` texels.
+    """
+
+    role = "light"
+    own_part = "light"
+    glsl: ClassVar[str] = ""
+    relative: ClassVar[bool] = True
+    """Whether it works alike wherever the world's origin is. Then `position`, and the `pose` given
+    to `uniforms`, count from a point near the eye, and keep their detail in map coordinates."""
+    color = Setting(as_color, WHITE, "light")
+    intensity = Setting(checks.not_negative, 1.0, "light")
+    shadows = Setting(checks.flag, False, "light")
+    shadow_size = Setting(checks.whole(16, 4096), 1024, "light")  # Texels along a map's side.
+    softness = Setting(checks.number(0, 16), 1.5, "light")  # Of a shadow's edge, in texels.
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own = vars(cls).keys() & {"glsl", "uniforms", "relative"}
+        if cls.__module__ != __name__ and own and "relative" not in own:
+            cls.relative = False
+
+    def __init__(self, color: Any = WHITE, intensity: float = 1.0, **settings: Any) -> None:
+        self._assign(color=color, intensity=intensity, **settings)
+
+    def uniforms(self, pose: Floats) -> Mapping[str, Any]:
+        """Values of 1 to 4 floats, or textures, given the entity's (3, 4) matrix in the world."""
+        return {"color": self.emitted(self.color)}
+
+    def beam(self, pose: Floats) -> Beam | None:
+        """None if it cannot cast shadows."""
+        return None
+
+    def emitted(self, color: Color) -> tuple[float, ...]:
+        """A colour as linear RGB, times the intensity."""
+        return tuple(self.intensity * channel for channel in color.linear()[:3])
+
+    @property
+    def sky_blur(self) -> float | None:
+        """If its `reflected` is also the sky, the roughness at which that is shown."""
+        return None
+
+    @property
+    def members(self) -> tuple[Light, ...]:
+        return (self,)
+
+    @classmethod
+    def combine(cls, components: tuple[Light, ...]) -> Light:
+        return _Several(lights=components)
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "shadows" and value and type(self).beam is Light.beam:
+            raise BadValueError(f"{type(self).__name__} has no beam, so it cannot cast shadows.")
+        super()._store(name, value, old, part)
+
+
+class _Several(Light):
+    lights = Setting(checks.several(checks.instance(Light)), (), "light")
+
+    @property
+    def members(self) -> tuple[Light, ...]:
+        return self.lights
+
+
+class AmbientLight(Light):
+    """The same light from every side. At intensity 1, a surface reads as its own colour."""
+
+    glsl = "ambient = color;"
+
+
+class HemisphereLight(Light):
+    """Light of `color` from above, fading to that of `ground` from below."""
+
+    glsl = """
+        ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, up));
+        // A matt surface evens out a third of the sky's gradient, and any other by its roughness.
+        float gradient = 0.75 * (1.0 - 0.38 * smoothstep(0.1, 0.95, roughness));
+        reflected = max(mix(ground, color, 0.5 + gradient * dot(reflection, up)), 0.0);
+    """
+    ground = Setting(as_color, Color(0.3, 0.3, 0.3, 1), "light")
+
+    def __init__(
+        self, color: Any = WHITE, ground: Any = ground.default, intensity: float = 1.0
+    ) -> None:
+        super().__init__(color, intensity, ground=ground)
+
+    def uniforms(self, pose: Floats) -> Mapping[str, Any]:
+        up = normalized(pose[:, 1])
+        return {**super().uniforms(pose), "ground": self.emitted(self.ground), "up": up}
+
+
+class DirectionalLight(Light):
+    """Parallel light that travels along `direction`, turned by the entity's transform.
+
+    At intensity 1, a white matt surface that faces it reads as white.
+    """
+
+    glsl = "direction = towards; radiance = color;"
+    direction = Setting(as_direction, _SLANT, "light")
+
+    def __init__(
+        self,
+        direction: Any = _SLANT,
+        color: Any = WHITE,
+        intensity: float = 1.0,
+        shadows: bool = False,
+        **settings: Any,
+    ) -> None:
+        super().__init__(color, intensity, direction=direction, shadows=shadows, **settings)
+
+    def beam(self, pose: Floats) -> Beam:
+        return Beam(direction=normalized(pose[:, :3] @ np.array(self.direction)))
+
+    def uniforms(self, pose: Floats) -> Mapping[str, Any]:
+        return {**super().uniforms(pose), "towards": -self.beam(pose).direction}
+
+
+class PointLight(Light):
+    """Light from the entity's position. At distance 1 it is as a directional light of its
+    intensity; it falls with the square of the distance, and fades to nothing at `range`."""
+
+    glsl = _FALLOFF
+    range = Setting(checks.optional(checks.positive), None, "light")
+
+    def beam(self, pose: Floats) -> Beam:
+        return Beam(origin=pose[:, 3])
+
+    def uniforms(self, pose: Floats) -> Mapping[str, Any]:
+        place = (*pose[:, 3], 1 / (self.range * self.range) if self.range else 0)
+        return {**super().uniforms(pose), "place": place}
+
+
+class SpotLight(PointLight):
+    """A point light's cone along `direction`, turned by the entity's transform.
+
+    It is full up to `inner_angle` from its axis, and fades out by `angle`.
+    """
+
+    glsl = f"""{_FALLOFF}
+        float within = clamp(dot(cone, vec4(direction, 1)), 0.0, 1.0);
+        radiance *= within * within;
+    """
+    direction = Setting(as_direction, _AHEAD, "light")
+    angle = Setting(checks.number(0, 180, strict=True), 45.0, "light")
+    inner_angle = Setting(checks.number(0, 180), 0.0, "light")
+
+    def beam(self, pose: Floats) -> Beam:
+        return Beam(pose[:, 3], normalized(pose[:, :3] @ np.array(self.direction)), self.angle)
+
+    def uniforms(self, pose: Floats) -> Mapping[str, Any]:
+        inner, outer = (math.cos(math.radians(angle)) for angle in (self.inner_angle, self.angle))
+        slope = 1 / max(inner - outer, 1e-4)
+        cone = (*(-slope * self.beam(pose).direction), -slope * outer)
+        return {**super().uniforms(pose), "cone": cone}
+
+
+class _Surroundings(HemisphereLight):
+    """The default rig's sky. Mirrors see more in it than matt surfaces, or metal would be dark."""
+
+    glsl = """
+        ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, up));
+        float height = dot(reflection, up), blur = 0.04 + 1.5 * roughness;
+        vec3 above = (3.0 + 2.0 * height) * color;
+        reflected = mix(1.5 * ground, above, smoothstep(-blur, blur, height));
+    """
+
+
+# Until a light is spawned, these ride on the camera: a warm key, a cool fill, and the sky.
+DEFAULT_RIG: tuple[Light, ...] = (
+    DirectionalLight((0.45, -0.65, -0.6), Color(1, 0.985, 0.96, 1), 0.72),
+    DirectionalLight((-0.85, 0.1, -0.35), Color(0.92, 0.96, 1, 1), 0.18),
+    _Surroundings(WHITE, Color(0.55, 0.55, 0.55, 1), 0.18),
+)

@@ -1,0 +1,263 @@
+"""How a surface answers light."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from types import MappingProxyType
+from typing import Any
+
+from ecsgl.components.material import uniforms as values
+from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.shader import CHANNELS, Shader
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.material.uv_mapping import as_mappings
+from ecsgl.components.spatial.view_state import Plane, as_plane
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, EcsglError
+from ecsgl.ecs.columns import Field
+from ecsgl.ecs.items import Items, ItemsSetting
+from ecsgl.ecs.tracked import Setting, Tracked
+from ecsgl.imaging.colors import BLACK, WHITE, as_color
+from ecsgl.maths.datum import datum_of
+
+ALPHA_MODES = ("auto", "opaque", "mask", "blend", "additive", "oit")
+MAX_CLIP_PLANES = 8
+SMALL_POINT = 4  # The driver draws these faster, but drops one whose centre is out of view.
+
+_pixels = checks.number(0, 1024, strict=True)
+_NONE: Mapping[str, Any] = MappingProxyType({})
+
+
+def as_textures(label: str, value: Any) -> Mapping[str, Texture]:
+    given = {k: v for k, v in checks.mapping(label, value).items() if v is not None}
+    for name, texture in given.items():
+        checks.instance(Texture)(f"{label}[{checks.text(f'A key of {label}', name)!r}]", texture)
+    return MappingProxyType(dict(sorted(given.items())))
+
+
+def _as_clip_planes(label: str, value: Any) -> tuple[Plane, ...]:
+    planes = checks.several(as_plane)(label, () if value is None else value)
+    if len(planes) > MAX_CLIP_PLANES:
+        raise BadValueError(f"{label} takes at most {MAX_CLIP_PLANES} planes, not {len(planes)}.")
+    return planes
+
+
+def _plane_rows(plane: Plane) -> tuple[float, ...]:
+    datum = datum_of(plane.point)
+    return (*plane.normal, -plane.normal.dot(plane.point - datum), *datum, 0)
+
+
+class Material(Tracked):
+    """A colour, and how it is lit and blended. Any number of entities may share one.
+
+    It is plain matt, and cheap, until `metallic` or `roughness` is given; then it follows glTF's
+    physical model. Materials that differ only in numbers are drawn together, and a new number
+    costs one small upload. Alpha below 1 blends, unless `alpha_mode` says otherwise.
+
+    `wireframe` draws only the edges; `edges` draws them in a colour over the surface, and
+    `outline` around a closed mesh's silhouette. Widths are in pixels. Each of `clip_planes` is a
+    (point, normal) in the world, and keeps the side that its normal points to.
+
+    `color` is multiplied by the colour map, vertex colours and `Tint`. Unless it is `lit`, lights
+    do not matter. `emissive` times `emissive_strength` is light of its own. `textures` maps
+    channels to textures and `mappings` to a `UVMapping`; `normal_scale` and `occlusion_strength`
+    scale those two maps. The alpha mode "mask" cuts away what is below `alpha_cutoff`.
+
+    `double_sided` draws the backs of faces, `flat` gives each face one normal, and `casts_shadows`
+    is on by default. `point_size`, `line_width` and `outline_width` are in pixels. `shader` adds
+    your own GLSL. `name` is for messages, and finds it in a `MaterialTable`.
+
+    Of faces in one plane, such as a decal and its wall, the highest `depth_offset` shows.
+    A subclass may give any field another default, as a class attribute.
+    """
+
+    role = "material"
+    own_part = "material"
+    name = Setting(checks.text, "", "name")
+    color = Setting(as_color, WHITE, "material")
+    lit = Setting(checks.flag, True, "material")
+    double_sided = Setting(checks.flag, False, "material")
+    casts_shadows = Setting(checks.flag, True, "material")
+    metallic = Setting(checks.optional(checks.fraction), None, "material")
+    roughness = Setting(checks.optional(checks.fraction), None, "material")
+    emissive = Setting(checks.optional(as_color), None, "material")
+    emissive_strength = Setting(checks.not_negative, 1.0, "material")
+    normal_scale = Setting(checks.finite, 1.0, "material")
+    occlusion_strength = Setting(checks.fraction, 1.0, "material")
+    alpha_mode = Setting(checks.choice(*ALPHA_MODES), "auto", "material")
+    alpha_cutoff = Setting(checks.not_negative, 0.5, "material")
+    flat = Setting(checks.flag, False, "material")
+    wireframe = Setting(checks.flag, False, "material")
+    edges = Setting(checks.optional(as_color), None, "material")
+    outline = Setting(checks.optional(as_color), None, "material")
+    point_size = Setting(_pixels, 3.0, "material")
+    line_width = Setting(_pixels, 1.5, "material")
+    outline_width = Setting(_pixels, 2.0, "material")
+    depth_offset = Setting(checks.whole(-16, 16), 0, "material")
+    clip_planes = Setting(_as_clip_planes, (), "material")
+    textures = ItemsSetting(as_textures, "material")
+    mappings = ItemsSetting(as_mappings, "material")
+    shader = Setting(checks.optional(checks.instance(Shader)), None, "material")
+
+    _uniforms = _NONE
+    _defaults = _NONE
+
+    def __init_subclass__(cls) -> None:
+        """Its defaults are passed to `__init__`, and so are checked and tracked as any value is."""
+        super().__init_subclass__()
+        for name, value in list(vars(cls).items()):
+            field = name == "uniforms" or hasattr(getattr(Material, name, None), "default")
+            if field and not hasattr(value, "__get__"):
+                cls._defaults = {**cls._defaults, name: value}
+                delattr(cls, name)
+
+    def __init__(
+        self,
+        color: Any = ...,
+        *,
+        shader: Shader | None = None,
+        uniforms: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> None:
+        """Every field can be given by name."""
+        if self._defaults:
+            settings = {**self._defaults, **settings}
+            own = [settings.pop(name, None) for name in ("color", "shader", "uniforms")]
+            color = own[0] if color is ... and own[0] is not None else color
+            shader, uniforms = shader or own[1], own[2] if uniforms is None else uniforms
+        if color is not ...:
+            vars(self)["color"] = as_color(f"{type(self).__name__}.color", color)
+        if shader is not None or settings:
+            self._assign(shader=shader, **settings)
+        if uniforms is not None:
+            self.uniforms = uniforms
+
+    @property
+    def uniforms(self) -> Items[Any]:
+        """The values of its shader's uniforms. A field such as `Wave.phase` feeds one by entity."""
+
+        def read() -> Mapping[str, Any]:
+            return {**self.shader.uniforms, **self._uniforms} if self.shader else _NONE
+
+        return Items("Material.uniforms", read, lambda given: setattr(self, "uniforms", given))
+
+    @uniforms.setter
+    def uniforms(self, value: Any) -> None:
+        given = checks.mapping("Material.uniforms", value)
+        if self.shader is None:
+            if given:
+                raise BadValueError(
+                    f"{self} has no shader to take {next(iter(given))!r}. Give it one first."
+                )
+            return
+        checked = self.shader.checked("Material.uniforms", given)
+        own = {
+            name: value for name, value in checked.items() if value != self.shader.uniforms[name]
+        }
+        self._store(
+            "_uniforms", MappingProxyType(dict(sorted(own.items()))), self._uniforms, "material"
+        )
+
+    @property
+    def look(self) -> Style:
+        textures, shader, mode = Material.textures.stored(self), self.shader, self.alpha_mode
+        blocks, edges = self._blocks(textures), self.edges
+        strokes = ("edges", edges), ("outline", self.outline)
+        if mode == "auto" and self.color.a < 1:
+            mode = "blend"
+        elif mode == "mask" and not self.alpha_cutoff:  # Clear texels then keep their colour.
+            mode = "opaque"
+        return Style(
+            lit=self.lit,
+            physical=self._is_physical(textures),
+            double_sided=self.double_sided,
+            alpha_mode=mode,
+            casts_shadows=self.casts_shadows,
+            maps=tuple([(name, texture.look) for name, texture in textures.items()]),
+            layout=tuple([(name, len(block) // 4) for name, block in blocks.items()]),
+            flat=self.flat,
+            wireframe=self.wireframe,
+            large_points=self.point_size > SMALL_POINT,
+            strokes=tuple([(name, color.a < 1) for name, color in strokes if color]),
+            relief=math.ceil(self.line_width / 2 + 0.5) if edges else 0,
+            code=shader.code if shader else None,
+            feeds=tuple(x for x in self.uniforms.items() if isinstance(x[1], Field))
+            if shader
+            else (),
+            reach=shader.displacement if shader else 0.0,
+            depth_offset=self.depth_offset,
+        )
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """Its rows of four in the table that shaders read: colour, sizes, then its other blocks."""
+        sizes = self.point_size, self.line_width, self.outline_width, self.alpha_cutoff
+        blocks = self._blocks(Material.textures.stored(self))
+        return sum(blocks.values(), self.color.linear() + sizes)
+
+    @property
+    def widest(self) -> float:
+        """The most pixels that it makes a point or a line."""
+        return max(self.point_size, self.line_width, 2 * self.outline_width)
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "textures":
+            known = (*CHANNELS, *dict(self.shader.code.samplers if self.shader else ()), *old)
+            for key in value:
+                checks.choice(*known)("A key of Material.textures", key)
+        elif name == "shader" and value is not old:
+            self._uniforms = MappingProxyType(
+                dict(_fitting(value, self._uniforms) if value else ())
+            )
+        super()._store(name, value, old, part)
+
+    def _is_physical(self, textures: Mapping[str, Texture]) -> bool:
+        shader = self.shader
+        return (
+            (self.metallic, self.roughness) != (None, None)
+            or "metallic_roughness" in textures
+            or (shader is not None and shader.code.uses("surface", "metallic", "roughness"))
+        )
+
+    def _blocks(self, textures: Mapping[str, Texture]) -> dict[str, tuple[float, ...]]:
+        blocks: dict[str, tuple[float, ...]] = {}
+        physical = self._is_physical(textures)
+        if self.shader and self.shader.uniforms:
+            given = dict(self.uniforms)
+            blocks["uniforms"] = sum(
+                (values.as_rows(given[k], t) for k, t in self.shader.code.uniforms), ()
+            )
+        if self.clip_planes:
+            blocks["clip"] = sum(map(_plane_rows, self.clip_planes), ())
+        if physical or "normal" in textures or "occlusion" in textures:
+            mapped = "metallic_roughness" in textures  # A map is taken as it is, unless scaled.
+            blocks["factors"] = (
+                float(mapped) if self.metallic is None else self.metallic,
+                (1.0 if mapped else 0.5) if self.roughness is None else self.roughness,
+                self.normal_scale,
+                self.occlusion_strength,
+            )
+        if physical or self.emissive or "emissive" in textures:
+            glow = self.emissive or (WHITE if "emissive" in textures else BLACK)
+            blocks["emissive"] = tuple(self.emissive_strength * c for c in glow.linear())
+        for channel, mapping in Material.mappings.stored(self).items():
+            blocks[f"{channel}_uv"] = mapping.rows
+        for name, color in (("edges", self.edges), ("outline", self.outline)):
+            if color:
+                blocks[name] = color.linear()
+        return blocks
+
+    def __repr__(self) -> str:
+        return f"<Material {self.name!r}>" if self.name else f"<Material of {self.color}>"
+
+
+def _fitting(shader: Shader, given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The values that carry over to another shader."""
+    for name, value in given.items():
+        with suppress(EcsglError):
+            yield from shader.checked("", {name: value}).items()
+
+
+NEUTRAL = Material(name="neutral")

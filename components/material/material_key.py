@@ -1,0 +1,30 @@
+"""What drawing needs of a material, apart from its numbers."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ecsgl.components.material.snippets import Code
+from ecsgl.components.material.texture import Map
+from ecsgl.ecs.columns import Field
+
+
+class Style(NamedTuple):
+    """Materials of equal styles are drawn together."""
+
+    lit: bool
+    physical: bool
+    double_sided: bool
+    alpha_mode: str
+    casts_shadows: bool
+    maps: tuple[tuple[str, Map], ...]  # By channel, or by the name of a shader's sampler.
+    layout: tuple[tuple[str, int], ...]  # The blocks of numbers that it has, and their sizes.
+    flat: bool
+    wireframe: bool
+    large_points: bool
+    strokes: tuple[tuple[str, bool], ...]  # "edges" or "outline", and whether it is translucent.
+    relief: int  # Pixels by which the surface must give way to its edges.
+    code: Code | None
+    feeds: tuple[tuple[str, Field[Any]], ...]  # The uniforms that columns feed.
+    reach: float  # How far its shader may move a vertex.
+    depth_offset: int = 0

@@ -1,0 +1,1 @@
+"""Meshes, and the drawables that are made of them."""

@@ -1,0 +1,108 @@
+"""Whether a mesh, a material and its shader fit together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from itertools import repeat
+from typing import Any
+
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.material_table import MaterialTable
+from ecsgl.components.material.snippets import Declarations
+from ecsgl.components.mesh.drawable import Drawable
+from ecsgl.components.mesh.instances import Instances, Instancing
+from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
+from ecsgl.components.scientific.overlays import Overlays
+from ecsgl.components.scientific.volume import Volume
+from ecsgl.components.two_d.sprite import Sprite
+from ecsgl.core.errors import BadValueError, suggest
+
+FITTED = frozenset({Instances, Material, MaterialTable, Overlays, Sprite})
+
+
+def check_entity(components: Mapping[type, Any]) -> None:
+    """What can be told before a frame. Other drawables, and later edits, are checked in one."""
+    get = components.get
+    mesh, table, material = get(Mesh), get(MaterialTable), get(Material)
+    if Sprite in components and any(map(isinstance, components.values(), repeat(Drawable))):
+        raise BadValueError(
+            "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
+            "of its own, with Parent(...)."
+        )
+    if Instances in components:
+        check_repeatable(get(Volume), components[Instances])
+        for component in components.values():
+            if isinstance(component, Instancing):
+                component.check_beside(components)
+    if mesh is None:
+        return
+    if Overlays in components:
+        components[Overlays].check_fit(mesh.vertex_counts)
+    if table is None and (material is None or material.shader is None):
+        return
+    for step in mesh.steps or (mesh,):
+        used: list[Any] = (
+            [material] if table is None else [table[i] for i in sub_materials(step, len(table))]
+        )
+        for one in used:
+            check_body(step, one.look)
+
+
+def check_repeatable(volume: Volume | None, instances: Instances | None) -> None:
+    if volume is not None and instances is not None:
+        raise BadValueError(
+            f"{instances} cannot repeat {volume}. Spawn an entity for each copy; "
+            "they can all share the Volume."
+        )
+
+
+def sub_materials(mesh: Mesh, count: int) -> list[int]:
+    """The numbers that a mesh uses, of a table of `count` materials."""
+    numbers = list(mesh.geometry.ranges)
+    if numbers and numbers[-1] >= count:
+        raise BadValueError(
+            f"{mesh} has faces of material {numbers[-1]}, but its MaterialTable has only {count}, "
+            "numbered from 0."
+        )
+    return numbers
+
+
+def check_body(mesh: Mesh, style: Style) -> None:
+    if style.code is None:
+        return
+    arrays, problems = mesh.texcoords.arrays, []
+    for name, type in style.code.attributes:
+        array = arrays.get(ATTRIBUTE + name)
+        if array is None:
+            near = suggest(name, mesh.attributes).replace("Choose from", "It has")
+            problems.append(f"The mesh lacks the attribute {name!r} ({type}).{near}")
+        elif (width := math.prod(array.shape[1:])) != (int(type[-1]) if "vec" in type else 1):
+            problems.append(
+                f"The attribute {name!r} is a {type}, but has {width} number(s) a vertex."
+            )
+        elif type[0] == "i" and array.dtype.kind == "f":
+            problems.append(f"The attribute {name!r} is an {type}, but holds floats.")
+    if problems:
+        raise BadValueError(f"{mesh} does not fit its material's shader. {' '.join(problems)}")
+    sampler_types(style)
+
+
+def sampler_types(style: Style) -> Declarations:
+    """The type of each of its shader's samplers, as declared or as its texture decides."""
+    maps, types = dict(style.maps), []
+    for name, declared in style.code.samplers if style.code else ():
+        if name not in maps:
+            raise BadValueError(
+                f"The shader's sampler {name!r} has no texture. Set material.textures[{name!r}]."
+            )
+        dtype = maps[name].image.dtype
+        natural = "sampler2D" if dtype.kind == "f" or dtype == "u1" else f"{dtype.kind}sampler2D"
+        if declared[:1] in ("i", "u") and declared[0] != dtype.kind:
+            raise BadValueError(
+                f"The sampler {name!r} is an {declared}, but its texture is {dtype}."
+            )
+        types.append((name, declared or natural))
+    return tuple(types)

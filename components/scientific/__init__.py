@@ -1,0 +1,1 @@
+"""Volumes, overlays, palettes and contours."""

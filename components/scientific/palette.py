@@ -1,0 +1,215 @@
+"""From values to colours."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ecsgl.components.material.texture import Image
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.ecs.encoding import PLAIN, Encoding, exact
+from ecsgl.ecs.tracked import Setting, Tracked
+from ecsgl.imaging.colors import as_color, as_colors, to_bytes
+from ecsgl.maths.linalg import Floats
+
+Range = tuple[float, float]
+
+RAMP_SIZE = 256
+LABELS_A_ROW = 2048
+_DIRECT_LABELS = 2**21  # Up to here, a table has a colour for each whole number.
+
+
+class Lookup(NamedTuple):
+    """A palette's colours as an image."""
+
+    kind: str  # "ramp", "labels" or "grid".
+    image: Image
+    name: str | None = None
+    first_label: int = 0
+    labels: tuple[int, ...] = ()  # That of each colour, unless they count up from `first_label`.
+
+
+def _lookup(kind: str, rgba: Floats, name: str | None = None) -> Lookup:
+    return Lookup(kind, Image.of({"pixels": np.ascontiguousarray(to_bytes(rgba))}), name)
+
+
+def _as_lookup(label: str, value: Any) -> Lookup:
+    if isinstance(value, str):
+        return _named(value)
+    if isinstance(value, Mapping):
+        return _labels(value)
+    rows = value if isinstance(value, list | tuple) else ()
+    if rows and all(_ends_in_name(row) for row in rows):
+        value = [as_colors(label, row) for row in rows]  # A grid of names.
+    colors = as_colors(label, value)
+    if colors.ndim not in (2, 3) or min(colors.shape[:-1]) < 2 or max(colors.shape) > 4096:
+        raise BadValueError(
+            f"{label} must be a name, a list of 2 to 4096 colours, a grid of colours, or a dict "
+            f"from labels to colours, not {brief(value)}."
+        )
+    for axis in range(colors.ndim - 1):  # Mixed here, in sRGB, as colour maps are defined.
+        stops = np.arange(colors.shape[axis])
+        places = np.linspace(0, stops[-1], stops[-1] * math.ceil((RAMP_SIZE - 1) / stops[-1]) + 1)
+        colors = np.apply_along_axis(lambda line: np.interp(places, stops, line), axis, colors)  # noqa: B023
+    return _lookup("ramp", colors[None]) if colors.ndim == 2 else _lookup("grid", colors)
+
+
+def _ends_in_name(row: Any) -> bool:
+    return isinstance(row, list | tuple) and len(row) > 0 and isinstance(row[-1], str)
+
+
+@lru_cache(maxsize=64)
+def _named(name: str) -> Lookup:
+    import cmap
+
+    catalog, plain = cmap.Colormap.catalog(), name.removesuffix("_r")
+    try:
+        full_name = catalog.resolve(plain)  # cmap warns of a short name that two collections have.
+    except KeyError:
+        hint = suggest(name, catalog.short_keys()) or ' Try "viridis", "gray" or "coolwarm".'
+        raise BadValueError(f"There is no palette {brief(name)}.{hint}") from None
+    colors = cmap.Colormap(full_name + name[len(plain) :])(np.linspace(0, 1, RAMP_SIZE))
+    return _lookup("ramp", np.asarray(colors)[None], name)
+
+
+def _labels(colors: Mapping[Any, Any]) -> Lookup:
+    labels = [checks.whole(-(2**63), 2**63 - 1)("A label", label) for label in colors]
+    if not labels:
+        raise BadValueError('A palette of labels needs at least one, as in {1: "red"}.')
+    listed = tuple(sorted(labels)) if max(map(abs, labels)) > _DIRECT_LABELS else ()
+    first = 0 if listed else min(labels)
+    places = [bisect_left(listed, label) if listed else label - first for label in labels]
+    width = min(max(places) + 1, LABELS_A_ROW)
+    table = np.zeros(((max(places) // width + 1) * width, 4), np.float32)
+    for place, label, color in zip(places, labels, colors.values(), strict=True):
+        table[place] = as_color(f"The colour of label {label}", color)
+    return _lookup("labels", table.reshape(-1, width, 4))._replace(first_label=first, labels=listed)
+
+
+def _as_range(label: str, value: Any) -> Range | tuple[Range, Range]:
+    ends = checks.all_finite(label, checks.numbers(label, value))
+    if ends.shape not in ((2,), (2, 2)) or (ends[..., 0] == ends[..., 1]).any():
+        raise BadValueError(
+            f"{label} must be (low, high) with two different ends, not {brief(value)}. "
+            "None follows the data."
+        )
+    pairs: Any = tuple((exact(low), exact(high)) for low, high in ends.reshape(-1, 2))
+    return pairs if ends.ndim == 2 else pairs[0]  # type: ignore[no-any-return]
+
+
+def _as_threshold(label: str, value: Any) -> float:
+    checks.finite(label, value)
+    return exact(value)
+
+
+class Palette(Tracked):
+    """A colour map, and the range of values that it spans. Changing it seldom uploads the values.
+
+    It is made from a name in the `cmap` library, a list of colours, a dict from whole numbers to
+    exact colours, or a grid of colours for pairs of values (the first goes along each row).
+    `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN and
+    infinity are; in a centred palette, those nearer to zero than it. `range` is (low, high), or
+    None for that of the data.
+    """
+
+    _instead_of_spawning = "Give it to a Volume, an Overlay or a ColorBar."
+    _lookup: Lookup
+    range = Setting(checks.optional(_as_range), None, "palette")
+    centered = Setting(checks.flag, False, "palette")
+    threshold = Setting(checks.optional(_as_threshold), None, "palette")
+
+    def __init__(
+        self,
+        name: Any = "viridis",
+        range: Any = None,
+        *,
+        centered: bool = False,
+        threshold: float | None = None,
+    ) -> None:
+        self.colors = name
+        self._assign(range=range, centered=centered, threshold=threshold)
+
+    @classmethod
+    def labels(cls, colors: Mapping[int, Any] | Sequence[Any]) -> Self:
+        """Exact colours for whole numbers, never mixed. A list counts from 0."""
+        return cls(colors if isinstance(colors, Mapping) else dict(enumerate(colors)))
+
+    @property
+    def colors(self) -> Any:
+        """The table of `uint8` RGBA colours. Assign anything that the constructor takes."""
+        pixels: Any = self.lookup.image.lend("pixels")
+        if self.lookup.kind == "labels":
+            labels = self.lookup.labels or count(self.lookup.first_label)
+            rows = zip(labels, pixels.reshape(-1, 4), strict=False)
+            return {label: color for label, color in rows if color.any()}
+        return pixels[0] if self.lookup.kind == "ramp" else pixels
+
+    @colors.setter
+    def colors(self, value: Any) -> None:
+        lookup = _as_lookup("Palette.colors", value)
+        old = vars(self).get("_lookup")
+        if old and (old.kind == "grid") != (lookup.kind == "grid"):
+            raise BadValueError("A palette cannot change its number of dimensions. Make another.")
+        self._store("_lookup", lookup, old, "palette")
+
+    @property
+    def lookup(self) -> Lookup:
+        return self._lookup
+
+    @property
+    def name(self) -> str | None:
+        """None if the colours are your own."""
+        return self.lookup.name
+
+    @name.setter
+    def name(self, value: str) -> None:
+        self.colors = checks.text("Palette.name", value)
+
+    @property
+    def channels(self) -> int:
+        return 2 if self.lookup.kind == "grid" else 1
+
+    def spans(self, data: list[Range]) -> list[Range]:
+        """The values at the two ends of each axis, given the ranges of the data."""
+        given: Any = self.range
+        if given is not None:
+            data = list(given) if isinstance(given[0], tuple) else [given, given]
+        if self.centered:
+            reaches = [math.copysign(max(abs(low), abs(high)), high - low) for low, high in data]
+            data = [(-reach, reach) for reach in reaches]
+        return [self._widened(low, high) for low, high in data[: self.channels]]
+
+    def encodings(self, spans: list[Range]) -> tuple[Encoding, ...]:
+        """For each axis, how the GPU must hold values for their colours to be right."""
+        if self.lookup.kind == "labels":
+            return (PLAIN._replace(labels=self.lookup.labels),)
+        thresholds = (None if self.centered else self.threshold, None)
+        return tuple(Encoding.resolving(*span, thresholds[i]) for i, span in enumerate(spans))
+
+    def _widened(self, low: float, high: float) -> Range:
+        """Data of one value has no range. It is measured from zero, so a mask of ones shows."""
+        if low != high:
+            return low, high
+        return (min(low, 0), max(high, 0)) if low else (-self.centered, 1)
+
+    @property
+    def hidden(self) -> Range:
+        """Values strictly between these two are transparent."""
+        if self.threshold is None:
+            return 0, 0
+        return -self.threshold if self.centered else -math.inf, self.threshold
+
+    def __repr__(self) -> str:
+        return f"Palette({self.name!r})" if self.name else f"<Palette of {self.lookup.kind}>"
+
+
+def as_palette(label: str, value: Any) -> Palette:
+    """A palette, or anything that makes one."""
+    return value if isinstance(value, Palette) else Palette(value)

@@ -1,0 +1,1 @@
+"""Where entities are, how they move, and the cameras that see them."""

@@ -1,0 +1,118 @@
+"""`Parent`, and the components that pass down from an entity to its descendants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+
+from ecsgl.core import checks
+from ecsgl.core.errors import BadAttributeError
+from ecsgl.ecs import field_types
+from ecsgl.ecs.columns import Column, Field
+
+
+class Value:
+    """An immutable component. Equal ones are interchangeable, and entities may share one."""
+
+    __slots__ = ()
+    role: ClassVar[str]
+
+    def __init__(self) -> None:
+        """So that a stray keyword is refused by name."""
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        cls = type(self).__name__
+        raise BadAttributeError(f"A {cls} is immutable. Use world.add(entity, {cls}(...)).")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+    @classmethod
+    def combine(cls, components: tuple[Value, ...]) -> Value:
+        return components[-1]
+
+
+@dataclass(eq=False, repr=False)
+class Each:
+    """One component for each entity, for `spawn_batch`."""
+
+    components: list[Any]
+
+
+class Parent(Value):
+    """Places an entity relative to another, and has it despawned with that one.
+
+    `entity` is that other one. To change it, add a new `Parent`.
+    """
+
+    role: ClassVar[str] = "parent"
+    entity: int
+
+    def __init__(self, entity: int) -> None:
+        vars(self)["entity"] = checks.count("The entity of a Parent", entity)
+
+    @classmethod
+    def many(cls, entity: Any) -> Each:
+        """For `spawn_batch`: a parent for each entity."""
+        return Each([cls(one) for one in checks.numbers("Parent.entity", entity).ravel().tolist()])
+
+
+class Hidden(Value):
+    """Keeps an entity and its descendants out of every picture, and turns their lights off."""
+
+    role: ClassVar[str] = "hidden"
+
+
+class Layers(Value):
+    """A view with layers shows an entity with layers only if they have a name in common.
+
+    Without any, an entity is in every view, and a view shows every entity. Descendants have their
+    nearest ancestor's, unless they have their own. `names` are those of one entity or view.
+    """
+
+    role: ClassVar[str] = "layers"
+    names: frozenset[str]
+
+    def __init__(self, *names: str) -> None:
+        vars(self)["names"] = frozenset(checks.several(checks.text)("The names of Layers", names))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self.names))
+
+    def __repr__(self) -> str:
+        return f"Layers({', '.join(map(repr, self))})"
+
+
+class Name(Value):
+    """What `world.find` knows an entity by. Several entities may have the same.
+
+    `text` is the name.
+    """
+
+    role: ClassVar[str] = "name"
+    text: str
+
+    def __init__(self, text: str) -> None:
+        vars(self)["text"] = checks.text("The text of a Name", text)
+
+
+class Tint(Column):
+    """A colour that multiplies those of an entity and its descendants. Alpha below 1 blends.
+
+    Its one field is `color`.
+    """
+
+    __slots__ = ()
+    color = Field(field_types.COLOR)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, color: Any = ...) -> None: ...

@@ -1,0 +1,73 @@
+"""Where 2D entities are drawn, and the camera of the 2D world."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.two_d.anchors import as_anchor
+from ecsgl.core import checks
+from ecsgl.ecs.tracked import Setting, Tracked
+from ecsgl.maths.vectors import Vec2, as_vec3
+
+ORIGIN = Vec2(0, 0)
+
+
+def as_point(label: str, value: Any) -> Vec2:
+    """(x, y). A z is dropped, so that a transform's position will do."""
+    return Vec2.of(as_vec3(label, value)[:2])
+
+
+class Space(Value):
+    """The 2D world, which is where a 2D entity is unless it, or an ancestor, says otherwise."""
+
+    role: ClassVar[str] = "space"
+    layer: ClassVar[str] = "canvas"
+
+
+class Hud(Space):
+    """Draws an entity and its descendants over all else, whatever the cameras do.
+
+    Positions count from a point of the view, such as "top_left", with +Y up. That point is its
+    `anchor`.
+    """
+
+    layer: ClassVar[str] = "hud"
+    anchor: Vec2
+
+    def __init__(self, anchor: Any = "center") -> None:
+        vars(self)["anchor"] = as_anchor("The anchor of a Hud", anchor)
+
+
+class Label(Space):
+    """Draws a 2D entity upright and at its own size, over the point of the 3D scene where its
+    transform puts it, moved by `offset` on the screen. With a `Parent`, it follows that entity."""
+
+    layer: ClassVar[str] = "labels"
+    offset: Vec2
+
+    def __init__(self, offset: Any = ORIGIN) -> None:
+        vars(self)["offset"] = as_point("The offset of a Label", offset)
+
+
+CANVAS = Space()
+LAYERS = (Space.layer, Label.layer, Hud.layer)  # From the bottom up.
+
+
+class Camera2D(Tracked):
+    """What of the 2D world a view shows: `position` is at its centre.
+
+    `rotation` turns the camera anticlockwise, in degrees. With `snap`, the camera and each entity
+    are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies.
+    """
+
+    _instead_of_spawning = "Assign it to view.camera2d."
+    position = Setting(as_point, ORIGIN, "camera")
+    zoom = Setting(checks.number(1e-9, 1e9), 1.0, "camera")
+    rotation = Setting(checks.finite, 0.0, "camera")
+    snap = Setting(checks.flag, False, "camera")
+
+    def __init__(
+        self, position: Any = ORIGIN, zoom: float = 1.0, rotation: float = 0.0, snap: bool = False
+    ) -> None:
+        self._assign(position=position, zoom=zoom, rotation=rotation, snap=snap)

@@ -1,0 +1,182 @@
+"""A grid of tiles, drawn in time that depends on the view and not on the map."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.material.texture import Image, Texture
+from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
+from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.two_d.spaces import as_point
+from ecsgl.core import checks
+from ecsgl.core.errors import BadIndexError, BadValueError, brief
+from ecsgl.core.limits import Limits
+from ecsgl.ecs.parts import Array, Region, as_region, editing
+from ecsgl.ecs.tracked import Setting
+from ecsgl.maths import linalg
+from ecsgl.maths.rows import read_only
+from ecsgl.maths.vectors import Vec2
+
+_FLIP_BITS = 3  # A cell holds its index, shifted, and its flips.
+
+
+def _whole_grid(label: str, value: Any, low: int, high: int, rule: str) -> Array:
+    grid = checks.numbers(label, value)
+    if grid.size and not (
+        low <= grid.min() <= grid.max() <= high
+        and (grid.dtype.kind != "f" or (grid == grid.round()).all())
+    ):
+        raise BadValueError(f"{label} runs from {grid.min()} to {grid.max()}, but {rule}.")
+    return grid.astype(np.int32)
+
+
+class TileMap(Drawable):
+    """`indices[row, column]` picks a tile of `sheet`, counted along its rows; -1 is empty.
+
+    The top row is first, the map is centred on its entity, and a tile is `tile_size` pixels and
+    units. `flips` has 1 for mirrored, 2 for upside down and 4 for transposed, as Tiled has.
+    `tiles[row, column] = index` uploads one cell.
+    """
+
+    planar = True
+    sheet = Setting(checks.instance(Texture), None, "image")
+    tile_size = Setting(checks.by_axis(checks.whole(1)), None, "geometry")
+
+    def __init__(self, indices: Any, sheet: Texture, tile_size: Any, *, flips: Any = 0) -> None:
+        self.sheet, self.tile_size = sheet, tile_size
+        self._cells = Image({"pixels": self._packed(self._grid(indices), flips)})
+
+    @property
+    def cells(self) -> Image:
+        return self._cells
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(rows, columns)."""
+        return self._cells.size[::-1]
+
+    @property
+    def indices(self) -> Array:
+        indices: Array = self._cells.fact(
+            "indices", lambda: read_only(self._cells.pixels >> _FLIP_BITS)
+        )
+        return indices.view()
+
+    @indices.setter
+    def indices(self, value: Any) -> None:
+        grid = self._grid(value)
+        for limits in self._limits():
+            limits.check("A TileMap", grid.shape[::-1])
+        self._write(self._packed(grid, self.flips if grid.shape == self.shape else 0))
+
+    @property
+    def flips(self) -> Array:
+        return read_only(self._cells.pixels % 2**_FLIP_BITS)  # type: ignore[no-any-return]
+
+    @flips.setter
+    def flips(self, value: Any) -> None:
+        self._write(self._packed(self.indices, value))
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return self._cells.pixels[key] >> _FLIP_BITS
+        except (IndexError, TypeError, ValueError):
+            raise BadIndexError(
+                f"{self} has no cell {brief(key)}. Give [row, column] in whole numbers, from 0."
+            ) from None
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """Set a cell or a rectangle of them, not flipped."""
+        region = self._region(key)
+        shape = self._cells.pixels[region].shape
+        grid = checks.numbers("TileMap.indices", value)
+        column = shape == (grid.size, 1) and grid.ndim == 1
+        try:
+            grid = np.broadcast_to(grid[:, None] if column else grid, shape)
+        except ValueError:
+            raise BadValueError(
+                f"Indices of shape {grid.shape} do not fill {shape} cells."
+            ) from None
+        self._write(self._packed(grid, 0), region)
+
+    def edit(self, region: Any = None) -> AbstractContextManager[Array]:
+        """A writable copy of the indices, or of a region of them, stored when the block ends."""
+        within = self._region(region)
+
+        def commit(cells: Array) -> None:
+            self._write(self._packed(cells, self._cells.pixels[within] % 2**_FLIP_BITS), within)
+
+        return editing(lambda: self._cells.pixels[within] >> _FLIP_BITS, (), commit)
+
+    @property
+    def extent(self) -> Vec2:
+        """The width and the height of the map."""
+        return Vec2(*self._cells.size) * self.tile_size
+
+    def cell_at(self, point: Any) -> tuple[int, int] | None:
+        """The (row, column) at a point in the entity's own space; None if it is off the map."""
+        x, y = (as_point("The point", point) * (1, -1) + self.extent / 2) / self.tile_size
+        return (int(y), int(x)) if 0 <= y < self.shape[0] and 0 <= x < self.shape[1] else None
+
+    def center_of(self, row: int, column: int) -> Vec2:
+        """In the entity's own space."""
+        return (Vec2(column + 0.5, row + 0.5) * self.tile_size - self.extent / 2) * (1, -1)
+
+    @property  # type: ignore[misc]
+    def bounds(self) -> linalg.Box | None:
+        return np.outer((-0.5, 0.5), (*self.extent, 0))
+
+    def _pieces(self, walk: Walk) -> Iterator[Piece]:
+        yield Piece(UNIT_SQUARE, replace(walk, figure="tiles", subject=self))
+
+    def _check_size(self, limits: Limits) -> None:
+        limits.check("A TileMap", self._cells.size)
+
+    def _grid(self, value: Any) -> Array:
+        grid = checks.numbers("TileMap.indices", value)
+        if grid.ndim != 2 or not grid.size:
+            raise BadValueError(
+                f"TileMap.indices must have shape (rows, columns), not {grid.shape}."
+            )
+        return grid
+
+    def _region(self, key: Any) -> Region:
+        for index, size in zip(key if isinstance(key, tuple) else (key,), self.shape, strict=False):
+            if isinstance(index, int | np.integer):
+                checks.whole(-size, size - 1)(f"In a map of {self.shape} cells, the index", index)
+        return as_region("The cells to edit", key, self.shape)
+
+    def _packed(self, indices: Array, flips: Any) -> Array:
+        count = math.prod(
+            side // tile for side, tile in zip(self.sheet.size, self.tile_size, strict=True)
+        )
+        rule = f"{self.sheet} holds {count} tiles of {self.tile_size}, numbered from 0; -1 is empty"
+        indices = _whole_grid("TileMap.indices", indices, -1, count - 1, rule)
+        flips = _whole_grid("TileMap.flips", flips, 0, 7, "each is a sum of 1, 2 and 4")
+        if flips.shape not in ((), indices.shape):
+            raise BadValueError(f"TileMap.flips must have shape {indices.shape}: {brief(flips)}.")
+        return np.ascontiguousarray(indices << _FLIP_BITS | flips)
+
+    def _write(self, cells: Array, region: Region = ()) -> None:
+        def write() -> bool:
+            if differs := not self._cells.holds("pixels", cells, region):
+                self._cells = self._cells.own()
+                self._cells.write("pixels", cells, region)
+            return differs
+
+        self._commit("image", write)
+
+    def __copy__(self) -> TileMap:
+        return self._copy_with(_cells=self._cells.copy())
+
+    def __repr__(self) -> str:
+        return "<TileMap of {} rows and {} columns>".format(*self.shape)
+
+
+UNIT_SQUARE = Mesh([(0, 0), (1, 0), (1, 1), (0, 1)], [(0, 1, 2), (2, 3, 0)])

@@ -1,0 +1,1 @@
+"""Aids to see what a program is doing."""

@@ -1,0 +1,74 @@
+"""Which rows changed, for any number of readers that each keep their own place."""
+
+import weakref
+
+import numpy as np
+
+from ecsgl.maths.rows import NO_ROWS, Index, Rows, merge, read_only
+
+
+class Marks:
+    """A flag for each row. Setting one is a byte write; an untouched set is never scanned."""
+
+    __slots__ = ("_readers", "_run", "flags", "touched")
+
+    def __init__(self, size: int = 0) -> None:
+        self.flags = bytearray(size)
+        self.touched = False
+        self._run = NO_ROWS
+        self._readers: list[weakref.ref[Reader]] = []
+
+    def reserve(self, size: int) -> None:
+        if size > len(self.flags):
+            self.flags = self.flags + bytes(max(size - len(self.flags), len(self.flags)))
+
+    def mark(self, row: int) -> None:
+        self.flags[row] = 1
+        self.touched = True
+
+    def mark_many(self, rows: Index) -> None:
+        np.frombuffer(self.flags, bool)[rows] = True
+        self.touched = True
+
+    def reader(self) -> "Reader":
+        """A reader of the rows marked from now on."""
+        self.deal()
+        reader = Reader(self)
+        self._readers = [ref for ref in self._readers if ref()] + [weakref.ref(reader)]
+        return reader
+
+    def deal(self) -> None:
+        """Hand the marks to every reader."""
+        if not self.touched:
+            return
+        flags, rows = np.frombuffer(self.flags, bool), NO_ROWS
+        try:
+            self.touched = False  # First, so that a mark made on another thread meanwhile is kept.
+            start, stop = self.flags.find(1), self.flags.rfind(1) + 1
+            if start < 0 or self.flags.find(0, start, stop) >= 0:
+                flags[rows := flags.nonzero()[0]] = False
+            else:  # Often the same crowd as last time, whose rows need not be listed again.
+                if len(self._run) != stop - start or self._run[0] != start:
+                    self._run = read_only(np.arange(start, stop))
+                flags[start:stop], rows = False, self._run
+            for ref in self._readers:
+                if reader := ref():
+                    reader.unread = merge(reader.unread, rows)
+        except BaseException:
+            flags[rows] = self.touched = True
+            raise
+
+
+class Reader:
+    __slots__ = ("__weakref__", "_marks", "unread")
+
+    def __init__(self, marks: Marks) -> None:
+        self._marks = marks
+        self.unread = NO_ROWS
+
+    def take(self) -> Rows:
+        """The rows marked since the last call, ascending."""
+        if self._marks.touched:
+            self._marks.deal()
+        rows, self.unread = self.unread, NO_ROWS
+        return rows

@@ -1,0 +1,120 @@
+"""The kinds of value that a column can hold, and how each is checked, alone and in bulk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core import checks
+from ecsgl.core.checks import Check
+from ecsgl.core.errors import BadTypeError, BadValueError
+from ecsgl.imaging.colors import WHITE, Color, as_color, as_colors
+from ecsgl.maths import linalg, vectors
+from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4, Vector
+
+T = TypeVar("T")
+Cell = tuple[Any, ...]  # One row of one column.
+
+
+@dataclass(eq=False, repr=False)
+class Kind(Generic[T]):
+    code: str  # The type of each number, as `struct` and numpy spell it.
+    shape: tuple[int, ...]
+    default: Any
+    cell: Check[Cell]
+    value: Callable[[Cell], T]
+    widen: Check[NDArray[Any]] = checks.numbers  # Other spellings in bulk, to the stored one.
+    # A quick look at a row of the stored type: True only if `widen` would leave it as it is.
+    sound: Callable[[Any], bool] = lambda row: True
+    spreads: bool = False  # One number for a row stands for the whole row.
+
+    def undecided(self, value: Any) -> bool:
+        """Whether it takes the number of rows to tell one vector from a number for each row."""
+        listed = isinstance(value, tuple | list)
+        return self.spreads and not listed and getattr(value, "shape", None) in ((2,), (3,))
+
+    def settled(self, value: Any, count: int | None) -> Any:
+        """A flat array is one vector, as a tuple is, unless it has a number for each row."""
+        one = count is not None and self.undecided(value) and len(value) != count
+        return np.asarray(value).tolist() if one else value
+
+    def many(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
+        """Rows of this kind, or one value to stand for all of them. NaN is let through."""
+        return self.checked(label, value, count).astype(self.code, copy=False)
+
+    def checked(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
+        """As `many`, in whatever type the numbers came."""
+        array = self.widen(label, self.settled(value, count))
+        narrowed = array.dtype.kind == "f" and self.code != "d"
+        if narrowed and not ((abs(array) < 2.0**63) & (array == array.round())).all():
+            raise BadTypeError(f"{label} holds whole numbers. Round the values first.")
+        one = array.shape == self.shape
+        if not one and (array.ndim == 0 or array.shape[1:] != self.shape):
+            wanted = ", ".join(map(str, ("n" if count is None else count, *self.shape)))
+            raise BadValueError(
+                f"{label} needs one value, or an array of shape ({wanted}), not {np.shape(value)}."
+            )
+        if not one and count not in (None, len(array)):
+            raise BadValueError(f"{label} has {len(array)} rows, but there are {count} entities.")
+        return array
+
+
+def _scalar(code: str, default: T, check: Check[T]) -> Kind[T]:
+    return Kind(code, (), default, lambda label, value: (check(label, value),), itemgetter(0))
+
+
+def _vector(cls: type[Vector]) -> Kind[Any]:
+    def cell(label: str, value: Any) -> Cell:
+        return tuple(vectors.floats(label, value, (cls.width,), f"{cls.width} numbers"))
+
+    return Kind("d", (cls.width,), (0,) * cls.width, cell, cls.of)
+
+
+def _pad(array: NDArray[Any], z: float) -> NDArray[Any]:
+    if array.shape[-1:] != (2,):
+        return array
+    return np.concatenate([array, np.full((*array.shape[:-1], 1), z)], axis=-1)
+
+
+def _points(label: str, value: Any) -> NDArray[Any]:
+    array = checks.numbers(label, value)
+    return np.full(3, array) if array.ndim == 0 else _pad(array, 0)
+
+
+def _scales(label: str, value: Any) -> NDArray[Any]:
+    """A flat tuple is one (x, y, z). A flat array, once `settled`, is a factor for each row."""
+    array = checks.numbers(label, value)
+    one = isinstance(value, tuple | list) and array.shape in ((2,), (3,))
+    if array.ndim < 2 and not one:
+        array = array[..., None]
+    return array.repeat(3, axis=-1) if array.shape[-1] == 1 else _pad(array, 1)
+
+
+def _rotations(label: str, value: Any) -> NDArray[Any]:
+    array = checks.numbers(label, value)
+    return linalg.euler_quaternions(array.astype(float)) if array.shape[-1:] == (3,) else array
+
+
+def _fractions(row: list[float]) -> bool:
+    r, g, b, a = row
+    return 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1
+
+
+VEC3 = Kind("d", (3,), (0, 0, 0), vectors.as_vec3, Vec3.of, _points)
+SCALE = Kind("d", (3,), 1, vectors.as_scale, Vec3.of, _scales, spreads=True)
+QUAT = Kind("d", (4,), (0, 0, 0, 1), vectors.as_rotation, Quat.of, _rotations)
+COLOR = Kind("d", (4,), WHITE, as_color, Color.of, as_colors, _fractions)
+
+BY_ANNOTATION: dict[type, Kind[Any]] = {
+    float: _scalar("d", 0.0, checks.real),
+    int: _scalar("q", 0, checks.whole(-(2**63), 2**63 - 1)),
+    bool: _scalar("?", False, checks.flag),
+    Vec2: _vector(Vec2),
+    Vec3: VEC3,
+    Vec4: _vector(Vec4),
+    Quat: QUAT,
+    Color: COLOR,
+}

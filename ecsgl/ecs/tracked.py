@@ -1,0 +1,293 @@
+"""Objects that report their own changes, through reverse links, to whatever uses them."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from types import MappingProxyType, MemberDescriptorType
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
+
+import numpy as np
+
+from ecsgl.core.checks import Check
+from ecsgl.core.errors import BadAttributeError, BadTypeError, EcsglError, suggest_field
+from ecsgl.core.limits import Limits
+from ecsgl.maths.rows import read_only
+
+T = TypeVar("T")
+
+
+class Watcher(Protocol):
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        """`part` of `origin` changed. That is `watched` itself, or something that it holds."""
+
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        """The components in a role on the entities that use `of`."""
+
+
+class Tracked:
+    """The base of assets. A change raises `revision` and reaches every watcher.
+
+    An asset watches the assets that it holds, so a change travels up to the worlds that use it.
+    Watchers are held weakly, and there is no flag to clear: readers remember the revision.
+    """
+
+    role: ClassVar[str | None] = None  # What the frame takes a component of this type for.
+    own_part: ClassVar[str] = "data"  # The part that the attributes of a user's subclass make up.
+
+    may_be_large = False  # Whether it has an image, or has held another asset, which may have.
+    revision = 0
+    _watchers: dict[weakref.ref[Watcher], int] | None = None
+    _telling = False
+
+    def __init_subclass__(cls) -> None:
+        """An asset is told from others by identity, and has no slots, even as a dataclass."""
+        if "__eq__" not in vars(cls):
+            cls.__eq__ = cls.__eq__  # type: ignore[method-assign]
+        cls.__hash__ = object.__hash__  # type: ignore[method-assign]
+        for name, member in list(vars(cls).items()):
+            if isinstance(member, MemberDescriptorType):
+                delattr(cls, name)
+
+    @property
+    def look(self) -> Hashable:
+        """Entities whose components have equal looks can be drawn together."""
+        return self
+
+    @classmethod
+    def combine(cls, components: tuple[Any, ...]) -> Tracked:
+        """What stands for several components of one role on one entity."""
+        return components[-1]  # type: ignore[no-any-return]
+
+    def watch(self, watcher: Watcher) -> None:
+        ref, watchers = weakref.ref(watcher), self._watchers
+        if watchers is None:
+            if type(self).__setattr__ is not Tracked.__setattr__:  # As in a frozen dataclass.
+                Tracked.__setstate__(self, {k: v for k, v in vars(self).items() if k[0] != "_"})
+            self.__dict__["_watchers"] = {ref: 1}
+            return
+        watchers[ref] = watchers.get(ref, 0) + 1
+        if len(watchers) >= self.__dict__.get("_crowded", 16):
+            live = {ref: times for ref, times in watchers.items() if ref() is not None}
+            self.__dict__.update(_watchers=live, _crowded=2 * len(live) + 16)
+
+    @property
+    def watched(self) -> bool:
+        return any(ref() is not None for ref in self._watchers or ())
+
+    def unwatch(self, watcher: Watcher) -> None:
+        ref, watchers = weakref.ref(watcher), self._watchers or {}
+        if (times := watchers.get(ref, 0)) > 1:
+            watchers[ref] = times - 1
+        elif times:
+            del watchers[ref]
+
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        state = self.__dict__
+        state["revision"] = self.revision + 1
+        if not self._watchers or self._telling:  # A drawable and what it builds watch each other.
+            return
+        state["_telling"] = True
+        try:
+            for ref in list(self._watchers):
+                if (watcher := ref()) is not None:
+                    watcher.notice(self, origin, part)
+        finally:
+            del state["_telling"]
+
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        """The components in a role on the entities that use this asset, however indirectly."""
+        for watcher in self._live_watchers():
+            yield from watcher.partners(role, self)
+
+    def _live_watchers(self) -> list[Any]:
+        return [watcher for ref in list(self._watchers or ()) if (watcher := ref()) is not None]
+
+    def _limits(self) -> set[Limits]:
+        """Those of the apps that draw it, however indirectly."""
+        found, ahead, seen = set[Limits](), [self], set[int]()
+        for user in ahead:
+            if not isinstance(user, Tracked):
+                found.update(user.limits)
+            elif id(user) not in seen:
+                seen.add(id(user))
+                ahead += user._live_watchers()
+        return found
+
+    def _check_size(self, limits: Limits) -> None:
+        """Refuse its own image, if it has one that is too large."""
+
+    def _changed(self, part: str) -> None:
+        self.notice(self, self, part)
+
+    def _commit(self, part: str, write: Callable[[], object]) -> None:
+        """Make an edit that is safe to repeat, and report it if it returns true.
+
+        If it is cut short, it is finished, so that no watcher misses it or sees half of it.
+        """
+        try:
+            if write():
+                self._changed(part)
+        except EcsglError:
+            raise
+        except BaseException:
+            write()
+            self._changed(part)
+            raise
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if _same(value, old):
+            return
+        if assets := _assets_in(value):
+            check_limits(assets, self._limits())
+            self.__dict__["may_be_large"] = True
+        for asset in assets:
+            asset.watch(self)
+        try:
+            self.__dict__[name] = value
+            self._changed(part)
+        except BaseException:
+            self._changed(part)
+            raise
+        for asset in _assets_in(old):
+            asset.unwatch(self)
+
+    def _assign(self, **values: Any) -> None:
+        """For constructors: set the fields that are not at their defaults."""
+        cls = type(self)
+        for name, value in values.items():
+            field: Any = getattr(cls, name, None)
+            if not hasattr(field, "default"):
+                known = [n for n in dir(cls) if hasattr(getattr(cls, n), "default")]
+                raise BadTypeError(
+                    f"{cls.__name__} takes no {name!r}.{suggest_field(cls, name, known)}"
+                )
+            if value is not field.default:
+                field.__set__(self, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        cls = type(self)
+        declared = getattr(cls, name, None)
+        if isinstance(declared, property) and declared.fset is None:
+            raise BadAttributeError(f"{cls.__name__}.{name} cannot be assigned.")
+        if name.startswith("_") or hasattr(declared, "__set__"):
+            object.__setattr__(self, name, value)
+        elif cls.__module__.partition(".")[0] != "ecsgl":
+            self._store(name, _frozen(value), self.__dict__.get(name, _UNSET), self.own_part)
+        else:
+            known = [n for n in dir(cls) if n[0] != "_" and hasattr(getattr(cls, n), "__set__")]
+            raise BadAttributeError(
+                f"{cls.__name__} has no field {name!r}.{suggest_field(cls, name, known)}"
+            )
+
+    def _copy_with(self, **own: Any) -> Self:
+        """A copy of all its fields, but for the private ones that it must not share."""
+        copy = type(self).__new__(type(self))
+        copy.__setstate__(self.__getstate__() | own)
+        return copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: _thawed(v) for k, v in self.__dict__.items() if k not in _TRANSIENT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            self.__dict__[name] = value = (
+                _frozen(value) if name[0] != "_" or type(value) is dict else value
+            )
+            for asset in _assets_in(value):
+                asset.watch(self)
+
+
+class Setting(Generic[T]):
+    """A checked field of an asset, and the part that a change to it rebuilds."""
+
+    def __init__(self, check: Check[T], default: Any, part: str) -> None:
+        self._check, self.default, self._part = check, default, part
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, asset: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, asset: Tracked, owner: type) -> T: ...
+    def __get__(self, asset: Tracked | None, owner: type) -> Any:
+        return self if asset is None else asset.__dict__.get(self._name, self.default)
+
+    def __set__(self, asset: Tracked, value: Any) -> None:
+        name = self._name
+        checked = self._check(f"{type(asset).__name__}.{name}", value)
+        asset._store(name, checked, asset.__dict__.get(name, self.default), self._part)
+
+
+_UNSET = object()
+_TRANSIENT = frozenset({"_watchers", "_crowded", "_telling", "_variants"})
+
+
+def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:
+    """Refuse assets that have an image too large for some device, or hold one that has."""
+    ahead, seen = list(assets) if limits else [], set[int]()
+    for asset in ahead:
+        if asset.may_be_large and id(asset) not in seen:
+            seen.add(id(asset))
+            for one in limits:
+                asset._check_size(one)
+            if "may_be_large" in vars(asset):
+                ahead += _assets_in(tuple(vars(asset).values()))
+
+
+def held_by(asset: Tracked) -> list[Tracked]:
+    """It, and the assets that it holds or has built, however indirectly."""
+    found, seen = [asset], {id(asset)}
+    for holder in found:
+        own = vars(holder)
+        fields = own.values() if "may_be_large" in own else ()
+        for held in _assets_in((*fields, *own.get("_variants", {}).values())):
+            if id(held) not in seen:
+                seen.add(id(held))
+                found.append(held)
+    return found
+
+
+def _assets_in(value: Any) -> list[Tracked]:
+    if type(value) is tuple:
+        return [asset for item in value for asset in _assets_in(item)]
+    if type(value) is MappingProxyType:
+        return _assets_in(tuple(value.values()))
+    return [value] if isinstance(value, Tracked) else []
+
+
+def _same(a: Any, b: Any) -> bool:
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, np.ndarray):
+        return a.dtype == b.dtype and np.array_equal(a, b)
+    if isinstance(a, Tracked):
+        return a is b
+    if type(a) is tuple:
+        return len(a) == len(b) and all(map(_same, a, b))
+    if type(a) is MappingProxyType:
+        return tuple(a) == tuple(b) and _same(tuple(a.values()), tuple(b.values()))
+    # Any other object may have been changed inside since it was last assigned.
+    return isinstance(a, _IMMUTABLE) and bool(a == b)
+
+
+_IMMUTABLE = (property, tuple, frozenset, str, bytes, int, float, np.generic, type(None))
+
+
+def _frozen(value: Any) -> Any:
+    """A copy that cannot be changed in place, where no watcher would see it."""
+    if isinstance(value, np.ndarray):
+        return read_only(value.copy())
+    if type(value) in (list, tuple):
+        return tuple(map(_frozen, value))
+    if type(value) is dict:
+        return MappingProxyType({key: _frozen(item) for key, item in value.items()})
+    return frozenset(value) if type(value) is set else value
+
+
+def _thawed(value: Any) -> Any:
+    """The value in a form that pickles."""
+    if type(value) is MappingProxyType:
+        return {key: _thawed(item) for key, item in value.items()}
+    return tuple(map(_thawed, value)) if type(value) is tuple else value

@@ -1,0 +1,1 @@
+"""GIFTI and NIfTI."""

@@ -1,0 +1,1 @@
+"""What the cache holds: buffers, textures, samplers and programs."""

@@ -1,0 +1,94 @@
+"""A compiled program, with its tables, blocks and samplers at fixed binding points."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from typing import Any
+
+import moderngl
+
+from ecsgl.core.errors import GraphicsError, ShaderError
+from ecsgl.gpu import raw
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.resources.resource import Resource
+from ecsgl.shaders.generate import Source, generate
+from ecsgl.shaders.key import PassKey, ProgramKey
+from ecsgl.shaders.quoting import explain
+
+# What the renderer binds itself. No sampler object is ever bound to these units.
+_OWN = "entity_table origin_table datum_table material_table"
+_OWN += " shadow_atlas scene_depth before sums weights"
+UNITS = {name: unit for unit, name in enumerate(_OWN.split())}
+BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
+_SAMPLER = r"uniform [iu]?sampler\w+"
+
+
+class Program(Resource):
+    def __init__(self, device: Device, key: ProgramKey | PassKey) -> None:
+        self._device = device
+        self.source = source = generate(key)
+        try:
+            self.gl = device.keep(device.gl.program(*source[:3]))
+        except moderngl.Error as error:
+            with device.checked("compile a program"):  # A want of memory is not the code's fault.
+                _free_abandoned(device)
+            raise _blame(device, str(error), source, key) from None
+        self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
+        self.values: dict[str, object] = {}  # What its uniforms were last set to.
+        self.units = dict(UNITS)
+        # Even one that no draw binds needs a unit of its own: two types may not share one.
+        device.raw("UseProgram", self.gl.glo)
+        for name in filter(self.members.__contains__, _declared(_SAMPLER, str(source))):
+            # moderngl silently ignores a value for the types of sampler that it does not know.
+            unit = self.units.setdefault(name, len(self.units))
+            device.raw("Uniform1i", self.members[name].location, unit)
+        for name in BLOCKS.keys() & self.members.keys():
+            self.members[name].binding = BLOCKS[name]
+
+    def takes(self, attribute: str) -> bool:
+        return isinstance(self.members.get(attribute), moderngl.Attribute)
+
+    def release(self) -> None:
+        self._device.discard(self.gl)
+
+
+def _declared(kind: str, glsl: str) -> list[str]:
+    lists = re.findall(rf"^{kind} ([\w, ]+);", glsl, re.MULTILINE)
+    return list(dict.fromkeys(name for names in lists for name in names.split(", ")))
+
+
+def _free_abandoned(device: Device) -> None:
+    """moderngl neither frees nor names the program and the shaders of a compile that fails."""
+    call, linked = device.raw, (ctypes.c_int * 1)()
+    # A driver numbers them upwards, perhaps filling gaps first, so they lie below a new name.
+    for name in range(1, call("CreateProgram", returns=ctypes.c_uint) + 1):
+        if call("IsShader", name, returns=ctypes.c_bool):
+            call("DeleteShader", name)  # One that is attached lasts as long as its program.
+        elif call("IsProgram", name, returns=ctypes.c_bool):
+            call("GetProgramiv", name, raw.LINK_STATUS, linked)
+            if not linked[0]:
+                call("DeleteProgram", name)
+
+
+def _blame(device: Device, log: str, source: Source, key: ProgramKey | PassKey) -> GraphicsError:
+    stage = re.search(r"(vertex|fragment|geometry)_shader", log)
+    if report := stage and explain(log, getattr(source, stage[1]), source.snippets):
+        return ShaderError(report, key.code)
+    report = f"{device.name} could not compile a program: {log.strip()}"
+    if "Linker" in log:
+        report += f"\n{_limits(device)}"
+    return ShaderError(report, key.code) if key.code else GraphicsError(report)
+
+
+def _limits(device: Device) -> str:
+    """Generated code links unless it needs too much, which each driver says in its own way."""
+    info = device.info
+    return (
+        f"A draw may need more than this driver has: {info['GL_MAX_VERTEX_ATTRIBS']} vertex inputs "
+        "(the mesh's arrays, the shader's attributes, overlays' values, 4 for Instances and 1 for "
+        f"the entity), {info['GL_MAX_TEXTURE_IMAGE_UNITS']} textures (maps, samplers, columns that "
+        "feed uniforms, overlays, lights' images and up to 4 of ecsgl's), and "
+        f"{info['GL_MAX_FRAGMENT_INPUT_COMPONENTS']} numbers passed to each pixel. "
+        "Use fewer, or pack several values into one vec4 or one texture."
+    )

@@ -1,0 +1,1 @@
+"""Colours, pixels and image files."""

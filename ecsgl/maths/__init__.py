@@ -1,0 +1,1 @@
+"""Vectors, matrices, boxes and trees, and helpers for arrays of rows."""

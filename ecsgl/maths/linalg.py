@@ -1,0 +1,120 @@
+"""Rotations, matrices and boxes, on whole arrays. Matrices are (..., 3, 4): basis, then offset."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.maths.vectors import quaternion_product
+
+Floats = NDArray[np.floating[Any]]
+Box = Floats  # (2, 3): the low corner, then the high one.
+
+IDENTITY = np.eye(3, 4)
+CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T.astype(bool)  # Which end of each axis.
+
+
+def multiply_quaternions(a: Floats, b: Floats) -> Floats:
+    return np.stack(quaternion_product(a.T, b.T), axis=-1)
+
+
+def _rotation_terms() -> Floats:
+    """How each of the 16 products of a quaternion's items adds to its rotation matrix."""
+    a, axis, b = (np.eye(4)[index] for index in np.indices((4, 3, 4)).reshape(3, -1))
+    turned = multiply_quaternions(multiply_quaternions(a, axis), b * (-1, -1, -1, 1))
+    return turned[:, :3].reshape(4, 3, 4, 3).transpose(0, 2, 3, 1).reshape(16, 9)
+
+
+_ROTATION_TERMS = _rotation_terms()
+_ON_ONE_THREAD = 1024  # Rows. With more, BLAS wakes threads that then spin beside the frame.
+
+
+def rotation_matrices(quaternions: Floats) -> Floats:
+    """(n, 3, 3) from (n, 4). Lengths do not matter; a zero quaternion gives NaN."""
+    products = np.einsum("ni,nj->nij", quaternions, quaternions).reshape(-1, 16)
+    matrices = np.empty((len(products), 9))
+    for start in range(0, len(products), _ON_ONE_THREAD):
+        rows = slice(start, start + _ON_ONE_THREAD)
+        np.matmul(products[rows], _ROTATION_TERMS, out=matrices[rows])
+    matrices /= np.einsum("ni,ni->n", quaternions, quaternions)[:, None]
+    return matrices.reshape(-1, 3, 3)
+
+
+def axis_quaternions(axes: Floats, degrees: Floats) -> Floats:
+    half = np.radians(degrees)[..., None] / 2
+    vector = normalized(axes) * np.sin(half)
+    return np.concatenate([vector, np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1))], -1)
+
+
+def euler_quaternions(degrees: Floats) -> Floats:
+    """Turns about the fixed X, then Y, then Z axis."""
+    x, y, z = (axis_quaternions(axis, degrees[..., i]) for i, axis in enumerate(np.eye(3)))
+    return multiply_quaternions(z, multiply_quaternions(y, x))
+
+
+def looking_quaternions(directions: Floats, ups: Floats) -> Floats:
+    """(n, 4) turns that point -Z along `directions`, with +Y near `ups`. NaN for a zero one."""
+    with np.errstate(all="ignore"):
+        x, y, z = directions.T
+        yaw, pitch = np.arctan2(-x, -z) / 2, np.arctan2(y, np.sqrt(x * x + z * z)) / 2
+        sy, cy, sp, cp = np.sin(yaw), np.cos(yaw), np.sin(pitch), np.cos(pitch)
+        turns = np.stack([cy * sp, sy * cp, -sy * sp, cy * cp], axis=1)
+        if (ups != (0, 1, 0)).any():  # So far the horizon is level: roll about the direction.
+            across, above, _ = np.einsum("nij,ni->jn", rotation_matrices(turns), ups)
+            roll = axis_quaternions(np.eye(3)[2], np.degrees(np.arctan2(-across, above)))
+            turns = multiply_quaternions(turns, roll)
+        turns[(x == 0) & (y == 0) & (z == 0)] = np.nan
+    return turns
+
+
+def normalized(vectors: Floats) -> Floats:
+    """Rows of length 1. Zero rows stay zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    unit: Floats = vectors / np.where(lengths > 0, lengths, 1)
+    return unit
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    """The matrices that apply `inner`, then `outer`."""
+    result = outer[..., :3] @ inner
+    result[..., 3] += outer[..., 3]
+    return result
+
+
+def inverse(matrices: Floats) -> Floats:
+    """Of (n, 3, 4) matrices. A flat one gives infinities or NaN."""
+    x, y, z, offset = np.moveaxis(matrices, -1, 0)
+    basis = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
+    basis /= np.einsum("ni,ni->n", basis[:, 0], x)[:, None, None]
+    return np.concatenate([basis, -basis @ offset[..., None]], axis=2)
+
+
+def transform_points(matrix: Floats, points: Floats) -> Floats:
+    """(..., n, 3) points through (..., 3, 4) matrices."""
+    return points @ matrix[..., :3].swapaxes(-1, -2) + matrix[..., None, :, 3]
+
+
+def box_of(points: Floats) -> Box | None:
+    """The box around (n, 3) points, or None if there are none."""
+    if not len(points):
+        return None
+    columns = np.ascontiguousarray(points.T)  # Reducing along rows of three is slow.
+    return np.array([columns.min(axis=1), columns.max(axis=1)], float)
+
+
+def box_corners(box: Box) -> Floats:
+    """(..., 8, 3) from (..., 2, 3)."""
+    return np.where(CORNERS, box[..., 1:, :], box[..., :1, :])
+
+
+def union(boxes: list[Box | None]) -> Box | None:
+    return box_of(np.concatenate([np.empty((0, 3)), *(box for box in boxes if box is not None)]))
+
+
+def z_codes(points: Floats, side: float) -> NDArray[np.intp]:
+    """Morton codes of (3, n) points in a cube from the origin: mostly close where those are."""
+    cells = (points * (1023 / (side or 1))).clip(0, 1023).astype(np.intp)
+    spread = sum(((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10))
+    x, y, z = np.take(spread, cells)
+    codes: NDArray[np.intp] = x | y << 1 | z << 2
+    return codes

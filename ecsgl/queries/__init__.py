@@ -1,0 +1,1 @@
+"""Ray casts and neighbour searches over a world. No GL."""

@@ -1,0 +1,1 @@
+"""The renderer: from changes in a world to pixels."""

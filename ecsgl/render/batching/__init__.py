@@ -1,0 +1,1 @@
+"""From visible entities to an ordered list of draws."""

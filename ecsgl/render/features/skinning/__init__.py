@@ -1,0 +1,1 @@
+"""Skinning and morph targets."""

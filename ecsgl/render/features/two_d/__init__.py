@@ -1,0 +1,1 @@
+"""Sprites, text, shapes and tile maps."""

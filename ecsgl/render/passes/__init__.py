@@ -1,0 +1,1 @@
+"""The render passes, and the list of their order."""

@@ -1,0 +1,34 @@
+"""What a batch is made for, besides its own bin."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.texture import Map
+from ecsgl.components.spatial.view_state import State
+from ecsgl.shaders.key import LightKind
+
+
+class Surroundings(NamedTuple):
+    """What is the same for all of a view's batches."""
+
+    lights: tuple[LightKind, ...]
+    light_maps: tuple[tuple[str, Map, int], ...]
+    fog: bool
+    casting: str  # For a shadow map: whether its light's rays are "parallel" or "radial".
+    own_picture: Picture | None  # A view cannot show the texture that it is drawing.
+
+    @property
+    def unlit(self) -> tuple[object, ...]:
+        """All that matters to what is not lit."""
+        return self[2:]
+
+
+class Setup(NamedTuple):
+    state: State
+    around: Surroundings
+    sink: int  # How many sliced groups lie over this one.
+    sprites: tuple[tuple[int, Map], ...]  # The links and images of its sprites in the atlas.
+    unshrunk: bool  # Whether it draws sprites, of which none is shrunk enough to need averaging.
+    text_scale: float

@@ -1,0 +1,1 @@
+"""Views as users see them, and what moves their cameras."""

@@ -1,0 +1,82 @@
+"""Where a camera must stand to see all that is drawn."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ecsgl.components.mesh.drawable import resolve
+from ecsgl.components.spatial.view_state import State
+from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows
+from ecsgl.maths.vectors import Vec3
+from ecsgl.render.scene.render_world import Scene
+
+FILL = 0.9  # Of the picture's width or height.
+_BY_VERTEX = 16  # Up to this many entities are framed by their vertices,
+_BY_CORNER = 20_000  # this many by their boxes, and more by their spheres.
+
+
+class Framing(NamedTuple):
+    centre: Vec3
+    distance: float
+    height: float  # For an orthographic camera.
+
+
+def outline(scene: Scene, slots: Rows, state: State) -> tuple[Floats, Floats]:
+    """Points in the world, each with a radius, that stand for some entities."""
+    scene.refresh_bounds()
+    bounds, links = scene.bounds, scene.links["drawable"]
+    slots = slots[np.isfinite(bounds.spheres[:, slots]).all(axis=0)]
+    exact = ~bounds.known[links.of[slots]] | (len(slots) <= _BY_VERTEX)
+    exact |= scene.links["instances"].of[slots] != 0
+    boxed = slots[~exact]
+    if len(boxed) > _BY_CORNER:
+        groups, radii = [bounds.spheres[:3, boxed].T.astype(float)], bounds.spheres[3, boxed]
+    else:
+        corners = linalg.box_corners(bounds.boxes_of(boxed))
+        groups, radii = [linalg.transform_points(scene.matrix[boxed], corners).reshape(-1, 3)], []
+    for slot in slots[exact]:
+        bin = scene.bins[scene.bins.of[slot]]
+        pieces, fields = resolve(bin.drawable, (bin.state or state)._replace(mode="3d"))
+        local = [scene.poses.positions(slot, piece.mesh) for piece in pieces]
+        if fields - {"mode"} and bounds.known[links.of[slot]]:  # Leave room for every state.
+            local = [linalg.box_corners(bounds.boxes_of(np.array([slot]))[0])]
+        if bin.instances:
+            box = scene.measure(slot, state)
+            local = [] if box is None else [linalg.box_corners(box)]
+        groups += [linalg.transform_points(scene.matrix[slot], points) for points in local]
+    points = np.concatenate(groups)
+    return points, np.concatenate([radii, np.zeros(len(points) - len(radii))])
+
+
+def frame(
+    points: Floats, radii: Floats, axes: Floats, extent: tuple[float, ...], perspective: bool
+) -> Framing:
+    """For a camera whose right, up and back are the rows of `axes`."""
+    origin = points[0]  # Far from the world's, small sizes would be lost in rounding.
+    local = axes @ (points - origin).T
+    low, high = (local - radii).min(axis=1), (local + radii).max(axis=1)
+    middle, size = (low + high) / 2, float(np.linalg.norm(high - low)) or 1.0
+    half_width, half_height = FILL * (extent[1] - extent[0]) / 2, FILL * (extent[3] - extent[2]) / 2
+    height = max(high[1] - low[1], (high[0] - low[0]) * half_height / half_width) / FILL or size
+    distance = 1.5 * size
+    if perspective:
+        backs = [high[2] + 0.1 * size]
+        for axis, slope in enumerate((half_width, half_height)):
+            # Push the two sides of the frustum against the points; the eye is where they meet.
+            reach = slope * local[2] + radii * np.hypot(1, slope)
+            far_side, near_side = (reach + local[axis]).max(), (reach - local[axis]).max()
+            middle[axis] = (far_side - near_side) / 2
+            backs.append((far_side + near_side) / (2 * slope))
+        distance = max(backs) - middle[2] if (high > low).any() else distance
+        # Along the axis that has room to spare, centre what is seen and not what is there.
+        depths = middle[2] + distance - local[2]
+        for axis in (0, 1) * 3:
+            seen = (local[axis] - middle[axis]) / depths
+            ends = [(seen - radii / depths).argmin(), (seen + radii / depths).argmax()]
+            edges = (local[axis, ends] + radii[ends] * (-1, 1)) / depths[ends]
+            middle[axis] = edges.sum() / (1 / depths[ends]).sum()
+    return Framing(Vec3(*origin + middle @ axes), float(distance), float(height))

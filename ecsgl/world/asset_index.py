@@ -1,0 +1,126 @@
+"""Which entities carry which component of one role, in both directions."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core.interner import Interner
+from ecsgl.core.limits import Limits
+from ecsgl.ecs.dirty_set import Marks
+from ecsgl.ecs.tracked import Tracked
+from ecsgl.maths.rows import Rows, grown
+from ecsgl.world.events import Events
+
+ROLES = (
+    *("drawable", "material", "table", "texture", "overlays"),
+    *("sprite", "instances", "space", "state"),
+    *("camera", "light", "fog", "parent", "hidden", "layers"),
+    *("name", "skin", "morph", "animator"),
+)
+
+
+class Links:
+    """Numbers the components of a role, so that the frame can work on arrays of numbers.
+
+    A number is marked in `changed` when its component arrives, is edited, or leaves.
+    """
+
+    def __init__(self, events: Events, others: Mapping[str, Links], limits: list[Limits]) -> None:
+        self.limits = limits
+        self.changed = Marks(1)
+        self.departures = 0  # How often a slot has been unlinked.
+        self.observer: Callable[[Any], None] | None = None  # Told at once of arrivals and edits.
+        self._events, self._others = events, others
+        self.components: list[Any] = []
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every link, from any state."""
+        for component in self.components:
+            if isinstance(component, Tracked):
+                component.unwatch(self)
+        self.of = np.zeros(0, np.int32)  # By slot. 0: none.
+        self._places = np.zeros(0, np.int32)  # By slot: where it is among its number's users.
+        self._numbers: Interner[Any] = Interner()
+        self.components = self._numbers.keys
+        self._users = [array("i")]
+
+    def __len__(self) -> int:
+        return len(self._numbers.numbers)
+
+    def reserve(self, capacity: int) -> None:
+        if len(self._users) == 1:  # A role that no one has played takes no memory.
+            self.of = np.broadcast_to(np.int32(0), capacity)
+            return
+        self.of = np.ascontiguousarray(grown(self.of, capacity))
+        self._places = grown(self._places, capacity)
+        self._of_item, self._place_item = self.of.data, self._places.data  # Quicker one at a time.
+
+    def at(self, slot: int) -> Any:
+        return self.components[self.of.item(slot)]
+
+    def number(self, component: Any) -> int:
+        return self._numbers.numbers.get(component, 0)
+
+    def numbers(self) -> list[int]:
+        return list(self._numbers.numbers.values())
+
+    def users_of(self, numbers: list[int]) -> Rows:
+        """The slots that carry any of these numbers, in no order."""
+        packed = b"".join(map(self._users.__getitem__, numbers))
+        return np.frombuffer(packed, np.int32).astype(np.intp)
+
+    def link(self, slot: int, component: Any) -> None:
+        users = self._users[number := self._hold(component, 1)]
+        self._of_item[slot], self._place_item[slot] = number, len(users)
+        users.append(slot)
+
+    def link_many(self, slots: Rows, component: Any) -> None:
+        users = self._users[number := self._hold(component, len(slots))]
+        self.of[slots], self._places[slots] = number, len(users) + np.arange(len(slots))
+        users.frombytes(slots.astype(np.int32).tobytes())
+
+    def unlink(self, slot: int) -> None:
+        if not (number := self.of.item(slot)):
+            return
+        component, users, places = self.components[number], self._users[number], self._place_item
+        if (last := users.pop()) != slot:
+            users[places[slot]], places[last] = last, places[slot]
+        self._of_item[slot] = 0
+        self.departures += 1
+        if self._numbers.release(number):
+            self._users[number] = array("i")  # An emptied one keeps its memory.
+            self.changed.mark(number)
+            if isinstance(component, Tracked):
+                component.unwatch(self)
+
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        if number := self.number(watched):
+            self.changed.mark(number)
+            self._events.asset_changed(origin, part)
+            if self.observer:
+                self.observer(watched)
+
+    def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
+        other = self._others[role]
+        numbers = np.unique(other.of[self.users_of([self.number(of)])])
+        return (other.components[number] for number in numbers if number)
+
+    def _hold(self, component: Any, times: int) -> int:
+        number = self._numbers.hold(component, times)
+        if number == len(self._users):
+            self._users.append(array("i"))
+            self.changed.reserve(number + 1)
+            if number == 1:
+                self.reserve(len(self.of))
+        if not self._users[number]:
+            self.changed.mark(number)
+            if isinstance(component, Tracked):
+                component.watch(self)
+            if self.observer:
+                self.observer(component)
+        return number
