@@ -22,7 +22,7 @@ from ecsgl.windows.views.camera_controller import UNPLACED
 from ecsgl.world.placement import ancestry, slots_of
 
 if TYPE_CHECKING:
-    from ecsgl.render.scene.render_world import Scene
+    from ecsgl.render.scene.render_world import RenderWorld
     from ecsgl.windows.display import Display
     from ecsgl.windows.views.view import View
     from ecsgl.world.world import World
@@ -89,21 +89,21 @@ def follow(display: Display, world: World, dt: float) -> None:
 
 def orbit(display: Display, world: World, dt: float) -> None:
     for view, rig in _views_with(display, world, Orbit):
-        scene, pilot, transform = _as_drawn(display), view.pilot, view.transform
+        scene, controller, transform = _as_drawn(display), view.controller, view.transform
         view.window.lay_out()
-        pilot.steer()
-        if pilot.pose == UNPLACED:  # There is nothing to frame yet.
+        controller.steer()
+        if controller.pose == UNPLACED:  # There is nothing to frame yet.
             continue
         arm = transform.position - view.target
         if (slot := scene.store.slot_of.get(rig.entity)) is not None:
             space = _to_parents(scene, np.array([view.entity]))[0]
             centre = linalg.transform_points(space, scene.matrix.origins[slot, None])[0]
             view.target = centre if np.isfinite(centre).all() else view.target
-        swing = Quat.from_axis(pilot.up, rig.speed * dt)
+        swing = Quat.from_axis(controller.up, rig.speed * dt)
         if rig.speed or rig.entity:
             transform.position = view.target + swing.apply(arm)
             transform.rotation = swing * transform.rotation
-        pilot.adopt()
+        controller.adopt()
 
 
 def fly(display: Display, world: World, dt: float) -> None:
@@ -114,7 +114,7 @@ def fly(display: Display, world: World, dt: float) -> None:
             continue
         if len(view.window.views) > 1 and view.window.view_at(*input.mouse) is not view:
             continue
-        transform, up = view.transform, view.pilot.up
+        transform, up = view.transform, view.controller.up
         if any(delta := input.mouse_delta) and (input.captured or input.held("mouse_right")):
             swing = orbiting.swing(transform, delta * rig.sensitivity, up)
             transform.rotation = swing * transform.rotation
@@ -140,12 +140,12 @@ def _check_on_views(world: World, cls: type) -> None:
         )
 
 
-def _as_drawn(display: Display) -> Scene:
+def _as_drawn(display: Display) -> RenderWorld:
     display.frame.update()
     return display.frame.scene
 
 
-def _to_parents(scene: Scene, entities: Rows) -> Floats:
+def _to_parents(scene: RenderWorld, entities: Rows) -> Floats:
     """From the world to the space that each entity's transform is in."""
     spaces = np.tile(linalg.IDENTITY, (len(entities), 1, 1))
     for rows, parents in list(ancestry(scene.store, slots_of(scene.store, entities)))[1:2]:

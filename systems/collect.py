@@ -3,11 +3,11 @@
 import esper
 
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 
 
 class CollectSystem(esper.Processor):
-    def __init__(self, scene: Scene, resources: Resources) -> None:
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, self._resources = scene, resources
 
     def process(self, *, everything: bool = False) -> None:

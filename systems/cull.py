@@ -10,23 +10,23 @@ from ecsgl.gpu.device import Device
 from ecsgl.maths.datum import FAR
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, merge
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.camera_state import Lens
-from ecsgl.render.views.cull_set import Candidates, Planes, margins
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.cull_set import CullSet, Planes, margins
+from ecsgl.render.views.render_view import RenderView
 
 WIDEST = 1024  # The most pixels that a point, a line or an outline may reach past its vertex.
 _EVERYWHERE: Planes = [(0.0, 0.0, 0.0, 0.0, 1.0)]
 
 
 class CullSystem(esper.Processor):
-    def __init__(self, scene: Scene, device: Device) -> None:
+    def __init__(self, scene: RenderWorld, device: Device) -> None:
         self._scene = scene
         self._least_near = least_near(device)
         self._membership: object = None
-        self._candidates: dict[tuple[Layers | None, str], Candidates] = {}
+        self._candidates: dict[tuple[Layers | None, str], CullSet] = {}
 
-    def process(self, views: list[Viewpoint]) -> None:
+    def process(self, views: list[RenderView]) -> None:
         scene = self._scene
         links, epochs = scene.links, scene.epochs
         scene.refresh_bounds()
@@ -35,8 +35,13 @@ class CullSystem(esper.Processor):
             for view in views:
                 if view.tag is not None:  # Shadow maps and 2D layers have been aimed already.
                     slot = scene.store.slot_of[view.tag.entity]
-                    view.lens = Lens.of(links["camera"].at(slot), scene.matrix, slot, view.rect[2:])
-                    view.state, view.layers = links["state"].at(slot).look, links["layers"].at(slot)
+                    view.lens = CameraState.of(
+                        links["camera"].at(slot), scene.matrix, slot, view.rect[2:]
+                    )
+                    view.state, view.layers = (
+                        links["state"].at(slot).batch_key,
+                        links["layers"].at(slot),
+                    )
                     view.lighting.update(scene, view.lens, view.layers)
                 assert view.lens is not None
                 margin = scene.materials.widest * view.pixel_ratio / 2
@@ -45,11 +50,11 @@ class CullSystem(esper.Processor):
                     self._cull(view, view.lens, margin, special=special)
                     view.culling.inputs = inputs, self._places(view)
 
-    def _places(self, view: Viewpoint) -> int:
+    def _places(self, view: RenderView) -> int:
         """A view with nothing to choose from, as in a 2D program, need not heed what moves."""
         return (view.culled or len(view.visible)) and self._scene.epochs.places
 
-    def _cull(self, view: Viewpoint, lens: Lens, margin: float, *, special: bool) -> None:
+    def _cull(self, view: RenderView, lens: CameraState, margin: float, *, special: bool) -> None:
         scene, candidates = self._scene, self.candidates(view.layers, view.space)
         visible, view.sighting = candidates.find(_planes(view, lens, margin), view.sighting)
         if scene.bounds.unforeseen.any() and not view.casting:
@@ -68,7 +73,7 @@ class CullSystem(esper.Processor):
             view.visible, view.levels = visible, levels
             view.culling.epoch += 1
 
-    def _within_reach(self, view: Viewpoint, lens: Lens, slots: Rows) -> Rows:
+    def _within_reach(self, view: RenderView, lens: CameraState, slots: Rows) -> Rows:
         """Those whose materials are not known until they are built, and could reach the view."""
         bounds = self._scene.bounds
         slots = slots[bounds.unforeseen[self._scene.links["drawable"].of[slots]]]
@@ -76,7 +81,7 @@ class CullSystem(esper.Processor):
         return slots[margins(_planes(view, lens, WIDEST * view.pixel_ratio), spheres) >= 0]
 
     def _refine(
-        self, view: Viewpoint, lens: Lens, candidates: Candidates, visible: Rows
+        self, view: RenderView, lens: CameraState, candidates: CullSet, visible: Rows
     ) -> tuple[Rows, Rows | None]:
         """Add those that are never culled, and choose levels of detail."""
         scene, bins = self._scene, self._scene.bins
@@ -94,7 +99,7 @@ class CullSystem(esper.Processor):
         too_small = np.maximum(sizes, least)[:, None] < bins.sizes[bins.of[visible]]
         return visible, too_small.sum(axis=1)
 
-    def candidates(self, layers: Layers | None, space: str = "") -> Candidates:
+    def candidates(self, layers: Layers | None, space: str = "") -> CullSet:
         """The drawn slots in some layers, and their spheres."""
         scene = self._scene
         membership = (scene.epochs.bins, scene.epochs.structure)
@@ -102,13 +107,13 @@ class CullSystem(esper.Processor):
             self._membership, self._candidates = membership, {}
         found = self._candidates.get((layers, space))
         if found is None:
-            found = Candidates(scene.drawn_in(space, layers), scene.bounds)
+            found = CullSet(scene.drawn_in(space, layers), scene.bounds)
             self._candidates[layers, space] = found
         found.sync()
         return found
 
 
-def _planes(view: Viewpoint, lens: Lens, margin: float) -> Planes:
+def _planes(view: RenderView, lens: CameraState, margin: float) -> Planes:
     if view.space:  # Any z is drawn; and the HUD and labels are not where their spheres are.
         return lens.planes(margin)[:4] if view.space == "canvas" else _EVERYWHERE
     return lens.planes(margin)
@@ -120,7 +125,7 @@ def _same(a: Rows | None, b: Rows | None) -> bool:
     return len(a) == len(b) and a.tobytes() == b.tobytes()
 
 
-def _sizes(lens: Lens, spheres: Floats) -> Floats:
+def _sizes(lens: CameraState, spheres: Floats) -> Floats:
     """How many pixels across each sphere is. Turning the camera does not change that."""
     _, _, bottom, top = lens.extent
     sizes: Floats = spheres[3] * (2 * lens.size[1] / (top - bottom))

@@ -11,15 +11,15 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.hierarchy import Tint
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import collector
-from ecsgl.ecs.dirty_set import Reader
+from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.maths.rows import Rows, distinct, merge
-from ecsgl.render.scene.render_world import Changes, Scene
+from ecsgl.render.scene.render_world import Changes, RenderWorld
 
 
-class DetectSystem(esper.Processor):
+class ExtractSystem(esper.Processor):
     """Reads the world's marks. Python runs once for each changed asset, and never per entity."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: RenderWorld) -> None:
         self._scene = scene
         store = scene.store
         self._restructured = store.restructured.reader()
@@ -33,7 +33,7 @@ class DetectSystem(esper.Processor):
             reader.unread = np.sort(np.array(scene.links[role].numbers(), np.intp))
 
     @cached_property
-    def _tint(self) -> Reader:
+    def _tint(self) -> DirtyReader:
         """Not before the first tint, since a table has a row for every entity."""
         return self._scene.store.table(Tint).written[0].reader()
 

@@ -8,13 +8,13 @@ from ecsgl.core.interrupts import tearing
 from ecsgl.gpu.resources.program import Program
 from ecsgl.render.batching.static_batching import MERGED_OUTPUTS
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.render_view import Canvas, Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.render_view import RenderView, WindowTargets
 from ecsgl.render.views.shadow_view import ShadowSystem
 from ecsgl.render.views.view_2d import aim_overlays
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
-from ecsgl.systems.extract import DetectSystem
+from ecsgl.systems.extract import ExtractSystem
 from ecsgl.systems.interpolate import InterpolateSystem
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
@@ -28,17 +28,17 @@ class Frame:
 
     def __init__(self, world: World, resources: Resources) -> None:
         self.device, self.resources = resources.device, resources
-        self.scene = scene = Scene(world, self.device)
+        self.scene = scene = RenderWorld(world, self.device)
         self.interpolate = InterpolateSystem(scene)
-        self.views: list[Viewpoint] = []  # Of all windows.
-        self.canvases: list[Canvas] = []
+        self.views: list[RenderView] = []  # Of all windows.
+        self.canvases: list[WindowTargets] = []
         self._make_systems()
         self._limits = self.device.limits
         scene.store.limits.append(self._limits)
 
     def _make_systems(self) -> None:
         scene, resources, device = self.scene, self.resources, self.device
-        self._detect = DetectSystem(scene)
+        self._detect = ExtractSystem(scene)
         self._transform = TransformSystem(scene)
         self._cull = CullSystem(scene, device)
         self._prepare = PrepareSystem(scene, resources)
@@ -66,7 +66,7 @@ class Frame:
         self._transform.process()
 
     @tearing
-    def draw(self, canvases: list[Canvas], output: str = "color") -> None:
+    def draw(self, canvases: list[WindowTargets], output: str = "color") -> None:
         """Bring windows up to date with the scene."""
         self.device.context.activate()
         try:
@@ -89,7 +89,7 @@ class Frame:
         self._shadows.plan([])  # A view that closed or fell asleep may have left maps.
         self._collect.process()
 
-    def _draw(self, canvases: list[Canvas], output: str) -> None:
+    def _draw(self, canvases: list[WindowTargets], output: str) -> None:
         views = [view for canvas in canvases for view in canvas.views]
         self._cull.process(views)
         if output == "color" and (maps := self._shadows.plan(views)):
@@ -103,7 +103,7 @@ class Frame:
         self._queue.process(views, output)
         self._render.process(canvases, output)
 
-    def _overlays(self, views: list[Viewpoint]) -> list[Viewpoint]:
+    def _overlays(self, views: list[RenderView]) -> list[RenderView]:
         """The 2D layers of views that have been culled, culled in their turn."""
         layers = [layer for view in views for layer in aim_overlays(self.scene, self.device, view)]
         if layers:
@@ -111,7 +111,7 @@ class Frame:
         return layers
 
     @tearing
-    def collect(self, canvases: list[Canvas]) -> None:
+    def collect(self, canvases: list[WindowTargets]) -> None:
         """Free all that the windows do not need for their next pictures."""
         views = [view for canvas in canvases for view in canvas.views]
         self._cull.process(views)
@@ -149,7 +149,7 @@ class Frame:
         self.resources.tidy(everything=everything)
 
     @tearing
-    def drop_view(self, view: Viewpoint) -> None:
+    def drop_view(self, view: RenderView) -> None:
         self.mend()
         if view in self.views:
             view.release()

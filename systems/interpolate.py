@@ -13,18 +13,18 @@ import numpy as np
 
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core.interrupts import tearing
-from ecsgl.ecs.columns import Table
+from ecsgl.ecs.columns import ColumnTable
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, any_in_row, as_index, gather, grown, merge
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.world.clock import Clock
 
 
 class _Glide:
     """One field of all transforms as it is drawn: as it is stored, but for the gliding `rows`."""
 
-    def __init__(self, table: Table, index: int) -> None:
+    def __init__(self, table: ColumnTable, index: int) -> None:
         self._table, self._field = table, table.fields[index]
         self._written = table.written[index].reader()
         self.drawn = table.arrays[index].copy()
@@ -76,7 +76,7 @@ class _Glide:
 class _Glides:
     """Position, rotation and scale each glide on their own, so other systems may write the rest."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: RenderWorld) -> None:
         table, self._parents = scene.store.table(Transform), scene.links["parent"]
         self.fields = [_Glide(table, index) for index in range(len(table.fields))]
         self._jumped, self._restructured = table.jumped.reader(), scene.store.restructured.reader()
@@ -99,7 +99,7 @@ class _Glides:
 class InterpolateSystem(esper.Processor):
     """Costs in proportion to what ticks move, and nothing without them."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: RenderWorld) -> None:
         self._scene, self._table = scene, scene.store.table(Transform)
         self._ticks = 0  # The clock's count, as of the tick that glides.
         self.reset()

@@ -9,13 +9,13 @@ from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core.errors import EcsglError
 from ecsgl.render.batching import grouping
-from ecsgl.render.batching.batch import Batch, Group
+from ecsgl.render.batching.batch import DrawBatch, Group
 from ecsgl.render.passes.whole_view import Passes
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_2d import View2D
-from ecsgl.render.views.view_key import Setup, Surroundings
+from ecsgl.render.views.view_key import Setup, ViewKey
 
 ONE_TAP = 1.49  # Texels to a pixel. From 1.5, footprint.glsl takes more samples.
 
@@ -23,10 +23,10 @@ ONE_TAP = 1.49  # Texels to a pixel. From 1.5, footprint.glsl takes more samples
 class PrepareSystem(esper.Processor):
     """What a view no longer sees is released first, and so becomes idle."""
 
-    def __init__(self, scene: Scene, resources: Resources) -> None:
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, self._resources = scene, resources
 
-    def process(self, views: list[Viewpoint], *, build: bool = True) -> None:
+    def process(self, views: list[RenderView], *, build: bool = True) -> None:
         """Without `build`, it only releases."""
         epochs = self._scene.epochs
         for view in views:
@@ -46,7 +46,7 @@ class PrepareSystem(esper.Processor):
                 view.batching.inputs = inputs
             del outdated
 
-    def _prepare_passes(self, view: Viewpoint, around: Surroundings) -> None:
+    def _prepare_passes(self, view: RenderView, around: ViewKey) -> None:
         old = view.passes
         if old is None or not old.is_current(around, view.effects):
             view.passes = Passes(self._scene, self._resources, around, view.effects)
@@ -55,7 +55,7 @@ class PrepareSystem(esper.Processor):
             view.draw_list.effects, view.draw_list.runs = view.passes.effects, {}
             view.queueing.epoch += 1
 
-    def _group(self, view: Viewpoint) -> None:
+    def _group(self, view: RenderView) -> None:
         scene, state = self._scene, view.state
         seen = (view.culling.epoch, scene.epochs.bins, state.mode, state.plane)
         placed = (scene.epochs.places, scene.epochs.assets)
@@ -80,7 +80,7 @@ class PrepareSystem(esper.Processor):
         view.grouping.epoch += 1
         view.grouping.inputs = seen, planar and placed
 
-    def _release(self, view: Viewpoint, around: Surroundings) -> list[Batch]:
+    def _release(self, view: RenderView, around: ViewKey) -> list[DrawBatch]:
         outdated = [
             view.batches.pop(group)
             for group, batch in list(view.batches.items())
@@ -94,12 +94,12 @@ class PrepareSystem(esper.Processor):
             view.draw_list.runs = {}
         return outdated
 
-    def _build(self, view: Viewpoint, around: Surroundings) -> None:
+    def _build(self, view: RenderView, around: ViewKey) -> None:
         for group in view.groups:
             if group not in view.batches:
                 setup = _setup(self._scene, view, group, around)
                 try:
-                    view.batches[group] = Batch(self._scene, self._resources, group, setup)
+                    view.batches[group] = DrawBatch(self._scene, self._resources, group, setup)
                 except EcsglError as error:
                     # This is far from the line that caused it, so say whose it is.
                     slots = view.order[slice(*view.groups[group])]
@@ -109,9 +109,9 @@ class PrepareSystem(esper.Processor):
                 view.batching.epoch += 1
 
 
-def _surroundings(view: Viewpoint) -> Surroundings:
+def _surroundings(view: RenderView) -> ViewKey:
     lighting = view.lighting
-    return Surroundings(
+    return ViewKey(
         lighting.kinds,
         lighting.maps,
         lighting.fog is not None,
@@ -120,18 +120,18 @@ def _surroundings(view: Viewpoint) -> Surroundings:
     )
 
 
-def _setup(scene: Scene, view: Viewpoint, group: Group, around: Surroundings) -> Setup:
+def _setup(scene: RenderWorld, view: RenderView, group: Group, around: ViewKey) -> Setup:
     sprites: tuple[tuple[int, Map], ...] = ()
     if group.bin.sprite is True:
         links = scene.links["sprite"]
         used = np.bincount(links.of[view.order[slice(*view.groups[group])]]).nonzero()[0]
-        sprites = tuple((link, links.components[link].look) for link in used.tolist())
+        sprites = tuple((link, links.components[link].batch_key) for link in used.tolist())
     unshrunk = bool(group.bin.sprite) and _unshrunk(scene, view)
     sink = view.sinks.get(group, 0)
     return Setup(group.state(view.state), around, sink, sprites, unshrunk, group.text_scale)
 
 
-def _unshrunk(scene: Scene, view: Viewpoint) -> bool:
+def _unshrunk(scene: RenderWorld, view: RenderView) -> bool:
     """Of all sprites, seen or not, so that panning changes no program. Labels ignore scale."""
     assert view.lens is not None
     left, right, _, _ = view.lens.extent

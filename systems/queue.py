@@ -10,14 +10,14 @@ import numpy as np
 
 from ecsgl.gpu.draws import Draw
 from ecsgl.maths.rows import Rows, runs
-from ecsgl.render.batching.batch import Batch
-from ecsgl.render.batching.draw_spec import Recipe
+from ecsgl.render.batching.batch import DrawBatch
+from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.batching.nesting import nested, reach_of
 from ecsgl.render.batching.static_batching import MERGED_OUTPUTS, Pools, Run
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.camera_state import Lens
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_uniforms import aim
 
 _BY_Z = ("canvas", "hud")  # The layers that are painted in the order of z.
@@ -27,10 +27,10 @@ class QueueSystem(esper.Processor):
     """Opaque surfaces go bin by bin, then lines and points, the sky, and order-independent
     surfaces. Blended ones follow, from back to front across all bins."""
 
-    def __init__(self, scene: Scene, resources: Resources) -> None:
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, self._device, self._pools = scene, resources.device, Pools(resources)
 
-    def process(self, views: list[Viewpoint], output: str) -> None:
+    def process(self, views: list[RenderView], output: str) -> None:
         epochs = self._scene.epochs
         for view in views:
             lens, draw_list = view.lens, view.draw_list
@@ -56,10 +56,10 @@ class QueueSystem(esper.Processor):
             aim(self._scene, self._device, view, lens, content)
             view.aiming.epoch += draw_list.lights.write(view.lighting.block)
 
-    def _runs(self, view: Viewpoint, output: str) -> list[tuple[Draw, int, int]]:
+    def _runs(self, view: RenderView, output: str) -> list[tuple[Draw, int, int]]:
         rests = _has_ground(view)
 
-        def draw(batch: Batch, piece: int) -> Draw:
+        def draw(batch: DrawBatch, piece: int) -> Draw:
             resting = batch.recipes[piece].resting
             return resting(output) if rests and resting else batch.draws(output)[piece]
 
@@ -78,7 +78,7 @@ class QueueSystem(esper.Processor):
             runs += [*every[opaque:weighted], (view.passes.weighted(), 0, 1)]
         return runs + every[weighted:]
 
-    def _classify(self, view: Viewpoint) -> None:
+    def _classify(self, view: RenderView) -> None:
         batches = {group: view.batches[group] for group in view.groups}
         stages = {
             group: {_stage(view, recipe) for recipe in batch.recipes}
@@ -100,7 +100,7 @@ class QueueSystem(esper.Processor):
         unbounded = self._scene.unbounded(firsts)
         view.unbounded = [] if unbounded is None else list(compress(view.groups, unbounded))
 
-    def _order(self, view: Viewpoint, lens: Lens) -> None:
+    def _order(self, view: RenderView, lens: CameraState) -> None:
         scene = self._scene
         unsorted: dict[str, list[Run]] = {"opaque": [], "thin": [], "weighted": [], "blended": []}
         for group, (start, stop) in view.groups.items():
@@ -122,7 +122,9 @@ class QueueSystem(esper.Processor):
             view.sequence, view.draw_list.runs = sequence, {}
             view.queueing.epoch += 1
 
-    def _back_to_front(self, view: Viewpoint, lens: Lens, offset: int) -> tuple[Rows, list[Run]]:
+    def _back_to_front(
+        self, view: RenderView, lens: CameraState, offset: int
+    ) -> tuple[Rows, list[Run]]:
         """Entries of the draw list, and their runs. A shape with two sides has two entries."""
         scene = self._scene
         members = [view.order[slice(*view.groups[group])] for group in view.blended]
@@ -181,13 +183,13 @@ class QueueSystem(esper.Processor):
         return entries, sequence
 
 
-def _has_ground(view: Viewpoint) -> bool:
+def _has_ground(view: RenderView) -> bool:
     """Whether it has opaque surfaces, in which lines and points may lie."""
     recipes = (recipe for batch in view.batches.values() for recipe in batch.recipes)
     return any(_stage(view, recipe) == "opaque" for recipe in recipes)
 
 
-def _stage(view: Viewpoint, recipe: Recipe) -> str:
+def _stage(view: RenderView, recipe: DrawSpec) -> str:
     pipeline = recipe.inputs.pipeline
     if view.casting or not pipeline.blended:
         return "thin" if recipe.resting else "opaque"

@@ -13,14 +13,14 @@ from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Rect, Target
 from ecsgl.imaging.colors import Color
 from ecsgl.render.passes.effects import ToneMap
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.render_view import Canvas, Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.render_view import RenderView, WindowTargets
 
 _TARGETS = {"color": ColorTarget, "ids": IdTarget, "normals": NormalTarget}
 
 
 class RenderSystem(esper.Processor):
-    def __init__(self, scene: Scene, device: Device) -> None:
+    def __init__(self, scene: RenderWorld, device: Device) -> None:
         self._scene, self._device = scene, device
         tables = {
             "entity_table": scene.entities,
@@ -30,12 +30,12 @@ class RenderSystem(esper.Processor):
         }
         self._renderer = Renderer(device, tables, scene.upload)
 
-    def process(self, canvases: list[Canvas], output: str) -> None:
+    def process(self, canvases: list[WindowTargets], output: str) -> None:
         self._renderer.start()
         for canvas in canvases:
             self._render(canvas, self._target(canvas, output), output)
 
-    def _render(self, canvas: Canvas, target: Target, output: str) -> None:
+    def _render(self, canvas: WindowTargets, target: Target, output: str) -> None:
         views, painted = canvas.views, list[Rect]()
         stamp = canvas.stamp if isinstance(target, ColorTarget) else None
         stamped = None if stamp is None else stamp.tobytes()
@@ -61,18 +61,18 @@ class RenderSystem(esper.Processor):
                 rows = np.ascontiguousarray(stamp[:height, :width][::-1])
                 target.picture.write(rows, (0, height - len(rows), *rows.shape[1::-1]))
 
-    def render_shadows(self, maps: list[Viewpoint], atlas: Target) -> None:
+    def render_shadows(self, maps: list[RenderView], atlas: Target) -> None:
         self._renderer.start()
         for shadow in maps:
             if self._is_stale(shadow, atlas, "shadow"):
                 shadow.drawings += 1
                 self._draw_map(shadow, atlas)
 
-    def _draw_map(self, shadow: Viewpoint, atlas: Target) -> None:
+    def _draw_map(self, shadow: RenderView, atlas: Target) -> None:
         self._draw(shadow, atlas, "shadow", clear=True)
         shadow.atlas = atlas
 
-    def _is_stale(self, view: Viewpoint, target: Target, output: str) -> bool:
+    def _is_stale(self, view: RenderView, target: Target, output: str) -> bool:
         if _inputs(view, target, output) != view.drawn.get(output):
             return True
         scene, epoch = self._scene, view.numbers_drawn[output]
@@ -82,7 +82,7 @@ class RenderSystem(esper.Processor):
         view.numbers_drawn[output] = scene.epochs.numbers
         return False
 
-    def _draw(self, view: Viewpoint, target: Target, output: str, *, clear: bool) -> None:
+    def _draw(self, view: RenderView, target: Target, output: str, *, clear: bool) -> None:
         draw_list, stats = view.draw_list, self._device.stats
         if (atlas := draw_list.shadow_atlas) and output == "color":
             for _, shadow in view.shadow_maps:
@@ -103,7 +103,7 @@ class RenderSystem(esper.Processor):
         view.drawn[output] = _inputs(view, target, output)
         view.numbers_drawn[output] = self._scene.epochs.numbers
 
-    def _target(self, canvas: Canvas, output: str) -> Target:
+    def _target(self, canvas: WindowTargets, output: str) -> Target:
         old = canvas.targets.get(output)
         if old is None or old.size != canvas.size:
             canvas.targets[output] = _TARGETS[output](self._device, canvas.size, canvas.samples)
@@ -112,7 +112,7 @@ class RenderSystem(esper.Processor):
         return canvas.targets[output]
 
 
-def _inputs(view: Viewpoint, target: Target, output: str) -> object:
+def _inputs(view: RenderView, target: Target, output: str) -> object:
     """All that a view's picture depends on, apart from the numbers in the GPU's tables."""
     epochs = view.queueing.epoch, view.aiming.epoch
     if output == "shadow":

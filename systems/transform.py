@@ -11,11 +11,11 @@ from ecsgl.imaging.colors import linear_rgba
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Index, Rows, as_index, as_indices, gather, merge
 from ecsgl.render.scene.gpu_scene import record
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 
 
 class TransformSystem(esper.Processor):
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: RenderWorld) -> None:
         self._scene = scene
         self._hierarchy = scene.hierarchy
 

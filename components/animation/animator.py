@@ -15,7 +15,7 @@ from ecsgl.core.errors import BadValueError, NotFoundError, StateError, suggest
 
 
 @dataclass(eq=False, repr=False)
-class Clock:
+class AnimationClock:
     now: float = 0.0
 
 
@@ -56,7 +56,7 @@ class Animator(Referring):
                     f"{len(self._targets)} targets, numbered from 0."
                 )
         self._playing: tuple[Playing, ...] = ()
-        self._clock, self._since = Clock(), 0.0
+        self._clock, self._since = AnimationClock(), 0.0
         self._speed, self._paused = 1.0, False
 
     @property
@@ -164,7 +164,7 @@ class Animator(Referring):
         )
         return tuple(one for one in now if one.current or one.weight > 0)
 
-    def follow(self, clock: Clock) -> None:
+    def follow(self, clock: AnimationClock) -> None:
         """Go on from where it is, by another clock."""
         vars(self).update(_playing=self.playing(), _clock=clock, _since=clock.now)
 

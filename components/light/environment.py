@@ -66,7 +66,7 @@ class Environment(Light):
         return self.blur if self.sky else None
 
     def uniforms(self, pose: Floats) -> Mapping[str, Any]:
-        image = (self.image or _studio()).look.image
+        image = (self.image or _studio()).batch_key.image
         sharp, blurs = image.fact("radiance", lambda: _textures(image.pixels))
         right, up, back = normalized(pose[:, :3].T)
         axes = {"right": right, "up": up, "back": back}

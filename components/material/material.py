@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from ecsgl.components.material import uniforms as values
-from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.shader import CHANNELS, Shader
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.material.uv_mapping import as_mappings
@@ -161,7 +161,7 @@ class Material(Tracked):
         )
 
     @property
-    def look(self) -> Style:
+    def batch_key(self) -> MaterialKey:
         textures, shader, mode = Material.textures.stored(self), self.shader, self.alpha_mode
         blocks, edges = self._blocks(textures), self.edges
         strokes = ("edges", edges), ("outline", self.outline)
@@ -169,13 +169,13 @@ class Material(Tracked):
             mode = "blend"
         elif mode == "mask" and not self.alpha_cutoff:  # Clear texels then keep their colour.
             mode = "opaque"
-        return Style(
+        return MaterialKey(
             lit=self.lit,
             physical=self._is_physical(textures),
             double_sided=self.double_sided,
             alpha_mode=mode,
             casts_shadows=self.casts_shadows,
-            maps=tuple([(name, texture.look) for name, texture in textures.items()]),
+            maps=tuple([(name, texture.batch_key) for name, texture in textures.items()]),
             layout=tuple([(name, len(block) // 4) for name, block in blocks.items()]),
             flat=self.flat,
             wireframe=self.wireframe,

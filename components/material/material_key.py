@@ -9,7 +9,7 @@ from ecsgl.components.material.texture import Map
 from ecsgl.ecs.columns import Field
 
 
-class Style(NamedTuple):
+class MaterialKey(NamedTuple):
     """Materials of equal styles are drawn together."""
 
     lit: bool

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ecsgl.components.material.material import Material
-from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, NotFoundError, suggest
 from ecsgl.ecs.tracked import Setting, Tracked
@@ -33,8 +33,8 @@ class MaterialTable(Tracked):
         self.materials = materials
 
     @property
-    def look(self) -> tuple[tuple[Material, Style], ...]:
-        return tuple((material, material.look) for material in self.materials)
+    def batch_key(self) -> tuple[tuple[Material, MaterialKey], ...]:
+        return tuple((material, material.batch_key) for material in self.materials)
 
     def __len__(self) -> int:
         return len(self.materials)

@@ -12,7 +12,7 @@ from ecsgl.ecs.parts import Array, Region
 from ecsgl.maths.rows import read_only
 
 
-class Source(Protocol):
+class PixelSource(Protocol):
     @property
     def size(self) -> tuple[int, int]: ...
     @property
@@ -22,10 +22,10 @@ class Source(Protocol):
         """Where its pixels are on the GPU. None before they are first drawn."""
 
 
-class Picture(Image):
+class RenderTexture(Image):
     """It is copied on the GPU, premultiplied. Its revision rises whenever the view is drawn."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PixelSource) -> None:
         super().__init__({})
         self.source = source
 

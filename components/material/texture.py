@@ -153,7 +153,7 @@ class Texture(Tracked):
         return self._image.size
 
     @property
-    def look(self) -> Map:
+    def batch_key(self) -> Map:
         return Map(self._image, self.filter, self.wrap, self.anisotropy)
 
     def sampled(

@@ -54,7 +54,7 @@ class Painted(_Delegate):
 
     @property  # type: ignore[misc]
     def bounds(self) -> linalg.Box | None:
-        box, reach = self.source.bounds, self.material.look.reach if self.material else 0
+        box, reach = self.source.bounds, self.material.batch_key.reach if self.material else 0
         return None if box is None or math.isinf(reach) else np.add(box, [[-reach], [reach]])
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:

@@ -233,7 +233,7 @@ def resolve(
 
 
 def _values(state: ViewState | None) -> State:
-    return State() if state is None else checks.instance(ViewState)("The state", state).look
+    return State() if state is None else checks.instance(ViewState)("The state", state).batch_key
 
 
 class _Declared:

@@ -136,7 +136,7 @@ class Geometry(Part):
         return rows[:, _QUAD] if quads else super().encode(name, rows)
 
 
-class TexCoords(Part):
+class VertexAttributes(Part):
     """`uvs`, `colors`, the rigging and the user's attributes: whichever of them a mesh has."""
 
     kind = "texcoords"

@@ -56,8 +56,8 @@ class Lod(Drawable):
         return None if any(box is None for box in boxes) else linalg.union(boxes)
 
     @property
-    def look(self) -> Drawable:
-        looks: Any = tuple((drawable.look, size) for drawable, size in self.levels)
+    def batch_key(self) -> Drawable:
+        looks: Any = tuple((drawable.batch_key, size) for drawable, size in self.levels)
         twin = _twins.get(looks)
         if twin is None:
             twin = _twins[looks] = Lod(*looks)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ecsgl.components.mesh import mesh_checks, primitives
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
-from ecsgl.components.mesh.geometry import DERIVED, Geometry, TexCoords
+from ecsgl.components.mesh.geometry import DERIVED, Geometry, VertexAttributes
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
 from ecsgl.components.scientific.contour import Contour
 from ecsgl.components.spatial.view_state import State
@@ -114,7 +114,7 @@ class Mesh(Drawable):
         self._geometry, self._texcoords = _parts(arrays)
 
     @classmethod
-    def from_parts(cls, geometry: Geometry, texcoords: TexCoords) -> Self:
+    def from_parts(cls, geometry: Geometry, texcoords: VertexAttributes) -> Self:
         mesh = cls.__new__(cls)
         vars(mesh).update(_geometry=geometry, _texcoords=texcoords)
         return mesh
@@ -177,7 +177,7 @@ class Mesh(Drawable):
         return cls.from_parts(geometry.copy(), texcoords.copy())
 
     @property
-    def parts(self) -> tuple[Geometry, TexCoords]:
+    def parts(self) -> tuple[Geometry, VertexAttributes]:
         return self._geometry, self._texcoords
 
     @property
@@ -185,7 +185,7 @@ class Mesh(Drawable):
         return self._geometry
 
     @property
-    def texcoords(self) -> TexCoords:
+    def texcoords(self) -> VertexAttributes:
         return self._texcoords
 
     @property
@@ -229,7 +229,7 @@ class Mesh(Drawable):
         return Contour(self) if state.mode == "slice" else self
 
     @property
-    def look(self) -> Drawable:
+    def batch_key(self) -> Drawable:
         if self.steps:
             return self
         geometry, texcoords = parts = self.parts
@@ -318,7 +318,7 @@ class Mesh(Drawable):
             self._check_overlays([step._geometry.vertices for step in value])
         super()._store(name, value, old, part)
 
-    def _part(self, name: str) -> Geometry | TexCoords:
+    def _part(self, name: str) -> Geometry | VertexAttributes:
         return self._geometry if name in _GEOMETRY else self._texcoords
 
     @completed
@@ -357,14 +357,16 @@ class Mesh(Drawable):
         return f"<Mesh of {self._geometry.faces:,} {kind}>"
 
 
-def _parts(arrays: dict[str, Array]) -> tuple[Geometry, TexCoords]:
+def _parts(arrays: dict[str, Array]) -> tuple[Geometry, VertexAttributes]:
     return (
         Geometry.of({name: array for name, array in arrays.items() if name in _GEOMETRY}),
-        TexCoords.of({name: array for name, array in arrays.items() if name not in _GEOMETRY}),
+        VertexAttributes.of(
+            {name: array for name, array in arrays.items() if name not in _GEOMETRY}
+        ),
     )
 
 
-def _primitive_parts(arrays: primitives.Arrays, key: Hashable) -> tuple[Geometry, TexCoords]:
+def _primitive_parts(arrays: primitives.Arrays, key: Hashable) -> tuple[Geometry, VertexAttributes]:
     """They are remembered under `key`, unless that is None or they are large."""
     weld = arrays.pop("weld").astype(np.int32)
     arrays = {k: mesh_checks.as_array(k, a) for k, a in arrays.items()} | {"weld": weld}
@@ -377,7 +379,7 @@ def _primitive_parts(arrays: primitives.Arrays, key: Hashable) -> tuple[Geometry
 
 
 _RECENT_COUNT, _RECENT_BYTES = 32, 2 * 2**20  # How many primitives are kept, and the largest.
-_recent: dict[Hashable, tuple[Geometry, TexCoords]] = {}
-_twins: weakref.WeakValueDictionary[tuple[Geometry, TexCoords], Mesh] = (
+_recent: dict[Hashable, tuple[Geometry, VertexAttributes]] = {}
+_twins: weakref.WeakValueDictionary[tuple[Geometry, VertexAttributes], Mesh] = (
     weakref.WeakValueDictionary()
 )

@@ -8,7 +8,7 @@ from itertools import repeat
 from typing import Any
 
 from ecsgl.components.material.material import Material
-from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.material_table import MaterialTable
 from ecsgl.components.material.snippets import Declarations
 from ecsgl.components.mesh.drawable import Drawable
@@ -48,7 +48,7 @@ def check_entity(components: Mapping[type, Any]) -> None:
             [material] if table is None else [table[i] for i in sub_materials(step, len(table))]
         )
         for one in used:
-            check_body(step, one.look)
+            check_body(step, one.batch_key)
 
 
 def check_repeatable(volume: Volume | None, instances: Instances | None) -> None:
@@ -70,7 +70,7 @@ def sub_materials(mesh: Mesh, count: int) -> list[int]:
     return numbers
 
 
-def check_body(mesh: Mesh, style: Style) -> None:
+def check_body(mesh: Mesh, style: MaterialKey) -> None:
     if style.code is None:
         return
     arrays, problems = mesh.texcoords.arrays, []
@@ -90,7 +90,7 @@ def check_body(mesh: Mesh, style: Style) -> None:
     sampler_types(style)
 
 
-def sampler_types(style: Style) -> Declarations:
+def sampler_types(style: MaterialKey) -> Declarations:
     """The type of each of its shader's samplers, as declared or as its texture decides."""
     maps, types = dict(style.maps), []
     for name, declared in style.code.samplers if style.code else ():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
-from ecsgl.components.mesh.geometry import Geometry, TexCoords
+from ecsgl.components.mesh.geometry import Geometry, VertexAttributes
 from ecsgl.components.scientific.cutting import Cut, cut_mesh
 from ecsgl.components.spatial.view_state import DEFAULT_PLANE, State
 
@@ -37,7 +37,7 @@ class Contour(Drawable):
             if "face_materials" in arrays:
                 shape["face_materials"] = arrays["face_materials"][cut.faces]
         carried = {name: cut.sample(array) for name, array in texcoords.arrays.items()}
-        return _Lines(self._make(Geometry.of(shape), TexCoords.of(carried)), cut)
+        return _Lines(self._make(Geometry.of(shape), VertexAttributes.of(carried)), cut)
 
 
 class _Lines(Drawable):

@@ -57,7 +57,7 @@ class ViewState(Tracked):
         self._assign(mode=mode, time=time, plane=plane)
 
     @property
-    def look(self) -> State:
+    def batch_key(self) -> State:
         return State(self.mode, self.time, self.plane)
 
     def __repr__(self) -> str:

@@ -36,7 +36,7 @@ class Shape(Drawable):
     planar = True
 
     @property
-    def look(self) -> Drawable:
+    def batch_key(self) -> Drawable:
         return self._variant(State(), 1)[0]
 
     def build(self, state: State) -> Drawable:
@@ -44,7 +44,7 @@ class Shape(Drawable):
         a, b, c = (np.broadcast_to(np.asarray(v, float), (len(positions), 4)) for v in values)
         low, size = positions.min(axis=0), np.ptp(positions, axis=0)
         uvs = (0, 1) + (1, -1) * (positions - low) / np.where(size > 0, size, 1)
-        mesh = Mesh(positions, faces, uvs=uvs, attributes={"a_": a, "b_": b, "c_": c}).look
+        mesh = Mesh(positions, faces, uvs=uvs, attributes={"a_": a, "b_": b, "c_": c}).batch_key
         twin = _twins.get(mesh)
         if twin is None:
             twin = _twins[mesh] = _Outline(mesh)

@@ -54,11 +54,11 @@ INTERNAL = {
     "Text": "top_left typeset",
     "Texture": "of sampled show",
     "TileMap": "cells",
-    "Tracked": "combine look may_be_large notice own_part partners revision role unwatch watch "
-    "watched",
+    "Tracked": "batch_key combine may_be_large notice own_part partners revision role "
+    "unwatch watch watched",
     "UVMapping": "rows",
     "Value": "combine role",
-    "View": "lay_out mirroring pilot settle tag viewpoint",
+    "View": "lay_out mirroring controller settle tag render_view",
     "Volume": "corners to_texture",
     "Window": "canvas display drawn drop_view lay_out surface",
     "World": "attach_view detach_view store sync tear view_components",

@@ -13,7 +13,7 @@ import numpy as np
 import ecsgl as eg
 from ecsgl.cli import options
 from ecsgl.cli.report import Report
-from ecsgl.cli.staging import Stage
+from ecsgl.cli.staging import Showroom
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import as_path, writing
 from ecsgl.formats.video import encoder_for
@@ -43,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, report: Report) -> None:
     outputs = _outputs(arguments)
     with eg.App(size=arguments.size, headless=True, samples=options.STILL_SAMPLES) as app:
-        stage = Stage(app, arguments)
+        stage = Showroom(app, arguments)
         for file in report.progress(list(outputs)):
             with report.attempt(file):
                 stage.show(eg.load(file), file, arguments.clip, arguments.time)
@@ -53,7 +53,7 @@ def run(arguments: Namespace, report: Report) -> None:
                     _save(app.window, outputs[file])
 
 
-def _film(stage: Stage, path: Path, arguments: Namespace) -> None:
+def _film(stage: Showroom, path: Path, arguments: Namespace) -> None:
     """A clip plays meanwhile, unless a time was given."""
     frames, fps = arguments.frames or _FRAMES, arguments.fps or _FPS
     with stage.app.record(path, fps=fps, frames=frames):

@@ -26,7 +26,7 @@ _POSES = 12  # A clip is framed by this many of its poses,
 _ANGLES = 16  # and a turntable by this many of its angles.
 
 
-class Stage:
+class Showroom:
     """One model at a time in an app's window."""
 
     def __init__(self, app: eg.App, options: Namespace) -> None:
@@ -67,7 +67,7 @@ class Stage:
         holder = world.spawn(eg.Parent(self._entities[0]), eg.Transform(-self._centre))
         self._root = model.spawn(world, eg.Parent(holder))
         self._materials, self._extent = model.materials, np.ptp(bounds, axis=0)[:2].clip(1)
-        if physical := any(own.lit and own.look.physical for own in self._materials):
+        if physical := any(own.lit and own.batch_key.physical for own in self._materials):
             self._entities.append(world.spawn(eg.Environment(sky=False)))  # For metal to reflect.
         self._volume = world.get(self._root, eg.Volume, None)
         if self._volume is not None:

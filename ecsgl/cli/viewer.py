@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ecsgl as eg
 from ecsgl.cli.report import Report
-from ecsgl.cli.staging import Stage
+from ecsgl.cli.staging import Showroom
 from ecsgl.formats.companions import noting_companions
 
 LOOK_EVERY = 0.25  # Seconds between looks at the files.
@@ -21,7 +21,7 @@ Stamps = dict[Path, tuple[int, int] | None]
 class Viewer:
     def __init__(self, app: eg.App, options: Namespace, report: Report) -> None:
         self._app, self._report = app, report
-        self.stage = Stage(app, options)
+        self.stage = Showroom(app, options)
         self._files: list[Path] = []
         self._shown: tuple[eg.Model, Path] | None = None
         self._clip: str | None = options.clip

@@ -17,7 +17,7 @@ from ecsgl.imaging.colors import to_bytes
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.queries.rays import cast, copies
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.windows.views.picking import batch_of
 from ecsgl.windows.views.view import View
 from ecsgl.world.placement import ancestry
@@ -26,7 +26,7 @@ _MOST_DESCENDANTS = 32  # Of an entity with no drawable, this many are looked in
 _MOST_VERTICES = 1_000_000  # Past this, only some rows of `Instances` are.
 
 
-def explain(scene: Scene, view: View, entity: int) -> str:
+def explain(scene: RenderWorld, view: View, entity: int) -> str:
     if entity not in scene.world:
         return f"Entity {entity} does not exist: it was despawned, or belongs to another world."
     sight = Sight(view)
@@ -46,11 +46,11 @@ def explain(scene: Scene, view: View, entity: int) -> str:
 class _Case:
     """Each group of reasons yields those that hold, and may assume that no earlier one did."""
 
-    def __init__(self, scene: Scene, sight: Sight, slot: int) -> None:
+    def __init__(self, scene: RenderWorld, sight: Sight, slot: int) -> None:
         self._scene, self._sight, self._slot = scene, sight, slot
         self._entity, self._bin = self._entity_at(slot), scene.bins[scene.bins.of[slot]]
         self._mask = sight.ids == self._entity
-        self._state = (self._bin and self._bin.state) or sight.view.state.look
+        self._state = (self._bin and self._bin.state) or sight.view.state.batch_key
         self._pieces: list[Piece] = []
 
     def verdict(self) -> tuple[bool, str]:
@@ -98,7 +98,7 @@ class _Case:
         links, slot = self._scene.links, self._slot
         own = links["sprite"].at(slot) or piece.walk.texture or links["texture"].at(slot)
         texture, colors = own or material.textures.get("color"), piece.mesh.colors
-        pixels = None if texture is None else np.atleast_3d(texture.look.image.pixels)
+        pixels = None if texture is None else np.atleast_3d(texture.batch_key.image.pixels)
         alphas = {"material": material.color.a, "Tint": self._scene.tint[self._slot, 3]}
         if pixels is not None and pixels.shape[2] in (2, 4) and not pixels[..., -1].any():
             alphas["texture"] = 0
@@ -107,7 +107,7 @@ class _Case:
         for source, alpha in alphas.items():
             if alpha == 0:
                 return f"the alpha of its {source} is 0"
-        shines = material.emissive or material.look.physical
+        shines = material.emissive or material.batch_key.physical
         adds = material.alpha_mode == "additive" and not shines
         if adds and not np.any(material.color[:3] * self._scene.tint[self._slot, :3]):
             return "it is black, and its alpha_mode is additive"
@@ -119,7 +119,7 @@ class _Case:
         view, materials = self._sight.view, [material for _, material in self._materials()]
         seen = self._sight.colors[self._mask].astype(int)
         backdrop = to_bytes(np.array(view.background[:3]))
-        if (fog := view.viewpoint.lighting.fog) and not self._bin.space:
+        if (fog := view.render_view.lighting.fog) and not self._bin.space:
             _, _, _, _, start, density, slope, _ = fog.numbers(view.background)
             beyond = max(0, self._sight.depths[self._mask].min() - start)
             if np.exp(-density * beyond) * (1 - slope * beyond) < 1e-3:
@@ -174,7 +174,7 @@ class _Case:
             yield "is cut away by its material's clip_planes."
         across = sight.span(points)
         has_least_size = scene.bins.least_size[scene.bins.of[slot]]
-        if has_least_size and batch_of(sight.view.viewpoint, slot) is None:
+        if has_least_size and batch_of(sight.view.render_view, slot) is None:
             yield f"is too small for any level of its Lod: {across:.2g} pixels across."
         faces = [piece.mesh.geometry.arrays.get("faces") for piece in self._pieces]
         if all(own is not None and own.shape[1] > 2 for own in faces):
@@ -224,7 +224,7 @@ class _Case:
         yield "is too thin, or its parts too small, to cover the centre of any pixel."
 
     def _see_through(self) -> bool:
-        batch = batch_of(self._sight.view.viewpoint, self._slot)
+        batch = batch_of(self._sight.view.render_view, self._slot)
         return batch is not None and any(one.inputs.pipeline.blended for one in batch.recipes)
 
     def _materials(self) -> Iterator[tuple[Piece, Material]]:

@@ -11,14 +11,19 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.windows.views.view import View
 
-_SIDES = ("to the left of", "to the right of", "below", "above")  # As `Lens.planes` has them.
+_SIDES = (
+    "to the left of",
+    "to the right of",
+    "below",
+    "above",
+)  # As `CameraState.planes` has them.
 _HIDDEN = 0.9  # Of the probes. On an outline, rays and the rasteriser may disagree.
 _RAYS = 96  # Along each side of the patch that is probed.
 
 
 class Sight:
     def __init__(self, view: View) -> None:
-        self.view, window, point = view, view.window, view.viewpoint
+        self.view, window, point = view, view.window, view.render_view
         pictures = [window.read(what) for what in ("color", "depth", "entity")]
         left, top, width, height = point.rect
         colors, self.depths, self.ids = (

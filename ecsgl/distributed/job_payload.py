@@ -15,7 +15,7 @@ from ecsgl.core.errors import BadTypeError
 from ecsgl.ecs.parts import Part
 
 
-class Parcel(NamedTuple):
+class JobPayload(NamedTuple):
     """The arrays of assets are kept apart from the rest, so that all copies can share them."""
 
     key: bytes
@@ -23,7 +23,7 @@ class Parcel(NamedTuple):
     rest: bytes
 
     @classmethod
-    def of(cls, content: object) -> Parcel:
+    def of(cls, content: object) -> JobPayload:
         file = io.BytesIO()
         packer = _Packer(file)
         with _sending("The job or its world"):
@@ -37,7 +37,7 @@ class Parcel(NamedTuple):
 class Opened:
     """Its parts stay the same objects from copy to copy, and so stay in the GPU's cache."""
 
-    def __init__(self, parcel: Parcel) -> None:
+    def __init__(self, parcel: JobPayload) -> None:
         self._rest = parcel.rest
         self._parts: list[Part] = pickle.loads(parcel.parts)
         for part in self._parts:

@@ -16,8 +16,8 @@ from ecsgl.app import App
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, brief, suggest
 from ecsgl.core.progress import progress_bar
-from ecsgl.distributed.job_payload import Opened, Parcel, pack
-from ecsgl.distributed.worker import Answer, Order, Studio, work
+from ecsgl.distributed.job_payload import JobPayload, Opened, pack
+from ecsgl.distributed.worker import Answer, Order, WorkerContext, work
 from ecsgl.world.world import World
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def render_map(
     _check(job, items, executor, options)
     checks.optional(checks.instance(World))("The world of render_map", world)
     items = list(items)
-    parcel = Parcel.of((job, World() if world is None else world, options))
+    parcel = JobPayload.of((job, World() if world is None else world, options))
     results: dict[int, bytes] = {}
     finished = _here(parcel, items) if executor is None else _there(executor, parcel, items)
     with progress_bar(len(items), "job") as bar, closing(finished):  # type: ignore[type-var]
@@ -55,16 +55,16 @@ def render_map(
     return [pickle.loads(results.pop(index)) for index in range(len(items))]
 
 
-def _here(parcel: Parcel, items: list[Any]) -> Iterator[tuple[int, bytes]]:
+def _here(parcel: JobPayload, items: list[Any]) -> Iterator[tuple[int, bytes]]:
     opened = Opened(parcel)
-    with closing(Studio()) as studio:
+    with closing(WorkerContext()) as studio:
         for index, item in enumerate(items):
             with _naming(index, item):
                 result = studio.run(opened, pack("An item", item))
             yield index, result
 
 
-def _there(executor: Executor, parcel: Parcel, items: list[Any]) -> Iterator[tuple[int, bytes]]:
+def _there(executor: Executor, parcel: JobPayload, items: list[Any]) -> Iterator[tuple[int, bytes]]:
     """An executor cannot address a worker. So orders go without the parcel; a worker that lacks it
     says so, and the order goes again with it. That worker is idle, and so likely to get it."""
     name, serials = secrets.token_hex(8), itertools.count()
@@ -72,7 +72,7 @@ def _there(executor: Executor, parcel: Parcel, items: list[Any]) -> Iterator[tup
     out: dict[Future[Answer], tuple[int, int]] = {}
     supplied: dict[str, int] = {}  # The last order that took the parcel for each worker's sake.
 
-    def send(index: int, enclosed: Parcel | None) -> int:
+    def send(index: int, enclosed: JobPayload | None) -> int:
         with _naming(index, items[index]):
             item, serial = pack("An item", items[index]), next(serials)
         order = Order((name, serial), parcel.key, enclosed, item)

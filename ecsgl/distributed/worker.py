@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ecsgl.app import App
 from ecsgl.core.cache import STATE_MEMORY
-from ecsgl.distributed.job_payload import Opened, Parcel, pack
+from ecsgl.distributed.job_payload import JobPayload, Opened, pack
 from ecsgl.render.resources import Resources
 from ecsgl.world import esper_bridge
 
@@ -20,7 +20,7 @@ PARCELS = 2  # How many a worker keeps, so that two programs can share it.
 class Order(NamedTuple):
     serial: tuple[str, int]  # Dask would take equal orders for one, and repeat the first answer.
     key: bytes
-    parcel: Parcel | None
+    parcel: JobPayload | None
     item: bytes
 
 
@@ -29,7 +29,7 @@ class Answer(NamedTuple):
     result: bytes | None  # None: this worker needs the parcel.
 
 
-class Studio:
+class WorkerContext:
     """The contexts and caches of one thread, by device."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Studio:
 class _JobApp(App):
     __slots__ = ("_studio",)
 
-    def __init__(self, studio: Studio, world: Any, options: dict[str, Any]) -> None:
+    def __init__(self, studio: WorkerContext, world: Any, options: dict[str, Any]) -> None:
         self._studio = studio
         super().__init__(world, headless=True, **options)
 
@@ -77,7 +77,7 @@ class Worker:
     def __init__(self) -> None:
         self.name = secrets.token_hex(8)
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="ecsgl")
-        self._studio = Studio()
+        self._studio = WorkerContext()
         self._opened: dict[bytes, Opened] = {}  # The most recently used is last.
 
     def fill(self, order: Order) -> Answer:

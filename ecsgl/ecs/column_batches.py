@@ -13,7 +13,7 @@ from ecsgl.core.interrupts import completed
 from ecsgl.maths.rows import Index, Rows, changed_rows, differences, gather
 
 if TYPE_CHECKING:
-    from ecsgl.ecs.columns import Field, Table
+    from ecsgl.ecs.columns import ColumnTable, Field
 
 
 class Batch:
@@ -73,7 +73,7 @@ class ColumnBatch(Batch):
 
     __slots__ = ("_copies", "_dropped", "_index", "_outdated", "_rows", "_slots", "_table")
 
-    def __init__(self, entities: Rows, slots: Rows, index: Index, table: Table) -> None:
+    def __init__(self, entities: Rows, slots: Rows, index: Index, table: ColumnTable) -> None:
         super().__init__(entities)
         self._slots, self._index, self._table = slots, index, table
         self._copies: dict[Field[Any], tuple[NDArray[Any], NDArray[Any]]] = {}  # Working, as read.

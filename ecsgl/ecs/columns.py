@@ -16,7 +16,7 @@ from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest_field
 from ecsgl.core.limits import Limits
 from ecsgl.ecs.column_batches import ColumnBatch
-from ecsgl.ecs.dirty_set import Marks
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.ecs.field_types import BY_ANNOTATION, VEC3, Cell, Kind
 from ecsgl.maths.rows import as_index, grown
 from ecsgl.maths.vectors import Vec3
@@ -127,7 +127,7 @@ class Column:
     batch_type: ClassVar[type[ColumnBatch]] = ColumnBatch
     holds: ClassVar[str | None] = None  # The role of an asset that it holds beside its numbers.
 
-    _table: Table | None
+    _table: ColumnTable | None
     _slot: int
     _cells: Any
 
@@ -214,7 +214,7 @@ def is_bound(handle: Column) -> bool:
     return handle._table is not None
 
 
-def table_of(handle: Column) -> Table | None:
+def table_of(handle: Column) -> ColumnTable | None:
     return handle._table
 
 
@@ -261,7 +261,7 @@ class Many:
         return arrays | {n: fields[n].kind.many(n, arrays[n][:, 0], count) for n in self.flat}
 
 
-class Table:
+class ColumnTable:
     """All rows of one column component in one world, addressed by the entities' slots.
 
     A slot without the component holds the defaults, so readers need not ask who has one.
@@ -273,8 +273,8 @@ class Table:
         self.type = cls
         self.fields = list(cls.fields.values())
         self.arrays = [np.empty((0, *f.kind.shape), f.kind.code) for f in self.fields]
-        self.written = [Marks() for _ in self.fields]
-        self.jumped = Marks()  # Rows whose values do not follow on from those before.
+        self.written = [DirtySet() for _ in self.fields]
+        self.jumped = DirtySet()  # Rows whose values do not follow on from those before.
         self.batches: list[ColumnBatch] = []  # The open ones.
         self.contended = False  # Whether its rows have writers that a handle must wait for.
         self._deferred: Callable[[int | None], None] | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from ecsgl.maths.rows import NO_ROWS, Index, Rows, merge, read_only
 
 
-class Marks:
+class DirtySet:
     """A flag for each row. Setting one is a byte write; an untouched set is never scanned."""
 
     __slots__ = ("_readers", "_run", "flags", "touched")
@@ -16,7 +16,7 @@ class Marks:
         self.flags = bytearray(size)
         self.touched = False
         self._run = NO_ROWS
-        self._readers: list[weakref.ref[Reader]] = []
+        self._readers: list[weakref.ref[DirtyReader]] = []
 
     def reserve(self, size: int) -> None:
         if size > len(self.flags):
@@ -30,10 +30,10 @@ class Marks:
         np.frombuffer(self.flags, bool)[rows] = True
         self.touched = True
 
-    def reader(self) -> "Reader":
+    def reader(self) -> "DirtyReader":
         """A reader of the rows marked from now on."""
         self.deal()
-        reader = Reader(self)
+        reader = DirtyReader(self)
         self._readers = [ref for ref in self._readers if ref()] + [weakref.ref(reader)]
         return reader
 
@@ -59,10 +59,10 @@ class Marks:
             raise
 
 
-class Reader:
+class DirtyReader:
     __slots__ = ("__weakref__", "_marks", "unread")
 
-    def __init__(self, marks: Marks) -> None:
+    def __init__(self, marks: DirtySet) -> None:
         self._marks = marks
         self.unread = NO_ROWS
 

@@ -50,7 +50,7 @@ class Tracked:
                 delattr(cls, name)
 
     @property
-    def look(self) -> Hashable:
+    def batch_key(self) -> Hashable:
         """Entities whose components have equal looks can be drawn together."""
         return self
 

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 _KEPT = 6  # Enough for a loop that holds one frame's colours and depths while it reads the next's.
 
 
-class Spares:
+class ReadbackPool:
     """Fresh memory for each picture would cost more in page faults than filling it does."""
 
     def __init__(self, size: int) -> None:

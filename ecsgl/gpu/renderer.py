@@ -12,7 +12,7 @@ from ecsgl.gpu.draws import CLEAR, DrawList, Pipeline
 from ecsgl.gpu.ground import Ground
 from ecsgl.gpu.resources.program import BLOCKS, UNITS
 from ecsgl.gpu.stamps import Stamps
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.gpu.target import ColorTarget, Rect, Target
 
 _OVER = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -21,7 +21,7 @@ _SUM: Any = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_AL
 
 class Renderer:
     def __init__(
-        self, device: Device, tables: dict[str, Table], upload: Callable[[], None]
+        self, device: Device, tables: dict[str, GpuTable], upload: Callable[[], None]
     ) -> None:
         """Any program may read `tables`. `upload` sends those that only some do."""
         self._device, self._tables, self._upload = device, tables, upload

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import GraphicsError
-from ecsgl.ecs.dirty_set import Marks
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.maths.rows import Rows, any_in_row, as_index, differences, gather, grown, spans
@@ -41,7 +41,7 @@ class BufferTexture:
         self.buffer.release()
 
 
-class Table:
+class GpuTable:
     """Rows of 32-bit words, with a copy on the CPU so that only those that differ are uploaded."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Table:
         """`of` says what its rows stand for. Those from `needed()` on are no longer looked up."""
         self._device, self._of, self._most = device, of, device.max_texels // texels
         self._words = np.zeros((256, 4 * texels), np.uint32)
-        self._marks = Marks(len(self._words))
+        self._marks = DirtySet(len(self._words))
         self._unsent = self._marks.reader()
         self._used = 0
         self._needed = needed or (lambda: self._used)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device, R, Releasable
-from ecsgl.gpu.readback_pool import Spares
+from ecsgl.gpu.readback_pool import ReadbackPool
 from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.
@@ -217,9 +217,9 @@ class ColorTarget(Target):
         return self._own(SrgbCopy.lease(self._device))
 
     @cached_property
-    def spares(self) -> Spares:
+    def readback_pool(self) -> ReadbackPool:
         """For arrays of its size, with four bytes a pixel."""
-        return Spares(4 * self.size[0] * self.size[1])
+        return ReadbackPool(4 * self.size[0] * self.size[1])
 
     def read_depth_buffer(self) -> NDArray[np.float32]:
         return self._read_whole(self.framebuffer, -1, 1, "f4")[..., 0]
@@ -233,7 +233,7 @@ class ColorTarget(Target):
         self, source: moderngl.Framebuffer, attachment: int, channels: int, dtype: str
     ) -> NDArray[Any]:
         """As `_read`, but in C order and on spare memory."""
-        device, staging = self._device, self.spares.empty(self.size, np.uint32)
+        device, staging = self._device, self.readback_pool.empty(self.size, np.uint32)
         if device.reads_upright:
             device.raw("PixelStorei", raw.PACK_INVERT, 1)
             try:
@@ -241,7 +241,7 @@ class ColorTarget(Target):
             finally:
                 device.raw("PixelStorei", raw.PACK_INVERT, 0)
         flipped = self._read(source, None, attachment, channels, dtype, staging)
-        array = self.spares.empty(flipped.shape, flipped.dtype)
+        array = self.readback_pool.empty(flipped.shape, flipped.dtype)
         array[...] = flipped
         return array
 

@@ -61,8 +61,8 @@ def solids_of(store: Store, slots: Rows, state: State) -> tuple[list[Solid], Row
     alike: dict[Any, list[Rows]] = defaultdict(list)
     for (drawable, own, slot), rows in zip(distinct, users, strict=False):
         own_state = links["state"].components[own]
-        look = links["drawable"].components[drawable].look
-        alike[look, own_state.look if own_state else state, slot].append(rows)
+        look = links["drawable"].components[drawable].batch_key
+        alike[look, own_state.batch_key if own_state else state, slot].append(rows)
     solids: list[Solid] = []
     owners: list[Rows] = []
     for (drawable, look, slot), groups in alike.items():

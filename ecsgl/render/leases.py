@@ -20,14 +20,14 @@ from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.maths.datum import Datum
 from ecsgl.render.resources import Key, Resources
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.shaders.key import PassKey, ProgramKey
 
 T = TypeVar("T")
 
 
-class Holdings:
-    def __init__(self, scene: Scene, resources: Resources) -> None:
+class Leases:
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, self._resources, self._materials = scene, resources, scene.materials
         self.fields: set[str] = set()  # Of the view state, that any of it depends on.
         self._releases: list[Callable[[], None]] = []

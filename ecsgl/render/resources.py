@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
-from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Filter, Image, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.ecs.parts import Array, Part
@@ -48,7 +48,7 @@ class Resources:
         return self._mirror(part, None, lambda: VertexArrays(self.device), family)
 
     def image(self, image: Image, usage: str) -> Lease[Key, FlatImage]:
-        if isinstance(image, Picture):
+        if isinstance(image, RenderTexture):
             return self._mirror(image, None, lambda: PictureImage(self.device))
         return self._mirror(image, usage, lambda: FlatImage(self.device, usage))
 

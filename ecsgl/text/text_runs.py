@@ -12,7 +12,7 @@ SOFT_HYPHEN = "\xad"
 _reported: set[str] = set()  # Unicode's size bounds it.
 
 
-class Style(NamedTuple):
+class RunKey(NamedTuple):
     """What the characters of a run share. Odd levels read from right to left; a tab has no font."""
 
     font: Font | None
@@ -23,7 +23,7 @@ class Style(NamedTuple):
 class Run(NamedTuple):
     start: int
     end: int
-    style: Style
+    style: RunKey
 
 
 def find_runs(text: str, fonts: tuple[Font, ...]) -> list[Run]:
@@ -31,13 +31,13 @@ def find_runs(text: str, fonts: tuple[Font, ...]) -> list[Run]:
     if not text:
         return []
     if text.isascii() and "\t" not in text and fonts[0].characters.issuperset(text):
-        return [Run(0, len(text), Style(fonts[0]))]
+        return [Run(0, len(text), RunKey(fonts[0]))]
     starts, levels, script = grapheme_starts(text), bidi_levels(text), ""
     runs: list[Run] = []
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         script = script_of(text[start]) or script
-        style = Style(_font_for(text[start:end], fonts), levels[start], script)
-        if runs and style.font and runs[-1].style in (style, Style(style.font, style.level)):
+        style = RunKey(_font_for(text[start:end], fonts), levels[start], script)
+        if runs and style.font and runs[-1].style in (style, RunKey(style.font, style.level)):
             start = runs.pop().start
         runs.append(Run(start, end, style))
     return runs

@@ -12,7 +12,7 @@ from ecsgl.systems.frame import Frame
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import Input
 from ecsgl.windows.views.picking import Clicked
-from ecsgl.windows.views.render_texture import Mirroring
+from ecsgl.windows.views.render_texture import RenderTextureSource
 from ecsgl.windows.window import Window
 
 if TYPE_CHECKING:
@@ -78,9 +78,9 @@ class Display:
         happened, hovered = self.input.frame, self.input.window
         for gesture, delta in happened.drags:
             if view := gesture.window.view_at(*gesture.start):
-                view.pilot.drag(gesture.button, delta)
+                view.controller.drag(gesture.button, delta)
         if happened.scroll and hovered and (view := hovered.view_at(*self.input.mouse)):
-            view.pilot.zoom(happened.scroll)
+            view.controller.zoom(happened.scroll)
         for click in happened.clicks:
             if view := click.window.view_at(*click.start):
                 self.frame.scene.world.emit(Clicked(click.window, view, click.start, click.button))
@@ -144,11 +144,11 @@ class Display:
                 mirroring.rest()
         self._draw(windows, output)
 
-    def _refresh(self, mirroring: Mirroring) -> bool:
+    def _refresh(self, mirroring: RenderTextureSource) -> bool:
         self._draw([mirroring.view.window], "color")
         return mirroring.refresh()
 
-    def _mirrorings(self) -> list[Mirroring]:
+    def _mirrorings(self) -> list[RenderTextureSource]:
         every = (view.mirroring for window in self.windows for view in window.views)
         return [mirroring for mirroring in every if mirroring and mirroring.texture.watched]
 
@@ -160,7 +160,7 @@ class Display:
         moved = False
         for window in windows:
             for view in window.views:
-                if view.pilot.steer():
+                if view.controller.steer():
                     view.settle()
                     moved = True
         if moved:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ecsgl.components.spatial.class_label import ClassLabel
 from ecsgl.core import checks
 from ecsgl.imaging import pixels
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.systems.frame import Frame
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
             depths: NDArray[np.float32] = target.read_depth_buffer()
             with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
                 # 0 where it is empty, so that b / 0 is infinite there; else 1.
-                filled = np.ceil(depths, out=target.spares.empty(depths.shape, depths.dtype))
+                filled = np.ceil(depths, out=target.readback_pool.empty(depths.shape, depths.dtype))
                 for view, tile in _tiles(views):
                     (a, b, _, _), part = view.z_from_depth, depths[tile]
                     filled[tile] *= a
@@ -57,14 +57,14 @@ def _depths(window: Window, *, precise: bool) -> NDArray[np.float32]:
     return window.drawn("ids").read_depth()  # type: ignore[no-any-return]
 
 
-def _tiles(views: list[Viewpoint]) -> list[tuple[Viewpoint, Any]]:
+def _tiles(views: list[RenderView]) -> list[tuple[RenderView, Any]]:
     """The views' rectangles, or the whole picture if their depths all mean the same."""
     if len({view.z_from_depth for view in views}) == 1:
         return [(views[0], ...)]
     return [(view, np.s_[y : y + h, x : x + w]) for view in views for x, y, w, h in [view.rect]]
 
 
-def _labels(scene: Scene) -> NDArray[np.int32]:
+def _labels(scene: RenderWorld) -> NDArray[np.int32]:
     """By slot, and a last 0. A slot without a label takes its nearest ancestor's."""
     labels = np.append(scene.store.table(ClassLabel).arrays[0], 0).astype(np.int32)
     slots = scene.bins.drawn

@@ -11,7 +11,7 @@ from ecsgl.backends.keys import Listener
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.presenter import Presenter
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.render.views.render_view import Canvas
+from ecsgl.render.views.render_view import WindowTargets
 
 Size = tuple[int, int]
 
@@ -44,7 +44,7 @@ class Offscreen:
     def poll(self) -> None:
         """Take on what the user has done to the window."""
 
-    def show(self, canvas: Canvas, *, wait: bool) -> bool:
+    def show(self, canvas: WindowTargets, *, wait: bool) -> bool:
         """True if a picture was handed to the screen."""
         return False
 
@@ -95,7 +95,7 @@ class Onscreen(Offscreen):
         if 0 not in size:  # A minimised window can still be read, at the size that it had.
             self.pixel_size = size
 
-    def show(self, canvas: Canvas, *, wait: bool) -> bool:
+    def show(self, canvas: WindowTargets, *, wait: bool) -> bool:
         target = canvas.targets.get("color")
         fresh = canvas.pictures != self._shown or self._window.damaged
         if not (fresh and isinstance(target, ColorTarget)):

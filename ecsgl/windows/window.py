@@ -20,7 +20,7 @@ from ecsgl.core.interrupts import completed
 from ecsgl.core.typo_hints import called_as
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.imaging.image_files import write_image
-from ecsgl.render.views.render_view import Canvas
+from ecsgl.render.views.render_view import WindowTargets
 from ecsgl.windows import reading
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.input import WindowListener
@@ -54,7 +54,7 @@ class Window:
             else Offscreen(size, ratio)
         )
         self.closed = False
-        self.canvas = Canvas(display.samples)
+        self.canvas = WindowTargets(display.samples)
         self.canvas.background = display.background
         self._views: list[View] = []
 
@@ -91,7 +91,7 @@ class Window:
         self._set_views([other for other in self._views if other is not view])
 
     def _set_views(self, views: list[View]) -> None:
-        self._views, self.canvas.views = views, [view.viewpoint for view in views]
+        self._views, self.canvas.views = views, [view.render_view for view in views]
 
     @property
     def size(self) -> Size:
@@ -195,7 +195,7 @@ class Window:
         self.lay_out()
         column, row = self._pixel(x, y)
         for view in reversed(self._views):
-            left, top, width, height = view.viewpoint.rect
+            left, top, width, height = view.render_view.rect
             if 0 <= column - left < width and 0 <= row - top < height:
                 return view
         return None

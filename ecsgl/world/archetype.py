@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ecsgl.components.spatial.hierarchy import Value
-from ecsgl.ecs.columns import Column, Table
+from ecsgl.ecs.columns import Column, ColumnTable
 from ecsgl.ecs.tracked import Tracked
-from ecsgl.world.asset_index import Links
+from ecsgl.world.asset_index import AssetIndex
 
 Types = tuple[type, ...]
 
@@ -18,7 +18,7 @@ class Archetype:
     """A tuple of component types, where each goes in the store, and the slots that have them."""
 
     def __init__(
-        self, types: Types, table: Callable[[Any], Table], links: Mapping[str, Links]
+        self, types: Types, table: Callable[[Any], ColumnTable], links: Mapping[str, AssetIndex]
     ) -> None:
         self.types = types
         self.slots = array("i")
@@ -26,10 +26,10 @@ class Archetype:
         self.width = len(types)
         self.revision = 0
         self.columns = [(at, table(cls)) for at, cls in enumerate(types) if issubclass(cls, Column)]
-        self.roles: dict[Links, list[int]] = {}
+        self.roles: dict[AssetIndex, list[int]] = {}
         for at, cls in enumerate(types):
             if issubclass(cls, Tracked | Value) and cls.role:
                 self.roles.setdefault(links[cls.role], []).append(at)
 
-    def in_role(self, links: Links, components: Sequence[Any]) -> tuple[Any, ...]:
+    def in_role(self, links: AssetIndex, components: Sequence[Any]) -> tuple[Any, ...]:
         return tuple([components[at] for at in self.roles.get(links, ())])

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecsgl.core.interner import Interner
 from ecsgl.core.limits import Limits
-from ecsgl.ecs.dirty_set import Marks
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.world.events import Events
@@ -23,15 +23,17 @@ ROLES = (
 )
 
 
-class Links:
+class AssetIndex:
     """Numbers the components of a role, so that the frame can work on arrays of numbers.
 
     A number is marked in `changed` when its component arrives, is edited, or leaves.
     """
 
-    def __init__(self, events: Events, others: Mapping[str, Links], limits: list[Limits]) -> None:
+    def __init__(
+        self, events: Events, others: Mapping[str, AssetIndex], limits: list[Limits]
+    ) -> None:
         self.limits = limits
-        self.changed = Marks(1)
+        self.changed = DirtySet(1)
         self.departures = 0  # How often a slot has been unlinked.
         self.observer: Callable[[Any], None] | None = None  # Told at once of arrivals and edits.
         self._events, self._others = events, others

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ecsgl.core.interrupts import tearing
-from ecsgl.ecs.columns import Column, Many, Table
+from ecsgl.ecs.columns import Column, ColumnTable, Many
 from ecsgl.ecs.field_types import Cell
 from ecsgl.maths.rows import grown
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ecsgl.world.store import Store
 
 
-class HoldingTable(Table):
+class HoldingTable(ColumnTable):
     """The assets are linked in the component's role. A loose handle's is its last cell."""
 
     def __init__(self, cls: type[Column], store: Store) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.animation.animator import Animator, Clock, Playing, time_in_clip
+from ecsgl.components.animation.animator import AnimationClock, Animator, Playing, time_in_clip
 from ecsgl.components.animation.clips import FIELDS, Clip
 from ecsgl.core.interrupts import tearing
 from ecsgl.ecs.column_batches import ColumnBatch
@@ -70,7 +70,7 @@ class Playback:
     """Python runs once for each animator that is told something, and never for one that plays."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._links, self._clock = store, store.links["animator"], Clock()
+        self._store, self._links, self._clock = store, store.links["animator"], AnimationClock()
         self._changed = self._links.changed.reader()
         self._links.observer = self._expect
         self._posed: dict[Animator, int] = {}  # The `poses` of each, as of the last that it wrote.
@@ -139,7 +139,7 @@ class Playback:
         if link not in self._animators:
             return []
         animator, rows = self._animators.pop(link)
-        animator.follow(Clock())
+        animator.follow(AnimationClock())
         self._posed.pop(animator, None)
         stays = animator is self._links.components[link]  # One that is removed leaves its pose.
         for players, row in rows:

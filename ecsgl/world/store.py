@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core.limits import Limits
-from ecsgl.ecs.columns import Column, Table, table_of
-from ecsgl.ecs.dirty_set import Marks
+from ecsgl.ecs.columns import Column, ColumnTable, table_of
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.maths.rows import grown
 from ecsgl.world.archetype import Archetype, Types
-from ecsgl.world.asset_index import ROLES, Links
+from ecsgl.world.asset_index import ROLES, AssetIndex
 from ecsgl.world.events import Events
 from ecsgl.world.holding import HoldingTable
 
@@ -33,11 +33,13 @@ class Store:
         self.entity_at = np.zeros(0, np.intp)  # 0: the slot is free.
         self.archetype_at: list[Archetype] = []
         self.archetypes: dict[Types, Archetype] = {}
-        self.tables: dict[type[Column], Table] = {}
+        self.tables: dict[type[Column], ColumnTable] = {}
         self.limits: list[Limits] = []  # Of each app that draws it.
-        self.links: dict[str, Links] = {}
-        self.links.update({role: Links(self.events, self.links, self.limits) for role in ROLES})
-        self.restructured = Marks()
+        self.links: dict[str, AssetIndex] = {}
+        self.links.update(
+            {role: AssetIndex(self.events, self.links, self.limits) for role in ROLES}
+        )
+        self.restructured = DirtySet()
         self.torn = False  # Whether a change was cut short, so that all must be mirrored afresh.
         self.generation = 0  # How often that has been done. It renumbers the links.
         self._place = array("i")  # Of each slot, in its archetype's list.
@@ -53,9 +55,11 @@ class Store:
         """The slot after the highest that is in use. It takes a scan."""
         return int(self.entity_at.nonzero()[0].max(initial=-1)) + 1
 
-    def table(self, cls: type[Column]) -> Table:
+    def table(self, cls: type[Column]) -> ColumnTable:
         if cls not in self.tables:
-            self.tables[cls] = HoldingTable(cls, self) if cls.holds else Table(cls, self.capacity)
+            self.tables[cls] = (
+                HoldingTable(cls, self) if cls.holds else ColumnTable(cls, self.capacity)
+            )
         return self.tables[cls]
 
     def archetype(self, types: Types) -> Archetype:

@@ -65,7 +65,7 @@ def test_arrays_are_copied_in_and_handed_out_read_only(kind, rows):
 def test_twins_and_clones_part_ways_when_edited(kind, rows, clone):
     name, make, edit = kind
     first, twin = (make(np.zeros((rows, 3), np.float32)) for _ in range(2))
-    assert (first.look == twin.look) == (rows == 4)
+    assert (first.batch_key == twin.batch_key) == (rows == 4)
     for _ in range(2):
         other = clone(first)
         for asset, by in ((first, 1), (other, 10)):
@@ -96,7 +96,7 @@ def test_the_regions_logged_are_those_that_differ():
         block[5:7, 10:13] = 9
     with texture.edit() as block:
         block[400, 1] = 9
-    image, late = texture.look.image, np.s_[400:401, 1:2]
+    image, late = texture.batch_key.image, np.s_[400:401, 1:2]
     assert image.changes_since(0) == {"pixels": [np.s_[105:107, 560:563], late]}
     assert (image.changes_since(1), image.changes_since(2)) == ({"pixels": [late]}, {})
 
@@ -139,7 +139,7 @@ def test_a_bad_mesh_array_is_refused_and_loses_nothing(name, value, builtin, wor
         eg.Mesh(**{"positions": POINTS, "faces": FACES, name: value})
     with refused(builtin, words):
         setattr(mesh, name, value)
-    assert mesh.look is eg.Mesh(POINTS, FACES).look
+    assert mesh.batch_key is eg.Mesh(POINTS, FACES).batch_key
 
 
 def test_faces_and_attributes_are_edited_and_checked():

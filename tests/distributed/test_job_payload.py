@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from ecsgl.distributed.job_payload import Opened, Parcel
+from ecsgl.distributed.job_payload import JobPayload, Opened
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
 
@@ -104,7 +104,7 @@ def test_a_pickled_world_draws_and_moves_as_the_original(make_app, scene):
             return [app.window.read(what) for what in ("color", "depth", "label")]
 
     pictures(world := built(scene))  # What has been drawn holds more than what has not.
-    copies = pickle.loads(pickle.dumps(world)), Opened(Parcel.of(world)).copy()
+    copies = pickle.loads(pickle.dumps(world)), Opened(JobPayload.of(world)).copy()
     expected = pictures(world)
     assert expected[0][..., :3].any()
     for copy in copies:

@@ -6,12 +6,12 @@ import pytest
 
 import ecsgl as eg
 from ecsgl.gpu.draws import Stream
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from tests.support import centre, device_of, unlit
 
 
 def test_a_table_on_the_gpu_equals_all_that_was_written_as_it_grows(app):
-    table, rng = Table(device_of(app), texels=4), np.random.default_rng(0)
+    table, rng = GpuTable(device_of(app), texels=4), np.random.default_rng(0)
     expected = np.zeros((3000, 16), np.uint32)
     for limit, count in [(10, 3), (600, 600), (600, 2), (3000, 40), (3000, 2900), (3000, 1)]:
         rows, first = np.sort(rng.choice(limit, count, replace=False)), rng.choice([0, 12])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from ecsgl.ecs.dirty_set import Marks
+from ecsgl.ecs.dirty_set import DirtySet
 from tests.refusal import refused
 from tests.support import decode
 
@@ -89,7 +89,7 @@ def test_a_vector_refuses_what_it_cannot_be_combined_with(operand, builtin):
 
 
 def test_no_reader_clears_the_marks_of_another():
-    marks = Marks(8)
+    marks = DirtySet(8)
     fast, slow = marks.reader(), marks.reader()
     marks.mark(5)
     assert fast.take().tolist() == [5]

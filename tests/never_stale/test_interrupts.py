@@ -253,7 +253,7 @@ def test_an_interrupt_while_the_first_picture_is_framed_leaves_the_camera_right(
     seen = entries((window := app.add_window()).read)
     window.close()
     for stop, (code, caller, _) in enumerate(seen):
-        if "pilot" in code.co_filename + caller.co_filename and seen.index(seen[stop]) == stop:
+        if "controller" in code.co_filename + caller.co_filename and seen.index(seen[stop]) == stop:
             entries((window := app.add_window()).read, stop)
             assert np.array_equal(window.read(), expected), code
             window.close()

@@ -21,7 +21,7 @@ def _parts(machine):
                 names = [n for n in spec.values if (n in TEXCOORDS) == (part.kind == "texcoords")]
                 yield (spec, part.kind), part, [spec.values[name] for name in names]
         elif isinstance(asset, eg.Texture) and "pixels" in spec.values:
-            yield (spec, "image"), asset.look.image, [spec.values["pixels"]]
+            yield (spec, "image"), asset.batch_key.image, [spec.values["pixels"]]
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import ecsgl as eg
 from ecsgl.render.views import cull_set
-from ecsgl.render.views.camera_state import Lens
+from ecsgl.render.views.camera_state import CameraState
 from tests.support import EFFORT, face_on
 
 SEEDS = st.integers(0, 2**32)
@@ -27,7 +27,7 @@ def _small_scenes_count_as_large(monkeypatch):
 @pytest.fixture
 def ways(monkeypatch):
     """How often each way was taken. Every answer is held against a plain test of each sphere."""
-    taken, find, chunked = Counter(), cull_set.Candidates.find, cull_set._Chunks.inside
+    taken, find, chunked = Counter(), cull_set.CullSet.find, cull_set._Chunks.inside
 
     def counted(self, planes):
         inside = chunked(self, planes)
@@ -46,7 +46,7 @@ def ways(monkeypatch):
         return visible, sighting
 
     monkeypatch.setattr(cull_set._Chunks, "inside", counted)
-    monkeypatch.setattr(cull_set.Candidates, "find", checked)
+    monkeypatch.setattr(cull_set.CullSet, "find", checked)
     return taken
 
 
@@ -142,7 +142,7 @@ def test_culling_on_and_off_give_one_picture(app):
             return np.array(list(crowd.pictures(30)))
 
         culled = pictures()
-        with patch.object(Lens, "planes", lambda *_: [(0, 0, 0, 0, 1)]):
+        with patch.object(CameraState, "planes", lambda *_: [(0, 0, 0, 0, 1)]):
             np.testing.assert_array_equal(pictures(), culled)
 
     check()

@@ -24,12 +24,14 @@ _POINTER = re.compile(rf"/nodes/([0-9]{{1,9}})/({'|'.join(_PATHS)})")
 _INTERPOLATIONS = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
 
 
-class Target(NamedTuple):
+class AnimationTarget(NamedTuple):
     number: int  # Of the model's node.
     rest: Any
 
 
-Targets = Mapping[tuple[Entry, str], list[Target]]  # By node and field. Weights have several.
+Targets = Mapping[
+    tuple[Entry, str], list[AnimationTarget]
+]  # By node and field. Weights have several.
 
 
 def read_animator(container: Container, accessors: Accessors, targets: Targets) -> Animator:

@@ -13,7 +13,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
-from ecsgl.formats.gltf.animations import Target, read_animator
+from ecsgl.formats.gltf.animations import AnimationTarget, read_animator
 from ecsgl.formats.gltf.cameras import read_camera
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
@@ -45,7 +45,7 @@ class _Tree:
                 if self._parents.setdefault(child, parent) is not parent:
                     raise BadValueError(f"It is inconsistent: {child.where} has two parents.")
         self._numbers = itertools.count(len(self._nodes))  # For the weights of morph targets.
-        self._targets: dict[tuple[Entry, str], list[Target]] = {}
+        self._targets: dict[tuple[Entry, str], list[AnimationTarget]] = {}
         self._entities = 0
 
     def root(self) -> Node:
@@ -103,7 +103,7 @@ class _Tree:
         *outer, transform = transforms(entry)
         components: list[Any] = [transform, *([Name(entry.name)] if entry.name else [])]
         for field in Transform.fields:
-            self._targets[entry, field] = [Target(entry.index, getattr(transform, field))]
+            self._targets[entry, field] = [AnimationTarget(entry.index, getattr(transform, field))]
         if not entry.extension("KHR_node_visibility").get("visible", checks.flag, True):
             components.append(Hidden())
         if shown and "camera" in entry:
@@ -132,7 +132,7 @@ class _Tree:
             drawn.append(self._skin(node.follow("skin", "skins"), mesh, needed))
         self._count(len(defaults))
         self._container.spend(_PER_ROW * len(mesh.children("primitives")), node)
-        targets = [Target(next(self._numbers), weight) for _, weight in defaults]
+        targets = [AnimationTarget(next(self._numbers), weight) for _, weight in defaults]
         self._targets[node, "weight"] = targets
         if targets:
             drawn.append(Morph(target.number for target in targets))

@@ -115,7 +115,7 @@ class Library:
     def _maps(self, entry: _Entry) -> dict[str, _Map]:
         color, opacity = self._map(entry, b"map_kd"), self._map(entry, b"map_d")
         if opacity and not (color and color.texture is opacity.texture):
-            alpha = 3 if opacity.texture.look.image.translucent else 0
+            alpha = 3 if opacity.texture.batch_key.image.translucent else 0
             color = _packed((color, 0), (color, 1), (color, 2), (opacity, alpha))
         rough, metal = self._map(entry, b"map_pr"), self._map(entry, b"map_pm")
         normal = self._map(entry, *_NORMAL_MAPS)

@@ -9,20 +9,20 @@ from ecsgl.components.mesh.lod import Lod
 from ecsgl.components.spatial.view_state import Plane, State
 from ecsgl.gpu.draws import Draw
 from ecsgl.maths import linalg
-from ecsgl.render.batching.draw_spec import Recipe
-from ecsgl.render.features.mesh.draws import Recipes
-from ecsgl.render.features.two_d.draws import PlanarRecipes
-from ecsgl.render.leases import Holdings
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.features.mesh.draws import MeshDraws
+from ecsgl.render.features.two_d.draws import Draws2D
+from ecsgl.render.leases import Leases
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.batch_keys import Bin
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.batch_keys import BatchKey
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.view_key import Setup
 
 
 class Group(NamedTuple):
     """Those of a bin's entities with one level of detail, place of the plane and text scale."""
 
-    bin: Bin
+    bin: BatchKey
     level: int = 0  # Of detail.
     plane: Plane | None = None  # In the entities' own space, if that is not the world's.
     text_scale: float = 1.0  # Pixels to a unit, at which its text is rasterised.
@@ -38,7 +38,7 @@ class Group(NamedTuple):
 
 
 def pieces_of(
-    scene: Scene, resources: Resources, group: Group, state: State
+    scene: RenderWorld, resources: Resources, group: Group, state: State
 ) -> tuple[list[Piece], set[str]]:
     """A group's meshes, and the fields of the state that they depend on."""
     return resolve(
@@ -50,24 +50,26 @@ def pieces_of(
     )
 
 
-class Batch:
+class DrawBatch:
     """It remembers what it was made from, and is remade if any of that changes.
 
     Remaking costs little: whatever has not changed is a hit in the cache.
     """
 
-    def __init__(self, scene: Scene, resources: Resources, group: Group, setup: Setup) -> None:
+    def __init__(
+        self, scene: RenderWorld, resources: Resources, group: Group, setup: Setup
+    ) -> None:
         bin = group.bin._replace(drawable=group.drawable)
         self._device, self._setup = resources.device, setup
-        self._held = held = Holdings(scene, resources)
+        self._held = held = Leases(scene, resources)
         self._draws: dict[str, list[Draw]] = {}
-        self.recipes: list[Recipe] = []
+        self.recipes: list[DrawSpec] = []
         self.pieces, held.fields = pieces_of(scene, resources, group, setup.state)
         held.follow(bin.drawable)
         for asset in (bin.overlays, bin.instances):
             if asset is not None:
                 held.follow(asset)
-        recipes = PlanarRecipes if bin.space else Recipes
+        recipes = Draws2D if bin.space else MeshDraws
         try:
             first_face = 0
             for index, piece in enumerate(self.pieces):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ecsgl.components.material.texture import Image
-from ecsgl.components.mesh.geometry import Geometry, TexCoords
+from ecsgl.components.mesh.geometry import Geometry, VertexAttributes
 from ecsgl.ecs.parts import Array
 from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.shaders.generate import MERGED_BLOCK
@@ -21,7 +21,7 @@ class Member(NamedTuple):
     """The parts that a merged draw copies of one entity. None of them can change."""
 
     geometry: Geometry
-    texcoords: TexCoords | None
+    texcoords: VertexAttributes | None
     image: Image | None
     names: tuple[str, ...]  # Of the arrays that are drawn.
     premultiplied: bool  # Whether its image is drawn so.
@@ -39,7 +39,7 @@ class Member(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Recipe:
+class DrawSpec:
     key: ProgramKey
     inputs: Inputs
     member: Member | None = None  # If it could be part of a merged draw,
@@ -47,18 +47,18 @@ class Recipe:
     # For points and lines: the draw of an output in a view that has surfaces for them to lie in.
     resting: Callable[[str], Draw] | None = None
 
-    def of_mirrored_rows(self) -> Recipe:
+    def of_mirrored_rows(self) -> DrawSpec:
         """Their faces wind the other way, which only a draw of their own can allow for."""
         key, inputs = self.key, self.inputs
         pipeline = inputs.pipeline._replace(mirrored=not inputs.pipeline.mirrored)
         inputs = replace(inputs, pipeline=pipeline, uniforms=inputs.uniforms | {"row_hand": -1})
-        return Recipe(key._replace(mirrored=not key.mirrored), inputs)
+        return DrawSpec(key._replace(mirrored=not key.mirrored), inputs)
 
-    def stroke(self, name: str, *, blended: bool) -> Recipe:
+    def stroke(self, name: str, *, blended: bool) -> DrawSpec:
         """A surface's edges or outline, in their own plain colour."""
         key = self.key._replace(stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
         uniforms = self.inputs.uniforms | {"blending": (blended, True)}
         stamped = blended and not key.space
         pipeline = Pipeline(blended, cull=None, stamped=stamped)
         key = key._replace(masked=False, weighted=False, sided=False, stamped=stamped)
-        return Recipe(key, replace(self.inputs, pipeline=pipeline, uniforms=uniforms))
+        return DrawSpec(key, replace(self.inputs, pipeline=pipeline, uniforms=uniforms))

@@ -13,19 +13,19 @@ from ecsgl.maths import linalg
 from ecsgl.maths.rows import NO_ROWS, Rows, runs
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.batching.batch import Group
-from ecsgl.render.scene.batch_keys import Bins
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.batch_keys import BatchKeys
+from ecsgl.render.scene.render_world import RenderWorld
 
 Groups = dict[Group, tuple[int, int]]  # Start and stop in the order.
 
 
-def by_bin(bins: Bins, visible: Rows, levels: Rows | None) -> tuple[Rows, Groups]:
+def by_bin(bins: BatchKeys, visible: Rows, levels: Rows | None) -> tuple[Rows, Groups]:
     """The slots in order of their bins and levels, and those in order of their first slots."""
     order, numbers, each = visible, bins.of[visible], 1
     if levels is not None:
         numbers, each = numbers * MAX_LEVELS + levels, MAX_LEVELS
     if len(order) and numbers.min() != numbers.max():
-        # Bin numbers depend on history; first slots do not change when a part is swapped.
+        # BatchKey numbers depend on history; first slots do not change when a part is swapped.
         first = np.full(len(bins) * each, len(order))
         first[numbers[::-1]] = np.arange(len(order))[::-1]
         ranks = first.argsort().argsort().astype(np.min_scalar_type(len(first)))
@@ -35,7 +35,7 @@ def by_bin(bins: Bins, visible: Rows, levels: Rows | None) -> tuple[Rows, Groups
     return order, {Group(bins[number], level): span for (number, level), span in spans}
 
 
-def by_plane(scene: Scene, order: Rows, groups: Groups, state: State) -> tuple[Rows, Groups]:
+def by_plane(scene: RenderWorld, order: Rows, groups: Groups, state: State) -> tuple[Rows, Groups]:
     """Split the groups that depend on the plane by where it lies in each entity's own space."""
     members, split, start = [NO_ROWS], {}, 0
     for group, span in groups.items():
@@ -47,7 +47,7 @@ def by_plane(scene: Scene, order: Rows, groups: Groups, state: State) -> tuple[R
 
 
 def _planes(
-    scene: Scene, drawable: Drawable, state: State, slots: Rows
+    scene: RenderWorld, drawable: Drawable, state: State, slots: Rows
 ) -> Iterator[tuple[Plane | None, Rows]]:
     plane = state.cutting_plane
     if plane is None or (state.mode == "3d" and drawable.only_on_plane):

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from ecsgl.components.mesh.geometry import Geometry
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
-from ecsgl.render.batching.batch import Batch
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.batching.batch import DrawBatch
+from ecsgl.render.scene.render_world import RenderWorld
 
 _MOST_PAIRS = 2**16  # To test in one view. In a crowd, only the largest can hold others.
 
 
-def reach_of(batch: Batch) -> float:
+def reach_of(batch: DrawBatch) -> float:
     """How far it reaches from its box's centre, where the sides are at 1: a ball leaves the
     corners empty. It is 0 for what has no inside."""
     keys = [recipe.key for recipe in batch.recipes]
@@ -34,7 +34,7 @@ def _reach(geometry: Geometry) -> float:
     return float(np.einsum("ni,ni->n", places, places).max() ** 0.5)
 
 
-def nested(scene: Scene, slots: Rows, reach: NDArray[np.float32]) -> tuple[Rows, Rows]:
+def nested(scene: RenderWorld, slots: Rows, reach: NDArray[np.float32]) -> tuple[Rows, Rows]:
     """Pairs of places in `slots`: an outer shape, and one inside it.
 
     `reach` is each one's `reach_of`.
@@ -63,7 +63,7 @@ def nested(scene: Scene, slots: Rows, reach: NDArray[np.float32]) -> tuple[Rows,
     return outer[inside], inner[inside]
 
 
-def _half_axes(scene: Scene, slots: Rows) -> Floats:
+def _half_axes(scene: RenderWorld, slots: Rows) -> Floats:
     """Columns from the centre of each one's box to three of its sides, in the world."""
     boxes = scene.bounds.boxes_of(slots)
     return scene.matrix.bases[slots] * (boxes[:, None, 1] - boxes[:, None, 0]) / 2

@@ -17,17 +17,19 @@ import numpy as np
 from ecsgl.core.cache import Lease
 from ecsgl.gpu.draws import Draw, Sampled
 from ecsgl.gpu.resources.merged import MergedDraw, MergedMeshes
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
-from ecsgl.render.batching.draw_spec import Member, Recipe
+from ecsgl.render.batching.draw_spec import DrawSpec, Member
 from ecsgl.render.resources import Key, Resources
 from ecsgl.shaders.generate import MERGED_BLOCK
 
 if TYPE_CHECKING:
-    from ecsgl.render.batching.batch import Batch
+    from ecsgl.render.batching.batch import DrawBatch
 
 T = TypeVar("T")
-Run = tuple["Batch", int, int, int]  # Which of its recipes, the first in the list, and how many.
+Run = tuple[
+    "DrawBatch", int, int, int
+]  # Which of its recipes, the first in the list, and how many.
 
 MERGED_OUTPUTS = ("color", "shadow")
 FEWEST = 32  # That are worth merging.
@@ -115,10 +117,10 @@ def _key(pool: Pool) -> Key:
 class _Merge:
     """One view's use of one pool."""
 
-    def __init__(self, pools: Pools, pool: Pool, recipe: Recipe, output: str) -> None:
+    def __init__(self, pools: Pools, pool: Pool, recipe: DrawSpec, output: str) -> None:
         resources = pools.resources
         self._pools, self.pool = pools, pool
-        self._table = Table(resources.device, texels=1)
+        self._table = GpuTable(resources.device, texels=1)
         self._meshes_lease = pools.lease(pool)
         self._meshes = self._meshes_lease.value
         self._leases: list[Lease[Key, Any]] = []
@@ -131,7 +133,7 @@ class _Merge:
             self.release()
             raise
 
-    def show(self, recipe: Recipe, slots: dict[Member, int]) -> Draw:
+    def show(self, recipe: DrawSpec, slots: dict[Member, int]) -> Draw:
         """`recipe` is that of any of the members, which has the textures that all of them read."""
         device = self._pools.resources.device
         numbers, layers = np.array([self.pool.members[member] for member in slots]).T

@@ -5,11 +5,11 @@ from __future__ import annotations
 from ecsgl.core.errors import BadValueError
 from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.render.features.mesh.textures import add_light_textures, add_shader_textures
-from ecsgl.render.leases import Holdings
+from ecsgl.render.leases import Leases
 from ecsgl.render.passes.effects import Effect
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.view_key import Surroundings
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.view_key import ViewKey
 from ecsgl.shaders.key import PassKey
 
 
@@ -17,10 +17,10 @@ class Passes:
     """None is made unless it is used."""
 
     def __init__(
-        self, scene: Scene, resources: Resources, around: Surroundings, effects: tuple[Effect, ...]
+        self, scene: RenderWorld, resources: Resources, around: ViewKey, effects: tuple[Effect, ...]
     ) -> None:
         self._made_for = _needs(around, effects)
-        self._held = Holdings(scene, resources)
+        self._held = Leases(scene, resources)
         self._weighted: Draw | None = None
         self.timed = False
         try:
@@ -30,7 +30,7 @@ class Passes:
             self.release()
             raise
 
-    def is_current(self, around: Surroundings, effects: tuple[Effect, ...]) -> bool:
+    def is_current(self, around: ViewKey, effects: tuple[Effect, ...]) -> bool:
         needs = _needs(around, effects)
         return needs == self._made_for and (needs is None or self._held.is_current())
 
@@ -42,13 +42,13 @@ class Passes:
     def release(self) -> None:
         self._held.release()
 
-    def _sky(self, around: Surroundings) -> Draw:
+    def _sky(self, around: ViewKey) -> Draw:
         inputs = Inputs(3, Pipeline(cull=None))
         add_light_textures(self._held, inputs, around, physical=False)
         return self._held.draw(PassKey("sky", around.lights), inputs)
 
-    def _effect(self, effect: Effect, around: Surroundings) -> Draw:
-        style, inputs = effect.inputs.look, Inputs(3, Pipeline(cull=None))
+    def _effect(self, effect: Effect, around: ViewKey) -> Draw:
+        style, inputs = effect.inputs.batch_key, Inputs(3, Pipeline(cull=None))
         if style.feeds:
             raise BadValueError("An Effect has no entities, so no column can feed its uniforms.")
         inputs.uniforms["own_material"] = self._held.material(effect.inputs)
@@ -57,5 +57,5 @@ class Passes:
         return self._held.draw(PassKey("effect", code=style.code, samplers=samplers), inputs)
 
 
-def _needs(around: Surroundings, effects: tuple[Effect, ...]) -> object:
+def _needs(around: ViewKey, effects: tuple[Effect, ...]) -> object:
     return (effects, around) if effects or any(kind.sky for kind in around.lights) else None

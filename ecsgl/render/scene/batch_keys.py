@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.material.material import NEUTRAL, Material
-from ecsgl.components.material.material_key import Style
-from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.material_key import MaterialKey
+from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Map, Texture
 from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.instances import Instances
@@ -26,15 +26,15 @@ from ecsgl.components.two_d.tile_map import UNIT_SQUARE
 from ecsgl.core.interner import Interner
 from ecsgl.maths.rows import NO_ROWS, Rows, grown, unique_columns
 from ecsgl.render.features.two_d import atlas
-from ecsgl.world.asset_index import Links
+from ecsgl.world.asset_index import AssetIndex
 
 
-class Bin(NamedTuple):
+class BatchKey(NamedTuple):
     """The look of each role, then what the entity's own numbers decide."""
 
     drawable: Drawable
-    material: Style
-    table: tuple[tuple[Material, Style], ...] | None
+    material: MaterialKey
+    table: tuple[tuple[Material, MaterialKey], ...] | None
     texture: Map | None
     overlays: Overlays | None
     instances: Instances | None
@@ -58,23 +58,25 @@ class Bin(NamedTuple):
         return self.material.casts_shadows or not one_material
 
 
-ROLES = Bin._fields[:-2]
+ROLES = BatchKey._fields[:-2]
 LAYER_NUMBERS = {name: number for number, name in enumerate(("", *LAYERS))}
 
 
 def _sprite_look(texture: Texture) -> Map | bool:
-    look = texture.look
-    return look if isinstance(look.image, Picture) or max(texture.size) > atlas.LARGEST else True
+    look = texture.batch_key
+    return (
+        look if isinstance(look.image, RenderTexture) or max(texture.size) > atlas.LARGEST else True
+    )
 
 
 def _drawable_look(drawable: Drawable) -> tuple[Hashable, bool]:
     try:
-        return drawable.look, drawable.planar
+        return drawable.batch_key, drawable.planar
     except Exception:  # It comes from a user's `build`, and is raised when that is drawn.
         return drawable, False
 
 
-_DEFAULTS = {"material": NEUTRAL.look}
+_DEFAULTS = {"material": NEUTRAL.batch_key}
 _LOOKS: dict[str, Callable[[Any], Hashable]] = {
     "drawable": _drawable_look,
     "sprite": _sprite_look,
@@ -85,7 +87,9 @@ _LOOKS: dict[str, Callable[[Any], Hashable]] = {
 class Looks:
     """Numbers the distinct looks among the components of one role."""
 
-    def __init__(self, links: Links, default: Hashable, look: Callable[[Any], Hashable]) -> None:
+    def __init__(
+        self, links: AssetIndex, default: Hashable, look: Callable[[Any], Hashable]
+    ) -> None:
         """`default` is the look of an entity that has no such component."""
         self.links, self._look = links, look
         self.numbers: Interner[Hashable] = Interner()
@@ -104,15 +108,15 @@ class Looks:
         return self.links.users_of([link for link, was, now in pairs if was != now])
 
 
-class Bins:
-    def __init__(self, links: Mapping[str, Links]) -> None:
+class BatchKeys:
+    def __init__(self, links: Mapping[str, AssetIndex]) -> None:
         self.looks = {
-            role: Looks(links[role], _DEFAULTS.get(role), _LOOKS.get(role, attrgetter("look")))
+            role: Looks(links[role], _DEFAULTS.get(role), _LOOKS.get(role, attrgetter("batch_key")))
             for role in ROLES
         }
         self.of = np.zeros(0, np.int32)  # By slot. 0: not drawn.
         self.mirrored = np.zeros(0, bool)
-        # By bin: `Bin.reach`, `Bin.casts`, and the least size of each level of detail.
+        # By bin: `BatchKey.reach`, `BatchKey.casts`, and the least size of each level of detail.
         self.reach, self.casts = np.zeros(1), np.zeros(1, bool)
         self.sizes = np.zeros((1, MAX_LEVELS), np.float32)
         self.least_size = np.zeros(1, np.float32)
@@ -120,10 +124,10 @@ class Bins:
         self._bins_in_layer = [0] * len(LAYER_NUMBERS)  # Not kept for the first.
         self.layers_in_use: set[str] = set()
         self.has_levels = self.has_wild = False  # Whether any has sizes, or a reach without end.
-        self._numbers: Interner[Bin] = Interner()
+        self._numbers: Interner[BatchKey] = Interner()
         self._drawn: Rows | None = NO_ROWS
 
-    def __getitem__(self, number: int) -> Bin:
+    def __getitem__(self, number: int) -> BatchKey:
         return self._numbers.keys[number]  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
@@ -180,7 +184,7 @@ class Bins:
             self._drawn = None
         return bool((old != new).any())
 
-    def _describe(self, number: int, bin: Bin | None) -> None:
+    def _describe(self, number: int, bin: BatchKey | None) -> None:
         count = len(self)
         self.reach, self.sizes = grown(self.reach, count), grown(self.sizes, count)
         self.least_size, self.casts = grown(self.least_size, count), grown(self.casts, count)
@@ -194,11 +198,11 @@ class Bins:
         self.sizes[number] = [*sizes, *[0] * (MAX_LEVELS - len(sizes))]
         self.least_size[number] = min(sizes, default=0)
 
-    def _bin(self, code: list[Any]) -> Bin:
+    def _bin(self, code: list[Any]) -> BatchKey:
         roles = zip(self.looks.values(), code, strict=False)
         first, *rest = (role.numbers.keys[number] for role, number in roles)
         drawable, planar = (UNIT_SQUARE, True) if code[ROLES.index("sprite")] else first
-        bin = Bin._make([drawable, *rest, *map(bool, code[-2:])])
+        bin = BatchKey._make([drawable, *rest, *map(bool, code[-2:])])
         if not (planar or bin.space):
             return bin
         # All that is 2D is blended and has two sides, so less keeps such entities apart.

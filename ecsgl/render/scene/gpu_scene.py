@@ -11,10 +11,10 @@ import numpy as np
 
 from ecsgl.maths.datum import datums, is_far
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, gather, merge
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 
 
-def record(scene: Scene) -> None:
+def record(scene: RenderWorld) -> None:
     """Act on `scene.changes`. An entity with nothing to draw costs no upload and no redraw."""
     changes, epochs, lights = scene.changes, scene.epochs, scene.links["light"]
     epochs.anything += bool(len(changes.moved) or len(changes.tinted))
@@ -34,7 +34,7 @@ def record(scene: Scene) -> None:
     scene.stamp(scene.dressed, scene.feeds.update(changes.restructured))
 
 
-def _place(scene: Scene, moved: Rows, turned: Rows) -> None:
+def _place(scene: RenderWorld, moved: Rows, turned: Rows) -> None:
     scene.bounds.note(moved=moved, reshaped=turned)
     origins, placed = gather(scene.matrix.origins, as_index(moved)), NO_ROWS
     if not scene.has_datums and is_far(origins):
@@ -53,7 +53,7 @@ def _place(scene: Scene, moved: Rows, turned: Rows) -> None:
     scene.epochs.places += len(placed) > 0
 
 
-def _dress(scene: Scene, slots: Rows) -> None:
+def _dress(scene: RenderWorld, slots: Rows) -> None:
     dress = np.empty((len(slots), 3), np.uint32)
     dress[:, :2] = (gather(scene.tint, slots) * 65535 + 0.5).astype("<u2").view("<u4")
     dress[:, 2] = scene.materials.of_link[scene.links["material"].of[slots]]
@@ -62,7 +62,7 @@ def _dress(scene: Scene, slots: Rows) -> None:
     scene.stamp(scene.dressed, scene.origins.write(slots, entities, first=3))
 
 
-def _rebin(scene: Scene) -> None:
+def _rebin(scene: RenderWorld) -> None:
     changes, bins, drawables = scene.changes, scene.bins, scene.links["drawable"].of
     turned = changes.turned
     if len(turned) and len(turned := turned[drawables[turned] != 0]):
@@ -84,7 +84,7 @@ def _rebin(scene: Scene) -> None:
         scene.epochs.places += 1  # Another drawable may have other bounds.
 
 
-def _drawn(scene: Scene, slots: Rows) -> Rows:
+def _drawn(scene: RenderWorld, slots: Rows) -> Rows:
     if not len(slots):
         return slots
     drawn = scene.bins.of[as_index(slots)] != 0

@@ -7,29 +7,29 @@ from typing import Any
 
 from ecsgl.components.material.uniforms import column_rows
 from ecsgl.ecs.columns import Field
-from ecsgl.ecs.dirty_set import Reader
+from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.rows import NO_ROWS, Rows, gather, merge
 from ecsgl.world.store import Store
 
 
 @dataclass(eq=False, repr=False)
 class _Feed:
-    table: Table
-    written: Reader
+    table: GpuTable
+    written: DirtyReader
     holds: int = 0
 
 
-class Feeds:
+class InstanceUniforms:
     def __init__(self, device: Device, store: Store) -> None:
         self._device, self._store = device, store
         self._feeds: dict[Field[Any], _Feed] = {}
 
-    def hold(self, field: Field[Any]) -> Table:
+    def hold(self, field: Field[Any]) -> GpuTable:
         if field not in self._feeds:
             written = self._store.table(field.owner).written[field.index].reader()
-            table = Table(self._device, texels=1, needed=self._store.end)
+            table = GpuTable(self._device, texels=1, needed=self._store.end)
             self._feeds[field] = _Feed(table, written)
             self._write(field, self._store.entity_at.nonzero()[0])
         self._feeds[field].holds += 1

@@ -16,9 +16,9 @@ from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
 from ecsgl.ecs.tracked import Tracked, held_by
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.rows import Rows, grown
-from ecsgl.world.asset_index import Links
+from ecsgl.world.asset_index import AssetIndex
 
 _USUAL = NEUTRAL.widest
 
@@ -33,10 +33,10 @@ class _Block:
 class MaterialRows:
     """Gives each material that entities or draws hold a block of the size that its numbers need."""
 
-    def __init__(self, device: Device, links: Links) -> None:
+    def __init__(self, device: Device, links: AssetIndex) -> None:
         self._stats, self._links = device.stats, links
         self._rows = rows = Allocator()
-        self.table = Table(device, 1, "rows of materials' numbers", lambda: rows.end)
+        self.table = GpuTable(device, 1, "rows of materials' numbers", lambda: rows.end)
         self.of_link = np.zeros(1, np.uint32)  # The start of each block. Link 0 is the neutral one.
         self.stamps = np.zeros(1, np.int64)  # By link: the epoch at which its numbers changed.
         self._wide: dict[Material, float] = {}  # Those with points or lines wider than usual.

@@ -13,16 +13,16 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.interrupts import tearing
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.maths import linalg
 from ecsgl.maths.datum import Datum, datum_of
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, grown
 from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.render.features.two_d.atlas import Atlas
 from ecsgl.render.features.two_d.sprites import Sprites
-from ecsgl.render.scene.batch_keys import LAYER_NUMBERS, Bins
+from ecsgl.render.scene.batch_keys import LAYER_NUMBERS, BatchKeys
 from ecsgl.render.scene.bounds import Bounds
-from ecsgl.render.scene.instance_uniforms import Feeds
+from ecsgl.render.scene.instance_uniforms import InstanceUniforms
 from ecsgl.render.scene.materials import MaterialRows
 from ecsgl.world.hierarchy import Hierarchy
 from ecsgl.world.matrices import Matrices
@@ -54,7 +54,7 @@ class Epochs:
     anything: int = 0  # Whatever a picture could depend on, the views' own components included.
 
 
-class Scene:
+class RenderWorld:
     def __init__(self, world: World, device: Device) -> None:
         self.world, self.store, self.links = world, world.store, world.store.links
         self._device, self.epochs, self.time = device, Epochs(), 0.0
@@ -79,20 +79,20 @@ class Scene:
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
         self.spaces = np.zeros(0, np.int32)  # The same for `Hud` and `Label`.
-        self._layer_index: tuple[int, dict[str, list[int]]] = (-1, {})  # Links, by name.
+        self._layer_index: tuple[int, dict[str, list[int]]] = (-1, {})  # AssetIndex, by name.
         # The value of `epochs.numbers` when each slot's matrix, and the rest of its row, changed.
         self.placed, self.dressed = np.zeros(0, np.int64), np.zeros(0, np.int64)
-        self.feeds = Feeds(device, self.store)
+        self.feeds = InstanceUniforms(device, self.store)
         self.poses = Poses(device, self.store)
         self.sprites, self.atlas = Sprites(device, self.store), Atlas(device)
         self.hierarchy = Hierarchy(self.store)
-        self.bins = Bins(self.links)
+        self.bins = BatchKeys(self.links)
         self.bounds = Bounds(self.bins.looks["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
-        self.entities = Table(device, texels=3, needed=self.store.end)
-        self.origins = Table(device, texels=1, needed=self.store.end)
+        self.entities = GpuTable(device, texels=3, needed=self.store.end)
+        self.origins = GpuTable(device, texels=1, needed=self.store.end)
         # Until something is far from the origin, all share the first row.
-        self.datums, self.has_datums = Table(device, texels=1, needed=self.store.end), False
+        self.datums, self.has_datums = GpuTable(device, texels=1, needed=self.store.end), False
         self.datums.write_floats(np.array([0]), np.zeros((1, 3)))
         self.has_pivots = False  # Whether any draw has been of vertices with a datum.
 

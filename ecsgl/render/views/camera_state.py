@@ -18,7 +18,7 @@ from ecsgl.maths.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of
 from ecsgl.world.matrices import Matrices
 
 
-class Lens(NamedTuple):
+class CameraState(NamedTuple):
     """Its maths is plain Python, which for one camera is many times quicker than numpy."""
 
     eye: Vec3
@@ -30,7 +30,7 @@ class Lens(NamedTuple):
     far: float | None
 
     @classmethod
-    def of(cls, camera: Camera, matrix: Matrices, slot: int, size: tuple[int, int]) -> Lens:
+    def of(cls, camera: Camera, matrix: Matrices, slot: int, size: tuple[int, int]) -> CameraState:
         """Scale and shear in the slot's matrix are ignored."""
         (_, ux, bx), (_, uy, by), (_, uz, bz) = matrix.bases[slot].tolist()
         axes = frame_of(bx, by, bz, ux, uy, uz) or (X, Y, Z)

@@ -39,17 +39,17 @@ def margins(planes: Planes, spheres: Floats) -> Floats:
 
 
 @dataclass(eq=False, repr=False)
-class Sighting:
+class VisibilityCache:
     """What a view found among some candidates, kept for as long as its camera is still."""
 
-    candidates: Candidates
+    candidates: CullSet
     planes: Planes
     serial: int
     inside: Mask
     visible: Rows
 
 
-class Candidates:
+class CullSet:
     """`spheres` has rows of x, y, z, radius and 1, so that one product tests them."""
 
     def __init__(self, slots: Rows, bounds: Bounds) -> None:
@@ -81,7 +81,9 @@ class Candidates:
         if self._chunks is not None and not self._chunks.follow(places, self.spheres[:, places]):
             self._chunks, self._quiet = None, 0
 
-    def find(self, planes: Planes, last: Sighting | None) -> tuple[Rows, Sighting | None]:
+    def find(
+        self, planes: Planes, last: VisibilityCache | None
+    ) -> tuple[Rows, VisibilityCache | None]:
         """The slots inside the planes, and what to remember for the next time."""
         if len(self.slots) < LARGE:
             if self._wholly_inside(planes):
@@ -99,7 +101,7 @@ class Candidates:
         whole = self._wholly_inside(planes)
         inside = np.ones(len(self.slots), bool) if whole else self._inside(planes)
         visible = self._chosen(inside)
-        return visible, Sighting(self, planes, self._serial, inside, visible)
+        return visible, VisibilityCache(self, planes, self._serial, inside, visible)
 
     def spheres_of(self, visible: Rows) -> Floats:
         """Four rows, for some of the slots."""

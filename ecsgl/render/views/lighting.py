@@ -19,11 +19,11 @@ from ecsgl.gpu.draws import BLOCK_BYTES
 from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.camera_state import Lens
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.camera_state import CameraState
 from ecsgl.shaders.key import LightKind
 from ecsgl.shaders.lights import sampler_name
-from ecsgl.world.asset_index import Links
+from ecsgl.world.asset_index import AssetIndex
 
 MAX_SHADOWED = 32
 
@@ -48,7 +48,7 @@ class Lighting:
         self._textures: list[tuple[Texture, int]] = []  # With the revisions that were packed.
         self._on_camera = True  # Whether the default rig is in use.
 
-    def update(self, scene: Scene, lens: Lens, layers: Layers | None) -> None:
+    def update(self, scene: RenderWorld, lens: CameraState, layers: Layers | None) -> None:
         links, fogs = scene.links["light"], scene.links["fog"]
         self.fog = None
         if len(fogs) and len(slots := _on(scene, _slots(scene, fogs, layers))):
@@ -106,7 +106,13 @@ class Lighting:
             own = [len(members), blur, 0, 0, *(number for member in members for number in member)]
             numbers += own + [0] * (4 * kinds[-1].size - len(own))
             for field, texture in textures.items():
-                maps.append((sampler_name(index, field), texture.look, texture.look.image.revision))
+                maps.append(
+                    (
+                        sampler_name(index, field),
+                        texture.batch_key,
+                        texture.batch_key.image.revision,
+                    )
+                )
         if 4 * len(numbers) > BLOCK_BYTES or len(casters) > MAX_SHADOWED:
             counts = ", ".join(f"{len(own)} of {kind.name}" for (kind, _), own in by_kind.items())
             raise BadValueError(
@@ -118,17 +124,17 @@ class Lighting:
         self.block = checks.as_float32(np.array(numbers))
 
 
-def _slots(scene: Scene, links: Links, layers: Layers | None) -> Rows:
+def _slots(scene: RenderWorld, links: AssetIndex, layers: Layers | None) -> Rows:
     return scene.in_layers(links.users_of(links.numbers()), layers)
 
 
-def _on(scene: Scene, slots: Rows) -> Rows:
+def _on(scene: RenderWorld, slots: Rows) -> Rows:
     """Those that are in effect, in the order of their entities."""
     slots = slots[~scene.hidden[slots] & np.isfinite(scene.matrix[slots]).all(axis=(1, 2))]
     return slots.take(scene.store.entity_at[slots].argsort())
 
 
-def _check_images(scene: Scene, slots: Rows) -> None:
+def _check_images(scene: RenderWorld, slots: Rows) -> None:
     """Otherwise the error would name whichever entity is lit first."""
     for slot in slots.tolist():
         if (light := scene.links["light"].at(slot)).may_be_large:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import Camera2D
@@ -21,13 +21,13 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.render.batching.static_batching import Merges
 from ecsgl.render.passes.effects import Effect
-from ecsgl.render.views.camera_state import Lens
-from ecsgl.render.views.cull_set import Sighting
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.cull_set import VisibilityCache
 from ecsgl.render.views.lighting import Lighting
 from ecsgl.world.views import IsView
 
 if TYPE_CHECKING:
-    from ecsgl.render.batching.batch import Batch, Group
+    from ecsgl.render.batching.batch import DrawBatch, Group
     from ecsgl.render.passes.whole_view import Passes
 
 
@@ -39,7 +39,7 @@ class Stage:
         self.inputs: object = None  # Set last, so that a step that fails is tried again.
 
 
-class Viewpoint:
+class RenderView:
     """One view as the systems see it. Each group of attributes is written by the step named."""
 
     def __init__(self, device: Device, tag: IsView | None) -> None:
@@ -53,30 +53,30 @@ class Viewpoint:
         self.background = BLACK
         self.camera2d = Camera2D()
         self.effects: tuple[Effect, ...] = ()
-        self.picture: Picture | None = None  # If a texture shows this view.
+        self.picture: RenderTexture | None = None  # If a texture shows this view.
         self.drawings = 0  # How often its colours, or a shadow map's depths, may have changed.
         self.reset(device)
 
     def reset(self, device: Device) -> None:
         """Forget all that the steps have worked out. It frees nothing on the GPU."""
-        self.overlays: dict[str, Viewpoint] = {}
+        self.overlays: dict[str, RenderView] = {}
         # Cull.
         self.culling = Stage()
-        self.lens: Lens | None = None
+        self.lens: CameraState | None = None
         self.state = State()
         self.layers: Layers | None = None
         self.visible: Rows = NO_ROWS
         self.levels: Rows | None = None  # Of detail, for each visible slot.
         self.culled = 0
-        self.sighting: Sighting | None = None
+        self.sighting: VisibilityCache | None = None
         self.lighting = Lighting()
-        self.shadow_maps: list[tuple[Hashable, Viewpoint]] = []
+        self.shadow_maps: list[tuple[Hashable, RenderView]] = []
         self.depth_range: tuple[float, float] | None = None
         # Prepare.
         self.grouping, self.batching = Stage(), Stage()
         self.order: Rows = NO_ROWS  # The visible slots, group after group.
         self.groups: dict[Group, tuple[int, int]] = {}  # Start and stop in `order`.
-        self.batches: dict[Group, Batch] = {}
+        self.batches: dict[Group, DrawBatch] = {}
         self.planar = False  # Whether any group's state has a plane.
         self.sinks: dict[Group, int] = {}
         self.passes: Passes | None = None
@@ -84,7 +84,9 @@ class Viewpoint:
         self.sorting, self.queueing, self.aiming = Stage(), Stage(), Stage()
         self.structure_seen = 0
         self.last_sort: tuple[Any, ...] = ()  # Its keys, and the order that they gave.
-        self.sequence: list[tuple[Batch, int, int, int]] = []  # Batch, piece, first and count.
+        self.sequence: list[
+            tuple[DrawBatch, int, int, int]
+        ] = []  # DrawBatch, piece, first and count.
         self.blended: list[Group] = []
         self.opaque_runs = self.weighted_runs = 0  # Where each kind ends in `sequence`.
         self.timed = self.shapes_only = False
@@ -148,14 +150,14 @@ class Viewpoint:
         self.draw_list.release()
 
 
-class Canvas:
+class WindowTargets:
     """One window as the systems see it."""
 
     def __init__(self, samples: int) -> None:
         self.samples = samples
         self.size = (1, 1)  # In pixels.
         self.background = BLACK
-        self.views: list[Viewpoint] = []
+        self.views: list[RenderView] = []
         self.stamp: Bytes | None = None  # RGBA that covers its top left corner.
         self.targets: dict[str, Target] = {}
         self.layouts: dict[str, object] = {}  # What each target was last laid out for.

@@ -9,7 +9,7 @@ import numpy as np
 
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Quat, Vec3, X, Y, Z
-from ecsgl.render.views.camera_state import Lens
+from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.lighting import Caster
 
 WIDEST_CONE = 65  # Degrees from its axis. A wider spot light takes the six maps of a point light.
@@ -22,7 +22,7 @@ def border(caster: Caster) -> float:
     return caster.softness + 3.5
 
 
-def radial(caster: Caster, side: int) -> list[Lens]:
+def radial(caster: Caster, side: int) -> list[CameraState]:
     origin, direction, angle = caster.beam
     eye = Vec3(*origin)
     if direction is not None and angle <= WIDEST_CONE and np.any(direction):
@@ -31,12 +31,14 @@ def radial(caster: Caster, side: int) -> list[Lens]:
         directions, slope, side = [X, -X, Y, -Y, Z, -Z], 1.0, max(16, side // 2)
     slope /= max(0.25, 1 - 2 * border(caster) / side)
     extent = (-slope, slope, -slope, slope)
-    return [Lens(eye, _axes(one), True, extent, (side, side), None, None) for one in directions]
+    return [
+        CameraState(eye, _axes(one), True, extent, (side, side), None, None) for one in directions
+    ]
 
 
 def parallel(
-    caster: Caster, side: int, spheres: Floats, viewer: Lens
-) -> tuple[list[Lens], list[Lens]]:
+    caster: Caster, side: int, spheres: Floats, viewer: CameraState
+) -> tuple[list[CameraState], list[CameraState]]:
     """Lenses from the finest up: those that follow the viewer, and those that do not.
 
     One covers all that casts, and one more the small things, if they stand on something much
@@ -57,14 +59,14 @@ def parallel(
         needed = (high - low).max() / 2 / usable
         return (low + high) / 2, 2 ** (math.ceil(4 * math.log2(needed)) / 4)
 
-    def lens(middle: Floats, half: float, grid: float) -> Lens:
+    def lens(middle: Floats, half: float, grid: float) -> CameraState:
         x, y = np.round(middle[:2] / grid) * grid
         eye = axes[0] * x + axes[1] * y + axes[2] * back
-        return Lens(eye, axes, False, (-half, half, -half, half), (side, side), None, None)
+        return CameraState(eye, axes, False, (-half, half, -half, half), (side, side), None, None)
 
     middle, half = extent(slice(None))
     back = half * (math.ceil((local[2] + radii).max() / half) + 2)  # A shader may lift vertices.
-    near: list[Lens] = []
+    near: list[CameraState] = []
     whole = [lens(middle, half, 2 * half / side)]
     if (small := radii < radii.max() / 4).any() and (inner := extent(small))[1] < half / 2:
         middle, half = inner

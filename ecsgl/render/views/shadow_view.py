@@ -15,11 +15,11 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3, X, Y, Z
 from ecsgl.render.scene.bounds import spheres_around
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views import shadow_cameras
-from ecsgl.render.views.camera_state import Lens
+from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.lighting import MAX_SHADOWED, Caster
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.render import RenderSystem
 
@@ -28,15 +28,15 @@ MAX_ATLAS = 8192  # Along a side. If the maps need more, all of them are made co
 
 class ShadowSystem(esper.Processor):
     def __init__(
-        self, scene: Scene, device: Device, cull: CullSystem, views: list[Viewpoint]
+        self, scene: RenderWorld, device: Device, cull: CullSystem, views: list[RenderView]
     ) -> None:
         """`views` is the live list of all the app's views."""
         self._scene, self._device, self._cull, self._views = scene, device, cull, views
-        self._maps: dict[Hashable, Viewpoint] = {}
+        self._maps: dict[Hashable, RenderView] = {}
         self._atlas: ShadowAtlas | None = None
         self._size = (0, 0)
 
-    def plan(self, views: list[Viewpoint]) -> list[Viewpoint]:
+    def plan(self, views: list[RenderView]) -> list[RenderView]:
         """Aim the maps that these views need, and return them. Those that no view needs go."""
         for view in views:
             view.shadow_maps, view.draw_list.shadow_atlas = [], None
@@ -52,7 +52,7 @@ class ShadowSystem(esper.Processor):
         self._lay_out()
         return list({shadow: None for view in views for _, shadow in view.shadow_maps})
 
-    def process(self, views: list[Viewpoint], render: RenderSystem) -> None:
+    def process(self, views: list[RenderView], render: RenderSystem) -> None:
         """Draw the maps that are stale, and tell each view where its own are."""
         if self._atlas is None:
             self._atlas = ShadowAtlas(self._device, self._size, 1)
@@ -61,7 +61,7 @@ class ShadowSystem(esper.Processor):
             view.draw_list.shadow_atlas = self._atlas
             view.draw_list.shadows.write(self._block(view))
 
-    def _aim(self, view: Viewpoint, caster: Caster) -> None:
+    def _aim(self, view: RenderView, caster: Caster) -> None:
         assert view.lens is not None
         side = 1 << (caster.size - 1).bit_length()
         if caster.beam.origin is None:
@@ -77,14 +77,14 @@ class ShadowSystem(esper.Processor):
         for index, (owner, lens) in enumerate(zip(owners, lenses, strict=True)):
             key = (caster.name, len(lenses) - index, owner)
             if key not in self._maps:
-                self._maps[key] = Viewpoint(self._device, None)
+                self._maps[key] = RenderView(self._device, None)
             shadow = self._maps[key]
             shadow.lens, shadow.casting = lens, casting
             # A map that read the view's own picture would leave the view stale for ever.
             shadow.state, shadow.layers, shadow.picture = view.state, view.layers, view.picture
             view.shadow_maps.append((key, shadow))
 
-    def _casting(self, view: Viewpoint, slots: Rows, spheres: Floats) -> Floats:
+    def _casting(self, view: RenderView, slots: Rows, spheres: Floats) -> Floats:
         """The spheres of those that cast shadows, measured where they are not known."""
         scene = self._scene
         casts = scene.bins.casts[scene.bins.of[slots]]
@@ -97,14 +97,15 @@ class ShadowSystem(esper.Processor):
                 spheres[:, place] = (*(offsets[0] + matrix[0, :, 3]), radii[0])
         return spheres
 
-    def _twin(self, view: Viewpoint) -> Viewpoint:
+    def _twin(self, view: RenderView) -> RenderView:
         """The first view that shows the same entities in the same state, with the same textures."""
         links, slot_of = self._scene.links, self._scene.store.slot_of
         slots = ((other, slot_of[other.tag.entity]) for other in self._views if other.tag)
         return next(
             other
             for other, slot in slots
-            if (links["state"].at(slot).look, links["layers"].at(slot)) == (view.state, view.layers)
+            if (links["state"].at(slot).batch_key, links["layers"].at(slot))
+            == (view.state, view.layers)
             and other.picture is view.picture
         )
 
@@ -131,7 +132,7 @@ class ShadowSystem(esper.Processor):
                 view.draw_list.shadow_atlas = None
         self._size = size
 
-    def _block(self, view: Viewpoint) -> Floats:
+    def _block(self, view: RenderView) -> Floats:
         """The uniform block `Shadows`."""
         assert view.lens is not None
         heads, datum = np.zeros((MAX_SHADOWED, 4)), view.lens.datum
@@ -149,4 +150,6 @@ class ShadowSystem(esper.Processor):
         return as_float32(np.concatenate([heads, np.array(rows).reshape(-1, 4)]))
 
 
-_NOWHERE = Lens(Vec3(0, 0, 0), (X, Y, Z), False, (-1e-9, 1e-9, -1e-9, 1e-9), (16, 16), None, None)
+_NOWHERE = CameraState(
+    Vec3(0, 0, 0), (X, Y, Z), False, (-1e-9, 1e-9, -1e-9, 1e-9), (16, 16), None, None
+)

@@ -8,14 +8,14 @@ from ecsgl.components.two_d.spaces import LAYERS, Camera2D
 from ecsgl.gpu.device import Device
 from ecsgl.maths.vectors import Vec3, Z
 from ecsgl.render.features.two_d.text_scales import TextScales
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.camera_state import Lens
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.render_view import RenderView
 
 _FIXED = Camera2D()
 
 
-class View2D(Viewpoint):
+class View2D(RenderView):
     """One 2D layer of a view."""
 
     def __init__(self, device: Device) -> None:
@@ -23,7 +23,7 @@ class View2D(Viewpoint):
         self.text_scales = TextScales()
 
 
-def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> Lens:
+def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> CameraState:
     """The camera's position lies on a corner between pixels, so that whole units fill them."""
     turn, unit = math.radians(camera.rotation), camera.zoom * pixel_ratio
     right, up = Vec3(math.cos(turn), math.sin(turn), 0), Vec3(-math.sin(turn), math.cos(turn), 0)
@@ -32,10 +32,10 @@ def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> 
         eye = (right * round(eye.dot(right) * unit) + up * round(eye.dot(up) * unit)) / unit
     left, bottom = -(size[0] // 2), -(size[1] // 2)
     extent = (left / unit, (left + size[0]) / unit, bottom / unit, (bottom + size[1]) / unit)
-    return Lens(eye, (right, up, Z), False, extent, size, 1.0, 2.0)
+    return CameraState(eye, (right, up, Z), False, extent, size, 1.0, 2.0)
 
 
-def aim_overlays(scene: Scene, device: Device, view: Viewpoint) -> list[Viewpoint]:
+def aim_overlays(scene: RenderWorld, device: Device, view: RenderView) -> list[RenderView]:
     """A layer exists only while some entity is in it."""
     used = scene.bins.layers_in_use
     if not (used or view.overlays):

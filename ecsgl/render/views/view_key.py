@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Map
 from ecsgl.components.spatial.view_state import State
 from ecsgl.shaders.key import LightKind
 
 
-class Surroundings(NamedTuple):
+class ViewKey(NamedTuple):
     """What is the same for all of a view's batches."""
 
     lights: tuple[LightKind, ...]
     light_maps: tuple[tuple[str, Map, int], ...]
     fog: bool
     casting: str  # For a shadow map: whether its light's rays are "parallel" or "radial".
-    own_picture: Picture | None  # A view cannot show the texture that it is drawing.
+    own_picture: RenderTexture | None  # A view cannot show the texture that it is drawing.
 
     @property
     def unlit(self) -> tuple[object, ...]:
@@ -27,7 +27,7 @@ class Surroundings(NamedTuple):
 
 class Setup(NamedTuple):
     state: State
-    around: Surroundings
+    around: ViewKey
     sink: int  # How many sliced groups lie over this one.
     sprites: tuple[tuple[int, Map], ...]  # The links and images of its sprites in the atlas.
     unshrunk: bool  # Whether it draws sprites, of which none is shrunk enough to need averaging.

@@ -10,9 +10,9 @@ import numpy as np
 from ecsgl.gpu.device import Device
 from ecsgl.render.batching.batch import Group
 from ecsgl.render.scene.bounds import spheres_around
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.camera_state import Lens
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.systems.cull import depth_range, least_near
 
 MAX_HALF_FLOAT = 65504
@@ -22,7 +22,9 @@ TIME_PERIOD = 7100.0
 _NO_RAYS, _NO_FOG = (0.0,) * 12, (0.0,) * 8
 
 
-def aim(scene: Scene, device: Device, view: Viewpoint, lens: Lens, content: object) -> None:
+def aim(
+    scene: RenderWorld, device: Device, view: RenderView, lens: CameraState, content: object
+) -> None:
     """Fill the uniform block `View`."""
     timed = view.timed or (view.passes is not None and view.passes.timed)
     fog, sky = view.lighting.fog, view.passes is not None and view.passes.sky is not None
@@ -51,7 +53,9 @@ def aim(scene: Scene, device: Device, view: Viewpoint, lens: Lens, content: obje
     view.aiming.inputs = inputs
 
 
-def _depth_limits(scene: Scene, device: Device, view: Viewpoint, lens: Lens) -> tuple[float, float]:
+def _depth_limits(
+    scene: RenderWorld, device: Device, view: RenderView, lens: CameraState
+) -> tuple[float, float]:
     if lens.near and lens.far:
         return lens.near, lens.far
     spans = [
@@ -71,13 +75,13 @@ def _depth_limits(scene: Scene, device: Device, view: Viewpoint, lens: Lens) -> 
     return (near if lens.near else min(near, lens.far / 2)), lens.far
 
 
-def _is_boundless(device: Device, lens: Lens) -> bool:
+def _is_boundless(device: Device, lens: CameraState) -> bool:
     """Whether a far plane at any distance costs no precision."""
     return lens.perspective and device.precise_depth
 
 
 def _span_of(
-    scene: Scene, device: Device, view: Viewpoint, lens: Lens, key: Group
+    scene: RenderWorld, device: Device, view: RenderView, lens: CameraState, key: Group
 ) -> tuple[float, float] | None:
     """The depths of a group whose bounds were not known until it was built."""
     box = view.batches[key].box

@@ -16,7 +16,7 @@ from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Y
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.windows.views import framing, orbit
 
 if TYPE_CHECKING:
@@ -40,10 +40,10 @@ class Stance(NamedTuple):
     chosen: Pose | None
 
 
-class Pilot:
+class CameraController:
     """It has the camera for as long as that stays in the pose that it last chose."""
 
-    def __init__(self, view: View, scene: Scene) -> None:
+    def __init__(self, view: View, scene: RenderWorld) -> None:
         self._view, self._scene = view, scene
         self.target, self.up = Vec3(0, 0, 0), Y
         self._nothing_since: object = None  # A 2D program never has anything for it to frame.
@@ -99,7 +99,7 @@ class Pilot:
         if content == self._nothing_since or not len(slots := scene.drawn_in("", view.layers)):
             self._nothing_since = content
             return False
-        points, radii = framing.outline(scene, slots, self._own(ViewState).look)
+        points, radii = framing.outline(scene, slots, self._own(ViewState).batch_key)
         if plane:
             points = points - np.outer((points - plane.point) @ plane.normal, plane.normal)
         if parent := scene.world.get(view.entity, Parent, None):
@@ -113,7 +113,7 @@ class Pilot:
         if turn or self.pose == UNPLACED:
             rotation = self._facing(plane, slots) if plane else FIRST_LOOK
         axes, camera = linalg.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
-        extent = camera.extent(view.viewpoint.rect[2:])
+        extent = camera.extent(view.render_view.rect[2:])
         framed = framing.frame(points, radii, axes, extent, camera.perspective)
         self.target = framed.centre
         if resize and not camera.perspective:
@@ -127,7 +127,7 @@ class Pilot:
             if button == "mouse_left" and not self._slice():
                 orbit.turn(view, delta, self.up)
             else:
-                orbit.pan(view, delta, view.viewpoint.rect[3] / view.viewpoint.pixel_ratio)
+                orbit.pan(view, delta, view.render_view.rect[3] / view.render_view.pixel_ratio)
             self._choose(self.pose)
 
     def zoom(self, notches: float) -> None:
@@ -163,7 +163,7 @@ class Pilot:
 
     def _slice(self) -> Plane | None:
         state = self._own(ViewState)
-        return state.look.cutting_plane if state.mode == "slice" else None
+        return state.batch_key.cutting_plane if state.mode == "slice" else None
 
     def _own(self, cls: type[T]) -> T:
         component: T = self._scene.world.view_components(self._view.tag)[cls]

@@ -12,7 +12,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3
-from ecsgl.render.scene.render_world import Scene
+from ecsgl.render.scene.render_world import RenderWorld
 
 FILL = 0.9  # Of the picture's width or height.
 _BY_VERTEX = 16  # Up to this many entities are framed by their vertices,
@@ -25,7 +25,7 @@ class Framing(NamedTuple):
     height: float  # For an orthographic camera.
 
 
-def outline(scene: Scene, slots: Rows, state: State) -> tuple[Floats, Floats]:
+def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floats]:
     """Points in the world, each with a radius, that stand for some entities."""
     scene.refresh_bounds()
     bounds, links = scene.bounds, scene.links["drawable"]

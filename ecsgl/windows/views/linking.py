@@ -25,7 +25,7 @@ def _attribute(owner: Callable[[View], Any], name: str) -> Aspect:
 
 
 ASPECTS = {
-    "camera": _attribute(lambda view: view.pilot, "stance"),
+    "camera": _attribute(lambda view: view.controller, "stance"),
     "state": _attribute(lambda view: view, "state"),
     **{name: _attribute(lambda view: view.state, name) for name in ("mode", "time", "plane")},
 }

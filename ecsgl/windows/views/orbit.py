@@ -35,7 +35,7 @@ def swing(transform: Transform, degrees: Vec2, up: Vec3) -> Quat:
 def pan(view: View, delta: Vec2, height: float) -> None:
     """What is at the target's depth follows the mouse. `height` is the view's, in its units."""
     transform, camera = view.transform, view.camera
-    _, _, bottom, top = camera.extent(view.viewpoint.rect[2:])
+    _, _, bottom, top = camera.extent(view.render_view.rect[2:])
     reach = (transform.position - view.target).length if camera.perspective else 1
     shift = (transform.up * delta.y - transform.right * delta.x) * (reach * (top - bottom) / height)
     transform.position += shift

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ecsgl.maths.vectors import Vec2, Vec3
-from ecsgl.render.batching.batch import Batch
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.batching.batch import DrawBatch
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.render_view import RenderView
 
 if TYPE_CHECKING:
     from ecsgl.windows.views.view import View
@@ -56,10 +56,10 @@ class Clicked:
 
 
 def hit(
-    scene: Scene, view: View, pixel: tuple[int, int], entity: int, face: int, depth: float
+    scene: RenderWorld, view: View, pixel: tuple[int, int], entity: int, face: int, depth: float
 ) -> Hit:
     """From what the id pass holds at a pixel of the window."""
-    point, slot = view.viewpoint, scene.store.slot_of[entity]
+    point, slot = view.render_view, scene.store.slot_of[entity]
     assert point.lens is not None
     centre = Vec2(pixel[0] + 0.5, pixel[1] + 0.5)
     if scene.bins[scene.bins.of[slot]].space:
@@ -86,7 +86,7 @@ def hit(
     return Hit(entity, face, position, depth, view)
 
 
-def batch_of(view: Viewpoint, slot: int) -> Batch | None:
+def batch_of(view: RenderView, slot: int) -> DrawBatch | None:
     """What draws a slot in a view, as of its last frame."""
     for part in (view, *view.overlays.values()):
         for place in np.flatnonzero(part.order == slot):

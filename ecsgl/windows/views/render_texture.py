@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Texture
 from ecsgl.core.errors import EcsglError, StateError
 from ecsgl.ecs.parts import Array
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from ecsgl.windows.views.view import View
 
 
-class Mirroring:
-    """The source of a `Picture`."""
+class RenderTextureSource:
+    """The source of a `RenderTexture`."""
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self._picture = view.viewpoint.picture = Picture(self)
+        self._picture = view.render_view.picture = RenderTexture(self)
         self.texture = Texture.of(self._picture)
         self._drawings = 0
         self._reading = False
@@ -28,7 +28,7 @@ class Mirroring:
     @property
     def size(self) -> tuple[int, int]:
         self.view.window.lay_out()
-        return self.view.viewpoint.rect[2:]
+        return self.view.render_view.rect[2:]
 
     @property
     def translucent(self) -> bool:
@@ -45,20 +45,20 @@ class Mirroring:
             picture = self.view.window.read()
         finally:
             self._reading = False
-        x, y, width, height = self.view.viewpoint.rect
+        x, y, width, height = self.view.render_view.rect
         return picture[y : y + height, x : x + width].copy()
 
     def locate(self) -> Any:
         canvas = self.view.window.canvas
         target = canvas.targets.get("color")
         drawn = target is not None and target.size == canvas.size and self._drawings
-        return (target, self.view.viewpoint.rect) if drawn else None
+        return (target, self.view.render_view.rect) if drawn else None
 
     def refresh(self) -> bool:
         """Tell the texture's users if the view has been drawn again. True if it has."""
-        if self._drawings == self.view.viewpoint.drawings:
+        if self._drawings == self.view.render_view.drawings:
             return False
-        self._show(self.view.viewpoint.drawings)
+        self._show(self.view.render_view.drawings)
         return True
 
     def blank(self) -> None:
@@ -66,7 +66,7 @@ class Mirroring:
 
     def rest(self) -> None:
         """Keep the copies that have been made, though the view has been drawn since."""
-        self._drawings = self.view.viewpoint.drawings
+        self._drawings = self.view.render_view.drawings
 
     def _show(self, drawings: int) -> None:
         self._picture.renew()
@@ -78,4 +78,4 @@ class Mirroring:
         try:
             self.texture.show(self._picture.copy())
         except EcsglError:  # The view cannot be drawn, but it must still close.
-            self.texture.show(Texture(np.zeros((1, 1), np.uint8)).look.image)
+            self.texture.show(Texture(np.zeros((1, 1), np.uint8)).batch_key.image)

@@ -20,14 +20,14 @@ from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec2, Vec3, Y, as_direction, as_vec3, facing
 from ecsgl.render.passes.effects import Effect
-from ecsgl.render.views.camera_state import Lens, pose_of_extrinsics
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_2d import planar_lens
 from ecsgl.systems.frame import Frame
-from ecsgl.windows.views.camera_controller import Pilot
+from ecsgl.windows.views.camera_controller import CameraController
 from ecsgl.windows.views.linking import ASPECTS, Link, as_aspects
 from ecsgl.windows.views.picking import batch_of
-from ecsgl.windows.views.render_texture import Mirroring
+from ecsgl.windows.views.render_texture import RenderTextureSource
 from ecsgl.windows.views.viewport import Viewport, as_viewport, pixels_of
 from ecsgl.world.views import IsView
 
@@ -51,7 +51,7 @@ class View(Strict):
     }
     __slots__ = (
         *("_background", "_frame", "_laid_out", "_links", "_viewport", "_world"),
-        *("closed", "mirroring", "pilot", "tag", "viewpoint", "window"),
+        *("closed", "mirroring", "controller", "tag", "render_view", "window"),
     )
 
     def __init__(self, frame: Frame, window: Window, viewport: Any) -> None:
@@ -63,15 +63,15 @@ class View(Strict):
         self._links: dict[str, Link] = {}
         frame.device.context.activate()
         self.tag = IsView()
-        self.viewpoint = Viewpoint(frame.device, self.tag)
-        self.mirroring: Mirroring | None = None
-        self.pilot: Pilot
+        self.render_view = RenderView(frame.device, self.tag)
+        self.mirroring: RenderTextureSource | None = None
+        self.controller: CameraController
 
     def open(self) -> None:
         """Join the world and the frame. `close` undoes any part of this."""
         self._world.attach_view(self.tag)
-        self._frame.views.append(self.viewpoint)
-        self.pilot = Pilot(self, self._frame.scene)
+        self._frame.views.append(self.render_view)
+        self.controller = CameraController(self, self._frame.scene)
 
     @property
     def entity(self) -> int:
@@ -96,11 +96,11 @@ class View(Strict):
     @property
     def camera2d(self) -> Camera2D:
         """What it shows of the 2D world."""
-        return self.viewpoint.camera2d
+        return self.render_view.camera2d
 
     @camera2d.setter
     def camera2d(self, camera: Camera2D) -> None:
-        self.viewpoint.camera2d = checks.instance(Camera2D)("view.camera2d", camera)
+        self.render_view.camera2d = checks.instance(Camera2D)("view.camera2d", camera)
 
     @property
     def state(self) -> ViewState:
@@ -145,24 +145,24 @@ class View(Strict):
     @property
     def effects(self) -> tuple[Effect, ...]:
         """Passes over the picture, in order. With any, light is gathered without a limit of 1."""
-        return self.viewpoint.effects
+        return self.render_view.effects
 
     @effects.setter
     def effects(self, value: Any) -> None:
         effects = [value] if isinstance(value, Effect) else () if value is None else value
-        self.viewpoint.effects = checks.several(checks.instance(Effect))("view.effects", effects)
+        self.render_view.effects = checks.several(checks.instance(Effect))("view.effects", effects)
 
     @property
     def texture(self) -> Texture:
         """Its picture, always current, for use as any other texture. In itself, it is left out."""
         self._components()
-        self.mirroring = self.mirroring or Mirroring(self)
+        self.mirroring = self.mirroring or RenderTextureSource(self)
         return self.mirroring.texture
 
     def glsl(self, entity: int) -> str:
         """The generated source of the programs that draw an entity that is in this view."""
         self.window.read()
-        batch = batch_of(self.viewpoint, self._frame.scene.store.slot_of.get(entity, -1))
+        batch = batch_of(self.render_view, self._frame.scene.store.slot_of.get(entity, -1))
         if batch is None:
             raise NotFoundError(
                 f"This view does not draw entity {brief(entity)}, so it has no program."
@@ -172,20 +172,20 @@ class View(Strict):
     @property
     def target(self) -> Vec3:
         """The point that the mouse orbits about."""
-        return self.pilot.target
+        return self.controller.target
 
     @target.setter
     def target(self, value: Any) -> None:
-        self.pilot.target = as_vec3("view.target", value)
+        self.controller.target = as_vec3("view.target", value)
 
     @property
     def orbit(self) -> bool:
         """Whether the mouse moves the camera. Unless set, it does until a program moves it."""
-        return self.pilot.orbits
+        return self.controller.orbits
 
     @orbit.setter
     def orbit(self, value: bool) -> None:
-        self.pilot.by_mouse = checks.flag("view.orbit", value)
+        self.controller.by_mouse = checks.flag("view.orbit", value)
 
     def look_at(self, eye: Any, target: Any = (0, 0, 0), up: Any = Y) -> None:
         """Place the camera. If the view has a `Parent`, all three are in that one's space."""
@@ -196,7 +196,7 @@ class View(Strict):
         x, y, z = target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]
         way = math.hypot(x, y, z)
         transform.position, transform.rotation = eye, facing(x / way, y / way, z / way, up)
-        self.pilot.target, self.pilot.up = target, up
+        self.controller.target, self.controller.up = target, up
 
     def fit(self) -> None:
         """Move the camera, without turning it, so that it sees all that is drawn."""
@@ -204,11 +204,11 @@ class View(Strict):
         self.settle()
         self.window.lay_out()
         self._frame.update()
-        self.pilot.fit(resize=True)
+        self.controller.fit(resize=True)
 
     def to_world(self, position: Any) -> Vec2:
         """The point of the 2D world at a position in the window, such as `app.input.mouse`."""
-        lens, point = self._planar_lens(), self.viewpoint
+        lens, point = self._planar_lens(), self.render_view
         x, y = as_point("The position", position) * point.pixel_ratio - point.rect[:2]
         return Vec2.of(lens.unproject(x, y, 0)[:2])
 
@@ -226,7 +226,7 @@ class View(Strict):
     def intrinsics(self) -> Floats:
         """OpenCV's 3x3 camera matrix, for this view's pixels. Assigning one replaces the camera."""
         self.window.lay_out()
-        return self.camera.intrinsics(self.viewpoint.rect[2:])
+        return self.camera.intrinsics(self.render_view.rect[2:])
 
     @intrinsics.setter
     def intrinsics(self, matrix: Any) -> None:
@@ -245,21 +245,21 @@ class View(Strict):
         transform = self.transform
         transform.position, transform.rotation = pose_of_extrinsics(matrix)
 
-    def _lens(self) -> Lens:
+    def _lens(self) -> CameraState:
         slot, scene = self._frame.scene.store.slot_of[self.entity], self._frame.scene
         camera = self.camera
         self.window.lay_out()
         self._frame.update()
-        if self.pilot.steer():
+        if self.controller.steer():
             self._frame.update()
-        return Lens.of(camera, scene.matrix, slot, self.viewpoint.rect[2:])
+        return CameraState.of(camera, scene.matrix, slot, self.render_view.rect[2:])
 
-    def _in_window(self, lens: Lens, point: Vec3) -> Vec2:
-        return (lens.project(point) + self.viewpoint.rect[:2]) / self.viewpoint.pixel_ratio
+    def _in_window(self, lens: CameraState, point: Vec3) -> Vec2:
+        return (lens.project(point) + self.render_view.rect[:2]) / self.render_view.pixel_ratio
 
-    def _planar_lens(self) -> Lens:
+    def _planar_lens(self) -> CameraState:
         self.window.lay_out()
-        return planar_lens(self.camera2d, self.viewpoint.rect[2:], self.viewpoint.pixel_ratio)
+        return planar_lens(self.camera2d, self.render_view.rect[2:], self.render_view.pixel_ratio)
 
     def link(self, other: View, *aspects: str) -> None:
         """Take on another view's "camera", "state", "mode", "time" or "plane", and keep it equal
@@ -301,7 +301,7 @@ class View(Strict):
             self._links.clear()
             self.closed = True
             self.window.drop_view(self)
-            self._frame.drop_view(self.viewpoint)
+            self._frame.drop_view(self.render_view)
 
     def _leave_world(self) -> None:
         try:
@@ -317,7 +317,7 @@ class View(Strict):
             link.settle()
 
     def lay_out(self, size: tuple[int, int], pixel_ratio: float) -> None:
-        point = self.viewpoint
+        point = self.render_view
         point.pixel_ratio = pixel_ratio
         point.background = self._background or self.window.canvas.background
         if self._laid_out != (size, self._viewport):

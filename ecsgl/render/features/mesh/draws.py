@@ -9,8 +9,8 @@ from weakref import ref
 
 from ecsgl.components.animation.rigging import Rigging
 from ecsgl.components.material.material import Material
-from ecsgl.components.material.material_key import Style
-from ecsgl.components.material.render_texture import Picture
+from ecsgl.components.material.material_key import MaterialKey
+from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.shader import CHANNELS
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Piece
@@ -19,11 +19,11 @@ from ecsgl.core.cache import Family
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.maths.datum import ORIGIN
-from ecsgl.render.batching.draw_spec import MERGED_ARRAYS, Member, Recipe
+from ecsgl.render.batching.draw_spec import MERGED_ARRAYS, DrawSpec, Member
 from ecsgl.render.features.mesh.textures import add_light_textures, add_shader_textures
 from ecsgl.render.features.volumes.draws import add_layers, is_translucent
-from ecsgl.render.leases import Holdings
-from ecsgl.render.scene.batch_keys import Bin
+from ecsgl.render.leases import Leases
+from ecsgl.render.scene.batch_keys import BatchKey
 from ecsgl.render.views.view_key import Setup
 from ecsgl.shaders.key import ProgramKey
 
@@ -34,11 +34,11 @@ _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of th
 _BLENDING = ("blend", "additive", "oit")
 
 
-class Recipes:
+class MeshDraws:
     """Iterate for the recipes of a piece, which takes the leases that they need."""
 
     def __init__(
-        self, held: Holdings, bin: Bin, setup: Setup, piece: Piece, index: int, first_face: int
+        self, held: Leases, bin: BatchKey, setup: Setup, piece: Piece, index: int, first_face: int
     ) -> None:
         """`index` numbers the piece in its drawable; the earlier ones have `first_face` faces."""
         self._held, self._bin, self._setup, self._around = held, bin, setup, setup.around
@@ -47,13 +47,13 @@ class Recipes:
         self._geometry, self._texcoords = piece.mesh.parts
         self._surface = self._geometry.corners >= 3 and not piece.walk.volume
 
-    def __iter__(self) -> Iterator[Recipe]:
+    def __iter__(self) -> Iterator[DrawSpec]:
         bin, own, every = self._bin, self._walk.material, (0, self._geometry.faces)
         if not self._geometry.faces or (bin.instances and not len(bin.instances)):
             return
         check_repeatable(self._walk.volume, bin.instances)
         if own is not None:
-            yield from self._of(own.look, own, every)
+            yield from self._of(own.batch_key, own, every)
         elif bin.table is None:
             yield from self._of(bin.material, None, every)
         else:
@@ -62,8 +62,8 @@ class Recipes:
                 yield from self._of(style, material, self._geometry.ranges[number])
 
     def _of(
-        self, style: Style, material: Material | None, faces: tuple[int, int]
-    ) -> Iterator[Recipe]:
+        self, style: MaterialKey, material: Material | None, faces: tuple[int, int]
+    ) -> Iterator[DrawSpec]:
         """Without a material, each entity's own is used."""
         casting = self._around.casting
         casts = self._surface and style.casts_shadows and style.alpha_mode != "additive"
@@ -102,7 +102,7 @@ class Recipes:
                 inputs.pipeline = inputs.pipeline._replace(stamped=key.stamped)
             elif style.double_sided and (box := self._geometry.bounds) is not None:
                 key = key._replace(sided=bool((box[1] > box[0]).all()))  # If it is not flat.
-        recipe = Recipe(
+        recipe = DrawSpec(
             key._replace(own_material=material is not None, pivoted=bool(inputs.pivot)), inputs
         )
         if mode in ("opaque", "mask") and not style.strokes:
@@ -122,7 +122,7 @@ class Recipes:
             inputs.pivot = self._held.pivot(inputs.datum)
             inputs.uniforms |= {"mesh_datum": own, "local_datum": inputs.datum}
 
-    def _offer(self, recipe: Recipe, maps: dict[str, Map]) -> None:
+    def _offer(self, recipe: DrawSpec, maps: dict[str, Map]) -> None:
         """Describe it for merging, if its parts are small and nothing else sets it apart."""
         key, inputs, geometry = recipe.key, recipe.inputs, self._geometry
         special = key.layers or key.code or key.rows or key.posed or key.own_material or key.space
@@ -142,7 +142,7 @@ class Recipes:
             sampling = image and (image.size, inputs.textures["color_map"].sampler)
             recipe.kind = frozenset([(key, inputs.pipeline, names, sampling)])  # It keeps its hash.
 
-    def _mode(self, style: Style, *, patchy: bool) -> str:
+    def _mode(self, style: MaterialKey, *, patchy: bool) -> str:
         """`patchy` says whether a texture or vertex colours have alpha."""
         mode = style.alpha_mode
         if mode == "auto":
@@ -152,7 +152,9 @@ class Recipes:
         casts_cutout = self._around.casting and mode in _BLENDING and (patchy or style.code)
         return "mask" if casts_cutout else mode
 
-    def _key(self, style: Style, mode: str, maps: dict[str, Map], inputs: Inputs) -> ProgramKey:
+    def _key(
+        self, style: MaterialKey, mode: str, maps: dict[str, Map], inputs: Inputs
+    ) -> ProgramKey:
         """Adds to `inputs` what the key reads."""
         held, walk, around, carried = self._held, self._walk, self._around, self._texcoords.arrays
         inputs.add_arrays(held.arrays(self._geometry, self._family(self._geometry)))
@@ -168,7 +170,7 @@ class Recipes:
         if carried and (vertex_colors or textured or style.code):
             inputs.add_arrays(held.arrays(self._texcoords, self._family(self._texcoords)))
         image = maps["color"].image if "color" in maps else None
-        blends = mode in _BLENDING or isinstance(image, Picture)
+        blends = mode in _BLENDING or isinstance(image, RenderTexture)
         masks = mode == "mask" and image is not None and maps["color"].filter != "nearest"
         premultiplied = image is not None and image.translucent and (blends or masks)
         usages = {"color": "premultiplied" if premultiplied else "color", "emissive": "color"}
@@ -215,7 +217,7 @@ class Recipes:
         inputs.uniforms["morph_targets"] = rigging.targets
         return key._replace(joint_sets=rigging.sets, morphs=rigging.morphs)
 
-    def _pipeline(self, style: Style, mode: str) -> Pipeline:
+    def _pipeline(self, style: MaterialKey, mode: str) -> Pipeline:
         walk, casting, sink = self._walk, self._around.casting, self._setup.sink
         if walk.ray_cast:
             return Pipeline(True, "front", self._bin.mirrored, ray_cast=True)
@@ -230,13 +232,13 @@ class Recipes:
         cull = "back" if self._surface and not both_sides else None
         return Pipeline(mode in _BLENDING, cull, self._bin.mirrored, offset, weighted=mode == "oit")
 
-    def _maps(self, style: Style) -> dict[str, Map]:
+    def _maps(self, style: MaterialKey) -> dict[str, Map]:
         walk, entity_map = self._walk, self._bin.texture
         if walk.volume or self._texcoords.arrays.keys().isdisjoint(("uvs", "uvs2")):
             return {}
         maps = {name: look for name, look in style.maps if name in CHANNELS}
         if walk.texture is not None:
-            maps["color"] = walk.texture.look
+            maps["color"] = walk.texture.batch_key
         elif entity_map is not None and not (walk.material and "color" in maps):
             maps["color"] = entity_map
         return {
@@ -251,6 +253,6 @@ class Recipes:
         return Family(name, self._walk.own_memory) if self._walk.fields else None
 
 
-def _resting(held: Holdings, key: ProgramKey, inputs: Inputs, output: str) -> Draw:
+def _resting(held: Leases, key: ProgramKey, inputs: Inputs, output: str) -> Draw:
     inputs = replace(inputs, pipeline=inputs.pipeline._replace(rests=True))
     return held.draw(key._replace(output=output, rests=True), inputs)

@@ -6,20 +6,20 @@ from functools import cache
 
 import numpy as np
 
-from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.snippets import Declarations
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.validation import sampler_types
 from ecsgl.gpu.draws import Inputs
 from ecsgl.imaging import radiance
-from ecsgl.render.leases import Holdings
-from ecsgl.render.views.view_key import Surroundings
+from ecsgl.render.leases import Leases
+from ecsgl.render.views.view_key import ViewKey
 
 _USAGES = {"color": "color", "sampler2D": "float", "isampler2D": "integer", "usampler2D": "integer"}
 
 
 def add_shader_textures(
-    held: Holdings, inputs: Inputs, style: Style, around: Surroundings
+    held: Leases, inputs: Inputs, style: MaterialKey, around: ViewKey
 ) -> Declarations:
     """Returns the type of each sampler."""
     types, maps = sampler_types(style), dict(style.maps)
@@ -33,9 +33,7 @@ def add_shader_textures(
     return types
 
 
-def add_light_textures(
-    held: Holdings, inputs: Inputs, around: Surroundings, *, physical: bool
-) -> None:
+def add_light_textures(held: Leases, inputs: Inputs, around: ViewKey, *, physical: bool) -> None:
     for name, look, _ in around.light_maps:
         usage = "float" if look.image.dtype.kind == "f" else "color"
         inputs.textures[name] = held.map(look, usage, tiles=False)

@@ -16,9 +16,9 @@ from ecsgl.components.mesh.lod import Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
-from ecsgl.ecs.dirty_set import Reader
+from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, merge, runs
@@ -37,7 +37,7 @@ class _Pool:
         self._changed = self.links.changed.reader()
         self._rows = rows = Allocator(first=1)
         texels = max(1, neutral.size // 4)
-        self.table = Table(device, texels, "joints or morph weights", lambda: rows.end)
+        self.table = GpuTable(device, texels, "joints or morph weights", lambda: rows.end)
         self.values = neutral[None].copy()
         self.owners, self.sources, self._entities = (np.zeros(1, np.intp) for _ in range(3))
         self.spans = np.zeros((0, 2), np.int32)  # By slot: the first row, and how many.
@@ -100,7 +100,7 @@ class Poses:
         self._weights = _Pool(device, store, "morph", np.zeros(()))
         self._binds = np.zeros((1, 3, 4))  # By row of the joints.
         # By slot: its run of joints, and of weights.
-        self._spans = Table(device, texels=1, needed=store.end)
+        self._spans = GpuTable(device, texels=1, needed=store.end)
         self._spans_known = 0
         self._reshaped = self._drawables.changed.reader()
         self._extents: dict[int, Extents] = {}  # By the link of a drawable.
@@ -108,11 +108,11 @@ class Poses:
         self._in_use = self._drawn = False
 
     @cached_property
-    def _weighed(self) -> Reader:
+    def _weighed(self) -> DirtyReader:
         """Not before the first pose, since a table has a row for every entity."""
         return self._store.table(MorphWeight).written[0].reader()
 
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, GpuTable]:
         """By their names in pose.glsl. None is uploaded until a draw has asked for them."""
         self._drawn = True
         joints, weights = self._joints.table, self._weights.table

@@ -12,7 +12,7 @@ from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.images import single_level
 from ecsgl.gpu.resources.resource import Changes, Mirror
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
 from ecsgl.maths.packing import Packer, Place, pack
 
@@ -31,7 +31,7 @@ class Atlas:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self.places = Table(device, texels=1, of="sprite images and glyphs")
+        self.places = GpuTable(device, texels=1, of="sprite images and glyphs")
         self.texture: Any = None
         self._packer = Packer(0, 0)
         self._cells: Interner[Cell] = Interner()

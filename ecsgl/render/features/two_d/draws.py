@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ecsgl.components.material.material_key import Style
+from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Piece
 from ecsgl.components.mesh.mesh import Mesh
@@ -18,11 +18,11 @@ from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2
-from ecsgl.render.batching.draw_spec import Recipe
-from ecsgl.render.features.mesh.draws import Recipes
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.features.mesh.draws import MeshDraws
 from ecsgl.render.features.two_d.glyphs import glyph_mesh
-from ecsgl.render.leases import Holdings
-from ecsgl.render.scene.batch_keys import Bin
+from ecsgl.render.leases import Leases
+from ecsgl.render.scene.batch_keys import BatchKey
 from ecsgl.render.views.view_key import Setup
 from ecsgl.shaders.key import ProgramKey
 
@@ -38,11 +38,11 @@ def _inside(mesh: Mesh, block: linalg.Box, anchor: Vec2) -> Mesh:
     return moved
 
 
-class PlanarRecipes(Recipes):
+class Draws2D(MeshDraws):
     """They are unlit, and cover each other in the order of drawing."""
 
     def __init__(
-        self, held: Holdings, bin: Bin, setup: Setup, piece: Piece, index: int, first_face: int
+        self, held: Leases, bin: BatchKey, setup: Setup, piece: Piece, index: int, first_face: int
     ) -> None:
         anchor = bin.space.anchor if isinstance(bin.space, Hud) else CENTER
         if isinstance(text := piece.walk.subject, Text):
@@ -52,14 +52,16 @@ class PlanarRecipes(Recipes):
         super().__init__(held, bin, setup, piece, index, first_face)
         self._figure = "sprite" if bin.sprite else piece.walk.figure
 
-    def __iter__(self) -> Iterator[Recipe]:
+    def __iter__(self) -> Iterator[DrawSpec]:
         for recipe in super().__iter__():
-            yield Recipe(recipe.key, replace(recipe.inputs, pipeline=_PAINTED_IN_ORDER))
+            yield DrawSpec(recipe.key, replace(recipe.inputs, pipeline=_PAINTED_IN_ORDER))
 
-    def _mode(self, style: Style, *, patchy: bool) -> str:
+    def _mode(self, style: MaterialKey, *, patchy: bool) -> str:
         return style.alpha_mode if style.alpha_mode in ("opaque", "mask", "additive") else "blend"
 
-    def _key(self, style: Style, mode: str, maps: dict[str, Map], inputs: Inputs) -> ProgramKey:
+    def _key(
+        self, style: MaterialKey, mode: str, maps: dict[str, Map], inputs: Inputs
+    ) -> ProgramKey:
         held, space, figure = self._held, self._bin.space, self._figure
         assert space is not None
         key = super()._key(style._replace(lit=False), mode, maps, inputs)
@@ -93,5 +95,5 @@ class PlanarRecipes(Recipes):
         if isinstance(tiles := self._walk.subject, TileMap):
             inputs.textures["cells"] = self._held.image(tiles.cells, "nearest", "clamp", "integer")
             inputs.uniforms["tile_size"] = tiles.tile_size
-            return tiles.sheet.look
+            return tiles.sheet.batch_key
         return self._bin.sprite if isinstance(self._bin.sprite, Map) else None

@@ -11,7 +11,7 @@ from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.text import Text
 from ecsgl.maths.vectors import Vec2
-from ecsgl.render.leases import Holdings
+from ecsgl.render.leases import Leases
 from ecsgl.text.fonts import Font, glyph_image
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
@@ -32,7 +32,7 @@ def _glyph(font: Font, glyph: int, size: float) -> tuple[Image | None, int, int]
     return Image.of({"pixels": np.dstack([np.full_like(alpha, 255), alpha])}), left - 1, top + 1
 
 
-def glyph_mesh(held: Holdings, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
+def glyph_mesh(held: Leases, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
     """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
     glyphs, pens, _ = text.typeset
     distinct = dict.fromkeys(glyphs)

@@ -12,9 +12,9 @@ from typing import Any, cast
 import numpy as np
 
 from ecsgl.components.two_d.sprite import Flipbook, Sprite
-from ecsgl.ecs.dirty_set import Reader
+from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.table import Table
+from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, merge
 from ecsgl.world.store import Store
@@ -23,9 +23,9 @@ from ecsgl.world.store import Store
 class Sprites:
     def __init__(self, device: Device, store: Store) -> None:
         self._store, self._links = store, store.links["sprite"]
-        self.table = Table(device, texels=3, needed=store.end)
+        self.table = GpuTable(device, texels=3, needed=store.end)
         self.shown: dict[int, tuple[int, bool]] = {}  # By link: its cell, and whether it is crisp.
-        self.images = Table(device, texels=1)  # The same, on the GPU.
+        self.images = GpuTable(device, texels=1)  # The same, on the GPU.
         self._boxes = np.zeros((0, 2, 3), np.float32)  # By slot.
         self._sizes = np.zeros((1, 2))  # By link.
         # By slot, texels to a unit: along its own axes, and the most in any way in the world.
@@ -33,7 +33,7 @@ class Sprites:
         self.densest = 0.0
 
     @cached_property
-    def _written(self) -> list[Reader]:
+    def _written(self) -> list[DirtyReader]:
         """Not before the first sprite, since a table has a row for every entity."""
         tables = self._store.table(Sprite), self._store.table(cast(Any, Flipbook))
         return [marks.reader() for table in tables for marks in table.written]

@@ -14,8 +14,8 @@ from ecsgl.maths.rows import NO_ROWS, Rows, gather, runs
 from ecsgl.render.batching.batch import Group, pieces_of
 from ecsgl.render.batching.grouping import Groups
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import Scene
-from ecsgl.render.views.render_view import Viewpoint
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.render_view import RenderView
 
 _RUNGS = 4  # To each doubling.
 _SLACK = 1e-5  # Turning an entity rounds its scale.
@@ -32,7 +32,12 @@ class TextScales:
         self._places: object = None
 
     def split(
-        self, scene: Scene, resources: Resources, view: Viewpoint, order: Rows, groups: Groups
+        self,
+        scene: RenderWorld,
+        resources: Resources,
+        view: RenderView,
+        order: Rows,
+        groups: Groups,
     ) -> tuple[Rows, Groups]:
         """Split the groups that hold text by its scale."""
         known, self._holds_text = self._holds_text, {}
@@ -61,7 +66,7 @@ class TextScales:
                 split[group._replace(text_scale=scales[a])] = start + a, start + b
         return order, split
 
-    def is_current(self, scene: Scene, view: Viewpoint) -> bool:
+    def is_current(self, scene: RenderWorld, view: RenderView) -> bool:
         if scene.epochs.assets != self._assets:
             if any(drawable.revision != revision for drawable, revision, _ in self._holds_text):
                 return False
@@ -75,9 +80,9 @@ class TextScales:
 
     def _may_hold_text(
         self,
-        scene: Scene,
+        scene: RenderWorld,
         resources: Resources,
-        view: Viewpoint,
+        view: RenderView,
         group: Group,
         known: dict[tuple[Drawable, int, Hashable], bool],
     ) -> bool:
@@ -96,7 +101,7 @@ class TextScales:
         return known[key]
 
 
-def _scales(scene: Scene, view: Viewpoint, slots: Rows) -> Floats:
+def _scales(scene: RenderWorld, view: RenderView, slots: Rows) -> Floats:
     """Pixels to a unit, along the most stretched direction. Labels ignore scale.
 
     They are rounded up to a ladder, so that a tween seldom rasterises. Multiples of a half are

@@ -17,7 +17,7 @@ from ecsgl.ecs.steps import Samples, Steps
 from ecsgl.gpu.draws import Inputs
 from ecsgl.maths.datum import datum_of_box
 from ecsgl.render.features.volumes.layer_key import LayerKey
-from ecsgl.render.leases import Holdings
+from ecsgl.render.leases import Leases
 
 S = TypeVar("S", bound=Samples)
 
@@ -31,7 +31,7 @@ class _Layer(NamedTuple):
     memory: int | None = None  # The overlay's `state_memory`.
 
 
-def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, ...]:
+def add_layers(held: Leases, inputs: Inputs, piece: Piece) -> tuple[LayerKey, ...]:
     """Add what the layers read to `inputs`. Ranges and rates are uniforms, and upload no values."""
     keys = []
     for i, (source, palette, mode, rate, local, memory) in enumerate(_layers(piece)):
@@ -41,7 +41,7 @@ def add_layers(held: Holdings, inputs: Inputs, piece: Piece) -> tuple[LayerKey, 
                 raise BadValueError(
                     f"An Overlay of a Texture needs UVs, and {piece.mesh} has none."
                 )
-            image = held.map(source.look, "premultiplied", tiles=texcoords.tiles)
+            image = held.map(source.batch_key, "premultiplied", tiles=texcoords.tiles)
             inputs.textures[f"image_{i}"] = image
             inputs.uniforms[f"options_{i}"] = (0, 0, rate, MODES.index(mode))
             keys.append(LayerKey("texture"))
@@ -104,14 +104,14 @@ def _layers(piece: Piece) -> list[_Layer]:
     return layers
 
 
-def _over_time(held: Holdings, owner: Any, steps: Steps[Any], memory: int | None) -> Family | None:
+def _over_time(held: Leases, owner: Any, steps: Steps[Any], memory: int | None) -> Family | None:
     if len(steps.parts) == 1:
         return None
     held.fields.add("time")
     return Family((ref(owner), "time"), memory)
 
 
-def _encoded(held: Holdings, part: S, encodings: tuple[Encoding, ...]) -> S:
+def _encoded(held: Leases, part: S, encodings: tuple[Encoding, ...]) -> S:
     held.follow(part)  # It keeps its encoded twins alive, and it alone hears of edits.
     return part.encoded(encodings)
 
