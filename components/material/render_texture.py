@@ -48,6 +48,7 @@ class RenderTexture(Image):
     def renew(self) -> None:
         self.revision += 1
         self._facts.clear()
+        self._notify()
 
     def lend(self, name: str) -> Array:
         return self.pixels

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.checks import as_float32
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
+from ecsgl.core.signals import Signal, track
 from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.rows import any_in_row, differences, read_only, spans
 
@@ -36,6 +37,7 @@ class Part:
 
     kind: ClassVar[str]  # Its name in `stats.builds` and in `Changed` events.
     axes: ClassVar[int] = 1  # How many leading axes an upload can be narrowed along.
+    _signal: Signal | None = None
 
     def __init__(self, arrays: dict[str, Array], *, shared: bool = False) -> None:
         self.arrays = {name: read_only(array) for name, array in arrays.items()}
@@ -98,6 +100,7 @@ class Part:
 
     def fact(self, name: str, work_out: Callable[[], T], of: str | None = None) -> T:
         """Something that follows from the arrays, or `of` one of them, kept until that changes."""
+        track(self)
         if (name, of) not in self._facts:
             self._facts[name, of] = work_out()
         return self._facts[name, of]  # type: ignore[no-any-return]
@@ -119,6 +122,7 @@ class Part:
                 # One step of a series is a view of an array that others may hold.
                 whole = old.copy() if name in self._lent or old.base is not None else old
         facts = {key: fact for key, fact in self._facts.items() if key[1] not in (None, name)}
+        self._notify()  # In case of an interrupt. A frame on another thread needs the second.
         # No call from here to the log's, so no interrupt can part the write from its record.
         if whole is None:
             del self.arrays[name]
@@ -130,6 +134,11 @@ class Part:
         self._facts, self.revision = facts, self.revision + 1
         self._log.append((name, changed))
         self._lent.discard(name)
+        self._notify()
+
+    def _notify(self) -> None:
+        if self._signal is not None:
+            self._signal.notify()
 
     def changes_since(self, revision: int) -> dict[str, list[Region] | None]:
         """The regions to upload again, for each array that changed. None stands for all of it."""

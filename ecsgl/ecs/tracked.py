@@ -12,6 +12,7 @@ import numpy as np
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadAttributeError, BadTypeError, EcsglError, suggest_field
 from ecsgl.core.limits import Limits
+from ecsgl.core.signals import Signal, track
 from ecsgl.maths.rows import read_only
 
 T = TypeVar("T")
@@ -38,6 +39,7 @@ class Tracked:
     may_be_large = False  # Whether it has an image, or has held another asset, which may have.
     revision = 0
     _watchers: dict[weakref.ref[Watcher], int] | None = None
+    _signal: Signal | None = None
     _telling = False
 
     def __init_subclass__(cls) -> None:
@@ -85,6 +87,8 @@ class Tracked:
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         state = self.__dict__
         state["revision"] = self.revision + 1
+        if self._signal is not None:
+            self._signal.notify()
         if not self._watchers or self._telling:  # A drawable and what it builds watch each other.
             return
         state["_telling"] = True
@@ -212,7 +216,10 @@ class Setting(Generic[T]):
     @overload
     def __get__(self, asset: Tracked, owner: type) -> T: ...
     def __get__(self, asset: Tracked | None, owner: type) -> Any:
-        return self if asset is None else asset.__dict__.get(self._name, self.default)
+        if asset is None:
+            return self
+        track(asset)
+        return asset.__dict__.get(self._name, self.default)
 
     def __set__(self, asset: Tracked, value: Any) -> None:
         name = self._name
@@ -221,7 +228,7 @@ class Setting(Generic[T]):
 
 
 _UNSET = object()
-_TRANSIENT = frozenset({"_watchers", "_crowded", "_telling", "_variants"})
+_TRANSIENT = frozenset({"_watchers", "_crowded", "_signal", "_telling", "_variants"})
 
 
 def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:

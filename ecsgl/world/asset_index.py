@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.core.interner import Interner
 from ecsgl.core.limits import Limits
+from ecsgl.core.refcounts import Interner
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import Rows, grown

@@ -57,7 +57,7 @@ def test_a_default_shape_is_one_unit_across_and_shows_a_whole_image_unmirrored(n
     assert_allclose([mesh.uvs.min(axis=0), mesh.uvs.max(axis=0)], [(0, 0), (1, 1)], atol=1e-6)
     a, b, c = mesh.uvs[mesh.faces.T]
     assert (np.linalg.det(np.stack([b - a, c - a], axis=1)) < 0).all()  # V runs downwards.
-    assert mesh.look is getattr(eg.Mesh, name)().look
+    assert mesh.batch_key is getattr(eg.Mesh, name)().batch_key
 
 
 def test_a_quad_faces_z_with_uv_zero_at_its_top_left():

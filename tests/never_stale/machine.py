@@ -35,7 +35,7 @@ IN_SIGHT = {"position": (0, 0, 2.5), "rotation": (0, 0, 0), "near": None, "far":
 
 
 def edit(weight=1):
-    """DirtySet a method as an edit, to be made this often. It makes its choices with `self.pick`."""
+    """Marks a method as an edit, to be made this often. It makes its choices with `self.pick`."""
 
     def mark(method):
         method.weight = weight

@@ -23,7 +23,7 @@ from ecsgl.components.scientific.overlays import Overlays
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Space
 from ecsgl.components.two_d.tile_map import UNIT_SQUARE
-from ecsgl.core.interner import Interner
+from ecsgl.core.refcounts import Interner
 from ecsgl.maths.rows import NO_ROWS, Rows, grown, unique_columns
 from ecsgl.render.features.two_d import atlas
 from ecsgl.world.asset_index import AssetIndex

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.core.interner import Interner
+from ecsgl.core.refcounts import Interner
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.images import single_level

@@ -1,0 +1,308 @@
+"""Dependency tracking: the one way in which the renderer knows what is stale.
+
+A `Derived` value records each `Signal` that it reads while it is computed. A change follows those
+links backwards, and marks only its readers. Nothing is computed again until it is asked for, and
+a result that equals the last one stops the change there.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Generic, Protocol, TypeVar
+from weakref import ref
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+R = TypeVar("R")
+Rows = NDArray[np.intp]
+Reader = ref["Derived[Any]"]  # Weak, since an asset may outlive the app that draws it.
+
+# _CHECK: something further up has changed, which may or may not change what it reads.
+_RUNNING, _CLEAN, _CHECK, _DIRTY = -1, 0, 1, 2
+_UNSET: Any = object()
+_running: ContextVar[Derived[Any] | None] = ContextVar("running", default=None)
+_reader = _running.get
+
+
+class Signal:
+    """Stands for something that can change."""
+
+    __slots__ = ("_readers",)
+
+    def __init__(self) -> None:
+        self._readers: dict[Reader, Any] = {}
+
+    def track(self) -> None:
+        """Make it a dependency of whatever is being computed."""
+        if (reader := _reader()) is not None:
+            reader._sources[self] = self._readers[reader._ref] = None
+
+    def notify(self) -> None:
+        """Mark its readers. A computation is not outdated by what it writes itself."""
+        for link in list(self._readers):
+            if (reader := link()) is not None and reader is not _reader():
+                reader._mark(_DIRTY)
+
+    def _unlink(self, link: Reader) -> None:
+        self._readers.pop(link, None)
+
+
+class Observable(Protocol):
+    """An object that is given its signal when it is first tracked, and notifies that."""
+
+    _signal: Signal | None
+
+
+def track(source: Observable) -> None:
+    if _reader() is not None:
+        if source._signal is None:
+            vars(source)["_signal"] = Signal()
+        source._signal.track()  # type: ignore[union-attr]
+
+
+class Value(Signal, Generic[T]):
+    """A variable."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self, value: T) -> None:
+        self._readers, self._value = {}, value
+
+    def get(self) -> T:
+        if (reader := _reader()) is not None:
+            reader._sources[self] = self._readers[reader._ref] = None
+        return self._value
+
+    def set(self, value: T) -> None:
+        if value != self._value:
+            self.notify()  # First, so that no interrupt can come between a change and its news.
+            self._value = value
+
+
+class RowSignal(Signal):
+    """Stands for the rows of an array. A change reaches only the readers of those rows."""
+
+    __slots__ = ("_index", "_single")
+
+    def __init__(self) -> None:
+        self._readers = {}  # With the arrays of rows that each has read.
+        self._single: dict[int, Signal] = {}
+        self._index: tuple[Rows, Rows, list[Reader], NDArray[np.bool_]] | None = None
+
+    def track_row(self, row: int) -> None:
+        if _reader() is not None:
+            (self._single.get(row) or self._single.setdefault(row, Signal())).track()
+
+    def track_rows(self, rows: NDArray[Any]) -> None:
+        if (reader := _reader()) is not None and len(rows):
+            reader._sources[self] = self._index = None
+            self._readers.setdefault(reader._ref, []).append(rows)
+
+    def notify_row(self, row: int) -> None:
+        self.notify_rows(np.array([row]))
+
+    def notify_rows(self, rows: NDArray[Any]) -> None:
+        """It runs Python for each reader that is reached, and for no other."""
+        if not len(rows):
+            return
+        if single := self._single:
+            if len(rows) > 256:
+                watched = np.fromiter(single, np.intp, len(single))
+                hit = watched[np.isin(watched, rows, kind="table")]
+            for row in single.keys() & (hit if len(rows) > 256 else rows).tolist():
+                single[row].notify()
+        if self._readers:
+            read, starts, links, flags = self._index or self._make_index()
+            flags.put(rows, True, mode="clip")
+            reached = np.logical_or.reduceat(flags.take(read), starts)
+            flags.put(rows, False, mode="clip")
+            for place in reached.nonzero()[0].tolist():
+                if (reader := links[place]()) is not None:
+                    reader._mark(_DIRTY)
+
+    @property
+    def tracked_rows(self) -> Rows:
+        """Those that were read as arrays, in no order, and perhaps more than once."""
+        return (self._index or self._make_index())[0] if self._readers else np.zeros(0, np.intp)
+
+    def _make_index(self) -> tuple[Rows, Rows, list[Reader], NDArray[np.bool_]]:
+        arrays = [rows for own in self._readers.values() for rows in own]
+        links = [link for link, own in self._readers.items() for _ in own]
+        read = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        starts = np.fromiter(map(len, [(), *arrays[:-1]]), np.intp).cumsum()
+        self._index = read, starts, links, np.zeros(read.max() + 2, bool)
+        return self._index
+
+    def _unlink(self, link: Reader) -> None:
+        self._readers.pop(link, None)
+        self._index = None
+
+
+class Derived(Signal, Generic[T]):
+    """A value that is computed from signals, and kept until one of them changes.
+
+    It owns what its computation acquires: see `on_release`. If the computation raises, it stays
+    stale, and so is tried again. `on_stale` is called when it stops being up to date.
+    """
+
+    __slots__ = (
+        *("__weakref__", "_compute", "_equal", "_on_stale", "_ref"),
+        *("_releases", "_sources", "_state", "_value", "runs"),
+    )
+
+    def __init__(
+        self,
+        compute: Callable[[], T],
+        equal: Callable[[Any, Any], bool] = operator.eq,
+        on_stale: Callable[[], object] | None = None,
+    ) -> None:
+        self._readers, self._compute, self._equal, self._on_stale = {}, compute, equal, on_stale
+        self._sources: dict[Signal, None] = {}  # In the order in which they were read.
+        self._releases: list[Callable[[], object]] = []
+        self._state, self._ref, self.runs = _DIRTY, ref(self), 0
+        self._value: T = _UNSET
+
+    def get(self) -> T:
+        if self._state and self.outdated():
+            self._run()
+        if (reader := _reader()) is not None:
+            reader._sources[self] = self._readers[reader._ref] = None
+            if self._state:  # Something changed while it ran.
+                reader._mark(_CHECK)
+        return self._value
+
+    @property
+    def latest(self) -> T | None:
+        """As it was last computed. This is no dependency."""
+        return None if self._value is _UNSET else self._value
+
+    @property
+    def stale(self) -> bool:
+        """Whether it may be out of date. `outdated` finds out."""
+        return self._state != _CLEAN
+
+    @property
+    def upstream(self) -> list[Derived[Any]]:
+        """The derived values that it has read."""
+        return [source for source in self._sources if isinstance(source, Derived)]
+
+    def outdated(self) -> bool:
+        """Whether it must be computed again. It brings what it has read up to date, to see."""
+        if self._state == _CHECK:
+            unsettled = False
+            for source in list(self._sources):
+                if type(source) is Derived and source._state:
+                    if source.outdated():
+                        source._run()
+                    if self._state == _DIRTY:
+                        return True
+                    unsettled = unsettled or source._state != _CLEAN
+            self._state = _CHECK if unsettled else _CLEAN
+            return False
+        return self._state != _CLEAN
+
+    def extend(self, compute: Callable[[], R]) -> R:
+        """Compute more, as if it were part of its own computation."""
+        token = _running.set(self)
+        try:
+            return compute()
+        finally:
+            _running.reset(token)
+
+    def invalidate(self) -> None:
+        self._mark(_DIRTY)
+
+    def recompute(self) -> T:
+        """What it would be now, for the checking mode. Nothing is kept or told."""
+        twin = Derived(self._compute)
+        try:
+            return twin.extend(self._compute)
+        finally:
+            twin.release()
+
+    def release(self) -> None:
+        """Forget its value, and give up what it owns. It can be computed again."""
+        self._mark(_DIRTY)
+        self._forget_sources()
+        self._value = _UNSET
+        while self._releases:
+            self._releases.pop()()
+
+    def _run(self) -> None:
+        # What it owned is given up last, so that whatever it still needs is never freed.
+        old, owned = self._value, self._releases
+        self._forget_sources()
+        self._releases, self._state = [], _RUNNING
+        token = _running.set(self)
+        try:
+            self._value = value = self._compute()
+        except BaseException:
+            self._releases += owned
+            self.release()
+            raise
+        finally:
+            _running.reset(token)
+        if self._state == _RUNNING:
+            self._state = _CLEAN
+        self.runs += 1
+        while owned:
+            owned.pop()()
+        if old is not _UNSET and self._equal(old, value):
+            self._value = old
+            return
+        for link in self._readers:
+            if (reader := link()) is not None:
+                reader._mark(_DIRTY)
+
+    def _forget_sources(self) -> None:
+        link, sources, self._sources = self._ref, self._sources, {}
+        for source in sources:
+            source._unlink(link)
+
+    def _mark(self, state: int) -> None:
+        if self._state <= _CLEAN:  # Its readers first: if this is cut short, it can be repeated.
+            for link in list(self._readers):
+                if (reader := link()) is not None and reader._state <= _CLEAN:
+                    reader._mark(_CHECK)
+            if self._on_stale is not None:
+                self._on_stale()
+        if state > self._state:
+            self._state = state
+
+
+def on_release(release: Callable[[], object]) -> None:
+    """Have this called when the value that is being computed has been replaced or released."""
+    reader = _reader()
+    assert reader is not None, "Only a derived value can own a resource."
+    reader._releases.append(release)
+
+
+@contextmanager
+def untracked() -> Iterator[None]:
+    """For work that cannot change the value that is being computed."""
+    token = _running.set(None)
+    try:
+        yield
+    finally:
+        _running.reset(token)
+
+
+def never(old: object, new: object) -> bool:
+    """As `equal`: each computation is a change."""
+    return False
+
+
+def same(old: Any, new: Any) -> bool:
+    """As `equal`, for arrays and tuples with arrays in them."""
+    if old is new:
+        return True
+    if type(old) is np.ndarray:
+        return type(new) is np.ndarray and old.shape == new.shape and old.tobytes() == new.tobytes()
+    if isinstance(old, tuple):
+        return isinstance(new, tuple) and len(old) == len(new) and all(map(same, old, new))
+    return type(new) is not np.ndarray and bool(old == new)
