@@ -21,7 +21,7 @@ from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.maths.datum import Datum
 from ecsgl.render.resources import Key, Resources
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.shaders.key import PassKey, ProgramKey
+from ecsgl.shaders.source import ShaderKey
 
 T = TypeVar("T")
 
@@ -102,7 +102,7 @@ class Leases:
         held = self._hold(self._resources.voxels(voxels, family), voxels)
         return self._sampled(held, filter, "clamp")
 
-    def program(self, key: ProgramKey | PassKey) -> Program:
+    def program(self, key: ShaderKey) -> Program:
         try:
             program = self._hold(self._resources.program(key))
         except ShaderError as error:
@@ -112,7 +112,7 @@ class Leases:
             confirm(key.code)
         return program
 
-    def draw(self, key: ProgramKey | PassKey, inputs: Inputs) -> Draw:
+    def draw(self, key: ShaderKey, inputs: Inputs) -> Draw:
         device = self._resources.device
         inputs.uniforms["far_z"] = 0.0 if device.precise_depth else -1.0
         draw = Draw(device, self.program(key), inputs)

@@ -17,7 +17,7 @@ from ecsgl.gpu.resources.resource import Mirror, Resource, VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
 from ecsgl.render.features.two_d.atlas import Atlas, Cell
 from ecsgl.render.features.volumes.voxels import VolumeImage
-from ecsgl.shaders.key import PassKey, ProgramKey
+from ecsgl.shaders.source import ShaderKey
 
 R = TypeVar("R", bound=Resource)
 M = TypeVar("M", bound=Mirror)
@@ -67,7 +67,7 @@ class Resources:
         state = filter, wrap, anisotropy if filter == "linear" else 1
         return self._fixed(Key(state, "sampler"), lambda: Sampler(self.device, *state))
 
-    def program(self, key: ProgramKey | PassKey) -> Lease[Key, Program]:
+    def program(self, key: ShaderKey) -> Lease[Key, Program]:
         key = key.canonical()
         return self._fixed(Key(key, "program"), lambda: Program(self.device, key), _PROGRAMS)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ecsgl.components.material.snippets import Code, Declarations, Snippet
 from ecsgl.components.material.uniforms import glsl_type, rows_of
-from ecsgl.shaders.key import PassKey, ProgramKey
+from ecsgl.shaders.key import ProgramKey
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.scoping import enclosed, reached
 
@@ -22,7 +22,7 @@ class Parameter(NamedTuple):
     argument: str
 
 
-def _parameters(*declarations: str) -> list[Parameter]:
+def parameters(*declarations: str) -> list[Parameter]:
     """From "type name" or "type name = argument"."""
     parts = [declaration.partition(" = ") for declaration in declarations]
     return [
@@ -32,19 +32,16 @@ def _parameters(*declarations: str) -> list[Parameter]:
     ]
 
 
-_VERTEX = _parameters(
+_VERTEX = parameters(
     *("inout vec3 position", "inout vec3 normal", "inout vec2 uv", "inout vec4 color"),
     "mat4 model = transpose(mat4(x, y, z, vec4(0, 0, 0, 1)))",
 )
-_PIXEL = _parameters(
+_PIXEL = parameters(
     *("inout vec4 color = s.color", "inout vec3 normal = s.normal"),
     *("inout float metallic = s.metallic", "inout float roughness = s.roughness"),
     *("inout vec3 emissive = s.emissive", "vec2 uv = v.uv"),
     "vec3 position = from_datum(vec3(0), v.offset)",
     *("vec3 local_position = v.local + local_datum", "vec3 view = normalize(towards_eye())"),
-)
-_EFFECT = _parameters(
-    "inout vec4 color", "vec2 uv", "vec2 pixel = uv * view_size", "vec2 size = view_size"
 )
 
 
@@ -64,20 +61,20 @@ def body_code(key: ProgramKey, quote: Quoter) -> dict[str, str]:
     """The pieces that the templates include, by name."""
     code = key.code or Code()
     feeds = "".join(f"uniform usamplerBuffer feed_{name};\n" for name in key.feeds)
-    samplers, sampled = _samplers(key.samplers)
+    samplers, sampled = sampler_code(key.samplers)
     in_vertex = [
         *(Parameter(type, name, f"in_user_{name}") for name, type in code.attributes),
         *(Parameter(f"inout {type}", name, f"v.user_{name}") for name, type in code.varyings),
-        *_uniforms(key, code, "material", "in_slot"),
+        *uniform_parameters(code, "material", "in_slot", key.feeds),
         *sampled,
     ]
     in_pixel = [
         *(Parameter(type, name, f"v.user_{name}") for name, type in _passed(key)),
-        *_uniforms(key, code, "v.material", "v.slot"),
+        *uniform_parameters(code, "v.material", "v.slot", key.feeds),
         *sampled,
     ]
-    vertex = _functions(code, quote, _VERTEX, in_vertex, vertex=code.vertex)
-    pixel = _functions(
+    vertex = functions(code, quote, _VERTEX, in_vertex, vertex=code.vertex)
+    pixel = functions(
         code, quote, _PIXEL, in_pixel, _discards(code), surface=code.surface, fragment=code.fragment
     )
     attributes = "".join(f"in {type} in_user_{name};\n" for name, type in code.attributes)
@@ -91,14 +88,6 @@ def body_code(key: ProgramKey, quote: Quoter) -> dict[str, str]:
         **vertex,
         **pixel,
     }
-
-
-def effect_code(key: PassKey, quote: Quoter) -> dict[str, str]:
-    code = key.code or Code()
-    samplers, sampled = _samplers(key.samplers)
-    given = [*_uniforms(ProgramKey(), code, "own_material", ""), *sampled]
-    effect = _functions(code, quote, _EFFECT, given, fragment=code.fragment)
-    return {"user_pixel_functions": samplers + effect.pop("functions"), **effect}
 
 
 def _discards(code: Code) -> tuple[str, str]:
@@ -119,28 +108,31 @@ def _with_discard(meaning: str, text: str) -> str:
     return f"#define discard {meaning}\n{text}#undef discard\n" if meaning else text
 
 
-def _samplers(declared: Declarations) -> tuple[str, list[Parameter]]:
-    parameters = [
+def sampler_code(declared: Declarations) -> tuple[str, list[Parameter]]:
+    own = [
         Parameter("sampler2D" if type == "color" else type, name, f"user_{name}")
         for name, type in declared
     ]
-    return "".join(f"uniform {p.type} {p.argument};\n" for p in parameters), parameters
+    return "".join(f"uniform {p.type} {p.argument};\n" for p in own), own
 
 
-def _uniforms(key: ProgramKey, code: Code, material: str, slot: str) -> list[Parameter]:
-    parameters, row = [], 0
+def uniform_parameters(
+    code: Code, material: str, slot: str = "", feeds: tuple[str, ...] = ()
+) -> list[Parameter]:
+    """`material` and `slot` are GLSL. Uniforms in `feeds` are read from columns, by slot."""
+    own, row = [], 0
     for name, declared in code.uniforms:
         type, count = glsl_type(declared), rows_of(declared)
         rows = [f"material_row({material}, UNIFORMS_ROW + {row + i})" for i in range(count)]
-        if name in key.feeds:
+        if name in feeds:
             rows = [f"table_row(feed_{name}, {slot})"]
         columns = ", ".join(f"vec{count}({one})" for one in rows) if count > 1 else rows[0]
-        parameters.append(Parameter(type, name, f"{type}({columns})"))
+        own.append(Parameter(type, name, f"{type}({columns})"))
         row += count
-    return parameters
+    return own
 
 
-def _functions(
+def functions(
     code: Code,
     quote: Quoter,
     built_in: list[Parameter],
@@ -149,11 +141,11 @@ def _functions(
     **snippets: Snippet,
 ) -> dict[str, str]:
     """Their definitions, under "functions", and the call of each, under "run_<stage>"."""
-    parameters = [p for p in built_in if p.name not in code.names] + own
+    visible = [p for p in built_in if p.name not in code.names] + own
     pieces = {f"run_{stage}": "" for stage in snippets} | {"functions": ""}
     for stage, snippet in snippets.items():
         if snippet.text:
-            used = [p for p in parameters if code.uses(stage, p.name)]
+            used = [p for p in visible if code.uses(stage, p.name)]
             head = ", ".join(f"{p.type} {p.name}" for p in used)
             body = _with_discard(discards[1], quote(snippet))
             pieces["functions"] += f"void run_{stage}_({head}) {{{{\n{body}}}}}\n"

@@ -2,62 +2,28 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
-
 from ecsgl.components.material.shader import CHANNELS
-from ecsgl.components.material.snippets import Snippet
 from ecsgl.components.mesh.mesh_checks import MORPHS
 from ecsgl.render.features.volumes.layer_code import layer_code, layer_varyings
-from ecsgl.shaders.body import body_code, body_varyings, effect_code
-from ecsgl.shaders.key import PassKey, ProgramKey
+from ecsgl.shaders.body import body_code, body_varyings
+from ecsgl.shaders.key import ProgramKey
 from ecsgl.shaders.lights import light_code
 from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.scoping import without_macros
+from ecsgl.shaders.source import FIXED_ROWS, Source, assemble
 
 MERGED_BLOCK = 32  # Vertices of merged meshes that share a row of their table.
-FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
 
 
-class Source(NamedTuple):
-    vertex: str
-    fragment: str
-    geometry: str | None
-    snippets: list[Snippet]  # The users' that it holds, as its markers number them.
-
-    def __str__(self) -> str:
-        stages = zip(self._fields[:3], self, strict=False)
-        return "\n".join(f"// ---- {name} ----\n{text}" for name, text in stages if text)
-
-
-def generate(key: ProgramKey | PassKey) -> Source:
-    """The GLSL 3.30 of a canonical key."""
-    quoter = Quoter()
-    whole_view = isinstance(key, PassKey)
-    inserts = {"lights": light_code(key.lights, quoter, sky=whole_view)}
-    defines: dict[str, int] = {"SHADOWS": not whole_view and any(k.shadows for k in key.lights)}
-    if isinstance(key, PassKey):
-        defines["UNIFORMS_ROW"] = FIXED_ROWS
-        inserts |= effect_code(key, quoter)
-        stages = ["whole_view", key.kind]
-    else:
-        varyings = _varyings(key)
-        defines |= _defines(key, varyings)
-        inserts["varyings"] = "".join(f"    {member};\n" for member in varyings)
-        inserts["copy_varyings"] = "".join(map(_copy, varyings))
-        inserts["channels"] = "".join(_channel(key, name) for name in key.maps)
-        inserts |= layer_code(key) | body_code(key, quoter)
-        stages = [
-            "vertex",
-            "ray_cast" if key.ray_cast else "image" if key.direct else "fragment",
-        ] + ["geometry"] * key.expands
-    for name in inserts.keys() & {"lights", "user_vertex_functions", "user_pixel_functions"}:
-        inserts[name] = without_macros(defines, inserts[name])
-    head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
-    vertex, fragment, *geometry = (head + _fill(name, inserts) for name in stages)
-    return Source(vertex, fragment, geometry[0] if geometry else None, quoter.snippets)
+def generate(key: ProgramKey) -> Source:
+    quoter, varyings = Quoter(), _varyings(key)
+    inserts = {"lights": light_code(key.lights, quoter, sky=False)}
+    defines = {"SHADOWS": any(k.shadows for k in key.lights), **_defines(key, varyings)}
+    inserts["varyings"] = "".join(f"    {member};\n" for member in varyings)
+    inserts["copy_varyings"] = "".join(map(_copy, varyings))
+    inserts["channels"] = "".join(_channel(key, name) for name in key.maps)
+    inserts |= layer_code(key) | body_code(key, quoter)
+    stages = ["vertex", "ray_cast" if key.ray_cast else "image" if key.direct else "fragment"]
+    return assemble(stages + ["geometry"] * key.expands, defines, inserts, quoter)
 
 
 def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
@@ -166,15 +132,3 @@ def _copy(member: str) -> str:
     name = member.split()[-1]
     value = f"v_in[a].{name}" if "flat " in member else f"mix(v_in[a].{name}, v_in[b].{name}, t)"
     return f"    v.{name} = {value};\n"
-
-
-def _fill(name: str, inserts: dict[str, str]) -> str:
-    def insert(match: re.Match[str]) -> str:
-        return inserts[match[1]] if match[1] in inserts else _fill(match[1], inserts)
-
-    return re.sub(r"^ *#include <(\w+)>\n", insert, _template(name), flags=re.MULTILINE)
-
-
-@cache
-def _template(name: str) -> str:
-    return (Path(__file__).parent / "glsl" / f"{name}.glsl").read_text("utf-8")

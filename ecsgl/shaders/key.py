@@ -6,30 +6,8 @@ from typing import NamedTuple
 
 from ecsgl.components.material.snippets import Code, Declarations, Snippet
 from ecsgl.render.features.volumes.layer_key import LayerKey
-
-UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
-
-
-class LightKind(NamedTuple):
-    """Lights that share their GLSL. Each field of each light takes one vec4 of the light block."""
-
-    name: str
-    glsl: str
-    fields: tuple[tuple[str, int], ...]  # Name, and number of floats.
-    capacity: int
-    samplers: tuple[str, ...] = ()
-    shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
-    sky: bool = False
-    relative: bool = True  # Whether its positions count from the eye's datum.
-
-    @staticmethod
-    def capacity_for(count: int) -> int:
-        return count if count <= UNROLLED else 1 << (count - 1).bit_length()
-
-    @property
-    def size(self) -> int:
-        """In vec4s: the count, then the lights."""
-        return 1 + self.capacity * len(self.fields)
+from ecsgl.shaders.lights import LightKind
+from ecsgl.shaders.source import Source
 
 
 class ProgramKey(NamedTuple):
@@ -170,14 +148,7 @@ class ProgramKey(NamedTuple):
             code = code._replace(surface=Snippet(), fragment=Snippet())
         return code if code.vertex.text or code.surface.text or code.fragment.text else None
 
+    def source(self) -> Source:
+        from ecsgl.shaders.generate import generate
 
-class PassKey(NamedTuple):
-    """For drawing over a whole view."""
-
-    kind: str  # "sky", "weighted" (which finishes order-independent transparency) or "effect".
-    lights: tuple[LightKind, ...] = ()
-    code: Code | None = None
-    samplers: Declarations = ()
-
-    def canonical(self) -> PassKey:
-        return self
+        return generate(self)

@@ -1,12 +1,38 @@
 """The GLSL that calls each light's own snippet."""
 
+from typing import NamedTuple
+
 from ecsgl.components.material.snippets import Snippet, as_name
 from ecsgl.core.errors import BadValueError
-from ecsgl.shaders.key import UNROLLED, LightKind
 from ecsgl.shaders.quoting import Quoter
 
 _SURFACE = "vec3 position, vec3 normal, vec3 reflection, float roughness"
 _OUTPUTS = ("direction", "radiance", "ambient", "reflected")
+
+
+UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
+
+
+class LightKind(NamedTuple):
+    """Lights that share their GLSL. Each field of each light takes one vec4 of the light block."""
+
+    name: str
+    glsl: str
+    fields: tuple[tuple[str, int], ...]  # Name, and number of floats.
+    capacity: int
+    samplers: tuple[str, ...] = ()
+    shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
+    sky: bool = False
+    relative: bool = True  # Whether its positions count from the eye's datum.
+
+    @staticmethod
+    def capacity_for(count: int) -> int:
+        return count if count <= UNROLLED else 1 << (count - 1).bit_length()
+
+    @property
+    def size(self) -> int:
+        """In vec4s: the count, then the lights."""
+        return 1 + self.capacity * len(self.fields)
 
 
 def sampler_name(kind: int, name: str) -> str:

@@ -12,9 +12,8 @@ from ecsgl.core.errors import GraphicsError, ShaderError
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.resource import Resource
-from ecsgl.shaders.generate import Source, generate
-from ecsgl.shaders.key import PassKey, ProgramKey
 from ecsgl.shaders.quoting import explain
+from ecsgl.shaders.source import ShaderKey, Source
 
 # What the renderer binds itself. No sampler object is ever bound to these units.
 _OWN = "entity_table origin_table datum_table material_table"
@@ -25,9 +24,9 @@ _SAMPLER = r"uniform [iu]?sampler\w+"
 
 
 class Program(Resource):
-    def __init__(self, device: Device, key: ProgramKey | PassKey) -> None:
+    def __init__(self, device: Device, key: ShaderKey) -> None:
         self._device = device
-        self.source = source = generate(key)
+        self.source = source = key.source()
         try:
             self.gl = device.keep(device.gl.program(*source[:3]))
         except moderngl.Error as error:
@@ -71,7 +70,7 @@ def _free_abandoned(device: Device) -> None:
                 call("DeleteProgram", name)
 
 
-def _blame(device: Device, log: str, source: Source, key: ProgramKey | PassKey) -> GraphicsError:
+def _blame(device: Device, log: str, source: Source, key: ShaderKey) -> GraphicsError:
     stage = re.search(r"(vertex|fragment|geometry)_shader", log)
     if report := stage and explain(log, getattr(source, stage[1]), source.snippets):
         return ShaderError(report, key.code)

@@ -10,7 +10,7 @@ from ecsgl.render.passes.effects import Effect
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.view_key import ViewKey
-from ecsgl.shaders.key import PassKey
+from ecsgl.shaders.fullscreen import FullscreenKey
 
 
 class Passes:
@@ -36,7 +36,9 @@ class Passes:
 
     def weighted(self) -> Draw:
         pipeline = Pipeline(blended=True, cull=None, depth_test=False)
-        self._weighted = self._weighted or self._held.draw(PassKey("weighted"), Inputs(3, pipeline))
+        self._weighted = self._weighted or self._held.draw(
+            FullscreenKey("weighted"), Inputs(3, pipeline)
+        )
         return self._weighted
 
     def release(self) -> None:
@@ -45,7 +47,7 @@ class Passes:
     def _sky(self, around: ViewKey) -> Draw:
         inputs = Inputs(3, Pipeline(cull=None))
         add_light_textures(self._held, inputs, around, physical=False)
-        return self._held.draw(PassKey("sky", around.lights), inputs)
+        return self._held.draw(FullscreenKey("sky", around.lights), inputs)
 
     def _effect(self, effect: Effect, around: ViewKey) -> Draw:
         style, inputs = effect.inputs.batch_key, Inputs(3, Pipeline(cull=None))
@@ -54,7 +56,7 @@ class Passes:
         inputs.uniforms["own_material"] = self._held.material(effect.inputs)
         samplers = add_shader_textures(self._held, inputs, style, around)
         self.timed |= style.code is not None and style.code.timed
-        return self._held.draw(PassKey("effect", code=style.code, samplers=samplers), inputs)
+        return self._held.draw(FullscreenKey("effect", code=style.code, samplers=samplers), inputs)
 
 
 def _needs(around: ViewKey, effects: tuple[Effect, ...]) -> object:

@@ -21,8 +21,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.shaders.key import LightKind
-from ecsgl.shaders.lights import sampler_name
+from ecsgl.shaders.lights import LightKind, sampler_name
 from ecsgl.world.asset_index import AssetIndex
 
 MAX_SHADOWED = 32

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Map
 from ecsgl.components.spatial.view_state import State
-from ecsgl.shaders.key import LightKind
+from ecsgl.shaders.lights import LightKind
 
 
 class ViewKey(NamedTuple):
