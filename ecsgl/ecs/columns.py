@@ -192,7 +192,9 @@ class Column:
         return self._table.read(self._slot)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _loose, (type(self), self._read_cells())
+        cells = self._read_cells()
+        named = dict(zip(self.fields, cells, strict=False))
+        return from_cells, (type(self), named, cells[len(named) :])
 
     def __repr__(self) -> str:
         if self._slot == _DEAD:
@@ -208,6 +210,21 @@ def _loose(cls: type[C], cells: list[Cell]) -> C:
     handle = cls.__new__(cls)
     handle._table, handle._slot, handle._cells = None, _LOOSE, cells
     return handle
+
+
+def from_cells(cls: type[C], named: dict[str, Cell], held: list[Cell]) -> C:
+    """A component from stored cells, by field name. A field that has been added has its default."""
+    cells = cls._defaults.copy()
+    for name, cell in named.items():
+        if (field := cls.fields.get(name)) is None:
+            raise BadValueError(
+                f"The stored {cls.__name__} has a field {name!r}, which the class no longer has. "
+                "Put it back, to open this world and move its values."
+            )
+        if len(cell) != len(field.default) or type(cell[0]) is not type(field.default[0]):
+            cell = field.kind.cell(f"The stored {field.label}", cell if cell[1:] else cell[0])
+        cells[field.index] = cell
+    return _loose(cls, cells + held)
 
 
 def is_bound(handle: Column) -> bool:

@@ -13,6 +13,7 @@ from ecsgl.components.mesh.validation import FITTED, check_entity
 from ecsgl.components.spatial.hierarchy import Each, Name, Parent
 from ecsgl.core import checks, collector
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
+from ecsgl.core.files import PathLike, reading
 from ecsgl.core.interrupts import completed, tearing
 from ecsgl.ecs.columns import Column, Many, is_bound, revive
 from ecsgl.maths.rows import NO_ROWS, Rows
@@ -66,6 +67,14 @@ class World:
         world._probe, world._matches, world._views = esper_bridge.Probe(), {}, []
         world.sync()
         return world
+
+    @classmethod
+    def from_pickle(cls, path: PathLike) -> World:
+        """Open a world that this version or 0.1.0 pickled. A pickle runs code: trust its source."""
+        from ecsgl.world import migration
+
+        with reading(path, "a pickled World") as found, found.open("rb") as file:
+            return checks.instance(World)("What it holds", migration.load(file))
 
     def spawn(self, *components: Any) -> int:
         """Make an entity. A column component that is passed becomes the live handle on its row."""
