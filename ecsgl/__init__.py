@@ -17,6 +17,7 @@ with collector.paused():  # This loads nearly all the rest.
 from ecsgl.components.animation.animator import Animator
 from ecsgl.components.animation.clips import Clip, Track
 from ecsgl.components.animation.deformers import Morph, MorphWeight, Skin
+from ecsgl.components.animation.particles import Emitter
 from ecsgl.components.light.environment import Environment, Fog
 from ecsgl.components.light.lights import (
     AmbientLight,
@@ -43,8 +44,10 @@ from ecsgl.components.scientific.overlays import Overlay, Overlays
 from ecsgl.components.scientific.palette import Palette
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.components.spatial.camera import Camera
+from ecsgl.components.spatial.camera_rigs import Fly, Follow, Orbit
 from ecsgl.components.spatial.class_label import ClassLabel
 from ecsgl.components.spatial.hierarchy import Hidden, Layers, Name, Parent, Tint
+from ecsgl.components.spatial.motion import FaceVelocity, Lifetime, Velocity
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import ViewState
 from ecsgl.components.two_d.shapes import Circle, Polygon, Polyline, Rectangle
@@ -58,9 +61,6 @@ from ecsgl.ecs.columns import component
 from ecsgl.imaging.colors import Color
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4
 from ecsgl.render.passes.effects import FXAA, Effect, ToneMap
-from ecsgl.systems.cameras import Fly, Follow, Orbit
-from ecsgl.systems.motion import FaceVelocity, Lifetime, Velocity
-from ecsgl.systems.particles import Emitter
 from ecsgl.text.fonts import Font
 from ecsgl.windows.input import FilesDropped
 from ecsgl.windows.sensors import Sensors

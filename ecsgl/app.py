@@ -7,20 +7,21 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overload
 
 import esper
 
 from ecsgl.backends.connect import connect
 from ecsgl.core import checks
-from ecsgl.core.errors import StateError
+from ecsgl.core.errors import BadValueError, StateError
 from ecsgl.core.files import PathLike
 from ecsgl.core.stats import Stats
 from ecsgl.core.typo_hints import called_as
 from ecsgl.gpu.device import Device
 from ecsgl.imaging.colors import Color, as_color
+from ecsgl.maths.linalg import Floats
 from ecsgl.render.resources import Resources
-from ecsgl.systems.built_in import built_in
+from ecsgl.systems import animation, cameras, motion, particles
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
@@ -29,9 +30,10 @@ from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import StatsOverlay
 from ecsgl.windows.views.view import View
 from ecsgl.windows.window import Window, as_size
-from ecsgl.world import esper_bridge
+from ecsgl.world import esper_bridge, rules
 from ecsgl.world.clock import Clock
-from ecsgl.world.schedule import Schedule, Startup, System
+from ecsgl.world.schedule import STAGES, Condition, Entry, Schedule, Startup, System
+from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 if TYPE_CHECKING:
@@ -39,10 +41,23 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=System)
 F = TypeVar("F", bound=Startup)
+P = TypeVar("P", bound="Callable[[App], object]")
 
 SIZE = (960, 600)
 BACKGROUND = Color(24 / 255, 27 / 255, 34 / 255, 1)
 LONGEST_WAIT = 0.25  # With nothing to do, `run` looks again after this many seconds.
+PLUGINS = (animation.plugin, motion.plugin, particles.plugin, cameras.plugin)
+_STAGE_BY_FLAGS = (("update", "late"), ("fixed", "fixed_late"))  # By `fixed`, then by `late`.
+
+
+class _SystemOptions(TypedDict, total=False):
+    fixed: bool
+    late: bool
+    stage: str | None
+    order: float
+    when: Condition | None
+    keep_awake: bool
+    name: str | None
 
 
 class App:
@@ -63,7 +78,9 @@ class App:
         "_display",
         "_no_display",
         "_overlay",
+        "_plugins",
         "_schedule",
+        "_transforms",
         "_world",
     )
 
@@ -99,13 +116,15 @@ class App:
         self._world = World() if world is None else world
         self._closed = self._busy = False
         self._no_display = headless is None and not windowed
-        frame = Frame(self._world, resources)
+        self._transforms = DrawnTransforms(self._world)
+        frame = Frame(self._world, self._transforms, resources)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache, self._overlay = Cache(self._display), StatsOverlay()
-        self._schedule = Schedule(
-            self._world, clock, gpu.stats, self.input, frame.interpolate, built_in(self._display)
-        )
+        self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
+        self._plugins: list[object] = []
         try:
+            for plugin in PLUGINS:
+                self.add_plugin(plugin)
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
         except BaseException:
             self.close()
@@ -135,6 +154,16 @@ class App:
     def view(self) -> View:
         """The first view of the first window."""
         return self.window.view
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        """Those of all windows and sensors, visible or not."""
+        return tuple(view for window in self._display.windows for view in window.views)
+
+    @property
+    def transforms(self) -> DrawnTransforms:
+        """The world matrices as they are drawn."""
+        return self._transforms
 
     @property
     def input(self) -> Input:
@@ -216,32 +245,77 @@ class App:
         self._check_open()
         return Sensors(self._display, count, size)
 
+    def add_plugin(self, plugin: P, /) -> P:
+        """Call `plugin(app)`, unless this app has done so already. It can be a decorator."""
+        self._check_open()
+        checks.function_name("plugin", plugin, "app")
+        if plugin not in self._plugins:
+            try:
+                self._plugins.append(plugin)  # First, since two plugins may add each other.
+                plugin(self)
+            except BaseException:
+                self._plugins = [other for other in self._plugins if other is not plugin]
+                raise
+        return plugin
+
     @overload
-    def system(
-        self, function: S, /, *, fixed: bool = False, late: bool = False, order: float = 0
-    ) -> S: ...
+    def system(self, function: S, /, **options: Unpack[_SystemOptions]) -> S: ...
     @overload
+    def system(self, /, **options: Unpack[_SystemOptions]) -> Callable[[S], S]: ...
     def system(
-        self, /, *, fixed: bool = False, late: bool = False, order: float = 0
-    ) -> Callable[[S], S]: ...
-    def system(
-        self, function: Any = None, /, *, fixed: bool = False, late: bool = False, order: float = 0
+        self,
+        function: Any = None,
+        /,
+        *,
+        fixed: bool = False,
+        late: bool = False,
+        stage: str | None = None,
+        order: float = 0,
+        when: Condition | None = None,
+        keep_awake: bool = True,
+        name: str | None = None,
     ) -> Any:
         """Have `function(world, dt)` called each step, or at `fixed_rate` if `fixed`.
 
         A `late` one runs after the step's ticks; or if `fixed`, after its tick's built-in systems.
-        Those of one kind run by ascending `order`, and then as they were added.
+        Instead of those two, `stage` names any stage. A stage runs its systems by ascending
+        `order`, and then as they were added.
+
+        `when` is a component type that some entity must have, or a function of the world, or of
+        nothing, that must return true. With `keep_awake=False`, `run` may idle in spite of this
+        system. `name` is its key in `stats.systems`.
         """
-        if function is None:
-            return lambda function: self.system(function, fixed=fixed, late=late, order=order)
         fixed, late = checks.flag("fixed", fixed), checks.flag("late", late)
-        self._schedule.add(function, fixed=fixed, late=late, order=checks.finite("order", order))
-        return function
+        if stage is not None and (fixed or late):
+            raise BadValueError(f"A system in stage {stage!r} cannot also be fixed or late.")
+        stage = _STAGE_BY_FLAGS[fixed][late] if stage is None else stage
+        stage, order = checks.choice(*STAGES)("stage", stage), checks.finite("order", order)
+        awake = checks.flag("keep_awake", keep_awake)
+        name = checks.optional(checks.text)("name", name)
+
+        def add(system: S) -> S:
+            own = checks.function_name("system", system, "world", "dt")
+            entry = Entry(system, system, name or self._schedule.unused_name(own), order, awake)
+            self._schedule.add(stage, entry, when)
+            return system
+
+        return add if function is None else add(function)
 
     def startup(self, function: F, /) -> F:
         """Have `function(world)` called once, as the next step begins."""
-        self._schedule.add_startup(function)
+        name = self._schedule.unused_name(checks.function_name("system", function, "world"))
+        self._schedule.add("startup", Entry(function, lambda world, dt: function(world), name))
         return function
+
+    def remove_system(self, function: System | Startup, /) -> None:
+        """Stop calling a system, at once and in every stage that it has joined."""
+        self._schedule.remove(function)
+
+    def drawn_matrix(self, entity: int) -> Floats:
+        """As `world.matrix`, but where the entity is drawn, which may be between two ticks."""
+        self._transforms.update()
+        with esper_bridge.current(self._world.name):
+            return self._transforms.matrix(rules.living(entity)[0])
 
     def step(self, dt: float = 1 / 60, render: bool = True) -> None:
         """Take input, run the systems and esper's processors, deliver events, and draw."""

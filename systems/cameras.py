@@ -1,80 +1,52 @@
-"""Components that steer a view's camera. They act last in a step, in real time, paused or not."""
+"""The cameras plugin: rigs steer their views late in each step, in real time, paused or not."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.fields import AMOUNT, ENTITY, FLAG, NUMBER
+from ecsgl.components.spatial.camera_rigs import UNPLACED, Fly, Follow, Orbit, swing
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core.errors import StateError
-from ecsgl.ecs import field_types
-from ecsgl.ecs.columns import Column, Field
+from ecsgl.ecs.columns import Column
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec3
-from ecsgl.windows.views import orbit as orbiting
-from ecsgl.windows.views.camera_controller import UNPLACED
-from ecsgl.world.placement import ancestry, slots_of
-
-if TYPE_CHECKING:
-    from ecsgl.render.scene.render_world import RenderWorld
-    from ecsgl.windows.display import Display
-    from ecsgl.windows.views.view import View
-    from ecsgl.world.world import World
+from ecsgl.world.schedule import Host
+from ecsgl.world.transforms.propagation import GlobalTransforms
+from ecsgl.world.world import World
 
 C = TypeVar("C", bound=Column)
+View = Any  # Windows import the systems, so their classes cannot be named here.
 SPRINT = 4
 
 
-class Follow(Column):
-    """Keeps a camera at `offset` from where `entity` is drawn, and looking at it.
+class ViewHost(Host, Protocol):
+    """An app, as camera rigs need it."""
 
-    With `chase`, the offset turns with the entity. `lag` is the seconds in which the camera closes
-    63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright.
-    """
-
-    __slots__ = ()
-    entity = Field(ENTITY)
-    offset = Field(field_types.VEC3, (0, 2, 6))
-    lag = Field(AMOUNT)
-    chase = Field(FLAG)
-    up = Field(field_types.VEC3, (0, 1, 0))
+    @property
+    def views(self) -> Sequence[View]: ...
+    @property
+    def input(self) -> Any: ...
 
 
-class Orbit(Column):
-    """Circles `view.target` at `speed` degrees a second, and lets the mouse turn and zoom.
-
-    With an `entity`, the target moves with that.
-    """
-
-    __slots__ = ()
-    entity = Field(ENTITY)
-    speed = Field(NUMBER)
+def plugin(app: ViewHost) -> None:
+    for rig, steer in ((Fly, fly), (Orbit, orbit), (Follow, follow)):
+        app.system(partial(steer, app), stage="camera", when=rig, name=f"ecsgl.{rig.__name__}")
 
 
-class Fly(Column):
-    """W, A, S and D move the camera, Q and E lower and raise it, and shift hurries.
-
-    The mouse turns it, by `sensitivity` degrees a unit, while captured or right-dragged. `speed` is
-    in units a second.
-    """
-
-    __slots__ = ()
-    speed = Field(AMOUNT, 5.0)
-    sensitivity = Field(NUMBER, 0.15)
-
-
-def follow(display: Display, world: World, dt: float) -> None:
+def follow(app: ViewHost, world: World, dt: float) -> None:
     _check_on_views(world, Follow)
-    scene = _as_drawn(display)
+    store, drawn = world.store, app.transforms
+    drawn.update()
     with world.query(Transform, Follow, Camera) as (t, rig, _), np.errstate(all="ignore"):
-        targets = slots_of(scene.store, rig.entity)
-        matrices, spaces = scene.matrix[targets], _to_parents(scene, t.entities)
+        targets = store.slots_of(rig.entity)
+        matrices, spaces = drawn[targets], _to_parents(drawn, store.slots_of(t.entities))
         axes = linalg.normalized(matrices[..., :3].swapaxes(1, 2))
         offset = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.offset), rig.offset)
         points = np.stack([matrices[..., 3], matrices[..., 3] + offset], axis=1)
@@ -87,28 +59,29 @@ def follow(display: Display, world: World, dt: float) -> None:
         t.look_along(np.where(live, ahead, 0), rig.up)
 
 
-def orbit(display: Display, world: World, dt: float) -> None:
-    for view, rig in _views_with(display, world, Orbit):
-        scene, controller, transform = _as_drawn(display), view.controller, view.transform
-        view.window.lay_out()
-        controller.steer()
-        if controller.pose == UNPLACED:  # There is nothing to frame yet.
+def orbit(app: ViewHost, world: World, dt: float) -> None:
+    store, drawn = world.store, app.transforms
+    for view, rig in _views_with(app, world, Orbit):
+        controller, transform = view.controller, view.transform
+        if not controller.place():
             continue
         arm = transform.position - view.target
-        if (slot := scene.store.slot_of.get(rig.entity)) is not None:
-            space = _to_parents(scene, np.array([view.entity]))[0]
-            centre = linalg.transform_points(space, scene.matrix.origins[slot, None])[0]
+        if rig.entity in store.slot_of:
+            drawn.update()
+            space = _to_parents(drawn, np.array([store.slot_of[view.entity]]))[0]
+            origin = drawn.origins[store.slot_of[rig.entity], None]
+            centre = linalg.transform_points(space, origin)[0]
             view.target = centre if np.isfinite(centre).all() else view.target
-        swing = Quat.from_axis(controller.up, rig.speed * dt)
+        turn = Quat.from_axis(controller.up, rig.speed * dt)
         if rig.speed or rig.entity:
-            transform.position = view.target + swing.apply(arm)
-            transform.rotation = swing * transform.rotation
+            transform.position = view.target + turn.apply(arm)
+            transform.rotation = turn * transform.rotation
         controller.adopt()
 
 
-def fly(display: Display, world: World, dt: float) -> None:
-    input = display.input
-    for view, rig in _views_with(display, world, Fly):
+def fly(app: ViewHost, world: World, dt: float) -> None:
+    input = app.input
+    for view, rig in _views_with(app, world, Fly):
         view.orbit = False
         if view.window is not input.window:
             continue
@@ -116,8 +89,8 @@ def fly(display: Display, world: World, dt: float) -> None:
             continue
         transform, up = view.transform, view.controller.up
         if any(delta := input.mouse_delta) and (input.captured or input.held("mouse_right")):
-            swing = orbiting.swing(transform, delta * rig.sensitivity, up)
-            transform.rotation = swing * transform.rotation
+            turn = swing(transform, delta * rig.sensitivity, up)
+            transform.rotation = turn * transform.rotation
         axes: Any = {"ws": transform.forward, "da": transform.right, "eq": up}.items()
         way = Vec3(0, 0, 0)
         for (more, less), axis in axes:
@@ -125,9 +98,9 @@ def fly(display: Display, world: World, dt: float) -> None:
         transform.position += way.normalized() * rig.speed * SPRINT ** input.held("shift") * dt
 
 
-def _views_with(display: Display, world: World, cls: type[C]) -> Iterator[tuple[View, C]]:
+def _views_with(app: ViewHost, world: World, cls: type[C]) -> Iterator[tuple[View, C]]:
     _check_on_views(world, cls)
-    for view in (view for window in display.windows for view in window.views):
+    for view in app.views:
         if (rig := world.get(view.entity, cls, None)) is not None:
             yield view, rig
 
@@ -140,15 +113,10 @@ def _check_on_views(world: World, cls: type) -> None:
         )
 
 
-def _as_drawn(display: Display) -> RenderWorld:
-    display.frame.update()
-    return display.frame.scene
-
-
-def _to_parents(scene: RenderWorld, entities: Rows) -> Floats:
-    """From the world to the space that each entity's transform is in."""
-    spaces = np.tile(linalg.IDENTITY, (len(entities), 1, 1))
-    for rows, parents in list(ancestry(scene.store, slots_of(scene.store, entities)))[1:2]:
+def _to_parents(drawn: GlobalTransforms, slots: Rows) -> Floats:
+    """From the world to the space that each slot's transform is in."""
+    spaces, parents = np.tile(linalg.IDENTITY, (len(slots), 1, 1)), drawn.hierarchy.parents(slots)
+    if (children := parents >= 0).any():
         with np.errstate(all="ignore"):
-            spaces[rows] = linalg.inverse(scene.matrix[parents])
+            spaces[children] = linalg.inverse(drawn[parents[children]])
     return spaces

@@ -1,4 +1,4 @@
-"""Detect: find out what has changed in the world since the last frame."""
+"""Extract: find out what has changed in the world since the last frame."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ import numpy as np
 
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.hierarchy import Tint
-from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import collector
 from ecsgl.ecs.dirty_set import DirtyReader
-from ecsgl.maths.rows import Rows, distinct, merge
+from ecsgl.imaging.colors import linear_rgba
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows, as_index, distinct, gather, merge
+from ecsgl.render.scene.gpu_scene import record
 from ecsgl.render.scene.render_world import Changes, RenderWorld
 
 
@@ -23,9 +25,8 @@ class ExtractSystem(esper.Processor):
         self._scene = scene
         store = scene.store
         self._restructured = store.restructured.reader()
-        self._position, self._rotation, self._scale = (
-            marks.reader() for marks in store.table(Transform).written
-        )
+        self._moves = scene.matrix.reader()
+        self._heights = np.zeros(0)  # By slot, while anything is 2D.
         self._assets = {role: links.changed.reader() for role, links in scene.links.items()}
         # What the world held before this app came to it is news too.
         self._restructured.unread = store.entity_at.nonzero()[0]
@@ -41,15 +42,48 @@ class ExtractSystem(esper.Processor):
         scene = self._scene
         scene.reserve()
         changes = scene.changes = Changes()
-        changes.restructured = self._restructured.take()
-        changes.moved = self._position.take()
-        changes.turned = merge(self._rotation.take(), self._scale.take())
+        spread = scene.hierarchy.with_descendants
+        changes.tinted = changes.restructured = spread(self._restructured.take())
+        changes.moved, changes.turned = self._moves.take()
         if Tint in scene.store.tables:
-            changes.tinted = self._tint.take()
+            changes.tinted = merge(spread(self._tint.take()), changes.restructured)
         for role, reader in self._assets.items():
             if len(links := reader.take()):
                 with collector.paused():
                     self._assets_changed(role, links)
+        with np.errstate(all="ignore"):  # An entity with a NaN in its transform is not drawn.
+            if len(changes.tinted):
+                self._inherit(changes.tinted)
+            record(scene)
+        if scene.bins.layers_in_use or len(self._heights):
+            self._note_heights(changes.moved)
+
+    def _note_heights(self, moved: Rows) -> None:
+        scene, index = self._scene, as_index(moved)
+        heights = scene.matrix.origins[: None if scene.bins.layers_in_use else 0, 2]
+        if len(heights) != len(self._heights):
+            self._heights = heights.copy()
+            scene.epochs.heights += 1
+        elif (heights[index] != self._heights[index]).any():
+            self._heights[index] = heights[index]
+            scene.epochs.heights += 1
+
+    def _inherit(self, changed: Rows) -> None:
+        scene, tints = self._scene, self._scene.store.tables.get(Tint)
+        for slots, parents in scene.hierarchy.levels(changed):
+            if tints is None:
+                tint: Floats = np.ones((len(slots), 4), np.float32)
+            else:
+                tint = linear_rgba(gather(tints.arrays[0], slots).astype(np.float32))
+            hidden = scene.links["hidden"].of[slots] != 0
+            layers, spaces = scene.links["layers"].of[slots], scene.links["space"].of[slots]
+            if parents is not None:
+                layers = np.where(layers, layers, scene.layers[parents])
+                spaces = np.where(spaces, spaces, scene.spaces[parents])
+                tint *= gather(scene.tint, parents)
+                hidden |= scene.hidden[parents]
+            scene.tint[slots], scene.hidden[slots] = tint, hidden
+            scene.layers[slots], scene.spaces[slots] = layers, spaces
 
     def _assets_changed(self, role: str, links: Rows) -> None:
         scene, changes = self._scene, self._scene.changes

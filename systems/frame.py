@@ -1,4 +1,4 @@
-"""The order of a frame: detect, interpolate, transform, cull, prepare, queue, render, collect."""
+"""The order of a frame: extract, cull, prepare, queue, render, collect."""
 
 from __future__ import annotations
 
@@ -15,21 +15,19 @@ from ecsgl.render.views.view_2d import aim_overlays
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.extract import ExtractSystem
-from ecsgl.systems.interpolate import InterpolateSystem
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
 from ecsgl.systems.render import RenderSystem
-from ecsgl.systems.transform import TransformSystem
+from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 
 class Frame:
     """Owns the systems. None is added to the world, which so stays free of GL."""
 
-    def __init__(self, world: World, resources: Resources) -> None:
+    def __init__(self, world: World, transforms: DrawnTransforms, resources: Resources) -> None:
         self.device, self.resources = resources.device, resources
-        self.scene = scene = RenderWorld(world, self.device)
-        self.interpolate = InterpolateSystem(scene)
+        self.scene = scene = RenderWorld(world, transforms, self.device)
         self.views: list[RenderView] = []  # Of all windows.
         self.canvases: list[WindowTargets] = []
         self._make_systems()
@@ -39,7 +37,6 @@ class Frame:
     def _make_systems(self) -> None:
         scene, resources, device = self.scene, self.resources, self.device
         self._detect = ExtractSystem(scene)
-        self._transform = TransformSystem(scene)
         self._cull = CullSystem(scene, device)
         self._prepare = PrepareSystem(scene, resources)
         self._queue = QueueSystem(scene, resources)
@@ -58,12 +55,9 @@ class Frame:
     def update(self) -> None:
         """Bring the scene up to date with the world. Nothing is drawn or uploaded."""
         reload_saved()
-        self.scene.world.sync()
-        self.scene.store.flush()
+        self.scene.matrix.update()
         self.mend()
         self._detect.process()
-        self.interpolate.process()
-        self._transform.process()
 
     @tearing
     def draw(self, canvases: list[WindowTargets], output: str = "color") -> None:
@@ -135,7 +129,6 @@ class Frame:
             program.values.clear()
         self.device.discard_all(but=[program.gl for program in programs])
         self.scene.reset()
-        self.interpolate.reset()
         self._make_systems()
         for view in self.views:
             view.reset(self.device)

@@ -26,6 +26,7 @@ HANDED_OUT = {
 # Members that ecsgl's own modules share, with no underscore. They hold for subclasses too.
 INTERNAL = {
     "Animator": "follow playing poses renumbered",
+    "App": "transforms views",
     "Arrays": "joined of",
     "Camera": "extent projection",
     "Clip": "curves target_count",
@@ -61,7 +62,7 @@ INTERNAL = {
     "View": "lay_out mirroring controller settle tag render_view",
     "Volume": "corners to_texture",
     "Window": "canvas display drawn drop_view lay_out surface",
-    "World": "attach_view detach_view store sync tear view_components",
+    "World": "attach_view detach_view store sync tear transforms view_components",
 }
 
 

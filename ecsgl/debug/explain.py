@@ -20,7 +20,6 @@ from ecsgl.queries.rays import cast, copies
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.windows.views.picking import batch_of
 from ecsgl.windows.views.view import View
-from ecsgl.world.placement import ancestry
 
 _MOST_DESCENDANTS = 32  # Of an entity with no drawable, this many are looked into.
 _MOST_VERTICES = 1_000_000  # Past this, only some rows of `Instances` are.
@@ -68,7 +67,7 @@ class _Case:
 
     def _by_components(self) -> Iterator[str]:
         scene, slot, view = self._scene, self._slot, self._sight.view
-        lineage = [int(slots[0]) for _, slots in ancestry(scene.store, np.array([slot]))]
+        lineage = [int(slots[0]) for _, slots in scene.hierarchy.ancestry(np.array([slot]))]
         for own in lineage:
             if scene.links["hidden"].of[own]:
                 yield f"is hidden: {self._whose(own)} has Hidden(). Remove that."
@@ -205,7 +204,7 @@ class _Case:
 
     def _by_cover(self, points: Floats) -> Iterator[str]:
         scene, sight, slots = self._scene, self._sight, np.array([self._slot])
-        hits = cast(scene.store, slots, scene.matrix[slots], *sight.rays(points), state=self._state)
+        hits = cast(scene.store, scene.matrix, slots, *sight.rays(points), state=self._state)
         surface = hits.position[hits.entity != 0]
         probes, covers = sight.covers(surface if len(surface) else points)
         if not probes:

@@ -4,7 +4,9 @@ import weakref
 
 import numpy as np
 
-from ecsgl.maths.rows import NO_ROWS, Index, Rows, merge, read_only
+from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, grown, merge, read_only
+
+_NO_FLAGS = np.zeros(0, bool)
 
 
 class DirtySet:
@@ -51,24 +53,38 @@ class DirtySet:
                 if len(self._run) != stop - start or self._run[0] != start:
                     self._run = read_only(np.arange(start, stop))
                 flags[start:stop], rows = False, self._run
-            for ref in self._readers:
-                if reader := ref():
-                    reader.unread = merge(reader.unread, rows)
+            self.hand(rows)
         except BaseException:
             flags[rows] = self.touched = True
             raise
 
+    def hand(self, rows: Rows) -> None:
+        """Give every reader some distinct, ascending rows, without marking them first."""
+        for ref in self._readers if len(rows) else ():
+            if reader := ref():
+                reader.give(rows)
+
 
 class DirtyReader:
-    __slots__ = ("__weakref__", "_marks", "unread")
+    __slots__ = ("__weakref__", "_backlog", "_marks", "unread")
 
     def __init__(self, marks: DirtySet) -> None:
         self._marks = marks
-        self.unread = NO_ROWS
+        self.unread, self._backlog = NO_ROWS, _NO_FLAGS
+
+    def give(self, rows: Rows) -> None:
+        """A reader that has fallen behind keeps flags, so that it costs the others no sorting."""
+        if not len(self.unread):
+            self.unread = rows
+        elif rows is not self.unread:
+            self._backlog = grown(self._backlog, rows.item(-1) + 1)
+            self._backlog[as_index(rows)] = True
 
     def take(self) -> Rows:
         """The rows marked since the last call, ascending."""
         if self._marks.touched:
             self._marks.deal()
-        rows, self.unread = self.unread, NO_ROWS
+        if len(self._backlog):
+            self.unread = merge(self.unread, self._backlog.nonzero()[0])
+        rows, self.unread, self._backlog = self.unread, NO_ROWS, _NO_FLAGS
         return rows

@@ -20,8 +20,9 @@ from ecsgl.maths.rows import Rows, run_starts, runs
 from ecsgl.maths.vectors import Vec3
 from ecsgl.queries.solids import solids_of
 from ecsgl.world import rules
-from ecsgl.world.placement import ancestry, matrices_of
 from ecsgl.world.store import Store
+from ecsgl.world.transforms.hierarchy import Hierarchy
+from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.world import World
 
 
@@ -54,7 +55,7 @@ def raycast(
     It passes through hidden entities, those in other `layers`, and those in `ignore` with their
     descendants. Each call visits every drawable entity, so cast many rays at once.
     """
-    checks.instance(World)("The world of a ray cast", world).sync()
+    checks.instance(World)("The world of a ray cast", world)
     given = [
         checks.all_finite(label, field_types.VEC3.many(label, value))
         for label, value in (("A ray's origin", origin), ("A ray's direction", direction))
@@ -65,10 +66,9 @@ def raycast(
     if not directions.any(axis=1).all():
         raise BadValueError("A ray's direction is (0, 0, 0), which points nowhere.")
     reach = checks.optional(checks.not_negative)("max_distance", max_distance)
-    world.store.flush()
-    slots = _targets(world.store, layers, np.array(rules.entity_list(ignore), np.intp))
-    matrices = matrices_of(world.store, slots)
-    hits = cast(world.store, slots, matrices, origins, linalg.normalized(directions), reach)
+    transforms, ignored = world.transforms(), np.array(rules.entity_list(ignore), np.intp)
+    slots = _targets(world.store, transforms.hierarchy, layers, ignored)
+    hits = cast(world.store, transforms, slots, origins, linalg.normalized(directions), reach)
     if max(array.ndim for array in given) == 2:
         return hits
     if not hits.entity[0]:
@@ -79,19 +79,19 @@ def raycast(
 
 def cast(
     store: Store,
+    transforms: GlobalTransforms,
     slots: Rows,
-    matrices: Floats,
     origins: Floats,
     directions: Floats,
     reach: float | None = None,
     state: State = State(),  # noqa: B008
 ) -> RayHit:
-    """Unit rays against some slots, which have these matrices."""
+    """Unit rays against some slots, where `transforms` has them."""
     count = len(origins)
     best = np.full(count, math.inf if reach is None else np.nextafter(reach, math.inf))
     entity, face, normal = np.zeros(count, np.intp), np.full(count, -1), np.zeros((count, 3))
-    slots, matrices = copies(store, slots, matrices)
-    solids, owners, which = solids_of(store, slots, state)
+    slots, matrices = copies(store, slots, transforms[slots])
+    solids, owners, which = solids_of(store, transforms, slots, state)
     boxes = np.array([solid.box for solid in solids]).reshape(-1, 2, 3)[which]
     with np.errstate(all="ignore"):
         bases, inverses = matrices[owners], linalg.inverse(matrices[owners])
@@ -137,11 +137,11 @@ def copies(store: Store, slots: Rows, matrices: Floats) -> tuple[Rows, Floats]:
     return every, placed
 
 
-def _targets(store: Store, layers: Any, ignored: Rows) -> Rows:
+def _targets(store: Store, hierarchy: Hierarchy, layers: Any, ignored: Rows) -> Rows:
     links = store.links
     slots = links["drawable"].of.nonzero()[0]
     passed, own = np.zeros(len(slots), bool), np.zeros(len(slots), np.intp)
-    for rows, above in ancestry(store, slots):
+    for rows, above in hierarchy.ancestry(slots):
         passed[rows] |= (links["hidden"].of[above] != 0) | np.isin(store.entity_at[above], ignored)
         own[rows] = np.where(own[rows], own[rows], links["layers"].of[above])
     if layers is not None:

@@ -18,8 +18,8 @@ from ecsgl.maths import linalg
 from ecsgl.maths.box_tree import BoxTree
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, unique_columns
-from ecsgl.world.placement import matrices_of, slots_of
 from ecsgl.world.store import Store
+from ecsgl.world.transforms.propagation import GlobalTransforms
 
 _EDGE = 1e-9  # Triangles are this much larger, so that no ray slips between two.
 
@@ -51,7 +51,9 @@ class Solid:
             yield rays[met], numbers[met] // self.per_face, along[met], normals[met]
 
 
-def solids_of(store: Store, slots: Rows, state: State) -> tuple[list[Solid], Rows, Rows]:
+def solids_of(
+    store: Store, transforms: GlobalTransforms, slots: Rows, state: State
+) -> tuple[list[Solid], Rows, Rows]:
     """The distinct solids; and for each use of one, its row of `slots` and its number."""
     links = store.links
     posed = (links["skin"].of[slots] != 0) | (links["morph"].of[slots] != 0)
@@ -70,24 +72,24 @@ def solids_of(store: Store, slots: Rows, state: State) -> tuple[list[Solid], Row
             mesh = piece.mesh
             if piece.walk.volume is None and mesh.geometry.corners > 2 and mesh.geometry.faces:
                 owners.append(np.concatenate(groups))
-                solids.append(_solid(store, mesh, slot))
+                solids.append(_solid(store, transforms, mesh, slot))
     which = np.arange(len(solids)).repeat(list(map(len, owners)))
     return solids, np.concatenate([NO_ROWS, *owners]), which
 
 
-def _solid(store: Store, mesh: Mesh, slot: int) -> Solid:
+def _solid(store: Store, transforms: GlobalTransforms, mesh: Mesh, slot: int) -> Solid:
     geometry = mesh.geometry
     faces = geometry.arrays["faces"]
     if slot < 0:
         return geometry.fact("solid", lambda: Solid(geometry.arrays["positions"], faces))
     palette = weights = None
     if skin := store.links["skin"].at(slot):
-        joints = slots_of(store, np.array(skin.joints))
-        own = matrices_of(store, np.array([slot, *joints]))
+        joints = store.slots_of(np.array(skin.joints))
+        own = transforms[[slot, *joints]]
         with np.errstate(all="ignore"):
             palette = linalg.compose(linalg.inverse(own[:1]), linalg.compose(own[1:], skin.binds))
         palette[joints < 0] = linalg.IDENTITY
     if morph := store.links["morph"].at(slot):
-        targets = slots_of(store, np.array(morph.targets))
+        targets = store.slots_of(np.array(morph.targets))
         weights = store.table(MorphWeight).arrays[0][targets] * (targets >= 0)
     return Solid(posed_positions(mesh, palette, weights), faces)

@@ -90,6 +90,11 @@ def reindex() -> None:
     esper.clear_cache()
 
 
+def in_use(cls: type) -> bool:
+    """Whether any entity has a component of this type. `get_component` would list them all."""
+    return bool(esper._components.get(cls))
+
+
 def has_processors() -> bool:
     return bool(esper._processors)
 

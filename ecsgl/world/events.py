@@ -54,6 +54,10 @@ class Events:
         self._waiting: dict[Hashable, Any] = {}
         self._owed: deque[tuple[Handler, Any]] = deque()  # Of the event that is being delivered.
 
+    @property
+    def pending(self) -> bool:
+        return bool(self._waiting or self._owed)
+
     def post(self, event: Any, subject: Hashable | None = None) -> None:
         """Queue an event, in place of any that waits for the same subject."""
         if self.handlers.get(type(event)):

@@ -46,7 +46,7 @@ MOVED = {
     ),
     "kit.box_tree": ("maths.box_tree", "BoxTree"),
     "kit.neighbors": ("queries.neighbors", "Pairs"),
-    "kit.particles": ("systems.particles", "Particles"),
+    "kit.particles": ("components.animation.particles", "Particles"),
 }
 NAMES = {
     f"ecsgl.{old}:{name.partition('>')[0]}": f"ecsgl.{new}:{name.rpartition('>')[2]}"

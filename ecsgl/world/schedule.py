@@ -1,27 +1,57 @@
-"""The order of a step: start-up, per-frame, fixed and late systems, esper's processors, events."""
+"""The schedule: the stages of a step in their order, and the systems that have joined each."""
 
 from __future__ import annotations
 
-import bisect
+import inspect
 import time
-from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Literal, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import esper
 
-from ecsgl.core.checks import function_name
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.stats import Stats
 from ecsgl.world import esper_bridge
 from ecsgl.world.clock import Clock
+from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 System = Callable[[World, float], object]
 Startup = Callable[[World], object]
+Condition = type | Callable[[World], object] | Callable[[], object]
+
+# The order of a step, with the time that each stage goes by. Input is taken before the first.
+STAGES = {
+    "startup": "once",
+    "animate": "step",  # Clips. Early, so that systems can adjust the pose.
+    "update": "step",  # app.system(f)
+    "fixed": "tick",  # fixed=True
+    "simulate": "tick",  # Motion and emitters.
+    "fixed_late": "tick",  # fixed=True, late=True
+    "late": "step",  # late=True
+    "post_update": "step",  # esper's processors, then flipbooks.
+    "events": "step",
+    "camera": "real",  # From here on, the poses as drawn are settled. Camera rigs.
+    "pre_draw": "real",  # Particles become instances.
+}
+# Then systems/frame.py draws, as it does for any read: extract, cull, prepare, queue, render and
+# collect.
+
+_TICK = [stage for stage, pace in STAGES.items() if pace == "tick"]
 
 
-class Ticked(Protocol):
+class Host(Protocol):
+    """An app, as a built-in plugin needs it."""
+
+    @property
+    def transforms(self) -> DrawnTransforms: ...
+    @property
+    def system(self) -> Callable[..., Any]: ...
+
+
+class TickedInput(Protocol):
     """Input, which each fixed tick sees apart from the step."""
 
     def keep_for_tick(self) -> None: ...
@@ -29,128 +59,150 @@ class Ticked(Protocol):
     def end_ticks(self) -> None: ...
 
 
-class Smoothed(Protocol):
-    """What draws the world between two ticks."""
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A system in a stage. It runs while some entity has `component`, and `predicate` holds."""
 
-    def tick(self, clock: Clock) -> AbstractContextManager[None]: ...
-    def reach(self, clock: Clock) -> None: ...
-
-
-class BuiltIn(NamedTuple):
-    """A system that runs only while some entity has its component."""
-
-    component: type
+    function: object  # As it was added, and may be removed.
     system: System
-    # In each "tick"; once a "step", before events; or at its "end", where it is given real time.
-    when: Literal["tick", "step", "end"]
-
-
-class _Entry(NamedTuple):
-    order: float
     name: str
-    system: System
-    late: bool = False
+    order: float = 0
+    keep_awake: bool = True
+    component: type | None = None
+    predicate: Callable[[World], object] | None = None
+    removed: bool = False
 
 
 class Schedule:
+    """Runs the stages. A system whose component no entity has costs a step one look-up."""
+
     def __init__(
-        self,
-        world: World,
-        clock: Clock,
-        stats: Stats,
-        input: Ticked,
-        smoothed: Smoothed,
-        built_in: list[BuiltIn],
+        self, world: World, clock: Clock, stats: Stats, input: TickedInput, drawn: DrawnTransforms
     ) -> None:
         self._world, self.clock, self._stats = world, clock, stats
-        self._input, self._smoothed, self._built_in = input, smoothed, built_in
-        self._startup: list[_Entry] = []
-        self._systems: list[_Entry] = []
-        self._fixed: list[_Entry] = []
-        self._names = Counter[str]()
-        self._archetypes_seen, self._ever_used = 0, list[BuiltIn]()
+        self._input, self._drawn = input, drawn
+        # The lists are replaced and never edited, so a system may add and remove others.
+        self._stages: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
+        for stage, name, system, when in (
+            ("post_update", "esper.process", _process, lambda world: esper_bridge.has_processors()),
+            ("events", "ecsgl.events", _deliver, _has_events),
+        ):
+            self.add(stage, Entry(system, system, name, keep_awake=False), when)
 
-    def add(self, system: System, *, fixed: bool, late: bool, order: float) -> None:
-        entry = _Entry(order, self._name(system, "world", "dt"), system, late)
-        bisect.insort(self._fixed if fixed else self._systems, entry, key=lambda one: one.order)
+    def add(self, stage: str, entry: Entry, when: Condition | None = None) -> None:
+        if isinstance(when, type):
+            entry.component = when
+        elif when is not None:
+            entry.predicate = _as_predicate(when)
+        self._stages[stage] = sorted([*self._stages[stage], entry], key=lambda one: one.order)
 
-    def add_startup(self, system: Startup) -> None:
-        name = self._name(system, "world")
-        self._startup.append(_Entry(0, name, lambda world, dt: system(world)))
+    def remove(self, function: object) -> None:
+        if not (found := [entry for entry in self._entries() if entry.function == function]):
+            name = getattr(function, "__name__", None) or brief(function)
+            raise BadValueError(f"{name} is not among this app's systems.")
+        for entry in found:
+            self._drop(entry)
 
-    def _name(self, system: System | Startup, *parameters: str) -> str:
+    def unused_name(self, name: str) -> str:
         """Namesakes, such as lambdas, are numbered, so that each has its own time in the stats."""
-        name = function_name("system", system, *parameters)
-        self._names[name] += 1
-        return name if self._names[name] == 1 else f"{name} {self._names[name]}"
+        taken, own, number = {entry.name for entry in self._entries()}, name, 1
+        while own in taken:
+            own = f"{name} {(number := number + 1)}"
+        return own
 
     def has_work(self) -> bool:
+        """Whether a step may do anything unprompted. A predicate may come true at any time."""
         with esper_bridge.current(self._world.name):
-            own = self._startup or self._systems or self._fixed or esper_bridge.has_processors()
-            return bool(own or any(map(self._in_use, self._seen())))
+            awake = _in_use([entry for entry in self._entries() if entry.keep_awake])
+            return awake or esper_bridge.has_processors()
 
     def run(self, dt: float, real_dt: float) -> None:
         """One step, which the clock has begun. The world must be esper's current one."""
-        world = self._world
-        while self._startup:
-            self._call(self._startup.pop(0), dt)
-        world.animate(dt)  # First, so that systems can adjust the pose.
+        self._world.sync()
         if dt or not self.clock.paused:  # A click in a pause menu fires no shot afterwards.
             self._input.keep_for_tick()
-        self._run_own(self._systems, dt, late=False)
-        try:
-            for _ in self.clock.run_ticks():
-                self._input.begin_tick()
-                self._tick()
-        finally:
-            self._input.end_ticks()
-            self._smoothed.reach(self.clock)
-        self._run_own(self._systems, dt, late=True)
-        esper_bridge.switch_to(world.name)  # A system may have made another app.
-        esper_bridge.clear_dead()
-        if esper_bridge.has_processors():
-            self._call(_PROCESSORS, dt)
-        self._run_built_in("step", dt)
-        world.store.events.deliver()
-        self._run_built_in("end", real_dt)
+        for stage, pace in STAGES.items():
+            if stage == _TICK[0]:
+                self._run_ticks()
+            elif pace != "tick" and self._stages[stage]:
+                run = self._run_once if pace == "once" else self._run_stage
+                run(stage, real_dt if pace == "real" else dt)
 
-    def _tick(self) -> None:
-        self._world.sync()
-        if self._fixed or any(self._in_use(one) for one in self._seen() if one.when == "tick"):
-            dt = 1 / self.clock.rate
-            with self._smoothed.tick(self.clock):
-                self._run_own(self._fixed, dt, late=False)
-                self._run_built_in("tick", dt)
-                self._run_own(self._fixed, dt, late=True)
-
-    def _run_own(self, entries: list[_Entry], dt: float, *, late: bool) -> None:
-        for entry in [entry for entry in entries if entry.late == late]:
+    def _run_once(self, stage: str, dt: float) -> None:
+        while entry := next(filter(self._is_due, self._stages[stage]), None):
+            self._drop(entry)
             self._call(entry, dt)
 
-    def _run_built_in(self, when: str, dt: float) -> None:
-        self._world.sync()
-        # Each is asked for in its turn, since one may spawn what a later one needs.
-        for one in self._built_in if self._seen() else ():
-            if one.when == when and self._in_use(one):
-                self._call(_Entry(0, f"ecsgl.{one.component.__name__}", one.system), dt)
+    def _run_ticks(self) -> None:
+        clock = self.clock
+        try:
+            for _ in clock.run_ticks():
+                self._input.begin_tick()
+                if _in_use([entry for stage in _TICK for entry in self._stages[stage]]):
+                    with self._drawn.tick(clock):
+                        for stage in _TICK:
+                            self._run_stage(stage, 1 / clock.rate)
+        finally:
+            self._input.end_ticks()
+            self._drawn.reach(clock)
 
-    def _seen(self) -> list[BuiltIn]:
-        """Those whose components the world has ever had."""
-        archetypes = self._world.store.archetypes
-        if len(archetypes) != self._archetypes_seen:
-            self._archetypes_seen, types = len(archetypes), set().union(*archetypes)
-            self._ever_used = [one for one in self._built_in if one.component in types]
-        return self._ever_used
+    def _run_stage(self, stage: str, dt: float) -> None:
+        # Each is asked in its turn, since one may spawn what a later one needs.
+        for entry in self._stages[stage]:
+            if self._is_due(entry):
+                self._call(entry, dt)
 
-    def _in_use(self, one: BuiltIn) -> bool:
-        kinds = self._world.store.archetypes.values()
-        return one in self._seen() and any(k.slots and one.component in k.types for k in kinds)
+    def _is_due(self, entry: Entry) -> object:
+        if entry.removed or (entry.component and not esper_bridge.in_use(entry.component)):
+            return False
+        return entry.predicate is None or entry.predicate(self._world)
 
-    def _call(self, entry: _Entry, dt: float) -> None:
-        start = time.perf_counter()
-        entry.system(self._world, dt)
-        seconds = self._stats.systems
-        seconds[entry.name] = seconds.get(entry.name, 0.0) + time.perf_counter() - start
+    def _call(self, entry: Entry, dt: float) -> None:
+        timed(self._stats.systems, entry.name, entry.system, self._world, dt)
+        esper_bridge.switch_to(self._world.name)  # It may have made another app.
+
+    def _drop(self, entry: Entry) -> None:
+        self._stages = {
+            stage: [other for other in entries if other is not entry]
+            for stage, entries in self._stages.items()
+        }
+        entry.removed = True
+
+    def _entries(self) -> list[Entry]:
+        return [entry for entries in self._stages.values() for entry in entries]
 
 
-_PROCESSORS = _Entry(0, "esper.process", lambda world, dt: esper.process(dt))
+def timed(seconds: dict[str, float], name: str, step: Callable[..., object], *args: Any) -> None:
+    """Call `step(*args)`, and add the time that it takes to `seconds[name]`."""
+    start = time.perf_counter()
+    step(*args)
+    seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start
+
+
+def _in_use(entries: list[Entry]) -> bool:
+    """Whether any of them may be due. No predicate is asked."""
+    return True in [not one.component or esper_bridge.in_use(one.component) for one in entries]
+
+
+def _as_predicate(when: Any) -> Callable[[World], object]:
+    """It may take the world, or nothing."""
+    try:
+        inspect.signature(when).bind()
+    except (TypeError, ValueError):
+        checks.function_name("condition", when, "world")
+        return when  # type: ignore[no-any-return]
+    return lambda world: when()
+
+
+def _process(world: World, dt: float) -> None:
+    esper_bridge.clear_dead()
+    esper.process(dt)
+
+
+def _has_events(world: World) -> bool:
+    world.sync()  # What plain esper calls did may be news too.
+    return world.store.events.pending
+
+
+def _deliver(world: World, dt: float) -> None:
+    world.store.events.deliver()

@@ -17,7 +17,7 @@ import numpy as np
 from ecsgl.core.limits import Limits
 from ecsgl.ecs.columns import Column, ColumnTable, table_of
 from ecsgl.ecs.dirty_set import DirtySet
-from ecsgl.maths.rows import grown
+from ecsgl.maths.rows import Rows, grown
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.asset_index import ROLES, AssetIndex
 from ecsgl.world.events import Events
@@ -54,6 +54,10 @@ class Store:
     def end(self) -> int:
         """The slot after the highest that is in use. It takes a scan."""
         return int(self.entity_at.nonzero()[0].max(initial=-1)) + 1
+
+    def slots_of(self, entities: Rows) -> Rows:
+        """-1 for those that do not exist."""
+        return np.array([self.slot_of.get(entity, -1) for entity in entities.tolist()], np.intp)
 
     def table(self, cls: type[Column]) -> ColumnTable:
         if cls not in self.tables:

@@ -16,6 +16,7 @@ from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateE
 from ecsgl.core.files import PathLike, reading
 from ecsgl.core.interrupts import completed, tearing
 from ecsgl.ecs.columns import Column, Many, is_bound, revive
+from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.world import esper_bridge, reconcile, registry, rules
 from ecsgl.world.esper_bridge import addressed
@@ -23,6 +24,7 @@ from ecsgl.world.events import Handler
 from ecsgl.world.playback import Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
+from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.views import REQUIRED, IsView
 
 T = TypeVar("T")
@@ -44,12 +46,14 @@ class World:
     _playback: Playback
     _probe: esper_bridge.Probe
     _matches: dict[tuple[type, ...], Matches]
+    _transforms: GlobalTransforms | None
     _views: list[IsView]
     __slots__ = (
         "__weakref__",
         "_matches",
         "_playback",
         "_probe",
+        "_transforms",
         "_views",
         "closed",
         "name",
@@ -63,7 +67,7 @@ class World:
         world = super().__new__(cls)
         world.name = registry.enter(world, name)
         world.closed, world.store = False, Store()
-        world._playback = Playback(world.store)
+        world._playback, world._transforms = Playback(world.store), None
         world._probe, world._matches, world._views = esper_bridge.Probe(), {}, []
         world.sync()
         return world
@@ -236,6 +240,18 @@ class World:
         where = "" if under is None else f" under entity {brief(under)}"
         others = {one.text for one in names.components if one} - {name}
         raise NotFoundError(f"No entity{where} is named {name!r}.{suggest(name, others)}")
+
+    @addressed
+    def matrix(self, entity: int) -> Floats:
+        """The 4x4 matrix from an entity's space to the world, through its parents."""
+        return self.transforms().matrix(rules.living(entity)[0])
+
+    def transforms(self) -> GlobalTransforms:
+        """All world matrices, brought up to date. None is kept until the first call."""
+        self.sync()
+        self._transforms = self._transforms or GlobalTransforms(self.store)
+        self._transforms.update()
+        return self._transforms
 
     def query(self, *types: type) -> Query:
         """The entities with all of these exact types. Views count only if `Camera` is named."""

@@ -27,7 +27,7 @@ def test_at_50_ticks_and_144_frames_a_rigidly_followed_target_stays_centred(make
         app.step(1 / 144, render=False)
         assert off_centre(app, target) <= 0.5
         eyes.append(app.window.pick(32, 32).position.x)
-    assert_near(np.diff(eyes[3:]), 40 / 144, 1e-3)  # And the camera glides.
+    assert_near(np.diff(eyes[3:]), 40 / 144, 1e-3)  # And the camera is smooth.
 
 
 def test_lag_closes_the_same_gap_at_any_frame_rate(make_app):

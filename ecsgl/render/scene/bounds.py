@@ -15,7 +15,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
 from ecsgl.render.features.two_d.sprites import Sprites
 from ecsgl.render.scene.batch_keys import LAYER_NUMBERS, BatchKeys, Looks
-from ecsgl.world.matrices import Matrices
+from ecsgl.world.transforms.propagation import GlobalTransforms
 
 
 class Bounds:
@@ -64,7 +64,7 @@ class Bounds:
         self._stale_links = merge(self._stale_links, links)
         self._reshaped, self._moved = merge(self._reshaped, reshaped), merge(self._moved, moved)
 
-    def refresh(self, matrix: Matrices, bins: BatchKeys, sprites: Sprites) -> bool:
+    def refresh(self, matrix: GlobalTransforms, bins: BatchKeys, sprites: Sprites) -> bool:
         """Bring the spheres up to date. True if a drawable has another box."""
         resized = len(self._stale_links) > 0 and self._measure(self._stale_links)
         self._stale_links = NO_ROWS
@@ -79,7 +79,9 @@ class Bounds:
         self._reshaped = self._moved = NO_ROWS
         return resized
 
-    def _reshape(self, slots: Rows, matrix: Matrices, bins: BatchKeys, sprites: Sprites) -> None:
+    def _reshape(
+        self, slots: Rows, matrix: GlobalTransforms, bins: BatchKeys, sprites: Sprites
+    ) -> None:
         index, boxes = as_index(slots), self.boxes_of(slots)
         sprites.fill_boxes(slots, boxes)
         if bins.reach.any():
@@ -91,7 +93,7 @@ class Bounds:
             self._offsets[index] = offsets
         self.spheres[3, index] = np.where(radii < _HUGE, radii, np.nan)
 
-    def _centre(self, slots: Rows, matrix: Matrices, bins: BatchKeys) -> None:
+    def _centre(self, slots: Rows, matrix: GlobalTransforms, bins: BatchKeys) -> None:
         index = as_index(slots)
         centres = gather(matrix.origins, index)
         if len(self._offsets):

@@ -24,13 +24,13 @@ from ecsgl.render.scene.batch_keys import LAYER_NUMBERS, BatchKeys
 from ecsgl.render.scene.bounds import Bounds
 from ecsgl.render.scene.instance_uniforms import InstanceUniforms
 from ecsgl.render.scene.materials import MaterialRows
-from ecsgl.world.hierarchy import Hierarchy
-from ecsgl.world.matrices import Matrices
+from ecsgl.world.transforms.hierarchy import Hierarchy
+from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 
 class Changes:
-    """Ascending slots, from one system to the next. `transform` adds their descendants."""
+    """Ascending slots, from one system to the next, with their descendants."""
 
     restructured: Rows = NO_ROWS  # Spawned or despawned, or given other components.
     moved: Rows = NO_ROWS
@@ -55,10 +55,15 @@ class Epochs:
 
 
 class RenderWorld:
-    def __init__(self, world: World, device: Device) -> None:
+    def __init__(self, world: World, matrix: DrawnTransforms, device: Device) -> None:
+        self.matrix = matrix
         self.world, self.store, self.links = world, world.store, world.store.links
         self._device, self.epochs, self.time = device, Epochs(), 0.0
         self.reset()
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return self.matrix.hierarchy
 
     @property
     def torn(self) -> bool:
@@ -73,8 +78,6 @@ class RenderWorld:
         device, self._generation = self._device, self.store.generation
         self.changes = Changes()
         self.epochs = Epochs(*(epoch + 1 for epoch in astuple(self.epochs)))
-        self.transforms: list[linalg.Floats] = []  # Positions, rotations and scales, as drawn.
-        self.matrix = Matrices()
         self.tint = np.zeros((0, 4), np.float32)  # Linear, with the ancestors' in it.
         self.hidden = np.zeros(0, bool)
         self.layers = np.zeros(0, np.int32)  # The link of its own `Layers`, or of an ancestor's.
@@ -85,7 +88,6 @@ class RenderWorld:
         self.feeds = InstanceUniforms(device, self.store)
         self.poses = Poses(device, self.store)
         self.sprites, self.atlas = Sprites(device, self.store), Atlas(device)
-        self.hierarchy = Hierarchy(self.store)
         self.bins = BatchKeys(self.links)
         self.bounds = Bounds(self.bins.looks["drawable"])
         self.materials = MaterialRows(device, self.links["material"])
@@ -99,7 +101,6 @@ class RenderWorld:
     def reserve(self) -> None:
         capacity = self.store.capacity
         if capacity > len(self.hidden):
-            self.matrix.reserve(capacity)
             self.tint = grown(self.tint, capacity, 1)
             self.hidden = grown(self.hidden, capacity)
             self.layers, self.spaces = grown(self.layers, capacity), grown(self.spaces, capacity)

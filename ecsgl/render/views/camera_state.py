@@ -15,7 +15,7 @@ from ecsgl.core.errors import BadValueError, brief
 from ecsgl.maths.datum import Datum, datum_of
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of
-from ecsgl.world.matrices import Matrices
+from ecsgl.world.transforms.propagation import GlobalTransforms
 
 
 class CameraState(NamedTuple):
@@ -30,7 +30,9 @@ class CameraState(NamedTuple):
     far: float | None
 
     @classmethod
-    def of(cls, camera: Camera, matrix: Matrices, slot: int, size: tuple[int, int]) -> CameraState:
+    def of(
+        cls, camera: Camera, matrix: GlobalTransforms, slot: int, size: tuple[int, int]
+    ) -> CameraState:
         """Scale and shear in the slot's matrix are ignored."""
         (_, ux, bx), (_, uy, by), (_, uz, bz) = matrix.bases[slot].tolist()
         axes = frame_of(bx, by, bz, ux, uy, uz) or (X, Y, Z)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.components.spatial.camera import Camera
+from ecsgl.components.spatial.camera_rigs import UNPLACED
 from ecsgl.components.spatial.hierarchy import Layers, Parent
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import Plane, ViewState
@@ -26,8 +27,6 @@ T = TypeVar("T")
 Pose = tuple[Vec3, Quat]
 
 FIRST_LOOK = Quat.looking((-0.62, -0.58, -1))
-# Not the origin, so that assigning the origin counts as placing the camera.
-UNPLACED: Pose = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
 
 
 class Stance(NamedTuple):
@@ -74,6 +73,14 @@ class CameraController:
     @property
     def orbits(self) -> bool:
         return self.pose == self._chosen if self.by_mouse is None else self.by_mouse
+
+    def place(self) -> bool:
+        """`steer`, before the frame does. False if there is nothing to frame yet."""
+        if self.pose == UNPLACED or self._slice() != self._faced:
+            self._view.window.lay_out()
+            self._view.window.display.frame.update()  # Framing needs the bounds of what is drawn.
+            self.steer()
+        return self.pose != UNPLACED
 
     def steer(self) -> bool:
         """Frame the first picture, and keep facing the slice. True if it moved the camera."""

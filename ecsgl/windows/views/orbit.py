@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
-from ecsgl.maths.vectors import Quat, Vec2, Vec3
+from ecsgl.components.spatial.camera_rigs import swing
+from ecsgl.maths.vectors import Vec2, Vec3
 
 if TYPE_CHECKING:
-    from ecsgl.components.spatial.transform import Transform
     from ecsgl.windows.views.view import View
 
 DEGREES_PER_UNIT = 0.4
 ZOOM_PER_NOTCH = 0.88
-STEEPEST = 89.0
 
 
 def turn(view: View, delta: Vec2, up: Vec3) -> None:
@@ -22,14 +20,6 @@ def turn(view: View, delta: Vec2, up: Vec3) -> None:
     turned = swing(transform, delta * DEGREES_PER_UNIT, up)
     transform.position = target + turned.apply(transform.position - target)
     transform.rotation = turned * transform.rotation
-
-
-def swing(transform: Transform, degrees: Vec2, up: Vec3) -> Quat:
-    """The turn that has a camera look further right and down, short of the poles."""
-    elevation = math.degrees(math.asin(max(-1, min(1, -transform.forward.dot(up)))))
-    wanted = elevation + degrees.y
-    rise = max(min(-STEEPEST, elevation), min(max(STEEPEST, elevation), wanted)) - elevation
-    return Quat.from_axis(up, -degrees.x) * Quat.from_axis(transform.right, -rise)
 
 
 def pan(view: View, delta: Vec2, height: float) -> None:

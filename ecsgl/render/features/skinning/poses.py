@@ -22,8 +22,8 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, merge, runs
-from ecsgl.world.matrices import Matrices
 from ecsgl.world.store import Store
+from ecsgl.world.transforms.propagation import GlobalTransforms
 
 
 class _Pool:
@@ -118,17 +118,7 @@ class Poses:
         joints, weights = self._joints.table, self._weights.table
         return {"pose_spans": self._spans, "joint_table": joints, "weight_table": weights}
 
-    def thicken(self, matrix: Matrices, slots: Rows) -> None:
-        """Give skinned entities that are scaled to nothing a trace of size. Joints have to undo
-        an entity's matrix, and a flat one cannot be undone."""
-        skins = self._joints.links
-        if len(skins) and len(skinned := slots[skins.of[slots] != 0]):
-            bases = matrix.bases[skinned]
-            flat = abs(np.linalg.det(bases)) <= 1e-13 * abs(bases).max(axis=(1, 2)) ** 3
-            if len(skinned := skinned[flat & np.isfinite(bases).all(axis=(1, 2))]):
-                matrix.bases[skinned] = _thickened(matrix.bases[skinned])
-
-    def update(self, matrix: Matrices, restructured: Rows, moved: Rows) -> Rows:
+    def update(self, matrix: GlobalTransforms, restructured: Rows, moved: Rows) -> Rows:
         """Returns the slots that have another pose now."""
         joints, weights = self._joints, self._weights
         if not (self._in_use or len(joints.links) or len(weights.links)):
@@ -194,7 +184,7 @@ class Poses:
         pools = self._joints, self._weights
         return np.hstack([grown(pool.spans, self._store.capacity)[slots] for pool in pools])
 
-    def _move_joints(self, matrix: Matrices, owners: Rows, sources: Rows) -> Rows:
+    def _move_joints(self, matrix: GlobalTransforms, owners: Rows, sources: Rows) -> Rows:
         joints = self._joints
         rows = joints.touched(owners, sources)
         skinned, which = np.unique(joints.owners[rows], return_inverse=True)
@@ -209,15 +199,6 @@ class Poses:
         weights = self._weights.of(slots, np.arange(extents.targets))
         with np.errstate(all="ignore"):
             return extents.boxes(self._joints.of(slots, extents.joints), weights)
-
-
-def _thickened(bases: Floats) -> Floats:
-    """Not mirrored, and as thin as the GPU's floats can still undo."""
-    left, sizes, right = np.linalg.svd(bases)
-    sizes = np.maximum(sizes, np.where(sizes[:, :1] > 0, 1e-4 * sizes[:, :1], 1e-6))
-    sizes[:, 2] *= np.sign(np.linalg.det(left @ right))
-    thick: Floats = left * sizes[:, None] @ right
-    return thick
 
 
 def _meshes(drawable: Drawable) -> list[Mesh]:

@@ -1,4 +1,4 @@
-"""Parents and children by slot, and walking down from some slots a level at a time."""
+"""The hierarchy: parents and children by slot, and walks up and down it a level at a time."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ecsgl.maths.rows import Rows, distinct, grown
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown
 from ecsgl.world.store import Store
+
+_NO_FLAGS = np.zeros(0, bool)
 
 
 class Hierarchy:
@@ -20,35 +22,44 @@ class Hierarchy:
         self._changed.unread = np.array(self._links.numbers(), np.intp)
         self._slot_of_link = np.full(1, -1, np.intp)  # The parent that a link names.
         self._link_of_slot = np.zeros(0, np.int32)  # The link that names a slot as parent.
-        self._scratch = np.zeros(1, bool)  # All False between calls. The last item is for -1.
+        self._parents = NO_ROWS  # By slot.
+        self._scratch = _NO_FLAGS
         # What is animated moves the same slots in every frame, so the latest walks are kept.
         self._families = lru_cache(4)(
             lambda key: self._with_descendants(np.frombuffer(key, np.intp))
         )
-        self._levels = lru_cache(2)(lambda key: list(self._walk(np.frombuffer(key, np.intp))))
+        self._levels = lru_cache(4)(lambda key: list(self._walk(np.frombuffer(key, np.intp))))
 
-    def update(self) -> None:
+    def update(self, restructured: Rows) -> bool:
+        """Returns whether any of these slots has another parent now."""
+        self._link_of_slot = grown(self._link_of_slot, self._store.capacity)
+        self._parents = grown(self._parents, self._store.capacity, -1)
+        if len(links := self._changed.take()):
+            self._relink(links)
+        elif not len(self._links):
+            return False
+        parents = self._slot_of_link[self._links.of[restructured]]
+        if np.array_equal(parents, self._parents[restructured]):
+            return False
+        self._parents[restructured] = parents
         self._families.cache_clear()
         self._levels.cache_clear()
-        self._link_of_slot = grown(self._link_of_slot, self._store.capacity)
-        self._scratch = grown(self._scratch, self._store.capacity + 1)
-        links = self._changed.take()
-        if not len(links):
-            return
-        self._slot_of_link = grown(self._slot_of_link, len(self._links.components), -1)
-        old = self._slot_of_link[links]
-        self._link_of_slot[old[old >= 0]] = 0
-        parents = map(self._links.components.__getitem__, links.tolist())
-        new = np.array([self._store.slot_of[p.entity] if p else -1 for p in parents])
-        self._slot_of_link[links] = new
-        self._link_of_slot[new[new >= 0]] = links[new >= 0]
+        return True
 
     def parents(self, slots: Rows) -> Rows:
         """-1 for roots."""
-        return self._slot_of_link[self._links.of[slots]]
+        return self._parents[slots]
 
     def roots(self, slots: Rows) -> Rows:
         return slots[self._links.of[slots] == 0] if len(self._links) else slots
+
+    def ancestry(self, slots: Rows) -> Iterator[tuple[Rows, Rows]]:
+        """The slots, then their parents, and so on, each with its rows of `slots`."""
+        rows = np.arange(len(slots))
+        while len(rows):
+            yield rows, slots
+            parents = self.parents(slots)
+            rows, slots = rows[parents >= 0], parents[parents >= 0]
 
     def with_descendants(self, slots: Rows) -> Rows:
         """Ascending."""
@@ -60,21 +71,30 @@ class Hierarchy:
         """Slots that include their descendants, parents first. Roots have None for parents."""
         return self._levels(slots.tobytes()) if len(self._links) else [(slots, None)]
 
+    def _relink(self, links: Rows) -> None:
+        self._slot_of_link = grown(self._slot_of_link, len(self._links.components), -1)
+        old = self._slot_of_link[links]
+        self._link_of_slot[old[old >= 0]] = 0
+        parents = map(self._links.components.__getitem__, links.tolist())
+        new = np.array([self._store.slot_of[p.entity] if p else -1 for p in parents])
+        self._slot_of_link[links] = new
+        self._link_of_slot[new[new >= 0]] = links[new >= 0]
+
     def _with_descendants(self, slots: Rows) -> Rows:
-        found, seen = [slots], self._scratch
+        found, seen = [slots], self._borrow_flags()
         while len(level := found[-1]):
             seen[level] = True
             children = self._children(level)
             found.append(children[~seen[children]])
         every = np.concatenate(found)
-        seen[every] = False
+        seen[every], self._scratch = False, seen
         return distinct(every)
 
     def _walk(self, slots: Rows) -> Iterator[tuple[Rows, Rows | None]]:
-        parents = self.parents(slots)
-        self._scratch[slots] = True
-        tops = ~self._scratch[parents]
-        self._scratch[slots] = False
+        parents, given = self.parents(slots), self._borrow_flags()
+        given[slots] = True
+        tops = ~given[parents]
+        given[slots], self._scratch = False, given
         roots = slots[parents < 0]
         if len(roots):
             yield roots, None
@@ -82,6 +102,11 @@ class Hierarchy:
         while len(level):
             yield level, self.parents(level)
             level = self._children(level)
+
+    def _borrow_flags(self) -> np.ndarray:
+        """False for each slot, and for -1. A walk that is cut short does not hand them back."""
+        flags, self._scratch = self._scratch, _NO_FLAGS
+        return grown(flags, self._store.capacity + 1)
 
     def _children(self, slots: Rows) -> Rows:
         links = self._link_of_slot[slots]

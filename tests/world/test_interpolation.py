@@ -35,7 +35,7 @@ def runner(app):
     return entity, app.world.get(entity, eg.Transform)
 
 
-def test_a_moved_entity_glides_while_its_transform_is_the_simulations(app):
+def test_a_moved_entity_is_interpolated_while_its_transform_is_the_simulations(app):
     entity, transform = runner(app)
     seen = []
     for _ in range(9):
@@ -57,7 +57,7 @@ def test_whole_steps_and_single_steps_show_the_latest_tick(app):
     assert drawn_at(app, entity) == (24, 0)
 
 
-def test_only_the_last_of_several_ticks_glides(app):
+def test_only_the_last_of_several_ticks_is_interpolated(app):
     entity, _ = runner(app)
     app.step(3.5)
     assert drawn_at(app, entity) == (20, 0)
@@ -73,7 +73,7 @@ def test_an_entity_that_stops_arrives_and_then_costs_nothing(app):
     assert (app.stats.uploaded_bytes, app.stats.draw_calls) == (0, 0)
 
 
-def test_a_frame_uploads_only_what_glides_and_a_paused_one_nothing(app):
+def test_a_frame_uploads_only_what_is_interpolated_and_a_paused_one_nothing(app):
     app.world.spawn_batch(3000, eg.Transform((0, 20)), eg.Mesh.quad(2), unlit())
     entity, _ = runner(app)
     app.step(1.25)
@@ -99,7 +99,7 @@ def in_bulk(world, entity):
         in_bulk,
     ],
 )
-def test_a_teleport_does_not_smear_and_others_glide_on(app, jump):
+def test_a_teleport_does_not_smear_and_others_go_on(app, jump):
     entity, _ = runner(app)
     other = dot(app, 10, eg.Velocity((8, 0)))
     each_tick(app, lambda: jump(app.world, entity))
@@ -119,7 +119,7 @@ def test_a_spawn_does_not_smear_from_the_origin_or_from_a_reused_slot(app):
     assert drawn_at(app, entities[0]) == (18, 0)
 
 
-def test_another_component_does_not_end_a_glide(app):
+def test_another_component_does_not_end_interpolation(app):
     entity, _ = runner(app)
     each_tick(app, lambda: app.world.add(entity, eg.Tint("red")))
     app.step(1.25)

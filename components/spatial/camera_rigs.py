@@ -1,0 +1,61 @@
+"""Camera rigs: components that steer a view's camera, and what they share with the mouse."""
+
+from __future__ import annotations
+
+import math
+
+from ecsgl.components.spatial.fields import AMOUNT, ENTITY, FLAG, NUMBER
+from ecsgl.components.spatial.transform import Transform
+from ecsgl.ecs import field_types
+from ecsgl.ecs.columns import Column, Field
+from ecsgl.maths.vectors import Quat, Vec2, Vec3
+
+# A new view's pose. Not the origin, so that assigning the origin counts as placing the camera.
+UNPLACED = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
+STEEPEST = 89.0
+
+
+class Follow(Column):
+    """Keeps a camera at `offset` from where `entity` is drawn, and looking at it.
+
+    With `chase`, the offset turns with the entity. `lag` is the seconds in which the camera closes
+    63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright.
+    """
+
+    __slots__ = ()
+    entity = Field(ENTITY)
+    offset = Field(field_types.VEC3, (0, 2, 6))
+    lag = Field(AMOUNT)
+    chase = Field(FLAG)
+    up = Field(field_types.VEC3, (0, 1, 0))
+
+
+class Orbit(Column):
+    """Circles `view.target` at `speed` degrees a second, and lets the mouse turn and zoom.
+
+    With an `entity`, the target moves with that.
+    """
+
+    __slots__ = ()
+    entity = Field(ENTITY)
+    speed = Field(NUMBER)
+
+
+class Fly(Column):
+    """W, A, S and D move the camera, Q and E lower and raise it, and shift hurries.
+
+    The mouse turns it, by `sensitivity` degrees a unit, while captured or right-dragged. `speed` is
+    in units a second.
+    """
+
+    __slots__ = ()
+    speed = Field(AMOUNT, 5.0)
+    sensitivity = Field(NUMBER, 0.15)
+
+
+def swing(transform: Transform, degrees: Vec2, up: Vec3) -> Quat:
+    """The turn that has a camera look further right and down, short of the poles."""
+    elevation = math.degrees(math.asin(max(-1, min(1, -transform.forward.dot(up)))))
+    wanted = elevation + degrees.y
+    rise = max(min(-STEEPEST, elevation), min(max(STEEPEST, elevation), wanted)) - elevation
+    return Quat.from_axis(up, -degrees.x) * Quat.from_axis(transform.right, -rise)

@@ -1,0 +1,1 @@
+"""World matrices: the hierarchy, propagation down it, and interpolation between ticks."""
