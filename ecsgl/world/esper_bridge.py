@@ -90,9 +90,9 @@ def reindex() -> None:
     esper.clear_cache()
 
 
-def in_use(cls: type) -> bool:
-    """Whether any entity has a component of this type. `get_component` would list them all."""
-    return bool(esper._components.get(cls))
+def by_type() -> dict[type, set[int]]:
+    """The entities that have each type, as it changes. `get_component` would list them anew."""
+    return esper._components
 
 
 def has_processors() -> bool:

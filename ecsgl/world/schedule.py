@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -113,8 +113,7 @@ class Schedule:
     def has_work(self) -> bool:
         """Whether a step may do anything unprompted. A predicate may come true at any time."""
         with esper_bridge.current(self._world.name):
-            awake = _in_use([entry for entry in self._entries() if entry.keep_awake])
-            return awake or esper_bridge.has_processors()
+            return self._any_in_use(STAGES, awake=True) or esper_bridge.has_processors()
 
     def run(self, dt: float, real_dt: float) -> None:
         """One step, which the clock has begun. The world must be esper's current one."""
@@ -125,20 +124,14 @@ class Schedule:
             if stage == _TICK[0]:
                 self._run_ticks()
             elif pace != "tick" and self._stages[stage]:
-                run = self._run_once if pace == "once" else self._run_stage
-                run(stage, real_dt if pace == "real" else dt)
-
-    def _run_once(self, stage: str, dt: float) -> None:
-        while entry := next(filter(self._is_due, self._stages[stage]), None):
-            self._drop(entry)
-            self._call(entry, dt)
+                self._run_stage(stage, real_dt if pace == "real" else dt)
 
     def _run_ticks(self) -> None:
         clock = self.clock
         try:
             for _ in clock.run_ticks():
                 self._input.begin_tick()
-                if _in_use([entry for stage in _TICK for entry in self._stages[stage]]):
+                if self._any_in_use(_TICK):
                     with self._drawn.tick(clock):
                         for stage in _TICK:
                             self._run_stage(stage, 1 / clock.rate)
@@ -147,19 +140,28 @@ class Schedule:
             self._drawn.reach(clock)
 
     def _run_stage(self, stage: str, dt: float) -> None:
-        # Each is asked in its turn, since one may spawn what a later one needs.
-        for entry in self._stages[stage]:
-            if self._is_due(entry):
-                self._call(entry, dt)
+        world, entries, by_type = self._world, self._stages[stage], esper_bridge.by_type()
+        once = STAGES[stage] == "once"
+        for entry in entries:  # Each is asked in its turn: one may spawn what a later one needs.
+            if entry.removed or (entry.component and not by_type.get(entry.component)):
+                continue
+            if entry.predicate is None or entry.predicate(world):
+                if once:
+                    self._drop(entry)
+                timed(self._stats.systems, entry.name, entry.system, world, dt)
+                esper_bridge.switch_to(world.name)  # It may have made another app.
+        if once and self._stages[stage] is not entries:  # One may have added another.
+            self._run_stage(stage, dt)
 
-    def _is_due(self, entry: Entry) -> object:
-        if entry.removed or (entry.component and not esper_bridge.in_use(entry.component)):
-            return False
-        return entry.predicate is None or entry.predicate(self._world)
-
-    def _call(self, entry: Entry, dt: float) -> None:
-        timed(self._stats.systems, entry.name, entry.system, self._world, dt)
-        esper_bridge.switch_to(self._world.name)  # It may have made another app.
+    def _any_in_use(self, stages: Iterable[str], *, awake: bool = False) -> bool:
+        """Whether any system may be due; with `awake`, any that keeps the app so."""
+        by_type = esper_bridge.by_type()
+        for stage in stages:
+            for entry in self._stages[stage]:
+                in_use = entry.component is None or by_type.get(entry.component)
+                if in_use and (entry.keep_awake or not awake):
+                    return True
+        return False
 
     def _drop(self, entry: Entry) -> None:
         self._stages = {
@@ -177,11 +179,6 @@ def timed(seconds: dict[str, float], name: str, step: Callable[..., object], *ar
     start = time.perf_counter()
     step(*args)
     seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start
-
-
-def _in_use(entries: list[Entry]) -> bool:
-    """Whether any of them may be due. No predicate is asked."""
-    return True in [not one.component or esper_bridge.in_use(one.component) for one in entries]
 
 
 def _as_predicate(when: Any) -> Callable[[World], object]:

@@ -31,6 +31,17 @@ def test_stages_run_in_their_order_and_ticks_repeat_theirs(app):
     assert log == stages[1:]
 
 
+def test_startup_waits_for_its_condition_and_runs_those_that_it_adds(app):
+    log = []
+    app.system(logger(log, "c"), stage="startup", when=Tag)
+    app.startup(lambda world: app.startup(lambda world: log.append("a")))
+    app.system(logger(log, "b"))
+    app.step()
+    app.world.spawn(Tag())
+    app.run(frames=2)
+    assert "".join(log) == "abcbb"
+
+
 def test_each_stage_has_its_own_time(app):
     log = []
     for stage in ("update", "simulate", "events", "camera"):
