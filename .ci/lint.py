@@ -5,7 +5,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import grimp
 
 ROOT = Path(__file__).resolve().parents[1]
 BESIDE = ("components", "systems")
@@ -31,6 +34,22 @@ def passes(folder, tool, *arguments):
     return not subprocess.call([program, *arguments], cwd=folder, env=environment)
 
 
+def has_no_circles(folder):
+    """Among modules, TYPE_CHECKING included. The layers see only those between packages."""
+    sys.path.insert(0, str(folder))
+    graph = grimp.build_graph("ecsgl", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    while True:
+        try:
+            TopologicalSorter(imports).prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            print("A circle of imports:", " -> ".join(circle))
+            imports = {name: own for name, own in imports.items() if name not in circle}
+        else:
+            return len(imports) == len(graph.modules)
+
+
 if __name__ == "__main__":
     laid_out = lay_out(ROOT / "build" / "lint")
     results = [
@@ -38,5 +57,6 @@ if __name__ == "__main__":
         passes(ROOT, "ruff", "format", "--check", "."),
         passes(laid_out, "mypy", "--strict"),
         passes(laid_out, "lint-imports"),
+        has_no_circles(laid_out),
     ]
     sys.exit(not all(results))

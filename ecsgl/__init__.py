@@ -57,7 +57,7 @@ from ecsgl.components.two_d.text import Text
 from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.core.cache import ResourceCache
 from ecsgl.core.errors import EcsglError
-from ecsgl.ecs.columns import component
+from ecsgl.ecs.component import component
 from ecsgl.imaging.colors import Color
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4
 from ecsgl.render.passes.effects import FXAA, Effect, ToneMap

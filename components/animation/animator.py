@@ -1,10 +1,10 @@
-"""Which clips an entity plays, and how far they have come."""
+"""The animator: which clips an entity plays, and how far they have come."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ecsgl.components.animation.clips import Clip
 from ecsgl.components.animation.deformers import Referring, as_entities
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, suggest
+from ecsgl.core.schema import Entity, declared
+from ecsgl.ecs.tracked import Setting
 
 
 @dataclass(eq=False, repr=False)
@@ -45,6 +47,7 @@ class Animator(Referring):
 
     role = "animator"
     poses = 0  # How often it has been told to take another pose. A new pace is none.
+    _playing = Setting(checks.several(checks.instance(Playing)), (), "pose")  # As of `_since`.
 
     def __init__(self, clips: Iterable[Clip], targets: Iterable[int]) -> None:
         self._clips = checks.several(checks.instance(Clip))("Animator.clips", clips)
@@ -55,18 +58,19 @@ class Animator(Referring):
                     f"{clip} moves target {clip.target_count - 1}, but the Animator has only "
                     f"{len(self._targets)} targets, numbered from 0."
                 )
-        self._playing: tuple[Playing, ...] = ()
         self._clock, self._since = AnimationClock(), 0.0
         self._speed, self._paused = 1.0, False
 
     @property
+    @declared
     def clips(self) -> tuple[Clip, ...]:
         """All that it can play."""
         return self._clips
 
     @property
-    def targets(self) -> tuple[int, ...]:
-        return self._targets
+    @declared
+    def targets(self) -> tuple[Entity, ...]:
+        return cast("tuple[Entity, ...]", self._targets)
 
     @property
     def clip(self) -> Clip | None:
@@ -83,6 +87,7 @@ class Animator(Referring):
         self.seek(value)
 
     @property
+    @declared
     def speed(self) -> float:
         """1 is the clip's own pace. Below 0, it runs backwards."""
         return self._speed
@@ -93,6 +98,7 @@ class Animator(Referring):
             self._become(_with(self.playing(), speed=speed), _speed=speed)
 
     @property
+    @declared
     def paused(self) -> bool:
         """Whether the time and any fade are held."""
         return self._paused
@@ -170,6 +176,14 @@ class Animator(Referring):
 
     def renumbered(self, entities: Mapping[int, int]) -> Self:
         return type(self)(self._clips, [entities[target] for target in self._targets])
+
+    def _field_values(self) -> dict[str, Any]:
+        return super()._field_values() | {"_playing": self.playing()}
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        Animator.__init__(self, values.pop("clips", ()), values.pop("targets", ()))
+        playing = values.pop("_playing", ())
+        super()._restore(values | {"_playing": playing})  # Last: a new speed would alter it.
 
     def _find(self, key: str | int) -> Clip:
         names = [clip.name for clip in self._clips]

@@ -1,10 +1,10 @@
-"""Keyframes, and their values at many times at once."""
+"""Animation clips: tracks of keyframes, and their values at many times at once."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ecsgl.components.animation.deformers import MorphWeight
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.schema import Attribute, declared
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.field_types import QUAT
 from ecsgl.maths import linalg
@@ -19,6 +20,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import read_only
 
 FIELDS: dict[str, Field[Any]] = {**Transform.fields, "weight": MorphWeight.fields["value"]}
+_NAMES = {field: name for name, field in FIELDS.items()}
 
 
 class Track:
@@ -27,6 +29,13 @@ class Track:
     A "cubic" key is three values: the slope into it, the value, and the slope out of it. `rest` is
     what the field goes back to when the clip is left; by default, the first key's value.
     """
+
+    _target = Attribute(checks.count)
+    _field: Any = Attribute(checks.choice(*FIELDS))
+    _times = Attribute(checks.numbers)
+    _values = Attribute(checks.numbers)
+    _interpolation = Attribute(checks.choice("step", "linear", "cubic"), "linear")
+    _rest = Attribute(checks.numbers, None)
 
     def __init__(
         self,
@@ -58,6 +67,15 @@ class Track:
         first = self._keys[0, each // 2]
         self._rest = first if rest is None else np.array(kind.cell("Track.rest", rest))
 
+    def _field_values(self) -> dict[str, Any]:
+        shape = self._field.kind.shape
+        values, rest = self._keys.reshape(-1, *shape), self._rest.reshape(shape)
+        return {"_field": _NAMES[self._field], "_values": values, "_rest": rest}
+
+    @classmethod
+    def _from_fields(cls, values: dict[str, Any]) -> Self:
+        return cls(**{name.removeprefix("_"): value for name, value in values.items()})
+
 
 class Curves:
     """Tracks of one field that have the same times, which are so worked out together."""
@@ -72,6 +90,14 @@ class Curves:
         if self.field.kind is QUAT and self._interpolation != "cubic":
             keys = linalg.normalized(keys)
         self._keys = read_only(np.ascontiguousarray(keys))  # Slope or value, key, track, item.
+
+    def tracks(self) -> Iterator[Track]:
+        name, shape = _NAMES[self.field], self.field.kind.shape
+        keys = self._keys.transpose(2, 1, 0, 3).reshape(len(self.targets), -1, *shape)
+        for target, own, rest in zip(self.targets, keys, self.rest, strict=True):
+            yield Track(
+                target, name, self.times, own, self._interpolation, rest=rest.reshape(shape)
+            )
 
     def at(self, times: Floats) -> Floats:
         """(times, tracks, items). Outside the keys, the nearest one holds."""
@@ -105,6 +131,7 @@ class Clip:
         self.target_count = max([0, *(int(curves.targets.max()) + 1 for curves in self.curves)])
 
     @property
+    @declared
     def name(self) -> str:
         """What `Animator.play` knows it by."""
         return self._name
@@ -113,6 +140,18 @@ class Clip:
     def duration(self) -> float:
         """In seconds, from 0 to its last key."""
         return self._duration
+
+    @property
+    @declared
+    def _tracks(self) -> tuple[Track, ...]:
+        return tuple(track for curves in self.curves for track in curves.tracks())
+
+    def _field_values(self) -> dict[str, Any]:
+        return {}  # Its attributes follow from its tracks.
+
+    @classmethod
+    def _from_fields(cls, values: dict[str, Any]) -> Self:
+        return cls(values["name"], values["_tracks"])
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r} of {self.duration:g} s>"

@@ -1,4 +1,4 @@
-"""What bends a mesh: joints and morph weights, each of which is an entity."""
+"""Skins and morph targets, whose joints and weights are entities."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ecsgl.core import checks
+from ecsgl.core import checks, schema
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs import field_types
 from ecsgl.ecs.columns import Column, Field
@@ -15,7 +15,7 @@ from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import read_only
 
-as_entities = checks.several(checks.count)
+as_entities = checks.several(checks.entity)
 
 
 class Referring(Tracked):
@@ -23,7 +23,7 @@ class Referring(Tracked):
 
     def renumbered(self, entities: Mapping[int, int]) -> Self:
         """A copy that names other entities."""
-        raise NotImplementedError
+        return schema.renumbered(self, entities)
 
 
 def _as_matrices(label: str, value: Any) -> linalg.Floats:
@@ -55,9 +55,6 @@ class Skin(Referring):
             binds[: len(given)] = given[: len(binds)]
         return binds
 
-    def renumbered(self, entities: Mapping[int, int]) -> Self:
-        return type(self)([entities[joint] for joint in self.joints], self.inverse_binds)
-
 
 class Morph(Referring):
     """For each of a mesh's morph targets, the entity whose `MorphWeight` says how much it shows.
@@ -70,9 +67,6 @@ class Morph(Referring):
 
     def __init__(self, targets: Iterable[int]) -> None:
         self.targets = targets
-
-    def renumbered(self, entities: Mapping[int, int]) -> Self:
-        return type(self)([entities[target] for target in self.targets])
 
 
 class MorphWeight(Column):

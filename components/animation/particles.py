@@ -14,6 +14,7 @@ from ecsgl.components.spatial.motion import flight
 from ecsgl.core import checks
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.schema import Attribute
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import WHITE, as_color
 from ecsgl.maths import linalg
@@ -68,11 +69,12 @@ class Emitter(Tracked, Instancing):
     end_size = Setting(checks.optional(checks.not_negative), None, "emitter")
     seed = Setting(checks.count, 0, "emitter")
     align = Setting(checks.flag, False, "emitter")
+    _owed = Attribute(checks.finite, 0.0)  # The part of a particle that the last tick left over.
+    _burst = Attribute(checks.count, 0)
 
     def __init__(self, rate: float = 100.0, **settings: Any) -> None:
         """Every field can be given by name."""
         self._assign(rate=rate, **settings)
-        self._owed, self._burst = 0.0, 0
 
     def burst(self, count: int) -> None:
         """Have the next tick emit so many more, at each entity that has this emitter."""

@@ -11,6 +11,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike
 from ecsgl.core.limits import Limits
+from ecsgl.core.schema import declared
 from ecsgl.ecs.parts import Array, Part, Region, as_region, editing
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.image_files import read_image
@@ -27,7 +28,7 @@ def _one_or_pair(*choices: str, alone: tuple[str, ...] = ()) -> checks.Check[Any
         first, second = checks.several(checks.choice(*choices))(label, value)
         return first if first == second else (first, second)
 
-    return check
+    return checks.described(check, choices=(*alone, *choices))
 
 
 class Image(Part):
@@ -135,6 +136,7 @@ class Texture(Tracked):
         self._changed("image")
 
     @property
+    @declared
     def pixels(self) -> Array:
         """The image, read-only. Assign another, or use `edit`."""
         return self._image.lend("pixels")  # type: ignore[return-value]
@@ -182,6 +184,10 @@ class Texture(Tracked):
             self._write(checks.all_finite("Texture.pixels", values.copy()), within)
 
         return editing(lambda: self._image.pixels, within, commit)
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        self._image = Image.of({"pixels": _as_pixels(values.pop("pixels", None))})
+        super()._restore(values)
 
     def _check_size(self, limits: Limits) -> None:
         limits.check("A Texture", self.size)

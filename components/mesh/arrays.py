@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ecsgl.components.mesh.geometry import triangles
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.parts import Array
-from ecsgl.maths import linalg
-
-if TYPE_CHECKING:
-    from ecsgl.components.mesh.drawable import Piece
 
 
 @dataclass(frozen=True)
@@ -30,18 +25,6 @@ class Arrays:
     uvs: Array | None = None
     values: Array | None = None  # Of the lowest overlay, if that has one for each vertex.
     value_range: tuple[float, float] | None = None  # Of the volume, or else of that overlay.
-
-    @classmethod
-    def of(cls, piece: Piece) -> Arrays:
-        mesh, walk = piece.mesh, piece.walk
-        uvs, values, value_range = mesh.uvs, None, None
-        lowest = walk.overlays[0] if walk.overlays else None
-        if lowest is not None and lowest.lengths:
-            values, value_range = piece.values(lowest).lend("values"), lowest.value_range
-        if walk.volume is not None:
-            uvs = linalg.transform_points(walk.volume.to_texture[:3], mesh.positions)
-            value_range = walk.volume.value_range
-        return cls(mesh.positions, mesh.normals, mesh.faces, uvs, values, value_range)
 
     @classmethod
     def joined(cls, parts: list[Arrays]) -> Arrays:

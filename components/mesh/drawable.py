@@ -1,14 +1,17 @@
-"""The protocol of components that have a shape, and how they resolve to meshes in a view."""
+"""Drawables: components that have a shape, and how they resolve to meshes in a view."""
 
 from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, TypeAlias, cast
 
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.arrays import Arrays
 from ecsgl.components.mesh.mesh_checks import check_value_count
+from ecsgl.components.scientific.cutting import Cut
 from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core import checks
 from ecsgl.core.cache import STATE_MEMORY
@@ -17,15 +20,18 @@ from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import read_only
 
-if TYPE_CHECKING:
-    from ecsgl.components.material.material import Material
-    from ecsgl.components.material.texture import Texture
-    from ecsgl.components.mesh.mesh import Mesh
-    from ecsgl.components.scientific.cutting import Cut
-    from ecsgl.components.scientific.overlays import Overlay, Overlays, Values
-    from ecsgl.components.scientific.volume import Volume
+# These are built on `Drawable`, so to import them would make a circle.
+Mesh: TypeAlias = Any
+Overlay: TypeAlias = Any
+Overlays: TypeAlias = Any
+Volume: TypeAlias = Any
 
 MAX_NESTING = 64
+
+
+def _as_box(label: str, value: Any) -> linalg.Box:
+    label = label.replace("_box", "bounds")
+    return read_only(checks.all_finite(label, checks.numbers(label, value, (2, 3))).astype(float))
 
 
 class Drawable(Tracked):
@@ -41,7 +47,7 @@ class Drawable(Tracked):
     own_part = "geometry"
     state_memory = Setting(checks.optional(checks.count), None, "state_memory")
     depends_on: tuple[str, ...] = ()  # The fields of the view state that `build` reads.
-    _box: linalg.Box | None = None
+    _box = Setting(checks.optional(_as_box), None, "geometry")  # `bounds`, if that was assigned.
     only_on_plane = False  # Whether slice mode shows nothing of it unless the plane meets it.
 
     def __init_subclass__(cls) -> None:
@@ -75,11 +81,7 @@ class Drawable(Tracked):
 
     @bounds.setter
     def bounds(self, value: Any) -> None:
-        label = f"{type(self).__name__}.bounds"
-        if value is not None:
-            value = checks.all_finite(label, checks.numbers(label, value, (2, 3)))
-            value = read_only(value.astype(float))
-        self._store("_box", value, self._box, "geometry")
+        self._box = value
 
     @property
     def planar(self) -> bool:
@@ -93,7 +95,7 @@ class Drawable(Tracked):
     def arrays(self, state: ViewState | None = None, overlays: Overlays | None = None) -> Arrays:
         """Its vertices, normals, faces, UVs and values in a view state. No GL is needed."""
         pieces, _ = resolve(self, _values(state), overlays=overlays)
-        return Arrays.joined([Arrays.of(piece) for piece in pieces])
+        return Arrays.joined([piece.arrays() for piece in pieces])
 
     @classmethod
     def combine(cls, components: tuple[Drawable, ...]) -> Drawable:
@@ -161,7 +163,7 @@ class Piece:
     mesh: Mesh
     walk: Walk
 
-    def values(self, overlay: Overlay) -> Values:
+    def values(self, overlay: Overlay) -> Any:
         """An overlay's values at this mesh's vertices."""
         part, cut = overlay.steps.at(self.walk.state.time), self.walk.cut
         check_value_count(
@@ -173,6 +175,17 @@ class Piece:
             return part
         exact = overlay.palette.lookup.kind == "labels"
         return part.of({"values": cut.sample(part.values, nearest=exact)})
+
+    def arrays(self) -> Arrays:
+        mesh, walk = self.mesh, self.walk
+        uvs, values, value_range = mesh.uvs, None, None
+        lowest = walk.overlays[0] if walk.overlays else None
+        if lowest is not None and lowest.lengths:
+            values, value_range = self.values(lowest).lend("values"), lowest.value_range
+        if walk.volume is not None:
+            uvs = linalg.transform_points(walk.volume.to_texture[:3], mesh.positions)
+            value_range = walk.volume.value_range
+        return Arrays(mesh.positions, mesh.normals, mesh.faces, uvs, values, value_range)
 
 
 @dataclass(eq=False, repr=False)

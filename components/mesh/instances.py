@@ -10,13 +10,14 @@ import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, suggest
+from ecsgl.core.schema import declared
 from ecsgl.ecs import field_types
 from ecsgl.ecs.parts import Array, Part, Region, as_region, editing
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths import linalg
 from ecsgl.maths.datum import ORIGIN, Datum, as_positions, datum_of_box
 
-_KINDS: dict[str, field_types.Kind[Any]] = {
+_TYPES: dict[str, field_types.FieldType[Any]] = {
     "positions": field_types.VEC3,
     "rotations": field_types.QUAT,
     "scales": field_types.SCALE,
@@ -77,7 +78,7 @@ class Instancing:
 
 def _array(name: str, doc: str) -> Any:
     return property(
-        lambda instances: instances.part.lend(name),
+        declared(lambda self: self.part.lend(name), Array if name == "positions" else Array | None),
         lambda instances, value: instances.update(**{name: value}),
         doc=doc,
     )
@@ -115,8 +116,8 @@ class Instances(Tracked):
 
     def update(self, **arrays: Any) -> None:
         """Replace several arrays at once, as a change in the number of rows needs."""
-        for name in arrays.keys() - _KINDS.keys():
-            raise BadTypeError(f"Instances has no array {name!r}.{suggest(name, _KINDS)}")
+        for name in arrays.keys() - _TYPES.keys():
+            raise BadTypeError(f"Instances has no array {name!r}.{suggest(name, _TYPES)}")
         new: dict[str, Array | None] = {}
         count = len(self)
         if "positions" in arrays:
@@ -133,7 +134,7 @@ class Instances(Tracked):
 
     def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
         """A writable copy of an array, or of a range of its rows, stored when the block ends."""
-        if checks.choice(*_KINDS)("The array of Instances to edit", name) not in self._rows.arrays:
+        if checks.choice(*_TYPES)("The array of Instances to edit", name) not in self._rows.arrays:
             raise BadValueError(f"{self} has no {name} to edit. Assign instances.{name} first.")
         region = as_region("The rows to edit", rows, (len(self),))
 
@@ -153,6 +154,10 @@ class Instances(Tracked):
 
         self._commit("geometry", write)
 
+    def _restore(self, values: dict[str, Any]) -> None:
+        Instances.__init__(self, **{name: values.pop(name, None) for name in _TYPES})
+        super()._restore(values)
+
     def __copy__(self) -> Instances:
         return self._copy_with(_rows=self._rows.copy())
 
@@ -162,7 +167,7 @@ class Instances(Tracked):
 
 def _as_rows(name: str, value: Any, count: int | None) -> Array:
     """A copy. With a count, one value may stand for all rows."""
-    label, kind = f"Instances.{name}", _KINDS[name]
+    label, kind = f"Instances.{name}", _TYPES[name]
     empty = isinstance(value, list) and not value
     rows = kind.widen(label, np.empty((0, *kind.shape)) if empty else kind.settled(value, count))
     if count is not None and rows.shape == kind.shape:

@@ -1,4 +1,4 @@
-"""Points, lines, triangles or quads, with what their vertices carry."""
+"""Meshes: points, lines, triangles or quads, with what their vertices carry."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, suggest
 from ecsgl.core.interrupts import completed
+from ecsgl.core.schema import declared
 from ecsgl.ecs.items import Items
 from ecsgl.ecs.parts import Array, Region, as_region, editing
 from ecsgl.ecs.tracked import Setting
@@ -40,7 +41,7 @@ _NAMES = (
 
 def _array(name: str, doc: str) -> Any:
     return property(
-        lambda mesh: mesh._part(name).lend(name),
+        declared(lambda mesh: mesh._part(name).lend(name), Array | None),
         lambda mesh, value: mesh.update(**{name: value}),
         doc=doc,
     )
@@ -194,6 +195,7 @@ class Mesh(Drawable):
         return [step._geometry.vertices for step in self.steps or (self,)]
 
     @property
+    @declared
     def attributes(self) -> Items[Array]:
         """Further values for each vertex, by name, for a `Shader`. It takes item assignment."""
 
@@ -226,7 +228,7 @@ class Mesh(Drawable):
     def build(self, state: State) -> Drawable:
         if self.steps:
             return self.steps[min(state.time, len(self.steps) - 1)]
-        return Contour(self) if state.mode == "slice" else self
+        return Contour(self.parts, self.from_parts) if state.mode == "slice" else self
 
     @property
     def batch_key(self) -> Drawable:
@@ -300,6 +302,26 @@ class Mesh(Drawable):
             self._write({key: checked}, region)
 
         return editing(current, region, commit)
+
+    @property
+    @declared
+    def _weld(self) -> Array | None:
+        return self._geometry.lend("weld")
+
+    def _field_values(self) -> dict[str, Any]:
+        if self.steps:
+            return super()._field_values() | dict.fromkeys((*_NAMES, "_weld"))
+        return super()._field_values() | ({} if self._geometry.normals_given else {"normals": None})
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        arrays = {name: values.pop(name, None) for name in _NAMES}
+        weld = values.pop("_weld", None)
+        if not values.get("steps"):
+            Mesh.__init__(self, **arrays)
+        if weld is not None:
+            weld = checks.numbers("Mesh._weld", weld, (self._geometry.vertices,)).astype(np.int32)
+            self._geometry = Geometry.of(self._geometry.defining() | {"weld": weld})
+        super()._restore(values)
 
     def _check_resize(self, count: int) -> None:
         """Its own entities' overlays must still fit, and those of each series that it is in."""

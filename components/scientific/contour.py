@@ -1,10 +1,9 @@
-"""The lines in which a plane meets a mesh."""
+"""Contours: the lines in which a plane meets a mesh."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,17 +12,16 @@ from ecsgl.components.mesh.geometry import Geometry, VertexAttributes
 from ecsgl.components.scientific.cutting import Cut, cut_mesh
 from ecsgl.components.spatial.view_state import DEFAULT_PLANE, State
 
-if TYPE_CHECKING:
-    from ecsgl.components.mesh.mesh import Mesh
-
 
 class Contour(Drawable):
     """What a mesh builds in slice mode. The mesh makes a new one whenever it is edited."""
 
     depends_on = ("plane",)
 
-    def __init__(self, mesh: Mesh) -> None:
-        self._parts, self._make = mesh.parts, mesh.from_parts
+    def __init__(
+        self, parts: tuple[Geometry, VertexAttributes], make: Callable[..., Drawable]
+    ) -> None:
+        self._parts, self._make = parts, make
 
     def build(self, state: State) -> Drawable | None:
         geometry, texcoords = self._parts
@@ -43,7 +41,7 @@ class Contour(Drawable):
 class _Lines(Drawable):
     """A contour's mesh, with the way back to its source's vertices that overlays need."""
 
-    def __init__(self, mesh: Mesh, cut: Cut) -> None:
+    def __init__(self, mesh: Drawable, cut: Cut) -> None:
         self._mesh, self._cut = mesh, cut
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:

@@ -1,4 +1,4 @@
-"""Data painted on a drawable: values at its vertices, volumes that it passes through, textures."""
+"""Overlays on a drawable: values at its vertices, volumes that it passes through, textures."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from ecsgl.components.scientific.palette import Palette, Range, as_palette
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError
+from ecsgl.core.schema import declared
 from ecsgl.ecs.parts import Array
 from ecsgl.ecs.steps import Samples, Steps
 from ecsgl.ecs.tracked import Setting, Tracked
@@ -63,6 +64,7 @@ class Overlay(Tracked):
         self.update(values, palette)
 
     @property
+    @declared
     def values(self) -> Any:
         return self._steps.whole if self.source is None else self.source
 
@@ -71,6 +73,7 @@ class Overlay(Tracked):
         self.update(values, self._palette)
 
     @property
+    @declared
     def palette(self) -> Palette:
         """Unless one is given, a volume's own, or else viridis."""
         if self._palette is None and isinstance(self.source, Volume):
@@ -142,6 +145,13 @@ class Overlay(Tracked):
     def lengths(self) -> list[int]:
         """The number of values in each step."""
         return [len(part.values) for part in self._steps.parts]
+
+    def _field_values(self) -> dict[str, Any]:
+        return super()._field_values() | {"palette": self._palette}
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        Overlay.__init__(self, values.pop("values", None), values.pop("palette", None))
+        super()._restore(values)
 
     def __copy__(self) -> Overlay:
         return self._copy_with(_steps=self._steps.copy())

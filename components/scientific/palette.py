@@ -1,4 +1,4 @@
-"""From values to colours."""
+"""Palettes: colour maps, from values to colours."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import numpy as np
 from ecsgl.components.material.texture import Image
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.schema import declared
 from ecsgl.ecs.encoding import PLAIN, Encoding, exact
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import as_color, as_colors, to_bytes
@@ -142,6 +143,7 @@ class Palette(Tracked):
         return cls(colors if isinstance(colors, Mapping) else dict(enumerate(colors)))
 
     @property
+    @declared
     def colors(self) -> Any:
         """The table of `uint8` RGBA colours. Assign anything that the constructor takes."""
         pixels: Any = self.lookup.image.lend("pixels")
@@ -205,6 +207,9 @@ class Palette(Tracked):
         if self.threshold is None:
             return 0, 0
         return -self.threshold if self.centered else -math.inf, self.threshold
+
+    def _field_values(self) -> dict[str, Any]:
+        return super()._field_values() | ({"colors": self.name} if self.name else {})
 
     def __repr__(self) -> str:
         return f"Palette({self.name!r})" if self.name else f"<Palette of {self.lookup.kind}>"

@@ -1,4 +1,4 @@
-"""A grid of voxels: sliced on any plane, or ray-cast."""
+"""Volumes: grids of voxels, sliced on any plane, or ray-cast."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from ecsgl.components.spatial.view_state import DEFAULT_PLANE, State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.limits import Limits
+from ecsgl.core.schema import declared
 from ecsgl.ecs.encoding import PLAIN
 from ecsgl.ecs.parts import Array
 from ecsgl.ecs.steps import Samples, Steps
@@ -94,6 +95,7 @@ class Volume(Drawable):
         self.voxels = voxels
 
     @property
+    @declared
     def voxels(self) -> Array:
         whole: Array = self._steps.whole
         return np.moveaxis(whole, 0, -1) if self._steps.timed else whole
@@ -176,6 +178,11 @@ class Volume(Drawable):
 
     def _check_size(self, limits: Limits) -> None:
         limits.check("A Volume", self.shape)
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        given = {name: values.pop(name) for name in ("affine", "palette") if name in values}
+        Volume.__init__(self, values.pop("voxels", None), **given)
+        super()._restore(values)
 
     def __copy__(self) -> Volume:
         return self._copy_with(_steps=self._steps.copy())

@@ -1,4 +1,4 @@
-"""The lens of a view."""
+"""The camera of a view: its projection."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Camera(Tracked):
     near = Setting(_distance, None, "camera")
     far = Setting(_distance, None, "camera")
 
-    _pinhole = Setting(lambda label, value: value, None, "camera")  # fx, fy, cx, cy and a size.
+    _pinhole = Setting(checks.optional(checks.instance(tuple)), None, "camera")  # fx fy cx cy size
 
     def __init__(
         self, fov: float = 45.0, *, near: float | None = None, far: float | None = None

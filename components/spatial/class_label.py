@@ -20,10 +20,7 @@ def _all_int32(label: str, value: Any) -> NDArray[Any]:
 
 
 _LABEL = replace(
-    field_types.BY_ANNOTATION[int],
-    cell=lambda label, value: (_int32(label, value),),
-    widen=_all_int32,
-    sound=lambda value: abs(value) < 2**31,
+    field_types.scalar("q", _int32), widen=_all_int32, sound=lambda value: abs(value) < 2**31
 )
 
 

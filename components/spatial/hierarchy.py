@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError
+from ecsgl.core.schema import Attribute, shown
 from ecsgl.ecs import field_types
 from ecsgl.ecs.columns import Column, Field
 
@@ -32,8 +33,7 @@ class Value:
         return hash((type(self), *vars(self).values()))
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-        return f"{type(self).__name__}({fields})"
+        return shown(self)
 
     @classmethod
     def combine(cls, components: tuple[Value, ...]) -> Value:
@@ -54,10 +54,10 @@ class Parent(Value):
     """
 
     role: ClassVar[str] = "parent"
-    entity: int
+    entity = Attribute(checks.entity)
 
     def __init__(self, entity: int) -> None:
-        vars(self)["entity"] = checks.count("The entity of a Parent", entity)
+        vars(self)["entity"] = checks.entity("The entity of a Parent", entity)
 
     @classmethod
     def many(cls, entity: Any) -> Each:
@@ -71,6 +71,10 @@ class Hidden(Value):
     role: ClassVar[str] = "hidden"
 
 
+def _as_names(label: str, value: Any) -> frozenset[str]:
+    return frozenset(checks.several(checks.text)(label, value))
+
+
 class Layers(Value):
     """A view with layers shows an entity with layers only if they have a name in common.
 
@@ -79,10 +83,10 @@ class Layers(Value):
     """
 
     role: ClassVar[str] = "layers"
-    names: frozenset[str]
+    names = Attribute(_as_names, frozenset())
 
     def __init__(self, *names: str) -> None:
-        vars(self)["names"] = frozenset(checks.several(checks.text)("The names of Layers", names))
+        vars(self)["names"] = _as_names("The names of Layers", names)
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted(self.names))
@@ -98,7 +102,7 @@ class Name(Value):
     """
 
     role: ClassVar[str] = "name"
-    text: str
+    text = Attribute(checks.text)
 
     def __init__(self, text: str) -> None:
         vars(self)["text"] = checks.text("The text of a Name", text)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ecsgl.components.spatial.hierarchy import Value
-from ecsgl.components.two_d.anchors import as_anchor
+from ecsgl.components.two_d.anchors import CENTER, as_anchor
 from ecsgl.core import checks
+from ecsgl.core.schema import Attribute
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths.vectors import Vec2, as_vec3
 
@@ -33,7 +34,7 @@ class Hud(Space):
     """
 
     layer: ClassVar[str] = "hud"
-    anchor: Vec2
+    anchor = Attribute(as_anchor, CENTER)
 
     def __init__(self, anchor: Any = "center") -> None:
         vars(self)["anchor"] = as_anchor("The anchor of a Hud", anchor)
@@ -44,7 +45,7 @@ class Label(Space):
     transform puts it, moved by `offset` on the screen. With a `Parent`, it follows that entity."""
 
     layer: ClassVar[str] = "labels"
-    offset: Vec2
+    offset = Attribute(as_point, ORIGIN)
 
     def __init__(self, offset: Any = ORIGIN) -> None:
         vars(self)["offset"] = as_point("The offset of a Label", offset)

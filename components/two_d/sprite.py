@@ -12,17 +12,19 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.components.two_d.anchors import CENTER, as_anchor
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.schema import declared
 from ecsgl.ecs import field_types
 from ecsgl.ecs.column_batches import ColumnBatch
-from ecsgl.ecs.columns import Column, Field, Many, component
-from ecsgl.ecs.field_types import Kind
+from ecsgl.ecs.columns import Column, Field, Many
+from ecsgl.ecs.component import component
+from ecsgl.ecs.field_types import FieldType
 from ecsgl.ecs.tracked import check_limits
 from ecsgl.maths.vectors import Vec2, Vec4, floats
 
 _texture = checks.instance(Texture)
 
 
-def _amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> Kind[Any]:
+def _amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> FieldType[Any]:
     """Numbers from 0, or `counts` from 1. None is the default, and one number stands for all."""
     rule = "a whole number from 1" if counts else "at least 0"
 
@@ -38,7 +40,7 @@ def _amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> 
     def sound(row: list[float]) -> bool:
         return min(row) >= 1 and all(map(float.is_integer, row)) if counts else min(row) >= 0
 
-    return Kind("d", (cls.width,), default, cell, cls.of, widen, sound)
+    return FieldType("d", (cls.width,), default, cell, cls.of, widen, sound)
 
 
 def _anchors(label: str, value: Any) -> Any:
@@ -88,7 +90,7 @@ class Sprite(Column):
     batch_type = SpriteBatch
 
     size = Field(_amounts(Vec2, (0, 0), "(width, height)"))
-    anchor = Field(Kind("d", (2,), CENTER, as_anchor, Vec2.of, _anchors))
+    anchor = Field(FieldType("d", (2,), CENTER, as_anchor, Vec2.of, _anchors))
     flip_x = Field(field_types.BY_ANNOTATION[bool])
     flip_y = Field(field_types.BY_ANNOTATION[bool])
     region = Field(_amounts(Vec4, (0, 0, 0, 0), "(x, y, width, height)"))
@@ -105,6 +107,7 @@ class Sprite(Column):
         return replace(super().many(**arrays), held=_textures(texture))
 
     @property
+    @declared
     def texture(self) -> Texture:
         held: Texture = (
             self._own_cells()[-1][0] if self._table is None else self._table.held(self._slot)

@@ -51,24 +51,17 @@ class Text(Drawable):
     anchor = Setting(checks.optional(as_anchor), None, "geometry")
     offset = Setting(as_point, ORIGIN, "geometry")
 
-    _set: tuple[int, Typeset] | None = None
+    _typeset: tuple[tuple[Any, ...], Typeset] | None = None  # With the fields that it is for.
 
     def __init__(self, text: str, size: float = 20.0, **settings: Any) -> None:
         self._assign(text=text, size=size, **settings)
 
     @property
     def typeset(self) -> Typeset:
-        if self._set is None or self._set[0] != self.revision:
-            laid_out = typeset(
-                self.text,
-                self.font or (),
-                self.size,
-                width=self.width,
-                align=self.align,
-                line_spacing=self.line_spacing,
-            )
-            self._set = self.revision, laid_out
-        return self._set[1]
+        key = self.text, self.font or (), self.size, self.width, self.align, self.line_spacing
+        if self._typeset is None or self._typeset[0] != key:
+            self._typeset = key, typeset(*key[:3], width=key[3], align=key[4], line_spacing=key[5])
+        return self._typeset[1]
 
     @property
     def extent(self) -> Vec2:

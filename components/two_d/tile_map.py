@@ -17,6 +17,7 @@ from ecsgl.components.two_d.spaces import as_point
 from ecsgl.core import checks
 from ecsgl.core.errors import BadIndexError, BadValueError, brief
 from ecsgl.core.limits import Limits
+from ecsgl.core.schema import declared
 from ecsgl.ecs.parts import Array, Region, as_region, editing
 from ecsgl.ecs.tracked import Setting
 from ecsgl.maths import linalg
@@ -62,6 +63,7 @@ class TileMap(Drawable):
         return self._cells.size[::-1]
 
     @property
+    @declared
     def indices(self) -> Array:
         indices: Array = self._cells.fact(
             "indices", lambda: read_only(self._cells.pixels >> _FLIP_BITS)
@@ -76,6 +78,7 @@ class TileMap(Drawable):
         self._write(self._packed(grid, self.flips if grid.shape == self.shape else 0))
 
     @property
+    @declared
     def flips(self) -> Array:
         return read_only(self._cells.pixels % 2**_FLIP_BITS)  # type: ignore[no-any-return]
 
@@ -171,6 +174,11 @@ class TileMap(Drawable):
             return differs
 
         self._commit("image", write)
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        indices, flips = values.pop("indices", None), values.pop("flips", 0)
+        super()._restore(values)
+        self._cells = Image({"pixels": self._packed(self._grid(indices), flips)})
 
     def __copy__(self) -> TileMap:
         return self._copy_with(_cells=self._cells.copy())

@@ -27,7 +27,7 @@ HANDED_OUT = {
 INTERNAL = {
     "Animator": "follow playing poses renumbered",
     "App": "transforms views",
-    "Arrays": "joined of",
+    "Arrays": "joined",
     "Camera": "extent projection",
     "Clip": "curves target_count",
     "Clock": "advance fraction owed run_ticks whole",
@@ -89,7 +89,7 @@ def public_module():
 
 def tidy(field, descriptor):
     """pdoc takes a field's descriptor for its value, and that one's stock text for its own."""
-    if hasattr(descriptor, "__set__"):
+    if hasattr(descriptor, "__get__"):
         field.default_value = getattr(descriptor, "default", doc.empty)
     if field.docstring == inspect.getdoc(type(descriptor)) or "Alias for" in field.docstring:
         field.docstring = ""

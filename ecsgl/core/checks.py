@@ -19,6 +19,12 @@ T = TypeVar("T")
 Check = Callable[[str, Any], T]
 
 
+def described(check: Check[T], **facts: Any) -> Check[T]:
+    """Note what a check takes, as fields of the schema's `Domain`, or that it is `like` another."""
+    vars(check)["facts"] = facts
+    return check
+
+
 def real(label: str, value: Any) -> float:
     """Any one number, infinite or NaN included."""
     if type(value) is float:
@@ -45,7 +51,7 @@ def number(low: float = -math.inf, high: float = math.inf, *, strict: bool = Fal
             raise BadValueError(f"{label} must be {rule}, not {brief(value)}.")
         return x
 
-    return check
+    return described(check, type=float, low=low, high=high, strict=strict)
 
 
 def whole(low: float = -math.inf, high: float = math.inf) -> Check[int]:
@@ -62,7 +68,7 @@ def whole(low: float = -math.inf, high: float = math.inf) -> Check[int]:
             raise BadValueError(f"{label} must be {rule}, not {x:,}.")
         return x
 
-    return check
+    return described(check, type=int, low=low, high=high)
 
 
 finite = number()
@@ -70,6 +76,7 @@ positive = number(0, strict=True)
 not_negative = number(0)
 fraction = number(0, 1)
 count = whole(0)
+entity = described(whole(0, 2**63 - 1), type=int, low=0, entity=True)
 
 
 def flag(label: str, value: Any) -> bool:
@@ -84,7 +91,7 @@ def choice(*options: str) -> Check[str]:
             raise BadValueError(f"{label} cannot be {brief(value)}.{suggest(value, options)}")
         return str(value)
 
-    return check
+    return described(check, type=str, choices=options)
 
 
 def instance(kind: type[T]) -> Check[T]:
@@ -93,7 +100,7 @@ def instance(kind: type[T]) -> Check[T]:
             raise BadTypeError(f"{label} must be a {kind.__name__}, not {brief(value)}.")
         return value
 
-    return check
+    return described(check, type=kind)
 
 
 text = instance(str)
@@ -129,7 +136,10 @@ def not_a_path(label: str, value: Any, loader: str) -> Any:
 
 
 def optional(check: Check[T]) -> Check[T | None]:
-    return lambda label, value: None if value is None else check(label, value)
+    def check_given(label: str, value: Any) -> T | None:
+        return None if value is None else check(label, value)
+
+    return described(check_given, like=check, optional=True)
 
 
 def several(check: Check[T]) -> Check[tuple[T, ...]]:
@@ -140,7 +150,7 @@ def several(check: Check[T]) -> Check[tuple[T, ...]]:
             raise BadTypeError(f"{label} must be a list, not {brief(values)}.")
         return tuple(check(f"{label}[{i}]", value) for i, value in enumerate(values))
 
-    return check_all
+    return described(check_all, type=tuple, item=check)
 
 
 def by_axis(check: Check[T], axes: int = 2) -> Check[tuple[T, ...]]:
@@ -152,7 +162,7 @@ def by_axis(check: Check[T], axes: int = 2) -> Check[tuple[T, ...]]:
             raise BadValueError(f"{label} must be one number or {axes}, not {brief(value)}.")
         return tuple(check(label, one) for one in array.ravel().tolist()) * (axes // array.size)
 
-    return check_each
+    return described(check_each, type=tuple, item=check)
 
 
 def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:

@@ -1,22 +1,20 @@
-"""What `with world.query(...)` hands out: many entities' components at once."""
+"""Query batches, which `with world.query(...)` hands out: many entities' components at once."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadAttributeError, EcsglError, StateError, suggest
 from ecsgl.core.interrupts import completed
+from ecsgl.ecs.columns import ColumnTable, Field
 from ecsgl.maths.rows import Index, Rows, changed_rows, differences, gather
 
-if TYPE_CHECKING:
-    from ecsgl.ecs.columns import ColumnTable, Field
 
-
-class Batch:
+class QueryBatch:
     """One component of each entity that a query found. It expires when the block ends."""
 
     __slots__ = ("_entities", "_expired")
@@ -45,7 +43,7 @@ class Batch:
             raise StateError("This batch expired with its `with` block. Run the query again.")
 
 
-class ObjectBatch(Batch):
+class ObjectBatch(QueryBatch):
     """A sequence of components that are not columns, such as meshes."""
 
     __slots__ = ("_fetch",)
@@ -62,7 +60,7 @@ class ObjectBatch(Batch):
         return iter(list(map(self._fetch, self.entities.tolist())))
 
 
-class ColumnBatch(Batch):
+class ColumnBatch(QueryBatch):
     """Each field as an array with a row for each entity.
 
     The arrays are working copies. An assignment (`b.field = ...`, `b.field += ...`) reaches the

@@ -1,23 +1,29 @@
-"""Components whose numbers live in numpy arrays, one row for each entity."""
+"""Column components, whose numbers live in numpy arrays, one row for each entity."""
 
 from __future__ import annotations
 
-import inspect
 import struct
-import typing
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
+from dataclasses import dataclass, replace
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    Protocol,
+    Self,
+    TypeVar,
+)
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.checks import Check
-from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest_field
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError
 from ecsgl.core.limits import Limits
-from ecsgl.ecs.column_batches import ColumnBatch
+from ecsgl.core.schema import Declared, Domain, FieldInfo, domain_of, no_field, shown
 from ecsgl.ecs.dirty_set import DirtySet
-from ecsgl.ecs.field_types import BY_ANNOTATION, VEC3, Cell, Kind
+from ecsgl.ecs.field_types import BY_ANNOTATION, VEC3, Cell, FieldType
 from ecsgl.maths.rows import as_index, grown
 from ecsgl.maths.vectors import Vec3
 
@@ -25,10 +31,10 @@ T = TypeVar("T")
 _POINTS = (tuple, Vec3)
 
 
-class Field(property, Generic[T]):
+class Field(property, Declared, Generic[T]):
     """One column of a component. Reading or writing it on a handle touches one row."""
 
-    def __init__(self, kind: Kind[T], default: Any = None) -> None:
+    def __init__(self, kind: FieldType[T], default: Any = None) -> None:
         self.kind = kind
         self._given = kind.default if default is None else default
         self.layout = struct.Struct(kind.code * (kind.shape or (1,))[0])
@@ -44,6 +50,11 @@ class Field(property, Generic[T]):
         owner._defaults = [field.default for field in owner.fields.values()]
         owner._checks = [(field.kind.cell, field.label) for field in owner.fields.values()]
         super().__init__(*self._accessors())
+
+    def describe(self, name: str) -> FieldInfo:
+        default = self.kind.value(self.default)
+        known = Domain() if self.kind.shape else domain_of(self.kind.cell)
+        return FieldInfo(name, replace(known, type=type(default)), default)
 
     def _accessors(self) -> tuple[Callable[[Column], T], Callable[[Column, Any], None]]:
         # Closures, because looking these up on `self` would double the cost of a write.
@@ -124,7 +135,7 @@ class Column:
     fields: ClassVar[dict[str, Field[Any]]] = {}
     _defaults: ClassVar[list[Cell]] = []
     _checks: ClassVar[list[tuple[Check[Cell], str]]] = []
-    batch_type: ClassVar[type[ColumnBatch]] = ColumnBatch
+    batch_type: ClassVar[type | None] = None  # A subclass of `ColumnBatch`, if it has its own.
     holds: ClassVar[str | None] = None  # The role of an asset that it holds beside its numbers.
 
     _table: ColumnTable | None
@@ -158,9 +169,7 @@ class Column:
     @classmethod
     def field(cls, name: str) -> Field[Any]:
         if name not in cls.fields:
-            raise BadTypeError(
-                f"{cls.__name__} has no field {name!r}.{suggest_field(cls, name, cls.fields)}"
-            )
+            raise no_field(cls, name)
         return cls.fields[name]
 
     @classmethod
@@ -176,6 +185,10 @@ class Column:
     def copy(self) -> Self:
         """The same values, belonging to no entity."""
         return _loose(type(self), self._read_cells())
+
+    @classmethod
+    def _from_fields(cls, values: dict[str, Any]) -> Self:
+        return cls(**values)
 
     def _own_cells(self) -> list[Cell]:
         if self._slot == _DEAD:
@@ -197,10 +210,7 @@ class Column:
         return from_cells, (type(self), named, cells[len(named) :])
 
     def __repr__(self) -> str:
-        if self._slot == _DEAD:
-            return f"<despawned {type(self).__name__}>"
-        values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.fields)
-        return f"{type(self).__name__}({values})"
+        return f"<despawned {type(self).__name__}>" if self._slot == _DEAD else shown(self)
 
 
 C = TypeVar("C", bound=Column)
@@ -278,6 +288,18 @@ class Many:
         return arrays | {n: fields[n].kind.many(n, arrays[n][:, 0], count) for n in self.flat}
 
 
+class OpenBatch(Protocol):
+    """A query's working copies of some rows, which a table keeps in step with its handles."""
+
+    _outdated: set[Field[Any]]
+
+    def give_row(self, field: Field[Any], slot: int) -> None: ...
+    def take_row(self, field: Field[Any], slot: int) -> None: ...
+    def _merge(self, field: Field[Any]) -> None: ...
+    def drop(self, slot: int) -> None: ...
+    def flush(self) -> None: ...
+
+
 class ColumnTable:
     """All rows of one column component in one world, addressed by the entities' slots.
 
@@ -292,12 +314,12 @@ class ColumnTable:
         self.arrays = [np.empty((0, *f.kind.shape), f.kind.code) for f in self.fields]
         self.written = [DirtySet() for _ in self.fields]
         self.jumped = DirtySet()  # Rows whose values do not follow on from those before.
-        self.batches: list[ColumnBatch] = []  # The open ones.
+        self.batches: list[OpenBatch] = []  # The open ones.
         self.contended = False  # Whether its rows have writers that a handle must wait for.
         self._deferred: Callable[[int | None], None] | None = None
         self.reserve(capacity)
 
-    def set_batches(self, batches: list[ColumnBatch]) -> None:
+    def set_batches(self, batches: list[OpenBatch]) -> None:
         self.batches, self.contended = batches, bool(batches or self._deferred)
 
     def defer(self, write: Callable[[int | None], None] | None) -> None:
@@ -309,9 +331,9 @@ class ColumnTable:
             self._deferred(slot)
 
     def reserve(self, capacity: int) -> None:
-        for field, marks in zip(self.fields, self.written, strict=True):
+        for field, written in zip(self.fields, self.written, strict=True):
             self.arrays[field.index] = grown(self.arrays[field.index], capacity, field.default)
-            marks.reserve(capacity)
+            written.reserve(capacity)
         self.jumped.reserve(capacity)
         self.buffers = [array.data.cast("B") for array in self.arrays]
         # What a spawn and a despawn need of each field, at hand.
@@ -390,54 +412,3 @@ class ColumnTable:
         self.reserve(capacity)
         for field, array in zip(self.fields, self.arrays, strict=True):
             array[...] = field.default
-
-
-@dataclass_transform(eq_default=False)
-def component(cls: type[T]) -> type[T]:
-    """Make a class's annotated fields numpy columns, which `world.query` hands out in bulk.
-
-    A field is a `float`, `int`, `bool`, `Vec2`, `Vec3`, `Vec4`, `Quat` or `Color`.
-    """
-    body = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
-    if cls.__init__ is not object.__init__:
-        raise BadTypeError(
-            f"{cls.__name__}: @component makes the constructor, so leave out __init__ and "
-            "@dataclass. A classmethod can make one in other ways."
-        )
-    try:
-        hints = typing.get_type_hints(cls)
-    except NameError as error:
-        raise BadTypeError(f"{cls.__name__}: {error}. Import it at the module's top.") from None
-    for name, hint in hints.items():
-        if typing.get_origin(hint) is ClassVar:
-            continue
-        if hint not in BY_ANNOTATION:
-            raise BadTypeError(
-                f"{cls.__name__}.{name} cannot be a column of {hint!r}. Use one of "
-                f"{', '.join(kind.__name__ for kind in BY_ANNOTATION)}, or leave out "
-                "@component: any plain object can be a component."
-            )
-        if name.startswith("_") or hasattr(Column, name) or hasattr(ColumnBatch, name):
-            raise BadTypeError(f"{cls.__name__}.{name}: that name is taken. Choose another.")
-        kind, default = BY_ANNOTATION[hint], body.pop(name, getattr(cls, name, None))
-        if default is not None:
-            kind.cell(f"{cls.__name__}.{name}", default)  # `type` would wrap the error.
-        body[name] = Field(kind, default)
-    bases = (*(base for base in cls.__bases__ if base is not object), Column)
-    made = type(cls.__name__, bases, body | {"__slots__": (), "__qualname__": cls.__qualname__})
-    _adopt(body.values(), cls, made)
-    return made
-
-
-def _adopt(members: Iterable[Any], old: type, new: type) -> None:
-    """Point `super()` at the new class: methods hold the one they were written in, in a cell."""
-    found = list(members)
-    for member in found:
-        if isinstance(member, property):
-            found += [member.fget, member.fset, member.fdel]
-        elif inspect.isfunction(function := inspect.unwrap(member)):
-            cells = dict(
-                zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-            )
-            if "__class__" in cells and cells["__class__"].cell_contents is old:
-                cells["__class__"].cell_contents = new

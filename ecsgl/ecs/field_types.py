@@ -1,4 +1,4 @@
-"""The kinds of value that a column can hold, and how each is checked, alone and in bulk."""
+"""Field types: what a column can hold, and how that is checked, alone and in bulk."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ecsgl.core import checks
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadTypeError, BadValueError
+from ecsgl.core.schema import Entity
 from ecsgl.imaging.colors import WHITE, Color, as_color, as_colors
 from ecsgl.maths import linalg, vectors
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4, Vector
@@ -20,7 +21,7 @@ Cell = tuple[Any, ...]  # One row of one column.
 
 
 @dataclass(eq=False, repr=False)
-class Kind(Generic[T]):
+class FieldType(Generic[T]):
     code: str  # The type of each number, as `struct` and numpy spell it.
     shape: tuple[int, ...]
     default: Any
@@ -42,7 +43,7 @@ class Kind(Generic[T]):
         return np.asarray(value).tolist() if one else value
 
     def many(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
-        """Rows of this kind, or one value to stand for all of them. NaN is let through."""
+        """Rows of this type, or one value to stand for all of them. NaN is let through."""
         return self.checked(label, value, count).astype(self.code, copy=False)
 
     def checked(self, label: str, value: Any, count: int | None = None) -> NDArray[Any]:
@@ -62,15 +63,16 @@ class Kind(Generic[T]):
         return array
 
 
-def _scalar(code: str, default: T, check: Check[T]) -> Kind[T]:
-    return Kind(code, (), default, lambda label, value: (check(label, value),), itemgetter(0))
+def scalar(code: str, check: Check[T]) -> FieldType[T]:
+    cell = checks.described(lambda label, value: (check(label, value),), like=check)
+    return FieldType(code, (), 0, cell, itemgetter(0))
 
 
-def _vector(cls: type[Vector]) -> Kind[Any]:
+def _vector(cls: type[Vector]) -> FieldType[Any]:
     def cell(label: str, value: Any) -> Cell:
         return tuple(vectors.floats(label, value, (cls.width,), f"{cls.width} numbers"))
 
-    return Kind("d", (cls.width,), (0,) * cls.width, cell, cls.of)
+    return FieldType("d", (cls.width,), (0,) * cls.width, cell, cls.of)
 
 
 def _pad(array: NDArray[Any], z: float) -> NDArray[Any]:
@@ -103,18 +105,21 @@ def _fractions(row: list[float]) -> bool:
     return 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1
 
 
-VEC3 = Kind("d", (3,), (0, 0, 0), vectors.as_vec3, Vec3.of, _points)
-SCALE = Kind("d", (3,), 1, vectors.as_scale, Vec3.of, _scales, spreads=True)
-QUAT = Kind("d", (4,), (0, 0, 0, 1), vectors.as_rotation, Quat.of, _rotations)
-COLOR = Kind("d", (4,), WHITE, as_color, Color.of, as_colors, _fractions)
+VEC3 = FieldType("d", (3,), (0, 0, 0), vectors.as_vec3, Vec3.of, _points)
+SCALE = FieldType("d", (3,), 1, vectors.as_scale, Vec3.of, _scales, spreads=True)
+QUAT = FieldType("d", (4,), (0, 0, 0, 1), vectors.as_rotation, Quat.of, _rotations)
+COLOR = FieldType("d", (4,), WHITE, as_color, Color.of, as_colors, _fractions)
 
-BY_ANNOTATION: dict[type, Kind[Any]] = {
-    float: _scalar("d", 0.0, checks.real),
-    int: _scalar("q", 0, checks.whole(-(2**63), 2**63 - 1)),
-    bool: _scalar("?", False, checks.flag),
+ENTITY = scalar("q", checks.entity)
+
+BY_ANNOTATION: dict[Any, FieldType[Any]] = {
+    float: scalar("d", checks.real),
+    int: scalar("q", checks.whole(-(2**63), 2**63 - 1)),
+    bool: scalar("?", checks.flag),
     Vec2: _vector(Vec2),
     Vec3: VEC3,
     Vec4: _vector(Vec4),
     Quat: QUAT,
     Color: COLOR,
+    Entity: ENTITY,
 }

@@ -1,4 +1,4 @@
-"""A mapping-valued field whose item assignments are checked and tracked like any other."""
+"""Mapping fields of assets, whose item assignments are checked and tracked like any other."""
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import NotFoundError, suggest
+from ecsgl.core.schema import Declared, FieldInfo
 from ecsgl.ecs.tracked import Setting, Tracked
 
 V = TypeVar("V")
@@ -46,7 +47,7 @@ class Items(MutableMapping[str, V]):
         return repr(dict(self._read()))
 
 
-class ItemsSetting(Generic[V]):
+class ItemsSetting(Declared, Generic[V]):
     """A `Setting` that holds a mapping, and reads as `Items`."""
 
     default = None
@@ -57,6 +58,9 @@ class ItemsSetting(Generic[V]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._label = f"{owner.__name__}.{name}"
         self._setting.__set_name__(owner, name)
+
+    def describe(self, name: str) -> FieldInfo:
+        return self._setting.describe(name)
 
     def stored(self, asset: Tracked) -> Mapping[str, V]:
         return self._setting.__get__(asset, type(asset))

@@ -1,17 +1,22 @@
-"""Objects that report their own changes, through reverse links, to whatever uses them."""
+"""Change tracking: assets report their own changes, through reverse links, to their users."""
 
 from __future__ import annotations
 
+import functools
+import reprlib
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import MISSING
 from types import MappingProxyType, MemberDescriptorType
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
 import numpy as np
 
+from ecsgl.core import schema
 from ecsgl.core.checks import Check
-from ecsgl.core.errors import BadAttributeError, BadTypeError, EcsglError, suggest_field
+from ecsgl.core.errors import BadAttributeError, BadTypeError, EcsglError, brief, suggest_field
 from ecsgl.core.limits import Limits
+from ecsgl.core.refcounts import RefCounts
 from ecsgl.core.signals import Signal, track
 from ecsgl.maths.rows import read_only
 
@@ -27,10 +32,10 @@ class Watcher(Protocol):
 
 
 class Tracked:
-    """The base of assets. A change raises `revision` and reaches every watcher.
+    """The base of assets. A change reaches every watcher, and whatever has read a field.
 
     An asset watches the assets that it holds, so a change travels up to the worlds that use it.
-    Watchers are held weakly, and there is no flag to clear: readers remember the revision.
+    Watchers are held weakly, and there is no flag to clear.
     """
 
     role: ClassVar[str | None] = None  # What the frame takes a component of this type for.
@@ -38,7 +43,7 @@ class Tracked:
 
     may_be_large = False  # Whether it has an image, or has held another asset, which may have.
     revision = 0
-    _watchers: dict[weakref.ref[Watcher], int] | None = None
+    _watchers: RefCounts[weakref.ref[Watcher]] | None = None
     _signal: Signal | None = None
     _telling = False
 
@@ -50,10 +55,14 @@ class Tracked:
         for name, member in list(vars(cls).items()):
             if isinstance(member, MemberDescriptorType):
                 delattr(cls, name)
+            elif schema.is_declared(member):
+                setattr(cls, name, member.getter(_tracking(member.fget)))
+        if schema.is_users(cls) and cls.__getattribute__ is object.__getattribute__:
+            cls.__getattribute__ = _read_attribute  # type: ignore[method-assign, assignment]
 
     @property
     def batch_key(self) -> Hashable:
-        """Entities whose components have equal looks can be drawn together."""
+        """Entities whose components have equal batch keys can be drawn together."""
         return self
 
     @classmethod
@@ -66,11 +75,10 @@ class Tracked:
         if watchers is None:
             if type(self).__setattr__ is not Tracked.__setattr__:  # As in a frozen dataclass.
                 Tracked.__setstate__(self, {k: v for k, v in vars(self).items() if k[0] != "_"})
-            self.__dict__["_watchers"] = {ref: 1}
-            return
-        watchers[ref] = watchers.get(ref, 0) + 1
+            watchers = self.__dict__["_watchers"] = RefCounts()
+        watchers.hold(ref)
         if len(watchers) >= self.__dict__.get("_crowded", 16):
-            live = {ref: times for ref, times in watchers.items() if ref() is not None}
+            live = RefCounts({ref: times for ref, times in watchers.items() if ref() is not None})
             self.__dict__.update(_watchers=live, _crowded=2 * len(live) + 16)
 
     @property
@@ -78,11 +86,8 @@ class Tracked:
         return any(ref() is not None for ref in self._watchers or ())
 
     def unwatch(self, watcher: Watcher) -> None:
-        ref, watchers = weakref.ref(watcher), self._watchers or {}
-        if (times := watchers.get(ref, 0)) > 1:
-            watchers[ref] = times - 1
-        elif times:
-            del watchers[ref]
+        if self._watchers and (ref := weakref.ref(watcher)) in self._watchers:
+            self._watchers.release(ref)
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         state = self.__dict__
@@ -162,7 +167,7 @@ class Tracked:
         for name, value in values.items():
             field: Any = getattr(cls, name, None)
             if not hasattr(field, "default"):
-                known = [n for n in dir(cls) if hasattr(getattr(cls, n), "default")]
+                known = [n for n in schema.schema(cls) if n[0] != "_" and n != name]
                 raise BadTypeError(
                     f"{cls.__name__} takes no {name!r}.{suggest_field(cls, name, known)}"
                 )
@@ -176,13 +181,41 @@ class Tracked:
             raise BadAttributeError(f"{cls.__name__}.{name} cannot be assigned.")
         if name.startswith("_") or hasattr(declared, "__set__"):
             object.__setattr__(self, name, value)
-        elif cls.__module__.partition(".")[0] != "ecsgl":
+        elif schema.is_users(cls):
             self._store(name, _frozen(value), self.__dict__.get(name, _UNSET), self.own_part)
         else:
             known = [n for n in dir(cls) if n[0] != "_" and hasattr(getattr(cls, n), "__set__")]
             raise BadAttributeError(
                 f"{cls.__name__} has no field {name!r}.{suggest_field(cls, name, known)}"
             )
+
+    def _field_values(self) -> dict[str, Any]:
+        """For the schema: the attributes of a user's subclass."""
+        cls = type(self)
+        own = vars(self) if schema.is_users(cls) else {}
+        return {
+            name: getattr(self, name)
+            for name in own
+            if name[0] != "_"
+            and name not in _MACHINERY
+            and not isinstance(getattr(cls, name, None), schema.Declared)
+        }
+
+    @classmethod
+    def _from_fields(cls, values: dict[str, Any]) -> Self:
+        asset = cls.__new__(cls)
+        asset._restore(values)
+        return asset
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        """Set its fields in place of `__init__`. A subclass first takes out those of its parts."""
+        for name, value in values.items():
+            if value is not getattr(getattr(type(self), name, None), "default", _UNSET):
+                Tracked.__setattr__(self, name, value)
+
+    @reprlib.recursive_repr()
+    def __repr__(self) -> str:
+        return schema.shown(self, defaults=False, show=brief)
 
     def _copy_with(self, **own: Any) -> Self:
         """A copy of all its fields, but for the private ones that it must not share."""
@@ -202,7 +235,7 @@ class Tracked:
                 asset.watch(self)
 
 
-class Setting(Generic[T]):
+class Setting(schema.Declared, Generic[T]):
     """A checked field of an asset, and the part that a change to it rebuilds."""
 
     def __init__(self, check: Check[T], default: Any, part: str) -> None:
@@ -210,6 +243,11 @@ class Setting(Generic[T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
+
+    def describe(self, name: str) -> schema.FieldInfo:
+        domain = schema.domain_of(self._check)
+        required = self.default is None and not domain.optional
+        return schema.FieldInfo(name, domain, MISSING if required else self.default)
 
     @overload
     def __get__(self, asset: None, owner: type) -> Self: ...
@@ -228,7 +266,24 @@ class Setting(Generic[T]):
 
 
 _UNSET = object()
-_TRANSIENT = frozenset({"_watchers", "_crowded", "_signal", "_telling", "_variants"})
+_TRANSIENT = frozenset({"_watchers", "_crowded", "_signal", "_telling", "_variants", "_typeset"})
+_MACHINERY = frozenset(vars(Tracked)) - {"batch_key"}
+
+
+def _tracking(getter: Callable[[Any], T]) -> Callable[[Any], T]:
+    @functools.wraps(getter)
+    def read(asset: Tracked) -> T:
+        track(asset)
+        return getter(asset)
+
+    return read
+
+
+def _read_attribute(asset: Tracked, name: str) -> Any:
+    """In a user's subclass, any public attribute may be a field, now or once it is assigned."""
+    if name[0] != "_" and name not in _MACHINERY:
+        track(asset)
+    return object.__getattribute__(asset, name)
 
 
 def check_limits(assets: Iterable[Tracked], limits: Iterable[Limits]) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, FormatError, brief
 from ecsgl.core.files import PathLike, reading
+from ecsgl.core.schema import declared
 
 MAX_SIZE = 4096
 as_font_size = checks.number(0, MAX_SIZE, strict=True)
@@ -88,6 +89,15 @@ class Font:
 
     def __hash__(self) -> int:
         return hash(self._digest)
+
+    @property
+    @declared
+    def _file(self) -> bytes:
+        return self._data
+
+    @classmethod
+    def _from_fields(cls, values: dict[str, Any]) -> "Font":
+        return cls(values["_file"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (Font.default, ()) if self == Font.default() else (Font, (self._data,))

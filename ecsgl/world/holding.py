@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ecsgl.core.interrupts import tearing
+from ecsgl.core.limits import Limits
 from ecsgl.ecs.columns import Column, ColumnTable, Many
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.ecs.field_types import Cell
 from ecsgl.maths.rows import grown
+from ecsgl.world.asset_index import AssetIndex
 
-if TYPE_CHECKING:
-    from ecsgl.world.store import Store
+
+class _Store(Protocol):
+    torn: bool
+    links: dict[str, AssetIndex]
+    limits: list[Limits]
+    restructured: DirtySet
+
+    @property
+    def capacity(self) -> int: ...
 
 
 class HoldingTable(ColumnTable):
     """The assets are linked in the component's role. A loose handle's is its last cell."""
 
-    def __init__(self, cls: type[Column], store: Store) -> None:
+    def __init__(self, cls: type[Column], store: _Store) -> None:
         assert cls.holds
         self._store, self._links, self.limits = store, store.links[cls.holds], store.limits
         self._assets = np.empty(0, object)  # By slot. They outlast the links, if those are torn.

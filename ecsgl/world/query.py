@@ -11,7 +11,7 @@ import numpy as np
 
 from ecsgl.components.spatial.camera import Camera
 from ecsgl.core.errors import EcsglError
-from ecsgl.ecs.column_batches import Batch, ObjectBatch
+from ecsgl.ecs.column_batches import ColumnBatch, ObjectBatch, QueryBatch
 from ecsgl.ecs.columns import Column
 from ecsgl.maths.rows import NO_ROWS, Index, as_index, read_only
 from ecsgl.world.archetype import Archetype, Types
@@ -61,7 +61,7 @@ class Query:
 
     def __init__(self, matches: Matches, sync: Callable[[], None], get: Callable[..., Any]) -> None:
         self._matches, self._sync, self._get = matches, sync, get
-        self._open: list[tuple[Batch, ...]] = []
+        self._open: list[tuple[QueryBatch, ...]] = []
 
     def _found(self) -> Matches:
         self._sync()
@@ -105,14 +105,15 @@ class Query:
             with suppress(EcsglError):
                 _expire(*batches)
 
-    def _batch(self, found: Matches, cls: type) -> Batch:
+    def _batch(self, found: Matches, cls: type) -> QueryBatch:
         entities = found.entities.view()
         if issubclass(cls, Column):
-            return cls.batch_type(entities, found.slots, found.index, found.store.table(cls))
+            batch_type: type[ColumnBatch] = cls.batch_type or ColumnBatch
+            return batch_type(entities, found.slots, found.index, found.store.table(cls))
         return ObjectBatch(entities, partial(self._get, component_type=cls))
 
 
-def _expire(*batches: Batch) -> None:
+def _expire(*batches: QueryBatch) -> None:
     """All of them, even if one refuses what was written into it."""
     if batches:
         try:

@@ -1,27 +1,24 @@
-"""Which `World` stands for each of esper's worlds, and when an esper world is deleted."""
+"""The registry of worlds: which `World` stands for each of esper's, and when that is deleted."""
 
 from __future__ import annotations
 
 import itertools
 import weakref
-from typing import TYPE_CHECKING
 
 import esper
 
 from ecsgl.core import checks
 from ecsgl.core.errors import NotFoundError, suggest
 from ecsgl.world import esper_bridge
-
-if TYPE_CHECKING:
-    from ecsgl.world.world import World
+from ecsgl.world.esper_bridge import Named
 
 _numbers = itertools.count(1)
-_made: weakref.WeakValueDictionary[str, World] = weakref.WeakValueDictionary()
-_wrapped: dict[str, World] = {}  # Kept while their esper worlds last: the columns are in here.
+_made: weakref.WeakValueDictionary[str, Named] = weakref.WeakValueDictionary()
+_wrapped: dict[str, Named] = {}  # Kept while their esper worlds last: the columns are in here.
 _abandoned: set[str] = set()
 
 
-def find(name: str) -> World | None:
+def find(name: str) -> Named | None:
     """The one that stands for an esper world, if any does yet."""
     if checks.text("The name of a World", name) not in esper.list_worlds():
         raise NotFoundError(
@@ -31,7 +28,7 @@ def find(name: str) -> World | None:
     return _made.get(name, _wrapped.get(name))
 
 
-def enter(world: World, name: str | None) -> str:
+def enter(world: Named, name: str | None) -> str:
     """Without a name it gets a new one, whose esper world lasts only as long as it does."""
     if name is None:
         name = f"ecsgl-{next(_numbers)}"

@@ -47,7 +47,7 @@ class Glow(eg.Light):
     glsl = "ambient = 0.1 * color;"
 
 
-def build():
+def scene():
     world = eg.World()
     world.despawn(world.spawn())
 
@@ -127,6 +127,12 @@ def build():
     animator.play("flex")
     world.animate(0.5)
     animator.play("turn", fade=1, speed=2)
+    return world
+
+
+def build():
+    """The scene, after it has run for a while."""
+    world = scene()
     with eg.App(world, size=(16, 12), headless=True) as app:  # For particles to be born.
         app.view.look_at((0, 0, 999), (0, 0, 1000))  # At nothing, which compiles less.
         for _ in range(4):
