@@ -17,8 +17,6 @@ from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_2d import View2D
 from ecsgl.render.views.view_key import Setup, ViewKey
 
-ONE_TAP = 1.49  # Texels to a pixel. From 1.5, footprint.glsl takes more samples.
-
 
 class PrepareSystem(esper.Processor):
     """What a view no longer sees is released first, and so becomes idle."""
@@ -34,7 +32,7 @@ class PrepareSystem(esper.Processor):
             around = _surroundings(view)
             if build and view.tag is not None:
                 self._prepare_passes(view, around)
-            figures = view.space and (epochs.structure, _unshrunk(self._scene, view))
+            figures = view.space and epochs.structure
             inputs = (view.grouping.epoch, epochs.assets, view.state, around, figures)
             if inputs == view.batching.inputs:
                 continue
@@ -126,14 +124,5 @@ def _setup(scene: RenderWorld, view: RenderView, group: Group, around: ViewKey) 
         links = scene.links["sprite"]
         used = np.bincount(links.of[view.order[slice(*view.groups[group])]]).nonzero()[0]
         sprites = tuple((link, links.components[link].batch_key) for link in used.tolist())
-    unshrunk = bool(group.bin.sprite) and _unshrunk(scene, view)
     sink = view.sinks.get(group, 0)
-    return Setup(group.state(view.state), around, sink, sprites, unshrunk, group.text_scale)
-
-
-def _unshrunk(scene: RenderWorld, view: RenderView) -> bool:
-    """Of all sprites, seen or not, so that panning changes no program. Labels ignore scale."""
-    assert view.lens is not None
-    left, right, _, _ = view.lens.extent
-    units = (right - left) / view.lens.size[0]  # To a pixel.
-    return view.space != "labels" and scene.sprites.densest * units < ONE_TAP
+    return Setup(group.state(view.state), around, sink, sprites, group.text_scale)

@@ -61,7 +61,9 @@ class QueueSystem(esper.Processor):
 
         def draw(batch: DrawBatch, piece: int) -> Draw:
             resting = batch.recipes[piece].resting
-            return resting(output) if rests and resting else batch.draws(output)[piece]
+            return (
+                batch.resting(resting, output) if rests and resting else batch.draws(output)[piece]
+            )
 
         def draws(runs: list[Run]) -> list[tuple[Draw, int, int]]:
             return [(draw(batch, piece), first, n) for batch, piece, first, n in runs]
@@ -146,7 +148,7 @@ class QueueSystem(esper.Processor):
         keys: tuple[Any, ...] = entities, nearness
         if not view.space:
             outer, inner = nested(scene, slots, np.array(list(map(reach_of, batches)))[numbers])
-            sided = np.array([any(one.key.sided for one in batch.recipes) for batch in batches])
+            sided = np.array([any(one.sided for one in batch.recipes) for batch in batches])
             if len(outer) or sided.any():
                 # An outer shape's back goes before all that it holds, and its front after.
                 backs, sizes = sided[numbers].nonzero()[0], scene.bounds.spheres[3, slots]
@@ -178,7 +180,7 @@ class QueueSystem(esper.Processor):
                 (batch, piece, offset + place, 1)
                 for place in range(start, stop)
                 for piece in pieces
-                if entries[place] >= 0 or batch.recipes[piece].key.sided
+                if entries[place] >= 0 or batch.recipes[piece].sided
             ]
         return entries, sequence
 

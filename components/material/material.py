@@ -1,16 +1,18 @@
-"""How a surface answers light."""
+"""The material: how a surface is coloured, lit and blended."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache, wraps
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 from ecsgl.components.material import uniforms as values
+from ecsgl.components.material.channels import CHANNELS, Channel, ChannelFactors
 from ecsgl.components.material.material_key import MaterialKey
-from ecsgl.components.material.shader import CHANNELS, Shader
+from ecsgl.components.material.shader import Shader
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.material.uv_mapping import as_mappings
 from ecsgl.components.spatial.view_state import Plane, as_plane
@@ -18,14 +20,15 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.items import Items, ItemsSetting
-from ecsgl.ecs.tracked import Setting, Tracked
-from ecsgl.imaging.colors import BLACK, WHITE, as_color
+from ecsgl.ecs.tracked import Setting
+from ecsgl.imaging.colors import WHITE, as_color
 from ecsgl.maths.datum import datum_of
 
 ALPHA_MODES = ("auto", "opaque", "mask", "blend", "additive", "oit")
 MAX_CLIP_PLANES = 8
 SMALL_POINT = 4  # The driver draws these faster, but drops one whose centre is out of view.
 
+T = TypeVar("T")
 _pixels = checks.number(0, 1024, strict=True)
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
@@ -49,7 +52,22 @@ def _plane_rows(plane: Plane) -> tuple[float, ...]:
     return (*plane.normal, -plane.normal.dot(plane.point - datum), *datum, 0)
 
 
-class Material(Tracked):
+def _shared_by_plain(compute: Callable[[Material], T]) -> Callable[[Material], T]:
+    """Most materials have only an opaque colour, and thousands may be new at once.
+
+    Those get the neutral material's result. Nothing is kept for each, so nothing can be stale.
+    """
+    neutral = cache(lambda: compute(Material()))
+
+    @wraps(compute)
+    def get(material: Material) -> T:
+        plain = type(material) is Material and _BEYOND_COLOR.isdisjoint(vars(material))
+        return neutral() if plain and material.color[3] == 1 else compute(material)
+
+    return get
+
+
+class Material(ChannelFactors):
     """A colour, and how it is lit and blended. Any number of entities may share one.
 
     It is plain matt, and cheap, until `metallic` or `roughness` is given; then it follows glTF's
@@ -80,12 +98,6 @@ class Material(Tracked):
     lit = Setting(checks.flag, True, "material")
     double_sided = Setting(checks.flag, False, "material")
     casts_shadows = Setting(checks.flag, True, "material")
-    metallic = Setting(checks.optional(checks.fraction), None, "material")
-    roughness = Setting(checks.optional(checks.fraction), None, "material")
-    emissive = Setting(checks.optional(as_color), None, "material")
-    emissive_strength = Setting(checks.not_negative, 1.0, "material")
-    normal_scale = Setting(checks.finite, 1.0, "material")
-    occlusion_strength = Setting(checks.fraction, 1.0, "material")
     alpha_mode = Setting(checks.choice(*ALPHA_MODES), "auto", "material")
     alpha_cutoff = Setting(checks.not_negative, 0.5, "material")
     flat = Setting(checks.flag, False, "material")
@@ -161,9 +173,11 @@ class Material(Tracked):
         )
 
     @property
+    @_shared_by_plain
     def batch_key(self) -> MaterialKey:
         textures, shader, mode = Material.textures.stored(self), self.shader, self.alpha_mode
-        blocks, edges = self._blocks(textures), self.edges
+        physical = self._is_physical(textures)
+        blocks, edges = self._blocks(textures, physical), self.edges
         strokes = ("edges", edges), ("outline", self.outline)
         if mode == "auto" and self.color.a < 1:
             mode = "blend"
@@ -171,7 +185,7 @@ class Material(Tracked):
             mode = "opaque"
         return MaterialKey(
             lit=self.lit,
-            physical=self._is_physical(textures),
+            physical=physical,
             double_sided=self.double_sided,
             alpha_mode=mode,
             casts_shadows=self.casts_shadows,
@@ -181,7 +195,7 @@ class Material(Tracked):
             wireframe=self.wireframe,
             large_points=self.point_size > SMALL_POINT,
             strokes=tuple([(name, color.a < 1) for name, color in strokes if color]),
-            relief=math.ceil(self.line_width / 2 + 0.5) if edges else 0,
+            edge_bias=math.ceil(self.line_width / 2 + 0.5) if edges else 0,
             code=shader.code if shader else None,
             feeds=tuple(x for x in self.uniforms.items() if isinstance(x[1], Field))
             if shader
@@ -193,11 +207,16 @@ class Material(Tracked):
     @property
     def numbers(self) -> tuple[float, ...]:
         """Its rows of four in the table that shaders read: colour, sizes, then its other blocks."""
+        return self.color.linear() + self._numbers_after_color()
+
+    @_shared_by_plain
+    def _numbers_after_color(self) -> tuple[float, ...]:
         sizes = self.point_size, self.line_width, self.outline_width, self.alpha_cutoff
-        blocks = self._blocks(Material.textures.stored(self))
-        return sum(blocks.values(), self.color.linear() + sizes)
+        textures = Material.textures.stored(self)
+        return sum(self._blocks(textures, self._is_physical(textures)).values(), sizes)
 
     @property
+    @_shared_by_plain
     def widest(self) -> float:
         """The most pixels that it makes a point or a line."""
         return max(self.point_size, self.line_width, 2 * self.outline_width)
@@ -213,17 +232,23 @@ class Material(Tracked):
             )
         super()._store(name, value, old, part)
 
-    def _is_physical(self, textures: Mapping[str, Texture]) -> bool:
-        shader = self.shader
-        return (
-            (self.metallic, self.roughness) != (None, None)
-            or "metallic_roughness" in textures
-            or (shader is not None and shader.code.uses("surface", "metallic", "roughness"))
-        )
+    def _uses(self, channel: Channel, textures: Mapping[str, Texture]) -> bool:
+        for name in channel.switches:
+            if getattr(self, name) is not None:
+                return True
+        return channel.name in textures
 
-    def _blocks(self, textures: Mapping[str, Texture]) -> dict[str, tuple[float, ...]]:
+    def _is_physical(self, textures: Mapping[str, Texture]) -> bool:
+        for channel in CHANNELS.values():
+            if channel.needs == "physical" and self._uses(channel, textures):
+                return True
+        shader = self.shader
+        return shader is not None and shader.code.uses("surface", "metallic", "roughness")
+
+    def _blocks(
+        self, textures: Mapping[str, Texture], physical: bool
+    ) -> dict[str, tuple[float, ...]]:
         blocks: dict[str, tuple[float, ...]] = {}
-        physical = self._is_physical(textures)
         if self.shader and self.shader.uniforms:
             given = dict(self.uniforms)
             blocks["uniforms"] = sum(
@@ -231,19 +256,12 @@ class Material(Tracked):
             )
         if self.clip_planes:
             blocks["clip"] = sum(map(_plane_rows, self.clip_planes), ())
-        if physical or "normal" in textures or "occlusion" in textures:
-            mapped = "metallic_roughness" in textures  # A map is taken as it is, unless scaled.
-            blocks["factors"] = (
-                float(mapped) if self.metallic is None else self.metallic,
-                (1.0 if mapped else 0.5) if self.roughness is None else self.roughness,
-                self.normal_scale,
-                self.occlusion_strength,
-            )
-        if physical or self.emissive or "emissive" in textures:
-            glow = self.emissive or (WHITE if "emissive" in textures else BLACK)
-            blocks["emissive"] = tuple(self.emissive_strength * c for c in glow.linear())
-        for channel, mapping in Material.mappings.stored(self).items():
-            blocks[f"{channel}_uv"] = mapping.rows
+        for name, channel in CHANNELS.items():
+            used = (physical and channel.in_all_physical) or self._uses(channel, textures)
+            if used and channel.factors:
+                blocks[name] = (*channel.factors(self, name in textures), 0.0, 0.0, 0.0)[:4]
+        for name, mapping in Material.mappings.stored(self).items():
+            blocks[f"{name}_uv"] = mapping.rows
         for name, color in (("edges", self.edges), ("outline", self.outline)):
             if color:
                 blocks[name] = color.linear()
@@ -260,4 +278,6 @@ def _fitting(shader: Shader, given: Mapping[str, Any]) -> Iterator[tuple[str, An
             yield from shader.checked("", {name: value}).items()
 
 
+_FIELDS = frozenset(name for name in dir(Material) if hasattr(getattr(Material, name), "default"))
+_BEYOND_COLOR = _FIELDS - {"name", "color"}
 NEUTRAL = Material(name="neutral")

@@ -1,4 +1,4 @@
-"""What drawing needs of a material, apart from its numbers."""
+"""A material's batch key: what drawing needs of it, apart from its numbers."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ecsgl.ecs.columns import Field
 
 
 class MaterialKey(NamedTuple):
-    """Materials of equal styles are drawn together."""
+    """Materials of equal keys are drawn together."""
 
     lit: bool
     physical: bool
@@ -23,7 +23,7 @@ class MaterialKey(NamedTuple):
     wireframe: bool
     large_points: bool
     strokes: tuple[tuple[str, bool], ...]  # "edges" or "outline", and whether it is translucent.
-    relief: int  # Pixels by which the surface must give way to its edges.
+    edge_bias: int  # Depth bias, in pixels of slope, by which the surface gives way to its edges.
     code: Code | None
     feeds: tuple[tuple[str, Field[Any]], ...]  # The uniforms that columns feed.
     reach: float  # How far its shader may move a vertex.

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from ecsgl.components.material import uniforms as values
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import (
     STAGES,
     Code,
@@ -26,7 +27,6 @@ from ecsgl.ecs.tracked import Setting, Tracked
 
 VERTEX_TYPES = ("float", "vec2", "vec3", "vec4", "int", "ivec2", "ivec3", "ivec4")
 SAMPLER_TYPES = ("color", "sampler2D", "isampler2D", "usampler2D")
-CHANNELS = ("color", "normal", "metallic_roughness", "occlusion", "emissive")
 MAX_ATTRIBUTES, MAX_UNIFORMS, MAX_SAMPLERS = 10, 64, 12
 
 _from_files: weakref.WeakSet[Shader] = weakref.WeakSet()

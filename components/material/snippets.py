@@ -73,6 +73,14 @@ class Code(NamedTuple):
             bool(snippet.text) and not _macro_words(self.common.text).isdisjoint(names)
         )
 
+    def vertex_only(self) -> Code:
+        return self._replace(surface=Snippet(), fragment=Snippet())
+
+    @property
+    def runs(self) -> bool:
+        """Whether any stage has a snippet."""
+        return bool(self.vertex.text or self.surface.text or self.fragment.text)
+
     @property
     def names(self) -> list[str]:
         groups = self.attributes, self.varyings, self.uniforms, self.samplers

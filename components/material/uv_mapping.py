@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from ecsgl.components.material.shader import CHANNELS
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.core import checks
 from ecsgl.maths.vectors import floats
 

@@ -1,4 +1,4 @@
-"""The two parts of a mesh: its shape, and the values that its vertices carry."""
+"""The two parts of a mesh: its geometry, and its other vertex attributes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.mesh.facets import lean_triangles
 from ecsgl.components.mesh.mesh_checks import RIGGING
 from ecsgl.ecs.parts import Array, Part, Region
 from ecsgl.imaging.colors import linear_rgba
@@ -14,7 +13,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.datum import Datum, datum_of_box
 from ecsgl.maths.rows import runs
 
-DERIVED = ("grouped", "lean")  # The faces by material, and as `lean_triangles`.
+DERIVED = ("grouped",)  # The faces by material.
 _QUAD = [0, 1, 2, 2, 3, 0]  # In both triangles, the last edge is the diagonal.
 
 
@@ -121,14 +120,11 @@ class Geometry(Part):
                 normals = vertex_normals(arrays["positions"], arrays["faces"], arrays.get("weld"))
             super().write("normals", normals)
         super().write("grouped", None if order is None else arrays["faces"][order])
-        if self.shared and surface:  # It never changes, so this is worked out once.
-            drawn = triangles(arrays.get("grouped", arrays["faces"]))
-            super().write("lean", lean_triangles(arrays["positions"], arrays["normals"], drawn))
         self._settled = True
 
     def for_gpu(self) -> dict[str, Array]:
         self.settle()
-        names = ("positions", "normals", "lean", "grouped" if "grouped" in self.arrays else "faces")
+        names = ("positions", "normals", "grouped" if "grouped" in self.arrays else "faces")
         return {name: self.arrays[name] for name in names if name in self.arrays}
 
     def encode(self, name: str, rows: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Whether a mesh, a material and its shader fit together."""
+"""Validation: whether a mesh, a material and its shader fit together."""
 
 from __future__ import annotations
 
@@ -70,11 +70,11 @@ def sub_materials(mesh: Mesh, count: int) -> list[int]:
     return numbers
 
 
-def check_body(mesh: Mesh, style: MaterialKey) -> None:
-    if style.code is None:
+def check_body(mesh: Mesh, material: MaterialKey) -> None:
+    if material.code is None:
         return
     arrays, problems = mesh.texcoords.arrays, []
-    for name, type in style.code.attributes:
+    for name, type in material.code.attributes:
         array = arrays.get(ATTRIBUTE + name)
         if array is None:
             near = suggest(name, mesh.attributes).replace("Choose from", "It has")
@@ -87,13 +87,13 @@ def check_body(mesh: Mesh, style: MaterialKey) -> None:
             problems.append(f"The attribute {name!r} is an {type}, but holds floats.")
     if problems:
         raise BadValueError(f"{mesh} does not fit its material's shader. {' '.join(problems)}")
-    sampler_types(style)
+    sampler_types(material)
 
 
-def sampler_types(style: MaterialKey) -> Declarations:
+def sampler_types(material: MaterialKey) -> Declarations:
     """The type of each of its shader's samplers, as declared or as its texture decides."""
-    maps, types = dict(style.maps), []
-    for name, declared in style.code.samplers if style.code else ():
+    maps, types = dict(material.maps), []
+    for name, declared in material.code.samplers if material.code else ():
         if name not in maps:
             raise BadValueError(
                 f"The shader's sampler {name!r} has no texture. Set material.textures[{name!r}]."

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ecsgl.components.material.snippets import Code, Declarations, Snippet
 from ecsgl.components.material.uniforms import glsl_type, rows_of
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.shaders.key import ShadingKey
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.scoping import enclosed, reached
 
@@ -45,11 +45,11 @@ _PIXEL = parameters(
 )
 
 
-def body_varyings(key: ProgramKey) -> list[str]:
+def body_varyings(key: ShadingKey) -> list[str]:
     return [f"{'flat ' * (type[0] == 'i')}{type} user_{name}" for name, type in _passed(key)]
 
 
-def _passed(key: ProgramKey) -> Declarations:
+def _passed(key: ShadingKey) -> Declarations:
     """The varyings, and the attributes that are read for each pixel."""
     if (code := key.code) is None:
         return ()
@@ -57,7 +57,7 @@ def _passed(key: ProgramKey) -> Declarations:
     return (*code.varyings, *read)
 
 
-def body_code(key: ProgramKey, quote: Quoter) -> dict[str, str]:
+def body_code(key: ShadingKey, quote: Quoter) -> dict[str, str]:
     """The pieces that the templates include, by name."""
     code = key.code or Code()
     feeds = "".join(f"uniform usamplerBuffer feed_{name};\n" for name in key.feeds)

@@ -1,134 +1,92 @@
-"""The one generator of programs: it fills the templates in `glsl/` from a key."""
+"""The core's share of an entity's program: its defines, varyings, channels and user's code."""
 
 from __future__ import annotations
 
-from ecsgl.components.material.shader import CHANNELS
-from ecsgl.components.mesh.mesh_checks import MORPHS
-from ecsgl.render.features.volumes.layer_code import layer_code, layer_varyings
+from ecsgl.components.material.channels import CHANNELS, Channel
 from ecsgl.shaders.body import body_code, body_varyings
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.shaders.builder import ShaderBuilder
+from ecsgl.shaders.key import PassKey, ShadingKey, VertexKey
 from ecsgl.shaders.lights import light_code
-from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import FIXED_ROWS, Source, assemble
+from ecsgl.shaders.source import FIXED_ROWS
 
-MERGED_BLOCK = 32  # Vertices of merged meshes that share a row of their table.
-
-
-def generate(key: ProgramKey) -> Source:
-    quoter, varyings = Quoter(), _varyings(key)
-    inserts = {"lights": light_code(key.lights, quoter, sky=False)}
-    defines = {"SHADOWS": any(k.shadows for k in key.lights), **_defines(key, varyings)}
-    inserts["varyings"] = "".join(f"    {member};\n" for member in varyings)
-    inserts["copy_varyings"] = "".join(map(_copy, varyings))
-    inserts["channels"] = "".join(_channel(key, name) for name in key.maps)
-    inserts |= layer_code(key) | body_code(key, quoter)
-    stages = ["vertex", "ray_cast" if key.ray_cast else "image" if key.direct else "fragment"]
-    return assemble(stages + ["geometry"] * key.expands, defines, inserts, quoter)
-
-
-def _defines(key: ProgramKey, varyings: list[str]) -> dict[str, int]:
-    passed = {member.split()[-1] for member in varyings}
-    defines: dict[str, int] = {
-        "IDS": key.identifies,
-        "NORMALS": key.output == "normals",
-        "ROWS": key.rows,
-        "PIVOTED": key.pivoted,
-        "MERGED": key.merged * MERGED_BLOCK,
-        "SHADOW": key.output == "shadow",
-        "CORNERS": key.corners,
-        "EXPANDS": key.expands,
-        "LINES": bool(key.stroke) or key.corners == 2,
-        "EDGES": key.stroke == "edges",
-        "OUTLINE": key.stroke == "outline",
-        "POSED": key.posed,
-        "JOINT_SETS": key.joint_sets,
-        **{name.upper(): name in key.morphs for name in MORPHS},
-        "LAYERS": len(key.layers),
-        "CORNER_LABELS": any(layer.labels_corners for layer in key.layers),
-        "DISCARDS": key.code is not None and key.paints and key.code.mentions("discard"),
-        "VOLUME": bool(key.volume),
-        "PLANAR": bool(key.space),
-        "HUD": key.space == "hud",
-        "LABEL": key.space == "labels",
-        "FIGURE": bool(key.figure),
-        "ATLAS": key.atlas,
-        "SMOOTH": key.smooth,
-        "DIRECT": key.direct,
-        "UNSHRUNK": key.unshrunk,
-        **{name.upper(): key.figure == name for name in ("sprite", "glyphs", "shape", "tiles")},
-        "MAXIMUM": key.volume == "maximum",
-        **{name.upper(): getattr(key, name) for name in _FLAGS},
-        **{f"{channel.upper()}_MAP": channel in key.maps for channel in CHANNELS},
-        **{f"HAS_{name.upper()}": name in passed for name in _OPTIONAL},
-    }
-    row = FIXED_ROWS
-    for name, size in key.layout:
-        if name:
-            defines |= {f"{name.upper()}_ROW": row, f"{name.upper()}_ROWS": size}
-        row += size
-    return defines
-
-
-_FLAGS = (
-    *("mirrored", "lit", "physical", "flat", "double_sided", "masked", "weighted", "fog"),
-    *("vertex_colors", "tangents", "second_uvs", "premultiplied", "own_material"),
-    *("ray_cast", "paints", "cutout", "rests", "stamped", "sided"),
+_SHADING_FLAGS = (
+    *("lit", "physical", "flat", "double_sided", "masked", "oit", "sided", "fog"),
+    *("premultiplied", "cutout", "own_material", "pixel_code"),
 )
-_OPTIONAL = ("offset", "local", "normal", "facet", "uv", "material", "slot", "slopes", "mixing")
 
 
-def _varyings(key: ProgramKey) -> list[str]:
-    """Only what the key needs, and flat where it can be: rasterisers pay for each."""
-    blocks = dict(key.layout)
-    placed = key.lit or key.fog or key.weighted or key.identifies or "clip" in blocks
-    shaded = key.lit or key.output == "normals"
-    rigid_image = key.figure in ("sprite", "tiles") and key.rigid and not key.unshrunk
+def add_core(
+    shader: ShaderBuilder, vertex: VertexKey, shading: ShadingKey, writes: PassKey
+) -> None:
+    code, blocks = shading.code, dict(shading.layout)
+    shader.define(
+        ids=writes.ids,
+        normals=writes.normals,
+        depth_only=writes.depth_only,
+        corners=vertex.corners,
+        filled=vertex.filled,
+        vertex_colors=vertex.colors,
+        tangents=vertex.tangents,
+        second_uvs=vertex.second_uvs,
+        pivoted=vertex.pivoted,
+        merged=vertex.merged,
+        max_vertices=4,
+        shadows=any(kind.shadows for kind in shading.lights),
+        discards=code is not None and shading.pixel_code and code.mentions("discard"),
+        **{name: getattr(shading, name) for name in _SHADING_FLAGS},
+        **{f"{name}_map": name in shading.maps for name in CHANNELS},
+    )
+    row = FIXED_ROWS
+    for name, size in shading.layout:
+        if name:
+            shader.define(**{f"{name}_row": row, f"{name}_rows": size})
+        row += size
+    _add_varyings(shader, vertex, shading, writes)
+    shader.add(lights=light_code(shading.lights, shader.quoter, sky=False), samplers="")
+    shader.add(**body_code(shading, shader.quoter))
+    for name, channel in CHANNELS.items():
+        if name in shading.maps:
+            shader.add(samplers=_sampler(name, mapped=f"{name}_uv" in blocks, merged=vertex.merged))
+        if name in blocks:
+            _add_factors(shader, channel)
+        if name in blocks or name in shading.maps:
+            shader.use(__file__, f"channels/{name}")
+
+
+def _add_varyings(
+    shader: ShaderBuilder, vertex: VertexKey, shading: ShadingKey, writes: PassKey
+) -> None:
+    code, custom, blocks = shading.code, shading.pixel_code, dict(shading.layout)
+    placed = shading.lit or shading.fog or shading.oit or writes.ids or "clip" in blocks
     members = {
-        "flat vec4 color": not (key.code and key.code.uses("vertex", "color")),
-        "vec4 color": bool(key.code and key.code.uses("vertex", "color")),
-        "flat vec4 tint": bool(key.layers),
-        "flat vec4 factors": "factors" in blocks,
-        "flat vec3 emissive": "emissive" in blocks,
-        "flat float cutoff": key.masked,
-        "vec4 vertex_color": key.vertex_colors,
-        "vec3 offset": placed or key.paints or bool(key.layers),
-        "vec3 local": key.paints or bool(key.volume) or any(layer.local for layer in key.layers),
-        "flat mat3 local_from_world": key.ray_cast,
-        "vec3 normal": (shaded or key.paints) and not key.flat,
-        "flat vec3 facet": shaded and key.shape_only and not key.flat,
-        "vec4 tangent": key.tangents,
-        "vec2 uv": key.paints or bool(key.maps) or any(x.source == "texture" for x in key.layers),
-        "vec2 uv2": key.second_uvs,
-        "vec2 spot": bool(key.figure),
-        "float cover": key.figure == "shape",
-        "flat vec4 a": key.figure not in ("", "tiles"),
-        "flat vec4 b": key.figure == "shape",
-        "flat vec2 c": bool(key.figure),
-        "flat float texel": key.atlas,
-        "flat vec4 slopes": rigid_image,
-        "flat vec3 grid": rigid_image,
-        "flat vec3 mixing": bool(key.figure) and not key.direct,
-        "flat float layer": key.merged and bool(key.maps),
-        "flat float width": key.expands,
-        "flat int stamp": key.stamped,
-        "flat int backs": key.sided,
-        "flat uint material": key.paints or any(n == "clip" or n.endswith("_uv") for n in blocks),
-        "flat int slot": key.paints and bool(key.feeds),
-        "flat uvec3 ids": key.identifies,
+        "vec4 color" if code and code.uses("vertex", "color") else "flat vec4 color": True,
+        "flat float cutoff": shading.masked,
+        "vec4 vertex_color": vertex.colors,
+        "vec3 offset": placed or custom,
+        "vec3 local": custom,
+        "vec3 normal": (shading.lit or writes.normals or custom) and not shading.flat,
+        "vec4 tangent": vertex.tangents,
+        "vec2 uv": custom or shading.maps,
+        "vec2 uv2": vertex.second_uvs,
+        "flat float layer": vertex.merged and shading.maps,
+        "flat int backs": shading.sided,
+        "flat uint material": custom or any(n == "clip" or n.endswith("_uv") for n in blocks),
+        "flat int slot": custom and shading.feeds,
+        "flat uvec3 ids": writes.ids,
     }
-    own = [member for member, needed in members.items() if needed]
-    return own + layer_varyings(key) + body_varyings(key)
+    shader.vary(*(member for member, needed in members.items() if needed), *body_varyings(shading))
 
 
-def _channel(key: ProgramKey, name: str) -> str:
-    uv = f"mapped({name.upper()}_UV_ROW)" if f"{name}_uv" in dict(key.layout) else "v.uv"
-    if key.merged:
+def _add_factors(shader: ShaderBuilder, channel: Channel) -> None:
+    name, type = channel.name, channel.factor_type
+    shader.vary(f"flat {type} {name}_factors")
+    row = f"material_row(material, {name.upper()}_ROW)"
+    shader.add(vertex_end=f"    v.{name}_factors = {type}({row});\n")
+
+
+def _sampler(name: str, *, mapped: bool, merged: bool) -> str:
+    uv = f"mapped({name.upper()}_UV_ROW)" if mapped else "v.uv"
+    if merged:
         lookup = f"vec3 {name}_uv() {{ return vec3({uv}, v.layer); }}"
         return f"uniform sampler2DArray {name}_map;\n{lookup}\n"
     return f"uniform sampler2D {name}_map;\nvec2 {name}_uv() {{ return {uv}; }}\n"
-
-
-def _copy(member: str) -> str:
-    name = member.split()[-1]
-    value = f"v_in[a].{name}" if "flat " in member else f"mix(v_in[a].{name}, v_in[b].{name}, t)"
-    return f"    v.{name} = {value};\n"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
@@ -27,7 +27,7 @@ class Source(NamedTuple):
         return "\n".join(f"// ---- {name} ----\n{text}" for name, text in stages if text)
 
 
-class ShaderKey(Protocol):
+class ShaderKey(Hashable, Protocol):
     """A hashable value that decides the text of a program."""
 
     @property

@@ -6,7 +6,9 @@ import pytest
 import ecsgl as eg
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.program import Program
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.render.features.skinning.draws import SkinningKey
+from ecsgl.shaders.key import ShadingKey
+from ecsgl.shaders.program_key import ProgramKey
 from tests.shading import flat
 from tests.support import centre, device_of, face_on, run_python, unlit
 
@@ -66,7 +68,8 @@ def test_too_many_vertex_inputs_are_refused_with_the_way_out(app):
 
 
 def test_samplers_have_units_of_their_own_before_any_draw_binds_them(app):
-    program = Program(device_of(app), ProgramKey(maps=("color",), joint_sets=1).canonical())
+    key = ProgramKey(shading=ShadingKey(maps=("color",)), features=(SkinningKey(1),))
+    program = Program(device_of(app), key.canonical())
     names = ("entity_table", "material_table", "color_map", "rigging", "pose_spans", "joint_table")
     assert len({program.units[name] for name in names}) == len(names)
     assert program.members["color_map"].value == program.units["color_map"]

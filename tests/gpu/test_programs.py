@@ -4,7 +4,9 @@ import numpy as np
 
 import ecsgl as eg
 from ecsgl.gpu.resources.program import Program
-from ecsgl.shaders.key import LightKind, ProgramKey
+from ecsgl.shaders.key import ShadingKey
+from ecsgl.shaders.lights import LightKind
+from ecsgl.shaders.program_key import ProgramKey
 from tests.shading import flat
 from tests.support import EFFORT, device_of
 
@@ -12,7 +14,7 @@ from tests.support import EFFORT, device_of
 def test_a_program_takes_only_the_attributes_that_its_key_needs(app):
     sun = LightKind("Sun", "direction = radiance = vec3(1);", (), 1)  # Or no normal would matter.
     for lit in (False, True):
-        key = ProgramKey(lit=lit, lights=(sun,)).canonical()
+        key = ProgramKey(shading=ShadingKey(lit=lit, lights=(sun,))).canonical()
         assert Program(device_of(app), key).takes("in_normals") == lit
 
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ecsgl.components.material.channels import CHANNELS
+
 READ = (
+    *(one.gltf.split(".")[1] for one in CHANNELS.values() if one.gltf.startswith("extensions.")),
     "EXT_mesh_gpu_instancing",
     "KHR_animation_pointer",
     "KHR_lights_punctual",

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import math
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.material.uv_mapping import UVMapping
@@ -23,7 +25,6 @@ from ecsgl.imaging.image_files import decode_image
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
-_OWN_MAPS = ("normal", "emissive", "occlusion")  # The others are in pbrMetallicRoughness.
 _TRANSFORM, _GLOSSY = "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"
 
 
@@ -57,14 +58,12 @@ class Materials:
         """Lines and points that are `bare` of normals show the sum of colour and emission."""
         pbr, lit = entry.child("pbrMetallicRoughness"), not _is_unlit(entry)
         glossy = entry.extension(_GLOSSY) if lit and _GLOSSY in entry.extensions else None
-        uses = {"color": pbr.child("baseColorTexture")}
-        if lit:
-            uses["metallic_roughness"] = pbr.child("metallicRoughnessTexture")
-            uses |= {key: entry.child(f"{key}Texture") for key in _OWN_MAPS}
+        shown = (one for one in CHANNELS.values() if one.shows(True, lit, lit))
+        uses = {one.name: _at(entry, *one.gltf.split(".")) for one in shown}
         if glossy:
             uses["color"] = glossy.child("diffuseTexture")
             uses["metallic_roughness"] = glossy.child("specularGlossinessTexture")
-        settings = _surface(entry, pbr) | (_response_to_light(entry, pbr) if lit else {})
+        settings = _surface(entry, pbr) | (_factors(entry) if lit else {})
         found = {name: self._texture(use) for name, use in uses.items() if "index" in use}
         textures = {name: texture for name, texture in found.items() if texture}
         if glossy:
@@ -161,18 +160,25 @@ def _surface(entry: Entry, pbr: Entry) -> dict[str, Any]:
     }
 
 
-def _response_to_light(entry: Entry, pbr: Entry) -> dict[str, Any]:
+def _at(entry: Entry, *path: str) -> Entry:
+    return reduce(Entry.child, path, entry)
+
+
+def _factors(entry: Entry) -> dict[str, Any]:
+    settings = _emission(entry)
+    for channel in CHANNELS.values():
+        for field, path, default, fraction in channel.gltf_factors:
+            *parents, key = path.split(".")
+            if (value := _at(entry, *parents).number(key, default)) is not None:
+                settings[field] = np.clip(value, 0, 1) if fraction else value
+    return settings
+
+
+def _emission(entry: Entry) -> dict[str, Any]:
     strength = entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1)
     glow = entry.numbers("emissiveFactor", (0, 0, 0)).clip(0)
     peak = max(1.0, glow.max())  # Before that extension, exporters went over 1.
-    return {
-        "metallic": np.clip(pbr.number("metallicFactor", 1), 0, 1),
-        "roughness": np.clip(pbr.number("roughnessFactor", 1), 0, 1),
-        "emissive": srgb(glow / peak),
-        "emissive_strength": peak * strength,
-        "normal_scale": entry.child("normalTexture").number("scale", 1),
-        "occlusion_strength": np.clip(entry.child("occlusionTexture").number("strength", 1), 0, 1),
-    }
+    return {"emissive": srgb(glow / peak), "emissive_strength": peak * strength}
 
 
 def _with_glow(settings: dict[str, Any]) -> Array:

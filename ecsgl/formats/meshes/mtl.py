@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.material.uv_mapping import UVMapping
@@ -23,7 +24,6 @@ from ecsgl.formats.surface import CLAY
 from ecsgl.imaging.pixels import to_rgba8
 
 _NUMERIC = (b"kd", b"ks", b"ke", b"ns", b"d", b"tr", b"pr", b"pm", b"illum")
-_NORMAL_MAPS = (b"norm", b"map_kn", b"map_bump", b"bump")
 _UNREAD = (b"map_ks", b"map_ns", b"map_tr", b"map_ps", b"map_refl", b"refl", b"disp", b"decal")
 _LAYERS = (b"ps", b"pc", b"aniso")  # Sheen, clear coat and anisotropy. Exporters write them as 0.
 _SPELLINGS = {w.lower(): w for w in b"map_Ka map_Ks map_Ns map_Tr map_Ps Ps Pc Kd Ke".split()}
@@ -113,21 +113,17 @@ class Library:
         }
 
     def _maps(self, entry: _Entry) -> dict[str, _Map]:
-        color, opacity = self._map(entry, b"map_kd"), self._map(entry, b"map_d")
+        maps = {name: self._map(entry, *channel.mtl) for name, channel in CHANNELS.items()}
+        color, opacity = maps["color"], self._map(entry, b"map_d")
         if opacity and not (color and color.texture is opacity.texture):
             alpha = 3 if opacity.texture.batch_key.image.translucent else 0
-            color = _packed((color, 0), (color, 1), (color, 2), (opacity, alpha))
+            maps["color"] = _packed((color, 0), (color, 1), (color, 2), (opacity, alpha))
         rough, metal = self._map(entry, b"map_pr"), self._map(entry, b"map_pm")
-        normal = self._map(entry, *_NORMAL_MAPS)
-        if normal and not _holds_normals(normal.texture):
+        if rough or metal:
+            maps["metallic_roughness"] = _packed((None, 0), (rough, 0), (metal, 0))
+        if (normal := maps["normal"]) and not _holds_normals(normal.texture):
             warn(entry.file, "its bump maps of heights are left out. Bake them into normal maps.")
-            normal = None
-        maps = {
-            "color": color,
-            "emissive": self._map(entry, b"map_ke"),
-            "normal": normal,
-            "metallic_roughness": (rough or metal) and _packed((None, 0), (rough, 0), (metal, 0)),
-        }
+            del maps["normal"]
         return {channel: own for channel, own in maps.items() if own}
 
 

@@ -18,11 +18,10 @@ from ecsgl.gpu.resources.images import srgb_array
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Resource
 from ecsgl.maths.rows import Rows, spans
-from ecsgl.shaders.generate import MERGED_BLOCK
 
 
 class MergedMeshes(Resource):
-    """Each mesh takes whole blocks of vertices, so that a vertex's number tells whose it is."""
+    """Each vertex has the number of its mesh, as the attribute `member`."""
 
     def __init__(
         self, device: Device, meshes: Sequence[dict[str, Array]], images: Sequence[Array]
@@ -32,13 +31,11 @@ class MergedMeshes(Resource):
         self.attributes: dict[str, tuple[moderngl.Buffer, str]] = {}
         self.texture: Any = None
         counts = np.array([len(mesh["positions"]) for mesh in meshes])
-        blocks = -(-counts // MERGED_BLOCK)
-        self.owners = np.repeat(np.arange(len(meshes)), blocks)  # Of each block.
         sizes = [mesh["faces"].size for mesh in meshes]
         self.starts = np.cumsum([0, *sizes])  # Of each mesh's indices, and the end.
         try:
             with device.checked("merge small meshes"):
-                for name, rows in _joined(meshes, counts, blocks * MERGED_BLOCK):
+                for name, rows in _joined(meshes, counts):
                     self._add(name, rows)
                 if images:
                     self._stack(np.array(images))
@@ -48,7 +45,10 @@ class MergedMeshes(Resource):
 
     def _add(self, name: str, rows: Array) -> None:
         device = self._device
-        self.attributes[name] = device.keep(device.gl.buffer(rows)), f"{rows[0].size}f4"
+        self.attributes[name] = (
+            device.keep(device.gl.buffer(rows)),
+            f"{rows[0].size}{rows.dtype.kind}4",
+        )
         self.size += rows.nbytes
         device.stats.uploaded_bytes += rows.nbytes
 
@@ -63,25 +63,20 @@ class MergedMeshes(Resource):
         self._device.discard(self.texture, *(buffer for buffer, _ in self.attributes.values()))
 
 
-def _joined(
-    meshes: Sequence[dict[str, Array]], counts: Array, room: Array
-) -> Iterator[tuple[str, Array]]:
-    """Each array of all the meshes, which have `counts` vertices and take `room` rows."""
-    bases = room.cumsum() - room
-    places = np.arange(counts.sum()) + np.repeat(bases - counts.cumsum() + counts, counts)
+def _joined(meshes: Sequence[dict[str, Array]], counts: Array) -> Iterator[tuple[str, Array]]:
+    """Each array of all the meshes, which have `counts` vertices."""
+    yield "member", np.repeat(np.arange(len(meshes), dtype=np.int32), counts)
     for name in meshes[0]:
         if name == "faces":
             faces = [mesh[name].ravel() for mesh in meshes]
-            shifts = np.repeat(bases, list(map(len, faces))).astype(np.uint32)
+            shifts = np.repeat(counts.cumsum() - counts, list(map(len, faces))).astype(np.uint32)
             yield name, np.concatenate(faces) + shifts
         else:
-            rows = np.zeros((room.sum(), meshes[0][name].shape[1]), "f4")
-            rows[places] = np.concatenate([mesh[name] for mesh in meshes])
-            yield name, rows
+            yield name, np.concatenate([mesh[name] for mesh in meshes], dtype="f4")
 
 
 class MergedDraw(Draw):
-    """Draws some of the meshes, each for the slot that its blocks have in a table."""
+    """Draws some of the meshes, each for the slot that it has in a table."""
 
     def __init__(
         self, device: Device, program: Program, inputs: Inputs, meshes: MergedMeshes

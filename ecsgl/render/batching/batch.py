@@ -10,13 +10,13 @@ from ecsgl.components.spatial.view_state import Plane, State
 from ecsgl.gpu.draws import Draw
 from ecsgl.maths import linalg
 from ecsgl.render.batching.draw_spec import DrawSpec
-from ecsgl.render.features.mesh.draws import MeshDraws
-from ecsgl.render.features.two_d.draws import Draws2D
+from ecsgl.render.features.mesh.draws import draw_specs
+from ecsgl.render.features.registry import DRAW_HOOKS
 from ecsgl.render.leases import Leases
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import BatchKey
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.views.view_key import Setup
+from ecsgl.render.views.view_key import PASS_KEYS, Setup
 
 
 class Group(NamedTuple):
@@ -63,17 +63,17 @@ class DrawBatch:
         self._device, self._setup = resources.device, setup
         self._held = held = Leases(scene, resources)
         self._draws: dict[str, list[Draw]] = {}
+        self._resting: dict[tuple[DrawSpec, str], Draw] = {}
         self.recipes: list[DrawSpec] = []
         self.pieces, held.fields = pieces_of(scene, resources, group, setup.state)
         held.follow(bin.drawable)
         for asset in (bin.overlays, bin.instances):
             if asset is not None:
                 held.follow(asset)
-        recipes = Draws2D if bin.space else MeshDraws
         try:
             first_face = 0
             for index, piece in enumerate(self.pieces):
-                self.recipes += recipes(held, bin, setup, piece, index, first_face)
+                self.recipes += draw_specs(DRAW_HOOKS, held, bin, setup, piece, index, first_face)
                 first_face += piece.mesh.geometry.faces
         except BaseException:
             self.release()
@@ -85,19 +85,16 @@ class DrawBatch:
 
     @property
     def is_section(self) -> bool:
-        return all(recipe.key.volume == "section" for recipe in self.recipes)
+        return all(recipe.section for recipe in self.recipes)
 
     @property
     def timed(self) -> bool:
-        return any(recipe.key.code and recipe.key.code.timed for recipe in self.recipes)
+        return any(recipe.timed for recipe in self.recipes)
 
     @property
     def depends_on_paint(self) -> bool:
         """Whether tints and materials' numbers can change the shadow that it casts."""
-        return any(
-            one.key.masked or one.key.code or one.key.layout or one.inputs.pipeline.blended
-            for one in self.recipes
-        )
+        return any(one.shadow_reads_material for one in self.recipes)
 
     def is_current(self, setup: Setup) -> bool:
         old = self._setup
@@ -105,22 +102,28 @@ class DrawBatch:
             setup == old
             or (
                 all(getattr(setup.state, f) == getattr(old.state, f) for f in self._held.fields)
-                and (setup.sprites, setup.unshrunk) == (old.sprites, old.unshrunk)
+                and setup.sprites == old.sprites
                 and setup.around.unlit == old.around.unlit
-                and (setup.around == old.around or not any(one.key.lit for one in self.recipes))
-                and (setup.sink == old.sink or not any(one.key.volume for one in self.recipes))
+                and (setup.around == old.around or not any(one.shading.lit for one in self.recipes))
+                and (setup.sink == old.sink or not any(one.section for one in self.recipes))
             )
         )
 
     def draws(self, output: str) -> list[Draw]:
         """A draw for each recipe. Those of an output are made when it is first asked for."""
         if output not in self._draws:
-            keys = [recipe.key._replace(output=output) for recipe in self.recipes]
+            keys = [recipe.program_key(PASS_KEYS[output]) for recipe in self.recipes]
             programs = list(map(self._held.program, keys))
             draws = self._draws[output] = []  # So that a failure leaves none without an owner.
             for program, recipe in zip(programs, self.recipes, strict=True):
                 draws.append(Draw(self._device, program, recipe.inputs))
         return self._draws[output]
+
+    def resting(self, spec: DrawSpec, output: str) -> Draw:
+        if (spec, output) not in self._resting:
+            key = spec.program_key(PASS_KEYS[output])
+            self._resting[spec, output] = self._held.draw(key, spec.inputs)
+        return self._resting[spec, output]
 
     def release(self) -> None:
         for draws in self._draws.values():

@@ -1,24 +1,24 @@
-"""What one draw is made from: a program's key, its inputs, and what a merged draw would copy."""
+"""The draw spec: a draw call's program key and inputs, and what the batcher must know of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.geometry import Geometry, VertexAttributes
 from ecsgl.ecs.parts import Array
-from ecsgl.gpu.draws import Draw, Inputs, Pipeline
-from ecsgl.shaders.generate import MERGED_BLOCK
-from ecsgl.shaders.key import ProgramKey
+from ecsgl.gpu.draws import Inputs
+from ecsgl.shaders.key import PassKey, ShadingKey, VertexKey
+from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
 # With the floats that each takes for a vertex.
 MERGED_ARRAYS = {"positions": 3, "faces": 0, "normals": 3, "uvs": 2, "uvs2": 2, "colors": 4}
 
 
 class Member(NamedTuple):
-    """The parts that a merged draw copies of one entity. None of them can change."""
+    """The parts that a static batch copies of one entity. None of them can change."""
 
     geometry: Geometry
     texcoords: VertexAttributes | None
@@ -28,37 +28,67 @@ class Member(NamedTuple):
 
     @property
     def size(self) -> int:
-        """The bytes of its arrays when merged, where vertices take whole blocks."""
-        vertices = self.geometry.vertices + -self.geometry.vertices % MERGED_BLOCK
+        """The bytes of its arrays in a static batch, where a vertex also has `in_member`."""
+        words = 1 + sum(MERGED_ARRAYS[name] for name in self.names)
         indices = 3 * (self.geometry.corners - 2) * self.geometry.faces
-        return 4 * (vertices * sum(MERGED_ARRAYS[name] for name in self.names) + indices)
+        return 4 * (self.geometry.vertices * words + indices)
 
     def arrays(self) -> dict[str, Array]:
         parts = [part for part in (self.geometry, self.texcoords) if part]
         return {k: p.encode(k, a) for p in parts for k, a in p.for_gpu().items() if k in self.names}
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, slots=True)
 class DrawSpec:
-    key: ProgramKey
+    """Features' hooks change it while it is built. After that it is only read."""
+
     inputs: Inputs
-    member: Member | None = None  # If it could be part of a merged draw,
+    vertex: VertexKey
+    shading: ShadingKey
+    features: tuple[FeatureKey, ...] = ()
+    solid: bool = False  # Whether it is one filled surface, which may hold other entities.
+    section: bool = False  # Whether it lies in the view state's plane, and so ties in depth.
+    # What is drawn in its place in a view that has opaque surfaces for it to lie on.
+    resting: DrawSpec | None = None
+    member: Member | None = None  # If it could be part of a static batch,
     kind: Hashable = None  # with others of this kind.
-    # For points and lines: the draw of an output in a view that has surfaces for them to lie in.
-    resting: Callable[[str], Draw] | None = None
 
-    def of_mirrored_rows(self) -> DrawSpec:
-        """Their faces wind the other way, which only a draw of their own can allow for."""
-        key, inputs = self.key, self.inputs
-        pipeline = inputs.pipeline._replace(mirrored=not inputs.pipeline.mirrored)
-        inputs = replace(inputs, pipeline=pipeline, uniforms=inputs.uniforms | {"row_hand": -1})
-        return DrawSpec(key._replace(mirrored=not key.mirrored), inputs)
+    def program_key(
+        self, writes: PassKey, *, rests: bool = False, merged: bool = False
+    ) -> ProgramKey:
+        """`rests` goes with `resting.inputs`. `merged` is for a static batch."""
+        spec = self.resting if rests and self.resting else self
+        vertex = spec.vertex._replace(merged=True) if merged else spec.vertex
+        return ProgramKey(vertex, spec.shading, spec.features, writes)
 
-    def stroke(self, name: str, *, blended: bool) -> DrawSpec:
-        """A surface's edges or outline, in their own plain colour."""
-        key = self.key._replace(stroke=name, lit=False, vertex_colors=False, maps=(), layers=())
-        uniforms = self.inputs.uniforms | {"blending": (blended, True)}
-        stamped = blended and not key.space
-        pipeline = Pipeline(blended, cull=None, stamped=stamped)
-        key = key._replace(masked=False, weighted=False, sided=False, stamped=stamped)
-        return DrawSpec(key, replace(self.inputs, pipeline=pipeline, uniforms=uniforms))
+    @property
+    def can_rest(self) -> bool:
+        return self.resting is not None
+
+    @property
+    def sided(self) -> bool:
+        """Whether it is drawn twice: its backs, by the complement of the slot, then its fronts."""
+        return self.shading.sided
+
+    @property
+    def timed(self) -> bool:
+        """Whether its shader reads the time."""
+        return self.shading.code is not None and self.shading.code.timed
+
+    @property
+    def rigid(self) -> bool:
+        """Whether no feature moves its vertices from where its mesh has them."""
+        return not any(feature.deforms for feature in self.features)
+
+    @property
+    def shadow_reads_material(self) -> bool:
+        """Whether tints and materials' numbers can change the shadow that it casts."""
+        own = self.shading
+        return bool(own.masked or own.code or own.layout or self.inputs.pipeline.blended)
+
+    def variant(self, uniforms: dict[str, Any] | None = None, **pipeline: Any) -> DrawSpec:
+        """A copy with other uniforms or pipeline state. It shares the buffers and the textures."""
+        own = self.inputs
+        state = own.pipeline._replace(**pipeline)
+        inputs = replace(own, pipeline=state, uniforms=own.uniforms | (uniforms or {}))
+        return replace(self, inputs=inputs)

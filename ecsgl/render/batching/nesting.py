@@ -17,10 +17,9 @@ _MOST_PAIRS = 2**16  # To test in one view. In a crowd, only the largest can hol
 def reach_of(batch: DrawBatch) -> float:
     """How far it reaches from its box's centre, where the sides are at 1: a ball leaves the
     corners empty. It is 0 for what has no inside."""
-    keys = [recipe.key for recipe in batch.recipes]
-    if not any(key.corners >= 3 and not (key.stroke or key.volume or key.rows) for key in keys):
+    if not any(spec.solid for spec in batch.recipes):
         return 0
-    if len(batch.pieces) > 1 or keys[0].posed:
+    if len(batch.pieces) > 1 or not batch.recipes[0].rigid:
         return 2
     geometry = batch.pieces[0].mesh.geometry
     return geometry.fact("reach", lambda: _reach(geometry), of="positions")

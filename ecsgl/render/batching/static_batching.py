@@ -21,7 +21,7 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
 from ecsgl.render.batching.draw_spec import DrawSpec, Member
 from ecsgl.render.resources import Key, Resources
-from ecsgl.shaders.generate import MERGED_BLOCK
+from ecsgl.render.views.view_key import PASS_KEYS
 
 if TYPE_CHECKING:
     from ecsgl.render.batching.batch import DrawBatch
@@ -69,9 +69,6 @@ class Pools:
         size = sum(member.size for member in fitting)
         size += sum(6 * image.size[0] * image.size[1] for image in numbers)
         if len(fitting) < FEWEST or self._pinned + size > self.resources.cache.budget // 2:
-            return None
-        blocks = sum(-(-len(m.geometry.arrays["positions"]) // MERGED_BLOCK) for m in fitting)
-        if blocks > self.resources.device.max_texels:
             return None
         members = {m: (i, numbers[m.image] if m.image else 0) for i, m in enumerate(fitting)}
         return Pool(kind, members, list(numbers))
@@ -126,7 +123,7 @@ class _Merge:
         self._leases: list[Lease[Key, Any]] = []
         self.draw: MergedDraw | None = None
         try:
-            key = recipe.key._replace(output=output, merged=True)
+            key = recipe.program_key(PASS_KEYS[output], merged=True)
             self._program = self._hold(resources.program(key))
             self._sampler = self._hold(resources.sampler("nearest", "clamp"))
         except BaseException:
@@ -139,13 +136,12 @@ class _Merge:
         numbers, layers = np.array([self.pool.members[member] for member in slots]).T
         rows = np.zeros((len(self.pool.members), 4), np.uint32)
         rows[numbers, :2] = np.column_stack([list(slots.values()), layers])
-        self._table.write(np.arange(len(self._meshes.owners)), rows[self._meshes.owners])
+        self._table.write(np.arange(len(rows)), rows)
         self._table.upload()
         textures = recipe.inputs.textures | {"merged_table": Sampled(self._table, self._sampler)}
         if "color_map" in textures:
             textures["color_map"] = textures["color_map"]._replace(image=self._meshes)
-        uniforms = recipe.inputs.uniforms | {"lean": False}
-        inputs = replace(recipe.inputs, textures=textures, uniforms=uniforms)
+        inputs = replace(recipe.inputs, textures=textures)
         if self.draw is not None:
             self.draw.release()
             self.draw = None

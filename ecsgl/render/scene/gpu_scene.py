@@ -25,7 +25,6 @@ def record(scene: RenderWorld) -> None:
         scene.stamp(scene.placed, redrawn)
         scene.bounds.note(reshaped=redrawn)
         epochs.places += 1
-    scene.sprites.measure(merge(changes.turned, redrawn), scene.matrix.bases)
     if len(moved := _drawn(scene, changes.moved)):
         _place(scene, moved, _drawn(scene, changes.turned))
     if len(dressed := _drawn(scene, merge(changes.tinted, changes.restyled))):

@@ -7,7 +7,10 @@ from typing import NamedTuple
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Map
 from ecsgl.components.spatial.view_state import State
+from ecsgl.shaders.key import COLOR_PASS, DEPTH_PASS, ID_PASS, NORMAL_PASS
 from ecsgl.shaders.lights import LightKind
+
+PASS_KEYS = {"color": COLOR_PASS, "ids": ID_PASS, "normals": NORMAL_PASS, "shadow": DEPTH_PASS}
 
 
 class ViewKey(NamedTuple):
@@ -30,5 +33,4 @@ class Setup(NamedTuple):
     around: ViewKey
     sink: int  # How many sliced groups lie over this one.
     sprites: tuple[tuple[int, Map], ...]  # The links and images of its sprites in the atlas.
-    unshrunk: bool  # Whether it draws sprites, of which none is shrunk enough to need averaging.
     text_scale: float

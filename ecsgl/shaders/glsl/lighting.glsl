@@ -6,7 +6,7 @@ uniform sampler2D reflectance;
 vec3 to_eye;
 
 // glTF 2.0's BRDF (appendix B), times pi and the cosine.
-vec3 respond(vec3 to_light) {
+vec3 brdf(vec3 to_light) {
     vec3 halfway = normalize(to_light + to_eye + 1e-9);
     float nl = max(dot(s.normal, to_light), 0.0), nv = max(abs(dot(s.normal, to_eye)), 1e-4);
     vec3 off_axis = cross(s.normal, halfway);  // 1 - (N.H)^2 would lose a sharp highlight.
@@ -14,12 +14,12 @@ vec3 respond(vec3 to_light) {
     float spread = dot(off_axis, off_axis) + nh * nh * a2;
     float masking = nv * sqrt(a2 + (1.0 - a2) * nl * nl) + nl * sqrt(a2 + (1.0 - a2) * nv * nv);
     float specular = a2 / (spread * spread * 2.0 * masking);
-    float grazing = pow(clamp(1.0 - abs(dot(to_eye, halfway)), 0.0, 1.0), 5.0);
-    vec3 dielectric = mix(s.color.rgb, vec3(specular), 0.04 + 0.96 * grazing);
-    return nl * mix(dielectric, specular * mix(s.color.rgb, vec3(1), grazing), s.metallic);
+    float fresnel = pow(clamp(1.0 - abs(dot(to_eye, halfway)), 0.0, 1.0), 5.0);
+    vec3 dielectric = mix(s.color.rgb, vec3(specular), 0.04 + 0.96 * fresnel);
+    return nl * mix(dielectric, specular * mix(s.color.rgb, vec3(1), fresnel), s.metallic);
 }
 #else
-vec3 respond(vec3 to_light) {
+vec3 brdf(vec3 to_light) {
     return vec3(max(dot(s.normal, to_light), 0.0));
 }
 #endif
@@ -28,7 +28,7 @@ void receive(vec3 direction, vec3 radiance, vec3 ambient, vec3 reflected) {
 #if PHYSICAL
     if (radiance != vec3(0))
 #endif
-    direct += radiance * respond(direction);
+    direct += radiance * brdf(direction);
     diffuse_light += ambient;
     mirrored_light += reflected;
 }
@@ -40,7 +40,7 @@ void receive(vec3 direction, vec3 radiance, vec3 ambient, vec3 reflected) {
 
 vec3 lit_color() {
 #if SHADOWS
-    facet = CORNERS > 2 && !bool(LINES) ? facet_normal() : smooth_normal;
+    facet = bool(FILLED) ? facet_normal() : smooth_normal;
 #endif
 #if PHYSICAL
     s.metallic = clamp(s.metallic, 0.0, 1.0);
@@ -57,9 +57,9 @@ vec3 lit_color() {
     vec3 specular = mix(vec3(0.04), s.color.rgb, s.metallic) * shares.x + shares.y;
     // A rough surface gathers its light from nearer to its normal than a mirror does. That holds
     // less for what it reflects whatever its colour, since that comes in at grazing angles.
-    float grazing = shares.y / max(dot(specular, vec3(1.0 / 3.0)), 1e-6);
-    float lean = shares.w * (1.0 - 0.75 * grazing);
-    vec3 reflection = normalize(mix(reflect(-to_eye, s.normal), s.normal, lean));
+    float fresnel = shares.y / max(dot(specular, vec3(1.0 / 3.0)), 1e-6);
+    float bend = shares.w * (1.0 - 0.75 * fresnel);
+    vec3 reflection = normalize(mix(reflect(-to_eye, s.normal), s.normal, bend));
     gather_light(v.offset + eye, s.normal, reflection, s.roughness);
     vec3 around = mirrored_light * specular
         + diffuse_light * s.color.rgb * shares.z * (1.0 - s.metallic);

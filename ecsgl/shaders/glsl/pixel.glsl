@@ -1,4 +1,4 @@
-// What the fragment shaders of surfaces and of volumes have in common.
+// What all fragment shaders of entities begin with.
 #include <view>
 
 in Varyings {
@@ -12,7 +12,7 @@ layout(location = 1) out float out_depth;
   #if NORMALS
 layout(location = 2) out vec4 out_normal;
   #endif
-#elif !SHADOW
+#elif !DEPTH_ONLY
 layout(location = 0) out vec4 out_color;
 #endif
 
@@ -40,6 +40,18 @@ vec3 towards_eye() {
 }
 #endif
 
-#if LAYERS
-#include <layers>
+#if HAS_UV && HAS_MATERIAL
+vec2 mapped(int row) {
+    vec4 first = material_row(v.material, row), second = material_row(v.material, row + 1);
+  #if SECOND_UVS
+    vec3 uv = vec3(first.w > 0.0 ? v.uv2 : v.uv, 1);
+  #else
+    vec3 uv = vec3(v.uv, 1);
+  #endif
+    return vec2(dot(first.xyz, uv), dot(second.xyz, uv));
+}
 #endif
+
+#include <samplers>
+
+#include <pixel_declarations>

@@ -3,7 +3,7 @@ layout(std140) uniform View {
     mat4 clip_from_offset;
     vec4 depth_from_offset;
     vec4 z_from_depth;  // The depth buffer holds (x * depth + y) / (z * depth + w).
-    vec3 eye;  // From `eye_datum`: see core/datum.py.
+    vec3 eye;  // From `eye_datum`: see maths/datum.py.
     float pixel_ratio;
     vec2 view_size;  // In pixels.
     float time;

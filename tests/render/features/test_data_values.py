@@ -119,11 +119,11 @@ def test_the_values_of_a_contour_are_nan_only_near_one():
 
 
 def test_data_without_gaps_is_left_to_the_hardware(app):
-    facing(app, QUAD, eg.Overlays(eg.Overlay([0, 1, 2, 3]), eg.Overlay(block())))
-    app.step()
-    (batch,) = app.view.render_view.batches.values()
-    (key,) = (recipe.key for recipe in batch.recipes)
-    assert [key.expands, *(layer.gaps for layer in key.layers)] == [False] * 3
+    quad = app.world.spawn(QUAD, eg.Overlays(eg.Overlay([0, 1, 2, 3]), eg.Overlay(block())))
+    app.view.look_at((0, 0, 5))
+    glsl = app.view.glsl(quad)
+    assert "voxel(voxels_1" in glsl
+    assert "---- geometry ----" not in glsl
 
 
 @crowded

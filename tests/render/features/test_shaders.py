@@ -76,7 +76,7 @@ def test_every_type_of_attribute_uniform_and_sampler_arrives(app):
 def test_no_name_of_the_users_clashes_with_the_generators(app):
     names = ["v", "s", "x", "eye", "main", "material", "time", "uv", "View", "LIT", "TABLE_WIDTH"]
     conditions = [f"{name} == {index}" for index, name in enumerate(names)]
-    conditions += ["respond(1.0) == 2.0", "INVISIBLE + direct + facet[1] + FOG == 10.0"]
+    conditions += ["brdf(1.0) == 2.0", "INVISIBLE + direct + facet[1] + FOG == 10.0"]
     conditions += ["Surface(3).straight == 3", "receive == 5", "vec2(y).y == 1.0"]
     common = """
         precision highp float; /* } */
@@ -85,12 +85,12 @@ def test_no_name_of_the_users_clashes_with_the_generators(app):
         struct Surface { int straight; };
         #define receive 5
         #define alpha 0.0
-        float respond(float r) { if (r < 0.0) { return 0.0; } else if (r > 0.0) { return 2.0; } }
+        float brdf(float r) { if (r < 0.0) { return 0.0; } else if (r > 0.0) { return 2.0; } }
     """
     shader = eg.Shader(
         uniforms={name: index for index, name in enumerate(names)},
         common=common,
-        vertex="position *= respond(float(x + v + LIT)) / 2.0;",
+        vertex="position *= brdf(float(x + v + LIT)) / 2.0;",
         fragment=all_hold(conditions),
     )
     sheet(app, eg.Material(shader=shader, roughness=0.5))

@@ -241,13 +241,10 @@ def test_a_sprite_is_averaged_from_the_moment_that_anything_shrinks_it(app, shri
     assert_near(rgb(app.window)[27:37, 27:37], levels(0.25), 12)
 
 
-def test_sprites_that_are_not_shrunk_look_the_same_beside_one_that_is(app):
-    app.world.spawn(eg.Sprite(eg.Texture(IMAGE)), eg.Transform((0.3, 0), (0, 0, 20), (3, 0.8)))
-    alone = rgb(app.window)
-    far = app.world.spawn(eg.Sprite(eg.Texture(IMAGE), (2, 2)), eg.Transform((500, 0)))
-    assert built(app)["program"] == 1
-    assert_array_equal(rgb(app.window), alone)
-    app.world.despawn(far)
+def test_shrinking_a_sprite_compiles_nothing(app):
+    app.world.spawn(eg.Sprite(eg.Texture(IMAGE)), place := eg.Transform(scale=3))
+    app.step()
+    place.scale = 0.2
     assert "program" not in built(app)
 
 

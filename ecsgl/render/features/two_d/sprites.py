@@ -28,9 +28,6 @@ class Sprites:
         self.images = GpuTable(device, texels=1)  # The same, on the GPU.
         self._boxes = np.zeros((0, 2, 3), np.float32)  # By slot.
         self._sizes = np.zeros((1, 2))  # By link.
-        # By slot, texels to a unit: along its own axes, and the most in any way in the world.
-        self._texels, self._density = np.zeros((0, 2), np.float32), np.zeros(0, np.float32)
-        self.densest = 0.0
 
     @cached_property
     def _written(self) -> list[DirtyReader]:
@@ -79,22 +76,7 @@ class Sprites:
         )
         self._boxes = grown(self._boxes, self._store.capacity)
         self._boxes[slots, :, :2] = rows[:, :4].reshape(-1, 2, 2)
-        self._texels = grown(self._texels, self._store.capacity)
-        self._texels[slots] = cell / size
         return self.table.write(slots, rows)
-
-    def measure(self, slots: Rows, bases: Floats) -> None:
-        """Find `densest` again, since some slots have another sprite or basis, or none."""
-        if not (len(slots) and len(self._texels)):
-            return
-        self._texels = grown(self._texels, self._store.capacity)
-        self._density = grown(self._density, self._store.capacity)
-        (a, b), (c, d) = gather(bases, slots)[:, :2, :2].transpose(1, 2, 0)
-        x, y = gather(self._texels, slots).T / (a * d - b * c)
-        # The larger singular value of the matrix from the world to the image.
-        most = (np.hypot(x * d + y * a, y * c - x * b) + np.hypot(x * d - y * a, y * c + x * b)) / 2
-        self._density[slots] = np.where((self._links.of[slots] != 0) & (most < np.inf), most, 0)
-        self.densest = float(self._density.max())
 
     def fill_boxes(self, slots: Rows, boxes: Floats) -> None:
         """Overwrite the boxes of those slots that have sprites."""

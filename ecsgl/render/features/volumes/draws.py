@@ -1,142 +1,47 @@
-"""The layers that paint a piece: its volume, if it is part of one, and then its overlays."""
+"""Draws of volumes, by ray casting or as sections; of slices; and of meshes with overlays."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeVar
-from weakref import ref
+from ecsgl.gpu.draws import Pipeline
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.volumes.key import VolumeKey
+from ecsgl.render.features.volumes.overlays import add_overlays, is_translucent
 
-from ecsgl.components.material.texture import Texture
-from ecsgl.components.mesh.drawable import Piece
-from ecsgl.components.scientific.overlays import MODES, Overlay, Values
-from ecsgl.components.scientific.palette import Palette, Range
-from ecsgl.components.scientific.volume import Volume
-from ecsgl.core.cache import Family
-from ecsgl.core.errors import BadValueError
-from ecsgl.ecs.encoding import GAP, PLAIN, Encoding
-from ecsgl.ecs.steps import Samples, Steps
-from ecsgl.gpu.draws import Inputs
-from ecsgl.maths.datum import datum_of_box
-from ecsgl.render.features.volumes.layer_key import LayerKey
-from ecsgl.render.leases import Leases
-
-S = TypeVar("S", bound=Samples)
+# Sections on one plane get this much more depth bias each, so that the later entity is on top.
+_SECTION_SLOPE, _SECTION_UNITS = 0.25, 256
+_CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of them.
 
 
-class _Layer(NamedTuple):
-    source: Volume | Texture | Overlay
-    palette: Palette | None
-    mode: str
-    rate: float
-    local: bool
-    memory: int | None = None  # The overlay's `state_memory`.
+class VolumeDraws(DrawHooks):
+    def applies(self, request: DrawRequest) -> bool:
+        walk = request.piece.walk
+        return walk.sliced or walk.volume is not None or walk.overlays is not None
 
+    def adapt(self, request: DrawRequest) -> None:
+        walk = request.piece.walk
+        if walk.sliced or walk.ray_cast:
+            request.fog = False
+        if walk.sliced or walk.volume is not None:
+            request.material = request.material._replace(lit=False)
+        if walk.volume is not None:
+            request.material = request.material._replace(code=None, feeds=())
+            request.surface, request.maps = False, {}
+            request.translucent |= is_translucent(request.piece)
 
-def add_layers(held: Leases, inputs: Inputs, piece: Piece) -> tuple[LayerKey, ...]:
-    """Add what the layers read to `inputs`. Ranges and rates are uniforms, and upload no values."""
-    keys = []
-    for i, (source, palette, mode, rate, local, memory) in enumerate(_layers(piece)):
-        if isinstance(source, Texture):
-            texcoords = piece.mesh.texcoords
-            if "uvs" not in texcoords.arrays:
-                raise BadValueError(
-                    f"An Overlay of a Texture needs UVs, and {piece.mesh} has none."
-                )
-            image = held.map(source.batch_key, "premultiplied", tiles=texcoords.tiles)
-            inputs.textures[f"image_{i}"] = image
-            inputs.uniforms[f"options_{i}"] = (0, 0, rate, MODES.index(mode))
-            keys.append(LayerKey("texture"))
-            continue
-        assert palette is not None
-        lookup = palette.lookup
-        memory = source.state_memory if memory is None else memory
-        family = _over_time(held, source, source.steps, memory)
-        step, spans = source.steps.at(piece.walk.state.time), palette.spans(source.steps.ranges)
-        encodings = palette.encodings(spans)
-        if step.values.itemsize < 4 and not lookup.labels:  # float32 has digits to spare for these.
-            encodings = (PLAIN,)
-        if isinstance(source, Volume):
-            filter = "nearest" if lookup.kind == "labels" else source.filter
-            voxels = _encoded(held, source.steps.at(piece.walk.state.time), encodings)
-            inputs.textures[f"voxels_{i}"] = held.voxels(voxels, filter, family)
-            datum = inputs.datum if local or piece.walk.volume else datum_of_box(source.bounds)
-            matrix = source.to_texture
-            matrix[:3, 3] += matrix[:3, :3] @ datum
-            inputs.uniforms[f"to_texture_{i}"] = tuple(matrix.T.ravel().tolist())
-            inputs.uniforms[f"datum_{i}"] = datum
-            key = LayerKey("volume", lookup.kind, local)
-            keys.append(key._replace(gaps=True, filter=filter) if step.has_gaps else key)
-        else:
-            if piece.walk.cut is not None:
-                family = Family((ref(source), "cut"), memory)
-            values, key = _at_vertices(piece, source)
-            inputs.add_arrays(held.arrays(_encoded(held, values, encodings), family), f"_{i}")
-            keys.append(key)
-        inputs.textures[f"palette_{i}"] = held.image(lookup.image, "linear", "clamp")
-        inputs.uniforms[f"span_{i}"] = _span(palette, spans, encodings)
-        hidden = map(encodings[0].number, palette.hidden)
-        inputs.uniforms[f"options_{i}"] = (*hidden, rate, MODES.index(mode))
-    if piece.walk.volume is not None:
-        inputs.uniforms["density"] = piece.walk.volume.density
-    return tuple(keys)
-
-
-def is_translucent(piece: Piece) -> bool:
-    """Whether a section can be partly clear. On a mesh, layers never let anything through."""
-    return piece.walk.volume is not None and any(
-        layer.rate < 1 or (layer.palette is not None and layer.palette.lookup.image.partly_clear)
-        for layer in _layers(piece)
-    )
-
-
-def _layers(piece: Piece) -> list[_Layer]:
-    volume = piece.walk.volume
-    layers = [_Layer(volume, volume.palette, "replace", 1.0, local=False)] if volume else []
-    for overlay in piece.walk.overlays or ():
-        source = overlay.source or overlay
-        if volume and not isinstance(source, Volume):
-            raise BadValueError(
-                f"Only other volumes can be overlays on {volume}: it has no vertices."
-            )
-        palette = None if isinstance(source, Texture) else overlay.palette
-        local = overlay.local and not volume  # There, all of them are sampled in its own space.
-        memory = overlay.state_memory
-        layers.append(_Layer(source, palette, overlay.mode, overlay.rate, local, memory))
-    return layers
-
-
-def _over_time(held: Leases, owner: Any, steps: Steps[Any], memory: int | None) -> Family | None:
-    if len(steps.parts) == 1:
-        return None
-    held.fields.add("time")
-    return Family((ref(owner), "time"), memory)
-
-
-def _encoded(held: Leases, part: S, encodings: tuple[Encoding, ...]) -> S:
-    held.follow(part)  # It keeps its encoded twins alive, and it alone hears of edits.
-    return part.encoded(encodings)
-
-
-def _at_vertices(piece: Piece, overlay: Overlay) -> tuple[Values, LayerKey]:
-    values, step = piece.values(overlay), overlay.steps.at(piece.walk.state.time)
-    key, cut = LayerKey("values", overlay.palette.lookup.kind), piece.walk.cut
-    if piece.mesh.geometry.corners == 1:
-        return values, key
-    if cut is None:
-        return values, key._replace(gaps=step.has_gaps and key.lookup != "labels")
-    if not step.has_gaps and key.lookup != "labels" and step.values.dtype.kind == "f":
-        return values, key
-    # What cannot be interpolated beforehand, a contour's pixels work out as its faces' do.
-    corners, weights = cut.barycentric()
-    return Values.of({"values": step.values[corners], "weights": weights}), key._replace(cut=True)
-
-
-def _span(
-    palette: Palette, spans: list[Range], encodings: tuple[Encoding, ...]
-) -> tuple[float, ...]:
-    if palette.lookup.kind == "labels":
-        return palette.lookup.first_label, 1, 0, 0
-    axes: list[float] = []
-    for span, encoding in zip(spans, encodings, strict=True):
-        low, high = map(encoding.number, span)
-        axes += low, 1 / (high - low) if abs(high - low) > 1 / GAP else GAP
-    return (*axes, palette.centered, 0)[:4]
+    def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
+        piece, walk, inputs = request.piece, request.piece.walk, spec.inputs
+        overlays = () if request.setup.around.casting else add_overlays(request.held, inputs, piece)
+        if "uvs" not in inputs.attributes and any(one.source == "texture" for one in overlays):
+            inputs.add_arrays(request.arrays(piece.mesh.texcoords))
+        rendering = ""
+        if walk.volume is not None and walk.ray_cast:
+            rendering, spec.shading = walk.volume.rendering, spec.shading._replace(oit=False)
+            inputs.pipeline = Pipeline(True, "front", request.batch_key.mirrored, ray_cast=True)
+        elif walk.volume is not None:
+            rendering, spec.section, above = "section", True, request.setup.sink
+            bias = (_CONTOUR_ROOM + above * _SECTION_SLOPE, (above + 1) * _SECTION_UNITS)
+            inputs.pipeline = inputs.pipeline._replace(offset=bias)
+        if overlays:
+            spec.features += (VolumeKey(overlays, rendering),)
+        return [spec]

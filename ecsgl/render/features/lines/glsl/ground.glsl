@@ -1,5 +1,6 @@
 // A wide line or point has one depth across its width, so a slanted surface that it lies in would
 // hide half of it. It is lifted onto that surface, whose plane is found in a copy of the depths.
+#pragma ground
 uniform sampler2D ground;
 uniform ivec4 view_rect;
 uniform float far_z;

@@ -1,4 +1,5 @@
-#if POSED
+// Morph targets, then linear blend skinning.
+#pragma vertex_declarations
 #define TARGET_TEXELS (MORPH_POSITIONS + MORPH_NORMALS + MORPH_TANGENTS)
 uniform isampler2D rigging;  // A run of texels for each vertex: see components/animation/rigging.py.
 uniform int morph_targets;
@@ -13,23 +14,23 @@ vec4 rigged(int texel) {
 void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
     ivec4 spans = ivec4(texelFetch(pose_spans, in_slot));
     int first = gl_VertexID * (2 * JOINT_SETS + morph_targets * TARGET_TEXELS);
-  #if TARGET_TEXELS
+#if TARGET_TEXELS
     for (int target = 0; target < min(morph_targets, spans.w); target++) {
         float weight = table_row(weight_table, spans.z + target).x;
         if (weight == 0.0) continue;
         int texel = first + 2 * JOINT_SETS + target * TARGET_TEXELS;
-    #if MORPH_POSITIONS
+  #if MORPH_POSITIONS
         position += weight * rigged(texel).xyz;
-    #endif
-    #if MORPH_NORMALS
-        normal += weight * rigged(texel + MORPH_POSITIONS).xyz;
-    #endif
-    #if MORPH_TANGENTS
-        tangent += weight * rigged(texel + MORPH_POSITIONS + MORPH_NORMALS).xyz;
-    #endif
-    }
   #endif
-  #if JOINT_SETS
+  #if MORPH_NORMALS
+        normal += weight * rigged(texel + MORPH_POSITIONS).xyz;
+  #endif
+  #if MORPH_TANGENTS
+        tangent += weight * rigged(texel + MORPH_POSITIONS + MORPH_NORMALS).xyz;
+  #endif
+    }
+#endif
+#if JOINT_SETS
     mat3x4 rows = mat3x4(0);
     float share = 0.0;  // That of the joints which the skin has. The rest stays where it is.
     for (int set = 0; set < JOINT_SETS; set++) {
@@ -51,7 +52,9 @@ void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
     tangent = tangent * m;
     mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
     normal = normal * cofactors * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
-  #endif
+#endif
     normal *= inversesqrt(max(dot(normal, normal), 1e-37));
 }
-#endif
+
+#pragma vertex_deform
+    pose(position, normal, tangent);

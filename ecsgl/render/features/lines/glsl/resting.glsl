@@ -1,4 +1,5 @@
 // The depth of a pixel of a line or a large point, once it is laid on the surface that it lies in.
+#pragma pixel_declarations
 #include <ground>
 
 #if LINES
@@ -27,3 +28,7 @@ float resting_z() {
     }
     return min(lifted, 1.0);
 }
+
+#pragma pixel_end
+    float z = resting_z();
+    gl_FragDepth = z;

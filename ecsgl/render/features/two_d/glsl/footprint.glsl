@@ -1,5 +1,6 @@
-// How a pixel samples a figure's image: on a grid, where that is shrunk. Mipmaps would mix an image
+// How a pixel samples a 2D image: on a grid, where that is shrunk. Mipmaps would mix an image
 // with its neighbours. It gives the taps along a side, their share of it, and a level of detail.
+#pragma footprint
 vec3 footprint(vec2 dx, vec2 dy) {
     float texels = sqrt(max(dot(dx, dx), dot(dy, dy)));
     float taps = clamp(ceil(texels / 2.0 + 0.25), 1.0, bool(TILES) ? 4.0 : 8.0);

@@ -1,6 +1,6 @@
 // From values to colours. A span is the low end and the inverse length of the range, for each axis;
 // with one axis, z says whether it is centred. Options are the hidden range, the rate and the mode.
-
+#pragma pixel_declarations
 vec4 from_palette(sampler2D palette, vec2 fraction) {
     vec2 size = vec2(textureSize(palette, 0));
     return textureLod(palette, (clamp(fraction, 0.0, 1.0) * (size - 1.0) + 0.5) / size, 0.0);
@@ -91,23 +91,54 @@ vec2 among_gaps(mat3x2 pairs, vec3 w) {
 }
 
 // `below` and the surface's own `base` are premultiplied, as the result is.
-vec4 stack(vec4 below, vec4 base, vec4 layer, vec4 options) {
-    vec4 own = vec4(layer.rgb, 1) * layer.a;
+vec4 stack(vec4 below, vec4 base, vec4 overlay, vec4 options) {
+    vec4 own = vec4(overlay.rgb, 1) * overlay.a;
     int mode = int(options.w);
     vec4 result =
-        mode == 0 ? (layer.a > 0.0 ? own + base * (1.0 - layer.a) : below)    // Replace.
-        : mode == 1 ? vec4(below.rgb * (own.rgb + 1.0 - layer.a), below.a)    // Modulate.
-        : mode == 2 ? own + below * (1.0 - layer.a)                           // Blend.
-        : mode == 3 ? vec4(below.rgb + own.rgb, max(below.a, layer.a))        // Add.
-        : vec4(own.rgb * below.a + below.rgb * (1.0 - layer.a), below.a);     // Decal.
+        mode == 0 ? (overlay.a > 0.0 ? own + base * (1.0 - overlay.a) : below)    // Replace.
+        : mode == 1 ? vec4(below.rgb * (own.rgb + 1.0 - overlay.a), below.a)    // Modulate.
+        : mode == 2 ? own + below * (1.0 - overlay.a)                           // Blend.
+        : mode == 3 ? vec4(below.rgb + own.rgb, max(below.a, overlay.a))        // Add.
+        : vec4(own.rgb * below.a + below.rgb * (1.0 - overlay.a), below.a);     // Decal.
     return mix(below, result, options.z);
 }
 
-#include <layer_functions>
+#include <overlay_functions>
 
-// All the layers over a premultiplied colour, at a position in the volumes' space.
+// All the overlays over a premultiplied colour, at a position in the volumes' space.
 vec4 paint(vec4 base, vec3 at) {
     vec4 color = base;
-    #include <stack_layers>
+    #include <stack_overlays>
     return color;
 }
+
+#pragma base_color
+#if VOLUME
+    color = unscaled(paint(color, v.local)) * v.tint;
+#else
+    color = unscaled(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset)) * v.tint;
+#endif
+
+#pragma pixel_end
+#if VOLUME
+    if (s.color.a < INVISIBLE) discard;
+#endif
+
+#pragma vertex_end
+#if VOLUME
+    v.color = vec4(0);
+    v.tint = tint * color;
+#else  // Overlays cover the material's colour, but neither its alpha nor the tint.
+    v.color = vec4(color.rgb, 1);
+    v.tint = vec4(tint.rgb, tint.a * color.a);
+#endif
+
+#pragma geometry_declarations
+#if CORNER_LABELS
+out vec3 corner_weights;
+#endif
+
+#pragma geometry_emit
+#if CORNER_LABELS
+    corner_weights = mix(mat3(1)[a], mat3(1)[b], t);
+#endif

@@ -1,4 +1,9 @@
 // Drawn on the far side of a volume's box. A ray is measured by its depth along the view axis.
+#pragma vertex_end
+    gl_Position.z = 0.5 * gl_Position.w;  // The far plane shortens rays; it must not clip the box.
+    v.local_from_world = inverse(transpose(mat3(x.xyz, y.xyz, z.xyz)));
+
+#pragma fragment
 #include <pixel>
 
 uniform sampler2D scene_depth;
@@ -15,7 +20,7 @@ void keep_above(inout vec2 range, float height, float slope) {
 
 // A light at the eye, on whatever is enough of a surface to have a slope.
 float shade(vec3 ijk, vec3 size, vec3 direction) {
-#ifdef GAPS
+#if GAPS
     float here = value_at(ijk);
     if (is_gap(here)) return 1.0;  // Only an overlay shows here.
 #endif
@@ -23,7 +28,7 @@ float shade(vec3 ijk, vec3 size, vec3 direction) {
     for (int axis = 0; axis < 3; axis++) {
         vec3 apart = mat3(1)[axis] / size;
         float before = value_at(ijk - apart), after = value_at(ijk + apart), stretch = 1.0;
-#ifdef GAPS  // Beside a gap, the other side alone gives the slope.
+#if GAPS  // Beside a gap, the other side alone gives the slope.
         if (is_gap(before) || is_gap(after)) stretch = 2.0;
         if (is_gap(before)) before = here;
         if (is_gap(after)) after = here;

@@ -1,4 +1,5 @@
-// The colour and the coverage of a 2D figure, which multiply the entity's own.
+// The colour and coverage of a sprite, glyph, shape or tile map, which multiply the entity's own.
+#pragma pixel_declarations
 #if ATLAS
 uniform sampler2DArray atlas;
 #elif SPRITE || TILES
@@ -48,16 +49,13 @@ vec4 sample_at(vec2 spot, float lod) {
 #include <footprint>
 
 vec4 filtered() {
-  #if UNSHRUNK
-    return sample_at(v.spot, 0.0);
-  #else
-    #if HAS_SLOPES
+  #if HAS_SLOPES
     vec2 dx = v.slopes.xy, dy = v.slopes.zw;
     vec3 grid = v.grid;
-    #else
+  #else
     vec2 dx = dFdx(v.spot), dy = dFdy(v.spot);
     vec3 grid = footprint(dx, dy);
-    #endif
+  #endif
     float taps = grid.x, pitch = grid.y, lod = grid.z, i = 0.0;
     vec4 sum = vec4(0);
     do {  // One loop and no branch: a software rasteriser would run both sides of one.
@@ -66,10 +64,9 @@ vec4 filtered() {
         sum += sample_at(v.spot + dx * at.x + dy * at.y, lod);
     } while (++i < taps * taps);
     return sum * pitch * pitch;
-  #endif
 }
 
-vec4 figure() {
+vec4 color_2d() {
     vec4 sum = filtered();
   #if GLYPHS  // Blended in linear light, dark text would be thin and light text bold.
     sum.a = min(sum.a, 1.0);  // Rounding may pass 1, and a power of less than 0 is undefined.
@@ -93,7 +90,7 @@ float between(float inner, float outer, vec2 direction, mat2 per_pixel) {
     return clamp(0.5 - outer / pixel, 0.0, 1.0) - clamp(0.5 - inner / pixel, 0.0, 1.0);
 }
 
-vec4 figure() {
+vec4 color_2d() {
     mat2 per_pixel = mat2(dFdx(v.spot), dFdy(v.spot));
     float cover = v.cover;
     if (v.c.x == 1.0) {  // A box: its half size, the radius of its corners, and its stroke.
@@ -110,4 +107,16 @@ vec4 figure() {
     }
     return vec4(1, 1, 1, clamp(cover, 0.0, 1.0));
 }
+#endif
+
+#pragma pixel_start
+    mixing = v.mixing;  // Many pixels to a vertex, and a software rasteriser is slow at uniforms.
+
+#pragma base_color
+    vec4 own = color_2d();
+    color *= bool(IDS) && own.a < 0.5 ? vec4(0) : own;  // It is picked where it is opaque.
+
+#pragma pixel_end
+#if SHAPE || GLYPHS || IDS
+    alpha_counts = true;
 #endif

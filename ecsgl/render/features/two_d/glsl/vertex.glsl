@@ -1,4 +1,5 @@
 // Placing a vertex of a 2D entity. `x` and `y` are the first two rows of its matrix.
+#pragma vertex_declarations
 uniform vec2 placement;  // A HUD's anchor, or a label's offset.
 
 #if SHAPE || GLYPHS
@@ -46,7 +47,7 @@ void align_image(vec2 corner, vec2 size, vec2 texels) {
 
 #include <footprint>
 
-// `density` is in texels a unit. Every pixel of a rigid figure would work out the same.
+// `density` is in texels a unit. Every pixel of a rigid image would work out the same.
 void find_slopes(vec2 density) {
 #if HAS_SLOPES
     mat2 local = inverse(pixel_basis);
@@ -55,8 +56,8 @@ void find_slopes(vec2 density) {
 #endif
 }
 
-// From a vertex of the mesh to one of the figure, in the entity's own space.
-void shape_figure(inout vec3 position, inout vec2 uv) {
+// From a vertex of the mesh to one of the sprite, glyph, shape or tile map, in the entity's own space.
+void shape_quad(inout vec3 position, inout vec2 uv) {
 #if SHAPE
     position.xy += in_user_c_.xy / max(vec2(length(pixel_basis[0]), length(pixel_basis[1])), 1e-20);
     v.a = in_user_a_;
@@ -104,6 +105,18 @@ void shape_figure(inout vec3 position, inout vec2 uv) {
 #endif
 }
 
-vec4 planar_position(vec2 position) {
+vec4 clip_position(vec2 position) {
     return vec4(2.0 * (pixel_origin + pixel_basis * position) / view_size - 1.0, 0.5, 1);
 }
+
+#pragma vertex_input
+    find_place(x, y, from_eye);
+    shape_quad(position, uv);
+
+#pragma vertex_end
+    gl_Position = clip_position(position.xy);
+#if DIRECT
+    v.color = vec4(tint.rgb * color.rgb, blending.y) * tint.a * color.a;
+#elif SPRITE || GLYPHS || SHAPE || TILES
+    v.mixing = vec3(blending, brightest);
+#endif

@@ -1,0 +1,63 @@
+"""The hooks by which a feature takes part in building draw specs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from weakref import ref
+
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.material_key import MaterialKey
+from ecsgl.components.material.texture import Map
+from ecsgl.components.mesh.drawable import Piece
+from ecsgl.core.cache import Family
+from ecsgl.ecs.parts import Part
+from ecsgl.gpu.resources.resource import VertexArrays
+from ecsgl.maths.datum import Datum
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.leases import Leases
+from ecsgl.render.scene.batch_keys import BatchKey
+from ecsgl.render.views.view_key import Setup
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class DrawRequest:
+    """One piece of a batch in one material, for which draw specs are wanted."""
+
+    held: Leases
+    batch_key: BatchKey
+    setup: Setup  # What is read of it becomes a dependency, so read only what matters.
+    index: int  # Of the piece, in its drawable.
+    own_material: Material | None  # Without one, each entity's own is used.
+    # A hook may change the rest.
+    piece: Piece
+    material: MaterialKey
+    maps: dict[str, Map]  # By channel.
+    surface: bool  # Whether it has faces that cast shadows, can be culled, and can have edges.
+    filled: bool  # Whether faces are drawn, and not lines or points.
+    translucent: bool  # Whether the alpha mode "auto" must blend.
+    fog: bool = True  # Whether the view's fog reaches it.
+    depth_bias: tuple[float, float] = (0, 0)  # As `Pipeline.offset`.
+    datum: Datum | None = None  # What its positions count from, if not from the mesh's datum.
+    skip: bool = False  # Whether nothing is to be drawn.
+
+    def arrays(self, part: Part) -> VertexArrays:
+        """A part that depends on the view state is cached as one of its drawable's variants."""
+        walk, family = self.piece.walk, None
+        if walk.fields:
+            family = Family((ref(self.batch_key.drawable), self.index, part.kind), walk.own_memory)
+        return self.held.arrays(part, family)
+
+
+class DrawHooks:
+    """Of the features that apply, each adapts the request; the mesh's spec is built; and each
+    extends the specs. A plain mesh pays for `applies` alone."""
+
+    def applies(self, request: DrawRequest) -> bool:
+        raise NotImplementedError
+
+    def adapt(self, request: DrawRequest) -> None:
+        """Change the request, before the mesh's spec is built from it."""
+
+    def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
+        """Add a key part and inputs to a spec. Returns the specs that are drawn in its place."""
+        return [spec]

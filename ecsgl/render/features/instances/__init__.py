@@ -1,0 +1,1 @@
+"""Hardware instancing: many copies of a mesh on one entity."""

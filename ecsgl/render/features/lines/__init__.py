@@ -1,0 +1,1 @@
+"""Points, lines, wireframes, edges and outlines."""

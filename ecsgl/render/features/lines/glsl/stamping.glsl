@@ -1,0 +1,17 @@
+// Blending each pixel of a translucent line once: see stamps.py.
+#pragma vertex_declarations
+uniform int first_stamp;
+
+#pragma vertex_end
+    v.stamp = first_stamp + gl_InstanceID;
+
+#pragma pixel_declarations
+uniform sampler2D scene_depth;
+
+#pragma pixel_end
+#if !RESTS
+    float z = gl_FragCoord.z;
+#endif
+    if (z < texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r || s.color.a < INVISIBLE) discard;
+    // A line's opaque parts still cover its translucent ones.
+    gl_FragDepth = (float(v.stamp) + (s.color.a > 0.99 ? 0.5 : 0.0)) / 2097152.0;

@@ -1,0 +1,45 @@
+"""The program key of points and lines, and of surfaces that are drawn as lines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ecsgl.shaders.builder import ShaderBuilder
+from ecsgl.shaders.program_key import FeatureKey, ProgramKey
+
+
+@dataclass(frozen=True)
+class LinesKey(FeatureKey):
+    stroke: str = ""  # If it is a surface: "wireframe", "edges" or "outline".
+    mirrored: bool = False  # Whether an outline's faces wind the other way.
+    large_points: bool = False
+    rests: bool = False  # Whether it is lifted onto the surfaces that it lies in.
+    stamped: bool = False  # Whether its lines are blended once at each pixel.
+
+    @property
+    def blocks(self) -> tuple[str, ...]:
+        return (self.stroke,)
+
+    def canonical(self, key: ProgramKey) -> Self:
+        return replace(self, stamped=self.stamped and key.writes.color)
+
+    def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
+        lines = key.vertex.corners > 1
+        shader.geometry |= lines or self.large_points  # Core OpenGL has no wide lines.
+        shader.define(
+            lines=lines,
+            edges=self.stroke == "edges",
+            outline=self.stroke == "outline",
+            mirrored=self.mirrored,
+            rests=self.rests,
+            stamped=self.stamped,
+            max_vertices=12 if self.stroke else 4,
+        )
+        shader.vary("flat float width", when=shader.geometry)
+        shader.use(__file__, "ground", "quads" if shader.geometry else "points")
+        if self.rests and shader.geometry:
+            shader.use(__file__, "resting")
+        if self.stamped:
+            shader.vary("flat int stamp")
+            shader.use(__file__, "stamping")

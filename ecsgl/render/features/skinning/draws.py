@@ -1,0 +1,39 @@
+"""Draws of meshes that have joints or morph targets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ecsgl.components.animation.rigging import Rigging
+from ecsgl.components.mesh.mesh_checks import MORPHS, RIGGING
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.shaders.builder import ShaderBuilder
+from ecsgl.shaders.program_key import FeatureKey, ProgramKey
+
+
+@dataclass(frozen=True)
+class SkinningKey(FeatureKey):
+    joint_sets: int  # A skinned vertex follows four joints for each.
+    morphs: tuple[str, ...] = ()  # The arrays that morph targets have.
+    deforms = True
+
+    def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
+        shader.define(joint_sets=self.joint_sets, **{name: name in self.morphs for name in MORPHS})
+        shader.use(__file__, "skinning")
+
+
+class SkinningDraws(DrawHooks):
+    """The mesh alone decides the key, so entities in any poses, or in none, are drawn together."""
+
+    def applies(self, request: DrawRequest) -> bool:
+        return not request.piece.mesh.texcoords.arrays.keys().isdisjoint(RIGGING)
+
+    def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
+        if (rigging := Rigging.of(request.piece.mesh)) is not None:
+            held, inputs = request.held, spec.inputs
+            inputs.textures["rigging"] = held.image(rigging.image, "nearest", "clamp", "integer")
+            inputs.textures |= held.poses()
+            inputs.uniforms["morph_targets"] = rigging.targets
+            spec.features += (SkinningKey(rigging.sets, rigging.morphs),)
+        return [spec]

@@ -1,0 +1,113 @@
+"""The program key of volumes and overlays, and the GLSL that samples, colours and stacks them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from ecsgl.shaders.builder import ShaderBuilder
+from ecsgl.shaders.program_key import FeatureKey, ProgramKey
+
+
+class OverlayKey(NamedTuple):
+    source: str  # "values", "volume" or "texture".
+    lookup: str = ""  # Its palette: "ramp", "labels" or "grid".
+    local: bool = False  # Whether a volume is sampled in the mesh's own space.
+    gaps: bool = False  # Whether any of its values is NaN or infinite.
+    filter: str = ""  # A volume's, if it has gaps: the sampler cannot interpolate around them.
+    cut: bool = False  # Whether each vertex brings the values and weights of a triangle's corners.
+
+    @property
+    def labels_corners(self) -> bool:
+        """Whether a geometry shader gives each pixel the values at its face's corners.
+
+        Labels cannot be interpolated, nor can values beside a NaN.
+        """
+        return self.source == "values" and (self.lookup == "labels" or self.gaps) and not self.cut
+
+
+@dataclass(frozen=True)
+class VolumeKey(FeatureKey):
+    overlays: tuple[OverlayKey, ...]
+    rendering: str  # Of a volume, which is the first overlay: "section", "composite" or "maximum".
+    recolors = True
+
+    def canonical(self, key: ProgramKey) -> Self | None:
+        return self if key.writes.color or self.rendering else None
+
+    def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
+        volume, ray_cast = bool(self.rendering), self.rendering in ("composite", "maximum")
+        labels = any(overlay.labels_corners for overlay in self.overlays)
+        shader.geometry |= labels
+        maximum = self.rendering == "maximum"
+        shader.define(volume=volume, ray_cast=ray_cast, maximum=maximum, corner_labels=labels)
+        shader.vary("flat vec4 tint", "vec3 offset")
+        shader.use(__file__, "overlays")
+        for i, overlay in enumerate(self.overlays):
+            shader.vary("vec3 local", when=volume or overlay.local)
+            shader.vary("vec2 uv", when=overlay.source == "texture")
+            if overlay.source == "values":
+                _add_values(shader, i, overlay, key.vertex.corners)
+            shader.add(
+                overlay_functions=_function(i, overlay, own=volume),
+                stack_overlays=f"    color = stack(color, base, overlay_{i}(at), options_{i});\n",
+            )
+        if ray_cast:
+            value_at = f"float value_at(vec3 ijk) {{ return {_voxel(0, self.overlays[0])}; }}\n"
+            shader.define(gaps=self.overlays[0].gaps)
+            shader.vary("flat mat3 local_from_world")
+            shader.add(value_at=value_at)
+            shader.use(__file__, "ray_cast")
+
+
+def _types(overlay: OverlayKey) -> tuple[str, str]:
+    """The GLSL types of one value, and of those at a face's three corners."""
+    return ("vec2", "mat3x2") if overlay.lookup == "grid" else ("float", "vec3")
+
+
+def _add_values(shader: ShaderBuilder, i: int, overlay: OverlayKey, corners: int) -> None:
+    """Carry an overlay's values from the vertices to the pixels."""
+    one, three = _types(overlay)
+    attributes = [(three if overlay.cut else one, f"values_{i}", "flat " * overlay.cut)]
+    for type, name, flat in attributes + [("vec3", f"weights_{i}", "")] * overlay.cut:
+        shader.vary(f"{flat}{type} {name}")
+        shader.add(
+            vertex_declarations=f"in {type} in_{name};\n", vertex_end=f"    v.{name} = in_{name};\n"
+        )
+    if overlay.labels_corners:
+        values = ", ".join(f"v_in[{min(corner, corners - 1)}].values_{i}" for corner in range(3))
+        shader.add(
+            geometry_declarations=f"flat out {three} corners_{i};\n",
+            geometry_emit=f"    corners_{i} = {three}({values});\n",
+        )
+
+
+def _voxel(i: int, overlay: OverlayKey) -> str:
+    by_hand = overlay.gaps and overlay.filter == "linear"
+    return f"{'voxel_among_gaps' if by_hand else 'voxel'}(voxels_{i}, ijk)"
+
+
+def _function(i: int, overlay: OverlayKey, *, own: bool) -> str:
+    """`at` is in the entity's `own` space, or else an offset from the eye."""
+    declarations = f"uniform vec4 options_{i};\n"
+    if overlay.source == "texture":
+        declarations += f"uniform sampler2D image_{i};\n"
+        color = f"straight(texture(image_{i}, v.uv))"
+        return f"{declarations}vec4 overlay_{i}(vec3 at) {{ return {color}; }}\n"
+    declarations += f"uniform sampler2D palette_{i};\nuniform vec4 span_{i};\n"
+    guard, value = "", f"v.values_{i}"
+    between = "nearest" if overlay.lookup == "labels" else "among_gaps"
+    if overlay.source == "volume":
+        declarations += f"uniform sampler3D voxels_{i};\nuniform mat4 to_texture_{i};\n"
+        declarations += f"uniform vec3 datum_{i};\n"
+        at = "v.local" if overlay.local else "at" if own else f"from_datum(datum_{i}, at)"
+        guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
+        guard += "    if (outside(ijk)) return vec4(0);\n"
+        value = _voxel(i, overlay)
+    elif overlay.cut:
+        value = f"{between}({value}, v.weights_{i})"
+    elif overlay.labels_corners:
+        declarations += f"flat in {_types(overlay)[1]} corners_{i};\n"
+        value = f"{between}(corners_{i}, corner_weights)"
+    color = f"{overlay.lookup}(palette_{i}, {value}, span_{i}, options_{i})"
+    return f"{declarations}vec4 overlay_{i}(vec3 at) {{\n{guard}    return {color};\n}}\n"

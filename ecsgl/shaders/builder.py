@@ -1,0 +1,74 @@
+"""Shader composition: the core, the channels and the features fill the templates' hook points."""
+
+from __future__ import annotations
+
+import re
+
+from ecsgl.shaders.quoting import Quoter
+from ecsgl.shaders.source import Source, assemble, template
+
+# In the order in which they run. Each is an `#include <name>` in the templates.
+HOOKS = (
+    "vertex_declarations",
+    "vertex_input",  # `position`, `normal`, `tangent`, `uv` and `color` have just been read.
+    "vertex_deform",  # Before the user's vertex snippet.
+    "vertex_instance",  # After it. `deformed` is the position, counted from no datum.
+    "vertex_end",  # `gl_Position` and the varyings `v` have been written.
+    "geometry_declarations",
+    "geometry_emit",  # For each vertex that is emitted.
+    "geometry_main",  # `main`, unless the faces are filled.
+    "pixel_declarations",
+    "pixel_start",
+    "base_color",  # It may change `color`.
+    "surface_channels",  # It may change the surface `s`, before the user's surface snippet.
+    "after_lighting",  # It may change the colour `lit`.
+    "pixel_end",  # After the last derivative, so it may discard.
+)
+_OPTIONAL = ("offset", "local", "normal", "uv", "material", "slot")  # The core fills these.
+_SECTION = re.compile(r"^#pragma (\w+)\n", re.MULTILINE)
+
+
+class ShaderBuilder:
+    def __init__(self) -> None:
+        self.quoter = Quoter()
+        self.geometry = False  # Whether it has a geometry shader.
+        self._defines: dict[str, int] = {}
+        self._varyings: dict[str, str] = {}
+        self._inserts = dict.fromkeys(HOOKS, "")
+
+    def define(self, **macros: int) -> None:
+        """Their names are put in capitals."""
+        self._defines |= {name.upper(): value for name, value in macros.items()}
+
+    def vary(self, *declarations: str, when: object = True) -> None:
+        """Add members to `v`. Rasterisers pay for each, and less for a flat one."""
+        if when:
+            self._varyings |= {one.split()[-1]: one for one in declarations}
+
+    def add(self, **inserts: str) -> None:
+        """Append GLSL to hooks, or to names that other GLSL includes.
+
+        The name of a template, such as `fragment`, takes that template's place.
+        """
+        for name, text in inserts.items():
+            self._inserts[name] = self._inserts.get(name, "") + text
+
+    def use(self, module: str, *files: str) -> None:
+        """`add` the sections of files in `glsl/` beside `module`. Each follows `#pragma name`."""
+        for file in files:
+            _, *parts = _SECTION.split(template(module, file))
+            self.add(**dict(zip(parts[::2], parts[1::2], strict=True)))
+
+    def source(self) -> Source:
+        self.define(**{f"has_{name}": name in self._varyings for name in _OPTIONAL})
+        inserts = self._inserts | {
+            "varyings": "".join(f"    {member};\n" for member in self._varyings.values()),
+            "copy_varyings": "".join(_copy(*item) for item in self._varyings.items()),
+        }
+        stages = ["vertex", "fragment"] + ["geometry"] * self.geometry
+        return assemble(stages, self._defines, inserts, self.quoter)
+
+
+def _copy(name: str, member: str) -> str:
+    value = f"v_in[a].{name}" if "flat " in member else f"mix(v_in[a].{name}, v_in[b].{name}, t)"
+    return f"    v.{name} = {value};\n"
