@@ -1,4 +1,4 @@
-"""What surrounds a scene: light from an image, and fog."""
+"""Image-based lighting from an environment map, and fog."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Several materials on one mesh."""
+"""Material tables: several materials on one mesh."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Images, and how they are sampled."""
+"""Textures: images, and how they are sampled."""
 
 from __future__ import annotations
 

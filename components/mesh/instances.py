@@ -1,4 +1,4 @@
-"""Many copies of one entity's drawable, which need no entity each."""
+"""Instancing: many copies of one entity's drawable, which need no entity each."""
 
 from __future__ import annotations
 

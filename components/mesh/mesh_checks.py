@@ -1,4 +1,4 @@
-"""The rules for the arrays of a mesh."""
+"""Validation of a mesh's arrays: their shapes, types and indices."""
 
 from collections.abc import Mapping
 from typing import Any

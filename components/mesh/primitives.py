@@ -1,4 +1,4 @@
-"""The arrays of the ready-made shapes. All are centred, and face outwards."""
+"""Primitives: the arrays of cubes, spheres and the like. All are centred, and face outwards."""
 
 from collections.abc import Sequence
 from typing import Any

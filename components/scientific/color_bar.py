@@ -1,4 +1,4 @@
-"""A legend for a palette."""
+"""The colour bar: a legend for a palette."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where a plane meets a mesh or a box."""
+"""Plane intersection, with a mesh or with a box."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What kind of thing an entity is, for segmentation images."""
+"""Class labels: what kind of thing an entity is, for semantic segmentation."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any

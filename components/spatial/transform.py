@@ -1,4 +1,4 @@
-"""Where an entity is, how it is turned and how large it is, relative to its parent."""
+"""The transform: an entity's position, rotation and scale, relative to its parent."""
 
 from __future__ import annotations
 

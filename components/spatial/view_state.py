@@ -1,4 +1,4 @@
-"""What a view looks at, besides its camera: the mode, the time and the slicing plane."""
+"""View state: the mode, the time and the slicing plane that a view shows."""
 
 from __future__ import annotations
 

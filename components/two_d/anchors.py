@@ -1,4 +1,4 @@
-"""Points of a rectangle, as fractions from its bottom left."""
+"""Anchors: points of a rectangle, as fractions from its bottom left."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Where 2D entities are drawn, and the camera of the 2D world."""
+"""2D spaces (the 2D world, labels and the HUD), and the 2D camera."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Pictures in 2D, and animating them frame by frame."""
+"""Sprites, sprite sheets and flipbook animation."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A grid of tiles, drawn in time that depends on the view and not on the map."""
+"""Tile maps, drawn in time that depends on the view and not on the map."""
 
 from __future__ import annotations
 

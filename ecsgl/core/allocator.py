@@ -1,4 +1,4 @@
-"""Handing out runs of a table's rows."""
+"""A range allocator, for runs of a buffer's rows."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""Keeping Python's garbage collector out of work that makes many objects and no garbage."""
+"""Pausing the garbage collector, for work that makes many objects and no garbage."""
 
 import gc
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Surviving an exception that may come at any line, as Ctrl-C and a notebook's stop button do.
+"""Exception safety: surviving one at any line, as from Ctrl-C or a notebook's stop button.
 
 What users own is kept whole: a short change is finished, and a long one is undone. What is derived
 from it is marked as torn, and made again.

@@ -1,4 +1,4 @@
-"""How large an image a device takes. It is plain data, so that a world can know it without GL."""
+"""Device limits on the size of images, as plain data that a world can know without GL."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Slips that Python would refuse in its own words, refused with the way out instead."""
+"""Typo hints: misspelt names and wrong arguments, refused with the way out."""
 
 import functools
 import inspect
@@ -59,7 +59,7 @@ def _no_attribute(cls: type, name: str) -> BadAttributeError:
     return BadAttributeError(f"{cls.__name__} has no attribute {name!r}.{hint}")
 
 
-class _Slip(property):
+class _Typo(property):
     def __init__(self, message: str) -> None:
         def refuse(*_: Any) -> NoReturn:
             raise BadAttributeError(message)
@@ -70,22 +70,22 @@ class _Slip(property):
 class Suggesting(type):
     """For a class too busy to be `Strict`, whose hooks slow every read and write.
 
-    Each likely slip is a property that raises. They are kept out of `dir`, and so out of `help`.
+    Each likely typo is a property that raises. They are kept out of `dir`, and so out of `help`.
     """
 
     def __dir__(cls) -> list[str]:
-        return [name for name in super().__dir__() if not isinstance(vars(cls).get(name), _Slip)]
+        return [name for name in super().__dir__() if not isinstance(vars(cls).get(name), _Typo)]
 
     def suggest(cls, **synonyms: Iterable[str]) -> None:
-        """Answer each field's slips of the finger, and its names elsewhere, with the field."""
+        """Answer each field's typos, and its names elsewhere, with the field."""
         for field, others in synonyms.items():
-            for name in {*_slips(field), *others} - {field}:
+            for name in {*_typos(field), *others} - {field}:
                 message = f"{cls.__name__} has no field {name!r}. Did you mean {field!r}?"
-                setattr(cls, name, _Slip(message))
+                setattr(cls, name, _Typo(message))
         cls.__dir__ = lambda self: dir(cls)  # type: ignore[method-assign, assignment, misc]
 
 
-def _slips(word: str) -> Iterator[str]:
+def _typos(word: str) -> Iterator[str]:
     yield from (word.title(), f"{word}s")
     for i, letter in enumerate(word):
         before, after = word[:i], word[i + 1 :]

@@ -1,4 +1,4 @@
-"""Which rows changed, for any number of readers that each keep their own place."""
+"""Dirty sets: which rows changed, for any number of readers that each keep their own place."""
 
 import weakref
 
@@ -40,7 +40,7 @@ class DirtySet:
         return reader
 
     def deal(self) -> None:
-        """Hand the marks to every reader."""
+        """Hand the dirty rows to every reader."""
         if not self.touched:
             return
         flags, rows = np.frombuffer(self.flags, bool), NO_ROWS
@@ -66,10 +66,10 @@ class DirtySet:
 
 
 class DirtyReader:
-    __slots__ = ("__weakref__", "_backlog", "_marks", "unread")
+    __slots__ = ("__weakref__", "_backlog", "_dirty", "unread")
 
-    def __init__(self, marks: DirtySet) -> None:
-        self._marks = marks
+    def __init__(self, dirty: DirtySet) -> None:
+        self._dirty = dirty
         self.unread, self._backlog = NO_ROWS, _NO_FLAGS
 
     def give(self, rows: Rows) -> None:
@@ -82,8 +82,8 @@ class DirtyReader:
 
     def take(self) -> Rows:
         """The rows marked since the last call, ascending."""
-        if self._marks.touched:
-            self._marks.deal()
+        if self._dirty.touched:
+            self._dirty.deal()
         if len(self._backlog):
             self.unread = merge(self.unread, self._backlog.nonzero()[0])
         rows, self.unread, self._backlog = self.unread, NO_ROWS, _NO_FLAGS

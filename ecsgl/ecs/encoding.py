@@ -1,4 +1,4 @@
-"""How measurements of any type and size become the float32 that the GPU has."""
+"""Value encoding: how measurements of any type and size become the GPU's float32."""
 
 from __future__ import annotations
 

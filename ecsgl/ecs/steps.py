@@ -1,4 +1,4 @@
-"""An array that may have a time axis, kept as one part for each step."""
+"""Time steps: an array that may have a time axis, kept as one part for each step."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Light from all around, as equirectangular images, and how rough surfaces gather it.
+"""Radiance maps: equirectangular images of light, prefiltered for rough surfaces.
 
 The top row is straight up, and the middle column looks along -Z.
 """

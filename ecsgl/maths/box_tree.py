@@ -1,4 +1,4 @@
-"""A hierarchy of boxes, which many rays descend together."""
+"""A bounding volume hierarchy (BVH) of boxes, which many rays descend together."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Keeping the detail of far positions on a GPU, which has only 32-bit floats.
+"""Local origins, which keep the detail of far positions in a GPU's 32-bit floats.
 
 A position is split into a datum, a round number that 32 bits hold exactly, and a small remainder.
 Shaders subtract datum from datum before they add remainders, so nothing large is ever rounded.

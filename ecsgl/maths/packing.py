@@ -1,4 +1,4 @@
-"""Packing rectangles into square pages."""
+"""Atlas packing: rectangles on the shelves of square pages."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Immutable vectors and quaternions, for one value at a time. `maths` works on arrays."""
+"""Immutable vectors and quaternions, for one value at a time. `linalg` works on arrays."""
 
 from __future__ import annotations
 

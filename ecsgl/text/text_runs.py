@@ -1,4 +1,4 @@
-"""A paragraph cut into runs of one font, script and direction, and the order they are seen in."""
+"""Text itemization: a paragraph's runs of one font, script and direction, in visual order."""
 
 import unicodedata
 import warnings

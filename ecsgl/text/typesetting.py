@@ -1,4 +1,4 @@
-"""Text laid out as glyphs and their places. HarfBuzz shapes it; the time is linear in the text."""
+"""Text layout: glyphs and their places, shaped by HarfBuzz in time linear in the text."""
 
 import re
 from bisect import bisect_right

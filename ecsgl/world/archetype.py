@@ -1,4 +1,4 @@
-"""Entities with the same component types, listed together so that a query need not search."""
+"""Archetypes: entities with the same component types, listed so that a query need not search."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Archetype:
     """A tuple of component types, where each goes in the store, and the slots that have them."""
 
     def __init__(
-        self, types: Types, table: Callable[[Any], ColumnTable], links: Mapping[str, AssetIndex]
+        self, types: Types, table: Callable[[Any], ColumnTable], indexes: Mapping[str, AssetIndex]
     ) -> None:
         self.types = types
         self.slots = array("i")
@@ -29,7 +29,7 @@ class Archetype:
         self.roles: dict[AssetIndex, list[int]] = {}
         for at, cls in enumerate(types):
             if issubclass(cls, Tracked | Value) and cls.role:
-                self.roles.setdefault(links[cls.role], []).append(at)
+                self.roles.setdefault(indexes[cls.role], []).append(at)
 
-    def in_role(self, links: AssetIndex, components: Sequence[Any]) -> tuple[Any, ...]:
-        return tuple([components[at] for at in self.roles.get(links, ())])
+    def in_role(self, index: AssetIndex, components: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple([components[at] for at in self.roles.get(index, ())])

@@ -1,4 +1,4 @@
-"""Which entities carry which component of one role, in both directions."""
+"""The asset index: which entities carry which component of one role, in both directions."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.world.events import Events
 
+# A role is what a component is to the frame, whatever its class. A "slot" is an entity's row.
 ROLES = (
     *("drawable", "material", "table", "texture", "overlays"),
     *("sprite", "instances", "space", "state"),

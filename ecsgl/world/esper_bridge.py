@@ -1,4 +1,4 @@
-"""Addressing one of esper's worlds, and the little that its public functions cannot tell."""
+"""The bridge to esper: addressing one of its worlds, and every use of its private names."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -120,8 +120,7 @@ def next_number() -> int:
 class Probe:
     """Tells whether plain esper calls have changed the current world's structure.
 
-    esper has no hooks, but what it caches for a type lasts until the next such change. Going
-    through `get_component` for that would add a tenth to each spawn.
+    esper has no hooks, but what it caches for a type lasts until the next such change.
     """
 
     def __init__(self) -> None:
@@ -131,7 +130,7 @@ class Probe:
 
     def tripped(self) -> bool:
         """Ask before each change of one's own, and `arm` after it."""
-        if esper._cache_dirty or esper._get_component_cache.get(Probe) is not self._token:
+        if esper.get_component(Probe) is not self._token:
             self._tripped = True
         return self._tripped
 
@@ -140,9 +139,7 @@ class Probe:
         return esper._entity_count is not self._counter
 
     def arm(self) -> None:
-        if esper._cache_dirty:
-            esper._clear_cache_now()
-        esper._get_component_cache[Probe] = self._token
+        self._token = esper.get_component(Probe)
 
     def reset(self) -> None:
         self.arm()

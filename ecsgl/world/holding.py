@@ -30,8 +30,8 @@ class HoldingTable(ColumnTable):
 
     def __init__(self, cls: type[Column], store: _Store) -> None:
         assert cls.holds
-        self._store, self._links, self.limits = store, store.links[cls.holds], store.limits
-        self._assets = np.empty(0, object)  # By slot. They outlast the links, if those are torn.
+        self._store, self._index, self.limits = store, store.links[cls.holds], store.limits
+        self._assets = np.empty(0, object)  # By slot. They outlast the index, if that is torn.
         super().__init__(cls, store.capacity)
 
     def tear(self) -> None:
@@ -49,8 +49,8 @@ class HoldingTable(ColumnTable):
         if asset is not self._assets[slot]:
             self._assets[slot] = asset
             if not self._store.torn:
-                self._links.unlink(slot)
-                self._links.link(slot, asset)
+                self._index.unlink(slot)
+                self._index.link(slot, asset)
                 self._store.restructured.mark(slot)
 
     def read(self, slot: int) -> list[Cell]:
@@ -58,22 +58,22 @@ class HoldingTable(ColumnTable):
 
     def attach(self, slot: int, handle: Column) -> None:
         self._assets[slot] = asset = handle._cells[-1][0]
-        self._links.link(slot, asset)
+        self._index.link(slot, asset)
         super().attach(slot, handle)
 
     def attach_many(self, slots: list[int], rows: Many) -> list[Column]:
         self._assets[slots] = rows.held
         if len(rows.held) == 1:
-            self._links.link_many(np.array(slots, np.intp), rows.held[0])
+            self._index.link_many(np.array(slots, np.intp), rows.held[0])
         else:
             for slot, asset in zip(slots, rows.held, strict=True):
-                self._links.link(slot, asset)
+                self._index.link(slot, asset)
         return super().attach_many(slots, rows)
 
     def detach(self, slot: int, handle: Column, *, dead: bool) -> bool:
         if detached := super().detach(slot, handle, dead=dead):
             self._assets[slot] = None
-            self._links.unlink(slot)
+            self._index.unlink(slot)
         return detached
 
     def clear(self, capacity: int) -> None:

@@ -1,4 +1,4 @@
-"""Finding the entities that have some component types, one at a time or in bulk."""
+"""Queries: the entities that have some component types, one at a time or in bulk."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Catching up with plain esper calls: the one scan that visits every entity."""
+"""Reconciling the store with plain esper calls: the one scan that visits every entity."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def borrowed(store: Store, entity: int, held: Mapping[type, Any]) -> list[type]:
 def mend_hierarchy(store: Store) -> None:
     """Make roots of orphans. Break each cycle too, and then report it."""
     database = esper_bridge.entities()
-    links = store.links["parent"]
+    parents = store.links["parent"]
     settled: set[int] = set()
     cycles = []
 
@@ -60,11 +60,11 @@ def mend_hierarchy(store: Store) -> None:
         esper.remove_component(entity, Parent)
         store.update(entity, database[entity])
 
-    for number in links.numbers():
-        if links.components[number].entity not in database:
-            for orphan in store.entity_at[links.users_of([number])].tolist():
+    for number in parents.numbers():
+        if parents.components[number].entity not in database:
+            for orphan in store.entity_at[parents.users_of([number])].tolist():
                 detach(orphan)
-    for entity in sorted(links.components[number].entity for number in links.numbers()):
+    for entity in sorted(parents.components[number].entity for number in parents.numbers()):
         path = set()
         while entity not in settled and Parent in database[entity]:
             if entity in path:

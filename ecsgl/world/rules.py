@@ -1,4 +1,4 @@
-"""What a World refuses. Everything here runs before anything is changed."""
+"""Validation of what is given to a World. It all runs before anything is changed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A world's mirror of what esper holds, as arrays addressed by slot.
+"""The store: a world's mirror of what esper holds, as arrays addressed by slot.
 
 A slot is a small number that an entity has for life, and that is used again afterwards.
 """
@@ -41,7 +41,7 @@ class Store:
         )
         self.restructured = DirtySet()
         self.torn = False  # Whether a change was cut short, so that all must be mirrored afresh.
-        self.generation = 0  # How often that has been done. It renumbers the links.
+        self.generation = 0  # How often that has been done. It renumbers the assets.
         self._place = array("i")  # Of each slot, in its archetype's list.
         self._free: list[int] = []  # A heap: the GPU's tables have room only for the low slots.
         self._nothing = self.archetype(())
@@ -101,11 +101,11 @@ class Store:
         archetype = self._enter(slot, types, components)
         for at, table in archetype.columns:
             table.attach(slot, components[at])
-        for links, places in archetype.roles.items():
+        for index, places in archetype.roles.items():
             if len(places) == 1:
-                links.link(slot, components[places[0]])
+                index.link(slot, components[places[0]])
             else:
-                links.link(slot, _one([components[at] for at in places]))
+                index.link(slot, _one([components[at] for at in places]))
 
     def allocate(self, count: int) -> list[int]:
         """Slots for `insert_many`, ascending."""
@@ -125,13 +125,13 @@ class Store:
         archetype.components += chain.from_iterable(zip(*columns.values(), strict=True))
         archetype.revision += 1
         self.restructured.mark_many(rows)
-        for links, places in archetype.roles.items():
+        for index, places in archetype.roles.items():
             own = [columns[archetype.types[at]] for at in places]
             if all(one is column[0] for column in own for one in column):
-                links.link_many(rows, _one([column[0] for column in own]))
+                index.link_many(rows, _one([column[0] for column in own]))
             else:
                 for slot, *components in zip(slots, *own, strict=True):
-                    links.link(slot, _one(components))
+                    index.link(slot, _one(components))
 
     def release(self, entity: int, held: Mapping[type, Any]) -> None:
         """Detach the column components that are not among `held`: the first half of `update`."""
@@ -152,13 +152,13 @@ class Store:
         for at, table in archetype.columns:
             if not table.binds(slot, components[at]):
                 table.attach(slot, components[at])
-        for links in before.roles | archetype.roles:
-            old, new = before.in_role(links, had), archetype.in_role(links, components)
+        for index in before.roles | archetype.roles:
+            old, new = before.in_role(index, had), archetype.in_role(index, components)
             if len(old) == len(new) and all(map(is_, old, new)):
                 continue
-            links.unlink(slot)
+            index.unlink(slot)
             if new:
-                links.link(slot, _one(new))
+                index.link(slot, _one(new))
         self.events.material_replaced(entity, material, self._material(slot))
 
     def remove(self, entity: int) -> None:
@@ -168,8 +168,8 @@ class Store:
         for at, table in archetype.columns:  # First, so that `clear` finds every bound handle.
             table.detach(slot, archetype.components[start + at], dead=True)
         self._leave(slot)
-        for links in archetype.roles:
-            links.unlink(slot)
+        for index in archetype.roles:
+            index.unlink(slot)
         self.entity_at[slot] = 0
         heappush(self._free, slot)
         self.events.forget(entity)
@@ -193,8 +193,8 @@ class Store:
         for archetype in self.archetypes.values():
             archetype.slots, archetype.components = array("i"), []
             archetype.revision += 1
-        for links in self.links.values():
-            links.clear()
+        for index in self.links.values():
+            index.clear()
         for table in self.tables.values():
             table.clear(self.capacity)
             for batch, slot in product(table.batches, self._free):
@@ -243,8 +243,8 @@ class Store:
         self.restructured.reserve(self.capacity)
         for table in self.tables.values():
             table.reserve(self.capacity)
-        for links in self.links.values():
-            links.reserve(self.capacity)
+        for index in self.links.values():
+            index.reserve(self.capacity)
 
 
 def _one(components: Sequence[Any]) -> Any:

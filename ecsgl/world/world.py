@@ -14,13 +14,14 @@ from ecsgl.components.spatial.hierarchy import Each, Name, Parent
 from ecsgl.core import checks, collector
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
 from ecsgl.core.files import PathLike, reading
-from ecsgl.core.interrupts import completed, tearing
-from ecsgl.ecs.columns import Column, Many, is_bound, revive
+from ecsgl.core.interrupts import tearing
+from ecsgl.ecs.columns import Many
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
-from ecsgl.world import esper_bridge, reconcile, registry, rules
+from ecsgl.world import esper_bridge, registry, rules
 from ecsgl.world.esper_bridge import addressed
 from ecsgl.world.events import Handler
+from ecsgl.world.mirror import Mirror
 from ecsgl.world.playback import Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
@@ -47,14 +48,14 @@ class World:
     _probe: esper_bridge.Probe
     _matches: dict[tuple[type, ...], Matches]
     _transforms: GlobalTransforms | None
-    _views: list[IsView]
+    _mirror: Mirror
     __slots__ = (
         "__weakref__",
         "_matches",
+        "_mirror",
         "_playback",
         "_probe",
         "_transforms",
-        "_views",
         "closed",
         "name",
         "store",
@@ -68,7 +69,8 @@ class World:
         world.name = registry.enter(world, name)
         world.closed, world.store = False, Store()
         world._playback, world._transforms = Playback(world.store), None
-        world._probe, world._matches, world._views = esper_bridge.Probe(), {}, []
+        world._mirror = Mirror(world.store, world._playback.restart)
+        world._probe, world._matches = world._mirror.probe, {}
         world.sync()
         return world
 
@@ -85,23 +87,23 @@ class World:
         if self.closed or esper.current_world != self.name:
             return esper_bridge.within(self, self.spawn, *components)
         if self.store.torn:
-            self._catch_up()
+            self._mirror.catch_up()
         types, stale = tuple(map(type, components)), self._probe.tripped()
         if stale:
-            self._free_handles(components)
+            self._mirror.free_handles(components)
         rules.check(types, components, self.store)
         if not FITTED.isdisjoint(types):
             check_entity(dict(zip(types, components, strict=True)))
-        before = len(esper._entities)
+        before = len(esper_bridge.entities())
         try:
             entity = esper.create_entity(*components)
             if stale and self._probe.renumbered():
-                self._catch_up()
+                self._mirror.catch_up()
             else:
                 self.store.insert(entity, types, components)
                 self._probe.arm()
         except BaseException:
-            self._undo(before, {}, components)
+            self._mirror.undo(before, {}, components)
             raise
         return entity
 
@@ -115,7 +117,7 @@ class World:
         sources = rules.batch_sources(count, components, self.store)
         if not count:
             return NO_ROWS.copy()
-        self._catch_up()
+        self._mirror.catch_up()
         before = len(esper_bridge.entities())
         try:
             with collector.paused():
@@ -126,7 +128,7 @@ class World:
                 self.store.insert_many(entities, slots, columns)
             self._probe.arm()
         except BaseException:
-            self._undo(before, {})
+            self._mirror.undo(before, {})
             raise
         return np.array(entities, np.intp)
 
@@ -148,7 +150,7 @@ class World:
         store, database, parents = self.store, esper_bridge.entities(), self.store.links["parent"]
         stale = self._probe.tripped()
         if store.torn or (stale and (len(parents) or esper.get_component(Parent))):
-            self._catch_up()  # Only the search for children needs the whole mirror to be right.
+            self._mirror.catch_up()  # Only the search for children needs all of it to be right.
         families, before, had = len(parents) > 0, len(database), {}
         try:
             for entity in doomed:  # The list grows as children are found.
@@ -156,13 +158,13 @@ class World:
                 if held is None or IsView in held:
                     continue
                 if stale and not store.matches(entity, held):
-                    self._mirror(entity, held)
+                    self._mirror.refresh(entity, held)
                 had[entity] = held
                 esper.delete_entity(entity, immediate=True)
                 store.remove(entity)
                 if families and (number := parents.number(Parent(entity))):
                     doomed += np.sort(store.entity_at[parents.users_of([number])]).tolist()
-            for view in self._views if families else ():
+            for view in self._mirror.views if families else ():
                 held = database[view.entity]
                 if Parent in held and held[Parent].entity not in database:
                     had[view.entity] = dict(held)
@@ -170,7 +172,7 @@ class World:
                     store.update(view.entity, held)
             self._probe.arm()
         except BaseException:
-            self._undo(before, had)
+            self._mirror.undo(before, had)
             raise
 
     @addressed
@@ -180,24 +182,24 @@ class World:
         new = {k: c for k, c in rules.by_type(components).items() if held.get(k) is not c}
         if not new:
             return
-        self._free_handles(new.values())
+        self._mirror.free_handles(new.values())
         rules.check(tuple(new), tuple(new.values()), self.store, entity)
         check_entity(held | new)
-        self._change(entity, held, new)
+        self._mirror.change(entity, held, new)
 
     @addressed
     def remove(self, entity: int, component_type: type[T]) -> T:
         """Take a component from an entity, and return it. A column one keeps its values."""
         entity, held = rules.living(entity)
-        if self._probe.tripped() and self._needs_scan(entity, held):
-            self._catch_up()  # Done later, it would end the handle along with its old entity.
+        if self._probe.tripped() and self._mirror.needs_scan(entity, held):
+            self._mirror.catch_up()  # Later, it would end the handle along with its old entity.
         component = self.get(entity, component_type)
         if IsView in held and component_type in (IsView, *REQUIRED):
             raise StateError(
                 f"Entity {entity} is a view, and needs its {component_type.__name__}. "
                 "world.add replaces it."
             )
-        self._change(entity, held, {}, component_type)
+        self._mirror.change(entity, held, {}, component_type)
         return component
 
     @addressed
@@ -289,7 +291,7 @@ class World:
     def sync(self) -> None:
         """Catch up with plain esper calls and animators. Queries and frames do this themselves."""
         esper_bridge.clear_dead()
-        self._catch_up()
+        self._mirror.catch_up()
         self._playback.catch_up()
 
     @property
@@ -307,10 +309,10 @@ class World:
     @addressed
     @tearing
     def attach_view(self, view: IsView | None = None) -> IsView:
-        self._views.append(view := view or IsView())
+        self._mirror.views.append(view := view or IsView())
         self._probe.tripped()
         view.restore()
-        self._mirror(view.entity, esper_bridge.entities()[view.entity])
+        self._mirror.refresh(view.entity, esper_bridge.entities()[view.entity])
         return view
 
     @addressed
@@ -325,9 +327,9 @@ class World:
         try:
             self.sync()
         finally:  # A cycle that this reports has been mended.
-            self._views = [other for other in self._views if other is not view]
+            self._mirror.views = [other for other in self._mirror.views if other is not view]
             if IsView in (held := esper_bridge.entities().get(view.entity, {})):
-                self._change(view.entity, held, {}, IsView)
+                self._mirror.change(view.entity, held, {}, IsView)
             self.despawn(view.entity)
 
     def close(self, instead: str = "default") -> None:
@@ -339,83 +341,14 @@ class World:
         esper_bridge.delete(self.name, instead)
 
     def tear(self) -> None:
-        self.store.torn = True
-
-    @tearing
-    def _catch_up(self) -> None:
-        if self.store.torn:
-            self._mend()
-        if self._probe.tripped():
-            try:
-                for view in self._views:
-                    view.restore()
-                reconcile.reconcile(self.store, renumbered=self._probe.renumbered())
-                reconcile.mend_hierarchy(self.store)
-            finally:
-                self._probe.reset()
-
-    def _mend(self, handles: Iterable[Any] = ()) -> None:
-        """Mirror esper afresh. `handles` are any that may have been taken out of it."""
-        esper_bridge.reindex()
-        self.store.clear(esper_bridge.entities(), handles)
-        self._playback.restart()
-        with self.store.events.muted():
-            reconcile.reconcile(self.store, renumbered=False)
-        self.store.torn = False
-
-    @completed
-    def _undo(self, count: int, had: dict[int, dict[type, Any]], given: Sequence[Any] = ()) -> None:
-        """Put back the components that some entities `had`, and keep only the oldest `count`."""
-        self.store.torn, database = True, esper_bridge.entities()
-        database.update(had)
-        while len(database) > count:
-            database.popitem()
-        self._mend(given)
-        for one in given:
-            if isinstance(one, Column) and not is_bound(one):
-                revive(one)
-
-    def _change(
-        self, entity: int, held: dict[type, Any], new: dict[type, Any], gone: type | None = None
-    ) -> None:
-        self._probe.tripped()
-        before, had = len(esper_bridge.entities()), dict(held)
-        try:
-            for component in new.values():
-                esper.add_component(entity, component)
-            if gone:
-                esper.remove_component(entity, gone)
-            self._mirror(entity, held)
-        except BaseException:
-            self._undo(before, {entity: had}, list(new.values()))
-            raise
-
-    def _free_handles(self, components: Iterable[Any]) -> None:
-        """A handle that plain esper took from its entity is loose once the store knows of that."""
-        if any(isinstance(c, Column) and is_bound(c) for c in components):
-            self._catch_up()
-
-    def _needs_scan(self, entity: int, held: dict[type, Any]) -> bool:
-        """Only the whole scan can tell a moved handle from a shared one."""
-        lost = self.store.torn or self._probe.renumbered()
-        return lost or bool(reconcile.borrowed(self.store, entity, held))
-
-    @tearing
-    def _mirror(self, entity: int, held: dict[type, Any]) -> None:
-        if self._needs_scan(entity, held):
-            self._catch_up()
-        else:
-            reconcile.mirror(self.store, entity, held)
-        if IsView in held:
-            held[IsView].remember(held)
-        self._probe.arm()
+        self._mirror.tear()
 
     @addressed
     def __reduce__(self) -> tuple[Any, ...]:
         self.sync()
         self.store.flush()
         database = esper_bridge.entities()
-        views = {view.entity for view in self._views}
+        views = {view.entity for view in self._mirror.views}
         kept = {
             entity: {k: c for k, c in held.items() if not (k is Parent and c.entity in views)}
             for entity, held in database.items()
