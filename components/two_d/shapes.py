@@ -1,6 +1,6 @@
 """Antialiased 2D shapes. They are white: colour them with a `Tint` or a `Material`.
 
-Each is a mesh whose vertices carry three vec4s for planar_vertex.glsl. `c` is the way to move the
+Each is a mesh whose vertices carry three vec4s for the vertex shader. `c` is the way to move the
 vertex by a pixel, to make room for the soft edge; the kind of shape; and a number that it uses.
 """
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ecsgl.ecs.parts import Array
 
-GAP = 2.0**120  # Stands for NaN and infinity, which drivers treat as they like. See layers.glsl.
+GAP = 2.0**120  # Stands for NaN and infinity, which drivers treat freely. See overlays.glsl.
 LARGEST = 2.0**96  # Measurements are clipped to this.
 _FAR = 2**13  # A range this many of its widths from zero still has a thousand float32 in it.
 _PLAIN_EXPONENTS = range(-40, 41)

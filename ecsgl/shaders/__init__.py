@@ -1,1 +1,1 @@
-"""A frozen key in, GLSL text out."""
+"""Shader generation: a program key in, GLSL text out."""

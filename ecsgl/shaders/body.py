@@ -1,4 +1,4 @@
-"""The GLSL around a user's snippets.
+"""Custom shaders: the GLSL around a user's snippets.
 
 Each snippet is the body of a function whose parameters are the names that it may use, so none of
 them can clash with the generator's own.

@@ -1,4 +1,4 @@
-"""The GLSL that calls each light's own snippet."""
+"""Lights in programs: their part of the key, and the GLSL that calls each one's snippet."""
 
 from typing import NamedTuple
 
