@@ -18,7 +18,7 @@ from ecsgl.components.material.uv_mapping import as_mappings
 from ecsgl.components.spatial.view_state import Plane, as_plane
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError
-from ecsgl.core.schema import schema
+from ecsgl.core.schema import declared, schema
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.items import Items, ItemsSetting
 from ecsgl.ecs.tracked import Setting
@@ -148,6 +148,7 @@ class Material(ChannelFactors):
             self.uniforms = uniforms
 
     @property
+    @declared
     def uniforms(self) -> Items[Any]:
         """The values of its shader's uniforms. A field such as `Wave.phase` feeds one by entity."""
 
@@ -221,6 +222,11 @@ class Material(ChannelFactors):
     def widest(self) -> float:
         """The most pixels that it makes a point or a line."""
         return max(self.point_size, self.line_width, 2 * self.outline_width)
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        textures = as_textures("Material.textures", values.pop("textures", None))
+        super()._restore(values)
+        super()._store("textures", textures, _NONE, "material")  # Some may be an earlier shader's.
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "textures":

@@ -23,6 +23,7 @@ from ecsgl.components.material.snippets import (
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError, ShaderError, suggest
 from ecsgl.core.files import PathLike, reading
+from ecsgl.core.schema import declared
 from ecsgl.ecs.tracked import Setting, Tracked
 
 VERTEX_TYPES = ("float", "vec2", "vec3", "vec4", "int", "ivec2", "ivec3", "ivec4")
@@ -44,7 +45,7 @@ def _snippet(stage: str) -> Any:
         shader._good = None
         shader._use(shader.code._replace(**snippet))
 
-    return property(lambda shader: getattr(shader.code, stage).text, write)
+    return property(declared(lambda shader: getattr(shader.code, stage).text, str), write)
 
 
 class Shader(Tracked):
@@ -61,7 +62,8 @@ class Shader(Tracked):
     reach = Setting(checks.optional(checks.not_negative), None, "program")
     common, vertex, surface, fragment = map(_snippet, STAGES)
 
-    _code = Code()
+    _code = Setting(checks.instance(Code), Code(), "program")
+    _defaults = Setting(checks.mapping, MappingProxyType({}), "program")  # Of its uniforms.
     _path: Path | None = None
     _stamp: object = None  # Of the file, when it was last read.
     _good: Code | None = None  # The last from the file that compiled.

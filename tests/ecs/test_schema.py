@@ -27,8 +27,10 @@ PUBLIC = [
     and issubclass(cls, Column | Tracked | Value | eg.Clip | eg.Track | eg.Font | eg.UVMapping)
     and cls not in (eg.Drawable, eg.Light)  # `Pillar` and `Glow` stand for these.
 ]
-USERS = [getattr(every_component, name) for name in ("Unit", "Inventory", "Pillar", "Glow")]
-INCOMPLETE = (eg.Material, eg.Shader, eg.DebugLines)
+USERS = [
+    getattr(every_component, name) for name in ("Unit", "Inventory", "Pillar", "Glow", "Brass")
+]
+INCOMPLETE = (eg.DebugLines,)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,9 @@ def samples():
     found += [eg.Mesh([(0, 0, 0)], normals=[(0, 1, 0)]), eg.Material(), eg.Camera.orthographic(3)]
     (emitter := eg.Emitter(10)).births(0.25)
     emitter.burst(3)
-    found += [emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
+    orphan = eg.Material(shader=eg.Shader(samplers=["ramp"]), textures={"ramp": eg.Texture([[1]])})
+    orphan.shader = None
+    found += [orphan, emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
     for one in found:
         if isinstance(one, (*PUBLIC, *USERS)):
             found += [*field_values(one).values()]
