@@ -36,6 +36,7 @@ from ecsgl.components.material.uv_mapping import UVMapping
 from ecsgl.components.mesh.arrays import Arrays
 from ecsgl.components.mesh.compounds import Painted, Slice
 from ecsgl.components.mesh.drawable import Compound, Drawable
+from ecsgl.components.mesh.gl_drawable import GLDrawable
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import Lod
 from ecsgl.components.mesh.mesh import Mesh
@@ -60,13 +61,13 @@ from ecsgl.core.errors import EcsglError
 from ecsgl.ecs.component import component
 from ecsgl.imaging.colors import Color
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4
+from ecsgl.render.passes.bloom import Bloom
 from ecsgl.render.passes.effects import FXAA, Effect, ToneMap
+from ecsgl.render.passes.render_pass import Pass
 from ecsgl.text.fonts import Font
-from ecsgl.windows.input import FilesDropped
+from ecsgl.windows.input import Clicked, FilesDropped
 from ecsgl.windows.sensors import Sensors
-from ecsgl.windows.views.picking import Clicked, Hit
-from ecsgl.windows.views.view import View
-from ecsgl.windows.window import Window
+from ecsgl.windows.window import Hit, View, Window
 from ecsgl.world.events import Changed, MaterialChanged, MaterialReplaced
 from ecsgl.world.world import World
 
@@ -116,6 +117,7 @@ __all__ = [
     "App",
     "Arrays",
     "Beam",
+    "Bloom",
     "Camera",
     "Camera2D",
     "Changed",
@@ -140,6 +142,7 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "GLDrawable",
     "HemisphereLight",
     "Hidden",
     "Hit",
@@ -167,6 +170,7 @@ __all__ = [
     "Painted",
     "Palette",
     "Parent",
+    "Pass",
     "PointLight",
     "Polygon",
     "Polyline",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import sys
 import time
 import warnings
@@ -20,16 +21,18 @@ from ecsgl.core.typo_hints import called_as
 from ecsgl.gpu.device import Device
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
+from ecsgl.render.passes.order import in_order, placed
+from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.resources import Resources
 from ecsgl.systems import animation, cameras, motion, particles
+from ecsgl.systems.checking import CheckedFrame
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
 from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import StatsOverlay
-from ecsgl.windows.views.view import View
-from ecsgl.windows.window import Window, as_size
+from ecsgl.windows.window import View, Window, as_size
 from ecsgl.world import esper_bridge, rules
 from ecsgl.world.clock import Clock
 from ecsgl.world.schedule import STAGES, Condition, Entry, Schedule, Startup, System
@@ -117,7 +120,8 @@ class App:
         self._closed = self._busy = False
         self._no_display = headless is None and not windowed
         self._transforms = DrawnTransforms(self._world)
-        frame = Frame(self._world, self._transforms, resources)
+        checked = os.environ.get("ECSGL_CHECK") == "1"
+        frame = (CheckedFrame if checked else Frame)(self._world, self._transforms, resources)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache, self._overlay = Cache(self._display), StatsOverlay()
         self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
@@ -317,6 +321,15 @@ class App:
         with esper_bridge.current(self._world.name):
             return self._transforms.matrix(rules.living(entity)[0])
 
+    def add_pass(self, it: Pass, /, *, before: str | None = None, after: str | None = None) -> None:
+        """As `view.add_pass`, for every view that the app has or comes to have."""
+        drawing = self._display.drawing
+        passes = (*drawing.passes, placed(it, before, after))
+        in_order((), passes)
+        drawing.passes = passes
+        for view in self.views:
+            view.order_passes()
+
     def step(self, dt: float = 1 / 60, render: bool = True) -> None:
         """Take input, run the systems and esper's processors, deliver events, and draw."""
         self._step(checks.not_negative("dt", dt), checks.flag("render", render))
@@ -358,7 +371,7 @@ class App:
         from ecsgl.debug.explain import explain
 
         view = self.view if view is None else checks.instance(View)("The view", view)
-        return explain(self._display.frame.scene, view, checks.whole()("An entity", entity))
+        return explain(self._display.frame, view, checks.whole()("An entity", entity))
 
     def record(
         self,
@@ -378,7 +391,7 @@ class App:
             window = self.window
         if window not in self._display.windows:
             raise StateError("The window to record is closed, or is another app's.")
-        return Recording(window, path, fps, frames, self.clock.rate)
+        return Recording(window, path, fps, frames, self.clock.rate, self._display.recordings)
 
     def finish(self) -> None:
         """Wait until the GPU has drawn all that it was given, as timing a frame needs."""
@@ -420,7 +433,7 @@ class App:
             self._overlay.update(self.stats, display.visible)
             self.stats.restart()
             scaled = self.clock.advance(dt)
-            display.frame.scene.time = self.time
+            display.frame.time.set(self.time)
             with esper_bridge.current(world.name):
                 self._schedule.run(scaled, dt)
             return render and not self._closed and display.present()

@@ -1,18 +1,26 @@
-"""Collect: free idle resources that are over the limits. GL objects are freed only here."""
+"""Collect: release what no view has, and free idle resources that are over the limits.
+
+GL objects are freed only here.
+"""
 
 import esper
 
-from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.window_targets import Services
 
 
 class CollectSystem(esper.Processor):
-    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
-        self._scene, self._resources = scene, resources
+    def __init__(self, services: Services) -> None:
+        self._views, self._shadows = services.views, services.shadows
 
     def process(self, *, everything: bool = False) -> None:
-        self._scene.materials.sweep()
-        self._scene.feeds.sweep()
-        self._resources.tidy(everything=everything)
-        self._scene.atlas.tidy()
-        self._resources.device.empty_trash()
+        views = self._views
+        self.release_unused()
+        views.resources.tidy(everything=everything)
+        for table in views.scene.tables:
+            table.tidy()
+        views.scene.device.empty_trash()
+
+    def release_unused(self) -> None:
+        self._views.tables.sweep()
+        self._views.static_batcher.tidy()
+        self._shadows.tidy()

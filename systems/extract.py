@@ -1,4 +1,4 @@
-"""Extract: find out what has changed in the world since the last frame."""
+"""Extract: copy what has changed in the world into the render world, and notify its readers."""
 
 from __future__ import annotations
 
@@ -13,98 +13,130 @@ from ecsgl.core import collector
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.imaging.colors import linear_rgba
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, as_index, distinct, gather, merge
-from ecsgl.render.scene.gpu_scene import record
-from ecsgl.render.scene.render_world import Changes, RenderWorld
+from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, merge
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.scene.scene_table import Changes
 
 
 class ExtractSystem(esper.Processor):
-    """Reads the world's marks. Python runs once for each changed asset, and never per entity."""
+    """It reads the world's dirty sets. Python runs for each changed asset, and for no entity."""
 
     def __init__(self, scene: RenderWorld) -> None:
-        self._scene = scene
-        store = scene.store
-        self._restructured = store.restructured.reader()
-        self._moves = scene.matrix.reader()
-        self._heights = np.zeros(0)  # By slot, while anything is 2D.
-        self._assets = {role: links.changed.reader() for role, links in scene.links.items()}
+        self._scene, store = scene, scene.store
+        self._restructured, self._moves = store.restructured.reader(), scene.transforms.reader()
+        roles = (*scene.keys.roles, "layers")
+        self._assets = {role: scene.assets[role].changed.reader() for role in roles}
         # What the world held before this app came to it is news too.
         self._restructured.unread = store.entity_at.nonzero()[0]
         for role, reader in self._assets.items():
-            reader.unread = np.sort(np.array(scene.links[role].numbers(), np.intp))
+            reader.unread = np.sort(np.array(scene.assets[role].numbers(), np.intp))
 
     @cached_property
-    def _tint(self) -> DirtyReader:
+    def _tints(self) -> DirtyReader:
         """Not before the first tint, since a table has a row for every entity."""
         return self._scene.store.table(Tint).written[0].reader()
 
     def process(self) -> None:
         scene = self._scene
         scene.reserve()
-        changes = scene.changes = Changes()
-        spread = scene.hierarchy.with_descendants
-        changes.tinted = changes.restructured = spread(self._restructured.take())
-        changes.moved, changes.turned = self._moves.take()
+        spread = scene.transforms.hierarchy.with_descendants
+        tinted = restructured = spread(self._restructured.take())
         if Tint in scene.store.tables:
-            changes.tinted = merge(spread(self._tint.take()), changes.restructured)
+            tinted = merge(spread(self._tints.take()), restructured)
+        changes = Changes(restructured, *self._moves.take(), rekeyed=NO_ROWS)
         for role, reader in self._assets.items():
             if len(links := reader.take()):
                 with collector.paused():
-                    self._assets_changed(role, links)
+                    changes.rekeyed = merge(changes.rekeyed, self._assets_changed(role, links))
         with np.errstate(all="ignore"):  # An entity with a NaN in its transform is not drawn.
-            if len(changes.tinted):
-                self._inherit(changes.tinted)
-            record(scene)
-        if scene.bins.layers_in_use or len(self._heights):
-            self._note_heights(changes.moved)
+            self._entities_changed(changes, tinted)
+            for table in scene.tables:
+                table.update(changes)
+        scene.gpu.paint.notify_rows(scene.gpu.instance_uniforms.update(restructured))
 
-    def _note_heights(self, moved: Rows) -> None:
-        scene, index = self._scene, as_index(moved)
-        heights = scene.matrix.origins[: None if scene.bins.layers_in_use else 0, 2]
-        if len(heights) != len(self._heights):
-            self._heights = heights.copy()
-            scene.epochs.heights += 1
-        elif (heights[index] != self._heights[index]).any():
-            self._heights[index] = heights[index]
-            scene.epochs.heights += 1
+    def _assets_changed(self, role: str, links: Rows) -> Rows:
+        """Returns the slots whose batch keys or materials' rows may differ."""
+        scene, materials = self._scene, self._scene.gpu.materials
+        if role == "layers":
+            scene.layer_index.update(links)
+            return NO_ROWS
+        users = distinct(scene.keys.roles[role].update(links.tolist()))
+        if role in ("drawable", "table"):
+            assets = map(scene.assets[role].components.__getitem__, links.tolist())
+            materials.foresee(one for one in assets if one is not None and type(one) is not Mesh)
+        if role == "drawable":
+            scene.bounds.note(links=links)
+        elif role == "material":
+            repainted, relocated = materials.update(links.tolist())
+            scene.gpu.paint.notify_rows(repainted)
+            users = merge(users, relocated)
+        for table in scene.tables:
+            table.assets_changed(role, links)
+        return users
+
+    def _entities_changed(self, changes: Changes, tinted: Rows) -> None:
+        scene, matrix = self._scene, self._scene.matrix
+        matrix.bases.raw, matrix.origins.raw = scene.transforms.bases, scene.transforms.origins
+        matrix.origins.signal.notify_rows(changes.moved)
+        matrix.bases.signal.notify_rows(changes.turned)
+        if len(tinted):
+            self._inherit(tinted)
+        if len(slots := changes.restructured):
+            scene.restructured.notify_rows(slots)
+            for role, selection in scene.carriers.items():
+                selection.update(slots, scene.assets[role].of[slots] != 0, scene.layers)
+        painted = merge(tinted, changes.rekeyed)
+        if len(slots := merge(painted, self._flipped(changes.turned))):
+            self._rekey(slots)
+        if len(moved := self._drawn(changes.moved)):
+            turned = self._drawn(changes.turned)
+            scene.bounds.note(moved=moved, reshaped=turned)
+            scene.gpu.write_matrices(matrix, moved, turned)
+        if len(painted := self._drawn(painted)):
+            scene.gpu.write_paint(painted, gather(scene.tint, painted))
 
     def _inherit(self, changed: Rows) -> None:
+        """Pass tints, hiding, layers and 2D spaces down the hierarchy."""
         scene, tints = self._scene, self._scene.store.tables.get(Tint)
-        for slots, parents in scene.hierarchy.levels(changed):
+        for slots, parents in scene.transforms.hierarchy.levels(changed):
             if tints is None:
                 tint: Floats = np.ones((len(slots), 4), np.float32)
             else:
                 tint = linear_rgba(gather(tints.arrays[0], slots).astype(np.float32))
-            hidden = scene.links["hidden"].of[slots] != 0
-            layers, spaces = scene.links["layers"].of[slots], scene.links["space"].of[slots]
+            hidden = scene.assets["hidden"].of[slots] != 0
+            layers, spaces = scene.assets["layers"].of[slots], scene.assets["space"].of[slots]
             if parents is not None:
                 layers = np.where(layers, layers, scene.layers[parents])
                 spaces = np.where(spaces, spaces, scene.spaces[parents])
                 tint *= gather(scene.tint, parents)
                 hidden |= scene.hidden[parents]
-            scene.tint[slots], scene.hidden[slots] = tint, hidden
-            scene.layers[slots], scene.spaces[slots] = layers, spaces
+            scene.tint[slots], scene.layers[slots], scene.spaces[slots] = tint, layers, spaces
+            scene.hidden.write(slots, hidden)
 
-    def _assets_changed(self, role: str, links: Rows) -> None:
-        scene, changes = self._scene, self._scene.changes
-        scene.epochs.anything += 1
-        scene.epochs.lights += role == "light"
-        scene.epochs.layers += role == "layers"
-        if role not in scene.bins.looks:
-            return
-        users = scene.bins.looks[role].update(links.tolist())
-        scene.epochs.assets += role != "state"  # A state's look says all that there is to it.
-        if role in ("drawable", "table"):
-            assets = map(scene.links[role].components.__getitem__, links.tolist())
-            scene.materials.foresee(
-                one for one in assets if one is not None and type(one) is not Mesh
-            )
-        if role == "drawable":
-            scene.bounds.note(links=links)
-        elif role == "sprite":
-            users = np.concatenate([users, scene.sprites.resized(links)])
-        elif role == "material":
-            scene.epochs.numbers += 1
-            relocated = scene.materials.update(links.tolist(), scene.epochs.numbers)
-            users = np.concatenate([users, relocated])
-        changes.restyled = merge(changes.restyled, distinct(users))
+    def _flipped(self, turned: Rows) -> Rows:
+        """Those that have become mirrored, or stopped being so."""
+        scene, mirrored = self._scene, self._scene.keys.mirrored
+        if not (len(turned) and len(turned := turned[scene.assets["drawable"].of[turned] != 0])):
+            return NO_ROWS
+        x, y, z = gather(scene.matrix.bases.raw, as_index(turned)).transpose(1, 2, 0)
+        volume = x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2])
+        now = volume + x[2] * (y[0] * z[1] - y[1] * z[0]) < 0
+        flipped: Rows = turned[now != mirrored[turned]]
+        mirrored[turned] = now
+        return flipped
+
+    def _rekey(self, slots: Rows) -> None:
+        scene, keys = self._scene, self._scene.keys
+        shown = keys.has_shape(slots) & ~scene.hidden[slots]
+        changed = keys.assign(slots, shown, scene.tint[slots, 3] < 1, scene.spaces[slots])
+        scene.bounds.note(reshaped=self._drawn(changed))  # Their keys say how they are culled.
+        spaces = np.where(shown, keys.space[keys.of[slots]], -1)
+        for number, selection in enumerate(scene.drawn.values()):
+            selection.update(slots, spaces == number, scene.layers)
+
+    def _drawn(self, slots: Rows) -> Rows:
+        """An entity with nothing to draw costs no upload and no redraw."""
+        if not len(slots):
+            return slots
+        drawn = self._scene.keys.of.raw[as_index(slots)] != 0
+        return slots if drawn.all() else slots[drawn]

@@ -5,19 +5,21 @@ from __future__ import annotations
 from ecsgl.components.material.shader import fall_back, reload_saved
 from ecsgl.core.errors import EcsglError, ShaderError
 from ecsgl.core.interrupts import tearing
+from ecsgl.core.signals import Value
 from ecsgl.gpu.resources.program import Program
-from ecsgl.render.batching.static_batching import MERGED_OUTPUTS
+from ecsgl.render.features.registry import make_services
+from ecsgl.render.passes.context import PassServices
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.views.render_view import RenderView, WindowTargets
-from ecsgl.render.views.shadow_view import ShadowSystem
-from ecsgl.render.views.view_2d import aim_overlays
+from ecsgl.render.views.render_view import RenderView
+from ecsgl.render.views.shadow_view import ShadowMaps
+from ecsgl.render.window_targets import Services, ViewTarget, WindowOutput, WindowTargets
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.extract import ExtractSystem
 from ecsgl.systems.prepare import PrepareSystem
 from ecsgl.systems.queue import QueueSystem
 from ecsgl.systems.render import RenderSystem
+from ecsgl.world.schedule import timed
 from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
@@ -26,96 +28,88 @@ class Frame:
     """Owns the systems. None is added to the world, which so stays free of GL."""
 
     def __init__(self, world: World, transforms: DrawnTransforms, resources: Resources) -> None:
-        self.device, self.resources = resources.device, resources
-        self.scene = scene = RenderWorld(world, transforms, self.device)
-        self.views: list[RenderView] = []  # Of all windows.
-        self.canvases: list[WindowTargets] = []
-        self._make_systems()
+        self.world, self.transforms = world, transforms
+        self.device, self.resources, self.time = resources.device, resources, Value(0.0)
+        self.windows: list[WindowTargets] = []
+        self._views: list[ViewTarget] = []  # Of all windows.
+        self.drawing = False
+        self._cull, self._prepare = CullSystem(), PrepareSystem()
+        self._queue, self._render = QueueSystem(), RenderSystem()
+        self._start()
         self._limits = self.device.limits
-        scene.store.limits.append(self._limits)
-
-    def _make_systems(self) -> None:
-        scene, resources, device = self.scene, self.resources, self.device
-        self._detect = ExtractSystem(scene)
-        self._cull = CullSystem(scene, device)
-        self._prepare = PrepareSystem(scene, resources)
-        self._queue = QueueSystem(scene, resources)
-        self._render = RenderSystem(scene, device)
-        self._shadows = ShadowSystem(scene, device, self._cull, self.views)
-        self._collect = CollectSystem(scene, resources)
+        world.store.limits.append(self._limits)
 
     def tear(self) -> None:
-        self.scene.tear()
+        self._generation = -1
 
     def mend(self) -> None:
-        if self.scene.torn:
+        """Start afresh if work on the render world, or on the world itself, was cut short."""
+        if self._generation != self.world.store.generation:
             self.start_afresh()
 
     @tearing
     def update(self) -> None:
-        """Bring the scene up to date with the world. Nothing is drawn or uploaded."""
+        """Bring the render world up to date with the world. Nothing is drawn or uploaded."""
         reload_saved()
-        self.scene.matrix.update()
+        self.transforms.update()
         self.mend()
-        self._detect.process()
+        timed(self.device.stats.steps, "extract", self._extract.process)
 
     @tearing
-    def draw(self, canvases: list[WindowTargets], output: str = "color") -> None:
-        """Bring windows up to date with the scene."""
+    def measure(self) -> None:
+        """Bring the bounds up to date too, after which each stale picture is known to be so."""
+        self.scene.refresh_bounds()
+        self.services.views.tables.retire_stale()
+
+    def outputs(self, windows: list[WindowTargets], name: str) -> list[WindowOutput]:
+        return [window.output(name, self.services) for window in windows]
+
+    @tearing
+    def draw(self, windows: list[WindowTargets], name: str) -> None:
+        """Bring one image of some windows up to date with the render world."""
         self.device.context.activate()
+        self.measure()
+        # Drawing one view may need the pixels of another. Only the outermost frame may collect.
+        nested, self.drawing = self.drawing, True
         try:
-            with self.device.checked("draw"):
-                self._draw(canvases, output)
+            self._draw(self.outputs(windows, name), name)
         except EcsglError as error:
-            self._collect.process()
             if not (isinstance(error, ShaderError) and fall_back(error)):
+                self._finish(nested=nested)
                 raise
             self.update()
-            self.draw(canvases, output)
-        else:
-            self._collect.process()
+            self.draw(windows, name)
+        finally:
+            self.drawing = nested
+        self._finish(nested=nested)
+
+    def _finish(self, *, nested: bool) -> None:
+        if not nested:
+            timed(self.device.stats.steps, "collect", self._collect.process)
+
+    def _draw(self, outputs: list[WindowOutput], name: str) -> None:
+        if not (outputs := [output for output in outputs if not output.is_current]):
+            return
+        seconds, views = self.device.stats.steps, list[RenderView]()
+        self.services.views.renderer.start()
+        with self.device.checked("draw"):
+            stale = [view for output in outputs for view in output.stale_views()]
+            timed(seconds, "cull", self._cull.process, stale, name, views)
+            timed(seconds, "prepare", self._prepare.process, views)
+            timed(seconds, "queue", self._queue.process, views)
+            timed(seconds, "render", self._render.process, outputs)
+            self.device.gl.screen.use()  # So that no other code's GL calls reach a picture.
 
     @tearing
-    def rest(self) -> None:
-        """A frame in which no window needs drawing. A picture may be read next."""
+    def collect(self, windows: list[WindowTargets] | None = None) -> None:
+        """Free what is over the limits; or all that some windows' next pictures will not need."""
         self.device.context.activate()
         self.mend()
-        self._shadows.plan([])  # A view that closed or fell asleep may have left maps.
-        self._collect.process()
-
-    def _draw(self, canvases: list[WindowTargets], output: str) -> None:
-        views = [view for canvas in canvases for view in canvas.views]
-        self._cull.process(views)
-        if output == "color" and (maps := self._shadows.plan(views)):
-            # A shadow map is a view from a light, and takes the same steps first.
-            self._cull.process(maps)
-            self._prepare.process(maps)
-            self._queue.process(maps, "shadow")
-            self._shadows.process(views, self._render)
-        views += self._overlays(views)
-        self._prepare.process(views)
-        self._queue.process(views, output)
-        self._render.process(canvases, output)
-
-    def _overlays(self, views: list[RenderView]) -> list[RenderView]:
-        """The 2D layers of views that have been culled, culled in their turn."""
-        layers = [layer for view in views for layer in aim_overlays(self.scene, self.device, view)]
-        if layers:
-            self._cull.process(layers)
-        return layers
-
-    @tearing
-    def collect(self, canvases: list[WindowTargets]) -> None:
-        """Free all that the windows do not need for their next pictures."""
-        views = [view for canvas in canvases for view in canvas.views]
-        self._cull.process(views)
-        maps = self._shadows.plan(views)
-        self._cull.process(maps)
-        self._prepare.process(views + maps + self._overlays(views), build=False)
-        for view in views + maps:
-            if view.draw_list.runs.keys().isdisjoint(MERGED_OUTPUTS):
-                view.merges.release()
-        self._collect.process(everything=True)
+        if windows is not None:
+            self.measure()
+            for tile in (tile for window in windows for tile in window.views.get()):
+                tile.trim()
+        self._collect.process(everything=windows is not None)
 
     @tearing
     def start_afresh(self) -> None:
@@ -123,36 +117,69 @@ class Frame:
 
         Programs stay, as idle entries: they are whole or absent, and slow to make.
         """
-        self.device.reset()
+        self.device.context.activate()
+        self.device.reset_state()
         programs = self.resources.cache.reset(lambda value: isinstance(value, Program))
         for program in programs:
             program.values.clear()
         self.device.discard_all(but=[program.gl for program in programs])
-        self.scene.reset()
-        self._make_systems()
-        for view in self.views:
-            view.reset(self.device)
-        for canvas in self.canvases:
-            canvas.reset()
+        self._start()
         self.resources.tidy()
 
     @tearing
-    def tidy(self, *, everything: bool = False) -> None:
+    def add_view(self, view: ViewTarget) -> None:
         self.mend()
-        self.resources.tidy(everything=everything)
+        self._views.append(view)
+        view.reset(self.services)
+        self._list_views()
 
     @tearing
-    def drop_view(self, view: RenderView) -> None:
+    def drop_view(self, view: ViewTarget) -> None:
         self.mend()
-        if view in self.views:
+        if view in self._views:
+            self._views.remove(view)
+            self._list_views()
+            self.rest_view(view)
+
+    @tearing
+    def rest_view(self, view: ViewTarget) -> None:
+        """Give up all that it holds, until it is next drawn."""
+        for window in self.windows:
+            window.drop(view)
+        view.release()
+
+    def release(self) -> None:
+        """Give up all that it has on the GPU. What is in the cache becomes idle."""
+        self.device.context.activate()
+        self.world.store.limits.remove(self._limits)
+        for window in self.windows:
+            window.release()
+        for view in self._views:
             view.release()
-            self.views.remove(view)
+        self._collect.release_unused()
+        self.scene.release()
+        self.device.empty_trash()
 
     def close(self) -> None:
         self.mend()
-        self.scene.store.limits.remove(self._limits)
-        self._shadows.plan([])
-        self.resources.vacate()
-        self.scene.release()
-        self._collect.process()
+        self.release()
+        self.resources.tidy()
         self.resources.close()
+
+    def _start(self) -> None:
+        generation, self._generation = self.world.store.generation, -1
+        views = make_services(self.world, self.transforms, self.resources, self.time)
+        self.scene, self.services = (
+            views.scene,
+            Services(views, ShadowMaps(views), PassServices(views)),
+        )
+        self._extract, self._collect = ExtractSystem(self.scene), CollectSystem(self.services)
+        for view in self._views:
+            view.reset(self.services)
+        for window in self.windows:
+            window.outputs.clear()
+        self._list_views()
+        self._generation = generation
+
+    def _list_views(self) -> None:
+        self.services.shadows.users.set(tuple(view.shadows for view in self._views))

@@ -12,6 +12,7 @@ from tests.support import ASSETS, WAYLAND, gl_error, weston, xvfb
 
 os.environ.setdefault("MESA_GL_VERSION_OVERRIDE", "3.3")
 os.environ.setdefault("MESA_GLSL_VERSION_OVERRIDE", "330")
+os.environ.setdefault("ECSGL_CHECK", "1")
 os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
 # Only the tests that ask for `display` get one, so no other can come to depend on it.
 DESKTOP = {k: os.environ.pop(k) for k in ("DISPLAY", "WAYLAND_DISPLAY") if k in os.environ}

@@ -134,3 +134,9 @@ def weston(scale=1):
 def _end_with_parent():
     """A test that crashes the interpreter leaves no server behind."""
     ctypes.CDLL(None).prctl(1, signal.SIGTERM)  # PR_SET_PDEATHSIG
+
+
+def unchecked(app):
+    """Turn the checking mode off, for a test that counts calls or cannot afford it."""
+    app._display.frame.checks = False
+    return app

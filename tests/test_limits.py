@@ -116,7 +116,7 @@ ELSEWHERE = {
     "Thread": "test_app.py::test_another_thread_is_refused",
     "Process": "test_app.py::test_a_fork_is_refused",
     "A texture's side": "gpu/test_buffers.py::test_a_texture_too_large",
-    "A volume's side": "systems/test_volumes.py::test_a_volume_past_the_devices_limit",
+    "A volume's side": "render/features/test_volumes.py::test_a_volume_past_the_devices_limit",
     "Entities at once": "gpu/test_limits.py::test_more_entities_than_the_least_buffer_texture",
     "Vertex inputs": "gpu/test_limits.py::test_too_many_vertex_inputs",
     "GPU memory": "gpu/test_faults.py::test_a_lasting_want_of_memory",
@@ -127,7 +127,7 @@ ELSEWHERE = {
     "Nodes, instances": "formats/gltf/test_damage.py::test_instances_have_a_limit",
     "The arrays that": "formats/gltf/test_damage.py::test_an_inconsistent_file_is_refused",
     "A glTF, GLB": "formats/test_obj.py::test_a_file_past_the_limit",
-    "Pixels in an image": "core/test_images.py::test_an_image_past_the_limit",
+    "Pixels in an image": "imaging/test_images.py::test_an_image_past_the_limit",
 }
 
 

@@ -10,7 +10,8 @@ from typing import Any
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.material_table import MaterialTable
-from ecsgl.components.material.snippets import Declarations
+from ecsgl.components.material.snippets import Code, Declarations
+from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.instances import Instances, Instancing
 from ecsgl.components.mesh.mesh import Mesh
@@ -87,13 +88,14 @@ def check_body(mesh: Mesh, material: MaterialKey) -> None:
             problems.append(f"The attribute {name!r} is an {type}, but holds floats.")
     if problems:
         raise BadValueError(f"{mesh} does not fit its material's shader. {' '.join(problems)}")
-    sampler_types(material)
+    if material.code:
+        sampler_types(material.code, dict(material.maps))
 
 
-def sampler_types(material: MaterialKey) -> Declarations:
-    """The type of each of its shader's samplers, as declared or as its texture decides."""
-    maps, types = dict(material.maps), []
-    for name, declared in material.code.samplers if material.code else ():
+def sampler_types(code: Code, maps: Mapping[str, Map]) -> Declarations:
+    """The type of each of a shader's samplers, as declared or as its texture decides."""
+    types = []
+    for name, declared in code.samplers:
         if name not in maps:
             raise BadValueError(
                 f"The shader's sampler {name!r} has no texture. Set material.textures[{name!r}]."

@@ -21,6 +21,9 @@ HANDED_OUT = {
     "ecsgl.world.clock": "Clock",
     "ecsgl.windows.cache": "Cache",
     "ecsgl.core.stats": "Stats",
+    "ecsgl.render.passes.context": "PassContext",
+    "ecsgl.render.passes.image": "PassImage",
+    "ecsgl.render.features.custom.feature": "Gpu",
     "ecsgl.queries.neighbors": "Pairs",
 }
 # Members that ecsgl's own modules share, with no underscore. They hold for subclasses too.
@@ -33,10 +36,14 @@ INTERNAL = {
     "Clock": "advance fraction owed run_ticks whole",
     "Column": "batch_type field fields holds suggest",
     "Drawable": "only_on_plane planar",
-    "Effect": "inputs",
     "Emitter": "births newborn",
     "Fog": "numbers",
     "Font": "metrics shaper",
+    "Gpu": "programs timed",
+    "Pass": "adds_background",
+    "PassContext": "backdrop background fullscreen hdr images publish run samples shadows uses "
+    "view write_target",
+    "PassImage": "has_depths kind make_readable rect target use",
     "Input": "begin_step begin_tick end_ticks forget frame keep_for_tick on_jump on_key",
     "Instances": "part",
     "Light": "emitted members sky_blur",
@@ -59,9 +66,9 @@ INTERNAL = {
     "unwatch watch watched",
     "UVMapping": "rows",
     "Value": "combine role",
-    "View": "lay_out mirroring controller settle tag render_view",
+    "View": "controller lay_out open order_passes settle tile",
     "Volume": "corners to_texture",
-    "Window": "canvas display drawn drop_view lay_out surface",
+    "Window": "drawn drop_view lay_out steer surface targets",
     "World": "attach_view detach_view store sync tear transforms view_components",
 }
 

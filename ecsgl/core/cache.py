@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
+from ecsgl.core.refcounts import RefCounts
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
@@ -24,10 +26,14 @@ class Family(NamedTuple):
 class Entry(Generic[K, V]):
     key: K
     value: V
-    size: int = 0
-    users: int = 0
+    size: int
+    _leases: RefCounts[Entry[K, V]]
     idle_since: int = 0  # The cache's `clock` when its last lease ended.
     family: Family | None = None
+
+    @property
+    def users(self) -> int:
+        return self._leases.get(self, 0)
 
 
 class Lease(Generic[K, V]):
@@ -56,8 +62,9 @@ class ResourceCache(Generic[K, V]):
     Only `trim`, `collect`, `discard` and `close` free anything. So a frame can end all the
     leases that it no longer needs before it takes new ones, and lose nothing in between.
 
-    `bytes` is what it holds. `trim` keeps that within `budget`, and each family of idle variants
-    within `state_memory`. Entries' ages go by `clock`, which the owner advances.
+    `bytes` is what it holds, and `idle_bytes` what has no lease. `trim` keeps the first within
+    `budget`, and each family of idle variants within `state_memory`.
+    Entries' ages go by `clock`, which the owner advances.
     """
 
     def __init__(
@@ -65,10 +72,10 @@ class ResourceCache(Generic[K, V]):
     ) -> None:
         self.budget = budget
         self.state_memory = state_memory
-        self.bytes = 0
+        self.bytes = self.idle_bytes = 0
         self.clock = 0  # Advanced by the owner, to give ages a unit.
         self.hits = self.evictions = 0
-        self._free = free
+        self._free, self._leases = free, RefCounts[Entry[K, V]]()
         self._entries: dict[K, Entry[K, V]] = {}
         self._idle: OrderedDict[K, Entry[K, V]] = OrderedDict()  # Only those that take bytes.
         self._idle_by_family: dict[Hashable, OrderedDict[K, Entry[K, V]]] = {}
@@ -85,12 +92,12 @@ class ResourceCache(Generic[K, V]):
         """Lease the value of a key. On a miss, `build` gives the value and its size in bytes."""
         entry = self._entries.get(key)
         if entry is None:
-            entry = self._entries[key] = Entry(key, *build())
+            entry = self._entries[key] = Entry(key, *build(), self._leases)
             self.bytes += entry.size
         else:
             self.hits += 1
             self._leave_idle(entry)
-        entry.users += 1
+        self._leases.hold(entry)
         entry.family = family
         if family and (variants := self._idle_by_family.get(family.name)):
             next(reversed(variants.values())).family = family  # `trim` reads the limit there.
@@ -124,11 +131,13 @@ class ResourceCache(Generic[K, V]):
 
     def reset(self, keep: Callable[[V], bool]) -> list[V]:
         """From any state, end all leases and forget all but some values. Nothing is freed."""
-        kept = [replace(entry, users=1) for entry in self if keep(entry.value)]
+        kept = [replace(entry) for entry in self if keep(entry.value)]
+        self._leases.clear()
         self._entries = {entry.key: entry for entry in kept}
         self._idle, self._idle_by_family = OrderedDict(), {}
-        self.bytes = sum(entry.size for entry in kept)
+        self.bytes, self.idle_bytes = sum(entry.size for entry in kept), 0
         for entry in kept:
+            self._leases.hold(entry)
             self._end_lease(entry)
         return [entry.value for entry in kept]
 
@@ -136,17 +145,18 @@ class ResourceCache(Generic[K, V]):
         return self._entries.get(entry.key) is entry
 
     def _end_lease(self, entry: Entry[K, V]) -> None:
-        entry.users -= 1
-        if entry.users or not self._holds(entry):
+        if not (entry in self._leases and self._leases.release(entry) and self._holds(entry)):
             return
         entry.idle_since = self.clock
         if entry.size:
             self._idle[entry.key] = entry
+            self.idle_bytes += entry.size
         if entry.family:
             self._idle_by_family.setdefault(entry.family.name, OrderedDict())[entry.key] = entry
 
     def _leave_idle(self, entry: Entry[K, V]) -> None:
-        self._idle.pop(entry.key, None)
+        if self._idle.pop(entry.key, None):
+            self.idle_bytes -= entry.size
         if entry.family and not entry.users:
             variants = self._idle_by_family[entry.family.name]
             del variants[entry.key]

@@ -152,7 +152,7 @@ class Derived(Signal, Generic[T]):
 
     __slots__ = (
         *("__weakref__", "_compute", "_equal", "_on_stale", "_ref"),
-        *("_releases", "_sources", "_state", "_value", "runs"),
+        *("_releases", "_sources", "_state", "_value"),
     )
 
     def __init__(
@@ -164,7 +164,7 @@ class Derived(Signal, Generic[T]):
         self._readers, self._compute, self._equal, self._on_stale = {}, compute, equal, on_stale
         self._sources: dict[Signal, None] = {}  # In the order in which they were read.
         self._releases: list[Callable[[], object]] = []
-        self._state, self._ref, self.runs = _DIRTY, ref(self), 0
+        self._state, self._ref = _DIRTY, ref(self)
         self._value: T = _UNSET
 
     def get(self) -> T:
@@ -185,11 +185,6 @@ class Derived(Signal, Generic[T]):
     def stale(self) -> bool:
         """Whether it may be out of date. `outdated` finds out."""
         return self._state != _CLEAN
-
-    @property
-    def upstream(self) -> list[Derived[Any]]:
-        """The derived values that it has read."""
-        return [source for source in self._sources if isinstance(source, Derived)]
 
     def outdated(self) -> bool:
         """Whether it must be computed again. It brings what it has read up to date, to see."""
@@ -217,14 +212,6 @@ class Derived(Signal, Generic[T]):
     def invalidate(self) -> None:
         self._mark(_DIRTY)
 
-    def recompute(self) -> T:
-        """What it would be now, for the checking mode. Nothing is kept or told."""
-        twin = Derived(self._compute)
-        try:
-            return twin.extend(self._compute)
-        finally:
-            twin.release()
-
     def release(self) -> None:
         """Forget its value, and give up what it owns. It can be computed again."""
         self._mark(_DIRTY)
@@ -249,7 +236,6 @@ class Derived(Signal, Generic[T]):
             _running.reset(token)
         if self._state == _RUNNING:
             self._state = _CLEAN
-        self.runs += 1
         while owned:
             owned.pop()()
         if old is not _UNSET and self._equal(old, value):

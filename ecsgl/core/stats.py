@@ -10,7 +10,8 @@ class Stats:
 
     `drawn` and `culled` count entities in and out of view, and `draw_calls` those of the scene.
     `builds` counts by part. `uploaded_bytes` went to the GPU. `cache_hits`, `evictions` and
-    `gpu_bytes` are the cache's. `systems` has the seconds that each took, by name.
+    `gpu_bytes` are the cache's. `systems` has the seconds that each took, by name, and `steps`
+    those of drawing: extract, cull, prepare, queue, render and collect.
     """
 
     draw_calls: int = 0
@@ -22,6 +23,7 @@ class Stats:
     builds: Counter[str] = field(default_factory=Counter)
     gpu_bytes: int = 0
     systems: dict[str, float] = field(default_factory=dict)  # Seconds, by name.
+    steps: dict[str, float] = field(default_factory=dict)
 
     def summary(self) -> str:
         """The counters as lines of text."""
@@ -35,4 +37,4 @@ class Stats:
     def restart(self) -> None:
         self.draw_calls = self.uploaded_bytes = self.drawn = self.culled = 0
         self.cache_hits = self.evictions = 0
-        self.builds, self.systems = Counter(), {}
+        self.builds, self.systems, self.steps = Counter(), {}, {}

@@ -17,20 +17,22 @@ from ecsgl.imaging.colors import to_bytes
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.queries.rays import cast, copies
+from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.windows.views.picking import batch_of
-from ecsgl.windows.views.view import View
+from ecsgl.systems.frame import Frame
+from ecsgl.windows.window import View
 
 _MOST_DESCENDANTS = 32  # Of an entity with no drawable, this many are looked into.
 _MOST_VERTICES = 1_000_000  # Past this, only some rows of `Instances` are.
 
 
-def explain(scene: RenderWorld, view: View, entity: int) -> str:
-    if entity not in scene.world:
+def explain(frame: Frame, view: View, entity: int) -> str:
+    if entity not in frame.world:
         return f"Entity {entity} does not exist: it was despawned, or belongs to another world."
     sight = Sight(view)
-    slots = scene.hierarchy.with_descendants(np.array([scene.store.slot_of[entity]]))
-    own, links = scene.store.slot_of[entity], scene.links
+    scene = frame.scene
+    slots = scene.transforms.hierarchy.with_descendants(np.array([scene.store.slot_of[entity]]))
+    own, links = scene.store.slot_of[entity], scene.assets
     drawn = slots[(links["drawable"].of[slots] | links["sprite"].of[slots]) != 0]
     if own in drawn:
         return _Case(scene, sight, own).verdict()[1]
@@ -47,9 +49,9 @@ class _Case:
 
     def __init__(self, scene: RenderWorld, sight: Sight, slot: int) -> None:
         self._scene, self._sight, self._slot = scene, sight, slot
-        self._entity, self._bin = self._entity_at(slot), scene.bins[scene.bins.of[slot]]
+        self._entity, self._key = self._entity_at(slot), scene.keys.at(slot)
         self._mask = sight.ids == self._entity
-        self._state = (self._bin and self._bin.state) or sight.view.state.batch_key
+        self._state = (self._key and self._key.state) or sight.view.state.batch_key
         self._pieces: list[Piece] = []
 
     def verdict(self) -> tuple[bool, str]:
@@ -62,30 +64,34 @@ class _Case:
                 if reason := next(self._by_colour(), None):
                     return False, f"{name} covers {self._mask.sum():,} pixels, but {reason}"
                 return True, f"{name} is visible, in {self._mask.sum():,} pixels."
-            reason = next(self._in_2d() if self._bin.space else self._by_shape())
+            reason = next(self._in_2d() if self._key.space else self._by_shape())
         return reason.startswith("is visible"), f"{name} {reason}"
 
     def _by_components(self) -> Iterator[str]:
         scene, slot, view = self._scene, self._slot, self._sight.view
-        lineage = [int(slots[0]) for _, slots in scene.hierarchy.ancestry(np.array([slot]))]
+        lineage = [
+            int(slots[0]) for _, slots in scene.transforms.hierarchy.ancestry(np.array([slot]))
+        ]
         for own in lineage:
-            if scene.links["hidden"].of[own]:
+            if scene.assets["hidden"].of[own]:
                 yield f"is hidden: {self._whose(own)} has Hidden(). Remove that."
-        if not len(scene.in_layers(np.array([slot]), view.layers)):
-            layers = scene.links["layers"].components[scene.layers[slot]]
+        if view.layers is not None and scene.layers[slot] not in scene.layer_index.shown(
+            view.layers
+        ):
+            layers = scene.assets["layers"].components[scene.layers[slot]]
             yield f"is in {layers}, and the view shows only {view.layers}."
         for own in reversed(lineage):
             if not np.isfinite(scene.matrix[own]).all():
                 yield f"is nowhere: {self._whose(own)} has a NaN or an infinity in its Transform."
             if np.linalg.matrix_rank(scene.matrix.bases[own]) < 2 and not self._mask.any():
                 yield f"has no area: {self._whose(own)} has a scale of zero."
-        self._pieces = resolve(self._bin.drawable, self._state._replace(mode="3d"))[0]
+        self._pieces = resolve(self._key.drawable, self._state._replace(mode="3d"))[0]
         self._pieces = [piece for piece in self._pieces if piece.mesh.geometry.faces]
-        if isinstance(self._bin.drawable, Text) and not self._bin.drawable.text.strip():
+        if isinstance(self._key.drawable, Text) and not self._key.drawable.text.strip():
             yield "has a blank Text."
         if not self._pieces:
             yield "has an empty drawable: there are no faces or points in it."
-        if self._bin.instances is not None and not len(self._bin.instances):
+        if self._key.instances is not None and not len(self._key.instances):
             yield "has Instances with no rows."
         if all(causes := [self._clear(piece, one) for piece, one in self._materials()]):
             yield f"is fully transparent: {causes[0]}."
@@ -94,7 +100,7 @@ class _Case:
         """What makes a piece transparent all over."""
         if material.alpha_mode == "opaque" or material.shader or material.edges or material.outline:
             return None
-        links, slot = self._scene.links, self._slot
+        links, slot = self._scene.assets, self._slot
         own = links["sprite"].at(slot) or piece.walk.texture or links["texture"].at(slot)
         texture, colors = own or material.textures.get("color"), piece.mesh.colors
         pixels = None if texture is None else np.atleast_3d(texture.batch_key.image.pixels)
@@ -118,21 +124,21 @@ class _Case:
         view, materials = self._sight.view, [material for _, material in self._materials()]
         seen = self._sight.colors[self._mask].astype(int)
         backdrop = to_bytes(np.array(view.background[:3]))
-        if (fog := view.render_view.lighting.fog) and not self._bin.space:
+        if (fog := view.tile.view.fog.get()) and not self._key.space:
             _, _, _, _, start, density, slope, _ = fog.numbers(view.background)
             beyond = max(0, self._sight.depths[self._mask].min() - start)
             if np.exp(-density * beyond) * (1 - slope * beyond) < 1e-3:
                 yield "it is lost in the Fog."
         colored = any(any(material.color[:3]) for material in materials)
         painted = colored and self._scene.tint[self._slot, :3].any()
-        lit = not self._bin.space and all(material.lit for material in materials)
+        lit = not self._key.space and all(material.lit for material in materials)
         if seen.max() <= 2 and painted and lit:
             yield "it is black: no light reaches it, or its texture is black. Add an AmbientLight."
         if np.abs(seen - backdrop).max() <= 1:
             yield "it has the colour of the background."
 
     def _in_2d(self) -> Iterator[str]:
-        view, space = self._sight.view, self._bin.space
+        view, space = self._sight.view, self._key.space
         origin = self._scene.matrix.origins[self._slot]
         spot: Any
         if isinstance(space, Label):
@@ -147,17 +153,17 @@ class _Case:
         if view.window.view_at(*spot) is not view:
             yield f"is outside the view, at ({spot[0]:.0f}, {spot[1]:.0f}) in the window."
         hit, scene = view.window.pick(*spot), self._scene
-        if hit and scene.bins[scene.bins.of[scene.store.slot_of[hit.entity]]].space:
+        if hit and scene.keys.at(scene.store.slot_of[hit.entity]).space:
             yield f"is covered by entity {hit.entity}. In 2D, a higher z is in front."
         yield "covers no pixel: it is too small, or all that is in view of it is transparent."
 
     def _by_shape(self) -> Iterator[str]:
         scene, sight, slot = self._scene, self._sight, self._slot
-        _, matrices = copies(scene.store, np.array([slot]), scene.matrix[[slot]])
+        _, matrices = copies(scene.store, np.array([slot]), scene.transforms[[slot]])
         matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
         if not len(matrices):
             yield "is nowhere: every row of its Instances has a NaN."
-        local = [scene.poses.positions(slot, piece.mesh) for piece in self._pieces]
+        local = [scene.table(Poses).positions(slot, piece.mesh) for piece in self._pieces]
         matrices = matrices[:: 1 + len(matrices) * sum(map(len, local)) // _MOST_VERTICES]
         vertices = [linalg.transform_points(matrices, points) for points in local]
         points = np.concatenate([own.reshape(-1, 3) for own in vertices])
@@ -172,8 +178,8 @@ class _Case:
         ):
             yield "is cut away by its material's clip_planes."
         across = sight.span(points)
-        has_least_size = scene.bins.least_size[scene.bins.of[slot]]
-        if has_least_size and batch_of(sight.view.render_view, slot) is None:
+        has_least_size = scene.keys.least_size[scene.keys.of[slot]]
+        if has_least_size and sight.view.tile.view.batch_of(slot) is None:
             yield f"is too small for any level of its Lod: {across:.2g} pixels across."
         faces = [piece.mesh.geometry.arrays.get("faces") for piece in self._pieces]
         if all(own is not None and own.shape[1] > 2 for own in faces):
@@ -183,13 +189,15 @@ class _Case:
         yield from self._by_cover(points)
 
     def _by_facing(self, vertices: list[Floats], faces: list[Any], sides: Floats) -> Iterator[str]:
-        lens, cosines = self._sight.lens, []
+        camera, cosines = self._sight.camera, []
         hands = np.where(sides, sides, 1)[:, None, None]
         for own, numbers in zip(vertices, faces, strict=True):
             a, b, c = np.moveaxis(own[:, triangles(numbers)], 2, 0)
             normals = linalg.normalized(np.cross(b - a, c - a)) * hands
             towards = (
-                linalg.normalized(np.array(lens.eye) - a) if lens.perspective else lens.axes[2]
+                linalg.normalized(np.array(camera.eye) - a)
+                if camera.perspective
+                else camera.axes[2]
             )
             cosines.append(np.vecdot(normals, towards).ravel())
         facing = np.concatenate(cosines)
@@ -204,7 +212,7 @@ class _Case:
 
     def _by_cover(self, points: Floats) -> Iterator[str]:
         scene, sight, slots = self._scene, self._sight, np.array([self._slot])
-        hits = cast(scene.store, scene.matrix, slots, *sight.rays(points), state=self._state)
+        hits = cast(scene.store, scene.transforms, slots, *sight.rays(points), state=self._state)
         surface = hits.position[hits.entity != 0]
         probes, covers = sight.covers(surface if len(surface) else points)
         if not probes:
@@ -223,12 +231,12 @@ class _Case:
         yield "is too thin, or its parts too small, to cover the centre of any pixel."
 
     def _see_through(self) -> bool:
-        batch = batch_of(self._sight.view.render_view, self._slot)
-        return batch is not None and any(one.inputs.pipeline.blended for one in batch.recipes)
+        batch = self._sight.view.tile.view.batch_of(self._slot)
+        return batch is not None and any(one.inputs.pipeline.blended for one in batch.specs)
 
     def _materials(self) -> Iterator[tuple[Piece, Material]]:
-        table = [material for material, _ in self._bin.table or ()]
-        own = table or [self._scene.links["material"].at(self._slot) or NEUTRAL]
+        table = [material for material, _ in self._key.table or ()]
+        own = table or [self._scene.assets["material"].at(self._slot) or NEUTRAL]
         for piece in self._pieces:
             for material in [piece.walk.material] if piece.walk.material else own:
                 yield piece, material

@@ -13,6 +13,7 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.schema import declared
 from ecsgl.ecs import field_types
 from ecsgl.ecs.tracked import Setting
 from ecsgl.maths import linalg
@@ -93,6 +94,15 @@ class DebugLines(Drawable):
         mesh = Mesh(ends.reshape(-1, 3), faces, colors=colors.repeat(2, axis=0))
         material = Material(lit=False, line_width=self.width, casts_shadows=False)
         return Painted(mesh, material=material)
+
+    @property
+    @declared
+    def _lines(self) -> tuple[tuple[Floats, Floats], ...]:
+        return tuple(self._shapes)
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        self._shapes = list(values.pop("_lines", ()))
+        super()._restore(values)
 
     def _become(self, shapes: list[tuple[Floats, Floats]], kept: int = 0) -> None:
         def write() -> bool:

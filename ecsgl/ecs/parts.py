@@ -40,12 +40,17 @@ class Part:
     _signal: Signal | None = None
 
     def __init__(self, arrays: dict[str, Array], *, shared: bool = False) -> None:
-        self.arrays = {name: read_only(array) for name, array in arrays.items()}
+        self._arrays = {name: read_only(array) for name, array in arrays.items()}
         self.shared = shared
         self.revision = 0
         self._log: deque[tuple[str, list[Region] | None]] = deque(maxlen=64)
         self._lent = set(arrays)  # Someone else may hold these, so they are copied before a write.
         self._facts: dict[tuple[str, str | None], Any] = {}
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        track(self)
+        return self._arrays
 
     @classmethod
     def of(cls, arrays: dict[str, Array]) -> Self:
@@ -125,12 +130,12 @@ class Part:
         self._notify()  # In case of an interrupt. A frame on another thread needs the second.
         # No call from here to the log's, so no interrupt can part the write from its record.
         if whole is None:
-            del self.arrays[name]
+            del self._arrays[name]
         else:
             if whole is not values:
                 whole.flags.writeable = True
                 whole[region] = values
-            whole.flags.writeable, self.arrays[name] = False, whole
+            whole.flags.writeable, self._arrays[name] = False, whole
         self._facts, self.revision = facts, self.revision + 1
         self._log.append((name, changed))
         self._lent.discard(name)

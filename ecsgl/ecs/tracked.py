@@ -42,7 +42,6 @@ class Tracked:
     own_part: ClassVar[str] = "data"  # The part that the attributes of a user's subclass make up.
 
     may_be_large = False  # Whether it has an image, or has held another asset, which may have.
-    revision = 0
     _watchers: RefCounts[weakref.ref[Watcher]] | None = None
     _signal: Signal | None = None
     _telling = False
@@ -91,7 +90,6 @@ class Tracked:
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         state = self.__dict__
-        state["revision"] = self.revision + 1
         if self._signal is not None:
             self._signal.notify()
         if not self._watchers or self._telling:  # A drawable and what it builds watch each other.

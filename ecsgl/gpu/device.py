@@ -14,6 +14,7 @@ from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.core.limits import Limits
 from ecsgl.core.stats import Stats
 from ecsgl.gpu import raw, wrappers
+from ecsgl.gpu.state import default_state
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "basic render", "noop")
 
@@ -55,26 +56,21 @@ class Device:
         # Depth runs from 1 at the near plane to 0, which a float holds well at every distance,
         # but only if the driver can be told not to pass it through -1 to 1 on the way.
         self.precise_depth = gl.version_code >= 450 or "GL_ARB_clip_control" in gl.extensions
-        if self.precise_depth:
-            self.raw("ClipControl", raw.LOWER_LEFT, raw.ZERO_TO_ONE)
         # Plain 3.3 refuses a framebuffer whose read buffer is missing, as moderngl would leave it.
         self.needs_color = gl.version_code < 410 and "GL_ARB_ES2_compatibility" not in gl.extensions
         self.reads_upright = "GL_MESA_pack_invert" in gl.extensions  # Which saves a copy.
-        gl.depth_func = ">="
-        gl.enable_direct(raw.FRAMEBUFFER_SRGB)
+        self._defaults = default_state(gl, self.raw, self.precise_depth, self.reads_upright)
+        self.reset_state()
 
     @property
     def objects(self) -> int:
         return len(self._objects)
 
-    def reset(self) -> None:
-        """Undo what a call that was cut short may have left in the context."""
-        self.context.activate()
+    def reset_state(self) -> None:
+        """Undo what other code, or a call that was cut short, has left in the context."""
         _take_errors(self.gl)
         self.tables_bound.clear()
-        self.gl.depth_func = ">="
-        if self.reads_upright:
-            self.raw("PixelStorei", raw.PACK_INVERT, 0)
+        self._defaults()
 
     def keep(self, gl_object: R) -> R:
         """Count an object that was just made. `discard` is its end."""

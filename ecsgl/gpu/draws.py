@@ -1,4 +1,4 @@
-"""Draws, and the retained lists of them that a renderer is handed."""
+"""Draw calls: a program, a vertex array, textures, uniforms and pipeline state."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
 from ecsgl.gpu.stream import Stream
-from ecsgl.gpu.target import ColorTarget, FloatTarget, ShadowAtlas
 from ecsgl.maths.datum import ORIGIN, Datum
 
 # By the corners of a face: the primitive, and how many vertices are drawn for one.
@@ -38,9 +37,9 @@ class Pipeline(NamedTuple):
     mirrored: bool = False
     offset: tuple[float, float] = (0, 0)  # Away from the eye: pixels of slope, and least steps.
     ray_cast: bool = False  # It reads the depths drawn so far, in place of being tested by them.
-    weighted: bool = False  # It adds to the sums of order-independent transparency.
+    oit: bool = False  # It adds to the accumulation images of order-independent transparency.
     depth_test: bool = True
-    rests: bool = False  # It lies on the opaque surfaces: see ground.py.
+    rests: bool = False  # It lies on the opaque surfaces: see ground.glsl.
     stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
 
 
@@ -76,9 +75,10 @@ class Draw:
     Without attributes, it is one triangle over the whole view.
     """
 
+    foreign = False  # Whether it runs a user's GL calls, after which no state can be trusted.
+
     def __init__(self, device: Device, program: Program, inputs: Inputs) -> None:
         self._device, self.program = device, program
-        self.pipeline = inputs.pipeline
         self._mode, per_face = _MODES[inputs.corners]
         self._start, self._vertices = (per_face * number for number in inputs.faces)
         content: list[tuple[Any, str, str]] = [
@@ -94,9 +94,14 @@ class Draw:
         faces, _ = inputs.attributes.get("faces", (None, ""))
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         self._slot = program.members.get("in_entry")
-        self._first: int | None = None
+        self._entries: object = None  # The buffer and the place that `in_entry` reads from.
         self.rows, self._pivot = inputs.rows, inputs.pivot
         self.singly = bool(self.rows or self._pivot)  # Whether each entity takes a call.
+        self.set_inputs(inputs)
+
+    def set_inputs(self, inputs: Inputs) -> None:
+        """Take on their pipeline state, uniforms and textures."""
+        self.pipeline, program = inputs.pipeline, self.program
         self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
         self._textures = [
             (program.units[name], image, sampler.sampler)
@@ -105,13 +110,8 @@ class Draw:
         ]
 
     def render(self, slots: Stream, first: int, count: int) -> None:
-        for unit, image, sampler in self._textures:
-            image.texture.use(unit)
-            sampler.use(unit)
+        self.bind()
         program = self.program
-        for name, value in self._uniforms:
-            if program.values.get(name) != value:
-                program.members[name].value = program.values[name] = value
         if not self.singly:
             self._instanced(slots.buffer, first, count, 1)
             return
@@ -121,12 +121,27 @@ class Draw:
                 program.members["pivot_datum"].value, program.members["pivot"].value = pivot
             self._instanced(slots.buffer, place, self.rows or 1, self.rows or 1)
 
+    def render_fullscreen(self) -> None:
+        self.bind()
+        self._array.render(self._mode, 3)
+        self._device.stats.draw_calls += 1
+
+    def bind(self) -> None:
+        for unit, image, sampler in self._textures:
+            image.texture.use(unit)
+            sampler.use(unit)
+        program = self.program
+        for name, value in self._uniforms:
+            if program.values.get(name) != value:
+                program.members[name].value = program.values[name] = value
+
     def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
-        if first != self._first and self._slot is not None:  # GL 3.3 has no base instance.
+        # GL 3.3 has no base instance.
+        if (slots, first) != self._entries and self._slot is not None:
             self._array.bind(
                 self._slot.location, "i", slots, "i", offset=4 * first, stride=4, divisor=each
             )
-            self._first = first
+            self._entries = slots, first
         self._array.render(self._mode, self._vertices, self._start, count)
         self._device.stats.draw_calls += 1
 
@@ -134,33 +149,4 @@ class Draw:
         self._device.discard(self._array, self._constant)
 
 
-class DrawList:
-    """What one view shows: slot numbers, the draws over ranges of them, a camera and lights."""
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self.slots, self.view, self.lights = Stream(device), Stream(device), Stream(device)
-        self.rect = (0, 0, 1, 1)  # x, y, width and height in pixels, from the top left.
-        self.background: tuple[float, ...] | None = None  # Linear, premultiplied; None if cleared.
-        self.backdrop = CLEAR  # What its first effect is to put behind the picture.
-        self.runs: dict[str, list[tuple[Draw, int, int]]] = {}  # For each output.
-        self.effects: list[Draw] = []
-        self.overlays: dict[str, DrawList] = {}  # Its 2D layers, from the bottom up.
-        self.shadow_atlas: ShadowAtlas | None = None
-        self.shadows = Stream(device, BLOCK_BYTES)
-        self._stages: list[ColorTarget] = []
-
-    def stages(self, samples: int) -> list[ColorTarget]:
-        """Float pictures for its effects: one for the scene, and up to two to go between."""
-        size, count = self.rect[2:], min(len(self.effects), 3)
-        while self._stages and (len(self._stages) > count or self._stages[-1].size != size):
-            self._stages.pop().release()
-        while len(self._stages) < count:
-            self._stages.append(FloatTarget(self._device, size, 1 if self._stages else samples))
-        return self._stages
-
-    def release(self) -> None:
-        self.effects = []
-        self.stages(1)
-        for stream in (self.slots, self.view, self.lights, self.shadows):
-            stream.release()
+Command = tuple[Draw, int, int]  # With the first of its entries in the draw list, and how many.

@@ -22,18 +22,22 @@ DRIVER_NAMES = (0x1F00, 0x1F01, 0x1F02)  # Vendor, renderer and version.
 SRGB8_ALPHA8, FRAMEBUFFER_SRGB = 0x8C43, 0x8DB9
 
 _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)  # Windows calls GL by stdcall.
+_TYPES: dict[type, Any] = {int: ctypes.c_int, bool: ctypes.c_int, float: ctypes.c_double}
 
 
 class Raw:
-    """Calls `gl<name>` with integers, or with ctypes arrays where it takes pointers."""
+    """Calls `gl<name>` with numbers, or with ctypes arrays where it takes pointers."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._functions: dict[str, Any] = {}
 
     def __call__(self, name: str, *arguments: Any, returns: Any = None) -> Any:
-        if name not in self._functions:
-            types = [ctypes.c_int if isinstance(a, int) else ctypes.c_void_p for a in arguments]
-            address = self._context.load_opengl_function(f"gl{name}")
-            self._functions[name] = _PROTOTYPE(returns, *types)(address)
-        return self._functions[name](*arguments)
+        function = self._functions.get(name) or self.function(name, arguments, returns)
+        return function(*arguments)
+
+    def function(self, name: str, arguments: tuple[Any, ...], returns: Any = None) -> Any:
+        """For arguments of these types."""
+        types = [_TYPES.get(type(argument), ctypes.c_void_p) for argument in arguments]
+        address = self._context.load_opengl_function(f"gl{name}")
+        return self._functions.setdefault(name, _PROTOTYPE(returns, *types)(address))

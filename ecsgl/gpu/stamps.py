@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-from typing import Any
-from weakref import WeakKeyDictionary
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
@@ -12,7 +10,7 @@ from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import ColorTarget
 
-_MOST = 2**21  # As in fragment.glsl.
+_MOST = 2**21  # As in stamping.glsl.
 _NONE = (ctypes.c_float * 1)()
 
 
@@ -25,7 +23,6 @@ class Stamps:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._framebuffers: WeakKeyDictionary[ColorTarget, Any] = WeakKeyDictionary()
         self.reset()
 
     def reset(self) -> None:
@@ -33,7 +30,7 @@ class Stamps:
         self._used = _MOST
 
     def draw(self, target: ColorTarget, draw: Draw, slots: Stream, first: int, count: int) -> None:
-        gl, framebuffer = self._device.gl, self._framebuffer(target)
+        gl, framebuffer = self._device.gl, target.stencil
         framebuffer.viewport = framebuffer.scissor = target.framebuffer.scissor
         framebuffer.use()
         try:
@@ -51,13 +48,3 @@ class Stamps:
         finally:
             gl.depth_func = ">="
             target.framebuffer.use()
-
-    def _framebuffer(self, target: ColorTarget) -> Any:
-        if target not in self._framebuffers:
-            colors = target.framebuffer.color_attachments
-            with self._device.checked("draw translucent lines"):
-                depths = target._depth_buffer(colors[0].samples)
-                self._framebuffers[target] = target._own(
-                    self._device.gl.framebuffer(colors, depths)
-                )
-        return self._framebuffers[target]

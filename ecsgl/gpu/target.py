@@ -1,4 +1,4 @@
-"""The framebuffers that a window is drawn into, and reading them back."""
+"""Render targets, and reading them back."""
 
 from __future__ import annotations
 
@@ -23,14 +23,16 @@ _NO_DEPTH = (ctypes.c_float * 4)(math.inf)
 
 
 class Target:
-    """Framebuffers of one size for one output."""
+    """A render target: framebuffers of one size and format."""
 
     framebuffer: moderngl.Framebuffer
+    textures: Any = ()  # What can be sampled, after `resolve`.
+    blends = False
 
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
         self._device, self.size, self.samples = device, size, samples
         self._objects: list[Releasable] = []
-        self._depths: tuple[moderngl.Texture, moderngl.Framebuffer] | None = None
+        self._copies: dict[str, tuple[moderngl.Texture, moderngl.Framebuffer]] = {}
         device.check_size("The picture", size)
         try:
             with device.checked("make a picture of {}x{} pixels".format(*size)):
@@ -61,17 +63,16 @@ class Target:
         """Draw straight into a rectangle of what has been resolved, which is not cleared."""
         raise NotImplementedError
 
-    def copy_depths(self) -> moderngl.Texture:
-        """The depth buffer so far, as a texture that a shader can read."""
-        device = self._device
-        if self._depths is None:
+    def copy_depths(self, name: str) -> moderngl.Texture:
+        """The depth buffer so far, in the texture that it keeps under this name."""
+        if name not in self._copies:
             texture = self._depth_texture("", moderngl.NEAREST)
-            self._depths = texture, self._depth_framebuffer(texture)
-        texture, copy = self._depths
+            self._copies[name] = texture, self._depth_framebuffer(texture)
+        (texture, copy), whole, call = self._copies[name], (0, 0, *self.size), self._device.raw
         self.framebuffer.depth_mask = True
-        device.raw("BindFramebuffer", raw.DRAW_FRAMEBUFFER, copy.glo)
-        whole = (0, 0, *self.size)
-        device.raw("BlitFramebuffer", *whole, *whole, raw.DEPTH_BUFFER_BIT, moderngl.NEAREST)
+        self.framebuffer.use()
+        call("BindFramebuffer", raw.DRAW_FRAMEBUFFER, copy.glo)
+        call("BlitFramebuffer", *whole, *whole, raw.DEPTH_BUFFER_BIT, moderngl.NEAREST)
         self.framebuffer.use()
         return texture
 
@@ -131,12 +132,14 @@ class ColorTarget(Target):
     """sRGB with premultiplied alpha. `picture` holds it, after `resolve` if it is multisampled."""
 
     dtype, internal_format = "f1", cast(int | None, raw.SRGB8_ALPHA8)
+    blends = True
 
     def _build(self, samples: int) -> None:
         self._depth = self._depth_buffer(samples)
         self.framebuffer, self._resolved = self._pair([(4, self.dtype, self.internal_format)])
         self.picture: Any = self._resolved.color_attachments[0]
-        self._sums: tuple[moderngl.Framebuffer, moderngl.Framebuffer] | None = None
+        self.textures = (self.picture,)
+        self._oit: tuple[moderngl.Framebuffer, moderngl.Framebuffer] | None = None
 
     def _pair(
         self, formats: list[tuple[int, str, int | None]]
@@ -183,21 +186,29 @@ class ColorTarget(Target):
         self._resolved.viewport = self._resolved.scissor = self._from_bottom(rect)
         self._resolved.use()
 
-    def begin_sums(self) -> None:
-        """Draw into the sums of order-independent transparency, behind the same depths."""
-        self._sums = self._sums or self._pair([(4, "f4", None), (1, "f4", None)])
-        sums = self._sums[0]
+    def begin_oit(self) -> None:
+        """Draw into the accumulation images of OIT, behind the same depths."""
+        self._oit = self._oit or self._pair([(4, "f4", None), (1, "f4", None)])
+        sums = self._oit[0]
         sums.viewport = sums.scissor = self.framebuffer.scissor
         sums.depth_mask = False
         sums.use()
         sums.clear(0, 0, 0, 1)
 
-    def end_sums(self) -> tuple[Any, ...]:
-        """The textures of the sums and of their weights."""
-        assert self._sums is not None
-        self._resolve(*self._sums)
+    def end_oit(self) -> tuple[Any, ...]:
+        """The textures of accumulated colour, and of weight."""
+        assert self._oit is not None
+        self._resolve(*self._oit)
         self.framebuffer.use()
-        return tuple(self._sums[1].color_attachments)
+        return tuple(self._oit[1].color_attachments)
+
+    @cached_property
+    def stencil(self) -> moderngl.Framebuffer:
+        """Its colours, with a spare depth buffer."""
+        colors = self.framebuffer.color_attachments
+        with self._device.checked("draw translucent lines"):
+            depths = self._depth_buffer(colors[0].samples)
+            return self._own(self._device.gl.framebuffer(colors, depths))
 
     def copy_to(self, other: moderngl.Framebuffer, rect: Rect) -> None:
         """Copy a rectangle of `picture`, with its top row first."""
@@ -247,9 +258,28 @@ class ColorTarget(Target):
 
 
 class FloatTarget(ColorTarget):
-    """Linear light of any strength, for effects to work on."""
+    """HDR colour, for post-processing to work on."""
 
     dtype, internal_format = "f2", None
+
+
+class ImageTarget(Target):
+    """One texture of any format, with no depths."""
+
+    blends = True
+
+    def __init__(self, device: Device, size: tuple[int, int], channels: int, dtype: str) -> None:
+        self._format = channels, dtype
+        super().__init__(device, size, 1)
+
+    def _build(self, samples: int) -> None:
+        gl, (channels, dtype) = self._device.gl, self._format
+        self.textures = (texture,) = (self._own(gl.texture(self.size, channels, dtype=dtype)),)
+        texture.repeat_x = texture.repeat_y = False
+        self.framebuffer = self._own(gl.framebuffer(texture))
+
+    def overwrite(self, rect: Rect | None) -> None:
+        self.begin(rect, None)
 
 
 class ShadowTarget(Target):
@@ -307,9 +337,12 @@ class IdTarget(Target):
 
     def _build(self, samples: int) -> None:
         gl = self._device.gl
-        textures = [
+        self.textures = textures = [
             self._own(gl.texture(self.size, count, dtype=dtype)) for count, dtype in self.formats
         ]
+        for texture in textures:
+            texture.filter = moderngl.NEAREST, moderngl.NEAREST
+            texture.repeat_x = texture.repeat_y = False
         self.framebuffer = self._own(gl.framebuffer(textures, self._depth_buffer(0)))
 
     def _clear(self, background: tuple[float, ...]) -> None:
@@ -322,6 +355,7 @@ class IdTarget(Target):
         super().begin(rect, background)
 
     def overwrite(self, rect: Rect | None) -> None:
+        Target.begin(self, rect, None)
         self._mask(geometry=False)  # What is 2D has no depth or normal, and leaves the scene's.
 
     def _mask(self, *, geometry: bool) -> None:

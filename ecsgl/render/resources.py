@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from ecsgl.components.material.render_texture import RenderTexture
-from ecsgl.components.material.texture import Filter, Image, Wrap
+from ecsgl.components.material.shader import confirm
+from ecsgl.components.material.texture import Filter, Image, Map, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
-from ecsgl.ecs.parts import Array, Part
+from ecsgl.core.errors import ShaderError
+from ecsgl.core.signals import on_release, track
+from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.resources.images import FlatImage, PictureImage
+from ecsgl.gpu.draws import Sampled
+from ecsgl.gpu.resources.images import FlatImage, RenderTextureImage
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Mirror, Resource, VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
-from ecsgl.render.features.two_d.atlas import Atlas, Cell
-from ecsgl.render.features.volumes.voxels import VolumeImage
 from ecsgl.shaders.source import ShaderKey
 
 R = TypeVar("R", bound=Resource)
@@ -38,38 +41,76 @@ class Key(NamedTuple):
 
 
 class Resources:
+    """What it hands out is leased to the derived value that is being computed, which so also
+    comes to depend on the part that it was made from."""
+
     def __init__(self, device: Device, budget: int) -> None:
         self.device = device
         self.cache: ResourceCache[Key, Any] = ResourceCache(lambda value: value.release(), budget)
         self.kept = False  # Whether they outlive their app, to serve the next one.
         self._orphans: list[Key] = []  # Their parts have died. Appended to from finalisers.
 
-    def arrays(self, part: Part, family: Family | None) -> Lease[Key, VertexArrays]:
-        return self._mirror(part, None, lambda: VertexArrays(self.device), family)
+    def arrays(self, part: Part, family: Family | None = None) -> VertexArrays:
+        return self.mirror(part, None, partial(VertexArrays, self.device), family)
 
-    def image(self, image: Image, usage: str) -> Lease[Key, FlatImage]:
+    def image(
+        self, image: Image, filter: Filter, wrap: Wrap, usage: str = "color", anisotropy: int = 1
+    ) -> Sampled:
+        held: FlatImage
         if isinstance(image, RenderTexture):
-            return self._mirror(image, None, lambda: PictureImage(self.device))
-        return self._mirror(image, usage, lambda: FlatImage(self.device, usage))
+            held = self.mirror(image, None, partial(RenderTextureImage, self.device))
+        else:
+            held = self.mirror(image, usage, partial(FlatImage, self.device, usage))
+        return self.sampled(held, "nearest" if usage == "integer" else filter, wrap, anisotropy)
 
-    def cell(self, atlas: Atlas, image: Image) -> Lease[Key, Cell]:
-        source = weakref.ref(image)
+    def map(self, map: Map, usage: str, *, tiles: bool, channel: bool = False) -> Sampled:
+        """`tiles`: it may be sampled outside the image. `channel`: it is a material's map."""
+        wrap = map.wrap if map.wrap != "auto" else "repeat" if tiles else "clamp"
+        # Anisotropy is slow in software, and llvmpipe 22 blurs with it.
+        usual = 8 if channel and not self.device.software else 1
+        return self.image(map.image, map.filter, wrap, usage, map.anisotropy or usual)
 
-        def pixels() -> Array | None:
-            return alive.pixels if (alive := source()) else None
-
-        return self._mirror(image, "atlas", lambda: Cell(self.device, atlas, pixels))
-
-    def voxels(self, voxels: Part, family: Family | None) -> Lease[Key, VolumeImage]:
-        return self._mirror(voxels, None, lambda: VolumeImage(self.device), family)
-
-    def sampler(self, filter: Filter, wrap: Wrap, anisotropy: int = 1) -> Lease[Key, Sampler]:
+    def sampled(
+        self, image: Any, filter: Filter = "nearest", wrap: Wrap = "clamp", anisotropy: int = 1
+    ) -> Sampled:
+        """Anything that has a `texture`, with a sampler."""
         state = filter, wrap, anisotropy if filter == "linear" else 1
-        return self._fixed(Key(state, "sampler"), lambda: Sampler(self.device, *state))
+        return Sampled(image, self._fixed(Key(state, "sampler"), Sampler, state))
 
-    def program(self, key: ShaderKey) -> Lease[Key, Program]:
-        key = key.canonical()
-        return self._fixed(Key(key, "program"), lambda: Program(self.device, key), _PROGRAMS)
+    def program(self, key: ShaderKey) -> Program:
+        canonical = key.canonical()
+        try:
+            program = self._fixed(Key(canonical, "program"), Program, (canonical,), _PROGRAMS)
+        except ShaderError as error:
+            error.code = key.code  # The whole of it, where this program takes only some snippets.
+            raise
+        if key.code is not None and canonical.code == key.code:
+            confirm(key.code)
+        return program
+
+    def mirror(
+        self, part: Part, variant: Hashable, make: Callable[[], M], family: Family | None = None
+    ) -> M:
+        """The GPU's copy of a part, up to date."""
+        key, orphans = Key(weakref.ref(part), part.kind, variant), self._orphans
+
+        def build() -> tuple[M, int]:
+            mirror = make()
+            mirror.source = weakref.ref(part, lambda _: orphans.append(key))
+            return mirror, 0
+
+        track(part)
+        lease: Lease[Key, M] = self.cache.acquire(key, build, family)
+        try:
+            if lease.value.sync(part):
+                self.device.stats.builds[part.kind] += 1
+        except BaseException:
+            lease.release()
+            self.cache.discard(key)
+            raise
+        lease.resize(lease.value.size)
+        on_release(partial(_end, lease, part))
+        return lease.value
 
     def tidy(self, *, everything: bool = False) -> None:
         """Free what is over the limits or can never be used again, or else all that is idle."""
@@ -84,11 +125,6 @@ class Resources:
         stats.evictions += cache.evictions
         stats.gpu_bytes, cache.hits, cache.evictions = cache.bytes, 0, 0
 
-    def vacate(self) -> None:
-        """A scene is ending, and its atlas with it."""
-        for key in [entry.key for entry in self.cache if isinstance(entry.value, Cell)]:
-            self.cache.discard(key)
-
     def close(self) -> None:
         """Free everything, and the device, unless they are kept."""
         if not self.kept:
@@ -97,32 +133,18 @@ class Resources:
             self.device.close()
 
     def _fixed(
-        self, key: Key, make: Callable[[], R], family: Family | None = None
-    ) -> Lease[Key, R]:
+        self, key: Key, cls: Callable[..., R], arguments: Any, family: Family | None = None
+    ) -> R:
         def build() -> tuple[R, int]:
-            resource = make()
+            resource = cls(self.device, *arguments)
             self.device.stats.builds[key.part] += 1
             return resource, resource.size
 
-        return self.cache.acquire(key, build, family)
+        lease: Lease[Key, R] = self.cache.acquire(key, build, family)
+        on_release(lease.release)
+        return lease.value
 
-    def _mirror(
-        self, part: Part, variant: Hashable, make: Callable[[], M], family: Family | None = None
-    ) -> Lease[Key, M]:
-        key, orphans = Key(weakref.ref(part), part.kind, variant), self._orphans
 
-        def build() -> tuple[M, int]:
-            mirror = make()
-            mirror.source = weakref.ref(part, lambda _: orphans.append(key))
-            return mirror, 0
-
-        lease: Lease[Key, M] = self.cache.acquire(key, build, family)
-        try:
-            if lease.value.sync(part):
-                self.device.stats.builds[part.kind] += 1
-        except BaseException:
-            lease.release()
-            self.cache.discard(key)
-            raise
-        lease.resize(lease.value.size)
-        return lease
+def _end(lease: Lease[Key, Any], part: Part) -> None:
+    """It has kept the part alive until now, since a part's copy goes when the part does."""
+    lease.release()

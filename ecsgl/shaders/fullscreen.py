@@ -1,34 +1,56 @@
-"""Programs that draw one triangle over a whole view."""
+"""Full-screen programs, which draw one triangle over a whole image."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from ecsgl.components.material.snippets import Code, Declarations
-from ecsgl.shaders.body import functions, parameters, sampler_code, uniform_parameters
+from ecsgl.components.material.uniforms import glsl_type
+from ecsgl.shaders.body import Parameter, functions, parameters, sampler_code
 from ecsgl.shaders.lights import LightKind, light_code
 from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import FIXED_ROWS, Source, assemble
+from ecsgl.shaders.source import Source, assemble
 
 _EFFECT = parameters(
-    "inout vec4 color", "vec2 uv", "vec2 pixel = uv * view_size", "vec2 size = view_size"
+    "inout vec4 color", "vec2 uv", "vec2 pixel = uv * image_size", "vec2 size = image_size"
 )
+# By the kind of image: the type of its sampler, and the type and the value that a snippet gets.
+_READS = {
+    "color": ("sampler2D", "vec4", "{}"),
+    "depth": ("sampler2D", "float", "depth_from_({}.r)"),
+    "ids": ("usampler2D", "uvec4", "{}"),
+    "normals": ("sampler2D", "vec3", "{}.xyz"),
+}
 
 
 class FullscreenKey(NamedTuple):
-    kind: str  # Its fragment shader: "sky", "weighted" (which resolves OIT) or "effect".
+    kind: str  # Its fragment shader: "sky", "oit" or "effect".
     lights: tuple[LightKind, ...] = ()
     code: Code | None = None
     samplers: Declarations = ()
+    images: Declarations = ()  # The names and kinds of those that other passes made.
 
     def canonical(self) -> FullscreenKey:
         return self
 
     def source(self) -> Source:
         quoter, code = Quoter(), self.code or Code()
-        samplers, sampled = sampler_code(self.samplers)
-        given = [*uniform_parameters(code, "own_material"), *sampled]
+        declared, given = sampler_code(self.samplers)
+        for name, type in code.uniforms:
+            declared += f"uniform {glsl_type(type)} user_{name};\n"
+            given.append(Parameter(glsl_type(type), name, f"user_{name}"))
         inserts = functions(code, quoter, _EFFECT, given, fragment=code.fragment)
-        inserts["user_pixel_functions"] = samplers + inserts.pop("functions")
+        inserts["user_pixel_functions"] = declared + inserts.pop("functions")
+        inserts["images"] = "".join(_reader(*image) for image in self.images)
         inserts["lights"] = light_code(self.lights, quoter, sky=True)
-        return assemble(["whole_view", self.kind], {"UNIFORMS_ROW": FIXED_ROWS}, inserts, quoter)
+        defines = {"HAS_PICTURE": ("picture", "color") in self.images}
+        return assemble(["fullscreen", self.kind], defines, inserts, quoter)
+
+
+def _reader(name: str, kind: str) -> str:
+    sampler, type, value = _READS[kind]
+    texel = value.format(f"textureLod(image_{name}, from_bottom_(uv), 0.0)")
+    return (
+        f"uniform {sampler} image_{name};\nuniform vec2 {name}_size;\n"
+        f"{type} {name}(vec2 uv) {{ return {texel}; }}\n"
+    )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ecsgl.core import checks
+from ecsgl.render.features.two_d.sprites import Sprites
 from ecsgl.windows.display import Display
 
 
@@ -54,7 +55,7 @@ class Cache:
     @budget.setter
     def budget(self, value: int) -> None:
         self._cache.budget = checks.count("cache.budget", value)
-        self._display.frame.tidy()
+        self._display.frame.collect()
 
     @property
     def state_memory(self) -> int:
@@ -64,7 +65,7 @@ class Cache:
     @state_memory.setter
     def state_memory(self, value: int) -> None:
         self._cache.state_memory = checks.count("cache.state_memory", value)
-        self._display.frame.tidy()
+        self._display.frame.collect()
 
     @property
     def gl_objects(self) -> int:
@@ -74,11 +75,8 @@ class Cache:
     @property
     def atlas_bytes(self) -> int:
         """The size of the atlas of sprites and glyphs. The budget counts only the images in it."""
-        return self._display.frame.scene.atlas.bytes
+        return self._display.frame.scene.table(Sprites).atlas.bytes
 
     def collect(self) -> None:
         """Free all idle entries now."""
-        if self._display.windows:
-            self._display.collect()
-        else:
-            self._display.frame.tidy(everything=True)
+        self._display.drawing.collect(self._display.windows)

@@ -5,19 +5,34 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from operator import add
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ecsgl.backends.keys import BUTTONS, EITHER, KEYS
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError, brief, suggest
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.maths.vectors import Vec2
-
-if TYPE_CHECKING:
-    from ecsgl.windows.window import Window
+from ecsgl.windows.window import Hit, View, Window
 
 _NAMES = {**{name: (name,) for name in (*KEYS, *BUTTONS)}, **EITHER}
 _CLICK_SLACK = 4  # A button that moves further while it is down drags, and does not click.
+
+
+@dataclass(frozen=True)
+class Clicked:
+    """A mouse button went down and up in a view, without dragging.
+
+    `position` counts from the top left of `window`, and lies in `view`. `button` is a key's name.
+    """
+
+    window: Window
+    view: View
+    position: Vec2
+    button: str
+
+    @property
+    def hit(self) -> Hit | None:
+        """What is there. Asking draws the ids, if they are stale."""
+        return self.window.pick(*self.position)
 
 
 @dataclass(frozen=True)
@@ -235,8 +250,8 @@ class WindowListener:
     def on_resize(self) -> None:
         """Show the world as it stands, at the new size. No system runs."""
         window = self._window
-        window.drawn("color")
-        window.surface.show(window.canvas, wait=False)
+        window.drawn()
+        window.surface.show(window.targets, wait=False)
 
     def on_scroll(self, amount: float) -> None:
         self._input.scroll_by(amount)

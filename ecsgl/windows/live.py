@@ -6,17 +6,14 @@ import asyncio
 import re
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from IPython import get_ipython
 from jupyter_rfb import RemoteFrameBuffer
 
 from ecsgl.backends.keys import BUTTONS, KEYS
 from ecsgl.windows.input import WindowListener
-from ecsgl.world import esper_bridge
-
-if TYPE_CHECKING:
-    from ecsgl.windows.window import Window
+from ecsgl.windows.window import Window
 
 PERIOD = 1 / 30  # The least time between steps, in seconds.
 LONGEST_STEP = 0.25
@@ -54,9 +51,15 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
     the event loop of the cell that made the widget.
     """
 
-    def __init__(self, window: Window, step: Callable[[float], object] | None) -> None:
+    def __init__(
+        self,
+        window: Window,
+        step: Callable[[float], object] | None,
+        listener: WindowListener,
+        take_input: Callable[[], None],
+    ) -> None:
         self._window, self._step = window, step
-        self._listener = WindowListener(window.display.input, window)
+        self._listener, self._take_input = listener, take_input
         self._loop = asyncio.get_running_loop()
         self._stepped = time.perf_counter()
         self._sent: int | None = None  # The window's count of pictures, at the last one sent.
@@ -116,10 +119,7 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
     def _draw(self) -> None:
         window = self._window
         if self._step is None:
-            world = window.display.frame.scene.world
-            window.display.poll()
-            with esper_bridge.current(world.name):
-                world.store.events.deliver()
+            self._take_input()
         else:
             self._advance()
         if window.closed:
@@ -127,8 +127,8 @@ class LiveView(RemoteFrameBuffer):  # type: ignore[misc]
         if window.size != self._size:
             self._fit_window()
         picture = window.read()
-        if window.canvas.pictures != self._sent:
-            self._sent = window.canvas.pictures
+        if window.targets.pictures != self._sent:
+            self._sent = window.targets.pictures
             self._ship(picture, QUALITY)
             self._resting = self._loop.call_later(REST, self._ship, picture, LOSSLESS)
 

@@ -6,7 +6,7 @@ import os
 import sys
 import weakref
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from ecsgl.core.progress import progress_bar
 from ecsgl.formats.film import Film
 from ecsgl.formats.video import encoder_for
 from ecsgl.imaging.pixels import Bytes
-
-if TYPE_CHECKING:
-    from ecsgl.windows.window import Window
+from ecsgl.windows.window import Window
 
 SLOWEST = 0.01  # Frames a second.
 
@@ -33,13 +31,21 @@ class Recording:
     """
 
     __slots__ = (
-        *("__weakref__", "_bar", "_film", "_finish", "_limit", "_size"),
+        *("__weakref__", "_bar", "_film", "_finish", "_limit", "_others", "_size"),
         *("fps", "frames", "path", "window"),
     )
 
     def __init__(
-        self, window: Window, path: PathLike, fps: float | None, frames: int | None, ticks: float
+        self,
+        window: Window,
+        path: PathLike,
+        fps: float | None,
+        frames: int | None,
+        ticks: float,
+        others: list[Recording],
     ) -> None:
+        """`others` lists the app's open recordings."""
+        self._others = others
         self.window, self.path, self.frames = window, as_path(path), 0
         encoder = encoder_for(self.path)
         fps = min(ticks, encoder.fastest) if fps is None else fps
@@ -50,16 +56,14 @@ class Recording:
                 f"{encoder.fastest} frames a second. Pass fps={encoder.fastest} or less."
             )
         self._limit = checks.optional(checks.whole(1))("frames", frames)
-        if os.path.realpath(self.path) in (
-            os.path.realpath(r.path) for r in window.display.recordings
-        ):
+        if os.path.realpath(self.path) in (os.path.realpath(r.path) for r in others):
             raise StateError(f"{self.path} is being recorded already. Close that recording first.")
         self._film = Film(self.path, encoder(self.fps))
         self._bar = progress_bar(frames, "frame", self.path.name)
         self._finish = weakref.finalize(
             self, _end_with_program, os.getpid(), self._film, self._bar, _uncaught()
         )
-        window.display.recordings.append(self)
+        others.append(self)
 
     @property
     def closed(self) -> bool:
@@ -98,7 +102,7 @@ class Recording:
     def _end(self, error: BaseException | None) -> None:
         if not self._finish.detach():
             return
-        self.window.display.recordings.remove(self)
+        self._others.remove(self)
         self._bar.close()
         if error is None or (isinstance(error, SystemExit) and not error.code):
             self._film.finish(whole=True)

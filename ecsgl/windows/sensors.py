@@ -12,8 +12,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError
 from ecsgl.windows import reading
 from ecsgl.windows.display import Display
-from ecsgl.windows.views.view import View
-from ecsgl.windows.window import as_size
+from ecsgl.windows.window import View, as_size
 
 MAX_SENSORS = 4096
 
@@ -21,7 +20,7 @@ MAX_SENSORS = 4096
 class Sensors:
     """Its `views` are like any others, but are drawn when they are read, not by `step`."""
 
-    __slots__ = ("_frame", "_grid", "_places", "_size", "_views", "_window")
+    __slots__ = ("_grid", "_places", "_size", "_views", "_window")
 
     def __init__(self, display: Display, count: int, size: Any) -> None:
         count = checks.whole(1, MAX_SENSORS)("The count of sensors", count)
@@ -36,7 +35,6 @@ class Sensors:
             )
         columns = math.ceil(count / (limit // height))
         self._grid = columns, rows = columns, math.ceil(count / columns)
-        self._frame = display.frame
         sheet = columns * width, rows * height
         self._window = window = display.add_window(sheet, "", 1, visible=False)
         cells = list(np.ndindex(columns, rows))[:count]
@@ -60,7 +58,7 @@ class Sensors:
     def read(self, what: str = "color") -> NDArray[Any]:
         """As `window.read`, with all the views stacked on a first axis."""
         self._check_tiles()
-        picture = reading.read(self._window, self._frame, what)
+        picture = reading.read(self._window, what)
         (columns, rows), (width, height), channels = self._grid, self._size, picture.shape[2:]
         tiles = picture.reshape(rows * height, columns, width, *channels).swapaxes(0, 1)
         return np.ascontiguousarray(tiles).reshape(-1, height, width, *channels)[: len(self)]

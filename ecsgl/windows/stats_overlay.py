@@ -27,7 +27,7 @@ class StatsOverlay:
         """Call it once a step, with the step before's statistics."""
         if not self.shown:
             for window in windows if self._since is not None else ():
-                window.canvas.stamp = None
+                window.targets.stamp.set(None)
             self._since = None
             return
         now, since = time.perf_counter(), self._since
@@ -35,7 +35,8 @@ class StatsOverlay:
         if since is None or now - since >= _PERIOD:
             pace = "" if since is None else f"{self._frames / (now - since):.0f} frames a second\n"
             for window in windows:
-                window.canvas.stamp = _panel(pace + stats.summary(), window.pixel_ratio)
+                panel = _panel(pace + stats.summary(), window.pixel_ratio)
+                window.targets.stamp.set((panel[::-1].tobytes(), (panel.shape[1], len(panel))))
             self._frames, self._since = 0, now
 
 

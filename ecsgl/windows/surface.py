@@ -11,7 +11,8 @@ from ecsgl.backends.keys import Listener
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.presenter import Presenter
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.render.views.render_view import WindowTargets
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.window_targets import WindowTargets
 
 Size = tuple[int, int]
 
@@ -44,7 +45,7 @@ class Offscreen:
     def poll(self) -> None:
         """Take on what the user has done to the window."""
 
-    def show(self, canvas: WindowTargets, *, wait: bool) -> bool:
+    def show(self, targets: WindowTargets, *, wait: bool) -> bool:
         """True if a picture was handed to the screen."""
         return False
 
@@ -95,13 +96,14 @@ class Onscreen(Offscreen):
         if 0 not in size:  # A minimised window can still be read, at the size that it had.
             self.pixel_size = size
 
-    def show(self, canvas: WindowTargets, *, wait: bool) -> bool:
-        target = canvas.targets.get("color")
-        fresh = canvas.pictures != self._shown or self._window.damaged
+    def show(self, targets: WindowTargets, *, wait: bool) -> bool:
+        layout = output.layout.latest if (output := targets.outputs.get(COLOR)) else None
+        target = layout and layout.target
+        fresh = targets.pictures != self._shown or self._window.damaged
         if not (fresh and isinstance(target, ColorTarget)):
             return False
         self._presenter.show(target.picture, wait=wait)
-        self._shown, self._shown_size = canvas.pictures, target.size
+        self._shown, self._shown_size = targets.pictures, target.size
         return True
 
     def read_back(self, target: ColorTarget) -> NDArray[np.uint8]:

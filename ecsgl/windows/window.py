@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,16 +20,58 @@ from ecsgl.core.interrupts import completed
 from ecsgl.core.typo_hints import called_as
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.imaging.image_files import write_image
-from ecsgl.render.views.render_view import WindowTargets
+from ecsgl.maths.vectors import Vec3
+from ecsgl.render.passes.image import COLOR, IDS
+from ecsgl.render.window_targets import ViewTarget, WindowTargets
 from ecsgl.windows import reading
 from ecsgl.windows.closing import close_all
-from ecsgl.windows.input import WindowListener
-from ecsgl.windows.surface import Offscreen, Onscreen, Size
-from ecsgl.windows.views.picking import Hit, hit
-from ecsgl.windows.views.view import View
+from ecsgl.windows.drawing import Drawing
+from ecsgl.windows.surface import Offscreen, Size
+from ecsgl.windows.views.picking import describe_hit
+from ecsgl.windows.views.view import BaseView
 
-if TYPE_CHECKING:
-    from ecsgl.windows.display import Display
+
+class View(BaseView):
+    """An entity with a `Transform`, a `Camera` and a `ViewState`, and a place in a window.
+
+    Until its camera is placed, it frames the first picture that is not empty, faces the plane in
+    slice mode, and orbits by mouse. It lies in `window` until it is `closed`.
+    """
+
+    __slots__ = ()
+    window: Window
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`face` is a row of the mesh's faces, or a point's number. A volume gives its voxel.
+
+    For a 2D entity, `position` is in the 2D world, and `depth` is 0.
+
+    `entity` is what `view` shows there, and `instance` is its row of `Instances`, if it has any.
+    `value` is that of a volume's `voxel`.
+    """
+
+    entity: int
+    face: int
+    position: Vec3
+    depth: float
+    view: View
+    voxel: tuple[int, int, int] | None = None
+    value: float | None = None
+    instance: int | None = None  # The row, if the entity has `Instances`.
+
+
+class WindowHost(Protocol):
+    """The display, as a window needs it."""
+
+    drawing: Drawing
+    samples: int
+    background: Color
+
+    def open_screen(self, window: Window, size: Size, title: str) -> Offscreen | None: ...
+    def widget(self, window: Window, step: Callable[[float], object] | None) -> Any: ...
+    def drop_window(self, window: Window) -> None: ...
 
 
 class Window:
@@ -38,29 +80,24 @@ class Window:
     Unless it is `visible`, it is drawn only when its picture is needed. Once `closed`, it stays so.
     """
 
-    __slots__ = ("_display", "_title", "_views", "canvas", "closed", "surface", "visible")
+    __slots__ = (
+        *("_display", "_frame", "_laid_out", "_title", "_views"),
+        *("closed", "surface", "targets", "visible"),
+    )
 
     def __init__(
-        self, display: Display, size: Any, title: str, pixel_ratio: float, *, visible: bool
+        self, display: WindowHost, size: Any, title: str, pixel_ratio: float, *, visible: bool
     ) -> None:
-        self.visible = visible
+        self.visible, self._frame = visible, display.drawing.frame
         self._display, self._title = display, checks.text("The title", title)
-        size, device = as_size(size), display.frame.device
+        size, device = as_size(size), self._frame.device
         ratio = checks.number(0, 16, strict=True)("pixel_ratio", pixel_ratio)
         device.check_size("The window", tuple(round(side * ratio) for side in size))
-        self.surface = (
-            Onscreen(device, size, title, WindowListener(display.input, self))
-            if display.windowed and visible
-            else Offscreen(size, ratio)
-        )
-        self.closed = False
-        self.canvas = WindowTargets(display.samples)
-        self.canvas.background = display.background
-        self._views: list[View] = []
-
-    @property
-    def display(self) -> Display:
-        return self._display
+        screen = display.open_screen(self, size, title) if visible else None
+        self.surface, self.closed = screen or Offscreen(size, ratio), False
+        self.targets = WindowTargets(display.samples, display.background)
+        self._views: dict[ViewTarget, View] = {}
+        self._laid_out: object = None
 
     @property
     def view(self) -> View:
@@ -68,30 +105,32 @@ class Window:
         self._check_open()
         if not self._views:
             raise StateError("This window has no view left. Call window.add_view().")
-        return self._views[0]
+        return next(iter(self._views.values()))
 
     @property
     def views(self) -> tuple[View, ...]:
         """From the bottom to the top."""
-        return tuple(self._views)
+        return tuple(self._views.values())
 
     def add_view(self, viewport: Any = (0, 0, 1, 1)) -> View:
         """Add a view on top, at (x, y, width, height) in fractions from the window's top left."""
         self._check_open()
-        view = View(self._display.frame, self, viewport)
+        view = View(self._display.drawing, self, viewport)
         try:
             view.open()
-            self._set_views([*self._views, view])
+            self._set_views({**self._views, view.tile: view})
         except BaseException:
             view.close()
             raise
         return view
 
     def drop_view(self, view: View) -> None:
-        self._set_views([other for other in self._views if other is not view])
+        self._set_views({tile: other for tile, other in self._views.items() if other is not view})
 
-    def _set_views(self, views: list[View]) -> None:
-        self._views, self.canvas.views = views, [view.render_view for view in views]
+    @completed
+    def _set_views(self, views: dict[ViewTarget, View]) -> None:
+        self.targets.views.set(tuple(views))
+        self._views = views
 
     @property
     def size(self) -> Size:
@@ -104,7 +143,7 @@ class Window:
         self._check_open()
         size = as_size(value, least=0)
         pixel_size = tuple(round(side * self.pixel_ratio) for side in size)
-        self._display.frame.device.check_size("The window", pixel_size)
+        self._frame.device.check_size("The window", pixel_size)
         if self.minimized != (0 in size):
             self.minimized = 0 in size
         if 0 not in size:
@@ -139,11 +178,11 @@ class Window:
     @property
     def background(self) -> Color:
         """The colour of its views that have none of their own."""
-        return self.canvas.background
+        return self.targets.background.get()
 
     @background.setter
     def background(self, value: Any) -> None:
-        self.canvas.background = as_color("window.background", value)
+        self.targets.background.set(as_color("window.background", value))
 
     @called_as("window.move_to(x, y)")
     def move_to(self, x: int, y: int) -> None:
@@ -159,7 +198,7 @@ class Window:
         "normal": float32 unit vectors in the world, zeros where empty. Only colour is ever
         blended or antialiased.
         """
-        return np.ascontiguousarray(reading.read(self, self._display.frame, what))
+        return np.ascontiguousarray(reading.read(self, what))
 
     def save(self, path: PathLike) -> None:
         """Write the picture, in the format that the suffix names."""
@@ -176,9 +215,7 @@ class Window:
         if not in_kernel():
             raise StateError("A widget needs a Jupyter kernel. Elsewhere, app.run() is live.")
         require("jupyter_rfb", "notebook")
-        from ecsgl.windows.live import LiveView
-
-        return LiveView(self, step)
+        return self._display.widget(self, step)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
         """How Jupyter shows a window: as its picture now, at its size in units."""
@@ -194,8 +231,8 @@ class Window:
         """The topmost view at a position."""
         self.lay_out()
         column, row = self._pixel(x, y)
-        for view in reversed(self._views):
-            left, top, width, height = view.render_view.rect
+        for view in reversed(self._views.values()):
+            left, top, width, height = view.tile.settings.rect.get()
             if 0 <= column - left < width and 0 <= row - top < height:
                 return view
         return None
@@ -203,21 +240,21 @@ class Window:
     @called_as("window.pick(x, y), or window.pick(*app.input.mouse)")
     def pick(self, x: float, y: float) -> Hit | None:
         """What is drawn at a position, counted from the window's top left."""
-        ids, view = self.drawn("ids"), self.view_at(x, y)
+        ids, view = self.drawn(IDS), self.view_at(x, y)
         if view is None:
             return None
-        column, row = self._pixel(x, y)
-        entity, face, _, instance = ids.read_ids((column, row, 1, 1))[0, 0].tolist()
+        pixel = self._pixel(x, y)
+        entity, face, slot, instance = ids.read_ids((*pixel, 1, 1))[0, 0].tolist()
         if not entity:
             return None
-        depth = float(ids.read_depth((column, row, 1, 1))[0, 0])
-        found = hit(self._display.frame.scene, view, (column, row), entity, face, depth)
-        return replace(found, instance=instance - 1) if instance else found
+        depth = float(ids.read_depth((*pixel, 1, 1))[0, 0])
+        found = describe_hit(view.tile.view, pixel, slot, face, depth)
+        return Hit(entity, view=view, instance=instance - 1 if instance else None, **found)
 
     def close(self) -> None:
         """Close this window. The app's others go on."""
         if not self.closed:
-            self._display.frame.device.context.activate()
+            self._frame.device.context.activate()
             self._close()
 
     @completed
@@ -231,20 +268,29 @@ class Window:
             self._display.drop_window(self)
 
     def lay_out(self) -> None:
-        self.canvas.size = self.surface.pixel_size
-        for view in self._views:
-            view.lay_out(self.canvas.size, self.pixel_ratio)
+        size = self.surface.pixel_size
+        if (now := (size, self.surface.pixel_ratio, self.background)) != self._laid_out:
+            self._laid_out = None
+            self.targets.size.set(size)
+            for view in self._views.values():
+                view.lay_out()
+            self._laid_out = now
+
+    def steer(self, views: list[ViewTarget]) -> bool:
+        """Let the controllers of some views move their cameras. True if any did."""
+        return any([self._views[tile].controller.steer() for tile in views])  # noqa: C419
 
     def _pixel(self, x: float, y: float) -> tuple[int, int]:
         ratio = self.pixel_ratio
         return math.floor(checks.finite("x", x) * ratio), math.floor(checks.finite("y", y) * ratio)
 
-    def drawn(self, output: str) -> Any:
+    def drawn(self, output: str = COLOR) -> Any:
         """The target of an output, up to date."""
         self._check_open()
         self.surface.poll()
-        self._display.draw([self], output)
-        return self.canvas.targets[output]
+        self._display.drawing.draw([self], output)
+        self._frame.device.reset_state()  # For reading, even if nothing had to be drawn.
+        return self.targets.outputs[output].target
 
     def _check_open(self) -> None:
         if self.closed:

@@ -261,7 +261,7 @@ def test_doctor_reports_each_way_with_its_version(ecsgl):
 @pytest.mark.parametrize(
     ("name", "broken", "wrong"),
     [
-        ("ecsgl.gpu.raw.FRAMEBUFFER_SRGB", 0x0BD0, "grey, edge"),  # Dithering in its place.
+        ("ecsgl.gpu.state._ON", {}, "grey, edge"),  # Neither sRGB nor multisampling.
         ("ecsgl.gpu.device.Device.nearest_samples", lambda *_: 1, "edge"),
         ("ecsgl.gpu.target._NO_ENTITY", bytes([255] * 16), "id"),
         ("numpy.nan", 0.0, "NaN"),

@@ -12,6 +12,18 @@ from PIL import Image
 import ecsgl as eg
 from tests.refusal import refused
 
+
+class Listener:
+    """Counts the changes that an asset reports."""
+
+    def __init__(self, asset):
+        self.changes, self.limits = 0, []
+        asset.watch(self)
+
+    def notice(self, *_):
+        self.changes += 1
+
+
 POINTS, FACES = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]), [(0, 1, 2), (2, 1, 3)]
 LAYOUTS = [
     np.ndarray.tolist,
@@ -49,6 +61,7 @@ def test_arrays_are_copied_in_and_handed_out_read_only(kind, rows):
     name, make, edit = kind
     asset = make(source := np.zeros((rows, 3), np.float32))
     source += 1
+    heard = Listener(asset)
     for step in range(3):
         before = getattr(asset, name)
         with edit(asset, np.s_[1:3]) as block:
@@ -57,7 +70,7 @@ def test_arrays_are_copied_in_and_handed_out_read_only(kind, rows):
     for array in (before, block, getattr(asset, name)):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 5
-    assert (getattr(asset, name).sum(), asset.revision) == (18, 3)
+    assert (getattr(asset, name).sum(), heard.changes) == (18, 3)
 
 
 @pytest.mark.parametrize("rows", [4, 30_000])
@@ -76,7 +89,7 @@ def test_twins_and_clones_part_ways_when_edited(kind, rows, clone):
 
 def test_an_edit_that_fails_or_changes_nothing_leaves_no_trace(kind):
     name, make, edit = kind
-    asset = make(POINTS * 1.0)
+    heard = Listener(asset := make(POINTS * 1.0))
     with refused(ValueError, "finite"), edit(asset) as block:
         block[:] = np.nan
     with pytest.raises(ZeroDivisionError), edit(asset) as block:  # noqa: PT012
@@ -87,7 +100,7 @@ def test_an_edit_that_fails_or_changes_nothing_leaves_no_trace(kind):
     with edit(asset) as block:
         block *= 1
     setattr(asset, name, POINTS * 1.0)
-    assert (getattr(asset, name).tolist(), asset.revision) == (POINTS.tolist(), 0)
+    assert (getattr(asset, name).tolist(), heard.changes) == (POINTS.tolist(), 0)
 
 
 def test_the_regions_logged_are_those_that_differ():
@@ -192,14 +205,14 @@ def test_a_texture_loads_top_row_first_and_names_a_bad_file(tmp_path):
 def test_a_setting_is_checked_counts_only_real_changes_and_is_cloned(
     asset, name, good, bad, builtin
 ):
-    start = asset.revision
+    heard = Listener(asset)
     for _ in range(2):
         setattr(asset, name, good)
     with refused(builtin, name):
         setattr(asset, name, bad)
     with refused(AttributeError, f"mean '{name}'"):
         setattr(asset, name + "e", good)
-    assert asset.revision == start + 1
+    assert heard.changes == 1
     assert getattr(asset, name) == good
     assert {repr(getattr(clone(asset), name)) for clone in CLONES} == {repr(getattr(asset, name))}
 
@@ -214,11 +227,12 @@ def test_a_misspelt_keyword_or_attribute_raises(cls):
 
 def test_a_material_hears_of_a_texture_only_while_it_holds_it():
     material, texture = eg.Material(), eg.Texture([[1]])
+    heard = Listener(material)
     material.textures["color"] = texture
     texture.pixels = [[2]]
     del material.textures["color"]
     texture.pixels = [[3]]
-    assert material.revision == 3
+    assert heard.changes == 3
 
 
 def test_a_copy_keeps_every_field_and_is_edited_on_its_own():

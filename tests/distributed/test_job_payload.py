@@ -121,6 +121,6 @@ def test_those_worlds_hold_every_public_type_of_component():
     }
     worlds = list(map(built, SCENES))
     absent = {cls for cls in wanted if not any(list(world.query(cls)) for world in worlds)}
-    bases, nested = {eg.Drawable, eg.Light}, {eg.Painted, eg.Slice}
+    bases, nested = {eg.Drawable, eg.GLDrawable, eg.Light}, {eg.Painted, eg.Slice}
     on_views = {eg.Fly, eg.Follow, eg.Orbit}
     assert absent <= bases | nested | on_views

@@ -25,12 +25,11 @@ PUBLIC = [
     for cls in (getattr(eg, name) for name in eg.__all__)
     if isinstance(cls, type)
     and issubclass(cls, Column | Tracked | Value | eg.Clip | eg.Track | eg.Font | eg.UVMapping)
-    and cls not in (eg.Drawable, eg.Light)  # `Pillar` and `Glow` stand for these.
+    and cls not in (eg.Drawable, eg.GLDrawable, eg.Light, eg.Pass)  # They are only subclassed.
 ]
 USERS = [
     getattr(every_component, name) for name in ("Unit", "Inventory", "Pillar", "Glow", "Brass")
 ]
-INCOMPLETE = (eg.DebugLines,)
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +43,7 @@ def samples():
     emitter.burst(3)
     orphan = eg.Material(shader=eg.Shader(samplers=["ramp"]), textures={"ramp": eg.Texture([[1]])})
     orphan.shader = None
+    found += [eg.Bloom(0.5), eg.Effect("color.r = 1.0;", reads=["ids"])]
     found += [orphan, emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
     for one in found:
         if isinstance(one, (*PUBLIC, *USERS)):
@@ -90,7 +90,7 @@ def each(classes):
     return pytest.mark.parametrize("cls", classes, ids=lambda cls: cls.__name__)
 
 
-@each([cls for cls in PUBLIC + USERS if cls not in INCOMPLETE])
+@each(PUBLIC + USERS)
 def test_an_instance_rebuilt_from_its_fields_equals_it(cls, samples):
     instances = [one for one in samples if type(one) is cls]
     assert instances, "Add one to `samples`."

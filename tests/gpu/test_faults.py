@@ -8,7 +8,7 @@ import ecsgl as eg
 from ecsgl.core.errors import GpuMemoryError
 from tests.gpu.faults import Faults
 from tests.planar import noise
-from tests.support import EFFORT, centre, device_of, face_on, unlit
+from tests.support import EFFORT, centre, device_of, face_on, unchecked, unlit
 
 EVERY = range(10**9)
 
@@ -27,7 +27,7 @@ class Rich:
     """A scene with some of everything, and edits that can be made and undone."""
 
     def __init__(self, app):
-        self.app = app
+        self.app = unchecked(app)
         world, quad, places = self.app.world, eg.Mesh.quad(), iter(np.ndindex(8, 8))
 
         def put(*components, scale=0.8):
@@ -82,7 +82,7 @@ class Rich:
 
 def unload(app):
     """Leave the GPU with nothing of the scene."""
-    app._display._start_afresh()
+    app._display.drawing.start_afresh()
 
 
 def pin_programs(app):

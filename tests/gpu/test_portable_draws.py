@@ -12,7 +12,7 @@ from ecsgl.gpu.draws import Draw
 from tests.gpu.test_programs import random_scene
 from tests.pictures import rgb
 from tests.shading import flat, sheet
-from tests.support import assert_near, centre, device_of, levels, unlit
+from tests.support import assert_near, centre, device_of, levels, unchecked, unlit
 
 MAX_ANISOTROPY, ARRAY_ENABLED = 0x84FE, 0x8622
 
@@ -66,7 +66,7 @@ def test_only_a_materials_maps_are_anisotropic_on_a_gpu(app, draws):
 
 def test_no_attribute_is_read_without_an_array(make_app, draws, monkeypatch):
     monkeypatch.setattr(Draw, "render", lambda *_: None)  # The driver compiles when it first draws.
-    app = make_app(size=(4, 4))
+    app = unchecked(make_app(size=(4, 4)))
     app.view.look_at((0, 0, 50))
     bare, reader = eg.Mesh([(0, 0, 0)]), eg.Shader(fragment="color.rgb = normal + uv.x;")
     scenes = [random_scene(np.random.default_rng(seed)) for seed in range(12)]

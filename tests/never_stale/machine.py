@@ -26,7 +26,7 @@ from tests.never_stale.model import (
     specs_in,
     thresholds,
 )
-from tests.support import gl_error
+from tests.support import gl_error, unchecked
 
 # Hypothesis's own choices favour the first and repeat themselves, and so leave most edits untried.
 SEEDS = st.integers(0, 2**64)
@@ -65,7 +65,8 @@ class Machine(RuleBasedStateMachine):
         self.dice = random.Random(f"{self.scene} {seed}")
         self.samples, budget = self.pick([1, 1, 4]), self.pick([ROOMY, ROOMY, 0, 2000])
         self.closing.enter_context(thresholds(merged=2, large=2))
-        self.app = eg.App(headless=True, samples=self.samples, gpu_budget=budget)
+        # It is compared with a fresh app anyway.
+        self.app = unchecked(eg.App(headless=True, samples=self.samples, gpu_budget=budget))
         self.closing.callback(self.app.close)
         self.world, self.window = self.app.world, self.app.window
         self.look_into(self.window)

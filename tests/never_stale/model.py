@@ -14,6 +14,7 @@ from ecsgl.gpu import wrappers
 from ecsgl.gpu.resources.program import Program
 from ecsgl.render.batching import static_batching
 from ecsgl.render.views import cull_set
+from tests.support import device_of, unchecked
 
 OUTPUTS = ("color", "depth", "entity", "label")
 NO_SHORT_CUTS = {"merged": 10**9, "large": 10**9}
@@ -173,7 +174,8 @@ def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
         thresholds(**NO_SHORT_CUTS),
         eg.App(headless=True, samples=samples) as app,
     ):
-        gl.depth_func = depth_test
+        device, restore = device_of(unchecked(app)), device_of(app)._defaults
+        device._defaults = lambda: (restore(), setattr(gl, "depth_func", depth_test))
         app.window.close()
         built, entities, windows = {}, {}, {}
         for pane in panes:

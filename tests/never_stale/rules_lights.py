@@ -53,7 +53,7 @@ class Shadows(Machine):
         self.put(self.things[1], self.new(Kind(wall, {}, slot="Mesh")))
 
 
-class ViewKey(Machine):
+class Surroundings(Machine):
     kinds = (Kind(eg.Environment, LIGHT | PANORAMA), Kind(eg.Fog, FOG, chance=0.15))
 
     def populate(self):

@@ -8,6 +8,7 @@ from tests.never_stale.model import Kind
 from tests.never_stale.rules_materials import TEXTURES
 from tests.never_stale.rules_meshes import CORNERS, FACES
 from tests.never_stale.rules_placement import COLORS
+from tests.own_gl import Card
 
 
 @eg.component
@@ -22,6 +23,21 @@ def shader(**snippets):
 def shaded(**values):
     """Not of the kind `Material`, whose rules would take its sampler's texture away."""
     return eg.Material(**values)
+
+
+class Ink(eg.Pass):
+    reads = ("color", "ids")
+    _SHADER = eg.Shader(
+        uniforms={"width": 1.0},
+        fragment="if (ids(uv).x != ids(uv + width / size).x) color = vec4(0, 0, 0, 1);",
+    )
+
+    def __init__(self, width):
+        self.width = width
+
+    def draw(self, frame):
+        inputs = {"picture": frame.read("color"), "ids": frame.read("ids"), "width": self.width}
+        frame.shade(self._SHADER, frame.write("color"), inputs)
 
 
 def effect(uniforms, textures):
@@ -63,7 +79,10 @@ GRADES = Kind(
 )
 TONE_MAPS = Kind(eg.ToneMap, {"exposure": (1, 0.5, 2)})
 SMOOTHING = Kind(eg.FXAA, {})
+BLOOMS = Kind(eg.Bloom, {"strength": (0.2, 0.6)})
+INKS = Kind(Ink, {"width": (1.0, 3.0)})
 CHAINS = ([], [TONE_MAPS], [GRADES], [SMOOTHING], [GRADES, TONE_MAPS], [TONE_MAPS, SMOOTHING])
+CHAINS += ([BLOOMS, TONE_MAPS], [INKS])
 
 
 class Shaders(Machine):
@@ -101,6 +120,8 @@ class Shaders(Machine):
 
 
 class Effects(Machine):
+    kinds = (Kind(Card, {"half": (0.2, 0.4)}, chance=0.3, slot="Mesh"),)
+
     @edit(weight=4)
     def chain_effects(self):
         self.set_on_a_view("effects", self.pick(CHAINS))

@@ -22,7 +22,7 @@ from tests.never_stale.rules_crowds import Crowds
 from tests.never_stale.rules_data import Data
 from tests.never_stale.rules_instances import Instanced
 from tests.never_stale.rules_kit import Kit
-from tests.never_stale.rules_lights import Lights, Shadows, ViewKey
+from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
 from tests.never_stale.rules_placement import Placement
@@ -40,7 +40,7 @@ MIXES = [
     (States, Data),
     (States, Compounds),
     (Modes, Effects),
-    (Physical, ViewKey),
+    (Physical, Surroundings),
     (Shaders, Shadows),
     (Planar,),
     (Instanced,),

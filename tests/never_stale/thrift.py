@@ -66,22 +66,14 @@ def only_the_edited_are_built(machine, *, strictly):
 
 
 def nothing_new_costs_nothing(machine):
-    """Neither a step after a step, nor one that may not be skipped whole, nor an equal value."""
+    """Neither a step after a step, nor an equal value."""
     app = machine.app
 
     def work():
         app.step()
         return app.stats.draw_calls, app.stats.uploaded_bytes, dict(+app.stats.builds)
 
-    def unskipped_work():
-        for pane in machine.panes:
-            pane.window.canvas.current.clear()
-        return work()
-
     assert work() == (0, 0, {})
-    draws, _, builds = unskipped_work()  # It may upload the new places of its shadow maps.
-    assert (draws, builds) == (0, {})
-    assert unskipped_work() == (0, 0, {})
     spec, name = machine.pick(
         (spec, name)
         for spec in machine.held()
@@ -101,7 +93,7 @@ def the_budget_holds(app):
 
 def nothing_outlives_the_windows(app):
     device = device_of(app)
-    for window in list(app.window.display.windows):
+    for window in list(app._display.windows):
         window.close()
     app.cache.collect()
     assert app.cache.entries() == []

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import ecsgl as eg
 from ecsgl.render.views import cull_set
 from ecsgl.render.views.camera_state import CameraState
-from tests.support import EFFORT, face_on
+from tests.support import EFFORT, face_on, unchecked
 
 SEEDS = st.integers(0, 2**32)
 COUNT = 301  # The last chunk is not full.
@@ -34,16 +34,17 @@ def ways(monkeypatch):
         taken["chunks"] += inside is not None
         return inside
 
-    def checked(self, planes, last):
-        before = taken["chunks"]
-        visible, sighting = find(self, planes, last)
-        taken["moved" if last and sighting is last else "all"] += taken["chunks"] == before
-        spheres = np.vstack([self._bounds.spheres[:, self.slots], np.ones(len(self.slots))])
+    def checked(self, planes, view):
+        before, last = taken["chunks"], self._caches.get(view)
+        visible = find(self, planes, view)
+        kept = last is not None and self._caches[view] is last
+        taken["moved" if kept else "all"] += taken["chunks"] == before
+        spheres = np.vstack([self._bounds._spheres[:, self.slots], np.ones(len(self.slots))])
         margin, rounding = (planes @ spheres).min(axis=0), 1e-6 * abs(spheres).max(axis=0)
         assert set(self.slots[margin > rounding]) <= set(visible)
         assert set(visible) <= set(self.slots[margin >= -rounding])
         assert (np.diff(visible) > 0).all()
-        return visible, sighting
+        return visible
 
     monkeypatch.setattr(cull_set._Chunks, "inside", counted)
     monkeypatch.setattr(cull_set.CullSet, "find", checked)
@@ -149,7 +150,7 @@ def test_culling_on_and_off_give_one_picture(app):
 
 
 def test_a_still_camera_tests_only_what_moved(app, monkeypatch):
-    face_on(app.view, height=10)
+    face_on(unchecked(app).view, height=10)
     places = eg.Transform.many(position=np.arange(COUNT)[:, None] * (4, 0, 0))
     entities = app.world.spawn_batch(COUNT, places, eg.Mesh.quad())
     app.step()
@@ -223,7 +224,7 @@ def test_many_wide_materials_are_each_looked_at_only_a_few_times(app):
             asked.append(self)
             return super().widest
 
-    face_on(app.view)
+    face_on(unchecked(app).view)
     app.world.spawn(eg.Mesh.quad(), other := eg.Material())
     for _ in range(60):
         app.world.spawn(eg.Mesh([(0, 0, 0)]), eg.MaterialTable([Counted(point_size=20)]))

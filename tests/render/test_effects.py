@@ -39,7 +39,7 @@ def test_tone_curves_follow_their_formulas_and_cost_nothing_once_gone(app):
         app.view.effects = [effect := eg.ToneMap(curve.__name__)]
         assert_near(rgb(app.window), levels(curve(light)), 1.5)
         effect.exposure = 0.25
-        assert work(app) == (2, {"material": 1})
+        assert work(app) == (2, {})
         assert_near(rgb(app.window), levels(curve(light / 4)), 1.5)
         assert work(app) == (0, {})
     app.view.effects = None

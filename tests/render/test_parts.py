@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
+from ecsgl.core.signals import Derived
 from tests.pictures import BLUE, LIME, RED, X, built, facing, rgb, shown, square
 from tests.refusal import refused
-from tests.support import assert_near, centre, device_of, face_on, unlit
+from tests.support import assert_near, centre, device_of, face_on, unchecked, unlit
 
 
 def plain(color, side=2):
@@ -218,7 +219,7 @@ def test_the_cache_lists_its_entries_and_keeps_what_is_in_view_over_any_budget(a
 
 @pytest.mark.parametrize("plain_esper", [False, True])
 def test_a_thousand_cycles_of_spawning_and_despawning_leave_nothing(make_app, plain_esper):
-    app, kept = make_app(size=(8, 8)), []
+    app, kept = unchecked(make_app(size=(8, 8))), []
     face_on(app.view)
 
     def cycles(count):
@@ -238,6 +239,9 @@ def test_a_child_that_a_compound_has_let_go_no_longer_rebuilds_it():
     compound = eg.Compound(old)
     compound.meshes()
     compound.children = [eg.Mesh.quad()]
-    revision = compound.revision
+    reader = Derived(lambda: compound.children)
+    reader.get()
     old.positions = old.positions * 2
-    assert compound.revision == revision
+    assert not reader.stale
+    compound.children[0].positions = compound.children[0].positions * 2
+    assert reader.stale

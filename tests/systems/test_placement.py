@@ -155,7 +155,7 @@ def local_matrix(position, axis, angle, scale):
 
 
 def test_any_history_of_a_hierarchy_gives_the_products_of_its_matrices(app):
-    world, scene = app.world, app.window.display.frame.scene
+    world, scene = app.world, app._display.frame.scene
 
     @settings(max_examples=10 * EFFORT, phases=[Phase.generate])
     @given(st.integers(0, 2**32))
@@ -208,7 +208,7 @@ def test_any_history_of_a_hierarchy_gives_the_products_of_its_matrices(app):
             edit(int(rng.choice(list(matrices))))
             if rng.integers(2):
                 app.step(render=False)
-                app.window.display.frame.update()
+                app._display.frame.update()
                 for entity in matrices:
                     expected = reduce(np.matmul, map(matrices.get, lineage(entity)))[:3]
                     drawn = scene.matrix[scene.store.slot_of[entity]]

@@ -419,7 +419,7 @@ def test_a_window_is_redrawn_within_the_poll_that_resizes_it(resized):
     expected = np.full((180, 250, 3), (0, 0, 255))
     expected[67:113, 102:148] = (255, 0, 0)  # Half a unit is 45 pixels, so the rim is in doubt.
     assert (grab(100, 100, 350, 280) != expected).any(axis=2).sum() < 4 * 46
-    assert (steps, app.window.canvas.pictures) == ([], 2)
+    assert (steps, app.window.targets.pictures) == ([], 2)
 
 
 @pytest.mark.x11

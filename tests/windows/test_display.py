@@ -4,19 +4,18 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from ecsgl.systems.frame import Frame
 from tests.support import assert_near, centre, face_on, levels, unlit
 
 
-def test_no_step_of_a_frame_runs_for_an_unchanged_window(app, monkeypatch):
+def test_no_step_of_a_frame_runs_for_an_unchanged_window(app):
     app.world.spawn(eg.Mesh.cube())
-    other, drawn, draw = app.add_window((8, 8)), [], Frame.draw
+    other = app.add_window((8, 8))
     app.step()
-    monkeypatch.setattr(Frame, "draw", lambda f, c, output: drawn.append(c) or draw(f, c, output))
     app.step()
+    assert set(app.stats.steps) == {"extract", "collect"}
     other.view.background = "red"
     app.step()
-    assert drawn == [[other.canvas]]
+    assert (app.stats.draw_calls, len(app.stats.steps)) == (1, 6)
 
 
 def test_time_alone_redraws_what_reads_it(app):

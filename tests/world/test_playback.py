@@ -9,7 +9,7 @@ import pytest
 
 import ecsgl as eg
 from tests.refusal import refused
-from tests.support import assert_near
+from tests.support import assert_near, unchecked
 
 
 def about_z(degrees):
@@ -162,7 +162,7 @@ def test_a_frame_runs_no_python_for_each_character(app):
     mesh = eg.Mesh(
         [(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)], joints=[[0]] * 3, weights=[[1]] * 3
     )
-    app.view.look_at((0, 0, 20))
+    unchecked(app).view.look_at((0, 0, 20))
 
     def lines_run(more):
         for _ in range(more):

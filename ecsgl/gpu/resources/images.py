@@ -63,7 +63,7 @@ class FlatImage(Mirror):
         self.device.discard(self.texture)
 
 
-class PictureImage(FlatImage):
+class RenderTextureImage(FlatImage):
     """A copy of what a view has drawn, turned so that its top row is first."""
 
     def __init__(self, device: Device) -> None:

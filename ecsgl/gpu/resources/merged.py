@@ -1,9 +1,9 @@
-"""Many small meshes in one set of buffers, and their textures in one array, for one draw call."""
+"""A static batch: many small meshes in one set of buffers, and their textures in one array."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,78 +17,84 @@ from ecsgl.gpu.draws import Draw, Inputs
 from ecsgl.gpu.resources.images import srgb_array
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Resource
-from ecsgl.maths.rows import Rows, spans
+from ecsgl.maths.rows import Rows
+
+MOST_LAYERS = 256  # That every driver allows an array of textures.
 
 
 class MergedMeshes(Resource):
-    """Each vertex has the number of its mesh, as the attribute `member`."""
+    """Its owner says where each mesh and image goes. It grows to hold them."""
 
-    def __init__(
-        self, device: Device, meshes: Sequence[dict[str, Array]], images: Sequence[Array]
-    ) -> None:
-        """The meshes have arrays of the same names, and the images are RGBA of one size."""
+    def __init__(self, device: Device) -> None:
         self._device = device
         self.attributes: dict[str, tuple[moderngl.Buffer, str]] = {}
         self.texture: Any = None
+        self.vertices = 0  # That it has room for.
+
+    def write(
+        self, meshes: Sequence[dict[str, Array]], members: Sequence[int], vertex: int, index: int
+    ) -> None:
+        """Put meshes one after another, from a vertex and an index on. Each vertex gets `member`,
+        the number of its mesh."""
         counts = np.array([len(mesh["positions"]) for mesh in meshes])
-        sizes = [mesh["faces"].size for mesh in meshes]
-        self.starts = np.cumsum([0, *sizes])  # Of each mesh's indices, and the end.
-        try:
-            with device.checked("merge small meshes"):
-                for name, rows in _joined(meshes, counts):
-                    self._add(name, rows)
-                if images:
-                    self._stack(np.array(images))
-        except BaseException:
-            self.release()
-            raise
+        faces = [mesh["faces"].ravel() for mesh in meshes]
+        shifts = np.repeat(vertex + counts.cumsum() - counts, list(map(len, faces)))
+        with self._device.checked("merge small meshes"):
+            self._put("faces", (np.concatenate(faces) + shifts).astype("u4")[:, None], index)
+            self._put("member", np.repeat(members, counts).astype("i4")[:, None], vertex)
+            for name in meshes[0].keys() - {"faces"}:
+                self._put(name, np.concatenate([mesh[name] for mesh in meshes], dtype="f4"), vertex)
+        self.vertices = self.attributes["member"][0].size // 4
 
-    def _add(self, name: str, rows: Array) -> None:
-        device = self._device
-        self.attributes[name] = (
-            device.keep(device.gl.buffer(rows)),
-            f"{rows[0].size}{rows.dtype.kind}4",
-        )
-        self.size += rows.nbytes
+    def write_images(self, images: dict[int, Array]) -> None:
+        """RGBA of one size, by layer."""
+        device, old = self._device, self.texture
+        height, width, _ = next(iter(images.values())).shape
+        with device.checked("merge small textures"):
+            if (needed := max(images) + 1) > (had := old.layers if old else 0):
+                layers = min(MOST_LAYERS, max(needed, had * 3 // 2))
+                self.texture = srgb_array(device, (width, height, layers))
+                self.size += (layers - had) * (width * height * 16 // 3)
+                device.discard(old)
+                if old:
+                    self.texture.write(old.read(), (0, 0, 0, width, height, had))
+            for layer, pixels in images.items():
+                self.texture.write(np.ascontiguousarray(pixels), (0, 0, layer, width, height, 1))
+                device.stats.uploaded_bytes += pixels.nbytes
+            self.texture.build_mipmaps()
+
+    def _put(self, name: str, rows: Array, first: int) -> None:
+        device, start = self._device, first * rows[0].nbytes
+        if name not in self.attributes:
+            buffer = device.keep(device.gl.buffer(reserve=start + rows.nbytes))
+            self.attributes[name] = buffer, f"{rows[0].size}{rows.dtype.kind}4"
+            self.size += buffer.size
+        elif start + rows.nbytes > (buffer := self.attributes[name][0]).size:
+            kept = buffer.read()
+            buffer.orphan(max(start + rows.nbytes, len(kept) // 4 * 6))
+            buffer.write(kept)
+            self.size += buffer.size - len(kept)
+        buffer.write(rows, start)
         device.stats.uploaded_bytes += rows.nbytes
-
-    def _stack(self, layers: Array) -> None:
-        self.texture = srgb_array(self._device, layers.shape[2::-1])
-        self.texture.write(layers)
-        self.texture.build_mipmaps()
-        self.size += layers.nbytes * 4 // 3
-        self._device.stats.uploaded_bytes += layers.nbytes
 
     def release(self) -> None:
         self._device.discard(self.texture, *(buffer for buffer, _ in self.attributes.values()))
 
 
-def _joined(meshes: Sequence[dict[str, Array]], counts: Array) -> Iterator[tuple[str, Array]]:
-    """Each array of all the meshes, which have `counts` vertices."""
-    yield "member", np.repeat(np.arange(len(meshes), dtype=np.int32), counts)
-    for name in meshes[0]:
-        if name == "faces":
-            faces = [mesh[name].ravel() for mesh in meshes]
-            shifts = np.repeat(counts.cumsum() - counts, list(map(len, faces))).astype(np.uint32)
-            yield name, np.concatenate(faces) + shifts
-        else:
-            yield name, np.concatenate([mesh[name] for mesh in meshes], dtype="f4")
-
-
 class MergedDraw(Draw):
-    """Draws some of the meshes, each for the slot that it has in a table."""
+    """One multi-draw of some of the meshes, each for the slot that its member has in a table."""
 
     def __init__(
         self, device: Device, program: Program, inputs: Inputs, meshes: MergedMeshes
     ) -> None:
         super().__init__(device, program, replace(inputs, attributes=meshes.attributes))
-        self._starts = meshes.starts
 
-    def choose(self, members: Rows) -> None:
-        """The numbers of the meshes to draw, ascending."""
-        first, last = self._starts[np.array(spans(members, 0, most=len(members) + 1)).T]
-        self._counts = (ctypes.c_int * len(first))(*(last - first).tolist())
-        self._offsets = (ctypes.c_void_p * len(first))(*(4 * first).tolist())
+    def choose(self, starts: Rows, stops: Rows) -> None:
+        """Ascending ranges of indices. Those that meet are joined."""
+        apart = np.concatenate([[True], starts[1:] != stops[:-1], [True]])
+        starts, stops = starts[apart[:-1]], stops[apart[1:]]
+        self._counts = (ctypes.c_int * len(starts)).from_buffer((stops - starts).astype("i4"))
+        self._offsets = (ctypes.c_void_p * len(starts)).from_buffer((4 * starts).astype(np.uintp))
 
     def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
         call = self._device.raw

@@ -15,9 +15,8 @@ from ecsgl.gpu.resources.resource import Resource
 from ecsgl.shaders.quoting import explain
 from ecsgl.shaders.source import ShaderKey, Source
 
-# What the renderer binds itself. No sampler object is ever bound to these units.
-_OWN = "entity_table origin_table datum_table material_table"
-_OWN += " shadow_atlas scene_depth before sums weights"
+# What the renderer binds itself.
+_OWN = "entity_table origin_table datum_table material_table shadow_atlas scene_depth ground"
 UNITS = {name: unit for unit, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"
@@ -42,6 +41,8 @@ class Program(Resource):
             # moderngl silently ignores a value for the types of sampler that it does not know.
             unit = self.units.setdefault(name, len(self.units))
             device.raw("Uniform1i", self.members[name].location, unit)
+        if "far_z" in self.members:
+            self.members["far_z"].value = 0.0 if device.precise_depth else -1.0
         for name in BLOCKS.keys() & self.members.keys():
             self.members[name].binding = BLOCKS[name]
 

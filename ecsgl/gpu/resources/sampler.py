@@ -9,10 +9,16 @@ from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.resource import Resource
 
 OneOrPair = str | tuple[str, str]
+_SHRUNK = {
+    "nearest": moderngl.NEAREST,
+    "bilinear": moderngl.LINEAR,
+    "linear": moderngl.LINEAR_MIPMAP_LINEAR,
+}
 
 
 class Sampler(Resource):
-    """A nearest filter uses no mipmaps: it only ever gives colours that are in the image."""
+    """A nearest filter uses no mipmaps: it only ever gives colours that are in the image.
+    "bilinear" is for images that have none."""
 
     def __init__(self, device: Device, filter: OneOrPair, wrap: OneOrPair, anisotropy: int) -> None:
         self._device = device
@@ -20,8 +26,8 @@ class Sampler(Resource):
         self.sampler = device.keep(sampler)
         enlarged, shrunk = _pair(filter)
         sampler.filter = (
-            moderngl.LINEAR_MIPMAP_LINEAR if shrunk == "linear" else moderngl.NEAREST,
-            moderngl.LINEAR if enlarged == "linear" else moderngl.NEAREST,
+            _SHRUNK[shrunk],
+            moderngl.NEAREST if enlarged == "nearest" else moderngl.LINEAR,
         )
         if anisotropy > 1 and device.gl.max_anisotropy > 1:
             sampler.anisotropy = min(anisotropy, device.gl.max_anisotropy)

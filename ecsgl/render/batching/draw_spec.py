@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.geometry import Geometry, VertexAttributes
+from ecsgl.core.signals import on_release
 from ecsgl.ecs.parts import Array
-from ecsgl.gpu.draws import Inputs
+from ecsgl.gpu.draws import Draw, Inputs
+from ecsgl.render.resources import Resources
 from ecsgl.shaders.key import PassKey, ShadingKey, VertexKey
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
@@ -53,13 +55,16 @@ class DrawSpec:
     member: Member | None = None  # If it could be part of a static batch,
     kind: Hashable = None  # with others of this kind.
 
-    def program_key(
-        self, writes: PassKey, *, rests: bool = False, merged: bool = False
-    ) -> ProgramKey:
-        """`rests` goes with `resting.inputs`. `merged` is for a static batch."""
+    def program_key(self, writes: PassKey, *, merged: bool = False) -> ProgramKey:
+        vertex = self.vertex._replace(merged=True) if merged else self.vertex
+        return ProgramKey(vertex, self.shading, self.features, writes)
+
+    def draw(self, resources: Resources, writes: PassKey, *, rests: bool) -> Draw:
+        """It belongs to the derived value that is being computed."""
         spec = self.resting if rests and self.resting else self
-        vertex = spec.vertex._replace(merged=True) if merged else spec.vertex
-        return ProgramKey(vertex, spec.shading, spec.features, writes)
+        draw = Draw(resources.device, resources.program(spec.program_key(writes)), spec.inputs)
+        on_release(draw.release)
+        return draw
 
     @property
     def can_rest(self) -> bool:

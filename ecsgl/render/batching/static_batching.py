@@ -1,214 +1,249 @@
-"""Drawing many entities in one call, though each has a small mesh and a texture of its own.
+"""Static batching: entities that each have a small mesh and a texture of their own, in one draw.
 
 Their parts stay in the cache as they are, so an edit still rebuilds one part, and ids are drawn
-entity by entity. What is merged is a copy, and a cache entry like any other. An edited mesh leaves
-it; newcomers are drawn by themselves until there are enough to make it afresh.
+entity by entity. What is merged is a copy, which each mesh joins and leaves by itself.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+from weakref import WeakSet, ref
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ecsgl.core.allocator import Allocator
 from ecsgl.core.cache import Lease
-from ecsgl.gpu.draws import Draw, Sampled
-from ecsgl.gpu.resources.merged import MergedDraw, MergedMeshes
+from ecsgl.core.refcounts import Interner, RefCounts, Shared
+from ecsgl.core.signals import Signal, on_release
+from ecsgl.gpu.draws import Draw
+from ecsgl.gpu.resources.merged import MOST_LAYERS, MergedDraw, MergedMeshes
 from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
-from ecsgl.render.batching.draw_spec import DrawSpec, Member
+from ecsgl.maths.rows import Rows, grown
+from ecsgl.render.batching.batch_table import BatchTable, BatchTables
+from ecsgl.render.batching.draw_spec import Member
 from ecsgl.render.resources import Key, Resources
-from ecsgl.render.views.view_key import PASS_KEYS
+from ecsgl.shaders.key import PassKey
 
-if TYPE_CHECKING:
-    from ecsgl.render.batching.batch import DrawBatch
-
-T = TypeVar("T")
-Run = tuple[
-    "DrawBatch", int, int, int
-]  # Which of its recipes, the first in the list, and how many.
-
-MERGED_OUTPUTS = ("color", "shadow")
 FEWEST = 32  # That are worth merging.
-_MOST_LAYERS = 256  # That every driver allows an array of textures.
+_PLACE = np.dtype([(name, "i8") for name in ("vertex", "vertices", "index", "indices", "layer")])
+_numbers = count(1)
 
 
-@dataclass(eq=False, repr=False)
-class Pool:
-    """What a `MergedMeshes` holds: each member's number there, and its image's layer."""
+class StaticBatch:
+    """Meshes with the same arrays and size of image. One that no view has stays until its room is
+    needed, so looking away and back uploads nothing."""
 
-    kind: Hashable
-    members: dict[Member, tuple[int, int]]
-    images: list[Any]
-    users: int = 0
-
-
-class Pools:
-    """The latest pool of each kind, which all views share."""
-
-    def __init__(self, resources: Resources) -> None:
-        self.resources = resources
-        self._latest: dict[Hashable, Pool] = {}
-
-    def choose(self, kind: Hashable, wanted: list[Member], held: Pool | None) -> Pool | None:
-        """A pool that has most of the members; a new one if none has, and the budget has room."""
-        if self.overdrawn:
-            return None
-        layers = {member.image: None for member in wanted if member.image is not None}
-        numbers = {image: number for number, image in enumerate(list(layers)[:_MOST_LAYERS])}
-        fitting = [member for member in wanted if member.image is None or member.image in numbers]
-        for pool in (self._latest.get(kind), held):
-            if pool is not None:
-                gain = len(fitting) - sum(member in pool.members for member in wanted)
-                wasteful = len(pool.members) > 8 * len(wanted)
-                if gain < max(FEWEST, len(fitting) // 4) and not wasteful:
-                    return pool
-        size = sum(member.size for member in fitting)
-        size += sum(6 * image.size[0] * image.size[1] for image in numbers)
-        if len(fitting) < FEWEST or self._pinned + size > self.resources.cache.budget // 2:
-            return None
-        members = {m: (i, numbers[m.image] if m.image else 0) for i, m in enumerate(fitting)}
-        return Pool(kind, members, list(numbers))
+    def __init__(self, resources: Resources, format: Hashable) -> None:
+        self.number, self.format, self._cache = next(_numbers), format, resources.cache
+        self._key = Key("small meshes", "merged", self.number)
+        self._lease: Lease[Key, MergedMeshes] = self._cache.acquire(
+            self._key, lambda: (MergedMeshes(resources.device), 0)
+        )
+        self.meshes = self._lease.value
+        self.places = np.zeros(0, _PLACE)  # By member.
+        self.draws: WeakSet[Draw] = WeakSet()
+        self.signal = Signal()  # Notified when it is released.
+        # Members and images are named weakly, so that it keeps no part alive.
+        self._members: Interner[Hashable] = Interner()
+        self._layers: Interner[Hashable] = Interner()
+        self._holds, self._idle = RefCounts[int](), set[int]()
+        self._vertices, self._indices = Allocator(), Allocator()
+        self._used = 0  # Vertices of the members that are held.
 
     @property
-    def overdrawn(self) -> bool:
-        """Whether what is in use alone is over the budget. Copies are then the first to go."""
-        cache = self.resources.cache
-        return cache.bytes > cache.budget and self._pinned > cache.budget
+    def wasteful(self) -> bool:
+        return 8 * self._used < self.meshes.vertices or not self._holds
 
-    @property
-    def _pinned(self) -> int:
-        return sum(entry.size for entry in self.resources.cache if entry.users)
+    def hold(self, members: list[Member]) -> list[int]:
+        """The numbers of those that it has room for. The rest get 0."""
+        names, new = list(map(_name, members)), {}
+        numbers = [self._hold(self._members.numbers.get(name, 0)) for name in names]
+        if self._idle and 0 in numbers:
+            self._evict_idle()
+        images = {}
+        for place, (member, name) in enumerate(zip(members, names, strict=True)):
+            if numbers[place] or not (name in self._members.numbers or self._has_room(member)):
+                continue
+            if name not in self._members.numbers:
+                layers = len(self._layers.numbers)
+                layer = self._layers.hold(ref(member.image)) if member.image else 0
+                if len(self._layers.numbers) > layers:
+                    images[layer - 1] = _pixels(member)
+                new[self._members.hold(name)] = member, layer
+            numbers[place] = self._members.numbers[name]
+        self._write(new, images)
+        for number in numbers:
+            if number in new:
+                self._hold(number)
+        return numbers
 
-    def lease(self, pool: Pool) -> Lease[Key, MergedMeshes]:
-        def build() -> tuple[MergedMeshes, int]:
-            arrays = [member.arrays() for member in pool.members]
-            images = [pixels.to_rgba8(image.pixels) for image in pool.images]
-            if next(iter(pool.members)).premultiplied:
-                images = list(map(pixels.premultiplied, images))
-            meshes = MergedMeshes(self.resources.device, arrays, images)
-            return meshes, meshes.size
+    def release(self, number: int) -> None:
+        if self._holds.release(number):
+            self._idle.add(number)
+            self._used -= self.places["vertices"].item(number)
 
-        lease = self.resources.cache.acquire(_key(pool), build)
-        if not pool.users:
-            self._latest[pool.kind] = pool
-        pool.users += 1
-        return lease
+    def free(self) -> None:
+        self.signal.notify()
+        for draw in self.draws:  # Or their vertex arrays would keep its buffers.
+            draw.release()
+        self._lease.release()
+        self._cache.discard(self._key)
 
-    def release(self, pool: Pool, lease: Lease[Key, MergedMeshes]) -> None:
-        """A pool that no view uses goes at once: it keeps its members' parts alive."""
-        lease.release()
-        pool.users -= 1
-        if not pool.users:
-            self.resources.cache.discard(_key(pool))
-            self._latest = {kind: own for kind, own in self._latest.items() if own is not pool}
+    def _hold(self, number: int) -> int:
+        if number and self._holds.hold(number):
+            self._idle.discard(number)
+            self._used += self.places["vertices"].item(number)
+        return number
+
+    def _has_room(self, member: Member) -> bool:
+        layers = self._layers.numbers
+        return member.image is None or len(layers) < MOST_LAYERS or ref(member.image) in layers
+
+    def _write(self, new: dict[int, tuple[Member, int]], images: dict[int, pixels.Bytes]) -> None:
+        """Those that come to lie side by side are uploaded together."""
+        self.places, runs, after = grown(self.places, len(self._members.keys)), list[_Run](), None
+        for number, (member, layer) in new.items():
+            arrays = member.arrays()
+            vertices, indices = len(arrays["positions"]), arrays["faces"].size
+            vertex, index = self._vertices.take(vertices), self._indices.take(indices)
+            self.places[number] = vertex, vertices, index, indices, layer
+            if after != (vertex, index):
+                runs.append(_Run([], [], vertex, index))
+            runs[-1].meshes.append(arrays)
+            runs[-1].members.append(number)
+            after = vertex + vertices, index + indices
+        for run in runs:
+            self.meshes.write(*run)
+        if images:
+            self.meshes.write_images(images)
+        self._lease.resize(self.meshes.size)
+
+    def _evict_idle(self) -> None:
+        while self._idle:
+            vertex, vertices, index, indices, layer = self.places[number := self._idle.pop()].item()
+            self._vertices.free(vertex, vertices)
+            self._indices.free(index, indices)
+            self._layers.release(layer)
+            self._members.release(number)
 
 
-def _key(pool: Pool) -> Key:
-    return Key(f"{len(pool.members)} small meshes", "merged", pool)
+class _Run(NamedTuple):
+    meshes: list[dict[str, NDArray[np.generic]]]
+    members: list[int]
+    vertex: int
+    index: int  # type: ignore[assignment]
 
 
-class _Merge:
-    """One view's use of one pool."""
+def _name(member: Member) -> Hashable:
+    return tuple(part and ref(part) for part in (member.geometry, member.texcoords, member.image))
 
-    def __init__(self, pools: Pools, pool: Pool, recipe: DrawSpec, output: str) -> None:
-        resources = pools.resources
-        self._pools, self.pool = pools, pool
-        self._table = GpuTable(resources.device, texels=1)
-        self._meshes_lease = pools.lease(pool)
-        self._meshes = self._meshes_lease.value
-        self._leases: list[Lease[Key, Any]] = []
-        self.draw: MergedDraw | None = None
-        try:
-            key = recipe.program_key(PASS_KEYS[output], merged=True)
-            self._program = self._hold(resources.program(key))
-            self._sampler = self._hold(resources.sampler("nearest", "clamp"))
-        except BaseException:
-            self.release()
-            raise
 
-    def show(self, recipe: DrawSpec, slots: dict[Member, int]) -> Draw:
-        """`recipe` is that of any of the members, which has the textures that all of them read."""
-        device = self._pools.resources.device
-        numbers, layers = np.array([self.pool.members[member] for member in slots]).T
-        rows = np.zeros((len(self.pool.members), 4), np.uint32)
-        rows[numbers, :2] = np.column_stack([list(slots.values()), layers])
-        self._table.write(np.arange(len(rows)), rows)
-        self._table.upload()
-        textures = recipe.inputs.textures | {"merged_table": Sampled(self._table, self._sampler)}
+def _pixels(member: Member) -> pixels.Bytes:
+    assert member.image is not None
+    rgba = pixels.to_rgba8(member.image.pixels)
+    return pixels.premultiplied(rgba) if member.premultiplied else rgba
+
+
+class StaticBatcher:
+    """Keeps the static batches, which all views share, within half the cache's budget."""
+
+    def __init__(self, resources: Resources, tables: BatchTables) -> None:
+        self._resources, self._tables = resources, tables
+        self._batches: dict[int, StaticBatch] = {}
+        self._shrunk: set[StaticBatch] = set()
+        self._slots = Shared[Hashable, GpuTable](self._slot_table, GpuTable.release)
+
+    def merge(
+        self, table: BatchTable, rows: Rows, slots: Rows, writes: PassKey, view: Hashable
+    ) -> tuple[list[Draw], NDArray[np.bool_]]:
+        """Draws for some of these rows, each of which has one slot; and which rows those are."""
+        kinds, merged, draws = table.rows["kind"].take(rows), np.zeros(len(rows), bool), []
+        for kind in (np.bincount(kinds)[1:] >= FEWEST).nonzero()[0].tolist():
+            places = (kinds == kind + 1).nonzero()[0]
+            self._admit(table, rows[places])
+            pools = table.rows["pool"].take(rows[places])
+            for number in np.unique(pools[pools != 0]).tolist():
+                batch, own = self._batches[number], places[pools == number]
+                # A member can stand for one entity. Any others with its parts go by themselves.
+                members, owner = (
+                    table.rows["member"].take(rows[own]),
+                    np.full(len(batch.places), -1),
+                )
+                owner[members] = own
+                members = (owner >= 0).nonzero()[0]
+                merged[own := owner[members]] = True
+                shown = self._slots.lease((view, writes, kind, number))
+                draws.append(self._draw(batch, table, rows[own[0]], writes, shown))
+                _choose(draws[-1], batch, shown, members, slots[own])
+        return list(draws), merged
+
+    def tidy(self) -> None:
+        """Copies are the first to go when what is in use is over the budget."""
+        cache = self._resources.cache
+        overdrawn = cache.bytes - cache.idle_bytes > cache.budget
+        for batch in list(self._batches.values() if overdrawn else self._shrunk):
+            if batch.number in self._batches and (overdrawn or batch.wasteful):
+                self._batches.pop(batch.number).free()
+                for table in self._tables.values.values():
+                    table.rows["pool"][table.rows["pool"] == batch.number] = 0
+        self._shrunk.clear()
+
+    def _admit(self, table: BatchTable, rows: Rows) -> None:
+        if not len(rows := rows[table.rows["pool"].take(rows) == 0]):
+            return
+        cache, first = self._resources.cache, table.specs[rows[0]].member
+        assert first is not None
+        size = table.rows["size"].take(rows).sum()
+        size += 6 * len(rows) * np.prod(first.image.size) if first.image else 0
+        if cache.bytes - cache.idle_bytes + size > cache.budget // 2:
+            return
+        format = first.names, first.image and first.image.size, first.premultiplied
+        batches = [batch for batch in self._batches.values() if batch.format == format]
+        while len(rows):
+            batch = batches.pop() if batches else StaticBatch(self._resources, format)
+            self._batches[batch.number] = batch
+            wanted: list[Any] = [table.specs[row].member for row in rows.tolist()]
+            numbers = np.array(batch.hold(wanted))
+            taken, members, rows = rows[numbers != 0], numbers[numbers != 0], rows[numbers == 0]
+            table.rows["pool"][taken], table.rows["member"][taken] = batch.number, members
+            for row, member in zip(taken.tolist(), members.tolist(), strict=True):
+                table.extend(row, partial(on_release, partial(self._leave, batch, member)))
+
+    def _leave(self, batch: StaticBatch, member: int) -> None:
+        batch.release(member)
+        self._shrunk.add(batch)
+
+    def _draw(
+        self, batch: StaticBatch, table: BatchTable, row: int, writes: PassKey, shown: GpuTable
+    ) -> MergedDraw:
+        """`row` is that of any of the members, which has the textures that all of them read."""
+        resources, spec = self._resources, table.specs[row]
+        batch.signal.track()
+        resources.program(spec.program_key(writes))  # So that one that leaves compiles nothing.
+        program = resources.program(spec.program_key(writes, merged=True))
+        textures = spec.inputs.textures | {"merged_table": resources.sampled(shown)}
         if "color_map" in textures:
-            textures["color_map"] = textures["color_map"]._replace(image=self._meshes)
-        inputs = replace(recipe.inputs, textures=textures)
-        if self.draw is not None:
-            self.draw.release()
-            self.draw = None
-        self.draw = MergedDraw(device, self._program, inputs, self._meshes)
-        self.draw.choose(np.sort(numbers))
-        return self.draw
+            textures["color_map"] = textures["color_map"]._replace(image=batch.meshes)
+        inputs = replace(spec.inputs, textures=textures)
+        batch.draws.add(draw := MergedDraw(resources.device, program, inputs, batch.meshes))
+        on_release(draw.release)
+        return draw
 
-    def release(self) -> None:
-        if self.draw is not None:
-            self.draw.release()
-        self._table.release()
-        for lease in self._leases:
-            lease.release()
-        self._pools.release(self.pool, self._meshes_lease)
-
-    def _hold(self, lease: Lease[Key, T]) -> T:
-        self._leases.append(lease)
-        return lease.value
+    def _slot_table(self, key: Hashable) -> GpuTable:
+        return GpuTable(self._resources.device, texels=1)
 
 
-class Merges:
-    """One view's merged draws."""
-
-    def __init__(self) -> None:
-        self._merges: dict[Hashable, _Merge] = {}
-
-    def __len__(self) -> int:
-        return len(self._merges)
-
-    def apply(
-        self, pools: Pools, runs: list[Run], order: Any, output: str
-    ) -> tuple[list[Draw], list[Run]]:
-        """Returns the merged draws, and the runs that are left to draw by themselves."""
-        draws: dict[Hashable, Draw] = {}
-        merged: set[Run] = set()
-        for kind, members in _mergeable(runs).items():
-            old = self._merges.get(kind)
-            pool = pools.choose(kind, list(members), old.pool if old else None)
-            taken = {one: run for one, run in members.items() if pool and one in pool.members}
-            if pool and taken:
-                batch, piece, _, _ = next(iter(taken.values()))
-                recipe = batch.recipes[piece]
-                if old is None or old.pool is not pool:
-                    self._replace(kind, _Merge(pools, pool, recipe, output))
-                slots = {member: order[first] for member, (_, _, first, _) in taken.items()}
-                draws[kind] = self._merges[kind].show(recipe, slots)
-                merged.update(taken.values())
-        for kind in self._merges.keys() - draws.keys():
-            self._merges.pop(kind).release()
-        return list(draws.values()), [run for run in runs if run not in merged] if merged else runs
-
-    def _replace(self, kind: Hashable, merge: _Merge) -> None:
-        old, self._merges[kind] = self._merges.get(kind), merge
-        if old is not None:
-            old.release()
-
-    def release(self) -> None:
-        while self._merges:
-            self._merges.popitem()[1].release()
-
-
-def _mergeable(runs: list[Run]) -> dict[Hashable, dict[Member, Run]]:
-    """The runs of one entity each, by kind, where a kind has enough of them."""
-    kinds: dict[Hashable, dict[Member, Run]] = defaultdict(dict)
-    for run in runs if len(runs) >= FEWEST else ():
-        batch, piece, _, count = run
-        recipe = batch.recipes[piece]
-        if count == 1 and recipe.member is not None:
-            kinds[recipe.kind].setdefault(recipe.member, run)
-    return {kind: members for kind, members in kinds.items() if len(members) >= FEWEST}
+def _choose(
+    draw: MergedDraw, batch: StaticBatch, shown: GpuTable, members: Rows, slots: Rows
+) -> None:
+    places = batch.places.take(members)
+    shown.write(members, np.column_stack([slots, places["layer"] - 1]).astype(np.int32))
+    shown.upload()
+    order = places["index"].argsort()
+    draw.choose(starts := places["index"][order], starts + places["indices"][order])

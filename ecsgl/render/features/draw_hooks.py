@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 from weakref import ref
 
 from ecsgl.components.material.material import Material
@@ -14,18 +15,22 @@ from ecsgl.ecs.parts import Part
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.maths.datum import Datum
 from ecsgl.render.batching.draw_spec import DrawSpec
-from ecsgl.render.leases import Leases
+from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import BatchKey
-from ecsgl.render.views.view_key import Setup
+from ecsgl.render.scene.render_world import RenderWorld
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class DrawRequest:
     """One piece of a batch in one material, for which draw specs are wanted."""
 
-    held: Leases
+    # The first five are its batch's `BatchInputs`.
+    scene: RenderWorld
+    resources: Resources
     batch_key: BatchKey
-    setup: Setup  # What is read of it becomes a dependency, so read only what matters.
+    view_key: ViewKey
+    variant: dict[str, Any]
     index: int  # Of the piece, in its drawable.
     own_material: Material | None  # Without one, each entity's own is used.
     # A hook may change the rest.
@@ -45,7 +50,7 @@ class DrawRequest:
         walk, family = self.piece.walk, None
         if walk.fields:
             family = Family((ref(self.batch_key.drawable), self.index, part.kind), walk.own_memory)
-        return self.held.arrays(part, family)
+        return self.resources.arrays(part, family)
 
 
 class DrawHooks:
@@ -54,6 +59,10 @@ class DrawHooks:
 
     def applies(self, request: DrawRequest) -> bool:
         raise NotImplementedError
+
+    def replace(self, request: DrawRequest) -> list[DrawSpec] | None:
+        """The specs of a piece that is not drawn as a mesh. Then no other hook runs."""
+        return None
 
     def adapt(self, request: DrawRequest) -> None:
         """Change the request, before the mesh's spec is built from it."""

@@ -1,28 +1,33 @@
-"""Passes over a view's finished picture."""
+"""Post-processing effects: passes that are one snippet of GLSL."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.shader import Shader
+from ecsgl.components.material.snippets import as_name
 from ecsgl.components.material.texture import Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.items import Items
-from ecsgl.ecs.tracked import Setting, Tracked
+from ecsgl.ecs.tracked import Setting
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import COLOR, DEPTH
+from ecsgl.render.passes.render_pass import Pass
 
 
-class Effect(Tracked):
+class Effect(Pass):
     """A fragment snippet, or a `Shader` with one, that is run on every pixel of a view.
 
     It may write `color`, which is linear, premultiplied and not yet limited to 1. It sees `uv` and
     `pixel` from the top left, `size`, `time`, `picture(uv)`, `depth(uv)`, and its own inputs.
+    `reads` names other images, such as "normals", which it then has as `normals(uv)`.
     """
 
-    _instead_of_spawning = "Add it to view.effects."
     _inputs = Setting(checks.instance(Material), None, "effect")  # Holds and checks the values.
+    _images = Setting(checks.several(as_name), (), "effect")
 
     def __init__(
         self,
@@ -30,7 +35,9 @@ class Effect(Tracked):
         *,
         uniforms: Mapping[str, Any] | None = None,
         textures: Mapping[str, Texture] | None = None,
+        reads: Iterable[str] = (),
     ) -> None:
+        self._assign(_images=checks.several(as_name)("Effect.reads", reads))
         if not isinstance(fragment, Shader):
             samplers = list(checks.mapping("Effect.textures", textures))
             fragment = Shader(fragment=fragment, uniforms=uniforms, samplers=samplers)
@@ -39,8 +46,10 @@ class Effect(Tracked):
         self._inputs = Material(shader=fragment, uniforms=uniforms, textures=textures)
 
     @property
-    def inputs(self) -> Material:
-        return self._inputs
+    def reads(self) -> tuple[str, ...]:  # type: ignore[override]
+        """The images that it samples."""
+        depth = self._shader.code.mentions(DEPTH)
+        return tuple(dict.fromkeys([COLOR, *[DEPTH] * depth, *self._images]))
 
     @property
     def uniforms(self) -> Items[Any]:
@@ -51,6 +60,15 @@ class Effect(Tracked):
     def textures(self) -> Items[Texture]:
         """The snippet's textures by name. It takes item assignment."""
         return self._inputs.textures
+
+    def draw(self, frame: PassContext) -> None:
+        images = {"picture" if name == COLOR else name: frame.read(name) for name in self.reads}
+        frame.shade(self._shader, frame.write(COLOR), {**self.uniforms, **self.textures, **images})
+
+    @property
+    def _shader(self) -> Shader:
+        assert self._inputs.shader is not None
+        return self._inputs.shader
 
 
 _CURVES = {
@@ -77,8 +95,10 @@ _CURVES = {
 class ToneMap(Effect):
     """Brings light of any strength within the screen's: "neutral" (Khronos PBR) or "aces".
 
-    As a view's first effect, it leaves the background's colour alone, unless there is `Fog`.
+    It leaves the background's colour alone, unless there is `Fog`, or an `Effect` comes before it.
     """
+
+    adds_background = True
 
     def __init__(self, curve: str = "neutral", exposure: float = 1.0) -> None:
         steps = _CURVES[checks.choice(*_CURVES)("The curve of a ToneMap", curve)]

@@ -1,10 +1,9 @@
-"""Which entities can be drawn together: those whose components have equal looks."""
+"""Batch keys: entities with equal keys can be one instanced draw."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Mapping
-from itertools import compress
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -13,8 +12,7 @@ from numpy.typing import NDArray
 
 from ecsgl.components.material.material import NEUTRAL, Material
 from ecsgl.components.material.material_key import MaterialKey
-from ecsgl.components.material.render_texture import RenderTexture
-from ecsgl.components.material.texture import Map, Texture
+from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
@@ -22,15 +20,17 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.scientific.overlays import Overlays
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Space
-from ecsgl.components.two_d.tile_map import UNIT_SQUARE
-from ecsgl.core.refcounts import Interner
-from ecsgl.maths.rows import NO_ROWS, Rows, grown, unique_columns
-from ecsgl.render.features.two_d import atlas
+from ecsgl.core.refcounts import Interner, RefCounts
+from ecsgl.core.signals import RowSignal, Value
+from ecsgl.maths.rows import Rows, grown, unique_columns
+from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.world.asset_index import AssetIndex
+
+SPACES = ("", *LAYERS)  # The 3D scene, then the 2D spaces from the bottom up.
 
 
 class BatchKey(NamedTuple):
-    """The look of each role, then what the entity's own numbers decide."""
+    """What each of an entity's components adds to its key, then what its own numbers decide."""
 
     drawable: Drawable
     material: MaterialKey
@@ -39,17 +39,17 @@ class BatchKey(NamedTuple):
     overlays: Overlays | None
     instances: Instances | None
     state: State | None
-    sprite: Map | bool | None  # True if its image goes in the atlas.
     space: Space | None  # None if it is 3D.
     mirrored: bool
     faded: bool
+    shape: tuple[str, Any] | None = None  # If a feature's component is drawn: its role and key.
 
     @property
     def reach(self) -> float:
         """How far its shaders may move a vertex. Instances may be anywhere."""
         if self.instances:
             return math.inf
-        return max(style.reach for _, style in self.table) if self.table else self.material.reach
+        return max(key.reach for _, key in self.table) if self.table else self.material.reach
 
     @property
     def casts(self) -> bool:
@@ -58,91 +58,90 @@ class BatchKey(NamedTuple):
         return self.material.casts_shadows or not one_material
 
 
-ROLES = BatchKey._fields[:-2]
-LAYER_NUMBERS = {name: number for number, name in enumerate(("", *LAYERS))}
+class Shape(NamedTuple):
+    """A feature's component that is drawn without being a `Drawable`."""
+
+    role: str
+    key: Callable[[Any], Hashable]  # Those with equal keys are drawn together,
+    drawable: Drawable  # as this.
+    planar: bool
 
 
-def _sprite_look(texture: Texture) -> Map | bool:
-    look = texture.batch_key
-    return (
-        look if isinstance(look.image, RenderTexture) or max(texture.size) > atlas.LARGEST else True
-    )
-
-
-def _drawable_look(drawable: Drawable) -> tuple[Hashable, bool]:
+def _drawable_key(drawable: Drawable) -> tuple[Hashable, bool]:
     try:
         return drawable.batch_key, drawable.planar
     except Exception:  # It comes from a user's `build`, and is raised when that is drawn.
         return drawable, False
 
 
-_DEFAULTS = {"material": NEUTRAL.batch_key}
-_LOOKS: dict[str, Callable[[Any], Hashable]] = {
-    "drawable": _drawable_look,
-    "sprite": _sprite_look,
-    "space": lambda space: space,
-}
+_ROLES = BatchKey._fields[:-3]
+_KEYS: dict[str, Callable[[Any], Hashable]] = {"drawable": _drawable_key, "space": lambda one: one}
 
 
-class Looks:
-    """Numbers the distinct looks among the components of one role."""
+class RoleKeys:
+    """Numbers the distinct keys among the components of one role."""
 
-    def __init__(
-        self, links: AssetIndex, default: Hashable, look: Callable[[Any], Hashable]
-    ) -> None:
-        """`default` is the look of an entity that has no such component."""
-        self.links, self._look = links, look
+    def __init__(self, index: AssetIndex, key: Callable[[Any], Hashable], default: Any) -> None:
+        """`default` is the key of an entity that has no such component."""
+        self.index, self._key = index, key
         self.numbers: Interner[Hashable] = Interner()
         self.of_link = np.array([0 if default is None else self.numbers.hold(default)], np.int32)
 
     def update(self, changed: list[int]) -> Rows:
-        """Look again at some components. Returns the slots of those that look different."""
-        self.of_link = grown(self.of_link, len(self.links.components))
+        """Ask some components again. Returns the slots of those whose keys differ."""
+        self.of_link = grown(self.of_link, len(self.index.components))
         old = self.of_link[changed].tolist()
-        components = map(self.links.components.__getitem__, changed)
-        new = [0 if one is None else self.numbers.hold(self._look(one)) for one in components]
+        components = map(self.index.components.__getitem__, changed)
+        new = [0 if one is None else self.numbers.hold(self._key(one)) for one in components]
         self.of_link[changed] = new
-        for number in old:  # Only now, so that a number cannot stand for two looks.
+        for number in old:  # Only now, so that a number cannot stand for two keys.
             self.numbers.release(number)
         pairs = zip(changed, old, new, strict=True)
-        return self.links.users_of([link for link, was, now in pairs if was != now])
+        return self.index.users_of([link for link, was, now in pairs if was != now])
 
 
 class BatchKeys:
-    def __init__(self, links: Mapping[str, AssetIndex]) -> None:
-        self.looks = {
-            role: Looks(links[role], _DEFAULTS.get(role), _LOOKS.get(role, attrgetter("batch_key")))
-            for role in ROLES
+    """Numbers the keys in use. `of` has each slot's number, or 0 if it is not drawn."""
+
+    def __init__(self, indices: Mapping[str, AssetIndex], shapes: Sequence[Shape]) -> None:
+        keys = {role: _KEYS.get(role, attrgetter("batch_key")) for role in _ROLES}
+        keys |= {shape.role: shape.key for shape in shapes}
+        self.roles = {
+            role: RoleKeys(indices[role], key, NEUTRAL.batch_key if role == "material" else None)
+            for role, key in keys.items()
         }
-        self.of = np.zeros(0, np.int32)  # By slot. 0: not drawn.
+        self._shapes = shapes
+        self.of = TrackedArray(np.zeros(0, np.int32))
         self.mirrored = np.zeros(0, bool)
-        # By bin: `BatchKey.reach`, `BatchKey.casts`, and the least size of each level of detail.
-        self.reach, self.casts = np.zeros(1), np.zeros(1, bool)
-        self.sizes = np.zeros((1, MAX_LEVELS), np.float32)
-        self.least_size = np.zeros(1, np.float32)
-        self.layer = np.zeros(1, np.int8)  # One of LAYER_NUMBERS.
-        self._bins_in_layer = [0] * len(LAYER_NUMBERS)  # Not kept for the first.
-        self.layers_in_use: set[str] = set()
+        # By number. They last as long as it does, so reading `of` covers them.
+        self.reach, self.casts, self.space = np.zeros(1), np.zeros(1, bool), np.zeros(1, np.int8)
+        self.sizes = np.zeros((1, MAX_LEVELS), np.float32)  # The least of each level of detail.
+        self.least_size, self.own_state = np.zeros(1, np.float32), np.zeros(1, bool)
         self.has_levels = self.has_wild = False  # Whether any has sizes, or a reach without end.
+        self.spaces_2d = Value[tuple[str, ...]](())  # Those in use.
+        self._spaces = RefCounts[int]()
         self._numbers: Interner[BatchKey] = Interner()
-        self._drawn: Rows | None = NO_ROWS
+        self._freed = RowSignal()
 
     def __getitem__(self, number: int) -> BatchKey:
+        self._freed.track_row(number)
         return self._numbers.keys[number]  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         """One more than the highest number."""
         return len(self._numbers.keys)
 
-    @property
-    def drawn(self) -> Rows:
-        """The slots that are in a bin."""
-        if self._drawn is None:
-            self._drawn = (self.of != 0).nonzero()[0]
-        return self._drawn
+    def at(self, slot: int) -> BatchKey:
+        return self[int(self.of[slot])]
 
     def reserve(self, capacity: int) -> None:
-        self.of, self.mirrored = grown(self.of, capacity), grown(self.mirrored, capacity)
+        self.of.reserve(capacity)
+        self.mirrored = grown(self.mirrored, capacity)
+
+    def has_shape(self, slots: Rows) -> NDArray[np.bool_]:
+        roles = ["drawable", *(shape.role for shape in self._shapes)]
+        found: NDArray[np.bool_] = np.any([self.roles[r].index.of[slots] for r in roles], axis=0)
+        return found
 
     def assign(
         self,
@@ -150,64 +149,66 @@ class BatchKeys:
         shown: NDArray[np.bool_],
         faded: NDArray[np.bool_],
         spaces: NDArray[np.int32],
-    ) -> bool:
-        """Sort slots into bins; those not `shown` go in none. True if any has changed its bin.
+    ) -> Rows:
+        """Give slots their keys; those not `shown` get none. Returns those whose keys differ.
 
         `spaces` has the link that each slot inherits.
         """
         drawn = slots[shown]
-        # Each role's look, then two flags. A role that no one plays has its default throughout.
-        code = [int(looks.of_link[0]) for looks in self.looks.values()] + [False, False]
+        # Each role's number, then two flags. A role that no one plays has its default throughout.
+        code = [int(role.of_link[0]) for role in self.roles.values()] + [False, False]
         varying: dict[int, NDArray[Any]] = {
-            place: looks.of_link.take(spaces[shown] if role == "space" else looks.links.of[drawn])
-            for place, (role, looks) in enumerate(self.looks.items())
-            if len(looks.links)
+            place: role.of_link.take(spaces[shown] if name == "space" else role.index.of[drawn])
+            for place, (name, role) in enumerate(self.roles.items())
+            if len(role.index)
         }
         varying |= {-2: self.mirrored[drawn], -1: faded[shown]}
-        kinds, which, counts = unique_columns(list(varying.values()))
+        codes, which, counts = unique_columns(list(varying.values()))
         numbers = []
-        for kind, count in zip(kinds, counts, strict=True):
-            for place, value in zip(varying, kind, strict=True):
+        for values, count in zip(codes, counts, strict=True):
+            for place, value in zip(varying, values, strict=True):
                 code[place] = value
-            numbers.append(self._numbers.hold(self._bin(code), count))
-        for number in numbers:
-            self._describe(number, self[number])
-        old, new = self.of[slots], np.zeros(len(slots), np.int32)
+            numbers.append(self._hold(self._key(code), count))
+        old, new = self.of.raw[slots], np.zeros(len(slots), np.int32)
         new[shown] = np.array(numbers, np.int32)[which]
         for (number,), count in zip(*unique_columns([old])[::2], strict=True):
             if self._numbers.release(number, count):
-                self._describe(number, None)
-        self.of[slots] = new
-        self.layers_in_use = set(compress(LAYERS, self._bins_in_layer[1:]))
+                self._spaces.release(self.space[number])
+                self.reach[number] = self.sizes[number] = 0
+                self._freed.notify_row(number)
+        self.spaces_2d.set(tuple(SPACES[number] for number in sorted(self._spaces) if number))
         self.has_levels, self.has_wild = bool(self.sizes.any()), bool(np.isinf(self.reach).any())
-        if ((old == 0) != (new == 0)).any():
-            self._drawn = None
-        return bool((old != new).any())
+        return self.of.write(slots, new)
 
-    def _describe(self, number: int, bin: BatchKey | None) -> None:
-        count = len(self)
-        self.reach, self.sizes = grown(self.reach, count), grown(self.sizes, count)
-        self.least_size, self.casts = grown(self.least_size, count), grown(self.casts, count)
-        self.layer = grown(self.layer, count)
-        self._bins_in_layer[self.layer[number]] -= 1
-        self.layer[number] = LAYER_NUMBERS[bin.space.layer] if bin and bin.space else 0
-        self._bins_in_layer[self.layer[number]] += 1
-        lod = bin.drawable.levels if bin and isinstance(bin.drawable, Lod) else ()
-        sizes = [size for _, size in lod]
-        self.reach[number], self.casts[number] = (bin.reach, bin.casts) if bin else (0, False)
-        self.sizes[number] = [*sizes, *[0] * (MAX_LEVELS - len(sizes))]
-        self.least_size[number] = min(sizes, default=0)
+    def _hold(self, key: BatchKey, times: int) -> int:
+        known = len(self._numbers.numbers)
+        number = self._numbers.hold(key, times)
+        if len(self._numbers.numbers) == known:
+            return number
+        if number >= len(self.reach):
+            for name in ("reach", "casts", "space", "sizes", "least_size", "own_state"):
+                setattr(self, name, grown(getattr(self, name), len(self)))
+        self.space[number] = space = SPACES.index(key.space.layer) if key.space else 0
+        self._spaces.hold(space)
+        self.reach[number], self.casts[number] = key.reach, key.casts
+        self.own_state[number] = key.state is not None
+        sizes = [size for _, size in key.drawable.levels] if isinstance(key.drawable, Lod) else ()
+        self.sizes[number, : len(sizes)], self.least_size[number] = sizes, min(sizes, default=0)
+        return number
 
-    def _bin(self, code: list[Any]) -> BatchKey:
-        roles = zip(self.looks.values(), code, strict=False)
-        first, *rest = (role.numbers.keys[number] for role, number in roles)
-        drawable, planar = (UNIT_SQUARE, True) if code[ROLES.index("sprite")] else first
-        bin = BatchKey._make([drawable, *rest, *map(bool, code[-2:])])
-        if not (planar or bin.space):
-            return bin
+    def _key(self, code: list[Any]) -> BatchKey:
+        roles = zip(self.roles.values(), code, strict=False)
+        first, *rest = [role.numbers.keys[number] for role, number in roles]
+        (drawable, planar), count, shape = first or (None, False), len(_ROLES) - 1, None
+        for other, value in zip(self._shapes, rest[count:], strict=True):
+            if value is not None:
+                drawable, planar, shape = other.drawable, other.planar, (other.role, value)
+        key = BatchKey._make([drawable, *rest[:count], *map(bool, code[-2:]), shape])
+        if not (planar or key.space):
+            return key
         # All that is 2D is blended and has two sides, so less keeps such entities apart.
-        material = bin.material
+        material = key.material
         if material.alpha_mode == "blend":
             material = material._replace(alpha_mode="auto")
-        space = bin.space or CANVAS
-        return bin._replace(material=material, space=space, mirrored=False, faded=False)
+        space = key.space or CANVAS
+        return key._replace(material=material, space=space, mirrored=False, faded=False)

@@ -1,62 +1,99 @@
-"""The box of each drawable, and the sphere that it makes around each entity in the world."""
+"""Bounding volumes: each entity's box in its own space, and its sphere in the world."""
 
 from __future__ import annotations
 
-from collections import deque
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ecsgl.components.mesh.drawable import Drawable
+from ecsgl.components.mesh.drawable import Drawable, resolve
 from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
+from ecsgl.core.signals import RowSignal
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
-from ecsgl.render.features.two_d.sprites import Sprites
-from ecsgl.render.scene.batch_keys import LAYER_NUMBERS, BatchKeys, Looks
-from ecsgl.world.transforms.propagation import GlobalTransforms
+from ecsgl.render.scene.batch_keys import SPACES, BatchKeys
+from ecsgl.render.scene.tracked_array import TrackedMatrices
+
+_HUGE = 1e37  # The GPU's floats end soon after.
+_NOTHING = np.zeros((2, 3))
+_ANY_Z = SPACES.index("canvas"), SPACES.index("hud")
 
 
 class Bounds:
     """Changes are noted at once, and worked out in `refresh`, which runs users' code."""
 
-    def __init__(self, looks: Looks) -> None:
-        """`looks` are those of the drawables."""
-        self._looks, self._links = looks, looks.links
-        self.boxes = np.zeros((1, 2, 3))  # By link.
-        self.known = np.ones(1, bool)  # By link. Those that are not known are never culled.
+    def __init__(
+        self, keys: BatchKeys, matrix: TrackedMatrices, adjust: Callable[[Rows, Floats], None]
+    ) -> None:
+        """`adjust(slots, boxes)` overwrites the boxes of those that are not their drawables'."""
+        self._keys, self._matrix, self._adjust = keys, matrix, adjust
+        self._drawables = keys.roles["drawable"]
+        self._boxes = np.zeros((1, 2, 3))  # By link.
+        self._known = np.ones(1, bool)  # By link. Those that are not known are never culled.
         # By link: whether a user's `build` may bring materials that no one has seen yet.
-        self.unforeseen = np.zeros(1, bool)
-        self.unknown = 0  # How many links in use are not known.
-        self.spheres = np.zeros((4, 0))  # x, y, z and radius, by slot.
+        self._unforeseen = np.zeros(1, bool)
+        self._spheres = np.zeros((4, 0))  # x, y, z and radius, by slot.
         # From the entity's origin to that centre. It is empty for as long as all are zero.
         self._offsets = np.zeros((0, 3))
-        self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._stale_links = self._reshaped = self._moved = NO_ROWS
-        self.serial = 0  # Rises whenever spheres change.
-        self._history: deque[Rows] = deque(maxlen=8)
+        self._signal, self.dirty = RowSignal(), DirtySet()
 
     def reserve(self, capacity: int) -> None:
         self._offsets = grown(self._offsets, capacity if len(self._offsets) else 0)
-        self.spheres = np.ascontiguousarray(grown(self.spheres.T, capacity).T)
+        self._spheres = np.ascontiguousarray(grown(self._spheres.T, capacity).T)
+        self.dirty.reserve(capacity)
 
-    def pose(self, slots: Rows, boxes: Floats | None) -> None:
-        """Give ascending slots boxes of their own, or with None, their drawables' again."""
-        self._posed = grown(self._posed, self.spheres.shape[1])
-        self._posed_boxes = grown(self._posed_boxes, self.spheres.shape[1])
-        self._posed[slots] = boxes is not None
-        self._posed_boxes[slots] = 0 if boxes is None else boxes
-        self.note(reshaped=slots)
+    def track(self, slots: Rows) -> None:
+        """Depend on all that culling these slots goes by."""
+        self._signal.track_rows(slots)
 
-    def boxes_of(self, slots: Rows) -> Floats:
+    def spheres(self, slots: Rows) -> Floats:
+        """Rows of x, y, z and radius."""
+        self.track(slots)
+        return self._spheres.take(slots, axis=1)
+
+    def ascending_spheres(self, slots: Rows) -> Floats:
+        """As `spheres`, but perhaps a view."""
+        if isinstance(index := as_index(slots), slice):
+            self.track(slots)
+            return self._spheres[:, index]
+        return self.spheres(slots)
+
+    def boxes(self, slots: Rows) -> Floats:
         """Each in its entity's own space."""
-        boxes = gather(self.boxes, self._links.of[slots].astype(np.intp))
-        if len(self._posed):
-            self._posed = grown(self._posed, self.spheres.shape[1])
-            posed = self._posed[slots]
-            boxes[posed] = self._posed_boxes[slots[posed]]
+        boxes = gather(self._boxes, self._links(slots))
+        self._adjust(slots, boxes)
         return boxes
+
+    def known(self, slots: Rows) -> NDArray[np.bool_]:
+        """Whether their drawables have bounds."""
+        return self._known[self._links(slots)]
+
+    def unbounded(self, slots: Rows) -> Rows:
+        """Those that may be anywhere."""
+        self.track(slots)
+        if self._known.all() and not self._keys.has_wild:
+            return NO_ROWS
+        wild = np.isinf(self._keys.reach)[self._keys.of.raw[slots]]
+        return slots.compress(wild | ~self.known(slots))
+
+    def unforeseen(self, slots: Rows) -> Rows:
+        """Those whose materials are not known until they are built."""
+        self.track(slots)
+        return slots[self._unforeseen[self._links(slots)]] if self._unforeseen.any() else NO_ROWS
+
+    def measure(self, slot: int, state: State) -> linalg.Box | None:
+        """The box of an unbounded entity, in its own space, by building it."""
+        key = self._keys.at(slot)
+        pieces, _ = resolve(key.drawable, (key.state or state)._replace(mode="3d"))
+        box = linalg.union([piece.mesh.bounds for piece in pieces])
+        return key.instances.part.around(box) if key.instances else box
 
     def note(
         self, *, links: Rows = NO_ROWS, reshaped: Rows = NO_ROWS, moved: Rows = NO_ROWS
@@ -64,80 +101,64 @@ class Bounds:
         self._stale_links = merge(self._stale_links, links)
         self._reshaped, self._moved = merge(self._reshaped, reshaped), merge(self._moved, moved)
 
-    def refresh(self, matrix: GlobalTransforms, bins: BatchKeys, sprites: Sprites) -> bool:
-        """Bring the spheres up to date. True if a drawable has another box."""
-        resized = len(self._stale_links) > 0 and self._measure(self._stale_links)
-        self._stale_links = NO_ROWS
+    def refresh(self) -> None:
+        if len(self._stale_links):
+            self._measure_drawables(self._stale_links)
+            self._stale_links = NO_ROWS
         if not (len(self._reshaped) or len(self._moved)):
-            return resized
+            return
         with np.errstate(all="ignore"):
             if len(self._reshaped):
-                self._reshape(self._reshaped, matrix, bins, sprites)
-            self._centre(moved := merge(self._moved, self._reshaped), matrix, bins)
-        self._history.append(moved)
-        self.serial += 1
+                self._reshape(self._reshaped)
+            self._centre(moved := merge(self._moved, self._reshaped))
+        self._signal.notify_rows(moved)
+        self.dirty.mark_many(as_index(moved))
         self._reshaped = self._moved = NO_ROWS
-        return resized
 
-    def _reshape(
-        self, slots: Rows, matrix: GlobalTransforms, bins: BatchKeys, sprites: Sprites
-    ) -> None:
-        index, boxes = as_index(slots), self.boxes_of(slots)
-        sprites.fill_boxes(slots, boxes)
-        if bins.reach.any():
-            reach = np.nan_to_num(bins.reach[bins.of[index]], posinf=0)
+    def _links(self, slots: Rows) -> Rows:
+        self.track(slots)
+        return self._drawables.index.of[slots].astype(np.intp)
+
+    def _reshape(self, slots: Rows) -> None:
+        index, boxes, keys = as_index(slots), self.boxes(slots), self._keys
+        if keys.reach.any():
+            reach = np.nan_to_num(keys.reach[keys.of.raw[index]], posinf=0)
             boxes += reach[:, None, None] * np.array([[-1], [1]])
-        offsets, radii = spheres_around(boxes, gather(matrix.bases, index))
+        offsets, radii = spheres_around(boxes, gather(self._matrix.bases.raw, index))
         if len(self._offsets) or offsets.any():
-            self._offsets = grown(self._offsets, self.spheres.shape[1])
+            self._offsets = grown(self._offsets, self._spheres.shape[1])
             self._offsets[index] = offsets
-        self.spheres[3, index] = np.where(radii < _HUGE, radii, np.nan)
+        self._spheres[3, index] = np.where(radii < _HUGE, radii, np.nan)
 
-    def _centre(self, slots: Rows, matrix: GlobalTransforms, bins: BatchKeys) -> None:
-        index = as_index(slots)
-        centres = gather(matrix.origins, index)
+    def _centre(self, slots: Rows) -> None:
+        index, keys = as_index(slots), self._keys
+        centres = origins = gather(self._matrix.origins.raw, index)
         if len(self._offsets):
             centres = centres + gather(self._offsets, index)
         if not -_HUGE < centres.min() <= centres.max() < _HUGE:
-            ordered = np.isin(bins.layer[bins.of[index]], _ANY_Z)  # Their z is only an order.
+            ordered = np.isin(keys.space[keys.of.raw[index]], _ANY_Z)  # Their z is only an order.
             lost = ~(abs(centres) < _HUGE)
             # NaN fails every test of the cull, so these are not drawn.
             centres = np.where(lost, np.nan, centres)
-            centres[ordered & lost[:, 2] & ~np.isnan(matrix.origins[index, 2]), 2] = 0
-        for axis, column in zip(self.spheres, centres.T, strict=False):
+            centres[ordered & lost[:, 2] & ~np.isnan(origins[:, 2]), 2] = 0
+        for axis, column in zip(self._spheres, centres.T, strict=False):
             axis[index] = column
 
-    def changed_since(self, serial: int, most: int) -> Rows | None:
-        """The slots whose spheres have changed. None if they are too many, or it is long ago."""
-        behind = self.serial - serial
-        recent = list(self._history)[len(self._history) - behind :]
-        if behind > len(self._history) or sum(map(len, recent)) > most:
-            return None
-        return merge(*recent)
-
-    def _measure(self, links: Rows) -> bool:
-        """Once for each look: thousands of equal meshes may be new at once."""
-        numbers, which = np.unique(self._looks.of_link[links], return_inverse=True)
-        looks = map(self._looks.numbers.keys.__getitem__, numbers.tolist())
-        drawables = [look and look[0] for look in looks]
-        measured = list(map(_box, drawables))
-        self.unforeseen = grown(self.unforeseen, len(self._links.components))
-        self.unforeseen[links] = np.array(list(map(_is_unforeseen, drawables)))[which]
-        self.boxes = grown(self.boxes, len(self._links.components))
-        self.known = grown(self.known, len(self._links.components), True)
+    def _measure_drawables(self, links: Rows) -> None:
+        """Once for each key: thousands of equal meshes may be new at once."""
+        role = self._drawables
+        numbers, which = np.unique(role.of_link[links], return_inverse=True)
+        drawables = [key and key[0] for key in map(role.numbers.keys.__getitem__, numbers.tolist())]
+        measured, count = list(map(_box, drawables)), len(role.index.components)
+        self._unforeseen, self._boxes = grown(self._unforeseen, count), grown(self._boxes, count)
+        self._known = grown(self._known, count, True)
+        unforeseen = np.array(list(map(_is_unforeseen, drawables)))[which]
         known = np.array([box is not None for box in measured])[which]
         boxes = np.array([_NOTHING if box is None else box for box in measured])[which]
-        changed = (self.boxes[links] != boxes).any(axis=(1, 2)) | (self.known[links] != known)
-        self.unknown += int(self.known[links].sum() - known.sum())
-        self.boxes[links], self.known[links] = boxes, known
-        users = distinct(self._links.users_of(links[changed].tolist()))
-        self.note(reshaped=users)
-        return len(users) > 0
-
-
-_HUGE = 1e37  # The GPU's floats end soon after.
-_NOTHING = np.zeros((2, 3))
-_ANY_Z = LAYER_NUMBERS["canvas"], LAYER_NUMBERS["hud"]
+        changed = (self._boxes[links] != boxes).any(axis=(1, 2)) | (self._known[links] != known)
+        changed |= self._unforeseen[links] != unforeseen
+        self._boxes[links], self._known[links], self._unforeseen[links] = boxes, known, unforeseen
+        self.note(reshaped=distinct(role.index.users_of(links[changed].tolist())))
 
 
 def _box(drawable: Drawable | None) -> linalg.Box | None:

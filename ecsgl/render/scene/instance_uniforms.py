@@ -1,11 +1,11 @@
-"""Columns that feed shaders' uniforms, each mirrored in a table on the GPU by slot."""
+"""Instance uniforms: columns that feed shaders, each mirrored in a table on the GPU by slot."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.components.material.uniforms import column_rows
+from ecsgl.core.refcounts import Shared
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.device import Device
@@ -14,47 +14,40 @@ from ecsgl.maths.rows import NO_ROWS, Rows, gather, merge
 from ecsgl.world.store import Store
 
 
-@dataclass(eq=False, repr=False)
-class _Feed:
+class _Mirrored(NamedTuple):
+    field: Field[Any]
     table: GpuTable
     written: DirtyReader
-    holds: int = 0
 
 
 class InstanceUniforms:
     def __init__(self, device: Device, store: Store) -> None:
         self._device, self._store = device, store
-        self._feeds: dict[Field[Any], _Feed] = {}
+        self._columns = Shared(self._mirror, lambda column: column.table.release())
 
-    def hold(self, field: Field[Any]) -> GpuTable:
-        if field not in self._feeds:
-            written = self._store.table(field.owner).written[field.index].reader()
-            table = GpuTable(self._device, texels=1, needed=self._store.end)
-            self._feeds[field] = _Feed(table, written)
-            self._write(field, self._store.entity_at.nonzero()[0])
-        self._feeds[field].holds += 1
-        return self._feeds[field].table
-
-    def release(self, field: Field[Any]) -> None:
-        self._feeds[field].holds -= 1
+    def lease(self, field: Field[Any]) -> GpuTable:
+        return self._columns.lease(field).table
 
     def update(self, restructured: Rows) -> Rows:
         """Returns the slots that have other values now."""
         changed = NO_ROWS
-        for field, feed in self._feeds.items():
-            changed = merge(changed, self._write(field, merge(feed.written.take(), restructured)))
+        for column in self._columns.values.values():
+            slots = merge(column.written.take(), restructured)
+            changed = merge(changed, self._write(column, slots))
         return changed
 
     def upload(self) -> None:
-        for feed in self._feeds.values():
-            feed.table.upload()
+        for column in self._columns.values.values():
+            column.table.upload()
 
-    def sweep(self) -> None:
-        for field in [field for field, feed in self._feeds.items() if not feed.holds]:
-            self._feeds.pop(field).table.release()
+    def _mirror(self, field: Field[Any]) -> _Mirrored:
+        written = self._store.table(field.owner).written[field.index].reader()
+        column = _Mirrored(field, GpuTable(self._device, texels=1, needed=self._store.end), written)
+        self._write(column, self._store.entity_at.nonzero()[0])
+        return column
 
-    def _write(self, field: Field[Any], slots: Rows) -> Rows:
+    def _write(self, column: _Mirrored, slots: Rows) -> Rows:
         if not len(slots):
             return slots
-        values = gather(self._store.table(field.owner).arrays[field.index], slots)
-        return self._feeds[field].table.write(slots, column_rows(field, values))
+        values = gather(self._store.table(column.field.owner).arrays[column.field.index], slots)
+        return column.table.write(slots, column_rows(column.field, values))

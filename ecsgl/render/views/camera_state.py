@@ -1,4 +1,4 @@
-"""A camera at one moment: its pose, its frustum and its matrices."""
+"""The camera state of one frame: its pose, its frustum and its matrices."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ecsgl.core.errors import BadValueError, brief
 from ecsgl.maths.datum import Datum, datum_of
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of
-from ecsgl.world.transforms.propagation import GlobalTransforms
+from ecsgl.render.scene.tracked_array import TrackedMatrices
 
 
 class CameraState(NamedTuple):
@@ -31,7 +31,7 @@ class CameraState(NamedTuple):
 
     @classmethod
     def of(
-        cls, camera: Camera, matrix: GlobalTransforms, slot: int, size: tuple[int, int]
+        cls, camera: Camera, matrix: TrackedMatrices, slot: int, size: tuple[int, int]
     ) -> CameraState:
         """Scale and shear in the slot's matrix are ignored."""
         (_, ux, bx), (_, uy, by), (_, uz, bz) = matrix.bases[slot].tolist()

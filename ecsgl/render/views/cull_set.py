@@ -1,19 +1,22 @@
-"""The spheres that views are culled against, and four ways to find those in a frustum.
+"""Frustum culling: the bounding spheres that views with the same layers are tested against.
 
-All give the same answer. Testing every sphere suits small or restless scenes; one box settles a
-scene that is wholly in view; a still camera tests only what moved; and a moving camera in a large,
-quiet scene tests whole chunks first.
+There are four ways, which give the same answer. Testing every sphere suits small or restless
+scenes; one box settles a scene that is wholly in view; a still camera tests only what moved; and a
+moving camera in a large, quiet scene tests chunks of neighbours first.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.maths.linalg import Floats, z_codes
-from ecsgl.maths.rows import Rows, as_index
+from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.render.scene.bounds import Bounds
 
 Mask = NDArray[np.bool_]
@@ -40,81 +43,77 @@ def margins(planes: Planes, spheres: Floats) -> Floats:
 
 @dataclass(eq=False, repr=False)
 class VisibilityCache:
-    """What a view found among some candidates, kept for as long as its camera is still."""
+    """What a view found in a large set, kept for as long as its camera is still."""
 
-    candidates: CullSet
     planes: Planes
-    serial: int
+    moved: DirtyReader
     inside: Mask
     visible: Rows
 
 
 class CullSet:
-    """`spheres` has rows of x, y, z, radius and 1, so that one product tests them."""
+    """Some slots that never change. `_spheres` has rows of x, y, z, radius and 1, so that one
+    product tests them."""
 
     def __init__(self, slots: Rows, bounds: Bounds) -> None:
         self.slots, self._bounds = slots, bounds
-        self._spheres: Floats | None = None
+        self.unbounded = self.unforeseen = NO_ROWS  # As `Bounds` has them.
+        self._made: Floats | None = None
+        self._moved = bounds.dirty.reader() if len(slots) >= LARGE else None
+        self._caches: WeakKeyDictionary[object, VisibilityCache] = WeakKeyDictionary()
         self._chunks: _Chunks | None = None
-        self._serial = self._quiet = 0
+        self._quiet = 0
         self._box: tuple[list[float], list[float]] | None = None  # Around the centres.
         self._seen_whole = True  # By the latest view. If not, the box is not worth finding.
-        self._reload()
 
-    @property
-    def spheres(self) -> Floats:
-        """Not made while one box settles every view."""
-        if self._spheres is None:
-            spheres = np.empty((5, len(self.slots)), np.float32)
-            spheres[:4], spheres[4] = self.spheres_of(self.slots), 1
-            self._spheres = spheres
-        return self._spheres
+    def sync(self) -> Self:
+        """Catch up with the bounds, and depend on them."""
+        bounds = self._bounds
+        self.unbounded, self.unforeseen = (
+            bounds.unbounded(self.slots),
+            bounds.unforeseen(self.slots),
+        )
+        self._box, places = None, self._places(self._moved)
+        if self._made is None or places is None:
+            self._made, self._chunks, self._quiet = None, None, 0
+        elif len(places):
+            self._made[:4, places] = bounds.spheres(self.slots[places])
+            with np.errstate(all="ignore"):
+                if self._chunks and not self._chunks.follow(places, self._made[:, places]):
+                    self._chunks, self._quiet = None, 0
+        return self
 
-    def sync(self) -> None:
-        if self._serial == self._bounds.serial:
-            return
-        if self._spheres is None or (places := self._moved_since(self._serial)) is None:
-            self._reload()
-            return
-        self.spheres[:4, places] = self._bounds.spheres[:, self.slots[places]]
-        self._serial, self._box = self._bounds.serial, None
-        if self._chunks is not None and not self._chunks.follow(places, self.spheres[:, places]):
-            self._chunks, self._quiet = None, 0
-
-    def find(
-        self, planes: Planes, last: VisibilityCache | None
-    ) -> tuple[Rows, VisibilityCache | None]:
-        """The slots inside the planes, and what to remember for the next time."""
-        if len(self.slots) < LARGE:
-            if self._wholly_inside(planes):
-                return self.slots, None
-            return self._chosen(margins(planes, self.spheres) >= 0), None
-        if last and (last.candidates, last.planes) == (self, planes):
-            places = self._moved_since(last.serial)
-            if places is not None:
-                now = margins(planes, self.spheres[:, places]) >= 0
-                if (last.inside[places] != now).any():
-                    last.inside[places] = now
-                    last.visible = self._chosen(last.inside)
-                last.serial = self._serial
-                return last.visible, last
+    def find(self, planes: Planes, view: object) -> Rows:
+        """The slots inside the planes."""
+        if self._moved is None:
+            whole = self._wholly_inside(planes)
+            return self.slots if whole else self._chosen(margins(planes, self._spheres) >= 0)
+        last = self._caches.get(view)
+        if last and last.planes == planes and (places := self._places(last.moved)) is not None:
+            now = margins(planes, self._spheres[:, places]) >= 0
+            if (last.inside[places] != now).any():
+                last.inside[places] = now
+                last.visible = self._chosen(last.inside)
+            return last.visible
         whole = self._wholly_inside(planes)
         inside = np.ones(len(self.slots), bool) if whole else self._inside(planes)
         visible = self._chosen(inside)
-        return visible, VisibilityCache(self, planes, self._serial, inside, visible)
+        self._caches[view] = VisibilityCache(planes, self._bounds.dirty.reader(), inside, visible)
+        return visible
 
-    def spheres_of(self, visible: Rows) -> Floats:
-        """Four rows, for some of the slots."""
-        index, source = as_index(visible), self._bounds.spheres
-        if isinstance(index, slice):
-            return source[:, index]
-        return source.take(index, axis=1)
+    @property
+    def _spheres(self) -> Floats:
+        """Not made while one box settles every view."""
+        if self._made is None:
+            self._made = spheres = np.empty((5, len(self.slots)), np.float32)
+            spheres[:4], spheres[4] = self._bounds.ascending_spheres(self.slots), 1
+        return self._made
 
     def _wholly_inside(self, planes: Planes) -> bool:
         if not (self._seen_whole and len(self.slots)):
             return not len(self.slots)
         if self._box is None:
-            spheres = self.spheres_of(self.slots)
+            spheres = self._bounds.ascending_spheres(self.slots)
             self._box = spheres.min(axis=1).tolist(), spheres.max(axis=1).tolist()
         (x0, y0, z0, radius), (x1, y1, z1, _) = self._box
         for x, y, z, _, reach in planes:  # At the corner that is least inside. NaN fails.
@@ -126,25 +125,20 @@ class CullSet:
     def _inside(self, planes: Planes) -> Mask:
         self._quiet += 1
         if self._chunks is None and self._quiet > _PATIENCE:
-            self._chunks = _Chunks(self.spheres)
+            self._chunks = _Chunks(self._spheres)
         inside = self._chunks.inside(planes) if self._chunks else None
-        return margins(planes, self.spheres) >= 0 if inside is None else inside
+        return margins(planes, self._spheres) >= 0 if inside is None else inside
 
     def _chosen(self, inside: Mask) -> Rows:
         self._seen_whole = bool(inside.all())
         return self.slots if self._seen_whole else self.slots[inside.nonzero()[0]]
 
-    def _moved_since(self, serial: int) -> Rows | None:
-        """Places among the slots. None if they are too many to be worth singling out."""
-        moved = self._bounds.changed_since(serial, most=len(self.slots) // 8)
-        if moved is None or len(self.slots) < LARGE:
+    def _places(self, reader: DirtyReader | None) -> Rows | None:
+        """Of the slots that have moved. None if they are too many to be worth singling out."""
+        if reader is None or len(moved := reader.take()) > len(self.slots) // 8:
             return None
         places = self.slots.searchsorted(moved).clip(max=len(self.slots) - 1)
         return places.compress(self.slots[places] == moved)
-
-    def _reload(self) -> None:
-        self._serial, self._chunks, self._quiet = self._bounds.serial, None, 0
-        self._spheres = self._box = None
 
 
 class _Chunks:

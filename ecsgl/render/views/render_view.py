@@ -1,185 +1,263 @@
-"""What the systems keep for each view and each window between frames."""
+"""A render view: the chain of derived values from a camera to a list of draw commands.
+
+    camera, layers -> visibility -> groups -> batches -> queue -> commands
+                                 \\-> uniforms
+
+Each is computed again only if something that it read has changed. Cameras, shadow maps and 2D
+spaces are its three kinds.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from operator import eq
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.spaces import Camera2D
-from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import DrawList
-from ecsgl.gpu.target import Rect, Target
-from ecsgl.imaging.colors import BLACK
-from ecsgl.imaging.pixels import Bytes
-from ecsgl.maths.datum import Datum
+from ecsgl.core.refcounts import Shared
+from ecsgl.core.signals import Derived, never, same, untracked
+from ecsgl.gpu.draws import Command
+from ecsgl.gpu.renderer import Renderer
+from ecsgl.gpu.stream import Stream
+from ecsgl.gpu.target import Target
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows
-from ecsgl.render.batching.static_batching import Merges
-from ecsgl.render.passes.effects import Effect
+from ecsgl.maths.rows import Rows
+from ecsgl.render.batching import draw_queue
+from ecsgl.render.batching.batch import DrawBatch, SpecBuilder
+from ecsgl.render.batching.batch_table import (
+    OPAQUE,
+    PAINTED,
+    SECTION,
+    SORTED,
+    THIN,
+    TIMED,
+    BatchTable,
+    BatchTables,
+)
+from ecsgl.render.batching.draw_queue import Blended, Queue
+from ecsgl.render.batching.grouping import Groups, group
+from ecsgl.render.batching.static_batching import StaticBatcher
+from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.render.views.cull_set import VisibilityCache
-from ecsgl.render.views.lighting import Lighting
-from ecsgl.world.views import IsView
+from ecsgl.render.views.cull_set import CullSet, Planes
+from ecsgl.render.views.culling import Visibility, cull
+from ecsgl.render.views.view_uniforms import ViewUniforms, near_and_far
+from ecsgl.shaders.key import PassKey
 
-if TYPE_CHECKING:
-    from ecsgl.render.batching.batch import DrawBatch, Group
-    from ecsgl.render.passes.whole_view import Passes
-
-
-class Stage:
-    """Remembers what a step last worked from, so that it runs again only when that has changed."""
-
-    def __init__(self) -> None:
-        self.epoch = 0  # Rises whenever the step's outcome changes.
-        self.inputs: object = None  # Set last, so that a step that fails is tried again.
+T = TypeVar("T")
+Splitter = Callable[["RenderView", Groups], Groups]
 
 
-class RenderView:
-    """One view as the systems see it. Each group of attributes is written by the step named."""
+class ViewServices:
+    """What all of an app's render views share."""
 
-    def __init__(self, device: Device, tag: IsView | None) -> None:
-        self.tag = tag  # None for a shadow map or a 2D layer.
-        self.space = ""  # For a 2D layer: its name, and how it meets the pixels.
-        self.snap, self.magnification = False, 1.0
-        self.casting = ""  # For a shadow map: whether its light's rays are "parallel" or "radial".
-        # The window.
-        self.rect: Rect = (0, 0, 1, 1)
-        self.pixel_ratio = 1.0
-        self.background = BLACK
-        self.camera2d = Camera2D()
-        self.effects: tuple[Effect, ...] = ()
-        self.picture: RenderTexture | None = None  # If a texture shows this view.
-        self.drawings = 0  # How often its colours, or a shadow map's depths, may have changed.
-        self.reset(device)
+    def __init__(
+        self,
+        scene: RenderWorld,
+        resources: Resources,
+        build: SpecBuilder,
+        splitters: Sequence[Splitter],
+    ) -> None:
+        self.scene, self.resources, self.splitters = scene, resources, splitters
+        self.cull_sets = Shared(self._cull_set, Derived.release)
+        self.tables = BatchTables(scene, resources, build)
+        self.static_batcher = StaticBatcher(resources, self.tables)
+        self.renderer = Renderer(resources.device, scene.gpu.tables)
 
-    def reset(self, device: Device) -> None:
-        """Forget all that the steps have worked out. It frees nothing on the GPU."""
-        self.overlays: dict[str, RenderView] = {}
-        # Cull.
-        self.culling = Stage()
-        self.lens: CameraState | None = None
-        self.state = State()
-        self.layers: Layers | None = None
-        self.visible: Rows = NO_ROWS
-        self.levels: Rows | None = None  # Of detail, for each visible slot.
-        self.culled = 0
-        self.sighting: VisibilityCache | None = None
-        self.lighting = Lighting()
-        self.shadow_maps: list[tuple[Hashable, RenderView]] = []
-        self.depth_range: tuple[float, float] | None = None
-        # Prepare.
-        self.grouping, self.batching = Stage(), Stage()
-        self.order: Rows = NO_ROWS  # The visible slots, group after group.
-        self.groups: dict[Group, tuple[int, int]] = {}  # Start and stop in `order`.
-        self.batches: dict[Group, DrawBatch] = {}
-        self.planar = False  # Whether any group's state has a plane.
-        self.sinks: dict[Group, int] = {}
-        self.passes: Passes | None = None
-        # Queue.
-        self.sorting, self.queueing, self.aiming = Stage(), Stage(), Stage()
-        self.structure_seen = 0
-        self.last_sort: tuple[Any, ...] = ()  # Its keys, and the order that they gave.
-        self.sequence: list[
-            tuple[DrawBatch, int, int, int]
-        ] = []  # DrawBatch, piece, first and count.
-        self.blended: list[Group] = []
-        self.opaque_runs = self.weighted_runs = 0  # Where each kind ends in `sequence`.
-        self.timed = self.shapes_only = False
-        self.depths_exact = False  # Whether all that it draws leaves its true depth in the buffer.
-        self.z_from_depth: tuple[float, ...] = ()  # As in view.glsl.
-        self.unbounded: list[Group] = []
-        self.merges = Merges()
-        self.block: list[float] = []  # The uniform block `View`.
-        self.draw_list = DrawList(device)
-        # Render.
-        self.drawn: dict[str, object] = {}  # What each output was last drawn from.
-        self.numbers_drawn: dict[str, int] = {}
-        self.atlas: Target | None = None  # For a shadow map: what holds it at its `rect`.
+    def _cull_set(self, key: tuple[Layers | None, str]) -> Derived[CullSet]:
+        layers, space = key
+        slots = Derived(partial(self.scene.drawn[space].within, layers), same)
+        members = Derived(lambda: CullSet(slots.get(), self.scene.bounds), never)
+        return Derived(lambda: members.get().sync(), never)
 
-    def clip_from(self, datum: Datum) -> Floats:
-        """The matrix from the world, counted from a datum, to clip space."""
-        assert self.lens is not None
-        clip = np.reshape(self.block[:16], (4, 4)).T
-        clip[:, 3] -= clip[:, :3] @ (np.subtract(self.lens.datum, datum) + self.block[24:27])
-        return clip
 
-    @property
-    def settings(self) -> object:
-        """All that is set on the view itself, and that its picture depends on."""
-        revisions = [effect.revision for effect in self.effects]
-        camera = self.camera2d
-        return (
-            self.rect,
-            self.pixel_ratio,
-            self.background,
-            self.effects,
-            revisions,
-            camera,
-            camera.revision,
-            self.picture,
-        )
+class RenderView(ABC):
+    space = ""  # Of the entities that it shows: the 3D scene, or one of the 2D spaces.
+    casting = ""  # As in its view key.
 
-    @property
-    def animated(self) -> bool:
-        """Whether the passing of time alone changes its picture."""
-        parts = (*self.overlays.values(), *(shadow for _, shadow in self.shadow_maps))
-        return self.timed or bool(self.passes and self.passes.timed) or any(p.timed for p in parts)
+    def __init__(self, services: ViewServices) -> None:
+        self.services, self.scene = services, services.scene
+        self._nodes: list[Derived[Any]] = []
+        self.camera = self._derive(self._camera)
+        self.layers = self._derive(self._layers)
+        self.state = self._derive(self._state)
+        self.cull_set = self._derive(self._cull_set)
+        self.visibility = self._derive(self._visibility, never)
+        self._visible = self._derive(lambda: self.visibility.get()[:2], same)
+        self.groups = self._derive(self._groups, same)
+        self.table = self._derive(lambda: services.tables.lease(self._view_key()))
+        self.batches = self._derive(self._batches, never)
+        self._unsorted = self._derive(self._unsorted_queue, never)
+        self._sort_inputs = self._derive(self._blended, same)
+        self.queue = self._derive(self._queue, same)
+        self.uniforms = self._derive(self._uniforms)
+        self._commands: dict[PassKey, Derived[list[list[Command]]]] = {}
+        self._entries, self._block = Stream(self.scene.device), Stream(self.scene.device)
+        self._listed: tuple[Any, Any] = None, None
 
-    def clear(self) -> None:
-        """Let go of all leases. The next frame takes those that it needs."""
-        while self.overlays:
-            self.overlays.popitem()[1].release()
-        self.merges.release()
-        for batch in self.batches.values():
-            batch.release()
-        self.batches, self.draw_list.runs = {}, {}
-        if self.passes is not None:
-            self.passes.release()
-        self.sequence, self.passes, self.shadow_maps, self.draw_list.effects = [], None, [], []
-        self.batching.inputs = None
-        self.batching.epoch += 1
+    @abstractmethod
+    def pixel_ratio(self) -> float: ...
+    @abstractmethod
+    def _camera(self) -> CameraState: ...
+    @abstractmethod
+    def _layers(self) -> Layers | None: ...
+    @abstractmethod
+    def _state(self) -> State: ...
+    @abstractmethod
+    def _view_key(self) -> ViewKey: ...
+
+    def commands(self, writes: PassKey) -> list[list[Command]]:
+        """By phase. They are no dependency: a picture is the same however its queue is merged."""
+        if writes not in self._commands:
+            self._commands[writes] = self._derive(partial(self._make_commands, writes), never)
+        with untracked():
+            return self._commands[writes].get()
+
+    def draw(
+        self, target: Target, writes: PassKey, phases: Iterable[int], *, hdr: bool = False
+    ) -> None:
+        """Draw some phases into a target that is in use, and depend on all that they show."""
+        queue, commands, renderer = self.queue.get(), self.commands(writes), self.services.renderer
+        self.bind(timed=bool(queue.flags & TIMED), hdr=hdr)
+        self._entries.write(queue.entries)
+        for phase in phases:
+            if phase == THIN and queue.rests:
+                renderer.bind_texture("ground", target.copy_depths("ground"))
+            if commands[phase]:
+                renderer.draw(target, commands[phase], self._entries)
+        slots, gpu = self._visible.get()[0], self.scene.gpu
+        gpu.shape.track_rows(slots)
+        if queue.flags & PAINTED:
+            gpu.paint.track_rows(slots)
+
+    def bind(self, *, timed: bool, hdr: bool) -> None:
+        """Make it the view that shaders see."""
+        self._block.write(self.uniforms.get().block(self.scene.time.get() if timed else 0, hdr=hdr))
+        self.scene.upload()
+        self.services.renderer.bind(View=self._block)
+
+    def batch_of(self, slot: int) -> DrawBatch | None:
+        """What drew a slot in its latest picture."""
+        groups, table, numbers = self.groups.latest, self.table.latest, self.batches.latest
+        if groups is None or table is None or numbers is None:
+            return None
+        places = groups.starts.searchsorted(np.flatnonzero(groups.order == slot), "right") - 1
+        return table[numbers[places[0]]] if len(places) else None
+
+    def trim(self) -> None:
+        """Let go of the batches that its next picture will not need, and build none."""
+        if self.batches.latest is not None and self.batches.outdated():
+            for node in self._commands.values():
+                node.release()
+            self.batches.release()
+            table, groups = self.table.get(), self.groups.get()
+            self.batches.extend(partial(table.require, groups, self.state.get, build=False))
 
     def release(self) -> None:
-        """Free all that it has on the GPU."""
-        self.clear()
-        self.draw_list.release()
+        """Give up all that it holds. It can be drawn again."""
+        for node in reversed(self._nodes):
+            node.release()
+        self._entries.release()
+        self._block.release()
 
+    def _derive(
+        self, compute: Callable[[], T], equal: Callable[[Any, Any], bool] = eq
+    ) -> Derived[T]:
+        self._nodes.append(node := Derived(compute, equal))
+        return node
 
-class WindowTargets:
-    """One window as the systems see it."""
+    def _planes(self, margin: float) -> Planes:
+        return self.camera.get().planes(margin)
 
-    def __init__(self, samples: int) -> None:
-        self.samples = samples
-        self.size = (1, 1)  # In pixels.
-        self.background = BLACK
-        self.views: list[RenderView] = []
-        self.stamp: Bytes | None = None  # RGBA that covers its top left corner.
-        self.targets: dict[str, Target] = {}
-        self.layouts: dict[str, object] = {}  # What each target was last laid out for.
-        self._tiling: tuple[list[Rect], bool] = ([], True)
-        self.current: dict[str, object] = {}  # What each output is known to be up to date with.
-        self.animated = False
-        self.pictures = 0  # How often the colours have been drawn.
+    def _nearness(self, blended: Blended) -> Floats:
+        """Blended entities are drawn in ascending order of this."""
+        table, back = self.table.get(), self.camera.get().axes[2]
+        nearness: Floats = np.einsum("i,in->n", back, self.scene.bounds.spheres(blended.slots)[:3])
+        sections = table.batches["flags"].take(blended.batches) & SECTION != 0
+        for number in np.unique(blended.batches[sections]).tolist() if sections.any() else ():
+            if plane := (table[number].key.state or self.state.get()).cutting_plane:
+                nearness[blended.batches == number] = plane.point.dot(back)  # On one, they tie.
+        return nearness
 
-    @property
-    def tiled(self) -> bool:
-        """Whether no two views overlap."""
-        rects = [view.rect for view in self.views]
-        if rects != self._tiling[0]:
-            x, y, width, height = np.array(rects).reshape(-1, 4).T
-            starts = (x[:, None] < x + width) & (y[:, None] < y + height)
-            self._tiling = rects, bool((starts & starts.T).sum() == len(rects))
-        return self._tiling[1]
+    def _cull_set(self) -> Derived[CullSet]:
+        return self.services.cull_sets.lease((self.layers.get(), self.space))
 
-    def reset(self) -> None:
-        self.targets, self.layouts, self.current = {}, {}, {}
+    def _visibility(self) -> Visibility:
+        among, camera, casting = self.cull_set.get().get(), self.camera.get(), bool(self.casting)
+        with np.errstate(all="ignore"):
+            return cull(
+                self.scene, among, camera, self._planes, self.pixel_ratio(), self, casting=casting
+            )
 
-    def release(self) -> None:
-        self.current.clear()
-        while self.targets:
-            self.targets.popitem()[1].release()
+    def _groups(self) -> Groups:
+        groups = group(self.scene.keys, *self._visible.get())
+        for split in self.services.splitters:
+            groups = split(self, groups)
+        return groups
+
+    def _batches(self) -> Rows:
+        return self.table.get().require(self.groups.get(), self.state.get)
+
+    def _listing(self) -> tuple[BatchTable, Groups, Rows]:
+        return self.table.get(), self.groups.get(), self.batches.get()
+
+    def _unsorted_queue(self) -> tuple[Queue, Blended | None]:
+        queue = draw_queue.unsorted_queue(*(listing := self._listing()))
+        return queue, draw_queue.blended_entities(*listing) if queue.flags & SORTED else None
+
+    def _blended(self) -> Floats | None:
+        """Apart from the queue, so that a move that changes no depth sorts nothing."""
+        blended = self._unsorted.get()[1]
+        return blended and self._nearness(blended)
+
+    def _queue(self) -> Queue:
+        (queue, blended), nearness = self._unsorted.get(), self._sort_inputs.get()
+        if blended and nearness is not None:
+            table, solids = self.table.get(), not self.space
+            ordered = draw_queue.back_to_front(self.scene, table, blended, nearness, solids=solids)
+            queue = draw_queue.with_blended(queue, table, *ordered)
+        with untracked():
+            members, entries = self.cull_set.get().get(), queue.entries
+        if members is not self._listed[0] and not same(entries, self._listed[1]):
+            self.scene.device.stats.builds["drawlist"] += 1  # Seeing others is no rebuild.
+        self._listed = members, entries
+        return queue
+
+    def _make_commands(self, writes: PassKey) -> list[list[Command]]:
+        table, queue = self.table.get(), self.queue.get()
+        rows, firsts, counts, starts = queue.rows, queue.firsts, queue.counts, list(queue.starts)
+        merged: list[Command] = []
+        if not writes.ids and len(alone := (counts[: starts[THIN]] == 1).nonzero()[0]):
+            slots, batcher = queue.entries[firsts[alone]], self.services.static_batcher
+            draws, taken = batcher.merge(table, rows[alone], slots, writes, self)
+            if merged := [(draw, 0, 1) for draw in draws]:
+                rows, firsts, counts = np.delete([rows, firsts, counts], alone[taken], axis=1)
+                starts[THIN:] = (start - len(queue.rows) + len(rows) for start in starts[THIN:])
+        draws = table.draws(rows.tolist(), writes, rests=queue.rests)
+        every = list(zip(draws, firsts.tolist(), counts.tolist(), strict=True))
+        phases = list(map(every.__getitem__, map(slice, starts, starts[1:])))
+        phases[OPAQUE][:0] = merged
+        return phases
+
+    def _uniforms(self) -> ViewUniforms:
+        camera, device = self.camera.get(), self.scene.device
+        near, far = camera.near, camera.far
+        if not (near and far):
+            seen = self.visibility.get()
+            near, far = near_and_far(device, camera, seen.depths, self._unbounded(seen.unbounded))
+        projection = camera.view_block(near, far, zero_to_one=device.precise_depth)
+        has_datums = self.scene.gpu.has_datums.get()
+        return ViewUniforms(projection, camera.datum, camera.size, self.pixel_ratio(), has_datums)
+
+    def _unbounded(self, slots: Rows) -> Iterator[tuple[DrawBatch, Floats]]:
+        if len(slots):
+            table, groups, numbers = self._listing()
+            for place in np.isin(groups.firsts, slots).nonzero()[0].tolist():
+                yield table[numbers[place]], self.scene.matrix[groups.slots(place)]

@@ -1,8 +1,9 @@
-"""The cameras through which a light sees what casts its shadows."""
+"""Shadow cameras: a spot light's frustum, a point light's cube, and a sun's cascades."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,9 @@ def radial(caster: Caster, side: int) -> list[CameraState]:
 
 
 def parallel(
-    caster: Caster, side: int, spheres: Floats, viewer: CameraState
+    caster: Caster, side: int, spheres: Floats, viewer: Callable[[], CameraState]
 ) -> tuple[list[CameraState], list[CameraState]]:
-    """Lenses from the finest up: those that follow the viewer, and those that do not.
+    """Cascades from the finest up: those that follow the viewer, and those that do not.
 
     One covers all that casts, and one more the small things, if they stand on something much
     larger. Only if that is still too coarse for them do finer ones follow the viewer. Sizes come
@@ -59,7 +60,7 @@ def parallel(
         needed = (high - low).max() / 2 / usable
         return (low + high) / 2, 2 ** (math.ceil(4 * math.log2(needed)) / 4)
 
-    def lens(middle: Floats, half: float, grid: float) -> CameraState:
+    def camera(middle: Floats, half: float, grid: float) -> CameraState:
         x, y = np.round(middle[:2] / grid) * grid
         eye = axes[0] * x + axes[1] * y + axes[2] * back
         return CameraState(eye, axes, False, (-half, half, -half, half), (side, side), None, None)
@@ -67,15 +68,15 @@ def parallel(
     middle, half = extent(slice(None))
     back = half * (math.ceil((local[2] + radii).max() / half) + 2)  # A shader may lift vertices.
     near: list[CameraState] = []
-    whole = [lens(middle, half, 2 * half / side)]
+    whole = [camera(middle, half, 2 * half / side)]
     if (small := radii < radii.max() / 4).any() and (inner := extent(small))[1] < half / 2:
         middle, half = inner
-        whole.insert(0, lens(middle, half, 2 * half / side))
+        whole.insert(0, camera(middle, half, 2 * half / side))
     typical = np.quantile(radii, 0.25, method="lower")
     while len(near) < MOST_CASCADES and typical * side / (2 * half) < LEAST_TEXELS:
         half /= CASCADE_STEP
-        middle = np.array(axes) @ (viewer.eye - viewer.axes[2] * (half / 2))
-        near.insert(0, lens(middle, half, half / 4))  # A coarse grid: it is seldom redrawn.
+        middle = np.array(axes) @ (viewer().eye - viewer().axes[2] * (half / 2))
+        near.insert(0, camera(middle, half, half / 4))  # A coarse grid: it is seldom redrawn.
     return near, whole
 
 

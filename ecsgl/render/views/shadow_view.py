@@ -1,155 +1,235 @@
-"""Shadow maps: views from lights, in one atlas, shared by the views that see the same things."""
+"""Shadow maps: render views from lights, in one atlas, shared by cameras that see alike."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable
+from typing import NamedTuple
 
-import esper
 import numpy as np
 
+from ecsgl.components.spatial.hierarchy import Layers
+from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
-from ecsgl.gpu.device import Device
-from ecsgl.gpu.target import ShadowAtlas
+from ecsgl.core.refcounts import Shared
+from ecsgl.core.signals import Derived, Value, never, untracked
+from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
+from ecsgl.gpu.stream import Stream
+from ecsgl.gpu.target import Rect, ShadowAtlas
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3, X, Y, Z
+from ecsgl.render.batching.batch_table import PHASES
+from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.scene.bounds import spheres_around
-from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views import shadow_cameras
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.render.views.lighting import MAX_SHADOWED, Caster
-from ecsgl.render.views.render_view import RenderView
-from ecsgl.systems.cull import CullSystem
-from ecsgl.systems.render import RenderSystem
+from ecsgl.render.views.camera_view import CameraView
+from ecsgl.render.views.lighting import MAX_SHADOWED
+from ecsgl.render.views.render_view import RenderView, ViewServices
+from ecsgl.shaders.key import DEPTH_PASS
 
 MAX_ATLAS = 8192  # Along a side. If the maps need more, all of them are made coarser.
+# With nothing to cast a shadow, there is still a map for the shader to look in.
+_NOWHERE = CameraState(Vec3(0, 0, 0), (X, Y, Z), False, (-1e-9, 1e-9) * 2, (16, 16), None, None)
 
 
-class ShadowSystem(esper.Processor):
+class MapKey(NamedTuple):
+    light: tuple[int, int]  # As `Caster.name`.
+    number: int  # Among that light's maps, from the coarsest.
+    casting: str
+    side: int
+    follows: bool  # Whether it moves with its camera, and so is no other's.
+
+
+class ShadowView(RenderView):
+    """`owner` is the first of the cameras that share it. `aim` gives its own camera."""
+
     def __init__(
-        self, scene: RenderWorld, device: Device, cull: CullSystem, views: list[RenderView]
+        self,
+        key: MapKey,
+        owner: CameraView,
+        aim: Callable[[], CameraState],
+        atlas: Callable[[], ShadowAtlas],
     ) -> None:
-        """`views` is the live list of all the app's views."""
-        self._scene, self._device, self._cull, self._views = scene, device, cull, views
-        self._maps: dict[Hashable, RenderView] = {}
-        self._atlas: ShadowAtlas | None = None
-        self._size = (0, 0)
+        self.key, self.casting, self._owner, self._aim = key, key.casting, owner, aim
+        super().__init__(owner.services)
+        self.side = Value(key.side)
+        self._corner = (0, 0)  # No dependency: a map holds the same depths wherever it lies.
+        self._atlas = atlas
+        self._drawn_in: ShadowAtlas | None = None
+        self._depths = self._derive(self._draw_map, never)
 
-    def plan(self, views: list[RenderView]) -> list[RenderView]:
-        """Aim the maps that these views need, and return them. Those that no view needs go."""
-        for view in views:
-            view.shadow_maps, view.draw_list.shadow_atlas = [], None
-            for caster in view.lighting.casters:
-                self._aim(view, caster)
-            if not view.shadow_maps:
-                view.draw_list.shadows.release()
-        if not self._maps:
-            return []
-        used = {key for view in self._views for key, _ in view.shadow_maps}
-        for key in self._maps.keys() - used:
-            self._maps.pop(key).release()
-        self._lay_out()
-        return list({shadow: None for view in views for _, shadow in view.shadow_maps})
+    @property
+    def rect(self) -> Rect:
+        return *self._corner, self.side.get(), self.side.get()
 
-    def process(self, views: list[RenderView], render: RenderSystem) -> None:
-        """Draw the maps that are stale, and tell each view where its own are."""
-        if self._atlas is None:
-            self._atlas = ShadowAtlas(self._device, self._size, 1)
-        for view in (view for view in views if view.lighting.casters):
-            render.render_shadows([shadow for _, shadow in view.shadow_maps], self._atlas)
-            view.draw_list.shadow_atlas = self._atlas
-            view.draw_list.shadows.write(self._block(view))
+    def pixel_ratio(self) -> float:
+        return 1.0
 
-    def _aim(self, view: RenderView, caster: Caster) -> None:
-        assert view.lens is not None
-        side = 1 << (caster.size - 1).bit_length()
-        if caster.beam.origin is None:
-            casting, found = "parallel", self._cull.candidates(view.layers)
-            spheres = self._casting(view, found.slots, found.spheres_of(found.slots))
-            near, whole = shadow_cameras.parallel(caster, side, spheres, view.lens)
-            # With nothing to cast a shadow, there is still a map for the shader to look in.
-            lenses = near + (whole or [_NOWHERE])
-            owners = [view] * len(near) + [self._twin(view)] * (len(lenses) - len(near))
+    def move_to(self, x: int, y: int) -> None:
+        if self._corner != (x, y):
+            self._corner, self._drawn_in = (x, y), None
+
+    def render(self) -> None:
+        self._depths.get()
+        if self._drawn_in is not self._atlas():
+            with untracked():
+                self._draw_map()
+
+    def _draw_map(self) -> None:
+        self.commands(DEPTH_PASS)
+        atlas, self._drawn_in = self._atlas(), None
+        atlas.begin(self.rect, CLEAR)
+        self.draw(atlas, DEPTH_PASS, PHASES)
+        atlas.resolve()
+        self._drawn_in = atlas
+
+    def _camera(self) -> CameraState:
+        return self._aim()
+
+    def _layers(self) -> Layers | None:
+        return self._owner.layers.get()
+
+    def _state(self) -> State:
+        return self._owner.state.get()
+
+    def _view_key(self) -> ViewKey:
+        # A map that read the view's own picture would leave the view stale for ever.
+        picture = self._owner.settings.picture.get()
+        return ViewKey(self.state.get().mode, picture, casting=self.casting)
+
+
+class ViewShadows:
+    """One camera's shadow maps."""
+
+    def __init__(self, shared: ShadowMaps, view: CameraView) -> None:
+        self._shared, self.view = shared, view
+        self.cameras = Derived(self._aim)
+        self.maps = Derived(self._lease)
+        self._block = Stream(view.scene.device, BLOCK_BYTES)
+
+    def render(self) -> None:
+        """Draw the maps that are stale, and bind them all."""
+        if maps := self.maps.get():
+            atlas, renderer = self._shared.atlas(), self.view.services.renderer
+            for shadow in maps:
+                shadow.render()
+            self._block.write(self._uniforms(maps))
+            renderer.bind(Shadows=self._block)
+            renderer.bind_texture("shadow_atlas", atlas.depths)
         else:
-            casting, lenses = "radial", shadow_cameras.radial(caster, side)
-            owners = [self._twin(view)] * len(lenses)
-        for index, (owner, lens) in enumerate(zip(owners, lenses, strict=True)):
-            key = (caster.name, len(lenses) - index, owner)
-            if key not in self._maps:
-                self._maps[key] = RenderView(self._device, None)
-            shadow = self._maps[key]
-            shadow.lens, shadow.casting = lens, casting
-            # A map that read the view's own picture would leave the view stale for ever.
-            shadow.state, shadow.layers, shadow.picture = view.state, view.layers, view.picture
-            view.shadow_maps.append((key, shadow))
+            self._block.release()
 
-    def _casting(self, view: RenderView, slots: Rows, spheres: Floats) -> Floats:
+    def release(self) -> None:
+        self.maps.release()
+        self.cameras.release()
+        self._block.release()
+
+    def _aim(self) -> dict[MapKey, CameraState]:
+        cameras, view = {}, self.view
+        for caster in view.casters.get():
+            side, near = 1 << (caster.size - 1).bit_length(), list[CameraState]()
+            if caster.beam.origin is None:
+                near, whole = shadow_cameras.parallel(
+                    caster, side, self._casting(), view.camera.get
+                )
+                casting, own = "parallel", near + (whole or [_NOWHERE])
+            else:
+                casting, own = "radial", shadow_cameras.radial(caster, side)
+            for place, camera in enumerate(own):
+                number, follows = len(own) - place, place < len(near)
+                cameras[MapKey(caster.name, number, casting, camera.size[0], follows)] = camera
+        return cameras
+
+    def _lease(self) -> list[ShadowView]:
+        keys = self.cameras.get()
+        twin = self._shared.twins.get()[self] if keys else self
+        return [self._shared.maps.lease((self if key.follows else twin, key)) for key in keys]
+
+    def _casting(self) -> Floats:
         """The spheres of those that cast shadows, measured where they are not known."""
-        scene = self._scene
-        casts = scene.bins.casts[scene.bins.of[slots]]
-        slots, spheres = slots[casts], spheres[:, casts]
-        unbounded = scene.unbounded(slots)
-        for place in () if unbounded is None else unbounded.nonzero()[0]:
+        scene, among = self.view.scene, self.view.cull_set.get().get()
+        slots = among.slots[scene.keys.casts[scene.keys.of[among.slots]]]
+        spheres = scene.bounds.spheres(slots)
+        for place in np.isin(slots, among.unbounded).nonzero()[0] if len(among.unbounded) else ():
             matrix = scene.matrix[slots[place : place + 1]]
-            if (box := scene.measure(slots[place], view.state)) is not None:
+            if (box := scene.bounds.measure(slots.item(place), self.view.state.get())) is not None:
                 offsets, radii = spheres_around(box, matrix)
                 spheres[:, place] = (*(offsets[0] + matrix[0, :, 3]), radii[0])
         return spheres
 
-    def _twin(self, view: RenderView) -> RenderView:
-        """The first view that shows the same entities in the same state, with the same textures."""
-        links, slot_of = self._scene.links, self._scene.store.slot_of
-        slots = ((other, slot_of[other.tag.entity]) for other in self._views if other.tag)
-        return next(
-            other
-            for other, slot in slots
-            if (links["state"].at(slot).batch_key, links["layers"].at(slot))
-            == (view.state, view.layers)
-            and other.picture is view.picture
-        )
-
-    def _lay_out(self) -> None:
-        """Squares with sides that are powers of two pack tightly on a Z curve, largest first."""
-        wanted = {shadow: shadow.lens.size[0] for shadow in self._maps.values() if shadow.lens}
-        area = sum(side**2 for side in wanted.values())
-        limit, shrink = min(MAX_ATLAS, self._device.max_size), 1
-        while area > (limit * shrink) ** 2:
-            shrink *= 2
-        filled = 0
-        for shadow in sorted(wanted, key=lambda shadow: -wanted[shadow]):
-            side = max(1, wanted[shadow] // shrink)
-            x, y = (int(f"{filled:032b}"[start::2], 2) for start in (1, 0))
-            if shadow.rect != (x, y, side, side):
-                shadow.rect, shadow.atlas = (x, y, side, side), None
-            filled += side**2
-        bits = max(filled - 1, 0).bit_length()
-        size = (1 << math.ceil(bits / 2), 1 << bits // 2) if filled else (0, 0)
-        if size != self._size and self._atlas is not None:
-            self._atlas.release()
-            self._atlas = None
-            for view in self._views:
-                view.draw_list.shadow_atlas = None
-        self._size = size
-
-    def _block(self, view: RenderView) -> Floats:
+    def _uniforms(self, maps: list[ShadowView]) -> Floats:
         """The uniform block `Shadows`."""
-        assert view.lens is not None
-        heads, datum = np.zeros((MAX_SHADOWED, 4)), view.lens.datum
+        heads, datum = np.zeros((MAX_SHADOWED, 4)), self.view.uniforms.get().datum
         rows: list[object] = []
-        z = (1, 0) if self._device.precise_depth else (0.5, 0.5)
+        z = (1, 0) if self.view.scene.device.precise_depth else (0.5, 0.5)
         to_unit = np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
-        for head, caster in zip(heads, view.lighting.casters, strict=False):
-            own = [shadow for key, shadow in view.shadow_maps if key[0] == caster.name]  # type: ignore[index]
+        for head, caster in zip(heads, self.view.casters.get(), strict=False):
+            own = [shadow for shadow in maps if shadow.key.light == caster.name]
             head[:3] = MAX_SHADOWED + len(rows), len(own), caster.softness
             for shadow in own:
-                assert shadow.lens is not None
                 x, y, side, _ = shadow.rect
-                place = (x, y, side, 2 * shadow.lens.extent[1] / side)
-                rows += [*(to_unit @ shadow.clip_from(datum)).T, place]
+                place = (x, y, side, 2 * shadow.camera.get().extent[1] / side)
+                rows += [*(to_unit @ shadow.uniforms.get().clip_from(datum)).T, place]
         return as_float32(np.concatenate([heads, np.array(rows).reshape(-1, 4)]))
 
 
-_NOWHERE = CameraState(
-    Vec3(0, 0, 0), (X, Y, Z), False, (-1e-9, 1e-9, -1e-9, 1e-9), (16, 16), None, None
-)
+class ShadowMaps:
+    """All of an app's shadow maps, and their atlas."""
+
+    def __init__(self, services: ViewServices) -> None:
+        self._device = services.scene.device
+        self.users = Value[tuple[ViewShadows, ...]](())
+        self.twins = Derived(self._twins)
+        self.maps = Shared(self._make, self._free)
+        self._atlas: ShadowAtlas | None = None
+        self._size: tuple[int, int] | None = None  # None: the maps need new places.
+
+    def atlas(self) -> ShadowAtlas:
+        """With a place for each map."""
+        if self._size is None:
+            self._size = self._place()
+        if self._atlas is None or self._atlas.size != self._size:
+            self._drop_atlas()
+            self._atlas = ShadowAtlas(self._device, self._size, 1)
+        return self._atlas
+
+    def tidy(self) -> None:
+        if not self.maps.values:
+            self._drop_atlas()
+
+    def _drop_atlas(self) -> None:
+        if self._atlas is not None:
+            self._atlas.release()
+        self._atlas = None
+
+    def _make(self, name: tuple[ViewShadows, MapKey]) -> ShadowView:
+        (owner, key), self._size = name, None
+        return ShadowView(key, owner.view, lambda: owner.cameras.get()[key], self.atlas)
+
+    def _free(self, shadow: ShadowView) -> None:
+        self._size = None
+        shadow.release()
+
+    def _twins(self) -> dict[ViewShadows, ViewShadows]:
+        """For each camera, the first that shows the same entities in the same way."""
+        firsts: dict[object, ViewShadows] = {}
+        return {user: firsts.setdefault(_subject(user.view), user) for user in self.users.get()}
+
+    def _place(self) -> tuple[int, int]:
+        """Squares with sides that are powers of two pack tightly on a Z curve, largest first."""
+        maps = sorted(self.maps.values.values(), key=lambda shadow: -shadow.key.side)
+        area = sum(shadow.key.side**2 for shadow in maps)
+        limit, shrink, filled = min(MAX_ATLAS, self._device.max_size), 1, 0
+        while area > (limit * shrink) ** 2:
+            shrink *= 2
+        for shadow in maps:
+            shadow.side.set(side := max(1, shadow.key.side // shrink))
+            shadow.move_to(*(int(f"{filled:032b}"[start::2], 2) for start in (1, 0)))
+            filled += side**2
+        bits = max(filled - 1, 0).bit_length()
+        return (1 << math.ceil(bits / 2), 1 << bits // 2) if filled else (0, 0)
+
+
+def _subject(view: CameraView) -> object:
+    return view.state.get(), view.layers.get(), view.settings.picture.get()

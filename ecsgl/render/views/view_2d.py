@@ -1,29 +1,29 @@
-"""A view's 2D layers. Each is a view of its own, and takes the same steps as the 3D scene."""
+"""2D views: the 2D world, the labels and the HUD of a camera's view are each a render view."""
 
 from __future__ import annotations
 
 import math
 
-from ecsgl.components.two_d.spaces import LAYERS, Camera2D
-from ecsgl.gpu.device import Device
+import numpy as np
+
+from ecsgl.components.spatial.hierarchy import Layers
+from ecsgl.components.spatial.view_state import State
+from ecsgl.components.two_d.spaces import Camera2D
+from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec3, Z
-from ecsgl.render.features.two_d.text_scales import TextScales
-from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.batching.draw_queue import Blended
+from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.cull_set import Planes
 from ecsgl.render.views.render_view import RenderView
+from ecsgl.render.views.view_settings import ViewSettings
+from ecsgl.render.views.view_uniforms import ViewUniforms
 
 _FIXED = Camera2D()
+_EVERYWHERE: Planes = [(0.0, 0.0, 0.0, 0.0, 1.0)]
 
 
-class View2D(RenderView):
-    """One 2D layer of a view."""
-
-    def __init__(self, device: Device) -> None:
-        super().__init__(device, None)
-        self.text_scales = TextScales()
-
-
-def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> CameraState:
+def camera_state_2d(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> CameraState:
     """The camera's position lies on a corner between pixels, so that whole units fill them."""
     turn, unit = math.radians(camera.rotation), camera.zoom * pixel_ratio
     right, up = Vec3(math.cos(turn), math.sin(turn), 0), Vec3(-math.sin(turn), math.cos(turn), 0)
@@ -35,25 +35,41 @@ def planar_lens(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> 
     return CameraState(eye, (right, up, Z), False, extent, size, 1.0, 2.0)
 
 
-def aim_overlays(scene: RenderWorld, device: Device, view: RenderView) -> list[RenderView]:
-    """A layer exists only while some entity is in it."""
-    used = scene.bins.layers_in_use
-    if not (used or view.overlays):
-        view.draw_list.overlays = {}
-        return []
-    for name in view.overlays.keys() - used:
-        view.overlays.pop(name).release()
-    if used - view.overlays.keys():
-        view.overlays = {n: view.overlays.get(n) or View2D(device) for n in LAYERS if n in used}
-    for name, layer in view.overlays.items():
-        camera = view.camera2d if name == "canvas" else _FIXED
-        layer.space, layer.snap, layer.picture = name, camera.snap, view.picture
-        layer.rect, layer.pixel_ratio, layer.layers = view.rect, view.pixel_ratio, view.layers
-        layer.state = view.state._replace(mode="3d", plane=None)
-        layer.magnification = camera.zoom
-        if name == "labels":
-            layer.lens = view.lens
-        else:
-            layer.lens = planar_lens(camera, view.rect[2:], view.pixel_ratio)
-    view.draw_list.overlays = {name: layer.draw_list for name, layer in view.overlays.items()}
-    return list(view.overlays.values())
+class View2D(RenderView):
+    def __init__(self, parent: RenderView, settings: ViewSettings, space: str) -> None:
+        self._parent, self._settings, self.space = parent, settings, space
+        super().__init__(parent.services)
+        self.zoom = self._derive(lambda: self._camera2d().zoom)
+
+    def pixel_ratio(self) -> float:
+        return self._settings.pixel_ratio.get()
+
+    def _camera2d(self) -> Camera2D:
+        return self._settings.camera2d.get() if self.space == "canvas" else _FIXED
+
+    def _camera(self) -> CameraState:
+        if self.space == "labels":
+            return self._parent.camera.get()
+        return camera_state_2d(self._camera2d(), self._settings.rect.get()[2:], self.pixel_ratio())
+
+    def _layers(self) -> Layers | None:
+        return self._parent.layers.get()
+
+    def _state(self) -> State:
+        return self._parent.state.get()._replace(mode="3d", plane=None)
+
+    def _view_key(self) -> ViewKey:
+        return ViewKey("3d", self._settings.picture.get())
+
+    def _planes(self, margin: float) -> Planes:
+        """Any z is drawn; and the HUD and labels are not where their spheres are."""
+        return super()._planes(margin)[:4] if self.space == "canvas" else _EVERYWHERE
+
+    def _nearness(self, blended: Blended) -> Floats:
+        origins: Floats = self.scene.matrix.origins[blended.slots]
+        if self.space == "labels":
+            origins = np.einsum("i,ni->n", self.camera.get().axes[2], origins)
+        return origins if self.space == "labels" else origins[:, 2]
+
+    def _uniforms(self) -> ViewUniforms:
+        return super()._uniforms()._replace(snap=self._camera2d().snap)

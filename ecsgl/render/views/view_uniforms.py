@@ -1,19 +1,21 @@
-"""The end of the queue step: a view's uniform block, with the tightest near and far planes."""
+"""View uniforms: the block `View` of view.glsl, with the tightest near and far planes."""
 
 from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ecsgl.gpu.device import Device
-from ecsgl.render.batching.batch import Group
+from ecsgl.maths.datum import Datum
+from ecsgl.maths.linalg import Floats
+from ecsgl.render.batching.batch import DrawBatch
 from ecsgl.render.scene.bounds import spheres_around
-from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.render.views.render_view import RenderView
-from ecsgl.systems.cull import depth_range, least_near
+from ecsgl.render.views.culling import Span, depth_span, least_near
 
 MAX_HALF_FLOAT = 65504
 # Shaders' `time` starts again after this, while 32 bits still hold it to half a millisecond. It is
@@ -22,76 +24,70 @@ TIME_PERIOD = 7100.0
 _NO_RAYS, _NO_FOG = (0.0,) * 12, (0.0,) * 8
 
 
-def aim(
-    scene: RenderWorld, device: Device, view: RenderView, lens: CameraState, content: object
-) -> None:
-    """Fill the uniform block `View`."""
-    timed = view.timed or (view.passes is not None and view.passes.timed)
-    fog, sky = view.lighting.fog, view.passes is not None and view.passes.sky is not None
-    brightest = MAX_HALF_FLOAT if view.effects else 1
-    settings: tuple[float, ...] = (
-        view.pixel_ratio,
-        *lens.size,
-        scene.time % TIME_PERIOD if timed else 0,
-        brightest,
-    )
-    settings += lens.rays if sky else _NO_RAYS
-    settings += fog.numbers(view.background) if fog else _NO_FOG
-    settings += *lens.datum, view.snap, scene.has_datums, 0, 0, 0
-    inputs = (
-        lens if lens.near and lens.far else view.culling.inputs,
-        settings,
-        view.unbounded and content,
-    )
-    if inputs == view.aiming.inputs:
-        return
-    near, far = _depth_limits(scene, device, view, lens)
-    view.block = lens.view_block(near, far, zero_to_one=device.precise_depth)
-    view.block += settings
-    view.z_from_depth = tuple(view.block[20:24])
-    view.aiming.epoch += view.draw_list.view.write(array("f", view.block))
-    view.aiming.inputs = inputs
+class ViewUniforms(NamedTuple):
+    projection: list[float]  # As `CameraState.view_block` gives it.
+    datum: Datum
+    size: tuple[int, int]
+    pixel_ratio: float
+    has_datums: bool
+    rays: tuple[float, ...] = _NO_RAYS
+    fog: tuple[float, ...] = _NO_FOG
+    snap: bool = False
+
+    @property
+    def z_from_depth(self) -> tuple[float, ...]:
+        return tuple(self.projection[20:24])
+
+    def block(self, time: float, *, hdr: bool) -> array[float]:
+        frame = self.pixel_ratio, *self.size, time % TIME_PERIOD, MAX_HALF_FLOAT if hdr else 1
+        rest = *self.rays, *self.fog, *self.datum, self.snap, self.has_datums, 0, 0, 0
+        return array("f", [*self.projection, *frame, *rest])
+
+    def clip_from(self, datum: Datum) -> Floats:
+        """The matrix from the world, counted from a datum, to clip space."""
+        clip = np.reshape(self.projection[:16], (4, 4)).T
+        clip[:, 3] -= clip[:, :3] @ (np.subtract(self.datum, datum) + self.projection[24:27])
+        return clip
 
 
-def _depth_limits(
-    scene: RenderWorld, device: Device, view: RenderView, lens: CameraState
-) -> tuple[float, float]:
-    if lens.near and lens.far:
-        return lens.near, lens.far
-    spans = [
-        view.depth_range,
-        *(_span_of(scene, device, view, lens, key) for key in view.unbounded),
-    ]
-    ahead = [span for span in spans if span and span[1] > 0]
-    nears, fars = zip(*ahead or [(1, 2)], strict=True)
-    if any(math.isinf(group.bin.reach) for group in view.unbounded):
-        # Nothing says where their vertices are, so there must be room for anywhere.
-        farthest = max(fars) * (1e12 if _is_boundless(device, lens) else 100)
-        nears, fars = (max(fars) * least_near(device) * lens.perspective,), (farthest,)
-    slack = 0.01 * max(fars)
-    near = lens.near or (0.9 * min(nears) if lens.perspective else max(0, min(nears) - slack))
-    if lens.far is None:
-        return near, max(max(fars) + slack, 1.01 * near)
-    return (near if lens.near else min(near, lens.far / 2)), lens.far
+def near_and_far(
+    device: Device,
+    camera: CameraState,
+    bounded: Span | None,
+    unbounded: Iterable[tuple[DrawBatch, Floats]],
+) -> Span:
+    """`unbounded` has the batches whose bounds were not known, each with its entities' matrices."""
+    spans, wild = [bounded], False
+    for batch, matrices in unbounded:
+        spans.append(_span_of(device, camera, batch, matrices))
+        wild = wild or math.isinf(batch.key.reach)
+    nears, fars = zip(*[span for span in spans if span and span[1] > 0] or [(1, 2)], strict=True)
+    nearest, farthest = min(nears), max(fars)
+    if wild:  # Nothing says where their vertices are, so there must be room for anywhere.
+        nearest = farthest * least_near(device) * camera.perspective
+        farthest *= 1e12 if _is_boundless(device, camera) else 100
+    slack = 0.01 * farthest
+    near = camera.near or (0.9 * nearest if camera.perspective else max(0, nearest - slack))
+    if camera.far is None:
+        return near, max(farthest + slack, 1.01 * near)
+    return (near if camera.near else min(near, camera.far / 2)), camera.far
 
 
-def _is_boundless(device: Device, lens: CameraState) -> bool:
+def _is_boundless(device: Device, camera: CameraState) -> bool:
     """Whether a far plane at any distance costs no precision."""
-    return lens.perspective and device.precise_depth
+    return camera.perspective and device.precise_depth
 
 
 def _span_of(
-    scene: RenderWorld, device: Device, view: RenderView, lens: CameraState, key: Group
-) -> tuple[float, float] | None:
-    """The depths of a group whose bounds were not known until it was built."""
-    box = view.batches[key].box
-    if key.bin.instances and not _is_boundless(device, lens):  # Measuring them takes time.
-        box = key.bin.instances.part.around(box)
+    device: Device, camera: CameraState, batch: DrawBatch, matrices: Floats
+) -> Span | None:
+    box, instances = batch.box, batch.key.instances
+    if instances and not _is_boundless(device, camera):  # Measuring them takes time.
+        box = instances.part.around(box)
     if box is None:
         return None
-    matrices = scene.matrix[view.order[slice(*view.groups[key])]]
     matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
     offsets, radii = spheres_around(box, matrices)
-    depths = (np.array(lens.eye) - matrices[..., 3] - offsets) @ np.array(lens.axes[2])
+    depths = (np.array(camera.eye) - matrices[..., 3] - offsets) @ np.array(camera.axes[2])
     ahead = depths + radii > 0
-    return depth_range(depths[ahead], radii[ahead], least_near(device))
+    return depth_span(depths[ahead], radii[ahead], least_near(device))

@@ -1,8 +1,8 @@
-"""Moves a view's camera for it: framing, facing the slice, and orbiting by mouse."""
+"""A view's camera controller: framing, facing the slice, and orbiting by mouse."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,11 +17,10 @@ from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Y
-from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.view_settings import ViewSettings
+from ecsgl.systems.frame import Frame
 from ecsgl.windows.views import framing, orbit
-
-if TYPE_CHECKING:
-    from ecsgl.windows.views.view import View
+from ecsgl.windows.views.host import ViewHost
 
 T = TypeVar("T")
 Pose = tuple[Vec3, Quat]
@@ -42,10 +41,10 @@ class Stance(NamedTuple):
 class CameraController:
     """It has the camera for as long as that stays in the pose that it last chose."""
 
-    def __init__(self, view: View, scene: RenderWorld) -> None:
-        self._view, self._scene = view, scene
+    def __init__(self, frame: Frame, window: ViewHost, settings: ViewSettings) -> None:
+        self._frame, self._window, self._settings = frame, window, settings
+        self._world, self._tag = frame.world, settings.tag
         self.target, self.up = Vec3(0, 0, 0), Y
-        self._nothing_since: object = None  # A 2D program never has anything for it to frame.
         self.by_mouse: bool | None = None  # None: while it has the camera.
         self._chosen: Pose | None = None
         self._faced: Plane | None = None
@@ -68,7 +67,7 @@ class CameraController:
     @stance.setter
     def stance(self, stance: Stance) -> None:
         self.pose, camera, self.target, self.up, self._chosen = stance
-        self._scene.world.add(self._view.entity, camera)
+        self._world.add(self._tag.entity, camera)
 
     @property
     def orbits(self) -> bool:
@@ -77,20 +76,20 @@ class CameraController:
     def place(self) -> bool:
         """`steer`, before the frame does. False if there is nothing to frame yet."""
         if self.pose == UNPLACED or self._slice() != self._faced:
-            self._view.window.lay_out()
-            self._view.window.display.frame.update()  # Framing needs the bounds of what is drawn.
+            self._window.lay_out()
+            self._frame.update()  # Framing needs the bounds of what is drawn.
             self.steer()
         return self.pose != UNPLACED
 
     def steer(self) -> bool:
         """Frame the first picture, and keep facing the slice. True if it moved the camera."""
-        if self._chosen is None and self._view.tag.kept[Transform].position != UNPLACED[0]:
+        if self._chosen is None and self._tag.kept[Transform].position != UNPLACED[0]:
             return False  # A program has placed it.
-        if self._chosen is None and self._content() == self._nothing_since:
-            return False
+        if self._chosen is None and not len(self._content()):
+            return False  # As in any 2D program.
         pose, plane, faced = self.pose, self._slice(), self._faced
         if pose == UNPLACED:
-            return not self._scene.world.has(self._view.entity, Parent) and self.fit(turn=True)
+            return not self._world.has(self._tag.entity, Parent) and self.fit(turn=True)
         if plane == faced or pose != self._chosen:
             return False
         if not (plane and faced and plane.normal == faced.normal):
@@ -101,15 +100,14 @@ class CameraController:
         return True
 
     def fit(self, *, turn: bool = False, resize: bool = False) -> bool:
-        view, scene, plane = self._view, self._scene, self._slice()
-        content = self._content()
-        if content == self._nothing_since or not len(slots := scene.drawn_in("", view.layers)):
-            self._nothing_since = content
+        scene, plane = self._frame.scene, self._slice()
+        if not len(slots := self._content()):
             return False
+        self._frame.measure()
         points, radii = framing.outline(scene, slots, self._own(ViewState).batch_key)
         if plane:
             points = points - np.outer((points - plane.point) @ plane.normal, plane.normal)
-        if parent := scene.world.get(view.entity, Parent, None):
+        if parent := scene.world.get(self._tag.entity, Parent, None):
             matrix = scene.matrix[scene.store.slot_of[parent.entity]]
             if not np.isfinite(matrix).all():
                 return False
@@ -120,7 +118,7 @@ class CameraController:
         if turn or self.pose == UNPLACED:
             rotation = self._facing(plane, slots) if plane else FIRST_LOOK
         axes, camera = linalg.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
-        extent = camera.extent(view.render_view.rect[2:])
+        extent = camera.extent(self._settings.rect.get()[2:])
         framed = framing.frame(points, radii, axes, extent, camera.perspective)
         self.target = framed.centre
         if resize and not camera.perspective:
@@ -129,17 +127,18 @@ class CameraController:
         return True
 
     def drag(self, button: str, delta: Vec2) -> None:
-        view = self._view
         if self.orbits:
+            transform, size = self._own(Transform), self._settings.rect.get()[2:]
             if button == "mouse_left" and not self._slice():
-                orbit.turn(view, delta, self.up)
+                orbit.turn(transform, self.target, delta, self.up)
             else:
-                orbit.pan(view, delta, view.render_view.rect[3] / view.render_view.pixel_ratio)
+                pixels = delta * self._settings.pixel_ratio.get()
+                self.target = orbit.pan(transform, self._own(Camera), self.target, pixels, size)
             self._choose(self.pose)
 
     def zoom(self, notches: float) -> None:
         if self.orbits:
-            orbit.zoom(self._view, notches)
+            orbit.zoom(self._own(Transform), self._own(Camera), self.target, notches)
             self._choose(self.pose)
 
     def adopt(self) -> None:
@@ -148,10 +147,10 @@ class CameraController:
 
     def _facing(self, plane: Plane, slots: Rows) -> Quat:
         """Unless `up` was given, a body's slice has superior up, or if axial, anterior."""
-        scene, up = self._scene, self.up
-        _, firsts = np.unique(scene.bins.of[slots], return_index=True)
+        scene, up = self._frame.scene, self.up
+        _, firsts = np.unique(scene.keys.of[slots], return_index=True)
         for slot in slots[np.sort(firsts)] if up is Y else ():
-            held = held_by(scene.bins[scene.bins.of[slot]].drawable)
+            held = held_by(scene.keys.at(slot).drawable)
             axes = linalg.normalized(scene.matrix[slot][:, :3].T)
             placed = np.isfinite(axes).all() and axes.any(axis=1).all()
             if placed and any(isinstance(one, Volume) and one.anatomical for one in held):
@@ -159,9 +158,10 @@ class CameraController:
                 break
         return Quat.looking(-plane.normal, up)
 
-    def _content(self) -> object:
-        epochs = self._scene.epochs
-        return epochs.bins, epochs.structure, epochs.layers, self._view.tag.kept.get(Layers)
+    def _content(self) -> Rows:
+        return self._frame.scene.drawn[""].within(
+            self._world.view_components(self._tag).get(Layers)
+        )
 
     @completed
     def _choose(self, pose: Pose) -> None:
@@ -173,5 +173,5 @@ class CameraController:
         return state.batch_key.cutting_plane if state.mode == "slice" else None
 
     def _own(self, cls: type[T]) -> T:
-        component: T = self._scene.world.view_components(self._view.tag)[cls]
+        component: T = self._world.view_components(self._tag)[cls]
         return component

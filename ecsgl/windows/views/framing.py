@@ -12,6 +12,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3
+from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.render.scene.render_world import RenderWorld
 
 FILL = 0.9  # Of the picture's width or height.
@@ -27,25 +28,25 @@ class Framing(NamedTuple):
 
 def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floats]:
     """Points in the world, each with a radius, that stand for some entities."""
-    scene.refresh_bounds()
-    bounds, links = scene.bounds, scene.links["drawable"]
-    slots = slots[np.isfinite(bounds.spheres[:, slots]).all(axis=0)]
-    exact = ~bounds.known[links.of[slots]] | (len(slots) <= _BY_VERTEX)
-    exact |= scene.links["instances"].of[slots] != 0
+    bounds = scene.bounds
+    slots = slots[np.isfinite(bounds.spheres(slots)).all(axis=0)]
+    exact = ~bounds.known(slots) | (len(slots) <= _BY_VERTEX)
+    exact |= scene.assets["instances"].of[slots] != 0
     boxed = slots[~exact]
     if len(boxed) > _BY_CORNER:
-        groups, radii = [bounds.spheres[:3, boxed].T.astype(float)], bounds.spheres[3, boxed]
+        spheres = bounds.spheres(boxed)
+        groups, radii = [spheres[:3].T], spheres[3]
     else:
-        corners = linalg.box_corners(bounds.boxes_of(boxed))
+        corners = linalg.box_corners(bounds.boxes(boxed))
         groups, radii = [linalg.transform_points(scene.matrix[boxed], corners).reshape(-1, 3)], []
     for slot in slots[exact]:
-        bin = scene.bins[scene.bins.of[slot]]
-        pieces, fields = resolve(bin.drawable, (bin.state or state)._replace(mode="3d"))
-        local = [scene.poses.positions(slot, piece.mesh) for piece in pieces]
-        if fields - {"mode"} and bounds.known[links.of[slot]]:  # Leave room for every state.
-            local = [linalg.box_corners(bounds.boxes_of(np.array([slot]))[0])]
-        if bin.instances:
-            box = scene.measure(slot, state)
+        key = scene.keys.at(slot)
+        pieces, fields = resolve(key.drawable, (key.state or state)._replace(mode="3d"))
+        local = [scene.table(Poses).positions(slot, piece.mesh) for piece in pieces]
+        if fields - {"mode"} and bounds.known(np.array([slot]))[0]:  # Leave room for every state.
+            local = [linalg.box_corners(bounds.boxes(np.array([slot]))[0])]
+        if key.instances:
+            box = bounds.measure(slot, state)
             local = [] if box is None else [linalg.box_corners(box)]
         groups += [linalg.transform_points(scene.matrix[slot], points) for points in local]
     points = np.concatenate(groups)

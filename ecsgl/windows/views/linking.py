@@ -1,15 +1,14 @@
-"""Views that follow each other."""
+"""Linked views, which follow each other."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ecsgl.core import checks
 
-if TYPE_CHECKING:
-    from ecsgl.windows.views.view import View
+View = Any  # Views import this.
 
 
 class Aspect(NamedTuple):

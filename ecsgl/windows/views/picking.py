@@ -1,95 +1,41 @@
-"""What is under a pixel."""
+"""Picking: from what the id pass holds at a pixel to a place, a face and a voxel."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from ecsgl.maths.vectors import Vec2, Vec3
-from ecsgl.render.batching.batch import DrawBatch
-from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.views.render_view import RenderView
-
-if TYPE_CHECKING:
-    from ecsgl.windows.views.view import View
-    from ecsgl.windows.window import Window
+from ecsgl.render.views.camera_view import CameraView
+from ecsgl.render.views.view_2d import camera_state_2d
 
 
-@dataclass(frozen=True)
-class Hit:
-    """`face` is a row of the mesh's faces, or a point's number. A volume gives its voxel.
-
-    For a 2D entity, `position` is in the 2D world, and `depth` is 0.
-
-    `entity` is what `view` shows there, and `instance` is its row of `Instances`, if it has any.
-    `value` is that of a volume's `voxel`.
-    """
-
-    entity: int
-    face: int
-    position: Vec3
-    depth: float
-    view: View
-    voxel: tuple[int, int, int] | None = None
-    value: float | None = None
-    instance: int | None = None  # The row, if the entity has `Instances`.
-
-
-@dataclass(frozen=True)
-class Clicked:
-    """A mouse button went down and up in a view, without dragging.
-
-    `position` counts from the top left of `window`, and lies in `view`. `button` is a key's name.
-    """
-
-    window: Window
-    view: View
-    position: Vec2
-    button: str
-
-    @property
-    def hit(self) -> Hit | None:
-        """What is there. Asking draws the ids, if they are stale."""
-        return self.window.pick(*self.position)
-
-
-def hit(
-    scene: RenderWorld, view: View, pixel: tuple[int, int], entity: int, face: int, depth: float
-) -> Hit:
-    """From what the id pass holds at a pixel of the window."""
-    point, slot = view.render_view, scene.store.slot_of[entity]
-    assert point.lens is not None
-    centre = Vec2(pixel[0] + 0.5, pixel[1] + 0.5)
-    if scene.bins[scene.bins.of[slot]].space:
-        spot = view.to_world(centre / point.pixel_ratio)
-        return Hit(entity, face, Vec3(*spot, scene.matrix.origins[slot, 2]), 0.0, view)
-    x, y = centre - point.rect[:2]
-    position = point.lens.unproject(x, y, depth)
-    batch = batch_of(point, slot)
+def describe_hit(
+    view: CameraView, pixel: tuple[int, int], slot: int, face: int, depth: float
+) -> dict[str, Any]:
+    """The fields of a `Hit` that the id pass does not give as they are."""
+    scene, settings, rect = view.scene, view.settings, view.settings.rect.get()
+    x, y = Vec2(pixel[0] + 0.5, pixel[1] + 0.5) - rect[:2]
+    if scene.keys.at(slot).space:
+        camera = camera_state_2d(settings.camera2d.get(), rect[2:], view.pixel_ratio())
+        spot = Vec3(*camera.unproject(x, y, 0)[:2], scene.matrix.origins[slot][2])
+        return {"face": face, "position": spot, "depth": 0.0}
+    position, batch = view.camera.get().unproject(x, y, depth), view.batch_of(slot)
     assert batch is not None
     for piece in batch.pieces:  # Faces are numbered on through a drawable's pieces.
-        if face < piece.mesh.geometry.faces:
+        if face < piece.mesh.geometry.faces or piece is batch.pieces[-1]:
             break
         face -= piece.mesh.geometry.faces
     if (order := piece.mesh.geometry.order) is not None:
         face = int(order[face])
     if piece.walk.cut is not None:
         face = int(piece.walk.cut.faces[face])
+    found: dict[str, Any] = {"face": face, "position": position, "depth": depth}
     if (volume := piece.walk.volume) is not None:
         matrix = scene.matrix[slot]
         local = np.linalg.pinv(matrix[:, :3]) @ (np.array(position) - matrix[:, 3])
         if voxel := volume.voxel_at(local):
             value = volume.steps.at(piece.walk.state.time).values[voxel].item()
-            return Hit(entity, face, position, depth, view, voxel, value)
-    return Hit(entity, face, position, depth, view)
-
-
-def batch_of(view: RenderView, slot: int) -> DrawBatch | None:
-    """What draws a slot in a view, as of its last frame."""
-    for part in (view, *view.overlays.values()):
-        for place in np.flatnonzero(part.order == slot):
-            spans = part.groups.items()
-            return next(part.batches[g] for g, (start, stop) in spans if start <= place < stop)
-    return None
+            found |= {"voxel": voxel, "value": value}
+    return found

@@ -1,8 +1,8 @@
-"""A texture that follows a view's picture."""
+"""Render to texture: a texture that follows a view's picture."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,29 +10,29 @@ from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Texture
 from ecsgl.core.errors import EcsglError, StateError
 from ecsgl.ecs.parts import Array
-
-if TYPE_CHECKING:
-    from ecsgl.windows.views.view import View
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.window_targets import ViewTarget
+from ecsgl.windows.views.host import ViewHost
 
 
 class RenderTextureSource:
-    """The source of a `RenderTexture`."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self._picture = view.render_view.picture = RenderTexture(self)
-        self.texture = Texture.of(self._picture)
+    def __init__(self, window: ViewHost, view: ViewTarget) -> None:
+        self.window, self._view, self._settings = window, view, view.settings
+        self._image = RenderTexture(self)
+        self._settings.picture.set(self._image)
+        self.texture = Texture.of(self._image)
         self._drawings = 0
         self._reading = False
 
     @property
     def size(self) -> tuple[int, int]:
-        self.view.window.lay_out()
-        return self.view.render_view.rect[2:]
+        self.window.lay_out()
+        return self._settings.rect.get()[2:]
 
     @property
     def translucent(self) -> bool:
-        return self.view.background.a < 1
+        self.window.lay_out()
+        return self._settings.background.get().a < 1
 
     def read(self) -> Array:
         if self._reading:
@@ -42,23 +42,23 @@ class RenderTextureSource:
             )
         self._reading = True
         try:
-            picture = self.view.window.read()
+            picture = self.window.read()
         finally:
             self._reading = False
-        x, y, width, height = self.view.render_view.rect
+        x, y, width, height = self._settings.rect.get()
         return picture[y : y + height, x : x + width].copy()
 
     def locate(self) -> Any:
-        canvas = self.view.window.canvas
-        target = canvas.targets.get("color")
-        drawn = target is not None and target.size == canvas.size and self._drawings
-        return (target, self.view.render_view.rect) if drawn else None
+        output = self.window.targets.outputs.get(COLOR)
+        layout = output and output.layout.latest
+        drawn = layout and layout.target.size == self.window.targets.size.get() and self._drawings
+        return (layout.target, self._settings.rect.get()) if layout and drawn else None
 
     def refresh(self) -> bool:
         """Tell the texture's users if the view has been drawn again. True if it has."""
-        if self._drawings == self.view.render_view.drawings:
+        if self._drawings == self._view.drawings:
             return False
-        self._show(self.view.render_view.drawings)
+        self._show(self._view.drawings)
         return True
 
     def blank(self) -> None:
@@ -66,16 +66,16 @@ class RenderTextureSource:
 
     def rest(self) -> None:
         """Keep the copies that have been made, though the view has been drawn since."""
-        self._drawings = self.view.render_view.drawings
-
-    def _show(self, drawings: int) -> None:
-        self._picture.renew()
-        self.texture.show(self._picture)
-        self._drawings = drawings
+        self._drawings = self._view.drawings
 
     def freeze(self) -> None:
         """Leave the texture with the view's last picture, as pixels of its own."""
         try:
-            self.texture.show(self._picture.copy())
+            self.texture.show(self._image.copy())
         except EcsglError:  # The view cannot be drawn, but it must still close.
             self.texture.show(Texture(np.zeros((1, 1), np.uint8)).batch_key.image)
+
+    def _show(self, drawings: int) -> None:
+        self._image.renew()
+        self.texture.show(self._image)
+        self._drawings = drawings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.spatial.camera import Camera
@@ -19,30 +19,24 @@ from ecsgl.core.typo_hints import Strict
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec2, Vec3, Y, as_direction, as_vec3, facing
-from ecsgl.render.passes.effects import Effect
+from ecsgl.render.passes.order import Placed, in_order, placed
+from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
-from ecsgl.render.views.render_view import RenderView
-from ecsgl.render.views.view_2d import planar_lens
-from ecsgl.systems.frame import Frame
+from ecsgl.render.views.view_2d import camera_state_2d
+from ecsgl.render.window_targets import ViewTarget
+from ecsgl.shaders.key import COLOR_PASS
+from ecsgl.windows.drawing import Drawing
 from ecsgl.windows.views.camera_controller import CameraController
+from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import ASPECTS, Link, as_aspects
-from ecsgl.windows.views.picking import batch_of
 from ecsgl.windows.views.render_texture import RenderTextureSource
 from ecsgl.windows.views.viewport import Viewport, as_viewport, pixels_of
-from ecsgl.world.views import IsView
-
-if TYPE_CHECKING:
-    from ecsgl.windows.window import Window
 
 T = TypeVar("T")
 
 
-class View(Strict):
-    """An entity with a `Transform`, a `Camera` and a `ViewState`, and a place in a window.
-
-    Until its camera is placed, it frames the first picture that is not empty, faces the plane in
-    slice mode, and orbits by mouse. It lies in `window` until it is `closed`.
-    """
+class BaseView(Strict):
+    """All of a `View` that does not name the class of its window."""
 
     _elsewhere: ClassVar = {
         "position": "Place it with view.look_at(eye, target), or view.transform.position.",
@@ -50,34 +44,37 @@ class View(Strict):
         **{name: f"That is view.state.{name}." for name in ("mode", "time", "plane")},
     }
     __slots__ = (
-        *("_background", "_frame", "_laid_out", "_links", "_viewport", "_world"),
-        *("closed", "mirroring", "controller", "tag", "render_view", "window"),
+        *("_background", "_drawing", "_effects", "_frame", "_links", "_passes", "_settings"),
+        *("_source", "_viewport", "_world", "closed", "controller", "tile", "window"),
     )
 
-    def __init__(self, frame: Frame, window: Window, viewport: Any) -> None:
+    def __init__(self, drawing: Drawing, window: ViewHost, viewport: Any) -> None:
         self._viewport = as_viewport(viewport)
-        self._frame, self._world, self.window = frame, frame.scene.world, window
-        self.closed = False
+        self._drawing, self._frame, self._world = drawing, drawing.frame, drawing.frame.world
+        self.window, self.closed = window, False
         self._background: Color | None = None
-        self._laid_out: object = None
         self._links: dict[str, Link] = {}
-        frame.device.context.activate()
-        self.tag = IsView()
-        self.render_view = RenderView(frame.device, self.tag)
-        self.mirroring: RenderTextureSource | None = None
+        self._effects: tuple[Pass, ...] = ()
+        self._passes: tuple[Placed, ...] = ()
+        self._source: RenderTextureSource | None = None
+        self.tile = ViewTarget()
+        self._settings = self.tile.settings
         self.controller: CameraController
 
     def open(self) -> None:
         """Join the world and the frame. `close` undoes any part of this."""
-        self._world.attach_view(self.tag)
-        self._frame.views.append(self.render_view)
-        self.controller = CameraController(self, self._frame.scene)
+        self._world.attach_view(self._settings.tag)
+        self._frame.add_view(self.tile)
+        self.controller = CameraController(self._frame, self.window, self._settings)
+        self.lay_out()
+        if self._drawing.passes:
+            self.order_passes()
 
     @property
     def entity(self) -> int:
         """Its number changes if `esper.clear_database()` is called; the view itself lives on."""
         self._components()
-        return self.tag.entity
+        return self._settings.tag.entity
 
     @property
     def transform(self) -> Transform:
@@ -96,11 +93,11 @@ class View(Strict):
     @property
     def camera2d(self) -> Camera2D:
         """What it shows of the 2D world."""
-        return self.render_view.camera2d
+        return self._settings.camera2d.get()
 
     @camera2d.setter
     def camera2d(self, camera: Camera2D) -> None:
-        self.render_view.camera2d = checks.instance(Camera2D)("view.camera2d", camera)
+        self._settings.camera2d.set(checks.instance(Camera2D)("view.camera2d", camera))
 
     @property
     def state(self) -> ViewState:
@@ -131,43 +128,72 @@ class View(Strict):
 
     @viewport.setter
     def viewport(self, value: Any) -> None:
-        self._viewport = as_viewport(value)
+        self._place(as_viewport(value), self._background)
 
     @property
     def background(self) -> Color:
         """The window's, until it is given its own."""
-        return self._background or self.window.background
+        return self._background or self.window.targets.background.get()
 
     @background.setter
     def background(self, value: Any) -> None:
-        self._background = checks.optional(as_color)("view.background", value)
+        self._place(self._viewport, checks.optional(as_color)("view.background", value))
 
     @property
-    def effects(self) -> tuple[Effect, ...]:
+    def effects(self) -> tuple[Pass, ...]:
         """Passes over the picture, in order. With any, light is gathered without a limit of 1."""
-        return self.render_view.effects
+        return self._effects
 
     @effects.setter
     def effects(self, value: Any) -> None:
-        effects = [value] if isinstance(value, Effect) else () if value is None else value
-        self.render_view.effects = checks.several(checks.instance(Effect))("view.effects", effects)
+        effects = [value] if isinstance(value, Pass) else () if value is None else value
+        self._use_passes(
+            checks.several(checks.instance(Pass))("view.effects", effects), self._passes
+        )
+
+    @property
+    def passes(self) -> tuple[str, ...]:
+        """The names of all its passes, in order. Only those that a picture needs are run."""
+        return tuple(one.name for one in self.tile.passes.get())
+
+    def add_pass(self, it: Pass, /, *, before: str | None = None, after: str | None = None) -> None:
+        """Put a pass just before or after the one with a name in `passes`."""
+        self._use_passes(self._effects, (*self._passes, placed(it, before, after)))
+
+    def remove_pass(self, it: Pass, /) -> None:
+        """Undo `add_pass`."""
+        if len(others := tuple(one for one in self._passes if one.it is not it)) == len(
+            self._passes
+        ):
+            raise NotFoundError(f"{brief(it)} is no pass that add_pass has given this view.")
+        self._use_passes(self._effects, others)
+
+    def order_passes(self) -> None:
+        self._use_passes(self._effects, self._passes)
+
+    @completed
+    def _use_passes(self, effects: tuple[Pass, ...], passes: tuple[Placed, ...]) -> None:
+        self.tile.passes.set(in_order(effects, (*self._drawing.passes, *passes)))
+        self._effects, self._passes = effects, passes
 
     @property
     def texture(self) -> Texture:
         """Its picture, always current, for use as any other texture. In itself, it is left out."""
         self._components()
-        self.mirroring = self.mirroring or RenderTextureSource(self)
-        return self.mirroring.texture
+        self._source = self._source or RenderTextureSource(self.window, self.tile)
+        self._drawing.textures[self._source] = None
+        return self._source.texture
 
     def glsl(self, entity: int) -> str:
         """The generated source of the programs that draw an entity that is in this view."""
         self.window.read()
-        batch = batch_of(self.render_view, self._frame.scene.store.slot_of.get(entity, -1))
+        batch = self.tile.view.batch_of(self._world.store.slot_of.get(entity, -1))
         if batch is None:
             raise NotFoundError(
                 f"This view does not draw entity {brief(entity)}, so it has no program."
             )
-        return "\n".join(str(draw.program.source) for draw in batch.draws("color"))
+        keys = (spec.program_key(COLOR_PASS).canonical() for spec in batch.specs)
+        return "\n".join(str(key.source()) for key in keys)
 
     @property
     def target(self) -> Vec3:
@@ -208,25 +234,27 @@ class View(Strict):
 
     def to_world(self, position: Any) -> Vec2:
         """The point of the 2D world at a position in the window, such as `app.input.mouse`."""
-        lens, point = self._planar_lens(), self.render_view
-        x, y = as_point("The position", position) * point.pixel_ratio - point.rect[:2]
-        return Vec2.of(lens.unproject(x, y, 0)[:2])
+        camera, corner = self._camera_state_2d(), self._settings.rect.get()[:2]
+        x, y = as_point("The position", position) * self.window.pixel_ratio - corner
+        return Vec2.of(camera.unproject(x, y, 0)[:2])
 
     def to_screen(self, point: Any) -> Vec2:
         """The position in the window of a point of the 2D world."""
-        return self._in_window(self._planar_lens(), as_vec3("The point", point))
+        return self._in_window(self._camera_state_2d(), as_vec3("The point", point))
 
     def project(self, point: Any) -> Vec2 | None:
         """The position in the window of a point of the 3D scene; None if it is behind the eye."""
-        lens = self._lens()
+        camera = self._camera_state()
         point = as_vec3("The point", point)
-        return self._in_window(lens, point) if (lens.eye - point).dot(lens.axes[2]) > 0 else None
+        return (
+            self._in_window(camera, point) if (camera.eye - point).dot(camera.axes[2]) > 0 else None
+        )
 
     @property
     def intrinsics(self) -> Floats:
         """OpenCV's 3x3 camera matrix, for this view's pixels. Assigning one replaces the camera."""
         self.window.lay_out()
-        return self.camera.intrinsics(self.render_view.rect[2:])
+        return self.camera.intrinsics(self._settings.rect.get()[2:])
 
     @intrinsics.setter
     def intrinsics(self, matrix: Any) -> None:
@@ -238,48 +266,52 @@ class View(Strict):
 
         If the view has a `Parent`, an assigned one is taken as from that entity's space.
         """
-        return self._lens().extrinsics
+        return self._camera_state().extrinsics
 
     @extrinsics.setter
     def extrinsics(self, matrix: Any) -> None:
         transform = self.transform
         transform.position, transform.rotation = pose_of_extrinsics(matrix)
 
-    def _lens(self) -> CameraState:
-        slot, scene = self._frame.scene.store.slot_of[self.entity], self._frame.scene
-        camera = self.camera
+    def _camera_state(self) -> CameraState:
+        self.settle()
+        self._components()
         self.window.lay_out()
         self._frame.update()
         if self.controller.steer():
             self._frame.update()
-        return CameraState.of(camera, scene.matrix, slot, self.render_view.rect[2:])
+        return self.tile.view.camera.get()
 
-    def _in_window(self, lens: CameraState, point: Vec3) -> Vec2:
-        return (lens.project(point) + self.render_view.rect[:2]) / self.render_view.pixel_ratio
+    def _in_window(self, camera: CameraState, point: Vec3) -> Vec2:
+        return (camera.project(point) + self._settings.rect.get()[:2]) / self.window.pixel_ratio
 
-    def _planar_lens(self) -> CameraState:
+    def _camera_state_2d(self) -> CameraState:
         self.window.lay_out()
-        return planar_lens(self.camera2d, self.render_view.rect[2:], self.render_view.pixel_ratio)
+        return camera_state_2d(
+            self.camera2d, self._settings.rect.get()[2:], self.window.pixel_ratio
+        )
 
-    def link(self, other: View, *aspects: str) -> None:
+    def link(self, other: Self, *aspects: str) -> None:
         """Take on another view's "camera", "state", "mode", "time" or "plane", and keep it equal
         from now on, whichever of them changes. Without aspects, it is camera and state."""
-        if checks.instance(View)("The view to link to", other) is self:
+        if checks.instance(type(self))("The view to link to", other) is self:
             raise BadValueError("A view cannot be linked to itself.")
         self._components()
         other._components()
         for aspect in as_aspects(aspects or ("camera", "state")):
             link = other._links.get(aspect) or other._links.setdefault(aspect, Link(aspect, other))
+            self._drawing.links[link] = None
             for view in self._links[aspect].views if aspect in self._links else [self]:
                 if view not in link.views:
                     link.join(view)
+                    self._drawing.links.pop(view._links.get(aspect), None)  # type: ignore[arg-type]
                     view._links[aspect] = link
 
     def unlink(self, *aspects: str) -> None:
         """Go its own way in some aspects, or in all."""
         self.settle()
         for aspect in self._links.keys() & as_aspects(aspects or tuple(ASPECTS)):
-            self._links.pop(aspect).views.remove(self)
+            self._leave(self._links.pop(aspect))
             if aspect == "camera":
                 self.camera = copy.copy(self.camera)
             elif aspect == "state":
@@ -297,36 +329,46 @@ class View(Strict):
                 self._leave_world()
         finally:
             for link in self._links.values():
-                link.views = [view for view in link.views if view is not self]
+                self._leave(link)
             self._links.clear()
+            self._drawing.textures.pop(self._source, None)  # type: ignore[arg-type]
             self.closed = True
             self.window.drop_view(self)
-            self._frame.drop_view(self.render_view)
+            self._frame.drop_view(self.tile)
+
+    def _leave(self, link: Link) -> None:
+        link.views = [view for view in link.views if view is not self]
+        if not link.views:
+            self._drawing.links.pop(link, None)
 
     def _leave_world(self) -> None:
         try:
-            if self.mirroring is not None and not self.closed:
-                self.mirroring.freeze()
+            if self._source is not None and not self.closed:
+                self._source.freeze()
             self.unlink()
         finally:
-            self._world.detach_view(self.tag)
+            self._world.detach_view(self._settings.tag)
 
     def settle(self) -> None:
         """Catch up with the views that it is linked to."""
         for link in self._links.values():
             link.settle()
 
-    def lay_out(self, size: tuple[int, int], pixel_ratio: float) -> None:
-        point = self.render_view
-        point.pixel_ratio = pixel_ratio
-        point.background = self._background or self.window.canvas.background
-        if self._laid_out != (size, self._viewport):
-            self._laid_out, point.rect = (size, self._viewport), pixels_of(self._viewport, size)
+    def lay_out(self) -> None:
+        """Take on its window's size, pixel ratio and background."""
+        self._place(self._viewport, self._background)
+
+    @completed
+    def _place(self, viewport: Viewport, background: Color | None) -> None:
+        self._viewport, self._background = viewport, background
+        self._settings.rect.set(pixels_of(viewport, self.window.targets.size.get()))
+        self._settings.pixel_ratio.set(self.window.pixel_ratio)
+        self._settings.background.set(self.background)
 
     def _components(self) -> dict[type, Any]:
         if self.closed:
             raise StateError("This view was closed.")
-        return self._world.view_components(self.tag)
+        return self._world.view_components(self._settings.tag)
 
     def _get(self, cls: type[T]) -> T:
         self.settle()

@@ -126,7 +126,7 @@ def test_a_waiting_window_sleeps_until_an_edit_wakes_it(display, make_app, monke
     monkeypatch.setattr("ecsgl.app.LONGEST_WAIT", 30)
     app, seen = make_app(headless=False), []
     sheet(app, material := unlit())
-    events = app._display.frame.scene.store.events
+    events = app._display.frame.world.store.events
 
     def edit():
         while not events.wake:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ecsgl.components.mesh.validation import check_repeatable
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
@@ -36,7 +37,7 @@ class InstanceDraws(DrawHooks):
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
         assert request.batch_key.instances is not None
         rows, inputs = request.batch_key.instances.part, spec.inputs
-        inputs.add_arrays(request.held.arrays(rows, None), "_row", "/i")
+        inputs.add_arrays(request.resources.arrays(rows), "_row", "/i")
         inputs.uniforms["row_has"] = ("scales" in rows.arrays, "colors" in rows.arrays)
         inputs.uniforms["row_hand"] = 1
         inputs.rows, spec.solid = rows.count, False
@@ -45,3 +46,6 @@ class InstanceDraws(DrawHooks):
             return [spec]
         # Mirrored rows wind the other way, which only a draw of their own can allow for.
         return [spec, spec.variant({"row_hand": -1}, mirrored=not inputs.pipeline.mirrored)]
+
+
+INSTANCES = Feature(InstanceDraws())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ecsgl.gpu.draws import Pipeline
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.lines.key import LinesKey
 
 _UNITS_A_PIXEL = 64  # The constant depth bias that goes with each pixel of slope.
@@ -24,7 +25,7 @@ class LineDraws(DrawHooks):
             request.filled = False
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
-        casting = request.setup.around.casting
+        casting = request.view_key.casting
         strokes = request.material.strokes if request.surface and not casting else ()
         faded = request.batch_key.faded
         specs = [spec, *(_stroke(spec, name, blended=clear or faded) for name, clear in strokes)]
@@ -62,3 +63,6 @@ def _stroke(surface: DrawSpec, name: str, *, blended: bool) -> DrawSpec:
     key = LinesKey(name, mirrored=name == "outline" and pipeline.mirrored, stamped=stamped)
     spec.features = (*(one for one in surface.features if not one.recolors), key)
     return spec
+
+
+LINES = Feature(LineDraws())

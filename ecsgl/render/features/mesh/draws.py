@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.render_texture import RenderTexture
-from ecsgl.components.material.texture import Map
+from ecsgl.components.material.texture import Image, Map
 from ecsgl.components.mesh.drawable import Piece
-from ecsgl.components.mesh.validation import check_body, sub_materials
+from ecsgl.components.mesh.validation import check_body, sampler_types, sub_materials
+from ecsgl.core.signals import Derived, on_release
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.maths.datum import ORIGIN
+from ecsgl.render.batching.batch import BatchInputs
 from ecsgl.render.batching.draw_spec import MERGED_ARRAYS, DrawSpec, Member
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.mesh.textures import (
     add_light_textures,
-    add_shader_textures,
+    add_user_textures,
     is_own_picture,
 )
-from ecsgl.render.leases import Leases
 from ecsgl.render.scene.batch_keys import BatchKey
-from ecsgl.render.views.view_key import Setup
 from ecsgl.shaders.key import ShadingKey, VertexKey
 
 _DECAL_SLOPE, _DECAL_UNITS = 1 / 8, 256  # Depth bias for each step of a `depth_offset`.
@@ -30,36 +31,38 @@ _BLENDING = ("blend", "additive", "oit")
 
 
 def draw_specs(
-    hooks: Sequence[DrawHooks],
-    held: Leases,
-    batch_key: BatchKey,
-    setup: Setup,
-    piece: Piece,
-    index: int,
-    first_face: int,
-) -> Iterator[DrawSpec]:
-    """Takes the leases that the specs need.
+    hooks: Sequence[DrawHooks], inputs: BatchInputs, pieces: list[Piece]
+) -> list[DrawSpec]:
+    """Faces are numbered on through a drawable's pieces."""
+    specs, first_face = [], 0
+    for index, piece in enumerate(pieces):
+        surface = piece.mesh.geometry.corners >= 3
+        for number, own, material in _materials(inputs.key, piece):
+            maps = _maps(inputs.key, piece, material)
+            request = DrawRequest(
+                *inputs, index, own, piece, material, maps, surface, surface, inputs.key.faded
+            )
+            specs += _specs(hooks, request, number, first_face)
+        first_face += piece.mesh.geometry.faces
+    return specs
 
-    `index` numbers the piece in its drawable; the earlier ones have `first_face` faces.
-    """
-    surface = piece.mesh.geometry.corners >= 3
-    for number, own, material in _materials(batch_key, piece):
-        maps = _maps(batch_key, piece, material)
-        request = DrawRequest(
-            held, batch_key, setup, index, own, piece, material, maps, surface, surface,
-            translucent=batch_key.faded,
-        )  # fmt: skip
-        active = [hook for hook in hooks if hook.applies(request)]
-        for hook in active:
-            hook.adapt(request)
-        if (spec := _mesh_spec(request, number, first_face)) is None:
-            continue
-        specs = [spec]
-        for hook in active:
-            specs = [new for old in specs for new in hook.extend(request, old)]
-        if specs == [spec]:
-            _offer_for_static_batching(request, spec)
-        yield from specs
+
+def _specs(
+    hooks: Sequence[DrawHooks], request: DrawRequest, number: int | None, first_face: int
+) -> list[DrawSpec]:
+    active = [hook for hook in hooks if hook.applies(request)]
+    for hook in active:
+        if (own := hook.replace(request)) is not None:
+            return own
+        hook.adapt(request)
+    if (spec := _mesh_spec(request, number, first_face)) is None:
+        return []
+    specs = [spec]
+    for hook in active:
+        specs = [new for old in specs for new in hook.extend(request, old)]
+    if specs == [spec]:
+        _offer_for_static_batching(request, spec)
+    return specs
 
 
 def _materials(
@@ -84,7 +87,7 @@ def _maps(batch_key: BatchKey, piece: Piece, material: MaterialKey) -> dict[str,
 
 
 def _mesh_spec(request: DrawRequest, number: int | None, first_face: int) -> DrawSpec | None:
-    held, material, view_key = request.held, request.material, request.setup.around
+    material, view_key = request.material, request.view_key
     geometry, texcoords = request.piece.mesh.parts
     if request.skip or not geometry.faces:
         return None
@@ -102,7 +105,7 @@ def _mesh_spec(request: DrawRequest, number: int | None, first_face: int) -> Dra
     inputs.uniforms["first_face"] = first_face + faces[0]
     inputs.datum = request.datum or geometry.datum
     if geometry.datum != ORIGIN or inputs.datum != ORIGIN:
-        inputs.pivot = held.pivot(inputs.datum)
+        inputs.pivot = partial(request.scene.pivot, inputs.datum)
         inputs.uniforms |= {"mesh_datum": geometry.datum, "local_datum": inputs.datum}
     inputs.add_arrays(request.arrays(geometry))
     colored = not casting or mode == "mask" or material.code is not None
@@ -122,14 +125,21 @@ def _mesh_spec(request: DrawRequest, number: int | None, first_face: int) -> Dra
 
 
 def _alpha_mode(request: DrawRequest, casting: str) -> str:
-    mode, fact = request.material.alpha_mode, request.held.fact
-    patchy = fact(request.piece.mesh.texcoords, "translucent") or (
-        "color" in request.maps and fact(request.maps["color"].image, "translucent")
+    mode, color_map = request.material.alpha_mode, request.maps.get("color")
+    patchy = request.piece.mesh.texcoords.translucent or (
+        color_map is not None and _has_alpha(color_map.image)
     )
     if mode == "auto":
         mode = "blend" if request.translucent or patchy else "opaque"
     casts_cutout = casting and mode in _BLENDING and (patchy or request.material.code)
     return "mask" if casts_cutout else mode
+
+
+def _has_alpha(image: Image) -> bool:
+    """By itself, so that new pixels do not redraw a shadow that only this decides."""
+    node = Derived(lambda: image.translucent)
+    on_release(node.release)
+    return node.get()
 
 
 def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
@@ -139,14 +149,14 @@ def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
     # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
     cull = "back" if solid and not (material.double_sided or casting == "parallel") else None
     mirrored = request.batch_key.mirrored
-    return Pipeline(mode in _BLENDING, cull, mirrored, bias, weighted=mode == "oit")
+    return Pipeline(mode in _BLENDING, cull, mirrored, bias, oit=mode == "oit")
 
 
 def _shading(
     request: DrawRequest, inputs: Inputs, mode: str, casting: str, *, colored: bool
 ) -> ShadingKey:
     """Adds to `inputs` what the key reads."""
-    held, material, view_key = request.held, request.material, request.setup.around
+    resources, material, view_key = request.resources, request.material, request.view_key
     lit = material.lit and "normals" in inputs.attributes and not casting
     physical = lit and material.physical
     maps = {k: one for k, one in request.maps.items() if CHANNELS[k].shows(colored, lit, physical)}
@@ -159,11 +169,17 @@ def _shading(
         moved = material.code is not None and material.code.uses("vertex", "uv")
         tiles = moved or f"{name}_uv" in dict(material.layout) or request.piece.mesh.texcoords.tiles
         usage = "premultiplied" if premultiplied and name == "color" else CHANNELS[name].usage
-        inputs.textures[f"{name}_map"] = held.map(one, usage, tiles=tiles, channel=True)
+        inputs.textures[f"{name}_map"] = resources.map(one, usage, tiles=tiles, channel=True)
     if lit:
-        add_light_textures(held, inputs, view_key, physical=physical)
+        add_light_textures(resources, inputs, view_key, physical=physical)
     if request.own_material is not None:
-        inputs.uniforms["own_material"] = held.material(request.own_material)
+        inputs.uniforms["own_material"] = request.scene.gpu.materials.lease(request.own_material)
+    samplers = sampler_types(material.code, own := dict(material.maps)) if material.code else ()
+    if samplers:
+        add_user_textures(resources, inputs, samplers, own, view_key)
+    for name, field in material.feeds:
+        table = request.scene.gpu.instance_uniforms.lease(field)
+        inputs.textures[f"feed_{name}"] = resources.sampled(table)
     return ShadingKey(
         lit=lit,
         physical=physical,
@@ -178,7 +194,7 @@ def _shading(
         own_material=request.own_material is not None,
         layout=material.layout,
         code=material.code,
-        samplers=add_shader_textures(held, inputs, material, view_key) if material.code else (),
+        samplers=samplers,
         feeds=tuple([name for name, _ in material.feeds]),
         lights=view_key.lights if lit else (),
         fog=request.fog and not casting and view_key.fog,

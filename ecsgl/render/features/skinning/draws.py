@@ -8,6 +8,8 @@ from ecsgl.components.animation.rigging import Rigging
 from ecsgl.components.mesh.mesh_checks import MORPHS, RIGGING
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
+from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
@@ -31,9 +33,15 @@ class SkinningDraws(DrawHooks):
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
         if (rigging := Rigging.of(request.piece.mesh)) is not None:
-            held, inputs = request.held, spec.inputs
-            inputs.textures["rigging"] = held.image(rigging.image, "nearest", "clamp", "integer")
-            inputs.textures |= held.poses()
+            resources, inputs = request.resources, spec.inputs
+            inputs.textures["rigging"] = resources.image(
+                rigging.image, "nearest", "clamp", "integer"
+            )
+            for name, table in request.scene.table(Poses).tables().items():
+                inputs.textures[name] = resources.sampled(table)
             inputs.uniforms["morph_targets"] = rigging.targets
             spec.features += (SkinningKey(rigging.sets, rigging.morphs),)
         return [spec]
+
+
+SKINNING = Feature(SkinningDraws(), table=Poses)

@@ -1,8 +1,7 @@
-"""Each entity's joint matrices and morph weights, in tables on the GPU, and its posed box."""
+"""The pose tables: each entity's joint matrices and morph weights, and its posed box."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -22,11 +21,13 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, merge, runs
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.world.store import Store
-from ecsgl.world.transforms.propagation import GlobalTransforms
 
 
-class _Pool:
+class _Runs:
     """A run of rows for each slot that has a component of one role: one for each entity named.
 
     Row 0 is nobody's. It holds the value that changes nothing.
@@ -91,13 +92,14 @@ class _Pool:
         return self.values[start : start + count]
 
 
-class Poses:
+class Poses(SceneTable):
     """Joint matrices are relative to the skinned entity, whose own matrix the shader applies."""
 
-    def __init__(self, device: Device, store: Store) -> None:
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
+        self._scene, device, store = scene, scene.device, scene.store
         self._store, self._drawables = store, store.links["drawable"]
-        self._joints = _Pool(device, store, "skin", linalg.IDENTITY)
-        self._weights = _Pool(device, store, "morph", np.zeros(()))
+        self._joints = _Runs(device, store, "skin", linalg.IDENTITY)
+        self._weights = _Runs(device, store, "morph", np.zeros(()))
         self._binds = np.zeros((1, 3, 4))  # By row of the joints.
         # By slot: its run of joints, and of weights.
         self._spans = GpuTable(device, texels=1, needed=store.end)
@@ -105,6 +107,7 @@ class Poses:
         self._reshaped = self._drawables.changed.reader()
         self._extents: dict[int, Extents] = {}  # By the link of a drawable.
         self._unmeasured = NO_ROWS
+        self._posed, self._posed_boxes = np.zeros(0, bool), np.zeros((0, 2, 3))  # By slot.
         self._in_use = self._drawn = False
 
     @cached_property
@@ -113,16 +116,16 @@ class Poses:
         return self._store.table(MorphWeight).written[0].reader()
 
     def tables(self) -> dict[str, GpuTable]:
-        """By their names in pose.glsl. None is uploaded until a draw has asked for them."""
+        """By their names in skinning.glsl. None is uploaded until a draw has asked for them."""
         self._drawn = True
         joints, weights = self._joints.table, self._weights.table
         return {"pose_spans": self._spans, "joint_table": joints, "weight_table": weights}
 
-    def update(self, matrix: GlobalTransforms, restructured: Rows, moved: Rows) -> Rows:
-        """Returns the slots that have another pose now."""
+    def update(self, changes: Changes) -> None:
+        restructured, moved = changes.restructured, changes.moved
         joints, weights = self._joints, self._weights
         if not (self._in_use or len(joints.links) or len(weights.links)):
-            return NO_ROWS
+            return
         self._in_use = True
         skinned, morphed = joints.outdated(restructured), weights.outdated(restructured)
         for slot in skinned.tolist():
@@ -136,16 +139,15 @@ class Poses:
         replaced = merge(skinned, morphed)
         changed = self._spans.write(replaced, self._span_rows(replaced))
         if len(moved) or len(skinned):
-            changed = merge(changed, self._move_joints(matrix, merge(moved, skinned), moved))
+            changed = merge(changed, self._move_joints(merge(moved, skinned), moved))
         if len(weighed := merge(self._weighed.take(), restructured)) or len(morphed):
             own = weights.touched(morphed, weighed)
             values = self._store.table(MorphWeight).arrays[0][weights.sources[own]]
             changed = merge(changed, weights.write(own, values))
         self._unmeasured = merge(self._unmeasured, changed, replaced)
-        return changed
+        self._scene.gpu.shape.notify_rows(changed)
 
-    def measure(self) -> Iterator[tuple[Rows, Floats | None]]:
-        """Slots that have new boxes, in their own space. None: they have their drawables' again."""
+    def measure(self) -> None:
         reshaped = self._reshaped.take()
         for link in reshaped.tolist() if self._extents else ():
             if self._extents.pop(link, None):
@@ -154,11 +156,19 @@ class Poses:
         if not len(slots := self._unmeasured):
             return
         links = self._drawables.of[slots] * self._span_rows(slots).any(axis=1)
+        self._reserve()
         order = links.argsort(kind="stable")
         for start, stop in runs(links[order]):
             link, own = int(links[order[start]]), slots[order[start:stop]]
-            yield own, self._boxes(link, own) if link else None
+            self._posed[own], self._posed_boxes[own] = link, self._boxes(link, own) if link else 0
+        self._scene.bounds.note(reshaped=slots)
         self._unmeasured = NO_ROWS
+
+    def adjust_boxes(self, slots: Rows, boxes: Floats) -> None:
+        if len(self._posed):
+            self._reserve()
+            posed = self._posed[slots]
+            boxes[posed] = self._posed_boxes[slots[posed]]
 
     def positions(self, slot: int, mesh: Mesh) -> Floats:
         """The vertices of a mesh in a slot's pose."""
@@ -180,12 +190,16 @@ class Poses:
         for table in self.tables().values():
             table.release()
 
+    def _reserve(self) -> None:
+        self._posed = grown(self._posed, self._store.capacity)
+        self._posed_boxes = grown(self._posed_boxes, self._store.capacity)
+
     def _span_rows(self, slots: Rows) -> NDArray[np.int32]:
         pools = self._joints, self._weights
         return np.hstack([grown(pool.spans, self._store.capacity)[slots] for pool in pools])
 
-    def _move_joints(self, matrix: GlobalTransforms, owners: Rows, sources: Rows) -> Rows:
-        joints = self._joints
+    def _move_joints(self, owners: Rows, sources: Rows) -> Rows:
+        joints, matrix = self._joints, self._scene.transforms
         rows = joints.touched(owners, sources)
         skinned, which = np.unique(joints.owners[rows], return_inverse=True)
         bound = linalg.compose(matrix[joints.sources[rows]], gather(self._binds, rows))

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ecsgl.components.material.texture import Image
 from ecsgl.core.refcounts import Interner
+from ecsgl.core.signals import untracked
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.images import single_level
@@ -77,8 +79,9 @@ class Atlas:
         row = np.array([(*place, 1 / self._packer.side)], np.float32)
         self.places.write(np.array([cell.number]), row)
         # A cell whose source has died or been resized is idle, and is never shown as it is.
-        if (values := cell.pixels()) is not None and values.shape[1::-1] == cell.shape:
-            self.write(cell, values)
+        with untracked():
+            if (image := cell.image()) is not None and image.size == cell.shape:
+                self.write(cell, image.pixels)
 
     def _repack(self) -> None:
         device, cells = self._device, list(self._cells.numbers)
@@ -102,11 +105,11 @@ class Atlas:
 
 
 class Cell(Mirror):
-    """An image's range in the atlas. `pixels` gives the image again whenever it has to move."""
+    """An image's range in the atlas. It uploads the `image` again whenever it has to move."""
 
-    def __init__(self, device: Device, atlas: Atlas, pixels: Callable[[], Array | None]) -> None:
+    def __init__(self, device: Device, atlas: Atlas, image: Callable[[], Image | None]) -> None:
         super().__init__(device)
-        self._atlas, self.pixels = atlas, pixels
+        self._atlas, self.image = atlas, image
         self.number, self.shape, self.place = 0, (0, 0), Place(0, 0, 0)
 
     def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None:

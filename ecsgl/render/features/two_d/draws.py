@@ -17,9 +17,12 @@ from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.textures import is_own_picture
 from ecsgl.render.features.two_d.glyphs import glyph_mesh
 from ecsgl.render.features.two_d.key import Key2D
+from ecsgl.render.features.two_d.sprites import SPRITE, Sprites, split_by_images
+from ecsgl.render.features.two_d.text_scales import split_by_text_scale
 
 _PAINTED_IN_ORDER = Pipeline(blended=True, cull=None, depth_test=False)
 
@@ -43,7 +46,8 @@ class Draws2D(DrawHooks):
         space, piece, mode = request.batch_key.space, request.piece, request.material.alpha_mode
         anchor = space.anchor if isinstance(space, Hud) else CENTER
         if isinstance(text := piece.walk.subject, Text):
-            glyphs = glyph_mesh(request.held, text, anchor, request.setup.text_scale)
+            scale = request.variant.get("text_scale", 1.0)
+            glyphs = glyph_mesh(request.scene.table(Sprites), text, anchor, scale)
             piece = replace(piece, mesh=glyphs)
         if piece.walk.block is not None and anchor != CENTER:
             piece = replace(piece, mesh=_inside(piece.mesh, piece.walk.block, anchor))
@@ -52,26 +56,29 @@ class Draws2D(DrawHooks):
         request.material = request.material._replace(lit=False, alpha_mode=mode)
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
-        held, space, inputs = request.held, request.batch_key.space, spec.inputs
+        sprites, resources = request.scene.table(Sprites), request.resources
+        space, inputs = request.batch_key.space, spec.inputs
         assert space is not None
-        kind = "sprite" if request.batch_key.sprite else request.piece.walk.figure
+        kind = "sprite" if request.batch_key.shape else request.piece.walk.figure
         if kind in ("shape", "glyphs"):
-            inputs.add_arrays(held.arrays(request.piece.mesh.texcoords, None))
+            inputs.add_arrays(resources.arrays(request.piece.mesh.texcoords))
         if isinstance(space, Hud | Label):
             inputs.uniforms["placement"] = space.anchor if isinstance(space, Hud) else space.offset
         own = _own_image(request, inputs)
-        if own is not None and is_own_picture(own, request.setup.around):
+        if own is not None and is_own_picture(own, request.view_key):
             inputs.faces = (0, 0)
         elif own is not None:
-            inputs.textures["image"] = held.image(own.image, "linear", "clamp", "premultiplied")
+            inputs.textures["image"] = resources.image(
+                own.image, "linear", "clamp", "premultiplied"
+            )
             inputs.uniforms["crisp"] = own.crisp
         atlas = own is None and kind in ("sprite", "glyphs")
-        sprites = request.setup.sprites if atlas and kind == "sprite" else ()
+        images = [own] if own else sprites.show(request.variant.get("images", ()))
         if kind == "sprite":
-            inputs.textures |= held.sprites(sprites)
+            inputs.textures |= sprites.sprite_inputs()
         if atlas:
-            inputs.textures |= held.atlas()
-        crisp = own.crisp if own else any(image.crisp for _, image in sprites)
+            inputs.textures |= sprites.atlas_inputs()
+        crisp = any(image.crisp for image in images)
         direct = kind in ("sprite", "tiles") and inputs.pipeline.blended
         spec.features += (Key2D(space.layer, kind, atlas, smooth=not crisp, direct=direct),)
         spec.shading, inputs.pipeline = spec.shading._replace(sided=False), _PAINTED_IN_ORDER
@@ -81,8 +88,13 @@ class Draws2D(DrawHooks):
 def _own_image(request: DrawRequest, inputs: Inputs) -> Map | None:
     """The image that is not in the atlas, if it shows one."""
     if isinstance(tiles := request.piece.walk.subject, TileMap):
-        inputs.textures["cells"] = request.held.image(tiles.cells, "nearest", "clamp", "integer")
+        inputs.textures["cells"] = request.resources.image(
+            tiles.cells, "nearest", "clamp", "integer"
+        )
         inputs.uniforms["tile_size"] = tiles.tile_size
         return tiles.sheet.batch_key
-    sprite = request.batch_key.sprite
+    _, sprite = request.batch_key.shape or ("", None)
     return sprite if isinstance(sprite, Map) else None
+
+
+TWO_D = Feature(Draws2D(), SPRITE, Sprites, (split_by_images, split_by_text_scale))

@@ -11,7 +11,7 @@ from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.text import Text
 from ecsgl.maths.vectors import Vec2
-from ecsgl.render.leases import Leases
+from ecsgl.render.features.two_d.sprites import Sprites
 from ecsgl.text.fonts import Font, glyph_image
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
@@ -32,7 +32,7 @@ def _glyph(font: Font, glyph: int, size: float) -> tuple[Image | None, int, int]
     return Image.of({"pixels": np.dstack([np.full_like(alpha, 255), alpha])}), left - 1, top + 1
 
 
-def glyph_mesh(held: Leases, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
+def glyph_mesh(sprites: Sprites, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
     """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
     glyphs, pens, _ = text.typeset
     distinct = dict.fromkeys(glyphs)
@@ -40,7 +40,7 @@ def glyph_mesh(held: Leases, text: Text, anchor: Vec2, pixels_per_unit: float) -
     scale, found = size / text.size, {}
     for font, number in distinct:
         image, left, top = _glyph(font, number, size)
-        found[font, number] = (held.cell(image), left, top, *image.size) if image else (0,) * 5
+        found[font, number] = (sprites.cell(image), left, top, *image.size) if image else (0,) * 5
     rows = np.array([found[glyph] for glyph in glyphs]).reshape(-1, 5)
     rows, pens = rows[rows[:, 0] > 0], pens[rows[:, 0] > 0]
     top_left = np.round(np.multiply(text.top_left(anchor), scale))

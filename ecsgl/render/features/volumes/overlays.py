@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from weakref import ref
 
@@ -12,12 +13,14 @@ from ecsgl.components.scientific.palette import Palette, Range
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.core.cache import Family
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.signals import track
 from ecsgl.ecs.encoding import GAP, PLAIN, Encoding
 from ecsgl.ecs.steps import Samples, Steps
 from ecsgl.gpu.draws import Inputs
 from ecsgl.maths.datum import datum_of_box
 from ecsgl.render.features.volumes.key import OverlayKey
-from ecsgl.render.leases import Leases
+from ecsgl.render.features.volumes.voxels import VolumeImage
+from ecsgl.render.resources import Resources
 
 S = TypeVar("S", bound=Samples)
 
@@ -31,7 +34,7 @@ class _Overlay(NamedTuple):
     memory: int | None = None  # The overlay's `state_memory`.
 
 
-def add_overlays(held: Leases, inputs: Inputs, piece: Piece) -> tuple[OverlayKey, ...]:
+def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[OverlayKey, ...]:
     """Add what they read to `inputs`. Ranges and rates are uniforms, and upload no values."""
     keys = []
     for i, (source, palette, mode, rate, local, memory) in enumerate(_overlays(piece)):
@@ -41,7 +44,7 @@ def add_overlays(held: Leases, inputs: Inputs, piece: Piece) -> tuple[OverlayKey
                 raise BadValueError(
                     f"An Overlay of a Texture needs UVs, and {piece.mesh} has none."
                 )
-            image = held.map(source.batch_key, "premultiplied", tiles=texcoords.tiles)
+            image = resources.map(source.batch_key, "premultiplied", tiles=texcoords.tiles)
             inputs.textures[f"image_{i}"] = image
             inputs.uniforms[f"options_{i}"] = (0, 0, rate, MODES.index(mode))
             keys.append(OverlayKey("texture"))
@@ -49,15 +52,16 @@ def add_overlays(held: Leases, inputs: Inputs, piece: Piece) -> tuple[OverlayKey
         assert palette is not None
         lookup = palette.lookup
         memory = source.state_memory if memory is None else memory
-        family = _over_time(held, source, source.steps, memory)
+        family = _over_time(piece, source, source.steps, memory)
         step, spans = source.steps.at(piece.walk.state.time), palette.spans(source.steps.ranges)
         encodings = palette.encodings(spans)
         if step.values.itemsize < 4 and not lookup.labels:  # float32 has digits to spare for these.
             encodings = (PLAIN,)
         if isinstance(source, Volume):
             filter = "nearest" if lookup.kind == "labels" else source.filter
-            voxels = _encoded(held, source.steps.at(piece.walk.state.time), encodings)
-            inputs.textures[f"voxels_{i}"] = held.voxels(voxels, filter, family)
+            voxels = _encoded(source.steps.at(piece.walk.state.time), encodings)
+            texture = resources.mirror(voxels, None, partial(VolumeImage, resources.device), family)
+            inputs.textures[f"voxels_{i}"] = resources.sampled(texture, filter)
             datum = inputs.datum if local or piece.walk.volume else datum_of_box(source.bounds)
             matrix = source.to_texture
             matrix[:3, 3] += matrix[:3, :3] @ datum
@@ -69,9 +73,9 @@ def add_overlays(held: Leases, inputs: Inputs, piece: Piece) -> tuple[OverlayKey
             if piece.walk.cut is not None:
                 family = Family((ref(source), "cut"), memory)
             values, key = _at_vertices(piece, source)
-            inputs.add_arrays(held.arrays(_encoded(held, values, encodings), family), f"_{i}")
+            inputs.add_arrays(resources.arrays(_encoded(values, encodings), family), f"_{i}")
             keys.append(key)
-        inputs.textures[f"palette_{i}"] = held.image(lookup.image, "linear", "clamp")
+        inputs.textures[f"palette_{i}"] = resources.image(lookup.image, "linear", "clamp")
         inputs.uniforms[f"span_{i}"] = _span(palette, spans, encodings)
         hidden = map(encodings[0].number, palette.hidden)
         inputs.uniforms[f"options_{i}"] = (*hidden, rate, MODES.index(mode))
@@ -104,15 +108,15 @@ def _overlays(piece: Piece) -> list[_Overlay]:
     return overlays
 
 
-def _over_time(held: Leases, owner: Any, steps: Steps[Any], memory: int | None) -> Family | None:
+def _over_time(piece: Piece, owner: Any, steps: Steps[Any], memory: int | None) -> Family | None:
     if len(steps.parts) == 1:
         return None
-    held.fields.add("time")
+    piece.walk.read.add("time")
     return Family((ref(owner), "time"), memory)
 
 
-def _encoded(held: Leases, part: S, encodings: tuple[Encoding, ...]) -> S:
-    held.follow(part)  # It keeps its encoded twins alive, and it alone hears of edits.
+def _encoded(part: S, encodings: tuple[Encoding, ...]) -> S:
+    track(part)  # It alone hears of edits.
     return part.encoded(encodings)
 
 

@@ -1,0 +1,1 @@
+"""Drawables that make their own moderngl calls."""

@@ -1,0 +1,136 @@
+"""Draws of `GLDrawable`s: a user's function takes the place of the draw call."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ecsgl.components.material.snippets import Code, Snippet
+from ecsgl.components.mesh.gl_drawable import GLDrawable
+from ecsgl.core import checks
+from ecsgl.core.errors import BadTypeError, BadValueError, brief
+from ecsgl.core.signals import on_release
+from ecsgl.gpu.device import R
+from ecsgl.gpu.draws import Draw, Inputs, Pipeline
+from ecsgl.gpu.resources.program import Program
+from ecsgl.gpu.stream import Stream
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.features.custom.key import CustomKey
+from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.shaders.key import PassKey, ShadingKey, VertexKey
+
+
+class Gpu:
+    """What `GLDrawable.prepare` is handed. `gl` is the moderngl context."""
+
+    def __init__(self, resources: Resources, owner: str, key: Callable[[Code], CustomKey]) -> None:
+        self.gl = resources.device.gl
+        self._resources, self._owner, self._key = resources, owner, key
+        self.programs: list[Program] = []
+        self.timed = False
+
+    def program(self, vertex: str, fragment: str) -> Any:
+        """A moderngl program for this pass, from GLSL 3.30. It is cached, and freed for you.
+
+        `vertex` must set `gl_Position = to_clip(position)`, from the entity's own space, and
+        `fragment` must call `emit(color)`, with linear RGBA. Both may call `seconds()`.
+        """
+        stages: dict[str, Any] = {
+            name: Snippet(_without_version(checks.text(label, text)), label)
+            for name, text in (("vertex", vertex), ("fragment", fragment))
+            for label in [f"The {name} shader of {self._owner}"]
+        }
+        for name, call in (("vertex", "to_clip"), ("fragment", "emit")):
+            if not stages[name].mentions(call):
+                raise BadValueError(f"{stages[name].origin} must call {call}(...).")
+        code = Code(**stages)
+        self.timed |= code.mentions("seconds")
+        self.programs.append(self._resources.program(self._key(code)))
+        return self.programs[-1].gl
+
+    def own(self, gl_object: R) -> R:
+        """Have a moderngl object freed when the drawable is edited, or is no longer in view."""
+        on_release(partial(self._resources.device.discard, gl_object))
+        return self._resources.device.keep(gl_object)
+
+
+def _without_version(glsl: str) -> str:
+    return re.sub(r"^[ \t]*#version.*", "", glsl, flags=re.MULTILINE)
+
+
+class CustomDraw(Draw):
+    foreign = True
+
+    def __init__(self, spec: CustomSpec, resources: Resources, writes: PassKey) -> None:
+        name, self._device, self.pipeline = (
+            type(spec.drawable).__name__,
+            resources.device,
+            spec.inputs.pipeline,
+        )
+        self._scene = spec.scene
+        self._gpu = Gpu(
+            resources, name, lambda code: CustomKey(code, writes, self.pipeline.blended)
+        )
+        self._call = spec.drawable.prepare(self._gpu)
+        self._device.reset_state()
+        if not callable(self._call) or not self._gpu.programs:
+            raise BadTypeError(
+                f"{name}.prepare returned {brief(self._call)}. It must call gpu.program(...), and "
+                "return a function that draws."
+            )
+        self.program = self._gpu.programs[0]
+
+    def render(self, slots: Stream, first: int, count: int) -> None:
+        if self._gpu.timed:
+            self._scene.time.get()
+        for program in self._gpu.programs:
+            program.members["slot_"].value = slots[first]
+        self._call()
+        self._device.stats.draw_calls += 1
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CustomSpec(DrawSpec):
+    drawable: GLDrawable
+    scene: RenderWorld
+
+    @property
+    def shadow_reads_material(self) -> bool:
+        return True
+
+    def draw(self, resources: Resources, writes: PassKey, *, rests: bool) -> Draw:
+        return CustomDraw(self, resources, writes)
+
+
+class CustomDraws(DrawHooks):
+    def applies(self, request: DrawRequest) -> bool:
+        return isinstance(request.piece.walk.subject, GLDrawable)
+
+    def replace(self, request: DrawRequest) -> list[DrawSpec]:
+        drawable, key, casting = (
+            request.piece.walk.subject,
+            request.batch_key,
+            request.view_key.casting,
+        )
+        assert isinstance(drawable, GLDrawable)
+        if key.space or key.instances is not None:
+            raise BadValueError(
+                f"{type(drawable).__name__} draws itself, so it cannot be 2D or have Instances."
+            )
+        blended = drawable.blended or key.faded
+        if casting and (blended or not request.material.casts_shadows):
+            return []
+        pipeline = Pipeline(blended, None, key.mirrored, (1, 2) if casting else (0, 0))
+        inputs = Inputs(3, pipeline)
+        return [
+            CustomSpec(inputs, VertexKey(), ShadingKey(), drawable=drawable, scene=request.scene)
+        ]
+
+
+CUSTOM = Feature(CustomDraws())

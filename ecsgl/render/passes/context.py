@@ -1,0 +1,242 @@
+"""What a render pass is handed: its named images, and ways to draw into them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ecsgl.components.material import uniforms
+from ecsgl.components.material.shader import Shader
+from ecsgl.components.material.snippets import as_name
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.mesh.validation import sampler_types
+from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, suggest
+from ecsgl.core.refcounts import Shared
+from ecsgl.ecs.columns import Field
+from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline
+from ecsgl.gpu.resources.program import Program
+from ecsgl.gpu.target import ImageTarget, Target
+from ecsgl.imaging.colors import Color
+from ecsgl.render.features.mesh.textures import add_user_textures
+from ecsgl.render.passes.image import COLOR, DEPTH, ImagePool, PassImage
+from ecsgl.render.views.render_view import ViewServices
+from ecsgl.render.views.shadow_view import ViewShadows
+from ecsgl.shaders.fullscreen import FullscreenKey
+
+T = TypeVar("T")
+
+FORMATS = {
+    f"{channels}{bits}": (len(channels), dtype)
+    for channels in ("r", "rg", "rgba")
+    for bits, dtype in (("8", "f1"), ("16f", "f2"), ("32f", "f4"))
+}
+_REPLACE, _BLEND = (Pipeline(blended, cull=None, depth_test=False) for blended in (False, True))
+
+
+class Uses(NamedTuple):
+    """What a pass has declared."""
+
+    name: str
+    reads: tuple[str, ...]
+    modifies: tuple[str, ...]
+    writes: tuple[str, ...]
+    needed: frozenset[str]  # The images that are wanted after it.
+    direct: bool  # Whether what it writes is the window's own image.
+
+
+@dataclass(frozen=True)
+class _Kept:
+    key: Hashable
+    make: Callable[[], Any] = field(compare=False)
+
+
+class PassServices:
+    """What all of an app's passes share."""
+
+    def __init__(self, views: ViewServices) -> None:
+        device = views.scene.device
+        self.pool = ImagePool(device)
+        self.kept = Shared[_Kept, Any](lambda one: device.keep(one.make()), device.discard)
+        self.triangles = Shared[Program, Draw](
+            lambda program: Draw(device, program, Inputs(3, _REPLACE)), Draw.release
+        )
+
+
+class PassContext:
+    """One view's picture while it is drawn. A pass is handed it as `frame`."""
+
+    def __init__(
+        self, services: PassServices, shadows: ViewShadows, window: Target, *, hdr: bool
+    ) -> None:
+        self._services, self.shadows, self.view = services, shadows, shadows.view
+        self._window, self._renderer = window, self.view.services.renderer
+        self._rect = self.view.settings.rect.get()
+        self.hdr = hdr  # Whether light is gathered without a limit of 1.
+        self.background: tuple[float, ...] | None = None  # None: the window has been cleared to it.
+        self.backdrop = CLEAR  # The background, while it is left out for a later pass to add.
+        self.images: dict[str, PassImage] = {}
+        self._written: dict[str, PassImage] = {}
+        self._foreign = False
+        self.uses: Uses
+        services.pool.start()
+        self._renderer.forget()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The view's (width, height) in pixels."""
+        return self._rect[2:]
+
+    @property
+    def time(self) -> float:
+        """The world's seconds. A pass that reads them is drawn again as they pass."""
+        return self.view.scene.time.get()
+
+    @property
+    def gl(self) -> Any:
+        """The moderngl context. Whatever state the pass leaves in it is undone."""
+        self._foreign = True
+        return self.view.scene.device.gl
+
+    def read(self, name: str) -> PassImage:
+        """One of the pass's `reads`, as the earlier passes left it."""
+        image = self.images[self._declared(name, "reads")]
+        image.make_readable()
+        return image
+
+    def modify(self, name: str) -> PassImage:
+        """One of the pass's `modifies`, to draw over."""
+        return self.images[self._declared(name, "modifies")]
+
+    def write(self, name: str, size: Any = None, format: str = "rgba16f") -> PassImage:
+        """A new image for one of the pass's `writes`. The pass must fill all of it."""
+        if self._declared(name, "writes") != COLOR:
+            self._written[name] = self.image(size, format)
+        elif size is not None or format != "rgba16f":
+            raise BadValueError(f"{self.uses.name}: 'color' has the view's own size and format.")
+        else:
+            self.write_target(name, ImageTarget, *FORMATS[format])
+        return self._written[name]
+
+    def image(self, size: Any = None, format: str = "rgba16f") -> PassImage:
+        """An image for the pass's own use, with no set content, of the view's size unless given.
+
+        A format is "r", "rg" or "rgba", then "8", "16f" or "32f".
+        """
+        format = checks.choice(*FORMATS)("The format of an image", format)
+        if size is not None:
+            sides = checks.numbers("The size of an image", size, (2,)).tolist()
+            size = tuple(checks.whole(1)("A side of an image", side) for side in sides)
+        return PassImage(self._services.pool.take(ImageTarget, size or self.size, *FORMATS[format]))
+
+    def shade(
+        self,
+        shader: Shader,
+        into: PassImage,
+        inputs: Mapping[str, Any] | None = None,
+        *,
+        blend: bool = False,
+    ) -> None:
+        """Run a shader's fragment snippet on each pixel of an image, as an `Effect` does.
+
+        `inputs` has its uniforms and textures by name, and any images. The snippet reads an image
+        as `name(uv)`, and its size as `name_size`. `color` starts as the one named "picture".
+        With `blend`, `color` is laid over what the image holds.
+        """
+        code = checks.instance(Shader)("The shader of a pass", shader).code
+        given, draw = dict(checks.mapping("The inputs", inputs)), Inputs(3, _REPLACE)
+        images = {k: given.pop(k) for k, one in list(given.items()) if isinstance(one, PassImage)}
+        maps = {k: given.pop(k).batch_key for k, one in list(given.items()) if type(one) is Texture}
+        values = {**shader.uniforms, **shader.checked(f"The inputs of {self.uses.name}", given)}
+        if code.attributes or code.varyings or any(type(one) is Field for one in values.values()):
+            raise BadValueError(
+                f"{self.uses.name} has no vertices or entities, so its Shader can have no "
+                "attributes or varyings, and no column can feed its uniforms."
+            )
+        resources, samplers = self.view.services.resources, sampler_types(code, maps)
+        add_user_textures(resources, draw, samplers, maps, self.view.table.get().view_key)
+        for name, image in images.items():
+            if image.kind != DEPTH and (image.target is into.target or image.rect):
+                raise BadValueError(
+                    f"{self.uses.name} cannot read {name!r}: it is drawing into that image."
+                )
+            filter = "bilinear" if image.kind == COLOR else "nearest"
+            draw.textures[f"image_{as_name('An input', name)}"] = resources.sampled(image, filter)
+            draw.uniforms[f"{name}_size"] = image.size
+        for name, type_ in code.uniforms:
+            draw.uniforms[f"user_{name}"] = _for_gl(values[name], type_)
+        draw.uniforms |= {"backdrop": self.backdrop, "image_size": into.size}
+        draw.pipeline = _BLEND if blend else _REPLACE
+        kinds = tuple((name, image.kind) for name, image in images.items())
+        self.fullscreen(FullscreenKey("effect", (), code, samplers, kinds), draw, into)
+
+    def draw_into(self, image: PassImage, *, blend: bool = False) -> None:
+        """Direct the pass's own GL calls at an image, with no depth test and no culling."""
+        self._use(image, _BLEND if blend else _REPLACE)
+        self._foreign = True
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """A moderngl object that lasts for as long as some view's picture asks for this key."""
+        return self._services.kept.lease(_Kept((self.uses.name, key), make))  # type: ignore[no-any-return]
+
+    def write_target(self, name: str, cls: type[Target], *arguments: Any) -> PassImage:
+        if self.uses.direct:
+            image = PassImage(self._window, self._rect, name)
+        else:
+            image = PassImage(self._services.pool.take(cls, self.size, *arguments), kind=name)
+        self._written[name] = image
+        return image
+
+    def publish(self, name: str, beside: PassImage) -> None:
+        """Another image of the same target."""
+        self._written[name] = PassImage(beside.target, beside.rect, name)
+
+    @property
+    def samples(self) -> int:
+        return self._window.samples
+
+    def fullscreen(self, key: FullscreenKey, inputs: Inputs, into: PassImage) -> None:
+        draw = self._services.triangles.lease(self.view.services.resources.program(key))
+        draw.set_inputs(inputs)
+        self._use(into, inputs.pipeline)
+        self.view.bind(timed=key.code is not None and key.code.timed, hdr=self.hdr)
+        draw.render_fullscreen()
+
+    def run(self, uses: Uses, draw: Callable[[PassContext], object]) -> None:
+        self.uses = uses
+        draw(self)
+        if self._foreign:
+            self._foreign = False
+            self._renderer.recover()
+        if uses.writes:
+            for name in uses.needed.intersection(uses.writes).difference(self._written):
+                raise BadValueError(f"{uses.name} did not call frame.write({name!r}).")
+            self.images |= self._written
+            self._written = {}
+        if self.hdr:
+            self._services.pool.keep_only(
+                [self.images[n] for n in uses.needed & self.images.keys()]
+            )
+
+    def _use(self, image: PassImage, pipeline: Pipeline) -> None:
+        if self._foreign:
+            self._renderer.recover()
+        checks.instance(PassImage)("The image to draw into", image).use()
+        self._renderer.apply(pipeline)
+
+    def _declared(self, name: str, how: str) -> str:
+        if name not in (names := getattr(self.uses, how)):
+            raise BadValueError(
+                f"{self.uses.name} has not declared {name!r}. Add it to the pass's `{how}`."
+                f"{suggest(name, names)}"
+            )
+        return name
+
+
+def _for_gl(value: Any, type: str) -> Any:
+    if isinstance(value, Color):
+        return value.linear()[: 3 if type == "vec3" else 4]
+    return tuple(np.transpose(value).ravel().tolist()) if uniforms.rows_of(type) > 1 else value

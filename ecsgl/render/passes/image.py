@@ -1,0 +1,83 @@
+"""The images that passes read and write, and the pool that they come from."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from ecsgl.core.refcounts import Shared
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.target import Rect, Target
+
+# The images of the built-in passes.
+SHADOWS, COLOR, DEPTH, IDS, NORMALS = BUILT_IN = "shadows", "color", "depth", "ids", "normals"
+TargetSpec = tuple[Any, ...]  # The class of a target, its size, and its other arguments.
+
+
+class PassImage:
+    """An image that passes hand on. Its bottom row is first, as GL has it."""
+
+    def __init__(self, target: Target, rect: Rect | None = None, kind: str = COLOR) -> None:
+        self.target, self.rect = target, rect  # A rectangle is a view's part of its window.
+        self.kind = kind  # The built-in image that it is read like.
+        self.has_depths = False  # Whether the 3D scene is still being drawn into it.
+        self._texture: Any = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height) in pixels."""
+        return self.rect[2:] if self.rect else self.target.size
+
+    @property
+    def texture(self) -> Any:
+        """The moderngl texture of an image that has been read."""
+        return self._texture or self.target.textures[2 if self.kind == NORMALS else 0]
+
+    def use(self) -> None:
+        if self.has_depths:
+            self.target.begin(self.rect, None)
+        else:
+            self.target.overwrite(self.rect)
+
+    def make_readable(self) -> None:
+        if self.kind == DEPTH and self._texture is None:
+            self.target.begin(self.rect, None)
+            self._texture = self.target.copy_depths("opaque")
+        elif self.has_depths:
+            self.target.resolve()
+
+
+class ImagePool:
+    """Views are drawn one at a time, so those of one size share their images."""
+
+    def __init__(self, device: Device) -> None:
+        self._targets = Shared[tuple[TargetSpec, int], Target](
+            self._make, lambda one: one.release()
+        )
+        self._device = device
+        self._taken, self._specs = Counter[TargetSpec](), dict[Target, TargetSpec]()
+        self._spare: dict[TargetSpec, list[Target]] = defaultdict(list)
+
+    def start(self) -> None:
+        """Another view's picture begins."""
+        if self._taken:
+            self._taken, self._specs, self._spare = Counter(), {}, defaultdict(list)
+
+    def take(self, *spec: Any) -> Target:
+        if self._spare[spec]:
+            target = self._spare[spec].pop()
+        else:
+            self._taken[spec] += 1
+            target = self._targets.lease((spec, self._taken[spec]))
+        self._specs[target] = spec
+        return target
+
+    def keep_only(self, images: list[PassImage]) -> None:
+        """The others may be handed out again."""
+        kept = {image.target for image in images}
+        for target in [target for target in self._specs if target not in kept]:
+            self._spare[self._specs.pop(target)].append(target)
+
+    def _make(self, key: tuple[TargetSpec, int]) -> Target:
+        (cls, *arguments), _ = key
+        return cls(self._device, *arguments)  # type: ignore[no-any-return]

@@ -1,0 +1,18 @@
+"""The sky pass: an environment's image, wherever nothing opaque is."""
+
+from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.render.features.mesh.textures import add_light_textures
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.passes.render_pass import Pass
+from ecsgl.shaders.fullscreen import FullscreenKey
+
+
+class SkyPass(Pass):
+    name, modifies = "sky", (COLOR,)
+
+    def draw(self, frame: PassContext) -> None:
+        if frame.view.has_sky:
+            key, inputs = frame.view.table.get().view_key, Inputs(3, Pipeline(cull=None))
+            add_light_textures(frame.view.services.resources, inputs, key, physical=False)
+            frame.fullscreen(FullscreenKey("sky", key.lights), inputs, frame.modify(COLOR))

@@ -1,0 +1,20 @@
+"""The 2D passes: the 2D world, the labels and the HUD, each painted in order over the picture."""
+
+from ecsgl.render.batching.batch_table import BLENDED
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.passes.render_pass import Pass
+from ecsgl.shaders.key import COLOR_PASS
+
+
+class Pass2D(Pass):
+    modifies = (COLOR,)
+
+    def __init__(self, space: str) -> None:
+        vars(self)["name"] = space
+
+    def draw(self, frame: PassContext) -> None:
+        for view in frame.view.views_2d.get():
+            if view.space == self.name:
+                (image := frame.images[COLOR]).use()
+                view.draw(image.target, COLOR_PASS, [BLENDED])

@@ -1,0 +1,88 @@
+"""The render view of a camera entity: the 3D scene with its lights and fog, and the 2D views."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from ecsgl.components.spatial.hierarchy import Layers
+from ecsgl.components.spatial.view_state import State
+from ecsgl.core.refcounts import Shared
+from ecsgl.core.signals import same
+from ecsgl.gpu.stream import Stream
+from ecsgl.render.batching.batch import DrawBatch
+from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.lighting import Lighting, fog_of, lighting_of
+from ecsgl.render.views.render_view import RenderView, ViewServices
+from ecsgl.render.views.view_2d import View2D
+from ecsgl.render.views.view_settings import ViewSettings
+from ecsgl.render.views.view_uniforms import ViewUniforms
+
+
+class CameraView(RenderView):
+    def __init__(self, services: ViewServices, settings: ViewSettings) -> None:
+        super().__init__(services)
+        self.settings = settings
+        self._datum = self._derive(lambda: self.camera.get().datum)
+        self.lighting = self._derive(self._lighting, same)
+        self.casters = self._derive(lambda: self.lighting.get().casters, same)
+        self._light_key = self._derive(lambda: self.lighting.get()[:2])
+        self.fog = self._derive(lambda: fog_of(self.scene, self.layers.get()))
+        self._spaces = Shared(partial(View2D, self, settings), View2D.release)
+        self.views_2d = self._derive(self._views_2d)  # Of the spaces in use, from the bottom up.
+        self._lights = Stream(self.scene.device)
+
+    @property
+    def has_sky(self) -> bool:
+        return any(kind.sky for kind in self.table.get().view_key.lights)
+
+    def pixel_ratio(self) -> float:
+        return self.settings.pixel_ratio.get()
+
+    def bind(self, *, timed: bool, hdr: bool) -> None:
+        self._lights.write(self.lighting.get().block)
+        super().bind(timed=timed, hdr=hdr)
+        self.services.renderer.bind(Lights=self._lights)
+
+    def batch_of(self, slot: int) -> DrawBatch | None:
+        views_2d = (view.batch_of(slot) for view in self.views_2d.latest or ())
+        return super().batch_of(slot) or next(filter(None, views_2d), None)
+
+    def release(self) -> None:
+        super().release()
+        self._lights.release()
+
+    def _component(self, role: str) -> Any:
+        return self.scene.component(role, self.scene.store.slot_of[self.settings.tag.entity])
+
+    def _camera(self) -> CameraState:
+        slot, size = (
+            self.scene.store.slot_of[self.settings.tag.entity],
+            self.settings.rect.get()[2:],
+        )
+        return CameraState.of(self.scene.component("camera", slot), self.scene.matrix, slot, size)
+
+    def _layers(self) -> Layers | None:
+        return self._component("layers")  # type: ignore[no-any-return]
+
+    def _state(self) -> State:
+        return self._component("state").batch_key  # type: ignore[no-any-return]
+
+    def _view_key(self) -> ViewKey:
+        mode, picture = self.state.get().mode, self.settings.picture.get()
+        return ViewKey(mode, picture, *self._light_key.get(), fog=self.fog.get() is not None)
+
+    def _lighting(self) -> Lighting:
+        return lighting_of(self.scene, self.layers.get(), self._datum.get(), self.camera.get)
+
+    def _views_2d(self) -> tuple[View2D, ...]:
+        return tuple(map(self._spaces.lease, self.scene.keys.spaces_2d.get()))
+
+    def _uniforms(self) -> ViewUniforms:
+        uniforms = super()._uniforms()
+        if self.has_sky:
+            uniforms = uniforms._replace(rays=self.camera.get().rays)
+        if (fog := self.fog.get()) is not None:
+            uniforms = uniforms._replace(fog=fog.numbers(self.settings.background.get()))
+        return uniforms

@@ -1,0 +1,87 @@
+"""Visibility: the entities that a view can see, their levels of detail, and their depths."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ecsgl.gpu.device import Device
+from ecsgl.maths.datum import FAR
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import NO_ROWS, Rows, merge
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.views.camera_state import CameraState
+from ecsgl.render.views.cull_set import CullSet, Planes, margins
+
+WIDEST = 1024  # The most pixels that a point, a line or an outline may reach past its vertex.
+Span = tuple[float, float]
+
+
+class Visibility(NamedTuple):
+    slots: Rows  # Ascending.
+    levels: Rows | None  # Of detail, for each of them.
+    unbounded: Rows  # Those of them that are drawn wherever they are.
+    depths: Span | None  # Of the rest, unless the camera has its own near and far.
+    culled: int
+
+
+def cull(
+    scene: RenderWorld,
+    among: CullSet,
+    camera: CameraState,
+    planes: Callable[[float], Planes],
+    pixel_ratio: float,
+    view: object,
+    *,
+    casting: bool,
+) -> Visibility:
+    """`planes(margin)` is the frustum, moved out by some pixels."""
+    bounds, depths, levels, unbounded = scene.bounds, None, None, NO_ROWS
+    visible = among.find(planes(scene.gpu.materials.widest.get() * pixel_ratio / 2), view)
+    if len(others := among.unforeseen) and not casting:
+        spheres = np.vstack([bounds.spheres(others), np.ones(len(others))])
+        visible = merge(visible, others[margins(planes(WIDEST * pixel_ratio), spheres) >= 0])
+    if not (camera.near and camera.far):
+        spheres, back = bounds.ascending_spheres(visible), camera.axes[2]
+        ahead = camera.eye.dot(back) - np.einsum("i,in->n", np.array(back), spheres[:3])
+        radii = spheres[3] + 1e-6 * min(camera.eye.length, FAR)
+        depths = depth_span(ahead, radii, least_near(scene.device))
+    if len(among.unbounded):
+        unbounded = among.unbounded[np.isfinite(bounds.spheres(among.unbounded)).all(axis=0)]
+        visible = merge(visible, unbounded)
+    if scene.keys.has_levels:
+        visible, levels = _levels(scene, camera, pixel_ratio, visible, casting=casting)
+    return Visibility(visible, levels, unbounded, depths, len(among.slots) - len(visible))
+
+
+def least_near(device: Device) -> float:
+    """How near the near plane may be, as a part of the far one's distance."""
+    return 1e-6 if device.precise_depth else 1e-4
+
+
+def depth_span(depths: Floats, radii: Floats, least: float) -> Span | None:
+    """What spheres span. One that holds the eye is cut at `least` times its own far side."""
+    backs = depths + radii
+    if not len(backs):
+        return None
+    return float(np.maximum(depths - radii, backs * least).min()), float(backs.max())
+
+
+def _levels(
+    scene: RenderWorld, camera: CameraState, pixel_ratio: float, slots: Rows, *, casting: bool
+) -> tuple[Rows, Rows]:
+    """The slots that are large enough, and their levels of detail."""
+    keys, spheres = scene.keys, scene.bounds.ascending_spheres(slots)
+    _, _, bottom, top = camera.extent
+    sizes = spheres[3] * (2 * camera.size[1] / (top - bottom))  # Turning the camera changes none.
+    if camera.perspective:
+        sizes = sizes / np.linalg.norm(spheres[:3].T - camera.eye, axis=1)
+    sizes = np.where(spheres[3] == 0, np.inf, np.nan_to_num(sizes) / pixel_ratio)
+    numbers = keys.of[slots]
+    least = keys.least_size[numbers]
+    kept = (sizes >= least) | casting  # What is small in a shadow map may be large on the screen.
+    return slots[kept], (np.maximum(sizes, least)[kept, None] < keys.sizes[numbers[kept]]).sum(
+        axis=1
+    )

@@ -1,0 +1,125 @@
+"""Drawing windows: linked views settle, and views that textures show go first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ecsgl.core.errors import DriverError, GpuMemoryError
+from ecsgl.core.interrupts import tearing
+from ecsgl.core.signals import untracked
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.passes.order import Placed
+from ecsgl.systems.frame import Frame
+from ecsgl.windows.views.host import ViewHost
+from ecsgl.windows.views.linking import Link
+from ecsgl.windows.views.render_texture import RenderTextureSource
+
+
+class Drawing:
+    """What all the views of an app share."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.links: dict[Link, None] = {}
+        self.textures: dict[RenderTextureSource, None] = {}
+        self.passes: tuple[Placed, ...] = ()  # Those of every view.
+        self._drawing = self._circular = False
+
+    def tear(self) -> None:
+        self.frame.tear()
+
+    def settle(self) -> None:
+        for link in list(self.links):
+            link.settle()
+
+    @tearing
+    def draw(self, windows: Sequence[ViewHost], output: str = COLOR) -> None:
+        """If the GPU runs out of memory, try once more with nothing else on it."""
+        if self._drawing:  # A frame needs a view's pixels. Only the outermost may start afresh.
+            with untracked():
+                self._draw(windows, output)
+            return
+        for last in (False, True):
+            self._drawing = True
+            try:
+                self._draw_textures()
+                self._draw(windows, output)
+                return
+            except DriverError as error:
+                self.start_afresh()
+                if last or not isinstance(error, GpuMemoryError):
+                    raise
+            finally:
+                self._drawing = False
+
+    def start_afresh(self) -> None:
+        """OpenGL reports a failure late and without its cause, and leaves its state undefined."""
+        self.frame.start_afresh()
+        self.frame.collect([])
+
+    @tearing
+    def collect(self, windows: Sequence[ViewHost]) -> None:
+        """Free all that the awake windows do not need for their next pictures."""
+        self._update(windows := self.rest_minimized(windows))
+        try:
+            self.frame.collect([window.targets for window in windows])
+        except DriverError:  # Packing the atlas takes memory too. This frees more still.
+            self.start_afresh()
+
+    def rest_minimized(self, windows: Sequence[ViewHost]) -> list[ViewHost]:
+        """A minimised window holds nothing in the cache, unless a texture shows it.
+
+        Returns the others.
+        """
+        shown = {source.window for source in self._shown()}
+        asleep = [window for window in windows if window.minimized and window not in shown]
+        for window in asleep:
+            for view in window.targets.views.get():
+                self.frame.rest_view(view)
+        return [window for window in windows if window not in asleep]
+
+    def _shown(self) -> list[RenderTextureSource]:
+        return [source for source in self.textures if source.texture.watched]
+
+    def _draw_textures(self) -> None:
+        """Once for each link in the longest chain of them.
+
+        Views that show each other would never be done, so they go round a fixed number of times,
+        from blank pictures. Then what they show does not depend on what came before.
+        """
+        if not (sources := self._shown()):
+            return
+
+        def go_round(times: int) -> bool:
+            return all(any([self._refresh(one) for one in sources]) for _ in range(times))  # noqa: C419
+
+        if go_round(1 if self._circular else len(sources) + 1):
+            self._circular = True
+            for source in sources:
+                source.blank()
+            self._circular = go_round(len(sources) + 1)
+            for source in sources:
+                self._draw([source.window], COLOR)
+            for source in sources:
+                source.rest()
+
+    def _refresh(self, source: RenderTextureSource) -> bool:
+        self._draw([source.window], COLOR)
+        return source.refresh()
+
+    def _draw(self, windows: Sequence[ViewHost], name: str) -> None:
+        frame, targets, moved = self.frame, [window.targets for window in windows], False
+        self._update(windows)
+        frame.measure()
+        for window, output in zip(windows, frame.outputs(targets, name), strict=True):
+            if not output.is_current:
+                moved |= window.steer(output.stale_views())
+        if moved:
+            self._update(windows)
+        frame.draw(targets, name)
+
+    def _update(self, windows: Sequence[ViewHost]) -> None:
+        for window in windows:
+            window.lay_out()
+        self.settle()
+        self.frame.update()
