@@ -78,24 +78,27 @@ class AssetIndex:
         return np.frombuffer(packed, np.int32).astype(np.intp)
 
     def link(self, slot: int, component: Any) -> None:
-        users = self._users[number := self._hold(component, 1)]
+        number = self._numbers.numbers.get(component) or self._admit(component)
+        users = self._users[number]
         self._of_item[slot], self._place_item[slot] = number, len(users)
         users.append(slot)
 
     def link_many(self, slots: Rows, component: Any) -> None:
-        users = self._users[number := self._hold(component, len(slots))]
+        users = self._users[number := self.number(component) or self._admit(component)]
         self.of[slots], self._places[slots] = number, len(users) + np.arange(len(slots))
         users.frombytes(slots.astype(np.int32).tobytes())
 
     def unlink(self, slot: int) -> None:
         if not (number := self.of.item(slot)):
             return
-        component, users, places = self.components[number], self._users[number], self._place_item
+        users, places = self._users[number], self._place_item
         if (last := users.pop()) != slot:
             users[places[slot]], places[last] = last, places[slot]
         self._of_item[slot] = 0
         self.departures += 1
-        if self._numbers.release(number):
+        if not users:
+            component = self.components[number]
+            self._numbers.release(number)
             self._users[number] = array("i")  # An emptied one keeps its memory.
             self.changed.mark(number)
             if isinstance(component, Tracked):
@@ -113,17 +116,17 @@ class AssetIndex:
         numbers = np.unique(other.of[self.users_of([self.number(of)])])
         return (other.components[number] for number in numbers if number)
 
-    def _hold(self, component: Any, times: int) -> int:
-        number = self._numbers.hold(component, times)
+    def _admit(self, component: Any) -> int:
+        """Number a newcomer. It is held once, for as long as it has users."""
+        number = self._numbers.hold(component)
         if number == len(self._users):
             self._users.append(array("i"))
             self.changed.reserve(number + 1)
             if number == 1:
                 self.reserve(len(self.of))
-        if not self._users[number]:
-            self.changed.mark(number)
-            if isinstance(component, Tracked):
-                component.watch(self)
-            if self.observer:
-                self.observer(component)
+        self.changed.mark(number)
+        if isinstance(component, Tracked):
+            component.watch(self)
+        if self.observer:
+            self.observer(component)
         return number

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -27,14 +28,17 @@ class Matches:
         self.places: dict[Archetype, list[int]] = {}  # Where each type is among the components.
         self.entities = self.slots = NO_ROWS
         self.index: Index = NO_ROWS
-        self._archetypes_seen = 0
+        self._archetypes, self._archetypes_seen = store.archetypes, 0
         self._revisions = 0
 
     def learn_archetypes(self) -> None:
         archetypes = self.store.archetypes
+        if archetypes is not self._archetypes:  # Some have been freed.
+            self.places, self._archetypes_seen, self._revisions = {}, 0, -1
+            self._archetypes = archetypes
         if self._archetypes_seen == len(archetypes):
             return
-        for types, archetype in list(archetypes.items())[self._archetypes_seen :]:
+        for types, archetype in islice(archetypes.items(), self._archetypes_seen, None):
             if set(self.types) <= set(types) and (IsView not in types or Camera in self.types):
                 self.places[archetype] = [types.index(cls) for cls in self.types]
         self._archetypes_seen = len(archetypes)
@@ -44,7 +48,8 @@ class Matches:
         revisions = sum([archetype.revision for archetype in self.places])
         if revisions == self._revisions:
             return
-        slots = np.concatenate([np.array(archetype.slots, np.intp) for archetype in self.places])
+        packed = b"".join([archetype.slots for archetype in self.places])
+        slots = np.frombuffer(packed, np.int32).astype(np.intp)
         entities = self.store.entity_at[slots]
         order = entities.argsort(kind="stable")
         self.entities, self.slots = read_only(entities[order]), slots[order]

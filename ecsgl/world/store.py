@@ -18,10 +18,12 @@ from ecsgl.core.limits import Limits
 from ecsgl.ecs.columns import Column, ColumnTable, table_of
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.maths.rows import Rows, grown
-from ecsgl.world.archetype import Archetype, Types
+from ecsgl.world.archetype import Archetype, Arrange, Types, arranged
 from ecsgl.world.asset_index import ROLES, AssetIndex
 from ecsgl.world.events import Events
 from ecsgl.world.holding import HoldingTable
+
+_SPARE_LAYOUTS = 64
 
 
 class Store:
@@ -32,7 +34,7 @@ class Store:
         self.slot_of: dict[int, int] = {}
         self.entity_at = np.zeros(0, np.intp)  # 0: the slot is free.
         self.archetype_at: list[Archetype] = []
-        self.archetypes: dict[Types, Archetype] = {}
+        self.archetypes: dict[Types, Archetype] = {}  # It grows, until a new one replaces it.
         self.tables: dict[type[Column], ColumnTable] = {}
         self.limits: list[Limits] = []  # Of each app that draws it.
         self.links: dict[str, AssetIndex] = {}
@@ -44,7 +46,9 @@ class Store:
         self.generation = 0  # How often that has been done. It renumbers the assets.
         self._place = array("i")  # Of each slot, in its archetype's list.
         self._free: list[int] = []  # A heap: the GPU's tables have room only for the low slots.
-        self._nothing = self.archetype(())
+        self._layouts: dict[Types, tuple[Archetype, Arrange]] = {}  # By types in any order.
+        self._sweep_at = _SPARE_LAYOUTS
+        self._nothing, _ = self._layout(())
         self._reserve(64)
 
     @property
@@ -66,12 +70,6 @@ class Store:
             )
         return self.tables[cls]
 
-    def archetype(self, types: Types) -> Archetype:
-        found = self.archetypes.get(types)
-        if found is None:
-            found = self.archetypes[types] = Archetype(types, self.table, self.links)
-        return found
-
     def flush(self) -> None:
         """Store what has been written into the arrays of queries that are still open."""
         for table in self.tables.values():
@@ -86,10 +84,11 @@ class Store:
     def matches(self, entity: int, held: Mapping[type, Any]) -> bool:
         """Whether the mirror of an entity has exactly these components."""
         slot = self.slot_of.get(entity)
-        return (
-            slot is not None
-            and self.archetype_at[slot].types == tuple(held)
-            and all(map(is_, self.components_at(slot), held.values()))
+        if slot is None:
+            return False
+        archetype, arrange = self._layouts.get(types := tuple(held)) or self._layout(types)
+        return self.archetype_at[slot] is archetype and all(
+            map(is_, self.components_at(slot), arrange(tuple(held.values())))
         )
 
     def insert(self, entity: int, types: Types, components: Sequence[Any]) -> None:
@@ -98,7 +97,7 @@ class Store:
             self._free += self._new_slots(32)
         slot = self.slot_of[entity] = heappop(self._free)
         self.entity_at[slot] = entity
-        archetype = self._enter(slot, types, components)
+        archetype, components = self._enter(slot, types, components)
         for at, table in archetype.columns:
             table.attach(slot, components[at])
         for index, places in archetype.roles.items():
@@ -116,13 +115,14 @@ class Store:
         self, entities: list[int], slots: list[int], columns: Mapping[type, Sequence[Any]]
     ) -> None:
         """Mirror new entities whose column components are attached already."""
-        archetype, rows = self.archetype(tuple(columns)), np.array(slots, np.intp)
+        (archetype, _), rows = self._layout(tuple(columns)), np.array(slots, np.intp)
         self.slot_of.update(zip(entities, slots, strict=True))
         self.entity_at[rows] = entities
         for place, slot in enumerate(slots, len(archetype.slots)):
             self.archetype_at[slot], self._place[slot] = archetype, place
         archetype.slots.extend(slots)
-        archetype.components += chain.from_iterable(zip(*columns.values(), strict=True))
+        ordered = map(columns.__getitem__, archetype.types)
+        archetype.components += chain.from_iterable(zip(*ordered, strict=True))
         archetype.revision += 1
         self.restructured.mark_many(rows)
         for index, places in archetype.roles.items():
@@ -148,7 +148,7 @@ class Store:
         slot = self.slot_of[entity]
         material = self._material(slot)
         before, had = self._leave(slot)
-        archetype = self._enter(slot, tuple(held), components := tuple(held.values()))
+        archetype, components = self._enter(slot, tuple(held), tuple(held.values()))
         for at, table in archetype.columns:
             if not table.binds(slot, components[at]):
                 table.attach(slot, components[at])
@@ -207,14 +207,35 @@ class Store:
     def _material(self, slot: int) -> Any:
         return self.links["table"].at(slot) or self.links["material"].at(slot)
 
-    def _enter(self, slot: int, types: Types, components: Sequence[Any]) -> Archetype:
-        archetype = self.archetype_at[slot] = self.archetypes.get(types) or self.archetype(types)
-        self._place[slot] = len(archetype.slots)
+    def _layout(self, types: Types) -> tuple[Archetype, Arrange]:
+        """The archetype of some types, and what puts their components in its order."""
+        if types not in self._layouts:
+            if len(self._layouts) >= self._sweep_at:
+                self._sweep()
+            ordered, arrange = arranged(types)
+            if ordered not in self.archetypes:
+                self.archetypes[ordered] = Archetype(ordered, self.table, self.links)
+            self._layouts[types] = self.archetypes[ordered], arrange
+        return self._layouts[types]
+
+    def _sweep(self) -> None:
+        """Free the empty archetypes. Not as each empties: most are soon filled again."""
+        self._layouts = {}
+        self.archetypes = {k: one for k, one in self.archetypes.items() if one.slots or not k}
+        self._sweep_at = 2 * len(self.archetypes) + _SPARE_LAYOUTS
+
+    def _enter(
+        self, slot: int, types: Types, components: Sequence[Any]
+    ) -> tuple[Archetype, Sequence[Any]]:
+        """Returns the components in the archetype's order."""
+        archetype, arrange = self._layouts.get(types) or self._layout(types)
+        components = arrange(components)
+        self.archetype_at[slot], self._place[slot] = archetype, len(archetype.slots)
         archetype.slots.append(slot)
         archetype.components += components
         archetype.revision += 1
         self.restructured.flags[slot] = self.restructured.touched = True
-        return archetype
+        return archetype, components
 
     def _leave(self, slot: int) -> tuple[Archetype, list[Any]]:
         """The last of its archetype takes its place."""
