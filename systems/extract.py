@@ -60,7 +60,12 @@ class ExtractSystem(esper.Processor):
         if role == "layers":
             scene.layer_index.update(links)
             return NO_ROWS
-        users = distinct(scene.keys.roles[role].update(links.tolist()))
+        for table in scene.tables:
+            table.assets_changed(role, links)
+        links, users = scene.keys.sift(links) if role == "drawable" else (links, NO_ROWS)
+        if not len(links):
+            return users
+        users = merge(users, distinct(scene.keys.roles[role].update(links.tolist())))
         if role in ("drawable", "table"):
             assets = map(scene.assets[role].components.__getitem__, links.tolist())
             materials.foresee(one for one in assets if one is not None and type(one) is not Mesh)
@@ -70,8 +75,6 @@ class ExtractSystem(esper.Processor):
             repainted, relocated = materials.update(links.tolist())
             scene.gpu.paint.notify_rows(repainted)
             users = merge(users, relocated)
-        for table in scene.tables:
-            table.assets_changed(role, links)
         return users
 
     def _entities_changed(self, changes: Changes, tinted: Rows) -> None:

@@ -10,6 +10,7 @@ from ecsgl.shaders.source import Source, assemble, template
 # In the order in which they run. Each is an `#include <name>` in the templates.
 HOOKS = (
     "vertex_declarations",
+    "vertex_entry",  # It may change `in_slot`, if its entries are not slots.
     "vertex_input",  # `position`, `normal`, `tangent`, `uv` and `color` have just been read.
     "vertex_deform",  # Before the user's vertex snippet.
     "vertex_instance",  # After it. `deformed` is the position, counted from no datum.

@@ -121,6 +121,13 @@ def with_blended(queue: Queue, table: BatchTable, entries: Rows, numbers: Rows) 
     )
 
 
+def expanded(queue: Queue, firsts: Rows, counts: Rows) -> Queue:
+    """With a run of consecutive entries, which may be empty, in place of each of its own."""
+    entries, starts = _expand(firsts, counts)[0], np.append(0, counts.cumsum())
+    first, stop = starts[queue.firsts], starts[queue.firsts + queue.counts]
+    return queue._replace(entries=entries.astype(np.int32), firsts=first, counts=stop - first)
+
+
 def _expand(firsts: Rows, counts: Rows) -> tuple[Rows, Rows]:
     """Each number of some ranges, and the place of its range."""
     owners = np.arange(len(counts)).repeat(counts)

@@ -31,4 +31,5 @@ def make_services(
     scene.tables = [feature.table(scene, resources) for feature in FEATURES if feature.table]
     build = partial(draw_specs, [feature.draws for feature in FEATURES])
     splitters = [split for feature in FEATURES for split in feature.splitters]
-    return ViewServices(scene, resources, build, splitters)
+    expanders = [feature.expander for feature in FEATURES if feature.expander]
+    return ViewServices(scene, resources, build, splitters, expanders)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from itertools import repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -22,7 +24,7 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Space
 from ecsgl.core.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
-from ecsgl.maths.rows import Rows, grown, unique_columns
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.world.asset_index import AssetIndex
 
@@ -65,9 +67,15 @@ class Shape(NamedTuple):
     key: Callable[[Any], Hashable]  # Those with equal keys are drawn together,
     drawable: Drawable  # as this.
     planar: bool
+    # Types of drawable that it draws too, under the key True, unless it refuses the rest of an
+    # entity's batch key. Its table gives their boxes, and an edit of one changes no key.
+    claims: frozenset[type] = frozenset()
+    accepts: Callable[[BatchKey], bool] = bool
 
 
-def _drawable_key(drawable: Drawable) -> tuple[Hashable, bool]:
+def _drawable_key(claims: Mapping[type, Shape], drawable: Drawable) -> tuple[Any, ...]:
+    if shape := claims.get(type(drawable)):
+        return shape.drawable, shape.planar, shape
     try:
         return drawable.batch_key, drawable.planar
     except Exception:  # It comes from a user's `build`, and is raised when that is drawn.
@@ -75,7 +83,6 @@ def _drawable_key(drawable: Drawable) -> tuple[Hashable, bool]:
 
 
 _ROLES = BatchKey._fields[:-3]
-_KEYS: dict[str, Callable[[Any], Hashable]] = {"drawable": _drawable_key, "space": lambda one: one}
 
 
 class RoleKeys:
@@ -104,7 +111,9 @@ class BatchKeys:
     """Numbers the keys in use. `of` has each slot's number, or 0 if it is not drawn."""
 
     def __init__(self, indices: Mapping[str, AssetIndex], shapes: Sequence[Shape]) -> None:
-        keys = {role: _KEYS.get(role, attrgetter("batch_key")) for role in _ROLES}
+        claims = {cls: shape for shape in shapes for cls in shape.claims}
+        keys: dict[str, Callable[[Any], Hashable]] = dict.fromkeys(_ROLES, attrgetter("batch_key"))
+        keys |= {"drawable": partial(_drawable_key, claims), "space": lambda one: one}
         keys |= {shape.role: shape.key for shape in shapes}
         self.roles = {
             role: RoleKeys(indices[role], key, NEUTRAL.batch_key if role == "material" else None)
@@ -113,6 +122,11 @@ class BatchKeys:
         self._shapes = shapes
         self.of = TrackedArray(np.zeros(0, np.int32))
         self.mirrored = np.zeros(0, bool)
+        self.refused = np.zeros(
+            0, bool
+        )  # By slot: its drawable is claimed, but is drawn as itself.
+        self._claimed = np.zeros(1, np.int64)  # By link: the shape that claims it, from 1.
+        self._claimants = {cls: shapes.index(shape) + 1 for cls, shape in claims.items()}
         # By number. They last as long as it does, so reading `of` covers them.
         self.reach, self.casts, self.space = np.zeros(1), np.zeros(1, bool), np.zeros(1, np.int8)
         self.sizes = np.zeros((1, MAX_LEVELS), np.float32)  # The least of each level of detail.
@@ -136,7 +150,20 @@ class BatchKeys:
 
     def reserve(self, capacity: int) -> None:
         self.of.reserve(capacity)
-        self.mirrored = grown(self.mirrored, capacity)
+        self.mirrored, self.refused = grown(self.mirrored, capacity), grown(self.refused, capacity)
+
+    def sift(self, links: Rows) -> tuple[Rows, Rows]:
+        """Of changed drawables, those whose keys may differ; and the slots that are refused any."""
+        index = self.roles["drawable"].index
+        types = map(type, map(index.components.__getitem__, links.tolist()))
+        now = np.fromiter(map(self._claimants.get, types, repeat(0)), np.int64, len(links))
+        self._claimed = grown(self._claimed, len(index.components))
+        edited = (self._claimed[links] == now) & (now != 0)
+        self._claimed[links] = now
+        if not (edited.any() and self.refused.any()):
+            return links[~edited], NO_ROWS
+        users = distinct(index.users_of(links[edited].tolist()))
+        return links[~edited], users[self.refused[users]]
 
     def has_shape(self, slots: Rows) -> NDArray[np.bool_]:
         roles = ["drawable", *(shape.role for shape in self._shapes)]
@@ -155,20 +182,19 @@ class BatchKeys:
         `spaces` has the link that each slot inherits.
         """
         drawn = slots[shown]
-        # Each role's number, then two flags. A role that no one plays has its default throughout.
-        code = [int(role.of_link[0]) for role in self.roles.values()] + [False, False]
         varying: dict[int, NDArray[Any]] = {
             place: role.of_link.take(spaces[shown] if name == "space" else role.index.of[drawn])
             for place, (name, role) in enumerate(self.roles.items())
             if len(role.index)
         }
         varying |= {-2: self.mirrored[drawn], -1: faded[shown]}
-        codes, which, counts = unique_columns(list(varying.values()))
-        numbers = []
-        for values, count in zip(codes, counts, strict=True):
-            for place, value in zip(varying, values, strict=True):
-                code[place] = value
-            numbers.append(self._hold(self._key(code), count))
+        keys, which, counts = self._distinct(varying)
+        self.refused[slots] = False
+        if None in keys:
+            self.refused[drawn] = refused = np.array([key is None for key in keys])[which]
+            varying[-3] = self.roles["drawable"].index.of[drawn] * refused
+            keys, which, counts = self._distinct(varying)
+        numbers = list(map(self._hold, keys, counts))
         old, new = self.of.raw[slots], np.zeros(len(slots), np.int32)
         new[shown] = np.array(numbers, np.int32)[which]
         for (number,), count in zip(*unique_columns([old])[::2], strict=True):
@@ -179,6 +205,19 @@ class BatchKeys:
         self.spaces_2d.set(tuple(SPACES[number] for number in sorted(self._spaces) if number))
         self.has_levels, self.has_wild = bool(self.sizes.any()), bool(np.isinf(self.reach).any())
         return self.of.write(slots, new)
+
+    def _distinct(self, varying: dict[int, NDArray[Any]]) -> tuple[list[Any], Rows, list[int]]:
+        """As `unique_columns`, with the key of each code."""
+        # Each role's number, the link of a refused drawable, and two flags. A role that no one
+        # plays has its default throughout.
+        code = [int(role.of_link[0]) for role in self.roles.values()] + [0, False, False]
+        codes, which, counts = unique_columns(list(varying.values()))
+        keys = []
+        for values in codes:
+            for place, value in zip(varying, values, strict=True):
+                code[place] = value
+            keys.append(self._key(code))
+        return keys, which, counts
 
     def _hold(self, key: BatchKey, times: int) -> int:
         known = len(self._numbers.numbers)
@@ -196,14 +235,20 @@ class BatchKeys:
         self.sizes[number, : len(sizes)], self.least_size[number] = sizes, min(sizes, default=0)
         return number
 
-    def _key(self, code: list[Any]) -> BatchKey:
+    def _key(self, code: list[Any]) -> BatchKey | None:
+        """None if the shape that claims its drawable refuses it."""
         roles = zip(self.roles.values(), code, strict=False)
         first, *rest = [role.numbers.keys[number] for role, number in roles]
-        (drawable, planar), count, shape = first or (None, False), len(_ROLES) - 1, None
+        if code[-3]:
+            first = _drawable_key({}, self.roles["drawable"].index.components[code[-3]])
+        (drawable, planar, *claimant), count = first or (None, False), len(_ROLES) - 1
+        shape = (claimant[0].role, True) if claimant else None
         for other, value in zip(self._shapes, rest[count:], strict=True):
             if value is not None:
                 drawable, planar, shape = other.drawable, other.planar, (other.role, value)
         key = BatchKey._make([drawable, *rest[:count], *map(bool, code[-2:]), shape])
+        if claimant and not claimant[0].accepts(key):
+            return None
         if not (planar or key.space):
             return key
         # All that is 2D is blended and has two sides, so less keeps such entities apart.

@@ -13,7 +13,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import eq
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -55,6 +55,14 @@ T = TypeVar("T")
 Splitter = Callable[["RenderView", Groups], Groups]
 
 
+class Expander(Protocol):
+    """A feature's state for one view, by which an entity is drawn as several instances."""
+
+    def expand(self, queue: Queue) -> Queue: ...
+    def trim(self) -> None: ...
+    def release(self) -> None: ...
+
+
 class ViewServices:
     """What all of an app's render views share."""
 
@@ -64,7 +72,9 @@ class ViewServices:
         resources: Resources,
         build: SpecBuilder,
         splitters: Sequence[Splitter],
+        expanders: Sequence[Callable[[Any], Expander]],
     ) -> None:
+        self.expanders = expanders
         self.scene, self.resources, self.splitters = scene, resources, splitters
         self.cull_sets = Shared(self._cull_set, Derived.release)
         self.tables = BatchTables(scene, resources, build)

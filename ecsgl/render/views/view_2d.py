@@ -9,9 +9,10 @@ import numpy as np
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import Camera2D
+from ecsgl.core.signals import same
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec3, Z
-from ecsgl.render.batching.draw_queue import Blended
+from ecsgl.render.batching.draw_queue import Blended, Queue
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import Planes
@@ -40,6 +41,18 @@ class View2D(RenderView):
         self._parent, self._settings, self.space = parent, settings, space
         super().__init__(parent.services)
         self.zoom = self._derive(lambda: self._camera2d().zoom)
+        self.slots = self._derive(lambda: self._visible.get()[0], same)  # Those in view.
+        self._expanders = [make(self) for make in self.services.expanders]
+
+    def trim(self) -> None:
+        super().trim()
+        for expander in self._expanders:
+            expander.trim()
+
+    def release(self) -> None:
+        super().release()
+        for expander in self._expanders:
+            expander.release()
 
     def pixel_ratio(self) -> float:
         return self._settings.pixel_ratio.get()
@@ -70,6 +83,12 @@ class View2D(RenderView):
         if self.space == "labels":
             origins = np.einsum("i,ni->n", self.camera.get().axes[2], origins)
         return origins if self.space == "labels" else origins[:, 2]
+
+    def _queue(self) -> Queue:
+        queue = super()._queue()
+        for expander in self._expanders:
+            queue = expander.expand(queue)
+        return queue
 
     def _uniforms(self) -> ViewUniforms:
         return super()._uniforms()._replace(snap=self._camera2d().snap)

@@ -39,6 +39,7 @@ void main() {
 #else
     in_slot = max(in_entry, ~in_entry);
 #endif
+    #include <vertex_entry>
 #if SIDED
     v.backs = int(in_entry < 0);
 #endif
