@@ -391,7 +391,8 @@ class App:
             window = self.window
         if window not in self._display.windows:
             raise StateError("The window to record is closed, or is another app's.")
-        return Recording(window, path, fps, frames, self.clock.rate, self._display.recordings)
+        others, device = self._display.recordings, self._display.frame.device
+        return Recording(window, path, fps, frames, self.clock.rate, others, device)
 
     def finish(self) -> None:
         """Wait until the GPU has drawn all that it was given, as timing a frame needs."""

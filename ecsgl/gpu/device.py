@@ -42,6 +42,7 @@ class Device:
         self._objects: dict[int, Releasable] = {}  # By id.
         self.tables_bound: dict[int, object] = {}  # By texture unit.
         self._trash: list[Releasable] = []
+        self._checking = self._starved = False
         self.info: dict[str, Any] = gl.info
         _take_errors(gl)  # moderngl asks for a screen and for limits that a context may lack.
         self.name: str = self.info["GL_RENDERER"]
@@ -68,7 +69,7 @@ class Device:
 
     def reset_state(self) -> None:
         """Undo what other code, or a call that was cut short, has left in the context."""
-        _take_errors(self.gl)
+        self._starved = self._ran_out() and self._checking
         self.tables_bound.clear()
         self._defaults()
 
@@ -82,7 +83,7 @@ class Device:
 
     def discard_all(self, but: Iterable[Releasable] = ()) -> None:
         """Even those whose owners were lost, when something was cut short."""
-        kept = set(map(id, but))
+        kept, self._checking, self._starved = set(map(id, but)), False, False
         self._trash = [one for key, one in self._objects.items() if key not in kept]
 
     def empty_trash(self) -> None:
@@ -95,16 +96,36 @@ class Device:
 
     @contextmanager
     def checked(self, what: str) -> Iterator[None]:
-        """Raise what the driver reports, which moderngl mostly leaves in `ctx.error`."""
+        """Raise what the driver reports, which moderngl mostly leaves in `ctx.error`.
+
+        Asking stalls a driver that has a thread of its own, so only the outermost block asks.
+        """
+        nested, self._checking = self._checking, True
         try:
             yield
         except moderngl.Error as error:
             raise self._failure(what, str(error)) from None
-        if (code := self.gl.error) != "GL_NO_ERROR":
+        except Exception:
+            if not nested and self._ran_out():  # What was uploaded before it is not to be trusted.
+                self.check(what)
+            raise
+        finally:
+            self._checking = nested
+        if not nested:
+            self.check(what)
+
+    def check(self, what: str) -> None:
+        if (code := self.gl.error) != "GL_NO_ERROR" or self._starved:
             raise self._failure(what, code)
 
+    def _ran_out(self) -> bool:
+        """Take the driver's errors. A want of memory is remembered until it is raised."""
+        self._starved |= "GL_OUT_OF_MEMORY" in _take_errors(self.gl)
+        return self._starved
+
     def _failure(self, what: str, reason: str) -> DriverError:
-        if "GL_OUT_OF_MEMORY" in (reason, *_take_errors(self.gl)):
+        starved, self._starved = self._ran_out(), False
+        if starved or reason == "GL_OUT_OF_MEMORY":
             return GpuMemoryError(
                 f"{self.name} has too little memory to {what}. "
                 "Show less at once, or use smaller textures, windows or shadow maps."

@@ -20,9 +20,11 @@ RENDERBUFFER, DEPTH_COMPONENT32F = 0x8D41, 0x8CAC
 PRIMITIVE_RESTART = 0x8F9D
 DRIVER_NAMES = (0x1F00, 0x1F01, 0x1F02)  # Vendor, renderer and version.
 SRGB8_ALPHA8, FRAMEBUFFER_SRGB = 0x8C43, 0x8DB9
+SYNC_GPU_COMMANDS_COMPLETE, TIMEOUT_IGNORED = 0x9117, ctypes.c_uint64(-1)
 
 _PROTOTYPE = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)  # Windows calls GL by stdcall.
 _TYPES: dict[type, Any] = {int: ctypes.c_int, bool: ctypes.c_int, float: ctypes.c_double}
+_TYPES[ctypes.c_uint64] = ctypes.c_uint64
 
 
 class Raw:

@@ -17,6 +17,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.maths.rows import Rows, any_in_row, as_index, differences, gather, grown, spans
 
 _BRIDGE = 4096  # Uploading this many unchanged bytes is cheaper than another call.
+_MOST_WRITES = 16  # For one upload. A driver may stage or wait for each.
 
 
 class BufferTexture:
@@ -116,7 +117,7 @@ class GpuTable:
             self.texture = device.keep(BufferTexture(device, words.nbytes))
         if len(rows := self._unsent.take()):
             size = words[0].nbytes
-            for start, stop in spans(rows, _BRIDGE // size, most=len(rows)):
+            for start, stop in spans(rows, _BRIDGE // size, _MOST_WRITES):
                 self.texture.buffer.write(words[start:stop], start * size)
                 device.stats.uploaded_bytes += (stop - start) * size
 

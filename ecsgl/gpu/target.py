@@ -188,7 +188,7 @@ class ColorTarget(Target):
 
     def begin_oit(self) -> None:
         """Draw into the accumulation images of OIT, behind the same depths."""
-        self._oit = self._oit or self._pair([(4, "f4", None), (1, "f4", None)])
+        self._oit = self._oit or self._pair([(4, "f2", None), (1, "f2", None)])
         sums = self._oit[0]
         sums.viewport = sums.scissor = self.framebuffer.scissor
         sums.depth_mask = False
@@ -239,6 +239,10 @@ class ColorTarget(Target):
         if rect is None:
             return self._read_whole(self._resolved, 0, 4, "f1")
         return self._read(self._resolved, rect, 0, 4, "f1").copy()
+
+    def read_into(self, buffer: moderngl.Buffer) -> None:
+        """Have the GPU copy `picture`, bottom row first. This does not wait for it."""
+        self._resolved.read_into(buffer, (0, 0, *self.size), 4)
 
     def _read_whole(
         self, source: moderngl.Framebuffer, attachment: int, channels: int, dtype: str

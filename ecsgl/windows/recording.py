@@ -16,7 +16,9 @@ from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.progress import progress_bar
 from ecsgl.formats.film import Film
 from ecsgl.formats.video import encoder_for
-from ecsgl.imaging.pixels import Bytes
+from ecsgl.gpu.device import Device
+from ecsgl.gpu.readback_queue import ReadbackQueue
+from ecsgl.imaging.pixels import Bytes, straighten
 from ecsgl.windows.window import Window
 
 SLOWEST = 0.01  # Frames a second.
@@ -31,7 +33,7 @@ class Recording:
     """
 
     __slots__ = (
-        *("__weakref__", "_bar", "_film", "_finish", "_limit", "_others", "_size"),
+        *("__weakref__", "_bar", "_finish", "_limit", "_others", "_reel"),
         *("fps", "frames", "path", "window"),
     )
 
@@ -43,6 +45,7 @@ class Recording:
         frames: int | None,
         ticks: float,
         others: list[Recording],
+        device: Device,
     ) -> None:
         """`others` lists the app's open recordings."""
         self._others = others
@@ -58,10 +61,10 @@ class Recording:
         self._limit = checks.optional(checks.whole(1))("frames", frames)
         if os.path.realpath(self.path) in (os.path.realpath(r.path) for r in others):
             raise StateError(f"{self.path} is being recorded already. Close that recording first.")
-        self._film = Film(self.path, encoder(self.fps))
+        self._reel = _Reel(Film(self.path, encoder(self.fps)), device)
         self._bar = progress_bar(frames, "frame", self.path.name)
         self._finish = weakref.finalize(
-            self, _end_with_program, os.getpid(), self._film, self._bar, _uncaught()
+            self, _end_with_program, os.getpid(), self._reel, self._bar, _uncaught()
         )
         others.append(self)
 
@@ -74,11 +77,9 @@ class Recording:
         """Add the window's picture as it is now. Each step that draws does this itself."""
         if self.closed:
             raise StateError(f"The recording of {self.path} was closed.")
-        rgba = self.window.read()
-        if not self.frames:
-            self._size = rgba.shape[1], rgba.shape[0]
+        self._reel.expose(self.window)
         try:
-            self._film.add(_fitted(rgba, self._size))
+            self._reel.write()
         except BaseException as error:
             with suppress(Exception):  # Finishing may well fail too, and says no more.
                 self._end(error)
@@ -105,9 +106,43 @@ class Recording:
         self._others.remove(self)
         self._bar.close()
         if error is None or (isinstance(error, SystemExit) and not error.code):
-            self._film.finish(whole=True)
-        elif note := _cut_short(self._film):
+            self._reel.finish(whole=True)
+        elif note := _cut_short(self._reel):
             error.add_note(note)
+
+
+class _Reel:
+    """A film, and the pictures that are on their way to it from the GPU."""
+
+    def __init__(self, film: Film, device: Device) -> None:
+        self._film, self._queue = film, ReadbackQueue[bool](device)
+        self._size: tuple[int, int] | None = None
+
+    def expose(self, window: Window) -> None:
+        self._queue.put(window.drawn(), window.targets.opaque.get())
+
+    def write(self, *, everything: bool = False) -> None:
+        try:
+            for rgba, opaque in self._queue.take(everything=everything):
+                self._size = self._size or (rgba.shape[1], rgba.shape[0])
+                self._film.add(_fitted(rgba if opaque else straighten(rgba.copy()), self._size))
+        except BaseException:
+            with suppress(EcsglError):
+                self._queue.release()  # No frame may follow one that is missing.
+            raise
+
+    def finish(self, *, whole: bool) -> str:
+        try:
+            self.write(everything=True)
+        except BaseException:
+            with suppress(EcsglError):
+                self._film.finish(whole=False)
+            raise
+        try:
+            return self._film.finish(whole=whole)
+        finally:
+            with suppress(EcsglError):  # Its context may have gone, and the buffers with it.
+                self._queue.release()
 
 
 def _fitted(rgba: Bytes, size: tuple[int, int]) -> Bytes:
@@ -122,10 +157,10 @@ def _fitted(rgba: Bytes, size: tuple[int, int]) -> Bytes:
     return np.asarray(flat)
 
 
-def _cut_short(film: Film) -> str:
+def _cut_short(reel: _Reel) -> str:
     """What to tell the user. A second error is not to hide the first."""
     try:
-        return film.finish(whole=False)
+        return reel.finish(whole=False)
     except EcsglError as error:
         return str(error)
 
@@ -134,11 +169,11 @@ def _uncaught() -> object:
     return getattr(sys, "last_value", None)
 
 
-def _end_with_program(process: int, film: Film, bar: Any, earlier: object) -> None:
+def _end_with_program(process: int, reel: _Reel, bar: Any, earlier: object) -> None:
     if os.getpid() != process:  # A fork has the same file open, and must not write its end.
         return
     bar.close()
     if _uncaught() is earlier:
-        film.finish(whole=True)
-    elif note := _cut_short(film):
+        reel.finish(whole=True)
+    elif note := _cut_short(reel):
         print(note, file=sys.stderr)

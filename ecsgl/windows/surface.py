@@ -108,8 +108,7 @@ class Onscreen(Offscreen):
 
     def read_back(self, target: ColorTarget) -> NDArray[np.uint8]:
         """A picture as it would reach the screen, top row first."""
-        self._presenter.copy(target.picture)
-        pixels = np.frombuffer(self._presenter.read(target.size), np.uint8)
+        pixels = np.frombuffer(self._presenter.read(target.picture), np.uint8)
         return pixels.reshape(*target.size[::-1], 4)[::-1]
 
     def _redraw(self) -> None:

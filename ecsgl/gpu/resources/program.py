@@ -29,8 +29,8 @@ class Program(Resource):
         try:
             self.gl = device.keep(device.gl.program(*source[:3]))
         except moderngl.Error as error:
-            with device.checked("compile a program"):  # A want of memory is not the code's fault.
-                _free_abandoned(device)
+            _free_abandoned(device)
+            device.check("compile a program")  # A want of memory is not the code's fault.
             raise _blame(device, str(error), source, key) from None
         self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
         self.values: dict[str, object] = {}  # What its uniforms were last set to.

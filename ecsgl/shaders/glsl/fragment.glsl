@@ -64,7 +64,8 @@ void main() {
   #if OIT  // McGuire and Bavoil's weighted blended OIT: nearer surfaces count for more.
     float near = depth_of(1.0);
     float far = (dot(depth_from_offset, vec4(v.offset, 1)) - near) / (depth_of(0.0) - near);
-    float weight = exp2(-8.0 * clamp(far, 0.0, 1.0));
+    // A half float stops growing at 4,096 times what is added, so weights up to 8 cannot overflow.
+    float weight = exp2(-8.0 * clamp(far, 0.0, 1.0)) * max(8.0 / mixing.z, 1.0);
     out_color.rgb *= weight;
     out_weight = alpha * weight;
   #endif

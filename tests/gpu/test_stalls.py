@@ -1,0 +1,127 @@
+"""What is free in software and stalls a GPU, held by counting calls to the real driver."""
+
+from collections import Counter
+
+import esper
+import moderngl
+import numpy as np
+import pytest
+
+import ecsgl as eg
+from ecsgl.gpu.raw import Raw
+from tests.gpu.faults import Faults
+from tests.support import assert_near, centre, decode, device_of, face_on, levels, unchecked, unlit
+from tests.windows.test_recording import add_marker, ticks_shown
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Counts calls by name. Each still reaches the driver."""
+    counts = Counter()
+
+    def counted(real, name):
+        def call(*arguments, **options):
+            counts[name(*arguments)] += 1
+            return real(*arguments, **options)
+
+        return call
+
+    def read(_, into, *rest):
+        return "ReadPixels to a buffer" if isinstance(into, moderngl.Buffer) else "ReadPixels"
+
+    for kind, method, name in [
+        (Raw, "__call__", lambda _, name, *rest: name),
+        (moderngl.Context, "finish", lambda _: "Finish"),
+        (moderngl.Buffer, "write", lambda *_: "BufferSubData"),
+        (moderngl.Buffer, "read", lambda *_: "MapBuffer"),
+        (moderngl.Framebuffer, "read_into", read),
+    ]:
+        monkeypatch.setattr(kind, method, counted(getattr(kind, method), name))
+    error = counted(moderngl.Context.error.fget, lambda _: "GetError")
+    monkeypatch.setattr(moderngl.Context, "error", property(error))
+    return counts
+
+
+def test_windows_are_shown_behind_fences_that_are_all_freed(make_app, display, calls):
+    app = unchecked(make_app(headless=False))
+    other = app.add_window()
+    app.world.spawn(eg.Mesh.quad(), paint := unlit())
+    for paint.color, rgb in [("red", (255, 0, 0)), ("blue", (0, 0, 255))] * 2:
+        calls.clear()
+        app.step()
+        assert [calls[name] for name in ("Finish", "ClientWaitSync")] == [0, 0]
+        assert [calls[name] for name in ("FenceSync", "WaitSync", "DeleteSync")] == [4] * 3
+        assert tuple(other.surface.read_back(other.drawn())[32, 32, :3]) == rgb
+
+
+def test_a_frame_asks_for_errors_twice_however_much_it_uploads(app, calls):
+    unchecked(app).step()
+    for number in range(50):
+        texture = eg.Texture(np.full((2, 2), number, np.uint8))
+        app.world.spawn(eg.Mesh.quad(1 + number), texture, unlit())
+    calls.clear()
+    app.step()
+    assert app.stats.builds.total() > 100
+    assert calls["GetError"] <= 2
+
+
+def test_a_failed_upload_is_noticed_even_if_another_error_ends_the_frame(app, monkeypatch):
+    faults = Faults(monkeypatch)
+    app.world.spawn(eg.Mesh.quad(), texture := eg.Texture(np.zeros((600, 600), np.uint8)), unlit())
+    face_on(unchecked(app).view)
+    app.step()
+    texture.pixels = np.full((600, 600), 255, np.uint8)
+    huge = eg.Texture(np.zeros((1, device_of(app).max_size + 1), np.uint8))
+    entity = esper.create_entity(eg.Mesh.cube(), huge, unlit())
+    faults.arm([0])
+    with pytest.raises(eg.EcsglError, match="at most"):
+        app.step()
+    assert faults.calls[0] == "Texture.write"
+    app.world.despawn(entity)
+    assert centre(app.window) == (255,) * 3
+
+
+@pytest.mark.parametrize(("count", "turned"), [(100_000, 500), (20_000, 10)])
+def test_scattered_changes_are_a_few_uploads(app, calls, count, turned):
+    rng, world = np.random.default_rng(0), unchecked(app).world
+    world.spawn_batch(count, eg.Transform(), eg.Mesh.quad(), unlit())
+    app.view.look_at((0, 0, 5), (0, 0, 9))
+    world.spawn(eg.Mesh.quad(), seen := eg.Transform((0, 0, 9)), unlit())
+    app.step()
+    with world.query(eg.Transform) as (t,):
+        t.rotation[rng.choice(count, turned, replace=False)] = (0, 0.6, 0, 0.8)
+    seen.x = 1
+    calls.clear()
+    app.step()
+    assert 0 < calls["BufferSubData"] <= 20
+    assert turned > 10 or app.stats.uploaded_bytes < 5000
+
+
+@pytest.mark.parametrize("end", ["close", "limit", "error", "app", "driver"])
+def test_on_a_gpu_a_recording_reads_a_frame_behind_and_loses_none(make_app, tmp_path, calls, end):
+    add_marker(app := unchecked(make_app(fixed_rate=50)))
+    device_of(app).software = False
+    recording = app.record(tmp_path / "a.gif", frames=5 if end == "limit" else None)
+    app.run(frames=4)
+    assert [calls[n] for n in ("ReadPixels", "ReadPixels to a buffer", "MapBuffer")] == [0, 4, 3]
+    if end == "driver":
+        app._display.drawing.start_afresh()
+    app.run(frames=1)
+    if end == "error":
+        with pytest.raises(KeyboardInterrupt), recording:
+            raise KeyboardInterrupt
+    elif end != "limit":
+        (app if end == "app" else recording).close()
+    assert ticks_shown(recording.path) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("layers", "alpha", "slack"), [(1, 0.02, 1), (100, 0.03, 2), (20_000, 1, 12)]
+)
+def test_transparency_adds_up_in_half_floats_without_overflow(make_app, layers, alpha, slack):
+    app, rgb = make_app(size=(4, 4)), np.array([1, 0.5, 0.25])
+    rows = eg.Instances(np.zeros((layers, 3)))
+    app.world.spawn(eg.Mesh.quad(9), rows, unlit((*rgb, alpha), alpha_mode="oit"))
+    face_on(app.view)
+    assert_near(centre(app.window), levels(decode(rgb) * (1 - (1 - alpha) ** layers)), slack)
+    assert {one.dtype for one in app.window.drawn()._oit[0].color_attachments} == {"f2"}
