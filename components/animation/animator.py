@@ -33,10 +33,10 @@ class Playing(NamedTuple):
     current: bool = True  # If not, it is fading out.
 
 
-def time_in_clip(time: Any, duration: float, loop: Any) -> Any:
+def time_in_clip(time: Any, duration: Any, loop: Any) -> Any:
     """For one time or an array. A loop's very end is itself, so that it can be sought."""
     wraps = np.logical_and(loop, time != duration)
-    return np.where(wraps, time % (duration or 1), time).clip(0, duration)
+    return np.where(wraps, time % (duration + (duration == 0)), time).clip(0, duration)
 
 
 class Animator(Referring):

@@ -1,4 +1,4 @@
-"""Animation clips: tracks of keyframes, and their values at many times at once."""
+"""Animation clips: tracks of keyframes."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import read_only
 
 FIELDS: dict[str, Field[Any]] = {**Transform.fields, "weight": MorphWeight.fields["value"]}
+INTERPOLATIONS = ("step", "linear", "cubic")
 _NAMES = {field: name for name, field in FIELDS.items()}
 
 
@@ -34,7 +35,7 @@ class Track:
     _field: Any = Attribute(checks.choice(*FIELDS))
     _times = Attribute(checks.numbers)
     _values = Attribute(checks.numbers)
-    _interpolation = Attribute(checks.choice("step", "linear", "cubic"), "linear")
+    _interpolation = Attribute(checks.choice(*INTERPOLATIONS), "linear")
     _rest = Attribute(checks.numbers, None)
 
     def __init__(
@@ -49,9 +50,7 @@ class Track:
     ) -> None:
         self._target = checks.count("Track.target", target)
         self._field = FIELDS[checks.choice(*FIELDS)("Track.field", field)]
-        self._interpolation = checks.choice("step", "linear", "cubic")(
-            "Track.interpolation", interpolation
-        )
+        self._interpolation = checks.choice(*INTERPOLATIONS)("Track.interpolation", interpolation)
         times = checks.all_finite("Track.times", checks.numbers("Track.times", times).astype(float))
         if times.ndim != 1 or not len(times) or (np.diff(times) < 0).any():
             raise BadValueError("Track.times must be one or more seconds, in rising order.")
@@ -78,7 +77,7 @@ class Track:
 
 
 class Curves:
-    """Tracks of one field that have the same times, which are so worked out together."""
+    """Tracks of one field that have the same times, which are so searched once."""
 
     def __init__(self, tracks: list[Track]) -> None:
         first = tracks[0]
@@ -91,31 +90,22 @@ class Curves:
             keys = linalg.normalized(keys)
         self._keys = read_only(np.ascontiguousarray(keys))  # Slope or value, key, track, item.
 
+    @property
+    def interpolation(self) -> str:
+        return self._interpolation
+
+    @property
+    def values(self) -> Floats:
+        """(tracks, values, items), in the order that a `Track` takes."""
+        return self._keys.transpose(2, 1, 0, 3).reshape(len(self.targets), -1, self._keys.shape[3])
+
     def tracks(self) -> Iterator[Track]:
         name, shape = _NAMES[self.field], self.field.kind.shape
-        keys = self._keys.transpose(2, 1, 0, 3).reshape(len(self.targets), -1, *shape)
+        keys = self.values.reshape(len(self.targets), -1, *shape)
         for target, own, rest in zip(self.targets, keys, self.rest, strict=True):
             yield Track(
                 target, name, self.times, own, self._interpolation, rest=rest.reshape(shape)
             )
-
-    def at(self, times: Floats) -> Floats:
-        """(times, tracks, items). Outside the keys, the nearest one holds."""
-        last = len(self.times) - 1
-        before = (self.times.searchsorted(times, side="right") - 1).clip(0, last)
-        after = np.minimum(before + 1, last)
-        values = self._keys[len(self._keys) // 2]
-        a: Floats = values.take(before, axis=0)
-        if self._interpolation == "step":
-            return a
-        b, span = values.take(after, axis=0), self.times[after] - self.times[before]
-        t = ((times - self.times[before]) / np.where(span > 0, span, np.inf)).clip(0, 1)
-        t, span, turns = t[:, None, None], span[:, None, None], self.field.kind is QUAT
-        if self._interpolation == "linear":
-            return _slerp(a, b, t) if turns else a + t * (b - a)
-        slopes = (1 - t) * self._keys[2, before] - t * self._keys[0, after]
-        curve: Floats = a + t * t * (3 - 2 * t) * (b - a) + span * t * (1 - t) * slopes
-        return linalg.normalized(curve) if turns else curve
 
 
 class Clip:
@@ -155,12 +145,3 @@ class Clip:
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r} of {self.duration:g} s>"
-
-
-def _slerp(a: Floats, b: Floats, t: Floats) -> Floats:
-    """The short way round, at an even pace."""
-    cosine = np.einsum("...i,...i->...", a, b)[..., None]
-    angle = np.arccos(np.minimum(abs(cosine), 1)).clip(1e-9)
-    turned: Floats = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
-    turned /= np.sin(angle)
-    return turned

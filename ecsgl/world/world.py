@@ -19,10 +19,10 @@ from ecsgl.ecs.columns import Many
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.world import esper_bridge, registry, rules
+from ecsgl.world.animation.playback import Playback
 from ecsgl.world.esper_bridge import addressed
 from ecsgl.world.events import Handler
 from ecsgl.world.mirror import Mirror
-from ecsgl.world.playback import Playback
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms

@@ -1,13 +1,11 @@
-"""Playing a world's animators: each clip is worked out once, for all who play it."""
+"""Playing a world's animators: all are sampled at once, however many clips they play."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.components.animation.animator import AnimationClock, Animator, Playing, time_in_clip
 from ecsgl.components.animation.clips import FIELDS, Clip
@@ -18,10 +16,17 @@ from ecsgl.ecs.field_types import QUAT
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, as_index, grown, run_starts
+from ecsgl.world.animation.key_table import KINDS, KeyTable, Sampler
+from ecsgl.world.animation.pool import Pool, Span, expand
 from ecsgl.world.store import Store
 
 ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values()))
 _NUMBERS = ("since", "time", "speed", "loop", "weight", "fading", "shown_time", "shown_weight")
+# A play is one clip of one animator. `targets` is the first row of those. Link 0 marks a free row.
+_PLAY = np.dtype(
+    [("link", np.intp), ("tracks", np.intp, 2), ("targets", np.intp), ("duration", float)]
+    + [(name, float) for name in _NUMBERS]
+)
 
 
 class _Share(NamedTuple):
@@ -33,37 +38,18 @@ class _Share(NamedTuple):
     rests: Floats
 
 
-class _Players:
-    """A row for each time that an animator plays one clip. Link 0 marks a free row."""
+class _Play(NamedTuple):
+    row: int
+    clip: Clip
+    targets: Span
 
-    def __init__(self, clip: Clip) -> None:
-        self.clip, self.free = clip, list[int]()
-        targets = (np.intp, (clip.target_count,))
-        fields: list[Any] = [("link", np.intp), ("entities", *targets), ("slots", *targets)]
-        self.rows = np.zeros(0, fields + [(name, float) for name in _NUMBERS])
 
-    def add(self, *row: Any) -> int:
-        if not self.free:
-            known, self.rows = len(self.rows), grown(self.rows, len(self.rows) + 1)
-            self.free += reversed(range(known, len(self.rows)))
-        self.rows[self.free[-1]] = row
-        return self.free.pop()
+class _Channels(NamedTuple):
+    """Tracks of one kind, each with its row of the plays and the slot that it writes."""
 
-    @property
-    def running(self) -> bool:
-        rows = self.rows[self.rows["link"] != 0]
-        end = np.where(rows["speed"] < 0, 0, self.clip.duration)
-        plays = (rows["speed"] != 0) & ((rows["loop"] != 0) | (rows["shown_time"] != end))
-        fades = (rows["fading"] != 0) & (rows["shown_weight"] != (rows["fading"] > 0))
-        return bool((fades | (plays & (rows["shown_weight"] > 0))).any())
-
-    def at(self, now: float) -> tuple[Floats, Floats]:
-        """The time and the weight of each row."""
-        rows = self.rows
-        passed = now - rows["since"]
-        played = rows["time"] + passed * rows["speed"]
-        times = time_in_clip(played, self.clip.duration, rows["loop"])
-        return times, (rows["weight"] + passed * rows["fading"]).clip(0, 1)
+    sampler: Sampler
+    plays: Rows
+    slots: Rows
 
 
 class Playback:
@@ -79,9 +65,10 @@ class Playback:
 
     def restart(self) -> None:
         """Forget the store's numbers, before it links every animator again."""
-        self._animators: dict[int, tuple[Animator, list[tuple[_Players, int]]]] = {}  # By link.
-        self._players: dict[Clip, _Players] = {}
-        self._targets: _Targets | None = None
+        self._animators: dict[int, tuple[Animator, list[_Play]]] = {}  # By link.
+        self._keys, self._plays = KeyTable(), Pool(_PLAY)
+        self._targets: _Targets | None = None  # Only while there are plays.
+        self._bound: tuple[bytes, list[_Channels]] | None = None  # Of the plays last sampled.
         self._changed.take()
 
     def tear(self) -> None:
@@ -90,12 +77,18 @@ class Playback:
     @property
     def running(self) -> bool:
         """Whether more time would move any clip on."""
-        return any(players.running for players in self._players.values())
+        if self._targets is None:
+            return False
+        rows = self._plays.rows
+        end = np.where(rows["speed"] < 0, 0, rows["duration"])
+        plays = (rows["speed"] != 0) & ((rows["loop"] != 0) | (rows["shown_time"] != end))
+        fades = (rows["fading"] != 0) & (rows["shown_weight"] != (rows["fading"] > 0))
+        return bool((fades | (plays & (rows["shown_weight"] > 0))).any())
 
     @tearing
     def advance(self, dt: float) -> None:
         self.catch_up()
-        if self._players:
+        if self._targets:
             self._clock.now += dt
             self._pose([])
 
@@ -104,24 +97,19 @@ class Playback:
         """Act on what animators have been told since the last call."""
         if not (links := self._changed.take().tolist()):
             return
-        self._awaited = set()
+        self._awaited, self._bound = set(), None
         for cls in ANIMATED:
             self._store.table(cls).defer(None)
         animators = {link: one for link in links if (one := self._links.components[link])}
         told = {link for link, one in animators.items() if self._posed.get(one) != one.poses}
-        left = [row for link in links for row in self._leave(link, posing=link in told)]
+        left = [play for link in links for play in self._leave(link, posing=link in told)]
         for link, animator in animators.items():
             animator.follow(self._clock)
-            rows = [self._enter(link, animator, one, link in told) for one in animator.playing()]
-            self._animators[link], self._posed[animator] = (animator, rows), animator.poses
+            plays = [self._enter(link, animator, one, link in told) for one in animator.playing()]
+            self._animators[link], self._posed[animator] = (animator, plays), animator.poses
         self._pose(list(told))
-        for players, row in left:
-            players.rows["link"][row] = 0
-            players.free.append(row)
-            if len(players.free) == len(players.rows):
-                del self._players[players.clip]
-        if not self._players:
-            self._targets = None
+        for play in left:
+            self._free(play)
 
     def _expect(self, animator: Animator) -> None:
         """Poses are written together, but before anyone else reads or writes what they move."""
@@ -134,70 +122,80 @@ class Playback:
         if not store.torn and (slot is None or store.entity_at.item(slot) in self._awaited):
             self.catch_up()
 
-    def _leave(self, link: int, *, posing: bool) -> list[tuple[_Players, int]]:
-        """Its rows count once more, without weight, which puts what only they moved to rest."""
+    def _leave(self, link: int, *, posing: bool) -> list[_Play]:
+        """Its plays count once more, without weight, which puts what only they moved to rest."""
         if link not in self._animators:
             return []
-        animator, rows = self._animators.pop(link)
+        animator, plays = self._animators.pop(link)
         animator.follow(AnimationClock())
         self._posed.pop(animator, None)
         stays = animator is self._links.components[link]  # One that is removed leaves its pose.
-        for players, row in rows:
-            players.rows["weight"][row] = players.rows["fading"][row] = 0
-            players.rows["shown_weight"][row] *= stays and posing
-        return rows
+        rows = self._plays.rows
+        for play in plays:
+            rows["weight"][play.row] = rows["fading"][play.row] = 0
+            rows["shown_weight"][play.row] *= stays and posing
+        return plays
 
-    def _enter(
-        self, link: int, animator: Animator, one: Playing, posing: bool
-    ) -> tuple[_Players, int]:
+    def _enter(self, link: int, animator: Animator, one: Playing, posing: bool) -> _Play:
         self._targets = self._targets or _Targets(self._store)
-        if one.clip not in self._players:
-            self._players[one.clip] = _Players(one.clip)
-        players, entities = self._players[one.clip], animator.targets[: one.clip.target_count]
-        runs = not animator.paused
+        clip, runs = one.clip, not animator.paused
+        targets = self._targets.add(animator.targets[: clip.target_count])
+        what = (link, self._keys.clips.hold(clip).tracks, targets[0], clip.duration)
         state = (self._clock.now, one.time, one.speed * runs, one.loop, one.weight)
-        slots = self._targets.watch(entities)
         shown = (0, 0) if posing else (one.time, one.weight)
-        return players, players.add(link, entities, slots, *state, one.fading * runs, *shown)
+        row, _ = self._plays.add([(*what, *state, one.fading * runs, *shown)])
+        return _Play(row, clip, targets)
+
+    def _free(self, play: _Play) -> None:
+        assert self._targets is not None
+        self._plays.rows[play.row] = 0
+        self._plays.free((play.row, 1))
+        self._targets.pool.free(play.targets)
+        self._keys.clips.release(play.clip)
+        if not len(self._plays.rows):
+            self._keys, self._targets, self._bound = KeyTable(), None, None
 
     def _pose(self, told: list[int]) -> None:
         if self._targets is None:
             return
-        self._targets.update()
+        rows = self._plays.rows
+        passed = self._clock.now - rows["since"]
+        times = time_in_clip(rows["time"] + passed * rows["speed"], rows["duration"], rows["loop"])
+        weights = (rows["weight"] + passed * rows["fading"]).clip(0, 1)
+        moved = (times != rows["shown_time"]) & (weights > 0)
         due = np.zeros(len(self._links.components), bool)
-        due[told] = True
-        states = [(players, *players.at(self._clock.now)) for players in self._players.values()]
-        for players, times, weights in states:
-            rows = players.rows
-            moved = (times != rows["shown_time"]) & (weights > 0)
-            due[rows["link"][moved | (weights != rows["shown_weight"])]] = True
-        due[0] = False
+        due[told] = due[rows["link"][moved | (weights != rows["shown_weight"])]] = True
+        chosen = due[rows["link"]] & ((weights > 0) | (rows["shown_weight"] > 0))
+        rows["shown_time"], rows["shown_weight"] = times, weights
+        if self._targets.update() or not self._bound or self._bound[0] != chosen.tobytes():
+            self._bound = chosen.tobytes(), self._bind(chosen.nonzero()[0], self._targets)
         shares: dict[Field[Any], list[_Share]] = defaultdict(list)
-        for players, times, weights in states:
-            rows = players.rows
-            chosen = due[rows["link"]] & ((weights > 0) | (rows["shown_weight"] > 0))
-            rows["shown_time"], rows["shown_weight"] = times, weights
-            if chosen.any():
-                for field, share in self._shares(players.clip, rows[chosen]):
-                    shares[field].append(share)
+        for sampler, plays, slots in self._bound[1]:
+            share = _Share(slots, sampler.at(times), weights[plays], sampler.rests)
+            shares[sampler.field].append(share)
         for field, own in shares.items():
-            self._write(field, *_mix(field, _Share(*map(np.concatenate, zip(*own, strict=True)))))
+            self._write(field, *_mix(field, own))
 
-    def _shares(self, clip: Clip, rows: NDArray[Any]) -> Iterator[tuple[Field[Any], _Share]]:
-        assert self._targets is not None
-        for curves in clip.curves:
-            slots, entities = (rows[name][:, curves.targets] for name in ("slots", "entities"))
-            there = self._targets.carriers[curves.field.owner][slots] == entities
-            players, tracks = (there & (entities > 0)).nonzero()
-            values = curves.at(rows["shown_time"])[players, tracks]
-            weights, rests = rows["shown_weight"][players], curves.rest.take(tracks, axis=0)
-            yield curves.field, _Share(slots[players, tracks], values, weights, rests)
+    def _bind(self, plays: Rows, targets: _Targets) -> list[_Channels]:
+        """The tracks of some plays whose targets are there to be written."""
+        rows, which, _ = expand(self._plays.rows["tracks"][plays])
+        tracks, plays, found = self._keys.tracks.rows.take(rows), plays[which], []
+        aimed = targets.pool.rows.take(
+            self._plays.rows["targets"][plays] + tracks["target"], axis=0
+        )
+        entities, slots = aimed.T
+        for kind in np.bincount(tracks["kind"]).nonzero()[0].tolist():
+            own = (tracks["kind"] == kind).nonzero()[0]
+            carriers = targets.carriers[KINDS[kind][0].owner][slots[own]]
+            if len(own := own[(carriers == entities[own]) & (carriers > 0)]):
+                sampler = Sampler(self._keys, tracks.take(own), plays[own])
+                found.append(_Channels(sampler, plays[own], slots[own]))
+        return found
 
     def _write(self, field: Field[Any], slots: Rows, values: Floats) -> None:
-        if len(slots):
-            table = self._store.table(field.owner)
-            batch = ColumnBatch(self._store.entity_at[slots], slots, as_index(slots), table)
-            setattr(batch, field.name, values.reshape(-1, *field.kind.shape))
+        table = self._store.table(field.owner)
+        batch = ColumnBatch(self._store.entity_at[slots], slots, as_index(slots), table)
+        setattr(batch, field.name, values.reshape(-1, *field.kind.shape))
 
 
 class _Targets:
@@ -205,21 +203,24 @@ class _Targets:
 
     def __init__(self, store: Store) -> None:
         self._store, self._restructured = store, store.restructured.reader()
+        self.pool = Pool((np.intp, 2))  # Entities and their slots, a run for each play.
         self._watched = np.zeros(0, bool)
         # By slot: its entity, or 0 if that lacks the component.
         self.carriers = {cls: np.zeros(0, np.intp) for cls in ANIMATED}
 
-    def watch(self, entities: tuple[int, ...]) -> Rows:
+    def add(self, entities: tuple[int, ...]) -> Span:
         self._reserve()
         slots = np.array([self._store.slot_of.get(entity, 0) for entity in entities], np.intp)
         self._look_at(slots[~self._watched[slots]])
         self._watched[slots] = True
-        return slots
+        return self.pool.add(np.array([entities, slots], np.intp).T)
 
-    def update(self) -> None:
+    def update(self) -> bool:
+        """Returns whether any target has been given other components."""
         if len(slots := self._restructured.take()):
             self._reserve()
-            self._look_at(slots[self._watched[slots]])
+            self._look_at(slots := slots[self._watched[slots]])
+        return len(slots) > 0
 
     def _reserve(self) -> None:
         self._watched = grown(self._watched, self._store.capacity)
@@ -231,8 +232,12 @@ class _Targets:
             carriers[slots] = self._store.entity_at[slots] * [cls in own for own in types]
 
 
-def _mix(field: Field[Any], share: _Share) -> tuple[Rows, Floats]:
+def _mix(field: Field[Any], shares: list[_Share]) -> tuple[Rows, Floats]:
     """The weighted mean for each slot, ascending. The rest value makes up a weight below 1."""
+    first, *more = shares
+    if not more and (first.slots[1:] > first.slots[:-1]).all() and (first.weights == 1).all():
+        return first.slots, first.values
+    share = _Share(*map(np.concatenate, zip(*shares, strict=True)))
     order = share.slots.argsort(kind="stable")
     slots, values, weights, rests = _Share._make(array.take(order, axis=0) for array in share)
     starts = run_starts(slots)

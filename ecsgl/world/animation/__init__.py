@@ -1,0 +1,1 @@
+"""Animation without GL: playing clips, and the poses that skins and morphs come to."""
