@@ -51,22 +51,30 @@ class InstanceRows(Part):
     def datum(self) -> Datum:
         if self.arrays["positions"].itemsize == 4:  # Which saves a look at each row.
             return ORIGIN
-        return datum_of_box(self.fact("spread", self._spread)[0])
+        box = self.spread()[:6].reshape(2, 3)
+        return datum_of_box(None if np.isnan(box).any() else box)
 
-    def around(self, box: linalg.Box | None) -> linalg.Box | None:
-        """A box that holds every copy of something in `box`."""
-        spread, scale = self.fact("spread", self._spread)
-        if box is None or spread is None:
-            return None
-        reach = scale * float(np.linalg.norm(abs(box).max(axis=0)))
-        return np.add(spread, [[-reach], [reach]])
+    def spread(self, sample: int | None = None) -> linalg.Floats:
+        """The box around the positions, or NaN if no row is drawn; then the largest scale.
 
-    def _spread(self) -> tuple[linalg.Box | None, float]:
-        positions, scales = self.arrays["positions"], self.arrays.get("scales", np.ones(1))
-        box = linalg.box_of(positions)
+        A `sample` of so many rows stands for all, unless none of those is drawn.
+        """
+        step = max(1, self.count // sample) if sample else 1
+        box = self.fact(f"box {step}", lambda: self._box(step), of="positions")
+        if box is None:
+            return self.spread() if step > 1 else np.full(7, np.nan)
+        return np.append(box, self.fact(f"scale {step}", lambda: self._scale(step), of="scales"))
+
+    def _box(self, step: int) -> linalg.Box | None:
+        box = linalg.box_of(positions := self.arrays["positions"][::step])
         if box is not None and not np.isfinite(box).all():
             box = linalg.box_of(positions[np.isfinite(positions).all(axis=1)])
-        return box, float(abs(scales).max(initial=0, where=np.isfinite(scales)))
+        return box
+
+    def _scale(self, step: int) -> float:
+        scales = abs(self.arrays.get("scales", np.ones(1))[::step])
+        largest = np.fmax.reduce(scales, None)
+        return float(largest if largest < np.inf else scales.max(initial=0, where=scales < np.inf))
 
 
 class Instancing:
@@ -87,8 +95,9 @@ def _array(name: str, doc: str) -> Any:
 class Instances(Tracked):
     """Draws the entity's mesh once for each row, within the entity's own transform.
 
-    A row costs 12 to 56 bytes and no Python, but rows are neither culled nor sorted: if they are
-    translucent, use the alpha mode "additive" or "oit". A row with a NaN is not drawn.
+    A row costs 12 to 56 bytes and no Python, but rows are culled only all together, and are not
+    sorted: if they are translucent, use the alpha mode "additive" or "oit". A row with a NaN is
+    not drawn.
     `positions`, `rotations`, `scales` and `colors` are its arrays: assign one, or use `edit`.
     """
 

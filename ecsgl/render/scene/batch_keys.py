@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import repeat
@@ -48,9 +47,7 @@ class BatchKey(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """How far its shaders may move a vertex. Instances may be anywhere."""
-        if self.instances:
-            return math.inf
+        """How far its shaders may move a vertex."""
         return max(key.reach for _, key in self.table) if self.table else self.material.reach
 
     @property

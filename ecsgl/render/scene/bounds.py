@@ -18,6 +18,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
 from ecsgl.render.scene.batch_keys import SPACES, BatchKeys
+from ecsgl.render.scene.copies import Copies
 from ecsgl.render.scene.tracked_array import TrackedMatrices
 
 _HUGE = 1e37  # The GPU's floats end soon after.
@@ -42,7 +43,7 @@ class Bounds:
         # From the entity's origin to that centre. It is empty for as long as all are zero.
         self._offsets = np.zeros((0, 3))
         self._stale_links = self._reshaped = self._moved = NO_ROWS
-        self._signal, self.dirty = RowSignal(), DirtySet()
+        self._signal, self.dirty, self.copies = RowSignal(), DirtySet(), Copies()
 
     def reserve(self, capacity: int) -> None:
         self._offsets = grown(self._offsets, capacity if len(self._offsets) else 0)
@@ -67,21 +68,51 @@ class Bounds:
 
     def boxes(self, slots: Rows) -> Floats:
         """Each in its entity's own space."""
-        boxes = gather(self._boxes, self._links(slots))
-        self._adjust(slots, boxes)
-        return boxes
+        return self.copies.widen(slots, self._single_boxes(slots))
+
+    def single_spheres(self, slots: Rows) -> Floats:
+        """As `ascending_spheres`, but as if each were drawn once."""
+        spheres = self.ascending_spheres(slots)
+        if len(places := self.copies.among(slots)):
+            spheres, own = spheres.copy(), slots[places]
+            spheres[:, places] = self._placed(own, self._single_boxes(own))
+        return spheres
+
+    def around(self, slots: Rows, box: linalg.Box | None = None, *, whole: bool = True) -> Floats:
+        """Their spheres, worked out afresh, and perhaps for another box than their own."""
+        boxes = self._padded_boxes(slots) if box is None else np.tile(box, (len(slots), 1, 1))
+        self.track(slots)
+        return self._placed(slots, self.copies.widen(slots, boxes, whole=whole))
+
+    def measured(self, slots: Rows, state: State) -> Floats:
+        """As `spheres`, but it builds drawables that have no bounds, and measures all copies."""
+        spheres = self.spheres(slots)
+        if len(places := self.copies.sampled(slots)):
+            spheres[:, places] = self.around(slots[places])
+        if not self._known.all():
+            numbers = np.where(self.known(slots), 0, self._keys.of[slots])
+            for number in np.unique(numbers[numbers != 0]).tolist():
+                if (box := self._built(number, state)) is not None:
+                    spheres[:, numbers == number] = self.around(slots[numbers == number], box)
+        return spheres
 
     def known(self, slots: Rows) -> NDArray[np.bool_]:
         """Whether their drawables have bounds."""
         return self._known[self._links(slots)]
 
-    def unbounded(self, slots: Rows) -> Rows:
-        """Those that may be anywhere."""
+    def wild(self, slots: Rows) -> NDArray[np.bool_]:
+        """Whether their shaders may move vertices any distance."""
         self.track(slots)
+        wild: NDArray[np.bool_] = np.isinf(self._keys.reach)[self._keys.of.raw[slots]]
+        return wild
+
+    def unbounded(self, slots: Rows) -> Rows:
+        """Those that may reach beyond their spheres."""
+        self.track(slots)
+        sampled = slots[self.copies.sampled(slots)]
         if self._known.all() and not self._keys.has_wild:
-            return NO_ROWS
-        wild = np.isinf(self._keys.reach)[self._keys.of.raw[slots]]
-        return slots.compress(wild | ~self.known(slots))
+            return sampled
+        return merge(sampled, slots.compress(self.wild(slots) | ~self.known(slots)))
 
     def unforeseen(self, slots: Rows) -> Rows:
         """Those whose materials are not known until they are built."""
@@ -90,10 +121,10 @@ class Bounds:
 
     def measure(self, slot: int, state: State) -> linalg.Box | None:
         """The box of an unbounded entity, in its own space, by building it."""
-        key = self._keys.at(slot)
-        pieces, _ = resolve(key.drawable, (key.state or state)._replace(mode="3d"))
-        box = linalg.union([piece.mesh.bounds for piece in pieces])
-        return key.instances.part.around(box) if key.instances else box
+        if (box := self._built(int(self._keys.of[slot]), state)) is None:
+            return None
+        box = self.copies.widen(np.array([slot]), box[None], whole=True)[0]
+        return None if np.isnan(box).any() else box
 
     def note(
         self, *, links: Rows = NO_ROWS, reshaped: Rows = NO_ROWS, moved: Rows = NO_ROWS
@@ -119,11 +150,31 @@ class Bounds:
         self.track(slots)
         return self._drawables.index.of[slots].astype(np.intp)
 
-    def _reshape(self, slots: Rows) -> None:
-        index, boxes, keys = as_index(slots), self.boxes(slots), self._keys
+    def _single_boxes(self, slots: Rows) -> Floats:
+        boxes = gather(self._boxes, self._links(slots))
+        self._adjust(slots, boxes)
+        return boxes
+
+    def _padded_boxes(self, slots: Rows) -> Floats:
+        """With room for what shaders do, where that has an end."""
+        boxes, keys = self._single_boxes(slots), self._keys
         if keys.reach.any():
-            reach = np.nan_to_num(keys.reach[keys.of.raw[index]], posinf=0)
+            reach = np.nan_to_num(keys.reach[keys.of.raw[slots]], posinf=0)
             boxes += reach[:, None, None] * np.array([[-1], [1]])
+        return boxes
+
+    def _built(self, number: int, state: State) -> linalg.Box | None:
+        key = self._keys[number]
+        pieces, _ = resolve(key.drawable, (key.state or state)._replace(mode="3d"))
+        return linalg.union([piece.mesh.bounds for piece in pieces])
+
+    def _placed(self, slots: Rows, boxes: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            offsets, radii = spheres_around(boxes, self._matrix.bases[slots])
+            return np.vstack([(self._matrix.origins[slots] + offsets).T, radii])
+
+    def _reshape(self, slots: Rows) -> None:
+        index, boxes = as_index(slots), self.copies.widen(slots, self._padded_boxes(slots))
         offsets, radii = spheres_around(boxes, gather(self._matrix.bases.raw, index))
         if len(self._offsets) or offsets.any():
             self._offsets = grown(self._offsets, self._spheres.shape[1])

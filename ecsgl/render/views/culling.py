@@ -11,6 +11,7 @@ from ecsgl.gpu.device import Device
 from ecsgl.maths.datum import FAR
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, merge
+from ecsgl.render.scene.bounds import Bounds
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import CullSet, Planes, margins
@@ -39,7 +40,8 @@ def cull(
 ) -> Visibility:
     """`planes(margin)` is the frustum, moved out by some pixels."""
     bounds, depths, levels, unbounded = scene.bounds, None, None, NO_ROWS
-    visible = among.find(planes(scene.gpu.materials.widest.get() * pixel_ratio / 2), view)
+    frustum = planes(scene.gpu.materials.widest.get() * pixel_ratio / 2)
+    visible = among.find(frustum, view)
     if len(others := among.unforeseen) and not casting:
         spheres = np.vstack([bounds.spheres(others), np.ones(len(others))])
         visible = merge(visible, others[margins(planes(WIDEST * pixel_ratio), spheres) >= 0])
@@ -50,6 +52,7 @@ def cull(
         depths = depth_span(ahead, radii, least_near(scene.device))
     if len(among.unbounded):
         unbounded = among.unbounded[np.isfinite(bounds.spheres(among.unbounded)).all(axis=0)]
+        unbounded = _unless_out_of_view(bounds, unbounded, visible, frustum)
         visible = merge(visible, unbounded)
     if scene.keys.has_levels:
         visible, levels = _levels(scene, camera, pixel_ratio, visible, casting=casting)
@@ -69,11 +72,21 @@ def depth_span(depths: Floats, radii: Floats, least: float) -> Span | None:
     return float(np.maximum(depths - radii, backs * least).min()), float(backs.max())
 
 
+def _unless_out_of_view(bounds: Bounds, slots: Rows, visible: Rows, frustum: Planes) -> Rows:
+    """Copies are measured whole only where their sample is not among the `visible`."""
+    doubtful = slots[bounds.copies.sampled(slots)]
+    if not len(doubtful := doubtful[~np.isin(doubtful, visible)]):
+        return slots
+    doubtful = doubtful[bounds.known(doubtful) & ~bounds.wild(doubtful)]
+    spheres = np.vstack([bounds.around(doubtful), np.ones(len(doubtful))])
+    return np.setdiff1d(slots, doubtful[margins(frustum, spheres) < 0])
+
+
 def _levels(
     scene: RenderWorld, camera: CameraState, pixel_ratio: float, slots: Rows, *, casting: bool
 ) -> tuple[Rows, Rows]:
     """The slots that are large enough, and their levels of detail."""
-    keys, spheres = scene.keys, scene.bounds.ascending_spheres(slots)
+    keys, spheres = scene.keys, scene.bounds.single_spheres(slots)
     _, _, bottom, top = camera.extent
     sizes = spheres[3] * (2 * camera.size[1] / (top - bottom))  # Turning the camera changes none.
     if camera.perspective:

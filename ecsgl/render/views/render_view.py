@@ -25,7 +25,7 @@ from ecsgl.gpu.draws import Command
 from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Target
-from ecsgl.maths.linalg import Floats
+from ecsgl.maths.linalg import Box, Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching import draw_queue
 from ecsgl.render.batching.batch import DrawBatch, SpecBuilder
@@ -260,14 +260,13 @@ class RenderView(ABC):
         camera, device = self.camera.get(), self.scene.device
         near, far = camera.near, camera.far
         if not (near and far):
-            seen = self.visibility.get()
-            near, far = near_and_far(device, camera, seen.depths, self._unbounded(seen.unbounded))
+            near, far = near_and_far(self.scene, camera, self.visibility.get(), self._built)
         projection = camera.view_block(near, far, zero_to_one=device.precise_depth)
         has_datums = self.scene.gpu.has_datums.get()
         return ViewUniforms(projection, camera.datum, camera.size, self.pixel_ratio(), has_datums)
 
-    def _unbounded(self, slots: Rows) -> Iterator[tuple[DrawBatch, Floats]]:
+    def _built(self, slots: Rows) -> Iterator[tuple[Rows, Box | None]]:
         if len(slots):
             table, groups, numbers = self._listing()
             for place in np.isin(groups.firsts, slots).nonzero()[0].tolist():
-                yield table[numbers[place]], self.scene.matrix[groups.slots(place)]
+                yield groups.slots(place), table[numbers[place]].box

@@ -20,7 +20,6 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec3, X, Y, Z
 from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.batching.view_key import ViewKey
-from ecsgl.render.scene.bounds import spheres_around
 from ecsgl.render.views import shadow_cameras
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.camera_view import CameraView
@@ -150,13 +149,9 @@ class ViewShadows:
         """The spheres of those that cast shadows, measured where they are not known."""
         scene, among = self.view.scene, self.view.cull_set.get().get()
         slots = among.slots[scene.keys.casts[scene.keys.of[among.slots]]]
-        spheres = scene.bounds.spheres(slots)
-        for place in np.isin(slots, among.unbounded).nonzero()[0] if len(among.unbounded) else ():
-            matrix = scene.matrix[slots[place : place + 1]]
-            if (box := scene.bounds.measure(slots.item(place), self.view.state.get())) is not None:
-                offsets, radii = spheres_around(box, matrix)
-                spheres[:, place] = (*(offsets[0] + matrix[0, :, 3]), radii[0])
-        return spheres
+        if not len(among.unbounded):
+            return scene.bounds.spheres(slots)
+        return scene.bounds.measured(slots, self.view.state.get())
 
     def _uniforms(self, maps: list[ShadowView]) -> Floats:
         """The uniform block `Shadows`."""

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ecsgl.gpu.device import Device
 from ecsgl.maths.datum import Datum
-from ecsgl.maths.linalg import Floats
-from ecsgl.render.batching.batch import DrawBatch
-from ecsgl.render.scene.bounds import spheres_around
+from ecsgl.maths.linalg import Box, Floats
+from ecsgl.maths.rows import Rows
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.render.views.culling import Span, depth_span, least_near
+from ecsgl.render.views.culling import Span, Visibility, depth_span, least_near
 
 MAX_HALF_FLOAT = 65504
 # Shaders' `time` starts again after this, while 32 bits still hold it to half a millisecond. It is
@@ -51,21 +50,27 @@ class ViewUniforms(NamedTuple):
 
 
 def near_and_far(
-    device: Device,
+    scene: RenderWorld,
     camera: CameraState,
-    bounded: Span | None,
-    unbounded: Iterable[tuple[DrawBatch, Floats]],
+    seen: Visibility,
+    built: Callable[[Rows], Iterable[tuple[Rows, Box | None]]],
 ) -> Span:
-    """`unbounded` has the batches whose bounds were not known, each with its entities' matrices."""
-    spans, wild = [bounded], False
-    for batch, matrices in unbounded:
-        spans.append(_span_of(device, camera, batch, matrices))
-        wild = wild or math.isinf(batch.key.reach)
+    """`built(slots)` groups some whose drawables have no bounds, each with its batch's box."""
+    device, bounds, spans, wild = scene.device, scene.bounds, [seen.depths], False
+    if len(slots := seen.unbounded):
+        known, whole = bounds.known(slots), not _is_boundless(device, camera)
+        groups = [group for group in built(slots[~known]) if group[1] is not None]
+        groups.append((slots[known], None))
+        spans += [_span_of(device, camera, bounds.around(*one, whole=whole)) for one in groups]
+        wild = bool(bounds.wild(slots).any()) or len(bounds.copies.sampled(slots)) > 0
     nears, fars = zip(*[span for span in spans if span and span[1] > 0] or [(1, 2)], strict=True)
     nearest, farthest = min(nears), max(fars)
     if wild:  # Nothing says where their vertices are, so there must be room for anywhere.
         nearest = farthest * least_near(device) * camera.perspective
         farthest *= 1e12 if _is_boundless(device, camera) else 100
+    elif nearest <= farthest * least_near(device) and _is_boundless(device, camera):
+        # One stray copy makes a sphere vast, and the others may still be close by.
+        nearest *= least_near(device) if len(bounds.copies.among(seen.slots)) else 1
     slack = 0.01 * farthest
     near = camera.near or (0.9 * nearest if camera.perspective else max(0, nearest - slack))
     if camera.far is None:
@@ -78,16 +83,7 @@ def _is_boundless(device: Device, camera: CameraState) -> bool:
     return camera.perspective and device.precise_depth
 
 
-def _span_of(
-    device: Device, camera: CameraState, batch: DrawBatch, matrices: Floats
-) -> Span | None:
-    box, instances = batch.box, batch.key.instances
-    if instances and not _is_boundless(device, camera):  # Measuring them takes time.
-        box = instances.part.around(box)
-    if box is None:
-        return None
-    matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
-    offsets, radii = spheres_around(box, matrices)
-    depths = (np.array(camera.eye) - matrices[..., 3] - offsets) @ np.array(camera.axes[2])
+def _span_of(device: Device, camera: CameraState, spheres: Floats) -> Span | None:
+    depths, radii = (np.array(camera.eye) - spheres[:3].T) @ np.array(camera.axes[2]), spheres[3]
     ahead = depths + radii > 0
     return depth_span(depths[ahead], radii[ahead], least_near(device))

@@ -118,6 +118,7 @@ def test_a_row_with_a_nan_is_not_drawn(app, name):
 
 def test_only_what_changed_is_uploaded(app):
     positions = np.full((20_000, 3), (0, 9, 0), np.float32)
+    positions[0] = (0.9, 0.9, 0)  # Or they would be culled, and not uploaded at all.
     entity, rows = cards(app, positions, place := eg.Transform(), colors="red")
     app.step()
 
@@ -238,3 +239,37 @@ def test_an_edit_that_outlasts_its_array_is_refused():
         positions += 1
         rows.positions = ROW[:2]
     assert_near(rows.positions, ROW[:2], 0)
+
+
+@pytest.mark.parametrize("count", [3, 70_000])
+def test_rows_out_of_view_cost_nothing_until_one_comes_into_it(app, count):
+    _, rows = cards(app, np.full((count, 3), (0, 9, 0), np.float32))
+    app.step()
+    rows.positions = rows.positions + np.float32(1)
+    app.step()
+    assert (app.stats.draw_calls, app.stats.uploaded_bytes) == (0, 0)
+    with rows.edit("positions", slice(1, 2)) as stray:  # No sample has this row.
+        stray[:] = ROW[0]
+    assert seen(app) == [[255] * 3, [0] * 3, [0] * 3]
+
+
+def test_a_row_that_is_scaled_into_view_is_drawn(app):
+    _, rows = cards(app, [(0, 9, 0)])
+    assert not any(map(any, seen(app)))
+    rows.scales = 20
+    assert all(map(all, seen(app)))
+
+
+def test_a_row_that_is_parked_far_away_clips_no_other(app):
+    if not app.window._frame.device.precise_depth:
+        pytest.skip("Fixed-point depths cannot span so much.")
+    app.view.look_at((0, 0, 2))
+    app.world.spawn(eg.Mesh.quad(), unlit(), eg.Instances(np.float32([(0, 0, 0), (0, 0, -1e9)])))
+    assert seen(app)[1] == [255] * 3
+
+
+def test_the_level_of_detail_goes_by_one_copy_and_not_by_their_spread(app):
+    face_on(app.view)
+    lod = eg.Lod((eg.Mesh.quad(), 200), (eg.Mesh.quad(0.25), 0))
+    app.world.spawn(lod, unlit(), eg.Instances([(0, 0, 0), (50, 0, 0)]))
+    assert np.count_nonzero(app.window.read("entity")) == 64

@@ -8,6 +8,7 @@ from ecsgl.components.mesh.validation import check_repeatable
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
+from ecsgl.render.features.instances.spreads import InstanceSpreads
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
@@ -48,4 +49,4 @@ class InstanceDraws(DrawHooks):
         return [spec, spec.variant({"row_hand": -1}, mirrored=not inputs.pipeline.mirrored)]
 
 
-INSTANCES = Feature(InstanceDraws())
+INSTANCES = Feature(InstanceDraws(), table=InstanceSpreads)
