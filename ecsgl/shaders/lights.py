@@ -8,7 +8,12 @@ from ecsgl.shaders.quoting import Quoter
 
 _SURFACE = "vec3 position, vec3 normal, vec3 reflection, float roughness"
 _OUTPUTS = ("direction", "radiance", "ambient", "reflected")
-
+# Every read of the block goes through `light_row`, which a program may define first.
+_BLOCK = """#ifndef light_row
+layout(std140) uniform Lights {{ vec4 light_data[{rows}]; }};
+#define light_row(row) light_data[row]
+#endif
+"""
 
 UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
 
@@ -45,13 +50,13 @@ def light_code(kinds: tuple[LightKind, ...], quote: Quoter, *, sky: bool) -> str
     for number, kind in enumerate(kinds):
         if kind.sky or not sky:
             functions.append(_function(number, kind, quote, shadows=kind.shadows and not sky))
-            count = kind.capacity if kind.capacity <= UNROLLED else f"int(light_data[{start}].x)"
-            roughness = f"light_data[{start}].y" if sky else "roughness"
+            count = kind.capacity if kind.capacity <= UNROLLED else f"int(light_row({start}).x)"
+            roughness = f"light_row({start}).y" if sky else "roughness"
             arguments = f"{start + 1} + i * {len(kind.fields)}, position, normal, reflection"
             loop = f"for (int i = 0; i < {count}; i++)"
             calls.append(f"    {loop} light_{number}({arguments}, {roughness});\n")
         start += kind.size
-    block = f"layout(std140) uniform Lights {{ vec4 light_data[{start}]; }};\n" if kinds else ""
+    block = _BLOCK.format(rows=start) if kinds else ""
     return "".join([block, *functions, f"void gather_light({_SURFACE}) {{\n", *calls, "}\n"])
 
 
@@ -72,7 +77,7 @@ def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> 
     own = [f"{'float' if width == 1 else f'vec{width}'} {name}" for name, width in kind.fields]
     own += [f"sampler2D {name}" for name in kind.samplers]
     values = [
-        f"light_data[first + {i}].{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)
+        f"light_row(first + {i}).{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)
     ]
     parameters = ", ".join([_SURFACE, *(f"inout vec3 {name}" for name in _OUTPUTS), *own])
     position = "position" if kind.relative else "position + eye_datum"
