@@ -10,11 +10,11 @@ from typing import Any, Protocol, TypeVar
 import moderngl
 
 from ecsgl.backends.context import Context
-from ecsgl.core.errors import DriverError, GpuMemoryError
+from ecsgl.core.errors import BadTypeError, DriverError, GpuMemoryError, brief
 from ecsgl.core.limits import Limits
 from ecsgl.core.stats import Stats
 from ecsgl.gpu import raw, wrappers
-from ecsgl.gpu.state import default_state
+from ecsgl.gpu.state import default_state, no_samplers
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "basic render", "noop")
 
@@ -24,6 +24,12 @@ class Releasable(Protocol):
 
 
 R = TypeVar("R", bound=Releasable)
+
+
+def releasable(label: str, value: R) -> R:
+    if not callable(getattr(value, "release", None)):
+        raise BadTypeError(f"{label} must be one moderngl object, not {brief(value)}.")
+    return value
 
 
 def _take_errors(gl: moderngl.Context) -> list[str]:
@@ -41,6 +47,7 @@ class Device:
         self.stats = Stats()
         self._objects: dict[int, Releasable] = {}  # By id.
         self.tables_bound: dict[int, object] = {}  # By texture unit.
+        self.pipeline: object = None  # The pipeline state that was last set.
         self._trash: list[Releasable] = []
         self._checking = self._starved = False
         self.info: dict[str, Any] = gl.info
@@ -61,6 +68,7 @@ class Device:
         self.needs_color = gl.version_code < 410 and "GL_ARB_ES2_compatibility" not in gl.extensions
         self.reads_upright = "GL_MESA_pack_invert" in gl.extensions  # Which saves a copy.
         self._defaults = default_state(gl, self.raw, self.precise_depth, self.reads_upright)
+        self._no_samplers = no_samplers(self.raw)
         self.reset_state()
 
     @property
@@ -71,7 +79,21 @@ class Device:
         """Undo what other code, or a call that was cut short, has left in the context."""
         self._starved = self._ran_out() and self._checking
         self.tables_bound.clear()
+        self.pipeline = None
         self._defaults()
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """Around a user's GL calls. Draws then go where they did before, in the default state."""
+        framebuffer = self.gl.fbo
+        kept = framebuffer.viewport, framebuffer.scissor, framebuffer.color_mask
+        self._no_samplers()
+        try:
+            yield
+        finally:
+            self.reset_state()
+            framebuffer.viewport, framebuffer.scissor, framebuffer.color_mask = kept
+            framebuffer.use()
 
     def keep(self, gl_object: R) -> R:
         """Count an object that was just made. `discard` is its end."""
@@ -104,7 +126,7 @@ class Device:
         try:
             yield
         except moderngl.Error as error:
-            raise self._failure(what, str(error)) from None
+            raise self._failure(what, str(error)) from error  # It may be a user's own call.
         except Exception:
             if not nested and self._ran_out():  # What was uploaded before it is not to be trusted.
                 self.check(what)

@@ -24,19 +24,16 @@ class Renderer:
         self._device, self._tables, self._stamps = device, tables, Stamps(device)
         self._blocks: dict[str, Stream] = {}
         self._textures: dict[str, moderngl.Texture] = {}
-        self._state: object = None
 
     def start(self) -> None:
         """Call it before a series of views, between which no other code touches GL."""
         self._device.reset_state()
-        self._blocks, self._textures, self._state = {}, {}, None
+        self.forget()
 
-    def recover(self) -> None:
+    def rebind(self) -> None:
         """Other code has touched GL in the middle of a view."""
-        blocks, textures = self._blocks, self._textures
-        self.start()
-        self.bind(**blocks)
-        for name, texture in textures.items():
+        self.bind(**self._blocks)
+        for name, texture in self._textures.items():
             self.bind_texture(name, texture)
 
     def bind(self, **blocks: Stream) -> None:
@@ -82,9 +79,9 @@ class Renderer:
     def apply(self, pipeline: Pipeline, *, blending: bool = True) -> None:
         gl, blend = self._device.gl, blending and pipeline.blended
         gl.fbo.depth_mask = not blend
-        if self._state == (pipeline, blend):
+        if self._device.pipeline == (pipeline, blend):
             return
-        self._state = pipeline, blend
+        self._device.pipeline = pipeline, blend
         gl.enable_only(
             moderngl.PROGRAM_POINT_SIZE
             | moderngl.DEPTH_TEST * (pipeline.depth_test and not (blend and pipeline.ray_cast))
@@ -97,13 +94,9 @@ class Renderer:
         gl.blend_func = _ACCUMULATE if pipeline.oit else _OVER
 
     def _draw_foreign(self, command: Command, entries: Stream, *, blending: bool) -> None:
-        (draw, first, count), framebuffer = command, self._device.gl.fbo
-        kept = framebuffer.viewport, framebuffer.scissor, framebuffer.color_mask
+        draw, first, count = command
         for place in range(first, first + count):
-            try:
+            with self._device.lent():
                 draw.render(entries, place, 1)
-            finally:
-                framebuffer.viewport, framebuffer.scissor, framebuffer.color_mask = kept
-                framebuffer.use()
-                self.recover()
-                self.apply(draw.pipeline, blending=blending)
+            self.rebind()
+            self.apply(draw.pipeline, blending=blending)

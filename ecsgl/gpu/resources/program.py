@@ -15,9 +15,9 @@ from ecsgl.gpu.resources.resource import Resource
 from ecsgl.shaders.quoting import explain
 from ecsgl.shaders.source import ShaderKey, Source
 
-# What the renderer binds itself.
+# What the renderer binds itself: the last of GL 3.3's 48 units, clear of those that users take.
 _OWN = "entity_table origin_table datum_table material_table shadow_atlas scene_depth ground"
-UNITS = {name: unit for unit, name in enumerate(_OWN.split())}
+UNITS = {name: 47 - place for place, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"
 
@@ -39,7 +39,7 @@ class Program(Resource):
         device.raw("UseProgram", self.gl.glo)
         for name in filter(self.members.__contains__, _declared(_SAMPLER, str(source))):
             # moderngl silently ignores a value for the types of sampler that it does not know.
-            unit = self.units.setdefault(name, len(self.units))
+            unit = self.units.setdefault(name, len(self.units) - len(UNITS))
             device.raw("Uniform1i", self.members[name].location, unit)
         if "far_z" in self.members:
             self.members["far_z"].value = 0.0 if device.precise_depth else -1.0

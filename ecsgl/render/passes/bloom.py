@@ -12,10 +12,11 @@ _SMALLEST = 8  # Pixels on the short side of the last image, so a glow is one sh
 _LEVELS = 6  # The widest blurs, which are those that are mixed. Finer ones would only soften.
 
 # Each tap is bilinear. Those at the sides are mirrored, so that no light leaves the picture.
+# One that is infinite or no number counts as dark, or it would cover the whole view.
 _TAP = """
     vec4 tap(vec2 at) {
         vec4 light = source(1.0 - abs(1.0 - abs(at)));
-        return mix(vec4(0), min(light, 65504.0), greaterThan(light, vec4(0)));
+        return mix(vec4(0), max(light, 0.0), lessThan(abs(light), vec4(65505)));
     }
 """
 # A tent over twice the pixel. It weighs all of the source alike, even when a side is odd, so a
@@ -44,7 +45,7 @@ _UP = Shader(
     fragment="""
         vec2 by = 0.5 / source_size, across = vec2(by.x, -by.y);
         vec4 wide = tap(uv - by) + tap(uv + by) + tap(uv - across) + tap(uv + across);
-        color = mix(under(uv), wide / 4.0, share);
+        color = mix(color, wide / 4.0, share);
     """,
 )
 
@@ -68,7 +69,7 @@ class Bloom(Pass):
         while len(chain) > 1:
             under, blurs = chain.pop(), blurs + 1
             share = 1 - 1 / blurs if blurs <= _LEVELS else 1.0  # So each blur counts the same.
-            inputs = {"source": glow, "under": under, "share": share}
+            inputs = {"source": glow, "picture": under, "share": share}
             frame.shade(_UP, glow := frame.image(under.size), inputs)
-        inputs = {"source": glow, "under": chain[0], "share": self.strength}
+        inputs = {"source": glow, "picture": chain[0], "share": self.strength}
         frame.shade(_UP, frame.write("color"), inputs)

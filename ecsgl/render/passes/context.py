@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from ecsgl.components.material.snippets import as_name
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.validation import sampler_types
 from ecsgl.core import checks
-from ecsgl.core.errors import BadValueError, suggest
+from ecsgl.core.errors import BadTypeError, BadValueError, brief, suggest
 from ecsgl.core.refcounts import Shared
 from ecsgl.ecs.columns import Field
+from ecsgl.gpu.device import R, releasable
 from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.target import ImageTarget, Target
@@ -27,13 +29,12 @@ from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
 from ecsgl.shaders.fullscreen import FullscreenKey
 
-T = TypeVar("T")
-
 FORMATS = {
     f"{channels}{bits}": (len(channels), dtype)
     for channels in ("r", "rg", "rgba")
     for bits, dtype in (("8", "f1"), ("16f", "f2"), ("32f", "f4"))
 }
+_EFFECT_NAMES = ("uv", "pixel", "size", "time", "image", "backdrop")
 _REPLACE, _BLEND = (Pipeline(blended, cull=None, depth_test=False) for blended in (False, True))
 
 
@@ -80,7 +81,8 @@ class PassContext:
         self.backdrop = CLEAR  # The background, while it is left out for a later pass to add.
         self.images: dict[str, PassImage] = {}
         self._written: dict[str, PassImage] = {}
-        self._foreign = False
+        self._lent: ExitStack | None = None  # While the pass may make GL calls of its own.
+        self._draw: Callable[[PassContext], object]
         self.uses: Uses
         services.pool.start()
         self._renderer.forget()
@@ -98,14 +100,12 @@ class PassContext:
     @property
     def gl(self) -> Any:
         """The moderngl context. Whatever state the pass leaves in it is undone."""
-        self._foreign = True
+        self._lend()
         return self.view.scene.device.gl
 
     def read(self, name: str) -> PassImage:
         """One of the pass's `reads`, as the earlier passes left it."""
-        image = self.images[self._declared(name, "reads")]
-        image.make_readable()
-        return image
+        return self.images[self._declared(name, "reads")]
 
     def modify(self, name: str) -> PassImage:
         """One of the pass's `modifies`, to draw over."""
@@ -147,9 +147,19 @@ class PassContext:
         With `blend`, `color` is laid over what the image holds.
         """
         code = checks.instance(Shader)("The shader of a pass", shader).code
+        into, was_lent = self._drawable(into), self._take_back()
         given, draw = dict(checks.mapping("The inputs", inputs)), Inputs(3, _REPLACE)
         images = {k: given.pop(k) for k, one in list(given.items()) if isinstance(one, PassImage)}
-        maps = {k: given.pop(k).batch_key for k, one in list(given.items()) if type(one) is Texture}
+        maps = {k: given.pop(k) for k, _ in code.samplers if type(given.get(k)) is Texture}
+        maps = {name: texture.batch_key for name, texture in maps.items()}
+        for name in dict(code.samplers).keys() - maps.keys():
+            raise BadValueError(f"The inputs of {self.uses.name} need a Texture for {name!r}.")
+        for name in given.keys() - shader.uniforms.keys():
+            raise BadValueError(
+                f"{self.uses.name}'s input {name!r} is {brief(given[name])}, which is no image "
+                "from frame.read, and its Shader has no such name in uniforms= or samplers=."
+                f"{suggest(name, shader.uniforms)}"
+            )
         values = {**shader.uniforms, **shader.checked(f"The inputs of {self.uses.name}", given)}
         if code.attributes or code.varyings or any(type(one) is Field for one in values.values()):
             raise BadValueError(
@@ -163,8 +173,10 @@ class PassContext:
                 raise BadValueError(
                     f"{self.uses.name} cannot read {name!r}: it is drawing into that image."
                 )
+            if as_name("An input", name) in _EFFECT_NAMES:
+                raise BadValueError(f"An image cannot be {name!r} in a snippet. Try 'my_{name}'.")
             filter = "bilinear" if image.kind == COLOR else "nearest"
-            draw.textures[f"image_{as_name('An input', name)}"] = resources.sampled(image, filter)
+            draw.textures[f"image_{name}"] = resources.sampled(image, filter)
             draw.uniforms[f"{name}_size"] = image.size
         for name, type_ in code.uniforms:
             draw.uniforms[f"user_{name}"] = _for_gl(values[name], type_)
@@ -172,15 +184,27 @@ class PassContext:
         draw.pipeline = _BLEND if blend else _REPLACE
         kinds = tuple((name, image.kind) for name, image in images.items())
         self.fullscreen(FullscreenKey("effect", (), code, samplers, kinds), draw, into)
+        if was_lent:
+            self._lend()
 
     def draw_into(self, image: PassImage, *, blend: bool = False) -> None:
         """Direct the pass's own GL calls at an image, with no depth test and no culling."""
-        self._use(image, _BLEND if blend else _REPLACE)
-        self._foreign = True
+        self._take_back()
+        self._use(self._drawable(image), _BLEND if blend else _REPLACE)
+        self._lend()
 
-    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
-        """A moderngl object that lasts for as long as some view's picture asks for this key."""
-        return self._services.kept.lease(_Kept((self.uses.name, key), make))  # type: ignore[no-any-return]
+    def keep(self, key: Hashable, make: Callable[[], R]) -> R:
+        """The moderngl object that `make()` gave this pass for a key. It lasts for as long as
+        pictures ask for it, so the key must hold whatever `make` depends on."""
+        if not (callable(make) and isinstance(key, Hashable)):
+            raise BadTypeError(
+                f"frame.keep takes a hashable key and a function, not {brief(key)} and "
+                f'{brief(make)}. Try frame.keep("name", lambda: frame.gl.buffer(...)).'
+            )
+        self._lend()
+        label = f"What {self.uses.name} keeps as {brief(key)}"
+        kept = _Kept((self._draw, key), lambda: releasable(label, make()))
+        return self._services.kept.lease(kept)  # type: ignore[no-any-return]
 
     def write_target(self, name: str, cls: type[Target], *arguments: Any) -> PassImage:
         if self.uses.direct:
@@ -206,11 +230,14 @@ class PassContext:
         draw.render_fullscreen()
 
     def run(self, uses: Uses, draw: Callable[[PassContext], object]) -> None:
-        self.uses = uses
-        draw(self)
-        if self._foreign:
-            self._foreign = False
-            self._renderer.recover()
+        self.uses, self._draw = uses, draw
+        for name in self.images.keys() & uses.reads:  # Now, so that `read` moves no GL state.
+            self.images[name].make_readable()
+        try:
+            draw(self)
+        finally:
+            if self._lent:
+                self._take_back()
         if uses.writes:
             for name in uses.needed.intersection(uses.writes).difference(self._written):
                 raise BadValueError(f"{uses.name} did not call frame.write({name!r}).")
@@ -222,10 +249,35 @@ class PassContext:
             )
 
     def _use(self, image: PassImage, pipeline: Pipeline) -> None:
-        if self._foreign:
-            self._renderer.recover()
-        checks.instance(PassImage)("The image to draw into", image).use()
+        image.use()
         self._renderer.apply(pipeline)
+
+    def _lend(self) -> None:
+        if self._lent is None:
+            self._lent = ExitStack()
+            self._lent.enter_context(self.view.scene.device.lent())
+
+    def _take_back(self) -> bool:
+        """True if the pass had the context."""
+        lent, self._lent = self._lent, None
+        if lent is not None:
+            lent.close()
+            self._renderer.rebind()
+        return lent is not None
+
+    def _drawable(self, image: PassImage) -> PassImage:
+        if not isinstance(image, PassImage):
+            raise BadTypeError(
+                f"{self.uses.name} cannot draw into {brief(image)}. "
+                "Give it what frame.write, frame.modify or frame.image returns."
+            )
+        for name, one in self.images.items():
+            if one is image and name not in self.uses.modifies:
+                raise BadValueError(
+                    f"{self.uses.name} only reads {name!r}, so it cannot draw into it. "
+                    "Use frame.write or frame.modify."
+                )
+        return image
 
     def _declared(self, name: str, how: str) -> str:
         if name not in (names := getattr(self.uses, how)):

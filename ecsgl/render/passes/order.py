@@ -97,13 +97,17 @@ def _check(passes: Sequence[Pass]) -> None:
     for one in passes:
         reads, modifies, writes = _declared(one)
         for name in {*reads, *modifies} - made:
+            known = sorted(made - {SHADOWS})
             raise BadValueError(
                 f"{one.name} uses the image {name!r}, which no pass before it writes. There, the "
-                f"images are: {', '.join(sorted(made - {SHADOWS})) or 'none'}.{suggest(name, made)}"
+                f"images are: {', '.join(known) or 'none'}.{suggest(name, known)}"
             )
         own = {*modifies, *writes, *({SHADOWS} & {*reads})}
         for name in () if one in _SCENE else own.intersection(BUILT_IN) - {COLOR}:
-            raise BadValueError(f"{one.name} cannot have {name!r}: only a built-in pass does.")
+            raise BadValueError(
+                f"{one.name} declares {name!r}, which only a built-in pass makes or changes. "
+                "Give its own image another name."
+            )
         if in_scene and COLOR in writes and one not in _SCENE:
             raise BadValueError(
                 f"{one.name} writes a new 'color', so it must come after 'transparent'. "

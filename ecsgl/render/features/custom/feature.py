@@ -13,7 +13,7 @@ from ecsgl.components.mesh.gl_drawable import GLDrawable
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.signals import on_release
-from ecsgl.gpu.device import R
+from ecsgl.gpu.device import R, releasable
 from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.stream import Stream
@@ -33,7 +33,6 @@ class Gpu:
         self.gl = resources.device.gl
         self._resources, self._owner, self._key = resources, owner, key
         self.programs: list[Program] = []
-        self.timed = False
 
     def program(self, vertex: str, fragment: str) -> Any:
         """A moderngl program for this pass, from GLSL 3.30. It is cached, and freed for you.
@@ -49,13 +48,12 @@ class Gpu:
         for name, call in (("vertex", "to_clip"), ("fragment", "emit")):
             if not stages[name].mentions(call):
                 raise BadValueError(f"{stages[name].origin} must call {call}(...).")
-        code = Code(**stages)
-        self.timed |= code.mentions("seconds")
-        self.programs.append(self._resources.program(self._key(code)))
+        self.programs.append(self._resources.program(self._key(Code(**stages))))
         return self.programs[-1].gl
 
     def own(self, gl_object: R) -> R:
         """Have a moderngl object freed when the drawable is edited, or is no longer in view."""
+        releasable(f"What {self._owner} gives gpu.own", gl_object)
         on_release(partial(self._resources.device.discard, gl_object))
         return self._resources.device.keep(gl_object)
 
@@ -68,17 +66,24 @@ class CustomDraw(Draw):
     foreign = True
 
     def __init__(self, spec: CustomSpec, resources: Resources, writes: PassKey) -> None:
-        name, self._device, self.pipeline = (
-            type(spec.drawable).__name__,
+        drawable, name = spec.drawable, type(spec.drawable).__name__
+        self._device, self._scene, self.pipeline = (
             resources.device,
+            spec.scene,
             spec.inputs.pipeline,
         )
-        self._scene = spec.scene
         self._gpu = Gpu(
             resources, name, lambda code: CustomKey(code, writes, self.pipeline.blended)
         )
-        self._call = spec.drawable.prepare(self._gpu)
-        self._device.reset_state()
+        before = dict(vars(drawable))
+        with self._device.lent():
+            self._call = drawable.prepare(self._gpu)
+        for field, value in vars(drawable).items():
+            if field[0] != "_" and value is not before.get(field) and field != "may_be_large":
+                raise BadValueError(
+                    f"{name}.prepare assigned self.{field}, which would have it prepared again. "
+                    "Each pass has its own GL objects: keep them in local variables."
+                )
         if not callable(self._call) or not self._gpu.programs:
             raise BadTypeError(
                 f"{name}.prepare returned {brief(self._call)}. It must call gpu.program(...), and "
@@ -87,10 +92,10 @@ class CustomDraw(Draw):
         self.program = self._gpu.programs[0]
 
     def render(self, slots: Stream, first: int, count: int) -> None:
-        if self._gpu.timed:
-            self._scene.time.get()
         for program in self._gpu.programs:
             program.members["slot_"].value = slots[first]
+            if "seconds_" in program.members:
+                program.members["seconds_"].value = self._scene.time.get()
         self._call()
         self._device.stats.draw_calls += 1
 

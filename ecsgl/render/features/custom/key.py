@@ -11,6 +11,8 @@ from ecsgl.shaders.key import PassKey
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.source import Source, assemble, template
 
+_SECONDS = "uniform float seconds_;\nfloat seconds() { return seconds_; }\n"
+
 
 class CustomKey(NamedTuple):
     code: Code  # Its `vertex` and `fragment` are whole shaders.
@@ -25,7 +27,7 @@ class CustomKey(NamedTuple):
         (block,) = re.findall(r"layout.*?}", template(source.__file__, "view"), re.DOTALL)[:1]
         quote, writes = Quoter(), self.writes
         inserts = {name: template(__file__, name) for name in ("vertex", "fragment")} | {
-            "view_block": f"{block} view_;\nfloat seconds() {{ return view_.time; }}\n",
+            "view_block": f"{block} view_;\n{_SECONDS}",
             "own_vertex": quote(self.code.vertex),
             "own_fragment": quote(self.code.fragment),
         }

@@ -16,7 +16,11 @@ layout(location = 0) out vec4 color_;
 
 void emit(vec4 color) {
     color *= tint_;
-    float alpha = bool(BLENDED_) ? clamp(color.a, 0.0, 1.0) : 1.0;
+    // No slot is negative. But the driver cannot know, so each pass keeps the inputs of the colour.
+#if !COLOR_
+    if (slot_ < 0 && dot(color, vec4(1)) < 0.0) discard;
+#endif
+    float alpha = bool(BLENDED_) || slot_ < 0 ? clamp(color.a, 0.0, 1.0) : 1.0;
     float depth = dot(view_.depth_from_offset, vec4(offset_, 1));
 #if IDS_
   #if NORMALS_
