@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import moderngl
 
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.pulled_arrays import PulledArrays
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
@@ -80,6 +81,11 @@ class Draw:
     def __init__(self, device: Device, program: Program, inputs: Inputs) -> None:
         self._device, self.program = device, program
         self._mode, per_face = _MODES[inputs.corners]
+        self._pulled = None
+        if triangles := program.source.triangles:
+            self._mode, per_face = moderngl.TRIANGLES, 3 * triangles * max(1, per_face // 3)
+            stop = per_face * sum(inputs.faces)
+            self._pulled = PulledArrays(device, program, inputs.attributes, stop)
         self._start, self._vertices = (per_face * number for number in inputs.faces)
         content: list[tuple[Any, str, str]] = [
             (buffer, format, f"in_{name}")
@@ -91,7 +97,9 @@ class Draw:
         absent = [n for n in program.members if n[:3] == "in_" and n not in given]
         self._constant = device.keep(device.gl.buffer(_ABSENT)) if absent else None
         content += [(self._constant, f"{program.members[n].dimension}f/r", n) for n in absent]
-        faces, _ = inputs.attributes.get("faces", (None, ""))
+        faces = (
+            self._pulled.indices if self._pulled else inputs.attributes.get("faces", (None, ""))[0]
+        )
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         self._slot = program.members.get("in_entry")
         self._entries: object = None  # The buffer and the place that `in_entry` reads from.
@@ -102,7 +110,8 @@ class Draw:
     def set_inputs(self, inputs: Inputs) -> None:
         """Take on their pipeline state, uniforms and textures."""
         self.pipeline, program = inputs.pipeline, self.program
-        self._uniforms = [item for item in inputs.uniforms.items() if item[0] in program.members]
+        uniforms = inputs.uniforms | self._pulled.uniforms if self._pulled else inputs.uniforms
+        self._uniforms = [item for item in uniforms.items() if item[0] in program.members]
         self._textures = [
             (program.units[name], image, sampler.sampler)
             for name, (image, sampler) in inputs.textures.items()
@@ -127,6 +136,8 @@ class Draw:
         self._device.stats.draw_calls += 1
 
     def bind(self) -> None:
+        if self._pulled:
+            self._pulled.use()
         for unit, image, sampler in self._textures:
             image.texture.use(unit)
             sampler.use(unit)
@@ -147,6 +158,8 @@ class Draw:
 
     def release(self) -> None:
         self._device.discard(self._array, self._constant)
+        if self._pulled:
+            self._pulled.release()
 
 
 Command = tuple[Draw, int, int]  # With the first of its entries in the draw list, and how many.

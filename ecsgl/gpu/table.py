@@ -2,44 +2,20 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable
 from typing import Any
 
-import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import GraphicsError
 from ecsgl.ecs.dirty_set import DirtySet
-from ecsgl.gpu import raw
+from ecsgl.gpu.buffer_textures import BufferTexture
 from ecsgl.gpu.device import Device
 from ecsgl.maths.rows import Rows, any_in_row, as_index, differences, gather, grown, spans
 
 _BRIDGE = 4096  # Uploading this many unchanged bytes is cheaper than another call.
 _MOST_WRITES = 16  # For one upload. A driver may stage or wait for each.
-
-
-class BufferTexture:
-    """A buffer that shaders read as texels of four words. moderngl has none."""
-
-    def __init__(self, device: Device, size: int) -> None:
-        self._raw, self._name = device.raw, (ctypes.c_uint * 1)()
-        self._bound = device.tables_bound
-        self.buffer: moderngl.Buffer = device.gl.buffer(reserve=size, dynamic=True)
-        self._raw("GenTextures", 1, self._name)
-        self.use(device.gl.default_texture_unit)
-        self._raw("TexBuffer", raw.TEXTURE_BUFFER, raw.RGBA32UI, self.buffer.glo)
-
-    def use(self, unit: int) -> None:
-        if self._bound.get(unit) is not self._name:
-            self._raw("ActiveTexture", raw.TEXTURE0 + unit)
-            self._raw("BindTexture", raw.TEXTURE_BUFFER, self._name[0])
-            self._bound[unit] = self._name
-
-    def release(self) -> None:
-        self._raw("DeleteTextures", 1, self._name)
-        self.buffer.release()
 
 
 class GpuTable:

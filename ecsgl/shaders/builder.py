@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ecsgl.shaders.pulling import pulling
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.source import Source, assemble, template
 
@@ -15,9 +16,9 @@ HOOKS = (
     "vertex_deform",  # Before the user's vertex snippet.
     "vertex_instance",  # After it. `deformed` is the position, counted from no datum.
     "vertex_end",  # `gl_Position` and the varyings `v` have been written.
-    "geometry_declarations",
-    "geometry_emit",  # For each vertex that is emitted.
-    "geometry_main",  # `main`, unless the faces are filled.
+    "primitive_declarations",  # These three are only in a shader that pulls its vertices.
+    "primitive_main",  # It runs corners and places the vertex, unless the faces are filled.
+    "primitive_end",
     "pixel_declarations",
     "pixel_start",
     "base_color",  # It may change `color`.
@@ -32,7 +33,9 @@ _SECTION = re.compile(r"^#pragma (\w+)\n", re.MULTILINE)
 class ShaderBuilder:
     def __init__(self) -> None:
         self.quoter = Quoter()
-        self.geometry = False  # Whether it has a geometry shader.
+        # If it pulls its vertices, what a point, a segment or a triangle is drawn as: 1 triangle,
+        # or 2 for each quad. See pulling.py.
+        self.triangles = 0
         self._defines: dict[str, int] = {}
         self._varyings: dict[str, str] = {}
         self._inserts = dict.fromkeys(HOOKS, "")
@@ -62,14 +65,9 @@ class ShaderBuilder:
 
     def source(self) -> Source:
         self.define(**{f"has_{name}": name in self._varyings for name in _OPTIONAL})
-        inserts = self._inserts | {
-            "varyings": "".join(f"    {member};\n" for member in self._varyings.values()),
-            "copy_varyings": "".join(_copy(*item) for item in self._varyings.items()),
-        }
-        stages = ["vertex", "fragment"] + ["geometry"] * self.geometry
-        return assemble(stages, self._defines, inserts, self.quoter)
-
-
-def _copy(name: str, member: str) -> str:
-    value = f"v_in[a].{name}" if "flat " in member else f"mix(v_in[a].{name}, v_in[b].{name}, t)"
-    return f"    v.{name} = {value};\n"
+        members = "".join(f"    {member};\n" for member in self._varyings.values())
+        inserts = self._inserts | {"varyings": members}
+        source = assemble(["vertex", "fragment"], self._defines, inserts, self.quoter)
+        return (
+            pulling(source, inserts, self._varyings, self.triangles) if self.triangles else source
+        )

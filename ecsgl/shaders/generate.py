@@ -30,7 +30,6 @@ def add_core(
         second_uvs=vertex.second_uvs,
         pivoted=vertex.pivoted,
         merged=vertex.merged,
-        max_vertices=4,
         shadows=any(kind.shadows for kind in shading.lights),
         discards=code is not None and shading.pixel_code and code.mentions("discard"),
         **{name: getattr(shading, name) for name in _SHADING_FLAGS},

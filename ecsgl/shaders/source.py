@@ -19,12 +19,12 @@ _USERS_CODE = ("lights", "user_vertex_functions", "user_pixel_functions")
 class Source(NamedTuple):
     vertex: str
     fragment: str
-    geometry: str | None
     snippets: list[Snippet]  # The users' that it holds, as its markers number them.
+    triangles: int = 0  # As in `ShaderBuilder`.
 
     def __str__(self) -> str:
-        stages = zip(self._fields[:3], self, strict=False)
-        return "\n".join(f"// ---- {name} ----\n{text}" for name, text in stages if text)
+        stages = zip(self._fields[:2], self, strict=False)
+        return "\n".join(f"// ---- {name} ----\n{text}" for name, text in stages)
 
 
 class ShaderKey(Hashable, Protocol):
@@ -44,20 +44,19 @@ class ShaderKey(Hashable, Protocol):
 def assemble(
     stages: Sequence[str], defines: Mapping[str, int], inserts: Mapping[str, str], quoter: Quoter
 ) -> Source:
-    """`stages` names the vertex, the fragment and perhaps the geometry shader.
-
-    A name, there or in `#include <name>`, is that of an insert, or else of a file in `glsl/`.
-    """
-
-    def fill(name: str) -> str:
-        if name in _USERS_CODE:
-            return without_macros(defines, inserts[name])
-        text = inserts[name] if name in inserts else template(__file__, name)
-        return re.sub(r"^ *#include <(\w+)>\n", lambda m: fill(m[1]), text, flags=re.MULTILINE)
-
+    """`stages` names the vertex and the fragment shader."""
+    guarded = {k: without_macros(defines, inserts[k]) for k in _USERS_CODE if k in inserts}
     head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
-    vertex, fragment, *geometry = (head + fill(name) for name in stages)
-    return Source(vertex, fragment, geometry[0] if geometry else None, quoter.snippets)
+    vertex, fragment = (head + expand(name, {**inserts, **guarded}) for name in stages)
+    return Source(vertex, fragment, quoter.snippets)
+
+
+def expand(name: str, inserts: Mapping[str, str]) -> str:
+    """A name, here or in `#include <name>`, is that of an insert, or else of a file in `glsl/`."""
+    text = inserts[name] if name in inserts else template(__file__, name)
+    if name in _USERS_CODE:
+        return text
+    return re.sub(r"^ *#include <(\w+)>\n", lambda m: expand(m[1], inserts), text, flags=re.M)
 
 
 @cache

@@ -148,11 +148,11 @@ def test_after_a_failure_at_any_call_the_next_frame_is_right_and_nothing_leaks(
 def test_each_compile_may_fail(app, faults, monkeypatch):
     rich, compile, refused = Rich(app), moderngl.Context.program, set()
 
-    def fail_once(gl, vertex, fragment, geometry):
+    def fail_once(gl, vertex, fragment):
         if (vertex, fragment) not in refused:
             refused.add((vertex, fragment))
             fragment += "\n#error an injected fault"  # So the driver itself refuses it.
-        return compile(gl, vertex, fragment, geometry)
+        return compile(gl, vertex, fragment)
 
     monkeypatch.setattr(moderngl.Context, "program", fail_once)
     before, errors = faults.census(app), []

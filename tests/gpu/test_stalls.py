@@ -125,3 +125,32 @@ def test_transparency_adds_up_in_half_floats_without_overflow(make_app, layers, 
     face_on(app.view)
     assert_near(centre(app.window), levels(decode(rgb) * (1 - (1 - alpha) ** layers)), slack)
     assert {one.dtype for one in app.window.drawn()._oit[0].color_attachments} == {"f2"}
+
+
+def test_lines_pull_posed_repeated_and_shaded_vertices_with_no_geometry_stage(app, monkeypatch):
+    compile, stages = moderngl.Context.program, set()
+    spy = lambda gl, *sources: stages.add(len(sources)) or compile(gl, *sources)  # noqa: E731
+    monkeypatch.setattr(moderngl.Context, "program", spy)
+    mesh = eg.Mesh(
+        [(9, 0, 0), (-9, 0, 0), (9, 20, 0), (-9, 20, 0)],
+        [(3, 2), (1, 0)],
+        joints=[[0]] * 4,
+        weights=[[1]] * 4,
+        attributes={"lift": np.array([2, 2, 0, 0]), "shift": np.array([1, 1, 1, 1])},
+    )
+    shader = eg.Shader(
+        attributes={"lift": "float", "shift": "int"},
+        vertex="position += vec3(shift, lift + float(gl_VertexID / 2), 0);",
+    )
+    skin = eg.Skin([app.world.spawn(eg.Transform((0, 4, 0)))])
+    rows = eg.Instances([(-16, 0, 0), (16, -30, 0)])
+    app.world.spawn(mesh, skin, rows, unlit(shader=shader, line_width=2))
+    face_on(app.view, 64)
+    expected = np.zeros((64, 64), bool)
+    for instance, (x, y) in enumerate([(17, 32), (49, 62)]):
+        for face, height in enumerate([25, 6]):
+            expected[y - height - 1 : y - height + 1, x - 10 : x + 10] = True
+            hit = app.window.pick(x, y - height)
+            assert (hit.instance, hit.face) == (instance, face)
+    assert np.array_equal(app.window.read()[..., 0] > 0, expected)
+    assert stages == {2}

@@ -27,7 +27,7 @@ class Program(Resource):
         self._device = device
         self.source = source = key.source()
         try:
-            self.gl = device.keep(device.gl.program(*source[:3]))
+            self.gl = device.keep(device.gl.program(source.vertex, source.fragment))
         except moderngl.Error as error:
             _free_abandoned(device)
             device.check("compile a program")  # A want of memory is not the code's fault.
@@ -72,7 +72,7 @@ def _free_abandoned(device: Device) -> None:
 
 
 def _blame(device: Device, log: str, source: Source, key: ShaderKey) -> GraphicsError:
-    stage = re.search(r"(vertex|fragment|geometry)_shader", log)
+    stage = re.search(r"(vertex|fragment)_shader", log)
     if report := stage and explain(log, getattr(source, stage[1]), source.snippets):
         return ShaderError(report, key.code)
     report = f"{device.name} could not compile a program: {log.strip()}"
@@ -88,7 +88,8 @@ def _limits(device: Device) -> str:
         f"A draw may need more than this driver has: {info['GL_MAX_VERTEX_ATTRIBS']} vertex inputs "
         "(the mesh's arrays, the shader's attributes, overlays' values, 4 for Instances and 1 for "
         f"the entity), {info['GL_MAX_TEXTURE_IMAGE_UNITS']} textures (maps, samplers, columns that "
-        "feed uniforms, overlays, lights' images and up to 4 of ecsgl's), and "
+        "feed uniforms, overlays, lights' images, up to 4 of ecsgl's, and the mesh's arrays if it "
+        "is drawn as lines or has labels), and "
         f"{info['GL_MAX_FRAGMENT_INPUT_COMPONENTS']} numbers passed to each pixel. "
         "Use fewer, or pack several values into one vec4 or one texture."
     )

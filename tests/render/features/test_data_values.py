@@ -123,7 +123,7 @@ def test_data_without_gaps_is_left_to_the_hardware(app):
     app.view.look_at((0, 0, 5))
     glsl = app.view.glsl(quad)
     assert "voxel(voxels_1" in glsl
-    assert "---- geometry ----" not in glsl
+    assert "array_faces" not in glsl
 
 
 @crowded

@@ -8,6 +8,8 @@ from typing import Self
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
+_QUADS = {1: 1, 2: 1, 3: 3, 4: 2}  # For a point, a segment, a triangle, and half of a quad.
+
 
 @dataclass(frozen=True)
 class LinesKey(FeatureKey):
@@ -26,7 +28,8 @@ class LinesKey(FeatureKey):
 
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
         lines = key.vertex.corners > 1
-        shader.geometry |= lines or self.large_points  # Core OpenGL has no wide lines.
+        if quads := lines or self.large_points:  # Core OpenGL has no wide lines.
+            shader.triangles = 2 * _QUADS[key.vertex.corners]
         shader.define(
             lines=lines,
             edges=self.stroke == "edges",
@@ -34,11 +37,10 @@ class LinesKey(FeatureKey):
             mirrored=self.mirrored,
             rests=self.rests,
             stamped=self.stamped,
-            max_vertices=12 if self.stroke else 4,
         )
-        shader.vary("flat float width", when=shader.geometry)
-        shader.use(__file__, "ground", "quads" if shader.geometry else "points")
-        if self.rests and shader.geometry:
+        shader.vary("flat float width", when=quads)
+        shader.use(__file__, "ground", "quads" if quads else "points")
+        if self.rests and quads:
             shader.use(__file__, "resting")
         if self.stamped:
             shader.vary("flat int stamp")

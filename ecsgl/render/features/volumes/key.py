@@ -19,7 +19,7 @@ class OverlayKey(NamedTuple):
 
     @property
     def labels_corners(self) -> bool:
-        """Whether a geometry shader gives each pixel the values at its face's corners.
+        """Whether each pixel is given the values at its face's corners.
 
         Labels cannot be interpolated, nor can values beside a NaN.
         """
@@ -38,7 +38,7 @@ class VolumeKey(FeatureKey):
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
         volume, ray_cast = bool(self.rendering), self.rendering in ("composite", "maximum")
         labels = any(overlay.labels_corners for overlay in self.overlays)
-        shader.geometry |= labels
+        shader.triangles = max(shader.triangles, int(labels))
         maximum = self.rendering == "maximum"
         shader.define(volume=volume, ray_cast=ray_cast, maximum=maximum, corner_labels=labels)
         shader.vary("flat vec4 tint", "vec3 offset")
@@ -75,10 +75,12 @@ def _add_values(shader: ShaderBuilder, i: int, overlay: OverlayKey, corners: int
             vertex_declarations=f"in {type} in_{name};\n", vertex_end=f"    v.{name} = in_{name};\n"
         )
     if overlay.labels_corners:
-        values = ", ".join(f"v_in[{min(corner, corners - 1)}].values_{i}" for corner in range(3))
+        pulls = (
+            f"    pull({min(corner, corners - 1)});\n    corners_{i}[{corner}] = in_values_{i};\n"
+            for corner in range(3)
+        )
         shader.add(
-            geometry_declarations=f"flat out {three} corners_{i};\n",
-            geometry_emit=f"    corners_{i} = {three}({values});\n",
+            primitive_declarations=f"flat out {three} corners_{i};\n", primitive_end="".join(pulls)
         )
 
 

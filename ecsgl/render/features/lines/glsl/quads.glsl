@@ -1,5 +1,5 @@
 // Wide lines and large points, as quads of a width in pixels.
-#pragma geometry_declarations
+#pragma primitive_declarations
 #if LINES || RESTS
 // Of a line: pixels before the start, past the end, and off the middle. Of a point: off the centre.
 noperspective out vec3 stroke;
@@ -8,53 +8,49 @@ noperspective out vec3 stroke;
 flat out vec4 course;
 #endif
 
-#pragma geometry_main
+#pragma primitive_main
+    int i = nth % 4;
+    vec2 towards = vec2(i / 2, i % 2) * 2.0 - 1.0;
 #if LINES
-void line(int a, int b) {
-    vec4 p = gl_in[a].gl_Position, q = gl_in[b].gl_Position;
+    a = nth / 4;  // Half a quad has no third side: that is the diagonal.
+    b = (a + 1) % SIDES;
+  #if OUTLINE
+    vec4 third = run_corner((a + 2) % 3);
+  #endif
+    Smooth end = keep_corner(b);
+    vec4 p = run_corner(a), q = end.position;
     // An end behind the near plane has no place on the screen, so the line is cut there first.
-    float before = p.w - p.z, after = q.w - q.z;
-    if (before < 0.0 && after < 0.0) return;
-    float cut = before / (before - after);
+    float before = p.w - p.z, after = q.w - q.z, cut = before / (before - after);
+    bool hidden = before < 0.0 && after < 0.0;
+  #if OUTLINE  // The edges of the faces that look away stick out only around the silhouette.
+    // In the face's own order, so that all its vertices round alike.
+    mat3 face = a == 0 ? mat3(p.xyw, q.xyw, third.xyw)
+        : a == 1 ? mat3(third.xyw, p.xyw, q.xyw) : mat3(q.xyw, third.xyw, p.xyw);
+    hidden = hidden || determinant(face) > 0.0 != bool(MIRRORED);
+  #endif
     float start = before < 0.0 ? cut : 0.0, stop = after < 0.0 ? cut : 1.0;
     vec4 from = mix(p, q, start), to = mix(p, q, stop);
     vec2 run = (to.xy / to.w - from.xy / from.w) * view_size / 2.0;
-    float size = length(run), radius = v_in[a].width / 2.0;
-    vec2 along = radius * (size > 1e-4 ? run / size : vec2(1, 0)), across = vec2(-along.y, along.x);
-    for (int i = 0; i < 4; i++) {
-        float end = i < 2 ? -1.0 : 1.0, side = i % 2 == 0 ? -1.0 : 1.0;
-        vec2 beyond = vec2(radius, -size - radius);
-        stroke = vec3(i < 2 ? beyond : beyond.yx, side * radius);
+    float size = length(run), radius = v.width / 2.0;
+    vec2 along = radius * (size > 1e-4 ? run / size : vec2(1, 0));
+    vec2 beyond = vec2(radius, -size - radius), pixels = mat2(along, -along.y, along.x) * towards;
+    stroke = vec3(i < 2 ? beyond : beyond.yx, towards.y * radius);
   #if RESTS
-        course = vec4(along / radius, from.z / from.w, to.z / to.w);
+    course = vec4(along / radius, from.z / from.w, to.z / to.w);
   #endif
-        emit(a, b, i < 2 ? start : stop, end * along + side * across);
-    }
-    EndPrimitive();
-}
-#endif
-
-void main() {
-#if CORNERS == 1
-    for (int i = 0; i < 4; i++) {
-        vec2 corner = (vec2(i % 2, i / 2) - 0.5) * v_in[0].width;
-  #if RESTS
-        stroke = vec3(corner, 0);
-  #endif
-        emit(0, 0, 0.0, corner);
-    }
-#elif CORNERS == 2
-    line(0, 1);
+    t = i < 2 ? start : stop;
+    move_to(end, t);
 #else
-  #if OUTLINE  // The edges of the faces that look away stick out only around the silhouette.
-    mat3 corners = mat3(gl_in[0].gl_Position.xyw, gl_in[1].gl_Position.xyw, gl_in[2].gl_Position.xyw);
-    if (determinant(corners) > 0.0 != bool(MIRRORED)) return;
+    a = b = 0;
+    run_corner(0);
+    vec2 pixels = towards.yx * v.width / 2.0;
+    bool hidden = false;
+  #if RESTS
+    stroke = vec3(pixels, 0);
   #endif
-    line(0, 1);
-    line(1, 2);
-    if (CORNERS == 3) line(2, 0);  // In half a quad, this is the diagonal.
 #endif
-}
+    gl_Position.xy += 2.0 * pixels / view_size * gl_Position.w;
+    if (hidden) gl_Position = vec4(2, 2, 2, 1);
 
 #pragma pixel_declarations
 #if LINES || RESTS

@@ -133,12 +133,12 @@ vec4 paint(vec4 base, vec3 at) {
     v.tint = vec4(tint.rgb, tint.a * color.a);
 #endif
 
-#pragma geometry_declarations
+#pragma primitive_declarations
 #if CORNER_LABELS
 out vec3 corner_weights;
 #endif
 
-#pragma geometry_emit
+#pragma primitive_end
 #if CORNER_LABELS
     corner_weights = mix(mat3(1)[a], mat3(1)[b], t);
 #endif
