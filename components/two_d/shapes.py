@@ -9,6 +9,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -113,6 +114,20 @@ class Circle(Shape):
 
     def _outline(self) -> tuple[Any, ...]:
         return _box((self.radius, self.radius), self.radius, self.stroke)
+
+
+def box_numbers(boxes: list[Rectangle | Circle]) -> Floats:
+    """For each: its half size, the radius of its corners, and its stroke or 0."""
+    fields = list(map(vars, boxes))
+
+    def each(name: str, default: Any) -> Iterator[Any]:
+        return map(dict.get, fields, repeat(name), repeat(default))
+
+    halves = np.fromiter(chain.from_iterable(each("size", (-1.0, -1.0))), float).reshape(-1, 2) / 2
+    radii = np.fromiter(each("radius", 0.0), float)
+    halves = np.where(halves < 0, radii[:, None], halves)  # A circle has no size.
+    strokes = np.array([stroke or 0.0 for stroke in each("stroke", None)])
+    return np.column_stack([halves, np.minimum(radii, np.minimum(*halves.T)), strokes])
 
 
 def _as_points(label: str, value: Any) -> Floats:

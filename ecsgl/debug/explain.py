@@ -85,9 +85,10 @@ class _Case:
                 yield f"is nowhere: {self._whose(own)} has a NaN or an infinity in its Transform."
             if np.linalg.matrix_rank(scene.matrix.bases[own]) < 2 and not self._mask.any():
                 yield f"has no area: {self._whose(own)} has a scale of zero."
-        self._pieces = resolve(self._key.drawable, self._state._replace(mode="3d"))[0]
+        drawable = scene.assets["drawable"].at(slot) or self._key.drawable
+        self._pieces = resolve(drawable, self._state._replace(mode="3d"))[0]
         self._pieces = [piece for piece in self._pieces if piece.mesh.geometry.faces]
-        if isinstance(self._key.drawable, Text) and not self._key.drawable.text.strip():
+        if isinstance(drawable, Text) and not drawable.text.strip():
             yield "has a blank Text."
         if not self._pieces:
             yield "has an empty drawable: there are no faces or points in it."

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +12,10 @@ import numpy as np
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows
 from ecsgl.text.fonts import Font, as_font_size
 from ecsgl.text.segmentation import break_opportunities, grapheme_starts
-from ecsgl.text.text_runs import SOFT_HYPHEN, Run, find_runs, left_to_right
+from ecsgl.text.text_runs import SOFT_HYPHEN, Run, RunKey, find_runs, left_to_right
 
 MAX_LENGTH = 100_000
 TAB = 2  # Ems from one tab stop to the next.
@@ -20,6 +23,7 @@ _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 _SURROGATES = re.compile("[\ud800-\udfff]")
 # Spaces that hang past the end of a line: all but those that forbid a break.
 _SPACES = " \t\u1680\u205f\u3000" + "".join(chr(c) for c in range(0x2000, 0x200C) if c != 0x2007)
+_BETWEEN = "\uffff"  # No character, so it is the missing glyph, which joins nothing.
 _SLACK = 1e-6  # Text fits the width that it was measured to have.
 
 as_alignment = checks.choice(*_ALIGNMENTS)
@@ -87,6 +91,50 @@ def typeset(
     return Typeset(glyphs, pens, (width, (ascent + descent) * size + (len(lines) - 1) * step))
 
 
+def typeset_lines(
+    texts: list[str], font: Font, sizes: Floats
+) -> Iterator[tuple[Rows, Rows, Floats, Floats]]:
+    """As `typeset`, for those of many texts that are one line of the font's ASCII characters.
+
+    They are shaped together. It yields the places of some, the number of glyphs in each, every
+    glyph's number and pen, and the width and height of each.
+    """
+    plain, scripts = _plain_lines(font), (list[int](), list[int]())
+    for place, match in enumerate(map(plain.fullmatch, texts)):
+        if match:  # Without a letter it has no script, and a font may set it differently.
+            scripts[match.lastindex or 0].append(place)
+    units, ascent, descent, _ = font.metrics
+    for places in filter(None, scripts):
+        lines = list(map(texts.__getitem__, places))
+        joined = _BETWEEN.join([*lines, ""])
+        infos, positions = _shape(joined, Run(0, len(joined), RunKey(font)), font)
+        numbers = _each("codepoint", infos)
+        if len(ends := (numbers == 0).nonzero()[0]) != len(lines):
+            continue  # The font has done something to what lies between them.
+        counts, own = np.diff(ends, prepend=-1) - 1, sizes[places]
+        x = np.append(0, _each("x_advance", positions).cumsum())
+        starts, kept = x[ends - counts], numbers.nonzero()[0]
+        pens = (x[:-1] + _each("x_offset", positions))[kept] - starts.repeat(counts)
+        raised, scales = _each("y_offset", positions)[kept], (own / units).repeat(counts)
+        rows = numbers[kept], pens * scales, (ascent * own).repeat(counts) - raised * scales
+        sides = (x[ends] - starts) * (own / units), (ascent + descent) * own
+        yield np.array(places), counts, np.column_stack(rows), np.column_stack(sides)
+
+
+@lru_cache(maxsize=64)
+def _plain_lines(font: Font) -> re.Pattern[str]:
+    """Its group matches if there is a letter."""
+    known = font.characters.intersection(map(chr, range(32, 127)))
+    if " " not in known or _BETWEEN in font.characters:
+        return re.compile("(?!)")
+    signs = re.escape("".join(sorted(one for one in known if not one.isalpha())))
+    return re.compile(f"[{signs}]*+([{re.escape(''.join(sorted(known)))}]+)?")
+
+
+def _each(name: str, items: list[Any]) -> Rows:
+    return np.fromiter(map(attrgetter(name), items), np.intp, len(items))
+
+
 def _set_line(
     text: str,
     runs: list[Run],
@@ -104,9 +152,11 @@ def _set_line(
         scale = size / font.metrics.units
         infos, positions = _shape(text, run, font)
         glyphs += [(font, info.codepoint) for info in infos]
+        pen = 0  # In the font's units, which add up exactly.
         for position in positions:
-            places += (x + position.x_offset * scale, baseline - position.y_offset * scale)
-            x += position.x_advance * scale
+            places += (x + (pen + position.x_offset) * scale, baseline - position.y_offset * scale)
+            pen += position.x_advance
+        x += pen * scale
     return x
 
 

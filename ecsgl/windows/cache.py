@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ecsgl.core import checks
-from ecsgl.render.features.two_d.sprites import Sprites
+from ecsgl.render.features.two_d.quads import Quads
 from ecsgl.windows.display import Display
 
 
@@ -75,7 +75,7 @@ class Cache:
     @property
     def atlas_bytes(self) -> int:
         """The size of the atlas of sprites and glyphs. The budget counts only the images in it."""
-        return self._display.frame.scene.table(Sprites).atlas.bytes
+        return self._display.frame.scene.table(Quads).atlas.bytes
 
     def collect(self) -> None:
         """Free all idle entries now."""

@@ -117,8 +117,8 @@ def test_a_tween_seldom_rasterises_and_a_move_or_a_turn_never(app):
     assert_array_equal(rgb(app.window), first)
 
 
-def test_scales_split_only_the_batches_of_text(app):
-    dots, text = eg.Compound(eg.Circle(2)), eg.Text("a", 8)
+def test_scales_split_only_the_batches_of_nested_text(app):
+    dots, text = eg.Compound(eg.Circle(2)), eg.Compound(eg.Text("a", 8))
     for scale in [1, 2, 3]:
         app.world.spawn(dots, eg.Transform(scale=scale))
     for scale in [1.05, 1.1, 2, 2]:

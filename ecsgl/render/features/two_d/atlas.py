@@ -59,6 +59,12 @@ class Atlas:
             self._cells.release(cell.number)
             self._area, cell.number = self._area - cell.size, 0
 
+    def upload(self) -> None:
+        """A program may name its texture while no cell is in view."""
+        self.places.upload()
+        if self.texture is None:
+            self._allocate(1, 1)
+
     def tidy(self) -> None:
         """Give back memory once most of it is unused."""
         if self._area < self._most / 4 and (self._packer.side > _LEAST_SIDE or not self._area):
@@ -83,6 +89,11 @@ class Atlas:
             if (image := cell.image()) is not None and image.size == cell.shape:
                 self.write(cell, image.pixels)
 
+    def _allocate(self, side: int, pages: int) -> None:
+        device = self._device
+        self.texture = device.keep(device.gl.texture_array((side, side, pages), 4, dtype="nu2"))
+        single_level(device, self.texture)
+
     def _repack(self) -> None:
         device, cells = self._device, list(self._cells.numbers)
         device.discard(self.texture)
@@ -91,9 +102,7 @@ class Atlas:
             return
         most = min(_MOST_SIDE, device.max_size)
         packer, places = pack([cell.shape for cell in cells], _LEAST_SIDE, most)
-        size = (packer.side, packer.side, packer.pages)
-        self.texture = device.keep(device.gl.texture_array(size, 4, dtype="nu2"))
-        single_level(device, self.texture)
+        self._allocate(packer.side, packer.pages)
         self._packer = packer
         for cell, place in zip(cells, places, strict=True):
             self._put(cell, place)

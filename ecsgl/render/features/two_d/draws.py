@@ -19,12 +19,13 @@ from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.textures import is_own_picture
-from ecsgl.render.features.two_d.glyphs import glyph_mesh
 from ecsgl.render.features.two_d.key import Key2D
-from ecsgl.render.features.two_d.sprites import SPRITE, Sprites, split_by_images
+from ecsgl.render.features.two_d.quads import BOX, CRISP, QUAD, SPRITE, TEXT, Quads, is_plain
 from ecsgl.render.features.two_d.text_scales import split_by_text_scale
+from ecsgl.render.features.two_d.view_quads import ViewQuads
 
 _PAINTED_IN_ORDER = Pipeline(blended=True, cull=None, depth_test=False)
+_MIXED = (BOX, "boxes"), (TEXT, "texts")
 
 
 def _inside(mesh: Mesh, block: linalg.Box, anchor: Vec2) -> Mesh:
@@ -47,7 +48,7 @@ class Draws2D(DrawHooks):
         anchor = space.anchor if isinstance(space, Hud) else CENTER
         if isinstance(text := piece.walk.subject, Text):
             scale = request.variant.get("text_scale", 1.0)
-            glyphs = glyph_mesh(request.scene.table(Sprites), text, anchor, scale)
+            glyphs = request.scene.table(Quads).glyphs.mesh(text, anchor, scale)
             piece = replace(piece, mesh=glyphs)
         if piece.walk.block is not None and anchor != CENTER:
             piece = replace(piece, mesh=_inside(piece.mesh, piece.walk.block, anchor))
@@ -56,10 +57,10 @@ class Draws2D(DrawHooks):
         request.material = request.material._replace(lit=False, alpha_mode=mode)
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
-        sprites, resources = request.scene.table(Sprites), request.resources
+        quads, resources = request.scene.table(Quads), request.resources
         space, inputs = request.batch_key.space, spec.inputs
         assert space is not None
-        kind = "sprite" if request.batch_key.shape else request.piece.walk.figure
+        kind = "quads" if request.batch_key.shape else request.piece.walk.figure
         if kind in ("shape", "glyphs"):
             inputs.add_arrays(resources.arrays(request.piece.mesh.texcoords))
         if isinstance(space, Hud | Label):
@@ -72,15 +73,21 @@ class Draws2D(DrawHooks):
                 own.image, "linear", "clamp", "premultiplied"
             )
             inputs.uniforms["crisp"] = own.crisp
-        atlas = own is None and kind in ("sprite", "glyphs")
-        images = [own] if own else sprites.show(request.variant.get("images", ()))
-        if kind == "sprite":
-            inputs.textures |= sprites.sprite_inputs()
-        if atlas:
-            inputs.textures |= sprites.atlas_inputs()
-        crisp = any(image.crisp for image in images)
-        direct = kind in ("sprite", "tiles") and inputs.pipeline.blended
-        spec.features += (Key2D(space.layer, kind, atlas, smooth=not crisp, direct=direct),)
+        # All that its space has, in view or not, so that a move compiles nothing.
+        rows = quads.in_use[space.layer].get() if kind == "quads" and own is None else frozenset()
+        mixed = rows if rows and is_plain(request.batch_key) else frozenset()
+        sprites = kind == "quads" and not (mixed and mixed.isdisjoint((SPRITE, CRISP)))
+        key = Key2D(
+            space.layer,
+            frozenset(["sprites"] * sprites + [name for one, name in _MIXED if one in mixed])
+            if kind == "quads"
+            else frozenset([kind] if kind else []),
+            atlas=own is None and (sprites or TEXT in mixed or kind == "glyphs"),
+            smooth=not (own.crisp if own else CRISP in rows),
+            direct=kind in ("quads", "tiles") and inputs.pipeline.blended,
+        )
+        inputs.textures |= quads.inputs(rows=kind == "quads", atlas=key.atlas)
+        spec.features += (key,)
         spec.shading, inputs.pipeline = spec.shading._replace(sided=False), _PAINTED_IN_ORDER
         return [spec]
 
@@ -97,4 +104,4 @@ def _own_image(request: DrawRequest, inputs: Inputs) -> Map | None:
     return sprite if isinstance(sprite, Map) else None
 
 
-TWO_D = Feature(Draws2D(), SPRITE, Sprites, (split_by_images, split_by_text_scale))
+TWO_D = Feature(Draws2D(), QUAD, Quads, (split_by_text_scale,), ViewQuads)

@@ -1,28 +1,150 @@
-"""A text's glyphs as quads, rasterised for the pixels that they will cover."""
+"""Texts' glyphs as quads, rasterised for the pixels that they will cover."""
 
 from __future__ import annotations
 
 import math
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.text import Text
+from ecsgl.core.cache import Family
+from ecsgl.core.refcounts import Interner
+from ecsgl.core.signals import on_release
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.maths.vectors import Vec2
-from ecsgl.render.features.two_d.sprites import Sprites
+from ecsgl.render.features.two_d.leases import Leases
 from ecsgl.text.fonts import Font, glyph_image
+from ecsgl.text.typesetting import typeset_lines
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
+_GLYPHS = 1 << 16  # The most that a font has.
+_NONE = math.nan, math.nan
+_SHARP = 256  # Pixels to the em, up to which any text is rasterised at its size.
 
 
-def _largest_em(size: float, glyphs: int) -> float:
-    """In pixels. Larger text is magnified, sooner if its different glyphs would flood the atlas."""
-    return min(512, max(256, size, 4096 / math.sqrt(glyphs or 1)))
+class Blocks(NamedTuple):
+    """Some texts, laid out."""
+
+    glyphs: list[bytes]  # Three doubles for each: its code, of its font and number, and its pen.
+    facts: Floats  # Size, width and height, offset, and anchor, which is NaN if it has none.
+
+    def top_left(self, anchors: Any) -> Floats:
+        """As `Text.top_left`."""
+        _, extents, offsets, own = np.split(self.facts, [1, 3, 5], axis=1)
+        corners: Floats = offsets + extents * ((0, 1) - np.where(np.isnan(own), anchors, own))
+        return corners
 
 
-@lru_cache(maxsize=4096)  # A glyph's cell in the atlas lasts as long as its image does.
+class Placed(NamedTuple):
+    """The glyphs of some texts, without the blank ones."""
+
+    owners: Rows  # The place of its text, ascending.
+    numbers: Rows  # Of its lease.
+    edges: Floats  # Left, bottom, right and top, in the entity's space.
+    cells: Rows  # Its cell in the atlas, and that one's width and height.
+
+
+class Glyphs:
+    def __init__(self, cell: Callable[[Image, Family], int]) -> None:
+        self._cell, self._fonts = cell, Interner[Font]()
+        self.leases = Leases(self._lease, 5)
+
+    def lay_out(self, texts: Sequence[Text]) -> Blocks:
+        """Plain lines of one font are shaped together."""
+        glyphs, extents = [b""] * len(texts), np.zeros((len(texts), 2))
+        fields = [vars(text) for text in texts]
+        sizes = np.array([own.get("size", Text.size.default) for own in fields])
+        lines: dict[Any, list[int]] = {}
+        for place, own in enumerate(fields):
+            if own.get("width") is None:
+                lines.setdefault(own.get("font"), []).append(place)
+        for fonts, places in lines.items():
+            strings = [fields[place].get("text", "") for place in places]
+            font = fonts[0] if fonts else Font.default()
+            for done, counts, rows, sides in typeset_lines(strings, font, sizes[places]):
+                rows[:, 0] += self._code(font)
+                done, data, ends = np.take(places, done), rows.tobytes(), (24 * counts).cumsum()
+                extents[done] = sides
+                for place, start, end in np.column_stack([done, ends - 24 * counts, ends]).tolist():
+                    glyphs[place] = data[start:end]
+        for place in (extents[:, 1] == 0).nonzero()[0].tolist():
+            glyphs[place], extents[place] = self._typeset(texts[place]), texts[place].extent
+        points = [(*own.get("offset", (0, 0)), *(own.get("anchor") or _NONE)) for own in fields]
+        flat = np.fromiter(chain.from_iterable(points), float).reshape(-1, 4)
+        return Blocks(glyphs, np.column_stack([sizes, extents, flat]))
+
+    def place(self, blocks: Blocks, anchors: Any, pixels_per_unit: Floats) -> Placed:
+        """The caller must swap in the leases."""
+        counts = np.fromiter(map(len, blocks.glyphs), np.intp, len(blocks.glyphs)) // 24
+        rows = np.frombuffer(b"".join(blocks.glyphs)).reshape(-1, 3)
+        codes, owners = rows[:, 0].astype(np.int64), np.arange(len(counts)).repeat(counts)
+        ems = _ems(blocks.facts[:, 0], pixels_per_unit, owners, codes)
+        numbers = self._numbers(ems, owners, codes)
+        inked = self.leases.facts[:, 0].take(numbers).nonzero()[0]
+        owners, pens, facts = owners[inked], rows[inked, 1:], self.leases.facts[numbers[inked]]
+        scales = (ems / blocks.facts[:, 0])[:, None]
+        corners = np.round(blocks.top_left(anchors) * scales).take(owners, axis=0)
+        scales = scales.take(owners, axis=0)
+        left, top = (corners + np.round(pens * scales * (1, -1)) + facts[:, 3:]).T
+        edges = np.column_stack([left, top - facts[:, 2], left + facts[:, 1], top]) / scales
+        return Placed(owners, numbers[inked], edges, facts[:, :3])
+
+    def mesh(self, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
+        """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
+        facts = np.array([(text.size, 0, 0, *text.top_left(anchor), 0, 1)])
+        placed = self.place(Blocks([self._typeset(text)], facts), 0, np.array([pixels_per_unit]))
+        self.leases.swap(NO_ROWS, held := np.unique(placed.numbers))
+        on_release(partial(self.leases.swap, held, NO_ROWS))
+        positions = placed.edges[:, [0, 3, 0, 1, 2, 1, 2, 3]].reshape(-1, 2)
+        cells = placed.cells.repeat(4, axis=0).astype(float)
+        a = np.hstack([np.tile(_CORNERS, (len(placed.cells), 1)) * cells[:, 1:], cells[:, 1:]])
+        faces = np.arange(len(positions)).reshape(-1, 4)
+        return Mesh(positions, faces, attributes={"a_": a, "b_": cells[:, 0]})
+
+    def _typeset(self, text: Text) -> bytes:
+        glyphs, pens, _ = text.typeset
+        codes = {font: self._code(font) for font in {font for font, _ in glyphs}}
+        return np.column_stack([[codes[font] + number for font, number in glyphs], pens]).tobytes()
+
+    def _code(self, font: Font) -> int:
+        return _GLYPHS * (self._fonts.numbers.get(font) or self._fonts.hold(font))
+
+    def _numbers(self, ems: Floats, owners: Rows, codes: NDArray[np.int64]) -> Rows:
+        sizes, of_text = np.unique(ems, return_inverse=True)
+        pairs, which = np.unique(codes * len(sizes) + of_text[owners], return_inverse=True)
+        keys = zip((pairs // len(sizes)).tolist(), sizes[pairs % len(sizes)].tolist(), strict=True)
+        return self.leases.numbers(list(keys))[which]
+
+    def _lease(self, key: tuple[int, float]) -> tuple[int, ...]:
+        (font, glyph), em = divmod(key[0], _GLYPHS), key[1]
+        image, left, top = _glyph(self._fonts.keys[font], glyph, em)
+        if image is None:
+            return (0,) * 5
+        # Text that grows leaves a trail of sizes. The larger they are, the fewer are kept idle.
+        octave = max(5, math.ceil(math.log2(em)))
+        family = Family(("glyphs", octave), max(12, 2**17 >> 2 * octave))
+        return self._cell(image, family), *image.size, left, top
+
+
+def _ems(sizes: Floats, pixels_per_unit: Floats, owners: Rows, codes: Rows) -> Floats:
+    """In pixels. Large text is magnified, sooner if its different glyphs would flood the atlas."""
+    ems = np.maximum(sizes * pixels_per_unit, 1)
+    if (ems > _SHARP).any():
+        different = np.unique(np.column_stack([owners, codes])[ems[owners] > _SHARP], axis=0)
+        room = 4096 / np.sqrt(np.bincount(different[:, 0], minlength=len(ems)).clip(1))
+        ems = np.minimum(ems, np.maximum(sizes, room).clip(_SHARP, 2 * _SHARP))
+    return ems
+
+
+@lru_cache(maxsize=1024)  # An idle glyph's cell in the atlas lasts no longer than its image.
 def _glyph(font: Font, glyph: int, size: float) -> tuple[Image | None, int, int]:
     coverage, left, top = glyph_image(font, glyph, size)
     if not coverage.size:
@@ -30,23 +152,3 @@ def _glyph(font: Font, glyph: int, size: float) -> tuple[Image | None, int, int]
     # A clear border lets its edges fade out, when it is turned or lies between pixels.
     alpha = np.pad(coverage, 1)
     return Image.of({"pixels": np.dstack([np.full_like(alpha, 255), alpha])}), left - 1, top + 1
-
-
-def glyph_mesh(sprites: Sprites, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
-    """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
-    glyphs, pens, _ = text.typeset
-    distinct = dict.fromkeys(glyphs)
-    size = max(1.0, min(text.size * pixels_per_unit, _largest_em(text.size, len(distinct))))
-    scale, found = size / text.size, {}
-    for font, number in distinct:
-        image, left, top = _glyph(font, number, size)
-        found[font, number] = (sprites.cell(image), left, top, *image.size) if image else (0,) * 5
-    rows = np.array([found[glyph] for glyph in glyphs]).reshape(-1, 5)
-    rows, pens = rows[rows[:, 0] > 0], pens[rows[:, 0] > 0]
-    top_left = np.round(np.multiply(text.top_left(anchor), scale))
-    origins = top_left + np.round(pens * (scale, -scale)) + rows[:, 1:3]
-    inside = _CORNERS * rows[:, None, 3:]
-    positions = ((origins[:, None] + inside * (1, -1)) / scale).reshape(-1, 2)
-    a = np.hstack([inside.reshape(-1, 2), rows[:, 3:].repeat(4, axis=0)]).astype(float)
-    faces = np.arange(len(positions)).reshape(-1, 4)
-    return Mesh(positions, faces, attributes={"a_": a, "b_": rows[:, 0].repeat(4).astype(float)})

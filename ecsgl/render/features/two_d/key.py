@@ -8,21 +8,17 @@ from typing import Self
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
-_VARYINGS = {
-    "sprite": ("flat vec4 a",),
-    "glyphs": ("flat vec4 a",),
-    "shape": ("flat vec4 a", "flat vec4 b", "float cover"),
-    "tiles": (),
-}
+# The first three are rows of the quad table, in any mix. Each of the others is a mesh.
+_KINDS = ("sprites", "boxes", "texts", "glyphs", "shape", "tiles")
 
 
 @dataclass(frozen=True)
 class Key2D(FeatureKey):
     space: str  # "canvas", "labels" or "hud".
-    kind: str  # "sprite", "glyphs", "shape" or "tiles", unless it is a plain mesh.
+    kinds: frozenset[str]  # Of `_KINDS`. A plain mesh has none.
     atlas: bool  # Whether its image is in the atlas.
     smooth: bool  # Whether none of its images has the nearest filter.
-    direct: bool  # Whether it is an image that is only tinted, and blended as it is stored.
+    direct: bool  # Whether it is only tinted, and blended as it is stored.
 
     def canonical(self, key: ProgramKey) -> Self:
         shading, vertex = key.shading, key.vertex
@@ -32,21 +28,28 @@ class Key2D(FeatureKey):
 
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
         deformed = any(one.deforms for one in key.features) or (key.code and key.code.vertex.text)
-        rigid_image = self.kind in ("sprite", "tiles") and not deformed
+        kinds = self.kinds
+        quads, mixed = not kinds.isdisjoint(_KINDS[:3]), not kinds.isdisjoint(_KINDS[1:3])
+        rigid = (quads or "tiles" in kinds) and not deformed
         shader.define(
             hud=self.space == "hud",
             label=self.space == "labels",
             atlas=self.atlas,
             smooth=self.smooth,
             direct=self.direct,
-            has_slopes=rigid_image,
-            **{name: self.kind == name for name in _VARYINGS},
+            has_slopes=rigid,
+            quads=quads,
+            mixed=mixed,
+            **{name: name in kinds for name in _KINDS},
         )
         shader.use(__file__, "footprint", "vertex")
-        if self.kind:
-            shader.vary("vec2 spot", "flat vec2 c", *_VARYINGS[self.kind])
+        if kinds:
+            shader.vary("vec2 spot", "flat vec2 c")
+            shader.vary("flat vec4 a", when="tiles" not in kinds)
+            shader.vary("flat vec4 b", "float cover", when="shape" in kinds)
+            shader.vary("flat vec3 figure", when=mixed)
             shader.vary("flat float texel", when=self.atlas)
-            shader.vary("flat vec4 slopes", "flat vec3 grid", when=rigid_image)
+            shader.vary("flat vec4 slopes", "flat vec3 grid", when=rigid)
             shader.vary("flat vec3 mixing", when=not self.direct)
             shader.use(__file__, "pixel")
         if self.direct:

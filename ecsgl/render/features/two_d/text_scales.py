@@ -13,6 +13,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.batch import pieces_of
 from ecsgl.render.batching.grouping import GroupKey, Groups, Variant, unpack
+from ecsgl.render.features.two_d.quads import NEST, Quads
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_2d import View2D
 
@@ -21,15 +22,22 @@ _SLACK = 1e-5  # Turning an entity rounds its scale.
 
 
 def split_by_text_scale(view: RenderView, groups: Groups) -> Groups:
-    """Variants have a "text_scale", in pixels to a unit, unless that is 1."""
+    """For text that is drawn as a mesh. Variants have a "text_scale", unless that is 1."""
     if not isinstance(view, View2D):
         return groups
-    holds_text = np.array([_may_hold_text(view, key) for key in groups.keys], bool)
+    if NEST not in (quads := view.scene.table(Quads)).in_use[view.space].get():
+        return groups
+    holds_text = quads.kinds[groups.firsts] == NEST
+    for place in holds_text.nonzero()[0].tolist():
+        holds_text[place] = _may_hold_text(view, groups.keys[place])
     if not holds_text.any():
         return groups
     among = holds_text.repeat(np.diff(groups.starts))
     # By itself, so that the groups are split again only once a text is on another rung.
-    rungs, scales = Derived(lambda: _scales(view, groups.order[among]), same), np.ones(len(among))
+    rungs, scales = (
+        Derived(lambda: text_scales(view, groups.order[among]), same),
+        np.ones(len(among)),
+    )
     on_release(rungs.release)
     scales[among] = rungs.get()
 
@@ -55,7 +63,7 @@ def _may_hold_text(view: View2D, group: GroupKey) -> bool:
     return bool(fields - {"mode"}) or any(piece.walk.figure == "glyphs" for piece in pieces)
 
 
-def _scales(view: View2D, slots: Rows) -> Floats:
+def text_scales(view: View2D, slots: Rows) -> Floats:
     """Pixels to a unit, along the most stretched direction. Labels ignore scale.
 
     They are rounded up to a ladder, so that a tween seldom rasterises. Multiples of a half are

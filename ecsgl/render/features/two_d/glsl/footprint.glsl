@@ -6,3 +6,7 @@ vec3 footprint(vec2 dx, vec2 dy) {
     float taps = clamp(ceil(texels / 2.0 + 0.25), 1.0, bool(TILES) ? 4.0 : 8.0);
     return vec3(taps, 1.0 / taps, max(log2(texels / (2.0 * taps)), 0.0));
 }
+
+float lightness(vec3 color) {
+    return min(dot(sqrt(color), vec3(0.25, 0.65, 0.1)), 1.0);
+}

@@ -1,7 +1,7 @@
-// A sprite or a tile map with no more than a tint. Both are premultiplied, and can stay so.
+// A quad or a tile map with no more than a tint. Both are premultiplied, and can stay so.
 #pragma fragment
 #include <pixel>
 
 void main() {
-    out_color = v.color * filtered();
+    out_color = v.color * premultiplied_2d();
 }

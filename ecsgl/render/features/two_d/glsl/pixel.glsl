@@ -2,19 +2,19 @@
 #pragma pixel_declarations
 #if ATLAS
 uniform sampler2DArray atlas;
-#elif SPRITE || TILES
+#elif SPRITES || TILES
 uniform sampler2D image;
 uniform bool crisp;
 #endif
 
-#if SPRITE || GLYPHS || TILES
+#if SPRITES || TEXTS || GLYPHS || TILES
 // A premultiplied sample at a spot in the image's pixels, kept within `limits`.
 vec4 fetch(vec2 spot, vec4 limits, float lod) {
   #if ATLAS
     bool crisp = v.c.y > 0.0;
   #endif
     if (!bool(SMOOTH) && crisp) spot = floor(spot + 1e-3) + 0.5;
-  #if SPRITE && !SMOOTH
+  #if QUADS && !SMOOTH
     spot += floor(limits.xy);
   #endif
     spot = clamp(spot, limits.xy, limits.zw);
@@ -66,15 +66,26 @@ vec4 filtered() {
     return sum * pitch * pitch;
 }
 
-vec4 color_2d() {
-    vec4 sum = filtered();
-  #if GLYPHS  // Blended in linear light, dark text would be thin and light text bold.
-    sum.a = min(sum.a, 1.0);  // Rounding may pass 1, and a power of less than 0 is undefined.
-    float light = dot(sqrt(v.color.rgb), vec3(0.25, 0.65, 0.1));
-    return vec4(1, 1, 1, bool(IDS) ? sum.a : mix(1.0 - pow(1.0 - sum.a, 1.6), pow(sum.a, 1.3), min(light, 1.0)));
-  #else
-    return straight(sum);
-  #endif
+// Blended in linear light, dark text would be thin and light text bold.
+float ink(float cover, float light) {
+    cover = min(cover, 1.0);  // Rounding may pass 1, and a power of less than 0 is undefined.
+    return bool(IDS) ? cover : mix(1.0 - pow(1.0 - cover, 1.6), pow(cover, 1.3), light);
+}
+#endif
+
+#if SHAPE || BOXES
+// How much of a pixel lies between two distances from an edge, along a direction.
+float between(float inner, float outer, vec2 direction, mat2 per_pixel) {
+    float pixel = length((direction == vec2(0) ? vec2(1, 0) : normalize(direction)) * per_pixel);
+    return clamp(0.5 - outer / pixel, 0.0, 1.0) - clamp(0.5 - inner / pixel, 0.0, 1.0);
+}
+
+// `v.a` is its half size, the radius of its corners, and its stroke.
+float box_cover(mat2 per_pixel) {
+    vec2 out_by = abs(v.spot) - v.a.xy + v.a.z, direction = max(out_by, 0.0) * sign(v.spot);
+    float edge = length(direction) + min(max(out_by.x, out_by.y), 0.0) - v.a.z;
+    if (direction == vec2(0)) direction = out_by.x > out_by.y ? vec2(1, 0) : vec2(0, 1);
+    return between(edge + (v.a.w > 0.0 ? v.a.w : 2.0 * min(v.a.x, v.a.y)), edge, direction, per_pixel);
 }
 #endif
 
@@ -84,20 +95,11 @@ vec2 from_segment(vec2 start, vec2 stop) {
     return apart - along * clamp(dot(apart, along) / max(dot(along, along), 1e-30), 0.0, 1.0);
 }
 
-// How much of a pixel lies between two distances from an edge, along a direction.
-float between(float inner, float outer, vec2 direction, mat2 per_pixel) {
-    float pixel = length((direction == vec2(0) ? vec2(1, 0) : normalize(direction)) * per_pixel);
-    return clamp(0.5 - outer / pixel, 0.0, 1.0) - clamp(0.5 - inner / pixel, 0.0, 1.0);
-}
-
 vec4 color_2d() {
     mat2 per_pixel = mat2(dFdx(v.spot), dFdy(v.spot));
     float cover = v.cover;
-    if (v.c.x == 1.0) {  // A box: its half size, the radius of its corners, and its stroke.
-        vec2 out_by = abs(v.spot) - v.a.xy + v.a.z, direction = max(out_by, 0.0) * sign(v.spot);
-        float edge = length(direction) + min(max(out_by.x, out_by.y), 0.0) - v.a.z;
-        if (direction == vec2(0)) direction = out_by.x > out_by.y ? vec2(1, 0) : vec2(0, 1);
-        cover = between(edge + (v.a.w > 0.0 ? v.a.w : 2.0 * min(v.a.x, v.a.y)), edge, direction, per_pixel);
+    if (v.c.x == 1.0) {
+        cover = box_cover(per_pixel);
     } else if (v.c.x == 2.0) {  // A segment of a line, between its neighbours.
         vec2 own = from_segment(v.a.xy, v.a.zw);
         float gap = length(own), slack = 1e-3 * v.c.y;
@@ -107,6 +109,33 @@ vec4 color_2d() {
     }
     return vec4(1, 1, 1, clamp(cover, 0.0, 1.0));
 }
+#elif GLYPHS
+vec4 color_2d() {
+    return vec4(1, 1, 1, ink(filtered().a, lightness(v.color.rgb)));
+}
+#else
+// `v.figure` is 1 for a box or 2 for a glyph, the lightness of its colour, and a glyph's place.
+vec4 premultiplied_2d() {
+    vec4 sum = vec4(0);
+  #if BOXES
+    if (!bool(SPRITES + TEXTS) || v.figure.x == 1.0) return vec4(clamp(box_cover(mat2(v.slopes)), 0.0, 1.0));
+  #endif
+  #if SPRITES || TEXTS || TILES
+    sum = filtered();
+  #endif
+  #if TEXTS
+    if (!bool(SPRITES) || v.figure.x == 2.0) sum = vec4(ink(sum.a, v.figure.y));
+  #endif
+    return sum;
+}
+
+vec4 color_2d() {
+    return straight(premultiplied_2d());
+}
+#endif
+
+#if TEXTS && IDS  // A text's faces are its glyphs.
+#define first_face (v.figure.x == 2.0 ? int(v.figure.z) - gl_PrimitiveID : 0)
 #endif
 
 #pragma pixel_start

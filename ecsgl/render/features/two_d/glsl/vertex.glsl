@@ -5,9 +5,11 @@ uniform vec2 placement;  // A HUD's anchor, or a label's offset.
 #if SHAPE || GLYPHS
 in vec4 in_user_a_, in_user_b_, in_user_c_;
 #endif
-#if SPRITE
-uniform usamplerBuffer sprite_table, sprite_images;
+#if QUADS
+uniform usamplerBuffer quad_table, sprite_images, glyph_table;  // As quads.py lays them out.
+vec4 glyph;
 #endif
+bool is_glyph = bool(GLYPHS);
 #if ATLAS
 uniform usamplerBuffer atlas_places;
 #endif
@@ -34,7 +36,7 @@ void find_place(vec4 x, vec4 y, vec3 origin) {
     pixel_basis = pixels * transpose(mat2(x.xy, y.xy));
     pixel_origin = start + pixels * origin.xy;
 #endif
-    if (snap > 0.0 || bool(GLYPHS) || bool(LABEL)) pixel_origin = floor(pixel_origin + 0.501);
+    if (snap > 0.0 || is_glyph || bool(LABEL)) pixel_origin = floor(pixel_origin + 0.501);
 }
 
 // An image's corner may be half a pixel from its entity, as an odd size puts it. At one texel a
@@ -56,10 +58,14 @@ void find_slopes(vec2 density) {
 #endif
 }
 
+vec2 pixels_per_unit() {
+    return max(vec2(length(pixel_basis[0]), length(pixel_basis[1])), 1e-20);
+}
+
 // From a vertex of the mesh to one of the sprite, glyph, shape or tile map, in the entity's own space.
 void shape_quad(inout vec3 position, inout vec2 uv) {
 #if SHAPE
-    position.xy += in_user_c_.xy / max(vec2(length(pixel_basis[0]), length(pixel_basis[1])), 1e-20);
+    position.xy += in_user_c_.xy / pixels_per_unit();
     v.a = in_user_a_;
     v.b = in_user_b_;
     v.c = in_user_c_.zw;
@@ -71,20 +77,42 @@ void shape_quad(inout vec3 position, inout vec2 uv) {
     v.spot = place.xy + in_user_a_.xy;
     v.a = place.xyxy + vec4(0.5, 0.5, in_user_a_.zw - 0.5);
     v.c = vec2(place.z, 0);
-#elif SPRITE
-    vec4 edges = table_row(sprite_table, 3 * in_slot), shown = table_row(sprite_table, 3 * in_slot + 1);
-    vec4 place = vec4(0);
-    v.c = vec2(0);
+#elif QUADS
+    vec4 edges, shown, place = vec4(0);
+    vec2 image = vec2(0);  // Its cell, and whether it is crisp.
+    bool is_box = false;
+    if (is_glyph) {
+        edges = table_row(glyph_table, 2 * ~in_entry);
+        shown = vec4(0, int(glyph.y) & 4095, int(glyph.y) >> 12, 0);
+        image.x = glyph.x;
+    } else {
+        edges = table_row(quad_table, 3 * in_slot);
+        shown = table_row(quad_table, 3 * in_slot + 1);
+  #if ATLAS || BOXES
+        int link = int(table_row(quad_table, 3 * in_slot + 2).x);
+        is_box = bool(BOXES) && link == 0;
+        if (bool(SPRITES)) image = table_row(sprite_images, link).xy;
+  #endif
+    }
   #if ATLAS
-    vec2 image = table_row(sprite_images, int(table_row(sprite_table, 3 * in_slot + 2).x)).xy;
     place = table_row(atlas_places, int(image.x));
     v.texel = place.w;
-    v.c = vec2(place.z, image.y);
   #endif
-    vec2 size = edges.zw - edges.xy;
-    align_image(edges.xy, size, abs(shown.zw - shown.xy));
-    find_slopes((shown.zw - shown.xy) / size);
+  #if MIXED
+    v.figure = vec3(is_box ? 1 : is_glyph ? 2 : 0, 0, is_glyph ? glyph.w : 0.0);
+  #endif
+    v.c = vec2(place.z, image.y);
     uv = vec2(position.x, 1.0 - position.y);
+    if (is_box) {
+        position.xy = (2.0 * position.xy - 1.0) * (edges.zw + 1.0 / pixels_per_unit());
+        find_slopes(vec2(1));
+        v.a = shown;
+        v.spot = position.xy;
+        return;
+    }
+    vec2 size = edges.zw - edges.xy;
+    if (!is_glyph) align_image(edges.xy, size, abs(shown.zw - shown.xy));
+    find_slopes((shown.zw - shown.xy) / size);
     v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
     // A crisp texel is chosen before its place is added, whose rounding could tip the choice.
     v.spot = mix(shown.xy, shown.zw, position.xy) + (place.xy - (bool(SMOOTH) ? vec2(0) : floor(v.a.xy)));
@@ -109,14 +137,24 @@ vec4 clip_position(vec2 position) {
     return vec4(2.0 * (pixel_origin + pixel_basis * position) / view_size - 1.0, 0.5, 1);
 }
 
+#pragma vertex_entry
+#if TEXTS
+    is_glyph = in_entry < 0;
+    if (is_glyph) glyph = table_row(glyph_table, 2 * ~in_entry + 1);
+    if (is_glyph) in_slot = int(glyph.z);
+#endif
+
 #pragma vertex_input
     find_place(x, y, from_eye);
     shape_quad(position, uv);
 
 #pragma vertex_end
     gl_Position = clip_position(position.xy);
+#if MIXED
+    v.figure.y = lightness(v.color.rgb);
+#endif
 #if DIRECT
     v.color = vec4(tint.rgb * color.rgb, blending.y) * tint.a * color.a;
-#elif SPRITE || GLYPHS || SHAPE || TILES
+#elif QUADS || GLYPHS || SHAPE || TILES
     v.mixing = vec3(blending, brightest);
 #endif

@@ -1,0 +1,135 @@
+"""What a 2D view holds for the quads that it sees: their images, and rows for their glyphs."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ecsgl.core.signals import Derived, same
+from ecsgl.maths.rows import NO_ROWS, Rows
+from ecsgl.render.batching.draw_queue import Queue, expanded
+from ecsgl.render.features.two_d.quads import CRISP, SPRITE, TEXT, Quads
+from ecsgl.render.features.two_d.text_scales import text_scales
+from ecsgl.render.views.view_2d import View2D
+
+# A text in view: what its rows were written for, and where they are.
+_RUN = np.dtype(
+    [("scale", "f8"), *((name, "i8") for name in ("slot", "revision", "start", "count", "room"))]
+)
+
+
+class ViewQuads:
+    """Python runs for each image and glyph that no view had, and for no entity."""
+
+    def __init__(self, view: View2D) -> None:
+        self._view, self._quads = view, view.scene.table(Quads)
+        self._links = Derived(self._find_links, same)
+        self._texts = Derived(self._find_texts, same)
+        self._scales = Derived(lambda: text_scales(view, self._texts.get()), same)
+        self._images, self._glyphs = Derived(self._show_images), Derived(self._show_glyphs, same)
+        self._held_images = self._held_glyphs = NO_ROWS
+        self._runs, self._generation = np.zeros(0, _RUN), -1
+        self._owners = self._numbers = NO_ROWS  # The slot and the lease of each glyph.
+
+    def expand(self, queue: Queue) -> Queue:
+        """A text's entry becomes the complements of its glyphs' rows."""
+        self._images.get()
+        slots, starts, counts = self._glyphs.get()
+        if not len(slots):
+            return queue
+        places = np.full(len(self._quads.kinds.raw), -1)
+        places[slots] = np.arange(len(slots))
+        places = places.take(queue.entries)
+        firsts = np.where(places < 0, queue.entries, (-starts - counts).take(places))
+        return expanded(queue, firsts, np.append(counts, 1).take(places))
+
+    def trim(self) -> None:
+        """Let go of what has left the view."""
+        if self._images.stale:
+            numbers = self._quads.images.numbers(self._links.get().tolist(), lease=False)
+            self._hold_images(np.intersect1d(numbers, self._held_images))
+        if self._glyphs.stale:
+            self._keep(np.isin(self._runs["slot"], self._texts.get()))
+
+    def release(self) -> None:
+        for node in (self._glyphs, self._images, self._scales, self._texts, self._links):
+            node.release()
+        self._hold_images(NO_ROWS)
+        self._keep(np.zeros(len(self._runs), bool))
+
+    def _seen(self, *kinds: int) -> Rows:
+        """The slots in view, of some consecutive kinds."""
+        if self._quads.in_use[self._view.space].get().isdisjoint(kinds):
+            return NO_ROWS
+        own = self._quads.kinds[slots := self._view.slots.get()]
+        return slots.compress((own >= kinds[0]) & (own <= kinds[-1]))
+
+    def _find_links(self) -> Rows:
+        scene = self._view.scene
+        scene.restructured.track_rows(slots := self._seen(SPRITE, CRISP))
+        return np.bincount(scene.assets["sprite"].of.take(slots)).nonzero()[0]
+
+    def _find_texts(self) -> Rows:
+        return self._seen(TEXT)
+
+    def _show_images(self) -> None:
+        self._quads.textures_changed.track_rows(links := self._links.get())
+        self._hold_images(self._quads.images.numbers(links.tolist()))
+
+    def _hold_images(self, numbers: Rows) -> None:
+        self._quads.images.swap(self._held_images, numbers)
+        self._held_images = numbers
+
+    def _show_glyphs(self) -> tuple[Rows, Rows, Rows]:
+        """Returns the texts' slots, and the start and the length of each one's run of rows."""
+        rows, slots, old = self._quads.glyph_rows, self._texts.get(), self._runs
+        if not (len(slots) or len(old)):
+            return NO_ROWS, NO_ROWS, NO_ROWS
+        if self._generation != rows.generation.get():
+            self._generation, old["revision"], old["room"] = rows.generation.get(), 0, 0
+        runs, stays = np.zeros(len(slots), _RUN), np.isin(old["slot"], slots, kind="table")
+        runs[slots.searchsorted(old["slot"][stays])] = old[stays]
+        revisions, scales = self._quads.revisions[slots], self._scales.get()
+        stale = ((runs["revision"] != revisions) | (runs["scale"] != scales)).nonzero()[0]
+        runs["slot"], runs["revision"], runs["scale"] = slots, revisions, scales
+        if len(stale):
+            runs[stale] = self._write(runs[stale])
+        self._runs = runs
+        rows.free(old["room"][~stays])
+        self._hold_glyphs()
+        return slots, runs["start"].copy(), runs["count"].copy()
+
+    def _write(self, runs: np.ndarray) -> np.ndarray:
+        """Rewrite some texts' rows, where they are if they fit."""
+        quads, rows, slots = self._quads, self._quads.glyph_rows, runs["slot"]
+        owners, numbers, edges, cells = quads.glyphs.place(*quads.blocks(slots), runs["scale"])
+        runs["count"] = counts = np.bincount(owners, minlength=len(runs))
+        grew = counts > runs["room"]
+        rows.free(runs["room"][grew])
+        runs["room"][grew] = rooms = counts[grew] + counts[grew] // 4 + 1
+        runs["start"][grew] = rows.take(rooms)
+        places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        values = np.empty((len(owners), 8), np.float32)
+        values[:, :4], values[:, 4], values[:, 5] = edges, cells[:, 0], cells[:, 1:] @ (4096, 1)
+        values[:, 6], values[:, 7] = slots[owners], places
+        # From the last to the first, since their complements must ascend.
+        targets = (runs["start"] + counts - 1)[owners] - places
+        order = targets.argsort(kind="stable")
+        rows.table.write(targets[order], values.take(order, axis=0))
+        kept = ~np.isin(self._owners, slots, kind="table")
+        self._owners = np.append(self._owners[kept], slots[owners])
+        self._numbers = np.append(self._numbers[kept], numbers)
+        return runs
+
+    def _keep(self, stays: np.ndarray) -> None:
+        if self._generation == self._quads.glyph_rows.generation.get():
+            self._quads.glyph_rows.free(self._runs["room"][~stays])
+        self._runs = self._runs[stays]
+        self._glyphs.invalidate()
+        self._hold_glyphs()
+
+    def _hold_glyphs(self) -> None:
+        kept = np.isin(self._owners, self._runs["slot"], kind="table")
+        self._owners, self._numbers = self._owners[kept], self._numbers[kept]
+        held = np.bincount(self._numbers).nonzero()[0]
+        self._quads.glyphs.leases.swap(self._held_glyphs, held)
+        self._held_glyphs = held
