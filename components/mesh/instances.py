@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ecsgl.core import checks
-from ecsgl.core.errors import BadTypeError, BadValueError, suggest
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError, suggest
 from ecsgl.core.schema import declared
+from ecsgl.core.signals import track
 from ecsgl.ecs import field_types
 from ecsgl.ecs.parts import Array, Part, Region, as_region, editing
 from ecsgl.ecs.tracked import Tracked
@@ -84,6 +85,14 @@ class Instancing:
         """Refuse an entity's `Instances` unless they are its own."""
 
 
+class Feed(Protocol):
+    """What works out the rows of some `Instances`, when they are asked for."""
+
+    serial: int
+
+    def arrays(self) -> dict[str, Any]: ...
+
+
 def _array(name: str, doc: str) -> Any:
     return property(
         declared(lambda self: self.part.lend(name), Array if name == "positions" else Array | None),
@@ -102,6 +111,8 @@ class Instances(Tracked):
     """
 
     role = "instances"
+    _feed: Feed | None = None
+    _outdated = False  # Whether its feed has other rows by now.
     positions: Array = _array("positions", "(rows, 3) float32; or float64, if far.")
     rotations: Array | None = _array("rotations", "(rows, 4) quaternions; Euler degrees are taken.")
     scales: Array | None = _array("scales", "(rows, 3); one factor a row is taken.")
@@ -114,17 +125,35 @@ class Instances(Tracked):
         self.update(positions=positions, rotations=rotations, scales=scales, colors=colors)
 
     def __len__(self) -> int:
-        return self._rows.count
+        return self.part.count
 
     def __bool__(self) -> bool:
         return True
 
     @property
     def part(self) -> InstanceRows:
+        if self._feed:
+            track(self)
+            if self._outdated:
+                self._rows, self._outdated = Instances(**self._feed.arrays()).part, False
         return self._rows
+
+    @property
+    def batch_key(self) -> Instances:
+        return POOLED if self._feed else self
+
+    @property
+    def feed(self) -> Feed | None:
+        return self._feed
+
+    def follow(self, feed: Feed | None) -> None:
+        """Drop its rows, and take new ones from a feed when someone next reads them."""
+        self._rows, self._feed, self._outdated = POOLED.part.copy(), feed, feed is not None
+        self._changed("geometry")
 
     def update(self, **arrays: Any) -> None:
         """Replace several arrays at once, as a change in the number of rows needs."""
+        self._check_unfed()
         for name in arrays.keys() - _TYPES.keys():
             raise BadTypeError(f"Instances has no array {name!r}.{suggest(name, _TYPES)}")
         new: dict[str, Array | None] = {}
@@ -143,6 +172,7 @@ class Instances(Tracked):
 
     def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
         """A writable copy of an array, or of a range of its rows, stored when the block ends."""
+        self._check_unfed()
         if checks.choice(*_TYPES)("The array of Instances to edit", name) not in self._rows.arrays:
             raise BadValueError(f"{self} has no {name} to edit. Assign instances.{name} first.")
         region = as_region("The rows to edit", rows, (len(self),))
@@ -152,6 +182,13 @@ class Instances(Tracked):
             self._write({name: values.copy() if name == "positions" else checked}, region)
 
         return editing(lambda: self._rows.arrays[name], region, commit)
+
+    def _check_unfed(self) -> None:
+        if self._feed:
+            raise StateError(
+                "These Instances are an Emitter's particles, and can only be read. Change the "
+                "Emitter, or a copy of them."
+            )
 
     def _write(self, arrays: dict[str, Array | None], region: Region = ()) -> None:
         def write() -> bool:
@@ -168,7 +205,11 @@ class Instances(Tracked):
         super()._restore(values)
 
     def __copy__(self) -> Instances:
-        return self._copy_with(_rows=self._rows.copy())
+        return self._copy_with(_rows=self.part.copy())
+
+    def __getstate__(self) -> dict[str, Any]:
+        own = super().__getstate__() | {"_rows": self.part}
+        return {name: value for name, value in own.items() if name not in ("_feed", "_outdated")}
 
     def __repr__(self) -> str:
         return f"<Instances of {len(self):,} rows>"
@@ -185,3 +226,6 @@ def _as_rows(name: str, value: Any, count: int | None) -> Array:
         wanted = f"({'rows' if count is None else count}, {kind.shape[0]})"
         raise BadValueError(f"{label} must have shape {wanted}, not {np.shape(value)}.")
     return as_positions(rows) if name == "positions" else checks.as_float32(rows)
+
+
+POOLED = Instances([])  # The batch key of all that have a feed, which are drawn together.

@@ -52,7 +52,7 @@ def check_entity(components: Mapping[type, Any]) -> None:
             check_body(step, one.batch_key)
 
 
-def check_repeatable(volume: Volume | None, instances: Instances | None) -> None:
+def check_repeatable(volume: Volume | None, instances: Instances | str | None) -> None:
     if volume is not None and instances is not None:
         raise BadValueError(
             f"{instances} cannot repeat {volume}. Spawn an entity for each copy; "

@@ -92,7 +92,7 @@ class _Case:
             yield "has a blank Text."
         if not self._pieces:
             yield "has an empty drawable: there are no faces or points in it."
-        if self._key.instances is not None and not len(self._key.instances):
+        if (rows := scene.assets["instances"].at(self._slot)) is not None and not len(rows):
             yield "has Instances with no rows."
         if all(causes := [self._clear(piece, one) for piece, one in self._materials()]):
             yield f"is fully transparent: {causes[0]}."

@@ -104,7 +104,8 @@ class Draw:
         self._slot = program.members.get("in_entry")
         self._entries: object = None  # The buffer and the place that `in_entry` reads from.
         self.rows, self._pivot = inputs.rows, inputs.pivot
-        self.singly = bool(self.rows or self._pivot)  # Whether each entity takes a call.
+        # Whether each entity takes a call: arrays of rows cannot start again within one.
+        self.singly = bool(self._pivot) or any(form[-2:] == "/i" for _, form, _ in content)
         self.set_inputs(inputs)
 
     def set_inputs(self, inputs: Inputs) -> None:
@@ -122,7 +123,7 @@ class Draw:
         self.bind()
         program = self.program
         if not self.singly:
-            self._instanced(slots.buffer, first, count, 1)
+            self._instanced(slots.buffer, first, count * (self.rows or 1), self.rows or 1)
             return
         for place in range(first, first + count):
             if self._pivot:

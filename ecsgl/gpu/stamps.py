@@ -37,7 +37,7 @@ class Stamps:
             gl.depth_func = ">"
             step = 1 if draw.singly else count
             for place in range(first, first + count, step):
-                instances = draw.rows or step
+                instances = (draw.rows or 1) * step
                 if self._used + instances >= _MOST:
                     self._device.raw("ClearBufferfv", raw.DEPTH, 0, _NONE)
                     self._used = 0

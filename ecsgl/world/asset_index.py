@@ -20,7 +20,7 @@ ROLES = (
     *("drawable", "material", "table", "texture", "overlays"),
     *("sprite", "instances", "space", "state"),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
-    *("name", "skin", "morph", "animator"),
+    *("name", "skin", "morph", "animator", "emitter"),
 )
 
 

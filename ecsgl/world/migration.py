@@ -11,6 +11,9 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import IO, Any
 
+import numpy as np
+
+from ecsgl.components.animation.particles import Particles
 from ecsgl.components.material.material import Material
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.columns import Column, from_cells
@@ -69,7 +72,7 @@ FIELD_ORDER = {
     "Transform": "position rotation scale",
     "Velocity": "value acceleration drag",
 }
-_CACHES = ("_set", "revision")  # What assets stored, and work out afresh now.
+_CACHES = ("_set", "revision", "_owed")  # What assets stored, and work out afresh now.
 
 
 def load(file: IO[bytes]) -> Any:
@@ -78,6 +81,8 @@ def load(file: IO[bytes]) -> Any:
     for one in unpickler.memo.copy().values() if unpickler.is_old else ():
         if isinstance(one, Tracked):
             _upgrade(one)
+        elif isinstance(one, Particles):
+            _upgrade_particles(one)
     return loaded
 
 
@@ -104,6 +109,14 @@ def _upgrade(asset: Tracked) -> None:
         asset._assign(**{k: v for k, v in own.items() if k != "uniforms"})
     for name in _CACHES:
         vars(asset).pop(name, None)
+
+
+def _upgrade_particles(particles: Particles) -> None:
+    old, own = particles.rows, vars(particles)
+    flight = (old[name] for name in ("birth", "life", "start", "velocity", "drag", "acceleration"))
+    looks = np.concatenate([old["sizes"], old["colors"]], axis=2).reshape(-1, 10)
+    particles.rows = np.column_stack([*flight, looks]).T
+    del own["ticks"], own["shown"]
 
 
 def _column(cls: type[Column], cells: list[Cell]) -> Column:

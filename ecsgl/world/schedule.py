@@ -34,7 +34,7 @@ STAGES = {
     "post_update": "step",  # esper's processors, then flipbooks.
     "events": "step",
     "camera": "real",  # From here on, the poses as drawn are settled. Camera rigs.
-    "pre_draw": "real",  # Particles become instances.
+    "pre_draw": "real",  # Particles take their places.
 }
 # Then systems/frame.py draws, as it does for any read: extract, cull, prepare, queue, render and
 # collect.

@@ -49,6 +49,25 @@ class Kit(Machine):
         self.read_back(eye.held["pose"])
 
     @edit(weight=2)
+    def play_fountains(self):
+        """The checking renderer compares each of these frames with a fresh one's."""
+        cube, emitter = eg.Mesh.cube(0.2), eg.Emitter(self.pick([0, 90, 400]), lifetime=(0.05, 0.3))
+        first, second = (self.world.spawn(eg.Transform((x, 0, 0)), cube, emitter) for x in (0, 0.5))
+        changes = [
+            lambda: emitter.burst(30),
+            lambda: setattr(emitter, "end_color", ("red", 0.5)),
+            lambda: setattr(self.world.get(first, eg.Transform), "x", self.pick([-0.5, 40])),
+            lambda: self.world.add(first, eg.Hidden()),
+            lambda: self.world.remove(first, eg.Emitter),
+            lambda: self.world.despawn(second),
+        ]
+        for change in self.dice.sample(changes, 4):
+            self.app.step(0.04)
+            change()
+        self.app.step(0.04)
+        self.world.despawn([first, second])
+
+    @edit(weight=2)
     def set_off_a_firework(self):
         """It is drawn, and then goes of itself."""
         self.world.spawn(eg.Mesh.cube(0.2), eg.Emitter(), eg.Lifetime(0.15))

@@ -1,5 +1,6 @@
 """Emitters."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -86,6 +87,100 @@ def test_a_pickled_emitter_goes_on_as_the_original_and_another_seed_does_not(mak
     same, copied, other = (places(app, source) for app in apps)
     assert np.array_equal(same, copied)
     assert not np.array_equal(same, other)
+
+
+def test_an_emitter_is_the_same_to_the_last_bit_among_any_others(make_app):
+    def run(others):
+        app, emitter = make_app(), eg.Emitter(70, spread=90, speed=(1, 2), radius=1, seed=2**70)
+        earlier, source = app.world.spawn(), app.world.spawn(eg.Transform((1, 2, 3)))
+        if others:
+            other = eg.Emitter(drag=2, align=True)
+            app.world.add(earlier, eg.Transform(rotation=(10, 20, 30)), other)
+        app.step(0.25, render=False)
+        app.world.add(source, emitter)
+        app.step(0.25, render=False)
+        app.world.despawn(earlier)
+        app.step(0.25, render=False)
+        return places(app, source)
+
+    assert len(alone := run(others=False)) == 35
+    assert np.array_equal(alone, run(others=True))
+
+
+def test_emitters_are_one_draw_in_which_each_keeps_its_entity_and_tint(app):
+    face_on(app.view)
+    quad, paint, sources = eg.Mesh.quad(0.25), unlit(), []
+    for x, color, count in ((-0.5, "red", 1), (0, "lime", 40), (0.5, "blue", 3)):
+        emitter = eg.Emitter(0, speed=0)
+        emitter.burst(count)
+        sources.append(
+            app.world.spawn(eg.Transform((x, 0, 0)), quad, paint, eg.Tint(color), emitter)
+        )
+    app.step(1 / 60)
+    assert app.stats.draw_calls == 1
+    assert app.window.read()[32, [16, 32, 48], :3].tolist() == (255 * np.eye(3)).tolist()
+    hits = [app.window.pick(x, 32) for x in (16, 32, 48)]
+    assert [hit.entity for hit in hits] == sources
+    assert (hits[0].instance, hits[2].instance < 3) == (0, True)
+    assert eg.raycast(app.world, (0.5, 0, 1), (0, 0, -1)).entity == sources[2]
+    app.step(2)
+    assert eg.raycast(app.world, (0.5, 0, 1), (0, 0, -1)) is None
+
+
+@pytest.mark.parametrize("mode", ["auto", "additive", "oit"])
+def test_particles_look_and_cast_shadows_as_copies_of_their_rows_do(app, mode):
+    world, cube, paint = app.world, eg.Mesh.cube(0.2), eg.Material(alpha_mode=mode)
+    app.view.look_at((0, 3, 5))
+    world.spawn(eg.Transform((0, -1, 0)), eg.Mesh.plane(9))
+    world.spawn(eg.Transform(rotation=(-60, 20, 0)), eg.DirectionalLight(shadows=True))
+    emitters = [
+        eg.Emitter(3000, spread=80, size=0.2, color="red"),
+        eg.Emitter(20, align=True, spread=60, drag=1, end_size=2),
+        eg.Emitter(20, end_color=("blue", 0.6)),
+        *(eg.Emitter(4) for _ in range(3)),
+    ]
+    sources = [
+        world.spawn(eg.Transform((x - 2, 0, 0), (0, 9 * x, 0), (1, 2, (-1) ** x)), cube, paint, one)
+        for x, one in enumerate(emitters)
+    ]
+    app.step(0.71)
+    pooled = app.window.read(), app.window.read("entity")
+    assert {*sources[:4]} <= {*np.unique(pooled[1])} or mode == "additive"
+    for source in sources:
+        world.remove(source, eg.Emitter)
+        world.add(source, copy.copy(world.get(source, eg.Instances)))
+    assert_near(app.window.read(), pooled[0])
+    assert np.array_equal(app.window.read("entity"), pooled[1])
+
+
+def test_idle_and_unseen_emitters_draw_and_upload_nothing(app):
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(), unlit(), idle := eg.Emitter(0, speed=0))
+    app.world.spawn(eg.Transform((0, -9, 0)), eg.Mesh.quad(), unlit("red"), eg.Emitter(speed=9))
+    app.step(0.1)
+    app.step(0.1)
+    assert (app.stats.draw_calls, app.stats.uploaded_bytes) == (0, 0)
+    idle.burst(1)
+    app.step(0.8)  # The others have flown into view.
+    assert {*map(tuple, app.window.read()[..., :3].reshape(-1, 3))} >= {(255, 0, 0), (255,) * 3}
+
+
+def test_an_emitters_instances_can_be_shared_but_not_written(app):
+    face_on(app.view)
+    emitter = eg.Emitter(0, speed=1, spread=0)
+    source = app.world.spawn(emitter)
+    emitter.burst(1)
+    app.step(1 / 60)
+    rows = app.world.get(source, eg.Instances)
+    app.world.spawn(eg.Transform((0.5, 0, 0)), eg.Mesh.quad(0.25), rows)
+    app.step(0.5)
+    assert np.argwhere(app.window.read("entity")).mean(axis=0).tolist() == [15.5, 47.5]
+    with refused(RuntimeError, "only be read"):
+        rows.colors = "red"
+    app.world.despawn(source)
+    app.world.spawn(eg.Emitter())
+    app.step()
+    assert not app.window.read("entity").any()
 
 
 def test_bad_emitters_are_refused():

@@ -24,6 +24,7 @@ FILES = [
 
 
 def pictures(world):
+    world.add(world.find("sparks"), eg.Hidden())  # 0.1.0 drew other random numbers.
     with eg.App(world, size=(160, 120), headless=True) as app:
         app.view.look_at((0, 0, 14))
         for _ in range(3):
@@ -68,6 +69,20 @@ def test_a_world_of_0_1_0_opens_whole(name, fresh):
     assert len(np.unique(entities)) > 15
     assert (color == fresh[1][0]).all()
     assert (entities == fresh[1][1]).all()
+
+
+def test_the_particles_of_0_1_0_fly_on():
+    world = eg.World.from_pickle(PICKLES / FILES[0])
+    rows = world.get(world.find("sparks"), eg.Instances)
+    before, colors, scales = rows.positions, rows.colors, rows.scales
+    with eg.App(world, size=(8, 8), headless=True) as app:
+        app.step(1 / 60, render=False)
+    ages = 4 / 60 - np.arange(1, 7)[:, None] / 100
+    np.testing.assert_allclose(rows.positions[:6], before * (1 + 1 / 60 / ages), rtol=1e-5)
+    assert (rows.colors[:6].tolist(), rows.scales[:6].tolist()) == (
+        colors.tolist(),
+        scales.tolist(),
+    )
 
 
 def test_no_name_in_the_migration_is_stale():

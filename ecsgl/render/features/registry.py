@@ -9,6 +9,7 @@ from ecsgl.render.features.custom.feature import CUSTOM
 from ecsgl.render.features.instances.draws import INSTANCES
 from ecsgl.render.features.lines.draws import LINES
 from ecsgl.render.features.mesh.draws import draw_specs
+from ecsgl.render.features.particles.draws import PARTICLES
 from ecsgl.render.features.skinning.draws import SKINNING
 from ecsgl.render.features.two_d.draws import TWO_D
 from ecsgl.render.features.volumes.draws import VOLUMES
@@ -20,7 +21,7 @@ from ecsgl.world.world import World
 
 # Their GLSL runs in this order too: overlays paint over a sprite's image. Those that make several
 # specs of one come late, so that the copies have all that the others add.
-FEATURES = (CUSTOM, SKINNING, TWO_D, VOLUMES, INSTANCES, LINES)
+FEATURES = (CUSTOM, SKINNING, TWO_D, VOLUMES, INSTANCES, PARTICLES, LINES)
 
 
 def make_services(

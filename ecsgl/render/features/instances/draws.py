@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ecsgl.components.mesh.instances import POOLED
 from ecsgl.components.mesh.validation import check_repeatable
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
@@ -18,12 +19,16 @@ class InstancesKey(FeatureKey):
     deforms = True
 
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
-        shader.use(__file__, "instances")
+        self.read_rows(shader)
+        shader.use(__file__, "placing")
+
+    def read_rows(self, shader: ShaderBuilder) -> None:
+        shader.use(__file__, "rows")
 
 
 class InstanceDraws(DrawHooks):
     def applies(self, request: DrawRequest) -> bool:
-        return request.batch_key.instances is not None
+        return request.batch_key.instances not in (None, POOLED)
 
     def adapt(self, request: DrawRequest) -> None:
         instances = request.batch_key.instances

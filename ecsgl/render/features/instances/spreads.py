@@ -35,7 +35,9 @@ class InstanceSpreads(SceneTable):
         self._spreads = grown(self._spreads, len(links.components))
         self._sampled = grown(self._sampled, len(links.components))
         for link in edited:
-            if (instances := links.components[link]) is not None:
+            self._sampled[link] = False
+            # Those that are fed get their spreads from the particle table, afterwards.
+            if (instances := links.components[link]) and not instances.feed:
                 rows = instances.part
                 self._sampled[link] = many = rows.count > MOST_MEASURED
                 self._spreads[link] = rows.spread(256 if many else None)

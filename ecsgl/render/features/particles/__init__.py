@@ -1,0 +1,1 @@
+"""Particles: those of all emitters with one mesh and material, in one draw."""

@@ -1,0 +1,42 @@
+"""Draws of particles: each emitter takes the same number of instances, and uses what it needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ecsgl.components.mesh.instances import POOLED
+from ecsgl.components.mesh.validation import check_repeatable
+from ecsgl.maths.datum import ORIGIN
+from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
+from ecsgl.render.features.instances.draws import InstancesKey
+from ecsgl.render.features.particles.table import ParticleTable, split_by_room
+from ecsgl.shaders.builder import ShaderBuilder
+
+
+@dataclass(frozen=True)
+class ParticlesKey(InstancesKey):
+    def read_rows(self, shader: ShaderBuilder) -> None:
+        shader.use(__file__, "particles")
+
+
+class ParticleDraws(DrawHooks):
+    def applies(self, request: DrawRequest) -> bool:
+        return request.batch_key.instances is POOLED
+
+    def adapt(self, request: DrawRequest) -> None:
+        check_repeatable(request.piece.walk.volume, "Particles")
+        request.datum = ORIGIN
+        request.translucent |= request.variant["translucent"]
+
+    def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
+        inputs = spec.inputs
+        for name, table in request.scene.table(ParticleTable).tables.items():
+            inputs.textures[name] = request.resources.sampled(table)
+        inputs.rows = inputs.uniforms["particle_room"] = request.variant["room"]
+        spec.solid, spec.features = False, (*spec.features, ParticlesKey())
+        return [spec]
+
+
+PARTICLES = Feature(ParticleDraws(), table=ParticleTable, splitters=(split_by_room,))

@@ -1,0 +1,13 @@
+// Reading the row of a particle, as table.py lays it out, for placing.glsl.
+#pragma vertex_declarations
+uniform usamplerBuffer particle_table, particle_spans;
+uniform int particle_room;  // The instances that each emitter takes.
+const float row_hand = 1.0;
+
+#pragma vertex_instance
+    ivec2 row_span = ivec2(texelFetch(particle_spans, in_slot).xy);
+    int row = gl_InstanceID % particle_room, row_at = 3 * (row_span.x + min(row, row_span.y - 1));
+    vec4 row_head = table_row(particle_table, row_at), row_color = table_row(particle_table, row_at + 1);
+    vec4 row_rotation = table_row(particle_table, row_at + 2);
+    vec3 row_position = row_head.xyz, row_scale = row_head.www;
+    bool row_colored = true, row_drawn = row < row_span.y;

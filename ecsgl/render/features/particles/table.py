@@ -1,0 +1,142 @@
+"""The particle table: the pool's bounds for all emitters, and its rows for those that are seen.
+
+A row is 12 floats: a position in its emitter's space and a size, a colour, and a rotation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ecsgl.gpu.table import GpuTable
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge
+from ecsgl.render.batching.grouping import Groups, Variant
+from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.tracked_array import TrackedArray
+from ecsgl.render.views.render_view import RenderView
+from ecsgl.world.particles.pool import ParticlePool
+from ecsgl.world.particles.swarm import Moment
+
+_LEAST_ROOM = 16
+_SPARE = 1024  # Drawing so many instances in vain is cheaper than another call.
+
+
+class ParticleTable(SceneTable):
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
+        self._scene, self._links = scene, scene.assets["instances"]
+        self.tables = {
+            "particle_table": GpuTable(scene.device, 3, "particles"),
+            "particle_spans": GpuTable(scene.device, 1, needed=scene.store.end),  # By slot.
+        }
+        self._serials = np.zeros(1, np.intp)  # By link: of the member of the pool that fills it.
+        self._slots = NO_ROWS  # Those that have such a link,
+        self._places = NO_ROWS  # and by slot, its place among the moment's sources; or -1.
+        # By slot: its count, rounded up so that it seldom changes; negative if translucent.
+        self._rooms = TrackedArray(np.zeros(0, np.intp))
+        self._moment: Moment | None = None
+        self._relinked, self._sent = False, b""
+
+    def assets_changed(self, role: str, links: Rows) -> None:
+        if role == "instances":
+            self._serials = grown(self._serials, len(self._links.components))
+            feeds = [one and one.feed for one in map(self._links.components.__getitem__, links)]
+            serials = [feed.serial if feed else 0 for feed in feeds]
+            self._relinked |= any(serials) or bool(self._serials[links].any())
+            self._serials[links] = serials
+
+    def update(self, changes: Changes) -> None:
+        if len(self._slots) and len(slots := changes.restructured):
+            self._relinked |= bool(self._pooled(slots).any() or np.isin(slots, self._slots).any())
+
+    def measure(self) -> None:
+        scene, renewed = self._scene, NO_ROWS
+        if self._relinked:
+            self._slots = renewed = distinct(
+                self._links.users_of(self._serials.nonzero()[0].tolist())
+            )
+            self._places, self._moment = np.full(scene.store.capacity, -1), None
+            self._rooms.reserve(scene.store.capacity)
+        if len(slots := self._slots):
+            moment = ParticlePool.of(scene.store).shown
+            if moment is not self._moment:
+                changed = merge(renewed, self._follow(moment, slots))
+                scene.bounds.note(reshaped=changed)
+                scene.gpu.shape.notify_rows(changed)
+                self._moment, self._sent = moment, b""
+        self._relinked = False
+
+    def split(self, groups: Groups) -> Groups:
+        """Variants have the "room" that each emitter takes, and whether they are "translucent"."""
+        if not len(self._slots):
+            return groups
+
+        def divide(place: int) -> Iterator[tuple[Variant, Rows]]:
+            rooms = self._rooms[slots := groups.slots(place)]
+            for sign in (1, -1):
+                while (most := int((own := (rooms * sign).clip(0)).max())) > 0:
+                    wasteful = most * np.count_nonzero(own) > 2 * own.sum() + _SPARE
+                    taken = own > most // 2 * wasteful
+                    yield (("room", most), ("translucent", sign < 0)), slots[taken]
+                    rooms[taken] = 0
+
+        return groups.split(self._pooled(groups.firsts).nonzero()[0], divide)
+
+    def upload(self) -> None:
+        """Those that a view has split its groups by are those that it may draw."""
+        moment = self._moment
+        if moment is None or (slots := self._rooms.signal.tracked_rows).tobytes() == self._sent:
+            return
+        sent, slots = slots.tobytes(), distinct(slots)
+        places = self._places[slots := slots[self._places[slots] >= 0]]
+        chosen = np.bincount(places, minlength=len(moment.counts)) != 0
+        positions, sizes, colors, turns = moment.rows(chosen)
+        rows, counts = np.empty((len(sizes), 12), np.float32), moment.counts * chosen
+        with np.errstate(over="ignore"):
+            rows[:, :3], rows[:, 3], rows[:, 4:8] = positions, sizes, colors
+        rows[:, 8:] = (0, 0, 0, 1) if turns is None else turns
+        spans = np.stack([counts.cumsum() - counts, counts], axis=1, dtype=np.int32)
+        self.tables["particle_table"].write(np.arange(len(rows)), rows)
+        self.tables["particle_spans"].write(slots, spans[places])
+        for table in self.tables.values():
+            table.upload()
+        self._sent = sent
+
+    def tidy(self) -> None:
+        if self._sent and not len(self._slots):
+            self.release()
+
+    def release(self) -> None:
+        self._sent = b""
+        for table in self.tables.values():
+            table.release()
+
+    def _pooled(self, slots: Rows) -> Rows:
+        return self._serials[self._links.of[slots]]  # type: ignore[no-any-return]
+
+    def _follow(self, moment: Moment, slots: Rows) -> Rows:
+        """Returns the slots that have particles, or had."""
+        serials, own = np.append(moment.swarm.sources["serial"], 0), self._pooled(slots)
+        places = serials[:-1].searchsorted(own)
+        self._places[slots] = places = np.where(serials[places] == own, places, -1)
+        spreads, rooms = np.full((len(serials), 7), np.nan), np.zeros(len(serials), np.intp)
+        least, most = moment.ranges()
+        spreads[:-1, :3], spreads[:-1, 3:] = least[:, :3], most[:, :4]
+        rooms[:-1] = _room(moment.counts) * np.where(least[:, 4] < 1, -1, 1)
+        self._scene.bounds.copies.set(slots, spreads[places])
+        changed: Rows = slots[(rooms[places] != 0) | (self._rooms.raw[slots] != 0)]
+        self._rooms.write(slots, rooms[places])
+        return changed
+
+
+def _room(counts: Rows) -> Rows:
+    """Rounded up by at most an eighth, or to a multiple of the least."""
+    step = np.maximum(1 << np.frexp(counts)[1].astype(np.intp) >> 4, _LEAST_ROOM)
+    rooms: Rows = -(-counts // step) * step
+    return rooms
+
+
+def split_by_room(view: RenderView, groups: Groups) -> Groups:
+    return view.scene.table(ParticleTable).split(groups)
