@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
+from ecsgl.core.signals import Value
 from ecsgl.gpu.target import ColorTarget, Target
+from ecsgl.render.passes.image import IDS
 from ecsgl.render.resources import Resources
 from ecsgl.render.window_targets import ViewTarget, WindowTargets
 from ecsgl.systems.frame import Frame
@@ -42,7 +45,8 @@ class CheckedFrame(Frame):
             fresh.update()
             fresh.draw(fresh.windows, name)
             for window, twin in zip(windows, fresh.windows, strict=True):
-                _compare(window.outputs[name].target, twin.outputs[name].target, name)
+                shown, right = window.outputs[name].target, twin.outputs[name].target
+                _compare(shown, right, name, _wanted(window, name))
         finally:
             self.drawing = False
             fresh.release()
@@ -53,18 +57,29 @@ def _twin(frame: Frame, window: WindowTargets) -> WindowTargets:
     twin.size, twin.stamp = window.size, window.stamp
     twin.views.set(tuple(ViewTarget() for _ in window.views.get()))
     for view, other in zip(window.views.get(), twin.views.get(), strict=True):
-        other.settings, other.passes = view.settings, view.passes
+        other.settings, other.passes = copy(view.settings), view.passes
+        other.settings.picked = Value(None)  # So a pick is held to the whole picture.
         frame.add_view(other)
     return twin
 
 
-def _compare(shown: Target, right: Target, name: str) -> None:
+def _wanted(window: WindowTargets, name: str) -> Any:
+    """An index of the pixels that must be right, with the bottom row first."""
+    views = window.views.get()
+    if name != IDS or not views or (pixel := views[0].settings.picked.get()) is None:
+        return ...
+    column, row = pixel[0], window.size.get()[1] - 1 - pixel[1]
+    return np.s_[row : row + 1, column : column + 1] if min(column, row) >= 0 else np.s_[:0]
+
+
+def _compare(shown: Target, right: Target, name: str, wanted: Any) -> None:
     """Colours may be a level apart: near and far may differ, and with them how values round."""
     for one, other in zip(shown.textures, right.textures, strict=True):
         if (ours := one.read()) == (theirs := other.read()):
             continue
         kind = "u1" if one.dtype == "f1" else one.dtype
         a, b = (np.frombuffer(data, kind).astype(float) for data in (ours, theirs))
+        a, b = (numbers.reshape(*one.size[::-1], -1)[wanted] for numbers in (a, b))
         slack = 1 if isinstance(shown, ColorTarget) else 0 if kind == "u4" else 1e-3
         if wrong := np.count_nonzero(~np.isclose(a, b, slack % 1, slack, equal_nan=True)):
             raise StaleError(f"A window's {name} is stale: {wrong} numbers differ.")

@@ -28,6 +28,7 @@ class Target:
     framebuffer: moderngl.Framebuffer
     textures: Any = ()  # What can be sampled, after `resolve`.
     blends = False
+    region: Rect | None = None  # If set, `begin` clears and lets draws reach only this.
 
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
         self._device, self.size, self.samples = device, size, samples
@@ -50,7 +51,8 @@ class Target:
     def begin(self, rect: Rect | None, background: tuple[float, ...] | None) -> None:
         """Draw into a rectangle, or everything, from now on. With a background, clear it first."""
         framebuffer = self.framebuffer
-        framebuffer.viewport = framebuffer.scissor = self._from_bottom(rect)
+        framebuffer.viewport = self._from_bottom(rect)
+        framebuffer.scissor = self._from_bottom(self.region or rect)
         framebuffer.use()
         if background is not None:
             framebuffer.depth_mask = True

@@ -17,6 +17,7 @@ from ecsgl.core.errors import BadTypeError, StateError, brief
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
 from ecsgl.core.interrupts import completed
+from ecsgl.core.signals import Value
 from ecsgl.core.typo_hints import called_as
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.imaging.image_files import write_image
@@ -81,7 +82,7 @@ class Window:
     """
 
     __slots__ = (
-        *("_display", "_frame", "_laid_out", "_title", "_views"),
+        *("_display", "_frame", "_laid_out", "_picked", "_title", "_views"),
         *("closed", "surface", "targets", "visible"),
     )
 
@@ -98,6 +99,7 @@ class Window:
         self.targets = WindowTargets(display.samples, display.background)
         self._views: dict[ViewTarget, View] = {}
         self._laid_out: object = None
+        self._picked = Value[tuple[int, int] | None](None)
 
     @property
     def view(self) -> View:
@@ -117,6 +119,7 @@ class Window:
         self._check_open()
         view = View(self._display.drawing, self, viewport)
         try:
+            view.tile.settings.picked = self._picked
             view.open()
             self._set_views({**self._views, view.tile: view})
         except BaseException:
@@ -240,7 +243,7 @@ class Window:
     @called_as("window.pick(x, y), or window.pick(*app.input.mouse)")
     def pick(self, x: float, y: float) -> Hit | None:
         """What is drawn at a position, counted from the window's top left."""
-        ids, view = self.drawn(IDS), self.view_at(x, y)
+        ids, view = self.drawn(IDS, (x, y)), self.view_at(x, y)
         if view is None:
             return None
         pixel = self._pixel(x, y)
@@ -284,10 +287,12 @@ class Window:
         ratio = self.pixel_ratio
         return math.floor(checks.finite("x", x) * ratio), math.floor(checks.finite("y", y) * ratio)
 
-    def drawn(self, output: str = COLOR) -> Any:
-        """The target of an output, up to date."""
+    def drawn(self, output: str = COLOR, at: tuple[float, float] | None = None) -> Any:
+        """The target of an output, up to date: for ids, perhaps only `at` one position."""
         self._check_open()
         self.surface.poll()
+        if output == IDS:
+            self._picked.set(at and self._pixel(*at))
         self._display.drawing.draw([self], output)
         self._frame.device.reset_state()  # For reading, even if nothing had to be drawn.
         return self.targets.outputs[output].target

@@ -154,3 +154,45 @@ def test_lines_pull_posed_repeated_and_shaded_vertices_with_no_geometry_stage(ap
             assert (hit.instance, hit.face) == (instance, face)
     assert np.array_equal(app.window.read()[..., 0] > 0, expected)
     assert stages == {2}
+
+
+def test_a_pick_draws_what_is_near_its_pixel_unless_the_ids_are_current(make_app):
+    app = make_app(size=(256, 256))
+    world, window = unchecked(app).world, app.window
+    places = [(x, y, 0) for x in range(-28, 32, 8) for y in range(-28, 32, 8)]
+    quads = [
+        world.spawn(eg.Mesh.quad(4 + i / 64), eg.Transform(p), unlit())
+        for i, p in enumerate(places)
+    ]
+    face_on(app.view, 64)
+
+    def pick(x, y):
+        app.stats.restart()
+        return window.pick(4 * x, 4 * y).entity, app.stats.draw_calls
+
+    assert [pick(4, 60), pick(4, 60), pick(60, 4)] == [(quads[0], 1), (quads[0], 0), (quads[-1], 1)]
+    assert len(np.unique(window.read("entity"))) == 65
+    assert [pick(4, 60), pick(4, 52)] == [(quads[0], 0), (quads[1], 0)]
+    world.get(quads[9], eg.Transform).position = (-28, -28, 1)
+    assert pick(4, 60) == (quads[9], 2)
+
+
+def test_each_pick_equals_the_whole_picture_of_ids(make_app):
+    app, rng = unchecked(make_app(size=(40, 30))), np.random.default_rng(1)
+    world, window = app.world, app.window
+    for x, z in np.ndindex(4, 4):  # The ground on which lines rest, in pieces.
+        world.spawn(eg.Mesh.plane(2), eg.Transform((2 * x - 3, 0, 2 * z - 3)), unlit())
+    for x, z in rng.uniform(-3, 3, (6, 2)):
+        stub = eg.Mesh([(0, 0, 0), (0.1, 0, 0)], [(0, 1)])
+        world.spawn(stub, eg.Transform((x, 0, z)), unlit(line_width=9))
+    world.spawn(eg.Mesh.cube(0.5), eg.Instances(rng.uniform(-3, 3, (9, 3))), unlit())
+    world.spawn(eg.Mesh.sphere(), unlit((1, 0, 0, 0.5), double_sided=True, outline="blue"))
+    world.spawn(eg.Sprite(eg.Texture(np.ones((4, 4)))), eg.Transform((-9, 4)))
+    app.view.look_at((1, 3, 7))
+    window.add_view((0.6, 0.5, 0.4, 0.5)).look_at((0, 9, 1))
+    hits = [window.pick(x, y) for y, x in np.ndindex(30, 40) if (x + y) % 7 == 0]
+    some = np.indices((30, 40)).sum(axis=0) % 7 == 0
+    entities, depths = window.read("entity")[some], window.drawn("ids").read_depth()[some]
+    assert len(set(entities)) > 15
+    assert [hit.entity if hit else 0 for hit in hits] == entities.tolist()
+    assert all(hit.depth in (0, depth) for hit, depth in zip(hits, depths, strict=True) if hit)

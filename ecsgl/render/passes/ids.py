@@ -1,11 +1,13 @@
 """The id pass: the entity, depth and normal at each pixel's centre, never blended."""
 
+from ecsgl.core.signals import untracked
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import IdTarget, NormalTarget
 from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import IDS, NORMALS
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.views.pick_region import pick_region
 from ecsgl.shaders.key import ID_PASS, NORMAL_PASS
 
 
@@ -17,8 +19,27 @@ class IdPass(Pass):
         cls, writes = (NormalTarget, NORMAL_PASS) if normals else (IdTarget, ID_PASS)
         image = frame.write_target(IDS, cls, 1)
         frame.publish(NORMALS, image)
-        image.target.begin(image.rect, frame.background and CLEAR if image.rect else CLEAR)
-        frame.view.draw(image.target, writes, PHASES)
-        for view in frame.view.views_2d.get():
-            image.use()
-            view.draw(image.target, writes, PHASES)
+        target, rect = image.target, image.rect
+        assert isinstance(target, IdTarget)
+        background, only = frame.background and CLEAR if rect else CLEAR, None
+        if rect and not normals and (pixel := _picked(frame)):
+            if (region := pick_region(frame.view, pixel)) is None:
+                return
+            target.region, only = region
+        try:
+            target.begin(rect, background)
+            frame.view.draw(target, writes, PHASES, only=only)
+            for view in frame.view.views_2d.get():
+                image.use()
+                view.draw(target, writes, PHASES)
+        finally:
+            target.region = None
+
+
+def _picked(frame: PassContext) -> tuple[int, int] | None:
+    """Only a partial picture depends on it: a whole one serves every pick."""
+    picked = frame.view.settings.picked
+    with untracked():
+        if picked.get() is None:
+            return None
+    return picked.get()

@@ -16,6 +16,7 @@ from operator import eq
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
@@ -110,6 +111,7 @@ class RenderView(ABC):
         self.uniforms = self._derive(self._uniforms)
         self._commands: dict[PassKey, Derived[list[list[Command]]]] = {}
         self._entries, self._block = Stream(self.scene.device), Stream(self.scene.device)
+        self._chosen = Stream(self.scene.device)
         self._listed: tuple[Any, Any] = None, None
 
     @abstractmethod
@@ -131,17 +133,29 @@ class RenderView(ABC):
             return self._commands[writes].get()
 
     def draw(
-        self, target: Target, writes: PassKey, phases: Iterable[int], *, hdr: bool = False
+        self,
+        target: Target,
+        writes: PassKey,
+        phases: Iterable[int],
+        *,
+        hdr: bool = False,
+        only: NDArray[np.bool_] | None = None,
     ) -> None:
-        """Draw some phases into a target that is in use, and depend on all that they show."""
+        """Draw some phases into a target that is in use, and depend on all that they show.
+
+        `only` chooses among the queue's entries.
+        """
         queue, commands, renderer = self.queue.get(), self.commands(writes), self.services.renderer
         self.bind(timed=bool(queue.flags & TIMED), hdr=hdr)
-        self._entries.write(queue.entries)
+        entries = self._entries if only is None else self._chosen
+        entries.write(queue.entries if only is None else queue.entries[only])
+        if only is not None:
+            commands = _narrowed(commands, only)
         for phase in phases:
             if phase == THIN and queue.rests:
                 renderer.bind_texture("ground", target.copy_depths("ground"))
             if commands[phase]:
-                renderer.draw(target, commands[phase], self._entries)
+                renderer.draw(target, commands[phase], entries)
         slots, gpu = self._visible.get()[0], self.scene.gpu
         gpu.shape.track_rows(slots)
         if queue.flags & PAINTED:
@@ -175,6 +189,7 @@ class RenderView(ABC):
         for node in reversed(self._nodes):
             node.release()
         self._entries.release()
+        self._chosen.release()
         self._block.release()
 
     def _derive(
@@ -270,3 +285,16 @@ class RenderView(ABC):
             table, groups, numbers = self._listing()
             for place in np.isin(groups.firsts, slots).nonzero()[0].tolist():
                 yield groups.slots(place), table[numbers[place]].box
+
+
+def _narrowed(phases: list[list[Command]], only: NDArray[np.bool_]) -> list[list[Command]]:
+    """The commands for a list of just some of the entries."""
+    before = np.append(0, only.cumsum()).item
+    return [
+        [
+            (draw, start, kept)
+            for draw, first, count in commands
+            if (kept := before(first + count) - (start := before(first)))
+        ]
+        for commands in phases
+    ]

@@ -18,3 +18,5 @@ class ViewSettings:
         self.background = Value(BLACK)
         self.camera2d = Value(Camera2D())
         self.picture = Value[RenderTexture | None](None)  # If a texture shows this view.
+        # The one pixel whose ids are wanted, if not all are. A window's views share this value.
+        self.picked = Value[tuple[int, int] | None](None)
