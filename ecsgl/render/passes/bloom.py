@@ -48,6 +48,8 @@ _UP = Shader(
         color = mix(color, wide / 4.0, share);
     """,
 )
+# The glow is smooth by now, and this image is the largest, so one tap does.
+_MIX = Shader(uniforms={"share": 0.5}, fragment="color = mix(color, source(uv), share);")
 
 
 class Bloom(Pass):
@@ -72,4 +74,4 @@ class Bloom(Pass):
             inputs = {"source": glow, "picture": under, "share": share}
             frame.shade(_UP, glow := frame.image(under.size), inputs)
         inputs = {"source": glow, "picture": chain[0], "share": self.strength}
-        frame.shade(_UP, frame.write("color"), inputs)
+        frame.shade(_MIX, frame.write("color"), inputs)

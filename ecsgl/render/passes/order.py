@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, suggest
-from ecsgl.core.signals import track
 from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget
 from ecsgl.render.passes.context import Uses
 from ecsgl.render.passes.effects import Effect
@@ -87,7 +86,6 @@ def plan(passes: Sequence[Pass], output: str) -> Plan:
 
 
 def _declared(one: Pass) -> tuple[tuple[str, ...], ...]:
-    track(one)
     names = checks.several(checks.text)
     return tuple(names(f"{one.name}.{how}", getattr(one, how)) for how in Uses._fields[1:4])
 
