@@ -12,7 +12,7 @@ from ecsgl.components.material.shader import confirm
 from ecsgl.components.material.texture import Filter, Image, Map, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.errors import ShaderError
-from ecsgl.core.signals import on_release, track
+from ecsgl.core.signals import on_release
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Sampled
@@ -99,7 +99,6 @@ class Resources:
             mirror.source = weakref.ref(part, lambda _: orphans.append(key))
             return mirror, 0
 
-        track(part)
         lease: Lease[Key, M] = self.cache.acquire(key, build, family)
         try:
             if lease.value.sync(part):

@@ -9,7 +9,6 @@ import numpy as np
 from ecsgl.components.mesh.drawable import Drawable, resolve
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import Plane, State
-from ecsgl.core.signals import track
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows, runs
 from ecsgl.maths.vectors import Vec3
@@ -45,7 +44,6 @@ def split_by_plane(view: RenderView, groups: Groups) -> Groups:
 def _planes(
     scene: RenderWorld, drawable: Drawable, state: State, slots: Rows
 ) -> Iterator[tuple[Variant, Rows]]:
-    track(drawable)
     plane = state.cutting_plane
     if plane is None or (state.mode == "3d" and drawable.only_on_plane):
         yield (), slots
