@@ -1,4 +1,8 @@
-"""A bounding volume hierarchy (BVH) of boxes, which many rays descend together."""
+"""A bounding volume hierarchy (BVH) of boxes, which many rays descend together.
+
+Arrays have their count last, where numpy is quick. Boxes are (2, 3, n): low and high corners.
+Rays are (2, 3, n) too: origins and directions.
+"""
 
 from __future__ import annotations
 
@@ -6,56 +10,122 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ecsgl.maths.linalg import Floats, z_codes
+from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 
-_FAN = 8
-_AT_ONCE = 1 << 14  # Pairs of a ray and a node, which bounds the memory of a search.
+_FAN = 4
+# In pairs of a ray and a node:
+_AT_FIRST = 256  # So few are tested sooner than the levels above them are walked.
+_IN_CACHE = 1 << 11
+_AT_ONCE = 1 << 17  # This bounds the memory of a search.
+_SORT = 4  # What sorting costs for each box.
+_OUTWARDS = np.array([-1e-9, 1e-9])[:, None, None]  # So that flat boxes are hit.
+
+Crossed = tuple[Rows, Rows, Floats]  # Rays, the boxes that they meet, and how far along they enter.
 
 
 class BoxTree:
-    """Boxes in Morton order, and on each level above, a box around every `_FAN` of them."""
+    """A balanced tree. A box with a NaN is never met, and may be given a place later."""
 
     def __init__(self, boxes: Floats) -> None:
-        """`boxes` is (n, 2, 3), and finite."""
-        self._order = _morton(boxes.sum(axis=1)).argsort(kind="stable")
-        slack = 1e-9 * np.abs(boxes).max(axis=(1, 2))[:, None, None]  # So that flat ones are hit.
-        level = (boxes + slack * [[-1], [1]] + [[-1e-300], [1e-300]])[self._order]
-        self._levels = [level]
-        while len(level) > _FAN:
-            starts = np.arange(0, len(level), _FAN)
-            lows = np.minimum.reduceat(level[:, 0], starts)
-            level = np.stack([lows, np.maximum.reduceat(level[:, 1], starts)], axis=1)
-            self._levels.append(level)
+        self.count = boxes.shape[2]
+        self._build(_padded(boxes))
 
-    def crossed(
-        self, origins: Floats, directions: Floats, reach: Floats
-    ) -> Iterator[tuple[Rows, Rows]]:
-        """Rays, and the boxes that they meet within `reach`, which may shrink meanwhile."""
-        with np.errstate(all="ignore"):
-            slopes = 1 / directions
-        waiting = [(len(self._levels), np.arange(len(origins)), np.zeros(len(origins), np.intp))]
+    def refit(self, items: Rows, boxes: Floats) -> None:
+        """Move some boxes, and stretch the nodes above them."""
+        self._fit(self._place[items], _padded(boxes))
+
+    def crossed(self, rays: Floats, reach: Floats) -> Iterator[Crossed]:
+        """The boxes that rays meet within `reach`, which may shrink meanwhile."""
+        count = rays.shape[2]
+        self._sort_if_worn(count)
+        slopes = 1 / np.where(abs(rays[1]) < 1e-200, 1e-200, rays[1])  # 0 times infinity is NaN.
+        lines, levels = np.concatenate([rays[0], slopes]), self._levels
+        depth = len(levels) - 1
+        while depth and levels[depth - 1].shape[3] * count <= _AT_FIRST:
+            depth -= 1
+        nodes, which = np.divmod(np.arange(levels[depth].shape[3] * count), count or 1)
+        waiting = [(depth, which, nodes)] if count else []
         while waiting:
-            depth, rays, nodes = waiting.pop()
-            if len(rays) > _AT_ONCE:
-                waiting.append((depth, rays[_AT_ONCE:], nodes[_AT_ONCE:]))
-                rays, nodes = rays[:_AT_ONCE], nodes[:_AT_ONCE]
-            if not depth:
-                yield rays, self._order[nodes]
-                continue
-            level = self._levels[depth - 1]
-            rays, nodes = rays.repeat(_FAN), (nodes[:, None] * _FAN + np.arange(_FAN)).ravel()
-            rays, nodes = rays[nodes < len(level)], nodes[nodes < len(level)]
-            with np.errstate(all="ignore"):
-                ends = (level[nodes] - origins[rays, None]) * slopes[rays, None]
-            near, far = np.fmin(ends[:, 0], ends[:, 1]).T, np.fmax(ends[:, 0], ends[:, 1]).T
-            enters = np.maximum(np.maximum(near[0], near[1]), near[2].clip(0))
-            met = enters <= np.minimum(np.minimum(far[0], far[1]), np.minimum(far[2], reach[rays]))
-            if met.any():
-                waiting.append((depth - 1, rays[met], nodes[met]))
+            depth, which, nodes = waiting.pop()
+            if len(which) > _AT_ONCE:
+                waiting.append((depth, which[_AT_ONCE:], nodes[_AT_ONCE:]))
+                which, nodes = which[:_AT_ONCE], nodes[:_AT_ONCE]
+            which, nodes, enters = _descend(levels[depth], nodes, which, lines, reach)
+            if len(which) and depth:
+                waiting.append((depth - 1, which, nodes))
+            elif len(which):
+                yield which, self._order[nodes], enters
+
+    def _build(self, boxes: Floats) -> None:
+        self._order = _median_order(boxes[0] + boxes[1])
+        self._place = np.empty_like(self._order)
+        self._place[self._order] = np.arange(self.count)
+        sizes = [-(-self.count // _FAN) or 1]
+        while sizes[-1] > 1:
+            sizes.append(-(-sizes[-1] // _FAN))
+        # From the leaves up: the boxes of each node's children, and each node's girth.
+        self._levels = [np.full((2, 3, _FAN, size), np.nan) for size in sizes]
+        self._girths = [np.zeros(size) for size in sizes]
+        self._fit(self._place, boxes)
+        self._girths_built, self._wasted = [girths.copy() for girths in self._girths], 0
+        self._swollen: int | None = 0
+
+    def _fit(self, places: Rows, boxes: Floats) -> None:
+        self._swollen = None
+        for level, girths in zip(self._levels, self._girths, strict=True):
+            nodes, touched = places // _FAN, np.zeros(len(girths), bool)
+            level[:, :, places % _FAN, nodes], touched[nodes] = boxes, True
+            lows, highs = level.take(places := touched.nonzero()[0], axis=3)
+            boxes = np.array([np.fmin.reduce(lows, axis=1), np.fmax.reduce(highs, axis=1)])
+            girths[places] = np.fmax(np.add.reduce(boxes[1] - boxes[0]), 0)
+
+    def _sort_if_worn(self, rays: int) -> None:
+        """Once the nodes that refits have swollen may have cost rays as much as sorting would."""
+        if self._swollen is None:
+            swollen = np.concatenate(self._girths) > 2 * np.concatenate(self._girths_built)
+            self._swollen = int(np.count_nonzero(swollen))
+        self._wasted += self._swollen * rays
+        if self._wasted > _SORT * self.count + _IN_CACHE:
+            self._build(self._levels[0][:, :, self._place % _FAN, self._place // _FAN])
 
 
-def _morton(points: Floats) -> Rows:
-    if not len(points):
-        return np.zeros(0, np.intp)
-    return z_codes((points - points.min(axis=0)).T, float(np.ptp(points)))
+def _descend(level: Floats, nodes: Rows, which: Rows, lines: Floats, reach: Floats) -> Crossed:
+    """Each ray against the children of its node, by the slab test."""
+    found = []
+    for start in range(0, len(nodes), _IN_CACHE):
+        own, rays = nodes[start : start + _IN_CACHE], which[start : start + _IN_CACHE]
+        ends, line = level.take(own, axis=3), lines.take(rays, axis=1)[:, None]
+        ends -= line[:3]
+        ends *= line[3:]
+        enters = np.maximum.reduce(np.minimum(ends[0], ends[1]), initial=0)
+        leaves = np.minimum.reduce(np.maximum(ends[0], ends[1]))
+        met = (enters <= np.minimum(leaves, reach[rays])).ravel().nonzero()[0]
+        children = met // len(own)
+        pairs = met - children * len(own)
+        found.append((rays[pairs], own[pairs] * _FAN + children, enters.take(met)))
+    which, nodes, enters = map(np.concatenate, zip(*found, strict=True)) if found[1:] else found[0]
+    return which, nodes, enters
+
+
+def _padded(boxes: Floats) -> Floats:
+    size = abs(boxes).max(axis=(0, 1))
+    padded: Floats = boxes + np.where(size < 1e150, size, np.nan) * _OUTWARDS
+    return padded
+
+
+def _median_order(points: Floats) -> Rows:
+    """An order in which each half, and each half of that, lies to one side. NaNs come last."""
+    absent = np.isnan(points[0])
+    there = (~absent).nonzero()[0]
+    size = 1 << (len(there) - 1).bit_length()
+    order, placed = np.arange(size), np.full((3, size), np.nan)
+    placed[:, : len(there)] = points[:, there]
+    while size > _FAN:
+        groups = placed.take(order, axis=1).reshape(3, -1, size)
+        sample = np.ascontiguousarray(groups[..., :: -(-size // 32)].swapaxes(1, 2))
+        widths = np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1)
+        rows = np.arange(groups.shape[1])
+        halves = groups[widths.argmax(axis=0), rows].argpartition(size // 2, axis=1)
+        order, size = order.take(halves + size * rows[:, None]).ravel(), size // 2
+    return np.concatenate([there[order[order < len(there)]], absent.nonzero()[0]])

@@ -8,20 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.spatial.transform import basis_of
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs import field_types
 from ecsgl.maths import linalg
-from ecsgl.maths.box_tree import BoxTree
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, run_starts, runs
+from ecsgl.maths.rows import Rows, run_starts
 from ecsgl.maths.vectors import Vec3
-from ecsgl.queries.solids import solids_of
-from ecsgl.world import rules
+from ecsgl.queries.ray_filter import RayFilter
+from ecsgl.queries.solids import Crossings, crossings_in, ranked, row_matrices, spaces_of
+from ecsgl.queries.targets import Targets, TargetTree
 from ecsgl.world.store import Store
-from ecsgl.world.transforms.hierarchy import Hierarchy
 from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.world import World
 
@@ -49,11 +47,13 @@ def raycast(
     max_distance: float | None = None,
     layers: Any = None,
     ignore: Any = (),
+    only: Any = None,
 ) -> RayHit | None:
     """The nearest surface, front or back, along one ray or each of many. None if one ray misses.
 
     It passes through hidden entities, those in other `layers`, and those in `ignore` with their
-    descendants. Each call visits every drawable entity, so cast many rays at once.
+    descendants. `only` names all that it may hit, with their descendants: component types,
+    entities or names of layers. Many rays in one call cost far less each.
     """
     checks.instance(World)("The world of a ray cast", world)
     given = [
@@ -62,19 +62,33 @@ def raycast(
     ]
     if len({len(array) for array in given if array.ndim == 2} - {1}) > 1:
         raise BadValueError(f"There are {len(given[0])} origins for {len(given[1])} directions.")
-    origins, directions = np.broadcast_arrays(*np.atleast_2d(*given))
-    if not directions.any(axis=1).all():
+    if not given[1].any(axis=-1).all():
         raise BadValueError("A ray's direction is (0, 0, 0), which points nowhere.")
     reach = checks.optional(checks.not_negative)("max_distance", max_distance)
-    transforms, ignored = world.transforms(), np.array(rules.entity_list(ignore), np.intp)
-    slots = _targets(world.store, transforms.hierarchy, layers, ignored)
-    hits = cast(world.store, transforms, slots, origins, linalg.normalized(directions), reach)
+    wanted, transforms = RayFilter(layers, ignore, only), world.transforms()
+    search = _Search(given[0], linalg.normalized(given[1]), reach)
+    with np.errstate(all="ignore"):  # What has a NaN is never met.
+        targets = TargetTree.of(world.store, transforms)
+        for rays, slots, enters in targets.tree.crossed(search.rays, search.best):
+            met, which = ranked(slots, world.store.capacity)
+            if not (allowed := wanted.allows(world.store, transforms.hierarchy, met)).all():
+                kept, ranks = allowed[which], allowed.cumsum() - 1
+                met, which, rays, enters = (
+                    met[allowed],
+                    ranks[which[kept]],
+                    rays[kept],
+                    enters[kept],
+                )
+            search.test(targets, met, which, rays, enters)
+    hits = search.hits()
     if max(array.ndim for array in given) == 2:
         return hits
     if not hits.entity[0]:
         return None
     entity, face, distance = (array.item() for array in (hits.entity, hits.face, hits.distance))
-    return RayHit(entity, face, distance, *(Vec3(*v[0]) for v in (hits.position, hits.normal)))
+    return RayHit(
+        entity, face, distance, *(Vec3(*v[0].tolist()) for v in (hits.position, hits.normal))
+    )
 
 
 def cast(
@@ -83,41 +97,16 @@ def cast(
     slots: Rows,
     origins: Floats,
     directions: Floats,
-    reach: float | None = None,
-    state: State = State(),  # noqa: B008
+    state: State,
 ) -> RayHit:
-    """Unit rays against some slots, where `transforms` has them."""
-    count = len(origins)
-    best = np.full(count, math.inf if reach is None else np.nextafter(reach, math.inf))
-    entity, face, normal = np.zeros(count, np.intp), np.full(count, -1), np.zeros((count, 3))
-    slots, matrices = copies(store, slots, transforms[slots])
-    solids, owners, which = solids_of(store, transforms, slots, state)
-    boxes = np.array([solid.box for solid in solids]).reshape(-1, 2, 3)[which]
+    """Unit rays against each of a few slots that have drawables, where `transforms` has them."""
+    targets, search = Targets(store, transforms, state), _Search(origins, directions, None)
+    which, rays = np.indices((len(slots), len(origins))).reshape(2, -1)
     with np.errstate(all="ignore"):
-        bases, inverses = matrices[owners], linalg.inverse(matrices[owners])
-        centres = linalg.transform_points(bases, boxes.mean(axis=1, keepdims=True))
-        halves = np.matvec(np.abs(bases[..., :3]), (boxes[:, 1] - boxes[:, 0]) / 2)
-        boxes = centres + halves[:, None] * [[-1], [1]]
-        sound = np.isfinite(boxes.sum(axis=(1, 2)) + inverses.sum(axis=(1, 2))).nonzero()[0]
-    for rays, items in BoxTree(boxes[sound]).crossed(origins, directions, best):
-        order = which[sound[items]].argsort(kind="stable")
-        rays, items = rays[order], sound[items[order]]
-        for start, stop in runs(which[items]):
-            own, spaces = rays[start:stop], inverses[items[start:stop]]
-            starts = np.matvec(spaces[..., :3], origins[own]) + spaces[..., 3]
-            ways = np.matvec(spaces[..., :3], directions[own])  # Distances stay the world's.
-            solid = solids[which[items[start]]]
-            for rows, faces, along, normals in solid.crossings(starts, ways, best[own]):
-                order = np.lexsort((along, own[rows]))
-                won = order[run_starts(own[rows[order]])]
-                won = won[along[won] < best[own[rows[won]]]]
-                ray = own[rows[won]]
-                best[ray], face[ray] = along[won], faces[won]
-                entity[ray] = store.entity_at[slots[owners[items[start + rows[won]]]]]
-                normal[ray] = np.vecmat(normals[won], spaces[rows[won], :, :3])
-    hit = entity != 0
-    position = origins + directions * np.where(hit, best, np.nan)[:, None]
-    return RayHit(entity, face, np.where(hit, best, np.inf), position, linalg.normalized(normal))
+        if targets.rigs.in_use:
+            targets.rigs.update(slots, slots)
+        search.test(targets, slots, which, rays, np.zeros(len(rays)))
+    return search.hits()
 
 
 def copies(store: Store, slots: Rows, matrices: Floats) -> tuple[Rows, Floats]:
@@ -126,26 +115,62 @@ def copies(store: Store, slots: Rows, matrices: Floats) -> tuple[Rows, Floats]:
     plain = links.of[slots] == 0
     found = [(slots[plain], matrices[plain])]
     for slot, matrix in zip(slots[~plain], matrices[~plain], strict=True):
-        rows = links.at(slot).part.arrays
-        count = len(rows["positions"])
-        turns = rows.get("rotations", np.tile((0.0, 0, 0, 1), (count, 1))).astype(float)
         with np.errstate(all="ignore"):
-            basis = basis_of(turns, rows.get("scales", np.ones((count, 3))))
-            own = linalg.compose(matrix, np.dstack([basis, rows["positions"]]))
-        found.append((np.full(count, slot), own))
+            own = linalg.compose(matrix, row_matrices(links.at(slot).part))
+        found.append((np.full(len(own), slot), own))
     every, placed = map(np.concatenate, zip(*found, strict=True))
     return every, placed
 
 
-def _targets(store: Store, hierarchy: Hierarchy, layers: Any, ignored: Rows) -> Rows:
-    links = store.links
-    slots = links["drawable"].of.nonzero()[0]
-    passed, own = np.zeros(len(slots), bool), np.zeros(len(slots), np.intp)
-    for rows, above in hierarchy.ancestry(slots):
-        passed[rows] |= (links["hidden"].of[above] != 0) | np.isin(store.entity_at[above], ignored)
-        own[rows] = np.where(own[rows], own[rows], links["layers"].of[above])
-    if layers is not None:
-        names = checks.several(checks.text)("layers", [layers] if type(layers) is str else layers)
-        apart = [c is not None and c.names.isdisjoint(names) for c in links["layers"].components]
-        passed |= np.array(apart)[own]
-    return slots[~passed]
+class _Search:
+    """Some rays, and the nearest crossings so far. Of a tie, the lowest entity and face win."""
+
+    def __init__(self, origins: Floats, directions: Floats, reach: float | None) -> None:
+        origins, directions = origins.reshape(-1, 3), directions.reshape(-1, 3)
+        count = len(directions if len(origins) == 1 else origins)
+        self.rays = np.empty((2, 3, count))
+        self.rays[0], self.rays[1] = origins.T, directions.T
+        self.best = np.full(count, math.inf if reach is None else reach, float)
+        self._found: list[tuple[Any, ...]] = []  # The arrays of `Crossings`, and the entities.
+
+    def test(self, targets: Targets, slots: Rows, which: Rows, rays: Rows, enters: Floats) -> None:
+        """Each of `rays` against the one of `slots` that `which` says, whose box it `enters`."""
+        if not len(rays):
+            return
+        shapes, shape_of = targets.shapes(slots)
+        spaces, entities = spaces_of(targets.transforms[slots]), targets.store.entity_at[slots]
+        groups = shape_of.astype(np.min_scalar_type(len(shapes)))[which]  # These sort by radix.
+        order = groups.argsort(kind="stable")
+        starts = run_starts(groups[order])
+        ends = [*starts.tolist(), len(order)]
+        # The nearest first, so that what they hide is neither posed nor tested.
+        for number in np.minimum.reduceat(enters[order], starts).argsort().tolist():
+            pairs = order[ends[number] : ends[number + 1]]
+            if not len(pairs := pairs[enters[pairs] <= self.best[rays[pairs]]]):
+                continue
+            own, placed = rays[pairs], which[pairs]
+            lines, inverses = self.rays.take(own, axis=2), spaces.take(placed, axis=2)
+            for solid in targets.solids(shapes[number]):
+                for found in crossings_in(inverses, solid, lines, self.best[own]):
+                    self._note(found._replace(rays=own[found.rays]), entities[placed[found.rays]])
+
+    def hits(self) -> RayHit:
+        count = len(self.best)
+        entity, face, normal = np.zeros(count, np.intp), np.full(count, -1), np.zeros((3, count))
+        if self._found:
+            columns = (np.concatenate(own, axis=-1) for own in zip(*self._found, strict=True))
+            rays, faces, along, normals, entities = columns
+            won = (along == self.best[rays]).nonzero()[0]
+            ranks, lowest = entities[won] << 32 | faces[won], np.full(count, 2**63 - 1)
+            np.minimum.at(lowest, rays[won], ranks)
+            own = rays[won := won[ranks == lowest[rays[won]]]]
+            entity[own], face[own] = entities[won], faces[won]
+            normal[:, own] = linalg.normalized(normals.take(won, axis=1).T).T
+        hit = entity != 0
+        position = self.rays[0] + self.rays[1] * np.where(hit, self.best, np.nan)
+        distance = np.where(hit, self.best, np.inf)
+        return RayHit(entity, face, distance, position.T.copy(), normal.T.copy())
+
+    def _note(self, found: Crossings, entities: Rows) -> None:
+        np.minimum.at(self.best, found.rays, found.along)
+        self._found.append((*found, entities))

@@ -1,95 +1,151 @@
-"""The triangles that entities show now, posed, and where rays cross them."""
+"""Solids: triangles, and copies of them, and where rays cross those.
+
+Rays and boxes have their count last, as in a `BoxTree`.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ecsgl.components.animation.deformers import MorphWeight
-from ecsgl.components.animation.rigging import posed_positions
-from ecsgl.components.mesh.drawable import resolve
 from ecsgl.components.mesh.geometry import triangles
-from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.components.spatial.view_state import State
+from ecsgl.components.mesh.instances import InstanceRows
+from ecsgl.components.spatial.transform import basis_of
 from ecsgl.maths import linalg
 from ecsgl.maths.box_tree import BoxTree
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, unique_columns
-from ecsgl.world.store import Store
-from ecsgl.world.transforms.propagation import GlobalTransforms
+from ecsgl.maths.rows import Rows
 
 _EDGE = 1e-9  # Triangles are this much larger, so that no ray slips between two.
+_AT_ONCE = 1 << 12  # Pairs of a ray and a triangle that fit the processor's cache.
+_TREE = 8  # Building a tree costs about as much as testing every triangle for this many rays.
+
+
+class Crossings(NamedTuple):
+    rays: Rows
+    faces: Rows
+    along: Floats
+    normals: Floats  # (3, n), of any length.
 
 
 class Solid:
-    """The triangles of one mesh, (n, 3, 3), in their entity's space."""
+    """The triangles of one mesh, in their entity's space. Nothing is made before a ray needs it."""
 
     def __init__(self, positions: Floats, faces: Rows) -> None:
-        self.corners = positions.astype(float)[triangles(faces)]
-        self.per_face, self.box = faces.shape[1] - 2, linalg.box_of(positions)
-        self._tree: BoxTree | None = None
+        self._positions, self._faces, self._rays_cast = positions, faces, 0
 
-    def crossings(
-        self, origins: Floats, directions: Floats, reach: Floats
-    ) -> Iterator[tuple[Rows, Rows, Floats, Floats]]:
-        """Rays, the faces that they meet, how far along, and those faces' normals."""
-        self._tree = self._tree or BoxTree(
-            np.stack([self.corners.min(axis=1), self.corners.max(axis=1)], axis=1)
-        )
-        for rays, numbers in self._tree.crossed(origins, directions, reach):
-            a, b, c = self.corners[numbers].swapaxes(0, 1)
-            normals, start = np.cross(b - a, c - a), origins[rays] - a
-            twist = np.cross(start, directions[rays])
-            with np.errstate(all="ignore"):  # Cramer's rule; a ray in the plane gives NaN.
-                scale = -1 / np.vecdot(directions[rays], normals)
-                u, v = np.vecdot(c - a, twist) * scale, np.vecdot(a - b, twist) * scale
-                along = np.vecdot(start, normals) * scale
-                met = (u >= -_EDGE) & (v >= -_EDGE) & (u + v <= 1 + _EDGE) & (along >= 0)
-            yield rays[met], numbers[met] // self.per_face, along[met], normals[met]
+    @cached_property
+    def box(self) -> Floats:
+        return np.asarray(linalg.box_of(self._positions))
 
+    def crossings(self, rays: Floats, reach: Floats) -> Iterator[Crossings]:
+        for every, met in self._candidates(rays, reach):
+            for start in range(0, len(every), _AT_ONCE):
+                which, numbers = every[start : start + _AT_ONCE], met[start : start + _AT_ONCE]
+                own, (points, ways) = self._planes.take(numbers, axis=2), rays.take(which, axis=2)
+                points -= own[0]
+                along = -np.einsum("in,in->n", own[1], points) / np.einsum("in,in->n", own[1], ways)
+                points += along * ways  # For a ray in the plane, NaN.
+                u, v = np.einsum("kin,in->kn", own[2:], points)
+                inside = (np.minimum(u, v) >= -_EDGE) & (u + v <= 1 + _EDGE)
+                if len(hit := (inside & (along >= 0) & (along <= reach[which])).nonzero()[0]):
+                    faces = numbers[hit] // (self._faces.shape[1] - 2)
+                    yield Crossings(which[hit], faces, along[hit], own[1].take(hit, axis=1))
 
-def solids_of(
-    store: Store, transforms: GlobalTransforms, slots: Rows, state: State
-) -> tuple[list[Solid], Rows, Rows]:
-    """The distinct solids; and for each use of one, its row of `slots` and its number."""
-    links = store.links
-    posed = (links["skin"].of[slots] != 0) | (links["morph"].of[slots] != 0)
-    keys = [links["drawable"].of[slots], links["state"].of[slots], np.where(posed, slots, -1)]
-    distinct, key_of, counts = unique_columns(keys)
-    users = np.split(key_of.argsort(kind="stable"), np.cumsum(counts, dtype=np.intp)[:-1])
-    alike: dict[Any, list[Rows]] = defaultdict(list)
-    for (drawable, own, slot), rows in zip(distinct, users, strict=False):
-        own_state = links["state"].components[own]
-        look = links["drawable"].components[drawable].batch_key
-        alike[look, own_state.batch_key if own_state else state, slot].append(rows)
-    solids: list[Solid] = []
-    owners: list[Rows] = []
-    for (drawable, look, slot), groups in alike.items():
-        for piece in () if drawable.planar else resolve(drawable, look._replace(mode="3d"))[0]:
-            mesh = piece.mesh
-            if piece.walk.volume is None and mesh.geometry.corners > 2 and mesh.geometry.faces:
-                owners.append(np.concatenate(groups))
-                solids.append(_solid(store, transforms, mesh, slot))
-    which = np.arange(len(solids)).repeat(list(map(len, owners)))
-    return solids, np.concatenate([NO_ROWS, *owners]), which
+    def _candidates(self, rays: Floats, reach: Floats) -> Iterator[tuple[Rows, Rows]]:
+        count, pairs = rays.shape[2], rays.shape[2] * self._planes.shape[2]
+        self._rays_cast += count
+        if self._rays_cast <= _TREE or pairs <= max(1024, 2 * count):
+            numbers, which = np.divmod(np.arange(pairs), count)
+            return iter([(which, numbers)])
+        return (found[:2] for found in self._tree.crossed(rays, reach))
+
+    def _corners(self) -> Floats:
+        """(corner, axis, triangle)."""
+        columns = np.ascontiguousarray(self._positions.T, float)
+        return columns.take(triangles(self._faces).T, axis=1).swapaxes(0, 1)
+
+    @cached_property
+    def _planes(self) -> Floats:
+        """Each triangle's first corner, its normal, and the gradients of two barycentrics."""
+        a, b, c = self._corners()
+        normals = _cross(b - a, c - a)
+        scaled = normals / np.einsum("in,in->n", normals, normals)
+        return np.array([a, normals, _cross(c - a, scaled), _cross(scaled, b - a)])
+
+    @cached_property
+    def _tree(self) -> BoxTree:
+        corners = self._corners()
+        return BoxTree(np.array([corners.min(axis=0), corners.max(axis=0)]))
 
 
-def _solid(store: Store, transforms: GlobalTransforms, mesh: Mesh, slot: int) -> Solid:
-    geometry = mesh.geometry
-    faces = geometry.arrays["faces"]
-    if slot < 0:
-        return geometry.fact("solid", lambda: Solid(geometry.arrays["positions"], faces))
-    palette = weights = None
-    if skin := store.links["skin"].at(slot):
-        joints = store.slots_of(np.array(skin.joints))
-        own = transforms[[slot, *joints]]
-        with np.errstate(all="ignore"):
-            palette = linalg.compose(linalg.inverse(own[:1]), linalg.compose(own[1:], skin.binds))
-        palette[joints < 0] = linalg.IDENTITY
-    if morph := store.links["morph"].at(slot):
-        targets = store.slots_of(np.array(morph.targets))
-        weights = store.table(MorphWeight).arrays[0][targets] * (targets >= 0)
-    return Solid(posed_positions(mesh, palette, weights), faces)
+class Copies:
+    """A solid at each row of some `Instances`. The rows keep a tree for each solid."""
+
+    def __init__(self, solid: Solid, rows: InstanceRows) -> None:
+        self._solid, self._rows = solid, rows
+
+    def crossings(self, rays: Floats, reach: Floats) -> Iterator[Crossings]:
+        matrices = row_matrices(self._rows)
+        trees = self._rows.fact("ray trees", WeakKeyDictionary[Solid, BoxTree])
+        if self._solid not in trees:
+            trees[self._solid] = BoxTree(placed_boxes(self._solid.box[None], matrices))
+        for which, copies, _ in trees[self._solid].crossed(rays, reach):
+            met, numbers = ranked(copies, len(matrices))
+            spaces, own = spaces_of(matrices[met]).take(numbers, axis=2), rays.take(which, axis=2)
+            for found in crossings_in(spaces, self._solid, own, reach[which]):
+                yield found._replace(rays=which[found.rays])
+
+
+def crossings_in(
+    spaces: Floats, solid: Solid | Copies, rays: Floats, reach: Floats
+) -> Iterator[Crossings]:
+    """Each ray against the solid in a space of its own. Distances and normals are the rays'."""
+    origins = np.einsum("ijn,jn->in", spaces[:3], rays[0] - spaces[3])
+    local = np.array([origins, np.einsum("ijn,jn->in", spaces[:3], rays[1])])
+    for which, faces, along, normals in solid.crossings(local, reach):
+        normals = np.einsum("jn,jin->in", normals, spaces[:3].take(which, axis=2))
+        yield Crossings(which, faces, along, normals)
+
+
+def spaces_of(matrices: Floats) -> Floats:
+    """(4, 3, n): each matrix's inverse basis, and its origin. A flat one has NaN."""
+    bases, spaces = matrices[..., :3], np.full((len(matrices), 4, 3), np.nan)
+    sound = abs(np.linalg.det(bases)) > 0
+    spaces[sound, :3], spaces[:, 3] = np.linalg.inv(bases[sound]), matrices[..., 3]
+    return np.ascontiguousarray(spaces.transpose(1, 2, 0))
+
+
+def placed_boxes(boxes: Floats, matrices: Floats) -> Floats:
+    """(2, 3, n) boxes around (n, 2, 3) ones that have gone through (n, 3, 4) matrices."""
+    (lows, highs), columns = boxes.transpose(1, 2, 0), matrices.transpose(2, 1, 0).copy()
+    centres = np.einsum("jin,jn->in", columns[:3], (lows + highs) / 2) + columns[3]
+    halves = np.einsum("jin,jn->in", abs(columns[:3]), (highs - lows) / 2)
+    return np.array([centres - halves, centres + halves])
+
+
+def row_matrices(rows: InstanceRows) -> Floats:
+    def work_out() -> Floats:
+        arrays, count = rows.arrays, rows.count
+        turns = arrays.get("rotations", np.tile((0.0, 0, 0, 1), (count, 1))).astype(float)
+        bases = basis_of(turns, arrays.get("scales", np.ones((count, 3))))
+        return np.dstack([bases, arrays["positions"]])
+
+    return rows.fact("ray matrices", work_out)
+
+
+def ranked(numbers: Rows, end: int) -> tuple[Rows, Rows]:
+    """As `np.unique` with its inverse, for numbers below `end`, but with no sorting."""
+    seen, ranks = np.zeros(end, bool), np.empty(end, np.intp)
+    seen[numbers] = True
+    found = seen.nonzero()[0]
+    ranks[found] = np.arange(len(found))
+    return found, ranks[numbers]
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return np.array([a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3)])

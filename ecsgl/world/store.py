@@ -42,6 +42,7 @@ class Store:
             {role: AssetIndex(self.events, self.links, self.limits) for role in ROLES}
         )
         self.restructured = DirtySet()
+        self.indexes: dict[type, Any] = {}  # What spatial queries keep between calls, by class.
         self.torn = False  # Whether a change was cut short, so that all must be mirrored afresh.
         self.generation = 0  # How often that has been done. It renumbers the assets.
         self._place = array("i")  # Of each slot, in its archetype's list.

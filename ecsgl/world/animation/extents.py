@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.lod import Lod
@@ -76,7 +78,7 @@ def _meshes(drawable: Drawable) -> list[Mesh]:
     return drawable.meshes()
 
 
-def _joint_boxes(meshes: list[Mesh]) -> Floats:
+def _joint_boxes(meshes: list[Mesh]) -> NDArray[Any]:
     """Around the vertices of each joint. Number -1 stands for those that follow none."""
     numbers, points = [np.empty(0, np.intp)], [np.empty((0, 3), np.float32)]
     for mesh in meshes:
@@ -96,7 +98,7 @@ def _joint_boxes(meshes: list[Mesh]) -> Floats:
     return _rows(joints[order][starts], lows, highs)
 
 
-def _target_boxes(meshes: list[Mesh]) -> Floats:
+def _target_boxes(meshes: list[Mesh]) -> NDArray[Any]:
     """Around what each morph target adds to any vertex."""
     every = [mesh.morph_positions for mesh in meshes if len(mesh.positions)] or [None]
     ends = np.zeros((len(every), 2, max(0 if d is None else d.shape[1] for d in every), 3))
@@ -106,7 +108,7 @@ def _target_boxes(meshes: list[Mesh]) -> Floats:
     return _rows(np.arange(ends.shape[2]), ends[:, 0].min(axis=0), ends[:, 1].max(axis=0))
 
 
-def _rows(numbers: Rows, lows: Floats, highs: Floats) -> Floats:
+def _rows(numbers: Rows, lows: Floats, highs: Floats) -> NDArray[Any]:
     """At least one, since `reduceat` takes no empty run."""
     if not len(numbers):
         return np.array([(-1, 0, 0)], _BOX)
