@@ -34,6 +34,7 @@ class ReadbackQueue(Generic[T]):
             if (buffer := self._buffers[0]).size != size:
                 buffer.orphan(size)
             target.read_into(buffer)
+            self._device.raw("Flush")  # With no window to swap, nothing else would start the copy.
         self._buffers.rotate(-1)
         self._waiting.append((buffer, target.size, note))
 
