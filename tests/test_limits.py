@@ -104,7 +104,7 @@ PAST = [
     ("`point_size`", "below 1024", lambda *_: eg.Material(point_size=1024)),
     ("`point_size`", "below 1024", lambda *_: eg.Material(line_width=1024)),
     ("`point_size`", "below 1024", lambda *_: eg.Material(outline_width=1024)),
-    ("Lights in one view", "[Ll]ights", lambda app, _: lit(app, 257)),
+    ("Lights in one view", "[Ll]ights", lambda app, _: lit(app, 512)),
     ("Lights with shadows", "32", lambda app, _: lit(app, 33, shadows=True, shadow_size=16)),
     ("A shader's file", "a.glsl", lambda _, tmp: long_shader(tmp)),
     ("A text's `size`", "below 4096", lambda *_: eg.Text("a", 4096)),

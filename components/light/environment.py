@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.light.lights import Light
+from ecsgl.components.light.lights import UNSET, Light
 from ecsgl.components.material.texture import Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
@@ -58,7 +58,7 @@ class Environment(Light):
     sky = Setting(checks.flag, True, "light")
     blur = Setting(checks.fraction, 0.0, "light")
 
-    def __init__(self, image: Any = None, intensity: float = 1.0, **settings: Any) -> None:
+    def __init__(self, image: Any = UNSET, intensity: float = UNSET, **settings: Any) -> None:
         super().__init__(image=image, intensity=intensity, **settings)
 
     @property

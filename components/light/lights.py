@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.tracked import Setting, Tracked
-from ecsgl.imaging.colors import WHITE, Color, as_color
+from ecsgl.imaging.colors import WHITE, Color, as_color, to_linear
 from ecsgl.maths.linalg import Floats, normalized
 from ecsgl.maths.vectors import Vec3, as_direction
 
 _SLANT, _AHEAD = Vec3(-1, -2, -1.5).normalized(), Vec3(0, 0, -1)
+UNSET: Any = ...  # As an argument: the class's own default.
+_STACKED = ("color", "intensity", "ground", "direction", "range", "angle", "inner_angle")
 _FALLOFF = """
     vec3 apart = place.xyz - position;
     float squared = max(dot(apart, apart), 1e-30), part = squared * place.w;
@@ -35,6 +36,14 @@ class Beam(NamedTuple):
     """From `direction` to the edge of the cone, in degrees."""
 
 
+class _Shadows(Setting[bool]):
+    def __set__(self, light: Any, value: Any) -> None:
+        label = type(light).__name__
+        if self.check(f"{label}.shadows", value) and type(light).beam is Light.beam:
+            raise BadValueError(f"{label} has no beam, so it cannot cast shadows.")
+        super().__set__(light, value)
+
+
 class Light(Tracked):
     """The base of lights. Changing a light's numbers, or moving it, compiles nothing.
 
@@ -52,20 +61,32 @@ class Light(Tracked):
     relative: ClassVar[bool] = True
     """Whether it works alike wherever the world's origin is. Then `position`, and the `pose` given
     to `uniforms`, count from a point near the eye, and keep their detail in map coordinates."""
+    # Whether `uniforms` also works on `_stack(lights)`, with poses of (3, 4, n).
+    _stacks: ClassVar[bool] = False
     color = Setting(as_color, WHITE, "light")
     intensity = Setting(checks.not_negative, 1.0, "light")
-    shadows = Setting(checks.flag, False, "light")
+    shadows = _Shadows(checks.flag, False, "light")
     shadow_size = Setting(checks.whole(16, 4096), 1024, "light")  # Texels along a map's side.
     softness = Setting(checks.number(0, 16), 1.5, "light")  # Of a shadow's edge, in texels.
 
     def __init_subclass__(cls) -> None:
+        """A plain value under the name of a field is that field's default."""
         super().__init_subclass__()
-        own = vars(cls).keys() & {"glsl", "uniforms", "relative"}
-        if cls.__module__ != __name__ and own and "relative" not in own:
-            cls.relative = False
+        inherited, code = super(cls, cls), set()
+        for name, value in list(vars(cls).items()):
+            member = getattr(inherited, name, UNSET)
+            if isinstance(member, Setting) and not hasattr(value, "__get__"):
+                setattr(cls, name, member.with_default(cls, value))
+            elif name[0] != "_" and member is not UNSET:
+                code.add(name)
+        if cls.__module__ != __name__:
+            cls._stacks = cls._stacks and not code and len(cls.__bases__) == 1
+            if code & {"glsl", "uniforms"} and "relative" not in code:
+                cls.relative = False
 
-    def __init__(self, color: Any = WHITE, intensity: float = 1.0, **settings: Any) -> None:
-        self._assign(color=color, intensity=intensity, **settings)
+    def __init__(self, color: Any = UNSET, intensity: float = UNSET, **settings: Any) -> None:
+        given = {"color": color, "intensity": intensity, **settings}
+        self._assign(**{name: value for name, value in given.items() if value is not UNSET})
 
     def uniforms(self, pose: Floats) -> Mapping[str, Any]:
         """Values of 1 to 4 floats, or textures, given the entity's (3, 4) matrix in the world."""
@@ -77,7 +98,7 @@ class Light(Tracked):
 
     def emitted(self, color: Color) -> tuple[float, ...]:
         """A colour as linear RGB, times the intensity."""
-        return tuple(self.intensity * channel for channel in color.linear()[:3])
+        return tuple(self.intensity * channel for channel in to_linear(np.array(color[:3])))
 
     @property
     def sky_blur(self) -> float | None:
@@ -92,10 +113,14 @@ class Light(Tracked):
     def combine(cls, components: tuple[Light, ...]) -> Light:
         return _Several(lights=components)
 
-    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
-        if name == "shadows" and value and type(self).beam is Light.beam:
-            raise BadValueError(f"{type(self).__name__} has no beam, so it cannot cast shadows.")
-        super()._store(name, value, old, part)
+    @classmethod
+    def _stack(cls, lights: Iterable[Light]) -> Self:
+        """One light that stands for many: each field is an array, with the lights along its end."""
+        stack = cls.__new__(cls)
+        for name in _STACKED:
+            if isinstance(field := getattr(cls, name, None), Setting):
+                vars(stack)[name] = field.gather(lights).T
+        return stack
 
 
 class _Several(Light):
@@ -109,12 +134,14 @@ class _Several(Light):
 class AmbientLight(Light):
     """The same light from every side. At intensity 1, a surface reads as its own colour."""
 
+    _stacks = True
     glsl = "ambient = color;"
 
 
 class HemisphereLight(Light):
     """Light of `color` from above, fading to that of `ground` from below."""
 
+    _stacks = True
     glsl = """
         ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, up));
         // A matt surface evens out a third of the sky's gradient, and any other by its roughness.
@@ -123,13 +150,11 @@ class HemisphereLight(Light):
     """
     ground = Setting(as_color, Color(0.3, 0.3, 0.3, 1), "light")
 
-    def __init__(
-        self, color: Any = WHITE, ground: Any = ground.default, intensity: float = 1.0
-    ) -> None:
+    def __init__(self, color: Any = UNSET, ground: Any = UNSET, intensity: float = UNSET) -> None:
         super().__init__(color, intensity, ground=ground)
 
     def uniforms(self, pose: Floats) -> Mapping[str, Any]:
-        up = normalized(pose[:, 1])
+        up = normalized(pose[:, 1].T).T
         return {**super().uniforms(pose), "ground": self.emitted(self.ground), "up": up}
 
 
@@ -139,21 +164,22 @@ class DirectionalLight(Light):
     At intensity 1, a white matt surface that faces it reads as white.
     """
 
+    _stacks = True
     glsl = "direction = towards; radiance = color;"
     direction = Setting(as_direction, _SLANT, "light")
 
     def __init__(
         self,
-        direction: Any = _SLANT,
-        color: Any = WHITE,
-        intensity: float = 1.0,
-        shadows: bool = False,
+        direction: Any = UNSET,
+        color: Any = UNSET,
+        intensity: float = UNSET,
+        shadows: bool = UNSET,
         **settings: Any,
     ) -> None:
         super().__init__(color, intensity, direction=direction, shadows=shadows, **settings)
 
     def beam(self, pose: Floats) -> Beam:
-        return Beam(direction=normalized(pose[:, :3] @ np.array(self.direction)))
+        return Beam(direction=_turned(pose, self.direction))
 
     def uniforms(self, pose: Floats) -> Mapping[str, Any]:
         return {**super().uniforms(pose), "towards": -self.beam(pose).direction}
@@ -163,6 +189,7 @@ class PointLight(Light):
     """Light from the entity's position. At distance 1 it is as a directional light of its
     intensity; it falls with the square of the distance, and fades to nothing at `range`."""
 
+    _stacks = True
     glsl = _FALLOFF
     range = Setting(checks.optional(checks.positive), None, "light")
 
@@ -170,7 +197,7 @@ class PointLight(Light):
         return Beam(origin=pose[:, 3])
 
     def uniforms(self, pose: Floats) -> Mapping[str, Any]:
-        place = (*pose[:, 3], 1 / (self.range * self.range) if self.range else 0)
+        place = (*pose[:, 3], np.fmax(np.array(self.range, float) ** -2, 0))  # None is NaN.
         return {**super().uniforms(pose), "place": place}
 
 
@@ -189,21 +216,32 @@ class SpotLight(PointLight):
     inner_angle = Setting(checks.number(0, 180), 0.0, "light")
 
     def beam(self, pose: Floats) -> Beam:
-        return Beam(pose[:, 3], normalized(pose[:, :3] @ np.array(self.direction)), self.angle)
+        return Beam(pose[:, 3], _turned(pose, self.direction), self.angle)
 
     def uniforms(self, pose: Floats) -> Mapping[str, Any]:
-        inner, outer = (math.cos(math.radians(angle)) for angle in (self.inner_angle, self.angle))
-        slope = 1 / max(inner - outer, 1e-4)
+        inner, outer = np.cos(np.radians([self.inner_angle, self.angle]))
+        slope = 1 / np.maximum(inner - outer, 1e-4)
         cone = (*(-slope * self.beam(pose).direction), -slope * outer)
         return {**super().uniforms(pose), "cone": cone}
+
+
+def _turned(pose: Floats, direction: Vec3) -> Floats:
+    return normalized(np.einsum("ij...,j...->...i", pose[:, :3], direction)).T
+
+
+class _Headlight(DirectionalLight):
+    """One of the default rig's lights, whose direction is in the camera's space."""
+
+    glsl = "direction = from_camera(towards); radiance = color;"
 
 
 class _Surroundings(HemisphereLight):
     """The default rig's sky. Mirrors see more in it than matt surfaces, or metal would be dark."""
 
     glsl = """
-        ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, up));
-        float height = dot(reflection, up), blur = 0.04 + 1.5 * roughness;
+        vec3 zenith = from_camera(vec3(0, 1, 0));
+        ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, zenith));
+        float height = dot(reflection, zenith), blur = 0.04 + 1.5 * roughness;
         vec3 above = (3.0 + 2.0 * height) * color;
         reflected = mix(1.5 * ground, above, smoothstep(-blur, blur, height));
     """
@@ -211,7 +249,7 @@ class _Surroundings(HemisphereLight):
 
 # Until a light is spawned, these ride on the camera: a warm key, a cool fill, and the sky.
 DEFAULT_RIG: tuple[Light, ...] = (
-    DirectionalLight((0.45, -0.65, -0.6), Color(1, 0.985, 0.96, 1), 0.72),
-    DirectionalLight((-0.85, 0.1, -0.35), Color(0.92, 0.96, 1, 1), 0.18),
+    _Headlight((0.45, -0.65, -0.6), Color(1, 0.985, 0.96, 1), 0.72),
+    _Headlight((-0.85, 0.1, -0.35), Color(0.92, 0.96, 1, 1), 0.18),
     _Surroundings(WHITE, Color(0.55, 0.55, 0.55, 1), 0.18),
 )

@@ -7,10 +7,12 @@ import reprlib
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import MISSING
+from itertools import chain, repeat
 from types import MappingProxyType, MemberDescriptorType
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.core import schema
 from ecsgl.core.checks import Check
@@ -237,13 +239,31 @@ class Setting(schema.Declared, Generic[T]):
     """A checked field of an asset, and the part that a change to it rebuilds."""
 
     def __init__(self, check: Check[T], default: Any, part: str) -> None:
-        self._check, self.default, self._part = check, default, part
+        self.check, self.default, self.part = check, default, part
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self.name = name
+
+    def with_default(self, owner: type, value: Any) -> Setting[T]:
+        """For a subclass."""
+        own = type(self).__new__(type(self))
+        vars(own).update(vars(self))
+        own.default = self.check(f"{owner.__name__}.{self.name}", value)
+        return own
+
+    def values(self, assets: Iterable[Tracked]) -> list[Any]:
+        """Of many assets, with no Python call for each. It is no dependency."""
+        return list(map(dict.get, map(vars, assets), repeat(self.name), repeat(self.default)))  # type: ignore[arg-type]
+
+    def gather(self, assets: Iterable[Tracked]) -> NDArray[np.float64]:
+        """`values` as floats, with a row for each asset. None is NaN."""
+        values = self.values(assets)
+        if isinstance(self.default, tuple):
+            return np.fromiter(chain.from_iterable(values), float).reshape(-1, len(self.default))
+        return np.array(values, float)
 
     def describe(self, name: str) -> schema.FieldInfo:
-        domain = schema.domain_of(self._check)
+        domain = schema.domain_of(self.check)
         required = self.default is None and not domain.optional
         return schema.FieldInfo(name, domain, MISSING if required else self.default)
 
@@ -255,12 +275,12 @@ class Setting(schema.Declared, Generic[T]):
         if asset is None:
             return self
         track(asset)
-        return asset.__dict__.get(self._name, self.default)
+        return asset.__dict__.get(self.name, self.default)
 
     def __set__(self, asset: Tracked, value: Any) -> None:
-        name = self._name
-        checked = self._check(f"{type(asset).__name__}.{name}", value)
-        asset._store(name, checked, asset.__dict__.get(name, self.default), self._part)
+        name = self.name
+        checked = self.check(f"{type(asset).__name__}.{name}", value)
+        asset._store(name, checked, asset.__dict__.get(name, self.default), self.part)
 
 
 _UNSET = object()

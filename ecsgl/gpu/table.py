@@ -18,6 +18,36 @@ _BRIDGE = 4096  # Uploading this many unchanged bytes is cheaper than another ca
 _MOST_WRITES = 16  # For one upload. A driver may stage or wait for each.
 
 
+class TableStream:
+    """A buffer texture that is written whole, as often as every frame."""
+
+    def __init__(self, device: Device) -> None:
+        self._device, self._source = device, object()
+        self._texture: Any = None
+
+    def write(self, words: NDArray[np.uint32]) -> Any:
+        """Returns the texture."""
+        device = self._device
+        if words is not self._source:
+            if len(words) > 4 * device.max_texels:
+                raise GraphicsError(
+                    f"{device.name} has room for {device.max_texels:,} rows of a table, but one "
+                    f"view needs {len(words) // 4:,}. Hide or despawn some of its lights."
+                )
+            if self._texture is None or words.nbytes > self._texture.buffer.size:
+                self.release()
+                self._texture = device.keep(BufferTexture(device, 2 * words.nbytes + 16))
+            if len(words):
+                self._texture.buffer.write(words)
+            device.stats.uploaded_bytes += words.nbytes
+            self._source = words
+        return self._texture
+
+    def release(self) -> None:
+        self._device.discard(self._texture)
+        self._texture = self._source = None
+
+
 class GpuTable:
     """Rows of 32-bit words, with a copy on the CPU so that only those that differ are uploaded."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ecsgl.components.material.snippets import Snippet, as_name
 from ecsgl.core.errors import BadValueError
 from ecsgl.shaders.quoting import Quoter
+from ecsgl.shaders.source import template
 
 _SURFACE = "vec3 position, vec3 normal, vec3 reflection, float roughness"
 _OUTPUTS = ("direction", "radiance", "ambient", "reflected")
@@ -15,7 +16,10 @@ layout(std140) uniform Lights {{ vec4 light_data[{rows}]; }};
 #endif
 """
 
-UNROLLED = 4  # Up to this many lights, their count is part of the key. Beyond, it is a uniform.
+# One or two lights of a kind are written out: a loop is much slower on a software driver. Any more
+# share one program, which loops over the light block, or over the pixel's cell of the view.
+UNROLLED, LOOPED, BINNED = 2, 0, -1
+BLOCK_ROWS = 1024  # The most that every driver allows a uniform block.
 
 
 class LightKind(NamedTuple):
@@ -24,20 +28,29 @@ class LightKind(NamedTuple):
     name: str
     glsl: str
     fields: tuple[tuple[str, int], ...]  # Name, and number of floats.
-    capacity: int
+    capacity: int  # Their number if they are unrolled, or else LOOPED or BINNED.
     samplers: tuple[str, ...] = ()
     shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
     sky: bool = False
     relative: bool = True  # Whether its positions count from the eye's datum.
 
-    @staticmethod
-    def capacity_for(count: int) -> int:
-        return count if count <= UNROLLED else 1 << (count - 1).bit_length()
+    def holding(self, count: int) -> "LightKind":
+        return self._replace(capacity=count if count <= UNROLLED else LOOPED)
+
+    @property
+    def unrolled(self) -> bool:
+        return self.capacity > 0
 
     @property
     def size(self) -> int:
-        """In vec4s: the count, then the lights."""
-        return 1 + self.capacity * len(self.fields)
+        """Its rows at a fixed place in the block: the grid of its cells; or else its count, its
+        sky's blur and its first row, and then the lights if they are unrolled."""
+        return 5 if self.capacity == BINNED else 1 + self.capacity * len(self.fields)
+
+
+def block_rows(kinds: tuple[LightKind, ...]) -> int:
+    looped = any(kind.capacity == LOOPED for kind in kinds)
+    return BLOCK_ROWS if looped else min(BLOCK_ROWS, sum(kind.size for kind in kinds))
 
 
 def sampler_name(kind: int, name: str) -> str:
@@ -50,14 +63,28 @@ def light_code(kinds: tuple[LightKind, ...], quote: Quoter, *, sky: bool) -> str
     for number, kind in enumerate(kinds):
         if kind.sky or not sky:
             functions.append(_function(number, kind, quote, shadows=kind.shadows and not sky))
-            count = kind.capacity if kind.capacity <= UNROLLED else f"int(light_row({start}).x)"
             roughness = f"light_row({start}).y" if sky else "roughness"
-            arguments = f"{start + 1} + i * {len(kind.fields)}, position, normal, reflection"
-            loop = f"for (int i = 0; i < {count}; i++)"
-            calls.append(f"    {loop} light_{number}({arguments}, {roughness});\n")
+            loop, first = _loop(kind, start)
+            call = f"light_{number}({first}, position, normal, reflection, {roughness});"
+            calls.append(f"    {loop} {call}\n")
         start += kind.size
-    block = _BLOCK.format(rows=start) if kinds else ""
+    block = _BLOCK.format(rows=block_rows(kinds)) if kinds else ""
+    if not sky and any(kind.capacity == BINNED for kind in kinds):
+        block += template(__file__, "cells")
     return "".join([block, *functions, f"void gather_light({_SURFACE}) {{\n", *calls, "}\n"])
+
+
+def _loop(kind: LightKind, start: int) -> tuple[str, str]:
+    """A `for` over its lights, and the first row of each."""
+    if kind.capacity == BINNED:
+        return (
+            f"for (ivec2 i = light_cell({start}, position); i.x < i.y; i.x++)",
+            "listed_light(i.x)",
+        )
+    count, first = (f"int(light_row({start}).{item})" for item in "xz")
+    if kind.unrolled:
+        count, first = str(kind.capacity), str(start + 1)
+    return f"for (int i = 0; i < {count}; i++)", f"{first} + i * {len(kind.fields)}"
 
 
 def _check_names(kind: LightKind) -> None:
@@ -76,9 +103,8 @@ def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> 
     samplers = [sampler_name(number, name) for name in kind.samplers]
     own = [f"{'float' if width == 1 else f'vec{width}'} {name}" for name, width in kind.fields]
     own += [f"sampler2D {name}" for name in kind.samplers]
-    values = [
-        f"light_row(first + {i}).{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)
-    ]
+    row = "table_row(light_table, " if kind.capacity == BINNED else "light_row("
+    values = [f"{row}first + {i}).{'xyzw'[:width]}" for i, (_, width) in enumerate(kind.fields)]
     parameters = ", ".join([_SURFACE, *(f"inout vec3 {name}" for name in _OUTPUTS), *own])
     position = "position" if kind.relative else "position + eye_datum"
     given = [position, "normal, reflection, roughness", *_OUTPUTS, *values, *samplers]

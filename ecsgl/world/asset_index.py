@@ -111,6 +111,13 @@ class AssetIndex:
             if self.observer:
                 self.observer(watched)
 
+    def notice_many(self, numbers: Rows, part: str) -> None:
+        """As `notice`, of components that have themselves been edited."""
+        self.changed.mark_many(numbers)
+        heard = self.observer or self._events.handlers
+        for number in (numbers if heard else numbers[:1]).tolist():  # One wakes the loop.
+            self.notice(self.components[number], self.components[number], part)
+
     def partners(self, role: str, of: Tracked | None = None) -> Iterator[Any]:
         other = self._others[role]
         numbers = np.unique(other.of[self.users_of([self.number(of)])])

@@ -14,8 +14,10 @@ from ecsgl.components.spatial.camera import Camera
 from ecsgl.core.errors import EcsglError
 from ecsgl.ecs.column_batches import ColumnBatch, ObjectBatch, QueryBatch
 from ecsgl.ecs.columns import Column
+from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import NO_ROWS, Index, as_index, read_only
 from ecsgl.world.archetype import Archetype, Types
+from ecsgl.world.asset_batch import AssetBatch
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
 
@@ -115,7 +117,10 @@ class Query:
         if issubclass(cls, Column):
             batch_type: type[ColumnBatch] = cls.batch_type or ColumnBatch
             return batch_type(entities, found.slots, found.index, found.store.table(cls))
-        return ObjectBatch(entities, partial(self._get, component_type=cls))
+        fetch = partial(self._get, component_type=cls)
+        if issubclass(cls, Tracked) and cls.role:
+            return AssetBatch(entities, fetch, found.slots, found.store, cls)
+        return ObjectBatch(entities, fetch)
 
 
 def _expire(*batches: QueryBatch) -> None:

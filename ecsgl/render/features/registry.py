@@ -13,6 +13,7 @@ from ecsgl.render.features.particles.draws import PARTICLES
 from ecsgl.render.features.skinning.draws import SKINNING
 from ecsgl.render.features.two_d.draws import TWO_D
 from ecsgl.render.features.volumes.draws import VOLUMES
+from ecsgl.render.lights.table import LightTable
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.render_view import ViewServices
@@ -30,6 +31,7 @@ def make_services(
     shapes = [feature.shape for feature in FEATURES if feature.shape]
     scene = RenderWorld(world, transforms, resources.device, shapes, time)
     scene.tables = [feature.table(scene, resources) for feature in FEATURES if feature.table]
+    scene.tables.append(LightTable(scene))
     build = partial(draw_specs, [feature.draws for feature in FEATURES])
     splitters = [split for feature in FEATURES for split in feature.splitters]
     expanders = [feature.expander for feature in FEATURES if feature.expander]

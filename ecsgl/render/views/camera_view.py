@@ -10,6 +10,7 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import same
 from ecsgl.gpu.stream import Stream
+from ecsgl.gpu.table import TableStream
 from ecsgl.render.batching.batch import DrawBatch
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.views.camera_state import CameraState
@@ -31,7 +32,7 @@ class CameraView(RenderView):
         self.fog = self._derive(lambda: fog_of(self.scene, self.layers.get()))
         self._spaces = Shared(partial(View2D, self, settings), View2D.release)
         self.views_2d = self._derive(self._views_2d)  # Of the spaces in use, from the bottom up.
-        self._lights = Stream(self.scene.device)
+        self._lights, self._cells = Stream(self.scene.device), TableStream(self.scene.device)
 
     @property
     def has_sky(self) -> bool:
@@ -41,9 +42,11 @@ class CameraView(RenderView):
         return self.settings.pixel_ratio.get()
 
     def bind(self, *, timed: bool, hdr: bool) -> None:
-        self._lights.write(self.lighting.get().block)
+        self._lights.write((lighting := self.lighting.get()).block)
         super().bind(timed=timed, hdr=hdr)
         self.services.renderer.bind(Lights=self._lights)
+        if lighting.cells is not None:
+            self.services.renderer.bind_texture("light_table", self._cells.write(lighting.cells))
 
     def batch_of(self, slot: int) -> DrawBatch | None:
         views_2d = (view.batch_of(slot) for view in self.views_2d.latest or ())
@@ -52,6 +55,7 @@ class CameraView(RenderView):
     def release(self) -> None:
         super().release()
         self._lights.release()
+        self._cells.release()
 
     def _component(self, role: str) -> Any:
         return self.scene.component(role, self.scene.store.slot_of[self.settings.tag.entity])

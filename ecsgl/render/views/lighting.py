@@ -1,62 +1,67 @@
-"""A view's lights: their kinds, which go into program keys, and their uniform block."""
+"""A view's lights: their kinds, which go into program keys, their uniform block and their cells."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ecsgl.components.light.environment import Fog
-from ecsgl.components.light.lights import DEFAULT_RIG, Beam, Light
-from ecsgl.components.material.texture import Map, Texture
+from ecsgl.components.light.lights import DEFAULT_RIG
+from ecsgl.components.material.texture import Map
 from ecsgl.components.spatial.hierarchy import Layers
-from ecsgl.core import checks
-from ecsgl.core.errors import BadValueError, GraphicsError
-from ecsgl.ecs.tracked import check_limits
-from ecsgl.gpu.draws import BLOCK_BYTES
-from ecsgl.maths.datum import ORIGIN, Datum
+from ecsgl.core.errors import BadValueError
+from ecsgl.maths.datum import Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
+from ecsgl.render.lights.cells import Words, bin_lights
+from ecsgl.render.lights.table import Caster, Family, LightTable, entry
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.shaders.lights import LightKind, sampler_name
+from ecsgl.shaders.lights import BINNED, UNROLLED, LightKind, block_rows, sampler_name
 
 MAX_SHADOWED = 32
-
-
-class Caster(NamedTuple):
-    """A light that casts shadows."""
-
-    name: tuple[int, int]  # Its entity, and its place among that entity's lights.
-    beam: Beam
-    size: int
-    softness: float
+Group = tuple[LightKind, Family, Floats]  # With a row for each light.
 
 
 class Lighting(NamedTuple):
     kinds: tuple[LightKind, ...]
     maps: tuple[tuple[str, Map], ...]  # By sampler.
     casters: tuple[Caster, ...]
-    block: Floats  # The uniform block `Lights`.
+    block: Floats  # The uniform block `Lights`. Its length follows from `kinds`.
+    cells: Words | None = None  # The buffer texture `light_table`.
+
+    @property
+    def binned(self) -> bool:
+        """Whether it has cells. Only then does it depend on the camera, beyond its datum."""
+        return self.cells is not None
 
 
 def lighting_of(
     scene: RenderWorld, layers: Layers | None, datum: Datum, camera: Callable[[], CameraState]
 ) -> Lighting:
-    """A view that has no light at all gets the default rig, which is fixed to its camera."""
+    """A view that has no light at all gets the default rig."""
     if not len(slots := scene.carriers["light"].within(layers)):
-        pose = camera().pose
-        return _pack(datum, (((0, 0), light, pose) for light in DEFAULT_RIG))
-    _check_images(scene, slots := _in_effect(scene, slots))
-    owners = zip(slots.tolist(), scene.entities(slots).tolist(), scene.matrix[slots], strict=True)
-    lights = (
-        ((entity, place), light, pose)
-        for slot, entity, pose in owners
-        for place, light in enumerate(scene.component("light", slot).members)
-    )
-    return _pack(datum, lights)
+        return _default_rig()
+    lights = scene.table(LightTable).by_datum.lease(datum).of(_in_effect(scene, slots))
+    groups: list[Group] = []
+    casters: list[Caster] = []
+    for family in dict.fromkeys(lights.families):
+        own, kind = lights.families == family, family.kind
+        rows = lights.numbers[own, : 4 * len(kind.fields)]
+        if kind.shadows:
+            rows[:, -4] = len(casters) + np.arange(len(rows))
+            casters += lights.casters[own].tolist()
+        if family.has_range and np.count_nonzero(ranged := rows[:, 7] > 0) > UNROLLED:
+            groups.append((kind._replace(capacity=BINNED), family, rows[ranged]))
+            rows = rows[~ranged]
+        if len(rows):
+            groups.append((kind.holding(len(rows)), family, rows))
+    groups.sort(key=lambda group: group[0])
+    binned = any(kind.capacity == BINNED for kind, _, _ in groups)
+    return _pack(groups, casters, (camera(), datum) if binned else None)
 
 
 def fog_of(scene: RenderWorld, layers: Layers | None) -> Fog | None:
@@ -65,45 +70,47 @@ def fog_of(scene: RenderWorld, layers: Layers | None) -> Fog | None:
     return scene.component("fog", slots.item(-1)) if len(slots) else None
 
 
-def _pack(datum: Datum, lights: Iterable[tuple[tuple[int, int], Light, Floats]]) -> Lighting:
-    by_kind: dict[tuple[LightKind, object], list[list[float]]] = defaultdict(list)
-    extras: dict[tuple[LightKind, object], tuple[dict[str, Texture], float]] = {}
-    casters: list[Caster] = []
-    key: tuple[LightKind, object]
-    for name, light, pose in lights:
-        near = light.relative and datum != ORIGIN
-        label = type(light).__name__
-        given = light.uniforms(np.c_[pose[:, :3], pose[:, 3] - datum] if near else pose)
-        textures = {k: v for k, v in given.items() if isinstance(v, Texture)}
-        values = {k: _floats(label, k, v) for k, v in given.items() if k not in textures}
-        beam = light.beam(pose) if light.shadows else None
-        if beam is not None:
-            values["shadow_"] = [len(casters)]
-            softness = min(light.softness, light.shadow_size / 16)  # The filter must fit in.
-            casters.append(Caster(name, beam, light.shadow_size, softness))
-        fields = tuple((field, len(value)) for field, value in values.items())
-        sky = light.sky_blur
-        traits = beam is not None, sky is not None, light.relative
-        kind = LightKind(label, light.glsl, fields, 0, tuple(textures), *traits)
-        # Samplers cannot be indexed, so a light with textures is a kind by itself.
-        key = kind, name if textures or kind.sky else ()
-        by_kind[key].append([x for value in values.values() for x in (*value, 0, 0, 0)[:4]])
-        extras[key] = textures, sky or 0
-    kinds, numbers, maps = [], [], []
-    for index, key in enumerate(sorted(by_kind, key=lambda key: key[0])):
-        members, (textures, blur) = by_kind[key], extras[key]
-        kinds.append(key[0]._replace(capacity=LightKind.capacity_for(len(members))))
-        own = [len(members), blur, 0, 0, *(number for member in members for number in member)]
-        numbers += own + [0] * (4 * kinds[-1].size - len(own))
-        maps += [(sampler_name(index, field), one.batch_key) for field, one in textures.items()]
-    if 4 * len(numbers) > BLOCK_BYTES or len(casters) > MAX_SHADOWED:
-        counts = ", ".join(f"{len(own)} of {kind.name}" for (kind, _), own in by_kind.items())
+@cache
+def _default_rig() -> Lighting:
+    """The shader turns it with the camera, so it is the same for every view."""
+    families, rows, _ = zip(*(entry(light, np.eye(3, 4)) for light in DEFAULT_RIG), strict=True)
+    groups = []
+    for family in dict.fromkeys(families):
+        own = np.array([row for row, its in zip(rows, families, strict=True) if its is family])
+        groups.append((family.kind.holding(len(own)), family, own))
+    return _pack(groups, [], None)
+
+
+def _pack(
+    groups: list[Group], casters: list[Caster], viewer: tuple[CameraState, Datum] | None
+) -> Lighting:
+    """As `LightKind.size` describes."""
+    kinds = tuple(kind for kind, _, _ in groups)
+    parts: list[Floats] = [np.zeros(0)]
+    looped: list[Floats] = []
+    cells, maps, end = np.zeros(0, np.uint32), [], sum(kind.size for kind in kinds)
+    for index, (kind, family, rows) in enumerate(groups):
+        names = (sampler_name(index, name) for name in kind.samplers)
+        maps += zip(names, family.maps, strict=True)
+        if viewer and kind.capacity == BINNED:
+            with np.errstate(all="ignore"):
+                head, words = bin_lights(rows, *viewer, at=len(cells) // 4)
+            parts.append(head)
+            cells = np.concatenate([cells, words])
+        else:
+            parts.append(np.array([len(rows), family.sky_blur, end, 0]))
+            (parts if kind.unrolled else looped).append(rows)
+            end += 0 if kind.unrolled else rows.size // 4
+    block = np.zeros(4 * block_rows(kinds), np.float32)
+    if 4 * end > len(block) or len(casters) > MAX_SHADOWED:
+        counts = ", ".join(f"{len(rows)} of {kind.name}" for kind, _, rows in groups)
         raise BadValueError(
             f"One view has too many lights: {counts}; {len(casters)} with shadows, of at most "
-            f"{MAX_SHADOWED}. Hide or despawn some."
+            f"{MAX_SHADOWED}. Hide or despawn some, or give point and spot lights a range."
         )
-    block = checks.as_float32(np.array(numbers))
-    return Lighting(tuple(kinds), tuple(maps), tuple(casters), block)
+    with np.errstate(over="ignore"):
+        block[: 4 * end] = np.concatenate([*parts, *looped], axis=None)
+    return Lighting(kinds, tuple(maps), tuple(casters), block, cells if viewer else None)
 
 
 def _in_effect(scene: RenderWorld, slots: Rows) -> Rows:
@@ -113,24 +120,3 @@ def _in_effect(scene: RenderWorld, slots: Rows) -> Rows:
     slots = slots[~scene.hidden[slots] & np.isfinite(scene.matrix[slots]).all(axis=(1, 2))]
     ordered: Rows = slots[scene.entities(slots).argsort()]
     return ordered
-
-
-def _check_images(scene: RenderWorld, slots: Rows) -> None:
-    """Otherwise the error would name whichever entity is lit first."""
-    for slot in slots.tolist():
-        if (light := scene.component("light", slot)).may_be_large:
-            try:
-                check_limits([light], scene.store.limits)
-            except GraphicsError as error:
-                error.add_note(f"It arose in the light of entity {scene.store.entity_at[slot]}.")
-                raise
-
-
-def _floats(light: str, name: str, value: object) -> list[float]:
-    label = f"{light}'s uniform {name!r}"
-    values: list[float] = checks.numbers(label, value).ravel().tolist()
-    if not (1 <= len(values) <= 4 and name.isidentifier()):
-        raise BadValueError(
-            f"{label} must have a GLSL name and 1 to 4 numbers; it has {len(values)}."
-        )
-    return values

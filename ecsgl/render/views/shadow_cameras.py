@@ -10,8 +10,8 @@ import numpy as np
 
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Quat, Vec3, X, Y, Z
+from ecsgl.render.lights.table import Caster
 from ecsgl.render.views.camera_state import CameraState
-from ecsgl.render.views.lighting import Caster
 
 WIDEST_CONE = 65  # Degrees from its axis. A wider spot light takes the six maps of a point light.
 MOST_CASCADES, CASCADE_STEP = 3, 4

@@ -33,6 +33,14 @@ void receive(vec3 direction, vec3 radiance, vec3 ambient, vec3 reflected) {
     mirrored_light += reflected;
 }
 
+// A direction in the camera's own space, in the world. The default rig is given in that space.
+vec3 from_camera(vec3 own) {
+    vec3 back = -depth_from_offset.xyz;
+    vec3 upward = vec3(clip_from_offset[0].y, clip_from_offset[1].y, clip_from_offset[2].y);
+    vec3 right = normalize(cross(upward, back));
+    return mat3(right, cross(back, right), back) * own;
+}
+
 #if SHADOWS
 #include <shadows>
 #endif
