@@ -23,14 +23,18 @@ Scan = Callable[[int], Floats]  # The distances in one pose, with infinity for a
 
 
 def run(n: int) -> Rows:
-    directions = beams(max(8, 1024 * n // DEFAULT_N))
+    around = max(8, 1024 * n // DEFAULT_N)
+    return compare("all around", beams(around)) | compare("at the arm", aimed(32 * around))
+
+
+def compare(label: str, directions: Floats) -> Rows:
     scans = {"ecsgl": ecsgl(directions)}
     if find_spec("mujoco"):
         scans["mj_multiRay on the same triangles"] = mujoco(directions, exact=False)
         scans["mj_multiRay on exact balls and capsules"] = mujoco(directions, exact=True)
     times, ours = timing.interleave({k: _turn(one) for k, one in scans.items()}), scans["ecsgl"](0)
     return {
-        f"{name}, {len(directions):,} rays": {
+        f"{name}, {len(directions):,} rays {label}": {
             "ms": statistics.median(times[name]),
             "times ecsgl's": timing.ratio(times[name], times["ecsgl"]),
             "% within 1 cm of ecsgl's": 100 * np.isclose(scan(0), ours, 0, 0.01).mean(),
@@ -44,6 +48,14 @@ def beams(around: int) -> Floats:
     yaw, pitch = np.meshgrid(np.arange(around) * 2 * np.pi / around, np.linspace(-0.79, 0.26, 32))
     ways = np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)
     return np.stack(ways, axis=-1).reshape(-1, 3)
+
+
+def aimed(rays: int) -> Floats:
+    """Scattered about the arm's parts, so that most hit one."""
+    rng, (centres, _) = np.random.default_rng(0), pose(0)
+    ways: Floats = rng.normal(rng.choice(centres, rays), 0.04) - EYE
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    return ways
 
 
 def pose(frame: int) -> tuple[Floats, Floats]:

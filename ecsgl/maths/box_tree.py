@@ -28,8 +28,19 @@ class BoxTree:
     """A balanced tree. A box with a NaN is never met, and may be given a place later."""
 
     def __init__(self, boxes: Floats) -> None:
-        self.count = boxes.shape[2]
-        self._build(_padded(boxes))
+        self.count, boxes = boxes.shape[2], _padded(boxes)
+        self._order = _median_order(boxes[0] + boxes[1])
+        self._place = np.empty_like(self._order)
+        self._place[self._order] = np.arange(self.count)
+        sizes = [-(-self.count // _FAN) or 1]
+        while sizes[-1] > 1:
+            sizes.append(-(-sizes[-1] // _FAN))
+        # From the leaves up: the boxes of each node's children, and each node's girth.
+        self._levels = [np.full((2, 3, _FAN, size), np.nan) for size in sizes]
+        self._girths = [np.zeros(size) for size in sizes]
+        self._fit(self._place, boxes)
+        self._girths_built, self._wasted = [girths.copy() for girths in self._girths], 0
+        self._swollen: int | None = 0
 
     def refit(self, items: Rows, boxes: Floats) -> None:
         """Move some boxes, and stretch the nodes above them."""
@@ -57,20 +68,6 @@ class BoxTree:
             elif len(which):
                 yield which, self._order[nodes], enters
 
-    def _build(self, boxes: Floats) -> None:
-        self._order = _median_order(boxes[0] + boxes[1])
-        self._place = np.empty_like(self._order)
-        self._place[self._order] = np.arange(self.count)
-        sizes = [-(-self.count // _FAN) or 1]
-        while sizes[-1] > 1:
-            sizes.append(-(-sizes[-1] // _FAN))
-        # From the leaves up: the boxes of each node's children, and each node's girth.
-        self._levels = [np.full((2, 3, _FAN, size), np.nan) for size in sizes]
-        self._girths = [np.zeros(size) for size in sizes]
-        self._fit(self._place, boxes)
-        self._girths_built, self._wasted = [girths.copy() for girths in self._girths], 0
-        self._swollen: int | None = 0
-
     def _fit(self, places: Rows, boxes: Floats) -> None:
         self._swollen = None
         for level, girths in zip(self._levels, self._girths, strict=True):
@@ -87,7 +84,8 @@ class BoxTree:
             self._swollen = int(np.count_nonzero(swollen))
         self._wasted += self._swollen * rays
         if self._wasted > _SORT * self.count + _IN_CACHE:
-            self._build(self._levels[0][:, :, self._place % _FAN, self._place // _FAN])
+            boxes = self._levels[0][:, :, self._place % _FAN, self._place // _FAN]
+            vars(self).update(vars(BoxTree(boxes)))  # At once, in case of an interrupt.
 
 
 def _descend(level: Floats, nodes: Rows, which: Rows, lines: Floats, reach: Floats) -> Crossed:

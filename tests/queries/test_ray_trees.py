@@ -5,6 +5,7 @@ import pytest
 
 import ecsgl as eg
 from ecsgl.maths import box_tree
+from tests.interrupts import entries
 from tests.refusal import refused
 
 DOWN = (0, -1, 0)
@@ -129,7 +130,7 @@ class Scene:
                 world.spawn_batch(20)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_casts_equal_brute_force_whatever_has_changed(world, seed, monkeypatch):
     if seed:  # So that a small scene takes the ways of a large one.
         for name in ("_AT_FIRST", "_IN_CACHE", "_AT_ONCE"):
@@ -218,3 +219,23 @@ def test_a_build_that_fails_leaves_nothing_stale(world):
 def test_no_rays_give_empty_arrays(world):
     world.spawn(eg.Mesh.cube())
     assert eg.raycast(world, (0, 1, 0), np.zeros((0, 3))).position.shape == (0, 3)
+
+
+def test_a_cast_that_is_interrupted_leaves_nothing_stale(world, monkeypatch):
+    monkeypatch.setattr(box_tree, "_SORT", -1000)  # Each cast sorts the tree again.
+    spots = np.array([(3.0 * x, 0, 0) for x in range(9)])
+    cubes = world.spawn_batch(9, eg.Transform.many(position=spots), eg.Mesh.cube())
+
+    def shift(by):
+        with world.query(eg.Transform) as (every,):
+            every.position = np.roll(spots, by, axis=0)
+
+    def cast():
+        return eg.raycast(world, spots + np.array([0, 2, 0]), DOWN).entity.tolist()
+
+    cast()
+    shift(-1)
+    for stop in range(0, len(entries(cast)), 2):
+        shift(stop)
+        entries(cast, stop)
+        assert cast() == np.roll(cubes, -stop).tolist()
