@@ -9,6 +9,8 @@ from __future__ import annotations
 import os
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 from ecsgl.core.errors import StateError
@@ -77,6 +79,17 @@ class Context(ABC):
         if other is not None and other.api != self.api:
             other._unbind()  # GLX over a current EGL context would end the process.
             _current.context = None
+
+
+@contextmanager
+def keeping_current() -> Iterator[None]:
+    """For a finaliser that needs its own context: it may have cut into another app's frame."""
+    before = _current.context
+    try:
+        yield
+    finally:
+        if before is not None and _current.context is not before:
+            before.activate()
 
 
 def _forked() -> StateError:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ecsgl.backends.context import keeping_current
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError, StateError
 from ecsgl.core.files import PathLike, as_path
@@ -173,7 +174,8 @@ def _end_with_program(process: int, reel: _Reel, bar: Any, earlier: object) -> N
     if os.getpid() != process:  # A fork has the same file open, and must not write its end.
         return
     bar.close()
-    if _uncaught() is earlier:
-        reel.finish(whole=True)
-    elif note := _cut_short(reel):
-        print(note, file=sys.stderr)
+    with keeping_current():
+        if _uncaught() is earlier:
+            reel.finish(whole=True)
+        elif note := _cut_short(reel):
+            print(note, file=sys.stderr)

@@ -10,7 +10,16 @@ import pytest
 import ecsgl as eg
 from ecsgl.gpu.raw import Raw
 from tests.gpu.faults import Faults
-from tests.support import assert_near, centre, decode, device_of, face_on, levels, unchecked, unlit
+from tests.support import (
+    assert_near,
+    centre,
+    decode,
+    device_of,
+    face_on,
+    levels,
+    unchecked,
+    unlit,
+)
 from tests.windows.test_recording import add_marker, ticks_shown
 
 
