@@ -83,6 +83,13 @@ class GpuTable:
             self._marks.mark_many(index)
         return rows
 
+    def overwrite(self, values: NDArray[Any]) -> None:
+        """Set the first rows whole, with no look at what they held."""
+        if count := len(values):
+            self._reach(np.array([count - 1]))
+            self._words[:count] = values.view(np.uint32)
+            self._marks.mark_many(slice(0, count))
+
     def write_floats(self, rows: Rows, values: NDArray[Any]) -> Rows:
         """As `write`, for a few leading floats. It goes by columns: numpy is slow on short rows."""
         self._reach(rows)

@@ -18,7 +18,8 @@ from ecsgl.core.interrupts import completed, tearing
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown, merge
-from ecsgl.world.particles.swarm import SOURCE, Moment, Swarm
+from ecsgl.world.particles.moment import Moment
+from ecsgl.world.particles.swarm import SOURCE, Swarm
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.hierarchy import Hierarchy
 from ecsgl.world.transforms.interpolation import DrawnTransforms
@@ -46,14 +47,13 @@ class Member:
     def arrays(self) -> dict[str, Any]:
         """Those of its `Instances`, which will be told when they are out of date."""
         self.pool.read.add(self)
-        swarm = self.pool.shown.swarm
-        chosen = swarm.sources["serial"] == self.serial
-        positions, sizes, colors, turns = self.pool.shown.rows(chosen)
+        shown = self.pool.shown
+        rows = shown.rows(own := shown.living(shown.swarm.sources["serial"] == self.serial))
         return {
-            "positions": positions,
-            "rotations": turns,
-            "scales": sizes[:, None],
-            "colors": colors,
+            "positions": shown.positions(own),
+            "rotations": shown.rotations(own),
+            "scales": rows[:, 3:4],
+            "colors": rows[:, 4:].clip(0, 1),
         }
 
 
@@ -110,9 +110,8 @@ class ParticlePool:
         if not (self.swarm.particles.size or self.shown.swarm.particles.size):
             return
         drawn.update()
-        if (
-            moment := Moment(self.swarm, drawn.behind, drawn[self.swarm.sources["slot"]])
-        ) != self.shown:
+        moment = Moment(self.swarm, drawn.behind, drawn[self.swarm.sources["slot"]])
+        if not moment.is_like(self.shown):
             for member in list(self.read):
                 member.particles.outdate()
             self.shown, self.read = moment, set()

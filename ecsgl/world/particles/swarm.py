@@ -1,24 +1,21 @@
-"""A swarm: the particles of many emitters as arrays, their births, and their state at a time."""
+"""A swarm: the particles of many emitters as arrays, and their births and deaths."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.animation.particles import NUMBERS, SETTINGS
-from ecsgl.components.spatial.motion import flight
+from ecsgl.components.animation.particles import NUMBERS
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
-from ecsgl.maths.vectors import Y
 
 # The `NUMBERS` of a particle. It has those from the drag on from its emitter.
-_BIRTH, _LIFE, _START, _VELOCITY, _DRAG = 0, 1, slice(2, 5), slice(5, 8), 8
-_ACCELERATION, _LOOKS_AT_BIRTH, _LOOKS_AT_DEATH = slice(9, 12), slice(12, 17), slice(17, 22)
+BIRTH, LIFE, START, VELOCITY, DRAG = 0, 1, slice(2, 5), slice(5, 8), 8
+ACCELERATION, LOOKS_AT_BIRTH, LOOKS_AT_DEATH = slice(9, 12), slice(12, 17), slice(17, 22)
 
 # An entity that has particles. `owed` is the part of one that the last tick left over.
 SOURCE = np.dtype(
@@ -52,109 +49,37 @@ class Swarm(NamedTuple):
         matrices: Callable[[Rows], Floats],
     ) -> Swarm:
         """`settings` and `entities` are by source. `matrices(slots)` are in the world."""
-        assert settings.dtype == SETTINGS
         sources, old = self.sources.copy(), self.particles
         owners = np.arange(len(sources)).repeat(sources["count"])
         # Those that die in this tick are kept, since the picture may be up to a tick behind.
-        kept = (old[_BIRTH] + old[_LIFE] > sources["now"].take(owners)).nonzero()[0]
+        kept = (old[BIRTH] + old[LIFE] > sources["now"].take(owners)).nonzero()[0]
         sources["now"] += dt
         sources["owed"] += settings["rate"] * dt
         sources["align"] = np.where(settings["emits"], settings["align"], sources["align"])
         streamed = (sources["owed"] + 1e-9).astype(np.intp)
-        if (born := streamed + settings["burst"]).any():
+        born = streamed + settings["burst"]
+        sources["count"] = np.bincount(owners.take(kept), minlength=len(sources))
+        particles = old if len(kept) == len(owners) else None
+        if born.any():
             new, parents = _newborn(sources, settings, entities, born, matrices)
-            kept = np.concatenate([kept, np.arange(len(parents)) + len(owners)])
-            owners, old = np.concatenate([owners, parents]), np.concatenate([old, new], axis=1)
-            kept = kept[owners[kept].argsort(kind="stable")]
-        elif len(kept) == len(owners):
-            return Swarm(sources, old)
+            places = sources["count"].cumsum().take(parents) + np.arange(len(parents))
+            particles = _inserted(old, kept, new, places)
         sources["owed"] -= streamed
         sources["born"] += born
-        sources["count"] = np.bincount(owners[kept], minlength=len(sources))
-        return Swarm(sources, old.take(kept, axis=1))
+        sources["count"] += born
+        return Swarm(sources, old.take(kept, axis=1) if particles is None else particles)
 
 
-class Moment:
-    """A swarm as it is drawn, `behind` its latest tick, and in the spaces of its sources."""
-
-    def __init__(self, swarm: Swarm, behind: float, matrices: Floats) -> None:
-        self.swarm, self._behind, self._matrices = swarm, behind, matrices
-
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Moment)
-            and (self.swarm is other.swarm and self._behind == other._behind)
-            and self._matrices.tobytes() == other._matrices.tobytes()
-        )
-
-    __hash__ = None  # type: ignore[assignment]
-
-    @cached_property
-    def counts(self) -> Rows:
-        """Of each source's living particles."""
-        return np.bincount(self._flown.owners, minlength=len(self.swarm.sources))
-
-    def ranges(self) -> tuple[Floats, Floats]:
-        """Each source's least and greatest x, y, z, size and alpha. NaN if it has none to draw."""
-        flown, some = self._flown, self.counts != 0
-        ends = np.full((2, len(some), 5), np.nan)
-        with np.errstate(all="ignore"):
-            table = np.concatenate([flown.positions, flown.looks[::4]], dtype=np.float32)
-        if not np.isfinite(table).all():
-            table[:, ~np.isfinite(table).all(axis=0)] = np.nan
-        starts = (self.counts.cumsum() - self.counts)[some]
-        for end, extreme in zip(ends, (np.fmin, np.fmax), strict=True):
-            end[some] = extreme.reduceat(table, starts, axis=1).T
-        return ends[0], ends[1]
-
-    def rows(self, chosen: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats, Floats | None]:
-        """The positions, sizes, colours and rotations of the living particles of some sources."""
-        flown, turns = self._flown, None
-        if not chosen.all():
-            own = chosen.repeat(self.counts)
-            flown = _Flown(*(array.compress(own, axis=-1) for array in flown))
-        if (aligned := self.swarm.sources["align"] * chosen != 0).any():
-            with np.errstate(all="ignore"):
-                heading = self._turned(flown.velocities, flown.owners).T
-            turns = linalg.looking_quaternions(heading, np.array([Y]))
-            turns[np.isnan(turns[:, 0]) | ~aligned[flown.owners]] = (0, 0, 0, 1)
-        return flown.positions.T, flown.looks[0], flown.looks[1:].T.clip(0, 1), turns
-
-    @cached_property
-    def _flown(self) -> _Flown:
-        sources, own = self.swarm
-        owners = np.arange(len(sources)).repeat(sources["count"])
-        ages = (sources["now"] - self._behind).take(owners) - own[_BIRTH]
-        alive = (ages > -1e-9) & (ages < own[_LIFE] - 1e-9)
-        with np.errstate(all="ignore"):
-            ages = np.maximum(ages, 0)
-            way, velocity = flight(
-                own[_VELOCITY].T, own[_ACCELERATION].T, own[_DRAG], ages[:, None]
-            )
-            origins = self._matrices[..., 3].T.repeat(sources["count"], axis=1)
-            positions = self._turned(own[_START] - origins + way.T, owners)
-            first, last = own[_LOOKS_AT_BIRTH], own[_LOOKS_AT_DEATH]
-            looks = (first + (last - first) * (ages / own[_LIFE])).astype(np.float32)
-        living = alive.nonzero()[0]
-        return _Flown(
-            *(one.take(living, axis=-1) for one in (owners, positions, velocity.T, looks))
-        )
-
-    def _turned(self, vectors: Floats, owners: Rows) -> Floats:
-        """From the world's axes to their sources'."""
-        if (self._matrices[..., :3] == np.eye(3)).all():
-            return vectors
-        inverses = linalg.inverse(self._matrices)[..., :3].T
-        return _through(np.ascontiguousarray(inverses).take(owners, axis=2), vectors)
-
-
-class _Flown(NamedTuple):
-    """A column for each living particle."""
-
-    owners: Rows
-    positions: Floats
-    velocities: Floats  # In the world.
-    looks: Floats  # Its size, then its colour.
+def _inserted(old: Floats, kept: Rows, new: Floats, places: Rows) -> Floats:
+    """Some old columns with new ones among them, in one copy."""
+    if not len(kept):
+        return new
+    index, are_old = np.zeros(size := len(kept) + len(places), np.intp), np.ones(size, bool)
+    are_old[places] = False
+    index[are_old] = kept
+    columns = old.take(index, axis=1, mode="clip")
+    columns[:, places] = new
+    return columns
 
 
 def _newborn(
@@ -166,14 +91,10 @@ def _newborn(
 ) -> tuple[Floats, Rows]:
     """New particles, and the places of their sources."""
     some = born.nonzero()[0]
-    owners, matrix = (
-        some.repeat(born[some]),
-        matrices(sources["slot"][some]).T.repeat(born[some], 2),
-    )
-    nth, new = (
-        np.arange(len(owners)) - (born.cumsum() - born)[owners],
-        np.empty((NUMBERS, len(owners))),
-    )
+    owners = some.repeat(born[some])
+    matrix = matrices(sources["slot"][some]).T.repeat(born[some], axis=2)
+    nth = np.arange(len(owners)) - (born.cumsum() - born)[owners]
+    new = np.empty((NUMBERS, len(owners)))
 
     def own(name: str) -> Any:
         return settings[name].take(owners, axis=0).T
@@ -186,20 +107,22 @@ def _newborn(
     # A stream is born all through a tick, or it would fly in clumps. A burst follows, at its end.
     owed, rate = sources["owed"][owners], own("rate")
     ages = np.maximum(owed - (nth + 1), 0) / np.where(rate, rate, 1)
-    new[_BIRTH], new[_LIFE] = sources["now"][owners] - ages, between(own("lifetime"), life)
+    new[BIRTH], new[LIFE] = sources["now"][owners] - ages, between(own("lifetime"), life)
     with np.errstate(all="ignore"):
         axes = settings["axes"].take(owners, axis=0).transpose(1, 2, 0)
-        aims = _through(matrix, _through(axes, _in_cone(own("cosine"), *angles[:2])))
-        new[_VELOCITY] = linalg.normalized(aims.T).T * between(own("speed"), speed)
-        starts = _in_cone(-1, *angles[2:]) * own("radius") * np.cbrt(depth)
-        new[_START] = _through(matrix, starts) + matrix[3]
-    new[_DRAG:] = own("inherited")
+        aims = through(matrix, through(axes, _in_cone(own("cosine"), *angles[:2])))
+        new[VELOCITY] = linalg.normalized(aims.T).T * between(own("speed"), speed)
+        new[START] = matrix[3]
+        if (radii := own("radius")).any():
+            new[START] += through(matrix, _in_cone(-1, *angles[2:]) * radii * np.cbrt(depth))
+    new[DRAG:] = own("inherited")
     return new, owners
 
 
-def _through(axes: Floats, vectors: Floats) -> Floats:
+def through(axes: Floats, vectors: Floats) -> Floats:
     """Columns of vectors, each along three axes of its own."""
-    return axes[0] * vectors[0] + axes[1] * vectors[1] + axes[2] * vectors[2]  # type: ignore[no-any-return]
+    placed: Floats = axes[0] * vectors[0] + axes[1] * vectors[1] + axes[2] * vectors[2]
+    return placed
 
 
 def _in_cone(cosine: Floats | float, along: Floats, around: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The particle table: the pool's bounds for all emitters, and its rows for those that are seen.
 
-A row is 12 floats: a position in its emitter's space and a size, a colour, and a rotation.
+A particle has two texels: a position in its emitter's space and a size, and a colour. After all of
+those come the rotations, if there are any.
 """
 
 from __future__ import annotations
@@ -17,8 +18,8 @@ from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.render.views.render_view import RenderView
+from ecsgl.world.particles.moment import Moment
 from ecsgl.world.particles.pool import ParticlePool
-from ecsgl.world.particles.swarm import Moment
 
 _LEAST_ROOM = 16
 _SPARE = 1024  # Drawing so many instances in vain is cheaper than another call.
@@ -28,7 +29,7 @@ class ParticleTable(SceneTable):
     def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, self._links = scene, scene.assets["instances"]
         self.tables = {
-            "particle_table": GpuTable(scene.device, 3, "particles"),
+            "particle_table": GpuTable(scene.device, 1, "texels of particles"),
             "particle_spans": GpuTable(scene.device, 1, needed=scene.store.end),  # By slot.
         }
         self._serials = np.zeros(1, np.intp)  # By link: of the member of the pool that fills it.
@@ -92,14 +93,13 @@ class ParticleTable(SceneTable):
         sent, slots = slots.tobytes(), distinct(slots)
         places = self._places[slots := slots[self._places[slots] >= 0]]
         chosen = np.bincount(places, minlength=len(moment.counts)) != 0
-        positions, sizes, colors, turns = moment.rows(chosen)
-        rows, counts = np.empty((len(sizes), 12), np.float32), moment.counts * chosen
-        with np.errstate(over="ignore"):
-            rows[:, :3], rows[:, 3], rows[:, 4:8] = positions, sizes, colors
-        rows[:, 8:] = (0, 0, 0, 1) if turns is None else turns
-        spans = np.stack([counts.cumsum() - counts, counts], axis=1, dtype=np.int32)
-        self.tables["particle_table"].write(np.arange(len(rows)), rows)
-        self.tables["particle_spans"].write(slots, spans[places])
+        texels, counts = moment.rows(own := moment.living(chosen)).reshape(-1, 4), moment.counts
+        spans = np.zeros((len(places), 3), np.int32)  # The first, how many, and the rotations'.
+        spans[:, 0], spans[:, 1] = ((counts * chosen).cumsum() - counts)[places], counts[places]
+        if (turns := moment.rotations(own)) is not None:
+            spans[:, 2], texels = len(texels), np.concatenate([texels, turns], dtype=np.float32)
+        self.tables["particle_table"].overwrite(texels)
+        self.tables["particle_spans"].write(slots, spans)
         for table in self.tables.values():
             table.upload()
         self._sent = sent
@@ -118,16 +118,13 @@ class ParticleTable(SceneTable):
 
     def _follow(self, moment: Moment, slots: Rows) -> Rows:
         """Returns the slots that have particles, or had."""
-        serials, own = np.append(moment.swarm.sources["serial"], 0), self._pooled(slots)
-        places = serials[:-1].searchsorted(own)
-        self._places[slots] = places = np.where(serials[places] == own, places, -1)
-        spreads, rooms = np.full((len(serials), 7), np.nan), np.zeros(len(serials), np.intp)
-        least, most = moment.ranges()
-        spreads[:-1, :3], spreads[:-1, 3:] = least[:, :3], most[:, :4]
-        rooms[:-1] = _room(moment.counts) * np.where(least[:, 4] < 1, -1, 1)
-        self._scene.bounds.copies.set(slots, spreads[places])
-        changed: Rows = slots[(rooms[places] != 0) | (self._rooms.raw[slots] != 0)]
-        self._rooms.write(slots, rooms[places])
+        serials = moment.swarm.sources["serial"]
+        places = serials.searchsorted(own := self._pooled(slots))
+        self._places[slots] = places = np.where(np.append(serials, 0)[places] == own, places, -1)
+        extremes, rooms = moment.extremes()[places], _room(np.append(moment.counts, 0)[places])
+        self._scene.bounds.copies.set(slots, extremes[:, :7])
+        changed: Rows = slots[(rooms != 0) | (self._rooms.raw[slots] != 0)]
+        self._rooms.write(slots, np.where(extremes[:, 7] < 1, -rooms, rooms))
         return changed
 
 
