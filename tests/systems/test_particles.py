@@ -1,12 +1,15 @@
 """Emitters."""
 
 import copy
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
 
 import ecsgl as eg
+from tests.interrupts import assert_whole, entries
 from tests.refusal import refused
 from tests.support import assert_near, centre, face_on, unlit
 
@@ -181,6 +184,39 @@ def test_an_emitters_instances_can_be_shared_but_not_written(app):
     app.world.spawn(eg.Emitter())
     app.step()
     assert not app.window.read("entity").any()
+
+
+def test_an_interrupt_in_a_step_loses_no_particle(app):
+    world, emitter = app.world, eg.Emitter(0, speed=0, lifetime=1000)
+    old, gone = world.spawn(eg.Transform((1, 2, 3)), emitter), world.spawn(emitter)
+    emitter.burst(5)
+    app.step(1 / 60)
+
+    def interrupted(stop):
+        nonlocal gone
+        world.despawn(gone)
+        gone = world.spawn(eg.Emitter(120))
+        seen = entries(lambda: app.step(1 / 60, render=False), stop)
+        app.step(1 / 60, render=False)
+        assert places(app, old).tolist() == [[0, 0, 0]] * 5
+        assert len(places(app, gone)) in (2, 4)
+        assert_whole(world)
+        return seen
+
+    interrupted(None)
+    for stop, (code, caller, _) in enumerate(interrupted(None)):
+        if "particles" in code.co_filename + caller.co_filename:
+            interrupted(stop)
+
+
+def test_the_pool_goes_with_the_last_emitter(app):
+    source = app.world.spawn(eg.Mesh.quad(), eg.Emitter())
+    app.step(0.1)
+    pool = weakref.ref(app.world.get(source, eg.Instances).feed.pool)
+    app.world.despawn(source)
+    app.step()
+    gc.collect()
+    assert pool() is None
 
 
 def test_bad_emitters_are_refused():

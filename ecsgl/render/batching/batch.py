@@ -35,7 +35,7 @@ def pieces_of(
     scene: RenderWorld, resources: Resources, key: BatchKey, state: State
 ) -> tuple[list[Piece], set[str]]:
     """The meshes of a batch key, and the fields of the state that they depend on."""
-    for asset in (key.drawable, key.overlays, key.instances):
+    for asset in (key.drawable, key.overlays):
         if asset is not None:
             track(asset)
     views = len(scene.assets["camera"]) + len(scene.assets["state"])

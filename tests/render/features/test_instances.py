@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
+from ecsgl.gpu.draws import Draw
 from tests.refusal import refused
-from tests.support import assert_near, centre, face_on, levels, unlit
+from tests.support import assert_near, centre, face_on, levels, unchecked, unlit
 
 ROW = [(-0.5, 0, 0), (0, 0, 0), (0.5, 0, 0)]  # At columns 16, 32 and 48.
 
@@ -273,3 +274,18 @@ def test_the_level_of_detail_goes_by_one_copy_and_not_by_their_spread(app):
     lod = eg.Lod((eg.Mesh.quad(), 200), (eg.Mesh.quad(0.25), 0))
     app.world.spawn(lod, unlit(), eg.Instances([(0, 0, 0), (50, 0, 0)]))
     assert np.count_nonzero(app.window.read("entity")) == 64
+
+
+def test_rows_that_move_keep_their_draw(app, monkeypatch):
+    _, rows = cards(unchecked(app), ROW[:1])
+    app.step()
+    monkeypatch.delattr(Draw, "__init__")
+    rows.positions = ROW[2:]
+    assert seen(app) == [[0] * 3, [0] * 3, [255] * 3]
+
+
+def test_rows_can_all_go_while_others_are_drawn(app):
+    (_, rows), _ = cards(app, ROW[:1]), cards(app, ROW[2:])
+    app.step()
+    rows.update(positions=[], scales=None)
+    assert seen(app) == [[0] * 3, [0] * 3, [255] * 3]
