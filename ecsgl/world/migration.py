@@ -112,7 +112,8 @@ def _upgrade(asset: Tracked) -> None:
 
 
 def _upgrade_particles(particles: Particles) -> None:
-    old, own = particles.rows, vars(particles)
+    own = vars(particles)
+    old = own["rows"]
     flight = (old[name] for name in ("birth", "life", "start", "velocity", "drag", "acceleration"))
     looks = np.concatenate([old["sizes"], old["colors"]], axis=2).reshape(-1, 10)
     particles.rows = np.column_stack([*flight, looks]).T

@@ -130,9 +130,9 @@ def test_emitters_are_one_draw_in_which_each_keeps_its_entity_and_tint(app):
     assert eg.raycast(app.world, (0.5, 0, 1), (0, 0, -1)) is None
 
 
-@pytest.mark.parametrize("mode", ["auto", "additive", "oit"])
-def test_particles_look_and_cast_shadows_as_copies_of_their_rows_do(app, mode):
-    world, cube, paint = app.world, eg.Mesh.cube(0.2), eg.Material(alpha_mode=mode)
+@pytest.mark.parametrize("looks", [{}, {"alpha_mode": "additive"}, {"wireframe": True}], ids=str)
+def test_particles_look_and_cast_shadows_as_copies_of_their_rows_do(app, looks):
+    world, cube, paint = app.world, eg.Mesh.cube(0.2), eg.Material(**looks)
     app.view.look_at((0, 3, 5))
     world.spawn(eg.Transform((0, -1, 0)), eg.Mesh.plane(9))
     world.spawn(eg.Transform(rotation=(-60, 20, 0)), eg.DirectionalLight(shadows=True))
@@ -148,7 +148,7 @@ def test_particles_look_and_cast_shadows_as_copies_of_their_rows_do(app, mode):
     ]
     app.step(0.71)
     pooled = app.window.read(), app.window.read("entity")
-    assert {*sources[:4]} <= {*np.unique(pooled[1])} or mode == "additive"
+    assert {*sources[:4]} <= {*np.unique(pooled[1])} or looks
     for source in sources:
         world.remove(source, eg.Emitter)
         world.add(source, copy.copy(world.get(source, eg.Instances)))

@@ -104,3 +104,6 @@ class Moment:
             return vectors
         inverses = linalg.inverse(self._matrices)[..., :3].T
         return through(np.ascontiguousarray(inverses).take(owners, axis=2), vectors)
+
+
+NOTHING = Moment(Swarm(), 0, np.zeros((0, 3, 4)))

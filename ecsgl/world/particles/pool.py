@@ -18,7 +18,7 @@ from ecsgl.core.interrupts import completed, tearing
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown, merge
-from ecsgl.world.particles.moment import Moment
+from ecsgl.world.particles.moment import NOTHING, Moment
 from ecsgl.world.particles.swarm import SOURCE, Swarm
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.hierarchy import Hierarchy
@@ -63,15 +63,29 @@ class ParticlePool:
     def __init__(self, store: Store) -> None:
         self._store, self._emitters = store, store.links["emitter"]
         self.swarm, self._members = Swarm(), dict[int, Member]()  # By slot.
-        self.shown = Moment(self.swarm, 0, np.zeros((0, 3, 4)))
+        self.shown = NOTHING
         self.read: set[Member] = set()  # Since `shown` was replaced.
-        self._generation = -1
+        self._reset()
+
+    def _reset(self) -> None:
+        store = self._store
+        self._hierarchy, self._unchecked = Hierarchy(store), NO_ROWS
+        self._restructured = store.restructured.reader()
+        self._restructured.unread = np.arange(store.capacity)
+        self._edited = self._emitters.changed.reader()
+        self._edited.unread = np.sort(np.array(self._emitters.numbers(), np.intp))
+        self._settings = np.zeros(1, SETTINGS)  # By link.
+        self._generation = store.generation
 
     @classmethod
     def of(cls, store: Store) -> ParticlePool:
-        if (pool := _pools[store]() if store in _pools else None) is None:
+        if (pool := cls.find(store)) is None:
             _pools[store] = ref(pool := cls(store))
         return pool
+
+    @staticmethod
+    def find(store: Store) -> ParticlePool | None:
+        return _pools[store]() if store in _pools else None
 
     def tear(self) -> None:
         self._generation = -1
@@ -116,18 +130,6 @@ class ParticlePool:
                 member.particles.outdate()
             self.shown, self.read = moment, set()
 
-    def _reset(self) -> None:
-        store = self._store
-        self._hierarchy, self._unchecked = Hierarchy(store), NO_ROWS
-        self._restructured, self._edited = (
-            store.restructured.reader(),
-            self._emitters.changed.reader(),
-        )
-        self._restructured.unread = np.arange(store.capacity)
-        self._edited.unread = np.sort(np.array(self._emitters.numbers(), np.intp))
-        self._settings = np.zeros(1, SETTINGS)  # By link.
-        self._generation = store.generation
-
     def _check(self, world: World, slots: list[int]) -> None:
         entities = dict(zip(slots, self._store.entity_at[slots].tolist(), strict=True))
         members = self._members.copy()
@@ -148,9 +150,11 @@ class ParticlePool:
         self, world: World, entity: int, taken: set[Particles], member: Member | None
     ) -> Particles | None:
         """Its own `Particles`. Without rows, an emitter's mesh would be drawn as itself."""
-        own, rows = world.get(entity, Particles, None), world.get(entity, Instances, None)
+        own: Particles | None = world.get(entity, Particles, None)
+        rows: Instances | None = world.get(entity, Instances, None)
         if own and not member and (own in taken or getattr(own.keeper, "pool", self) is not self):
-            own, rows = None, None if own.fills(rows) else rows  # They are another entity's.
+            rows = None if own.fills(rows) else rows
+            own = None  # They are another entity's.
         if emitter := world.get(entity, Emitter, None):
             if rows is None:
                 own = own or Particles()

@@ -138,7 +138,7 @@ def _random(streams: NDArray[np.uint64], places: Rows, each: int) -> Floats:
     return (_mixed(streams + counters * _GOLDEN) >> 11) * 2.0**-53
 
 
-def _mixed(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mixed(words: NDArray[Any]) -> NDArray[Any]:
     words = (words ^ words >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ words >> 27) * np.uint64(0x94D049BB133111EB)
     return words ^ words >> 31

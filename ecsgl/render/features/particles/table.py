@@ -18,7 +18,7 @@ from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.render.views.render_view import RenderView
-from ecsgl.world.particles.moment import Moment
+from ecsgl.world.particles.moment import NOTHING, Moment
 from ecsgl.world.particles.pool import ParticlePool
 
 _LEAST_ROOM = 16
@@ -61,7 +61,7 @@ class ParticleTable(SceneTable):
             self._places, self._moment = np.full(scene.store.capacity, -1), None
             self._rooms.reserve(scene.store.capacity)
         if len(slots := self._slots):
-            moment = ParticlePool.of(scene.store).shown
+            moment = pool.shown if (pool := ParticlePool.find(scene.store)) else NOTHING
             if moment is not self._moment:
                 changed = merge(renewed, self._follow(moment, slots))
                 scene.bounds.note(reshaped=changed)
@@ -114,7 +114,7 @@ class ParticleTable(SceneTable):
             table.release()
 
     def _pooled(self, slots: Rows) -> Rows:
-        return self._serials[self._links.of[slots]]  # type: ignore[no-any-return]
+        return self._serials[self._links.of[slots]]
 
     def _follow(self, moment: Moment, slots: Rows) -> Rows:
         """Returns the slots that have particles, or had."""
