@@ -135,10 +135,11 @@ def _in_cone(cosine: Floats | float, along: Floats, around: Floats) -> Floats:
 def _random(streams: NDArray[np.uint64], places: Rows, each: int) -> Floats:
     """Numbers in [0, 1) by SplitMix64, which can be read at any place, for many streams at once."""
     counters = (places * each + np.arange(each)[:, None]).astype(np.uint64)
-    return (_mixed(streams + counters * _GOLDEN) >> 11) * 2.0**-53
+    numbers: Floats = (_mixed(streams + counters * _GOLDEN) >> 11) * 2.0**-53
+    return numbers
 
 
-def _mixed(words: NDArray[Any]) -> NDArray[Any]:
+def _mixed(words: NDArray[np.uint64]) -> Any:
     words = (words ^ words >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ words >> 27) * np.uint64(0x94D049BB133111EB)
     return words ^ words >> 31
