@@ -15,7 +15,7 @@ from ecsgl.components.material.texture import Map, Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, GraphicsError
 from ecsgl.core.refcounts import Shared
-from ecsgl.core.signals import Derived, RowSignal, never, untracked
+from ecsgl.core.signals import Derived, RowSignal, never, same, untracked
 from ecsgl.ecs.tracked import check_limits
 from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats
@@ -53,6 +53,7 @@ class Lights(NamedTuple):
 
 
 Entry = tuple[Family, Floats, Caster | None]
+Stacks = list[tuple[Rows, Light]]
 _families: WeakValueDictionary[object, Family] = WeakValueDictionary()
 
 
@@ -91,6 +92,8 @@ class LightRows:
         self._numbers = np.zeros((0, 1, 0), np.float32)
         # By slot: those that do not stack. They run users' code, which may read anything.
         self._singles: dict[int, Derived[list[Entry]]] = {}
+        # The latest slots to be refreshed, as `_sort` left them: the same ones often move again.
+        self._sorted: tuple[Rows, Stacks, Rows] | None = None
 
     def of(self, slots: Rows) -> Lights:
         """It depends on their edits. The caller must depend on their entities and poses."""
@@ -138,33 +141,43 @@ class LightRows:
             self._families, self._casters, self._numbers = families, casters, numbers
 
     def _outdate(self, slots: Rows) -> None:
+        self._sorted = None
         self._fresh[self._seat_of[slots] - 1] = False
         self._edited.notify_rows(slots)
 
     def _forget(self, slots: Rows) -> None:
-        seats = self._seat_of[slots] - 1
+        seats, self._sorted = self._seat_of[slots] - 1, None
         self._fresh[seats], self._families[seats], self._casters[seats] = False, None, None
         for slot in self._singles.keys() & slots.tolist():
             self._singles.pop(slot).release()
 
     def _refresh(self, slots: Rows) -> None:
-        index, singly = self._scene.assets["light"], np.ones(len(slots), bool)
-        lights = np.fromiter(map(index.components.__getitem__, index.of[slots].tolist()), object)
-        types = list(map(type, lights))
-        for cls in dict.fromkeys(types):
-            if cls._stacks:
-                own = np.fromiter(map(id, types), np.intp) == id(cls)
-                own[own] = ~cls.shadows.gather(lights[own]).astype(bool)
-                if own.any():
-                    poses = self._scene.matrix[slots[own]].transpose(1, 2, 0)
-                    self._store(slots[own], [entry(cls._stack(lights[own]), poses, self._datum)])
-                    singly &= ~own
-        for slot in slots[singly].tolist():
+        if self._sorted is None or not same(self._sorted[0], slots):
+            self._sorted = slots, *self._sort(slots)
+        _, stacks, singles = self._sorted
+        for own, stack in stacks:
+            poses = self._scene.matrix[own].transpose(1, 2, 0)
+            self._store(own, [entry(stack, poses, self._datum)])
+        for slot in singles.tolist():
             one = np.array([slot])
             if slot not in self._singles:
                 compute = partial(self._entries, slot)
                 self._singles[slot] = Derived(compute, never, partial(self._outdate, one))
             self._store(one, self._singles[slot].get())
+
+    def _sort(self, slots: Rows) -> tuple[Stacks, Rows]:
+        """Into a stack for each class, and the slots that are left."""
+        index, singly, stacks = self._scene.assets["light"], np.ones(len(slots), bool), []
+        lights = np.fromiter(map(index.components.__getitem__, index.of[slots].tolist()), object)
+        types = list(map(type, lights))
+        for cls in dict.fromkeys(types):
+            if cls._stacks:
+                own = np.fromiter(map(id, types), np.intp) == id(cls)
+                own[own] = cls.shadows.gather(lights[own]) == 0
+                if own.any():
+                    stacks.append((slots[own], cls._stack(lights[own])))
+                    singly &= ~own
+        return stacks, slots[singly]
 
     def _entries(self, slot: int) -> list[Entry]:
         scene = self._scene
