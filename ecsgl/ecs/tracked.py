@@ -253,7 +253,7 @@ class Setting(schema.Declared, Generic[T]):
 
     def values(self, assets: Iterable[Tracked]) -> list[Any]:
         """Of many assets, with no Python call for each. It is no dependency."""
-        return list(map(dict.get, map(vars, assets), repeat(self.name), repeat(self.default)))  # type: ignore[arg-type]
+        return list(map(dict.get, map(vars, assets), repeat(self.name), repeat(self.default)))
 
     def gather(self, assets: Iterable[Tracked]) -> NDArray[np.float64]:
         """`values` as floats, with a row for each asset. None is NaN."""

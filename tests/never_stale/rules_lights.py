@@ -1,7 +1,7 @@
-"""Lights, their shadows and what surrounds a scene. None needs a rule of its own."""
+"""Lights, their shadows and what surrounds a scene."""
 
 import ecsgl as eg
-from tests.never_stale.machine import Machine
+from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
 from tests.never_stale.rules_materials import TEXTURES
 
@@ -37,6 +37,25 @@ class Lights(Machine):
         Kind(Stripes, LIGHT | {"pitch": (2, 5), "gel": (TEXTURES,)}, chance=0.2),
         Kind(eg.HemisphereLight, LIGHT | {"ground": ("black", "green")}),
     )
+
+
+class Lamps(Machine):
+    """Enough of them have a range to be binned."""
+
+    kinds = (
+        Kind(eg.PointLight, LIGHT | {"range": (2, 4, 1, None)}, chance=0.6),
+        Kind(eg.SpotLight, LIGHT | AIMED | {"range": (3, 2), "angle": (80, 45)}, chance=0.3),
+    )
+
+    @edit(weight=4)
+    def assign_in_bulk(self):
+        specs = {self.real(spec): spec for spec in self.in_use(eg.PointLight)}
+        name = self.pick(["intensity", "color", "range"])
+        for spec in specs.values():
+            spec.values[name] = self.pick(v for v in self.kind_of[spec].fields[name] if v)
+        with self.world.query(eg.PointLight) as (lights,):
+            if len(lights):
+                setattr(lights, name, [specs[light].values[name] for light in lights])
 
 
 class Shadows(Machine):

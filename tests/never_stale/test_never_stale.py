@@ -22,7 +22,7 @@ from tests.never_stale.rules_crowds import Crowds
 from tests.never_stale.rules_data import Data
 from tests.never_stale.rules_instances import Instanced
 from tests.never_stale.rules_kit import Kit
-from tests.never_stale.rules_lights import Lights, Shadows, Surroundings
+from tests.never_stale.rules_lights import Lamps, Lights, Shadows, Surroundings
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
 from tests.never_stale.rules_placement import Placement
@@ -46,6 +46,7 @@ MIXES = [
     (Instanced,),
     (Crowds,),
     (Screens, Kit),
+    (Lamps,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]

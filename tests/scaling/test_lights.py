@@ -75,3 +75,14 @@ def test_a_turn_of_the_camera_costs_no_more_under_the_default_rig(make_app):
         return count
 
     assert calls() <= calls(eg.AmbientLight())
+
+
+@pytest.mark.parametrize("light", [eg.DirectionalLight, eg.PointLight])
+def test_a_shadowed_light_that_moves_runs_no_python_for_each_entity(make_app, light):
+    def scene(app, count):
+        app.view.look_at((0, 2, 6))
+        app.world.spawn_batch(count, eg.Transform(), eg.Mesh.cube())
+        app.world.spawn(place := eg.Transform((0, 3, 0)), light(shadows=True, shadow_size=16))
+        return lambda number: (place.rotate((0, 1, 0), 1), setattr(place, "x", number), app.step())
+
+    assert_flat(lambda: make_app(size=(8, 8), samples=1), scene, few=20)

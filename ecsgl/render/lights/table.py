@@ -86,10 +86,11 @@ class LightRows:
 
     def __init__(self, scene: RenderWorld, datum: Datum) -> None:
         self._scene, self._datum = scene, datum
-        self._seat_of, self._slots = np.zeros(0, np.int32), NO_ROWS  # 1 + the seat; by seat.
+        self._seat_of, self._slots = np.zeros(0, np.intp), NO_ROWS  # 1 + the seat; by seat.
         self._fresh, self._edited = np.zeros(0, bool), RowSignal()  # By seat; by slot.
-        self._families, self._casters = np.empty((0, 1), object), np.empty((0, 1), object)
-        self._numbers = np.zeros((0, 1, 0), np.float32)
+        self._families: NDArray[Any] = np.empty((0, 1), object)
+        self._casters: NDArray[Any] = np.empty((0, 1), object)
+        self._numbers: Floats = np.zeros((0, 1, 0), np.float32)
         # By slot: those that do not stack. They run users' code, which may read anything.
         self._singles: dict[int, Derived[list[Entry]]] = {}
         # The latest slots to be refreshed, as `_sort` left them: the same ones often move again.
@@ -169,7 +170,7 @@ class LightRows:
         """Into a stack for each class, and the slots that are left."""
         index, singly, stacks = self._scene.assets["light"], np.ones(len(slots), bool), []
         lights = np.fromiter(map(index.components.__getitem__, index.of[slots].tolist()), object)
-        types = list(map(type, lights))
+        types: list[type[Light]] = list(map(type, lights))
         for cls in dict.fromkeys(types):
             if cls._stacks:
                 own = np.fromiter(map(id, types), np.intp) == id(cls)

@@ -88,7 +88,8 @@ def _pack(
     kinds = tuple(kind for kind, _, _ in groups)
     parts: list[Floats] = [np.zeros(0)]
     looped: list[Floats] = []
-    cells, maps, end = np.zeros(0, np.uint32), [], sum(kind.size for kind in kinds)
+    maps: list[tuple[str, Map]] = []
+    cells, end = np.zeros(0, np.uint32), sum(kind.size for kind in kinds)
     for index, (kind, family, rows) in enumerate(groups):
         names = (sampler_name(index, name) for name in kind.samplers)
         maps += zip(names, family.maps, strict=True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec3, X, Y, Z
 from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.lights.table import Caster
 from ecsgl.render.views import shadow_cameras
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.camera_view import CameraView
@@ -105,40 +108,60 @@ class ViewShadows:
         self._shared, self.view = shared, view
         self.cameras = Derived(self._aim)
         self.maps = Derived(self._lease)
+        self._datum = Derived(lambda: view.camera.get().datum)
+        self._drawn = Derived(self._draw_maps, never)
+        self._layout: object = None  # Of the atlas, when its maps were last drawn.
+        self._radial: dict[tuple[int, int], tuple[Caster, dict[MapKey, CameraState]]] = {}
         self._block = Stream(view.scene.device, BLOCK_BYTES)
 
     def render(self) -> None:
-        """Draw the maps that are stale, and bind them all."""
-        if maps := self.maps.get():
+        """Draw the maps that are stale, and bind them all. If none is, none is visited."""
+        if self.maps.get():
             atlas, renderer = self._shared.atlas(), self.view.services.renderer
-            for shadow in maps:
-                shadow.render()
-            self._block.write(self._uniforms(maps))
+            if self._layout is not self._shared.layout:
+                self._drawn.invalidate()
+            self._block.write(self._drawn.get())
             renderer.bind(Shadows=self._block)
             renderer.bind_texture("shadow_atlas", atlas.depths)
         else:
+            self._drawn.release()
             self._block.release()
 
     def release(self) -> None:
-        self.maps.release()
-        self.cameras.release()
-        self._block.release()
+        for held in self._drawn, self._datum, self.maps, self.cameras, self._block:
+            held.release()
+
+    def _draw_maps(self) -> Floats:
+        maps = self.maps.get()
+        if maps:
+            self._shared.atlas()
+        for shadow in maps:
+            shadow.render()
+        self._layout = self._shared.layout
+        return self._uniforms(maps)
 
     def _aim(self) -> dict[MapKey, CameraState]:
-        cameras, view = {}, self.view
-        for caster in view.casters.get():
-            side, near = 1 << (caster.size - 1).bit_length(), list[CameraState]()
-            if caster.beam.origin is None:
-                near, whole = shadow_cameras.parallel(
-                    caster, side, self._casting(), view.camera.get
-                )
-                casting, own = "parallel", near + (whole or [_NOWHERE])
-            else:
-                casting, own = "radial", shadow_cameras.radial(caster, side)
-            for place, camera in enumerate(own):
-                number, follows = len(own) - place, place < len(near)
-                cameras[MapKey(caster.name, number, casting, camera.size[0], follows)] = camera
+        """A lamp's cameras follow from the lamp alone, so they are kept until it changes."""
+        cameras, before, self._radial = {}, self._radial, {}
+        for caster in self.view.casters.get():
+            known, own = before.get(caster.name, (None, {}))
+            cameras.update(own := own if known is caster else self._cameras_of(caster))
+            if caster.beam.origin is not None:
+                self._radial[caster.name] = caster, own
         return cameras
+
+    def _cameras_of(self, caster: Caster) -> dict[MapKey, CameraState]:
+        side, near = 1 << (caster.size - 1).bit_length(), list[CameraState]()
+        if caster.beam.origin is None:
+            viewer = self.view.camera.get
+            near, whole = shadow_cameras.parallel(caster, side, self._casting(), viewer)
+            casting, own = "parallel", near + (whole or [_NOWHERE])
+        else:
+            casting, own = "radial", shadow_cameras.radial(caster, side)
+        return {
+            MapKey(caster.name, len(own) - place, casting, one.size[0], place < len(near)): one
+            for place, one in enumerate(own)
+        }
 
     def _lease(self) -> list[ShadowView]:
         keys = self.cameras.get()
@@ -155,12 +178,12 @@ class ViewShadows:
 
     def _uniforms(self, maps: list[ShadowView]) -> Floats:
         """The uniform block `Shadows`."""
-        heads, datum = np.zeros((MAX_SHADOWED, 4)), self.view.uniforms.get().datum
+        heads, datum = np.zeros((MAX_SHADOWED, 4)), self._datum.get()
         rows: list[object] = []
         z = (1, 0) if self.view.scene.device.precise_depth else (0.5, 0.5)
         to_unit = np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
-        for head, caster in zip(heads, self.view.casters.get(), strict=False):
-            own = [shadow for shadow in maps if shadow.key.light == caster.name]
+        by_light = (list(own) for _, own in groupby(maps, attrgetter("key.light")))
+        for head, caster, own in zip(heads, self.view.casters.get(), by_light, strict=False):
             head[:3] = MAX_SHADOWED + len(rows), len(own), caster.softness
             for shadow in own:
                 x, y, side, _ = shadow.rect
@@ -179,11 +202,12 @@ class ShadowMaps:
         self.maps = Shared(self._make, self._free)
         self._atlas: ShadowAtlas | None = None
         self._size: tuple[int, int] | None = None  # None: the maps need new places.
+        self.layout = object()  # Another one, whenever a map may have lost its place or its depths.
 
     def atlas(self) -> ShadowAtlas:
         """With a place for each map."""
         if self._size is None:
-            self._size = self._place()
+            self._size, self.layout = self._place(), object()
         if self._atlas is None or self._atlas.size != self._size:
             self._drop_atlas()
             self._atlas = ShadowAtlas(self._device, self._size, 1)
@@ -196,7 +220,7 @@ class ShadowMaps:
     def _drop_atlas(self) -> None:
         if self._atlas is not None:
             self._atlas.release()
-        self._atlas = None
+        self._atlas, self.layout = None, object()
 
     def _make(self, name: tuple[ViewShadows, MapKey]) -> ShadowView:
         (owner, key), self._size = name, None
