@@ -115,7 +115,7 @@ class ViewShadows:
         self._block = Stream(view.scene.device, BLOCK_BYTES)
 
     def render(self) -> None:
-        """Draw the maps that are stale, and bind them all. If none is, none is visited."""
+        """Draw the maps that are stale, and bind them all. Their block is kept until one is."""
         if self.maps.get():
             atlas, renderer = self._shared.atlas(), self.view.services.renderer
             if self._layout is not self._shared.layout:
