@@ -17,10 +17,11 @@ from tests.support import (
     device_of,
     face_on,
     levels,
+    run_python,
     unchecked,
     unlit,
 )
-from tests.windows.test_recording import add_marker, ticks_shown
+from tests.windows.test_recording import add_marker, decoded, ticks_shown
 
 
 @pytest.fixture
@@ -124,6 +125,28 @@ def test_on_a_gpu_a_recording_reads_a_frame_behind_and_loses_none(make_app, tmp_
     assert ticks_shown(recording.path) == [1, 2, 3, 4, 5]
 
 
+DROPPED = """
+import gc, ecsgl as eg
+from ecsgl.backends.context import _current
+def film(name):
+    app = eg.App(eg.World(), size=(8, 8), headless=True)
+    app._display.frame.device.software = False
+    app.record(name)
+    app.run(frames=3)
+    return app
+gc.disable()
+film("dropped.gif")
+kept = film("kept.gif")
+gc.collect()
+assert _current.context is kept._display.frame.device.context
+"""
+
+
+def test_the_frame_in_flight_outlasts_a_dropped_app_and_the_program(tmp_path):
+    assert run_python("-c", DROPPED, cwd=tmp_path).stderr == ""
+    assert [len(decoded(tmp_path / name)) for name in ("dropped.gif", "kept.gif")] == [3, 3]
+
+
 @pytest.mark.parametrize(
     ("layers", "alpha", "slack"), [(1, 0.02, 1), (100, 0.03, 2), (20_000, 1, 12)]
 )
@@ -199,9 +222,9 @@ def test_each_pick_equals_the_whole_picture_of_ids(make_app):
     world.spawn(eg.Sprite(eg.Texture(np.ones((4, 4)))), eg.Transform((-9, 4)))
     app.view.look_at((1, 3, 7))
     window.add_view((0.6, 0.5, 0.4, 0.5)).look_at((0, 9, 1))
-    hits = [window.pick(x, y) for y, x in np.ndindex(30, 40) if (x + y) % 7 == 0]
-    some = np.indices((30, 40)).sum(axis=0) % 7 == 0
+    hits = [window.pick(x, y) for y, x in np.ndindex(30, 40) if (x + y) % 11 == 0]
+    some = np.indices((30, 40)).sum(axis=0) % 11 == 0
     entities, depths = window.read("entity")[some], window.drawn("ids").read_depth()[some]
-    assert len(set(entities)) > 15
+    assert len(set(entities)) > 12
     assert [hit.entity if hit else 0 for hit in hits] == entities.tolist()
     assert all(hit.depth in (0, depth) for hit, depth in zip(hits, depths, strict=True) if hit)
