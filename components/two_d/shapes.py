@@ -7,7 +7,7 @@ vertex by a pixel, to make room for the soft edge; the kind of shape; and a numb
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
@@ -28,6 +28,7 @@ from ecsgl.maths.vectors import Vec2
 _POLYGON, _BOX, _SEGMENT = range(3)
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _LONGEST_MITRE = 3
+_PLAIN = float, int
 _sides = checks.by_axis(checks.not_negative)
 
 
@@ -96,6 +97,25 @@ class Rectangle(Shape):
                 f"For a width and a height, write Rectangle(({self.size.x:g}, {self.radius:g}))."
             )
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """The commonest edit is quick: two plain numbers, for one that nothing is built from."""
+        own = self.__dict__
+        if name == "size" and type(value) is tuple and len(value) == 2 and self._watchers:
+            x, y = value
+            plain = type(x) in _PLAIN and type(y) in _PLAIN and type(self) is Rectangle
+            if plain and 0 <= x < 1e300 > y >= 0 and not (self._signal or "_variants" in own):
+                try:
+                    if value != own["size"]:
+                        own["size"] = tuple.__new__(Vec2, (x + 0.0, y + 0.0))
+                        for ref in [*self._watchers]:
+                            if (watcher := ref()) is not None:
+                                watcher.notice(self, self, "geometry")
+                except BaseException:
+                    self._changed("geometry")
+                    raise
+                return
+        super().__setattr__(name, value)
+
     def _outline(self) -> tuple[Any, ...]:
         return _box(self.size / 2, self.radius, self.stroke)
 
@@ -116,7 +136,7 @@ class Circle(Shape):
         return _box((self.radius, self.radius), self.radius, self.stroke)
 
 
-def box_numbers(boxes: list[Rectangle | Circle]) -> Floats:
+def box_numbers(boxes: Iterable[Rectangle | Circle]) -> Floats:
     """For each: its half size, the radius of its corners, and its stroke or 0."""
     fields = list(map(vars, boxes))
 
@@ -126,8 +146,8 @@ def box_numbers(boxes: list[Rectangle | Circle]) -> Floats:
     halves = np.fromiter(chain.from_iterable(each("size", (-1.0, -1.0))), float).reshape(-1, 2) / 2
     radii = np.fromiter(each("radius", 0.0), float)
     halves = np.where(halves < 0, radii[:, None], halves)  # A circle has no size.
-    strokes = np.array([stroke or 0.0 for stroke in each("stroke", None)])
-    return np.column_stack([halves, np.minimum(radii, np.minimum(*halves.T)), strokes])
+    strokes = np.fromiter(each("stroke", 0.0), float)  # None becomes NaN.
+    return np.column_stack([halves, np.minimum(radii, np.minimum(*halves.T)), np.fmax(strokes, 0)])
 
 
 def _as_points(label: str, value: Any) -> Floats:

@@ -139,7 +139,8 @@ class _Case:
             yield "it has the colour of the background."
 
     def _in_2d(self) -> Iterator[str]:
-        view, space = self._sight.view, self._key.space
+        view = self._sight.view
+        space = self._scene.assets["space"].components[self._scene.spaces[self._slot]]
         origin = self._scene.matrix.origins[self._slot]
         spot: Any
         if isinstance(space, Label):

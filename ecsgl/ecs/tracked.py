@@ -255,11 +255,18 @@ class Setting(schema.Declared, Generic[T]):
         """Of many assets, with no Python call for each. It is no dependency."""
         return list(map(dict.get, map(vars, assets), repeat(self.name), repeat(self.default)))
 
+    @functools.cached_property
+    def shape(self) -> tuple[int, ...]:
+        """Of one value, as an array."""
+        if self.default is None and (width := getattr(self.describe("").domain.type, "width", 0)):
+            return (width,)
+        return np.shape(self.default)
+
     def gather(self, assets: Iterable[Tracked]) -> NDArray[np.float64]:
         """`values` as floats, with a row for each asset. None is NaN."""
         values = self.values(assets)
-        if isinstance(self.default, tuple):
-            return np.fromiter(chain.from_iterable(values), float).reshape(-1, len(self.default))
+        if shape := self.shape:
+            return np.fromiter(chain.from_iterable(values), float).reshape(-1, *shape)
         return np.array(values, float)
 
     def describe(self, name: str) -> schema.FieldInfo:

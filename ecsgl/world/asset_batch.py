@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from itertools import compress, repeat
-from operator import attrgetter, is_, ne
+from operator import attrgetter, contains, is_, ne
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError, BadValueError, suggest
 from ecsgl.core.interrupts import completed
@@ -19,6 +20,7 @@ from ecsgl.ecs.column_batches import ObjectBatch
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import Color, as_colors
 from ecsgl.maths.rows import Rows, differences
+from ecsgl.maths.vectors import Vec2
 from ecsgl.world.store import Store
 
 
@@ -62,7 +64,7 @@ class AssetBatch(ObjectBatch):
 
     def _read(self, name: str) -> NDArray[Any]:
         (field, domain), (rows, assets) = self._field(name), self._assets()
-        array = np.full((len(self), *np.shape(field.default)), field.default, float)
+        array = np.full((len(self), *field.shape), field.default, float)
         array[rows] = field.gather(assets)
         whole = domain.type in (bool, int) and not domain.optional
         return array.astype(domain.type) if whole else array
@@ -120,6 +122,7 @@ class AssetBatch(ObjectBatch):
             map(is_, map(index.components.__getitem__, links.tolist()), assets), bool
         )
         alone &= np.fromiter(map(is_, map(attrgetter("_signal"), assets), repeat(None)), bool)
+        alone &= ~np.fromiter(map(contains, map(vars, assets), repeat("_variants")), bool)
         alone[alone] = np.fromiter(map(len, map(_watchers, compress(assets, alone))), int) == 1
         index.notice_many(links[alone], field.part)
         for asset in compress(assets, ~alone):
@@ -134,12 +137,13 @@ def _holds_numbers(field: Any, domain: Domain) -> bool:
         return False
     if isinstance(field.default, tuple):
         return hasattr(field.default, "x") or isinstance(field.default, Color)
-    return domain.type in (float, int, bool)
+    return domain.type in (float, int, bool) or (domain.type is Vec2 and not domain.optional)
 
 
 def _has_hooks(cls: type, field: Setting[Any]) -> bool:
     """Whether an assignment does more than to store the value and report it."""
-    own = (getattr(cls, name) is not getattr(Tracked, name) for name in ("_store", "notice"))
+    base = Drawable if issubclass(cls, Drawable) else Tracked
+    own = (getattr(cls, name) is not getattr(base, name) for name in ("_store", "notice"))
     return any(own) or type(field) is not Setting or cls._changed is not Tracked._changed  # type: ignore[attr-defined]
 
 
@@ -149,14 +153,20 @@ def _checked(label: str, field: Setting[Any], domain: Domain, value: Any, count:
         array = as_colors(label, value)
     else:
         array = np.zeros(()) if value is None else checks.numbers(label, value)
-    if array.ndim <= np.ndim(field.default):
+    if array.ndim <= len(field.shape):
         return [field.check(label, value.tolist() if type(value) is np.ndarray else value)] * count
-    if len(array) != count or array.ndim > np.ndim(field.default) + 1:
+    if len(array) != count or array.ndim > len(field.shape) + 1:
         raise BadValueError(
             f"{label} needs one value, or one for each of {count} entities, not {array.shape}."
         )
     if isinstance(field.default, Color):
         return list(map(tuple.__new__, repeat(Color), array.tolist()))
+    if domain.type is Vec2 and array.shape[1:] == (2,) and count:
+        for end in (array.min(), array.max()):
+            field.check(label, (end, end))
+        return list(
+            map(tuple.__new__, repeat(Vec2), zip(*array.T.astype(float).tolist(), strict=True))
+        )
     if domain.type is not float:
         return [field.check(label, one) for one in array.tolist()]
     absent = np.isnan(array) & domain.optional

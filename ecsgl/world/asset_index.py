@@ -105,9 +105,11 @@ class AssetIndex:
                 component.unwatch(self)
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
-        if number := self.number(watched):
-            self.changed.mark(number)
-            self._events.asset_changed(origin, part)
+        if number := self._numbers.numbers.get(watched):
+            changed, events = self.changed, self._events
+            changed.flags[number] = changed.touched = True
+            if events.wake or events.handlers:
+                events.asset_changed(origin, part)
             if self.observer:
                 self.observer(watched)
 

@@ -20,7 +20,7 @@ from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.scientific.overlays import Overlays
 from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Space
+from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Hud, Label, Space
 from ecsgl.core.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
@@ -28,6 +28,7 @@ from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.world.asset_index import AssetIndex
 
 SPACES = ("", *LAYERS)  # The 3D scene, then the 2D spaces from the bottom up.
+_HUD, _LABEL = Hud(), Label()
 
 
 class BatchKey(NamedTuple):
@@ -70,6 +71,11 @@ class Shape(NamedTuple):
     accepts: Callable[[BatchKey], bool] = bool
 
 
+def _space_key(space: Space) -> Space:
+    """A label's offset is in a table."""
+    return _LABEL if isinstance(space, Label) else space
+
+
 def _drawable_key(claims: Mapping[type, Shape], drawable: Drawable) -> tuple[Any, ...]:
     if shape := claims.get(type(drawable)):
         return shape.drawable, shape.planar, shape
@@ -110,7 +116,7 @@ class BatchKeys:
     def __init__(self, indices: Mapping[str, AssetIndex], shapes: Sequence[Shape]) -> None:
         claims = {cls: shape for shape in shapes for cls in shape.claims}
         keys: dict[str, Callable[[Any], Hashable]] = dict.fromkeys(_ROLES, attrgetter("batch_key"))
-        keys |= {"drawable": partial(_drawable_key, claims), "space": lambda one: one}
+        keys |= {"drawable": partial(_drawable_key, claims), "space": _space_key}
         keys |= {shape.role: shape.key for shape in shapes}
         self.roles = {
             role: RoleKeys(indices[role], key, NEUTRAL.batch_key if role == "material" else None)
@@ -253,4 +259,5 @@ class BatchKeys:
         if material.alpha_mode == "blend":
             material = material._replace(alpha_mode="auto")
         space = key.space or CANVAS
+        space = _HUD if shape and isinstance(space, Hud) else space  # Only meshes go by the anchor.
         return key._replace(material=material, space=space, mirrored=False, faded=False)

@@ -9,7 +9,7 @@ import numpy as np
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.anchors import CENTER
-from ecsgl.components.two_d.spaces import Hud, Label
+from ecsgl.components.two_d.spaces import Hud
 from ecsgl.components.two_d.text import Text
 from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.gpu.draws import Inputs, Pipeline
@@ -63,8 +63,6 @@ class Draws2D(DrawHooks):
         kind = "quads" if request.batch_key.shape else request.piece.walk.figure
         if kind in ("shape", "glyphs"):
             inputs.add_arrays(resources.arrays(request.piece.mesh.texcoords))
-        if isinstance(space, Hud | Label):
-            inputs.uniforms["placement"] = space.anchor if isinstance(space, Hud) else space.offset
         own = _own_image(request, inputs)
         if own is not None and is_own_picture(own, request.view_key):
             inputs.faces = (0, 0)
@@ -86,7 +84,7 @@ class Draws2D(DrawHooks):
             smooth=not (own.crisp if own else CRISP in rows),
             direct=kind in ("quads", "tiles") and inputs.pipeline.blended,
         )
-        inputs.textures |= quads.inputs(rows=kind == "quads", atlas=key.atlas)
+        inputs.textures |= quads.inputs(key.kinds, atlas=key.atlas)
         spec.features += (key,)
         spec.shading, inputs.pipeline = spec.shading._replace(sided=False), _PAINTED_IN_ORDER
         return [spec]

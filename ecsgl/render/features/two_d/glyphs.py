@@ -18,13 +18,15 @@ from ecsgl.core.cache import Family
 from ecsgl.core.refcounts import Interner
 from ecsgl.core.signals import on_release
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct
 from ecsgl.maths.vectors import Vec2
 from ecsgl.render.features.two_d.leases import Leases
 from ecsgl.text.fonts import Font, glyph_image
 from ecsgl.text.typesetting import typeset_lines
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
+_REACH = np.array([(-1.0, -1, 1, 1), (0, 0, 1, 0), (0, -1, 0, 0)])  # By size, width and height.
+_FEW = 4  # Texts that are quicker to shape one by one.
 _GLYPHS = 1 << 16  # The most that a font has.
 _NONE = math.nan, math.nan
 _SHARP = 256  # Pixels to the em, up to which any text is rasterised at its size.
@@ -38,9 +40,14 @@ class Blocks(NamedTuple):
 
     def top_left(self, anchors: Any) -> Floats:
         """As `Text.top_left`."""
-        _, extents, offsets, own = np.split(self.facts, [1, 3, 5], axis=1)
+        extents, offsets, own = self.facts[:, 1:3], self.facts[:, 3:5], self.facts[:, 5:]
         corners: Floats = offsets + extents * ((0, 1) - np.where(np.isnan(own), anchors, own))
         return corners
+
+    def bounds(self) -> Floats:
+        """As `Text.bounds`: left, bottom, right and top."""
+        reach: Floats = self.facts[:, :3] @ _REACH + self.top_left(0.5)[:, (0, 1, 0, 1)]
+        return reach
 
 
 class Placed(NamedTuple):
@@ -63,7 +70,7 @@ class Glyphs:
         fields = [vars(text) for text in texts]
         sizes = np.array([own.get("size", Text.size.default) for own in fields])
         lines: dict[Any, list[int]] = {}
-        for place, own in enumerate(fields):
+        for place, own in enumerate(fields if len(fields) > _FEW else ()):
             if own.get("width") is None:
                 lines.setdefault(own.get("font"), []).append(place)
         for fonts, places in lines.items():
@@ -118,10 +125,10 @@ class Glyphs:
         return _GLYPHS * (self._fonts.numbers.get(font) or self._fonts.hold(font))
 
     def _numbers(self, ems: Floats, owners: Rows, codes: NDArray[np.int64]) -> Rows:
-        sizes, of_text = np.unique(ems, return_inverse=True)
-        pairs, which = np.unique(codes * len(sizes) + of_text[owners], return_inverse=True)
+        sizes = distinct(ems)  # type: ignore[arg-type]
+        pairs = distinct(each := codes * len(sizes) + sizes.searchsorted(ems)[owners])
         keys = zip((pairs // len(sizes)).tolist(), sizes[pairs % len(sizes)].tolist(), strict=True)
-        return self.leases.numbers(list(keys))[which]
+        return self.leases.numbers(list(keys))[pairs.searchsorted(each)]
 
     def _lease(self, key: tuple[int, float]) -> tuple[int, ...]:
         (font, glyph), em = divmod(key[0], _GLYPHS), key[1]

@@ -1,8 +1,9 @@
 """The quad table: sprites, rectangles, circles and glyphs, as rows that one program draws.
 
 An entity's row is 12 floats: left, bottom, right and top in its own space; the same edges in its
-image's pixels, or a box's half size, radius and stroke; and its image's link, which is 0 for a box.
-Glyphs depend on a view's pixels, so each view writes rows for those that it sees.
+image's pixels, or a box's half size, radius and stroke; its image's link, which is 0 for a box; and
+its HUD's anchor or its label's offset. Glyphs depend on a view's pixels, so each view writes rows
+for those that it sees.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from functools import cached_property, partial
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, cast
 
 import numpy as np
@@ -29,7 +30,7 @@ from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.draws import Sampled
 from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge
+from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, grown, merge
 from ecsgl.render.features.two_d.atlas import LARGEST, Atlas, Cell
 from ecsgl.render.features.two_d.glyphs import Blocks, Glyphs
 from ecsgl.render.features.two_d.leases import Leases
@@ -67,21 +68,22 @@ class Quads(SceneTable):
         self._textures = np.zeros((1, 3), np.intp)  # Width, height and kind.
         self._drawable_kinds, self._numbers = np.zeros(1, np.int8), np.zeros((1, 7))
         self._glyphs = np.zeros(1, object)
-        self._anchors = np.array([CENTER])
-        self._edited = NO_ROWS
+        self._placements = np.array([(*CENTER, 0, 0)])  # An anchor, and a placement.
+        self._edited = self._retextured = NO_ROWS
 
     def blocks(self, slots: Rows) -> tuple[Blocks, Floats]:
         """The texts of some entities, and the anchors of their spaces."""
         links = self._drawables.of[slots]
         blocks = Blocks(self._glyphs[links].tolist(), self._numbers[links])
-        return blocks, self._anchors[self._scene.spaces[slots]]
+        return blocks, self._placements[self._scene.spaces[slots], :2]
 
-    def inputs(self, *, rows: bool, atlas: bool) -> dict[str, Sampled]:
-        sampled, inputs = self._resources.sampled, {}
-        if rows:
-            tables = self._table, self._cells, self.glyph_rows.table
-            names = "quad_table", "sprite_images", "glyph_table"
-            inputs |= dict(zip(names, map(sampled, tables), strict=True))
+    def inputs(self, kinds: frozenset[str], *, atlas: bool) -> dict[str, Sampled]:
+        sampled = self._resources.sampled
+        inputs = {"quad_table": sampled(self._table)}
+        if "sprites" in kinds:
+            inputs["sprite_images"] = sampled(self._cells)
+        if "texts" in kinds:
+            inputs["glyph_table"] = sampled(self.glyph_rows.table)
         if atlas:
             # No sample leaves its cell, and repeating is the cheapest for a software rasteriser.
             inputs["atlas"] = sampled(self.atlas, "linear", "repeat")
@@ -95,22 +97,25 @@ class Quads(SceneTable):
             self._drawables_changed(links)
         elif role == "space":
             spaces = self._scene.assets["space"].components
-            self._anchors = grown(self._anchors, len(spaces))
-            self._anchors[links] = [getattr(spaces[n], "anchor", CENTER) for n in links.tolist()]
+            self._placements = grown(self._placements, len(spaces))
+            for link in links.tolist():
+                anchor = getattr(spaces[link], "anchor", CENTER)
+                self._placements[link] = *anchor, *getattr(spaces[link], "offset", anchor)
 
     def update(self, changes: Changes) -> None:
         if not (self._scene.keys.spaces_2d.get() or len(self._codes) or len(self._sprites)):
             self._edited = NO_ROWS
             return
         self.glyph_rows.tidy()
-        slots, self._edited = merge(changes.restructured, changes.rekeyed, self._edited), NO_ROWS
-        if len(slots):
+        if len(slots := merge(changes.restructured, changes.rekeyed, self._retextured)):
             self._classify(slots)
+        slots, self._edited, self._retextured = merge(slots, self._edited), NO_ROWS, NO_ROWS
         if len(self._sprites):
             slots = merge(slots, *(reader.take() for reader in self._written))
         if len(slots) and len(changed := self._write(slots)):
             self._scene.gpu.shape.notify_rows(changed)
-            self._scene.bounds.note(reshaped=changed)
+            # The HUD and labels are never culled.
+            self._scene.bounds.note(reshaped=changed[self._scene.spaces[changed] == 0])
 
     def adjust_boxes(self, slots: Rows, boxes: Floats) -> None:
         if len(self._boxes):
@@ -166,7 +171,7 @@ class Quads(SceneTable):
                 facts.append((*one.size, (SPRITE + one.batch_key.crisp) * (_key(one) is True)))
         changed = links[(self._textures[links] != facts).any(axis=1)]
         self._textures[links] = facts
-        self._edited = merge(self._edited, distinct(self._sprites.users_of(changed.tolist())))
+        self._retextured = distinct(self._sprites.users_of(changed.tolist()))
         self._scene.gpu.paint.notify_rows(self._sprites.users_of(links.tolist()))
 
     def _drawables_changed(self, links: Rows) -> None:
@@ -180,12 +185,12 @@ class Quads(SceneTable):
         self._numbers = grown(self._numbers, len(every))
         self._glyphs = grown(self._glyphs, len(every))
         if len(boxes := links[kinds == BOX]):
-            self._numbers[boxes, :4] = box_numbers(list(map(every.__getitem__, boxes.tolist())))
+            self._numbers[boxes, :4] = box_numbers(compress(drawables, (kinds == BOX).tolist()))
         if len(texts := links[kinds == TEXT]):
-            blocks = self.glyphs.lay_out(list(map(every.__getitem__, texts.tolist())))
+            blocks = self.glyphs.lay_out(list(compress(drawables, (kinds == TEXT).tolist())))
             self._glyphs[texts] = np.fromiter(blocks.glyphs, object)
             self._numbers[texts] = blocks.facts
-        self._edited = merge(self._edited, distinct(self._drawables.users_of(claimed.tolist())))
+        self._edited = distinct(self._drawables.users_of(claimed.tolist()))
 
     def _classify(self, slots: Rows) -> None:
         keys, capacity = self._scene.keys, self._scene.store.capacity
@@ -205,7 +210,7 @@ class Quads(SceneTable):
                 self.in_use[space].set(frozenset(own.nonzero()[0].tolist()))
 
     def _write(self, slots: Rows) -> Rows:
-        """Returns the slots that may look different."""
+        """Returns the slots whose rows have changed."""
         self._boxes = grown(self._boxes, self._scene.store.capacity)
         images, links = self._sprites.of[slots], self._drawables.of[slots]
         kinds, changed = np.where(images, SPRITE, self._drawable_kinds[links]), []
@@ -217,20 +222,21 @@ class Quads(SceneTable):
             quads = np.hstack([-numbers[:, :2], numbers[:, :2], numbers[:, :4]])
             changed.append(self._write_rows(slots[own], quads, 0))
         if len(texts := slots[kinds == TEXT]):
-            blocks, _ = self.blocks(texts)
-            room, corners = blocks.facts[:, :1], blocks.top_left(CENTER)  # Glyphs overhang.
-            self._boxes[texts, 0, :2] = corners - blocks.facts[:, 1:3] * (0, 1) - room
-            self._boxes[texts, 1, :2] = corners + blocks.facts[:, 1:3] * (1, 0) + room
+            quads = np.zeros((len(texts), 8))
+            quads[:, :4] = Blocks([], self._numbers[self._drawables.of[texts]]).bounds()
+            changed.append(self._write_rows(texts, quads, 0))
             self._revision += 1
-            changed.append(self.revisions.write(texts, np.array(self._revision)))
+            self._scene.gpu.shape.notify_rows(self.revisions.write(texts, np.array(self._revision)))
+        if len(meshes := slots[(kinds < BOX) & (self._scene.spaces[slots] != 0)]):
+            changed.append(self._write_rows(meshes, np.zeros(8), 0))
         return merge(*changed)
 
     def _write_rows(self, slots: Rows, quads: Floats, links: Any) -> Rows:
         rows = np.zeros((len(slots), 12), np.float32)
         rows[:, :8], rows[:, 8] = quads, links
-        boxes = np.zeros((len(slots), 2, 3), np.float32)
-        boxes[:, :, :2] = rows[:, :4].reshape(-1, 2, 2)
-        self._boxes[slots] = boxes
+        if len(self._placements) > 1:
+            rows[:, 9:11] = self._placements[self._scene.spaces[slots], 2:]
+        self._boxes[as_index(slots), :, :2] = rows[:, :4].reshape(-1, 2, 2)
         return self._table.write(slots, rows)
 
 

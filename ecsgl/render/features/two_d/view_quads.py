@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.core.signals import Derived, same
 from ecsgl.maths.rows import NO_ROWS, Rows
@@ -43,12 +46,14 @@ class ViewQuads:
         return expanded(queue, firsts, np.append(counts, 1).take(places))
 
     def trim(self) -> None:
-        """Let go of what has left the view."""
+        """Let go of what has left the view, or has been edited."""
         if self._images.stale:
             numbers = self._quads.images.numbers(self._links.get().tolist(), lease=False)
             self._hold_images(np.intersect1d(numbers, self._held_images))
         if self._glyphs.stale:
-            self._keep(np.isin(self._runs["slot"], self._texts.get()))
+            slots = self._runs["slot"]
+            current = self._runs["revision"] == self._quads.revisions.raw[slots]
+            self._keep(current & self._among(slots, self._texts.get()))
 
     def release(self) -> None:
         for node in (self._glyphs, self._images, self._scales, self._texts, self._links):
@@ -62,6 +67,12 @@ class ViewQuads:
             return NO_ROWS
         own = self._quads.kinds[slots := self._view.slots.get()]
         return slots.compress((own >= kinds[0]) & (own <= kinds[-1]))
+
+    def _among(self, slots: Rows, others: Rows) -> NDArray[np.bool_]:
+        """`np.isin`, which is slow for a few."""
+        marks = np.zeros(len(self._quads.kinds.raw), bool)
+        marks[others] = True
+        return marks.take(slots)
 
     def _find_links(self) -> Rows:
         scene = self._view.scene
@@ -86,7 +97,7 @@ class ViewQuads:
             return NO_ROWS, NO_ROWS, NO_ROWS
         if self._generation != rows.generation.get():
             self._generation, old["revision"], old["room"] = rows.generation.get(), 0, 0
-        runs, stays = np.zeros(len(slots), _RUN), np.isin(old["slot"], slots, kind="table")
+        runs, stays = np.zeros(len(slots), _RUN), self._among(old["slot"], slots)
         runs[slots.searchsorted(old["slot"][stays])] = old[stays]
         revisions, scales = self._quads.revisions[slots], self._scales.get()
         stale = ((runs["revision"] != revisions) | (runs["scale"] != scales)).nonzero()[0]
@@ -98,7 +109,7 @@ class ViewQuads:
         self._hold_glyphs()
         return slots, runs["start"].copy(), runs["count"].copy()
 
-    def _write(self, runs: np.ndarray) -> np.ndarray:
+    def _write(self, runs: NDArray[Any]) -> NDArray[Any]:
         """Rewrite some texts' rows, where they are if they fit."""
         quads, rows, slots = self._quads, self._quads.glyph_rows, runs["slot"]
         owners, numbers, edges, cells = quads.glyphs.place(*quads.blocks(slots), runs["scale"])
@@ -115,12 +126,12 @@ class ViewQuads:
         targets = (runs["start"] + counts - 1)[owners] - places
         order = targets.argsort(kind="stable")
         rows.table.write(targets[order], values.take(order, axis=0))
-        kept = ~np.isin(self._owners, slots, kind="table")
+        kept = ~self._among(self._owners, slots)
         self._owners = np.append(self._owners[kept], slots[owners])
         self._numbers = np.append(self._numbers[kept], numbers)
         return runs
 
-    def _keep(self, stays: np.ndarray) -> None:
+    def _keep(self, stays: NDArray[np.bool_]) -> None:
         if self._generation == self._quads.glyph_rows.generation.get():
             self._quads.glyph_rows.free(self._runs["room"][~stays])
         self._runs = self._runs[stays]
@@ -128,7 +139,7 @@ class ViewQuads:
         self._hold_glyphs()
 
     def _hold_glyphs(self) -> None:
-        kept = np.isin(self._owners, self._runs["slot"], kind="table")
+        kept = self._among(self._owners, self._runs["slot"])
         self._owners, self._numbers = self._owners[kept], self._numbers[kept]
         held = np.bincount(self._numbers).nonzero()[0]
         self._quads.glyphs.leases.swap(self._held_glyphs, held)

@@ -1,12 +1,12 @@
 // Placing a vertex of a 2D entity. `x` and `y` are the first two rows of its matrix.
 #pragma vertex_declarations
-uniform vec2 placement;  // A HUD's anchor, or a label's offset.
+uniform usamplerBuffer quad_table;  // As quads.py lays it out.
 
 #if SHAPE || GLYPHS
 in vec4 in_user_a_, in_user_b_, in_user_c_;
 #endif
 #if QUADS
-uniform usamplerBuffer quad_table, sprite_images, glyph_table;  // As quads.py lays them out.
+uniform usamplerBuffer sprite_images, glyph_table;
 vec4 glyph;
 #endif
 bool is_glyph = bool(GLYPHS);
@@ -24,6 +24,10 @@ vec2 pixel_origin;
 
 // `origin` is the entity's offset from the eye.
 void find_place(vec4 x, vec4 y, vec3 origin) {
+    vec2 placement = vec2(0);  // A HUD's anchor, or a label's offset.
+#if HUD || LABEL
+    placement = table_row(quad_table, 3 * in_slot + 2).yz;
+#endif
 #if LABEL
     vec4 clip = clip_from_offset * vec4(origin, 1);
     bool ahead = dot(depth_from_offset, vec4(origin, 1)) > 0.0;
@@ -81,7 +85,7 @@ void shape_quad(inout vec3 position, inout vec2 uv) {
     vec4 edges, shown, place = vec4(0);
     vec2 image = vec2(0);  // Its cell, and whether it is crisp.
     bool is_box = false;
-    if (is_glyph) {
+    if (bool(TEXTS) && is_glyph) {
         edges = table_row(glyph_table, 2 * ~in_entry);
         shown = vec4(0, int(glyph.y) & 4095, int(glyph.y) >> 12, 0);
         image.x = glyph.x;
