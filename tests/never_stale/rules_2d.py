@@ -45,7 +45,13 @@ class Planar(Machine):
         Kind(eg.Polyline, POLYLINE, chance=0.06, slot="Mesh"),
         Kind(eg.ColorBar, BAR, chance=0.04, slot="Mesh"),
         Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
-        Kind(eg.Label, {}, values=lambda pick: {"offset": (0, 4)}, chance=0.05, slot="space"),
+        Kind(
+            eg.Label,
+            {},
+            values=lambda pick: {"offset": (0, pick([4, -7]))},
+            chance=0.05,
+            slot="space",
+        ),
     )
 
     def new(self, kind):
@@ -90,6 +96,16 @@ class Planar(Machine):
             self.things.append(Thing(self.world.spawn(*self.real(list(held.values()))), held))
         if place := self.pick(users).held.get("Transform"):
             self.assign(place, "scale", (self.pick([0.4, 1, 1.1, 2.5]),) * 3)
+
+    @edit()
+    def resize_rectangles(self):
+        size = self.pick(RECTANGLE["size"])
+        with self.world.query(eg.Rectangle) as (batch,):
+            resized = set(batch)
+            batch.size = np.tile(size, (len(batch), 1))
+        for spec in self.in_use(eg.Rectangle):
+            if self.real(spec) in resized:
+                spec.values["size"] = size
 
     @edit()
     def set_a_tile(self):

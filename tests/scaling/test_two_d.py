@@ -55,4 +55,4 @@ def test_every_change_costs_the_same_among_ten_times_as_many(make_app):
 
         return frame
 
-    assert_flat(make_app, scene, few=12)
+    assert_flat(make_app, scene, few=56)  # Enough that both take the routes for many rows.
