@@ -24,6 +24,7 @@ Reader = ref["Derived[Any]"]  # Weak, since an asset may outlive the app that dr
 
 # _CHECK: something further up has changed, which may or may not change what it reads.
 _RUNNING, _CLEAN, _CHECK, _DIRTY = -1, 0, 1, 2
+_FEW = 8
 _UNSET: Any = object()
 _running: ContextVar[Derived[Any] | None] = ContextVar("running", default=None)
 _reader = _running.get
@@ -111,12 +112,15 @@ class RowSignal(Signal):
         if not len(rows):
             return
         if single := self._single:
-            if len(rows) > 256:
+            hit = rows
+            if len(rows) > 256 and len(single) <= _FEW:
+                hit = np.array([row for row in single if (rows == row).any()])
+            elif len(rows) > 256:
                 watched = np.fromiter(single, np.intp, len(single))
                 hit = watched[np.isin(watched, rows, kind="table")]
-            for row in single.keys() & (hit if len(rows) > 256 else rows).tolist():
+            for row in single.keys() & hit.tolist():
                 single[row].notify()
-        if self._readers:
+        if self._readers and not (len(rows) > 4096 and self._reaches_all(rows)):
             read, starts, links, flags = self._index or self._make_index()
             flags.put(rows, True, mode="clip")
             reached = np.logical_or.reduceat(flags.take(read), starts)
@@ -129,6 +133,17 @@ class RowSignal(Signal):
     def tracked_rows(self) -> Rows:
         """Those that were read as arrays, in no order, and perhaps more than once."""
         return (self._index or self._make_index())[0] if self._readers else np.zeros(0, np.intp)
+
+    def _reaches_all(self, rows: NDArray[Any]) -> bool:
+        """A quick look, which may miss: when a crowd changes, each reader's first row is in it."""
+        if len(self._readers) > _FEW:
+            return False
+        for link, (first, *_) in list(self._readers.items()):
+            if rows.take(rows.searchsorted(first[0]), mode="clip") != first[0]:
+                return False
+            if (reader := link()) is not None:
+                reader._mark(_DIRTY)
+        return True
 
     def _make_index(self) -> tuple[Rows, Rows, list[Reader], NDArray[np.bool_]]:
         arrays = [rows for own in self._readers.values() for rows in own]

@@ -260,7 +260,7 @@ class Setting(schema.Declared, Generic[T]):
         """Of one value, as an array."""
         if self.default is None and (width := getattr(self.describe("").domain.type, "width", 0)):
             return (width,)
-        return np.shape(self.default)
+        return tuple(np.shape(self.default))
 
     def gather(self, assets: Iterable[Tracked]) -> NDArray[np.float64]:
         """`values` as floats, with a row for each asset. None is NaN."""

@@ -155,3 +155,14 @@ def test_same_compares_arrays_inside_tuples():
     assert same((1, np.array([np.nan])), (1, np.array([np.nan])))
     for other in [(1, np.zeros((1, 1))), (1, np.ones(1)), (1,), (1, 0.0), None]:
         assert not same((1, np.zeros(1)), other)
+
+
+def test_a_crowd_of_rows_reaches_only_its_readers():
+    signal = RowSignal()
+    reads = [np.array([5, 9000]), np.array([9000, 5]), np.array([9000, 9001])]
+    readers = [Derived(lambda rows=rows: signal.track_rows(rows)) for rows in reads]
+    readers += [Derived(lambda row=row: signal.track_row(row)) for row in (7, 9000)]
+    for reader in readers:
+        reader.get()
+    signal.notify_rows(np.arange(5000))
+    assert [reader.stale for reader in readers] == [True, True, False, True, False]

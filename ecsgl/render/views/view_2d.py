@@ -79,10 +79,11 @@ class View2D(RenderView):
         return super()._planes(margin)[:4] if self.space == "canvas" else _EVERYWHERE
 
     def _nearness(self, blended: Blended) -> Floats:
-        origins: Floats = self.scene.matrix.origins[blended.slots]
+        origins = self.scene.matrix.origins
         if self.space == "labels":
-            origins = np.einsum("i,ni->n", self.camera.get().axes[2], origins)
-        return origins if self.space == "labels" else origins[:, 2]
+            return np.einsum("i,ni->n", self.camera.get().axes[2], origins[blended.slots])  # type: ignore[no-any-return]
+        origins.signal.track_rows(blended.slots)
+        return origins.raw[:, 2].take(blended.slots)
 
     def _queue(self) -> Queue:
         queue = super()._queue()

@@ -65,7 +65,7 @@ class Quads(SceneTable):
         self._counts = np.zeros((len(SPACES), len(KINDS)), np.intp)  # Slots, by their codes.
         self.in_use = defaultdict[str, Value[frozenset[int]]](partial(Value, frozenset()))
         # By link, of sprites' textures, of drawables and of spaces.
-        self._textures = np.zeros((1, 3), np.intp)  # Width, height and kind.
+        self._textures = np.zeros((1, 3))  # Width, height and kind.
         self._drawable_kinds, self._numbers = np.zeros(1, np.int8), np.zeros((1, 7))
         self._glyphs = np.zeros(1, object)
         self._placements = np.array([(*CENTER, 0, 0)])  # An anchor, and a placement.
@@ -200,7 +200,7 @@ class Quads(SceneTable):
         kinds, sprites = self._drawable_kinds[self._drawables.of[slots]], self._sprites.of[slots]
         kinds = np.where(keys.refused[slots], NEST * (kinds == TEXT), kinds)
         spaces = keys.space[keys.of.raw[slots]]
-        kinds = np.where(sprites, self._textures[sprites, 2], kinds) * (spaces != 0)
+        kinds = np.where(sprites, self._textures[sprites, 2].astype(np.int8), kinds) * (spaces != 0)
         old, new = self._codes[slots], (spaces * len(KINDS) + kinds) * (kinds != NONE)
         if (old != new).any():
             self.kinds.write(slots, kinds)
@@ -251,7 +251,7 @@ class GlyphRows:
         self._end = self._unused = 0
 
     def take(self, counts: Rows) -> Rows:
-        starts = self._end + counts.cumsum() - counts
+        starts: Rows = self._end + counts.cumsum() - counts
         self._end += int(counts.sum())
         return starts
 
