@@ -18,7 +18,8 @@ from ecsgl.core.signals import Value
 from ecsgl.gpu.target import ColorTarget, Target
 from ecsgl.render.passes.image import IDS
 from ecsgl.render.resources import Resources
-from ecsgl.render.window_targets import ViewTarget, WindowTargets
+from ecsgl.render.view_target import ViewTarget
+from ecsgl.render.window_targets import WindowTargets
 from ecsgl.systems.frame import Frame
 
 
@@ -30,7 +31,7 @@ class CheckedFrame(Frame):
     checks = True
 
     def draw(self, windows: list[WindowTargets], name: str) -> None:
-        has_history = any(output.layout.latest for output in self.outputs(windows, name))
+        has_history = any(output.sheet.latest for output in self.outputs(windows, name))
         super().draw(windows, name)
         if self.checks and has_history and not self.drawing:
             with _uncounted(self.resources):

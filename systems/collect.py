@@ -5,7 +5,7 @@ GL objects are freed only here.
 
 import esper
 
-from ecsgl.render.window_targets import Services
+from ecsgl.render.view_target import Services
 
 
 class CollectSystem(esper.Processor):

@@ -10,9 +10,11 @@ from ecsgl.gpu.resources.program import Program
 from ecsgl.render.features.registry import make_services
 from ecsgl.render.passes.context import PassServices
 from ecsgl.render.resources import Resources
+from ecsgl.render.view_target import Services, ViewTarget
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.shadow_view import ShadowMaps
-from ecsgl.render.window_targets import Services, ViewTarget, WindowOutput, WindowTargets
+from ecsgl.render.window_output import WindowOutput
+from ecsgl.render.window_targets import WindowTargets
 from ecsgl.systems.collect import CollectSystem
 from ecsgl.systems.cull import CullSystem
 from ecsgl.systems.extract import ExtractSystem
@@ -93,8 +95,7 @@ class Frame:
         seconds, views = self.device.stats.steps, list[RenderView]()
         self.services.views.renderer.start()
         with self.device.checked("draw"):
-            stale = [view for output in outputs for view in output.stale_views()]
-            timed(seconds, "cull", self._cull.process, stale, name, views)
+            timed(seconds, "cull", self._cull.process, outputs, views)
             timed(seconds, "prepare", self._prepare.process, views)
             timed(seconds, "queue", self._queue.process, views)
             timed(seconds, "render", self._render.process, outputs)
@@ -107,8 +108,8 @@ class Frame:
         self.mend()
         if windows is not None:
             self.measure()
-            for tile in (tile for window in windows for tile in window.views.get()):
-                tile.trim()
+            for window in windows:
+                window.trim()
         self._collect.process(everything=windows is not None)
 
     @tearing
@@ -177,7 +178,7 @@ class Frame:
         for view in self._views:
             view.reset(self.services)
         for window in self.windows:
-            window.outputs.clear()
+            window.forget()
         self._list_views()
         self._generation = generation
 

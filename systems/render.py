@@ -2,7 +2,7 @@
 
 import esper
 
-from ecsgl.render.window_targets import WindowOutput
+from ecsgl.render.window_output import WindowOutput
 
 
 class RenderSystem(esper.Processor):

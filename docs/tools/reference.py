@@ -68,7 +68,7 @@ INTERNAL = {
     "Value": "combine role",
     "View": "controller lay_out open order_passes settle tile",
     "Volume": "corners to_texture",
-    "Window": "drawn drop_view lay_out steer surface targets",
+    "Window": "drawn drop_view lay_out steer steered surface targets",
     "World": "attach_view detach_view store sync tear transforms view_components",
 }
 

@@ -8,7 +8,7 @@ a result that equals the last one stops the change there.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Generic, Protocol, TypeVar
@@ -48,9 +48,6 @@ class Signal:
         for link in list(self._readers):
             if (reader := link()) is not None and reader is not _reader():
                 reader._mark(_DIRTY)
-
-    def _unlink(self, link: Reader) -> None:
-        self._readers.pop(link, None)
 
 
 class Observable(Protocol):
@@ -119,7 +116,10 @@ class RowSignal(Signal):
                 watched = np.fromiter(single, np.intp, len(single))
                 hit = watched[np.isin(watched, rows, kind="table")]
             for row in single.keys() & hit.tolist():
-                single[row].notify()
+                for link in list(single[row]._readers):
+                    if (reader := link()) is not None:
+                        reader._mark(_DIRTY)
+                del single[row]  # Its readers will track the row again, if they are ever asked.
         if self._readers and not (len(rows) > 4096 and self._reaches_all(rows)):
             read, starts, links, flags = self._index or self._make_index()
             flags.put(rows, True, mode="clip")
@@ -152,10 +152,6 @@ class RowSignal(Signal):
         starts = np.fromiter(map(len, [(), *arrays[:-1]]), np.intp).cumsum()
         self._index = read, starts, links, np.zeros(read.max() + 2, bool)
         return self._index
-
-    def _unlink(self, link: Reader) -> None:
-        self._readers.pop(link, None)
-        self._index = None
 
 
 class Derived(Signal, Generic[T]):
@@ -263,7 +259,9 @@ class Derived(Signal, Generic[T]):
     def _forget_sources(self) -> None:
         link, sources, self._sources = self._ref, self._sources, {}
         for source in sources:
-            source._unlink(link)
+            source._readers.pop(link, None)
+            if isinstance(source, RowSignal):
+                source._index = None
 
     def _mark(self, state: int) -> None:
         if self._state <= _CLEAN:  # Its readers first: if this is cut short, it can be repeated.
@@ -274,6 +272,18 @@ class Derived(Signal, Generic[T]):
                 self._on_stale()
         if state > self._state:
             self._state = state
+
+
+def get_all(values: Iterable[Derived[T]]) -> list[T]:
+    """`get` for each. Those that are up to date cost no call."""
+    reader, found = _reader(), []
+    for value in values:
+        if value._state or reader is None:
+            found.append(value.get())
+        else:
+            reader._sources[value] = value._readers[reader._ref] = None
+            found.append(value._value)
+    return found
 
 
 def on_release(release: Callable[[], object]) -> None:

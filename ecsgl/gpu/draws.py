@@ -101,8 +101,8 @@ class Draw:
             self._pulled.indices if self._pulled else inputs.attributes.get("faces", (None, ""))[0]
         )
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
-        self._slot = program.members.get("in_entry")
-        self._entries: object = None  # The buffer and the place that `in_entry` reads from.
+        entry = program.members.get("in_entry")
+        self._entry = entry and (entry.location, f"{entry.dimension}i", 4 * entry.dimension)
         self.rows, self._pivot = inputs.rows, inputs.pivot
         # Whether each entity takes a call: arrays of rows cannot start again within one.
         self.singly = bool(self._pivot) or any(form[-2:] == "/i" for _, form, _ in content)
@@ -118,18 +118,19 @@ class Draw:
             for name, (image, sampler) in inputs.textures.items()
             if name in program.members
         ]
+        self.state: object = self.pipeline, program, self._textures, self._uniforms
 
-    def render(self, slots: Stream, first: int, count: int) -> None:
-        self.bind()
-        program = self.program
+    def render(self, entries: Stream, first: int, count: int) -> None:
+        """Call `bind` first, unless the last draw that did has an equal `state`."""
         if not self.singly:
-            self._instanced(slots.buffer, first, count * (self.rows or 1), self.rows or 1)
+            self._instanced(entries.buffer, first, count * (self.rows or 1), self.rows or 1)
             return
+        members = self.program.members
         for place in range(first, first + count):
             if self._pivot:
-                pivot = self._pivot(max(slots[place], ~slots[place]))
-                program.members["pivot_datum"].value, program.members["pivot"].value = pivot
-            self._instanced(slots.buffer, place, self.rows or 1, self.rows or 1)
+                pivot = self._pivot(max(entries[place], ~entries[place]))
+                members["pivot_datum"].value, members["pivot"].value = pivot
+            self._instanced(entries.buffer, place, self.rows or 1, self.rows or 1)
 
     def render_fullscreen(self) -> None:
         self.bind()
@@ -147,14 +148,13 @@ class Draw:
             if program.values.get(name) != value:
                 program.members[name].value = program.values[name] = value
 
-    def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
-        # GL 3.3 has no base instance.
-        if (slots, first) != self._entries and self._slot is not None:
-            self._array.bind(
-                self._slot.location, "i", slots, "i", offset=4 * first, stride=4, divisor=each
-            )
-            self._entries = slots, first
-        self._array.render(self._mode, self._vertices, self._start, count)
+    def _instanced(self, entries: moderngl.Buffer, first: int, count: int, each: int) -> None:
+        """It runs for each call of a sorted list, so it goes past moderngl's Python."""
+        array = self._array.mglo
+        if self._entry is not None:  # GL 3.3 has no base instance.
+            location, format, size = self._entry
+            array.bind(location, "i", entries.mglo, format, size * first, size, each, False)
+        array.render(self._mode, self._vertices, self._start, count)
         self._device.stats.draw_calls += 1
 
     def release(self) -> None:

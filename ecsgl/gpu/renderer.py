@@ -44,7 +44,7 @@ class Renderer:
             stream.buffer.bind_to_uniform_block(BLOCKS[name])
         self._blocks |= blocks
 
-    def bind_texture(self, name: str, texture: moderngl.Texture) -> None:
+    def bind_texture(self, name: str, texture: Any) -> None:
         """One of `UNITS`, which is sampled by its own settings."""
         self._textures[name] = texture
         texture.use(UNITS[name])
@@ -57,24 +57,25 @@ class Renderer:
     def draw(self, target: Target, commands: Sequence[Command], entries: Stream) -> None:
         """Into whichever of the target's framebuffers is in use."""
         colors = target if isinstance(target, ColorTarget) else None
-        pipeline, depths_copied = None, False
+        state, depths_copied, plain = None, False, True
         self._stamps.reset()
         for draw, first, count in commands:
-            new = draw.pipeline
-            if new is not pipeline and new != pipeline:
+            if draw.state != state:
+                state, new = draw.state, draw.pipeline
                 if colors and (new.ray_cast or new.stamped) and not depths_copied:
                     self.bind_texture("scene_depth", colors.copy_depths("scene"))
                     depths_copied = True
                 self.apply(new, blending=target.blends)
-                pipeline = new
-            if new.rests and (rect := draw.program.members.get("view_rect")):
-                rect.value = target.framebuffer.viewport
-            if colors and new.stamped:
-                self._stamps.draw(colors, draw, entries, first, count)
-            elif draw.foreign:
-                self._draw_foreign((draw, first, count), entries, blending=target.blends)
-            else:
+                draw.bind()
+                if new.rests and (rect := draw.program.members.get("view_rect")):
+                    rect.value = target.framebuffer.viewport
+                plain = not (draw.foreign or (colors and new.stamped))
+            if plain:
                 draw.render(entries, first, count)
+            elif colors and draw.pipeline.stamped:
+                self._stamps.draw(colors, draw, entries, first, count)
+            else:
+                self._draw_foreign((draw, first, count), entries, blending=target.blends)
 
     def apply(self, pipeline: Pipeline, *, blending: bool = True) -> None:
         gl, blend = self._device.gl, blending and pipeline.blended

@@ -60,6 +60,7 @@ class GpuTable:
     ) -> None:
         """`of` says what its rows stand for. Those from `needed()` on are no longer looked up."""
         self._device, self._of, self._most = device, of, device.max_texels // texels
+        self.texels = texels
         self._words = np.zeros((256, 4 * texels), np.uint32)
         self._marks = DirtySet(len(self._words))
         self._unsent = self._marks.reader()

@@ -22,6 +22,7 @@ def add_core(
     shader.define(
         ids=writes.ids,
         normals=writes.normals,
+        tiled=writes.tiled,
         depth_only=writes.depth_only,
         corners=vertex.corners,
         filled=vertex.filled,
@@ -59,6 +60,7 @@ def _add_varyings(
     placed = shading.lit or shading.fog or shading.oit or writes.ids or "clip" in blocks
     members = {
         "vec4 color" if code and code.uses("vertex", "color") else "flat vec4 color": True,
+        "flat int tile": writes.tiled,
         "flat float cutoff": shading.masked,
         "vec4 vertex_color": vertex.colors,
         "vec3 offset": placed or custom,

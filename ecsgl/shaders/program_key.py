@@ -22,6 +22,11 @@ class FeatureKey:
         return False
 
     @property
+    def tiles(self) -> bool:
+        """Whether its GLSL works in a multiview, where the viewport is not the view's."""
+        return False
+
+    @property
     def recolors(self) -> bool:
         """Whether it paints over the material's colour."""
         return False

@@ -46,6 +46,7 @@ def assemble(
 ) -> Source:
     """`stages` names the vertex and the fragment shader."""
     guarded = {k: without_macros(defines, inserts[k]) for k in _USERS_CODE if k in inserts}
+    defines = {"TILED": 0, **defines}
     head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
     vertex, fragment = (head + expand(name, {**inserts, **guarded}) for name in stages)
     return Source(vertex, fragment, quoter.snippets)

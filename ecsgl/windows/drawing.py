@@ -113,7 +113,7 @@ class Drawing:
         frame.measure()
         for window, output in zip(windows, frame.outputs(targets, name), strict=True):
             if not output.is_current:
-                moved |= window.steer(output.stale_views())
+                moved |= window.steer()
         if moved:
             self._update(windows)
         frame.draw(targets, name)

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 
 from ecsgl.components.spatial.class_label import ClassLabel
 from ecsgl.core import checks
+from ecsgl.gpu.target import ColorTarget
 from ecsgl.imaging import pixels
 from ecsgl.render.batching.batch_table import INEXACT
 from ecsgl.render.passes.image import COLOR, IDS, NORMALS
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.window_targets import ViewTarget, WindowTargets
+from ecsgl.render.tiles.multiview import Multiview
+from ecsgl.render.window_output import Pane
+from ecsgl.render.window_targets import WindowTargets
 
 _what = checks.choice("color", "depth", "entity", "label", "normal")
 
@@ -45,32 +48,45 @@ def _depths(window: Readable) -> NDArray[np.float32]:
     views = window.targets.views.get()
     if window.targets.samples == 1 and views and views[0].view.scene.device.precise_depth:
         target = window.drawn(COLOR)
-        if not window.targets.outputs[COLOR].layout.get().under and all(map(_is_exact, views)):
-            depths: NDArray[np.float32] = target.read_depth_buffer()
-            with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
-                # 0 where it is empty, so that b / 0 is infinite there; else 1.
-                filled = np.ceil(depths, out=target.readback_pool.empty(depths.shape, depths.dtype))
-                for (a, b, _, _), tile in _tiles(views):
-                    part = depths[tile]
-                    filled[tile] *= a
-                    part -= filled[tile]
-                    np.divide(b, part, out=part)
-            return depths
+        sheet = window.targets.outputs[COLOR].sheet.get()
+        found = [] if sheet.under else list(map(_depth_codes, sheet.places))
+        if found and all(one is not None for one in found):
+            return _decoded(target, *map(np.concatenate, zip(*found, strict=True)))
     return window.drawn(IDS).read_depth()  # type: ignore[no-any-return]
 
 
-def _is_exact(tile: ViewTarget) -> bool:
-    queue, perspective = tile.view.queue.get(), tile.view.uniforms.get().z_from_depth[2]
-    return bool(perspective) and not (queue.flags & INEXACT or queue.rests or tile.has_own_passes)
+def _depth_codes(pane: Pane) -> tuple[Any, Any] | None:
+    """The rectangles of its views, and each one's `z_from_depth`. None if those are not exact."""
+    if isinstance(pane, Multiview):
+        queue, culled = pane.queue.get(), pane.culling.get()
+        if queue is None or culled is None:
+            return None
+        rects, codes = pane.columns.get().rects, culled[1][:, 20:24]
+    elif pane.has_own_passes:
+        return None
+    else:
+        queue = pane.view.queue.get()
+        rects, codes = (
+            np.array([pane.settings.rect.get()]),
+            np.array([pane.view.uniforms.get().z_from_depth]),
+        )
+    return None if queue.flags & INEXACT or queue.rests or not codes[0, 2] else (rects, codes)
 
 
-def _tiles(views: tuple[ViewTarget, ...]) -> list[tuple[tuple[float, ...], Any]]:
-    """What depths mean in each view's rectangle, or in the whole picture if that is the same."""
-    meanings = [tile.view.uniforms.get().z_from_depth for tile in views]
-    if len(set(meanings)) == 1:
-        return [(meanings[0], ...)]
-    rects = (tile.settings.rect.get() for tile in views)
-    return list(zip(meanings, (np.s_[y : y + h, x : x + w] for x, y, w, h in rects), strict=True))
+def _decoded(target: ColorTarget, rects: Any, codes: Any) -> NDArray[np.float32]:
+    depths = target.read_depth_buffer()
+    tiles: list[Any] = [...]
+    if (codes != codes[0]).any():
+        tiles = [np.s_[y : y + height, x : x + width] for x, y, width, height in rects.tolist()]
+    with np.errstate(all="ignore"):  # A driver that draws nothing leaves any bits.
+        # 0 where it is empty, so that b / 0 is infinite there; else 1.
+        filled = np.ceil(depths, out=target.readback_pool.empty(depths.shape, depths.dtype))
+        for (a, b, _, _), tile in zip(codes.tolist(), tiles, strict=False):
+            part = depths[tile]
+            filled[tile] *= a
+            part -= filled[tile]
+            np.divide(b, part, out=part)
+    return depths
 
 
 def _labels(scene: RenderWorld) -> NDArray[np.int32]:

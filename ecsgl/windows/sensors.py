@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError
+from ecsgl.core.signals import Derived
 from ecsgl.windows import reading
 from ecsgl.windows.display import Display
+from ecsgl.windows.views.viewport import pixels_of
 from ecsgl.windows.window import View, as_size
 
 MAX_SENSORS = 4096
@@ -20,7 +22,7 @@ MAX_SENSORS = 4096
 class Sensors:
     """Its `views` are like any others, but are drawn when they are read, not by `step`."""
 
-    __slots__ = ("_grid", "_places", "_size", "_views", "_window")
+    __slots__ = ("_grid", "_places", "_size", "_strayed", "_views", "_window")
 
     def __init__(self, display: Display, count: int, size: Any) -> None:
         count = checks.whole(1, MAX_SENSORS)("The count of sensors", count)
@@ -41,6 +43,7 @@ class Sensors:
         self._places = places = [(c / columns, r / rows, 1 / columns, 1 / rows) for c, r in cells]
         window.view.viewport = places[0]
         self._views = (window.view, *map(window.add_view, places[1:]))
+        self._strayed = Derived(self._first_stray)
 
     @property
     def views(self) -> tuple[View, ...]:
@@ -72,9 +75,15 @@ class Sensors:
             raise StateError(
                 "These sensors were closed. While their app is open, add_sensors() makes others."
             )
+        self._window.lay_out()
+        if (index := self._strayed.get()) is not None:
+            raise StateError(
+                f"sensors.views[{index}] has left its tile. Set its viewport back to "
+                f"{self._places[index]}; for pictures of another size, call add_sensors() again."
+            )
+
+    def _first_stray(self) -> int | None:
         for index, (view, place) in enumerate(zip(self._views, self._places, strict=True)):
-            if view.viewport != place:
-                raise StateError(
-                    f"sensors.views[{index}] has left its tile. Set its viewport back to {place}; "
-                    "for pictures of another size, call add_sensors() again."
-                )
+            if view.tile.settings.rect.get() != pixels_of(place, self._window.targets.size.get()):
+                return index
+        return None

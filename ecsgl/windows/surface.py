@@ -97,8 +97,8 @@ class Onscreen(Offscreen):
             self.pixel_size = size
 
     def show(self, targets: WindowTargets, *, wait: bool) -> bool:
-        layout = output.layout.latest if (output := targets.outputs.get(COLOR)) else None
-        target = layout and layout.target
+        sheet = output.sheet.latest if (output := targets.outputs.get(COLOR)) else None
+        target = sheet and sheet.target
         fresh = targets.pictures != self._shown or self._window.damaged
         if not (fresh and isinstance(target, ColorTarget)):
             return False

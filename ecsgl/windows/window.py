@@ -23,11 +23,13 @@ from ecsgl.imaging.colors import Color, as_color
 from ecsgl.imaging.image_files import write_image
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.image import COLOR, IDS
-from ecsgl.render.window_targets import ViewTarget, WindowTargets
+from ecsgl.render.view_target import ViewTarget
+from ecsgl.render.window_targets import WindowTargets
 from ecsgl.windows import reading
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.drawing import Drawing
 from ecsgl.windows.surface import Offscreen, Size
+from ecsgl.windows.views.camera_controller import CameraController
 from ecsgl.windows.views.picking import describe_hit
 from ecsgl.windows.views.view import BaseView
 
@@ -83,7 +85,7 @@ class Window:
 
     __slots__ = (
         *("_display", "_frame", "_laid_out", "_picked", "_title", "_views"),
-        *("closed", "surface", "targets", "visible"),
+        *("closed", "steered", "surface", "targets", "visible"),
     )
 
     def __init__(
@@ -100,6 +102,7 @@ class Window:
         self._views: dict[ViewTarget, View] = {}
         self._laid_out: object = None
         self._picked = Value[tuple[int, int] | None](None)
+        self.steered: dict[CameraController, None] = {}
 
     @property
     def view(self) -> View:
@@ -128,6 +131,7 @@ class Window:
         return view
 
     def drop_view(self, view: View) -> None:
+        self.steered.pop(getattr(view, "controller", None), None)  # type: ignore[arg-type]
         self._set_views({tile: other for tile, other in self._views.items() if other is not view})
 
     @completed
@@ -279,9 +283,9 @@ class Window:
                 view.lay_out()
             self._laid_out = now
 
-    def steer(self, views: list[ViewTarget]) -> bool:
-        """Let the controllers of some views move their cameras. True if any did."""
-        return any([self._views[tile].controller.steer() for tile in views])  # noqa: C419
+    def steer(self) -> bool:
+        """Let the controllers that have their cameras move them. True if any did."""
+        return any([controller.steer() for controller in list(self.steered)])  # noqa: C419
 
     def _pixel(self, x: float, y: float) -> tuple[int, int]:
         ratio = self.pixel_ratio

@@ -96,7 +96,7 @@ class MergedDraw(Draw):
         self._counts = (ctypes.c_int * len(starts)).from_buffer((stops - starts).astype("i4"))
         self._offsets = (ctypes.c_void_p * len(starts)).from_buffer((4 * starts).astype(np.uintp))
 
-    def _instanced(self, slots: moderngl.Buffer, first: int, count: int, each: int) -> None:
+    def _instanced(self, entries: moderngl.Buffer, first: int, count: int, each: int) -> None:
         call = self._device.raw
         call("UseProgram", self.program.gl.glo)
         call("BindVertexArray", self._array.glo)

@@ -30,7 +30,7 @@ from ecsgl.shaders.key import PassKey
 # Render phases, in order: opaque surfaces, opaque lines and points, then the translucent.
 PHASES = OPAQUE, THIN, OIT, BLENDED = range(4)
 # Flags of a row, and of a batch that has such a row.
-TIMED, PAINTED, INEXACT, RESTS, GROUND, SORTED, SIDED, SECTION = (1 << bit for bit in range(8))
+TIMED, PAINTED, INEXACT, RESTS, GROUND, SORTED, SIDED, SECTION, UNTILED = (1 << i for i in range(9))
 
 _BATCH = np.dtype([("first", "i8"), ("rows", "i8"), ("flags", "i8"), ("fullness", "f8")])
 # `serial` is never used again. The last four are for static batching.
@@ -209,6 +209,7 @@ def _classify(spec: DrawSpec, *, casting: bool) -> tuple[int, int]:
         | SORTED * (phase == BLENDED)
         | SIDED * spec.sided
         | SECTION * spec.section
+        | UNTILED * (phase != OPAQUE or not spec.tiles)
     )
 
 

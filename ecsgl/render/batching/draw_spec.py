@@ -81,6 +81,11 @@ class DrawSpec:
         return self.shading.code is not None and self.shading.code.timed
 
     @property
+    def tiles(self) -> bool:
+        """Whether a multiview can draw it."""
+        return not self.inputs.pivot and all(feature.tiles for feature in self.features)
+
+    @property
     def rigid(self) -> bool:
         """Whether no feature moves its vertices from where its mesh has them."""
         return not any(feature.deforms for feature in self.features)

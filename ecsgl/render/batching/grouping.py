@@ -57,8 +57,12 @@ class Groups(NamedTuple):
         return Groups(np.concatenate(members), keys, np.concatenate(counts).cumsum())
 
 
-def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> Groups:
-    """By batch key and level of detail. The groups go in the order of their first slots."""
+def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> tuple[Groups, Rows | None]:
+    """By batch key and level of detail. The groups go in the order of their first slots.
+
+    Also returns how the slots were permuted, if they were.
+    """
+    by_first = None
     order, codes = visible, keys.of[visible] * MAX_LEVELS
     if levels is not None:
         codes = codes + levels
@@ -69,7 +73,7 @@ def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> Groups:
         by_first = first[codes].argsort(kind="stable")  # A radix sort, for small types.
         order, codes = order[by_first], codes[by_first]
     starts = run_starts(codes)
-    return Groups(order, codes[starts].tolist(), np.append(starts, len(order)))
+    return Groups(order, codes[starts].tolist(), np.append(starts, len(order))), by_first
 
 
 def unpack(keys: BatchKeys, key: GroupKey) -> tuple[BatchKey, dict[str, Any]]:

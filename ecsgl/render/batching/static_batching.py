@@ -159,10 +159,14 @@ class StaticBatcher:
         self._shrunk: set[StaticBatch] = set()
         self._slots = Shared[Hashable, GpuTable](self._slot_table, GpuTable.release)
 
+    @staticmethod
+    def may_merge(draws: int) -> bool:
+        return draws >= FEWEST
+
     def merge(
-        self, table: BatchTable, rows: Rows, slots: Rows, writes: PassKey, view: Hashable
+        self, table: BatchTable, rows: Rows, entries: Rows, writes: PassKey, view: Hashable
     ) -> tuple[list[Draw], NDArray[np.bool_]]:
-        """Draws for some of these rows, each of which has one slot; and which rows those are."""
+        """Draws for some of these rows, each of which has one entry; and which rows those are."""
         kinds, merged, draws = table.rows["kind"].take(rows), np.zeros(len(rows), bool), []
         for kind in (np.bincount(kinds)[1:] >= FEWEST).nonzero()[0].tolist():
             places = (kinds == kind + 1).nonzero()[0]
@@ -180,7 +184,7 @@ class StaticBatcher:
                 merged[own := owner[members]] = True
                 shown = self._slots.lease((view, writes, kind, number))
                 draws.append(self._draw(batch, table, rows[own[0]], writes, shown))
-                _choose(draws[-1], batch, shown, members, slots[own])
+                _choose(draws[-1], batch, shown, members, entries[own])
         return list(draws), merged
 
     def tidy(self) -> None:
@@ -240,10 +244,10 @@ class StaticBatcher:
 
 
 def _choose(
-    draw: MergedDraw, batch: StaticBatch, shown: GpuTable, members: Rows, slots: Rows
+    draw: MergedDraw, batch: StaticBatch, shown: GpuTable, members: Rows, entries: Rows
 ) -> None:
     places = batch.places.take(members)
-    shown.write(members, np.column_stack([slots, places["layer"] - 1]).astype(np.int32))
+    shown.write(members, np.column_stack([places["layer"] - 1, entries]).astype(np.int32))
     shown.upload()
     order = places["index"].argsort()
     draw.choose(starts := places["index"][order], starts + places["indices"][order])

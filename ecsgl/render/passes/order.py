@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, suggest
-from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget
+from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Target
 from ecsgl.render.passes.context import Uses
 from ecsgl.render.passes.effects import Effect
 from ecsgl.render.passes.ids import IdPass
@@ -18,12 +18,23 @@ from ecsgl.render.passes.shadow import ShadowPass
 from ecsgl.render.passes.sky import SkyPass
 from ecsgl.render.passes.transparent import TransparentPass
 from ecsgl.render.passes.two_d import Pass2D
+from ecsgl.shaders.key import COLOR_PASS, ID_PASS, NORMAL_PASS, PassKey
+
+
+class Output(NamedTuple):
+    target: type[Target]
+    writes: PassKey
+
 
 # A view's effects go between these two.
 _SCENE = (IdPass(), ShadowPass(), OpaquePass(), SkyPass(), TransparentPass(), Pass2D("canvas"))
 _SCREEN = (Pass2D("labels"), Pass2D("hud"))
 # The images that a window keeps, to be shown or read.
-OUTPUTS = {COLOR: ColorTarget, IDS: IdTarget, NORMALS: NormalTarget}
+OUTPUTS = {
+    COLOR: Output(ColorTarget, COLOR_PASS),
+    IDS: Output(IdTarget, ID_PASS),
+    NORMALS: Output(NormalTarget, NORMAL_PASS),
+}
 _COPY = Effect(" ")
 
 

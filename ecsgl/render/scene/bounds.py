@@ -119,6 +119,15 @@ class Bounds:
         self.track(slots)
         return slots[self._unforeseen[self._links(slots)]] if self._unforeseen.any() else NO_ROWS
 
+    def is_special(self, slots: Rows) -> bool:
+        """Whether a frustum alone does not decide if, and how, one of them is drawn."""
+        keys = self._keys
+        if keys.has_levels or keys.own_state.any():
+            numbers = keys.of[slots]
+            if keys.sizes[numbers].any() or keys.own_state[numbers].any():
+                return True
+        return bool(len(self.unbounded(slots)) or len(self.unforeseen(slots)))
+
     def measure(self, slot: int, state: State) -> linalg.Box | None:
         """The box of an unbounded entity, in its own space, by building it."""
         if (box := self._built(int(self._keys.of[slot]), state)) is None:

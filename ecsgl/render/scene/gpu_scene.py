@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ecsgl.core.signals import RowSignal, Value
+from ecsgl.ecs.dirty_set import DirtyReader, DirtySet
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.datum import datums, is_far
@@ -21,13 +22,29 @@ from ecsgl.render.scene.tracked_array import TrackedMatrices
 from ecsgl.world.store import Store
 
 
+class _LoggedSignal(RowSignal):
+    """It also marks the rows in a dirty set, once someone reads that."""
+
+    __slots__ = ("log",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.log: DirtySet | None = None
+
+    def notify_rows(self, rows: Rows) -> None:
+        if self.log is not None and len(rows):
+            self.log.reserve(int(rows.max()) + 1)
+            self.log.mark_many(rows)
+        super().notify_rows(rows)
+
+
 class GpuScene:
     """Shaders' reads cannot be seen, so whatever writes an entity's row of any table notifies
     `shape` if that may move its vertices, and else `paint`. Pictures track their entities there."""
 
     def __init__(self, device: Device, store: Store) -> None:
         self._store = store
-        self.shape, self.paint = RowSignal(), RowSignal()
+        self.shape, self.paint = _LoggedSignal(), _LoggedSignal()
         self.materials = MaterialRows(device, store.links["material"])
         self.instance_uniforms = InstanceUniforms(device, store)
         self._entities = GpuTable(device, texels=3, needed=store.end)
@@ -41,6 +58,11 @@ class GpuScene:
             "datum_table": self._datums,
             "material_table": self.materials.table,
         }
+
+    def changes(self) -> DirtyReader:
+        """A reader of the slots whose shape or paint changes from now on."""
+        self.shape.log = self.paint.log = log = self.shape.log or DirtySet()
+        return log.reader()
 
     def write_matrices(self, matrix: TrackedMatrices, moved: Rows, turned: Rows) -> None:
         origins, changed = gather(matrix.origins.raw, as_index(moved)), NO_ROWS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,27 @@ class Selection:
             self._group[slots], self._members = new, None
             self._groups.notify_rows(np.concatenate([old[changed], new[changed]]))
             self._any.notify()
+
+    def within_each(self, shown: Sequence[Rows | None], most: int) -> tuple[Rows, Rows] | None:
+        """Pairs of a view and a member that it shows, in order, unless they are over `most`.
+
+        Each view gives the links of `LayerIndex.shown`, or None for all.
+        """
+        members = self.within(None)
+        by_group = members[self._group[members].argsort(kind="stable")]
+        every = np.array([-1])
+        links = [every if own is None else own for own in shown]
+        views = np.arange(len(links)).repeat(list(map(len, links)))
+        groups, sorted_groups = np.concatenate(links) + 1, self._group[by_group]
+        starts = sorted_groups.searchsorted(groups)
+        counts = np.where(
+            groups, sorted_groups.searchsorted(groups, "right") - starts, len(members)
+        )
+        if counts.sum() > most:
+            return None
+        places = (starts + counts - counts.cumsum()).repeat(counts) + np.arange(counts.sum())
+        pairs = np.unique(views.repeat(counts) << 32 | by_group[places])
+        return pairs >> 32, pairs & 0xFFFFFFFF
 
     def within(self, layers: Layers | None) -> Rows:
         """The members that a view with these layers shows, ascending."""

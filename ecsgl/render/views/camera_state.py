@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from operator import sub
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,10 @@ class CameraState(NamedTuple):
     @property
     def datum(self) -> Datum:
         return datum_of(self.eye)
+
+    @staticmethod
+    def rounded(numbers: Any) -> Any:
+        return array("f", numbers)
 
     @property
     def pose(self) -> Floats:
@@ -101,7 +105,7 @@ class CameraState(NamedTuple):
         ca, cb = (za, zb) if zero_to_one else (2 * za - wa, 2 * zb - wb)
         # The eye counts from its datum. It is rounded to 32 bits, and the matrix makes up for that.
         x, y, z = eye = tuple(map(sub, self.eye, self.datum))
-        ex, ey, ez = array("f", eye)
+        ex, ey, ez = self.rounded(eye)
         dx, dy, dz = ex - x, ey - y, ez - z
         (rx, ry, rz), (ux, uy, uz), (bx, by, bz) = self.axes
         r, u, b = (

@@ -49,7 +49,7 @@ class CameraView(RenderView):
             self.services.renderer.bind_texture("light_table", self._cells.write(lighting.cells))
 
     def batch_of(self, slot: int) -> DrawBatch | None:
-        views_2d = (view.batch_of(slot) for view in self.views_2d.latest or ())
+        views_2d = (view.batch_of(slot) for view in self.views_2d.get())
         return super().batch_of(slot) or next(filter(None, views_2d), None)
 
     def release(self) -> None:

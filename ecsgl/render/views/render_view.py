@@ -10,7 +10,7 @@ spaces are its three kinds.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import eq
 from typing import Any, Protocol, TypeVar
@@ -81,6 +81,25 @@ class ViewServices:
         self.tables = BatchTables(scene, resources, build)
         self.static_batcher = StaticBatcher(resources, self.tables)
         self.renderer = Renderer(resources.device, scene.gpu.tables)
+
+    def commands(
+        self, table: BatchTable, queue: Queue, writes: PassKey, owner: Hashable
+    ) -> list[list[Command]]:
+        """A queue's draws in a pass, by phase."""
+        rows, firsts, counts, starts = queue.rows, queue.firsts, queue.counts, list(queue.starts)
+        merged: list[Command] = []
+        if not writes.ids and self.static_batcher.may_merge(starts[THIN]):
+            alone = (counts[: starts[THIN]] == 1).nonzero()[0]
+            entries = queue.entries[firsts[alone]]
+            draws, taken = self.static_batcher.merge(table, rows[alone], entries, writes, owner)
+            if merged := [(draw, 0, 1) for draw in draws]:
+                rows, firsts, counts = np.delete([rows, firsts, counts], alone[taken], axis=1)
+                starts[THIN:] = (start - len(queue.rows) + len(rows) for start in starts[THIN:])
+        draws = table.draws(rows.tolist(), writes, rests=queue.rests)
+        every = list(zip(draws, firsts.tolist(), counts.tolist(), strict=True))
+        phases = list(map(every.__getitem__, map(slice, starts, starts[1:])))
+        phases[OPAQUE][:0] = merged
+        return phases
 
     def _cull_set(self, key: tuple[Layers | None, str]) -> Derived[CullSet]:
         layers, space = key
@@ -168,19 +187,21 @@ class RenderView(ABC):
         self.services.renderer.bind(View=self._block)
 
     def batch_of(self, slot: int) -> DrawBatch | None:
-        """What drew a slot in its latest picture."""
-        groups, table, numbers = self.groups.latest, self.table.latest, self.batches.latest
-        if groups is None or table is None or numbers is None:
-            return None
+        """What draws a slot, if it is in view."""
+        table, groups, numbers = self._listing()
         places = groups.starts.searchsorted(np.flatnonzero(groups.order == slot), "right") - 1
         return table[numbers[places[0]]] if len(places) else None
+
+    def rest(self) -> None:
+        """Let go of its batches."""
+        for node in self._commands.values():
+            node.release()
+        self.batches.release()
 
     def trim(self) -> None:
         """Let go of the batches that its next picture will not need, and build none."""
         if self.batches.latest is not None and self.batches.outdated():
-            for node in self._commands.values():
-                node.release()
-            self.batches.release()
+            self.rest()
             table, groups = self.table.get(), self.groups.get()
             self.batches.extend(partial(table.require, groups, self.state.get, build=False))
 
@@ -222,7 +243,7 @@ class RenderView(ABC):
             )
 
     def _groups(self) -> Groups:
-        groups = group(self.scene.keys, *self._visible.get())
+        groups, _ = group(self.scene.keys, *self._visible.get())
         for split in self.services.splitters:
             groups = split(self, groups)
         return groups
@@ -256,20 +277,7 @@ class RenderView(ABC):
         return queue
 
     def _make_commands(self, writes: PassKey) -> list[list[Command]]:
-        table, queue = self.table.get(), self.queue.get()
-        rows, firsts, counts, starts = queue.rows, queue.firsts, queue.counts, list(queue.starts)
-        merged: list[Command] = []
-        if not writes.ids and len(alone := (counts[: starts[THIN]] == 1).nonzero()[0]):
-            slots, batcher = queue.entries[firsts[alone]], self.services.static_batcher
-            draws, taken = batcher.merge(table, rows[alone], slots, writes, self)
-            if merged := [(draw, 0, 1) for draw in draws]:
-                rows, firsts, counts = np.delete([rows, firsts, counts], alone[taken], axis=1)
-                starts[THIN:] = (start - len(queue.rows) + len(rows) for start in starts[THIN:])
-        draws = table.draws(rows.tolist(), writes, rests=queue.rests)
-        every = list(zip(draws, firsts.tolist(), counts.tolist(), strict=True))
-        phases = list(map(every.__getitem__, map(slice, starts, starts[1:])))
-        phases[OPAQUE][:0] = merged
-        return phases
+        return self.services.commands(self.table.get(), self.queue.get(), writes, self)
 
     def _uniforms(self) -> ViewUniforms:
         camera, device = self.camera.get(), self.scene.device

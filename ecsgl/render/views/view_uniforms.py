@@ -32,6 +32,7 @@ class ViewUniforms(NamedTuple):
     rays: tuple[float, ...] = _NO_RAYS
     fog: tuple[float, ...] = _NO_FOG
     snap: bool = False
+    tile_rows: int = 0
 
     @property
     def z_from_depth(self) -> tuple[float, ...]:
@@ -39,7 +40,7 @@ class ViewUniforms(NamedTuple):
 
     def block(self, time: float, *, hdr: bool) -> array[float]:
         frame = self.pixel_ratio, *self.size, time % TIME_PERIOD, MAX_HALF_FLOAT if hdr else 1
-        rest = *self.rays, *self.fog, *self.datum, self.snap, self.has_datums, 0, 0, 0
+        rest = *self.rays, *self.fog, *self.datum, self.snap, self.has_datums, self.tile_rows, 0, 0
         return array("f", [*self.projection, *frame, *rest])
 
     def clip_from(self, datum: Datum) -> Floats:

@@ -13,6 +13,9 @@ layout(location = 1) out float out_weight;
 #endif
 
 void main() {
+#if TILED
+    enter_tile(v.tile);
+#endif
     vec3 mixing = vec3(blending, brightest);
     #include <pixel_start>
     bool alpha_counts = mixing.x > 0.0;

@@ -9,8 +9,10 @@ uniform uint own_material;
 #endif
 
 #if MERGED
-uniform usamplerBuffer merged_table;  // For each member: its slot, and its map's layer.
+uniform usamplerBuffer merged_table;  // For each member: its map's layer, and its entry.
 in int in_member;
+#elif TILED
+in ivec2 in_entry;  // A slot and a tile.
 #else
 in int in_entry;  // Of the draw list: a slot, or its complement for the backs of its faces.
 #endif
@@ -32,14 +34,21 @@ out Varyings {
 void main() {
 #if MERGED
     uvec4 owner = texelFetch(merged_table, in_member);
-    in_slot = int(owner.x);
+    ivec2 entry = ivec2(owner.yz);
+    in_slot = entry.x;
   #if COLOR_MAP
-    v.layer = float(owner.y);
+    v.layer = float(owner.x);
   #endif
+#elif TILED
+    ivec2 entry = in_entry;
+    in_slot = entry.x;
 #else
     in_slot = max(in_entry, ~in_entry);
 #endif
     #include <vertex_entry>
+#if TILED
+    enter_tile(v.tile = entry.y);
+#endif
 #if SIDED
     v.backs = int(in_entry < 0);
 #endif
@@ -128,4 +137,9 @@ void main() {
     v.ids = uvec3(placed.w, in_slot, 0);
 #endif
     #include <vertex_end>
+#if TILED
+    gl_ClipDistance[0] = gl_Position.w + gl_Position.x, gl_ClipDistance[1] = gl_Position.w - gl_Position.x;
+    gl_ClipDistance[2] = gl_Position.w + gl_Position.y, gl_ClipDistance[3] = gl_Position.w - gl_Position.y;
+    gl_Position.xy = gl_Position.xy * tile_row(7).xy + gl_Position.w * tile_row(7).zw;
+#endif
 }

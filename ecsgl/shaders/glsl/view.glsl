@@ -1,9 +1,15 @@
 // Positions are offsets from the eye, which keeps their precision far from the origin.
 layout(std140) uniform View {
+#if TILED  // These are a tile's own: see `enter_tile`.
+    mat4 unused_[1];
+    vec4 unused_too_[2];
+    vec3 unused_last_;
+#else
     mat4 clip_from_offset;
     vec4 depth_from_offset;
     vec4 z_from_depth;  // The depth buffer holds (x * depth + y) / (z * depth + w).
     vec3 eye;  // From `eye_datum`: see maths/datum.py.
+#endif
     float pixel_ratio;
     vec2 view_size;  // In pixels.
     float time;
@@ -14,6 +20,7 @@ layout(std140) uniform View {
     vec3 eye_datum;
     float snap;  // Whether 2D entities lie at whole pixels.
     float has_datums;  // Whether any entity has one that is not zero.
+    float tile_rows;  // Of each view, in a multiview's table.
 };
 
 uniform usamplerBuffer material_table;
@@ -22,6 +29,27 @@ uniform vec2 blending;  // Whether alpha counts, and whether it covers what is b
 vec4 table_row(usamplerBuffer table, int index) {
     return uintBitsToFloat(texelFetch(table, index));
 }
+
+#if TILED
+uniform usamplerBuffer tile_table;
+int tile_;
+mat4 clip_from_offset;
+vec4 depth_from_offset, z_from_depth;
+vec3 eye;
+
+// A tile has the start of `View`, then its place in the window, then its lights.
+vec4 tile_row(int row) {
+    return table_row(tile_table, tile_ * int(tile_rows) + row);
+}
+
+#define light_row(row) tile_row(8 + (row))
+
+void enter_tile(int tile) {
+    tile_ = tile;
+    clip_from_offset = mat4(tile_row(0), tile_row(1), tile_row(2), tile_row(3));
+    depth_from_offset = tile_row(4), z_from_depth = tile_row(5), eye = tile_row(6).xyz;
+}
+#endif
 
 vec4 material_row(uint material, int row) {
     return table_row(material_table, int(material) + row);

@@ -49,6 +49,7 @@ class CameraController:
         self._chosen: Pose | None = None
         self._faced: Plane | None = None
         self.pose = UNPLACED
+        window.steered[self] = None
 
     @property
     def pose(self) -> Pose:
@@ -66,6 +67,7 @@ class CameraController:
 
     @stance.setter
     def stance(self, stance: Stance) -> None:
+        self._window.steered[self] = None
         self.pose, camera, self.target, self.up, self._chosen = stance
         self._world.add(self._tag.entity, camera)
 
@@ -84,7 +86,8 @@ class CameraController:
     def steer(self) -> bool:
         """Frame the first picture, and keep facing the slice. True if it moved the camera."""
         if self._chosen is None and self._tag.kept[Transform].position != UNPLACED[0]:
-            return False  # A program has placed it.
+            self._window.steered.pop(self, None)  # A program has placed it.
+            return False
         if self._chosen is None and not len(self._content()):
             return False  # As in any 2D program.
         pose, plane, faced = self.pose, self._slice(), self._faced
@@ -165,6 +168,7 @@ class CameraController:
 
     @completed
     def _choose(self, pose: Pose) -> None:
+        self._window.steered[self] = None
         self.pose = pose
         self._chosen, self._faced = self.pose, self._slice()
 

@@ -11,7 +11,7 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.core.errors import EcsglError, StateError
 from ecsgl.ecs.parts import Array
 from ecsgl.render.passes.image import COLOR
-from ecsgl.render.window_targets import ViewTarget
+from ecsgl.render.view_target import ViewTarget
 from ecsgl.windows.views.host import ViewHost
 
 
@@ -50,9 +50,9 @@ class RenderTextureSource:
 
     def locate(self) -> Any:
         output = self.window.targets.outputs.get(COLOR)
-        layout = output and output.layout.latest
-        drawn = layout and layout.target.size == self.window.targets.size.get() and self._drawings
-        return (layout.target, self._settings.rect.get()) if layout and drawn else None
+        sheet = output and output.sheet.latest
+        drawn = sheet and sheet.target.size == self.window.targets.size.get() and self._drawings
+        return (sheet.target, self._settings.rect.get()) if sheet and drawn else None
 
     def refresh(self) -> bool:
         """Tell the texture's users if the view has been drawn again. True if it has."""

@@ -21,9 +21,9 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec2, Vec3, Y, as_direction, as_vec3, facing
 from ecsgl.render.passes.order import Placed, in_order, placed
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
 from ecsgl.render.views.view_2d import camera_state_2d
-from ecsgl.render.window_targets import ViewTarget
 from ecsgl.shaders.key import COLOR_PASS
 from ecsgl.windows.drawing import Drawing
 from ecsgl.windows.views.camera_controller import CameraController
@@ -371,7 +371,8 @@ class BaseView(Strict):
         return self._world.view_components(self._settings.tag)
 
     def _get(self, cls: type[T]) -> T:
-        self.settle()
+        if self._links:
+            self.settle()
         component: T = self._components()[cls]
         return component
 

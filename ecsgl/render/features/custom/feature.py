@@ -89,7 +89,10 @@ class CustomDraw(Draw):
                 f"{name}.prepare returned {brief(self._call)}. It must call gpu.program(...), and "
                 "return a function that draws."
             )
-        self.program = self._gpu.programs[0]
+        self.program, self.state = self._gpu.programs[0], object()
+
+    def bind(self) -> None:
+        """Its function does that."""
 
     def render(self, slots: Stream, first: int, count: int) -> None:
         for program in self._gpu.programs:
@@ -108,6 +111,10 @@ class CustomSpec(DrawSpec):
     @property
     def shadow_reads_material(self) -> bool:
         return True
+
+    @property
+    def tiles(self) -> bool:
+        return False
 
     def draw(self, resources: Resources, writes: PassKey, *, rests: bool) -> Draw:
         return CustomDraw(self, resources, writes)

@@ -18,7 +18,7 @@ from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 class SkinningKey(FeatureKey):
     joint_sets: int  # A skinned vertex follows four joints for each.
     morphs: tuple[str, ...] = ()  # The arrays that morph targets have.
-    deforms = True
+    deforms = tiles = True
 
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
         shader.define(joint_sets=self.joint_sets, **{name: name in self.morphs for name in MORPHS})

@@ -1,0 +1,146 @@
+"""Drawing a multiview into one image of its window: only the tiles that have changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl.core.signals import Derived, never, untracked
+from ecsgl.gpu.draws import Command
+from ecsgl.gpu.stream import Stream
+from ecsgl.gpu.table import GpuTable
+from ecsgl.gpu.target import Target
+from ecsgl.maths.datum import ORIGIN
+from ecsgl.maths.linalg import Floats
+from ecsgl.render.batching.batch_table import OPAQUE, TIMED
+from ecsgl.render.batching.draw_queue import Queue
+from ecsgl.render.tiles.multiview import Multiview
+from ecsgl.render.views.view_uniforms import ViewUniforms
+from ecsgl.shaders.key import PassKey
+
+_CLIP_DISTANCES = range(0x3000, 0x3004)
+Mask = NDArray[np.bool_]
+
+
+class TilesPicture:
+    """Signals say that some tile is stale. Which ones follows from the rows that differ: of the
+    table of tiles, of the draw list, and of the GPU scene."""
+
+    def __init__(self, view: Multiview, writes: PassKey) -> None:
+        self._view, self._writes, self._device = (
+            view,
+            writes._replace(tiled=True),
+            view.scene.device,
+        )
+        self._table: GpuTable | None = None
+        self._entries, self._block = Stream(self._device), Stream(self._device)
+        self._entities = view.scene.gpu.changes()
+        self._all_commands = Derived(lambda: self._commands(self._queue()), never)
+        self._digests = Derived(self._digest, never)
+        self._shown: tuple[Any, Any] = None, None  # The layout, and the digests, of the image.
+
+    def draw(
+        self, target: Target, layout: object, background: tuple[float, ...], *, alone: bool
+    ) -> Mask:
+        """`alone`: the rest of the image has its background. Returns the tiles that it drew."""
+        view, scene, queue = self._view, self._view.scene, self._queue()
+        rects, digests, slots = view.columns.get().rects, self._digests.get(), queue.entries[:, 0]
+        (known, shown), self._shown = self._shown, (None, None)
+        stale = self._write_tiles(target.size)
+        if known is not layout or queue.flags & TIMED:
+            stale[:] = True
+        else:
+            stale |= digests != shown
+        changed = self._entities.take()
+        if not stale.all() and len(changed):
+            stale[queue.entries[np.isin(slots, changed), 1]] = True
+        scene.gpu.shape.track_rows(slots)
+        scene.gpu.paint.track_rows(slots)
+        if stale.all():
+            with untracked():
+                commands = self._all_commands.get()
+        else:
+            commands = self._commands(queue := _only(queue, stale), part=True)
+        for rect in [None] if alone and stale.all() else map(tuple, rects[stale].tolist()):
+            target.begin(rect, background)
+        if commands:
+            target.begin(None, None)
+            self._entries.write(queue.entries.ravel())
+            with self._bound(timed=bool(queue.flags & TIMED)):
+                view.services.renderer.draw(target, commands, self._entries)
+        self._shown = layout, digests
+        return stale
+
+    def release(self) -> None:
+        for part in (self._all_commands, self._digests, self._entries, self._block, self._table):
+            if part is not None:
+                part.release()
+
+    def _queue(self) -> Queue:
+        queue = self._view.queue.get()
+        assert queue is not None
+        return queue
+
+    def _commands(self, queue: Queue, *, part: bool = False) -> list[Command]:
+        view = self._view
+        return view.services.commands(view.table.get(), queue, self._writes, (self, part))[OPAQUE]
+
+    def _digest(self) -> NDArray[np.uint64]:
+        """For each tile, a hash of the draws that it is in, and of their entities."""
+        queue, digests = self._queue(), np.zeros(self._view.count, np.uint64)
+        ends = queue.counts.cumsum()
+        places = (queue.firsts + queue.counts - ends).repeat(queue.counts)
+        slots, tiles = queue.entries[places + np.arange(len(places))].T
+        mixed = (queue.serials.repeat(queue.counts) << 32 | slots).astype(np.uint64)
+        for _ in range(2):
+            mixed = (mixed ^ mixed >> 31) * 0x9E3779B97F4A7C15
+        np.add.at(digests, tiles, mixed)
+        return digests
+
+    def _write_tiles(self, size: tuple[int, int]) -> Mask:
+        """As view.glsl reads them. Returns those that differ."""
+        columns, culled = self._view.columns.get(), self._view.culling.get()
+        assert culled is not None
+        x, y, width, height = columns.rects.T / np.array(2 * size)[:, None]
+        place = 0 * x, width, height, 2 * x + width - 1, 1 - 2 * y - height
+        parts: list[Floats] = [culled[1], np.array(place).T, columns.lights.reshape(len(x), -1)]
+        rows = np.concatenate(parts, axis=1, dtype=np.float32)
+        if self._table is None:
+            self._table = GpuTable(self._device, rows.shape[1] // 4, "views")
+        differs = np.zeros(len(rows), bool)
+        differs[self._table.write(np.arange(len(rows)), rows)] = True
+        return differs
+
+    @contextmanager
+    def _bound(self, *, timed: bool) -> Iterator[None]:
+        key, scene, renderer = self._view.key, self._view.scene, self._view.services.renderer
+        assert self._table is not None
+        shared = ViewUniforms([0] * 27, ORIGIN, key.size, key.pixel_ratio, has_datums=False)
+        shared = shared._replace(fog=key.fog or shared.fog, tile_rows=self._table.texels)
+        self._block.write(shared.block(scene.time.get() if timed else 0, hdr=False))
+        scene.upload()
+        self._table.upload()
+        renderer.bind(View=self._block)
+        renderer.bind_texture("tile_table", self._table.texture)
+        for flag in _CLIP_DISTANCES:
+            self._device.gl.enable_direct(flag)
+        yield
+        for flag in _CLIP_DISTANCES:
+            self._device.gl.disable_direct(flag)
+
+
+def _only(queue: Queue, tiles: Mask) -> Queue:
+    """The part of a queue that some tiles have."""
+    kept = tiles[queue.entries[:, 1]]
+    before = np.append(0, kept.cumsum())
+    firsts = before[queue.firsts]
+    counts = before[queue.firsts + queue.counts] - firsts
+    rows, firsts, counts, serials = np.compress(
+        counts, [queue.rows, firsts, counts, queue.serials], 1
+    )
+    starts = (0, *[len(rows)] * (len(queue.starts) - 1))
+    return Queue(queue.entries[kept], rows, firsts, counts, serials, starts, queue.flags)

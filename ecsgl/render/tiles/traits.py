@@ -1,0 +1,71 @@
+"""Which views can be drawn together, and what each of them brings."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ecsgl.components.spatial.view_state import State
+from ecsgl.gpu.target import Rect
+from ecsgl.imaging.colors import Color
+from ecsgl.maths.datum import ORIGIN
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows
+from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.views.camera_view import CameraView
+from ecsgl.render.views.lighting import lighting_of
+
+MOST_ENTITIES = 4096  # For each tile. Past that, a view's own Python is the lesser cost.
+
+
+class TileKey(NamedTuple):
+    """What the tiles of one multiview have in common."""
+
+    view_key: ViewKey
+    state: State
+    size: tuple[int, int]
+    pixel_ratio: float
+    background: Color
+    fog: tuple[float, ...] | None
+    perspective: bool
+    near: float | None
+    far: float | None
+
+
+class Tile(NamedTuple):
+    key: TileKey
+    slot: int
+    rect: Rect
+    extent: tuple[float, float, float, float]
+    layers: Rows | None  # The links that it shows.
+    lights: Floats
+
+
+def tile_of(view: CameraView) -> Tile | None:
+    """None if it needs a pass of its own. It does not read the camera's pose."""
+    scene, settings, layers, state = view.scene, view.settings, view.layers.get(), view.state.get()
+    if scene.gpu.has_datums.get() or state.cutting_plane or settings.picture.get():
+        return None
+    if any(len(scene.drawn[space].within(layers)) for space in scene.keys.spaces_2d.get()):
+        return None
+    lighting = lighting_of(scene, layers, ORIGIN, view.camera.get)
+    if lighting.casters or any(kind.sky or not kind.unrolled for kind in lighting.kinds):
+        return None
+    slot, rect = scene.store.slot_of[settings.tag.entity], settings.rect.get()
+    camera, fog, background = (
+        scene.component("camera", slot),
+        view.fog.get(),
+        settings.background.get(),
+    )
+    key = TileKey(
+        ViewKey(state.mode, None, lighting.kinds, lighting.maps, fog is not None),
+        state,
+        rect[2:],
+        view.pixel_ratio(),
+        background,
+        fog.numbers(background) if fog else None,
+        camera.perspective,
+        camera.near,
+        camera.far,
+    )
+    links = None if layers is None else scene.layer_index.shown(layers)
+    return Tile(key, slot, rect, camera.extent(rect[2:]), links, lighting.block)

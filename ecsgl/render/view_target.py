@@ -1,0 +1,64 @@
+"""A view's part of a window: its settings and its passes, and what is derived from them."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+from ecsgl.core.signals import Derived, Value, same
+from ecsgl.render.passes.context import PassServices
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.passes.order import OUTPUTS, Plan, in_order, plan
+from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.tiles.traits import tile_of
+from ecsgl.render.views.camera_view import CameraView
+from ecsgl.render.views.render_view import RenderView, ViewServices
+from ecsgl.render.views.shadow_view import ShadowMaps, ViewShadows
+from ecsgl.render.views.view_settings import ViewSettings
+
+_USUAL_PASSES = in_order((), ())
+
+
+class Services(NamedTuple):
+    views: ViewServices
+    shadows: ShadowMaps
+    passes: PassServices
+
+
+class ViewTarget:
+    def __init__(self) -> None:
+        self.settings, self.passes = ViewSettings(), Value[tuple[Pass, ...]](_USUAL_PASSES)
+        self.drawings = 0  # How often its colours have been drawn.
+
+    @property
+    def has_own_passes(self) -> bool:
+        return self.passes.get() != _USUAL_PASSES
+
+    def reset(self, services: Services) -> None:
+        self.view = CameraView(services.views, self.settings)
+        self.shadows = ViewShadows(services.shadows, self.view)
+        self.plans = {name: Derived(partial(self._plan, name)) for name in OUTPUTS}
+        self.tile = Derived(lambda: None if self.has_own_passes else tile_of(self.view), same)
+
+    def render_views(self, output: str) -> tuple[RenderView, ...]:
+        """All that go into one of its images."""
+        maps = self.shadows.maps.get() if output == COLOR else ()
+        return (*maps, self.view, *self.view.views_2d.get())
+
+    def trim(self) -> None:
+        """Let go of what its next picture will not need. Nothing is built."""
+        if self.view.table.latest is not None:
+            for view in self.render_views(COLOR):
+                view.trim()
+
+    def rest(self) -> None:
+        """A multiview draws it now, so it needs no batches of its own."""
+        self.view.rest()
+
+    def release(self) -> None:
+        self.tile.release()
+        self.shadows.release()
+        self.view.release()
+
+    def _plan(self, output: str) -> Plan:
+        return plan(self.passes.get(), output)
