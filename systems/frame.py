@@ -130,8 +130,8 @@ class Frame:
     @tearing
     def add_view(self, view: ViewTarget) -> None:
         self.mend()
-        self._views.append(view)
         view.reset(self.services)
+        self._views.append(view)
         self._list_views()
 
     @tearing

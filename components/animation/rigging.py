@@ -1,4 +1,4 @@
-"""A mesh's joints, weights and morph targets: for the vertex shader, for bounds, and applied."""
+"""A mesh's joints, weights and morph targets: for the vertex shader, and applied."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from ecsgl.components.mesh.mesh_checks import MORPHS
 from ecsgl.ecs.parts import Array
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import run_starts
 
 WIDTH = 2048  # Of the image, as in pose.glsl.
 
@@ -75,56 +74,3 @@ def posed_positions(mesh: Mesh, palette: Floats | None, weights: Floats | None) 
     for joints, shares in zip(arrays["joints"].T, _shares(arrays["weights"]).T, strict=True):
         moved += np.einsum("v,vij,vj->vi", shares, shifts[joints.clip(0, len(palette))], points)
     return moved
-
-
-class Extents:
-    """Boxes from which the box of some meshes in any pose follows, without their vertices.
-
-    A skinned vertex lies between the places where each of its joints alone would put it, so it is
-    inside the box around all the joints' boxes, each moved by its joint.
-    """
-
-    def __init__(self, meshes: list[Mesh]) -> None:
-        numbers, points = [np.empty(0, np.intp)], [np.empty((0, 3), np.float32)]
-        self._deltas = _delta_boxes(meshes)
-        for mesh in meshes:
-            free = mesh.positions
-            if mesh.joints is not None and mesh.weights is not None:
-                vertices, places = mesh.weights.nonzero()
-                numbers.append(mesh.joints[vertices, places])
-                points.append(free[vertices])
-                free = free[~mesh.weights.any(axis=1)]
-            if (box := linalg.box_of(free)) is not None:
-                numbers.append(np.full(2, -1))
-                points.append(box)
-        joints = np.concatenate(numbers)
-        order = joints.argsort(kind="stable")
-        starts, ordered = run_starts(joints[order]), np.concatenate(points)[order]
-        self.joints = joints[order][starts]  # -1 stands for the vertices that follow none.
-        low, high = (end.reduceat(ordered, starts) for end in (np.minimum, np.maximum))
-        self._centres, self._halves = (low + high) / 2, (high - low) / 2
-
-    @property
-    def targets(self) -> int:
-        return int(self._deltas.shape[1])
-
-    def boxes(self, palettes: Floats, weights: Floats) -> Floats:
-        """(n, 2, 3), from (n, joints, 3, 4) matrices for `self.joints` and (n, targets) weights."""
-        if not len(self.joints):
-            return np.zeros((len(palettes), 2, 3))
-        low, high = self._deltas
-        centres = self._centres + np.einsum("nt,ti->ni", weights, low + high)[:, None] / 2
-        halves = self._halves + np.einsum("nt,ti->ni", abs(weights), high - low)[:, None] / 2
-        middles = np.einsum("njab,njb->nja", palettes[..., :3], centres) + palettes[..., 3]
-        reaches = np.einsum("njab,njb->nja", abs(palettes[..., :3]), halves)
-        return np.stack([(middles - reaches).min(axis=1), (middles + reaches).max(axis=1)], axis=1)
-
-
-def _delta_boxes(meshes: list[Mesh]) -> Floats:
-    """(2, targets, 3): the least and the most that each target adds to any vertex."""
-    every = [mesh.morph_positions for mesh in meshes if len(mesh.positions)] or [None]
-    ends = np.zeros((len(every), 2, max(0 if d is None else d.shape[1] for d in every), 3))
-    for own, deltas in zip(ends, every, strict=True):
-        if deltas is not None:
-            own[:, : deltas.shape[1]] = deltas.min(axis=0), deltas.max(axis=0)
-    return np.stack([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
