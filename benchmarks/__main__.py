@@ -14,17 +14,21 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import chart, machine, report, studies, timing
-from benchmarks.measure import Settings, measure
-from benchmarks.routes import ROUTES, belongs
+from benchmarks.measure import Job, Settings, measure
+from benchmarks.mixed import table
+from benchmarks.mixed.programs import PROGRAMS
+from benchmarks.routes import ROUTES, belongs, installed
 from benchmarks.scenes import DEFAULT_N, WORKLOADS
+
+PACKAGES = {name: name for name in table.LIBRARIES} | {row: r.package for row, r in ROUTES.items()}
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
-    known, commas = [*WORKLOADS, *studies.names()], partial(str.split, sep=",")
+    known, commas = [*WORKLOADS, *PROGRAMS, *studies.names()], partial(str.split, sep=",")
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", help=f"workloads (the default) and studies: {', '.join(known)}")
-    add("--all", action="store_true", help="every workload and every study")
+    add("names", nargs="*", help=f"the workloads by default; mixed, or any of {', '.join(known)}")
+    add("--all", action="store_true", help="every workload, mixed program and study")
     add("--only", type=commas, default=[], help="libraries or rows, comma-separated")
     add("--skip", type=commas, default=[], help="libraries, rows or row:workload, comma-separated")
     add("--n", type=int, default=DEFAULT_N, help="cubes; the other counts scale with it")
@@ -36,18 +40,19 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add("--compare", type=Path, metavar="FILE", help="show the changes since a saved run")
     add("--save-images", type=Path, metavar="DIR")
     args = parser.parse_args(argv)
-    args.names = args.names or (known if args.all else list(WORKLOADS))
+    names = args.names or (known if args.all else WORKLOADS)
+    args.names = [each for name in names for each in (PROGRAMS if name == "mixed" else [name])]
 
     skipped = [case.partition(":") for case in args.skip]
     for name in [*args.names, *(workload for _, _, workload in skipped if workload)]:
         if name not in known:
-            parser.error(f"nothing is called {name!r}; choose from {', '.join(known)}")
+            parser.error(f"nothing is called {name!r}; choose from mixed, {', '.join(known)}")
     for choice in [*args.only, *(row for row, _, _ in skipped)]:
-        routes = [route for row, route in ROUTES.items() if belongs(row, choice)]
-        if not routes:
-            parser.error(f"no row is called {choice!r}; choose from {', '.join(ROUTES)}")
-        if choice in args.only and not routes[0].version:
-            parser.error(f"{routes[0].package} is not installed; `make bench-peers` installs it")
+        packages = [package for row, package in PACKAGES.items() if belongs(row, choice)]
+        if not packages:
+            parser.error(f"no row is called {choice!r}; choose from {', '.join(PACKAGES)}")
+        if choice in args.only and not installed(packages[0]):
+            parser.error(f"{packages[0]} is not installed; `make bench-peers` installs it")
     if min(args.n, args.rounds, args.timeout) <= 0:
         parser.error("--n, --rounds and --timeout must be above 0")
     args.saved = None
@@ -63,17 +68,23 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     return args
 
 
-def rows_for(workload: str, args: argparse.Namespace) -> list[str]:
+def wanted(args: argparse.Namespace, workload: str, row: str) -> bool:
     skip = [*args.skip, "pygfx"] if args.no_raster else args.skip  # It cannot start on that driver.
-    return [
-        row
-        for row, route in ROUTES.items()
-        if workload in route.workloads.split()
-        and belongs(row, *args.only or ROUTES)
+    return bool(
+        belongs(row, *args.only or PACKAGES)
         and not belongs(row, *skip)
         and f"{row}:{workload}" not in skip
-        and route.version
-    ]
+        and installed(PACKAGES[row])
+    )
+
+
+def jobs_for(workload: str, args: argparse.Namespace) -> dict[str, Job]:
+    """The rivals are spared the allocator's bad luck. ecsgl runs as its users have it."""
+    return {
+        row: Job(route.target, workload, args.n, {} if belongs(row, "ecsgl") else timing.KEEP_HEAP)
+        for row, route in ROUTES.items()
+        if workload in route.workloads.split() and wanted(args, workload, row)
+    }
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -90,24 +101,24 @@ def main(argv: list[str] | None = None) -> int:
         "n": args.n,
         "no_raster": args.no_raster,
         "machine": machine.describe(),
-        "versions": {route.package: route.version for route in ROUTES.values() if route.version},
+        "versions": {name: version for name in PACKAGES.values() if (version := installed(name))},
         "workloads": {},
+        "mixed": {},
         "studies": {},
     }
     status = 0
     for count, name in enumerate(args.names, 1):
         progress = partial(print, f"[{count}/{len(args.names)}] {name}:", file=sys.stderr)
-        if name not in WORKLOADS:
+        if name in PROGRAMS:
+            cells = table.line(name, partial(wanted, args, name), settings, progress)
+            run["mixed"][name] = cells
+            status |= any(isinstance(cells.get(column), str) for column in table.OURS)
+        elif name not in WORKLOADS:
             progress("running")
             run["studies"][name] = studies.run(name, args.n)
-        elif rows := rows_for(name, args):
-            run["workloads"][name] = cases = measure(name, rows, settings, progress)
-            for row, case in cases.items():
-                if "failed" in case:
-                    progress(f"{row} FAILED: {case['detail']}")
-                    status |= belongs(row, "ecsgl", "floor")
-                else:
-                    progress(f"{row} {report.number(case['ms'])} ms")
+        elif jobs := jobs_for(name, args):
+            run["workloads"][name] = cases = measure(name, jobs, settings, progress)
+            status |= any("failed" in cases[row] for row in jobs if belongs(row, "ecsgl", "floor"))
         report.add_ratios(run)
         args.json.write_text(json.dumps(run, indent=1) + "\n")  # An interrupted run keeps its part.
     print(report.render(run, args.saved))

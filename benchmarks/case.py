@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import pictures, scenes
+from benchmarks import pictures, scenes, timing
 from benchmarks.scenes import Floats, Pixels, Scene
 
 WARM_UP_FRAMES = 2
@@ -87,6 +87,9 @@ class Case:
         else:
             peer.draw(eyes[0])
         return 1000 * (time.perf_counter() - start)
+
+    def turn(self, seconds: float) -> float:
+        return timing.turn(self.frame, seconds)
 
     def picture(self) -> Pixels:
         """What was drawn, in the floor's levels; for `sensor`, each colour above its depth."""

@@ -9,21 +9,21 @@ import time
 
 import numpy as np
 
-from benchmarks import timing
 from benchmarks.case import Case
+from benchmarks.mixed import programs
 
 
 def main(target: str, workload: str, n: str, picture_file: str) -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # What a library prints must not be taken for an answer.
-    case = Case(target, workload, int(n))
+    case = (programs.Case if workload in programs.PROGRAMS else Case)(target, workload, int(n))
     if workload == "first_image":
         case.peer.image()
     ready = {"setup_s": case.setup_s, "image_at": time.time()}
-    np.save(picture_file, case.picture())  # Every row is at the same frame here.
+    np.save(picture_file, case.picture())  # Every row of a workload is at the same frame here.
     print(json.dumps(ready), file=answers)
     for seconds in sys.stdin:
-        print(json.dumps(timing.turn(case.frame, float(seconds))), file=answers)
+        print(json.dumps(case.turn(float(seconds))), file=answers)
     os._exit(0)  # Tearing down 100,000 objects is slow and is not what is measured.
 
 

@@ -11,17 +11,18 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from benchmarks import pictures, timing
-from benchmarks.routes import ROUTES, belongs
+from benchmarks.report import number
+from benchmarks.routes import belongs
 from benchmarks.scenes import Pixels
 
 Result = dict[str, Any]
@@ -38,11 +39,20 @@ class Settings:
     images: Path | None
 
 
+class Job(NamedTuple):
+    """What one process runs."""
+
+    target: str
+    workload: str
+    n: int
+    env: Mapping[str, str] = {}
+
+
 class Runner:
     """One case's process, which sleeps between its turns. A failure goes into `result`."""
 
-    def __init__(self, row: str, workload: str, settings: Settings, folder: Path) -> None:
-        self.row, self.workload, self.settings = row, workload, settings
+    def __init__(self, row: str, job: Job, settings: Settings, folder: Path) -> None:
+        self.row, self.job, self.settings = row, job, settings
         self.result: Result = {}
         self._picture, self._log = folder / f"{row}.npy", folder / f"{row}.log"
         self._start()  # For `first_image`, this start fills the bytecode and shader caches.
@@ -58,7 +68,7 @@ class Runner:
         """Milliseconds for a frame, or for `first_image` a start. NaN once it has failed."""
         if "failed" in self.result:
             return math.nan
-        if self.workload == "first_image":
+        if self.job.workload == "first_image":
             self.close()
             return self._start()
         with suppress(BrokenPipeError):  # The missing answer reports it.
@@ -70,14 +80,14 @@ class Runner:
             self._child.kill()
 
     def _start(self) -> float:
-        job = [ROUTES[self.row].target, self.workload, str(self.settings.n), str(self._picture)]
+        target, workload, n, env = self.job
         started = time.time()
         with self._log.open("w") as log:
             self._child: Any = subprocess.Popen(
-                [sys.executable, "-m", "benchmarks.child", *job],
+                [sys.executable, "-m", "benchmarks.child", target, workload, str(n), self._picture],
                 bufsize=0,
                 cwd=Path(__file__).parents[1],
-                env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""},  # pip has compiled the peers.
+                env=os.environ | {**env, "PYTHONDONTWRITEBYTECODE": ""},  # The peers are compiled.
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -106,30 +116,34 @@ class Runner:
 
 
 def measure(
-    workload: str, rows: list[str], settings: Settings, progress: Progress
+    workload: str, jobs: dict[str, Job], settings: Settings, progress: Progress
 ) -> dict[str, Result]:
     """For each row, `ms` and the `rounds` that it is the median of, or `failed` and `detail`."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         runners = {}
-        for row in rows:
+        for row, job in jobs.items():
             progress(f"setting up {row}")
-            runner = Runner(row, workload, settings, Path(folder))
+            runner = Runner(row, job, settings, Path(folder))
             runners[row] = stack.enter_context(closing(runner))
         if not settings.no_raster:
-            _check_pictures([r for r in runners.values() if "failed" not in r.result])
+            _check_pictures(workload, [r for r in runners.values() if "failed" not in r.result])
         progress(f"timing {settings.rounds} rounds")
         turns = {row: runner.turn for row, runner in runners.items()}
         for row, rounds in timing.interleave(turns, settings.rounds).items():
             if "failed" not in runners[row].result:
                 runners[row].result |= {"ms": statistics.median(rounds), "rounds": rounds}
+    for row, runner in runners.items():
+        case = runner.result
+        outcome = f"FAILED: {case['detail']}" if "failed" in case else f"{number(case['ms'])} ms"
+        progress(f"{row} {outcome}")
     return {row: runner.result for row, runner in runners.items()}
 
 
-def _check_pictures(runners: list[Runner]) -> None:
+def _check_pictures(workload: str, runners: list[Runner]) -> None:
     """No picture may be blank, and ecsgl's must be the floor's. Peers each shade their own way."""
     floor = next((runner for runner in runners if belongs(runner.row, "floor")), None)
     for runner in runners:
-        picture, workload = runner.picture, runner.workload
+        picture = runner.picture
         if images := runner.settings.images:
             Image.fromarray(picture).save(images / f"{workload}-{runner.row}.png")
         if not pictures.covered(picture).any():

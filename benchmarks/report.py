@@ -70,6 +70,8 @@ def _grids(run: Run) -> dict[str, Grid]:
                 value = case.get(figure, case.get("failed") if figure == "ms" else None)
                 if value is not None:
                     grids.setdefault(title, {}).setdefault(row, {})[workload] = value
+    if programs := run.get("mixed"):  # Older saved runs have none.
+        grids["Mixed programs"] = programs
     studies = run["studies"].items()
     return grids | {f"{name}: {study['title']}": study["rows"] for name, study in studies}
 

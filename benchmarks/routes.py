@@ -15,10 +15,14 @@ class Route(NamedTuple):
     @property
     def version(self) -> str | None:
         """None if the library is not installed."""
-        try:
-            return metadata.version(self.package)
-        except metadata.PackageNotFoundError:
-            return None
+        return installed(self.package)
+
+
+def installed(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
 
 
 def belongs(row: str, *choices: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 ROUNDS = 7
 # Mesa's do-nothing driver. With its worker thread left on, partial buffer writes can crash.
 NO_RASTER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
+# llvmpipe allocates megabytes for each large draw. Whether glibc hands them back to the kernel in
+# each frame, to be faulted in again, depends on what the process once freed. This stops it.
+KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -17,11 +21,11 @@ def milliseconds(work: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def turn(sample: Callable[[], float], seconds: float) -> float:
-    """The median of as many samples as fit in `seconds`, and of one at least."""
+def turn(sample: Callable[[], float], seconds: float, most: float = math.inf) -> float:
+    """The median of as many samples as fit in `seconds`: one at least, and no more than `most`."""
     end = time.perf_counter() + seconds
     samples = [sample()]
-    while time.perf_counter() < end:
+    while time.perf_counter() < end and len(samples) < most:
         samples.append(sample())
     return statistics.median(samples)
 

@@ -78,3 +78,11 @@ def test_a_wrong_argument_is_named(arguments, capsys):
     with pytest.raises(SystemExit):
         main(arguments)
     assert arguments[-1] in capsys.readouterr().err
+
+
+def test_a_mixed_program_is_timed_without_its_peer_also_tenfold_and_drawn(tmp_path, capsys):
+    status, run = run_main(tmp_path, "bars", "--only", "ecsgl")
+    cells = run["mixed"]["bars"]
+    assert status == 0
+    assert list(cells) == ["CPU side, ms", "ms at 10 times the count", "growth", "drawn, ms"]
+    assert f" {report.number(cells['growth'])} |" in capsys.readouterr().out
