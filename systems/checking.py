@@ -44,6 +44,7 @@ class CheckedFrame(Frame):
             fresh.time.set(self.time.get())
             fresh.windows = [_twin(fresh, window) for window in windows]
             fresh.update()
+            fresh.measure()
             fresh.draw(fresh.windows, name)
             for window, twin in zip(windows, fresh.windows, strict=True):
                 shown, right = window.outputs[name].target, twin.outputs[name].target

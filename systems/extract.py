@@ -142,4 +142,4 @@ class ExtractSystem(esper.Processor):
         if not len(slots):
             return slots
         drawn = self._scene.keys.of.raw[as_index(slots)] != 0
-        return slots if drawn.all() else slots[drawn]
+        return slots if np.count_nonzero(drawn) == len(slots) else slots[drawn]

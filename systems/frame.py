@@ -68,9 +68,8 @@ class Frame:
 
     @tearing
     def draw(self, windows: list[WindowTargets], name: str) -> None:
-        """Bring one image of some windows up to date with the render world."""
+        """Bring one image of some windows up to date with the render world, once measured."""
         self.device.context.activate()
-        self.measure()
         # Drawing one view may need the pixels of another. Only the outermost frame may collect.
         nested, self.drawing = self.drawing, True
         try:
@@ -80,6 +79,7 @@ class Frame:
                 self._finish(nested=nested)
                 raise
             self.update()
+            self.measure()
             self.draw(windows, name)
         finally:
             self.drawing = nested

@@ -8,9 +8,9 @@ a result that equals the last one stops the change there.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from itertools import chain
 from typing import Any, Generic, Protocol, TypeVar
 from weakref import ref
 
@@ -25,6 +25,7 @@ Reader = ref["Derived[Any]"]  # Weak, since an asset may outlive the app that dr
 # _CHECK: something further up has changed, which may or may not change what it reads.
 _RUNNING, _CLEAN, _CHECK, _DIRTY = -1, 0, 1, 2
 _FEW = 8
+_NO_ROWS, _NO_FLAGS = np.zeros(0, np.intp), np.zeros(0, bool)
 _UNSET: Any = object()
 _running: ContextVar[Derived[Any] | None] = ContextVar("running", default=None)
 _reader = _running.get
@@ -57,10 +58,10 @@ class Observable(Protocol):
 
 
 def track(source: Observable) -> None:
-    if _reader() is not None:
-        if source._signal is None:
-            vars(source)["_signal"] = Signal()
-        source._signal.track()  # type: ignore[union-attr]
+    if (reader := _reader()) is not None:
+        if (signal := source._signal) is None:
+            vars(source)["_signal"] = signal = Signal()
+        reader._sources[signal] = signal._readers[reader._ref] = None
 
 
 class Value(Signal, Generic[T]):
@@ -83,23 +84,30 @@ class Value(Signal, Generic[T]):
 
 
 class RowSignal(Signal):
-    """Stands for the rows of an array. A change reaches only the readers of those rows."""
+    """Stands for the rows of an array. A change reaches only the readers of those rows.
 
-    __slots__ = ("_index", "_single")
+    The few readers that have come lately are tested one by one, and the rest through one index.
+    """
+
+    __slots__ = ("_flags", "_index", "_recent", "_single")
 
     def __init__(self) -> None:
         self._readers = {}  # With the arrays of rows that each has read.
+        self._recent: dict[Reader, list[Rows]] = {}
+        self._index: tuple[Rows, Rows, list[tuple[Reader, list[Rows]]]] | None = None
         self._single: dict[int, Signal] = {}
-        self._index: tuple[Rows, Rows, list[Reader], NDArray[np.bool_]] | None = None
+        self._flags = _NO_FLAGS  # False between changes, and always at its end.
 
     def track_row(self, row: int) -> None:
-        if _reader() is not None:
-            (self._single.get(row) or self._single.setdefault(row, Signal())).track()
+        if (reader := _reader()) is not None:
+            signal = self._single.get(row) or self._single.setdefault(row, Signal())
+            reader._sources[signal] = signal._readers[reader._ref] = None
 
     def track_rows(self, rows: NDArray[Any]) -> None:
         if (reader := _reader()) is not None and len(rows):
-            reader._sources[self] = self._index = None
-            self._readers.setdefault(reader._ref, []).append(rows)
+            reader._sources[self] = None
+            self._recent[reader._ref] = own = self._readers.setdefault(reader._ref, [])
+            own.append(rows)
 
     def notify_row(self, row: int) -> None:
         self.notify_rows(np.array([row]))
@@ -108,50 +116,61 @@ class RowSignal(Signal):
         """It runs Python for each reader that is reached, and for no other."""
         if not len(rows):
             return
-        if single := self._single:
-            hit = rows
-            if len(rows) > 256 and len(single) <= _FEW:
-                hit = np.array([row for row in single if (rows == row).any()])
-            elif len(rows) > 256:
-                watched = np.fromiter(single, np.intp, len(single))
-                hit = watched[np.isin(watched, rows, kind="table")]
-            for row in single.keys() & hit.tolist():
-                for link in list(single[row]._readers):
-                    if (reader := link()) is not None:
-                        reader._mark(_DIRTY)
-                del single[row]  # Its readers will track the row again, if they are ever asked.
-        if self._readers and not (len(rows) > 4096 and self._reaches_all(rows)):
-            read, starts, links, flags = self._index or self._make_index()
-            flags.put(rows, True, mode="clip")
-            reached = np.logical_or.reduceat(flags.take(read), starts)
-            flags.put(rows, False, mode="clip")
-            for place in reached.nonzero()[0].tolist():
-                if (reader := links[place]()) is not None:
-                    reader._mark(_DIRTY)
+        links = self._reached(rows) if self._readers else []
+        for link in [*links, *self._reached_singly(rows)] if self._single else links:
+            if (reader := link()) is not None:
+                reader._mark(_DIRTY)
 
     @property
     def tracked_rows(self) -> Rows:
         """Those that were read as arrays, in no order, and perhaps more than once."""
-        return (self._index or self._make_index())[0] if self._readers else np.zeros(0, np.intp)
+        return np.concatenate([_NO_ROWS, *chain.from_iterable(self._readers.values())])
 
-    def _reaches_all(self, rows: NDArray[Any]) -> bool:
-        """A quick look, which may miss: when a crowd changes, each reader's first row is in it."""
-        if len(self._readers) > _FEW:
-            return False
-        for link, (first, *_) in list(self._readers.items()):
-            if rows.take(rows.searchsorted(first[0]), mode="clip") != first[0]:
-                return False
-            if (reader := link()) is not None:
-                reader._mark(_DIRTY)
-        return True
+    def _reached_singly(self, rows: Rows) -> list[Reader]:
+        single, links = self._single, list[Reader]()
+        if len(rows) > 256:
+            watched = np.fromiter(single, np.intp, len(single))
+            few = len(watched) <= _FEW
+            rows = watched[(watched[:, None] == rows).any(1) if few else np.isin(watched, rows)]
+        for row in single.keys() & rows.tolist():
+            links += single.pop(row)._readers  # They will track it again, if they are ever asked.
+        return links
 
-    def _make_index(self) -> tuple[Rows, Rows, list[Reader], NDArray[np.bool_]]:
-        arrays = [rows for own in self._readers.values() for rows in own]
-        links = [link for link, own in self._readers.items() for _ in own]
-        read = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    def _reached(self, rows: Rows) -> list[Reader]:
+        if len(self._recent) > _FEW:
+            self._make_index()
+        # When a crowd changes, each reader's first row is mostly in it.
+        if len(rows) > 4096 and not self._index:
+            firsts = np.array([own[0][0] for own in self._recent.values()])
+            if (rows.take(rows.searchsorted(firsts), mode="clip") == firsts).all():
+                return list(self._recent)
+        flags, self._flags, links = self._flags, _NO_FLAGS, []
+        if (end := int(np.maximum.reduce(rows)) + 2) > len(flags):
+            flags = np.zeros(2 * end, bool)
+        flags[rows] = True
+        for link, own in self._recent.items():
+            for read in own:
+                if np.count_nonzero(flags.take(read, mode="clip")):
+                    links.append(link)
+        if self._index:
+            read, starts, owners = self._index
+            for place in np.logical_or.reduceat(flags.take(read, mode="clip"), starts).nonzero()[0]:
+                link, own = owners[place]
+                if self._readers.get(link) is own:
+                    links.append(link)
+        flags[rows], self._flags = False, flags
+        return links
+
+    def _make_index(self) -> None:
+        owners = [item for item in self._readers.items() for _ in item[1]]
+        arrays = list(chain.from_iterable(self._readers.values()))
         starts = np.fromiter(map(len, [(), *arrays[:-1]]), np.intp).cumsum()
-        self._index = read, starts, links, np.zeros(read.max() + 2, bool)
-        return self._index
+        self._index, self._recent = (np.concatenate(arrays), starts, owners), {}
+
+    def _forget(self, link: Reader) -> None:
+        self._recent.pop(link, None)
+        if not self._readers:
+            self._index = None
 
 
 class Derived(Signal, Generic[T]):
@@ -261,7 +280,7 @@ class Derived(Signal, Generic[T]):
         for source in sources:
             source._readers.pop(link, None)
             if isinstance(source, RowSignal):
-                source._index = None
+                source._forget(link)
 
     def _mark(self, state: int) -> None:
         if self._state <= _CLEAN:  # Its readers first: if this is cut short, it can be repeated.
@@ -293,14 +312,16 @@ def on_release(release: Callable[[], object]) -> None:
     reader._releases.append(release)
 
 
-@contextmanager
-def untracked() -> Iterator[None]:
-    """For work that cannot change the value that is being computed."""
-    token = _running.set(None)
-    try:
-        yield
-    finally:
-        _running.reset(token)
+class untracked:
+    """A context for work that cannot change the value that is being computed."""
+
+    __slots__ = ("_token",)
+
+    def __enter__(self) -> None:
+        self._token = _running.set(None)
+
+    def __exit__(self, *_: object) -> None:
+        _running.reset(self._token)
 
 
 def never(old: object, new: object) -> bool:

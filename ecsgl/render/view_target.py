@@ -39,6 +39,7 @@ class ViewTarget:
         self.shadows = ViewShadows(services.shadows, self.view)
         self.plans = {name: Derived(partial(self._plan, name)) for name in OUTPUTS}
         self.tile = Derived(lambda: None if self.has_own_passes else tile_of(self.view), same)
+        self.tile_key = Derived(lambda: (tile := self.tile.get()) and tile.key)
 
     def render_views(self, output: str) -> tuple[RenderView, ...]:
         """All that go into one of its images."""
@@ -56,6 +57,7 @@ class ViewTarget:
         self.view.rest()
 
     def release(self) -> None:
+        self.tile_key.release()
         self.tile.release()
         self.shadows.release()
         self.view.release()

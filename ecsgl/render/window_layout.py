@@ -62,8 +62,8 @@ class WindowLayout:
     def _tilings(self) -> list[Tiling]:
         views, alike = self.views.get(), defaultdict(list)
         if len(views) >= FEWEST_TILES and not self.overlaps.get()[0]:
-            for view, tile in zip(views, get_all([view.tile for view in views]), strict=True):
-                alike[tile and tile.key].append(view)
+            for view, key in zip(views, get_all([view.tile_key for view in views]), strict=True):
+                alike[key].append(view)
         return [(key, tuple(own)) for key, own in alike.items() if key and len(own) >= FEWEST_TILES]
 
     def _find_panes(

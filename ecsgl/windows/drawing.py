@@ -116,6 +116,7 @@ class Drawing:
                 moved |= window.steer()
         if moved:
             self._update(windows)
+            frame.measure()
         frame.draw(targets, name)
 
     def _update(self, windows: Sequence[ViewHost]) -> None:

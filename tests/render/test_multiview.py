@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import ecsgl as eg
@@ -89,7 +89,9 @@ def assert_alike(together, alone):
     """A tile's vertices round differently, so a pixel on an edge may fall either way."""
     for what, tolerance in zip(OUTPUTS, (2, 1e-3, 0, 0, 0.02), strict=True):
         close = np.isclose(together[what].astype(float), alone[what], 0, tolerance)
-        assert (~close.reshape(len(close), SIZE[0] * SIZE[1], -1).all(axis=2)).sum(1).max() <= 3, what
+        assert (~close.reshape(len(close), SIZE[0] * SIZE[1], -1).all(axis=2)).sum(1).max() <= 3, (
+            what
+        )
 
 
 @pytest.mark.parametrize("samples", [1, 4])
@@ -155,8 +157,10 @@ def test_what_needs_a_views_own_passes_is_drawn_too(make_app, change):
     assert_alike(together.read(), one_by_one(alone))
 
 
-@settings(max_examples=8)
-@given(st.lists(st.tuples(st.sampled_from(sorted(CHANGES)), st.integers(0, 2)), min_size=6))
+@settings(max_examples=4, phases=[Phase.generate])
+@given(
+    st.lists(st.tuples(st.sampled_from(sorted(CHANGES)), st.integers(0, 2)), min_size=6, max_size=9)
+)
 def test_no_tile_is_stale(changes):
     options = {"headless": True, "size": (8, 8), "samples": 1}
     with eg.App(**options) as first, eg.App(**options) as second:

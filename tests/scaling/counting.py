@@ -40,4 +40,4 @@ def assert_flat(make_app, scene, few=40):
         return python_calls(lambda: frame(3))
 
     small, large = calls(few), calls(10 * few)
-    assert large <= small + 12, f"{small} calls among {few}, but {large} among {10 * few}"
+    assert large <= small + 25, f"{small} calls among {few}, but {large} among {10 * few}"

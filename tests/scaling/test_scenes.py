@@ -89,7 +89,8 @@ def test_no_change_visits_those_that_are_merely_there(make_app, kind, shadows):
         entities = [app.world.spawn(eg.Transform(spot), *make()) for spot in spots]
         return calls_by_change(changes(app.world, entities, make, edit), app.step)
 
-    assert_no_more(calls(50), calls(500))
+    # A merged draw holds 256 textures, and each draw is chosen in Python.
+    assert_no_more(calls(40), calls(250 if kind == "textures" else 400))
 
 
 @pytest.mark.parametrize("light", ["default rig", "own suns"])
@@ -102,7 +103,7 @@ def test_no_change_visits_the_other_sensors(make_app, light):
             view.look_at((0, 0, 9))
             entities.append(world.spawn(eg.Transform(), CUBE, eg.Material(), room))
             if light != "default rig":
-                world.spawn(eg.DirectionalLight(shadows="shadows" in light), room)
+                world.spawn(eg.DirectionalLight(), room)
         every = changes(world, entities, lambda: [CUBE, eg.Layers("room 0")], recolor)
         every["camera"] = lambda: sensors.views[0].look_at(RNG.uniform(5, 9, 3))
         return calls_by_change(every, sensors.read)

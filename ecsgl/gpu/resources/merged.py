@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import moderngl
@@ -13,7 +12,7 @@ import numpy as np
 from ecsgl.ecs.parts import Array
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import Draw, Inputs
+from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.images import srgb_array
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Resource
@@ -84,10 +83,8 @@ class MergedMeshes(Resource):
 class MergedDraw(Draw):
     """One multi-draw of some of the meshes, each for the slot that its member has in a table."""
 
-    def __init__(
-        self, device: Device, program: Program, inputs: Inputs, meshes: MergedMeshes
-    ) -> None:
-        super().__init__(device, program, replace(inputs, attributes=meshes.attributes))
+    def __init__(self, device: Device, program: Program, meshes: MergedMeshes) -> None:
+        super().__init__(device, program, Inputs(3, Pipeline(), meshes.attributes))
 
     def choose(self, starts: Rows, stops: Rows) -> None:
         """Ascending ranges of indices. Those that meet are joined."""

@@ -73,17 +73,27 @@ def blended_entities(table: BatchTable, groups: Groups, numbers: Rows) -> Blende
     return Blended(groups.order[chosen], each[chosen])
 
 
+def nesting(scene: RenderWorld, table: BatchTable, blended: Blended) -> tuple[Rows, Rows]:
+    """Pairs of an outer and an inner entity, as places among the blended."""
+    return nested(scene, blended.slots, table.batches["fullness"].take(blended.batches))
+
+
 def back_to_front(
-    scene: RenderWorld, table: BatchTable, blended: Blended, nearness: Floats, *, solids: bool
+    scene: RenderWorld,
+    table: BatchTable,
+    blended: Blended,
+    nearness: Floats,
+    solids: tuple[Rows, Rows] | None,
 ) -> tuple[Rows, Rows]:
     """Entries in the order of drawing, and their batches. Ties go by entity.
 
-    With `solids`, a shape with two sides has two entries, and what lies inside it goes between.
+    `solids` is their `nesting`, in 3D. There a shape with two sides has two entries, and what lies
+    inside it goes between.
     """
     entries, numbers = slots, batches = blended
     keys: list[Any] = [entities := scene.entities(slots), nearness]
     if solids:
-        outer, inner = nested(scene, slots, table.batches["fullness"].take(batches))
+        outer, inner = solids
         backs = (table.batches["flags"].take(batches) & SIDED).nonzero()[0]
         if len(outer) or len(backs):
             first, last = nearness.copy(), nearness.copy()

@@ -22,6 +22,7 @@ from ecsgl.core.refcounts import Interner, RefCounts, Shared
 from ecsgl.core.signals import Signal, on_release
 from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.resources.merged import MOST_LAYERS, MergedDraw, MergedMeshes
+from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
 from ecsgl.maths.rows import Rows, grown
@@ -158,6 +159,7 @@ class StaticBatcher:
         self._batches: dict[int, StaticBatch] = {}
         self._shrunk: set[StaticBatch] = set()
         self._slots = Shared[Hashable, GpuTable](self._slot_table, GpuTable.release)
+        self._draws = Shared(self._new_draw, MergedDraw.release)
 
     @staticmethod
     def may_merge(draws: int) -> bool:
@@ -172,7 +174,7 @@ class StaticBatcher:
             places = (kinds == kind + 1).nonzero()[0]
             self._admit(table, rows[places])
             pools = table.rows["pool"].take(rows[places])
-            for number in np.unique(pools[pools != 0]).tolist():
+            for number in [n for n in self._batches if n in pools]:
                 batch, own = self._batches[number], places[pools == number]
                 # A member can stand for one entity. Any others with its parts go by themselves.
                 members, owner = (
@@ -234,9 +236,13 @@ class StaticBatcher:
         textures = spec.inputs.textures | {"merged_table": resources.sampled(shown)}
         if "color_map" in textures:
             textures["color_map"] = textures["color_map"]._replace(image=batch.meshes)
-        inputs = replace(spec.inputs, textures=textures)
-        batch.draws.add(draw := MergedDraw(resources.device, program, inputs, batch.meshes))
-        on_release(draw.release)
+        draw = self._draws.lease((batch, program, shown))
+        draw.set_inputs(replace(spec.inputs, textures=textures))
+        return draw
+
+    def _new_draw(self, key: tuple[StaticBatch, Program, GpuTable]) -> MergedDraw:
+        batch, program, _ = key
+        batch.draws.add(draw := MergedDraw(self._resources.device, program, batch.meshes))
         return draw
 
     def _slot_table(self, key: Hashable) -> GpuTable:

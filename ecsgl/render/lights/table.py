@@ -120,6 +120,8 @@ class LightRows:
         self._forget(self._slots)
 
     def _seated(self, slots: Rows) -> Rows:
+        if not len(slots):
+            return slots
         slots = slots[slots < len(self._seat_of)]
         return slots.compress(self._seat_of[slots] != 0)
 

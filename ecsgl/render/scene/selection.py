@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ class LayerIndex:
         """The links that a view with these layers shows. 0, for no layers, is one."""
         for name in layers.names:
             self._signals[name].track()
-        return np.array([0, *(link for name in layers.names for link in self._links.get(name, ()))])
+        return np.array([0, *chain(*map(self._links.get, layers.names, repeat(())))])
 
 
 class Selection:

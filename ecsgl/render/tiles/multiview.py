@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from operator import attrgetter
+from itertools import compress, starmap
+from operator import attrgetter, is_not
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,12 +36,16 @@ class Columns(NamedTuple):
     lights: Floats
 
 
+_COLUMNS = {"slot": np.intp, "rect": np.intp, "extent": float, "lights": np.float32}
+
+
 class Multiview:
     def __init__(
         self, services: ViewServices, key: TileKey, tiles: Sequence[Derived[Tile | None]]
     ) -> None:
         self.services, self.scene, self.key, self.count = services, services.scene, key, len(tiles)
         self._tiles: Derived[list[Any]] = Derived(partial(get_all, tiles), never)
+        self._known: tuple[list[Any], Columns | None] = [None] * self.count, None
         self.columns = Derived(self._columns, same)
         self._layers = Derived(lambda: tuple(map(attrgetter("layers"), self._tiles.get())), _same)
         self.candidates = Derived(self._candidates, same)
@@ -57,8 +62,18 @@ class Multiview:
                 node.release()
 
     def _columns(self) -> Columns:
-        _, slots, rects, extents, _, lights = zip(*self._tiles.get(), strict=True)
-        return Columns(np.array(slots), np.array(rects), np.array(extents).T, np.array(lights))
+        """Only the tiles that are other objects than last time are read."""
+        tiles, (known, old) = self._tiles.get(), self._known
+        places = np.fromiter(map(is_not, tiles, known), bool).nonzero()[0].tolist()
+        if not places:
+            return old  # type: ignore[return-value]
+        fields = zip(*map(attrgetter(*_COLUMNS), map(tiles.__getitem__, places)), strict=True)
+        fresh = list(map(np.array, fields, _COLUMNS.values()))
+        columns = Columns(*map(np.copy, old or fresh))
+        for column, rows in zip(columns, fresh, strict=True):
+            column[places] = rows
+        self._known = tiles, columns
+        return columns
 
     def _candidates(self) -> Seen | None:
         pairs = self.scene.drawn[""].within_each(self._layers.get(), MOST_ENTITIES * self.count)
@@ -74,7 +89,7 @@ class Multiview:
         margin = scene.gpu.materials.widest.get() * key.pixel_ratio / 2
         with np.errstate(all="ignore"):
             fields: Any = eyes, axes_of(scene.matrix.bases[columns.slots]), key.perspective
-            cameras = Cameras._make([*fields, columns.extents, key.size, key.near, key.far])
+            cameras = Cameras._make([*fields, columns.extents.T, key.size, key.near, key.far])
             spheres = scene.bounds.spheres(pairs.slots)
             seen, *planes = cull(cameras, pairs, spheres, margin, least_near(device))
             block = cameras.view_block(*planes, zero_to_one=device.precise_depth)  # type: ignore[arg-type]
@@ -102,4 +117,4 @@ class Multiview:
 
 def _same(old: tuple[Rows | None, ...], new: tuple[Rows | None, ...]) -> bool:
     """Only those that are other objects are compared."""
-    return all(same(a, b) for a, b in zip(old, new, strict=True) if a is not b)
+    return all(starmap(same, compress(zip(old, new, strict=True), map(is_not, old, new))))

@@ -57,7 +57,9 @@ class TilesPicture:
             stale |= digests != shown
         changed = self._entities.take()
         if not stale.all() and len(changed):
-            stale[queue.entries[np.isin(slots, changed), 1]] = True
+            flags = np.zeros(changed[-1] + 2, bool)
+            flags[changed] = True
+            stale[queue.entries[:, 1].compress(flags.take(slots, mode="clip"))] = True
         scene.gpu.shape.track_rows(slots)
         scene.gpu.paint.track_rows(slots)
         if stale.all():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from ecsgl.components.spatial.hierarchy import Layers
@@ -36,15 +37,14 @@ class CameraView(RenderView):
 
     @property
     def has_sky(self) -> bool:
-        return any(kind.sky for kind in self.table.get().view_key.lights)
+        return any(map(attrgetter("sky"), self.table.get().view_key.lights))
 
     def pixel_ratio(self) -> float:
         return self.settings.pixel_ratio.get()
 
-    def bind(self, *, timed: bool, hdr: bool) -> None:
+    def bind(self, *, timed: bool, hdr: bool, **blocks: Stream) -> None:
         self._lights.write((lighting := self.lighting.get()).block)
-        super().bind(timed=timed, hdr=hdr)
-        self.services.renderer.bind(Lights=self._lights)
+        super().bind(timed=timed, hdr=hdr, Lights=self._lights, **blocks)
         if lighting.cells is not None:
             self.services.renderer.bind_texture("light_table", self._cells.write(lighting.cells))
 

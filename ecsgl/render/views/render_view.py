@@ -93,7 +93,9 @@ class ViewServices:
             entries = queue.entries[firsts[alone]]
             draws, taken = self.static_batcher.merge(table, rows[alone], entries, writes, owner)
             if merged := [(draw, 0, 1) for draw in draws]:
-                rows, firsts, counts = np.delete([rows, firsts, counts], alone[taken], axis=1)
+                left = np.ones(len(rows), bool)
+                left[alone[taken]] = False
+                rows, firsts, counts = rows[left], firsts[left], counts[left]
                 starts[THIN:] = (start - len(queue.rows) + len(rows) for start in starts[THIN:])
         draws = table.draws(rows.tolist(), writes, rests=queue.rests)
         every = list(zip(draws, firsts.tolist(), counts.tolist(), strict=True))
@@ -126,6 +128,7 @@ class RenderView(ABC):
         self.batches = self._derive(self._batches, never)
         self._unsorted = self._derive(self._unsorted_queue, never)
         self._sort_inputs = self._derive(self._blended, same)
+        self._nesting = self._derive(self._find_nesting, same)
         self.queue = self._derive(self._queue, same)
         self.uniforms = self._derive(self._uniforms)
         self._commands: dict[PassKey, Derived[list[list[Command]]]] = {}
@@ -180,11 +183,11 @@ class RenderView(ABC):
         if queue.flags & PAINTED:
             gpu.paint.track_rows(slots)
 
-    def bind(self, *, timed: bool, hdr: bool) -> None:
+    def bind(self, *, timed: bool, hdr: bool, **blocks: Stream) -> None:
         """Make it the view that shaders see."""
         self._block.write(self.uniforms.get().block(self.scene.time.get() if timed else 0, hdr=hdr))
         self.scene.upload()
-        self.services.renderer.bind(View=self._block)
+        self.services.renderer.bind(View=self._block, **blocks)
 
     def batch_of(self, slot: int) -> DrawBatch | None:
         """What draws a slot, if it is in view."""
@@ -263,11 +266,15 @@ class RenderView(ABC):
         blended = self._unsorted.get()[1]
         return blended and self._nearness(blended)
 
+    def _find_nesting(self) -> tuple[Rows, Rows] | None:
+        blended = None if self.space else self._unsorted.get()[1]
+        return blended and draw_queue.nesting(self.scene, self.table.get(), blended)
+
     def _queue(self) -> Queue:
         (queue, blended), nearness = self._unsorted.get(), self._sort_inputs.get()
         if blended and nearness is not None:
-            table, solids = self.table.get(), not self.space
-            ordered = draw_queue.back_to_front(self.scene, table, blended, nearness, solids=solids)
+            table, solids = self.table.get(), self._nesting.get()
+            ordered = draw_queue.back_to_front(self.scene, table, blended, nearness, solids)
             queue = draw_queue.with_blended(queue, table, *ordered)
         with untracked():
             members, entries = self.cull_set.get().get(), queue.entries
