@@ -62,6 +62,9 @@ class ExtractSystem(esper.Processor):
             return NO_ROWS
         for table in scene.tables:
             table.assets_changed(role, links)
+        if role == "material":
+            links, recolored = materials.recolor(links)
+            scene.gpu.paint.notify_rows(recolored)
         links, users = scene.keys.sift(links) if role == "drawable" else (links, NO_ROWS)
         if not len(links):
             return users

@@ -21,7 +21,7 @@ from ecsgl.core.errors import BadValueError, EcsglError
 from ecsgl.core.schema import declared, schema
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.items import Items, ItemsSetting
-from ecsgl.ecs.tracked import Setting
+from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import WHITE, as_color
 from ecsgl.maths.datum import datum_of
 
@@ -116,6 +116,9 @@ class Material(ChannelFactors):
 
     _uniforms = _NONE
     _defaults = _NONE
+    _restyles = (
+        0  # Counts the edits that may have changed its key, or more numbers than its colour.
+    )
 
     def __init_subclass__(cls) -> None:
         """Its defaults are passed to `__init__`, and so are checked and tracked as any value is."""
@@ -228,7 +231,14 @@ class Material(ChannelFactors):
         super()._restore(values)
         super()._store("textures", textures, _NONE, "material")  # Some may be an earlier shader's.
 
+    def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
+        if origin is not self:
+            vars(self)["_restyles"] = self._restyles + 1
+        super().notice(watched, origin, part)
+
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name != "color" or (value[3] < 1) != (old[3] < 1):
+            vars(self)["_restyles"] = self._restyles + 1
         if name == "textures":
             known = (*CHANNELS, *dict(self.shader.code.samplers if self.shader else ()), *old)
             for key in value:

@@ -7,9 +7,8 @@ vertex by a pixel, to make room for the soft edge; the kind of shape; and a numb
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -19,16 +18,18 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
+from ecsgl.ecs.pool import Packed, Pool, Pooled
 from ecsgl.ecs.tracked import Setting
 from ecsgl.maths.datum import as_positions
 from ecsgl.maths.linalg import Floats, normalized
-from ecsgl.maths.rows import read_only
+from ecsgl.maths.rows import Rows, read_only
 from ecsgl.maths.vectors import Vec2
 
 _POLYGON, _BOX, _SEGMENT = range(3)
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _LONGEST_MITRE = 3
-_PLAIN = float, int
+_BOXES = Pool(4)  # Width, height, radius and stroke.
+_NUMBERS, _ALONE = _BOXES.numbers, _BOXES.alone
 _sides = checks.by_axis(checks.not_negative)
 
 
@@ -79,15 +80,23 @@ def _as_size(label: str, value: Any) -> Vec2:
     return Vec2.of(_sides(label, value))
 
 
-class Rectangle(Shape):
+class _Box(Shape, Pooled):
+    _pool = _BOXES
+
+    def _variant(self, state: State, memory: int) -> tuple[Drawable, ...]:
+        _ALONE[self._row] = False  # An edit has to drop what is built.
+        return super()._variant(state, memory)
+
+
+class Rectangle(_Box):
     """Centred, with corners of `radius`. With `stroke`, only a border that wide.
 
     `size` is (width, height).
     """
 
-    size = Setting(_as_size, None, "geometry")
-    radius = Setting(checks.not_negative, 0.0, "geometry")
-    stroke = Setting(checks.optional(checks.positive), None, "geometry")
+    size = Packed(_as_size, None, "geometry", 0, Vec2)
+    radius = Packed(checks.not_negative, 0.0, "geometry", 2)
+    stroke = Packed(checks.optional(checks.positive), None, "geometry", 3)
 
     def __init__(self, size: Any, radius: float = 0.0, *, stroke: float | None = None) -> None:
         self.size, self.radius, self.stroke = size, radius, stroke
@@ -98,19 +107,20 @@ class Rectangle(Shape):
             )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """The commonest edit is quick: two plain numbers, for one that nothing is built from."""
-        own = self.__dict__
-        if name == "size" and type(value) is tuple and len(value) == 2 and self._watchers:
+        """The commonest edit is quick: two plain numbers, for one that is alone."""
+        if name == "size" and type(value) is tuple and len(value) == 2 and _ALONE[row := self._row]:
             x, y = value
-            plain = type(x) in _PLAIN and type(y) in _PLAIN and type(self) is Rectangle
-            if plain and 0 <= x < 1e300 > y >= 0 and not (self._signal or "_variants" in own):
+            plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
+            if plain and 0.0 <= x < 1e300 > y >= 0.0:
+                row *= 4
                 try:
-                    if value != own["size"]:
-                        own["size"] = tuple.__new__(Vec2, (x + 0.0, y + 0.0))
-                        for ref in [*self._watchers]:
-                            if (watcher := ref()) is not None:
-                                watcher.notice(self, self, "geometry")
+                    if x != _NUMBERS[row] or y != _NUMBERS[row + 1]:
+                        _NUMBERS[row], _NUMBERS[row + 1] = x, y
+                        (ref,) = self._watchers  # type: ignore[misc]
+                        if (watcher := ref()) is not None:
+                            watcher.notice(self, self, "geometry")
                 except BaseException:
+                    super().__setattr__(name, value)
                     self._changed("geometry")
                     raise
                 return
@@ -120,14 +130,14 @@ class Rectangle(Shape):
         return _box(self.size / 2, self.radius, self.stroke)
 
 
-class Circle(Shape):
+class Circle(_Box):
     """With `stroke`, only a ring that wide, inside its edge.
 
     It is centred, and its `radius` is in units of the 2D world.
     """
 
-    radius = Setting(checks.not_negative, None, "geometry")
-    stroke = Setting(checks.optional(checks.positive), None, "geometry")
+    radius = Packed(checks.not_negative, None, "geometry", 2)
+    stroke = Packed(checks.optional(checks.positive), None, "geometry", 3)
 
     def __init__(self, radius: float, *, stroke: float | None = None) -> None:
         self.radius, self.stroke = radius, stroke
@@ -136,18 +146,14 @@ class Circle(Shape):
         return _box((self.radius, self.radius), self.radius, self.stroke)
 
 
-def box_numbers(boxes: Iterable[Rectangle | Circle]) -> Floats:
-    """For each: its half size, the radius of its corners, and its stroke or 0."""
-    fields = list(map(vars, boxes))
-
-    def each(name: str, default: Any) -> Iterator[Any]:
-        return map(dict.get, fields, repeat(name), repeat(default))
-
-    halves = np.fromiter(chain.from_iterable(each("size", (-1.0, -1.0))), float).reshape(-1, 2) / 2
-    radii = np.fromiter(each("radius", 0.0), float)
-    halves = np.where(halves < 0, radii[:, None], halves)  # A circle has no size.
-    strokes = np.fromiter(each("stroke", 0.0), float)  # None becomes NaN.
-    return np.column_stack([halves, np.minimum(radii, np.minimum(*halves.T)), np.fmax(strokes, 0)])
+def box_numbers(rows: Rows) -> Floats:
+    """For rows of the pool: the half size, the radius of the corners, and the stroke or 0."""
+    numbers = _BOXES.read(rows)
+    x, y, radii, strokes = numbers.T
+    for side in (x, y):
+        side[:] = np.where(np.isnan(side), radii, side / 2)  # A circle has no size.
+    radii[:], strokes[:] = np.minimum(np.fmax(radii, 0), np.minimum(x, y)), np.fmax(strokes, 0)
+    return numbers
 
 
 def _as_points(label: str, value: Any) -> Floats:

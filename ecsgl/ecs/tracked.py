@@ -291,7 +291,9 @@ class Setting(schema.Declared, Generic[T]):
 
 
 _UNSET = object()
-_TRANSIENT = frozenset({"_watchers", "_crowded", "_signal", "_telling", "_variants", "_typeset"})
+_TRANSIENT = frozenset(
+    {"_watchers", "_crowded", "_signal", "_telling", "_variants", "_typeset", "_row", "_restyles"}
+)
 _MACHINERY = frozenset(vars(Tracked)) - {"batch_key"}
 
 

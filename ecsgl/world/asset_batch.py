@@ -17,9 +17,10 @@ from ecsgl.core.errors import BadAttributeError, BadValueError, suggest
 from ecsgl.core.interrupts import completed
 from ecsgl.core.schema import Domain, schema
 from ecsgl.ecs.column_batches import ObjectBatch
+from ecsgl.ecs.pool import Packed
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import Color, as_colors
-from ecsgl.maths.rows import Rows, differences
+from ecsgl.maths.rows import Rows, any_in_row, differences
 from ecsgl.maths.vectors import Vec2
 from ecsgl.world.store import Store
 
@@ -29,13 +30,14 @@ class AssetBatch(ObjectBatch):
     value, or one for each entity; if one is refused, none is written. Writes into the array reach
     the world when the block ends."""
 
-    __slots__ = ("_copies", "_slots", "_store", "_type")
+    __slots__ = ("_copies", "_index", "_slots", "_store", "_type")
 
     def __init__(
-        self, entities: Rows, fetch: Callable[[int], Any], slots: Rows, store: Store, cls: type
+        self, entities: Rows, fetch: Callable[[int], Any], slots: Rows, store: Store, cls: Any
     ) -> None:
         super().__init__(entities, fetch)
         self._slots, self._store, self._type = slots, store, cls
+        self._index = store.links[cls.role]
         self._copies: dict[str, tuple[NDArray[Any], NDArray[Any]]] = {}  # Working, as read.
 
     def __getattr__(self, name: str) -> NDArray[Any]:
@@ -63,9 +65,14 @@ class AssetBatch(ObjectBatch):
             setattr(self, name, values)
 
     def _read(self, name: str) -> NDArray[Any]:
-        (field, domain), (rows, assets) = self._field(name), self._assets()
+        field, domain = self._field(name)
         array = np.full((len(self), *field.shape), field.default, float)
-        array[rows] = field.gather(assets)
+        if isinstance(field, Packed):
+            rows, _, places = self._pooled()
+            array[rows] = field.read(self._type._pool, places)
+        else:
+            rows, assets = self._assets()
+            array[rows] = field.gather(assets)
         whole = domain.type in (bool, int) and not domain.optional
         return array.astype(domain.type) if whole else array
 
@@ -73,8 +80,17 @@ class AssetBatch(ObjectBatch):
         if name.startswith("_"):
             object.__setattr__(self, name, value)
             return
-        (field, domain), (rows, assets) = self._field(name), self._assets()
+        field, domain = self._field(name)
         values = _checked(f"{self._type.__name__}.{name}", field, domain, value, len(self))
+        if isinstance(field, Packed):
+            self._set_packed(field, np.asarray(values, float).reshape(-1, field.width))
+        else:
+            self._set(field, _listed(field, values, len(self)))
+        for copy in self._copies.get(name, ()):
+            copy[...] = self._read(name)
+
+    def _set(self, field: Setting[Any], values: list[Any]) -> None:
+        rows, assets = self._assets()
         values = list(map(values.__getitem__, rows.tolist()))
         if _has_hooks(self._type, field):
             for asset, one in zip(assets, values, strict=True):
@@ -83,8 +99,13 @@ class AssetBatch(ObjectBatch):
             changed = list(map(ne, field.values(assets), values))
             own = self._slots[rows[np.array(changed, bool)]]
             self._write(field, own, list(compress(assets, changed)), [*compress(values, changed)])
-        for copy in self._copies.get(name, ()):
-            copy[...] = self._read(name)
+
+    def _set_packed(self, field: Packed[Any], values: NDArray[Any]) -> None:
+        rows, links, places = self._pooled()
+        new = values.take(rows, axis=0, mode="clip")  # One may stand for all.
+        old = field.read(self._type._pool, places).reshape(new.shape)
+        changed = any_in_row((old != new) & ~(np.isnan(old) & np.isnan(new)))
+        self._write_packed(field, links[changed], places[changed], new.compress(changed, axis=0))
 
     def _field(self, name: str) -> tuple[Setting[Any], Domain]:
         if name.startswith("_"):
@@ -99,25 +120,50 @@ class AssetBatch(ObjectBatch):
             )
         return getattr(cls, name), fields[name].domain
 
-    def _assets(self) -> tuple[Rows, list[Any]]:
-        """The rows whose entities still have the component, and those components."""
-        store, cls = self._store, self._type
-        index = store.links[cls.role]  # type: ignore[attr-defined]
+    def _find(self) -> tuple[Rows, Rows, dict[int, Any]]:
+        """The rows whose entities still have the component, and its links. Where another has the
+        role, or shares it, the link is 0, and the component is given by its place in those rows."""
+        store, cls, others = self._store, self._type, {}
         rows = (store.entity_at[self._slots] == self._entities).nonzero()[0]
-        assets = list(map(index.components.__getitem__, index.of[self._slots[rows]].tolist()))
-        found = np.fromiter(map(is_, map(type, assets), repeat(cls)), bool, len(rows))
-        for at in (~found).nonzero()[0].tolist():  # Another component has the role, or shares it.
+        links = self._index.of[self._slots[rows]].astype(np.intp)
+        found = self._index.by_type(links, {cls: 1}) != 0
+        links *= found
+        for at in (~found).nonzero()[0].tolist():
             for one in store.components_at(self._slots.item(rows[at])):
                 if type(one) is cls:
-                    assets[at], found[at] = one, True
-        return rows[found], list(compress(assets, found.tolist()))
+                    others[at], found[at] = one, True
+        links = links[found]
+        places = (links == 0).nonzero()[0].tolist()
+        return rows[found], links, dict(zip(places, others.values(), strict=True))
+
+    def _assets(self) -> tuple[Rows, list[Any]]:
+        """Those rows, and their components."""
+        rows, links, others = self._find()
+        linked = map(self._index.components.__getitem__, links.tolist())
+        return rows, list(map(others.get, range(len(rows)), linked))
+
+    def _pooled(self) -> tuple[Rows, Rows, Rows]:
+        """Those rows and links, and the components' places in their pool."""
+        rows, links, others = self._find()
+        places = self._index.pool_rows[links]
+        for at, asset in others.items():
+            places[at] = asset._row
+        return rows, links, places
+
+    @completed
+    def _write_packed(self, field: Packed[Any], links: Rows, places: Rows, new: Any) -> None:
+        pool = self._type._pool
+        pool.write(places, field.column, new)
+        alone = pool.are_alone(places) & (links != 0)
+        self._index.notice_many(links[alone], field.part)
+        for asset in pool.owners(places[~alone]):
+            asset._changed(field.part)
 
     @completed
     def _write(self, field: Setting[Any], slots: Rows, assets: list[Any], new: list[Any]) -> None:
         """Python runs only for an asset that more than this world's index has to hear of."""
-        index = self._store.links[self._type.role]  # type: ignore[attr-defined]
         deque(map(dict.__setitem__, map(vars, assets), repeat(field.name), new), 0)  # type: ignore[arg-type]
-        links = index.of[slots]
+        links = (index := self._index).of[slots]
         alone = np.fromiter(
             map(is_, map(index.components.__getitem__, links.tolist()), assets), bool
         )
@@ -147,29 +193,37 @@ def _has_hooks(cls: type, field: Setting[Any]) -> bool:
     return any(own) or type(field) is not Setting or cls._changed is not Tracked._changed  # type: ignore[attr-defined]
 
 
-def _checked(label: str, field: Setting[Any], domain: Domain, value: Any, count: int) -> list[Any]:
-    """A value for each row."""
+def _checked(label: str, field: Setting[Any], domain: Domain, value: Any, count: int) -> Any:
+    """A list of one value for all rows; or one for each, in a list or as an array of floats."""
     if isinstance(field.default, Color) and value is not None:
         array = as_colors(label, value)
     else:
         array = np.zeros(()) if value is None else checks.numbers(label, value)
     if array.ndim <= len(field.shape):
-        return [field.check(label, value.tolist() if type(value) is np.ndarray else value)] * count
+        return [field.check(label, value.tolist() if type(value) is np.ndarray else value)]
     if len(array) != count or array.ndim > len(field.shape) + 1:
         raise BadValueError(
             f"{label} needs one value, or one for each of {count} entities, not {array.shape}."
         )
     if isinstance(field.default, Color):
-        return list(map(tuple.__new__, repeat(Color), array.tolist()))
+        return array
     if domain.type is Vec2 and array.shape[1:] == (2,) and count:
         for end in (array.min(), array.max()):
             field.check(label, (end, end))
-        return list(
-            map(tuple.__new__, repeat(Vec2), zip(*array.T.astype(float).tolist(), strict=True))
-        )
+        return array.astype(float)
     if domain.type is not float:
         return [field.check(label, one) for one in array.tolist()]
     absent = np.isnan(array) & domain.optional
     if len(given := array[~absent]):  # A range is checked by its ends.
         field.check(label, given.min().item()), field.check(label, given.max().item())
-    return np.where(absent, None, array.astype(float)).tolist()  # type: ignore[call-overload, no-any-return]
+    return array.astype(float)
+
+
+def _listed(field: Setting[Any], values: Any, count: int) -> list[Any]:
+    """What was checked, as the value to store for each row."""
+    if isinstance(values, list):
+        return values * count if len(values) == 1 else values
+    if values.ndim == 1:
+        return [None if value != value else value for value in values.tolist()]  # NaN is None.
+    kind = Color if isinstance(field.default, Color) else Vec2
+    return list(map(tuple.__new__, repeat(kind), values.tolist()))

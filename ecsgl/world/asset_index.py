@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from ecsgl.core.limits import Limits
 from ecsgl.core.refcounts import Interner
 from ecsgl.ecs.dirty_set import DirtySet
+from ecsgl.ecs.pool import Pooled
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.world.events import Events
@@ -51,6 +53,9 @@ class AssetIndex:
         self._numbers: Interner[Any] = Interner()
         self.components = self._numbers.keys
         self._users = [array("i")]
+        self._codes: dict[type, int] = {type(None): 0}
+        # By number: the code of its type, and its row if it is in a pool.
+        self._types, self.pool_rows = np.zeros(1, np.intp), np.zeros(1, np.intp)
 
     def __len__(self) -> int:
         return len(self._numbers.numbers)
@@ -71,6 +76,11 @@ class AssetIndex:
 
     def numbers(self) -> list[int]:
         return list(self._numbers.numbers.values())
+
+    def by_type(self, numbers: Rows, table: Mapping[Any, int], default: int = 0) -> Rows:
+        """Look up the exact type of each component. That of a free number is `NoneType`."""
+        found = np.fromiter(map(table.get, self._codes, repeat(default)), np.intp)
+        return found.take(self._types.take(numbers, mode="clip"))
 
     def users_of(self, numbers: list[int]) -> Rows:
         """The slots that carry any of these numbers, in no order."""
@@ -99,6 +109,7 @@ class AssetIndex:
         if not users:
             component = self.components[number]
             self._numbers.release(number)
+            self._types[number] = 0
             self._users[number] = array("i")  # An emptied one keeps its memory.
             self.changed.mark(number)
             if isinstance(component, Tracked):
@@ -131,11 +142,17 @@ class AssetIndex:
         if number == len(self._users):
             self._users.append(array("i"))
             self.changed.reserve(number + 1)
+            if number + 1 >= len(self._types):  # The last stays free, for numbers beyond.
+                self._types = grown(self._types, number + 2)
+                self.pool_rows = grown(self.pool_rows, number + 2)
             if number == 1:
                 self.reserve(len(self.of))
+        self._types[number] = self._codes.setdefault(type(component), len(self._codes))
         self.changed.mark(number)
         if isinstance(component, Tracked):
             component.watch(self)
+            if isinstance(component, Pooled):
+                self.pool_rows[number] = component._row
         if self.observer:
             self.observer(component)
         return number

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from itertools import repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -158,8 +157,7 @@ class BatchKeys:
     def sift(self, links: Rows) -> tuple[Rows, Rows]:
         """Of changed drawables, those whose keys may differ; and the slots that are refused any."""
         index = self.roles["drawable"].index
-        types = map(type, map(index.components.__getitem__, links.tolist()))
-        now = np.fromiter(map(self._claimants.get, types, repeat(0)), np.int64, len(links))
+        now = index.by_type(links, self._claimants)
         self._claimed = grown(self._claimed, len(index.components))
         edited = (self._claimed[links] == now) & (now != 0)
         self._claimed[links] = now

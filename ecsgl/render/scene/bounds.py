@@ -242,14 +242,9 @@ def _is_unforeseen(drawable: Drawable | None) -> bool:
 
 def spheres_around(boxes: Floats, matrices: Floats) -> tuple[Floats, Floats]:
     """Where the boxes' centres lie from the matrices' origins, and radii that hold under shear."""
-    basis = matrices[..., :3]
-    lows, highs = boxes[..., 0, :], boxes[..., 1, :]
-    centres, halves = (lows + highs) / 2, (highs - lows) / 2
-    x, y, z = np.moveaxis(basis * halves[..., None, :], -1, 0)
-
-    def dot(a: Floats, b: Floats) -> Floats:
-        return np.abs(np.einsum("ni,ni->n", a, b))  # type: ignore[no-any-return]
-
-    squares = dot(x, x) + dot(y, y) + dot(z, z) + 2 * (dot(x, y) + dot(y, z) + dot(z, x))
-    offsets = np.einsum("nij,nj->ni", basis, np.broadcast_to(centres, (len(basis), 3)))
-    return offsets, np.sqrt(squares)
+    # Entities go last, since numpy is slow on short rows.
+    basis, (lows, highs) = matrices[..., :3].T.copy(), boxes.transpose(1, 2, 0).copy()
+    x, y, z = edges = basis * ((highs - lows) / 2)[:, None]
+    shear = abs((x * y).sum(axis=0)) + abs((y * z).sum(axis=0)) + abs((z * x).sum(axis=0))
+    offsets = (basis * ((lows + highs) / 2)[:, None]).sum(axis=0)
+    return offsets.T, np.sqrt((edges * edges).sum(axis=(0, 1)) + 2 * shear)

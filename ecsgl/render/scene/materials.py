@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
+from operator import is_
 from weakref import WeakSet
 
 import numpy as np
@@ -17,6 +19,7 @@ from ecsgl.core.signals import Derived
 from ecsgl.ecs.tracked import Tracked, held_by
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.table import GpuTable
+from ecsgl.imaging.colors import linear_rgba
 from ecsgl.maths.rows import Rows, distinct, grown
 from ecsgl.world.asset_index import AssetIndex
 
@@ -27,7 +30,9 @@ _USUAL = NEUTRAL.widest
 class _Block:
     material: Material
     start: int = 0
-    numbers: tuple[float, ...] = ()
+    size: int = 0  # In rows.
+    color: tuple[float, ...] = ()
+    rest: tuple[float, ...] = ()  # The numbers after the colour.
 
 
 class MaterialRows:
@@ -43,8 +48,35 @@ class MaterialRows:
         self._wide_inside: WeakSet[Material] = WeakSet()  # Other assets hold these.
         self.widest = Derived(self._find_widest)  # The most pixels of any point or line.
         self._linked: dict[int, Material] = {}
+        self._restyles = np.zeros(1, np.int64)  # By link: its material's, when that was last read.
         self._blocks = Shared(_Block, self._free)
         self._write([self._blocks.hold(NEUTRAL)], counted=False)
+
+    def recolor(self, links: Rows) -> tuple[Rows, Rows]:
+        """Deal with the changed materials of which only the colours are new, all at once.
+
+        Returns the other links, and the slots whose colours differ.
+        """
+        every, listed = self._index.components, links.tolist()
+        self._restyles = grown(self._restyles, len(every))
+        materials = list(map(every.__getitem__, listed))
+        restyles = np.fromiter(map(getattr, materials, repeat("_restyles"), repeat(0)), np.int64)
+        simple = np.fromiter(map(is_, materials, map(self._linked.get, listed)), bool)
+        simple &= restyles == self._restyles[links]
+        simple &= self._index.by_type(links, {Material: 1}) != 0  # A subclass may do anything.
+        self._restyles[links] = restyles
+        if not len(own := links[simple]):
+            return links, own
+        own = own[self.of_link[own].argsort()]
+        starts = self.of_link[own].astype(np.intp)
+        materials = list(map(every.__getitem__, own.tolist()))
+        colors = Material.color.values(materials)
+        blocks = map(self._blocks.values.__getitem__, materials)
+        deque(map(setattr, blocks, repeat("color"), colors), 0)
+        numbers = linear_rgba(np.fromiter(chain.from_iterable(colors), float).reshape(-1, 4))
+        written = own[starts.searchsorted(self.table.write(starts, as_float32(numbers)))]
+        self._stats.builds["material"] += len(written)
+        return links[~simple], self._index.users_of(written.tolist())
 
     def update(self, changed: list[int]) -> tuple[Rows, Rows]:
         """Returns the slots whose materials have other numbers, and those where they have moved."""
@@ -88,14 +120,15 @@ class MaterialRows:
         values: list[float] = []
         for place, block in enumerate(blocks):
             material = block.material
-            if (numbers := material.numbers) == block.numbers:
+            numbers, color = material.numbers, material.color
+            if color == block.color and numbers[4:] == block.rest:
                 continue
-            if len(numbers) != len(block.numbers):
-                self._rows.free(block.start, len(block.numbers) // 4)
-                block.start = self._rows.take(len(numbers) // 4)
-            block.numbers = numbers
+            if (size := len(numbers) // 4) != block.size:
+                self._rows.free(block.start, block.size)
+                block.start = self._rows.take(size)
+            block.size, block.color, block.rest = size, color, numbers[4:]
             written.append(place)
-            rows += range(block.start, block.start + len(numbers) // 4)
+            rows += range(block.start, block.start + size)
             values += numbers
             if material.widest > _USUAL and material not in self._wide:
                 self._wide.add(material)
@@ -108,7 +141,7 @@ class MaterialRows:
         return written
 
     def _free(self, block: _Block) -> None:
-        self._rows.free(block.start, len(block.numbers) // 4)
+        self._rows.free(block.start, block.size)
         if block.material in self._wide:
             self._wide.remove(block.material)
             self.widest.invalidate()

@@ -11,7 +11,6 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from functools import cached_property, partial
-from itertools import compress, repeat
 from typing import Any, cast
 
 import numpy as np
@@ -46,6 +45,7 @@ from ecsgl.render.scene.tracked_array import TrackedArray
 KINDS = NONE, NEST, BOX, TEXT, SPRITE, CRISP = range(6)
 _KIND_OF = {Rectangle: BOX, Circle: BOX, Text: TEXT}
 _KNOWN = dict.fromkeys((type(None), Mesh, Polygon, Polyline, TileMap), NONE) | _KIND_OF
+_BOX_COLUMNS, _BOX_SIGNS = np.array([(0, 1, 0, 1, 0, 1, 2, 3), (-1, -1, 1, 1, 1, 1, 1, 1)])
 
 
 class Quads(SceneTable):
@@ -176,8 +176,7 @@ class Quads(SceneTable):
 
     def _drawables_changed(self, links: Rows) -> None:
         every = self._drawables.components
-        drawables = list(map(every.__getitem__, links.tolist()))
-        kinds = np.fromiter(map(_KNOWN.get, map(type, drawables), repeat(NEST)), np.int8)
+        kinds = self._drawables.by_type(links, _KNOWN, NEST)
         self._drawable_kinds = grown(self._drawable_kinds, len(every))
         self._drawable_kinds[links] = kinds
         if not len(claimed := links[kinds >= BOX]):
@@ -185,9 +184,9 @@ class Quads(SceneTable):
         self._numbers = grown(self._numbers, len(every))
         self._glyphs = grown(self._glyphs, len(every))
         if len(boxes := links[kinds == BOX]):
-            self._numbers[boxes, :4] = box_numbers(compress(drawables, (kinds == BOX).tolist()))
+            self._numbers[as_index(boxes), :4] = box_numbers(self._drawables.pool_rows[boxes])
         if len(texts := links[kinds == TEXT]):
-            blocks = self.glyphs.lay_out(list(compress(drawables, (kinds == TEXT).tolist())))
+            blocks = self.glyphs.lay_out(list(map(every.__getitem__, texts.tolist())))
             self._glyphs[texts] = np.fromiter(blocks.glyphs, object)
             self._numbers[texts] = blocks.facts
         self._edited = distinct(self._drawables.users_of(claimed.tolist()))
@@ -219,7 +218,7 @@ class Quads(SceneTable):
             changed.append(self._write_rows(slots[own], quads, images[own]))
         if (own := kinds == BOX).any():
             numbers = self._numbers.take(links[own], axis=0)
-            quads = np.hstack([-numbers[:, :2], numbers[:, :2], numbers[:, :4]])
+            quads = numbers.take(_BOX_COLUMNS, axis=1) * _BOX_SIGNS
             changed.append(self._write_rows(slots[own], quads, 0))
         if len(texts := slots[kinds == TEXT]):
             quads = np.zeros((len(texts), 8))
