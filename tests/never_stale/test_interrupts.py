@@ -26,6 +26,8 @@ class Stage:
         self.texture, self.rows = eg.Texture(noise(4, 4)), eg.Instances([(0, 0, 0)])
         spawn(eg.Transform((0, 2, 0)), quad, self.texture, unlit())
         spawn(eg.Transform((2, 2, 0)), quad, self.rows, unlit("lime"))
+        spawn(bar := eg.Rectangle(2), eg.Transform((10, -10)))
+        self.bar = bar
         self.images = [eg.Texture(noise(4, 4) // n) for n in (1, 2)]
         spawn(sprite := eg.Sprite(self.images[0]), eg.Transform((-10, -10)))
         self.sprite, self.puppet = sprite, spawn(eg.Transform((2, 0, 0)), quad, unlit("gold"))
@@ -118,6 +120,17 @@ def swap_a_sprites_texture(stage, on):
 @call
 def assign_a_field(stage, on):
     stage.material.color = ("red", "blue")[on]
+
+
+@call
+def resize_a_box(stage, on):
+    stage.bar.size = (2 + 4 * on, 2 + 4 * on)
+
+
+@call
+def resize_boxes(stage, on):
+    with stage.world.query(eg.Rectangle) as (boxes,):
+        boxes.size = 2 + 4 * on
 
 
 @call
