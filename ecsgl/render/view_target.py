@@ -49,11 +49,13 @@ class ViewTarget:
     def trim(self) -> None:
         """Let go of what its next picture will not need. Nothing is built."""
         if self.view.table.latest is not None:
-            for view in self.render_views(COLOR):
+            shadowed = self.shadows.maps.latest is not None
+            for view in self.render_views(COLOR if shadowed else ""):
                 view.trim()
 
     def rest(self) -> None:
-        """A multiview draws it now, so it needs no batches of its own."""
+        """A multiview draws it now, so it needs no batches or shadow maps of its own."""
+        self.shadows.release()
         self.view.rest()
 
     def release(self) -> None:

@@ -11,6 +11,7 @@ from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, Value, get_all, never
 from ecsgl.imaging.colors import Color
 from ecsgl.render.tiles.multiview import Multiview
+from ecsgl.render.tiles.shadow_maps import ShadowedMultiview
 from ecsgl.render.tiles.traits import TileKey
 from ecsgl.render.view_target import Services, ViewTarget
 
@@ -33,7 +34,9 @@ class WindowLayout:
     def panes(self, services: Services) -> Derived[list[ViewTarget | Multiview]]:
         """What draws it: multiviews, and the views that are in none."""
         if self._panes is None:
-            self._multiviews = multiviews = Shared(partial(_multiview, services), Multiview.release)
+            self._multiviews = multiviews = Shared(
+                partial(_multiview, services), lambda v: v.release()
+            )
             self._panes = Derived(partial(self._find_panes, Derived(self._tilings), multiviews))
         return self._panes
 
@@ -80,4 +83,7 @@ class WindowLayout:
 
 
 def _multiview(services: Services, tiling: Tiling) -> Multiview:
-    return Multiview(services.views, tiling[0], [view.tile for view in tiling[1]])
+    key, tiles = tiling[0], [view.tile for view in tiling[1]]
+    if key.shadows:
+        return ShadowedMultiview(services.views, key, tiles, services.shadows)
+    return Multiview(services.views, key, tiles)

@@ -17,6 +17,8 @@ from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.order import OUTPUTS
 from ecsgl.render.tiles.multiview import Multiview
 from ecsgl.render.tiles.picture import TilesPicture
+from ecsgl.render.tiles.shadow_maps import ShadowedMultiview
+from ecsgl.render.tiles.shadow_picture import ShadowedPicture
 from ecsgl.render.view_target import Services, ViewTarget
 from ecsgl.render.window_layout import Size, WindowLayout
 
@@ -37,7 +39,7 @@ class WindowOutput:
         self.scene = services.views.scene
         self._targets = Shared(self._make_target, lambda target: target.release())
         self._tiles = Shared[Multiview, TilesPicture](
-            lambda view: TilesPicture(view, OUTPUTS[name].writes), TilesPicture.release
+            self._make_tiles, lambda picture: picture.release()
         )
         self.sheet = Derived(self._make_sheet, never)
         self._pictures: dict[Pane, Derived[None]] = {}
@@ -115,8 +117,10 @@ class WindowOutput:
     def _draw_tiles(self, view: Multiview) -> None:
         sheet, background, stats = self.sheet.get(), view.key.background, self.scene.device.stats
         alone = len(sheet.places) == 1 and background == self._window.background.get()
-        picture = self._tiles.lease(view)
-        drawn = picture.draw(sheet.target, sheet, _premultiplied(background), alone=alone)
+        picture, whole = self._tiles.lease(view), (0, 0, *sheet.target.size)
+        drawn = picture.draw(
+            sheet.target, sheet, _premultiplied(background), whole if alone else None
+        )
         if drawn.any():
             sheet.target.begin(None, None)
             sheet.target.resolve()
@@ -148,6 +152,12 @@ class WindowOutput:
                 if seen := part.visibility.latest:
                     stats.drawn += len(seen.slots)
                     stats.culled += seen.culled
+
+    def _make_tiles(self, view: Multiview) -> TilesPicture:
+        writes = OUTPUTS[self.name].writes
+        if writes.color and isinstance(view, ShadowedMultiview):
+            return ShadowedPicture(view, writes)
+        return TilesPicture(view, writes)
 
     def _make_target(self, size: Size) -> Target:
         return OUTPUTS[self.name].target(self.scene.device, size, self._window.samples)

@@ -44,26 +44,29 @@ class Multiview:
         self, services: ViewServices, key: TileKey, tiles: Sequence[Derived[Tile | None]]
     ) -> None:
         self.services, self.scene, self.key, self.count = services, services.scene, key, len(tiles)
-        self._tiles: Derived[list[Any]] = Derived(partial(get_all, tiles), never)
+        self.tiles: Derived[list[Any]] = Derived(partial(get_all, tiles), never)
         self._known: tuple[list[Any], Columns | None] = [None] * self.count, None
         self.columns = Derived(self._columns, same)
-        self._layers = Derived(lambda: tuple(map(attrgetter("layers"), self._tiles.get())), _same)
+        self.layers = Derived(lambda: tuple(map(attrgetter("layers"), self.tiles.get())), _same)
         self.candidates = Derived(self._candidates, same)
         self.culling = Derived(self._cull, never)
         self.seen = Derived(lambda: (found := self.culling.get()) and found[0], same)
         self._groups = Derived(self._group, same)
         self.table = Derived(lambda: services.tables.lease(key.view_key))
         self.queue = Derived(self._queue, same)
-        self.usable = Derived(lambda: self.queue.get() is not None)
+        self.usable = Derived(self._is_usable)
 
     def release(self) -> None:
         for node in vars(self).values():
             if isinstance(node, Derived):
                 node.release()
 
+    def _is_usable(self) -> bool:
+        return self.queue.get() is not None
+
     def _columns(self) -> Columns:
         """Only the tiles that are other objects than last time are read."""
-        tiles, (known, old) = self._tiles.get(), self._known
+        tiles, (known, old) = self.tiles.get(), self._known
         places = np.fromiter(map(is_not, tiles, known), bool).nonzero()[0].tolist()
         if not places:
             return old  # type: ignore[return-value]
@@ -76,21 +79,24 @@ class Multiview:
         return columns
 
     def _candidates(self) -> Seen | None:
-        pairs = self.scene.drawn[""].within_each(self._layers.get(), MOST_ENTITIES * self.count)
+        pairs = self.scene.drawn[""].within_each(self.layers.get(), MOST_ENTITIES * self.count)
         return pairs and Seen(*pairs)
+
+    def cameras(self) -> Cameras:
+        scene, key, columns = self.scene, self.key, self.columns.get()
+        eyes, bases = scene.matrix.origins[columns.slots].T, scene.matrix.bases[columns.slots]
+        lenses = key.perspective, columns.extents.T, key.size, key.near, key.far
+        return Cameras._make([eyes, axes_of(bases), *lenses])
 
     def _cull(self) -> tuple[Seen, Floats] | None:
         """What is seen, and the start of each tile's view uniforms. None if only a view by itself
         can cull what is there."""
-        scene, key, pairs, columns = self.scene, self.key, self.candidates.get(), self.columns.get()
+        scene, key, device, pairs = self.scene, self.key, self.scene.device, self.candidates.get()
         if pairs is None or scene.bounds.is_special(pairs.slots):
             return None
-        device, eyes = scene.device, scene.matrix.origins[columns.slots].T
         margin = scene.gpu.materials.widest.get() * key.pixel_ratio / 2
         with np.errstate(all="ignore"):
-            fields: Any = eyes, axes_of(scene.matrix.bases[columns.slots]), key.perspective
-            cameras = Cameras._make([*fields, columns.extents.T, key.size, key.near, key.far])
-            spheres = scene.bounds.spheres(pairs.slots)
+            cameras, spheres = self.cameras(), scene.bounds.spheres(pairs.slots)
             seen, *planes = cull(cameras, pairs, spheres, margin, least_near(device))
             block = cameras.view_block(*planes, zero_to_one=device.precise_depth)  # type: ignore[arg-type]
         uniforms = np.zeros((len(block), self.count), np.float32)

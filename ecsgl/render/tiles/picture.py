@@ -13,9 +13,10 @@ from ecsgl.core.signals import Derived, never, untracked
 from ecsgl.gpu.draws import Command
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import GpuTable
-from ecsgl.gpu.target import Target
+from ecsgl.gpu.target import Rect, Target
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.batch_table import OPAQUE, TIMED
 from ecsgl.render.batching.draw_queue import Queue
 from ecsgl.render.tiles.multiview import Multiview
@@ -44,13 +45,17 @@ class TilesPicture:
         self._shown: tuple[Any, Any] = None, None  # The layout, and the digests, of the image.
 
     def draw(
-        self, target: Target, layout: object, background: tuple[float, ...], *, alone: bool
+        self, target: Target, layout: object, background: tuple[float, ...], alone: Rect | None
     ) -> Mask:
-        """`alone`: the rest of the image has its background. Returns the tiles that it drew."""
+        """`alone`: a rectangle that holds them, and else only their background.
+
+        Returns the tiles that it drew.
+        """
         view, scene, queue = self._view, self._view.scene, self._queue()
-        rects, digests, slots = view.columns.get().rects, self._digests.get(), queue.entries[:, 0]
+        digests, slots = self._digests.get(), queue.entries[:, 0]
         (known, shown), self._shown = self._shown, (None, None)
-        stale = self._write_tiles(target.size)
+        rects, own, stale = self._tiles()
+        stale = stale | self._write_tiles(target.size, rects, own)
         if known is not layout or queue.flags & TIMED:
             stale[:] = True
         else:
@@ -62,12 +67,13 @@ class TilesPicture:
             stale[queue.entries[:, 1].compress(flags.take(slots, mode="clip"))] = True
         scene.gpu.shape.track_rows(slots)
         scene.gpu.paint.track_rows(slots)
-        if stale.all():
+        if whole := stale[queue.entries[:, 1]].all():  # An empty one may as well be cleared.
             with untracked():
                 commands = self._all_commands.get()
         else:
             commands = self._commands(queue := _only(queue, stale), part=True)
-        for rect in [None] if alone and stale.all() else map(tuple, rects[stale].tolist()):
+        at_once = alone and whole and stale.any()
+        for rect in [alone] if at_once else map(tuple, rects[stale].tolist()):
             target.begin(rect, background)
         if commands:
             target.begin(None, None)
@@ -81,6 +87,11 @@ class TilesPicture:
         for part in (self._all_commands, self._digests, self._entries, self._block, self._table):
             if part is not None:
                 part.release()
+
+    def _tiles(self) -> tuple[Rows, Floats, Mask]:
+        """Their rectangles, the rest of their rows, and any that are stale whatever those hold."""
+        columns = self._view.columns.get()
+        return columns.rects, columns.lights, np.zeros(self._view.count, bool)
 
     def _queue(self) -> Queue:
         queue = self._view.queue.get()
@@ -103,15 +114,17 @@ class TilesPicture:
         np.add.at(digests, tiles, mixed)
         return digests
 
-    def _write_tiles(self, size: tuple[int, int]) -> Mask:
+    def _write_tiles(self, size: tuple[int, int], rects: Rows, own: Floats) -> Mask:
         """As view.glsl reads them. Returns those that differ."""
-        columns, culled = self._view.columns.get(), self._view.culling.get()
+        culled = self._view.culling.get()
         assert culled is not None
-        x, y, width, height = columns.rects.T / np.array(2 * size)[:, None]
+        x, y, width, height = rects.T / np.array(2 * size)[:, None]
         place = 0 * x, width, height, 2 * x + width - 1, 1 - 2 * y - height
-        parts: list[Floats] = [culled[1], np.array(place).T, columns.lights.reshape(len(x), -1)]
+        parts: list[Floats] = [culled[1], np.array(place).T, own.reshape(len(x), -1)]
         rows = np.concatenate(parts, axis=1, dtype=np.float32)
-        if self._table is None:
+        if self._table is None or 4 * self._table.texels != rows.shape[1]:
+            if self._table is not None:
+                self._table.release()
             self._table = GpuTable(self._device, rows.shape[1] // 4, "views")
         differs = np.zeros(len(rows), bool)
         differs[self._table.write(np.arange(len(rows)), rows)] = True

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ecsgl.components.spatial.view_state import State
 from ecsgl.gpu.target import Rect
 from ecsgl.imaging.colors import Color
@@ -11,10 +13,20 @@ from ecsgl.maths.datum import ORIGIN
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.lights.table import Caster
+from ecsgl.render.views import shadow_cameras
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.render.views.lighting import lighting_of
 
 MOST_ENTITIES = 4096  # For each tile. Past that, a view's own Python is the lesser cost.
+
+
+class ShadowKey(NamedTuple):
+    """Of a light that casts shadows."""
+
+    side: int
+    softness: float
+    radial: int  # How many maps it has, unless its rays are parallel.
 
 
 class TileKey(NamedTuple):
@@ -29,6 +41,7 @@ class TileKey(NamedTuple):
     perspective: bool
     near: float | None
     far: float | None
+    shadows: tuple[ShadowKey, ...]
 
 
 class Tile(NamedTuple):
@@ -38,6 +51,7 @@ class Tile(NamedTuple):
     extent: tuple[float, float, float, float]
     layers: Rows | None  # The links that it shows.
     lights: Floats
+    beams: tuple[Floats, ...]  # For each of `key.shadows`.
 
 
 def tile_of(view: CameraView) -> Tile | None:
@@ -48,7 +62,7 @@ def tile_of(view: CameraView) -> Tile | None:
     if any(len(scene.drawn[space].within(layers)) for space in scene.keys.spaces_2d.get()):
         return None
     lighting = lighting_of(scene, layers, ORIGIN, view.camera.get)
-    if lighting.casters or any(kind.sky or not kind.unrolled for kind in lighting.kinds):
+    if any(kind.sky or not kind.unrolled for kind in lighting.kinds):
         return None
     slot, rect = scene.store.slot_of[settings.tag.entity], settings.rect.get()
     camera, fog, background = (
@@ -56,6 +70,7 @@ def tile_of(view: CameraView) -> Tile | None:
         view.fog.get(),
         settings.background.get(),
     )
+    shadows = [_shadow_of(caster) for caster in lighting.casters]
     key = TileKey(
         ViewKey(state.mode, None, lighting.kinds, lighting.maps, fog is not None),
         state,
@@ -66,6 +81,19 @@ def tile_of(view: CameraView) -> Tile | None:
         camera.perspective,
         camera.near,
         camera.far,
+        tuple(key for key, _ in shadows),
     )
     links = None if layers is None else scene.layer_index.shown(layers)
-    return Tile(key, slot, rect, camera.extent(rect[2:]), links, lighting.block)
+    beams = tuple(beam for _, beam in shadows)
+    return Tile(key, slot, rect, camera.extent(rect[2:]), links, lighting.block, beams)
+
+
+def _shadow_of(caster: Caster) -> tuple[ShadowKey, Floats]:
+    """With a sun's axes, or 0 if it has no direction; or the axes, eye and slope of each map."""
+    side, direction = shadow_cameras.side_of(caster), caster.beam.direction
+    if caster.beam.origin is None:
+        axes = shadow_cameras.axes_along(direction) if np.any(direction) else np.zeros((3, 3))
+        return ShadowKey(side, caster.softness, 0), np.array(axes)
+    maps = shadow_cameras.radial(caster, side)[::-1]
+    beams = np.array([[*one.axes, one.eye, [one.extent[1]] * 3] for one in maps])
+    return ShadowKey(maps[0].size[0], caster.softness, len(maps)), beams

@@ -15,6 +15,7 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, Value, never, untracked
+from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Rect, ShadowAtlas
@@ -151,7 +152,7 @@ class ViewShadows:
         return cameras
 
     def _cameras_of(self, caster: Caster) -> dict[MapKey, CameraState]:
-        side, near = 1 << (caster.size - 1).bit_length(), list[CameraState]()
+        side, near = shadow_cameras.side_of(caster), list[CameraState]()
         if caster.beam.origin is None:
             viewer = self.view.camera.get
             near, whole = shadow_cameras.parallel(caster, side, self._casting(), viewer)
@@ -180,8 +181,7 @@ class ViewShadows:
         """The uniform block `Shadows`."""
         heads, datum = np.zeros((MAX_SHADOWED, 4)), self._datum.get()
         rows: list[object] = []
-        z = (1, 0) if self.view.scene.device.precise_depth else (0.5, 0.5)
-        to_unit = np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
+        to_unit = unit_from_clip(self.view.scene.device)
         by_light = (list(own) for _, own in groupby(maps, attrgetter("key.light")))
         for head, caster, own in zip(heads, self.view.casters.get(), by_light, strict=False):
             head[:3] = MAX_SHADOWED + len(rows), len(own), caster.softness
@@ -203,19 +203,37 @@ class ShadowMaps:
         self._atlas: ShadowAtlas | None = None
         self._size: tuple[int, int] | None = None  # None: the maps need new places.
         self.layout = object()  # Another one, whenever a map may have lost its place or its depths.
+        self._claims: dict[object, int] = {}
+        self._shrink = Value(1)
+
+    def claim(self, owner: object, texels: int) -> None:
+        """Count the maps of a multiview, which has its own atlas, towards `MAX_ATLAS`."""
+        if self._claims.get(owner, 0) != texels:
+            self._size, self._claims[owner] = None, texels
+        if not texels:
+            self._claims.pop(owner, None)
+
+    def shrink(self) -> int:
+        """By how much the sides of all maps are divided."""
+        self._arrange()
+        return self._shrink.get()
 
     def atlas(self) -> ShadowAtlas:
         """With a place for each map."""
-        if self._size is None:
-            self._size, self.layout = self._place(), object()
-        if self._atlas is None or self._atlas.size != self._size:
+        size = self._arrange()
+        if self._atlas is None or self._atlas.size != size:
             self._drop_atlas()
-            self._atlas = ShadowAtlas(self._device, self._size, 1)
+            self._atlas = ShadowAtlas(self._device, size, 1)
         return self._atlas
 
     def tidy(self) -> None:
         if not self.maps.values:
             self._drop_atlas()
+
+    def _arrange(self) -> tuple[int, int]:
+        if self._size is None:
+            self._size, self.layout = self._place(), object()
+        return self._size
 
     def _drop_atlas(self) -> None:
         if self._atlas is not None:
@@ -238,16 +256,22 @@ class ShadowMaps:
     def _place(self) -> tuple[int, int]:
         """Squares with sides that are powers of two pack tightly on a Z curve, largest first."""
         maps = sorted(self.maps.values.values(), key=lambda shadow: -shadow.key.side)
-        area = sum(shadow.key.side**2 for shadow in maps)
+        area = sum(shadow.key.side**2 for shadow in maps) + sum(self._claims.values())
         limit, shrink, filled = min(MAX_ATLAS, self._device.max_size), 1, 0
         while area > (limit * shrink) ** 2:
             shrink *= 2
+        self._shrink.set(shrink)
         for shadow in maps:
             shadow.side.set(side := max(1, shadow.key.side // shrink))
             shadow.move_to(*(int(f"{filled:032b}"[start::2], 2) for start in (1, 0)))
             filled += side**2
         bits = max(filled - 1, 0).bit_length()
         return (1 << math.ceil(bits / 2), 1 << bits // 2) if filled else (0, 0)
+
+
+def unit_from_clip(device: Device) -> Floats:
+    z = (1, 0) if device.precise_depth else (0.5, 0.5)
+    return np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
 
 
 def _subject(view: CameraView) -> object:

@@ -1,16 +1,21 @@
 // First a row for each light: its first map, how many it has, and its softness. Then five rows a
 // map: the matrix from the world to the map's own 0 to 1, and its corner and size in the atlas.
+#if TILED  // They run backwards from the end of a tile's rows.
+#define shadow_row(row) tile_row(int(tile_rows) - 1 - (row))
+#else
 layout(std140) uniform Shadows { vec4 shadow_data[1024]; };
+#define shadow_row(row) shadow_data[row]
+#endif
 uniform sampler2DShadow shadow_atlas;
 
 vec3 facet;
 
 float unshadowed(int light, vec3 position, vec3 to_light) {
-    vec4 head = shadow_data[light];
+    vec4 head = shadow_row(light);
     vec2 texel = 1.0 / vec2(textureSize(shadow_atlas, 0));
     for (int at = int(head.x); at < int(head.x) + 5 * int(head.y); at += 5) {
-        mat4 to_map = mat4(shadow_data[at], shadow_data[at + 1], shadow_data[at + 2], shadow_data[at + 3]);
-        vec4 place = shadow_data[at + 4], point = to_map * vec4(position, 1);
+        mat4 to_map = mat4(shadow_row(at), shadow_row(at + 1), shadow_row(at + 2), shadow_row(at + 3));
+        vec4 place = shadow_row(at + 4), point = to_map * vec4(position, 1);
         float side = place.z, border = (head.z + 2.5) / side;
         if (point.w <= 0.0 || any(greaterThan(abs(point.xy / point.w - 0.5), vec2(0.5 - border)))) continue;
 

@@ -1,0 +1,152 @@
+"""A multiview's shadow maps. Each cascade, or face of a cube, is a multiview of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from ecsgl.core.refcounts import Shared
+from ecsgl.core.signals import Derived, same
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows, run_starts
+from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.tiles.cameras import Cameras, Seen
+from ecsgl.render.tiles.multiview import Multiview
+from ecsgl.render.tiles.traits import Tile, TileKey
+from ecsgl.render.views.render_view import ViewServices
+from ecsgl.render.views.shadow_cameras import MOST_CASCADES, STILL, Cascades, have_size
+from ecsgl.render.views.shadow_view import ShadowMaps
+
+
+class ShadowedMultiview(Multiview):
+    def __init__(
+        self,
+        services: ViewServices,
+        key: TileKey,
+        tiles: Sequence[Derived[Tile | None]],
+        budget: ShadowMaps,
+    ) -> None:
+        super().__init__(services, key, tiles)
+        self.budget = budget
+        self.twins = Derived(self._twins, same)
+        self.beams = Derived(self._beams, same)
+        self.cascades = Derived(self._cascades, same)
+        self._levels = Shared(partial(Level, self, tiles), Level.release)
+        self.levels = Derived(self._lease_levels)  # Light by light, and the finest first.
+
+    def release(self) -> None:
+        self.budget.claim(self, 0)
+        super().release()
+
+    def _is_usable(self) -> bool:
+        levels = self.levels.get() if super()._is_usable() else None
+        usable = levels is not None and all(level.usable.get() for level in levels)
+        texels = sum(level.texels() for level in levels) if levels and usable else 0
+        self.budget.claim(self, texels)
+        return usable
+
+    def _twins(self) -> Rows:
+        """For each tile, the first that shows the same entities. They share their still maps."""
+        names = [None if links is None else links.tobytes() for links in self.layers.get()]
+        firsts = dict(zip(reversed(names), reversed(range(self.count)), strict=True))
+        return np.fromiter(map(firsts.__getitem__, names), np.intp)
+
+    def _beams(self) -> tuple[Floats, ...]:
+        """By light, with the tiles as the last axis."""
+        beams = zip(*map(attrgetter("beams"), self.tiles.get()), strict=True)
+        return tuple(np.moveaxis(np.array(own), 0, -1) for own in beams)
+
+    def _cascades(self) -> tuple[Cascades | None, ...]:
+        """By light."""
+        scene, twins = self.scene, self.twins.get()
+        tiles, slots = self.candidates.get() or (twins[:0], twins[:0])
+        casts = scene.keys.casts[scene.keys.of[slots]] & (twins[tiles] == tiles)
+        spheres = scene.bounds.spheres(slots[casts])
+        tiles, spheres = tiles[casts][sound := have_size(spheres)], spheres[:, sound].astype(float)
+        starts, found = run_starts(tiles), list[Cascades | None]()
+        # The twins of a tile with nothing that casts take the last scene's, and need none of it.
+        places = tiles[starts].searchsorted(twins).clip(max=len(starts) - 1)
+        for key, axes in zip(self.key.shadows, self.beams.get(), strict=True):
+            if key.radial or not len(tiles):
+                found.append(None)
+                continue
+            local = np.einsum("ain,in->an", axes.take(tiles, axis=2), spheres[:3])
+            fitted = Cascades.fit(key.side, key.softness, local, spheres[3], starts)
+            halves, middles, back = (part[..., places] for part in fitted)
+            needed = (tiles[starts[places]] == twins) & axes.any(axis=(0, 1))
+            found.append(Cascades(halves * needed, middles, back))
+        return tuple(found)
+
+    def _lease_levels(self) -> list[Level]:
+        return [
+            self._levels.lease((light, number))
+            for light, key in enumerate(self.key.shadows)
+            for number in reversed(range(key.radial or STILL + MOST_CASCADES))
+            if key.radial or ((own := self.cascades.get()[light]) and own.halves[number].any())
+        ]
+
+
+class Level(Multiview):
+    """One of a light's maps, for each tile that needs it and cannot use its twin's."""
+
+    def __init__(
+        self, viewer: Any, tiles: Sequence[Derived[Tile | None]], name: tuple[int, int]
+    ) -> None:
+        self._viewer: ShadowedMultiview = viewer
+        self.light, self._number = name
+        self.side, _, radial = viewer.key.shadows[self.light]
+        key = viewer.key._replace(
+            view_key=ViewKey(
+                viewer.key.state.mode, None, casting="radial" if radial else "parallel"
+            ),
+            size=(self.side, self.side),
+            pixel_ratio=1.0,
+            fog=None,
+            perspective=bool(radial),
+            near=None,
+            far=None,
+        )
+        super().__init__(viewer.services, key, tiles)
+        self.halves = Derived(self._halves, same)  # Of each map's width. 0 if a tile needs none.
+        self.owners = Derived(self._owners, same)  # The tile whose map each tile would use.
+        self.drawn = Derived(self._drawn, same)  # Whether each has a map of its own.
+
+    def texels(self) -> int:
+        return int(self.drawn.get().sum()) * int(self.side) ** 2
+
+    def cameras(self) -> Cameras:
+        viewer, number = self._viewer, self._number
+        beams, extents = viewer.beams.get()[self.light], self.halves.get() * [[-1], [1], [-1], [1]]
+        if self.key.perspective:
+            axes, eyes = beams[number, :3], beams[number, 3]
+        else:
+            cascades = viewer.cascades.get()[self.light]
+            assert cascades is not None
+            axes, eyes = beams, cascades.eyes(number, self.side, beams, viewer.cameras)
+        # Those that are not needed stay the same, and so are never stale.
+        eyes, axes = (np.where(self.drawn.get(), part, 0) for part in (eyes, axes))
+        extents = np.where(self.drawn.get(), extents, [[-1], [1], [-1], [1]])
+        return Cameras._make([eyes, axes, self.key.perspective, extents, self.key.size, None, None])
+
+    def _halves(self) -> Floats:
+        if self.key.perspective:
+            return self._viewer.beams.get()[self.light][self._number, 4, 0]  # type: ignore[no-any-return]
+        cascades = self._viewer.cascades.get()[self.light]
+        return cascades.halves[self._number] if cascades else np.zeros(self.count)
+
+    def _owners(self) -> Rows:
+        still = self.key.perspective or self._number < STILL
+        return self._viewer.twins.get() if still else np.arange(self.count)
+
+    def _drawn(self) -> Any:
+        return (self.halves.get() > 0) & (self.owners.get() == np.arange(self.count))
+
+    def _candidates(self) -> Seen | None:
+        if (pairs := self._viewer.candidates.get()) is None:
+            return None
+        own = self.drawn.get()[pairs.tiles]
+        return Seen(pairs.tiles[own], pairs.slots[own])
