@@ -42,7 +42,8 @@ def place(parent: Any, point: list[float], original: Any) -> Any:
 
 
 def write(parent: Any, point: list[float], words: str, size: float) -> Any:
-    path = place(parent, point, p3d.NodePath(p3d.TextNode("")))
+    path = parent.attach_new_node(p3d.TextNode(""))  # A copied TextNode is twice as slow.
+    path.set_pos(*point)
     path.set_scale(size)
     path.node().text = words
     return path.node()
