@@ -62,6 +62,7 @@ class WindowOutput:
 
     def render(self) -> None:
         sheet = self.sheet.get()
+        self._services.shadows.arrange()
         panes = sorted(self._stale, key=sheet.places.__getitem__)
         # One clear for many views is much the quickest.
         many = len(panes) == len(self._window.views.get()) > 1 and self._window.samples == 1

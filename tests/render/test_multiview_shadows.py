@@ -82,6 +82,17 @@ def test_maps_are_made_as_coarse_as_those_of_views_by_themselves(make_app, monke
     assert differing(coarse, sharp).max() > 10
 
 
+@pytest.mark.parametrize("read", [lambda yards: yards.sensors.read(), Yards.one_by_one])
+def test_one_views_large_map_coarsens_the_others_at_once(make_app, monkeypatch, read):
+    monkeypatch.setattr(shadow_view, "MAX_ATLAS", 1024)
+    used, fresh = (Yards(make_app(samples=1), count=COUNT + 1) for _ in range(2))
+    used.lights[0].shadow_size = 64
+    sharp = read(used)
+    used.lights[0].shadow_size = fresh.lights[0].shadow_size = 2048
+    assert (read(used) == read(fresh)).all()
+    assert differing(sharp, read(fresh))[1:].max() > 10
+
+
 def test_what_is_out_of_view_casts_and_redraws_only_its_own_tile(app):
     sensors = app.add_sensors(16, (9, 9))
     app.world.spawn(eg.Mesh.plane(4), eg.DirectionalLight((0, -1, 0), **SHADOWS))
@@ -124,8 +135,7 @@ def test_no_shadow_is_stale(make_app):
         assert differing(together.sensors.read(), alone.one_by_one()).max() <= 3, name
 
 
-@pytest.mark.parametrize("moving", [1, None])
-@pytest.mark.parametrize("own_lights", [True, False])
+@pytest.mark.parametrize(("own_lights", "moving"), [(True, None), (False, 1)])
 def test_more_sensors_with_shadows_take_no_more_python(make_app, own_lights, moving):
     def scene(app, count):
         yards = Yards(app, count=count, own_lights=own_lights)

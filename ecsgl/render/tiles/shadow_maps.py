@@ -35,7 +35,7 @@ class ShadowedMultiview(Multiview):
         self.twins = Derived(self._twins, same)
         self.beams = Derived(self._beams, same)
         self.cascades = Derived(self._cascades, same)
-        self._levels = Shared(partial(Level, self, tiles), Level.release)
+        self._levels = Shared[tuple[int, int], Level](partial(Level, self, tiles), Level.release)
         self.levels = Derived(self._lease_levels)  # Light by light, and the finest first.
 
     def release(self) -> None:
@@ -68,7 +68,7 @@ class ShadowedMultiview(Multiview):
         spheres = scene.bounds.spheres(slots[casts])
         tiles, spheres = tiles[casts][sound := have_size(spheres)], spheres[:, sound].astype(float)
         starts, found = run_starts(tiles), list[Cascades | None]()
-        # The twins of a tile with nothing that casts take the last scene's, and need none of it.
+        # A tile with nothing that casts takes another scene's, and needs none of it.
         places = tiles[starts].searchsorted(twins).clip(max=len(starts) - 1)
         for key, axes in zip(self.key.shadows, self.beams.get(), strict=True):
             if key.radial or not len(tiles):
@@ -94,9 +94,12 @@ class Level(Multiview):
     """One of a light's maps, for each tile that needs it and cannot use its twin's."""
 
     def __init__(
-        self, viewer: Any, tiles: Sequence[Derived[Tile | None]], name: tuple[int, int]
+        self,
+        viewer: ShadowedMultiview,
+        tiles: Sequence[Derived[Tile | None]],
+        name: tuple[int, int],
     ) -> None:
-        self._viewer: ShadowedMultiview = viewer
+        self._viewer = viewer
         self.light, self._number = name
         self.side, _, radial = viewer.key.shadows[self.light]
         key = viewer.key._replace(
@@ -116,7 +119,7 @@ class Level(Multiview):
         self.drawn = Derived(self._drawn, same)  # Whether each has a map of its own.
 
     def texels(self) -> int:
-        return int(self.drawn.get().sum()) * int(self.side) ** 2
+        return int(self.drawn.get().sum()) * self.side**2
 
     def cameras(self) -> Cameras:
         viewer, number = self._viewer, self._number

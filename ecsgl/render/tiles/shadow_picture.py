@@ -12,7 +12,7 @@ from ecsgl.core.signals import Derived, same
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import Rect, ShadowTarget
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.render.tiles.picture import Mask, TilesPicture
 from ecsgl.render.tiles.shadow_maps import Level, ShadowedMultiview
 from ecsgl.render.views.shadow_view import unit_from_clip
@@ -27,6 +27,7 @@ class LevelPicture(TilesPicture):
         self.level = level
         self.cells = Derived(self._cells, same)
         self._layout: object = None
+        self._rects: Rows = NO_ROWS
 
     def draw_band(self, atlas: ShadowTarget, band: Rect, side: int) -> Mask:
         """Returns the tiles whose maps it drew."""
@@ -86,8 +87,7 @@ class ShadowedPicture(TilesPicture):
         for place, (picture, band) in enumerate(zip(pictures, bands, strict=True)):
             stale |= picture.draw_band(atlas, *band)
             heads, having = rows[:, picture.level.light], tiles[picture.level.halves.get() > 0]
-            if not place or picture.level.light != pictures[place - 1].level.light:
-                heads[:, 0] = len(shadows) + 5 * place
+            heads[heads[:, 1] == 0, 0] = len(shadows) + 5 * place  # Until its light has a map.
             firsts = (heads[having, 0] + 5 * heads[having, 1]).astype(np.intp)
             rows[having[:, None], firsts[:, None] + np.arange(5)] = picture.rows(atlas)[having]
             heads[having, 1] += 1

@@ -215,12 +215,12 @@ class ShadowMaps:
 
     def shrink(self) -> int:
         """By how much the sides of all maps are divided."""
-        self._arrange()
+        self.arrange()
         return self._shrink.get()
 
     def atlas(self) -> ShadowAtlas:
         """With a place for each map."""
-        size = self._arrange()
+        size = self.arrange()
         if self._atlas is None or self._atlas.size != size:
             self._drop_atlas()
             self._atlas = ShadowAtlas(self._device, size, 1)
@@ -230,7 +230,8 @@ class ShadowMaps:
         if not self.maps.values:
             self._drop_atlas()
 
-    def _arrange(self) -> tuple[int, int]:
+    def arrange(self) -> tuple[int, int]:
+        """Give each map a place, which may outdate any picture. Returns the atlas's size."""
         if self._size is None:
             self._size, self.layout = self._place(), object()
         return self._size
