@@ -125,7 +125,7 @@ class GpuTable:
                 f"{needed:,} at once. Despawn the newest entities: one with Instances can stand "
                 "for many."
             )
-        if self._room != words.nbytes:
+        if self.texture is None or self._room != words.nbytes:
             self.release()
             self._marks.mark_many(slice(0, self._used))
             self.texture = device.keep(BufferTexture(device, words.nbytes))
@@ -139,4 +139,4 @@ class GpuTable:
     def release(self) -> None:
         """Free the GPU's copy. The next upload makes it again."""
         self._device.discard(self.texture)
-        self.texture, self._room = None, 0
+        self.texture = None
