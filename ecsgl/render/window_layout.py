@@ -73,13 +73,27 @@ class WindowLayout:
         self, tilings: Derived[list[Tiling]], multiviews: Shared[Tiling, Multiview]
     ) -> list[ViewTarget | Multiview]:
         single, together = dict.fromkeys(self.views.get()), []
-        for tiling in tilings.get():
-            if (multiview := multiviews.lease(tiling)).usable.get():
-                together.append(multiview)
-                for view in tiling[1]:
+        for key, views in tilings.get():
+            if found := _without_misfits(multiviews, key, views):
+                together.append(found[0])
+                for view in found[1]:
                     del single[view]
                     view.rest()
         return [*together, *single]
+
+
+def _without_misfits(
+    multiviews: Shared[Tiling, Multiview], key: TileKey, views: tuple[ViewTarget, ...]
+) -> tuple[Multiview, tuple[ViewTarget, ...]] | None:
+    """A first try names the tiles that see what no multiview can draw, and a second those whose
+    shadow maps do."""
+    for _ in range(3):
+        if not len(misfits := (multiview := multiviews.lease((key, views))).misfits.get()):
+            return multiview, views
+        views = tuple(map(views.__getitem__, np.delete(np.arange(len(views)), misfits)))
+        if len(views) < FEWEST_TILES:
+            break
+    return None
 
 
 def _multiview(services: Services, tiling: Tiling) -> Multiview:

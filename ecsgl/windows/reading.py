@@ -40,7 +40,7 @@ def read(window: Readable, what: str) -> NDArray[Any]:
     if what == "entity":
         return ids[..., 0]
     labels = _labels(window.targets.outputs[IDS].scene)
-    return labels.take(np.where(ids[..., 0], ids[..., 2].astype(np.intp), -1))
+    return labels.take(np.where(ids[..., 0], ids[..., 2], len(labels)), mode="clip")
 
 
 def _depths(window: Readable) -> NDArray[np.float32]:

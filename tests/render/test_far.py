@@ -156,3 +156,12 @@ def test_a_light_of_ones_own_sees_the_world_unless_it_is_relative(app):
     app.world.spawn(eg.Transform(FAR), eg.Mesh.quad(9), Stripe())
     app.view.look_at(FAR + np.array((0, 0, 3)), FAR)
     assert app.window.read().min() == 255
+
+
+@pytest.mark.parametrize("behind", [0.9, 2, 6])
+def test_what_is_just_behind_a_far_eye_does_not_blank_the_picture(app, behind):
+    x, y, z = eye = 512_345, 310, -5_412_345
+    app.world.spawn(eg.Transform((x, y, z - 5)), eg.Mesh.cube(), eg.Material("red", lit=False))
+    app.world.spawn(eg.Transform((x, y, z + behind)), eg.Mesh.cube())
+    app.view.look_at(eye, (x, y, z - 5))
+    assert app.window.read("depth").min() == pytest.approx(4.5)

@@ -67,6 +67,10 @@ OTHERS = {
     "glass": lambda r, k: r.spawn(k, eg.Material(("blue", 0.5))),
     "wireframe": lambda r, k: r.spawn(k, eg.Material("white", wireframe=True)),
     "instances": lambda r, k: r.spawn(k, eg.Instances([(0, 0, 0), (0, 1, 0)])),
+    "emitter": lambda r, k: (r.spawn(k, eg.Emitter(seed=1)), r.app.step(0.5, render=False)),
+    "levels": lambda r, k: r.world.spawn(
+        eg.Lod((eg.Mesh.sphere(), 500), (eg.Mesh.cube(), 0)), eg.Layers(f"room {k}")
+    ),
     "shadows": lambda r, k: setattr(r.suns[k], "shadows", not r.suns[k].shadows),
     "background": lambda r, k: setattr(r.sensors.views[k], "background", r.rng.random(3)),
     "no layer": lambda r, k: r.world.spawn(eg.Transform((0, 0, 1)), eg.Mesh.sphere(0.2)),
@@ -155,6 +159,15 @@ def test_what_needs_a_views_own_passes_is_drawn_too(make_app, change):
     for rooms in (together, alone):
         OTHERS[change](rooms, 3)
     assert_alike(together.read(), one_by_one(alone))
+
+
+@pytest.mark.parametrize("change", ["glass", "emitter"])
+def test_a_tile_that_needs_its_own_passes_leaves_the_others_together(app, change):
+    rooms = Rooms(app, 40)
+    OTHERS[change](rooms, 3)
+    app.stats.restart()
+    rooms.sensors.read()
+    assert app.stats.draw_calls < 10
 
 
 @settings(max_examples=4, phases=[Phase.generate])

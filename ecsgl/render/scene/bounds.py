@@ -119,14 +119,17 @@ class Bounds:
         self.track(slots)
         return slots[self._unforeseen[self._links(slots)]] if self._unforeseen.any() else NO_ROWS
 
-    def is_special(self, slots: Rows) -> bool:
-        """Whether a frustum alone does not decide if, and how, one of them is drawn."""
-        keys = self._keys
+    def special(self, slots: Rows) -> Rows:
+        """The places of those for which a frustum alone does not decide if, and how, they draw."""
+        keys, places = self._keys, self.copies.among(slots)
         if keys.has_levels or keys.own_state.any():
             numbers = keys.of[slots]
-            if keys.sizes[numbers].any() or keys.own_state[numbers].any():
-                return True
-        return bool(len(self.unbounded(slots)) or len(self.unforeseen(slots)))
+            places = merge(
+                places, (keys.sizes[numbers].any(1) | keys.own_state[numbers]).nonzero()[0]
+            )
+        for others in (self.unbounded(slots), self.unforeseen(slots)):
+            places = merge(places, np.isin(slots, others).nonzero()[0]) if len(others) else places
+        return places
 
     def measure(self, slot: int, state: State) -> linalg.Box | None:
         """The box of an unbounded entity, in its own space, by building it."""

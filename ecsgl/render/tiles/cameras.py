@@ -58,7 +58,7 @@ def cull(
     x, y, z = np.einsum("ain,in->an", own[3:12].reshape(3, 3, -1), offsets)
     radii = spheres[3].astype("f4") + 1e-6 * abs(own[:3]).sum(axis=0)
     room = own[12:16] * -z if cameras.perspective else own[12:16]
-    inside = (room + radii * own[16:] + [x, -x, y, -y] >= 0).all(axis=0) & (z <= radii)
+    inside = (room + radii * own[16:] + [x, -x, y, -y] >= 0).all(axis=0) & (z < radii)
     if cameras.far:
         inside &= -z - radii <= cameras.far
     seen = pairs if inside.all() else Seen(pairs.tiles[inside], pairs.slots[inside])

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.signals import Derived, get_all, never, same
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct, merge
 from ecsgl.render.batching.batch_table import UNTILED
 from ecsgl.render.batching.draw_queue import Queue, unsorted_queue
 from ecsgl.render.batching.grouping import Groups, group
@@ -49,20 +49,34 @@ class Multiview:
         self.columns = Derived(self._columns, same)
         self.layers = Derived(lambda: tuple(map(attrgetter("layers"), self.tiles.get())), _same)
         self.candidates = Derived(self._candidates, same)
+        self._special = Derived(self._find_special, same)
         self.culling = Derived(self._cull, never)
         self.seen = Derived(lambda: (found := self.culling.get()) and found[0], same)
         self._groups = Derived(self._group, same)
         self.table = Derived(lambda: services.tables.lease(key.view_key))
+        self._batches = Derived(self._require, never)
         self.queue = Derived(self._queue, same)
-        self.usable = Derived(self._is_usable)
+        self.misfits = Derived(self._misfits, same)  # It can be drawn only if there are none.
 
     def release(self) -> None:
         for node in vars(self).values():
             if isinstance(node, Derived):
                 node.release()
 
-    def _is_usable(self) -> bool:
-        return self.queue.get() is not None
+    def _misfits(self) -> Rows:
+        """The tiles that need a view of their own, for its culling or for its passes."""
+        if (queue := self.queue.get()) is None or (grouped := self._groups.get()) is None:
+            return np.arange(self.count)
+        if not queue.flags & UNTILED:
+            return self._special.get()
+        (groups, tiles), flags = grouped, self.table.get().batches["flags"][self._batches.get()]
+        untiled = (flags & UNTILED != 0).repeat(np.diff(groups.starts))
+        return merge(self._special.get(), distinct(tiles[untiled]))
+
+    def _find_special(self) -> Rows:
+        if (pairs := self.candidates.get()) is None:
+            return NO_ROWS
+        return distinct(pairs.tiles[self.scene.bounds.special(pairs.slots)])
 
     def _columns(self) -> Columns:
         """Only the tiles that are other objects than last time are read."""
@@ -89,10 +103,9 @@ class Multiview:
         return Cameras._make([eyes, axes_of(bases), *lenses])
 
     def _cull(self) -> tuple[Seen, Floats] | None:
-        """What is seen, and the start of each tile's view uniforms. None if only a view by itself
-        can cull what is there."""
+        """What is seen, and the start of each tile's view uniforms. None if there is too much."""
         scene, key, device, pairs = self.scene, self.key, self.scene.device, self.candidates.get()
-        if pairs is None or scene.bounds.is_special(pairs.slots):
+        if pairs is None:
             return None
         margin = scene.gpu.materials.widest.get() * key.pixel_ratio / 2
         with np.errstate(all="ignore"):
@@ -108,17 +121,22 @@ class Multiview:
         """With the tile of each entry."""
         if (seen := self.seen.get()) is None:
             return None
+        if len(special := self._special.get()):  # Features may have to split their groups.
+            seen = Seen(*np.compress(~np.isin(seen.tiles, special), seen, axis=1))
         groups, order = group(self.scene.keys, seen.slots, None)
         return groups, seen.tiles if order is None else seen.tiles[order]
 
+    def _require(self) -> Rows:
+        grouped = self._groups.get()
+        return self.table.get().require(grouped[0], lambda: self.key.state) if grouped else NO_ROWS
+
     def _queue(self) -> Queue | None:
-        """None if something in it needs a pass that a multiview lacks."""
         if (grouped := self._groups.get()) is None:
             return None
         (groups, tiles), table = grouped, self.table.get()
-        queue = unsorted_queue(table, groups, table.require(groups, lambda: self.key.state))
+        queue = unsorted_queue(table, groups, self._batches.get())
         entries: NDArray[np.int32] = np.column_stack([groups.order, tiles]).astype(np.int32)
-        return None if queue.flags & UNTILED else queue._replace(entries=entries)
+        return queue._replace(entries=entries)
 
 
 def _same(old: tuple[Rows | None, ...], new: tuple[Rows | None, ...]) -> bool:

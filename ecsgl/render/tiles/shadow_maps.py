@@ -12,7 +12,7 @@ import numpy as np
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, same
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, run_starts
+from ecsgl.maths.rows import Rows, merge, run_starts
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.tiles.cameras import Cameras, Seen
 from ecsgl.render.tiles.multiview import Multiview
@@ -42,12 +42,12 @@ class ShadowedMultiview(Multiview):
         self.budget.claim(self, 0)
         super().release()
 
-    def _is_usable(self) -> bool:
-        levels = self.levels.get() if super()._is_usable() else None
-        usable = levels is not None and all(level.usable.get() for level in levels)
-        texels = sum(level.texels() for level in levels) if levels and usable else 0
-        self.budget.claim(self, texels)
-        return usable
+    def _misfits(self) -> Rows:
+        levels = [] if len(misfits := super()._misfits()) else self.levels.get()
+        if len(owners := merge(*(level.misfits.get() for level in levels))):
+            misfits = np.isin(twins := self.twins.get(), twins[owners]).nonzero()[0]
+        self.budget.claim(self, 0 if len(misfits) else sum(level.texels() for level in levels))
+        return misfits
 
     def _twins(self) -> Rows:
         """For each tile, the first that shows the same entities. They share their still maps."""

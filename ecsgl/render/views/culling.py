@@ -67,6 +67,8 @@ def least_near(device: Device) -> float:
 def depth_span(depths: Floats, radii: Floats, least: float) -> Span | None:
     """What spheres span. One that holds the eye is cut at `least` times its own far side."""
     backs = depths + radii
+    if not (ahead := backs > 0).all():  # The frustum has room for rounding, behind the eye too.
+        depths, radii, backs = depths[ahead], radii[ahead], backs[ahead]
     if not len(backs):
         return None
     return float(np.maximum(depths - radii, backs * least).min()), float(backs.max())

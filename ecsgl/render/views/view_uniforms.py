@@ -86,5 +86,4 @@ def _is_boundless(device: Device, camera: CameraState) -> bool:
 
 def _span_of(device: Device, camera: CameraState, spheres: Floats) -> Span | None:
     depths, radii = (np.array(camera.eye) - spheres[:3].T) @ np.array(camera.axes[2]), spheres[3]
-    ahead = depths + radii > 0
-    return depth_span(depths[ahead], radii[ahead], least_near(device))
+    return depth_span(depths, radii, least_near(device))
