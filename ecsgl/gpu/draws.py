@@ -118,7 +118,7 @@ class Draw:
             for name, (image, sampler) in inputs.textures.items()
             if name in program.members
         ]
-        self.state: object = self.pipeline, program, self._textures, self._uniforms
+        self.state: object = self.pipeline, program, self._textures, self._uniforms, self._pulled
 
     def render(self, entries: Stream, first: int, count: int) -> None:
         """Call `bind` first, unless the last draw that did has an equal `state`."""

@@ -107,3 +107,12 @@ def test_a_driver_that_cannot_read_the_top_row_first_gives_the_same_arrays(app):
         assert color[:, 32, 0].argmax() < 16
         assert ((color[..., 0] == 255) == (abs(depth - 3) < 1e-4)).all()
         assert (color.flags.c_contiguous, depth.flags.c_contiguous) == (True, True)
+
+
+def test_a_wireframe_past_the_least_buffer_texture_is_refused_until_it_is_filled(least_app):
+    app, paint = least_app, unlit("red", wireframe=True)
+    app.world.spawn(eg.Mesh.sphere(segments=256), paint)
+    with pytest.raises(eg.EcsglError, match="at most 65,536 numbers"):
+        app.step()
+    paint.wireframe = False
+    assert centre(app.window) == (255, 0, 0)

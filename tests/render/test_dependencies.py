@@ -180,7 +180,7 @@ def test_a_remembered_fact_is_a_dependency_on_its_part():
 
 
 @pytest.mark.parametrize("what", ["color", "entity"])
-@pytest.mark.parametrize(("cls", "cut"), [(RowSignal, "notify_rows"), (Signal, "track")])
+@pytest.mark.parametrize(("cls", "cut"), [(RowSignal, "notify_rows"), (Signal, "notify")])
 def test_the_checking_mode_raises_when_a_link_is_cut(make_app, monkeypatch, cls, cut, what):
     app = make_app()
     monkeypatch.setattr(cls, cut, lambda *_: None)
