@@ -18,6 +18,7 @@ from ecsgl.maths.box_tree import BoxTree
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, distinct, gather, grown, merge, unique_columns
 from ecsgl.queries.solids import Copies, Solid, placed_boxes
+from ecsgl.queries.spreads import Spreads
 from ecsgl.world.animation.rigs import Rigs
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
@@ -86,7 +87,7 @@ class TargetTree(Targets):
         self._edits = [(store.links[role], store.links[role].changed.reader()) for role in _ROLES]
         # By slot, in its own space: the box of its drawable, and that with its pose and instances.
         self._rest, self._boxes = np.zeros((0, 2, 3)), np.zeros((0, 2, 3))
-        self.tree = BoxTree(np.zeros((2, 3, 0)))
+        self._spreads, self.tree = Spreads(store), BoxTree(np.zeros((2, 3, 0)))
 
     @classmethod
     def of(cls, store: Store, transforms: GlobalTransforms) -> TargetTree:
@@ -104,7 +105,8 @@ class TargetTree(Targets):
         self._rest, self._boxes = grown(self._rest, capacity), grown(self._boxes, capacity, np.nan)
         if len(reshaped := merge(restructured, *self._edited())):
             self._rest[reshaped] = self._measure(reshaped)
-        if len(changed := merge(reshaped, *self._reposed(restructured, moved))):
+        flown = self._spreads.update(reshaped)
+        if len(changed := merge(reshaped, flown, *self._reposed(restructured, moved))):
             self._boxes[changed] = self._deformed(changed)
             for slot in self._posed.keys() & changed.tolist():
                 del self._posed[slot]
@@ -143,7 +145,7 @@ class TargetTree(Targets):
             posed[links["state"].of[slots[rows]] != 0] = _ANYWHERE
             boxes[rows] = posed
         if len(rows := (solid & (links["instances"].of[slots] != 0)).nonzero()[0]):
-            spreads = np.array([links["instances"].at(slot).part.spread() for slot in slots[rows]])
+            spreads = self._spreads[slots[rows]]
             radii = spreads[:, 6] * np.linalg.norm(abs(boxes[rows]).max(axis=1), axis=1)
             boxes[rows] = spreads[:, :6].reshape(-1, 2, 3) + radii[:, None, None] * [[-1], [1]]
         return boxes

@@ -1,10 +1,11 @@
-"""Clips, skins and what rays may hit cost no Python each."""
+"""Clips, skins, emitters and what rays may hit cost no Python each."""
 
 import numpy as np
 import pytest
 
 import ecsgl as eg
-from tests.scaling.counting import assert_flat
+from tests.scaling.counting import assert_flat, python_calls
+from tests.support import unchecked
 
 SQUARE = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, -1), (1, 0, 1)])
 
@@ -81,3 +82,53 @@ def test_a_ray_among_things_that_are_far(make_app, make):
         return frame
 
     assert_flat(make_app, scene, few=7)
+
+
+def fountain(world, number, position):
+    return world.spawn(eg.Transform(position), own_mesh(number), eg.Emitter(rate=40, size=0.1))
+
+
+def test_a_ray_among_emitters_that_are_far(make_app):
+    def calls(count):
+        app = unchecked(make_app())
+        world = app.world
+        floor = world.spawn(eg.Mesh.plane(), eg.Transform((0, 9, 0)))
+        things = [fountain(world, number, (50 + 3 * number, 0, 0)) for number in range(count)]
+
+        def cast():
+            assert eg.raycast(world, (0, 10, 0), (0, -1, 0), max_distance=2).entity == floor
+
+        for number in range(3):
+            change(world, things, number, fountain)
+            app.step(0.1)
+            made = python_calls(cast)
+        return made
+
+    assert calls(70) <= calls(7) + 25
+
+
+def test_a_ray_hits_a_particle_where_it_now_is(app):
+    world, emitter = app.world, eg.Emitter(rate=0, lifetime=3.5, speed=2, spread=0, size=0.5)
+    source = world.spawn(eg.Transform((5, 0, 0)), eg.Mesh.cube(), emitter)
+    heights = np.arange(0, 10, 0.5)
+
+    def stopped():
+        hits = eg.raycast(world, [(5, height, 3) for height in heights], (0, 0, -1))
+        met = hits.entity == source
+        assert hits.distance[met] == pytest.approx(2.75)
+        return heights[met].tolist()
+
+    def fly(seconds):
+        for _ in range(10 * seconds):
+            app.step(0.1)
+            assert eg.raycast(world, (50, 0, 0), (1, 0, 0)) is None  # Its rows are not read.
+
+    fly(1)
+    assert stopped() == []
+    emitter.burst(1)
+    fly(1)
+    assert stopped() == [2]
+    fly(2)
+    assert stopped() == [6]
+    fly(1)
+    assert stopped() == []

@@ -44,6 +44,13 @@ class Moment:
         """Of each source's living particles."""
         return np.bincount(self._flown.owners[self._flown.alive], minlength=len(self._matrices))
 
+    def places(self, serials: Rows) -> Rows:
+        """Of some members of the pool, among the sources; or -1."""
+        own = self.swarm.sources["serial"]
+        places = own.searchsorted(serials)
+        return np.where(np.append(own, 0)[places] == serials, places, -1)
+
+    @cached_property
     def extremes(self) -> Floats:
         """For each source: the least x, y and z; the greatest, and the greatest size; and the
         least alpha. They are NaN if it has none to draw, as in one more row at the end."""

@@ -87,6 +87,10 @@ class ParticlePool:
     def find(store: Store) -> ParticlePool | None:
         return _pools[store]() if store in _pools else None
 
+    @classmethod
+    def shown_in(cls, store: Store) -> Moment:
+        return pool.shown if (pool := cls.find(store)) else NOTHING
+
     def tear(self) -> None:
         self._generation = -1
 

@@ -18,7 +18,7 @@ from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.render.views.render_view import RenderView
-from ecsgl.world.particles.moment import NOTHING, Moment
+from ecsgl.world.particles.moment import Moment
 from ecsgl.world.particles.pool import ParticlePool
 
 _LEAST_ROOM = 16
@@ -61,7 +61,7 @@ class ParticleTable(SceneTable):
             self._places, self._moment = np.full(scene.store.capacity, -1), None
             self._rooms.reserve(scene.store.capacity)
         if len(slots := self._slots):
-            moment = pool.shown if (pool := ParticlePool.find(scene.store)) else NOTHING
+            moment = ParticlePool.shown_in(scene.store)
             if moment is not self._moment:
                 changed = merge(renewed, self._follow(moment, slots))
                 scene.bounds.note(reshaped=changed)
@@ -118,10 +118,8 @@ class ParticleTable(SceneTable):
 
     def _follow(self, moment: Moment, slots: Rows) -> Rows:
         """Returns the slots that have particles, or had."""
-        serials = moment.swarm.sources["serial"]
-        places = serials.searchsorted(own := self._pooled(slots))
-        self._places[slots] = places = np.where(np.append(serials, 0)[places] == own, places, -1)
-        extremes, rooms = moment.extremes()[places], _room(np.append(moment.counts, 0)[places])
+        self._places[slots] = places = moment.places(self._pooled(slots))
+        extremes, rooms = moment.extremes[places], _room(np.append(moment.counts, 0)[places])
         self._scene.bounds.copies.set(slots, extremes[:, :7])
         changed: Rows = slots[(rooms != 0) | (self._rooms.raw[slots] != 0)]
         self._rooms.write(slots, np.where(extremes[:, 7] < 1, -rooms, rooms))
