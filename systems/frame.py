@@ -92,7 +92,8 @@ class Frame:
     def _draw(self, outputs: list[WindowOutput], name: str) -> None:
         if not (outputs := [output for output in outputs if not output.is_current]):
             return
-        seconds, views = self.device.stats.steps, list[RenderView]()
+        seconds = self.device.stats.steps
+        views: list[RenderView] = []
         self.services.views.renderer.start()
         with self.device.checked("draw"):
             timed(seconds, "cull", self._cull.process, outputs, views)

@@ -25,7 +25,7 @@ Reader = ref["Derived[Any]"]  # Weak, since an asset may outlive the app that dr
 # _CHECK: something further up has changed, which may or may not change what it reads.
 _RUNNING, _CLEAN, _CHECK, _DIRTY = -1, 0, 1, 2
 _FEW = 8
-_NO_ROWS, _NO_FLAGS = np.zeros(0, np.intp), np.zeros(0, bool)
+_NO_ROWS = np.zeros(0, np.intp)
 _UNSET: Any = object()
 _running: ContextVar[Derived[Any] | None] = ContextVar("running", default=None)
 _reader = _running.get
@@ -89,14 +89,13 @@ class RowSignal(Signal):
     The few readers that have come lately are tested one by one, and the rest through one index.
     """
 
-    __slots__ = ("_flags", "_index", "_recent", "_single")
+    __slots__ = ("_index", "_recent", "_single")
 
     def __init__(self) -> None:
         self._readers = {}  # With the arrays of rows that each has read.
         self._recent: dict[Reader, list[Rows]] = {}
         self._index: tuple[Rows, Rows, list[tuple[Reader, list[Rows]]]] | None = None
         self._single: dict[int, Signal] = {}
-        self._flags = _NO_FLAGS  # False between changes, and always at its end.
 
     def track_row(self, row: int) -> None:
         if (reader := _reader()) is not None:
@@ -127,11 +126,11 @@ class RowSignal(Signal):
         return np.concatenate([_NO_ROWS, *chain.from_iterable(self._readers.values())])
 
     def _reached_singly(self, rows: Rows) -> list[Reader]:
-        single, links = self._single, list[Reader]()
-        if len(rows) > 256:
+        single = self._single
+        if len(rows) > 64:
             watched = np.fromiter(single, np.intp, len(single))
-            few = len(watched) <= _FEW
-            rows = watched[(watched[:, None] == rows).any(1) if few else np.isin(watched, rows)]
+            rows = watched[_among(watched, rows)]
+        links: list[Reader] = []
         for row in single.keys() & rows.tolist():
             links += single.pop(row)._readers  # They will track it again, if they are ever asked.
         return links
@@ -139,26 +138,17 @@ class RowSignal(Signal):
     def _reached(self, rows: Rows) -> list[Reader]:
         if len(self._recent) > _FEW:
             self._make_index()
-        # When a crowd changes, each reader's first row is mostly in it.
-        if len(rows) > 4096 and not self._index:
-            firsts = np.array([own[0][0] for own in self._recent.values()])
-            if (rows.take(rows.searchsorted(firsts), mode="clip") == firsts).all():
-                return list(self._recent)
-        flags, self._flags, links = self._flags, _NO_FLAGS, []
-        if (end := int(np.maximum.reduce(rows)) + 2) > len(flags):
-            flags = np.zeros(2 * end, bool)
-        flags[rows] = True
+        links = []
         for link, own in self._recent.items():
             for read in own:
-                if np.count_nonzero(flags.take(read, mode="clip")):
+                if _meet(read, rows):
                     links.append(link)
         if self._index:
             read, starts, owners = self._index
-            for place in np.logical_or.reduceat(flags.take(read, mode="clip"), starts).nonzero()[0]:
+            for place in np.logical_or.reduceat(_among(read, rows), starts).nonzero()[0].tolist():
                 link, own = owners[place]
                 if self._readers.get(link) is own:
                     links.append(link)
-        flags[rows], self._flags = False, flags
         return links
 
     def _make_index(self) -> None:
@@ -171,6 +161,26 @@ class RowSignal(Signal):
         self._recent.pop(link, None)
         if not self._readers:
             self._index = None
+
+
+def _meet(a: Rows, b: Rows) -> bool:
+    """Whether they have a row in common."""
+    few, many = (a, b) if len(a) < len(b) else (b, a)
+    if len(many) <= 32:
+        return not set(few.tolist()).isdisjoint(many.tolist())
+    # Rows mostly ascend, and one that is found is there in any order.
+    place = min(int(many.searchsorted(few[-1])), len(many) - 1)
+    return many.item(place) == few.item(-1) or bool(np.count_nonzero(_among(few, many)))
+
+
+def _among(rows: Rows, others: Rows) -> NDArray[np.bool_]:
+    """`np.isin`, which is slow to start."""
+    if len(rows) <= _FEW:
+        found: NDArray[np.bool_] = np.logical_or.reduce(rows[:, None] == others, axis=1)
+        return found
+    flags = np.zeros(np.maximum.reduce(others) + 2, bool)
+    flags[others] = True
+    return flags.take(rows, mode="clip")
 
 
 class Derived(Signal, Generic[T]):
