@@ -16,6 +16,7 @@ from tests.world import every_component
 PICKLES = Path(__file__).with_name("pickles")
 FILES = [
     "0.1.0.pickle",
+    "0.2.0.pickle",
     pytest.param(
         "0.1.0.cloudpickle",
         marks=pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="It has 3.11's bytecode"),
@@ -48,7 +49,7 @@ def fresh():
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_world_of_0_1_0_opens_whole(name, fresh):
+def test_a_stored_world_of_each_format_opens_whole(name, fresh):
     world = eg.World.from_pickle(PICKLES / name)
 
     def get(name, cls):
