@@ -166,11 +166,9 @@ class RowSignal(Signal):
 def _meet(a: Rows, b: Rows) -> bool:
     """Whether they have a row in common."""
     few, many = (a, b) if len(a) < len(b) else (b, a)
-    if len(many) <= 32:
-        return not set(few.tolist()).isdisjoint(many.tolist())
     # Rows mostly ascend, and one that is found is there in any order.
     place = min(int(many.searchsorted(few[-1])), len(many) - 1)
-    return many.item(place) == few.item(-1) or bool(np.count_nonzero(_among(few, many)))
+    return many.item(place) == few.item(-1) or bool(np.logical_or.reduce(_among(few, many)))
 
 
 def _among(rows: Rows, others: Rows) -> NDArray[np.bool_]:
