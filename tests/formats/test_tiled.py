@@ -13,7 +13,7 @@ import ecsgl as eg
 from ecsgl.core.errors import EcsglError, MissingExtraError
 from ecsgl.formats.tiled.reader import read_tiled
 from tests.formats.files import peak_memory
-from tests.support import ROOT
+from tests.support import ASSETS
 
 # Four tiles, 3 wide and 2 high, in which no two pixels are alike.
 SHEET = np.dstack([np.arange(72).reshape(4, 6, 3), np.full((4, 6), 255)]).astype(np.uint8)
@@ -211,7 +211,7 @@ def test_a_missing_library_names_the_extra(read, monkeypatch):
 
 @pytest.mark.assets
 def test_a_map_saved_by_tiled_is_read_whole():
-    path = ROOT.parent / "shared/assets/tiled/outside/orthogonal-outside.tmx"
+    path = ASSETS / "tiled/outside/orthogonal-outside.tmx"
     level = read_tiled(path)
     assert (level.size, level.tile_size) == ((45, 31), (16, 16))
     assert [x.name for x in level.layers] == ["Ground", "Fringe"]
