@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 import moderngl
+import numpy as np
 
 from ecsgl.backends.context import Context
 from ecsgl.core.errors import BadTypeError, DriverError, GpuMemoryError, brief
@@ -37,6 +38,12 @@ def _take_errors(gl: moderngl.Context) -> list[str]:
     return list(islice(iter(lambda: gl.error, "GL_NO_ERROR"), 8))
 
 
+def _keep_heap() -> None:
+    """A software driver allocates megabytes for each large draw. glibc gives those back to the
+    kernel, to be faulted in again in each frame, until it has seen a larger block freed."""
+    np.empty(31 << 20, np.uint8)  # Never touched, and just under the most that glibc heeds.
+
+
 class Device:
     """Keeps count of its GL objects. `discard` may be called at any time, in any context."""
 
@@ -54,6 +61,8 @@ class Device:
         _take_errors(gl)  # moderngl asks for a screen and for limits that a context may lack.
         self.name: str = self.info["GL_RENDERER"]
         self.software = any(word in self.name.lower() for word in _SOFTWARE)
+        if self.software:
+            _keep_heap()
         self.max_size: int = min(
             self.info["GL_MAX_TEXTURE_SIZE"],
             self.info["GL_MAX_RENDERBUFFER_SIZE"],
