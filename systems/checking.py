@@ -80,8 +80,8 @@ def _compare(shown: Target, right: Target, name: str, wanted: Any) -> None:
         if (ours := one.read()) == (theirs := other.read()):
             continue
         kind = "u1" if one.dtype == "f1" else one.dtype
-        a, b = (np.frombuffer(data, kind).astype(float) for data in (ours, theirs))
-        a, b = (numbers.reshape(*one.size[::-1], -1)[wanted] for numbers in (a, b))
+        a, b = (np.frombuffer(data, kind).reshape(*one.size[::-1], -1) for data in (ours, theirs))
+        a, b = (numbers[wanted].astype(float) for numbers in (a, b))  # The rest may be any bits.
         slack = 1 if isinstance(shown, ColorTarget) else 0 if kind == "u4" else 1e-3
         if wrong := np.count_nonzero(~np.isclose(a, b, slack % 1, slack, equal_nan=True)):
             raise StaleError(f"A window's {name} is stale: {wrong} numbers differ.")
