@@ -21,7 +21,9 @@ class ReadbackQueue(Generic[T]):
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._lag = 0 if device.software else 1  # In software, the copy is over when it returns.
+        # In software, the copy is over when it returns. zink lets a table's upload overtake the
+        # last frame's draws, so that frame must be fetched first.
+        self._lag = 0 if device.software or device.name.startswith("zink") else 1
         self._waiting: deque[tuple[moderngl.Buffer, tuple[int, int], T]] = deque()
         self._buffers: deque[moderngl.Buffer] = deque()  # The least recently used first.
 

@@ -111,9 +111,11 @@ def test_scattered_changes_are_a_few_uploads(app, calls, count, turned):
 def test_on_a_gpu_a_recording_reads_a_frame_behind_and_loses_none(make_app, tmp_path, calls, end):
     add_marker(app := unchecked(make_app(fixed_rate=50)))
     device_of(app).software = False
+    behind = not device_of(app).name.startswith("zink")
     recording = app.record(tmp_path / "a.gif", frames=5 if end == "limit" else None)
     app.run(frames=4)
-    assert [calls[n] for n in ("ReadPixels", "ReadPixels to a buffer", "MapBuffer")] == [0, 4, 3]
+    reads = [calls[name] for name in ("ReadPixels", "ReadPixels to a buffer", "MapBuffer")]
+    assert reads == [0, 4, 3 if behind else 4]
     if end == "driver":
         app._display.drawing.start_afresh()
     app.run(frames=1)
