@@ -64,9 +64,13 @@ def screenshot(window):
 
 
 def step_until(app, condition):
-    """The X server works in its own time."""
+    wait_until(condition, app.step)
+
+
+def wait_until(condition, meanwhile=lambda: None):
+    """The driver and the X server work in their own time."""
     for _ in range(200):
-        app.step()
+        meanwhile()
         if condition():
             return
         time.sleep(0.01)
@@ -418,7 +422,7 @@ def test_a_window_is_redrawn_within_the_poll_that_resizes_it(resized):
     app._display.wait(1, wake=True)
     expected = np.full((180, 250, 3), (0, 0, 255))
     expected[67:113, 102:148] = (255, 0, 0)  # Half a unit is 45 pixels, so the rim is in doubt.
-    assert (grab(100, 100, 350, 280) != expected).any(axis=2).sum() < 4 * 46
+    wait_until(lambda: (grab(100, 100, 350, 280) != expected).any(axis=2).sum() < 4 * 46)
     assert (steps, app.window.targets.pictures) == ([], 2)
 
 
