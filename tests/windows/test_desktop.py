@@ -258,8 +258,8 @@ def test_a_headless_app_and_a_windowed_one_take_turns(open_app, make_app):
 
 
 DENSE = """
-import os, numpy as np, ecsgl as eg
-from PIL import ImageGrab
+import numpy as np, ecsgl as eg
+from tests.windows.test_desktop import grab, wait_until
 app = eg.App(size=(100, 60), background="blue")
 app.window.move_to(0, 0)
 cube = app.world.spawn(eg.Mesh.cube(0.2))
@@ -267,8 +267,7 @@ app.view.look_at((0, 0, 2))
 app.run(frames=3)
 assert (app.window.pixel_ratio, app.window.size) == (2, (100, 60))
 assert app.window.pick(50, 30).entity == cube
-shot = ImageGrab.grab((0, 0, 200, 120), xdisplay=os.environ["DISPLAY"])
-assert np.array_equal(shot, app.window.read()[..., :3])
+wait_until(lambda: np.array_equal(grab(0, 0, 200, 120), app.window.read()[..., :3]))
 app.window.size = (120, 80)
 assert app.window.read().shape == (160, 240, 4)
 """
