@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -108,19 +108,6 @@ def xvfb():
 def weston(scale=1):
     """The variables of a private Wayland desktop, and of the X display that shows it."""
     need("weston", "xdotool")
-    with ExitStack() as stack:
-        for last in (False, False, True):  # Now and then, it starts and shows no desktop.
-            try:
-                variables = stack.enter_context(_one_weston(scale))
-                break
-            except AssertionError:
-                if last:
-                    raise
-        yield variables
-
-
-@contextmanager
-def _one_weston(scale):
     with xvfb() as name, tempfile.TemporaryDirectory() as folder:
         settings, log = Path(folder, "weston.ini"), Path(folder, "log")
         settings.write_text(WESTON_INI)
@@ -133,7 +120,8 @@ def _one_weston(scale):
         with subprocess.Popen(command, preexec_fn=_end_with_parent, **options) as server:
             try:
                 deadline = time.monotonic() + 20
-                while ImageGrab.grab(xdisplay=name).getpixel((0, 0)) != (1, 2, 3):
+                corner = (1599, 1199)  # Its cursor starts in the opposite one.
+                while ImageGrab.grab(xdisplay=name).getpixel(corner) != (1, 2, 3):
                     assert server.poll() is None, log.read_text()
                     assert time.monotonic() < deadline, log.read_text()
                     time.sleep(0.05)
