@@ -20,6 +20,11 @@ _FILES = {
 excludedimports = ["IPython", "jupyter_rfb"]  # A frozen program is in no notebook.
 
 
+def _is_module(file: Path) -> bool:
+    unused = {"_pyinstaller", "cli"} & {*_FILES[file].parts}
+    return file.suffix == ".py" and not (unused or file.stem.startswith("__"))
+
+
 def _named_modules() -> set[str]:
     """Those in calls of `require`, if their extras are installed."""
     source = "".join(file.read_text("utf-8") for file in _FILES if file.suffix == ".py")
@@ -27,11 +32,12 @@ def _named_modules() -> set[str]:
     return {name for name in names if find_spec(name.partition(".")[0])}
 
 
-datas = [(str(file), str(folder)) for file, folder in _FILES.items() if file.suffix == ".glsl"]
+datas = [(str(file), str(to)) for file, to in _FILES.items() if file.suffix in (".glsl", ".pyi")]
 datas += collect_data_files("fontpkg_inter")
 binaries = collect_dynamic_libs("glfw")
 hiddenimports = [
-    *(f"ecsgl.{home}" for home in vars(ecsgl)["_HOMES"].values()),
+    # ecsgl imports its own modules by name, as they are needed.
+    *(".".join([*to.parts, file.stem]) for file, to in _FILES.items() if _is_module(file)),
     *_named_modules(),
     *collect_submodules("pytiled_parser.parsers", on_error="ignore"),
     *collect_submodules("glcontext"),
