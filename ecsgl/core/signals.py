@@ -17,6 +17,8 @@ from weakref import ref
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.membership import among
+
 T = TypeVar("T")
 R = TypeVar("R")
 Rows = NDArray[np.intp]
@@ -129,7 +131,7 @@ class RowSignal(Signal):
         single = self._single
         if len(rows) > 64:
             watched = np.fromiter(single, np.intp, len(single))
-            rows = watched[_among(watched, rows)]
+            rows = watched[among(watched, rows)]
         links: list[Reader] = []
         for row in single.keys() & rows.tolist():
             links += single.pop(row)._readers  # They will track it again, if they are ever asked.
@@ -145,7 +147,7 @@ class RowSignal(Signal):
                     links.append(link)
         if self._index:
             read, starts, owners = self._index
-            for place in np.logical_or.reduceat(_among(read, rows), starts).nonzero()[0].tolist():
+            for place in np.logical_or.reduceat(among(read, rows), starts).nonzero()[0].tolist():
                 link, own = owners[place]
                 if self._readers.get(link) is own:
                     links.append(link)
@@ -168,17 +170,7 @@ def _meet(a: Rows, b: Rows) -> bool:
     few, many = (a, b) if len(a) < len(b) else (b, a)
     # Rows mostly ascend, and one that is found is there in any order.
     place = min(int(many.searchsorted(few[-1])), len(many) - 1)
-    return many.item(place) == few.item(-1) or bool(np.logical_or.reduce(_among(few, many)))
-
-
-def _among(rows: Rows, others: Rows) -> NDArray[np.bool_]:
-    """`np.isin`, which is slow to start."""
-    if len(rows) <= _FEW:
-        found: NDArray[np.bool_] = np.logical_or.reduce(rows[:, None] == others, axis=1)
-        return found
-    flags = np.zeros(np.maximum.reduce(others) + 2, bool)
-    flags[others] = True
-    return flags.take(rows, mode="clip")
+    return many.item(place) == few.item(-1) or bool(np.logical_or.reduce(among(few, many)))
 
 
 class Derived(Signal, Generic[T]):

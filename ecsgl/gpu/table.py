@@ -64,7 +64,7 @@ class GpuTable:
         self._words = np.zeros((256, 4 * texels), np.uint32)
         self._marks = DirtySet(len(self._words))
         self._unsent = self._marks.reader()
-        self._used = self._room = 0  # Rows; and bytes on the GPU.
+        self._used = 0  # Rows.
         self._needed = needed or (lambda: self._used)
         self.texture: BufferTexture | None = None
 
@@ -125,11 +125,10 @@ class GpuTable:
                 f"{needed:,} at once. Despawn the newest entities: one with Instances can stand "
                 "for many."
             )
-        if self.texture is None or self._room != words.nbytes:
+        if self.texture is None or self.texture.buffer.size != words.nbytes:
             self.release()
             self._marks.mark_many(slice(0, self._used))
             self.texture = device.keep(BufferTexture(device, words.nbytes))
-            self._room = words.nbytes
         if len(rows := self._unsent.take()):
             size = words[0].nbytes
             for start, stop in spans(rows, _BRIDGE // size, _MOST_WRITES):

@@ -72,6 +72,12 @@ def runs(values: NDArray[Any]) -> list[tuple[int, int]]:
     return list(zip(starts, [*starts[1:], len(values)], strict=False))
 
 
+def ranges(firsts: Rows | int, counts: Rows) -> tuple[Rows, Rows]:
+    """Each number of some ranges in turn, and the place of its range."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return (firsts + counts - counts.cumsum())[owners] + np.arange(len(owners)), owners
+
+
 def differences(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
     """Where `b`, in the type of `a`, differs from it. Bits are compared, so NaN equals itself."""
     bits = f"u{a.itemsize}"

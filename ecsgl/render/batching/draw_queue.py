@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, run_starts
+from ecsgl.maths.rows import Rows, ranges, run_starts
 from ecsgl.render.batching.batch_table import (
     BLENDED,
     GROUND,
@@ -50,7 +50,7 @@ class Blended(NamedTuple):
 def unsorted_queue(table: BatchTable, groups: Groups, numbers: Rows) -> Queue:
     """All that needs no sorting: phase by phase, and in each, group by group."""
     batches = table.batches.take(numbers)
-    rows, owners = _expand(batches["first"], batches["rows"])
+    rows, owners = ranges(batches["first"], batches["rows"])
     phases = table.rows["phase"].take(rows)
     starts = np.bincount(phases + 1, minlength=len(PHASES) + 1).cumsum().tolist()
     by_phase = phases.argsort(kind="stable")[: starts[BLENDED]]
@@ -115,7 +115,7 @@ def with_blended(queue: Queue, table: BatchTable, entries: Rows, numbers: Rows) 
     if several.any():  # An entity's rows must all be drawn before the next entity's.
         starts = np.union1d(starts, several[numbers].nonzero()[0])
     batches = table.batches.take(numbers[starts])
-    rows, owners = _expand(batches["first"], batches["rows"])
+    rows, owners = ranges(batches["first"], batches["rows"])
     one_sided = table.rows["flags"].take(rows) & SIDED == 0
     kept = blended[rows] & ~(one_sided & (entries[starts[owners]] < 0))
     rows, owners = rows[kept], owners[kept]
@@ -133,12 +133,6 @@ def with_blended(queue: Queue, table: BatchTable, entries: Rows, numbers: Rows) 
 
 def expanded(queue: Queue, firsts: Rows, counts: Rows) -> Queue:
     """With a run of consecutive entries, which may be empty, in place of each of its own."""
-    entries, starts = _expand(firsts, counts)[0], np.append(0, counts.cumsum())
+    entries, starts = ranges(firsts, counts)[0], np.append(0, counts.cumsum())
     first, stop = starts[queue.firsts], starts[queue.firsts + queue.counts]
     return queue._replace(entries=entries.astype(np.int32), firsts=first, counts=stop - first)
-
-
-def _expand(firsts: Rows, counts: Rows) -> tuple[Rows, Rows]:
-    """Each number of some ranges, and the place of its range."""
-    owners = np.arange(len(counts)).repeat(counts)
-    return (firsts + counts - counts.cumsum())[owners] + np.arange(len(owners)), owners

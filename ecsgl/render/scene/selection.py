@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.spatial.hierarchy import Layers
+from ecsgl.core.membership import among
 from ecsgl.core.signals import RowSignal, Signal
-from ecsgl.maths.rows import NO_ROWS, Rows, grown
+from ecsgl.maths.rows import NO_ROWS, Rows, grown, ranges
 from ecsgl.world.asset_index import AssetIndex
 
 
@@ -80,8 +81,8 @@ class Selection:
         )
         if counts.sum() > most:
             return None
-        places = (starts + counts - counts.cumsum()).repeat(counts) + np.arange(counts.sum())
-        pairs = np.unique(views.repeat(counts) << 32 | by_group[places])
+        places, owners = ranges(starts, counts)
+        pairs = np.unique(views[owners] << 32 | by_group[places])
         return pairs >> 32, pairs & 0xFFFFFFFF
 
     def within(self, layers: Layers | None) -> Rows:
@@ -93,4 +94,4 @@ class Selection:
             return self._members
         groups = self._layers.shown(layers) + 1
         self._groups.track_rows(groups)
-        return self._members.compress(np.isin(self._group[self._members], groups))
+        return self._members.compress(among(self._group[self._members], groups))

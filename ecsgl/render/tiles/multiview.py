@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.membership import among
 from ecsgl.core.signals import Derived, get_all, never, same
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, merge
@@ -122,7 +123,7 @@ class Multiview:
         if (seen := self.seen.get()) is None:
             return None
         if len(special := self._special.get()):  # Features may have to split their groups.
-            seen = Seen(*np.compress(~np.isin(seen.tiles, special), seen, axis=1))
+            seen = Seen(*np.compress(~among(seen.tiles, special), seen, axis=1))
         groups, order = group(self.scene.keys, seen.slots, None)
         return groups, seen.tiles if order is None else seen.tiles[order]
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.membership import among
 from ecsgl.core.signals import Derived, never, untracked
 from ecsgl.gpu.draws import Command
 from ecsgl.gpu.stream import Stream
@@ -16,7 +17,7 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.gpu.target import Rect, Target
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Rows, ranges
 from ecsgl.render.batching.batch_table import OPAQUE, TIMED
 from ecsgl.render.batching.draw_queue import Queue
 from ecsgl.render.tiles.multiview import Multiview
@@ -62,9 +63,7 @@ class TilesPicture:
             stale |= digests != shown
         changed = self._entities.take()
         if not stale.all() and len(changed):
-            flags = np.zeros(changed[-1] + 2, bool)
-            flags[changed] = True
-            stale[queue.entries[:, 1].compress(flags.take(slots, mode="clip"))] = True
+            stale[queue.entries[:, 1].compress(among(slots, changed))] = True
         scene.gpu.shape.track_rows(slots)
         scene.gpu.paint.track_rows(slots)
         if whole := stale[queue.entries[:, 1]].all():  # An empty one may as well be cleared.
@@ -105,10 +104,9 @@ class TilesPicture:
     def _digest(self) -> NDArray[np.uint64]:
         """For each tile, a hash of the draws that it is in, and of their entities."""
         queue, digests = self._queue(), np.zeros(self._view.count, np.uint64)
-        ends = queue.counts.cumsum()
-        places = (queue.firsts + queue.counts - ends).repeat(queue.counts)
-        slots, tiles = queue.entries[places + np.arange(len(places))].T
-        mixed = (queue.serials.repeat(queue.counts) << 32 | slots).astype(np.uint64)
+        places, draws = ranges(queue.firsts, queue.counts)
+        slots, tiles = queue.entries.take(places, axis=0).T
+        mixed = (queue.serials[draws] << 32 | slots).astype(np.uint64)
         for _ in range(2):
             mixed = (mixed ^ mixed >> 31) * 0x9E3779B97F4A7C15
         np.add.at(digests, tiles, mixed)

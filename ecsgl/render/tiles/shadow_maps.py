@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ecsgl.core.membership import among
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, same
 from ecsgl.maths.linalg import Floats
@@ -45,7 +46,7 @@ class ShadowedMultiview(Multiview):
     def _misfits(self) -> Rows:
         levels = [] if len(misfits := super()._misfits()) else self.levels.get()
         if len(owners := merge(*(level.misfits.get() for level in levels))):
-            misfits = np.isin(twins := self.twins.get(), twins[owners]).nonzero()[0]
+            misfits = among(twins := self.twins.get(), twins[owners]).nonzero()[0]
         self.budget.claim(self, 0 if len(misfits) else sum(level.texels() for level in levels))
         return misfits
 

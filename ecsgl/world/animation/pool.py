@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.allocator import Allocator
-from ecsgl.maths.rows import Rows, grown
+from ecsgl.maths.rows import Rows, grown, ranges
 
 Span = tuple[int, int]  # The first row of a run, and how many it has.
 
@@ -40,5 +40,4 @@ class Pool:
 def expand(spans: Rows) -> tuple[Rows, Rows, Rows]:
     """All rows of (n, 2) spans in turn; which span each is of; and where each span begins."""
     starts, counts = spans.T
-    firsts, which = counts.cumsum() - counts, np.arange(len(spans)).repeat(counts)
-    return np.arange(len(which)) + (starts - firsts)[which], which, firsts
+    return *ranges(starts, counts), counts.cumsum() - counts

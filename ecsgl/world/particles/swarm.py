@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ecsgl.components.animation.particles import NUMBERS
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Rows, ranges
 
 # The `NUMBERS` of a particle. It has those from the drag on from its emitter.
 BIRTH, LIFE, START, VELOCITY, DRAG = 0, 1, slice(2, 5), slice(5, 8), 8
@@ -91,9 +91,8 @@ def _newborn(
 ) -> tuple[Floats, Rows]:
     """New particles, and the places of their sources."""
     some = born.nonzero()[0]
-    owners = some.repeat(born[some])
+    nth, owners = ranges(0, born)
     matrix = matrices(sources["slot"][some]).T.repeat(born[some], axis=2)
-    nth = np.arange(len(owners)) - (born.cumsum() - born)[owners]
     new = np.empty((NUMBERS, len(owners)))
 
     def own(name: str) -> Any:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.membership import among
 from ecsgl.core.signals import Derived, same
-from ecsgl.maths.rows import NO_ROWS, Rows
+from ecsgl.maths.rows import NO_ROWS, Rows, ranges
 from ecsgl.render.batching.draw_queue import Queue, expanded
 from ecsgl.render.features.two_d.quads import CRISP, SPRITE, TEXT, Quads
 from ecsgl.render.features.two_d.text_scales import text_scales
@@ -53,7 +54,7 @@ class ViewQuads:
         if self._glyphs.stale:
             slots = self._runs["slot"]
             current = self._runs["revision"] == self._quads.revisions.raw[slots]
-            self._keep(current & self._among(slots, self._texts.get()))
+            self._keep(current & among(slots, self._texts.get()))
 
     def release(self) -> None:
         for node in (self._glyphs, self._images, self._scales, self._texts, self._links):
@@ -67,12 +68,6 @@ class ViewQuads:
             return NO_ROWS
         own = self._quads.kinds[slots := self._view.slots.get()]
         return slots.compress((own >= kinds[0]) & (own <= kinds[-1]))
-
-    def _among(self, slots: Rows, others: Rows) -> NDArray[np.bool_]:
-        """`np.isin`, which is slow for a few."""
-        marks = np.zeros(len(self._quads.kinds.raw), bool)
-        marks[others] = True
-        return marks.take(slots)
 
     def _find_links(self) -> Rows:
         scene = self._view.scene
@@ -97,7 +92,7 @@ class ViewQuads:
             return NO_ROWS, NO_ROWS, NO_ROWS
         if self._generation != rows.generation.get():
             self._generation, old["revision"], old["room"] = rows.generation.get(), 0, 0
-        runs, stays = np.zeros(len(slots), _RUN), self._among(old["slot"], slots)
+        runs, stays = np.zeros(len(slots), _RUN), among(old["slot"], slots)
         runs[slots.searchsorted(old["slot"][stays])] = old[stays]
         revisions, scales = self._quads.revisions[slots], self._scales.get()
         stale = ((runs["revision"] != revisions) | (runs["scale"] != scales)).nonzero()[0]
@@ -118,7 +113,7 @@ class ViewQuads:
         rows.free(runs["room"][grew])
         runs["room"][grew] = rooms = counts[grew] + counts[grew] // 4 + 1
         runs["start"][grew] = rows.take(rooms)
-        places = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+        places = ranges(0, counts)[0]
         values = np.empty((len(owners), 8), np.float32)
         values[:, :4], values[:, 4], values[:, 5] = edges, cells[:, 0], cells[:, 1:] @ (4096, 1)
         values[:, 6], values[:, 7] = slots[owners], places
@@ -126,7 +121,7 @@ class ViewQuads:
         targets = (runs["start"] + counts - 1)[owners] - places
         order = targets.argsort(kind="stable")
         rows.table.write(targets[order], values.take(order, axis=0))
-        kept = ~self._among(self._owners, slots)
+        kept = ~among(self._owners, slots)
         self._owners = np.append(self._owners[kept], slots[owners])
         self._numbers = np.append(self._numbers[kept], numbers)
         return runs
@@ -139,7 +134,7 @@ class ViewQuads:
         self._hold_glyphs()
 
     def _hold_glyphs(self) -> None:
-        kept = self._among(self._owners, self._runs["slot"])
+        kept = among(self._owners, self._runs["slot"])
         self._owners, self._numbers = self._owners[kept], self._numbers[kept]
         held = np.bincount(self._numbers).nonzero()[0]
         self._quads.glyphs.leases.swap(self._held_glyphs, held)
