@@ -12,12 +12,14 @@ from itertools import count, repeat
 
 import numpy as np
 
+from ecsgl.components.mesh.lod import MAX_LEVELS
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.allocator import Allocator
 from ecsgl.core.errors import EcsglError
 from ecsgl.core.refcounts import Interner, Shared
 from ecsgl.core.signals import Derived, RowSignal, never, on_release, untracked
 from ecsgl.gpu.draws import Draw
+from ecsgl.maths.records import Records
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.render.batching.batch import BatchInputs, DrawBatch, SpecBuilder
 from ecsgl.render.batching.draw_spec import DrawSpec
@@ -32,27 +34,24 @@ PHASES = OPAQUE, THIN, OIT, BLENDED = range(4)
 # Flags of a row, and of a batch that has such a row.
 TIMED, PAINTED, INEXACT, RESTS, GROUND, SORTED, SIDED, SECTION, UNTILED = (1 << i for i in range(9))
 
-_BATCH = np.dtype([("first", "i8"), ("rows", "i8"), ("flags", "i8"), ("fullness", "f8")])
-# `serial` is never used again. The last four are for static batching.
-_ROW = np.dtype(
-    [
-        (name, "i8")
-        for name in ("serial", "batch", "phase", "flags", "kind", "size", "pool", "member")
-    ]
-)
 _serials = count(1)
 
 
 class BatchTable:
     def __init__(self, tables: BatchTables, view_key: ViewKey) -> None:
         self._tables, self.view_key = tables, view_key
-        self.batches, self.rows = np.zeros(8, _BATCH), np.zeros(8, _ROW)
+        self.batches = Records(first=int, rows=int, flags=int, fullness=float)
+        # `serial` is never used again. The last four are for static batching.
+        self.rows = Records(
+            serial=int, batch=int, phase=np.uint8, flags=int, kind=int, size=int, pool=int, member=int
+        )
         self.specs: dict[int, DrawSpec] = {}  # By row.
         self.nodes: dict[int, Derived[DrawBatch]] = {}  # By the batch's number.
         self._numbers, self._row_numbers = Allocator(first=1), Allocator(first=1)
         self._kinds: Interner[Hashable] = Interner()
-        # The numbers of current batches: those that hold for any view state, and the others.
-        self._plain: dict[GroupKey, int] = {}
+        # The numbers of current batches: by code if they hold for any view state, and the others.
+        self._plain = np.zeros(8, np.intp)
+        self._variants: dict[GroupKey, int] = {}
         self._by_state: dict[GroupKey, list[int]] = {}
         self._keys: dict[int, GroupKey] = {}
         self._draws: dict[tuple[PassKey, bool], dict[int, Draw]] = defaultdict(dict)
@@ -70,12 +69,16 @@ class BatchTable:
         self.retire_stale()
         self._note()
         on_release(self._note)
-        numbers = np.fromiter(map(self._plain.get, groups.keys, repeat(0)), np.intp)
+        self._plain = grown(self._plain, len(self._tables.scene.keys) * MAX_LEVELS)
+        numbers = self._plain.take(groups.codes)
+        if variants := groups.variants:
+            keys = zip(groups.codes[list(variants)].tolist(), variants.values(), strict=True)
+            numbers[list(variants)] = list(map(self._variants.get, keys, repeat(0)))
         if len(missing := (numbers == 0).nonzero()[0].tolist()):
             now = state()
             with untracked():
                 for place in missing:
-                    number = self._find(groups.keys[place], now)
+                    number = self._find(groups.key(place), now)
                     numbers[place] = number or (build and self._add(groups, place, now))
         self._in_use.track_rows(numbers)
         return numbers
@@ -134,7 +137,7 @@ class BatchTable:
         return 0
 
     def _add(self, groups: Groups, place: int, state: State) -> int:
-        key, number = groups.keys[place], self._numbers.take(1)
+        key, number = groups.key(place), self._numbers.take(1)
         node = Derived(partial(self._build, key, state), never, partial(self._on_stale, number))
         try:
             batch = node.get()
@@ -147,8 +150,10 @@ class BatchTable:
         self.nodes[number], self._keys[number] = node, key
         if batch.state:
             self._by_state.setdefault(key, []).append(number)
+        elif key[1]:
+            self._variants[key] = number
         else:
-            self._plain[key] = number
+            self._plain[key[0]] = number
         self._add_rows(number, batch)
         return number
 
@@ -160,22 +165,24 @@ class BatchTable:
 
     def _add_rows(self, number: int, batch: DrawBatch) -> None:
         first, every = self._row_numbers.take(len(batch.specs)), 0
-        self.batches = grown(self.batches, number + 1)
-        self.rows = grown(self.rows, first + len(batch.specs))
+        self.batches.reserve(number + 1)
+        self.rows.reserve(first + len(batch.specs))
         for row, spec in enumerate(batch.specs, first):
             phase, flags = _classify(spec, casting=bool(self.view_key.casting))
             kind, size = (self._kinds.hold(spec.kind), spec.member.size) if spec.member else (0, 0)
-            self.rows[row] = next(_serials), number, phase, flags, kind, size, 0, 0
+            self.rows.put(row, next(_serials), number, phase, flags, kind, size)
             self.specs[row], every = spec, every | flags
         if not all(spec.section for spec in batch.specs):
             every &= ~SECTION
         fullness = batch.fullness if every & SORTED else 0
-        self.batches[number] = first, len(batch.specs), every, fullness
+        self.batches.put(number, first, len(batch.specs), every, fullness)
 
     def _unlist(self, number: int) -> None:
-        key = self._keys.pop(number)
-        if self._plain.get(key) == number:
-            del self._plain[key]
+        code, _ = key = self._keys.pop(number)
+        if self._plain[code] == number:
+            self._plain[code] = 0
+        elif self._variants.get(key) == number:
+            del self._variants[key]
         elif number in (others := self._by_state.get(key, [])):
             others.remove(number)
             if not others:
@@ -185,12 +192,12 @@ class BatchTable:
         if number in self._keys:
             self._unlist(number)
         self.nodes.pop(number).release()
-        first, rows, _, _ = self.batches[number].item()
+        first, rows = self.batches["first"].item(number), self.batches["rows"].item(number)
         for row in range(first, first + rows):
             del self.specs[row]
             self._kinds.release(self.rows["kind"].item(row))
-            self.rows[row] = 0
-        self.batches[number] = 0
+        self.rows.zero(slice(first, first + rows))
+        self.batches.zero(number)
         self._row_numbers.free(first, rows)
         self._numbers.free(number, 1)
 

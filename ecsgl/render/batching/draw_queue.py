@@ -49,8 +49,7 @@ class Blended(NamedTuple):
 
 def unsorted_queue(table: BatchTable, groups: Groups, numbers: Rows) -> Queue:
     """All that needs no sorting: phase by phase, and in each, group by group."""
-    batches = table.batches.take(numbers)
-    rows, owners = ranges(batches["first"], batches["rows"])
+    rows, owners = _rows_of(table, numbers)
     phases = table.rows["phase"].take(rows)
     starts = np.bincount(phases + 1, minlength=len(PHASES) + 1).cumsum().tolist()
     by_phase = phases.argsort(kind="stable")[: starts[BLENDED]]
@@ -63,7 +62,7 @@ def unsorted_queue(table: BatchTable, groups: Groups, numbers: Rows) -> Queue:
         groups.starts[owners + 1] - firsts,
         table.rows["serial"].take(rows),
         (*starts[:-1], len(rows)),
-        int(np.bitwise_or.reduce(batches["flags"])),
+        int(np.bitwise_or.reduce(table.batches["flags"].take(numbers))),
     )
 
 
@@ -110,12 +109,11 @@ def back_to_front(
 def with_blended(queue: Queue, table: BatchTable, entries: Rows, numbers: Rows) -> Queue:
     """Add sorted entries. Neighbours of one batch are one draw, if that has one blended row."""
     blended = table.rows["phase"] == BLENDED
-    several = np.bincount(table.rows["batch"][blended], minlength=len(table.batches)) > 1
+    several = np.bincount(table.rows["batch"][blended], minlength=len(table.batches["first"])) > 1
     starts = run_starts(numbers)
     if several.any():  # An entity's rows must all be drawn before the next entity's.
         starts = np.union1d(starts, several[numbers].nonzero()[0])
-    batches = table.batches.take(numbers[starts])
-    rows, owners = ranges(batches["first"], batches["rows"])
+    rows, owners = _rows_of(table, numbers[starts])
     one_sided = table.rows["flags"].take(rows) & SIDED == 0
     kept = blended[rows] & ~(one_sided & (entries[starts[owners]] < 0))
     rows, owners = rows[kept], owners[kept]
@@ -136,3 +134,8 @@ def expanded(queue: Queue, firsts: Rows, counts: Rows) -> Queue:
     entries, starts = ranges(firsts, counts)[0], np.append(0, counts.cumsum())
     first, stop = starts[queue.firsts], starts[queue.firsts + queue.counts]
     return queue._replace(entries=entries.astype(np.int32), firsts=first, counts=stop - first)
+
+
+def _rows_of(table: BatchTable, numbers: Rows) -> tuple[Rows, Rows]:
+    """The rows of some batches, and the place of each one's batch."""
+    return ranges(table.batches["first"].take(numbers), table.batches["rows"].take(numbers))

@@ -12,21 +12,23 @@ from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.maths.rows import Rows, run_starts
 from ecsgl.render.scene.batch_keys import BatchKey, BatchKeys
 
-# A batch key's number and a level of detail, in one integer. If a feature has split the group,
-# it is a tuple of that integer and of (name, value) pairs: its variant.
-GroupKey = Any
-Variant = tuple[tuple[str, Any], ...]
+Variant = tuple[tuple[str, Any], ...]  # (name, value) pairs, from features that split a group.
+GroupKey = tuple[int, Variant]  # With its code.
 
 
 class Groups(NamedTuple):
     order: Rows  # The visible slots, group after group.
-    keys: list[GroupKey]
+    codes: Rows  # Of each group: its batch key's number and its level of detail, in one.
     starts: Rows  # Of each group in `order`, and then its end.
+    variants: dict[int, Variant]  # By place, of those that have one.
 
     @property
     def firsts(self) -> Rows:
         """A slot of each group."""
         return self.order.take(self.starts[:-1])
+
+    def key(self, place: int) -> GroupKey:
+        return self.codes.item(place), self.variants.get(place, ())
 
     def slots(self, place: int) -> Rows:
         return self.order[self.starts[place] : self.starts[place + 1]]
@@ -37,24 +39,22 @@ class Groups(NamedTuple):
         """Replace the groups at some ascending places by their variants, which may drop slots."""
         if not len(places):
             return self
-        sizes = np.diff(self.starts)
-        keys: list[GroupKey] = []
-        members: list[Rows] = []
-        counts: list[Any] = [[0]]
-        done = 0
-        for place in [*places.tolist(), len(self.keys)]:
-            keys += self.keys[done:place]
+        parts = {place: list(divide(place)) for place in places.tolist()}
+        times = np.ones(len(self.codes), np.intp)
+        times[places] = list(map(len, parts.values()))
+        moved, sizes = (times.cumsum() - times).item, np.diff(self.starts).repeat(times)
+        variants = {moved(place): own for place, own in self.variants.items() if place not in parts}
+        members, done = [], 0
+        for place, own in parts.items():
             members.append(self.order[self.starts[done] : self.starts[place]])
-            counts.append(sizes[done:place])
-            for variant, slots in divide(place) if place < len(self.keys) else ():
-                key = self.keys[place]
-                keys.append(
-                    (*(key if type(key) is tuple else (key,)), *variant) if variant else key
-                )
+            for new, (variant, slots) in enumerate(own, moved(place)):
+                if variant := self.variants.get(place, ()) + variant:
+                    variants[new] = variant
+                sizes[new] = len(slots)
                 members.append(slots)
-                counts.append([len(slots)])
             done = place + 1
-        return Groups(np.concatenate(members), keys, np.concatenate(counts).cumsum())
+        order = np.concatenate([*members, self.order[self.starts[done] :]])
+        return Groups(order, self.codes.repeat(times), np.append(0, sizes.cumsum()), variants)
 
 
 def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> tuple[Groups, Rows | None]:
@@ -63,7 +63,7 @@ def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> tuple[Groups, 
     Also returns how the slots were permuted, if they were.
     """
     by_first = None
-    order, codes = visible, keys.of[visible] * MAX_LEVELS
+    order, codes = visible, np.multiply(keys.of[visible], MAX_LEVELS, dtype=np.intp)
     if levels is not None:
         codes = codes + levels
     if len(order) and codes.min() != codes.max():
@@ -73,12 +73,12 @@ def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> tuple[Groups, 
         by_first = first[codes].argsort(kind="stable")  # A radix sort, for small types.
         order, codes = order[by_first], codes[by_first]
     starts = run_starts(codes)
-    return Groups(order, codes[starts].tolist(), np.append(starts, len(order))), by_first
+    return Groups(order, codes[starts], np.append(starts, len(order)), {}), by_first
 
 
 def unpack(keys: BatchKeys, key: GroupKey) -> tuple[BatchKey, dict[str, Any]]:
     """A group's batch key, with the drawable of its level of detail; and its variant."""
-    code, *variant = key if type(key) is tuple else (key,)
+    code, variant = key
     number, level = divmod(code, MAX_LEVELS)
     own = keys[number]
     if isinstance(own.drawable, Lod):

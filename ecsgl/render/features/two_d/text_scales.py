@@ -29,7 +29,7 @@ def split_by_text_scale(view: RenderView, groups: Groups) -> Groups:
         return groups
     holds_text = quads.kinds[groups.firsts] == NEST
     for place in holds_text.nonzero()[0].tolist():
-        holds_text[place] = _may_hold_text(view, groups.keys[place])
+        holds_text[place] = _may_hold_text(view, groups.key(place))
     if not holds_text.any():
         return groups
     among = holds_text.repeat(np.diff(groups.starts))
