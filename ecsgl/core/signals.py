@@ -142,9 +142,11 @@ class RowSignal(Signal):
             self._make_index()
         links = []
         for link, own in self._recent.items():
-            for read in own:
-                if _meet(read, rows):
-                    links.append(link)
+            if (reader := link()) is not None and reader._state != _DIRTY:
+                for read in own:
+                    if _meet(read, rows):
+                        links.append(link)
+                        break
         if self._index:
             read, starts, owners = self._index
             for place in np.logical_or.reduceat(among(read, rows), starts).nonzero()[0].tolist():

@@ -1,5 +1,6 @@
 """Helpers for arrays that are addressed by row number."""
 
+from math import gcd
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,8 +15,8 @@ NO_ROWS: Rows = np.empty(0, np.intp)
 
 def as_index(ascending: Rows) -> Index:
     """Distinct, ascending rows as a slice if they are consecutive, which numpy is faster with."""
-    if len(ascending) and ascending[-1] - ascending[0] == len(ascending) - 1:
-        return slice(int(ascending[0]), int(ascending[-1]) + 1)
+    if (count := len(ascending)) and ascending.item(-1) + 1 - (first := ascending.item(0)) == count:
+        return slice(first, first + count)
     return ascending
 
 
@@ -37,6 +38,8 @@ def gather(array: A, index: Index) -> A:
 
 def distinct(rows: Rows) -> Rows:
     """The rows in ascending order, once each."""
+    if len(rows) <= 16:
+        return np.array(sorted(set(rows.tolist())), rows.dtype)
     ordered = np.sort(rows, kind="stable")
     return ordered[run_starts(ordered)]
 
@@ -61,7 +64,8 @@ def _holds(large: Rows, small: Rows) -> bool:
 
 def run_starts(values: NDArray[Any]) -> Rows:
     """Where each run of equal neighbours begins."""
-    starts = np.ones(len(values), bool)
+    starts = np.empty(len(values), bool)
+    starts[:1] = True
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts.nonzero()[0]
 
@@ -95,15 +99,13 @@ def changed_rows(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
 
 def any_in_row(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """`any` over all axes but the first; numpy's own is slow on short rows."""
-    if not mask.size:
-        return np.zeros(len(mask), bool)
-    table = np.ascontiguousarray(mask).reshape(len(mask), -1)
-    if table.shape[1] > 16:
-        return np.asarray(table.any(axis=1))
-    first, *rest = table.view(f"u{np.gcd(table.shape[1], 8)}").T
+    if len(mask) <= 64 or not 0 < (width := mask.size // len(mask)) <= 16:
+        found: NDArray[np.bool_] = np.logical_or.reduce(mask, tuple(range(1, mask.ndim)))
+        return found
+    first, *rest = np.ascontiguousarray(mask).reshape(-1, width).view(f"u{gcd(width, 8)}").T
     for column in rest:
         first = first | column
-    return np.asarray(first != 0)
+    return first.astype(bool)  # type: ignore[no-any-return]
 
 
 def spans(rows: Rows, gap: int, most: int = 64) -> list[tuple[int, int]]:

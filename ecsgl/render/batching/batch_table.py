@@ -43,7 +43,14 @@ class BatchTable:
         self.batches = Records(first=int, rows=int, flags=int, fullness=float)
         # `serial` is never used again. The last four are for static batching.
         self.rows = Records(
-            serial=int, batch=int, phase=np.uint8, flags=int, kind=int, size=int, pool=int, member=int
+            serial=int,
+            batch=int,
+            phase=np.uint8,
+            flags=int,
+            kind=int,
+            size=int,
+            pool=int,
+            member=int,
         )
         self.specs: dict[int, DrawSpec] = {}  # By row.
         self.nodes: dict[int, Derived[DrawBatch]] = {}  # By the batch's number.
