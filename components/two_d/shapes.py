@@ -108,15 +108,18 @@ class Rectangle(_Box):
 
     def __setattr__(self, name: str, value: Any) -> None:
         """The commonest edit is quick: two plain numbers, for one that is alone."""
-        if name == "size" and type(value) is tuple and len(value) == 2 and _ALONE[row := self._row]:
+        if name == "size" and type(value) is tuple and len(value) == 2 and (sole := self._sole):
             x, y = value
-            plain = (type(x) is float or type(x) is int) and (type(y) is float or type(y) is int)
-            if plain and 0.0 <= x < 1e300 > y >= 0.0:
+            row, ref = sole
+            if (  # A float compares quickest with a float, and an int with a small int.
+                _ALONE[row]
+                and (0.0 <= x < 1e300 if type(x) is float else type(x) is int and 0 <= x < 10**9)
+                and (0.0 <= y < 1e300 if type(y) is float else type(y) is int and 0 <= y < 10**9)
+            ):
                 row *= 4
                 try:
                     if x != _NUMBERS[row] or y != _NUMBERS[row + 1]:
                         _NUMBERS[row], _NUMBERS[row + 1] = x, y
-                        (ref,) = self._watchers  # type: ignore[misc]
                         if (watcher := ref()) is not None:
                             watcher.notice(self, self, "geometry")
                 except BaseException:
@@ -148,12 +151,13 @@ class Circle(_Box):
 
 def box_numbers(rows: Rows) -> Floats:
     """For rows of the pool: the half size, the radius of the corners, and the stroke or 0."""
-    numbers = _BOXES.read(rows)
-    x, y, radii, strokes = numbers.T
-    for side in (x, y):
-        side[:] = np.where(np.isnan(side), radii, side / 2)  # A circle has no size.
-    radii[:], strokes[:] = np.minimum(np.fmax(radii, 0), np.minimum(x, y)), np.fmax(strokes, 0)
-    return numbers
+    numbers = np.ascontiguousarray(_BOXES.read(rows).T)
+    sides, radii = numbers[:2], numbers[2]
+    sides /= 2
+    np.copyto(sides, radii, where=np.isnan(sides))  # A circle has no size.
+    np.fmax(numbers[2:], 0, out=numbers[2:])
+    np.minimum(radii, np.minimum(*sides), out=radii)
+    return numbers.T
 
 
 def _as_points(label: str, value: Any) -> Floats:

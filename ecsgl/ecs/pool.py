@@ -80,6 +80,8 @@ class Pooled(Tracked):
     """An asset with `Packed` fields."""
 
     _pool: ClassVar[Pool]
+    # Its row and its watcher, when it was last found alone. One attribute is the quickest to read.
+    _sole: tuple[int, weakref.ref[Watcher]] | None = None
 
     @cached_property
     def _row(self) -> int:
@@ -105,7 +107,10 @@ class Pooled(Tracked):
     def _review(self) -> None:
         own = self.__dict__
         needed = "_variants" in own or ("_signal" in own and self._signal._readers)
-        if len(self._watchers or ()) == 1 and not (needed or schema.is_users(type(self))):
+        if len(watchers := self._watchers or ()) == 1 and not (
+            needed or schema.is_users(type(self))
+        ):
+            own["_sole"] = self._row, *watchers
             self._pool.alone[self._row] = True
 
     def __getstate__(self) -> dict[str, Any]:

@@ -87,6 +87,14 @@ class AssetIndex:
         packed = b"".join(map(self._users.__getitem__, numbers))
         return np.frombuffer(packed, np.int32).astype(np.intp)
 
+    def slots_of(self, numbers: Rows) -> Rows:
+        """As `users_of`, ascending. For many numbers, it is quicker to look at every slot."""
+        if 32 * len(numbers) < len(self.of):
+            return np.sort(self.users_of(numbers.tolist()))
+        wanted = np.zeros(len(self._users), bool)
+        wanted[numbers], wanted[0] = True, False
+        return wanted.take(self.of).nonzero()[0]
+
     def link(self, slot: int, component: Any) -> None:
         number = self._numbers.numbers.get(component) or self._admit(component)
         users = self._users[number]

@@ -247,7 +247,7 @@ def spheres_around(boxes: Floats, matrices: Floats) -> tuple[Floats, Floats]:
     """Where the boxes' centres lie from the matrices' origins, and radii that hold under shear."""
     # Entities go last, since numpy is slow on short rows.
     basis, (lows, highs) = matrices[..., :3].T.copy(), boxes.transpose(1, 2, 0).copy()
-    x, y, z = edges = basis * ((highs - lows) / 2)[:, None]
-    shear = abs((x * y).sum(axis=0)) + abs((y * z).sum(axis=0)) + abs((z * x).sum(axis=0))
-    offsets = (basis * ((lows + highs) / 2)[:, None]).sum(axis=0)
-    return offsets.T, np.sqrt((edges * edges).sum(axis=(0, 1)) + 2 * shear)
+    edges = basis * ((highs - lows) / 2)[:, None]
+    products = abs(np.einsum("ikn,jkn->ijn", edges, edges))
+    offsets = np.einsum("ikn,in->nk", basis, (lows + highs) / 2)
+    return offsets, np.sqrt(np.einsum("ijn->n", products))

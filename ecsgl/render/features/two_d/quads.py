@@ -29,8 +29,9 @@ from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.draws import Sampled
 from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, grown, merge
+from ecsgl.maths.rows import NO_ROWS, Rows, as_index, grown, merge
 from ecsgl.render.features.two_d.atlas import LARGEST, Atlas, Cell
+from ecsgl.render.features.two_d.fat_boxes import FatBoxes
 from ecsgl.render.features.two_d.glyphs import Blocks, Glyphs
 from ecsgl.render.features.two_d.leases import Leases
 from ecsgl.render.features.two_d.sprites import sprite_quads
@@ -45,7 +46,7 @@ from ecsgl.render.scene.tracked_array import TrackedArray
 KINDS = NONE, NEST, BOX, TEXT, SPRITE, CRISP = range(6)
 _KIND_OF = {Rectangle: BOX, Circle: BOX, Text: TEXT}
 _KNOWN = dict.fromkeys((type(None), Mesh, Polygon, Polyline, TileMap), NONE) | _KIND_OF
-_BOX_COLUMNS, _BOX_SIGNS = np.array([(0, 1, 0, 1, 0, 1, 2, 3), (-1, -1, 1, 1, 1, 1, 1, 1)])
+_BOX_COLUMNS = np.array([0, 1, 0, 1, 0, 1, 2, 3])
 
 
 class Quads(SceneTable):
@@ -61,7 +62,7 @@ class Quads(SceneTable):
         # By slot. A text's revision counts what may have moved its glyphs.
         self.kinds = TrackedArray(np.zeros(0, np.int8))
         self.revisions, self._revision = TrackedArray(np.zeros(0, np.int64)), 0
-        self._boxes, self._codes = np.zeros((0, 2, 3), np.float32), np.zeros(0, np.int8)
+        self._cull_boxes, self._codes = FatBoxes(), np.zeros(0, np.int8)
         self._counts = np.zeros((len(SPACES), len(KINDS)), np.intp)  # Slots, by their codes.
         self.in_use = defaultdict[str, Value[frozenset[int]]](partial(Value, frozenset()))
         # By link, of sprites' textures, of drawables and of spaces.
@@ -109,20 +110,18 @@ class Quads(SceneTable):
         self.glyph_rows.tidy()
         if len(slots := merge(changes.restructured, changes.rekeyed, self._retextured)):
             self._classify(slots)
+            self._cull_boxes.reset(slots, self._scene.store.capacity)
         slots, self._edited, self._retextured = merge(slots, self._edited), NO_ROWS, NO_ROWS
         if len(self._sprites):
             slots = merge(slots, *(reader.take() for reader in self._written))
-        if len(slots) and len(changed := self._write(slots)):
-            self._scene.gpu.shape.notify_rows(changed)
-            # The HUD and labels are never culled.
-            self._scene.bounds.note(reshaped=changed[self._scene.spaces[changed] == 0])
+        if len(slots):
+            self._write(slots)
 
     def adjust_boxes(self, slots: Rows, boxes: Floats) -> None:
-        if len(self._boxes):
+        if len(self._codes):
             own = self._drawable_kinds.take(self._drawables.of[slots]) >= BOX
             own |= self._sprites.of[slots] != 0
-            self._boxes = grown(self._boxes, self._scene.store.capacity)
-            np.copyto(boxes, self._boxes.take(slots, axis=0), where=own[:, None, None])
+            np.copyto(boxes, self._cull_boxes.of(slots), where=own[:, None, None])
 
     def upload(self) -> None:
         if self._scene.keys.spaces_2d.get():
@@ -171,7 +170,7 @@ class Quads(SceneTable):
                 facts.append((*one.size, (SPRITE + one.batch_key.crisp) * (_key(one) is True)))
         changed = links[(self._textures[links] != facts).any(axis=1)]
         self._textures[links] = facts
-        self._retextured = distinct(self._sprites.users_of(changed.tolist()))
+        self._retextured = self._sprites.slots_of(changed)
         self._scene.gpu.paint.notify_rows(self._sprites.users_of(links.tolist()))
 
     def _drawables_changed(self, links: Rows) -> None:
@@ -189,7 +188,7 @@ class Quads(SceneTable):
             blocks = self.glyphs.lay_out(list(map(every.__getitem__, texts.tolist())))
             self._glyphs[texts] = np.fromiter(blocks.glyphs, object)
             self._numbers[texts] = blocks.facts
-        self._edited = distinct(self._drawables.users_of(claimed.tolist()))
+        self._edited = self._drawables.slots_of(claimed)
 
     def _classify(self, slots: Rows) -> None:
         keys, capacity = self._scene.keys, self._scene.store.capacity
@@ -208,35 +207,37 @@ class Quads(SceneTable):
             for space, own in zip(SPACES[1:], self._counts[1:], strict=True):
                 self.in_use[space].set(frozenset(own.nonzero()[0].tolist()))
 
-    def _write(self, slots: Rows) -> Rows:
-        """Returns the slots whose rows have changed."""
-        self._boxes = grown(self._boxes, self._scene.store.capacity)
-        images, links = self._sprites.of[slots], self._drawables.of[slots]
-        kinds, changed = np.where(images, SPRITE, self._drawable_kinds[links]), []
-        if (own := kinds == SPRITE).any():
-            quads = sprite_quads(self._scene.store, slots[own], self._textures[images[own], :2])
-            changed.append(self._write_rows(slots[own], quads, images[own]))
-        if (own := kinds == BOX).any():
-            numbers = self._numbers.take(links[own], axis=0)
-            quads = numbers.take(_BOX_COLUMNS, axis=1) * _BOX_SIGNS
-            changed.append(self._write_rows(slots[own], quads, 0))
-        if len(texts := slots[kinds == TEXT]):
-            quads = np.zeros((len(texts), 8))
-            quads[:, :4] = Blocks([], self._numbers[self._drawables.of[texts]]).bounds()
-            changed.append(self._write_rows(texts, quads, 0))
+    def _write(self, slots: Rows) -> None:
+        scene, images, links = (
+            self._scene,
+            self._sprites.of.take(slots),
+            self._drawables.of.take(slots),
+        )
+        kinds, rows = self._drawable_kinds.take(links), np.zeros((len(slots), 12), np.float32)
+        if len(self._sprites) and len(own := images.nonzero()[0]):
+            kinds[own], rows[:, 8] = SPRITE, images
+            sizes = self._textures[images[own], :2]
+            rows[as_index(own), :8] = sprite_quads(scene.store, slots[own], sizes)
+        if len(own := (kinds == BOX).nonzero()[0]):
+            columns = self._numbers.take(links.take(own), axis=0).T[_BOX_COLUMNS]
+            columns[:2] *= -1
+            rows[as_index(own), :8] = columns.T
+        spaces, edges, quads = scene.spaces.take(slots), rows[:, :4], kinds >= BOX
+        if len(own := (kinds == TEXT).nonzero()[0]):
             self._revision += 1
-            self._scene.gpu.shape.notify_rows(self.revisions.write(texts, np.array(self._revision)))
-        if len(meshes := slots[(kinds < BOX) & (self._scene.spaces[slots] != 0)]):
-            changed.append(self._write_rows(meshes, np.zeros(8), 0))
-        return merge(*changed)
-
-    def _write_rows(self, slots: Rows, quads: Floats, links: Any) -> Rows:
-        rows = np.zeros((len(slots), 12), np.float32)
-        rows[:, :8], rows[:, 8] = quads, links
+            self.revisions.raw[texts := slots[own]] = self._revision
+            self.revisions.signal.notify_rows(texts)
+            scene.gpu.shape.notify_rows(texts)
+            if len(own := own[spaces[own] == 0]):
+                edges = edges.copy()  # The GPU has its glyphs' edges, and does not need these.
+                edges[own] = Blocks([], self._numbers[links[own]]).bounds()
+        if len(own := (quads & (spaces == 0)).nonzero()[0]):  # The HUD and labels are never culled.
+            index = as_index(own)
+            scene.bounds.note(reshaped=self._cull_boxes.fit(slots[index], edges[index]))
         if len(self._placements) > 1:
-            rows[:, 9:11] = self._placements[self._scene.spaces[slots], 2:]
-        self._boxes[as_index(slots), :, :2] = rows[:, :4].reshape(-1, 2, 2)
-        return self._table.write(slots, rows)
+            rows[:, 9:11] = self._placements.take(spaces, axis=0)[:, 2:]
+        index = as_index((quads | (spaces != 0)).nonzero()[0])
+        scene.gpu.shape.notify_rows(self._table.write(slots[index], rows[index]))
 
 
 class GlyphRows:
