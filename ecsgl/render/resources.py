@@ -12,7 +12,7 @@ from ecsgl.components.material.shader import confirm
 from ecsgl.components.material.texture import Filter, Image, Map, Wrap
 from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.errors import ShaderError
-from ecsgl.core.signals import on_release
+from ecsgl.core.signals import Derived, on_release, untracked
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Sampled
@@ -38,6 +38,19 @@ class Key(NamedTuple):
         if not isinstance(source, Part):
             return "an asset that has gone" if source is None else str(source)
         return ", ".join(f"{name} {array.shape}" for name, array in source.arrays.items())
+
+
+class _LiveImage(NamedTuple):
+    """The GPU's copy of an image, which takes its edits when a draw binds it."""
+
+    copy: FlatImage
+    image: Image
+
+    @property
+    def texture(self) -> Any:
+        with untracked():
+            _sync(self.copy, self.image)
+        return self.copy.texture
 
 
 class Resources:
@@ -70,6 +83,14 @@ class Resources:
         usual = 8 if channel and not self.device.software else 1
         return self.image(map.image, map.filter, wrap, usage, map.anisotropy or usual)
 
+    def live_map(self, map: Map, usage: str, *, tiles: bool) -> Sampled:
+        """A material's map that is no dependency. The caller must watch its image's shape."""
+        node = Derived(partial(self.map, map, usage, tiles=tiles, channel=True))
+        on_release(node.release)
+        with untracked():
+            copy, sampler = node.get()
+        return Sampled(_LiveImage(copy, map.image), sampler)
+
     def sampled(
         self, image: Any, filter: Filter = "nearest", wrap: Wrap = "clamp", anisotropy: int = 1
     ) -> Sampled:
@@ -101,8 +122,7 @@ class Resources:
 
         lease: Lease[Key, M] = self.cache.acquire(key, build, family)
         try:
-            if lease.value.sync(part):
-                self.device.stats.builds[part.kind] += 1
+            _sync(lease.value, part)
         except BaseException:
             lease.release()
             self.cache.discard(key)
@@ -142,6 +162,11 @@ class Resources:
         lease: Lease[Key, R] = self.cache.acquire(key, build, family)
         on_release(lease.release)
         return lease.value
+
+
+def _sync(mirror: Mirror, part: Part) -> None:
+    if mirror.sync(part):
+        mirror.device.stats.builds[part.kind] += 1
 
 
 def _end(lease: Lease[Key, Any], part: Part) -> None:

@@ -89,8 +89,7 @@ def test_no_change_visits_those_that_are_merely_there(make_app, kind, shadows):
         entities = [app.world.spawn(eg.Transform(spot), *make()) for spot in spots]
         return calls_by_change(changes(app.world, entities, make, edit), app.step)
 
-    # A merged draw holds 256 textures, and each draw is chosen in Python.
-    assert_no_more(calls(40), calls(250 if kind == "textures" else 400))
+    assert_no_more(calls(40), calls(400))
 
 
 @pytest.mark.parametrize("light", ["default rig", "own suns"])

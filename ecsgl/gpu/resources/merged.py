@@ -1,8 +1,9 @@
-"""A static batch: many small meshes in one set of buffers, and their textures in one array."""
+"""A static batch: many small meshes in one set of buffers, and their textures in arrays."""
 
 from __future__ import annotations
 
 import ctypes
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +17,9 @@ from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.images import srgb_array
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Resource
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Rows, run_starts
 
-MOST_LAYERS = 256  # That every driver allows an array of textures.
+PAGE = 256  # The layers that every driver allows an array of textures.
 
 
 class MergedMeshes(Resource):
@@ -27,8 +28,13 @@ class MergedMeshes(Resource):
     def __init__(self, device: Device) -> None:
         self._device = device
         self.attributes: dict[str, tuple[moderngl.Buffer, str]] = {}
-        self.texture: Any = None
+        self.pages: dict[int, Any] = {}  # Arrays of textures.
         self.vertices = 0  # That it has room for.
+
+    @property
+    def texture(self) -> Any:
+        """Any of them: a draw binds each in its turn."""
+        return next(iter(self.pages.values()))
 
     def write(
         self, meshes: Sequence[dict[str, Array]], members: Sequence[int], vertex: int, index: int
@@ -46,21 +52,29 @@ class MergedMeshes(Resource):
         self.vertices = self.attributes["member"][0].size // 4
 
     def write_images(self, images: dict[int, Array]) -> None:
-        """RGBA of one size, by layer."""
-        device, old = self._device, self.texture
+        """RGBA of one size, by layer. Layers count on from page to page."""
+        pages: dict[int, dict[int, Array]] = defaultdict(dict)
+        for layer, pixels in images.items():
+            pages[layer // PAGE][layer % PAGE] = pixels
+        for page, own in pages.items():
+            self._write_page(page, own)
+
+    def _write_page(self, page: int, images: dict[int, Array]) -> None:
+        device = self._device
+        texture = old = self.pages.get(page)
         height, width, _ = next(iter(images.values())).shape
         with device.checked("merge small textures"):
             if (needed := max(images) + 1) > (had := old.layers if old else 0):
-                layers = min(MOST_LAYERS, max(needed, had * 3 // 2))
-                self.texture = srgb_array(device, (width, height, layers))
+                layers = min(PAGE, max(needed, had * 3 // 2))
+                texture = self.pages[page] = srgb_array(device, (width, height, layers))
                 self.size += (layers - had) * (width * height * 16 // 3)
                 device.discard(old)
                 if old:
-                    self.texture.write(old.read(), (0, 0, 0, width, height, had))
+                    texture.write(old.read(), (0, 0, 0, width, height, had))
             for layer, pixels in images.items():
-                self.texture.write(np.ascontiguousarray(pixels), (0, 0, layer, width, height, 1))
+                texture.write(np.ascontiguousarray(pixels), (0, 0, layer, width, height, 1))
                 device.stats.uploaded_bytes += pixels.nbytes
-            self.texture.build_mipmaps()
+            texture.build_mipmaps()
 
     def _put(self, name: str, rows: Array, first: int) -> None:
         device, start = self._device, first * rows[0].nbytes
@@ -77,26 +91,45 @@ class MergedMeshes(Resource):
         device.stats.uploaded_bytes += rows.nbytes
 
     def release(self) -> None:
-        self._device.discard(self.texture, *(buffer for buffer, _ in self.attributes.values()))
+        self._device.discard(*self.pages.values(), *(one for one, _ in self.attributes.values()))
 
 
 class MergedDraw(Draw):
-    """One multi-draw of some of the meshes, each for the slot that its member has in a table."""
+    """Some of the meshes, each for the slot that its member has in a table. It is one multi-draw
+    for each page of their textures."""
 
     def __init__(self, device: Device, program: Program, meshes: MergedMeshes) -> None:
         super().__init__(device, program, Inputs(3, Pipeline(), meshes.attributes))
+        self._pages = meshes.pages
+        self._unit = program.units["color_map"] if "color_map" in program.members else None
 
-    def choose(self, starts: Rows, stops: Rows) -> None:
-        """Ascending ranges of indices. Those that meet are joined."""
-        apart = np.concatenate([[True], starts[1:] != stops[:-1], [True]])
-        starts, stops = starts[apart[:-1]], stops[apart[1:]]
+    def choose(self, starts: Rows, counts: Rows, layers: Rows) -> None:
+        """Ranges of indices. Those that meet are joined."""
+        pages = layers // PAGE * (self._unit is not None)
+        order = (pages << 32 | starts).argsort()
+        pages, starts, stops = pages[order], starts[order], (starts + counts)[order]
+        apart = np.ones(len(starts) + 1, bool)
+        apart[1:-1] = (starts[1:] != stops[:-1]) | (pages[1:] != pages[:-1])
+        pages, starts, stops = pages[apart[:-1]], starts[apart[:-1]], stops[apart[1:]]
         self._counts = (ctypes.c_int * len(starts)).from_buffer((stops - starts).astype("i4"))
         self._offsets = (ctypes.c_void_p * len(starts)).from_buffer((4 * starts).astype(np.uintp))
+        firsts = run_starts(pages)
+        self._calls = np.array(
+            [pages[firsts], firsts, np.append(firsts[1:], len(pages))]
+        ).T.tolist()
 
     def _instanced(self, entries: moderngl.Buffer, first: int, count: int, each: int) -> None:
         call = self._device.raw
         call("UseProgram", self.program.gl.glo)
         call("BindVertexArray", self._array.glo)
-        indices = (self._counts, raw.UNSIGNED_INT, self._offsets, len(self._counts))
-        call("MultiDrawElements", moderngl.TRIANGLES, *indices)
-        self._device.stats.draw_calls += 1
+        for page, start, stop in self._calls:
+            if self._unit is not None:
+                self._pages[page].use(self._unit)
+            counts, offsets = _from(self._counts, start), _from(self._offsets, start)
+            indices = counts, raw.UNSIGNED_INT, offsets, stop - start
+            call("MultiDrawElements", moderngl.TRIANGLES, *indices)
+            self._device.stats.draw_calls += 1
+
+
+def _from(array: ctypes.Array[Any], place: int) -> Any:
+    return ctypes.byref(array, place * ctypes.sizeof(array._type_))

@@ -26,6 +26,7 @@ class BatchInputs(NamedTuple):
     key: BatchKey
     view_key: ViewKey
     variant: dict[str, Any]  # What features split its group by. A "plane" replaces the view's.
+    key_number: int
 
 
 SpecBuilder = Callable[[BatchInputs, list[Piece]], list[DrawSpec]]

@@ -166,8 +166,8 @@ class BatchTable:
 
     def _build(self, key: GroupKey, state: State) -> DrawBatch:
         scene, resources, build = self._tables.scene, self._tables.resources, self._tables.build
-        batch_key, variant = unpack(scene.keys, key)
-        inputs = BatchInputs(scene, resources, batch_key, self.view_key, variant)
+        batch_key, variant, number = unpack(scene.keys, key)
+        inputs = BatchInputs(scene, resources, batch_key, self.view_key, variant, number)
         return DrawBatch(inputs, state, build)
 
     def _add_rows(self, number: int, batch: DrawBatch) -> None:

@@ -76,12 +76,12 @@ def group(keys: BatchKeys, visible: Rows, levels: Rows | None) -> tuple[Groups, 
     return Groups(order, codes[starts], np.append(starts, len(order)), {}), by_first
 
 
-def unpack(keys: BatchKeys, key: GroupKey) -> tuple[BatchKey, dict[str, Any]]:
-    """A group's batch key, with the drawable of its level of detail; and its variant."""
+def unpack(keys: BatchKeys, key: GroupKey) -> tuple[BatchKey, dict[str, Any], int]:
+    """A group's batch key, with the drawable of its level of detail; its variant; its number."""
     code, variant = key
     number, level = divmod(code, MAX_LEVELS)
     own = keys[number]
     if isinstance(own.drawable, Lod):
         drawable: Drawable = own.drawable.levels[level][0]
         own = own._replace(drawable=drawable)
-    return own, dict(variant)
+    return own, dict(variant), number

@@ -21,7 +21,7 @@ from ecsgl.core.cache import Lease
 from ecsgl.core.refcounts import Interner, RefCounts, Shared
 from ecsgl.core.signals import Signal, on_release
 from ecsgl.gpu.draws import Draw
-from ecsgl.gpu.resources.merged import MOST_LAYERS, MergedDraw, MergedMeshes
+from ecsgl.gpu.resources.merged import PAGE, MergedDraw, MergedMeshes
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
@@ -62,15 +62,13 @@ class StaticBatch:
         return 8 * self._used < self.meshes.vertices or not self._holds
 
     def hold(self, members: list[Member]) -> list[int]:
-        """The numbers of those that it has room for. The rest get 0."""
+        """Returns their numbers."""
         names, new = list(map(_name, members)), {}
         numbers = [self._hold(self._members.numbers.get(name, 0)) for name in names]
         if self._idle and 0 in numbers:
             self._evict_idle()
         images = {}
         for place, (member, name) in enumerate(zip(members, names, strict=True)):
-            if numbers[place] or not (name in self._members.numbers or self._has_room(member)):
-                continue
             if name not in self._members.numbers:
                 layers = len(self._layers.numbers)
                 layer = self._layers.hold(ref(member.image)) if member.image else 0
@@ -101,10 +99,6 @@ class StaticBatch:
             self._idle.discard(number)
             self._used += self.places["vertices"].item(number)
         return number
-
-    def _has_room(self, member: Member) -> bool:
-        layers = self._layers.numbers
-        return member.image is None or len(layers) < MOST_LAYERS or ref(member.image) in layers
 
     def _write(self, new: dict[int, tuple[Member, int]], images: dict[int, pixels.Bytes]) -> None:
         """Those that come to lie side by side are uploaded together."""
@@ -174,19 +168,16 @@ class StaticBatcher:
             places = (kinds == kind + 1).nonzero()[0]
             self._admit(table, rows[places])
             pools = table.rows["pool"].take(rows[places])
-            for number in [n for n in self._batches if n in pools]:
-                batch, own = self._batches[number], places[pools == number]
-                # A member can stand for one entity. Any others with its parts go by themselves.
-                members, owner = (
-                    table.rows["member"].take(rows[own]),
-                    np.full(len(batch.places), -1),
-                )
-                owner[members] = own
-                members = (owner >= 0).nonzero()[0]
-                merged[own := owner[members]] = True
-                shown = self._slots.lease((view, writes, kind, number))
-                draws.append(self._draw(batch, table, rows[own[0]], writes, shown))
-                _choose(draws[-1], batch, shown, members, entries[own])
+            if (batch := self._batches.get(pools.max().item())) is None:
+                continue
+            # A member can stand for one entity. Any others with its parts go by themselves.
+            own, owner = places[pools != 0], np.full(len(batch.places), -1)
+            owner[table.rows["member"].take(rows[own])] = own
+            members = (owner >= 0).nonzero()[0]
+            merged[own := owner[members]] = True
+            shown = self._slots.lease((view, writes, kind, batch.number))
+            draws.append(self._draw(batch, table, rows[own[0]], writes, shown))
+            _choose(draws[-1], batch, shown, members, entries[own])
         return list(draws), merged
 
     def tidy(self) -> None:
@@ -210,16 +201,14 @@ class StaticBatcher:
         if cache.bytes - cache.idle_bytes + size > cache.budget // 2:
             return
         format = first.names, first.image and first.image.size, first.premultiplied
-        batches = [batch for batch in self._batches.values() if batch.format == format]
-        while len(rows):
-            batch = batches.pop() if batches else StaticBatch(self._resources, format)
-            self._batches[batch.number] = batch
-            wanted: list[Any] = [table.specs[row].member for row in rows.tolist()]
-            numbers = np.array(batch.hold(wanted))
-            taken, members, rows = rows[numbers != 0], numbers[numbers != 0], rows[numbers == 0]
-            table.rows["pool"][taken], table.rows["member"][taken] = batch.number, members
-            for row, member in zip(taken.tolist(), members.tolist(), strict=True):
-                table.extend(row, partial(on_release, partial(self._leave, batch, member)))
+        fitting = (batch for batch in self._batches.values() if batch.format == format)
+        batch = next(fitting, None) or StaticBatch(self._resources, format)
+        self._batches[batch.number] = batch
+        wanted: list[Any] = [table.specs[row].member for row in rows.tolist()]
+        table.rows["member"][rows] = members = batch.hold(wanted)
+        table.rows["pool"][rows] = batch.number
+        for row, member in zip(rows.tolist(), members, strict=True):
+            table.extend(row, partial(on_release, partial(self._leave, batch, member)))
 
     def _leave(self, batch: StaticBatch, member: int) -> None:
         batch.release(member)
@@ -253,7 +242,7 @@ def _choose(
     draw: MergedDraw, batch: StaticBatch, shown: GpuTable, members: Rows, entries: Rows
 ) -> None:
     places = batch.places.take(members)
-    shown.write(members, np.column_stack([places["layer"] - 1, entries]).astype(np.int32))
+    layers = places["layer"] - 1
+    shown.write(members, np.column_stack([layers % PAGE, entries]).astype(np.int32))
     shown.upload()
-    order = places["index"].argsort()
-    draw.choose(starts := places["index"][order], starts + places["indices"][order])
+    draw.choose(places["index"], places["indices"], layers)

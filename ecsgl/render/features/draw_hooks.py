@@ -25,12 +25,13 @@ from ecsgl.render.scene.render_world import RenderWorld
 class DrawRequest:
     """One piece of a batch in one material, for which draw specs are wanted."""
 
-    # The first five are its batch's `BatchInputs`.
+    # The first six are its batch's `BatchInputs`.
     scene: RenderWorld
     resources: Resources
     batch_key: BatchKey
     view_key: ViewKey
     variant: dict[str, Any]
+    key_number: int
     index: int  # Of the piece, in its drawable.
     own_material: Material | None  # Without one, each entity's own is used.
     # A hook may change the rest.

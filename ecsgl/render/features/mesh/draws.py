@@ -9,10 +9,9 @@ from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.render_texture import RenderTexture
-from ecsgl.components.material.texture import Image, Map
+from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Piece
 from ecsgl.components.mesh.validation import check_body, sampler_types, sub_materials
-from ecsgl.core.signals import Derived, on_release
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.render.batching.batch import BatchInputs
@@ -21,6 +20,8 @@ from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.mesh.textures import (
     add_light_textures,
     add_user_textures,
+    channel_map,
+    has_alpha,
     is_own_picture,
 )
 from ecsgl.render.scene.batch_keys import BatchKey
@@ -127,19 +128,12 @@ def _mesh_spec(request: DrawRequest, number: int | None, first_face: int) -> Dra
 def _alpha_mode(request: DrawRequest, casting: str) -> str:
     mode, color_map = request.material.alpha_mode, request.maps.get("color")
     patchy = request.piece.mesh.texcoords.translucent or (
-        color_map is not None and _has_alpha(color_map.image)
+        color_map is not None and has_alpha(color_map.image)
     )
     if mode == "auto":
         mode = "blend" if request.translucent or patchy else "opaque"
     casts_cutout = casting and mode in _BLENDING and (patchy or request.material.code)
     return "mask" if casts_cutout else mode
-
-
-def _has_alpha(image: Image) -> bool:
-    """By itself, so that new pixels do not redraw a shadow that only this decides."""
-    node = Derived(lambda: image.translucent)
-    on_release(node.release)
-    return node.get()
 
 
 def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
@@ -161,7 +155,7 @@ def _shading(
     physical = lit and material.physical
     maps = {k: one for k, one in request.maps.items() if CHANNELS[k].shows(colored, lit, physical)}
     premultiplied = cutout = False
-    if (color_map := maps.get("color")) and color_map.image.translucent:
+    if (color_map := maps.get("color")) and has_alpha(color_map.image):
         masks = mode == "mask" and color_map.filter != "nearest"
         premultiplied = masks or mode in _BLENDING or isinstance(color_map.image, RenderTexture)
         cutout = masks and color_map.mipmapped
@@ -169,7 +163,7 @@ def _shading(
         moved = material.code is not None and material.code.uses("vertex", "uv")
         tiles = moved or f"{name}_uv" in dict(material.layout) or request.piece.mesh.texcoords.tiles
         usage = "premultiplied" if premultiplied and name == "color" else CHANNELS[name].usage
-        inputs.textures[f"{name}_map"] = resources.map(one, usage, tiles=tiles, channel=True)
+        inputs.textures[f"{name}_map"] = channel_map(request, one, usage, tiles=tiles)
     if lit:
         add_light_textures(resources, inputs, view_key, physical=physical)
     if request.own_material is not None:

@@ -2,20 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.snippets import Declarations
 from ecsgl.components.material.texture import Image, Map
-from ecsgl.gpu.draws import Inputs
+from ecsgl.core.signals import Derived, on_release
+from ecsgl.gpu.draws import Inputs, Sampled
 from ecsgl.imaging import radiance
 from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.features.draw_hooks import DrawRequest
 from ecsgl.render.resources import Resources
 
 _USAGES = {"color": "color", "sampler2D": "float", "isampler2D": "integer", "usampler2D": "integer"}
+
+T = TypeVar("T")
+
+
+def channel_map(request: DrawRequest, map: Map, usage: str, *, tiles: bool) -> Sampled:
+    """New texels rebuild no batch. They repaint its entities, and go up when those are drawn."""
+    image, scene, number = map.image, request.scene, request.key_number
+    if image.shared or isinstance(image, RenderTexture):
+        return request.resources.map(map, usage, tiles=tiles, channel=True)
+    seen = image.revision
+
+    def form() -> object:
+        if image.revision != seen:
+            scene.gpu.paint.notify_rows((scene.keys.of.raw == number).nonzero()[0])
+        return image.pixels.shape, image.dtype
+
+    _apart(form)
+    return request.resources.live_map(map, usage, tiles=tiles)
+
+
+def has_alpha(image: Image) -> bool:
+    return image.translucent if image.shared else _apart(lambda: image.translucent)
+
+
+def _apart(compute: Callable[[], T]) -> T:
+    """The batch comes to depend on the result, and not on what it is worked out from."""
+    node = Derived(compute)
+    on_release(node.release)
+    return node.get()
 
 
 def is_own_picture(texture: Map, view_key: ViewKey) -> bool:

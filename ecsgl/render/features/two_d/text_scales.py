@@ -52,7 +52,7 @@ def split_by_text_scale(view: RenderView, groups: Groups) -> Groups:
 
 def _may_hold_text(view: View2D, group: GroupKey) -> bool:
     """A needless yes costs draws, and never a wrong picture."""
-    key, _ = unpack(view.scene.keys, group)
+    key, *_ = unpack(view.scene.keys, group)
     if isinstance(key.drawable, Text | Mesh):
         return isinstance(key.drawable, Text)
     try:

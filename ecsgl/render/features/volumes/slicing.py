@@ -26,12 +26,12 @@ def split_by_plane(view: RenderView, groups: Groups) -> Groups:
     chosen = keys.own_state[keys.of[groups.firsts]] | bool(state.cutting_plane)
 
     def divide(place: int) -> Iterator[tuple[Variant, Rows]]:
-        key, _ = unpack(keys, groups.key(place))
+        key, *_ = unpack(keys, groups.key(place))
         return _planes(scene, key.drawable, key.state or state, groups.slots(place))
 
     split, latest = groups.split(chosen.nonzero()[0], divide), {}
     for place in (keys.own_state[keys.of[split.firsts]] | bool(state.cutting_plane)).nonzero()[0]:
-        key, _ = unpack(keys, split.key(place))
+        key, *_ = unpack(keys, split.key(place))
         if (key.state or state).cutting_plane and not isinstance(key.drawable, Mesh):
             latest[place] = scene.entities(split.slots(place)).max()
     above = {place: i for i, place in enumerate(sorted(latest, key=lambda place: -latest[place]))}

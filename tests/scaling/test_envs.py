@@ -1,0 +1,53 @@
+"""Edits of textures, and more textures than one array holds."""
+
+import numpy as np
+import pytest
+
+import ecsgl as eg
+from tests.pictures import rgb
+from tests.support import unchecked
+
+
+def plain(*color, side=2):
+    return np.full((side, side, len(color)), color, np.uint8)
+
+
+@pytest.mark.parametrize("held_by", ["entity", "material"])
+def test_new_texels_show_in_their_sensor_and_rebuild_no_batch(app, held_by, monkeypatch):
+    sensors, textures = app.add_sensors(8, (4, 4)), []
+    for k, view in enumerate(sensors.views):
+        view.layers = name = f"room {k}"
+        view.look_at((0, 0, 2))
+        textures.append(texture := eg.Texture(plain(k, 0, 0)))
+        paint = [eg.Material(lit=False, textures={"color": texture})]
+        paint = paint if held_by == "material" else [eg.Material(lit=False), texture]
+        app.world.spawn(eg.Mesh.cube(), *paint, eg.Layers(name))
+
+    def shown(pixels):
+        textures[3].pixels = pixels
+        middles = sensors.read()[:, 2, 2, :3].tolist()
+        assert middles[2] == [2, 0, 0]
+        return middles[3]
+
+    assert shown(plain(0, 50, 0)) == [0, 50, 0]
+    table = "ecsgl.render.batching.batch_table.BatchTable"
+    assert shown(plain(0, 90, 0)) == [0, 90, 0]
+    with monkeypatch.context() as patch:
+        unchecked(app)
+        patch.delattr(f"{table}._build")
+        assert shown(plain(0, 0, 70)) == [0, 0, 70]
+    assert shown(plain(9, 9, 9, side=4)) == [9, 9, 9]
+    assert shown(plain(200, 0, 0, 0, side=4))[0] < 200  # Now it is clear.
+
+
+def test_each_page_of_merged_textures_is_one_draw(make_app):
+    app, count = make_app(size=(300, 1), samples=1), 300
+    app.view.camera = eg.Camera.orthographic(1)
+    app.view.look_at((0, 0, 5))
+    colors, unlit = [(k % 256, k // 256 * 200, 7) for k in range(count)], eg.Material(lit=False)
+    for k, color in enumerate(colors):
+        place = eg.Transform((k - count / 2 + 0.5, 0, 0))
+        app.world.spawn(place, eg.Mesh.cube(), unlit, eg.Texture(plain(*color)))
+    app.step()
+    assert app.stats.draw_calls == 2
+    assert np.array_equal(rgb(app.window)[0], colors)
