@@ -1,17 +1,19 @@
 """A bounding volume hierarchy (BVH) of boxes, which many rays descend together.
 
 Arrays have their count last, where numpy is quick. Boxes are (2, 3, n): low and high corners.
-Rays are (2, 3, n) too: origins and directions.
+Many rays from one point, as a lidar's, skip the levels: see `ray_grid`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.ray_grid import overlaps
+from ecsgl.maths.rows import A, Rows
 
 _FAN = 4
 # In pairs of a ray and a node:
@@ -19,9 +21,32 @@ _AT_FIRST = 256  # So few are tested sooner than the levels above them are walke
 _IN_CACHE = 1 << 11
 _AT_ONCE = 1 << 17  # This bounds the memory of a search.
 _SORT = 4  # What sorting costs for each box.
+# Rays from one point are binned instead, where that pays:
+_BINNING = 1024  # What setting up bins costs, in rays that walk the tree.
+_PROJECTED = 4  # So many boxes are projected in the time of one walk.
+_DEEP = 48  # A walk is quicker than testing so many boxes.
 _OUTWARDS = np.array([-1e-9, 1e-9])[:, None, None]  # So that flat boxes are hit.
 
-Crossed = tuple[Rows, Rows, Floats]  # Rays, the boxes that they meet, and how far along they enter.
+Crossed = tuple[Rows, Rows, Floats]  # Rays, boxes, and how far along they enter at the soonest.
+
+
+class Rays(NamedTuple):
+    origins: Floats  # (3, n), or (3, 1) if all have the same.
+    ways: Floats  # (3, n).
+
+    def take(self, which: Rows) -> Rays:
+        return Rays(pick(self.origins, which), self.ways.take(which, axis=1))
+
+
+def shared(array: A) -> A:
+    """Only the first along the last axis, if all are the same."""
+    first: Any = array[..., :1]
+    return first if array.shape[-1] == 1 or (array == first).all() else array
+
+
+def pick(array: Floats, which: Rows) -> Floats:
+    """`take` along the last axis, but a lone item is left to broadcast."""
+    return array if array.shape[-1] == 1 else array.take(which, axis=-1)
 
 
 class BoxTree:
@@ -46,12 +71,28 @@ class BoxTree:
         """Move some boxes, and stretch the nodes above them."""
         self._fit(self._place[items], _padded(boxes))
 
-    def crossed(self, rays: Floats, reach: Floats) -> Iterator[Crossed]:
-        """The boxes that rays meet within `reach`, which may shrink meanwhile."""
-        count = rays.shape[2]
-        self._sort_if_worn(count)
-        slopes = 1 / np.where(abs(rays[1]) < 1e-200, 1e-200, rays[1])  # 0 times infinity is NaN.
-        lines, levels = np.concatenate([rays[0], slopes]), self._levels
+    def crossed(self, rays: Rays, reach: Floats) -> Iterator[Crossed]:
+        """The boxes that rays may meet within `reach`, which may shrink meanwhile."""
+        if rays.origins.shape[1] == 1 and len(reach) > _BINNING + self.count // _PROJECTED:
+            boxes = self._boxes() - rays.origins
+            gaps = np.maximum(np.maximum(boxes[0], -boxes[1]), 0)
+            soonest = np.sqrt(_squares(gaps) / _squares(rays.ways).max())
+            boxes[..., soonest > reach.max()] = np.nan
+            if found := overlaps(boxes, rays.ways, _DEEP * len(reach)):
+                return ((which, met, soonest[met]) for which, met in found.pairs(_AT_ONCE))
+        return self._walk(rays, reach)
+
+    def _boxes(self) -> Floats:
+        leaves = self._levels[0]
+        places = self._place % _FAN * leaves.shape[3] + self._place // _FAN
+        boxes: Floats = leaves.reshape(2, 3, -1).take(places, axis=2)
+        return boxes
+
+    def _walk(self, rays: Rays, reach: Floats) -> Iterator[Crossed]:
+        self._sort_if_worn(count := len(reach))
+        lines, levels = np.empty((6, count)), self._levels
+        lines[:3] = rays.origins
+        lines[3:] = 1 / np.where(abs(rays.ways) < 1e-200, 1e-200, rays.ways)  # 0 * infinity is NaN.
         depth = len(levels) - 1
         while depth and levels[depth - 1].shape[3] * count <= _AT_FIRST:
             depth -= 1
@@ -84,8 +125,7 @@ class BoxTree:
             self._swollen = int(np.count_nonzero(swollen))
         self._wasted += self._swollen * rays
         if self._wasted > _SORT * self.count + _IN_CACHE:
-            boxes = self._levels[0][:, :, self._place % _FAN, self._place // _FAN]
-            vars(self).update(vars(BoxTree(boxes)))  # At once, in case of an interrupt.
+            vars(self).update(vars(BoxTree(self._boxes())))  # At once, in case of an interrupt.
 
 
 def _descend(level: Floats, nodes: Rows, which: Rows, lines: Floats, reach: Floats) -> Crossed:
@@ -104,6 +144,11 @@ def _descend(level: Floats, nodes: Rows, which: Rows, lines: Floats, reach: Floa
         found.append((rays[pairs], own[pairs] * _FAN + children, enters.take(met)))
     which, nodes, enters = map(np.concatenate, zip(*found, strict=True)) if found[1:] else found[0]
     return which, nodes, enters
+
+
+def _squares(vectors: Floats) -> Floats:
+    squares: Floats = np.einsum("in,in->n", vectors, vectors)
+    return squares
 
 
 def _padded(boxes: Floats) -> Floats:

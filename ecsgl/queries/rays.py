@@ -13,6 +13,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs import field_types
 from ecsgl.maths import linalg
+from ecsgl.maths.box_tree import Rays, shared
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, run_starts
 from ecsgl.maths.vectors import Vec3
@@ -128,8 +129,8 @@ class _Search:
     def __init__(self, origins: Floats, directions: Floats, reach: float | None) -> None:
         origins, directions = origins.reshape(-1, 3), directions.reshape(-1, 3)
         count = len(directions if len(origins) == 1 else origins)
-        self.rays = np.empty((2, 3, count))
-        self.rays[0], self.rays[1] = origins.T, directions.T
+        self.rays = Rays(shared(origins.T.copy()), np.empty((3, count)))
+        self.rays.ways[:] = directions.T
         self.best = np.full(count, math.inf if reach is None else reach, float)
         self._found: list[tuple[Any, ...]] = []  # The arrays of `Crossings`, and the entities.
 
@@ -149,7 +150,7 @@ class _Search:
             if not len(pairs := pairs[enters[pairs] <= self.best[rays[pairs]]]):
                 continue
             own, placed = rays[pairs], which[pairs]
-            lines, inverses = self.rays.take(own, axis=2), spaces.take(placed, axis=2)
+            lines, inverses = self.rays.take(own), spaces.take(shared(placed), axis=2)
             for solid in targets.solids(shapes[number]):
                 for found in crossings_in(inverses, solid, lines, self.best[own]):
                     self._note(found._replace(rays=own[found.rays]), entities[placed[found.rays]])
@@ -167,7 +168,7 @@ class _Search:
             entity[own], face[own] = entities[won], faces[won]
             normal[:, own] = linalg.normalized(normals.take(won, axis=1).T).T
         hit = entity != 0
-        position = self.rays[0] + self.rays[1] * np.where(hit, self.best, np.nan)
+        position = self.rays.origins + self.rays.ways * np.where(hit, self.best, np.nan)
         distance = np.where(hit, self.best, np.inf)
         return RayHit(entity, face, distance, position.T.copy(), normal.T.copy())
 

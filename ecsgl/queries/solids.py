@@ -16,7 +16,7 @@ from ecsgl.components.mesh.geometry import triangles
 from ecsgl.components.mesh.instances import InstanceRows
 from ecsgl.components.spatial.transform import basis_of
 from ecsgl.maths import linalg
-from ecsgl.maths.box_tree import BoxTree
+from ecsgl.maths.box_tree import BoxTree, Rays, pick
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 
@@ -42,12 +42,12 @@ class Solid:
     def box(self) -> Floats:
         return np.asarray(linalg.box_of(self._positions))
 
-    def crossings(self, rays: Floats, reach: Floats) -> Iterator[Crossings]:
+    def crossings(self, rays: Rays, reach: Floats) -> Iterator[Crossings]:
         for every, met in self._candidates(rays, reach):
             for start in range(0, len(every), _AT_ONCE):
                 which, numbers = every[start : start + _AT_ONCE], met[start : start + _AT_ONCE]
-                own, (points, ways) = self._planes.take(numbers, axis=2), rays.take(which, axis=2)
-                points -= own[0]
+                own, (points, ways) = self._planes.take(numbers, axis=2), rays.take(which)
+                points = points - own[0]
                 along = -np.einsum("in,in->n", own[1], points) / np.einsum("in,in->n", own[1], ways)
                 points += along * ways  # For a ray in the plane, NaN.
                 u, v = np.einsum("kin,in->kn", own[2:], points)
@@ -56,8 +56,8 @@ class Solid:
                     faces = numbers[hit] // (self._faces.shape[1] - 2)
                     yield Crossings(which[hit], faces, along[hit], own[1].take(hit, axis=1))
 
-    def _candidates(self, rays: Floats, reach: Floats) -> Iterator[tuple[Rows, Rows]]:
-        count, pairs = rays.shape[2], rays.shape[2] * self._planes.shape[2]
+    def _candidates(self, rays: Rays, reach: Floats) -> Iterator[tuple[Rows, Rows]]:
+        count, pairs = len(reach), len(reach) * self._planes.shape[2]
         self._rays_cast += count
         if self._rays_cast <= _TREE or pairs <= max(1024, 2 * count):
             numbers, which = np.divmod(np.arange(pairs), count)
@@ -89,26 +89,26 @@ class Copies:
     def __init__(self, solid: Solid, rows: InstanceRows) -> None:
         self._solid, self._rows = solid, rows
 
-    def crossings(self, rays: Floats, reach: Floats) -> Iterator[Crossings]:
+    def crossings(self, rays: Rays, reach: Floats) -> Iterator[Crossings]:
         matrices = row_matrices(self._rows)
         trees = self._rows.fact("ray trees", WeakKeyDictionary[Solid, BoxTree])
         if self._solid not in trees:
             trees[self._solid] = BoxTree(placed_boxes(self._solid.box[None], matrices))
         for which, copies, _ in trees[self._solid].crossed(rays, reach):
             met, numbers = ranked(copies, len(matrices))
-            spaces, own = spaces_of(matrices[met]).take(numbers, axis=2), rays.take(which, axis=2)
+            spaces, own = pick(spaces_of(matrices[met]), numbers), rays.take(which)
             for found in crossings_in(spaces, self._solid, own, reach[which]):
                 yield found._replace(rays=which[found.rays])
 
 
 def crossings_in(
-    spaces: Floats, solid: Solid | Copies, rays: Floats, reach: Floats
+    spaces: Floats, solid: Solid | Copies, rays: Rays, reach: Floats
 ) -> Iterator[Crossings]:
     """Each ray against the solid in a space of its own. Distances and normals are the rays'."""
-    origins = np.einsum("ijn,jn->in", spaces[:3], rays[0] - spaces[3])
-    local = np.array([origins, np.einsum("ijn,jn->in", spaces[:3], rays[1])])
+    origins = np.einsum("ijn,jn->in", spaces[:3], rays.origins - spaces[3])
+    local = Rays(origins, np.einsum("ijn,jn->in", spaces[:3], rays.ways))
     for which, faces, along, normals in solid.crossings(local, reach):
-        normals = np.einsum("jn,jin->in", normals, spaces[:3].take(which, axis=2))
+        normals = np.einsum("jn,jin->in", normals, pick(spaces[:3], which))
         yield Crossings(which, faces, along, normals)
 
 

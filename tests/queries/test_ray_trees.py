@@ -130,17 +130,20 @@ class Scene:
                 world.spawn_batch(20)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(3))
 def test_casts_equal_brute_force_whatever_has_changed(world, seed, monkeypatch):
     if seed:  # So that a small scene takes the ways of a large one.
         for name in ("_AT_FIRST", "_IN_CACHE", "_AT_ONCE"):
             monkeypatch.setattr(box_tree, name, 50)
+        monkeypatch.setattr(box_tree, "_BINNING", 0)
     scene, hit = Scene(world, seed), 0
     for _ in range(12):
         scene.spawn()
     for step in range(70):
         scene.change()
         origins = scene.rng.uniform(-9, 9, (150 if step % 10 == 0 else 30, 3))
+        if seed == 2:  # From one point, so that they are binned.
+            origins[:] = origins[0] / 2
         ways = scene.rng.uniform(-5, 5, origins.shape) - origins
         ways[::5] *= (0, 1, 0)
         ways /= np.linalg.norm(ways, axis=1, keepdims=True)
@@ -164,13 +167,47 @@ def test_a_tree_that_moves_have_worn_is_sorted_again(monkeypatch):
 
     def work():
         tested.clear()
-        list(tree.crossed(rays, np.full(200, 5.0)))
+        list(tree.crossed(box_tree.Rays(*rays), np.full(200, 5.0)))
         return sum(tested)
 
     tree, rays = box_tree.BoxTree(scattered()), rng.uniform(0, 100, (2, 3, 200)) / [[[1]], [[100]]]
     fresh = work()
     tree.refit(np.arange(4000), scattered())
     assert work() < 1.5 * fresh < 200 * 20
+
+
+@pytest.fixture
+def walks(monkeypatch):
+    counts, walk = [], box_tree.BoxTree._walk
+    monkeypatch.setattr(box_tree.BoxTree, "_walk", lambda *a: counts.append(len(a[2])) or walk(*a))
+    return counts
+
+
+@pytest.mark.parametrize("eye", [(0, 0, 0), (1.5, 0.5, 0.5), (0, -1, 0), (3e4, 1e4, 2e4)])
+@pytest.mark.parametrize("reach", [None, 3])
+def test_rays_from_one_point_are_binned_and_hit_the_very_same(
+    world, walks, monkeypatch, eye, reach
+):
+    """They go through corners and along edges, from inside, from a corner, a face and afar."""
+    world.spawn(eg.Transform(scale=(9, 5, 7)), eg.Mesh.sphere())
+    world.spawn(eg.Transform((0, -1, 0), scale=0.01), eg.Mesh.plane(400))
+    world.spawn(eg.Transform(scale=0), eg.Mesh.cube())
+    world.spawn(eg.Mesh.cube(), eg.Instances([(2, 0, 0), (0, 2, 2), (-2, 0, 1)]))
+    ways = np.indices((17, 17, 17)).reshape(3, -1).T / 2 - 4 - eye
+    ways = ways[ways.any(axis=1)]
+    binned = eg.raycast(world, eye, ways, max_distance=reach)
+    assert len(ways) not in walks
+    monkeypatch.setattr(box_tree, "_BINNING", len(ways))
+    walked = eg.raycast(world, eye, ways, max_distance=reach)
+    assert len(ways) in walks
+    np.testing.assert_equal(vars(binned), vars(walked))
+
+
+def test_rays_through_many_boxes_walk_the_tree(world, walks):
+    spots = [(0, -y, 0) for y in range(100)]
+    sheets = world.spawn_batch(100, eg.Transform.many(position=spots), eg.Mesh.plane())
+    assert set(eg.raycast(world, (0.25, 1, 0), [DOWN] * 2000).entity) == {sheets[0]}
+    assert walks == [2000]
 
 
 def test_only_names_types_entities_or_layers_with_their_descendants(world):
