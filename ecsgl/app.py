@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overloa
 import esper
 
 from ecsgl.backends.connect import connect
-from ecsgl.core import checks
+from ecsgl.core import checks, lazy
 from ecsgl.core.errors import BadValueError, StateError
 from ecsgl.core.files import PathLike
 from ecsgl.core.stats import Stats
@@ -24,23 +24,21 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.render.passes.order import in_order, placed
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.resources import Resources
-from ecsgl.systems import animation, cameras, motion, particles
-from ecsgl.systems.checking import CheckedFrame
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
-from ecsgl.windows.sensors import Sensors
 from ecsgl.windows.stats_overlay import StatsOverlay
 from ecsgl.windows.window import View, Window, as_size
 from ecsgl.world import esper_bridge, rules
 from ecsgl.world.clock import Clock
-from ecsgl.world.schedule import STAGES, Condition, Entry, Schedule, Startup, System
+from ecsgl.world.schedule import STAGES, BuiltIn, Condition, Entry, Schedule, Startup, System
 from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 if TYPE_CHECKING:
     from ecsgl.windows.recording import Recording
+    from ecsgl.windows.sensors import Sensors
 
 S = TypeVar("S", bound=System)
 F = TypeVar("F", bound=Startup)
@@ -49,7 +47,12 @@ P = TypeVar("P", bound="Callable[[App], object]")
 SIZE = (960, 600)
 BACKGROUND = Color(24 / 255, 27 / 255, 34 / 255, 1)
 LONGEST_WAIT = 0.25  # With nothing to do, `run` looks again after this many seconds.
-PLUGINS = (animation.plugin, motion.plugin, particles.plugin, cameras.plugin)
+PLUGINS = (  # Systems of equal order run in this one, and before the user's.
+    BuiltIn("systems.animation:plugin", ("Animator", "Flipbook")),
+    BuiltIn("systems.motion:plugin", ("Velocity", "Lifetime", "FaceVelocity")),
+    BuiltIn("systems.particles:plugin", ("Emitter", "Particles")),
+    BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow")),
+)
 _STAGE_BY_FLAGS = (("update", "late"), ("fixed", "fixed_late"))  # By `fixed`, then by `late`.
 
 
@@ -121,14 +124,14 @@ class App:
         self._no_display = headless is None and not windowed
         self._transforms = DrawnTransforms(self._world)
         checked = os.environ.get("ECSGL_CHECK") == "1"
-        frame = (CheckedFrame if checked else Frame)(self._world, self._transforms, resources)
+        make_frame = lazy.load("systems.checking:CheckedFrame") if checked else Frame
+        frame = make_frame(self._world, self._transforms, resources)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache, self._overlay = Cache(self._display), StatsOverlay()
         self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
         self._plugins: list[object] = []
+        self._schedule.expect(PLUGINS, self)
         try:
-            for plugin in PLUGINS:
-                self.add_plugin(plugin)
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
         except BaseException:
             self.close()
@@ -246,6 +249,8 @@ class App:
     @called_as("app.add_sensors(count, size=(128, 128))")
     def add_sensors(self, count: int, size: tuple[int, int] = (128, 128)) -> Sensors:
         """Cameras that are drawn together, and read as stacked arrays."""
+        from ecsgl.windows.sensors import Sensors
+
         self._check_open()
         return Sensors(self._display, count, size)
 

@@ -14,6 +14,7 @@ from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.imaging.colors import linear_rgba
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, merge
+from ecsgl.render.features.registry import Features
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes
 
@@ -21,15 +22,20 @@ from ecsgl.render.scene.scene_table import Changes
 class ExtractSystem(esper.Processor):
     """It reads the world's dirty sets. Python runs for each changed asset, and for no entity."""
 
-    def __init__(self, scene: RenderWorld) -> None:
-        self._scene, store = scene, scene.store
+    def __init__(self, scene: RenderWorld, features: Features) -> None:
+        self._scene, self._features, store = scene, features, scene.store
         self._restructured, self._moves = store.restructured.reader(), scene.transforms.reader()
-        roles = (*scene.keys.roles, "layers")
-        self._assets = {role: scene.assets[role].changed.reader() for role in roles}
+        self._assets: dict[str, DirtyReader] = {}
         # What the world held before this app came to it is news too.
         self._restructured.unread = store.entity_at.nonzero()[0]
-        for role, reader in self._assets.items():
-            reader.unread = np.sort(np.array(scene.assets[role].numbers(), np.intp))
+        self._read_roles()
+
+    def _read_roles(self) -> None:
+        """A feature that starts may bring another."""
+        for role in (*self._scene.keys.roles, "layers"):
+            if role not in self._assets:
+                reader = self._assets[role] = (index := self._scene.assets[role]).changed.reader()
+                reader.unread = np.sort(np.array(index.numbers(), np.intp))
 
     @cached_property
     def _tints(self) -> DirtyReader:
@@ -39,6 +45,9 @@ class ExtractSystem(esper.Processor):
     def process(self) -> None:
         scene = self._scene
         scene.reserve()
+        self._features.start_for_components()
+        if len(self._assets) <= len(scene.keys.roles):
+            self._read_roles()
         spread = scene.transforms.hierarchy.with_descendants
         tinted = restructured = spread(self._restructured.take())
         if Tint in scene.store.tables:
@@ -50,6 +59,7 @@ class ExtractSystem(esper.Processor):
                     changes.rekeyed = merge(changes.rekeyed, self._assets_changed(role, links))
         with np.errstate(all="ignore"):  # An entity with a NaN in its transform is not drawn.
             self._entities_changed(changes, tinted)
+            self._features.start_for_keys()
             for table in scene.tables:
                 table.update(changes)
         scene.gpu.paint.notify_rows(scene.gpu.instance_uniforms.update(restructured))

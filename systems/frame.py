@@ -7,9 +7,10 @@ from ecsgl.core.errors import EcsglError, ShaderError
 from ecsgl.core.interrupts import tearing
 from ecsgl.core.signals import Value
 from ecsgl.gpu.resources.program import Program
-from ecsgl.render.features.registry import make_services
+from ecsgl.render.features.registry import Features
 from ecsgl.render.passes.context import PassServices
 from ecsgl.render.resources import Resources
+from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.view_target import Services, ViewTarget
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.shadow_view import ShadowMaps
@@ -170,12 +171,11 @@ class Frame:
 
     def _start(self) -> None:
         generation, self._generation = self.world.store.generation, -1
-        views = make_services(self.world, self.transforms, self.resources, self.time)
-        self.scene, self.services = (
-            views.scene,
-            Services(views, ShadowMaps(views), PassServices(views)),
-        )
-        self._extract, self._collect = ExtractSystem(self.scene), CollectSystem(self.services)
+        self.scene = RenderWorld(self.world, self.transforms, self.device, self.time)
+        views = (features := Features(self.scene, self.resources)).services()
+        self.services = Services(views, ShadowMaps(views), PassServices(views))
+        self._extract = ExtractSystem(self.scene, features)
+        self._collect = CollectSystem(self.services)
         for view in self._views:
             view.reset(self.services)
         for window in self.windows:

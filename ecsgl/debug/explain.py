@@ -17,7 +17,6 @@ from ecsgl.imaging.colors import to_bytes
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.queries.rays import cast, copies
-from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.window import View
@@ -165,7 +164,7 @@ class _Case:
         matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
         if not len(matrices):
             yield "is nowhere: every row of its Instances has a NaN."
-        local = [scene.table(Poses).positions(slot, piece.mesh) for piece in self._pieces]
+        local = [scene.positions(slot, piece.mesh) for piece in self._pieces]
         matrices = matrices[:: 1 + len(matrices) * sum(map(len, local)) // _MOST_VERTICES]
         vertices = [linalg.transform_points(matrices, points) for points in local]
         points = np.concatenate([own.reshape(-1, 3) for own in vertices])

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ecsgl.core import checks
-from ecsgl.render.features.two_d.quads import Quads
 from ecsgl.windows.display import Display
 
 
@@ -75,7 +74,10 @@ class Cache:
     @property
     def atlas_bytes(self) -> int:
         """The size of the atlas of sprites and glyphs. The budget counts only the images in it."""
-        return self._display.frame.scene.table(Quads).atlas.bytes
+        from ecsgl.render.features.two_d.quads import Quads
+
+        tables = self._display.frame.scene.tables
+        return sum(table.atlas.bytes for table in tables if isinstance(table, Quads))
 
     def collect(self) -> None:
         """Free all idle entries now."""

@@ -6,10 +6,8 @@ import time
 
 import numpy as np
 
-from ecsgl.components.two_d.text import Text
 from ecsgl.core.stats import Stats
 from ecsgl.imaging.pixels import Bytes
-from ecsgl.text.fonts import glyph_image
 from ecsgl.windows.window import Window
 
 _PERIOD = 0.25  # Seconds between updates: faster, the figures could not be read.
@@ -41,6 +39,9 @@ class StatsOverlay:
 
 
 def _panel(lines: str, pixel_ratio: float) -> Bytes:
+    from ecsgl.components.two_d.text import Text
+    from ecsgl.text.fonts import glyph_image
+
     size, margin = _SIZE * pixel_ratio, round(_MARGIN * pixel_ratio)
     text = Text(lines, size)
     width, height = (int(side) + 2 * margin for side in text.extent)

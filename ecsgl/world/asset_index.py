@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, KeysView, Mapping
 from itertools import repeat
 from typing import Any
 
@@ -59,6 +59,11 @@ class AssetIndex:
 
     def __len__(self) -> int:
         return len(self._numbers.numbers)
+
+    @property
+    def types(self) -> KeysView[type]:
+        """Of the components that it has had."""
+        return self._codes.keys()
 
     def reserve(self, capacity: int) -> None:
         if len(self._users) == 1:  # A role that no one has played takes no memory.

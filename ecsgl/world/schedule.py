@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from operator import attrgetter
+from typing import Any, NamedTuple, Protocol
 
 import esper
 
-from ecsgl.core import checks
+from ecsgl.core import checks, lazy
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.stats import Stats
 from ecsgl.world import esper_bridge
@@ -39,6 +41,7 @@ STAGES = {
 # Then systems/frame.py draws, as it does for any read: extract, cull, prepare, queue, render and
 # collect.
 
+_TURN = attrgetter("order", "rank")
 _TICK = [stage for stage, pace in STAGES.items() if pace == "tick"]
 
 
@@ -49,6 +52,13 @@ class Host(Protocol):
     def transforms(self) -> DrawnTransforms: ...
     @property
     def system(self) -> Callable[..., Any]: ...
+
+
+class BuiltIn(NamedTuple):
+    """A built-in plugin. It is imported and added when one of its components first appears."""
+
+    home: str  # Of its `plugin(app)`, as "module:name".
+    components: tuple[str, ...]
 
 
 class TickedInput(Protocol):
@@ -71,6 +81,7 @@ class Entry:
     component: type | None = None
     predicate: Callable[[World], object] | None = None
     removed: bool = False
+    rank: float = math.inf  # Within an order, built-in plugins come first, whenever they start.
 
 
 class Schedule:
@@ -83,18 +94,26 @@ class Schedule:
         self._input, self._drawn = input, drawn
         # The lists are replaced and never edited, so a system may add and remove others.
         self._stages: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
+        self._built_in: Sequence[BuiltIn] = ()
+        self._waiting, self._rank = lazy.Waiting[BuiltIn](()), -1.0
         for stage, name, system, when in (
             ("post_update", "esper.process", _process, lambda world: esper_bridge.has_processors()),
             ("events", "ecsgl.events", _deliver, _has_events),
         ):
             self.add(stage, Entry(system, system, name, keep_awake=False), when)
+        self._rank = math.inf
+
+    def expect(self, plugins: Sequence[BuiltIn], host: Host) -> None:
+        """Have each plugin called with `host`, in time for its first system's turn."""
+        self._built_in, self._waiting, self._host = plugins, lazy.Waiting(plugins), host
 
     def add(self, stage: str, entry: Entry, when: Condition | None = None) -> None:
         if isinstance(when, type):
             entry.component = when
         elif when is not None:
             entry.predicate = _as_predicate(when)
-        self._stages[stage] = sorted([*self._stages[stage], entry], key=lambda one: one.order)
+        entry.rank = self._rank
+        self._stages[stage] = sorted([*self._stages[stage], entry], key=_TURN)
 
     def remove(self, function: object) -> None:
         if not (found := [entry for entry in self._entries() if entry.function == function]):
@@ -113,11 +132,13 @@ class Schedule:
     def has_work(self) -> bool:
         """Whether a step may do anything unprompted. A predicate may come true at any time."""
         with esper_bridge.current(self._world.name):
+            self._start_plugins()
             return self._any_in_use(STAGES, awake=True) or esper_bridge.has_processors()
 
     def run(self, dt: float, real_dt: float) -> None:
         """One step, which the clock has begun. The world must be esper's current one."""
         self._world.sync()
+        self._start_plugins()
         if dt or not self.clock.paused:  # A click in a pause menu fires no shot afterwards.
             self._input.keep_for_tick()
         for stage, pace in STAGES.items():
@@ -142,7 +163,9 @@ class Schedule:
     def _run_stage(self, stage: str, dt: float) -> None:
         world, entries, by_type = self._world, self._stages[stage], esper_bridge.by_type()
         once = STAGES[stage] == "once"
-        for entry in entries:  # Each is asked in its turn: one may spawn what a later one needs.
+        queue = entries[::-1]
+        while queue:  # Each is asked in its turn: one may spawn what a later one needs.
+            entry = queue.pop()
             if entry.removed or (entry.component and not by_type.get(entry.component)):
                 continue
             if entry.predicate is None or entry.predicate(world):
@@ -150,8 +173,28 @@ class Schedule:
                     self._drop(entry)
                 timed(self._stats.systems, entry.name, entry.system, world, dt)
                 esper_bridge.switch_to(world.name)  # It may have made another app.
+                for rank in self._start_plugins():
+                    own = [one for one in self._stages[stage] if one.rank == rank]
+                    later = [one for one in own if _TURN(one) > _TURN(entry)]
+                    queue = sorted(queue[::-1] + later, key=_TURN)[::-1]
         if once and self._stages[stage] is not entries:  # One may have added another.
             self._run_stage(stage, dt)
+
+    def _start_plugins(self) -> list[int]:
+        """Returns the ranks of those that it has added."""
+        ranks = []
+        for row in self._waiting.due(esper_bridge.by_type().keys()):
+            rank = self._built_in.index(row)
+            for entry in [one for one in self._entries() if one.rank == rank]:
+                self._drop(entry)  # Left by a start that was cut short.
+            try:
+                self._rank = rank
+                lazy.load(row.home)(self._host)
+            finally:
+                self._rank = math.inf
+            self._waiting.drop(row)
+            ranks.append(rank)
+        return ranks
 
     def _any_in_use(self, stages: Iterable[str], *, awake: bool = False) -> bool:
         """Whether any system may be due; with `awake`, any that keeps the app so."""

@@ -35,6 +35,7 @@ class Store:
         self.entity_at = np.zeros(0, np.intp)  # 0: the slot is free.
         self.archetype_at: list[Archetype] = []
         self.archetypes: dict[Types, Archetype] = {}  # It grows, until a new one replaces it.
+        self.types: set[type] = set()  # Those of the archetypes.
         self.tables: dict[type[Column], ColumnTable] = {}
         self.limits: list[Limits] = []  # Of each app that draws it.
         self.links: dict[str, AssetIndex] = {}
@@ -216,6 +217,7 @@ class Store:
             ordered, arrange = arranged(types)
             if ordered not in self.archetypes:
                 self.archetypes[ordered] = Archetype(ordered, self.table, self.links)
+                self.types.update(ordered)
             self._layouts[types] = self.archetypes[ordered], arrange
         return self._layouts[types]
 
@@ -223,6 +225,7 @@ class Store:
         """Free the empty archetypes. Not as each empties: most are soon filled again."""
         self._layouts = {}
         self.archetypes = {k: one for k, one in self.archetypes.items() if one.slots or not k}
+        self.types = set(chain.from_iterable(self.archetypes))
         self._sweep_at = 2 * len(self.archetypes) + _SPARE_LAYOUTS
 
     def _enter(

@@ -56,10 +56,7 @@ class DrawRequest:
 
 class DrawHooks:
     """Of the features that apply, each adapts the request; the mesh's spec is built; and each
-    extends the specs. A plain mesh pays for `applies` alone."""
-
-    def applies(self, request: DrawRequest) -> bool:
-        raise NotImplementedError
+    extends the specs."""
 
     def replace(self, request: DrawRequest) -> list[DrawSpec] | None:
         """The specs of a piece that is not drawn as a mesh. Then no other hook runs."""

@@ -1,4 +1,4 @@
-"""A render feature's registration: all that the core of the renderer knows of it."""
+"""A render feature: all that the core of the renderer knows of it."""
 
 from __future__ import annotations
 

@@ -1,38 +1,133 @@
-"""The registered features, and the render world that is made of them."""
+"""The registered features. Each is imported, and joins a render world, when it is first needed."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
-from ecsgl.core.signals import Value
-from ecsgl.render.features.custom.feature import CUSTOM
-from ecsgl.render.features.instances.draws import INSTANCES
-from ecsgl.render.features.lines.draws import LINES
+from ecsgl.components.mesh.gl_drawable import GLDrawable
+from ecsgl.components.mesh.instances import POOLED
+from ecsgl.components.mesh.mesh_checks import RIGGING
+from ecsgl.core import lazy
+from ecsgl.render.batching.grouping import Groups
+from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
+from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.draws import draw_specs
-from ecsgl.render.features.particles.draws import PARTICLES
-from ecsgl.render.features.skinning.draws import SKINNING
-from ecsgl.render.features.two_d.draws import TWO_D
-from ecsgl.render.features.volumes.draws import VOLUMES
 from ecsgl.render.lights.table import LightTable
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.views.render_view import ViewServices
-from ecsgl.world.transforms.interpolation import DrawnTransforms
-from ecsgl.world.world import World
+from ecsgl.render.scene.scene_table import SceneTable
+from ecsgl.render.views.render_view import Expander, RenderView, ViewServices
+from ecsgl.render.views.view_2d import View2D
+
+
+class Registration(NamedTuple):
+    """Where a feature is, and what starts it: any one of these."""
+
+    home: str  # Of its `Feature`, as "module:name".
+    applies: Callable[[DrawRequest], bool]  # Whether its hooks take part in a draw.
+    components: tuple[str, ...] = ()  # By name: those that its table or its shape must see come.
+    keyed: Callable[[RenderWorld], object] | None = None  # Whether any batch key calls for it.
+    splits: Callable[[RenderView], object] | None = None  # Whether a view needs its splitters.
+
 
 # Their GLSL runs in this order too: overlays paint over a sprite's image. Those that make several
 # specs of one come late, so that the copies have all that the others add.
-FEATURES = (CUSTOM, SKINNING, TWO_D, VOLUMES, INSTANCES, PARTICLES, LINES)
+FEATURES = (
+    Registration(
+        "render.features.custom.feature:CUSTOM",
+        lambda draw: isinstance(draw.piece.walk.subject, GLDrawable),
+    ),
+    Registration(
+        "render.features.skinning.draws:SKINNING",
+        lambda draw: not draw.piece.mesh.texcoords.arrays.keys().isdisjoint(RIGGING),
+        ("Skin", "Morph"),
+    ),
+    Registration(
+        "render.features.two_d.draws:TWO_D",
+        lambda draw: draw.batch_key.space is not None,
+        ("Sprite", "Text", "Rectangle", "Circle"),
+        keyed=lambda scene: scene.keys.spaces_2d.get(),
+    ),
+    Registration(
+        "render.features.volumes.draws:VOLUMES",
+        lambda draw: (
+            (walk := draw.piece.walk).sliced or walk.volume is not None or walk.overlays is not None
+        ),
+        splits=lambda view: view.state.get().cutting_plane or view.scene.keys.own_state.any(),
+    ),
+    Registration(
+        "render.features.instances.draws:INSTANCES",
+        lambda draw: draw.batch_key.instances not in (None, POOLED),
+        ("Instances",),
+    ),
+    Registration(
+        "render.features.particles.draws:PARTICLES",
+        lambda draw: draw.batch_key.instances is POOLED,
+        keyed=lambda scene: POOLED in scene.keys.roles["instances"].numbers.numbers,
+    ),
+    Registration(
+        "render.features.lines.draws:LINES",
+        lambda draw: not draw.filled or draw.material.wireframe or bool(draw.material.strokes),
+    ),
+)
 
 
-def make_services(
-    world: World, transforms: DrawnTransforms, resources: Resources, time: Value[float]
-) -> ViewServices:
-    shapes = [feature.shape for feature in FEATURES if feature.shape]
-    scene = RenderWorld(world, transforms, resources.device, shapes, time)
-    scene.tables = [feature.table(scene, resources) for feature in FEATURES if feature.table]
-    scene.tables.append(LightTable(scene))
-    build = partial(draw_specs, [feature.draws for feature in FEATURES])
-    splitters = [split for feature in FEATURES for split in feature.splitters]
-    expanders = [feature.expander for feature in FEATURES if feature.expander]
-    return ViewServices(scene, resources, build, splitters, expanders)
+class Features:
+    """Those that have joined one render world. They stay for as long as it does."""
+
+    def __init__(self, scene: RenderWorld, resources: Resources) -> None:
+        self._scene, self._resources = scene, resources
+        self._waiting = lazy.Waiting(FEATURES)
+        self._started: dict[Registration, Feature] = {}
+        self._tables: dict[Registration, SceneTable] = {}
+        self._expanders: list[Callable[[View2D], Expander]] = []
+        self._lights = LightTable(scene)
+        scene.tables = [self._lights]
+
+    def services(self) -> ViewServices:
+        build = partial(draw_specs, self._hooks)
+        return ViewServices(self._scene, self._resources, build, [self._split], self._expanders)
+
+    def start_for_components(self) -> None:
+        """Before an extract."""
+        # An esper alias hides a drawable's own type from the store.
+        types = self._scene.store.types | self._scene.assets["drawable"].types
+        for row in self._waiting.due(types):
+            self._start(row)
+
+    def start_for_keys(self) -> None:
+        """In an extract, once the entities have their batch keys."""
+        for row in FEATURES:
+            if row.keyed and row not in self._started and row.keyed(self._scene):
+                self._start(row)
+
+    def _hooks(self, request: DrawRequest) -> list[DrawHooks]:
+        return [self._start(row).draws for row in FEATURES if row.applies(request)]
+
+    def _split(self, view: RenderView, groups: Groups) -> Groups:
+        for row in FEATURES:
+            if row.splits(view) if row.splits else row in self._started:
+                for split in self._start(row).splitters:
+                    groups = split(view, groups)
+        return groups
+
+    def _start(self, row: Registration) -> Feature:
+        if row in self._started:
+            return self._started[row]
+        scene = self._scene
+        feature: Feature = lazy.load(row.home)
+        if feature.shape:
+            scene.keys.add_shape(feature.shape)
+        if feature.expander:
+            self._expanders.append(feature.expander)
+        if feature.table:
+            table = self._tables[row] = feature.table(scene, self._resources)
+            scene.tables = [*filter(None, map(self._tables.get, FEATURES)), self._lights]
+            for role, keys in scene.keys.roles.items():  # What was extracted before it came.
+                if len(links := keys.of_link[1:].nonzero()[0] + 1):
+                    table.assets_changed(role, links)
+        self._started[row] = feature
+        self._waiting.drop(row)
+        return feature

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -112,23 +112,23 @@ class RoleKeys:
 class BatchKeys:
     """Numbers the keys in use. `of` has each slot's number, or 0 if it is not drawn."""
 
-    def __init__(self, indices: Mapping[str, AssetIndex], shapes: Sequence[Shape]) -> None:
-        claims = {cls: shape for shape in shapes for cls in shape.claims}
+    def __init__(self, indices: Mapping[str, AssetIndex]) -> None:
+        self._indices = indices
+        self._shapes: list[Shape] = []
+        self._claims: dict[type, Shape] = {}
+        self._claimants: dict[type, int] = {}  # Each shape's number, from 1.
         keys: dict[str, Callable[[Any], Hashable]] = dict.fromkeys(_ROLES, attrgetter("batch_key"))
-        keys |= {"drawable": partial(_drawable_key, claims), "space": _space_key}
-        keys |= {shape.role: shape.key for shape in shapes}
+        keys |= {"drawable": partial(_drawable_key, self._claims), "space": _space_key}
         self.roles = {
             role: RoleKeys(indices[role], key, NEUTRAL.batch_key if role == "material" else None)
             for role, key in keys.items()
         }
-        self._shapes = shapes
         self.of = TrackedArray(np.zeros(0, np.int32))
         self.mirrored = np.zeros(0, bool)
         self.refused = np.zeros(
             0, bool
         )  # By slot: its drawable is claimed, but is drawn as itself.
         self._claimed = np.zeros(1, np.int64)  # By link: the shape that claims it, from 1.
-        self._claimants = {cls: shapes.index(shape) + 1 for cls, shape in claims.items()}
         # By number. They last as long as it does, so reading `of` covers them.
         self.reach, self.casts, self.space = np.zeros(1), np.zeros(1, bool), np.zeros(1, np.int8)
         self.sizes = np.zeros((1, MAX_LEVELS), np.float32)  # The least of each level of detail.
@@ -149,6 +149,13 @@ class BatchKeys:
 
     def at(self, slot: int) -> BatchKey:
         return self[int(self.of[slot])]
+
+    def add_shape(self, shape: Shape) -> None:
+        """Before any component that it draws has a key."""
+        self._shapes.append(shape)
+        self.roles[shape.role] = RoleKeys(self._indices[shape.role], shape.key, None)
+        self._claims |= dict.fromkeys(shape.claims, shape)
+        self._claimants |= dict.fromkeys(shape.claims, len(self._shapes))
 
     def reserve(self, capacity: int) -> None:
         self.of.reserve(capacity)

@@ -5,18 +5,18 @@ The extract system writes it. Views read it, and each read is recorded as a depe
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core.signals import RowSignal, Value, track
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.gpu.device import Device
 from ecsgl.maths.datum import Datum, datum_of
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, grown
-from ecsgl.render.scene.batch_keys import SPACES, BatchKeys, Shape
+from ecsgl.render.scene.batch_keys import SPACES, BatchKeys
 from ecsgl.render.scene.bounds import Bounds
 from ecsgl.render.scene.gpu_scene import GpuScene
 from ecsgl.render.scene.scene_table import SceneTable
@@ -30,12 +30,7 @@ T = TypeVar("T", bound=SceneTable)
 
 class RenderWorld:
     def __init__(
-        self,
-        world: World,
-        transforms: DrawnTransforms,
-        device: Device,
-        shapes: Sequence[Shape],
-        time: Value[float],
+        self, world: World, transforms: DrawnTransforms, device: Device, time: Value[float]
     ) -> None:
         self.world, self.store, self.assets = world, world.store, world.store.links
         self.transforms, self.device, self.time = transforms, device, time
@@ -51,12 +46,17 @@ class RenderWorld:
         self.drawn = {space: Selection(layers) for space in SPACES}
         self.carriers = {role: Selection(layers) for role in ("light", "fog")}
         self.gpu = GpuScene(device, self.store)
-        self.keys = BatchKeys(self.assets, shapes)
+        self.keys = BatchKeys(self.assets)
         self.bounds = Bounds(self.keys, self.matrix, self._adjust_boxes)
         self.tables: list[SceneTable] = []  # Those of the features.
 
     def table(self, cls: type[T]) -> T:
         return next(one for one in self.tables if isinstance(one, cls))
+
+    def positions(self, slot: int, mesh: Mesh) -> Floats:
+        """The vertices of a mesh in a slot's pose."""
+        posed = (table.positions(slot, mesh) for table in self.tables)
+        return next((own for own in posed if own is not None), mesh.geometry.arrays["positions"])
 
     def component(self, role: str, slot: int) -> Any:
         """The component that an entity has in a role, or None."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 
@@ -32,6 +33,9 @@ class SceneTable:
 
     def adjust_boxes(self, slots: Rows, boxes: Floats) -> None:
         """Overwrite the boxes of those slots that are not in their drawables' boxes."""
+
+    def positions(self, slot: int, mesh: Mesh) -> Floats | None:
+        """The vertices of a mesh as it deforms them for a slot, if it does."""
 
     def upload(self) -> None:
         """Something is about to be drawn."""

@@ -12,7 +12,6 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3
-from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.render.scene.render_world import RenderWorld
 
 FILL = 0.9  # Of the picture's width or height.
@@ -42,7 +41,7 @@ def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floa
     for slot in slots[exact]:
         key = scene.keys.at(slot)
         pieces, fields = resolve(key.drawable, (key.state or state)._replace(mode="3d"))
-        local = [scene.table(Poses).positions(slot, piece.mesh) for piece in pieces]
+        local = [scene.positions(slot, piece.mesh) for piece in pieces]
         if fields - {"mode"} and bounds.known(np.array([slot]))[0]:  # Leave room for every state.
             local = [linalg.box_corners(bounds.boxes(np.array([slot]))[0])]
         if key.instances:

@@ -121,9 +121,6 @@ class CustomSpec(DrawSpec):
 
 
 class CustomDraws(DrawHooks):
-    def applies(self, request: DrawRequest) -> bool:
-        return isinstance(request.piece.walk.subject, GLDrawable)
-
     def replace(self, request: DrawRequest) -> list[DrawSpec]:
         drawable, key, casting = (
             request.piece.walk.subject,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ecsgl.components.mesh.instances import POOLED, InstanceRows, Instances
+from ecsgl.components.mesh.instances import InstanceRows, Instances
 from ecsgl.components.mesh.validation import check_repeatable
 from ecsgl.core.signals import Derived, on_release, track
 from ecsgl.maths.datum import Datum
@@ -55,9 +55,6 @@ def _layout(request: DrawRequest) -> _Layout:
 
 
 class InstanceDraws(DrawHooks):
-    def applies(self, request: DrawRequest) -> bool:
-        return request.batch_key.instances not in (None, POOLED)
-
     def adapt(self, request: DrawRequest) -> None:
         layout = _layout(request)
         if not layout.rows:

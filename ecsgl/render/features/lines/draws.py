@@ -14,10 +14,6 @@ _UNITS_A_PIXEL = 64  # The constant depth bias that goes with each pixel of slop
 
 
 class LineDraws(DrawHooks):
-    def applies(self, request: DrawRequest) -> bool:
-        material = request.material
-        return not request.filled or material.wireframe or bool(material.strokes)
-
     def adapt(self, request: DrawRequest) -> None:
         material = request.material
         request.depth_bias = material.edge_bias, material.edge_bias * _UNITS_A_PIXEL

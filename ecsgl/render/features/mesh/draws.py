@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
 
 from ecsgl.components.material.channels import CHANNELS
@@ -32,7 +32,7 @@ _BLENDING = ("blend", "additive", "oit")
 
 
 def draw_specs(
-    hooks: Sequence[DrawHooks], inputs: BatchInputs, pieces: list[Piece]
+    hooks: Callable[[DrawRequest], list[DrawHooks]], inputs: BatchInputs, pieces: list[Piece]
 ) -> list[DrawSpec]:
     """Faces are numbered on through a drawable's pieces."""
     specs, first_face = [], 0
@@ -43,23 +43,22 @@ def draw_specs(
             request = DrawRequest(
                 *inputs, index, own, piece, material, maps, surface, surface, inputs.key.faded
             )
-            specs += _specs(hooks, request, number, first_face)
+            specs += _specs(hooks(request), request, number, first_face)
         first_face += piece.mesh.geometry.faces
     return specs
 
 
 def _specs(
-    hooks: Sequence[DrawHooks], request: DrawRequest, number: int | None, first_face: int
+    hooks: list[DrawHooks], request: DrawRequest, number: int | None, first_face: int
 ) -> list[DrawSpec]:
-    active = [hook for hook in hooks if hook.applies(request)]
-    for hook in active:
+    for hook in hooks:
         if (own := hook.replace(request)) is not None:
             return own
         hook.adapt(request)
     if (spec := _mesh_spec(request, number, first_face)) is None:
         return []
     specs = [spec]
-    for hook in active:
+    for hook in hooks:
         specs = [new for old in specs for new in hook.extend(request, old)]
     if specs == [spec]:
         _offer_for_static_batching(request, spec)

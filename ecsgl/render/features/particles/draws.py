@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ecsgl.components.mesh.instances import POOLED
 from ecsgl.components.mesh.validation import check_repeatable
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.render.batching.draw_spec import DrawSpec
@@ -22,9 +21,6 @@ class ParticlesKey(InstancesKey):
 
 
 class ParticleDraws(DrawHooks):
-    def applies(self, request: DrawRequest) -> bool:
-        return request.batch_key.instances is POOLED
-
     def adapt(self, request: DrawRequest) -> None:
         check_repeatable(request.piece.walk.volume, "Particles")
         request.datum = ORIGIN

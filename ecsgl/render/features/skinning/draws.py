@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ecsgl.components.animation.rigging import Rigging
-from ecsgl.components.mesh.mesh_checks import MORPHS, RIGGING
+from ecsgl.components.mesh.mesh_checks import MORPHS
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
@@ -27,9 +27,6 @@ class SkinningKey(FeatureKey):
 
 class SkinningDraws(DrawHooks):
     """The mesh alone decides the key, so entities in any poses, or in none, are drawn together."""
-
-    def applies(self, request: DrawRequest) -> bool:
-        return not request.piece.mesh.texcoords.arrays.keys().isdisjoint(RIGGING)
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
         if (rigging := Rigging.of(request.piece.mesh)) is not None:

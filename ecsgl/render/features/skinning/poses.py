@@ -67,7 +67,6 @@ class Poses(SceneTable):
             boxes[posed] = self._posed_boxes[slots[posed]]
 
     def positions(self, slot: int, mesh: Mesh) -> Floats:
-        """The vertices of a mesh in a slot's pose."""
         return self._rigs.positions(slot, mesh)
 
     def upload(self) -> None:

@@ -40,9 +40,6 @@ def _inside(mesh: Mesh, block: linalg.Box, anchor: Vec2) -> Mesh:
 class Draws2D(DrawHooks):
     """They are unlit, and cover each other in the order of drawing."""
 
-    def applies(self, request: DrawRequest) -> bool:
-        return request.batch_key.space is not None
-
     def adapt(self, request: DrawRequest) -> None:
         space, piece, mode = request.batch_key.space, request.piece, request.material.alpha_mode
         anchor = space.anchor if isinstance(space, Hud) else CENTER

@@ -16,10 +16,6 @@ _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of th
 
 
 class VolumeDraws(DrawHooks):
-    def applies(self, request: DrawRequest) -> bool:
-        walk = request.piece.walk
-        return walk.sliced or walk.volume is not None or walk.overlays is not None
-
     def adapt(self, request: DrawRequest) -> None:
         walk = request.piece.walk
         if walk.sliced or walk.ray_cast:

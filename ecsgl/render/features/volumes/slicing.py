@@ -21,8 +21,6 @@ def split_by_plane(view: RenderView, groups: Groups) -> Groups:
     """Variants have a "plane", unless it is the world's. Of sections that may lie on one plane,
     each has the number of those that are to cover it, as "above": the later entity is on top."""
     scene, keys, state = view.scene, view.scene.keys, view.state.get()
-    if not (state.cutting_plane or keys.own_state.any()):
-        return groups
     chosen = keys.own_state[keys.of[groups.firsts]] | bool(state.cutting_plane)
 
     def divide(place: int) -> Iterator[tuple[Variant, Rows]]:

@@ -1,0 +1,54 @@
+"""Lazy loading: code that is named by text, and imported when something first needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+from functools import cache
+from importlib import import_module
+from typing import Any, Generic, Protocol, TypeVar
+
+from ecsgl.core import collector
+
+
+@cache
+def load(home: str) -> Any:
+    """What "module:name" names in ecsgl."""
+    module, _, name = home.partition(":")
+    with collector.paused():
+        return getattr(import_module(f"ecsgl.{module}"), name)
+
+
+def is_a(cls: type, name: str) -> bool:
+    """As `issubclass`, for one of ecsgl's classes that need not be imported."""
+    return any(one.__name__ == name and one.__module__.startswith("ecsgl.") for one in cls.__mro__)
+
+
+class Awaiting(Protocol):
+    @property
+    def components(self) -> tuple[str, ...]:
+        """The names of the types that it waits for. Their subclasses count."""
+
+
+A = TypeVar("A", bound=Awaiting)
+
+
+class Waiting(Generic[A]):
+    """Registrations that are each due once a component that they name is in the world."""
+
+    def __init__(self, rows: Iterable[A]) -> None:
+        self._rows = list(rows)
+        self._seen: Set[type] = frozenset()
+
+    def due(self, types: Set[type]) -> list[A]:
+        """Given the types that there are. With none new, this runs no Python for any."""
+        if types <= self._seen:
+            return []
+        new = [cls for cls in types - self._seen if isinstance(cls, type)]
+        names = {base.__name__ for cls in new for base in cls.__mro__}
+        if not (due := [row for row in self._rows if not names.isdisjoint(row.components)]):
+            self._seen = set(types)  # Not before, so that a start that is cut short is tried again.
+        return due
+
+    def drop(self, row: A) -> None:
+        """It has started."""
+        self._rows = [other for other in self._rows if other is not row]
