@@ -66,25 +66,32 @@ vec4 filtered() {
     return sum * pitch * pitch;
 }
 
-// Blended in linear light, dark text would be thin and light text bold.
+// Blended in linear light, dark text would be thin and light text bold. So what the one leaves bare
+// is raised to 1.6, and what the other covers to 1.3. A fit in roots is within a sixth of a level,
+// and a software rasteriser would work out `pow` for the sprites in the same draw too.
 float ink(float cover, float light) {
-    cover = min(cover, 1.0);  // Rounding may pass 1, and a power of less than 0 is undefined.
-    return bool(IDS) ? cover : mix(1.0 - pow(1.0 - cover, 1.6), pow(cover, 1.3), light);
+    cover = min(cover, 1.0);  // Rounding may pass 1.
+    vec2 x = vec2(1.0 - cover, cover), root = sqrt(x), fourth = sqrt(root);
+    x *= vec2(root.x, fourth.y) * (vec2(0.432, 0.679) + vec2(0.744, 0.449) * fourth + vec2(-0.176, -0.128) * root);
+    return bool(IDS) ? cover : mix(1.0 - x.x, x.y, light);
 }
 #endif
 
 #if SHAPE || BOXES
-// How much of a pixel lies between two distances from an edge, along a direction.
+// How much of a pixel lies between two distances from an edge, along a unit direction.
 float between(float inner, float outer, vec2 direction, mat2 per_pixel) {
-    float pixel = length((direction == vec2(0) ? vec2(1, 0) : normalize(direction)) * per_pixel);
-    return clamp(0.5 - outer / pixel, 0.0, 1.0) - clamp(0.5 - inner / pixel, 0.0, 1.0);
+    vec2 slope = direction * per_pixel;
+    vec2 covers = clamp(0.5 - vec2(outer, inner) * inversesqrt(dot(slope, slope)), 0.0, 1.0);
+    return covers.x - covers.y;
 }
 
 // `v.a` is its half size, the radius of its corners, and its stroke.
 float box_cover(mat2 per_pixel) {
-    vec2 out_by = abs(v.spot) - v.a.xy + v.a.z, direction = max(out_by, 0.0) * sign(v.spot);
-    float edge = length(direction) + min(max(out_by.x, out_by.y), 0.0) - v.a.z;
-    if (direction == vec2(0)) direction = out_by.x > out_by.y ? vec2(1, 0) : vec2(0, 1);
+    vec2 out_by = abs(v.spot) - v.a.xy + v.a.z, beyond = max(out_by, 0.0);
+    float gap = length(beyond), edge = gap + min(max(out_by.x, out_by.y), 0.0) - v.a.z;
+    float across = float(out_by.x > out_by.y);
+    beyond.y *= v.spot.x * v.spot.y < 0.0 ? -1.0 : 1.0;
+    vec2 direction = gap > 0.0 ? beyond * (1.0 / gap) : vec2(across, 1.0 - across);
     return between(edge + (v.a.w > 0.0 ? v.a.w : 2.0 * min(v.a.x, v.a.y)), edge, direction, per_pixel);
 }
 #endif
@@ -105,7 +112,7 @@ vec4 color_2d() {
         float gap = length(own), slack = 1e-3 * v.c.y;
         bool first = v.b.xy == v.a.xy || gap < length(from_segment(v.b.xy, v.a.xy)) - slack;
         bool second = v.b.zw == v.a.zw || gap <= length(from_segment(v.a.zw, v.b.zw)) + slack;
-        cover = first && second ? between(gap + v.c.y, gap - v.c.y, own, per_pixel) : 0.0;
+        cover = first && second ? between(gap + v.c.y, gap - v.c.y, gap > 0.0 ? own / gap : vec2(1, 0), per_pixel) : 0.0;
     }
     return vec4(1, 1, 1, clamp(cover, 0.0, 1.0));
 }
