@@ -22,13 +22,13 @@ from ecsgl.maths.rows import NO_ROWS, Rows, distinct
 from ecsgl.maths.vectors import Vec2
 from ecsgl.render.features.two_d.leases import Leases
 from ecsgl.text.fonts import Font, glyph_image
-from ecsgl.text.typesetting import typeset_lines
+from ecsgl.text.typesetting import Typeset, typeset_lines
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 _REACH = np.array([(-1.0, -1, 1, 1), (0, 0, 1, 0), (0, -1, 0, 0)])  # By size, width and height.
 _FEW = 4  # Texts that are quicker to shape one by one.
 _GLYPHS = 1 << 16  # The most that a font has.
-_NONE = math.nan, math.nan
+_NONE, _SIZE = (math.nan, math.nan), Text.size.default
 _SHARP = 256  # Pixels to the em, up to which any text is rasterised at its size.
 
 
@@ -66,9 +66,23 @@ class Glyphs:
 
     def lay_out(self, texts: Sequence[Text]) -> Blocks:
         """Plain lines of one font are shaped together."""
-        glyphs, extents = [b""] * len(texts), np.zeros((len(texts), 2))
-        fields = [vars(text) for text in texts]
-        sizes = np.array([own.get("size", Text.size.default) for own in fields])
+        glyphs, fields = [b""] * len(texts), list(map(vars, texts))
+        facts = np.fromiter(
+            chain.from_iterable(
+                [
+                    (
+                        own.get("size", _SIZE),
+                        0,
+                        0,
+                        *own.get("offset", (0, 0)),
+                        *(own.get("anchor") or _NONE),
+                    )
+                    for own in fields
+                ]
+            ),
+            float,
+        ).reshape(-1, 7)
+        sizes, extents = facts[:, 0], facts[:, 1:3]
         lines: dict[Any, list[int]] = {}
         for place, own in enumerate(fields if len(fields) > _FEW else ()):
             if own.get("width") is None:
@@ -83,10 +97,9 @@ class Glyphs:
                 for place, start, end in np.column_stack([done, ends - 24 * counts, ends]).tolist():
                     glyphs[place] = data[start:end]
         for place in (extents[:, 1] == 0).nonzero()[0].tolist():
-            glyphs[place], extents[place] = self._typeset(texts[place]), texts[place].extent
-        points = [(*own.get("offset", (0, 0)), *(own.get("anchor") or _NONE)) for own in fields]
-        flat = np.fromiter(chain.from_iterable(points), float).reshape(-1, 4)
-        return Blocks(glyphs, np.column_stack([sizes, extents, flat]))
+            typeset = texts[place].typeset
+            glyphs[place], extents[place] = self._packed(typeset), typeset.size
+        return Blocks(glyphs, facts)
 
     def place(self, blocks: Blocks, anchors: Any, pixels_per_unit: Floats) -> Placed:
         """The caller must swap in the leases."""
@@ -96,18 +109,23 @@ class Glyphs:
         ems = _ems(blocks.facts[:, 0], pixels_per_unit, owners, codes)
         numbers = self._numbers(ems, owners, codes)
         inked = self.leases.facts[:, 0].take(numbers).nonzero()[0]
-        owners, pens, facts = owners[inked], rows[inked, 1:], self.leases.facts[numbers[inked]]
-        scales = (ems / blocks.facts[:, 0])[:, None]
-        corners = np.round(blocks.top_left(anchors) * scales).take(owners, axis=0)
-        scales = scales.take(owners, axis=0)
-        left, top = (corners + np.round(pens * scales * (1, -1)) + facts[:, 3:]).T
-        edges = np.column_stack([left, top - facts[:, 2], left + facts[:, 1], top]) / scales
-        return Placed(owners, numbers[inked], edges, facts[:, :3])
+        owners, numbers = owners.take(inked), numbers.take(inked)
+        # Glyphs go last, since numpy is slow on short rows.
+        pens, facts = rows.take(inked, axis=0).T, self.leases.facts.take(numbers, axis=0).T
+        scales = ems / blocks.facts[:, 0]
+        corners = np.rint(blocks.top_left(anchors).T * scales).take(owners, axis=1)
+        scales = scales.take(owners)
+        left = corners[0] + np.rint(pens[1] * scales) + facts[3]
+        top = corners[1] - np.rint(pens[2] * scales) + facts[4]
+        edges = np.array([left, top - facts[2], left + facts[1], top]) / scales
+        return Placed(owners, numbers, edges.T, facts[:3].T)
 
     def mesh(self, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
         """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
         facts = np.array([(text.size, 0, 0, *text.top_left(anchor), 0, 1)])
-        placed = self.place(Blocks([self._typeset(text)], facts), 0, np.array([pixels_per_unit]))
+        placed = self.place(
+            Blocks([self._packed(text.typeset)], facts), 0, np.array([pixels_per_unit])
+        )
         self.leases.swap(NO_ROWS, held := np.unique(placed.numbers))
         on_release(partial(self.leases.swap, held, NO_ROWS))
         positions = placed.edges[:, [0, 3, 0, 1, 2, 1, 2, 3]].reshape(-1, 2)
@@ -116,19 +134,25 @@ class Glyphs:
         faces = np.arange(len(positions)).reshape(-1, 4)
         return Mesh(positions, faces, attributes={"a_": a, "b_": cells[:, 0]})
 
-    def _typeset(self, text: Text) -> bytes:
-        glyphs, pens, _ = text.typeset
-        codes = {font: self._code(font) for font in {font for font, _ in glyphs}}
-        return np.column_stack([[codes[font] + number for font, number in glyphs], pens]).tobytes()
+    def _packed(self, typeset: Typeset) -> bytes:
+        rows, last, code = np.empty((len(typeset.glyphs), 3)), None, 0
+        codes = []
+        for font, number in typeset.glyphs:
+            if font is not last:
+                last, code = font, self._code(font)
+            codes.append(code + number)
+        rows[:, 0], rows[:, 1:] = codes, typeset.pens
+        return rows.tobytes()
 
     def _code(self, font: Font) -> int:
         return _GLYPHS * (self._fonts.numbers.get(font) or self._fonts.hold(font))
 
     def _numbers(self, ems: Floats, owners: Rows, codes: NDArray[np.int64]) -> Rows:
-        sizes = distinct(ems)  # type: ignore[arg-type]
-        pairs = distinct(each := codes * len(sizes) + sizes.searchsorted(ems)[owners])
-        keys = zip((pairs // len(sizes)).tolist(), sizes[pairs % len(sizes)].tolist(), strict=True)
-        return self.leases.numbers(list(keys))[pairs.searchsorted(each)]
+        sizes = np.array(sorted(set(ems.tolist())))
+        pairs = distinct(each := codes * len(sizes) + sizes.searchsorted(ems).take(owners))
+        glyphs, places = np.divmod(pairs, len(sizes))
+        keys = zip(glyphs.tolist(), sizes.take(places).tolist(), strict=True)
+        return self.leases.numbers(list(keys)).take(pairs.searchsorted(each))
 
     def _lease(self, key: tuple[int, float]) -> tuple[int, ...]:
         (font, glyph), em = divmod(key[0], _GLYPHS), key[1]
@@ -144,7 +168,7 @@ class Glyphs:
 def _ems(sizes: Floats, pixels_per_unit: Floats, owners: Rows, codes: Rows) -> Floats:
     """In pixels. Large text is magnified, sooner if its different glyphs would flood the atlas."""
     ems = np.maximum(sizes * pixels_per_unit, 1)
-    if (ems > _SHARP).any():
+    if np.count_nonzero(ems > _SHARP):
         different = np.unique(np.column_stack([owners, codes])[ems[owners] > _SHARP], axis=0)
         room = 4096 / np.sqrt(np.bincount(different[:, 0], minlength=len(ems)).clip(1))
         ems = np.minimum(ems, np.maximum(sizes, room).clip(_SHARP, 2 * _SHARP))
