@@ -51,8 +51,8 @@ class Copies:
             spreads = self._spreads[own := slots[places]]
             for place in self.sampled(own).tolist() if whole else ():
                 spreads[place] = self.unmeasured[own[place]]()
-            corners = abs(boxes[places]).max(axis=1)
+            corners = np.maximum(*abs(boxes[places]).transpose(1, 0, 2))
             reach = spreads[:, 6] * np.sqrt(np.einsum("ni,ni->n", corners, corners))
-            reach += 1e-6 * abs(spreads[:, :6]).max(axis=1)  # Culling rounds to 32 bits.
+            reach += 1e-6 * abs(spreads[:, :6].T.copy()).max(axis=0)  # Culling rounds to 32 bits.
             boxes[places] = spreads[:, :6].reshape(-1, 2, 3) + reach[:, None, None] * [[-1], [1]]
         return boxes

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ecsgl.components.spatial.motion import flight
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.maths.vectors import Y
 from ecsgl.world.particles import swarm as columns
 from ecsgl.world.particles.swarm import Swarm, through
@@ -42,7 +42,8 @@ class Moment:
     @cached_property
     def counts(self) -> Rows:
         """Of each source's living particles."""
-        return np.bincount(self._flown.owners[self._flown.alive], minlength=len(self._matrices))
+        counts: Rows = self.swarm.sources["count"]
+        return counts - np.bincount(self._flown.owners[~self._flown.alive], minlength=len(counts))
 
     def places(self, serials: Rows) -> Rows:
         """Of some members of the pool, among the sources; or -1."""
@@ -68,7 +69,7 @@ class Moment:
 
     def rows(self, numbers: Rows) -> Floats:
         """Of eight 32-bit floats: a position and a size, then a colour."""
-        return np.ascontiguousarray(self._flown.table.take(numbers, axis=1).T)
+        return self._flown.table.T.take(numbers, axis=0)
 
     def positions(self, numbers: Rows) -> Floats:
         """In 64 bits."""
@@ -76,8 +77,9 @@ class Moment:
 
     def rotations(self, numbers: Rows) -> Floats | None:
         """None unless some of them are aligned."""
-        owners = self._flown.owners.take(numbers)
-        if not (aligned := self.swarm.sources["align"].take(owners) != 0).any():
+        aligns = self.swarm.sources["align"]
+        owners = self._flown.owners.take(numbers if np.count_nonzero(aligns) else NO_ROWS)
+        if not np.count_nonzero(aligned := aligns.take(owners) != 0):
             return None
         with np.errstate(all="ignore"):
             headings = self._turned(self._flown.velocities.take(numbers, axis=1), owners)
@@ -92,7 +94,7 @@ class Moment:
         owners, table = np.arange(len(counts)).repeat(counts), np.empty((8, len(lives)), np.float32)
         ages = (sources["now"] - self._behind).repeat(counts) - own[columns.BIRTH]
         alive = (ages > -1e-9) & (ages < lives - 1e-9)
-        ages = np.where(alive, np.maximum(ages, 0), np.nan)
+        np.maximum(ages, 0, out=ages)[~alive] = np.nan
         with np.errstate(all="ignore"):
             velocity, acceleration = own[columns.VELOCITY].T, own[columns.ACCELERATION].T
             way, velocity = flight(velocity, acceleration, own[columns.DRAG], ages[:, None])

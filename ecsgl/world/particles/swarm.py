@@ -67,7 +67,7 @@ class Swarm(NamedTuple):
         sources["owed"] -= streamed
         sources["born"] += born
         sources["count"] += born
-        return Swarm(sources, old.take(kept, axis=1) if particles is None else particles)
+        return Swarm(sources, old.take(kept, 1, mode="clip") if particles is None else particles)
 
 
 def _inserted(old: Floats, kept: Rows, new: Floats, places: Rows) -> Floats:
