@@ -88,6 +88,13 @@ class Geometry(Part):
             else {0: (0, self.faces)}
         )
 
+    @property
+    def encloses(self) -> bool:
+        """Whether it is closed, and all its faces turn away from its middle, as a convex shape's
+        do. Then a ray from outside meets the front of a face first."""
+        solid = self.corners >= 3 and self.faces > 0
+        return solid and self.fact("encloses", lambda: _encloses(self.points, self.arrays["faces"]))
+
     def defining(self) -> dict[str, Array]:
         derived = DERIVED if self.normals_given else (*DERIVED, "normals")
         return {name: array for name, array in self.arrays.items() if name not in derived}
@@ -180,3 +187,19 @@ def vertex_normals(positions: Array, faces: Array, weld: Array | None = None) ->
     ).astype(float, copy=False)
     sums[~sums.any(axis=1)] = (0, 0, 1)  # In no face, or in none with an area.
     return linalg.normalized(sums if weld is None else sums[weld]).astype(np.float32)
+
+
+def _encloses(points: Array, faces: Array) -> bool:
+    offsets = points - points.mean(axis=0, dtype=float)
+    if not 0 < (reach := abs(offsets).max()) < np.inf:
+        return False
+    offsets /= reach
+    triangles = faces[:, _QUAD].reshape(-1, 3) if faces.shape[1] == 4 else faces
+    volumes = np.linalg.det(offsets[triangles])
+    if volumes.min() < -1e-12 or volumes.max() < 1e-12:
+        return False
+    # Vertices along a seam are one, and each edge must then be run as often each way.
+    cells = np.rint(offsets * 2**19).astype(np.int64) @ (1 << 42, 1 << 21, 1)
+    starts = np.unique(cells, return_inverse=True)[1].astype(np.int64)[triangles]
+    ends = starts[:, [1, 2, 0]]
+    return np.array_equal(np.sort(starts << 32 | ends, None), np.sort(ends << 32 | starts, None))

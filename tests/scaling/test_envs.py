@@ -51,3 +51,19 @@ def test_each_page_of_merged_textures_is_one_draw(make_app):
     app.step()
     assert app.stats.draw_calls == 2
     assert np.array_equal(rgb(app.window)[0], colors)
+
+
+@pytest.mark.parametrize("shape", ["closed", "inside out", "open at the top"])
+def test_backs_cast_shadows_unless_fronts_hide_them(app, shape):
+    cube = eg.Mesh.cube()
+    faces = cube.faces[:, ::-1] if shape == "inside out" else cube.faces
+    if shape == "open at the top":
+        faces = faces[(cube.positions[faces][..., 1] < 0).any(axis=1)]
+    mesh = eg.Mesh(cube.positions, faces)
+    assert mesh.geometry.encloses == (shape == "closed")
+    app.world.spawn(eg.Transform((0, 9, 0)), mesh)
+    app.world.spawn(eg.Mesh.plane(4), eg.DirectionalLight((0, -1, 0), shadows=True))
+    app.view.look_at((0, 4, 0.1))
+    app.step()
+    assert rgb(app.window)[32, 32].tolist() == [0, 0, 0]
+    assert rgb(app.window)[32, 10].tolist() == [255, 255, 255]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress, starmap
+from itertools import chain, compress, starmap
 from operator import attrgetter, is_not
 from typing import Any, NamedTuple
 
@@ -38,6 +38,7 @@ class Columns(NamedTuple):
 
 
 _COLUMNS = {"slot": np.intp, "rect": np.intp, "extent": float, "lights": np.float32}
+_BLOCK = 16
 
 
 class Multiview:
@@ -45,7 +46,10 @@ class Multiview:
         self, services: ViewServices, key: TileKey, tiles: Sequence[Derived[Tile | None]]
     ) -> None:
         self.services, self.scene, self.key, self.count = services, services.scene, key, len(tiles)
-        self.tiles: Derived[list[Any]] = Derived(partial(get_all, tiles), never)
+        # By blocks, so that a change to one tile does not track them all anew.
+        blocks = [tiles[start : start + _BLOCK] for start in range(0, self.count, _BLOCK)]
+        self._blocks = [Derived(partial(get_all, block), never) for block in blocks]
+        self.tiles: Derived[list[Any]] = Derived(lambda: [*chain(*get_all(self._blocks))], never)
         self._known: tuple[list[Any], Columns | None] = [None] * self.count, None
         self.columns = Derived(self._columns, same)
         self.layers = Derived(lambda: tuple(map(attrgetter("layers"), self.tiles.get())), _same)
@@ -60,7 +64,7 @@ class Multiview:
         self.misfits = Derived(self._misfits, same)  # It can be drawn only if there are none.
 
     def release(self) -> None:
-        for node in vars(self).values():
+        for node in (*vars(self).values(), *self._blocks):
             if isinstance(node, Derived):
                 node.release()
 

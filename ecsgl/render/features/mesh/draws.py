@@ -57,6 +57,8 @@ def _specs(
         hook.adapt(request)
     if (spec := _mesh_spec(request, number, first_face)) is None:
         return []
+    if request.view_key.casting == "parallel" and not hooks and _hides_its_backs(request, spec):
+        spec.inputs.pipeline = spec.inputs.pipeline._replace(cull="back")
     specs = [spec]
     for hook in hooks:
         specs = [new for old in specs for new in hook.extend(request, old)]
@@ -197,6 +199,14 @@ def _shading(
 def _has_inside(request: DrawRequest) -> bool:
     box = request.piece.mesh.geometry.bounds
     return request.surface and request.filled and box is not None and bool((box[1] > box[0]).all())
+
+
+def _hides_its_backs(request: DrawRequest, spec: DrawSpec) -> bool:
+    """From a sun. Only a small mesh that is never edited is worth the test."""
+    geometry, shading = request.piece.mesh.geometry, spec.shading
+    whole = spec.solid and spec.inputs.faces == (0, geometry.faces)
+    cut = shading.masked or shading.code or "clip" in dict(shading.layout)
+    return whole and not cut and geometry.shared and geometry.encloses
 
 
 def _offer_for_static_batching(request: DrawRequest, spec: DrawSpec) -> None:
