@@ -20,7 +20,7 @@ from ecsgl.ecs.column_batches import ObjectBatch
 from ecsgl.ecs.pool import Packed
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import Color, as_colors
-from ecsgl.maths.rows import Rows, any_in_row, differences
+from ecsgl.maths.rows import Rows, any_in_row, as_index, differences, gather
 from ecsgl.maths.vectors import Vec2
 from ecsgl.world.store import Store
 
@@ -104,8 +104,8 @@ class AssetBatch(ObjectBatch):
         rows, links, places = self._pooled()
         new = values.take(rows, axis=0, mode="clip")  # One may stand for all.
         old = field.read(self._type._pool, places).reshape(new.shape)
-        changed = any_in_row((old != new) & ~(np.isnan(old) & np.isnan(new)))
-        self._write_packed(field, links[changed], places[changed], new.compress(changed, axis=0))
+        changed = as_index(any_in_row(differences(np.ascontiguousarray(old), new)).nonzero()[0])
+        self._write_packed(field, links[changed], places[changed], gather(new, changed))
 
     def _field(self, name: str) -> tuple[Setting[Any], Domain]:
         if name.startswith("_"):
@@ -123,10 +123,12 @@ class AssetBatch(ObjectBatch):
     def _find(self) -> tuple[Rows, Rows, dict[int, Any]]:
         """The rows whose entities still have the component, and its links. Where another has the
         role, or shares it, the link is 0, and the component is given by its place in those rows."""
-        store, cls, others = self._store, self._type, {}
+        store, cls, others = self._store, self._type, dict[int, Any]()
         rows = (store.entity_at[self._slots] == self._entities).nonzero()[0]
-        links = self._index.of[self._slots[rows]].astype(np.intp)
+        links = self._index.of.take(self._slots.take(rows)).astype(np.intp)
         found = self._index.by_type(links, {cls: 1}) != 0
+        if np.count_nonzero(found) == len(found):
+            return rows, links, others
         links *= found
         for at in (~found).nonzero()[0].tolist():
             for one in store.components_at(self._slots.item(rows[at])):
@@ -145,7 +147,7 @@ class AssetBatch(ObjectBatch):
     def _pooled(self) -> tuple[Rows, Rows, Rows]:
         """Those rows and links, and the components' places in their pool."""
         rows, links, others = self._find()
-        places = self._index.pool_rows[links]
+        places = self._index.pool_rows.take(links)
         for at, asset in others.items():
             places[at] = asset._row
         return rows, links, places

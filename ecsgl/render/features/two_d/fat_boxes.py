@@ -29,7 +29,7 @@ class FatBoxes:
         fits = (spare >= 0) & (spare <= _LOOSEST * sizes)
         if np.count_nonzero(fits) == fits.size:
             return NO_ROWS
-        own = (~fits.all(axis=0)).nonzero()[0]
+        own: Rows = (~fits.all(axis=0)).nonzero()[0]
         self._reach[:, slots[own]] = new[:, own] + np.where(np.isnan(old[0, own]), 0, sizes[own])
         return slots[own]
 
