@@ -1,10 +1,9 @@
 """ecsgl: entities in, pictures out. Importing it makes no context and opens no window."""
 
 import re
-from importlib import import_module
 from pathlib import Path
 
-from ecsgl.core import collector
+from ecsgl.core import lazy
 
 __version__ = "0.2.0.dev0"
 
@@ -15,15 +14,14 @@ if not Path(__path__[0], "components").is_dir():
 
 # The stub lists the public names. Each is imported on first use, so a program loads what it needs.
 _STUB = Path(__path__[0], "__init__.pyi").read_text("utf-8")
-_HOMES = {name: home for home, name in re.findall(r"from (\S+) import\W+(\w+)", _STUB)}
+_HOMES = {name: home for home, name in re.findall(r"from ecsgl\.(\S+) import\W+(\w+)", _STUB)}
 __all__ = list(_HOMES)
 
 
 def __getattr__(name):
     if name not in _HOMES:
         raise AttributeError(f"module 'ecsgl' has no attribute {name!r}", name=name)
-    with collector.paused():
-        found = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    found = globals()[name] = lazy.load(f"{_HOMES[name]}:{name}")
     return found
 
 

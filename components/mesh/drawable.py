@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.arrays import Arrays
 from ecsgl.components.mesh.mesh_checks import check_value_count
-from ecsgl.components.scientific.cutting import Cut
 from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core import checks
 from ecsgl.core.cache import STATE_MEMORY
@@ -19,6 +18,9 @@ from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, br
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import read_only
+
+if TYPE_CHECKING:
+    from ecsgl.components.scientific.cutting import Cut
 
 # These are built on `Drawable`, so to import them would make a circle.
 Mesh: TypeAlias = Any

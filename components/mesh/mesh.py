@@ -13,7 +13,6 @@ from ecsgl.components.mesh import mesh_checks, primitives
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.geometry import DERIVED, Geometry, VertexAttributes
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
-from ecsgl.components.scientific.contour import Contour
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, suggest
@@ -228,7 +227,11 @@ class Mesh(Drawable):
     def build(self, state: State) -> Drawable:
         if self.steps:
             return self.steps[min(state.time, len(self.steps) - 1)]
-        return Contour(self.parts, self.from_parts) if state.mode == "slice" else self
+        if state.mode != "slice":
+            return self
+        from ecsgl.components.scientific.contour import Contour
+
+        return Contour(self.parts, self.from_parts)
 
     @property
     def batch_key(self) -> Drawable:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -16,32 +17,38 @@ from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.instances import Instances, Instancing
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
-from ecsgl.components.scientific.overlays import Overlays
-from ecsgl.components.scientific.volume import Volume
-from ecsgl.components.two_d.sprite import Sprite
 from ecsgl.core.errors import BadValueError, suggest
 
-FITTED = frozenset({Instances, Material, MaterialTable, Overlays, Sprite})
+# By name, so that a scene without them does not import them.
+_FITTED = frozenset({"Instances", "Material", "MaterialTable", "Overlays", "Sprite", "Volume"})
+
+
+@lru_cache(maxsize=256)
+def fitted(types: tuple[type, ...]) -> dict[str, Any]:
+    """Those that must fit the rest of their entity, by name."""
+    own = (cls for cls in types if cls.__module__.startswith("ecsgl."))
+    return {cls.__name__: cls for cls in own if cls.__name__ in _FITTED}
 
 
 def check_entity(components: Mapping[type, Any]) -> None:
     """What can be told before a frame. Other drawables, and later edits, are checked in one."""
-    get = components.get
+    get, named = components.get, fitted(tuple(components))
     mesh, table, material = get(Mesh), get(MaterialTable), get(Material)
-    if Sprite in components and any(map(isinstance, components.values(), repeat(Drawable))):
+    if "Sprite" in named and any(map(isinstance, components.values(), repeat(Drawable))):
         raise BadValueError(
             "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
             "of its own, with Parent(...)."
         )
     if Instances in components:
-        check_repeatable(get(Volume), components[Instances])
+        if "Volume" in named:
+            check_repeatable(components[named["Volume"]], components[Instances])
         for component in components.values():
             if isinstance(component, Instancing):
                 component.check_beside(components)
     if mesh is None:
         return
-    if Overlays in components:
-        components[Overlays].check_fit(mesh.vertex_counts)
+    if "Overlays" in named:
+        components[named["Overlays"]].check_fit(mesh.vertex_counts)
     if table is None and (material is None or material.shader is None):
         return
     for step in mesh.steps or (mesh,):
@@ -52,7 +59,7 @@ def check_entity(components: Mapping[type, Any]) -> None:
             check_body(step, one.batch_key)
 
 
-def check_repeatable(volume: Volume | None, instances: Instances | str | None) -> None:
+def check_repeatable(volume: Drawable | None, instances: Instances | str | None) -> None:
     if volume is not None and instances is not None:
         raise BadValueError(
             f"{instances} cannot repeat {volume}. Spawn an entity for each copy; "

@@ -1,14 +1,13 @@
 """The names of keys and mouse buttons, and the raw events that carry them."""
 
-import string
 from typing import Protocol
 
 # glfw's own names, in lower case. They stand for places on a US keyboard.
 KEYS = (
-    *string.ascii_lowercase,
-    *string.digits,
+    *"abcdefghijklmnopqrstuvwxyz",
+    *"0123456789",
     *(f"f{number}" for number in range(1, 26)),
-    *(f"kp_{name}" for name in string.digits),
+    *(f"kp_{name}" for name in range(10)),
     *(f"kp_{name}" for name in ("decimal", "divide", "multiply", "subtract", "add", "enter")),
     *(
         f"{side}_{key}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Set
 from functools import cache
 from importlib import import_module
@@ -9,18 +10,20 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ecsgl.core import collector
 
+_MANY_OBJECTS = 5000
+
 
 @cache
 def load(home: str) -> Any:
     """What "module:name" names in ecsgl."""
     module, _, name = home.partition(":")
     with collector.paused():
-        return getattr(import_module(f"ecsgl.{module}"), name)
-
-
-def is_a(cls: type, name: str) -> bool:
-    """As `issubclass`, for one of ecsgl's classes that need not be imported."""
-    return any(one.__name__ == name and one.__module__.startswith("ecsgl.") for one in cls.__mro__)
+        found = getattr(import_module(f"ecsgl.{module}"), name)
+        # Modules last. This moves them to the oldest generation, without two walks of 5 ms each.
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
+    return found
 
 
 class Awaiting(Protocol):

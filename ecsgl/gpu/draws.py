@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import moderngl
 
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.pulled_arrays import PulledArrays
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
@@ -85,6 +84,8 @@ class Draw:
         if triangles := program.source.triangles:
             self._mode, per_face = moderngl.TRIANGLES, 3 * triangles * max(1, per_face // 3)
             stop = per_face * sum(inputs.faces)
+            from ecsgl.gpu.pulled_arrays import PulledArrays
+
             self._pulled = PulledArrays(device, program, inputs.attributes, stop)
         self._start, self._vertices = (per_face * number for number in inputs.faces)
         content: list[tuple[Any, str, str]] = [

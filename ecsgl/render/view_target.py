@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ecsgl.core.signals import Derived, Value, same
 from ecsgl.render.passes.context import PassServices
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.order import OUTPUTS, Plan, in_order, plan
 from ecsgl.render.passes.render_pass import Pass
-from ecsgl.render.tiles.traits import tile_of
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.render.views.render_view import RenderView, ViewServices
 from ecsgl.render.views.shadow_view import ShadowMaps, ViewShadows
 from ecsgl.render.views.view_settings import ViewSettings
+
+if TYPE_CHECKING:
+    from ecsgl.render.tiles.traits import Tile
 
 _USUAL_PASSES = in_order((), ())
 
@@ -38,7 +40,7 @@ class ViewTarget:
         self.view = CameraView(services.views, self.settings)
         self.shadows = ViewShadows(services.shadows, self.view)
         self.plans = {name: Derived(partial(self._plan, name)) for name in OUTPUTS}
-        self.tile = Derived(lambda: None if self.has_own_passes else tile_of(self.view), same)
+        self.tile = Derived(self._tile, same)
         self.tile_key = Derived(lambda: (tile := self.tile.get()) and tile.key)
 
     def render_views(self, output: str) -> tuple[RenderView, ...]:
@@ -64,5 +66,12 @@ class ViewTarget:
         self.shadows.release()
         self.view.release()
 
+    def _tile(self) -> Tile | None:
+        from ecsgl.render.tiles.traits import tile_of
+
+        return None if self.has_own_passes else tile_of(self.view)
+
     def _plan(self, output: str) -> Plan:
-        return plan(self.passes.get(), output)
+        whole = plan(self.passes.get(), output)
+        steps = tuple(step for step in whole.steps if not step[0]._is_idle(self.view))
+        return whole._replace(steps=steps)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, Value, get_all, never
 from ecsgl.imaging.colors import Color
-from ecsgl.render.tiles.multiview import Multiview
-from ecsgl.render.tiles.shadow_maps import ShadowedMultiview
-from ecsgl.render.tiles.traits import TileKey
 from ecsgl.render.view_target import Services, ViewTarget
 
+if TYPE_CHECKING:
+    from ecsgl.render.tiles.multiview import Multiview
+    from ecsgl.render.tiles.traits import TileKey
+
 Size = tuple[int, int]
-Tiling = tuple[TileKey, tuple[ViewTarget, ...]]
+Tiling = tuple["TileKey", tuple[ViewTarget, ...]]
 FEWEST_TILES = 8  # That are worth a multiview.
 
 
@@ -97,6 +99,9 @@ def _without_misfits(
 
 
 def _multiview(services: Services, tiling: Tiling) -> Multiview:
+    from ecsgl.render.tiles.multiview import Multiview
+    from ecsgl.render.tiles.shadow_maps import ShadowedMultiview
+
     key, tiles = tiling[0], [view.tile for view in tiling[1]]
     if key.shadows:
         return ShadowedMultiview(services.views, key, tiles, services.shadows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,14 +15,14 @@ from ecsgl.imaging.colors import Color
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.order import OUTPUTS
-from ecsgl.render.tiles.multiview import Multiview
-from ecsgl.render.tiles.picture import TilesPicture
-from ecsgl.render.tiles.shadow_maps import ShadowedMultiview
-from ecsgl.render.tiles.shadow_picture import ShadowedPicture
 from ecsgl.render.view_target import Services, ViewTarget
 from ecsgl.render.window_layout import Size, WindowLayout
 
-Pane = ViewTarget | Multiview  # What has a picture: one view, or many tiles.
+if TYPE_CHECKING:
+    from ecsgl.render.tiles.multiview import Multiview
+    from ecsgl.render.tiles.picture import TilesPicture
+
+Pane: TypeAlias = "ViewTarget | Multiview"  # What has a picture: one view, or many tiles.
 
 
 class Sheet(NamedTuple):
@@ -38,7 +38,7 @@ class WindowOutput:
         self._window, self.name, self._services = window, name, services
         self.scene = services.views.scene
         self._targets = Shared(self._make_target, lambda target: target.release())
-        self._tiles = Shared[Multiview, TilesPicture](
+        self._tiles = Shared["Multiview", "TilesPicture"](
             self._make_tiles, lambda picture: picture.release()
         )
         self.sheet = Derived(self._make_sheet, never)
@@ -155,6 +155,10 @@ class WindowOutput:
                     stats.culled += seen.culled
 
     def _make_tiles(self, view: Multiview) -> TilesPicture:
+        from ecsgl.render.tiles.picture import TilesPicture
+        from ecsgl.render.tiles.shadow_maps import ShadowedMultiview
+        from ecsgl.render.tiles.shadow_picture import ShadowedPicture
+
         writes = OUTPUTS[self.name].writes
         if writes.color and isinstance(view, ShadowedMultiview):
             return ShadowedPicture(view, writes)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from ecsgl.shaders.pulling import pulling
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.source import Source, assemble, template
 
@@ -68,6 +67,8 @@ class ShaderBuilder:
         members = "".join(f"    {member};\n" for member in self._varyings.values())
         inserts = self._inserts | {"varyings": members}
         source = assemble(["vertex", "fragment"], self._defines, inserts, self.quoter)
-        return (
-            pulling(source, inserts, self._varyings, self.triangles) if self.triangles else source
-        )
+        if not self.triangles:
+            return source
+        from ecsgl.shaders.pulling import pulling
+
+        return pulling(source, inserts, self._varyings, self.triangles)

@@ -14,7 +14,7 @@ from ecsgl.imaging import pixels
 from ecsgl.render.batching.batch_table import INEXACT
 from ecsgl.render.passes.image import COLOR, IDS, NORMALS
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.tiles.multiview import Multiview
+from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.window_output import Pane
 from ecsgl.render.window_targets import WindowTargets
 
@@ -57,7 +57,7 @@ def _depths(window: Readable) -> NDArray[np.float32]:
 
 def _depth_codes(pane: Pane) -> tuple[Any, Any] | None:
     """The rectangles of its views, and each one's `z_from_depth`. None if those are not exact."""
-    if isinstance(pane, Multiview):
+    if not isinstance(pane, ViewTarget):
         queue, culled = pane.queue.get(), pane.culling.get()
         if queue is None or culled is None:
             return None

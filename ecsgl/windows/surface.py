@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ecsgl.backends.keys import Listener
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.presenter import Presenter
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.window_targets import WindowTargets
@@ -56,6 +55,7 @@ class Offscreen:
 class Onscreen(Offscreen):
     def __init__(self, device: Device, size: Size, title: str, listener: Listener) -> None:
         from ecsgl.backends.desktop import DesktopWindow  # Headless programs never load glfw.
+        from ecsgl.gpu.presenter import Presenter
 
         root: Any = device.context
         self._window = window = DesktopWindow(size, title, root, listener)

@@ -14,7 +14,6 @@ import numpy as np
 
 from ecsgl.components.mesh.validation import check_entity
 from ecsgl.components.spatial.hierarchy import Each, Parent
-from ecsgl.components.two_d.sprite import Sprite
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, brief
 from ecsgl.ecs.columns import Column, Many, check_loose
@@ -92,7 +91,7 @@ def _rule(cls: type) -> Rule | None:
     if mistaken or hasattr(cls, "_instead_of_spawning"):  # It would silently do nothing.
         return _refuse
     if issubclass(cls, Column):
-        return _check_sprite if cls is Sprite else _check_column
+        return _check_sprite if cls.holds == "sprite" else _check_column
     return _check_parent if cls is Parent else _check_asset if issubclass(cls, Tracked) else None
 
 
@@ -105,7 +104,7 @@ def _check_column(handle: Column, store: Store, entity: int | None) -> None:
     check_loose(handle)
 
 
-def _check_sprite(sprite: Sprite, store: Store, entity: int | None) -> None:
+def _check_sprite(sprite: Any, store: Store, entity: int | None) -> None:
     check_loose(sprite)
     if not store.links["sprite"].number(texture := sprite.texture):
         check_limits([texture], store.limits)

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import esper
 import numpy as np
 
-from ecsgl.components.mesh.validation import FITTED, check_entity
+from ecsgl.components.mesh.validation import check_entity, fitted
 from ecsgl.components.spatial.hierarchy import Each, Name, Parent
 from ecsgl.core import checks, collector
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
@@ -19,7 +19,7 @@ from ecsgl.ecs.columns import Many
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.world import esper_bridge, registry, rules
-from ecsgl.world.animation.playback import Playback
+from ecsgl.world.animation.player import Player
 from ecsgl.world.esper_bridge import addressed
 from ecsgl.world.events import Handler
 from ecsgl.world.mirror import Mirror
@@ -44,7 +44,7 @@ class World:
     name: str
     closed: bool
     store: Store
-    _playback: Playback
+    _player: Player
     _probe: esper_bridge.Probe
     _matches: dict[tuple[type, ...], Matches]
     _transforms: GlobalTransforms | None
@@ -53,7 +53,7 @@ class World:
         "__weakref__",
         "_matches",
         "_mirror",
-        "_playback",
+        "_player",
         "_probe",
         "_transforms",
         "closed",
@@ -68,8 +68,8 @@ class World:
         world = super().__new__(cls)
         world.name = registry.enter(world, name)
         world.closed, world.store = False, Store()
-        world._playback, world._transforms = Playback(world.store), None
-        world._mirror = Mirror(world.store, world._playback.restart)
+        world._player, world._transforms = Player(world.store), None
+        world._mirror = Mirror(world.store, world._player.restart)
         world._probe, world._matches = world._mirror.probe, {}
         world.sync()
         return world
@@ -92,7 +92,7 @@ class World:
         if stale:
             self._mirror.free_handles(components)
         rules.check(types, components, self.store)
-        if not FITTED.isdisjoint(types):
+        if fitted(types):
             check_entity(dict(zip(types, components, strict=True)))
         before = len(esper_bridge.entities())
         try:
@@ -292,19 +292,21 @@ class World:
         """Catch up with plain esper calls and animators. Queries and frames do this themselves."""
         esper_bridge.clear_dead()
         self._mirror.catch_up()
-        self._playback.catch_up()
+        if playback := self._player.playback:
+            playback.catch_up()
 
     @property
     def animating(self) -> bool:
         """Whether any `Animator` is still playing or fading."""
         self.sync()
-        return self._playback.running
+        return (playback := self._player.playback) is not None and playback.running
 
     def animate(self, dt: float) -> None:
         """Advance every `Animator` by some seconds. `app.step` does this itself."""
         dt = checks.not_negative("dt", dt)
         self.sync()
-        self._playback.advance(dt)
+        if playback := self._player.playback:
+            playback.advance(dt)
 
     @addressed
     @tearing

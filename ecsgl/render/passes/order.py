@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, suggest
 from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Target
 from ecsgl.render.passes.context import Uses
-from ecsgl.render.passes.effects import Effect
 from ecsgl.render.passes.ids import IdPass
 from ecsgl.render.passes.image import BUILT_IN, COLOR, DEPTH, IDS, NORMALS, SHADOWS
 from ecsgl.render.passes.opaque import OpaquePass
@@ -35,7 +35,6 @@ OUTPUTS = {
     IDS: Output(IdTarget, ID_PASS),
     NORMALS: Output(NormalTarget, NORMAL_PASS),
 }
-_COPY = Effect(" ")
 
 
 class Placed(NamedTuple):
@@ -84,7 +83,7 @@ def plan(passes: Sequence[Pass], output: str) -> Plan:
             continue
         last = not made and output in writes
         if last and not sampled.isdisjoint({output, DEPTH} & {*writes}):
-            return plan([*passes, _COPY], output)  # The window's image cannot be sampled.
+            return plan([*passes, _copy()], output)  # The window's image cannot be sampled.
         steps.append(
             (one, Uses(one.name, reads, modifies, writes, frozenset(needed - {SHADOWS}), last))
         )
@@ -94,6 +93,13 @@ def plan(passes: Sequence[Pass], output: str) -> Plan:
     takers = [one for one, uses in steps if COLOR in uses.reads and one.needs_background]
     hdr = any(COLOR in uses.writes and not uses.direct for _, uses in steps)
     return Plan(tuple(steps), hdr, bool(takers) and takers[0].adds_background)
+
+
+@cache
+def _copy() -> Pass:
+    from ecsgl.render.passes.effects import Effect
+
+    return Effect(" ")
 
 
 def _declared(one: Pass) -> tuple[tuple[str, ...], ...]:

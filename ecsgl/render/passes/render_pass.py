@@ -7,6 +7,7 @@ from typing import ClassVar
 from ecsgl.core.errors import BadTypeError
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.render.passes.context import PassContext
+from ecsgl.render.views.camera_view import CameraView
 
 
 class Pass(Tracked):
@@ -39,3 +40,7 @@ class Pass(Tracked):
     def draw(self, frame: PassContext) -> None:
         """Draw into what it `writes` and `modifies`. It is not called while nothing changes."""
         raise BadTypeError(f"{type(self).__name__} needs a method draw(self, frame).")
+
+    def _is_idle(self, view: CameraView) -> bool:
+        """Whether a pass that only `modifies` has nothing to draw. It is then not called."""
+        return False

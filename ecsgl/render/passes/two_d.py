@@ -4,6 +4,7 @@ from ecsgl.render.batching.batch_table import BLENDED
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.views.camera_view import CameraView
 from ecsgl.shaders.key import COLOR_PASS
 
 
@@ -18,3 +19,6 @@ class Pass2D(Pass):
             if view.space == self.name:
                 (image := frame.images[COLOR]).use()
                 view.draw(image.target, COLOR_PASS, [BLENDED])
+
+    def _is_idle(self, view: CameraView) -> bool:
+        return self.name not in view.scene.keys.spaces_2d.get()

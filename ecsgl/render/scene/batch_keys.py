@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.components.scientific.overlays import Overlays
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Hud, Label, Space
 from ecsgl.core.refcounts import Interner, RefCounts
@@ -25,6 +24,9 @@ from ecsgl.core.signals import RowSignal, Value
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.world.asset_index import AssetIndex
+
+if TYPE_CHECKING:
+    from ecsgl.components.scientific.overlays import Overlays
 
 SPACES = ("", *LAYERS)  # The 3D scene, then the 2D spaces from the bottom up.
 _HUD, _LABEL = Hud(), Label()

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ecsgl.components.scientific.volume import Volume
 from ecsgl.components.spatial.camera import Camera
 from ecsgl.components.spatial.camera_rigs import UNPLACED
 from ecsgl.components.spatial.hierarchy import Layers, Parent
@@ -150,6 +149,8 @@ class CameraController:
 
     def _facing(self, plane: Plane, slots: Rows) -> Quat:
         """Unless `up` was given, a body's slice has superior up, or if axial, anterior."""
+        from ecsgl.components.scientific.volume import Volume
+
         scene, up = self._frame.scene, self.up
         _, firsts = np.unique(scene.keys.of[slots], return_index=True)
         for slot in slots[np.sort(firsts)] if up is Y else ():

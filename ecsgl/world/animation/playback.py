@@ -58,7 +58,6 @@ class Playback:
     def __init__(self, store: Store) -> None:
         self._store, self._links, self._clock = store, store.links["animator"], AnimationClock()
         self._changed = self._links.changed.reader()
-        self._links.observer = self._expect
         self._posed: dict[Animator, int] = {}  # The `poses` of each, as of the last that it wrote.
         self._awaited: set[int] = set()  # The targets of those that have been told something since.
         self.restart()
@@ -111,7 +110,7 @@ class Playback:
         for play in left:
             self._free(play)
 
-    def _expect(self, animator: Animator) -> None:
+    def expect(self, animator: Animator) -> None:
         """Poses are written together, but before anyone else reads or writes what they move."""
         self._awaited.update(animator.targets)
         for cls in ANIMATED:
