@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, grown
+from ecsgl.maths.rows import NO_ROWS, Rows, as_index, grown
 
 # Each is (7,): the box around the copies' origins in the entity's own space, then their largest
 # scale. Where there is no copy to draw, the box is NaN.
@@ -48,11 +48,15 @@ class Copies:
     def widen(self, slots: Rows, boxes: Floats, *, whole: bool = False) -> Floats:
         """Overwrite boxes with ones that hold their copies; with `whole`, more than a sample."""
         if len(places := self.among(slots)):
-            spreads = self._spreads[own := slots[places]]
+            spreads = self._spreads.take(own := slots.take(places), axis=0)
             for place in self.sampled(own).tolist() if whole else ():
                 spreads[place] = self.unmeasured[own[place]]()
-            corners = np.maximum(*abs(boxes[places]).transpose(1, 0, 2))
-            reach = spreads[:, 6] * np.sqrt(np.einsum("ni,ni->n", corners, corners))
-            reach += 1e-6 * abs(spreads[:, :6].T.copy()).max(axis=0)  # Culling rounds to 32 bits.
-            boxes[places] = spreads[:, :6].reshape(-1, 2, 3) + reach[:, None, None] * [[-1], [1]]
+            # Entities go last, since numpy is slow on short rows.
+            index, ends = as_index(places), spreads.T[:6].copy()
+            corners = np.maximum(*np.abs(boxes[index].transpose(1, 2, 0), order="C"))
+            reach = spreads[:, 6] * np.sqrt(np.einsum("in,in->n", corners, corners))
+            reach += 1e-6 * abs(ends).max(axis=0)  # Culling rounds to 32 bits.
+            ends[:3] -= reach
+            ends[3:] += reach
+            boxes[index] = ends.T.reshape(-1, 2, 3)
         return boxes

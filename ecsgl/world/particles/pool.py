@@ -15,6 +15,7 @@ from ecsgl.components.animation.particles import SETTINGS, Emitter, Particles
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.core.interrupts import completed, tearing
+from ecsgl.core.signals import same
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown, merge
@@ -75,6 +76,7 @@ class ParticlePool:
         self._edited = self._emitters.changed.reader()
         self._edited.unread = np.sort(np.array(self._emitters.numbers(), np.intp))
         self._settings = np.zeros(1, SETTINGS)  # By link.
+        self._placed: tuple[object, Floats] = None, np.zeros((0, 3, 4))  # Transforms; matrices.
         self._generation = store.generation
 
     @classmethod
@@ -194,13 +196,19 @@ class ParticlePool:
     def _matrices(self, slots: Rows) -> Floats:
         """Of these alone: the world's would propagate all else that has moved, a second time."""
         self._store.flush()
-        position, rotation, scale = self._store.table(Transform).arrays
-        matrices = np.zeros((len(slots), 3, 4))
-        with np.errstate(all="ignore"):
-            for level, (rows, above) in enumerate(self._hierarchy.ancestry(slots)):
-                local = np.dstack([basis_of(rotation[above], scale[above]), position[above]])
-                matrices[rows] = linalg.compose(local, matrices[rows]) if level else local
-        return matrices
+        arrays = self._store.table(Transform).arrays
+        levels = tuple(
+            (rows, *(array.take(above, axis=0) for array in arrays))
+            for rows, above in self._hierarchy.ancestry(slots)
+        )
+        if not same(levels, self._placed[0]):  # Most emitters stand still.
+            matrices = np.zeros((len(slots), 3, 4))
+            with np.errstate(all="ignore"):
+                for level, (rows, position, rotation, scale) in enumerate(levels):
+                    local = np.dstack([basis_of(rotation, scale), position])
+                    matrices[rows] = linalg.compose(local, matrices[rows]) if level else local
+            self._placed = levels, matrices
+        return self._placed[1]
 
 
 def _serial(item: tuple[int, Member]) -> int:
