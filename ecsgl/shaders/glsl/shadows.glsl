@@ -10,39 +10,51 @@ uniform sampler2DShadow shadow_atlas;
 
 vec3 facet;
 
+struct ShadowFilter_ { int taps; float stride; vec3 middle; vec2 slope; vec3 place; };
+
+float shadow_tap_(ShadowFilter_ kernel, int x, int y) {
+    vec2 apart = vec2(x, y) * kernel.stride, corner = kernel.place.xy;
+    // Under a wide lens, the lift can outrun the border and reach the next map.
+    vec2 uv = clamp(kernel.middle.xy + apart, corner + 0.5, corner + kernel.place.z - 0.5);
+    uv *= 1.0 / vec2(textureSize(shadow_atlas, 0));
+    float depth = max(kernel.middle.z + dot(kernel.slope, apart), 0.0);
+    float weight = float((kernel.taps + 1 - abs(x)) * (kernel.taps + 1 - abs(y)));
+    return weight * textureLod(shadow_atlas, vec3(uv, depth), 0.0);
+}
+
 float unshadowed(int light, vec3 position, vec3 to_light) {
-    vec4 head = shadow_row(light);
-    vec2 texel = 1.0 / vec2(textureSize(shadow_atlas, 0));
-    for (int at = int(head.x); at < int(head.x) + 5 * int(head.y); at += 5) {
-        mat4 to_map = mat4(shadow_row(at), shadow_row(at + 1), shadow_row(at + 2), shadow_row(at + 3));
-        vec4 place = shadow_row(at + 4), point = to_map * vec4(position, 1);
-        float side = place.z, border = (head.z + 2.5) / side;
-        if (point.w <= 0.0 || any(greaterThan(abs(point.xy / point.w - 0.5), vec2(0.5 - border)))) continue;
-
-        // Lift the point off its surface by about a texel, and spread the taps in that surface's
-        // plane: then it cannot shadow itself, however wide they are.
-        float size = place.w * point.w, slant = length(cross(smooth_normal, to_light));
-        point += to_map * vec4((smooth_normal * (0.5 + slant) + 0.5 * to_light) * size, 0);
-        vec3 centre = point.xyz / point.w, u = normalize(cross(facet, abs(facet.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 1, 0)));
-        vec4 a = to_map * vec4(u * size, 0), b = to_map * vec4(cross(facet, u) * size, 0);
-        vec3 plane = cross(a.xyz - centre * a.w, b.xyz - centre * b.w);
-        vec2 slope = abs(dot(facet, to_light)) > 0.05 ? -plane.xy / plane.z : vec2(0);
-
-        int taps = clamp(int(ceil(head.z / 1.5)), 1, 4);  // On each side of the middle.
-        // In 256ths of a texel, to which the map's corner adds exactly, wherever it is.
-        vec2 middle = place.xy + round(centre.xy * side * 256.0) / 256.0;
-        float stride = round(head.z / float(taps) * 256.0) / 256.0, lit = 0.0;
-        for (int y = -taps; y <= taps; y++) {
-            for (int x = -taps; x <= taps; x++) {
-                vec2 apart = vec2(x, y) * stride;
-                // Under a wide lens, the lift can outrun the border and reach the next map.
-                vec2 uv = clamp(middle + apart, place.xy + 0.5, place.xy + side - 0.5) * texel;
-                float depth = max(centre.z + dot(slope / side, apart), 0.0);
-                float weight = float((taps + 1 - abs(x)) * (taps + 1 - abs(y)));
-                lit += weight * textureLod(shadow_atlas, vec3(uv, depth), 0.0);
-            }
-        }
-        return lit / pow(float(taps + 1), 4.0);
+    // The map is found before any tap, since pixels that are shaded together run each branch.
+    vec4 head = shadow_row(light), place, point;
+    mat4 to_map;
+    bool found = false;
+    for (int at = int(head.x); !found && at < int(head.x) + 5 * int(head.y); at += 5) {
+        to_map = mat4(shadow_row(at), shadow_row(at + 1), shadow_row(at + 2), shadow_row(at + 3));
+        place = shadow_row(at + 4), point = to_map * vec4(position, 1);
+        float border = (head.z + 2.5) / place.z;
+        found = point.w > 0.0 && !any(greaterThan(abs(point.xy / point.w - 0.5), vec2(0.5 - border)));
     }
-    return 1.0;
+    if (!found) return 1.0;
+
+    // Lift the point off its surface by about a texel, and spread the taps in that surface's
+    // plane: then it cannot shadow itself, however wide they are.
+    float side = place.z, size = place.w * point.w, slant = length(cross(smooth_normal, to_light));
+    point += to_map * vec4((smooth_normal * (0.5 + slant) + 0.5 * to_light) * size, 0);
+    vec3 centre = point.xyz / point.w, u = normalize(cross(facet, abs(facet.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 1, 0)));
+    vec4 a = to_map * vec4(u * size, 0), b = to_map * vec4(cross(facet, u) * size, 0);
+    vec3 plane = cross(a.xyz - centre * a.w, b.xyz - centre * b.w);
+    vec2 slope = abs(dot(facet, to_light)) > 0.05 ? -plane.xy / plane.z : vec2(0);
+
+    int taps = clamp(int(ceil(head.z / 1.5)), 1, 4);  // On each side of the middle.
+    // In 256ths of a texel, to which the map's corner adds exactly, wherever it is.
+    vec3 middle = vec3(place.xy + round(centre.xy * side * 256.0) / 256.0, centre.z);
+    ShadowFilter_ kernel = ShadowFilter_(taps, round(head.z / float(taps) * 256.0) / 256.0, middle, slope / side, place.xyz);
+    float lit = 0.0;
+    // The inner nine are mostly all, and a loop of fixed length is unrolled.
+    for (int at = 0; at < 9; at++) lit += shadow_tap_(kernel, at % 3 - 1, at / 3 - 1);
+    if (taps > 1) {
+        for (int y = -taps; y <= taps; y++) {
+            for (int x = -taps; x <= taps; x += abs(y) < 2 && x == -2 ? 4 : 1) lit += shadow_tap_(kernel, x, y);
+        }
+    }
+    return lit / pow(float(taps + 1), 4.0);
 }
