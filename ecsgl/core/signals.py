@@ -307,6 +307,11 @@ def get_all(values: Iterable[Derived[T]]) -> list[T]:
     return found
 
 
+def which_stale(values: Iterable[Derived[Any]]) -> Iterable[int]:
+    """`stale` for each, with no calls."""
+    return map(operator.attrgetter("_state"), values)
+
+
 def on_release(release: Callable[[], object]) -> None:
     """Have this called when the value that is being computed has been replaced or released."""
     reader = _reader()

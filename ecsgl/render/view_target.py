@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import compress
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from ecsgl.core.signals import Derived, Value, same
+from ecsgl.core.signals import Derived, Value, same, which_stale
 from ecsgl.render.passes.context import PassServices
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.order import OUTPUTS, Plan, in_order, plan
@@ -44,9 +46,10 @@ class ViewTarget:
         self.tile_key = Derived(lambda: (tile := self.tile.get()) and tile.key)
 
     def render_views(self, output: str) -> tuple[RenderView, ...]:
-        """All that go into one of its images."""
+        """All that go into one of its images, but for the shadow maps that are up to date."""
         maps = self.shadows.maps.get() if output == COLOR else ()
-        return (*maps, self.view, *self.view.views_2d.get())
+        stale = compress(maps, which_stale(map(attrgetter("depths"), maps)))
+        return (*stale, self.view, *self.view.views_2d.get())
 
     def trim(self) -> None:
         """Let go of what its next picture will not need. Nothing is built."""

@@ -1,10 +1,11 @@
-"""Edits of textures, and more textures than one array holds."""
+"""Edits of textures, more textures than one array holds, and many shadow maps."""
 
 import numpy as np
 import pytest
 
 import ecsgl as eg
 from tests.pictures import rgb
+from tests.scaling.counting import assert_flat
 from tests.support import unchecked
 
 
@@ -67,3 +68,32 @@ def test_backs_cast_shadows_unless_fronts_hide_them(app, shape):
     app.step()
     assert rgb(app.window)[32, 32].tolist() == [0, 0, 0]
     assert rgb(app.window)[32, 10].tolist() == [255, 255, 255]
+
+
+@pytest.mark.parametrize("cascades", [False, True])
+def test_a_camera_that_moves_visits_no_other_shadow_map(make_app, cascades):
+    def scene(app, count):
+        world = app.world
+        world.spawn(eg.Mesh.plane(200), eg.DirectionalLight(shadows=cascades, shadow_size=16))
+        for k in range(count):
+            world.spawn(eg.Transform((k / 9, 3, 0)), eg.SpotLight(shadows=True, shadow_size=16))
+        for k in range(8):
+            world.spawn(eg.Transform((k * 20 - 80, 0, 0)), eg.Mesh.cube(0.1))
+        return lambda number: (app.view.look_at((number * 9, 2, 6)), app.step())
+
+    assert_flat(lambda: make_app(size=(8, 8), samples=1), scene, few=3)
+
+
+def test_a_shared_map_follows_a_lamp_that_went_and_came_back_unseen(app):
+    world, (one, other) = app.world, [app.add_sensors(1, (16, 16)) for _ in range(2)]
+    world.spawn(eg.Mesh.plane(9))
+    world.spawn(eg.Transform((0, 1, 0)), eg.Mesh.cube())
+    light = eg.PointLight(intensity=9, shadows=True, shadow_size=64)
+    world.spawn(lamp := eg.Transform((1, 3, 0)), light)
+    for sensors in one, other:
+        sensors.views[0].look_at((0, 9, 1))
+    before = one.read().copy()
+    lamp.x = -1
+    assert not np.array_equal(other.read(), before)
+    lamp.x = 1
+    assert np.array_equal(one.read(), before)

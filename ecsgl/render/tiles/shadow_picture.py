@@ -15,7 +15,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.render.tiles.picture import Mask, TilesPicture
 from ecsgl.render.tiles.shadow_maps import Level, ShadowedMultiview
-from ecsgl.render.views.shadow_view import unit_from_clip
+from ecsgl.render.views.shadow_view import map_rows
 from ecsgl.shaders.key import DEPTH_PASS, PassKey
 
 
@@ -44,13 +44,10 @@ class LevelPicture(TilesPicture):
         """Five for each tile, as shadows.glsl reads them."""
         level, culled = self.level, self.level.culling.get()
         assert culled is not None
-        columns = culled[1][:, :16].reshape(-1, 4, 4).astype(float)
-        columns[:, 3] -= np.einsum("ni,nij->nj", culled[1][:, 24:27], columns[:, :3])
+        columns, eyes = culled[1][:, :16].reshape(-1, 4, 4), culled[1][:, 24:27]
         x, y, side, _ = self._rects.T
         place = x, atlas.size[1] - y - side, side, 2 * level.halves.get() / side.clip(1)
-        matrices = columns @ unit_from_clip(self._device).T
-        rows: Floats = np.concatenate([matrices, np.array(place).T[:, None]], axis=1)
-        return rows.take(level.owners.get(), axis=0)
+        return map_rows(self._device, columns, eyes, place).take(level.owners.get(), axis=0)
 
     def release(self) -> None:
         self.cells.release()

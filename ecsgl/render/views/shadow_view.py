@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from itertools import groupby
+from collections import Counter
+from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
 from ecsgl.core.refcounts import Shared
-from ecsgl.core.signals import Derived, Value, never, untracked
+from ecsgl.core.signals import Derived, Signal, Value, get_all, never, untracked
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
 from ecsgl.gpu.stream import Stream
@@ -45,50 +45,57 @@ class MapKey(NamedTuple):
 
 
 class ShadowView(RenderView):
-    """`owner` is the first of the cameras that share it. `aim` gives its own camera."""
+    """`owner` is the first of the cameras that share it. Whichever is drawn aims it."""
 
     def __init__(
         self,
         key: MapKey,
         owner: CameraView,
-        aim: Callable[[], CameraState],
         atlas: Callable[[], ShadowAtlas],
     ) -> None:
-        self.key, self.casting, self._owner, self._aim = key, key.casting, owner, aim
+        self.key, self.casting, self._owner = key, key.casting, owner
         super().__init__(owner.services)
+        # Set, and not derived from its owner, or each move of that would mark every map.
+        self.aimed, self._aim = _NOWHERE, Value(_NOWHERE)
         self.side = Value(key.side)
-        self._corner = (0, 0)  # No dependency: a map holds the same depths wherever it lies.
+        self.corner = (0, 0)  # No dependency: a map holds the same depths wherever it lies.
         self._atlas = atlas
-        self._drawn_in: ShadowAtlas | None = None
-        self._depths = self._derive(self._draw_map, never)
+        self.drawn_in: ShadowAtlas | None = None
+        self.depths = self._derive(self.draw_map, never)
+        self.numbers = self._derive(self._numbers)
 
     @property
     def rect(self) -> Rect:
-        return *self._corner, self.side.get(), self.side.get()
+        return *self.corner, self.side.get(), self.side.get()
 
     def pixel_ratio(self) -> float:
         return 1.0
 
+    def aim(self, camera: CameraState) -> bool:
+        """Returns whether that is a change."""
+        self._aim.set(camera)
+        old, self.aimed = self.aimed, camera
+        return old != camera
+
     def move_to(self, x: int, y: int) -> None:
-        if self._corner != (x, y):
-            self._corner, self._drawn_in = (x, y), None
+        if self.corner != (x, y):
+            self.corner, self.drawn_in = (x, y), None
 
-    def render(self) -> None:
-        self._depths.get()
-        if self._drawn_in is not self._atlas():
-            with untracked():
-                self._draw_map()
-
-    def _draw_map(self) -> None:
+    def draw_map(self) -> None:
         self.commands(DEPTH_PASS)
-        atlas, self._drawn_in = self._atlas(), None
+        atlas, self.drawn_in = self._atlas(), None
         atlas.begin(self.rect, CLEAR)
         self.draw(atlas, DEPTH_PASS, PHASES)
         atlas.resolve()
-        self._drawn_in = atlas
+        self.drawn_in = atlas
+
+    def _numbers(self) -> tuple[float, ...]:
+        """Its matrix by columns, its eye and that eye's datum, its side, and half its width."""
+        own, half = self.uniforms.get(), self.camera.get().extent[1]
+        return *own.projection[:16], *own.projection[24:27], *own.datum, self.side.get(), half
 
     def _camera(self) -> CameraState:
-        return self._aim()
+        return self._aim.get()
 
     def _layers(self) -> Layers | None:
         return self._owner.layers.get()
@@ -108,7 +115,9 @@ class ViewShadows:
     def __init__(self, shared: ShadowMaps, view: CameraView) -> None:
         self._shared, self.view = shared, view
         self.cameras = Derived(self._aim)
-        self.maps = Derived(self._lease)
+        self._keys = Derived(lambda: tuple(self.cameras.get()))
+        self._leased, self.maps = Derived(self._lease), Derived(self._aim_maps)
+        self.reaimed = Signal()  # For the maps that it shares.
         self._datum = Derived(lambda: view.camera.get().datum)
         self._drawn = Derived(self._draw_maps, never)
         self._layout: object = None  # Of the atlas, when its maps were last drawn.
@@ -129,15 +138,17 @@ class ViewShadows:
             self._block.release()
 
     def release(self) -> None:
-        for held in self._drawn, self._datum, self.maps, self.cameras, self._block:
+        for held in self._drawn, self._datum, self.maps, self._leased, self._keys, self.cameras:
             held.release()
+        self._block.release()
 
     def _draw_maps(self) -> Floats:
-        maps = self.maps.get()
-        if maps:
-            self._shared.atlas()
-        for shadow in maps:
-            shadow.render()
+        maps, atlas = self.maps.get(), self._shared.atlas()
+        get_all(map(attrgetter("depths"), maps))
+        with untracked():
+            for shadow in maps:
+                if shadow.drawn_in is not atlas:
+                    shadow.draw_map()
         self._layout = self._shared.layout
         return self._uniforms(maps)
 
@@ -165,9 +176,18 @@ class ViewShadows:
         }
 
     def _lease(self) -> list[ShadowView]:
-        keys = self.cameras.get()
+        keys = self._keys.get()
         twin = self._shared.twins.get()[self] if keys else self
         return [self._shared.maps.lease((self if key.follows else twin, key)) for key in keys]
+
+    def _aim_maps(self) -> list[ShadowView]:
+        """A twin may aim the same maps at another time, and then this must look again."""
+        if maps := self._leased.get():
+            (reaimed := self._shared.twins.get()[self].reaimed).track()
+        for shadow, camera in zip(maps, self.cameras.get().values(), strict=True):
+            if shadow.aimed is not camera and shadow.aim(camera) and not shadow.key.follows:
+                reaimed.notify()
+        return maps
 
     def _casting(self) -> Floats:
         """The spheres of those that cast shadows, measured where they are not known."""
@@ -179,17 +199,18 @@ class ViewShadows:
 
     def _uniforms(self, maps: list[ShadowView]) -> Floats:
         """The uniform block `Shadows`."""
-        heads, datum = np.zeros((MAX_SHADOWED, 4)), self._datum.get()
-        rows: list[object] = []
-        to_unit = unit_from_clip(self.view.scene.device)
-        by_light = (list(own) for _, own in groupby(maps, attrgetter("key.light")))
-        for head, caster, own in zip(heads, self.view.casters.get(), by_light, strict=False):
-            head[:3] = MAX_SHADOWED + len(rows), len(own), caster.softness
-            for shadow in own:
-                x, y, side, _ = shadow.rect
-                place = (x, y, side, 2 * shadow.camera.get().extent[1] / side)
-                rows += [*(to_unit @ shadow.uniforms.get().clip_from(datum)).T, place]
-        return as_float32(np.concatenate([heads, np.array(rows).reshape(-1, 4)]))
+        numbers = np.array(get_all(map(attrgetter("numbers"), maps)))
+        columns, (sides, halves) = numbers[:, :16].reshape(-1, 4, 4), numbers[:, 22:].T
+        eyes = numbers[:, 19:22] - self._datum.get() + numbers[:, 16:19]
+        corners = np.array(list(map(attrgetter("corner"), maps))).T
+        rows = map_rows(
+            self.view.scene.device, columns, eyes, (*corners, sides, 2 * halves / sides)
+        )
+        counts = np.array(list(Counter(map(attrgetter("key.light"), maps)).values()))
+        softness = list(map(attrgetter("softness"), self.view.casters.get()))
+        heads = np.zeros((MAX_SHADOWED, 4))
+        heads.T[:3, : len(counts)] = MAX_SHADOWED + 5 * (counts.cumsum() - counts), counts, softness
+        return as_float32(np.concatenate([heads, rows.reshape(-1, 4)]))
 
 
 class ShadowMaps:
@@ -243,7 +264,7 @@ class ShadowMaps:
 
     def _make(self, name: tuple[ViewShadows, MapKey]) -> ShadowView:
         (owner, key), self._size = name, None
-        return ShadowView(key, owner.view, lambda: owner.cameras.get()[key], self.atlas)
+        return ShadowView(key, owner.view, self.atlas)
 
     def _free(self, shadow: ShadowView) -> None:
         self._size = None
@@ -270,9 +291,13 @@ class ShadowMaps:
         return (1 << math.ceil(bits / 2), 1 << bits // 2) if filled else (0, 0)
 
 
-def unit_from_clip(device: Device) -> Floats:
+def map_rows(device: Device, columns: Floats, eyes: Floats, places: Iterable[Any]) -> Floats:
+    """Five for each map, as shadows.glsl reads them. `columns` are of its matrix from its eye."""
     z = (1, 0) if device.precise_depth else (0.5, 0.5)
-    return np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
+    unit_from_clip = np.array([(0.5, 0, 0, 0.5), (0, 0.5, 0, 0.5), (0, 0, *z), (0, 0, 0, 1)])
+    columns = columns.astype(float)
+    columns[:, 3] -= np.einsum("ni,nij->nj", eyes, columns[:, :3])
+    return np.concatenate([columns @ unit_from_clip.T, np.array(places).T[:, None]], axis=1)
 
 
 def _subject(view: CameraView) -> object:

@@ -43,12 +43,6 @@ class ViewUniforms(NamedTuple):
         rest = *self.rays, *self.fog, *self.datum, self.snap, self.has_datums, self.tile_rows, 0, 0
         return array("f", [*self.projection, *frame, *rest])
 
-    def clip_from(self, datum: Datum) -> Floats:
-        """The matrix from the world, counted from a datum, to clip space."""
-        clip = np.reshape(self.projection[:16], (4, 4)).T
-        clip[:, 3] -= clip[:, :3] @ (np.subtract(self.datum, datum) + self.projection[24:27])
-        return clip
-
 
 def near_and_far(
     scene: RenderWorld,
