@@ -25,7 +25,6 @@ from ecsgl.render.passes.order import in_order, placed
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.resources import Resources
 from ecsgl.systems.frame import Frame
-from ecsgl.windows.cache import Cache
 from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
 from ecsgl.windows.stats_overlay import StatsOverlay
@@ -37,6 +36,7 @@ from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 if TYPE_CHECKING:
+    from ecsgl.windows.cache import Cache
     from ecsgl.windows.recording import Recording
     from ecsgl.windows.sensors import Sensors
 
@@ -127,7 +127,8 @@ class App:
         make_frame = lazy.load("systems.checking:CheckedFrame") if checked else Frame
         frame = make_frame(self._world, self._transforms, resources)
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
-        self._cache, self._overlay = Cache(self._display), StatsOverlay()
+        self._cache: Cache | None = None
+        self._overlay = StatsOverlay()
         self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
         self._plugins: list[object] = []
         self._schedule.expect(PLUGINS, self)
@@ -180,6 +181,9 @@ class App:
     @property
     def cache(self) -> Cache:
         """The GPU memory: its budget, and what it holds."""
+        from ecsgl.windows.cache import Cache
+
+        self._cache = Cache(self._display) if self._cache is None else self._cache
         return self._cache
 
     @property

@@ -20,14 +20,15 @@ assert app.window.read()[16, 16, 0] > 100
 # Each with all that is under it.
 UNUSED = """
     cli debug distributed formats queries text
-    components.animation components.scientific components.mesh.compounds components.spatial.motion
+    components.animation components.scientific components.spatial.motion
+    components.mesh.arrays components.mesh.compounds
     components.two_d.shapes components.two_d.sprite components.two_d.text components.two_d.tile_map
     gpu.presenter gpu.pulled_arrays shaders.pulling
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
     render.passes.bloom render.passes.effects render.tiles
     systems.animation systems.cameras systems.checking systems.motion systems.particles
-    windows.live windows.recording windows.sensors
+    windows.cache windows.live windows.recording windows.sensors
     world.animation.playback world.animation.rigs world.migration world.particles
 """.split()  # noqa: SIM905
 LIBRARIES = ("PIL", "cloudpickle", "cmap", "fractions", "freetype", "glfw", "tqdm", "uharfbuzz")

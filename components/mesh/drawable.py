@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.texture import Texture
-from ecsgl.components.mesh.arrays import Arrays
 from ecsgl.components.mesh.mesh_checks import check_value_count
 from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core import checks
@@ -20,6 +19,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.rows import read_only
 
 if TYPE_CHECKING:
+    from ecsgl.components.mesh.arrays import Arrays
     from ecsgl.components.scientific.cutting import Cut
 
 # These are built on `Drawable`, so to import them would make a circle.
@@ -96,6 +96,8 @@ class Drawable(Tracked):
 
     def arrays(self, state: ViewState | None = None, overlays: Overlays | None = None) -> Arrays:
         """Its vertices, normals, faces, UVs and values in a view state. No GL is needed."""
+        from ecsgl.components.mesh.arrays import Arrays
+
         pieces, _ = resolve(self, _values(state), overlays=overlays)
         return Arrays.joined([piece.arrays() for piece in pieces])
 
@@ -179,6 +181,8 @@ class Piece:
         return part.of({"values": cut.sample(part.values, nearest=exact)})
 
     def arrays(self) -> Arrays:
+        from ecsgl.components.mesh.arrays import Arrays
+
         mesh, walk = self.mesh, self.walk
         uvs, values, value_range = mesh.uvs, None, None
         lowest = walk.overlays[0] if walk.overlays else None

@@ -69,7 +69,7 @@ class TickedInput(Protocol):
     def end_ticks(self) -> None: ...
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Entry:
     """A system in a stage. It runs while some entity has `component`, and `predicate` holds."""
 
