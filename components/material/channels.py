@@ -6,12 +6,14 @@ GLSL of a channel is `ecsgl/shaders/glsl/channels/<name>.glsl`.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.ecs.tracked import Setting, Tracked
-from ecsgl.imaging.colors import BLACK, WHITE, as_color
+from ecsgl.imaging.colors import as_color, to_linear
 
 
 class ChannelFactors(Tracked):
@@ -23,6 +25,20 @@ class ChannelFactors(Tracked):
     emissive_strength = Setting(checks.not_negative, 1.0, "material")
     normal_scale = Setting(checks.finite, 1.0, "material")
     occlusion_strength = Setting(checks.fraction, 1.0, "material")
+
+
+FACTORS = {name: one for name, one in vars(ChannelFactors).items() if isinstance(one, Setting)}
+
+
+class StackedFactors:
+    """Stands for many materials: each field is an array with them along its end. None is NaN."""
+
+    def __init__(self, materials: Sequence[ChannelFactors]) -> None:
+        self._materials = materials
+
+    def __getattr__(self, name: str) -> Any:
+        values, absent = FACTORS[name].values(self._materials), np.full(FACTORS[name].shape, np.nan)
+        return np.array(list(map({None: absent}.get, values, values)), float).T
 
 
 class GltfFactor(NamedTuple):
@@ -41,8 +57,9 @@ class Channel(NamedTuple):
     mtl: tuple[bytes, ...] = ()  # The MTL statements that name its texture, in lower case.
     usage: Literal["color", "linear"] = "linear"  # "color" is decoded from sRGB.
     tangent_space: bool = False
-    # Up to four numbers, given whether it has a texture. Its GLSL sees `v.<name>_factors`.
-    factors: Callable[[ChannelFactors, bool], tuple[float, ...]] | None = None
+    # Up to four numbers, given whether it has a texture; or arrays of them, for `StackedFactors`.
+    # Its GLSL sees `v.<name>_factors`.
+    factors: Callable[[Any, Any], tuple[Any, ...]] | None = None
     factor_type: str = "float"
     switches: tuple[str, ...] = ()  # Fields that, unless None, put it to use without a texture.
     in_all_physical: bool = False  # Then physical materials are batched whether they use it or not.
@@ -51,18 +68,21 @@ class Channel(NamedTuple):
         return physical if self.needs == "physical" else lit if self.needs == "lit" else colored
 
 
-def _metallic_roughness(material: ChannelFactors, mapped: bool) -> tuple[float, ...]:
+def _given(value: Any, default: Any) -> Any:
+    if type(value) is np.ndarray:
+        return np.where(np.isnan(value), default, value)
+    return default if value is None else value
+
+
+def _metallic_roughness(material: Any, mapped: Any) -> tuple[Any, ...]:
     """A map is taken as it is, unless scaled."""
-    metallic, roughness = material.metallic, material.roughness
-    return (
-        float(mapped) if metallic is None else metallic,
-        (1.0 if mapped else 0.5) if roughness is None else roughness,
-    )
+    return _given(material.metallic, 1.0 * mapped), _given(material.roughness, 0.5 + 0.5 * mapped)
 
 
-def _emissive(material: ChannelFactors, mapped: bool) -> tuple[float, ...]:
-    glow, strength = material.emissive or (WHITE if mapped else BLACK), material.emissive_strength
-    return tuple([strength * part for part in glow.linear()[:3]])
+def _emissive(material: Any, mapped: Any) -> tuple[Any, ...]:
+    glow, strength = material.emissive, material.emissive_strength
+    parts = to_linear(glow) if type(glow) is np.ndarray else glow.linear() if glow else [None] * 3
+    return tuple([strength * _given(part, 1.0 * mapped) for part in parts[:3]])
 
 
 _ROWS = (

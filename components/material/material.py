@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from ecsgl.components.material import uniforms as values
-from ecsgl.components.material.channels import CHANNELS, Channel, ChannelFactors
+from ecsgl.components.material.channels import CHANNELS, FACTORS, Channel, ChannelFactors
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.shader import Shader
 from ecsgl.components.material.texture import Texture
@@ -116,9 +116,8 @@ class Material(ChannelFactors):
 
     _uniforms = _NONE
     _defaults = _NONE
-    _restyles = (
-        0  # Counts the edits that may have changed its key, or more numbers than its colour.
-    )
+    _restyles = 0  # Counts the edits that may have changed more than its colour and its factors.
+    _rescaled = False  # Whether a factor has been edited.
 
     def __init_subclass__(cls) -> None:
         """Its defaults are passed to `__init__`, and so are checked and tracked as any value is."""
@@ -237,7 +236,9 @@ class Material(ChannelFactors):
         super().notice(watched, origin, part)
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
-        if name != "color" or (value[3] < 1) != (old[3] < 1):
+        if name in FACTORS and value is not None and old is not None:
+            vars(self)["_rescaled"] = True
+        elif name != "color" or (value[3] < 1) != (old[3] < 1):
             vars(self)["_restyles"] = self._restyles + 1
         if name == "textures":
             known = (*CHANNELS, *dict(self.shader.code.samplers if self.shader else ()), *old)

@@ -293,7 +293,7 @@ class Setting(schema.Declared, Generic[T]):
 _UNSET = object()
 _TRANSIENT = frozenset(
     {"_watchers", "_crowded", "_signal", "_telling", "_variants", "_typeset", "_restyles"}
-    | {"_row", "_sole"}
+    | {"_rescaled", "_row", "_sole"}
 )
 _MACHINERY = frozenset(vars(Tracked)) - {"batch_key"}
 

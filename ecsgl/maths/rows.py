@@ -82,6 +82,12 @@ def ranges(firsts: Rows | int, counts: Rows) -> tuple[Rows, Rows]:
     return (firsts + counts - counts.cumsum())[owners] + np.arange(len(owners)), owners
 
 
+def narrowed(firsts: Rows, counts: Rows, kept: NDArray[np.bool_]) -> tuple[Rows, Rows]:
+    """What becomes of some ranges of a list when only some of its items are kept."""
+    before = np.append(0, kept.cumsum())
+    return before[firsts], before[firsts + counts] - before[firsts]
+
+
 def differences(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
     """Where `b`, in the type of `a`, differs from it. Bits are compared, so NaN equals itself."""
     bits = f"u{a.itemsize}"

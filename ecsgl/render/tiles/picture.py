@@ -17,7 +17,7 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.gpu.target import Rect, Target
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, ranges
+from ecsgl.maths.rows import Rows, narrowed, ranges
 from ecsgl.render.batching.batch_table import OPAQUE, TIMED
 from ecsgl.render.batching.draw_queue import Queue
 from ecsgl.render.tiles.multiview import Multiview
@@ -149,9 +149,7 @@ class TilesPicture:
 def _only(queue: Queue, tiles: Mask) -> Queue:
     """The part of a queue that some tiles have."""
     kept = tiles[queue.entries[:, 1]]
-    before = np.append(0, kept.cumsum())
-    firsts = before[queue.firsts]
-    counts = before[queue.firsts + queue.counts] - firsts
+    firsts, counts = narrowed(queue.firsts, queue.counts, kept)
     rows, firsts, counts, serials = np.compress(
         counts, [queue.rows, firsts, counts, queue.serials], 1
     )

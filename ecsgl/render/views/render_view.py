@@ -27,7 +27,7 @@ from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Target
 from ecsgl.maths.linalg import Box, Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Rows, narrowed
 from ecsgl.render.batching import draw_queue
 from ecsgl.render.batching.batch import DrawBatch, SpecBuilder
 from ecsgl.render.batching.batch_table import (
@@ -172,7 +172,7 @@ class RenderView(ABC):
         entries = self._entries if only is None else self._chosen
         entries.write(queue.entries if only is None else queue.entries[only])
         if only is not None:
-            commands = _narrowed(commands, only)
+            commands = [own and _narrowed(own, only) for own in commands]
         for phase in phases:
             if phase == THIN and queue.rests:
                 renderer.bind_texture("ground", target.copy_depths("ground"))
@@ -302,14 +302,8 @@ class RenderView(ABC):
                 yield groups.slots(place), table[numbers[place]].box
 
 
-def _narrowed(phases: list[list[Command]], only: NDArray[np.bool_]) -> list[list[Command]]:
+def _narrowed(commands: list[Command], only: NDArray[np.bool_]) -> list[Command]:
     """The commands for a list of just some of the entries."""
-    before = np.append(0, only.cumsum()).item
-    return [
-        [
-            (draw, start, kept)
-            for draw, first, count in commands
-            if (kept := before(first + count) - (start := before(first)))
-        ]
-        for commands in phases
-    ]
+    draws, firsts, counts = zip(*commands, strict=True)
+    starts, kept = narrowed(np.array(firsts), np.array(counts), only)
+    return [one for one in zip(draws, starts.tolist(), kept.tolist(), strict=True) if one[2]]
