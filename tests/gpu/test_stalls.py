@@ -80,7 +80,7 @@ def test_a_failed_upload_is_noticed_even_if_another_error_ends_the_frame(app, mo
     app.world.spawn(eg.Mesh.quad(), texture := eg.Texture(np.zeros((600, 600), np.uint8)), unlit())
     face_on(unchecked(app).view)
     app.step()
-    texture.pixels = np.full((600, 600), 255, np.uint8)
+    texture.pixels = np.full((600, 600, 3), 255, np.uint8)  # Its batch is built again first.
     huge = eg.Texture(np.zeros((1, device_of(app).max_size + 1), np.uint8))
     entity = esper.create_entity(eg.Mesh.cube(), huge, unlit())
     faults.arm([0])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections import defaultdict
 from collections.abc import Sequence
+from ctypes import c_void_p
 from typing import Any
 
 import moderngl
@@ -60,21 +60,22 @@ class MergedMeshes(Resource):
             self._write_page(page, own)
 
     def _write_page(self, page: int, images: dict[int, Array]) -> None:
-        device = self._device
-        texture = old = self.pages.get(page)
+        device, old = self._device, self.pages.get(page)
         height, width, _ = next(iter(images.values())).shape
         with device.checked("merge small textures"):
             if (needed := max(images) + 1) > (had := old.layers if old else 0):
                 layers = min(PAGE, max(needed, had * 3 // 2))
-                texture = self.pages[page] = srgb_array(device, (width, height, layers))
+                self.pages[page] = srgb_array(device, (width, height, layers))
                 self.size += (layers - had) * (width * height * 16 // 3)
                 device.discard(old)
                 if old:
-                    texture.write(old.read(), (0, 0, 0, width, height, had))
+                    self.pages[page].write(old.read(), (0, 0, 0, width, height, had))
             for layer, pixels in images.items():
-                texture.write(np.ascontiguousarray(pixels), (0, 0, layer, width, height, 1))
+                self.pages[page].write(
+                    np.ascontiguousarray(pixels), (0, 0, layer, width, height, 1)
+                )
                 device.stats.uploaded_bytes += pixels.nbytes
-            texture.build_mipmaps()
+            self.pages[page].build_mipmaps()
 
     def _put(self, name: str, rows: Array, first: int) -> None:
         device, start = self._device, first * rows[0].nbytes
@@ -111,25 +112,21 @@ class MergedDraw(Draw):
         apart = np.ones(len(starts) + 1, bool)
         apart[1:-1] = (starts[1:] != stops[:-1]) | (pages[1:] != pages[:-1])
         pages, starts, stops = pages[apart[:-1]], starts[apart[:-1]], stops[apart[1:]]
-        self._counts = (ctypes.c_int * len(starts)).from_buffer((stops - starts).astype("i4"))
-        self._offsets = (ctypes.c_void_p * len(starts)).from_buffer((4 * starts).astype(np.uintp))
+        self._counts, self._offsets = (stops - starts).astype("i4"), (4 * starts).astype(np.uintp)
         firsts = run_starts(pages)
-        self._calls = np.array(
-            [pages[firsts], firsts, np.append(firsts[1:], len(pages))]
-        ).T.tolist()
+        addresses = (
+            one.ctypes.data + one.itemsize * firsts for one in (self._counts, self._offsets)
+        )
+        calls = pages[firsts], *addresses, np.diff(firsts, append=len(pages))
+        self._calls = np.array(calls).T.tolist()
 
     def _instanced(self, entries: moderngl.Buffer, first: int, count: int, each: int) -> None:
         call = self._device.raw
         call("UseProgram", self.program.gl.glo)
         call("BindVertexArray", self._array.glo)
-        for page, start, stop in self._calls:
+        for page, counts, offsets, ranges in self._calls:
             if self._unit is not None:
                 self._pages[page].use(self._unit)
-            counts, offsets = _from(self._counts, start), _from(self._offsets, start)
-            indices = counts, raw.UNSIGNED_INT, offsets, stop - start
+            indices = c_void_p(counts), raw.UNSIGNED_INT, c_void_p(offsets), ranges
             call("MultiDrawElements", moderngl.TRIANGLES, *indices)
             self._device.stats.draw_calls += 1
-
-
-def _from(array: ctypes.Array[Any], place: int) -> Any:
-    return ctypes.byref(array, place * ctypes.sizeof(array._type_))

@@ -151,7 +151,7 @@ def _only(queue: Queue, tiles: Mask) -> Queue:
     kept = tiles[queue.entries[:, 1]]
     firsts, counts = narrowed(queue.firsts, queue.counts, kept)
     rows, firsts, counts, serials = np.compress(
-        counts, [queue.rows, firsts, counts, queue.serials], 1
+        counts > 0, [queue.rows, firsts, counts, queue.serials], 1
     )
     starts = (0, *[len(rows)] * (len(queue.starts) - 1))
     return Queue(queue.entries[kept], rows, firsts, counts, serials, starts, queue.flags)
