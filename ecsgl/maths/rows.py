@@ -38,9 +38,8 @@ def gather(array: A, index: Index) -> A:
 
 def distinct(rows: Rows) -> Rows:
     """The rows in ascending order, once each."""
-    if len(rows) <= 16:
-        return np.array(sorted(set(rows.tolist())), rows.dtype)
-    ordered = np.sort(rows, kind="stable")
+    ordered = rows.copy()
+    ordered.sort(kind="stable")
     return ordered[run_starts(ordered)]
 
 
