@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core.signals import Value
-from ecsgl.gpu.target import ColorTarget, Target
+from ecsgl.gpu.target import Target
 from ecsgl.render.passes.image import IDS
 from ecsgl.render.resources import Resources
 from ecsgl.render.view_target import ViewTarget
@@ -82,7 +82,7 @@ def _compare(shown: Target, right: Target, name: str, wanted: Any) -> None:
         kind = "u1" if one.dtype == "f1" else one.dtype
         a, b = (np.frombuffer(data, kind).reshape(*one.size[::-1], -1) for data in (ours, theirs))
         a, b = (numbers[wanted].astype(float) for numbers in (a, b))  # The rest may be any bits.
-        slack = 1 if isinstance(shown, ColorTarget) else 0 if kind == "u4" else 1e-3
+        slack = {"u1": 1, "u4": 0, "f2": 4e-3}.get(kind, 1e-3)
         if wrong := np.count_nonzero(~np.isclose(a, b, slack % 1, slack, equal_nan=True)):
             raise StaleError(f"A window's {name} is stale: {wrong} numbers differ.")
 

@@ -44,7 +44,6 @@ def test_a_model_passed_to_spawn_names_its_own_spawn(tmp_path):
     ("mistake", "kind", "way_out"),
     [
         (lambda: eg.Texture("hero.png"), TypeError, "Texture.load(path)"),
-        (lambda: eg.Environment("sky.png"), TypeError, "Texture.load(path)"),
         (lambda: eg.Mesh(Path("part.obj")), TypeError, "ecsgl.load(path)"),
         (lambda: eg.Volume("head.nii"), TypeError, "load_volume(path)"),
         (lambda: eg.Text("a", color="red"), TypeError, "Tint(color)"),

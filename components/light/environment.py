@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -25,14 +26,17 @@ def _studio() -> Texture:
 
 
 def _as_panorama(label: str, value: Any) -> Texture | None:
+    if isinstance(value, str | os.PathLike):
+        return Texture.load(value)
     return value if isinstance(value, Texture | None) else Texture(value)
 
 
 class Environment(Light):
     """Light from an equirectangular image all around, turned by the entity's transform.
 
-    Floats are linear radiance of any size, and integers are sRGB. Without an image, it is a
-    built-in studio. With `sky`, the `image` is the background too, at a `blur` from 0 to 1.
+    The `image` is a path, such as that of an .hdr or .exr file, an array or a `Texture`. Floats are
+    linear radiance of any size, and integers are sRGB. Without an image, it is a built-in studio.
+    With `sky`, the image is the background too, at a `blur` from 0 to 1.
     """
 
     glsl = f"""

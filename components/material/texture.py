@@ -121,7 +121,7 @@ class Texture(Tracked):
         wrap: Wrap = "auto",
         anisotropy: int | None = None,
     ) -> Self:
-        """Any image file that Pillow reads, turned upright."""
+        """Any image file that Pillow reads, turned upright. An .hdr or .exr is linear floats."""
         return cls(read_image(path), filter=filter, wrap=wrap, anisotropy=anisotropy)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Image files, through Pillow."""
+"""Image files: through Pillow, but for those of high dynamic range."""
 
 import warnings
 from pathlib import Path
@@ -9,30 +9,36 @@ from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike, as_path, reading, writing
+from ecsgl.imaging.pixels import TOO_LARGE, check_area
 
-MAX_PIXELS = 16384 * 8192
+
+def is_hdr(path: PathLike) -> bool:
+    """Whether its suffix stands for linear light with no limit of 1."""
+    return as_path(path).suffix.lower() in (".exr", ".hdr")
 
 
 def read_image(path: PathLike) -> NDArray[Any]:
     with reading(path, "an image") as file, file.open("rb") as stream:
-        return decode_image(stream)
+        if not is_hdr(file):
+            return decode_image(stream)
+        from ecsgl.imaging.hdr_files import read_hdr
+
+        return read_hdr(file)
 
 
 def decode_image(stream: IO[bytes]) -> NDArray[Any]:
     """The pixels, upright. 16-bit, 32-bit and float greys keep their depth; the rest are 8-bit."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
-    too_large = f"An image may have {MAX_PIXELS:,} pixels, and this one has"
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             opened = Image.open(stream)
-            if opened.width * opened.height > MAX_PIXELS:
-                raise BadValueError(f"{too_large} {opened.width}x{opened.height}. Scale it down.")
+            check_area(opened.width, opened.height)
             if opened.format == "EPS":  # Pillow would have Ghostscript run it.
                 raise BadValueError("It is PostScript. Save it as PNG.")
             image = ImageOps.exif_transpose(opened)
     except Image.DecompressionBombError:
-        raise BadValueError(f"{too_large} more. Scale it down.") from None
+        raise BadValueError(f"{TOO_LARGE} more. Scale it down.") from None
     except UnidentifiedImageError:
         raise BadValueError("It is in no format that Pillow reads. Save it as PNG.") from None
     if image.mode != "F" and not image.mode.startswith("I"):
@@ -62,7 +68,11 @@ def write_image(path: PathLike, pixels: NDArray[Any]) -> None:
     """Write RGBA or greys in the format that the suffix names, without alpha if it has none."""
     from PIL import Image
 
-    target = as_path(path)
+    if is_hdr(target := as_path(path)):
+        from ecsgl.imaging.hdr_files import write_hdr
+
+        write_hdr(target, pixels)
+        return
     name, image = image_format(target), Image.fromarray(pixels)
     with writing(target) as partial, partial.open("w+b" if partial.is_file() else "wb") as file:
         (image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image).save(file, name)

@@ -5,9 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.errors import BadValueError
 from ecsgl.imaging.colors import to_bytes, to_linear, to_srgb
 
 Bytes = NDArray[np.uint8]
+MAX_PIXELS = 16384 * 8192
+TOO_LARGE = f"An image may have {MAX_PIXELS:,} pixels, and this one has"
+
+
+def check_area(width: int, height: int) -> None:
+    """Of an image in a file, before it is decoded."""
+    if width * height > MAX_PIXELS:
+        raise BadValueError(f"{TOO_LARGE} {width}x{height}. Scale it down.")
 
 
 def full_scale(pixels: NDArray[Any]) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ecsgl.core.signals import Derived, Value, same, which_stale
 from ecsgl.render.passes.context import PassServices
-from ecsgl.render.passes.image import COLOR
+from ecsgl.render.passes.image import COLOR, RADIANCE
 from ecsgl.render.passes.order import OUTPUTS, Plan, in_order, plan
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.views.camera_view import CameraView
@@ -47,7 +47,7 @@ class ViewTarget:
 
     def render_views(self, output: str) -> tuple[RenderView, ...]:
         """All that go into one of its images, but for the shadow maps that are up to date."""
-        maps = self.shadows.maps.get() if output == COLOR else ()
+        maps = self.shadows.maps.get() if output in (COLOR, RADIANCE) else ()
         stale = compress(maps, which_stale(map(attrgetter("depths"), maps)))
         return (*stale, self.view, *self.view.views_2d.get())
 

@@ -80,7 +80,7 @@ class WindowOutput:
         finally:
             self._cleared_to = None
         painted, self._painted = self._painted, False
-        if painted and isinstance(sheet.target, ColorTarget):
+        if painted and self.name == COLOR and isinstance(sheet.target, ColorTarget):
             self._window.pictures += 1
             self._stamp(sheet.target)
 

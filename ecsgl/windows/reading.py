@@ -12,13 +12,13 @@ from ecsgl.core import checks
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.imaging import pixels
 from ecsgl.render.batching.batch_table import INEXACT
-from ecsgl.render.passes.image import COLOR, IDS, NORMALS
+from ecsgl.render.passes.image import COLOR, IDS, NORMALS, RADIANCE
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.window_output import Pane
 from ecsgl.render.window_targets import WindowTargets
 
-_what = checks.choice("color", "depth", "entity", "label", "normal")
+_what = checks.choice("color", "depth", "entity", "label", "normal", "radiance")
 
 
 class Readable(Protocol):
@@ -32,6 +32,8 @@ def read(window: Readable, what: str) -> NDArray[Any]:
     if _what("What to read", what) == "color":
         rgba = window.drawn(COLOR).read()
         return rgba if window.targets.opaque.get() else pixels.straighten(rgba)
+    if what == "radiance":
+        return window.drawn(RADIANCE).read_radiance()  # type: ignore[no-any-return]
     if what == "depth":
         return _depths(window)
     if what == "normal":

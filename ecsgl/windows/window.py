@@ -20,7 +20,7 @@ from ecsgl.core.interrupts import completed
 from ecsgl.core.signals import Value
 from ecsgl.core.typo_hints import called_as
 from ecsgl.imaging.colors import Color, as_color
-from ecsgl.imaging.image_files import write_image
+from ecsgl.imaging.image_files import is_hdr, write_image
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.image import COLOR, IDS
 from ecsgl.render.view_target import ViewTarget
@@ -202,14 +202,15 @@ class Window:
 
         "color": uint8 RGBA. "depth": float32 along the view axis, `inf` where empty.
         "entity": uint32, 0 where empty. "label": int32 from `ClassLabel`, 0 where there is none.
-        "normal": float32 unit vectors in the world, zeros where empty. Only colour is ever
-        blended or antialiased.
+        "normal": float32 unit vectors in the world, zeros where empty. "radiance": float32 RGB,
+        linear and not limited to 1, before any effect. Only it and colour are ever blended or
+        antialiased.
         """
         return np.ascontiguousarray(reading.read(self, what))
 
     def save(self, path: PathLike) -> None:
-        """Write the picture, in the format that the suffix names."""
-        write_image(path, self.read())
+        """Write the picture, in the format that the suffix names. An .exr or .hdr has radiance."""
+        write_image(path, self.read("radiance" if is_hdr(path) else "color"))
 
     def widget(self, step: Callable[[float], object] | None = None) -> Any:
         """A live view for Jupyter, which takes the mouse and keys, and follows edits in any cell.

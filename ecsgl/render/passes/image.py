@@ -11,6 +11,7 @@ from ecsgl.gpu.target import Rect, Target
 
 # The images of the built-in passes.
 SHADOWS, COLOR, DEPTH, IDS, NORMALS = BUILT_IN = "shadows", "color", "depth", "ids", "normals"
+RADIANCE = "radiance"  # An output: "color" as the scene leaves it, with no limit of 1.
 TargetSpec = tuple[Any, ...]  # The class of a target, its size, and its other arguments.
 
 

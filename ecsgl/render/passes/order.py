@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, suggest
-from ecsgl.gpu.target import ColorTarget, IdTarget, NormalTarget, Target
+from ecsgl.gpu.target import ColorTarget, FloatTarget, IdTarget, NormalTarget, Target
 from ecsgl.render.passes.context import Uses
 from ecsgl.render.passes.ids import IdPass
-from ecsgl.render.passes.image import BUILT_IN, COLOR, DEPTH, IDS, NORMALS, SHADOWS
+from ecsgl.render.passes.image import BUILT_IN, COLOR, DEPTH, IDS, NORMALS, RADIANCE, SHADOWS
 from ecsgl.render.passes.opaque import OpaquePass
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.passes.shadow import ShadowPass
@@ -32,6 +32,7 @@ _SCREEN = (Pass2D("labels"), Pass2D("hud"))
 # The images that a window keeps, to be shown or read.
 OUTPUTS = {
     COLOR: Output(ColorTarget, COLOR_PASS),
+    RADIANCE: Output(FloatTarget, COLOR_PASS),
     IDS: Output(IdTarget, ID_PASS),
     NORMALS: Output(NormalTarget, NORMAL_PASS),
 }
@@ -68,12 +69,14 @@ def in_order(effects: Sequence[Pass], others: Iterable[Placed]) -> tuple[Pass, .
 
 class Plan(NamedTuple):
     steps: tuple[tuple[Pass, Uses], ...]
-    hdr: bool  # Whether the scene is drawn in an image of its own, and not in the window.
+    hdr: bool  # Whether light is gathered without a limit of 1.
     late_background: bool  # Whether a pass adds the background, which none before it needs.
 
 
 def plan(passes: Sequence[Pass], output: str) -> Plan:
     """The passes that an output needs, found from the last one back."""
+    if output == RADIANCE:
+        return plan(passes[: passes.index(_SCENE[-1]) + 1], COLOR)._replace(hdr=True)
     _check(passes)
     steps: list[tuple[Pass, Uses]] = []
     needed, sampled, made = {output}, set[str](), False

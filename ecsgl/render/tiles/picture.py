@@ -14,7 +14,7 @@ from ecsgl.core.signals import Derived, never, untracked
 from ecsgl.gpu.draws import Command
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import GpuTable
-from ecsgl.gpu.target import Rect, Target
+from ecsgl.gpu.target import FloatTarget, Rect, Target
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, narrowed, ranges
@@ -77,7 +77,7 @@ class TilesPicture:
         if commands:
             target.begin(None, None)
             self._entries.write(queue.entries.ravel())
-            with self._bound(timed=bool(queue.flags & TIMED)):
+            with self._bound(timed=bool(queue.flags & TIMED), hdr=isinstance(target, FloatTarget)):
                 view.services.renderer.draw(target, commands, self._entries)
         self._shown = layout, digests
         return stale
@@ -129,12 +129,12 @@ class TilesPicture:
         return differs
 
     @contextmanager
-    def _bound(self, *, timed: bool) -> Iterator[None]:
+    def _bound(self, *, timed: bool, hdr: bool) -> Iterator[None]:
         key, scene, renderer = self._view.key, self._view.scene, self._view.services.renderer
         assert self._table is not None
         shared = ViewUniforms([0] * 27, ORIGIN, key.size, key.pixel_ratio, has_datums=False)
         shared = shared._replace(fog=key.fog or shared.fog, tile_rows=self._table.texels)
-        self._block.write(shared.block(scene.time.get() if timed else 0, hdr=False))
+        self._block.write(shared.block(scene.time.get() if timed else 0, hdr=hdr))
         scene.upload()
         self._table.upload()
         renderer.bind(View=self._block)
