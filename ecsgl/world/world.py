@@ -24,6 +24,7 @@ from ecsgl.world.esper_bridge import addressed
 from ecsgl.world.events import Handler
 from ecsgl.world.mirror import Mirror
 from ecsgl.world.query import Matches, Query
+from ecsgl.world.saving.states import Restore, Save, States
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.views import REQUIRED, IsView
@@ -49,12 +50,14 @@ class World:
     _matches: dict[tuple[type, ...], Matches]
     _transforms: GlobalTransforms | None
     _mirror: Mirror
+    _states: States
     __slots__ = (
         "__weakref__",
         "_matches",
         "_mirror",
         "_player",
         "_probe",
+        "_states",
         "_transforms",
         "closed",
         "name",
@@ -67,7 +70,7 @@ class World:
             return known  # type: ignore[return-value]
         world = super().__new__(cls)
         world.name = registry.enter(world, name)
-        world.closed, world.store = False, Store()
+        world.closed, world.store, world._states = False, Store(), States()
         world._player, world._transforms = Player(world.store), None
         world._mirror = Mirror(world.store, world._player.restart)
         world._probe, world._matches = world._mirror.probe, {}
@@ -81,6 +84,16 @@ class World:
 
         with reading(path, "a pickled World") as found, found.open("rb") as file:
             return checks.instance(World)("What it holds", migration.load(file))
+
+    def add_state(self, name: str, save: Save, restore: Restore) -> None:
+        """Have the plain data that `save()` returns kept in each save and snapshot, under a name.
+
+        `restore(data)` is called after each restore, with None if that has no such data; and at
+        once, if the world was loaded with some.
+        """
+        checks.function_name("save function", save)
+        checks.function_name("restore function", restore, "data")
+        self._states.add(checks.text("The name of a state", name), save, restore)
 
     def spawn(self, *components: Any) -> int:
         """Make an entity. A column component that is passed becomes the live handle on its row."""

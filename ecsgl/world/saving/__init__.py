@@ -1,0 +1,1 @@
+"""Saved worlds: snapshots, their file, and restoring in place."""
