@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overloa
 import esper
 
 from ecsgl.backends.connect import connect
+from ecsgl.components.spatial.upright import as_up
 from ecsgl.core import checks, lazy
 from ecsgl.core.errors import BadValueError, StateError
 from ecsgl.core.files import PathLike
@@ -21,6 +22,7 @@ from ecsgl.core.typo_hints import called_as
 from ecsgl.gpu.device import Device
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.order import in_order, placed
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.resources import Resources
@@ -73,6 +75,7 @@ class App:
     window if there is a display. `samples=1` turns antialiasing off; None leaves that to the
     device: 4 on a GPU, and 1 on a software rasteriser, where it would treble a frame's cost.
     `device` chooses a GPU by its index, and is headless; so is an app in a notebook.
+    `up="z"` makes +Z the world's `up`, for cameras, the sky and gravity.
     """
 
     __slots__ = (
@@ -104,14 +107,17 @@ class App:
         fixed_rate: float = 60,
         pixel_ratio: float = 1,
         device: int | None = None,
+        up: Any = None,
     ) -> None:
         checks.optional(checks.instance(World))("The world of an App", world)
         size, background = as_size(size), as_color("background", background)
         samples = checks.optional(checks.whole(1, 64))("samples", samples)
         budget = checks.count("gpu_budget", gpu_budget)
         clock = Clock(checks.positive("fixed_rate", fixed_rate))
+        up = checks.optional(as_up)("up", up)
         if world is not None:
             world.sync()
+            world.up = up or world.up
 
         headless = checks.optional(checks.flag)("headless", headless)
         device = checks.optional(checks.count)("device", device)
@@ -119,7 +125,7 @@ class App:
         gpu = resources.device
         samples = gpu.nearest_samples(samples or (1 if gpu.software else 4))
         self._before = None if world is not None else esper.current_world
-        self._world = World() if world is None else world
+        self._world = World(up=up) if world is None else world
         self._closed = self._busy = False
         self._no_display = headless is None and not windowed
         self._transforms = DrawnTransforms(self._world)
@@ -144,6 +150,11 @@ class App:
     def world(self) -> World:
         """What it draws."""
         return self._world
+
+    @property
+    def up(self) -> Vec3:
+        """Its world's: (0, 1, 0) or (0, 0, 1)."""
+        return self._world.up
 
     @property
     def windows(self) -> tuple[Window, ...]:

@@ -9,16 +9,14 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.camera_rigs import UNPLACED, Fly, Follow, Orbit, swing
+from ecsgl.components.spatial.camera_rigs import BEHIND, UNPLACED, Fly, Follow, Orbit, swing
 from ecsgl.components.spatial.transform import Transform
+from ecsgl.components.spatial.upright import TURNS
 from ecsgl.core.errors import StateError
 from ecsgl.ecs.columns import Column
 from ecsgl.maths import linalg
-from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec3
 from ecsgl.world.schedule import Host
-from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.world import World
 
 C = TypeVar("C", bound=Column)
@@ -46,9 +44,11 @@ def follow(app: ViewHost, world: World, dt: float) -> None:
     drawn.update()
     with world.query(Transform, Follow, Camera) as (t, rig, _), np.errstate(all="ignore"):
         targets = store.slots_of(rig.entity)
-        matrices, spaces = drawn[targets], _to_parents(drawn, store.slots_of(t.entities))
+        matrices, spaces = drawn[targets], drawn.to_parents(store.slots_of(t.entities))
         axes = linalg.normalized(matrices[..., :3].swapaxes(1, 2))
-        offset = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.offset), rig.offset)
+        unset = (rig.offset == BEHIND).all(axis=1)[:, None]
+        offset = np.where(unset, TURNS[world.up] * BEHIND, rig.offset)
+        offset = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.offset), offset)
         points = np.stack([matrices[..., 3], matrices[..., 3] + offset], axis=1)
         aim, eye = linalg.transform_points(spaces, points).swapaxes(0, 1)
         live = ((targets >= 0) & np.isfinite(eye).all(axis=1))[:, None]
@@ -68,7 +68,7 @@ def orbit(app: ViewHost, world: World, dt: float) -> None:
         arm = transform.position - view.target
         if rig.entity in store.slot_of:
             drawn.update()
-            space = _to_parents(drawn, np.array([store.slot_of[view.entity]]))[0]
+            space = drawn.to_parents(np.array([store.slot_of[view.entity]]))[0]
             origin = drawn.origins[store.slot_of[rig.entity], None]
             centre = linalg.transform_points(space, origin)[0]
             view.target = centre if np.isfinite(centre).all() else view.target
@@ -111,12 +111,3 @@ def _check_on_views(world: World, cls: type) -> None:
             f"{cls.__name__} steers a view, but entity {entity} is none. "
             f"Use world.add(app.view.entity, {cls.__name__}(...))."
         )
-
-
-def _to_parents(drawn: GlobalTransforms, slots: Rows) -> Floats:
-    """From the world to the space that each slot's transform is in."""
-    spaces, parents = np.tile(linalg.IDENTITY, (len(slots), 1, 1)), drawn.hierarchy.parents(slots)
-    if (children := parents >= 0).any():
-        with np.errstate(all="ignore"):
-            spaces[children] = linalg.inverse(drawn[parents[children]])
-    return spaces

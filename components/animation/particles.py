@@ -15,7 +15,7 @@ from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.schema import Attribute
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import WHITE, as_color
-from ecsgl.maths.vectors import Vec3, Y, as_direction, as_vec3
+from ecsgl.maths.vectors import Vec3, as_direction, as_vec3
 
 MAX_AT_ONCE = 1_000_000  # In a burst, or in a second.
 MAX_ALIVE = 16_000_000
@@ -46,8 +46,9 @@ class Emitter(Tracked, Instancing):
     """Draws its entity's mesh as particles, `rate` new ones a second, which fly in world space.
 
     They start within `radius` of the entity, and leave within `spread` degrees of `direction`,
-    which turns with it. `speed` and `lifetime` are a number or (least, most). With `align`, their
-    -Z points along their flight. Any other change reaches only those born after it.
+    which turns with it; None is the world's up. `speed` and `lifetime` are a number or (least,
+    most). With `align`, their -Z points along their flight. Any other change reaches only those
+    born after it.
 
     `acceleration` and `drag` are as in `Velocity`. From birth to death, `color` and `size` go to
     `end_color` and `end_size`, unless those are None. `seed` and the entity decide all that is
@@ -58,7 +59,7 @@ class Emitter(Tracked, Instancing):
     rate = Setting(checks.number(0, MAX_AT_ONCE), 100.0, "emitter")
     lifetime = Setting(_as_range(checks.positive), (1.0, 1.0), "emitter")
     speed = Setting(_as_range(checks.not_negative), (1.0, 1.0), "emitter")
-    direction = Setting(as_direction, Y, "emitter")
+    direction = Setting(checks.optional(as_direction), None, "emitter")
     spread = Setting(checks.number(0, 180), 15.0, "emitter")
     radius = Setting(checks.not_negative, 0.0, "emitter")
     acceleration = Setting(as_vec3, Vec3(0, 0, 0), "emitter")
@@ -80,9 +81,9 @@ class Emitter(Tracked, Instancing):
         self._burst += checks.whole(0, MAX_AT_ONCE - self._burst)("The count of a burst", count)
         self._changed("emitter")
 
-    def settings(self) -> tuple[Any, ...]:
-        """A row of `SETTINGS`."""
-        axis, size, color = self.direction, self.size, self.color
+    def settings(self, up: Vec3) -> tuple[Any, ...]:
+        """A row of `SETTINGS`, in a world with this `up`."""
+        axis, size, color = self.direction or up, self.size, self.color
         side = axis.cross(np.eye(3)[np.abs(axis).argmin()].tolist()).normalized()
         last = size if self.end_size is None else self.end_size, *(self.end_color or color)
         return (

@@ -58,6 +58,7 @@ class Environment(Light):
         vec3 coarser = textureLod(blurs, vec2(u.y, (rows.y + lower) / (BLURS + 1.0)), 0.0).rgb;
         reflected = color * mix(finer, coarser, level - lower);
     """
+    upright = True
     image = Setting(_as_panorama, None, "light")
     sky = Setting(checks.flag, True, "light")
     blur = Setting(checks.fraction, 0.0, "light")

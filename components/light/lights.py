@@ -14,7 +14,8 @@ from ecsgl.imaging.colors import WHITE, Color, as_color, to_linear
 from ecsgl.maths.linalg import Floats, normalized
 from ecsgl.maths.vectors import Vec3, as_direction
 
-_SLANT, _AHEAD = Vec3(-1, -2, -1.5).normalized(), Vec3(0, 0, -1)
+# The first is no direction that is typed, so it can be told apart and turned upright.
+_SLANT, _AHEAD = Vec3(-1, -2, -1.5 + 2.0**-40).normalized(), Vec3(0, 0, -1)
 UNSET: Any = ...  # As an argument: the class's own default.
 _STACKED = ("color", "intensity", "ground", "direction", "range", "angle", "inner_angle")
 _FALLOFF = """
@@ -61,6 +62,8 @@ class Light(Tracked):
     relative: ClassVar[bool] = True
     """Whether it works alike wherever the world's origin is. Then `position`, and the `pose` given
     to `uniforms`, count from a point near the eye, and keep their detail in map coordinates."""
+    upright: Any = False
+    """Whether it takes the +Y of its `pose` for up. Where +Z is up, the pose is turned to suit."""
     # Whether `uniforms` also works on `_stack(lights)`, with poses of (3, 4, n).
     _stacks: ClassVar[bool] = False
     color = Setting(as_color, WHITE, "light")
@@ -141,7 +144,7 @@ class AmbientLight(Light):
 class HemisphereLight(Light):
     """Light of `color` from above, fading to that of `ground` from below."""
 
-    _stacks = True
+    _stacks = upright = True
     glsl = """
         ambient = mix(ground, color, 0.5 + 0.5 * dot(normal, up));
         // A matt surface evens out a third of the sky's gradient, and any other by its roughness.
@@ -177,6 +180,11 @@ class DirectionalLight(Light):
         **settings: Any,
     ) -> None:
         super().__init__(color, intensity, direction=direction, shadows=shadows, **settings)
+
+    @property
+    def upright(self) -> bool:
+        """Only the default direction is: it slants down from above."""
+        return self.direction == _SLANT
 
     def beam(self, pose: Floats) -> Beam:
         return Beam(direction=_turned(pose, self.direction))

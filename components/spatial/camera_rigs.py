@@ -12,6 +12,7 @@ from ecsgl.maths.vectors import Quat, Vec2, Vec3
 
 # A new view's pose. Not the origin, so that assigning the origin counts as placing the camera.
 UNPLACED = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
+BEHIND = Vec3(0, 2, 6 + 2.0**-40)  # Likewise no offset that is typed, so it can be turned upright.
 STEEPEST = 89.0
 
 
@@ -19,15 +20,16 @@ class Follow(Column):
     """Keeps a camera at `offset` from where `entity` is drawn, and looking at it.
 
     With `chase`, the offset turns with the entity. `lag` is the seconds in which the camera closes
-    63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright.
+    63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright;
+    (0, 0, 0) stands for the world's. The default offset is 6 behind and 2 above, whichever is up.
     """
 
     __slots__ = ()
     entity = Field(ENTITY)
-    offset = Field(field_types.VEC3, (0, 2, 6))
+    offset = Field(field_types.VEC3, BEHIND)
     lag = Field(AMOUNT)
     chase = Field(FLAG)
-    up = Field(field_types.VEC3, (0, 1, 0))
+    up = Field(field_types.VEC3)
 
 
 class Orbit(Column):

@@ -25,11 +25,11 @@ class Velocity(Column):
 class FaceVelocity(Column):
     """Turns an entity so that its -Z points along its `Velocity`. At rest, it stays as it is.
 
-    Its +Y stays as near to `up` as it can.
+    Its +Y stays as near to `up` as it can; (0, 0, 0) stands for the world's up.
     """
 
     __slots__ = ()
-    up = Field(field_types.VEC3, (0, 1, 0))
+    up = Field(field_types.VEC3)
 
 
 class Lifetime(Column):

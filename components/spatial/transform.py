@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ecsgl.core.errors import BadValueError, brief
+from ecsgl.components.spatial.upright import up_of
+from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.typo_hints import Suggesting
 from ecsgl.ecs import field_types
 from ecsgl.ecs.column_batches import ColumnBatch
-from ecsgl.ecs.columns import Column, Field
-from ecsgl.maths import linalg
+from ecsgl.ecs.columns import Column, Field, Many
+from ecsgl.maths import linalg, poses
 from ecsgl.maths.vectors import Quat, Vec3, X, Y, Z, as_vec3
 
 _FLOAT = field_types.BY_ANNOTATION[float]
@@ -35,10 +36,24 @@ def _column_axis(axis: int) -> Any:
 
 
 class TransformBatch(ColumnBatch):
-    """The transforms that a query found: `position`, `rotation`, `scale`, `x`, `y` and `z`."""
+    """The transforms that a query found: their fields, `x`, `y`, `z` and `matrix`, as arrays."""
 
     __slots__ = ()
     x, y, z = map(_column_axis, range(3))
+
+    @property
+    def matrix(self) -> linalg.Floats:
+        """(n, 4, 4), read-only. Assign one for all, or one for each entity."""
+        return _matrices(self.position, self.rotation, self.scale)
+
+    @matrix.setter
+    def matrix(self, value: Any) -> None:
+        position, rotation, scale = poses.split("Transform.matrix", value)
+        self.position: linalg.Floats = field_types.VEC3.many(
+            "Transform.matrix", position, len(self)
+        )
+        self.rotation: linalg.Floats = rotation
+        self.scale: linalg.Floats = scale if scale.ndim > 1 else tuple(scale)  # type: ignore[assignment]
 
     def rotate(self, axis: Any, degrees: Any, *, local: bool = False) -> None:
         """As `Transform.rotate`, with one axis and angle for all, or one for each entity."""
@@ -47,13 +62,18 @@ class TransformBatch(ColumnBatch):
             raise BadValueError("An axis is (0, 0, 0), which has no direction. Try (0, 1, 0).")
         turn = linalg.axis_quaternions(axes, _FLOAT.many("The angle", degrees, len(self)))
         pair = (self.rotation, turn) if local else (turn, self.rotation)
-        self.rotation: linalg.Floats = linalg.multiply_quaternions(*pair)
+        self.rotation = linalg.multiply_quaternions(*pair)
 
-    def look_along(self, direction: Any, up: Any = Y) -> None:
-        """Turn so that `forward` is `direction`. A row whose direction is zero stays as it is."""
+    def look_along(self, direction: Any, up: Any = None) -> None:
+        """Turn so that `forward` is `direction`. A row whose direction is zero stays as it is.
+
+        Where `up` is None or zero, it is the world's.
+        """
         shape = (len(self), 3)
         ahead = np.broadcast_to(field_types.VEC3.many("The direction", direction, len(self)), shape)
-        ups = np.broadcast_to(field_types.VEC3.many("up", up, len(self)), shape)
+        ups = field_types.VEC3.many("up", 0 if up is None else up, len(self))
+        given = np.einsum("...i,...i->...", ups, ups)[..., None] != 0
+        ups = np.broadcast_to(np.where(given, ups, up_of(self._table.world)), shape)
         turns = linalg.looking_quaternions(ahead, ups)
         if len(lost := np.isnan(turns[:, 0]).nonzero()[0]):
             turns[lost] = self.rotation[lost]
@@ -73,14 +93,15 @@ class TransformBatch(ColumnBatch):
         if places.shape == (len(self), 3):
             places = places[chosen]
         self.position[chosen] = field_types.VEC3.many("The position", places, int(chosen.sum()))
-        self.position: linalg.Floats = self.position
+        self.position = self.position
         self._table.jumped.mark_many(self._slots[chosen])
 
 
 class Transform(Column, metaclass=Suggesting):
     """Position, rotation and scale. Scale applies first, and position last.
 
-    `rotation` takes a quaternion (x, y, z, w) or Euler degrees (x, y, z), and reads as a `Quat`.
+    `rotation` takes a quaternion (x, y, z, w), Euler degrees (x, y, z) or a 3x3 matrix, and reads
+    as a `Quat`. `Transform(matrix=...)` takes all three from a 4x4.
 
     `position` is in the parent's space, and `x`, `y` and `z` are its parts. `scale` takes one
     number or three.
@@ -96,7 +117,39 @@ class Transform(Column, metaclass=Suggesting):
 
     if TYPE_CHECKING:
 
-        def __init__(self, position: Any = ..., rotation: Any = ..., scale: Any = ...) -> None: ...
+        def __init__(
+            self, position: Any = ..., rotation: Any = ..., scale: Any = ..., *, matrix: Any = ...
+        ) -> None: ...
+
+    def _take(self, name: str, value: Any, *, alone: bool) -> None:
+        if name != "matrix":
+            super()._take(name, value, alone=alone)
+        _check_alone(alone)
+        self.matrix = value
+
+    @classmethod
+    def many(cls, **arrays: Any) -> Many:
+        """For `spawn_batch`: arrays of its fields, or a `matrix` of (n, 4, 4)."""
+        if "matrix" not in arrays:
+            return super().many(**arrays)
+        _check_alone(len(arrays) == 1)
+        parts = poses.split("Transform.matrix", arrays["matrix"])
+        return Many(cls, dict(zip(cls.fields, map(np.array, parts), strict=True)))
+
+    @property
+    def matrix(self) -> linalg.Floats:
+        """The 4x4 from its space to its parent's, read-only. Assign any that does not shear."""
+        matrix: linalg.Floats = _matrices([self.position], [self.rotation], [self.scale])[0]
+        return matrix
+
+    @matrix.setter
+    def matrix(self, value: Any) -> None:
+        position, rotation, scale = poses.split("Transform.matrix", value)
+        if position.ndim > 1:
+            raise BadValueError(
+                f"One Transform takes one matrix, not {len(position)}. Transform.many takes more."
+            )
+        self.position, self.rotation, self.scale = position, rotation, scale
 
     @property
     def forward(self) -> Vec3:
@@ -119,8 +172,12 @@ class Transform(Column, metaclass=Suggesting):
         if self._table is not None:
             self._table.jumped.mark(self._slot)
 
-    def look_at(self, target: Any, up: Any = Y) -> None:
-        """Turn so that `forward` points at a position."""
+    def look_at(self, target: Any, up: Any = None) -> None:
+        """Turn so that `forward` points at a position.
+
+        Unless given, `up` is its world's; or before it is spawned, that of the current world.
+        """
+        up = up_of(self._table and self._table.world) if up is None else up
         direction = as_vec3("The target", target) - self.position
         if not any(direction):
             raise BadValueError(f"A transform at {self.position} cannot look at its own position.")
@@ -148,9 +205,23 @@ Transform.suggest(
     position=("pos", "location", "translation"),
     rotation=("rot", "angle", "euler", "orientation", "quaternion"),
     scale=("size", "scaling"),
+    matrix=("pose",),
 )
 
 
 def basis_of(rotation: linalg.Floats, scale: linalg.Floats) -> linalg.Floats:
     """(n, 3, 3) matrices that scale, then rotate."""
     return linalg.rotation_matrices(rotation) * scale[:, np.newaxis, :]
+
+
+def _matrices(position: Any, rotation: Any, scale: Any) -> linalg.Floats:
+    matrices = poses.joined(basis_of(np.asarray(rotation), np.asarray(scale)), position)
+    matrices.flags.writeable = False  # A write into them would be lost.
+    return matrices
+
+
+def _check_alone(alone: bool) -> None:
+    if not alone:
+        raise BadTypeError(
+            "A Transform's matrix has its position, rotation and scale: give it alone."
+        )

@@ -158,10 +158,16 @@ class Column:
             check, label = self._checks[index]
             cells[index] = check(label, value)
         for name in named:
-            field = self.fields.get(name) or self.field(name)
-            if field.index < len(values):
+            if (field := self.fields.get(name)) is None:
+                self._take(name, named[name], alone=len(values) + len(named) == 1)
+            elif field.index < len(values):
                 raise self._once_each()
-            cells[field.index] = field.kind.cell(field.label, named[name])
+            else:
+                cells[field.index] = field.kind.cell(field.label, named[name])
+
+    def _take(self, name: str, value: Any, *, alone: bool) -> None:
+        """An argument that is no field."""
+        raise no_field(type(self), name)
 
     def _once_each(self) -> BadTypeError:
         return BadTypeError(f"{type(self).__name__} takes {', '.join(self.fields)}, once each.")
@@ -307,6 +313,7 @@ class ColumnTable:
     """
 
     limits: Iterable[Limits] = ()  # On the assets that it holds.
+    world: str | None = None  # The name of its esper world.
 
     def __init__(self, cls: type[Column], capacity: int) -> None:
         self.type = cls

@@ -13,7 +13,7 @@ from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadTypeError, BadValueError
 from ecsgl.core.schema import Entity
 from ecsgl.imaging.colors import WHITE, Color, as_color, as_colors
-from ecsgl.maths import linalg, vectors
+from ecsgl.maths import linalg, poses, vectors
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, Vec4, Vector
 
 T = TypeVar("T")
@@ -95,8 +95,17 @@ def _scales(label: str, value: Any) -> NDArray[Any]:
     return array.repeat(3, axis=-1) if array.shape[-1] == 1 else _pad(array, 1)
 
 
+def _rotation(label: str, value: Any) -> Quat:
+    if type(value) is not Quat and (matrix := checks.numbers(label, value)).shape == (3, 3):
+        return Quat.of(poses.rotations(label, matrix).tolist())
+    return vectors.as_rotation(label, value)
+
+
 def _rotations(label: str, value: Any) -> NDArray[Any]:
+    """A 3x3 array that is no rotation matrix is Euler angles for three rows."""
     array = checks.numbers(label, value)
+    if array.shape[-2:] == (3, 3) and (array.ndim > 2 or poses.is_rotation(array.astype(float))):
+        return poses.rotations(label, array)
     return linalg.euler_quaternions(array.astype(float)) if array.shape[-1:] == (3,) else array
 
 
@@ -107,7 +116,7 @@ def _fractions(row: list[float]) -> bool:
 
 VEC3 = FieldType("d", (3,), (0, 0, 0), vectors.as_vec3, Vec3.of, _points)
 SCALE = FieldType("d", (3,), 1, vectors.as_scale, Vec3.of, _scales, spreads=True)
-QUAT = FieldType("d", (4,), (0, 0, 0, 1), vectors.as_rotation, Quat.of, _rotations)
+QUAT = FieldType("d", (4,), (0, 0, 0, 1), _rotation, Quat.of, _rotations)
 COLOR = FieldType("d", (4,), WHITE, as_color, Color.of, as_colors, _fractions)
 
 ENTITY = scalar("q", checks.entity)

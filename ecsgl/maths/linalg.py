@@ -26,6 +26,7 @@ def _rotation_terms() -> Floats:
 
 
 _ROTATION_TERMS = _rotation_terms()
+_PRODUCT_TERMS = (_ROTATION_TERMS + _ROTATION_TERMS[np.arange(16).reshape(4, 4).T.ravel()]) / 2
 _ON_ONE_THREAD = 1024  # Rows. With more, BLAS wakes threads that then spin beside the frame.
 
 
@@ -38,6 +39,20 @@ def rotation_matrices(quaternions: Floats) -> Floats:
         np.matmul(products[rows], _ROTATION_TERMS, out=matrices[rows])
     matrices /= np.einsum("ni,ni->n", quaternions, quaternions)[:, None]
     return matrices.reshape(-1, 3, 3)
+
+
+def matrix_quaternions(matrices: Floats) -> Floats:
+    """(..., 4) from (..., 3, 3) rotations."""
+    # Each row of the table is the quaternion times one of its items. The largest is the surest.
+    table = np.einsum("ni,ji->nj", matrices.reshape(-1, 9), _PRODUCT_TERMS) + np.eye(4).ravel()
+    rows = table.reshape(-1, 4, 4)[np.arange(len(table)), table[:, ::5].argmax(axis=1)]
+    return normalized(rows).reshape(*matrices.shape[:-2], 4)
+
+
+def skew(matrices: Floats) -> Floats:
+    """How far (..., 3, 3) matrices are from having unit columns at right angles."""
+    worst: Floats = abs(matrices.swapaxes(-1, -2) @ matrices - np.eye(3)).max(axis=(-1, -2))
+    return worst
 
 
 def axis_quaternions(axes: Floats, degrees: Floats) -> Floats:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from heapq import heappop, heappush
-from itertools import chain, product
+from itertools import chain, product, repeat
 from operator import is_
 from typing import Any
 
@@ -29,7 +29,8 @@ _SPARE_LAYOUTS = 64
 class Store:
     """Every change of an entity's components marks its slot in `restructured`."""
 
-    def __init__(self) -> None:
+    def __init__(self, world: str | None = None) -> None:
+        self.world = world  # The name of the esper world.
         self.events = Events()
         self.slot_of: dict[int, int] = {}
         self.entity_at = np.zeros(0, np.intp)  # 0: the slot is free.
@@ -63,13 +64,14 @@ class Store:
 
     def slots_of(self, entities: Rows) -> Rows:
         """-1 for those that do not exist."""
-        return np.array([self.slot_of.get(entity, -1) for entity in entities.tolist()], np.intp)
+        return np.fromiter(map(self.slot_of.get, entities.tolist(), repeat(-1)), np.intp)
 
     def table(self, cls: type[Column]) -> ColumnTable:
         if cls not in self.tables:
             self.tables[cls] = (
                 HoldingTable(cls, self) if cls.holds else ColumnTable(cls, self.capacity)
             )
+            self.tables[cls].world = self.world
         return self.tables[cls]
 
     def flush(self) -> None:

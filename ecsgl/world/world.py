@@ -11,6 +11,7 @@ import numpy as np
 
 from ecsgl.components.mesh.validation import check_entity, fitted
 from ecsgl.components.spatial.hierarchy import Each, Name, Parent
+from ecsgl.components.spatial.upright import UPS, as_up, up_of
 from ecsgl.core import checks, collector
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
 from ecsgl.core.files import PathLike, reading
@@ -18,6 +19,7 @@ from ecsgl.core.interrupts import tearing
 from ecsgl.ecs.columns import Many
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
+from ecsgl.maths.vectors import Vec3
 from ecsgl.world import esper_bridge, registry, rules
 from ecsgl.world.animation.player import Player
 from ecsgl.world.esper_bridge import addressed
@@ -64,13 +66,21 @@ class World:
         "store",
     )
 
-    def __new__(cls, name: str | None = None) -> Self:
+    def __new__(cls, name: str | None = None, *, up: Any = None) -> Self:
         registry.tidy()
-        if name is not None and (known := registry.find(name)) is not None:
-            return known  # type: ignore[return-value]
+        up = checks.optional(as_up)("up", up)
+        world: Any = None if name is None else registry.find(name)
+        if world is None:
+            world = cls._open(name)
+        world.up = up or world.up
+        return world  # type: ignore[no-any-return]
+
+    @classmethod
+    def _open(cls, name: str | None) -> Self:
         world = super().__new__(cls)
         world.name = registry.enter(world, name)
-        world.closed, world.store, world._states = False, Store(), States()
+        UPS.pop(world.name, None)
+        world.closed, world.store, world._states = False, Store(world.name), States()
         world._player, world._transforms = Player(world.store), None
         world._mirror = Mirror(world.store, world._player.restart)
         world._probe, world._matches = world._mirror.probe, {}
@@ -94,6 +104,21 @@ class World:
         checks.function_name("save function", save)
         checks.function_name("restore function", restore, "data")
         self._states.add(checks.text("The name of a state", name), save, restore)
+
+    @property
+    def up(self) -> Vec3:
+        """(0, 1, 0) or (0, 0, 1). It takes "y" or "z", and is fixed while an app draws it."""
+        return up_of(self.name)
+
+    @up.setter
+    def up(self, value: Any) -> None:
+        if (up := as_up("world.up", value)) is not self.up:
+            if self._mirror.views:
+                raise StateError(
+                    f"An app draws this world with {self.up} up, so that cannot change. "
+                    'Choose it at the start, as in App(up="z").'
+                )
+            UPS[self.name] = up
 
     def spawn(self, *components: Any) -> int:
         """Make an entity. A column component that is passed becomes the live handle on its row."""
@@ -353,6 +378,7 @@ class World:
             return
         self.closed = True
         registry.forget(self.name)
+        UPS.pop(self.name, None)
         esper_bridge.delete(self.name, instead)
 
     def tear(self) -> None:
@@ -371,11 +397,12 @@ class World:
         }
         number = esper_bridge.next_number()
         self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.
-        return World, (), (kept, number)
+        return World, (), (kept, number, tuple(self.up))
 
     @addressed
-    def __setstate__(self, state: tuple[dict[int, dict[type, Any]], int]) -> None:
-        entities, next_number = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        entities, next_number, *up = state
+        self.up = up[0] if up else "y"
         for entity, held in entities.items():
             esper_bridge.number_from(entity)
             esper.create_entity()

@@ -14,7 +14,7 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import srgb
-from ecsgl.maths.linalg import Floats
+from ecsgl.maths.linalg import matrix_quaternions
 
 _DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _IDENTITY = np.eye(4).ravel()
@@ -30,12 +30,12 @@ def transforms(node: Entry) -> list[Transform]:
     scale = np.linalg.norm(basis, axis=0) * (-1 if np.linalg.det(basis) < 0 else 1, 1, 1)
     turn = basis / scale
     if abs(turn.T @ turn - np.eye(3)).max() < 1e-5:
-        return [Transform(position, _quaternion(turn), scale)]
+        return [Transform(position, matrix_quaternions(turn), scale)]
     outer, scale, inner = np.linalg.svd(basis)
     hands = np.linalg.det(outer), np.linalg.det(inner)
     return [
-        Transform(position, _quaternion(outer * hands[0]), scale * hands[0] * hands[1]),
-        Transform(rotation=_quaternion(inner * hands[1])),
+        Transform(position, matrix_quaternions(outer * hands[0]), scale * hands[0] * hands[1]),
+        Transform(rotation=matrix_quaternions(inner * hands[1])),
     ]
 
 
@@ -62,18 +62,3 @@ def instances(
         ]
         tints = [map(Tint, given["color"].tolist())] if "color" in given else []
         return list(zip(map(Transform, *columns), *tints, strict=True))
-
-
-def _quaternion(turn: Floats) -> Floats:
-    """Each row of the table is the quaternion times one of its items. The largest is the surest."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = turn
-    table = np.array(
-        [
-            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
-            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
-            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
-            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
-        ]
-    )
-    row: Floats = table[table.diagonal().argmax()]
-    return row / np.linalg.norm(row)

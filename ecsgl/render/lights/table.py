@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -20,6 +21,7 @@ from ecsgl.ecs.tracked import check_limits
 from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown
+from ecsgl.maths.vectors import Y
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.shaders.lights import LightKind
@@ -177,6 +179,8 @@ class LightRows:
             if cls._stacks:
                 own = np.fromiter(map(id, types), np.intp) == id(cls)
                 own[own] = cls.shadows.gather(lights[own]) == 0
+                if self._scene.world.up is not Y:
+                    own[own] = ~np.fromiter(map(attrgetter("upright"), lights[own]), bool)
                 if own.any():
                     stacks.append((slots[own], cls._stack(lights[own])))
                     singly &= ~own
@@ -191,7 +195,11 @@ class LightRows:
             error.add_note(f"It arose in the light of entity {entity}.")
             raise
         pose, members = scene.matrix[slot], enumerate(light.members)
-        return [entry(one, pose, self._datum, (entity, place)) for place, one in members]
+        turned = pose if scene.world.up is Y else pose[:, [0, 2, 1, 3]] * (1, 1, -1, 1)
+        return [
+            entry(one, turned if one.upright else pose, self._datum, (entity, place))
+            for place, one in members
+        ]
 
     def _store(self, slots: Rows, entries: list[Entry]) -> None:
         seats = self._seat_of[slots] - 1

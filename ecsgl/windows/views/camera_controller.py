@@ -10,12 +10,13 @@ from ecsgl.components.spatial.camera import Camera
 from ecsgl.components.spatial.camera_rigs import UNPLACED
 from ecsgl.components.spatial.hierarchy import Layers, Parent
 from ecsgl.components.spatial.transform import Transform
+from ecsgl.components.spatial.upright import TURNS
 from ecsgl.components.spatial.view_state import Plane, ViewState
 from ecsgl.core.interrupts import completed
 from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows
-from ecsgl.maths.vectors import Quat, Vec2, Vec3, Y
+from ecsgl.maths.vectors import Quat, Vec2, Vec3
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.views import framing, orbit
@@ -43,7 +44,7 @@ class CameraController:
     def __init__(self, frame: Frame, window: ViewHost, settings: ViewSettings) -> None:
         self._frame, self._window, self._settings = frame, window, settings
         self._world, self._tag = frame.world, settings.tag
-        self.target, self.up = Vec3(0, 0, 0), Y
+        self.target, self.up = Vec3(0, 0, 0), frame.world.up
         self.by_mouse: bool | None = None  # None: while it has the camera.
         self._chosen: Pose | None = None
         self._faced: Plane | None = None
@@ -118,7 +119,7 @@ class CameraController:
             return False
         rotation = self.pose[1]
         if turn or self.pose == UNPLACED:
-            rotation = self._facing(plane, slots) if plane else FIRST_LOOK
+            rotation = self._facing(plane, slots) if plane else TURNS[self._world.up] * FIRST_LOOK
         axes, camera = linalg.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
         extent = camera.extent(self._settings.rect.get()[2:])
         framed = framing.frame(points, radii, axes, extent, camera.perspective)
@@ -153,7 +154,7 @@ class CameraController:
 
         scene, up = self._frame.scene, self.up
         _, firsts = np.unique(scene.keys.of[slots], return_index=True)
-        for slot in slots[np.sort(firsts)] if up is Y else ():
+        for slot in slots[np.sort(firsts)] if up is self._world.up else ():
             held = held_by(scene.keys.at(slot).drawable)
             axes = linalg.normalized(scene.matrix[slot][:, :3].T)
             placed = np.isfinite(axes).all() and axes.any(axis=1).all()

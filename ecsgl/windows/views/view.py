@@ -18,7 +18,7 @@ from ecsgl.core.interrupts import completed
 from ecsgl.core.typo_hints import Strict
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.vectors import Vec2, Vec3, Y, as_direction, as_vec3, facing
+from ecsgl.maths.vectors import Vec2, Vec3, as_direction, as_vec3, facing
 from ecsgl.render.passes.order import Placed, in_order, placed
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.view_target import ViewTarget
@@ -213,12 +213,12 @@ class BaseView(Strict):
     def orbit(self, value: bool) -> None:
         self.controller.by_mouse = checks.flag("view.orbit", value)
 
-    def look_at(self, eye: Any, target: Any = (0, 0, 0), up: Any = Y) -> None:
+    def look_at(self, eye: Any, target: Any = (0, 0, 0), up: Any = None) -> None:
         """Place the camera. If the view has a `Parent`, all three are in that one's space."""
         eye, target = as_vec3("The eye", eye), as_vec3("The target", target)
         if eye == target:
             raise BadValueError(f"The eye and the target are both {eye}. Move one of them.")
-        up, transform = up if up is Y else as_direction("up", up), self.transform
+        up, transform = self._world.up if up is None else as_direction("up", up), self.transform
         x, y, z = target[0] - eye[0], target[1] - eye[1], target[2] - eye[2]
         way = math.hypot(x, y, z)
         transform.position, transform.rotation = eye, facing(x / way, y / way, z / way, up)

@@ -14,6 +14,7 @@ import numpy as np
 from ecsgl.components.animation.particles import SETTINGS, Emitter, Particles
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.spatial.transform import Transform, basis_of
+from ecsgl.components.spatial.upright import up_of
 from ecsgl.core.interrupts import completed, tearing
 from ecsgl.core.signals import same
 from ecsgl.maths import linalg
@@ -111,7 +112,7 @@ class ParticlePool:
         for link in self._edited.take().tolist():
             self._settings = grown(self._settings, link + 1)
             emitter = emitters.components[link]
-            self._settings[link] = emitter.settings() if emitter else 0
+            self._settings[link] = emitter.settings(up_of(self._store.world)) if emitter else 0
         if len(self._unchecked):
             self._check(world, self._unchecked.tolist())
             self._unchecked = NO_ROWS

@@ -11,7 +11,7 @@ import numpy as np
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.core.interrupts import tearing
 from ecsgl.ecs.dirty_set import DirtySet
-from ecsgl.maths.linalg import Floats
+from ecsgl.maths.linalg import IDENTITY, Floats, inverse
 from ecsgl.maths.rows import Index, Rows, as_index, as_indices, gather, grown, merge
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.hierarchy import Hierarchy
@@ -44,6 +44,14 @@ class GlobalTransforms:
         """A copy of whole (..., 3, 4) matrices, for a slot or an array of them."""
         bases, origins = self.bases.take(slots, axis=0), self.origins.take(slots, axis=0)
         return np.concatenate([bases, origins[..., None]], axis=-1)
+
+    def to_parents(self, slots: Rows) -> Floats:
+        """From the world to the space that each slot's transform is in."""
+        spaces, parents = np.tile(IDENTITY, (len(slots), 1, 1)), self.hierarchy.parents(slots)
+        if (children := parents >= 0).any():
+            with np.errstate(all="ignore"):
+                spaces[children] = inverse(self[parents[children]])
+        return spaces
 
     def matrix(self, entity: int) -> Floats:
         """The 4x4 matrix of one entity."""
