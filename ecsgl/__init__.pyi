@@ -88,8 +88,10 @@ from ecsgl.render.passes.effects import Effect as Effect
 from ecsgl.render.passes.effects import ToneMap as ToneMap
 from ecsgl.render.passes.render_pass import Pass as Pass
 from ecsgl.text.fonts import Font as Font
+from ecsgl.windows.gamepads import GamepadPlugged as GamepadPlugged
 from ecsgl.windows.input import Clicked as Clicked
 from ecsgl.windows.input import FilesDropped as FilesDropped
+from ecsgl.windows.input_events import InputEvent as InputEvent
 from ecsgl.windows.recording import Recording as Recording
 from ecsgl.windows.sensors import Sensors as Sensors
 from ecsgl.windows.window import Hit as Hit

@@ -186,7 +186,7 @@ class App:
 
     @property
     def input(self) -> Input:
-        """The keys and the mouse, as this step or tick sees them."""
+        """The keys, the mouse and gamepads, as this step or tick sees them."""
         return self._display.input
 
     @property
@@ -380,8 +380,7 @@ class App:
             shown = self._step(display.filmed_step or dt, render=True)
             if display.windowed and display.visible:
                 idle = frames is None and not (shown or self._expects_change())
-                # Short of a refresh, so that a swap which waits for the screen sets the pace.
-                pace = display.period * (0.9 if shown else 1) - (time.perf_counter() - then)
+                pace = display.pace(shown=shown) - (time.perf_counter() - then)
                 display.wait(LONGEST_WAIT if idle else pace, wake=idle)
                 now = time.perf_counter()
                 dt, then = min(now - then, self.clock.catch_up), now
@@ -448,7 +447,7 @@ class App:
         display.frame.resources.cache.clock += 1
         try:
             self._busy = True
-            display.poll()
+            display.poll(dt)
             if key := self._overlay.key:
                 self._overlay.shown ^= display.input.pressed(key)
             self._overlay.update(self.stats, display.visible)

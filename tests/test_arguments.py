@@ -166,7 +166,8 @@ APP |= {"fixed_rate": 30, "pixel_ratio": 2, "headless": True}
 LIVE = {
     eg.App: (lambda app: app, {"show_stats": True, "stats_key": "tab"}),
     eg.Window: (lambda app: app.window,
-        {"size": (8, 4), "background": COLOR, "title": "a", "minimized": False}),
+        {"size": (8, 4), "background": COLOR, "title": "a", "minimized": False, "vsync": False,
+         "fullscreen": True, "icon": SHEET, "cursor": "hand"}),
     eg.View: (lambda app: app.view,
         {"background": COLOR, "camera": eg.Camera(), "camera2d": eg.Camera2D(), "layers": ["a"],
          "effects": [eg.FXAA()], "extrinsics": np.eye(4).tolist(), "intrinsics": K, "orbit": False,
@@ -177,6 +178,7 @@ LIVE = {
 MADE_BY_ECSGL = {
     *(eg.Arrays, eg.Hit, eg.RayHit, eg.Level, eg.Model, eg.Recording, eg.Sensors),
     *(eg.Changed, eg.Clicked, eg.FilesDropped, eg.MaterialChanged, eg.MaterialReplaced),
+    *(eg.GamepadPlugged, eg.InputEvent),
     *(eg.EcsglError, eg.ShaderWarning),
 }
 CHECKED_ELSEWHERE = {eg.World, eg.Beam}  # One takes a name; the other is a light's own answer.

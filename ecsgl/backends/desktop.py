@@ -10,7 +10,7 @@ from typing import Any
 
 from ecsgl.backends.context import Context
 from ecsgl.backends.displays import glfw_build
-from ecsgl.backends.keys import BUTTONS, KEYS, Listener
+from ecsgl.backends.keys import BUTTONS, CURSORS, KEYS, Listener, PadState
 from ecsgl.core.errors import GraphicsError
 
 with glfw_build():
@@ -20,6 +20,8 @@ with glfw_build():
 RESIZING_BLOCKS = sys.platform in ("win32", "darwin")
 
 _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
+_SHAPES = ("ARROW", "IBEAM", "POINTING_HAND", "CROSSHAIR", "RESIZE_ALL", "RESIZE_EW", "RESIZE_NS")
+_CURSOR_SHAPES = dict(zip(CURSORS, (*_SHAPES, "NOT_ALLOWED"), strict=True))
 _polling: DesktopContext | None = None  # glfw has one queue of events, for all apps.
 _raised: list[BaseException] = []  # In callbacks, from which no error can pass through glfw.
 _warped: set[DesktopWindow] = set()  # Their cursors' moves are the system's until a poll has ended.
@@ -28,6 +30,10 @@ _warped: set[DesktopWindow] = set()  # Their cursors' moves are the system's unt
 def _failure(what: str) -> GraphicsError:
     _, description = glfw.get_error()
     return GraphicsError(f"{what} ({(description or b'no reason given').decode(errors='replace')})")
+
+
+def _image(rgba: Any) -> tuple[int, int, Any]:
+    return rgba.shape[1], len(rgba), rgba.tolist()
 
 
 class DesktopContext(Context):
@@ -116,6 +122,28 @@ class DesktopContext(Context):
         """End a `poll` that is waiting. Any thread may call it."""
         glfw.post_empty_event()
 
+    def gamepads(self) -> dict[int, PadState]:
+        """Those that are plugged in, and whose layout glfw knows."""
+        self.check_caller()
+        found = {}
+        for device in filter(glfw.joystick_is_gamepad, range(glfw.JOYSTICK_LAST + 1)):
+            if state := glfw.get_gamepad_state(device):
+                left_x, left_y, right_x, right_y, *triggers = state.axes
+                axes = left_x, -left_y, right_x, -right_y, *((one + 1) / 2 for one in triggers)
+                name = glfw.get_gamepad_name(device) or "Gamepad"
+                found[device] = PadState(name, tuple(map(bool, state.buttons)), axes)
+        return found
+
+    @property
+    def clipboard(self) -> str:
+        self.check_caller()
+        return str((glfw.get_clipboard_string(None) or b"").decode(errors="replace"))
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self.check_caller()
+        glfw.set_clipboard_string(None, text.encode(errors="replace").decode())  # No surrogates.
+
     @property
     def pixel_ratio(self) -> float:
         """At least 1: with fewer pixels than units, thin lines and small text would break up."""
@@ -140,6 +168,8 @@ class DesktopWindow(DesktopContext):
         self._interval: int | None = None
         self._due = 0.0
         self._entering = False
+        self._cursor: Any = None
+        self._windowed = (0, 0, *size)  # Its place and size, to go back to from a whole screen.
         glfw.set_cursor_enter_callback(self.handle, self._on_enter)
         glfw.set_window_focus_callback(self.handle, self._on_focus)
         glfw.set_key_callback(self.handle, self._on_key)
@@ -175,6 +205,41 @@ class DesktopWindow(DesktopContext):
 
     def move_to(self, x: int, y: int) -> None:
         glfw.set_window_pos(self.handle, x, y)
+
+    def set_fullscreen(self, fullscreen: bool) -> None:
+        """On the screen that its middle is nearest to, in the mode that this has."""
+        handle, self._interval = self.handle, None  # Some drivers forget the interval.
+        if not fullscreen:
+            glfw.set_window_monitor(handle, None, *self._windowed, glfw.DONT_CARE)
+            return
+        self._windowed = x, y, w, h = *glfw.get_window_pos(handle), *glfw.get_window_size(handle)
+
+        def distance(monitor: Any) -> int:
+            (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
+            across, down = x + w // 2 - left, y + h // 2 - top
+            return int(max(0, -across, across - size.width) + max(0, -down, down - size.height))
+
+        if monitor := min(glfw.get_monitors(), key=distance, default=None):
+            mode = glfw.get_video_mode(monitor)
+            glfw.set_window_monitor(handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
+
+    def set_icon(self, rgba: Any) -> None:
+        glfw.set_window_icon(
+            self.handle, int(rgba is not None), [] if rgba is None else [_image(rgba)]
+        )
+
+    def set_cursor(self, shape: Any) -> None:
+        """A name, or RGBA pixels and their hot spot."""
+        handle, old = self.handle, self._cursor
+        if isinstance(shape, str):
+            self._cursor = glfw.create_standard_cursor(
+                getattr(glfw, f"{_CURSOR_SHAPES[shape]}_CURSOR")
+            )
+        else:
+            self._cursor = glfw.create_cursor(_image(shape[0]), *shape[1])
+        glfw.set_cursor(handle, self._cursor)  # One that the system lacks is the arrow.
+        if old:
+            glfw.destroy_cursor(old)
 
     def capture(self, captured: bool) -> tuple[float, float]:
         """Hide the cursor and free it from the screen's edges, or undo that. Returns its place."""
@@ -216,6 +281,8 @@ class DesktopWindow(DesktopContext):
 
     def _destroy(self) -> None:
         _warped.discard(self)
+        if self._cursor:
+            glfw.destroy_cursor(self._cursor)
         super()._destroy()
 
     @property
@@ -232,8 +299,10 @@ class DesktopWindow(DesktopContext):
         return float(self.pixel_size[0] / width if width else 1) / self.pixel_ratio
 
     def _on_key(self, _: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
-        if action != glfw.REPEAT and key in _KEY_NAMES:
-            self._listener.on_key(_KEY_NAMES[key], action == glfw.PRESS)
+        if (name := _KEY_NAMES.get(key)) and action == glfw.REPEAT:
+            self._listener.on_repeat(name)
+        elif name:
+            self._listener.on_key(name, action == glfw.PRESS)
 
     def _on_button(self, _: Any, button: int, action: int, modifiers: int) -> None:
         if button < len(BUTTONS):
@@ -249,6 +318,8 @@ class DesktopWindow(DesktopContext):
         # During a drag, the cursor is followed outside the window too.
         dragging = any(glfw.get_mouse_button(handle, button) for button in range(len(BUTTONS)))
         self._entering = bool(entered) and not dragging
+        if not (entered or dragging):
+            self._listener.on_leave()
 
     def _on_focus(self, _: Any, focused: int) -> None:
         if self._captured:  # glfw lets the cursor go, and takes it again.

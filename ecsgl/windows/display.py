@@ -24,17 +24,21 @@ class Display:
     def __init__(self, frame: Frame, *, windowed: bool, samples: int, background: Color) -> None:
         self.frame, self.windowed = frame, windowed
         self.samples, self.background = samples, background
-        self.input = Input()
         self.windows: list[Window] = []
         self.recordings: list[Recording] = []
         self.drawing = Drawing(frame)
         root: Any = frame.device.context
         self._desktop = root if windowed else None
+        self.input = Input(self._desktop)
         self.period = 1 / root.refresh_rate if windowed else 0.0
 
     @property
     def visible(self) -> list[Window]:
         return [window for window in self.windows if window.visible]
+
+    def pace(self, *, shown: bool) -> float:
+        """A step's least time: short of a refresh, so that a swap which waits sets the pace."""
+        return self.period * (0.9 * any(one.vsync for one in self.visible) if shown else 1)
 
     @property
     def filmed_step(self) -> float | None:
@@ -82,7 +86,7 @@ class Display:
         self.frame.collect()
         close_all([one for one in self.recordings if one.window is window])
 
-    def poll(self) -> None:
+    def poll(self, dt: float = 0) -> None:
         """Take in what the user has done, and let the mouse move the cameras."""
         if self._desktop:
             self._desktop.poll()
@@ -90,7 +94,8 @@ class Display:
                 window.surface.poll()
                 if window.surface.close_requested:
                     window.close()
-        self.input.begin_step()
+        with esper_bridge.current(self.frame.world.name):
+            self.input.begin_step(dt)
         happened, hovered = self.input.frame, self.input.window
         if happened.drags or happened.scroll:
             self.drawing.settle()
@@ -102,8 +107,8 @@ class Display:
         for click in happened.clicks:
             if view := click.window.view_at(*click.start):
                 self.frame.world.emit(Clicked(click.window, view, click.start, click.button))
-        for drop in happened.drops:
-            self.frame.world.emit(drop)
+        for event in happened.posted:
+            self.frame.world.emit(event)
 
     def wait(self, seconds: float, *, wake: bool) -> None:
         """Use no CPU for a while; with `wake`, only until something happens."""
@@ -111,7 +116,8 @@ class Display:
             events = self.frame.world.store.events
             events.wake = self._desktop.wake  # Another thread may edit an asset meanwhile.
             try:
-                self._desktop.poll(seconds)
+                # A gamepad sends no events, and has to be looked at.
+                self._desktop.poll(min(seconds, self.period) if self.input.has_pads else seconds)
             finally:
                 events.wake = None
         elif seconds > 0:
@@ -122,9 +128,10 @@ class Display:
         self.drawing.rest_minimized(self.windows)
         windows = [window for window in self.windows if window.visible and not window.minimized]
         self.drawing.draw(windows)
-        shown = False
+        shown = waited = False
         for window in windows:  # Only one waits for the screen, or each would take a refresh.
-            shown |= window.surface.show(window.targets, wait=not shown)
+            if window.surface.show(window.targets, wait=window.vsync and not waited):
+                shown, waited = True, waited or window.vsync
         for recording in list(self.recordings):
             recording.capture()
         return shown

@@ -37,6 +37,15 @@ class Offscreen:
     def move_to(self, x: int, y: int) -> None:
         """There is nowhere to move to."""
 
+    def set_fullscreen(self, fullscreen: bool) -> None:
+        """There is no screen to fill."""
+
+    def set_icon(self, rgba: NDArray[np.uint8] | None) -> None:
+        """There is nowhere to show it."""
+
+    def set_cursor(self, shape: Any) -> None:
+        """There is no cursor."""
+
     def capture(self, captured: bool) -> tuple[float, float] | None:
         """Take the cursor, or let it go. Returns where it is, if there is one."""
         return None
@@ -84,6 +93,16 @@ class Onscreen(Offscreen):
 
     def move_to(self, x: int, y: int) -> None:
         self._window.move_to(x, y)
+
+    def set_fullscreen(self, fullscreen: bool) -> None:
+        self._window.set_fullscreen(fullscreen)
+        self.poll()
+
+    def set_icon(self, rgba: NDArray[np.uint8] | None) -> None:
+        self._window.set_icon(rgba)
+
+    def set_cursor(self, shape: Any) -> None:
+        self._window.set_cursor(shape)
 
     def capture(self, captured: bool) -> tuple[float, float] | None:
         return self._window.capture(captured)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -12,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.backends.kernel import in_kernel
+from ecsgl.backends.keys import CURSORS
+from ecsgl.components.material.texture import Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, StateError, brief
 from ecsgl.core.extras import require
@@ -21,6 +24,7 @@ from ecsgl.core.signals import Value
 from ecsgl.core.typo_hints import called_as
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.imaging.image_files import is_hdr, write_image
+from ecsgl.imaging.pixels import to_rgba8
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.image import COLOR, IDS
 from ecsgl.render.view_target import ViewTarget
@@ -85,6 +89,7 @@ class Window:
 
     __slots__ = (
         *("_display", "_frame", "_laid_out", "_picked", "_title", "_views"),
+        *("_cursor", "_fullscreen", "_icon", "_lent_cursor", "_shape", "_vsync"),
         *("closed", "steered", "surface", "targets", "visible"),
     )
 
@@ -103,6 +108,11 @@ class Window:
         self._laid_out: object = None
         self._picked = Value[tuple[int, int] | None](None)
         self.steered: dict[CameraController, None] = {}
+        self._fullscreen, self._vsync = False, True
+        self._icon: Texture | None = None
+        self._cursor: Any = "arrow"
+        self._shape: Any = "arrow"
+        self._lent_cursor: str | None = None
 
     @property
     def view(self) -> View:
@@ -181,6 +191,58 @@ class Window:
         if checks.text("window.title", value) != self._title:
             self._title = value
             self.surface.set_title(value)
+
+    @property
+    def fullscreen(self) -> bool:
+        """Whether it fills its screen. Headless, its size stays."""
+        return self._fullscreen
+
+    @fullscreen.setter
+    def fullscreen(self, value: bool) -> None:
+        self._check_open()
+        if (value := checks.flag("window.fullscreen", value)) != self._fullscreen:
+            self._fullscreen = value
+            self.surface.set_fullscreen(value)
+
+    @property
+    def vsync(self) -> bool:
+        """Whether its pictures wait for the screen. If not, `run` draws as fast as it can."""
+        return self._vsync
+
+    @vsync.setter
+    def vsync(self, value: bool) -> None:
+        self._vsync = checks.flag("window.vsync", value)
+
+    @property
+    def icon(self) -> Texture | None:
+        """What the desktop shows for it. It takes a `Texture`, an image file or pixels."""
+        return self._icon
+
+    @icon.setter
+    def icon(self, value: Any) -> None:
+        self._check_open()
+        icon = None if value is None else _as_texture(value)
+        self.surface.set_icon(icon and to_rgba8(icon.pixels))
+        self._icon = icon
+
+    @property
+    def cursor(self) -> Any:
+        """A name such as "arrow", "hand" or "crosshair"; None, which hides it; a `Texture`, which
+        points with its centre; or a `Texture` and the (x, y) of that point, from its top left."""
+        return self._cursor
+
+    @cursor.setter
+    def cursor(self, value: Any) -> None:
+        self._check_open()
+        if type(value) is not str or value != self._cursor:
+            self._shape, self._cursor = _cursor_shape(value), value
+            self.surface.set_cursor(self._lent_cursor or self._shape)
+
+    def lend_cursor(self, name: str | None) -> None:
+        """An interface has the mouse, and shows a cursor of its own meanwhile."""
+        if name != self._lent_cursor and not self.closed:
+            self.surface.set_cursor(_cursor_shape(name) if name else self._shape)
+            self._lent_cursor = name
 
     @property
     def background(self) -> Color:
@@ -307,6 +369,24 @@ class Window:
             raise StateError(
                 "This window was closed. While its app is open, add_window() makes another."
             )
+
+
+def _as_texture(value: Any) -> Texture:
+    if isinstance(value, Texture):
+        return value
+    return Texture.load(value) if isinstance(value, str | os.PathLike) else Texture(value)
+
+
+def _cursor_shape(value: Any) -> Any:
+    """A name, or RGBA pixels and their hot spot."""
+    if value is None:
+        return np.zeros((1, 1, 4), np.uint8), (0, 0)
+    if isinstance(value, str):
+        return checks.choice(*CURSORS)("window.cursor", value)
+    texture, spot = value if isinstance(value, tuple) and len(value) == 2 else (value, None)
+    width, height = checks.instance(Texture)("The image of window.cursor", texture).size
+    spot = (width // 2, height // 2) if spot is None else spot
+    return to_rgba8(texture.pixels), checks.by_axis(checks.count)("The cursor's point", spot)
 
 
 def as_size(value: Any, least: int = 1) -> Size:

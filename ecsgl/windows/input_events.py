@@ -1,0 +1,43 @@
+"""Raw input events, which an interface sees in order, and may take before the systems do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ecsgl.backends.keys import keys_named
+from ecsgl.maths.vectors import Vec2
+from ecsgl.windows.window import Window
+
+
+@dataclass(eq=False, slots=True)
+class InputEvent:
+    """One thing that the user did, as an input handler gets it.
+
+    `kind` is "press", "repeat" or "release", of a `key`; "move"; "leave", when the mouse goes out
+    of its window; "scroll", by `notches`; or "text", with that `text`. The mouse was then at
+    `position` in `window`, and `modifiers` had those of "shift", "ctrl", "alt" and "super" that
+    were down. A repeat and a release have the `press` that they belong to. `taken` says whether
+    a handler has called `take`.
+    """
+
+    kind: str
+    window: Window | None
+    position: Vec2
+    modifiers: frozenset[str]
+    key: str = ""
+    notches: float = 0
+    text: str = ""
+    press: InputEvent | None = field(default=None, repr=False)
+    taken: bool = False
+
+    def matches(self, *keys: str) -> bool:
+        """Whether it is of one of these keys, which may be names such as "shift" and "pad_a"."""
+        return any(self.key in keys_named(key) for key in keys)
+
+    def take(self) -> None:
+        """Keep it from lower handlers and from the systems.
+
+        A press takes its drag, click, repeats and release from the systems too. Moves and releases
+        cannot be taken by themselves, so nobody misses the end of what they saw begin.
+        """
+        self.taken = self.kind not in ("move", "leave", "release")
