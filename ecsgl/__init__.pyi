@@ -62,7 +62,10 @@ from ecsgl.components.two_d.spaces import Label as Label
 from ecsgl.components.two_d.sprite import Flipbook as Flipbook
 from ecsgl.components.two_d.sprite import Sprite as Sprite
 from ecsgl.components.two_d.text import Text as Text
+from ecsgl.components.two_d.tile_grid import TileGrid as TileGrid
 from ecsgl.components.two_d.tile_map import TileMap as TileMap
+from ecsgl.components.two_d.tiles import Tile as Tile
+from ecsgl.components.two_d.tiles import TileShape as TileShape
 from ecsgl.core.cache import ResourceCache as ResourceCache
 from ecsgl.core.errors import EcsglError as EcsglError
 from ecsgl.debug.lines import DebugLines as DebugLines

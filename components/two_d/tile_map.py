@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,9 @@ from ecsgl.components.material.texture import Image, Texture
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.spaces import as_point
+from ecsgl.components.two_d.tile_grid import Lattice, TileGrid
+from ecsgl.components.two_d.tile_layout import Placed, TileLayout
+from ecsgl.components.two_d.tiles import Tile, TileShape, as_tiles
 from ecsgl.core import checks
 from ecsgl.core.errors import BadIndexError, BadValueError, brief
 from ecsgl.core.limits import Limits
@@ -21,10 +24,13 @@ from ecsgl.core.schema import declared
 from ecsgl.ecs.parts import Array, Region, as_region, editing
 from ecsgl.ecs.tracked import Setting
 from ecsgl.maths import linalg
-from ecsgl.maths.rows import read_only
+from ecsgl.maths.rows import Rows, read_only
 from ecsgl.maths.vectors import Vec2
 
 _FLIP_BITS = 3  # A cell holds its index, shifted, and its flips.
+_TILES = checks.described(as_tiles, type=Mapping, item=checks.instance(Tile))
+_PLAIN = Tile()
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 def _whole_grid(label: str, value: Any, low: int, high: int, rule: str) -> Array:
@@ -43,14 +49,30 @@ class TileMap(Drawable):
     The top row is first, the map is centred on its entity, and a tile is `tile_size` pixels and
     units. `flips` has 1 for mirrored, 2 for upside down and 4 for transposed, as Tiled has.
     `tiles[row, column] = index` uploads one cell.
+
+    `tiles` has a `Tile` by index, for those with properties, shapes or frames. With a `grid`, the
+    cells are that one's, and tiles of any size stand on them.
     """
 
     planar = True
     sheet = Setting(checks.instance(Texture), None, "image")
     tile_size = Setting(checks.by_axis(checks.whole(1)), None, "geometry")
+    tiles = Setting(_TILES, MappingProxyType({}), "geometry")
+    grid = Setting(checks.optional(checks.instance(TileGrid)), None, "geometry")
 
-    def __init__(self, indices: Any, sheet: Texture, tile_size: Any, *, flips: Any = 0) -> None:
-        self.sheet, self.tile_size = sheet, tile_size
+    _typeset: tuple[tuple[Any, ...], TileLayout] | None = None  # With the fields that it is for.
+
+    def __init__(
+        self,
+        indices: Any,
+        sheet: Texture,
+        tile_size: Any,
+        *,
+        flips: Any = 0,
+        tiles: Mapping[int, Tile] | None = None,
+        grid: TileGrid | None = None,
+    ) -> None:
+        self.sheet, self.tile_size, self.tiles, self.grid = sheet, tile_size, tiles, grid
         self._cells = Image({"pixels": self._packed(self._grid(indices), flips)})
 
     @property
@@ -120,23 +142,83 @@ class TileMap(Drawable):
     @property
     def extent(self) -> Vec2:
         """The width and the height of the map."""
-        return Vec2(*self._cells.size) * self.tile_size
+        return Vec2.of(self._lattice.extent.tolist())
 
     def cell_at(self, point: Any) -> tuple[int, int] | None:
         """The (row, column) at a point in the entity's own space; None if it is off the map."""
-        x, y = (as_point("The point", point) * (1, -1) + self.extent / 2) / self.tile_size
-        return (int(y), int(x)) if 0 <= y < self.shape[0] and 0 <= x < self.shape[1] else None
+        return self._lattice.cell_at(as_point("The point", point) * (1, -1) + self.extent / 2)
 
     def center_of(self, row: int, column: int) -> Vec2:
         """In the entity's own space."""
-        return (Vec2(column + 0.5, row + 0.5) * self.tile_size - self.extent / 2) * (1, -1)
+        lattice = self._lattice
+        centre = lattice.corners(row, column) + (lattice.size - lattice.extent) / 2
+        return Vec2.of(centre.tolist()) * (1, -1)
+
+    def tile_at(self, row: int, column: int) -> Tile | None:
+        """The tile in a cell, with its properties; None if the cell is empty."""
+        index = int(self[row, column])
+        return None if index < 0 else self.tiles.get(index, _PLAIN)
+
+    def shapes_at(self, row: int, column: int) -> tuple[TileShape, ...]:
+        """The collision shapes of a cell's tile, flipped as it is, in the entity's own space."""
+        if (tile := self.tile_at(row, column)) is None or not tile.shapes:
+            return ()
+        placed = self._place(np.array([row]) % self.shape[0], np.array([column]) % self.shape[1])
+        axes = placed.axes[0] * (placed.sizes[0] / placed.regions[0, 2:])[:, None]
+        return tuple(
+            replace(one, points=(placed.centres[0] + np.array(one.points) @ axes).tolist())
+            for one in tile.shapes
+        )
 
     @property  # type: ignore[misc]
     def bounds(self) -> linalg.Box | None:
-        return np.outer((-0.5, 0.5), (*self.extent, 0))
+        room = 0 if self._is_regular else 2 * self._layout.reach
+        return np.outer((-0.5, 0.5), (*self.extent + room, 0))
+
+    @property
+    def _layout(self) -> TileLayout:
+        key = self.sheet.size, self.tile_size, self.tiles
+        old = self._typeset and self._typeset[0]
+        if not (self._typeset and old and old[2] is key[2] and old[:2] == key[:2]):
+            self._typeset = key, TileLayout(*key)
+        return self._typeset[1]
+
+    @property
+    def _lattice(self) -> Lattice:
+        return Lattice(self.grid or TileGrid(self.tile_size), self.shape)
+
+    @property
+    def _is_regular(self) -> bool:
+        """Whether each tile just fills its cell, so that a pixel can look up its own."""
+        return self.grid is None and self._layout.is_regular
+
+    def _place(self, rows: Rows, columns: Rows, frames: Rows | None = None) -> Placed:
+        """The tiles of some cells that are not empty. `frames` are those of the animated ones."""
+        indices, flips = np.divmod(self._cells.pixels[rows, columns], 2**_FLIP_BITS)
+        shown = indices if frames is None else self._layout.shown(frames)[indices]
+        return self._layout.place(self._lattice, (rows, columns), indices, flips, shown)
+
+    def _filled(self, first: Any, stop: Any) -> tuple[Rows, Rows]:
+        """The rows and the columns of the tiles in a rectangle of cells, in order of drawing."""
+        indices = self[first[0] : stop[0], first[1] : stop[1]]
+        rows, columns = ((indices >= 0) & (indices < self._layout.count)).nonzero()
+        rows, columns, lattice = rows + first[0], columns + first[1], self._lattice
+        signs = [-1 if word in lattice.grid.order else 1 for word in ("left", "up")]
+        order = np.lexsort((lattice.corners(rows, columns) * signs).T)
+        return rows[order], columns[order]
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
-        yield Piece(UNIT_SQUARE, replace(walk, figure="tiles", subject=self))
+        if self._is_regular or not walk.depth:
+            yield Piece(UNIT_SQUARE, replace(walk, figure="tiles", subject=self))
+            return
+        # A view draws cells one by one only for an entity's own map.
+        centres, axes, sizes, regions, _ = self._place(*self._filled((0, 0), self.shape))
+        points = centres[:, None] + ((_CORNERS - 0.5) * sizes[:, None]) @ axes
+        uvs = (regions[:, None, :2] + _CORNERS[::-1] * regions[:, None, 2:]) / self.sheet.size
+        if len(points):
+            faces = np.arange(4 * len(points)).reshape(-1, 4)
+            mesh = Mesh(points.reshape(-1, 2), faces, uvs=uvs.reshape(-1, 2))
+            yield Piece(mesh, replace(walk, texture=self.sheet))
 
     def _check_size(self, limits: Limits) -> None:
         limits.check("A TileMap", self._cells.size)
@@ -156,9 +238,7 @@ class TileMap(Drawable):
         return as_region("The cells to edit", key, self.shape)
 
     def _packed(self, indices: Array, flips: Any) -> Array:
-        count = math.prod(
-            side // tile for side, tile in zip(self.sheet.size, self.tile_size, strict=True)
-        )
+        count = self._layout.count
         rule = f"{self.sheet} holds {count} tiles of {self.tile_size}, numbered from 0; -1 is empty"
         indices = _whole_grid("TileMap.indices", indices, -1, count - 1, rule)
         flips = _whole_grid("TileMap.flips", flips, 0, 7, "each is a sum of 1, 2 and 4")
@@ -187,4 +267,4 @@ class TileMap(Drawable):
         return "<TileMap of {} rows and {} columns>".format(*self.shape)
 
 
-UNIT_SQUARE = Mesh([(0, 0), (1, 0), (1, 1), (0, 1)], [(0, 1, 2), (2, 3, 0)])
+UNIT_SQUARE = Mesh(_CORNERS, [(0, 1, 2), (2, 3, 0)])
