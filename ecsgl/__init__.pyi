@@ -52,6 +52,7 @@ from ecsgl.components.spatial.motion import Lifetime as Lifetime
 from ecsgl.components.spatial.motion import Velocity as Velocity
 from ecsgl.components.spatial.transform import Transform as Transform
 from ecsgl.components.spatial.view_state import ViewState as ViewState
+from ecsgl.components.two_d.crop import Crop as Crop
 from ecsgl.components.two_d.shapes import Circle as Circle
 from ecsgl.components.two_d.shapes import Polygon as Polygon
 from ecsgl.components.two_d.shapes import Polyline as Polyline

@@ -24,7 +24,7 @@ from ecsgl.maths.vectors import Vec2, Vec4, floats
 _texture = checks.instance(Texture)
 
 
-def _amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> FieldType[Any]:
+def amounts(cls: Any, default: Any, spelling: str, *, counts: bool = False) -> FieldType[Any]:
     """Numbers from 0, or `counts` from 1. None is the default, and one number stands for all."""
     rule = "a whole number from 1" if counts else "at least 0"
 
@@ -82,6 +82,9 @@ class Sprite(Column):
     all of it), or else one `frame` of that, cut into a `sheet` of (columns, rows). Its `size` is
     that of what it shows, while it is zeros; one zero follows the other side in proportion.
     `flip_x` and `flip_y` mirror its `texture`, and its `anchor` lies at the entity.
+
+    A `border` of (left, top, right, bottom) pixels keeps its width at any `size`: only the middle
+    stretches, as in a nine-slice panel.
     """
 
     _elsewhere: ClassVar = {"color": "Give its entity a Tint(color)."}
@@ -89,13 +92,14 @@ class Sprite(Column):
     holds: ClassVar[str] = "sprite"
     batch_type = SpriteBatch
 
-    size = Field(_amounts(Vec2, (0, 0), "(width, height)"))
+    size = Field(amounts(Vec2, (0, 0), "(width, height)"))
     anchor = Field(FieldType("d", (2,), CENTER, as_anchor, Vec2.of, _anchors))
     flip_x = Field(field_types.BY_ANNOTATION[bool])
     flip_y = Field(field_types.BY_ANNOTATION[bool])
-    region = Field(_amounts(Vec4, (0, 0, 0, 0), "(x, y, width, height)"))
-    sheet = Field(_amounts(Vec2, (1, 1), "(columns, rows)", counts=True))
+    region = Field(amounts(Vec4, (0, 0, 0, 0), "(x, y, width, height)"))
+    sheet = Field(amounts(Vec2, (1, 1), "(columns, rows)", counts=True))
     frame = Field(field_types.BY_ANNOTATION[int])
+    border = Field(amounts(Vec4, (0, 0, 0, 0), "(left, top, right, bottom)"))
 
     def __init__(self, texture: Texture, size: Any = None, **fields: Any) -> None:
         super().__init__(**fields if size is None else {"size": size, **fields})

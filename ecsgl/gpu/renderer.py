@@ -7,8 +7,9 @@ from typing import Any
 
 import moderngl
 
+from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import Command, Pipeline
+from ecsgl.gpu.draws import Command, Draw, Pipeline
 from ecsgl.gpu.resources.program import BLOCKS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.stream import Stream
@@ -24,6 +25,7 @@ class Renderer:
         self._device, self._tables, self._stamps = device, tables, Stamps(device)
         self._blocks: dict[str, Stream] = {}
         self._textures: dict[str, moderngl.Texture] = {}
+        self.blends_srgb = False  # Whether programs that can are to blend sRGB values as they are.
 
     def start(self) -> None:
         """Call it before a series of views, between which no other code touches GL."""
@@ -52,12 +54,12 @@ class Renderer:
 
     def forget(self) -> None:
         """What has been bound may now be freed."""
-        self._blocks, self._textures = {}, {}
+        self._blocks, self._textures, self.blends_srgb = {}, {}, False
 
     def draw(self, target: Target, commands: Sequence[Command], entries: Stream) -> None:
         """Into whichever of the target's framebuffers is in use."""
         colors = target if isinstance(target, ColorTarget) else None
-        state, depths_copied, plain = None, False, True
+        state, depths_copied, plain, encoded = None, False, True, False
         self._stamps.reset()
         for draw, first, count in commands:
             if draw.state != state:
@@ -67,6 +69,8 @@ class Renderer:
                     depths_copied = True
                 self.apply(new, blending=target.blends)
                 draw.bind()
+                if encoded or not new.depth_test:
+                    encoded = self._choose_blending(draw, encoded)
                 if new.rests and (rect := draw.program.members.get("view_rect")):
                     rect.value = target.framebuffer.viewport
                 plain = not (draw.foreign or (colors and new.stamped))
@@ -76,6 +80,17 @@ class Renderer:
                 self._stamps.draw(colors, draw, entries, first, count)
             else:
                 self._draw_foreign((draw, first, count), entries, blending=target.blends)
+        if encoded:
+            self._device.gl.enable_direct(raw.FRAMEBUFFER_SRGB)
+
+    def _choose_blending(self, draw: Draw, encoded: bool) -> bool:
+        """Returns whether the program now encodes its colours, and the target does not."""
+        gl, switch = self._device.gl, draw.program.members.get("blends_srgb")
+        if switch is not None:
+            switch.value = self.blends_srgb
+        if (now := self.blends_srgb and switch is not None) != encoded:
+            (gl.disable_direct if now else gl.enable_direct)(raw.FRAMEBUFFER_SRGB)
+        return now
 
     def apply(self, pipeline: Pipeline, *, blending: bool = True) -> None:
         gl, blend = self._device.gl, blending and pipeline.blended

@@ -46,6 +46,7 @@ def samples():
     found += [eg.TileMap([[0]], eg.Texture([[1]]), 1, tiles=tiles, grid=grid)]
     found += [eg.Bloom(0.5), eg.Effect("color.r = 1.0;", reads=["ids"])]
     found += [orphan, emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
+    found += [eg.Crop((4, 0))]
     for one in found:
         if isinstance(one, (*PUBLIC, *USERS)):
             found += [*field_values(one).values()]

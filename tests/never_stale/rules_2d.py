@@ -15,6 +15,7 @@ SPRITE = {
     "region": (None, (1, 0, 30, 20)),
     "sheet": ((1, 1), (2, 2)),
     "frame": (0, 3),
+    "border": (0, (2, 1, 0, 3)),
 }
 TEXT = {"text": ("Ab", "", "x y→"), "size": (12, 20), "anchor": (None, "top"), "width": (None, 14)}
 TILES = {"indices": ([[0, 1], [-1, 3]], [[2, 1], [0, 3]], [[1, 0, 2]]), "tile_size": (4, (3, 5))}
@@ -44,6 +45,7 @@ class Planar(Machine):
         Kind(eg.Polygon, POLYGON, chance=0.06, slot="Mesh"),
         Kind(eg.Polyline, POLYLINE, chance=0.06, slot="Mesh"),
         Kind(eg.ColorBar, BAR, chance=0.04, slot="Mesh"),
+        Kind(eg.Crop, {"size": ((9, 7), (0, 5), (0, 0))}, chance=0.05, shared=False),
         Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
         Kind(
             eg.Label,

@@ -1,5 +1,6 @@
 """The 2D passes: the 2D world, the labels and the HUD, each painted in order over the picture."""
 
+from ecsgl.gpu.target import ColorTarget
 from ecsgl.render.batching.batch_table import BLENDED
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR
@@ -18,7 +19,14 @@ class Pass2D(Pass):
         for view in frame.view.views_2d.get():
             if view.space == self.name:
                 (image := frame.images[COLOR]).use()
+                # Over a background that is not opaque, stored colours are no plain sRGB values.
+                opaque, renderer = (
+                    frame.view.settings.background.get().a == 1,
+                    view.services.renderer,
+                )
+                renderer.blends_srgb = opaque and type(image.target) is ColorTarget
                 view.draw(image.target, COLOR_PASS, [BLENDED])
+                renderer.blends_srgb = False
 
     def _is_idle(self, view: CameraView) -> bool:
         return self.name not in view.scene.keys.spaces_2d.get()

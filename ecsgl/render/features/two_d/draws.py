@@ -80,8 +80,11 @@ class Draws2D(DrawHooks):
             atlas=own is None and (sprites or TEXT in mixed or kind == "glyphs"),
             smooth=not (own.crisp if own else CRISP in rows),
             direct=kind in ("quads", "tiles") and inputs.pipeline.blended,
+            sliced=sprites and quads.sliced.get(),
+            cropped=space.layer in quads.crops.spaces.get(),
+            srgb=isinstance(space, Hud) and request.material.alpha_mode != "additive",
         )
-        inputs.textures |= quads.inputs(key.kinds, atlas=key.atlas)
+        inputs.textures |= quads.inputs(key)
         spec.features += (key,)
         spec.shading, inputs.pipeline = spec.shading._replace(sided=False), _PAINTED_IN_ORDER
         return [spec]

@@ -19,12 +19,16 @@ class Key2D(FeatureKey):
     atlas: bool  # Whether its image is in the atlas.
     smooth: bool  # Whether none of its images has the nearest filter.
     direct: bool  # Whether it is only tinted, and blended as it is stored.
+    sliced: bool  # Whether its sprites may have nine-slice borders.
+    cropped: bool  # Whether its entities may lie under a `Crop`.
+    srgb: bool  # Whether it blends sRGB values, where the renderer allows that.
 
     def canonical(self, key: ProgramKey) -> Self:
         shading, vertex = key.shading, key.vertex
         shaded = shading.code or shading.maps or shading.layout or vertex.colors
         plain = vertex.filled and not (shaded or any(one.recolors for one in key.features))
-        return replace(self, direct=self.direct and key.writes.color and plain)
+        color = key.writes.color
+        return replace(self, direct=self.direct and color and plain, srgb=self.srgb and color)
 
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
         deformed = any(one.deforms for one in key.features) or (key.code and key.code.vertex.text)
@@ -37,12 +41,17 @@ class Key2D(FeatureKey):
             atlas=self.atlas,
             smooth=self.smooth,
             direct=self.direct,
+            sliced=self.sliced,
+            srgb=self.srgb,
             has_slopes=rigid,
             quads=quads,
             mixed=mixed,
             **{name: name in kinds for name in _KINDS},
         )
-        shader.use(__file__, "footprint", "vertex")
+        shader.use(__file__, "footprint", "vertex", "srgb")
+        if self.cropped:
+            shader.vary("vec2 crop")
+            shader.use(__file__, "crop")
         if kinds:
             shader.vary("vec2 spot", "flat vec2 c")
             shader.vary("flat vec4 a", when="tiles" not in kinds)
@@ -51,6 +60,7 @@ class Key2D(FeatureKey):
             shader.vary("flat float texel", when=self.atlas)
             shader.vary("flat vec4 slopes", "flat vec3 grid", when=rigid)
             shader.vary("flat vec3 mixing", when=not self.direct)
+            shader.vary("vec2 middle", "flat vec4 stretch", when=self.sliced)
             shader.use(__file__, "pixel")
         if self.direct:
             shader.use(__file__, "image")

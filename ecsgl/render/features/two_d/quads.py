@@ -31,10 +31,12 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, grown, merge
 from ecsgl.render.features.two_d.atlas import LARGEST, Atlas, Cell
+from ecsgl.render.features.two_d.crops import Crops
 from ecsgl.render.features.two_d.fat_boxes import FatBoxes
 from ecsgl.render.features.two_d.glyphs import Blocks, Glyphs
+from ecsgl.render.features.two_d.key import Key2D
 from ecsgl.render.features.two_d.leases import Leases
-from ecsgl.render.features.two_d.sprites import sprite_quads
+from ecsgl.render.features.two_d.sprites import sprite_borders, sprite_quads
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import SPACES, BatchKey, Shape
 from ecsgl.render.scene.render_world import RenderWorld
@@ -59,6 +61,9 @@ class Quads(SceneTable):
         self.glyph_rows = GlyphRows(GpuTable(device, texels=2, of="glyphs"))
         self._table = GpuTable(device, texels=3, needed=scene.store.end)
         self._cells = GpuTable(device, texels=1)  # By link: its cell, and whether it is crisp.
+        self.crops, self.sliced = Crops(scene), Value(False)  # Whether any sprite has had a border.
+        self._borders = GpuTable(device, texels=1, needed=scene.store.end)
+        self._parts: tuple[Any, ...] = self._table, self._cells, self.glyph_rows.table, self.atlas
         # By slot. A text's revision counts what may have moved its glyphs.
         self.kinds = TrackedArray(np.zeros(0, np.int8))
         self.revisions, self._revision = TrackedArray(np.zeros(0, np.int64)), 0
@@ -78,14 +83,18 @@ class Quads(SceneTable):
         blocks = Blocks(self._glyphs[links].tolist(), self._numbers[links])
         return blocks, self._placements[self._scene.spaces[slots], :2]
 
-    def inputs(self, kinds: frozenset[str], *, atlas: bool) -> dict[str, Sampled]:
-        sampled = self._resources.sampled
+    def inputs(self, key: Key2D) -> dict[str, Sampled]:
+        sampled, kinds = self._resources.sampled, key.kinds
         inputs = {"quad_table": sampled(self._table)}
+        if key.cropped:
+            inputs["crop_table"] = sampled(self.crops.table)
+        if key.sliced:
+            inputs["border_table"] = sampled(self._borders)
         if "sprites" in kinds:
             inputs["sprite_images"] = sampled(self._cells)
         if "texts" in kinds:
             inputs["glyph_table"] = sampled(self.glyph_rows.table)
-        if atlas:
+        if key.atlas:
             # No sample leaves its cell, and repeating is the cheapest for a software rasteriser.
             inputs["atlas"] = sampled(self.atlas, "linear", "repeat")
             inputs["atlas_places"] = sampled(self.atlas.places)
@@ -108,6 +117,7 @@ class Quads(SceneTable):
             self._edited = NO_ROWS
             return
         self.glyph_rows.tidy()
+        self.crops.update(changes)
         if len(slots := merge(changes.restructured, changes.rekeyed, self._retextured)):
             self._classify(slots)
             self._cull_boxes.reset(slots, self._scene.store.capacity)
@@ -125,8 +135,12 @@ class Quads(SceneTable):
 
     def upload(self) -> None:
         if self._scene.keys.spaces_2d.get():
-            for part in (self._table, self._cells, self.glyph_rows.table, self.atlas):
+            for part in self._parts:
                 part.upload()
+            if self.crops.spaces.get():
+                self.crops.table.upload()
+            if self.sliced.get():
+                self._borders.upload()
 
     def tidy(self) -> None:
         for part in (self.images, self.glyphs.leases, self.atlas):
@@ -138,7 +152,7 @@ class Quads(SceneTable):
         cache = self._resources.cache  # It may outlive the atlas.
         for key in [entry.key for entry in cache if entry.key.variant is self.atlas]:
             cache.discard(key)
-        for part in (self._table, self._cells, self.glyph_rows.table, self.atlas):
+        for part in (*self._parts, self.crops.table, self._borders):
             part.release()
 
     @cached_property
@@ -218,6 +232,7 @@ class Quads(SceneTable):
             kinds[own], rows[:, 8] = SPRITE, images
             sizes = self._textures[images[own], :2]
             rows[as_index(own), :8] = sprite_quads(scene.store, slots[own], sizes)
+            self._write_borders(slots[own])
         if len(own := (kinds == BOX).nonzero()[0]):
             columns = self._numbers.take(links.take(own), axis=0).T[_BOX_COLUMNS]
             columns[:2] *= -1
@@ -238,6 +253,15 @@ class Quads(SceneTable):
             rows[:, 9:11] = self._placements.take(spaces, axis=0)[:, 2:]
         index = as_index((quads | (spaces != 0)).nonzero()[0])
         scene.gpu.shape.notify_rows(self._table.write(slots[index], rows[index]))
+
+    def _write_borders(self, slots: Rows) -> None:
+        store = self._scene.store
+        if not self.sliced.get():
+            if not store.table(Sprite).arrays[-1][as_index(slots)].any():
+                return
+            self.sliced.set(True)
+            slots = np.arange(store.end())
+        self._scene.gpu.shape.notify_rows(self._borders.write(slots, sprite_borders(store, slots)))
 
 
 class GlyphRows:

@@ -18,7 +18,7 @@ def sprite_quads(store: Store, slots: Rows, whole: Floats) -> Floats:
     `whole` has the sizes of the images.
     """
     size, anchor, flip_x, flip_y, region, sheet, frame = (
-        gather(array, slots) for array in store.table(Sprite).arrays
+        gather(array, slots) for array in store.table(Sprite).arrays[:7]
     )
     corner = np.minimum(region[:, :2], whole)
     cell = np.minimum(np.where(region[:, 2:] > 0, region[:, 2:], whole), whole - corner) / sheet
@@ -30,6 +30,14 @@ def sprite_quads(store: Store, slots: Rows, whole: Floats) -> Floats:
     first, last = corner + cell * (0, 1), corner + cell * (1, 0)  # Images run downwards.
     flips = np.column_stack([flip_x, flip_y])
     return np.hstack([low, low + size, np.where(flips, last, first), np.where(flips, first, last)])
+
+
+def sprite_borders(store: Store, slots: Rows) -> Floats:
+    """Left, bottom, right and top, as they are drawn: a flip takes them along."""
+    _, _, flip_x, flip_y, *_, border = store.table(Sprite).arrays
+    own = gather(border, slots).astype(np.float32)[:, [0, 3, 2, 1]]
+    flips = np.tile(np.column_stack([flip_x[slots], flip_y[slots]]), 2)
+    return np.ascontiguousarray(np.where(flips, np.roll(own, 2, axis=1), own))
 
 
 def _frames(store: Store, slots: Rows, frames: Floats, total: Floats) -> Floats:

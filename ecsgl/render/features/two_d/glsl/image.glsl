@@ -4,4 +4,9 @@
 
 void main() {
     out_color = v.color * premultiplied_2d();
+#if SRGB
+    vec4 own = straight(out_color);
+    if (blends_srgb) out_color.rgb = encoded(own.rgb) * own.a;
+#endif
+    #include <pixel_end>
 }

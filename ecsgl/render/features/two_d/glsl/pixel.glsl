@@ -7,6 +7,8 @@ uniform sampler2D image;
 uniform bool crisp;
 #endif
 
+#include <footprint>
+
 #if SPRITES || TEXTS || GLYPHS || TILES
 // A premultiplied sample at a spot in the image's pixels, kept within `limits`.
 vec4 fetch(vec2 spot, vec4 limits, float lod) {
@@ -46,8 +48,6 @@ vec4 sample_at(vec2 spot, float lod) {
 }
   #endif
 
-#include <footprint>
-
 vec4 filtered() {
   #if HAS_SLOPES
     vec2 dx = v.slopes.xy, dy = v.slopes.zw;
@@ -56,12 +56,18 @@ vec4 filtered() {
     vec2 dx = dFdx(v.spot), dy = dFdy(v.spot);
     vec3 grid = footprint(dx, dy);
   #endif
+    vec2 spot = v.spot;
+  #if SLICED  // The middle is stretched between the centres of its own texels, so no border smears.
+    vec2 way = clamp(v.middle, 0.0, 1.0), into = way * abs(v.stretch.zw);
+    vec2 inward = clamp(into, vec2(0.5), max(abs(v.stretch.zw) - 0.5, 0.5)) - into;
+    spot += way * v.stretch.xy + vec2(equal(way, v.middle)) * sign(v.stretch.zw) * inward;
+  #endif
     float taps = grid.x, pitch = grid.y, lod = grid.z, i = 0.0;
     vec4 sum = vec4(0);
     do {  // One loop and no branch: a software rasteriser would run both sides of one.
         float row = floor((i + 0.5) * pitch);
         vec2 at = (vec2(i - row * taps, row) + 0.5) * pitch - 0.5;
-        sum += sample_at(v.spot + dx * at.x + dy * at.y, lod);
+        sum += sample_at(spot + dx * at.x + dy * at.y, lod);
     } while (++i < taps * taps);
     return sum * pitch * pitch;
 }
@@ -114,24 +120,26 @@ vec4 color_2d() {
         bool second = v.b.zw == v.a.zw || gap <= length(from_segment(v.a.zw, v.b.zw)) + slack;
         cover = first && second ? between(gap + v.c.y, gap - v.c.y, gap > 0.0 ? own / gap : vec2(1, 0), per_pixel) : 0.0;
     }
-    return vec4(1, 1, 1, clamp(cover, 0.0, 1.0));
+    return vec4(1, 1, 1, soft(clamp(cover, 0.0, 1.0), lightness(v.color.rgb)));
 }
 #elif GLYPHS
 vec4 color_2d() {
-    return vec4(1, 1, 1, ink(filtered().a, lightness(v.color.rgb)));
+    float light = lightness(v.color.rgb);
+    return vec4(1, 1, 1, soft(ink(filtered().a, light), light));
 }
 #else
 // `v.figure` is 1 for a box or 2 for a glyph, the lightness of its colour, and a glyph's place.
 vec4 premultiplied_2d() {
     vec4 sum = vec4(0);
   #if BOXES
-    if (!bool(SPRITES + TEXTS) || v.figure.x == 1.0) return vec4(clamp(box_cover(mat2(v.slopes)), 0.0, 1.0));
+    if (!bool(SPRITES + TEXTS) || v.figure.x == 1.0)
+        return vec4(soft(clamp(box_cover(mat2(v.slopes)), 0.0, 1.0), v.figure.y));
   #endif
   #if SPRITES || TEXTS || TILES
     sum = filtered();
   #endif
   #if TEXTS
-    if (!bool(SPRITES) || v.figure.x == 2.0) sum = vec4(ink(sum.a, v.figure.y));
+    if (!bool(SPRITES) || v.figure.x == 2.0) sum = vec4(soft(ink(sum.a, v.figure.y), v.figure.y));
   #endif
     return sum;
 }
@@ -153,6 +161,6 @@ vec4 color_2d() {
     color *= bool(IDS) && own.a < 0.5 ? vec4(0) : own;  // It is picked where it is opaque.
 
 #pragma pixel_end
-#if SHAPE || GLYPHS || IDS
+#if (SHAPE || GLYPHS || IDS) && !DIRECT
     alpha_counts = true;
 #endif

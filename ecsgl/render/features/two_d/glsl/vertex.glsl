@@ -66,6 +66,23 @@ vec2 pixels_per_unit() {
     return max(vec2(length(pixel_basis[0]), length(pixel_basis[1])), 1e-20);
 }
 
+#if SLICED
+uniform usamplerBuffer border_table;
+
+// Nine-slice: the image is laid out at its borders' density, and the middle makes up the rest.
+// `v.middle` runs from 0 to 1 across that. `v.stretch` has the texels to make up, and the middle's.
+vec4 slice(vec4 shown, vec2 size, vec2 corner) {
+    vec4 border = is_glyph ? vec4(0) : table_row(border_table, in_slot);
+    vec2 whole = shown.zw - shown.xy, ends = border.xy + border.zw;
+    border *= min(abs(whole) / max(ends, 1e-9), 1.0).xyxy;
+    ends = border.xy + border.zw;
+    vec2 laid = mix(abs(whole), max(size, ends), greaterThan(ends, vec2(0)));
+    v.middle = (corner * laid - border.xy) / max(laid - ends, 1e-3);
+    v.stretch = vec4(abs(whole) - laid, (abs(whole) - ends) * sign(ends)) * sign(whole).xyxy;
+    return vec4(shown.xy, shown.zw - v.stretch.xy);
+}
+#endif
+
 // From a vertex of the mesh to one of the sprite, glyph, shape or tile map, in the entity's own space.
 void shape_quad(inout vec3 position, inout vec2 uv) {
 #if SHAPE
@@ -115,9 +132,12 @@ void shape_quad(inout vec3 position, inout vec2 uv) {
         return;
     }
     vec2 size = edges.zw - edges.xy;
+    v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
+  #if SLICED
+    shown = slice(shown, size, position.xy);
+  #endif
     if (!is_glyph) align_image(edges.xy, size, abs(shown.zw - shown.xy));
     find_slopes((shown.zw - shown.xy) / size);
-    v.a = place.xyxy + vec4(min(shown.xy, shown.zw) + 0.5, max(shown.xy, shown.zw) - 0.5);
     // A crisp texel is chosen before its place is added, whose rounding could tip the choice.
     v.spot = mix(shown.xy, shown.zw, position.xy) + (place.xy - (bool(SMOOTH) ? vec2(0) : floor(v.a.xy)));
     position.xy = edges.xy + size * position.xy;
