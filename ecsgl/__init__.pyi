@@ -41,6 +41,7 @@ from ecsgl.components.spatial.camera import Camera as Camera
 from ecsgl.components.spatial.camera_rigs import Fly as Fly
 from ecsgl.components.spatial.camera_rigs import Follow as Follow
 from ecsgl.components.spatial.camera_rigs import Orbit as Orbit
+from ecsgl.components.spatial.camera_rigs import PanZoom as PanZoom
 from ecsgl.components.spatial.class_label import ClassLabel as ClassLabel
 from ecsgl.components.spatial.hierarchy import Hidden as Hidden
 from ecsgl.components.spatial.hierarchy import Layers as Layers

@@ -53,7 +53,7 @@ PLUGINS = (  # Systems of equal order run in this one, and before the user's.
     BuiltIn("systems.animation:plugin", ("Animator", "Flipbook")),
     BuiltIn("systems.motion:plugin", ("Velocity", "Lifetime", "FaceVelocity")),
     BuiltIn("systems.particles:plugin", ("Emitter", "Particles")),
-    BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow")),
+    BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow", "PanZoom")),
 )
 _STAGE_BY_FLAGS = (("update", "late"), ("fixed", "fixed_late"))  # By `fixed`, then by `late`.
 

@@ -5,18 +5,34 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.camera_rigs import BEHIND, UNPLACED, Fly, Follow, Orbit, swing
+from ecsgl.components.spatial.camera_rigs import (
+    BEHIND,
+    UNPLACED,
+    Fly,
+    Follow,
+    Orbit,
+    PanZoom,
+    swing,
+)
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import TURNS
+from ecsgl.components.two_d.spaces import CANVAS, Camera2D
 from ecsgl.core.errors import StateError
 from ecsgl.ecs.columns import Column
 from ecsgl.maths import linalg
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec3
+from ecsgl.render.views.camera_2d import Pose2D, kept_within
 from ecsgl.world.schedule import Host
+from ecsgl.world.store import Store
+from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.world import World
 
 C = TypeVar("C", bound=Column)
@@ -34,11 +50,17 @@ class ViewHost(Host, Protocol):
 
 
 def plugin(app: ViewHost) -> None:
-    for rig, steer in ((Fly, fly), (Orbit, orbit), (Follow, follow)):
-        app.system(partial(steer, app), stage="camera", when=rig, name=f"ecsgl.{rig.__name__}")
+    for rig, steer in (
+        (Fly, partial(fly, app)),
+        (Orbit, partial(orbit, app)),
+        (Follow, partial(follow, app, WeakSet())),
+        (PanZoom, lambda world, dt: _check_on_views(world, PanZoom)),  # The mouse does the rest.
+    ):
+        name, awake = f"ecsgl.{rig.__name__}", rig is not PanZoom
+        app.system(steer, stage="camera", when=rig, name=name, keep_awake=awake)
 
 
-def follow(app: ViewHost, world: World, dt: float) -> None:
+def follow(app: ViewHost, followed: WeakSet[Camera2D], world: World, dt: float) -> None:
     _check_on_views(world, Follow)
     store, drawn = world.store, app.transforms
     drawn.update()
@@ -52,11 +74,52 @@ def follow(app: ViewHost, world: World, dt: float) -> None:
         points = np.stack([matrices[..., 3], matrices[..., 3] + offset], axis=1)
         aim, eye = linalg.transform_points(spaces, points).swapaxes(0, 1)
         live = ((targets >= 0) & np.isfinite(eye).all(axis=1))[:, None]
+        for row in (live[:, 0] & _in_2d_world(drawn, store, targets)).nonzero()[0].tolist():
+            live[row], entity = False, t.entities[row]
+            for view in (view for view in app.views if view.entity == entity):
+                goal = points[row, 0 if unset[row, 0] else 1, :2]
+                left = np.exp(-dt / rig.lag[row]) if rig.lag[row] else 0
+                _follow_2d(view, goal, left, followed)
         lagging = (rig.lag > 0) & (t.position != UNPLACED[0]).any(axis=1)
         behind = np.where(lagging, np.exp(-dt / rig.lag), 0)[:, None]
         t.position = np.where(live, eye + (t.position - eye) * behind, t.position)
         ahead = np.where(rig.offset.any(axis=1)[:, None], aim - t.position, -axes[:, 2])
         t.look_along(np.where(live, ahead, 0), rig.up)
+
+
+def _follow_2d(view: View, goal: Floats, left: float, followed: WeakSet[Camera2D]) -> None:
+    """`left` is the part of the gap that stays. A camera that no one has placed starts there."""
+    camera, settings = view.camera2d, view.tile.settings
+    view.window.lay_out()
+    state = Pose2D.of(camera).state(settings.rect.get()[2:], settings.pixel_ratio.get())
+    start = kept_within(state, camera.bounds)
+    end = kept_within(state._replace(eye=Vec3(*goal, 0)), camera.bounds)
+    placed = camera in followed or any(camera.position)
+    camera.position = end + (start - end) * (left * placed)
+    followed.add(camera)
+
+
+def _in_2d_world(drawn: GlobalTransforms, store: Store, slots: Rows) -> NDArray[np.bool_]:
+    """By an entity's shape; without one, by its descendants'; without any, by all the world's."""
+    sprites, drawables, spaces = (store.links[role] for role in ("sprite", "drawable", "space"))
+
+    def are_flat(shaped: Rows) -> bool:
+        links = drawables.of[shaped[sprites.of[shaped] == 0]].tolist()
+        return all(drawables.components[link].planar for link in links) and any(
+            spaces.at(slot) is None or spaces.at(slot).layer == CANVAS.layer for slot in shaped
+        )
+
+    def is_flat(slot: int) -> bool:
+        if sprites.of[slot] or drawables.of[slot]:
+            return are_flat(np.array([slot]))
+        family = drawn.hierarchy.with_descendants(np.array([slot]))
+        shaped = family[(sprites.of[family] | drawables.of[family]) != 0]
+        return are_flat(shaped if len(shaped) else (sprites.of | drawables.of).nonzero()[0])
+
+    # Many views may follow many meshes, so only the first of each drawable is asked.
+    shapes = np.where(sprites.of[slots] | (drawables.of[slots] == 0), ~slots, drawables.of[slots])
+    _, firsts, which = np.unique(shapes, return_index=True, return_inverse=True)
+    return np.array([slot >= 0 and is_flat(slot) for slot in slots[firsts].tolist()], bool)[which]
 
 
 def orbit(app: ViewHost, world: World, dt: float) -> None:

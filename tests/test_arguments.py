@@ -55,7 +55,7 @@ ROWS = [
     Row(eg.Camera, {"height": 4, "projection": "orthographic"}, fov=30, **CLIPPED),
     Row(eg.Camera.from_intrinsics, K=K, size=(8, 4), **CLIPPED),
     Row(eg.Camera.orthographic, height=4, **CLIPPED),
-    Row(eg.Camera2D, position=(1, 2), zoom=2, rotation=30, snap=True),
+    Row(eg.Camera2D, position=(1, 2), zoom=2, rotation=30, snap=True, bounds=FLAT[:2]),
     Row(eg.Circle, KEPT, radius=2, stroke=1),
     Row(eg.ClassLabel, value=3),
     Row(eg.Clip, name="a", tracks=[eg.Track(0, "weight", [0], [1])]),
@@ -120,6 +120,7 @@ ROWS = [
     Row(eg.Painted, KEPT, source=CUBE, material=eg.Material(), texture=SHEET,
         overlays=eg.Overlays(LAYER)),
     Row(eg.Palette, {"colors": SHADES}, name="gray", range=(1, 2), centered=True, threshold=0.5),
+    Row(eg.PanZoom, min_zoom=0.5, max_zoom=2, left_button=False),
     Row(eg.Parent, entity=1),
     Row(eg.Parent.many, entity=[1, 2]),
     Row(eg.PointLight, range=8, **LIGHT, **SHADOWS),
@@ -177,7 +178,8 @@ LIVE = {
     eg.View: (lambda app: app.view,
         {"background": COLOR, "camera": eg.Camera(), "camera2d": eg.Camera2D(), "layers": ["a"],
          "effects": [eg.FXAA()], "extrinsics": np.eye(4).tolist(), "intrinsics": K, "orbit": False,
-         "state": eg.ViewState(), "target": POINT, "viewport": (0, 0, 0.5, 1)}),
+         "state": eg.ViewState(), "target": POINT, "viewport": (0, 0, 0.5, 1),
+         "resolution": (4, 2), "scaling": "fit"}),
     eg.ResourceCache: (lambda app: app.cache, {"budget": 2**20, "state_memory": 2}),
 }
 # fmt: on

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from typing import ClassVar
 
 from ecsgl.components.spatial.fields import AMOUNT, ENTITY, FLAG, NUMBER
 from ecsgl.components.spatial.transform import Transform
+from ecsgl.core import checks
 from ecsgl.ecs import field_types
 from ecsgl.ecs.columns import Column, Field
 from ecsgl.maths.vectors import Quat, Vec2, Vec3
@@ -14,6 +16,7 @@ from ecsgl.maths.vectors import Quat, Vec2, Vec3
 UNPLACED = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
 BEHIND = Vec3(0, 2, 6 + 2.0**-40)  # Likewise no offset that is typed, so it can be turned upright.
 STEEPEST = 89.0
+_ZOOM = field_types.scalar("d", checks.number(1e-9, 1e9))
 
 
 class Follow(Column):
@@ -22,8 +25,12 @@ class Follow(Column):
     With `chase`, the offset turns with the entity. `lag` is the seconds in which the camera closes
     63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright;
     (0, 0, 0) stands for the world's. The default offset is 6 behind and 2 above, whichever is up.
+
+    For an entity of the 2D world it moves the view's `camera2d`, within that one's bounds. The
+    offset is then (x, y), and none unless given.
     """
 
+    _elsewhere: ClassVar = {"bounds": "That is view.camera2d.bounds."}
     __slots__ = ()
     entity = Field(ENTITY)
     offset = Field(field_types.VEC3, BEHIND)
@@ -53,6 +60,19 @@ class Fly(Column):
     __slots__ = ()
     speed = Field(AMOUNT, 5.0)
     sensitivity = Field(NUMBER, 0.15)
+
+
+class PanZoom(Column):
+    """Dragging pans a view's `camera2d`, and the wheel zooms it about the mouse.
+
+    The zoom stays between `min_zoom` and `max_zoom`. Without `left_button`, only the middle and the
+    right button pan, which leaves the left one to the program.
+    """
+
+    __slots__ = ()
+    min_zoom = Field(_ZOOM, 1 / 64)
+    max_zoom = Field(_ZOOM, 64.0)
+    left_button = Field(FLAG, True)
 
 
 def swing(transform: Transform, degrees: Vec2, up: Vec3) -> Quat:

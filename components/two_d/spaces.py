@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from ecsgl.components.spatial.hierarchy import Value
 from ecsgl.components.two_d.anchors import CENTER, as_anchor
 from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.schema import Attribute
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths.vectors import Vec2, as_vec3
@@ -17,6 +18,13 @@ ORIGIN = Vec2(0, 0)
 def as_point(label: str, value: Any) -> Vec2:
     """(x, y). A z is dropped, so that a transform's position will do."""
     return Vec2.of(as_vec3(label, value)[:2])
+
+
+def _as_bounds(label: str, value: Any) -> tuple[Vec2, ...]:
+    corners = checks.several(as_point)(label, value)
+    if len(corners) != 2 or min(corners[1] - corners[0]) < 0:
+        raise BadValueError(f"{label} must be ((left, bottom), (right, top)), not {brief(value)}.")
+    return corners
 
 
 class Space(Value):
@@ -59,7 +67,8 @@ class Camera2D(Tracked):
     """What of the 2D world a view shows: `position` is at its centre.
 
     `rotation` turns the camera anticlockwise, in degrees. With `snap`, the camera and each entity
-    are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies.
+    are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies. It shows nothing
+    outside its `bounds`, ((left, bottom), (right, top)). What a tick writes is interpolated.
     """
 
     _instead_of_spawning = "Assign it to view.camera2d."
@@ -67,8 +76,14 @@ class Camera2D(Tracked):
     zoom = Setting(checks.number(1e-9, 1e9), 1.0, "camera")
     rotation = Setting(checks.finite, 0.0, "camera")
     snap = Setting(checks.flag, False, "camera")
+    bounds = Setting(checks.optional(_as_bounds), None, "camera")
 
     def __init__(
-        self, position: Any = ORIGIN, zoom: float = 1.0, rotation: float = 0.0, snap: bool = False
+        self,
+        position: Any = ORIGIN,
+        zoom: float = 1.0,
+        rotation: float = 0.0,
+        snap: bool = False,
+        bounds: Any = None,
     ) -> None:
-        self._assign(position=position, zoom=zoom, rotation=rotation, snap=snap)
+        self._assign(position=position, zoom=zoom, rotation=rotation, snap=snap, bounds=bounds)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, Value, get_all, never
-from ecsgl.imaging.colors import Color
+from ecsgl.imaging.colors import BLACK, Color
 from ecsgl.render.view_target import Services, ViewTarget
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class WindowLayout:
         # RGBA that covers its top left corner, with its size. Its bottom row is first.
         self.stamp = Value[tuple[bytes, Size] | None](None)
         self.overlaps, self.opaque = Derived(self._overlaps, never), Derived(self._opaque)
+        self.margin = Derived(self._margin)  # The colour of what no view covers.
         self.pictures = 0  # How often the colours have been drawn.
         self._panes: Derived[list[ViewTarget | Multiview]] | None = None
         self._multiviews: Shared[Tiling, Multiview] | None = None
@@ -59,6 +60,10 @@ class WindowLayout:
             for upper in pairs.any(axis=1).nonzero()[0]:
                 under[views[upper]] = [views[lower] for lower in pairs[upper].nonzero()[0]]
         return under, (0, 0, *self.size.get()) in rects
+
+    def _margin(self) -> Color:
+        bars = any(view.settings.letterboxed.get() for view in self.views.get())
+        return BLACK if bars else self.background.get()
 
     def _opaque(self) -> bool:
         backgrounds = (self.background, *(view.settings.background for view in self.views.get()))

@@ -117,7 +117,7 @@ class WindowOutput:
 
     def _draw_tiles(self, view: Multiview) -> None:
         sheet, background, stats = self.sheet.get(), view.key.background, self.scene.device.stats
-        alone = len(sheet.places) == 1 and background == self._window.background.get()
+        alone = len(sheet.places) == 1 and background == self._window.margin.get()
         picture, whole = self._tiles.lease(view), (0, 0, *sheet.target.size)
         drawn = picture.draw(
             sheet.target, sheet, _premultiplied(background), whole if alone else None
@@ -168,7 +168,7 @@ class WindowOutput:
         return OUTPUTS[self.name].target(self.scene.device, size, self._window.samples)
 
     def _clear(self, target: Target) -> Color:
-        target.begin(None, _premultiplied(background := self._window.background.get()))
+        target.begin(None, _premultiplied(background := self._window.margin.get()))
         target.resolve()
         return background
 

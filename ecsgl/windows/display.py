@@ -103,7 +103,7 @@ class Display:
             if view := gesture.window.view_at(*gesture.start):
                 view.controller.drag(gesture.button, delta)
         if happened.scroll and hovered and (view := hovered.view_at(*self.input.mouse)):
-            view.controller.zoom(happened.scroll)
+            view.controller.zoom(happened.scroll, self.input.mouse)
         for click in happened.clicks:
             if view := click.window.view_at(*click.start):
                 self.frame.world.emit(Clicked(click.window, view, click.start, click.button))

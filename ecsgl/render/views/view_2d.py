@@ -2,45 +2,29 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.spaces import Camera2D
 from ecsgl.core.signals import same
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.vectors import Vec3, Z
 from ecsgl.render.batching.draw_queue import Blended, Queue
 from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.views.camera_2d import Pose2D
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import Planes
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.render.views.view_uniforms import ViewUniforms
 
-_FIXED = Camera2D()
 _EVERYWHERE: Planes = [(0.0, 0.0, 0.0, 0.0, 1.0)]
-
-
-def camera_state_2d(camera: Camera2D, size: tuple[int, int], pixel_ratio: float) -> CameraState:
-    """The camera's position lies on a corner between pixels, so that whole units fill them."""
-    turn, unit = math.radians(camera.rotation), camera.zoom * pixel_ratio
-    right, up = Vec3(math.cos(turn), math.sin(turn), 0), Vec3(-math.sin(turn), math.cos(turn), 0)
-    eye = Vec3(*camera.position, 0)
-    if camera.snap:
-        eye = (right * round(eye.dot(right) * unit) + up * round(eye.dot(up) * unit)) / unit
-    left, bottom = -(size[0] // 2), -(size[1] // 2)
-    extent = (left / unit, (left + size[0]) / unit, bottom / unit, (bottom + size[1]) / unit)
-    return CameraState(eye, (right, up, Z), False, extent, size, 1.0, 2.0)
 
 
 class View2D(RenderView):
     def __init__(self, parent: RenderView, settings: ViewSettings, space: str) -> None:
         self._parent, self._settings, self.space = parent, settings, space
         super().__init__(parent.services)
-        self.zoom = self._derive(lambda: self._camera2d().zoom)
+        self.zoom = self._derive(self._zoom)
         self.slots = self._derive(lambda: self._visible.get()[0], same)  # Those in view.
         self._expanders = [make(self) for make in self.services.expanders]
 
@@ -57,13 +41,15 @@ class View2D(RenderView):
     def pixel_ratio(self) -> float:
         return self._settings.pixel_ratio.get()
 
-    def _camera2d(self) -> Camera2D:
-        return self._settings.camera2d.get() if self.space == "canvas" else _FIXED
+    def _zoom(self) -> float:
+        return self._settings.camera2d.pose().zoom if self.space == "canvas" else 1.0
 
     def _camera(self) -> CameraState:
+        if self.space == "canvas":
+            return self._settings.camera_state_2d()
         if self.space == "labels":
             return self._parent.camera.get()
-        return camera_state_2d(self._camera2d(), self._settings.rect.get()[2:], self.pixel_ratio())
+        return Pose2D().state(self._settings.rect.get()[2:], self.pixel_ratio())
 
     def _layers(self) -> Layers | None:
         return self._parent.layers.get()
@@ -92,4 +78,5 @@ class View2D(RenderView):
         return queue
 
     def _uniforms(self) -> ViewUniforms:
-        return super()._uniforms()._replace(snap=self._camera2d().snap)
+        snap = self.space == "canvas" and self._settings.camera2d.get().snap
+        return super()._uniforms()._replace(snap=snap)

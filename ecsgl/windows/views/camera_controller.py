@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.camera_rigs import UNPLACED
+from ecsgl.components.spatial.camera_rigs import UNPLACED, PanZoom
 from ecsgl.components.spatial.hierarchy import Layers, Parent
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import TURNS
@@ -19,7 +19,7 @@ from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec2, Vec3
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.systems.frame import Frame
-from ecsgl.windows.views import framing, orbit
+from ecsgl.windows.views import framing, orbit, pan_zoom
 from ecsgl.windows.views.host import ViewHost
 
 T = TypeVar("T")
@@ -130,17 +130,22 @@ class CameraController:
         return True
 
     def drag(self, button: str, delta: Vec2) -> None:
-        if self.orbits:
+        if rig := self._world.view_components(self._tag).get(PanZoom):
+            if rig.left_button or button != "mouse_left":
+                pan_zoom.pan(self._settings, delta * self._window.pixel_ratio)
+        elif self.orbits:
             transform, size = self._own(Transform), self._settings.rect.get()[2:]
             if button == "mouse_left" and not self._slice():
                 orbit.turn(transform, self.target, delta, self.up)
             else:
-                pixels = delta * self._settings.pixel_ratio.get()
+                pixels = delta * self._window.pixel_ratio
                 self.target = orbit.pan(transform, self._own(Camera), self.target, pixels, size)
             self._choose(self.pose)
 
-    def zoom(self, notches: float) -> None:
-        if self.orbits:
+    def zoom(self, notches: float, mouse: Vec2) -> None:
+        if rig := self._world.view_components(self._tag).get(PanZoom):
+            pan_zoom.zoom(self._settings, rig, notches, mouse * self._window.pixel_ratio)
+        elif self.orbits:
             orbit.zoom(self._own(Transform), self._own(Camera), self.target, notches)
             self._choose(self.pose)
 

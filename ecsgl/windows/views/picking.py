@@ -8,7 +8,6 @@ import numpy as np
 
 from ecsgl.maths.vectors import Vec2, Vec3
 from ecsgl.render.views.camera_view import CameraView
-from ecsgl.render.views.view_2d import camera_state_2d
 
 
 def describe_hit(
@@ -18,7 +17,7 @@ def describe_hit(
     scene, settings, rect = view.scene, view.settings, view.settings.rect.get()
     x, y = Vec2(pixel[0] + 0.5, pixel[1] + 0.5) - rect[:2]
     if scene.keys.at(slot).space:
-        camera = camera_state_2d(settings.camera2d.get(), rect[2:], view.pixel_ratio())
+        camera = settings.camera_state_2d()
         spot = Vec3(*camera.unproject(x, y, 0)[:2], scene.matrix.origins[slot][2])
         return {"face": face, "position": spot, "depth": 0.0}
     position, batch = view.camera.get().unproject(x, y, depth), view.batch_of(slot)

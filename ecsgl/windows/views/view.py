@@ -11,6 +11,7 @@ from ecsgl.components.spatial.camera import Camera
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import ViewState
+from ecsgl.components.two_d.anchors import as_anchor
 from ecsgl.components.two_d.spaces import Camera2D, as_point
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, NotFoundError, StateError, brief
@@ -23,14 +24,13 @@ from ecsgl.render.passes.order import Placed, in_order, placed
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
-from ecsgl.render.views.view_2d import camera_state_2d
 from ecsgl.shaders.key import COLOR_PASS
 from ecsgl.windows.drawing import Drawing
 from ecsgl.windows.views.camera_controller import CameraController
 from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import ASPECTS, Link, as_aspects
 from ecsgl.windows.views.render_texture import RenderTextureSource
-from ecsgl.windows.views.viewport import Viewport, as_viewport, pixels_of
+from ecsgl.windows.views.viewport import Viewport, as_viewport, letterbox, pixels_of
 
 T = TypeVar("T")
 
@@ -45,6 +45,7 @@ class BaseView(Strict):
     }
     __slots__ = (
         *("_background", "_drawing", "_effects", "_frame", "_links", "_passes", "_settings"),
+        *("_resolution", "_scaling"),
         *("_source", "_viewport", "_world", "closed", "controller", "tile", "window"),
     )
 
@@ -53,12 +54,15 @@ class BaseView(Strict):
         self._drawing, self._frame, self._world = drawing, drawing.frame, drawing.frame.world
         self.window, self.closed = window, False
         self._background: Color | None = None
+        self._resolution: tuple[int, ...] | None = None
+        self._scaling = "integer"
         self._links: dict[str, Link] = {}
         self._effects: tuple[Pass, ...] = ()
         self._passes: tuple[Placed, ...] = ()
         self._source: RenderTextureSource | None = None
         self.tile = ViewTarget()
         self._settings = self.tile.settings
+        self._settings.camera2d.transforms = self._frame.transforms
         self.controller: CameraController
 
     def open(self) -> None:
@@ -129,6 +133,33 @@ class BaseView(Strict):
     @viewport.setter
     def viewport(self, value: Any) -> None:
         self._place(as_viewport(value), self._background)
+
+    @property
+    def resolution(self) -> tuple[int, ...] | None:
+        """A fixed (width, height) in 2D units, whatever the window's size; None follows that.
+
+        The picture and its HUD are scaled as `scaling` says, and centred between black bars.
+        """
+        return self._resolution
+
+    @resolution.setter
+    def resolution(self, value: Any) -> None:
+        check = checks.optional(checks.by_axis(checks.whole(1, 2**20)))
+        self._rescale(check("view.resolution", value), self._scaling)
+
+    @property
+    def scaling(self) -> str:
+        """How `resolution` is enlarged: by a whole number with "integer", or by any with "fit"."""
+        return self._scaling
+
+    @scaling.setter
+    def scaling(self, value: str) -> None:
+        self._rescale(self._resolution, checks.choice("integer", "fit")("view.scaling", value))
+
+    @completed
+    def _rescale(self, resolution: tuple[int, ...] | None, scaling: str) -> None:
+        self._resolution, self._scaling = resolution, scaling
+        self.lay_out()
 
     @property
     def background(self) -> Color:
@@ -242,6 +273,14 @@ class BaseView(Strict):
         """The position in the window of a point of the 2D world."""
         return self._in_window(self._camera_state_2d(), as_vec3("The point", point))
 
+    def to_hud(self, position: Any, anchor: Any = "center") -> Vec2:
+        """Where an entity with `Hud(anchor)` must be, to lie at a position in the window."""
+        self.window.lay_out()
+        left, top, width, height = self._settings.rect.get()
+        x, y = as_point("The position", position) * self.window.pixel_ratio - (left, top)
+        start = map(math.floor, as_anchor("The anchor", anchor) * (width, height))
+        return (Vec2(x, height - y) - tuple(start)) / self._settings.pixel_ratio.get()
+
     def project(self, point: Any) -> Vec2 | None:
         """The position in the window of a point of the 3D scene; None if it is behind the eye."""
         camera = self._camera_state()
@@ -287,9 +326,7 @@ class BaseView(Strict):
 
     def _camera_state_2d(self) -> CameraState:
         self.window.lay_out()
-        return camera_state_2d(
-            self.camera2d, self._settings.rect.get()[2:], self.window.pixel_ratio
-        )
+        return self._settings.camera_state_2d()
 
     def link(self, other: Self, *aspects: str) -> None:
         """Take on another view's "camera", "state", "mode", "time" or "plane", and keep it equal
@@ -361,8 +398,12 @@ class BaseView(Strict):
     @completed
     def _place(self, viewport: Viewport, background: Color | None) -> None:
         self._viewport, self._background = viewport, background
-        self._settings.rect.set(pixels_of(viewport, self.window.targets.size.get()))
-        self._settings.pixel_ratio.set(self.window.pixel_ratio)
+        rect, ratio = pixels_of(viewport, self.window.targets.size.get()), self.window.pixel_ratio
+        if self._resolution:
+            rect, ratio = letterbox(rect, self._resolution, whole=self._scaling == "integer")
+        self._settings.rect.set(rect)
+        self._settings.pixel_ratio.set(ratio)
+        self._settings.letterboxed.set(self._resolution is not None)
         self._settings.background.set(self.background)
 
     def _components(self) -> dict[type, Any]:

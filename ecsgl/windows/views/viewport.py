@@ -25,3 +25,12 @@ def pixels_of(viewport: Viewport, size: tuple[int, int]) -> Rect:
     left, top = min(round(x * columns), columns - 1), min(round(y * rows), rows - 1)
     right, bottom = round((x + width) * columns), round((y + height) * rows)
     return left, top, max(1, right - left), max(1, bottom - top)
+
+
+def letterbox(rect: Rect, resolution: tuple[int, ...], *, whole: bool) -> tuple[Rect, float]:
+    """The largest picture of a resolution in the middle of a rectangle, and its scale."""
+    left, top, columns, rows = rect
+    scale = min(columns / resolution[0], rows / resolution[1])
+    scale = scale // 1 if whole and scale >= 1 else scale
+    width, height = (max(1, round(side * scale)) for side in resolution)
+    return (left + (columns - width) // 2, top + (rows - height) // 2, width, height), scale

@@ -12,6 +12,7 @@ import numpy as np
 
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core.interrupts import tearing
+from ecsgl.core.signals import Value
 from ecsgl.ecs.columns import ColumnTable
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
@@ -31,7 +32,13 @@ class DrawnTransforms(GlobalTransforms):
     def __init__(self, world: World) -> None:
         self._world, self._ticking = world, False
         self._ticks = 0  # The clock's count, as of the tick that is interpolated.
+        self.progress = Value((0, 1.0))  # The latest tick, and the fraction of it that is drawn.
         super().__init__(world.store)
+
+    @property
+    def current_tick(self) -> int | None:
+        """The number of the tick that is running, if one is."""
+        return self._ticks if self._ticking else None
 
     def _reset(self) -> None:
         self._between: _Interpolation | None = None
@@ -49,6 +56,7 @@ class DrawnTransforms(GlobalTransforms):
     def tick(self, clock: Clock) -> Iterator[None]:
         """Only a step's last tick is interpolated. A picture within one shows the world as is."""
         interpolated = self._begin(clock)
+        self.progress.set((clock.ticks, 1.0))
         try:
             self._ticking = True
             yield
@@ -63,6 +71,7 @@ class DrawnTransforms(GlobalTransforms):
             self._between = None
         self._fraction = clock.fraction
         self.behind = (1 - self._fraction) / clock.rate if self._between else 0.0
+        self.progress.set((clock.ticks, self._fraction if self._between else 1.0))
 
     @tearing
     def _begin(self, clock: Clock) -> bool:
