@@ -1,3 +1,4 @@
+#define SKY_PASS  // Lights may show more here than they do in a mirror.
 #include <view>
 
 in vec2 clip;
