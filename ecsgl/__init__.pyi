@@ -17,6 +17,7 @@ from ecsgl.components.light.lights import HemisphereLight as HemisphereLight
 from ecsgl.components.light.lights import Light as Light
 from ecsgl.components.light.lights import PointLight as PointLight
 from ecsgl.components.light.lights import SpotLight as SpotLight
+from ecsgl.components.light.sky import Sky as Sky
 from ecsgl.components.material.material import Material as Material
 from ecsgl.components.material.material_table import MaterialTable as MaterialTable
 from ecsgl.components.material.shader import Shader as Shader
@@ -91,6 +92,7 @@ from ecsgl.render.passes.bloom import Bloom as Bloom
 from ecsgl.render.passes.effects import FXAA as FXAA
 from ecsgl.render.passes.effects import Effect as Effect
 from ecsgl.render.passes.effects import ToneMap as ToneMap
+from ecsgl.render.passes.occlusion import AmbientOcclusion as AmbientOcclusion
 from ecsgl.render.passes.render_pass import Pass as Pass
 from ecsgl.text.fonts import Font as Font
 from ecsgl.windows.gamepads import GamepadPlugged as GamepadPlugged

@@ -51,6 +51,7 @@ class Row:
 ROWS = [
     Row(eg.AmbientLight, **LIGHT, **BEAMLESS),
     Row(eg.Animator, {"paused": True, "speed": 2, "time": 0.5}, clips=[CLIP], targets=[1, 2]),
+    Row(eg.AmbientOcclusion, strength=0.5),
     Row(eg.Bloom, strength=0.5),
     Row(eg.Camera, {"height": 4, "projection": "orthographic"}, fov=30, **CLIPPED),
     Row(eg.Camera.from_intrinsics, K=K, size=(8, 4), **CLIPPED),
@@ -80,6 +81,7 @@ ROWS = [
     Row(eg.Fog, color=COLOR, density=0.5, start=1, end=8),
     Row(eg.Follow, entity=1, offset=POINT, lag=0.5, chase=True, up=UP),
     Row(eg.Font, data=eg.Font.default()._data),
+    Row(eg.Sky, elevation=10.0, azimuth=20.0, haze=0.5, clouds=0.5, ground=COLOR, **LIGHT, **SHADOWS),
     Row(eg.HemisphereLight, BEAMLESS, ground=COLOR, **LIGHT),
     Row(eg.Hidden),
     Row(eg.Hud, anchor=(0.5, 1)),

@@ -30,7 +30,7 @@ def names() -> list[str]:
 
 def run(name: str, n: int) -> dict[str, Any]:
     module = importlib.import_module(f"{__name__}.{name}")
-    found = _on_no_driver(module.run, n) if getattr(module, "CPU_SIDE", False) else module.run(n)
+    found = on_no_driver(module.run, n) if getattr(module, "CPU_SIDE", False) else module.run(n)
     rows = {
         label: {figure: float(value) for figure, value in figures.items()}  # JSON takes no numpy.
         for label, figures in found.items()
@@ -38,7 +38,7 @@ def run(name: str, n: int) -> dict[str, Any]:
     return {"title": (module.__doc__ or name).splitlines()[0], "rows": rows}
 
 
-def _on_no_driver(study: Any, n: int) -> Rows:
+def on_no_driver(study: Any, n: int) -> Any:
     with ProcessPoolExecutor(1, get_context("spawn"), _stop_drawing) as pool:
         return pool.submit(study, n).result()
 

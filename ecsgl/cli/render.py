@@ -15,9 +15,10 @@ from ecsgl.cli import options
 from ecsgl.cli.report import Report
 from ecsgl.cli.staging import Showroom
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.extras import require
 from ecsgl.core.files import as_path, writing
 from ecsgl.formats.video import encoder_for
-from ecsgl.imaging.image_files import image_format, write_image
+from ecsgl.imaging.image_files import image_format, is_hdr, write_image
 
 _ENDINGS = {"output": ".png", "depth": ".depth.npy", "mask": ".mask.png"}  # In a folder.
 _FRAMES, _FPS = 120, 30  # Of a turntable.
@@ -111,6 +112,8 @@ def _outputs(arguments: Namespace) -> dict[Path, dict[str, Path]]:
             raise BadValueError(f"{path}: to film the clip, add --turntable; for a still, --time.")
         elif path.suffix.lower() == ".mp4":
             raise BadValueError(f"{path}: for a video, add --turntable.")
+        elif kind == "output" and is_hdr(path):
+            require("OpenEXR" if path.suffix.lower() == ".exr" else "av", "hdr")
         elif (kind, path.suffix.lower()) != ("depth", ".npy"):
             image_format(path)
         outputs[files[0]][kind] = path

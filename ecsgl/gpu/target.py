@@ -292,15 +292,23 @@ class ImageTarget(Target):
         self.begin(rect, None)
 
 
-class ShadowTarget(Target):
+class DepthTarget(Target):
+    """Depths alone, which shaders read."""
+
+    def _build(self, samples: int) -> None:
+        self.textures = (depths,) = (self._depth_texture("", moderngl.NEAREST),)
+        self.framebuffer = self._depth_framebuffer(depths)
+
+    def _clear(self, background: tuple[float, ...]) -> None:
+        self.framebuffer.clear(depth=0.0)
+
+
+class ShadowTarget(DepthTarget):
     """Depths alone, which shaders compare with their own."""
 
     def _build(self, samples: int) -> None:
         self.depths = self._depth_texture(">=", moderngl.LINEAR)
         self.framebuffer = self._depth_framebuffer(self.depths)
-
-    def _clear(self, background: tuple[float, ...]) -> None:
-        self.framebuffer.clear(depth=0.0)
 
 
 class ShadowAtlas(ShadowTarget):

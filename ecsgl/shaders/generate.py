@@ -51,6 +51,8 @@ def add_core(
             _add_factors(shader, channel)
         if name in blocks or name in shading.maps:
             shader.use(__file__, f"channels/{name}")
+    if shading.occluded:
+        shader.use(__file__, "occlusion/lookup")
 
 
 def _add_varyings(

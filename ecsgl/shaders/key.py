@@ -60,6 +60,7 @@ class ShadingKey(NamedTuple):
     feeds: tuple[str, ...] = ()  # The code's uniforms that columns feed.
     lights: tuple[LightKind, ...] = ()
     fog: bool = False
+    occluded: bool = False  # Whether the view's ambient occlusion dims it.
 
     @property
     def pixel_code(self) -> bool:

@@ -106,6 +106,7 @@ def _canonical(key: ProgramKey) -> ProgramKey:
         feeds=shading.feeds if code else (),
         lights=shading.lights if lit else (),
         fog=shading.fog and writes.color,
+        occluded=shading.occluded and lit and vertex.filled,
     )
     key = ProgramKey(vertex, shading, features, writes)
     return key._replace(features=tuple(filter(None, (one.canonical(key) for one in features))))

@@ -57,7 +57,7 @@ def expand(name: str, inserts: Mapping[str, str]) -> str:
     text = inserts[name] if name in inserts else template(__file__, name)
     if name in _USERS_CODE:
         return text
-    return re.sub(r"^ *#include <(\w+)>\n", lambda m: expand(m[1], inserts), text, flags=re.M)
+    return re.sub(r"^ *#include <([\w/]+)>\n", lambda m: expand(m[1], inserts), text, flags=re.M)
 
 
 @cache

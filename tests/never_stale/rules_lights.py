@@ -11,6 +11,8 @@ CASTING = {"shadows": (True, True, True, False), "shadow_size": (64, 32), "softn
 POINT = LIGHT | CASTING | {"range": (None, 2)}
 SPOT = POINT | AIMED | {"angle": (45, 80), "inner_angle": (0, 30)}
 PANORAMA = {"image": (None, TEXTURES), "sky": (True, False), "blur": (0, 0.5)}
+WEATHER = {"elevation": (40, 3, -30), "azimuth": (180, 20), "haze": (0.2, 1), "clouds": (0.5, 0)}
+SKY = LIGHT | WEATHER | {"ground": ("grey", "green"), "shadows": (False,)}
 FOG = {"color": (None, "pink"), "density": (0.1, 0.4), "start": (0, 2), "end": (None, 4)}
 
 
@@ -73,7 +75,11 @@ class Shadows(Machine):
 
 
 class Surroundings(Machine):
-    kinds = (Kind(eg.Environment, LIGHT | PANORAMA), Kind(eg.Fog, FOG, chance=0.15))
+    kinds = (
+        Kind(eg.Environment, LIGHT | PANORAMA),
+        Kind(eg.Sky, SKY, chance=0.1),
+        Kind(eg.Fog, FOG, chance=0.15),
+    )
 
     def populate(self):
         super().populate()

@@ -15,4 +15,5 @@ class ViewKey(NamedTuple):
     lights: tuple[LightKind, ...] = ()
     light_maps: tuple[tuple[str, Map], ...] = ()  # By sampler.
     fog: bool = False
+    occluded: bool = False  # Whether its ambient occlusion is at hand.
     casting: str = ""  # For a shadow map: whether its light's rays are "parallel" or "radial".

@@ -6,6 +6,7 @@ from ecsgl.components.material.shader import Shader
 from ecsgl.core import checks
 from ecsgl.ecs.tracked import Setting
 from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import PassImage
 from ecsgl.render.passes.render_pass import Pass
 
 _SMALLEST = 8  # Pixels on the short side of the last image, so a glow is one share of any view.
@@ -63,15 +64,18 @@ class Bloom(Pass):
         self.strength = strength
 
     def draw(self, frame: PassContext) -> None:
-        chain = [frame.read("color")]
-        while len(chain) == 1 or min(chain[-1].size) >= 2 * _SMALLEST:
-            chain.append(frame.image([-(-side // 2) for side in chain[-1].size]))
-            frame.shade(_DOWN, chain[-1], {"source": chain[-2]})
-        glow, blurs = chain.pop(), 1
-        while len(chain) > 1:
-            under, blurs = chain.pop(), blurs + 1
-            share = 1 - 1 / blurs if blurs <= _LEVELS else 1.0  # So each blur counts the same.
-            inputs = {"source": glow, "picture": under, "share": share}
-            frame.shade(_UP, glow := frame.image(under.size), inputs)
-        inputs = {"source": glow, "picture": chain[0], "share": self.strength}
-        frame.shade(_MIX, frame.write("color"), inputs)
+        frame.replay(_spread, frame.read("color"), frame.write("color"), self.strength)
+
+
+def _spread(frame: PassContext, picture: PassImage, into: PassImage, strength: float) -> None:
+    chain = [picture]
+    while len(chain) == 1 or min(chain[-1].size) >= 2 * _SMALLEST:
+        chain.append(frame.image([-(-side // 2) for side in chain[-1].size]))
+        frame.shade(_DOWN, chain[-1], {"source": chain[-2]})
+    glow, blurs = chain.pop(), 1
+    while len(chain) > 1:
+        under, blurs = chain.pop(), blurs + 1
+        share = 1 - 1 / blurs if blurs <= _LEVELS else 1.0  # So each blur counts the same.
+        inputs = {"source": glow, "picture": under, "share": share}
+        frame.shade(_UP, glow := frame.image(under.size), inputs)
+    frame.shade(_MIX, into, {"source": glow, "picture": picture, "share": strength})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,9 +25,12 @@ from ecsgl.gpu.target import ImageTarget, Target
 from ecsgl.imaging.colors import Color
 from ecsgl.render.features.mesh.textures import add_user_textures
 from ecsgl.render.passes.image import COLOR, DEPTH, ImagePool, PassImage
+from ecsgl.render.passes.recording import Recording
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
 from ecsgl.shaders.fullscreen import FullscreenKey
+
+T = TypeVar("T")
 
 FORMATS = {
     f"{channels}{bits}": (len(channels), dtype)
@@ -62,6 +65,9 @@ class PassServices:
         device = views.scene.device
         self.pool = ImagePool(device)
         self.kept = Shared[_Kept, Any](lambda one: device.keep(one.make()), device.discard)
+        self.recordings = Shared[tuple[Hashable, ...], Recording](
+            lambda key: Recording(self.pool, key[0]), Recording.release
+        )
         self.triangles = Shared[Program, Draw](
             lambda program: Draw(device, program, Inputs(3, _REPLACE)), Draw.release
         )
@@ -82,6 +88,7 @@ class PassContext:
         self.images: dict[str, PassImage] = {}
         self._written: dict[str, PassImage] = {}
         self._lent: ExitStack | None = None  # While the pass may make GL calls of its own.
+        self._recording: Recording | None = None
         self._draw: Callable[[PassContext], object]
         self.uses: Uses
         services.pool.start()
@@ -130,7 +137,7 @@ class PassContext:
         if size is not None:
             sides = checks.numbers("The size of an image", size, (2,)).tolist()
             size = tuple(checks.whole(1)("A side of an image", side) for side in sides)
-        return PassImage(self._services.pool.take(ImageTarget, size or self.size, *FORMATS[format]))
+        return self.scratch(ImageTarget, size or self.size, *FORMATS[format])
 
     def shade(
         self,
@@ -167,7 +174,8 @@ class PassContext:
                 "attributes or varyings, and no column can feed its uniforms."
             )
         resources, samplers = self.view.services.resources, sampler_types(code, maps)
-        add_user_textures(resources, draw, samplers, maps, self.view.table.get().view_key)
+        if samplers:
+            add_user_textures(resources, draw, samplers, maps, self.view.table.get().view_key)
         for name, image in images.items():
             if image.kind != DEPTH and (image.target is into.target or image.rect):
                 raise BadValueError(
@@ -206,6 +214,32 @@ class PassContext:
         kept = _Kept((self._draw, key), lambda: releasable(label, make()))
         return self._services.kept.lease(kept)  # type: ignore[no-any-return]
 
+    def scratch(self, cls: type[Target], *arguments: Any) -> PassImage:
+        return PassImage((self._recording or self._services.pool).take(cls, *arguments))
+
+    def replay(self, steps: Callable[..., T], *arguments: Hashable) -> T:
+        """As `steps(self, *arguments)`, which only makes images and shades them. While the
+        arguments stay the same, its draws are issued again and it is not called. They see the
+        view's uniforms as the last draw bound them."""
+
+        def record() -> T:
+            self._recording = recording
+            try:
+                return steps(self, *arguments)
+            finally:
+                self._recording = None
+
+        given = [(a.target, a.rect) if isinstance(a, PassImage) else a for a in arguments]
+        recording = self._services.recordings.lease((steps, self.backdrop, *given))
+        draws, result = recording.get(record)
+        pipeline = None
+        for into, draw in draws:
+            into.use()
+            if draw.pipeline is not pipeline:
+                self._renderer.apply(pipeline := draw.pipeline)
+            draw.render_fullscreen()
+        return result  # type: ignore[no-any-return]
+
     def write_target(self, name: str, cls: type[Target], *arguments: Any) -> PassImage:
         if self.uses.direct:
             image = PassImage(self._window, self._rect, name)
@@ -225,6 +259,9 @@ class PassContext:
     def fullscreen(self, key: FullscreenKey, inputs: Inputs, into: PassImage) -> None:
         draw = self._services.triangles.lease(self.view.services.resources.program(key))
         draw.set_inputs(inputs)
+        if self._recording:
+            self._recording.add(into, draw)
+            return
         self._use(into, inputs.pipeline)
         self.view.bind(timed=key.code is not None and key.code.timed, hdr=self.hdr)
         draw.render_fullscreen()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from typing import Any
 
 from ecsgl.core.refcounts import Shared
@@ -52,7 +53,7 @@ class ImagePool:
     """Views are drawn one at a time, so those of one size share their images."""
 
     def __init__(self, device: Device) -> None:
-        self._targets = Shared[tuple[TargetSpec, int], Target](
+        self.targets = Shared[tuple[TargetSpec, Hashable], Target](
             self._make, lambda one: one.release()
         )
         self._device = device
@@ -69,7 +70,7 @@ class ImagePool:
             target = self._spare[spec].pop()
         else:
             self._taken[spec] += 1
-            target = self._targets.lease((spec, self._taken[spec]))
+            target = self.targets.lease((spec, self._taken[spec]))
         self._specs[target] = spec
         return target
 
@@ -79,6 +80,6 @@ class ImagePool:
         for target in [target for target in self._specs if target not in kept]:
             self._spare[self._specs.pop(target)].append(target)
 
-    def _make(self, key: tuple[TargetSpec, int]) -> Target:
+    def _make(self, key: tuple[TargetSpec, Hashable]) -> Target:
         (cls, *arguments), _ = key
         return cls(self._device, *arguments)  # type: ignore[no-any-return]

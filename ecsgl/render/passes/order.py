@@ -55,7 +55,8 @@ def placed(it: Pass, before: str | None, after: str | None) -> Placed:
 
 def in_order(effects: Sequence[Pass], others: Iterable[Placed]) -> tuple[Pass, ...]:
     """All of a view's passes. It refuses an order that cannot be drawn."""
-    passes = [*_SCENE, *effects, *_SCREEN]
+    passes = [*_SCENE, *(one for one in effects if not one.occludes), *_SCREEN]
+    others = (*(Placed(one, "opaque", after=False) for one in effects if one.occludes), *others)
     for it, beside, after in others:
         if beside not in (names := [one.name for one in passes]):
             raise BadValueError(
@@ -121,7 +122,9 @@ def _check(passes: Sequence[Pass]) -> None:
                 f"images are: {', '.join(known) or 'none'}.{suggest(name, known)}"
             )
         own = {*modifies, *writes, *({SHADOWS} & {*reads})}
-        for name in () if one in _SCENE else own.intersection(BUILT_IN) - {COLOR}:
+        if one.occludes and COLOR in made:
+            raise BadValueError(f"{one.name} must come before 'opaque'. Put it in view.effects.")
+        for name in () if one in _SCENE or one.occludes else own.intersection(BUILT_IN) - {COLOR}:
             raise BadValueError(
                 f"{one.name} declares {name!r}, which only a built-in pass makes or changes. "
                 "Give its own image another name."

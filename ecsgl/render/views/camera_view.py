@@ -75,7 +75,8 @@ class CameraView(RenderView):
 
     def _view_key(self) -> ViewKey:
         mode, picture = self.state.get().mode, self.settings.picture.get()
-        return ViewKey(mode, picture, *self._light_key.get(), fog=self.fog.get() is not None)
+        fog, occluded = self.fog.get() is not None, self.settings.occluded.get()
+        return ViewKey(mode, picture, *self._light_key.get(), fog=fog, occluded=occluded)
 
     def _lighting(self) -> Lighting:
         return lighting_of(self.scene, self.layers.get(), self._datum.get(), self.camera.get)

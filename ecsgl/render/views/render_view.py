@@ -88,6 +88,9 @@ class ViewServices:
         """A queue's draws in a pass, by phase."""
         rows, firsts, counts, starts = queue.rows, queue.firsts, queue.counts, list(queue.starts)
         merged: list[Command] = []
+        if writes.depth_only and not table.view_key.casting:  # A prepass, of opaque surfaces alone.
+            starts = [min(start, starts[THIN]) for start in starts]
+            rows, firsts, counts = (one[: starts[-1]] for one in (rows, firsts, counts))
         if not writes.ids and self.static_batcher.may_merge(starts[THIN]):
             alone = (counts[: starts[THIN]] == 1).nonzero()[0]
             entries = queue.entries[firsts[alone]]
@@ -95,8 +98,8 @@ class ViewServices:
             if merged := [(draw, 0, 1) for draw in draws]:
                 left = np.ones(len(rows), bool)
                 left[alone[taken]] = False
+                starts[THIN:] = (start - len(alone[taken]) for start in starts[THIN:])
                 rows, firsts, counts = rows[left], firsts[left], counts[left]
-                starts[THIN:] = (start - len(queue.rows) + len(rows) for start in starts[THIN:])
         draws = table.draws(rows.tolist(), writes, rests=queue.rests)
         every = list(zip(draws, firsts.tolist(), counts.tolist(), strict=True))
         phases = list(map(every.__getitem__, map(slice, starts, starts[1:])))

@@ -20,6 +20,7 @@ class ViewSettings:
         self.camera2d = DrawnCamera2D()
         self.letterboxed = Value(False)  # Whether it has a resolution of its own.
         self.picture = Value[RenderTexture | None](None)  # If a texture shows this view.
+        self.occluded = Value(False)  # Whether one of its passes `occludes`.
         # The one pixel whose ids are wanted, if not all are. A window's views share this value.
         self.picked = Value[tuple[int, int] | None](None)
 

@@ -172,7 +172,7 @@ class BaseView(Strict):
 
     @property
     def effects(self) -> tuple[Pass, ...]:
-        """Passes over the picture, in order. With any, light is gathered without a limit of 1."""
+        """Passes over the picture, in order. They get light without a limit of 1."""
         return self._effects
 
     @effects.setter
@@ -205,6 +205,7 @@ class BaseView(Strict):
     @completed
     def _use_passes(self, effects: tuple[Pass, ...], passes: tuple[Placed, ...]) -> None:
         self.tile.passes.set(in_order(effects, (*self._drawing.passes, *passes)))
+        self._settings.occluded.set(any(one.occludes for one in self.tile.passes.get()))
         self._effects, self._passes = effects, passes
 
     @property

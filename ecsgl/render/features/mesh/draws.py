@@ -193,6 +193,7 @@ def _shading(
         feeds=tuple([name for name, _ in material.feeds]),
         lights=view_key.lights if lit else (),
         fog=request.fog and not casting and view_key.fog,
+        occluded=lit and view_key.occluded and request.surface and mode not in _BLENDING,
     )
 
 

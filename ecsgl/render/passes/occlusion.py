@@ -1,0 +1,63 @@
+"""Ambient occlusion: how much of the sky each pixel sees, for the opaque pass to light it by."""
+
+from __future__ import annotations
+
+from ecsgl.core import checks
+from ecsgl.ecs.tracked import Setting
+from ecsgl.gpu.draws import CLEAR, Inputs, Pipeline
+from ecsgl.gpu.target import DepthTarget
+from ecsgl.render.batching.batch_table import OPAQUE
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import SHADOWS, PassImage
+from ecsgl.render.passes.render_pass import Pass
+from ecsgl.shaders.fullscreen import FullscreenKey
+from ecsgl.shaders.key import DEPTH_PASS
+
+_WHOLE = 256  # A view with more pixels than this on its short side is searched at half its size.
+_REACH = 0.5  # Of that side.
+_STEPS = 6  # As in horizons.glsl.
+_STAGES = ("horizons", 0, "rgba32f"), ("blur", 1, "rgba32f"), ("blur", 3, "rg32f")
+_REPLACE = Pipeline(cull=None, depth_test=False)
+
+
+class AmbientOcclusion(Pass):
+    """Dims ambient and environment light in creases, in corners and under things, at any scale.
+
+    A `strength` of 1 is true to life, and more is darker. It runs before the scene is lit,
+    wherever it is among the effects.
+    """
+
+    modifies, occludes = (SHADOWS,), True
+    strength = Setting(checks.number(0, 16), 1.0, "effect")
+
+    def __init__(self, strength: float = 1.0) -> None:
+        self.strength = strength
+
+    def draw(self, frame: PassContext) -> None:
+        view, size = frame.view, frame.size
+        if min(size) > _WHOLE:
+            size = -(-size[0] // 2), -(-size[1] // 2)
+        depths = frame.scratch(DepthTarget, size, 1)
+        depths.target.begin(None, CLEAR)
+        view.draw(depths.target, DEPTH_PASS, [OPAQUE], hdr=frame.hdr)
+        found = frame.replay(_search, depths, view.camera.get().extent, self.strength)
+        view.services.renderer.bind_texture("sky_visibility", found.texture)
+
+
+def _search(
+    frame: PassContext, image: PassImage, extent: tuple[float, ...], strength: float
+) -> PassImage:
+    (left, right, bottom, top), size = extent, image.size
+    across, up = (right - left) / size[0], (top - bottom) / size[1]
+    nearest = max(1.0, min(size) / _WHOLE)
+    uniforms = {
+        "extent": (left + across / 2, bottom + up / 2, across, up),
+        "stride": (nearest, max(_REACH * min(size) / nearest, 2) ** (1 / _STEPS)),
+        "strength": strength,
+    }
+    for name, spacing, format in _STAGES:
+        textures = {"source": frame.view.services.resources.sampled(image)}
+        inputs = Inputs(3, _REPLACE, textures=textures, uniforms=uniforms | {"spacing": spacing})
+        image = frame.image(size, format)
+        frame.fullscreen(FullscreenKey(f"occlusion/{name}"), inputs, image)
+    return image
