@@ -55,6 +55,8 @@ from ecsgl.components.spatial.motion import Velocity as Velocity
 from ecsgl.components.spatial.transform import Transform as Transform
 from ecsgl.components.spatial.view_state import ViewState as ViewState
 from ecsgl.components.two_d.crop import Crop as Crop
+from ecsgl.components.two_d.lights import AmbientLight2D as AmbientLight2D
+from ecsgl.components.two_d.lights import Light2D as Light2D
 from ecsgl.components.two_d.shapes import Circle as Circle
 from ecsgl.components.two_d.shapes import Polygon as Polygon
 from ecsgl.components.two_d.shapes import Polyline as Polyline
@@ -62,6 +64,8 @@ from ecsgl.components.two_d.shapes import Rectangle as Rectangle
 from ecsgl.components.two_d.spaces import Camera2D as Camera2D
 from ecsgl.components.two_d.spaces import Hud as Hud
 from ecsgl.components.two_d.spaces import Label as Label
+from ecsgl.components.two_d.spaces import Parallax as Parallax
+from ecsgl.components.two_d.spaces import YSort as YSort
 from ecsgl.components.two_d.sprite import Flipbook as Flipbook
 from ecsgl.components.two_d.sprite import Sprite as Sprite
 from ecsgl.components.two_d.text import Text as Text

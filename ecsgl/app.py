@@ -464,7 +464,8 @@ class App:
 
     def _expects_change(self) -> bool:
         """A clip may hold a pose for a while, and must not be late for the next."""
-        return self._schedule.has_work() or self._world.animating
+        tiles = bool(self._display.frame.scene.playing)
+        return self._schedule.has_work() or self._world.animating or tiles
 
     def _shut_down(self) -> None:
         try:

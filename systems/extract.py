@@ -149,6 +149,8 @@ class ExtractSystem(esper.Processor):
         spaces = np.where(shown, keys.space[keys.of[slots]], -1)
         for number, selection in enumerate(scene.drawn.values()):
             selection.update(slots, spaces == number, scene.layers)
+        if len(scene.assets["space"].types) > 1:
+            scene.drifting.update(slots, (spaces == 1) & (scene.spaces[slots] != 0), scene.layers)
 
     def _drawn(self, slots: Rows) -> Rows:
         """An entity with nothing to draw costs no upload and no redraw."""

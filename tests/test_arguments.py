@@ -50,6 +50,7 @@ class Row:
 # fmt: off
 ROWS = [
     Row(eg.AmbientLight, **LIGHT, **BEAMLESS),
+    Row(eg.AmbientLight2D, **LIGHT),
     Row(eg.Animator, {"paused": True, "speed": 2, "time": 0.5}, clips=[CLIP], targets=[1, 2]),
     Row(eg.AmbientOcclusion, strength=0.5),
     Row(eg.Bloom, strength=0.5),
@@ -88,6 +89,7 @@ ROWS = [
     Row(eg.Instances, positions=POINTS, rotations=[(0, 0, 1, 0)] * 3, scales=SHADES, colors=SHADES),
     Row(eg.Label, offset=(1, 2)),
     Row(eg.Layers, names=["a"]),
+    Row(eg.Light2D, **LIGHT, radius=8, angle=90),
     Row(eg.Lifetime, seconds=2, age=0.5),
     Row(eg.Light, **LIGHT, **BEAMLESS),
     Row(eg.Lod, KEPT, levels=[(CUBE, 8)]),
@@ -123,6 +125,7 @@ ROWS = [
         overlays=eg.Overlays(LAYER)),
     Row(eg.Palette, {"colors": SHADES}, name="gray", range=(1, 2), centered=True, threshold=0.5),
     Row(eg.PanZoom, min_zoom=0.5, max_zoom=2, left_button=False),
+    Row(eg.Parallax, factor=(0.5, 1)),
     Row(eg.Parent, entity=1),
     Row(eg.Parent.many, entity=[1, 2]),
     Row(eg.PointLight, range=8, **LIGHT, **SHADOWS),
@@ -166,6 +169,7 @@ ROWS = [
     Row(eg.ViewState, mode="slice", time=2, plane=PLANE),
     Row(eg.Volume, KEPT, voxels=[SHADES] * 2, affine=MATRIX, palette="magma", filter="nearest",
         rendering="maximum", density=0.5, anatomical=True),
+    Row(eg.YSort, offset=2),
 ]
 # fmt: on
 APP = {"size": (8, 4), "samples": 1, "background": COLOR, "gpu_budget": 2**20, "title": "a"}

@@ -20,6 +20,10 @@ def as_point(label: str, value: Any) -> Vec2:
     return Vec2.of(as_vec3(label, value)[:2])
 
 
+def _as_factor(label: str, value: Any) -> Vec2:
+    return Vec2.of(checks.by_axis(checks.finite)(label, value))
+
+
 def _as_bounds(label: str, value: Any) -> tuple[Vec2, ...]:
     corners = checks.several(as_point)(label, value)
     if len(corners) != 2 or min(corners[1] - corners[0]) < 0:
@@ -59,6 +63,38 @@ class Label(Space):
         vars(self)["offset"] = as_point("The offset of a Label", offset)
 
 
+class Parallax(Space):
+    """Scrolls an entity and its descendants at `factor` times the camera's pace, in each view.
+
+    A factor is one number or (x, y): 0 stays on the screen, and 1 is the world's own pace. They
+    are drawn where their transforms say while the camera is at the origin.
+    """
+
+    factor = Attribute(_as_factor, Vec2(1, 1))
+
+    def __init__(self, factor: Any = 1.0) -> None:
+        vars(self)["factor"] = _as_factor("The factor of a Parallax", factor)
+
+    @property
+    def offset(self) -> Vec2:
+        """How far they move through the world for each unit that the camera does."""
+        return Vec2(1, 1) - self.factor
+
+
+class YSort(Value):
+    """Among 2D entities at one z, draws this one in front of those that are higher up.
+
+    It stands at `offset` above its own y, and its descendants go with it. A `TileMap` is sorted
+    cell by cell, each by its bottom edge.
+    """
+
+    role: ClassVar[str] = "y_sort"
+    offset = Attribute(checks.finite, 0.0)
+
+    def __init__(self, offset: float = 0.0) -> None:
+        vars(self)["offset"] = checks.finite("The offset of a YSort", offset)
+
+
 CANVAS = Space()
 LAYERS = (Space.layer, Label.layer, Hud.layer)  # From the bottom up.
 
@@ -67,8 +103,8 @@ class Camera2D(Tracked):
     """What of the 2D world a view shows: `position` is at its centre.
 
     `rotation` turns the camera anticlockwise, in degrees. With `snap`, the camera and each entity
-    are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies. It shows nothing
-    outside its `bounds`, ((left, bottom), (right, top)). What a tick writes is interpolated.
+    are drawn at whole pixels, so that pixel art does not shimmer. `zoom` magnifies. It shows
+    nothing outside `bounds`, ((left, bottom), (right, top)). What a tick writes is interpolated.
     """
 
     _instead_of_spawning = "Assign it to view.camera2d."

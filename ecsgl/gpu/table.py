@@ -21,8 +21,10 @@ _MOST_WRITES = 16  # For one upload. A driver may stage or wait for each.
 class TableStream:
     """A buffer texture that is written whole, as often as every frame."""
 
-    def __init__(self, device: Device) -> None:
-        self._device, self._source = device, object()
+    def __init__(
+        self, device: Device, way_out: str = "Hide or despawn some of its lights."
+    ) -> None:
+        self._device, self._source, self._way_out = device, object(), way_out
         self._texture: Any = None
 
     def write(self, words: NDArray[np.uint32]) -> Any:
@@ -32,7 +34,7 @@ class TableStream:
             if len(words) > 4 * device.max_texels:
                 raise GraphicsError(
                     f"{device.name} has room for {device.max_texels:,} rows of a table, but one "
-                    f"view needs {len(words) // 4:,}. Hide or despawn some of its lights."
+                    f"view needs {len(words) // 4:,}. {self._way_out}"
                 )
             if self._texture is None or words.nbytes > self._texture.buffer.size:
                 self.release()

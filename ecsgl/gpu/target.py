@@ -291,6 +291,9 @@ class ImageTarget(Target):
     def overwrite(self, rect: Rect | None) -> None:
         self.begin(rect, None)
 
+    def _clear(self, background: tuple[float, ...]) -> None:
+        self.framebuffer.clear(color=background)
+
 
 class DepthTarget(Target):
     """Depths alone, which shaders read."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import Source, assemble, template
+from ecsgl.shaders.source import Source, assemble, sections
 
 # In the order in which they run. Each is an `#include <name>` in the templates.
 HOOKS = (
@@ -26,7 +24,6 @@ HOOKS = (
     "pixel_end",  # After the last derivative, so it may discard.
 )
 _OPTIONAL = ("offset", "local", "normal", "uv", "material", "slot")  # The core fills these.
-_SECTION = re.compile(r"^#pragma (\w+)\n", re.MULTILINE)
 
 
 class ShaderBuilder:
@@ -59,8 +56,7 @@ class ShaderBuilder:
     def use(self, module: str, *files: str) -> None:
         """`add` the sections of files in `glsl/` beside `module`. Each follows `#pragma name`."""
         for file in files:
-            _, *parts = _SECTION.split(template(module, file))
-            self.add(**dict(zip(parts[::2], parts[1::2], strict=True)))
+            self.add(**sections(module, file))
 
     def source(self) -> Source:
         self.define(**{f"has_{name}": name in self._varyings for name in _OPTIONAL})

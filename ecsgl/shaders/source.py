@@ -64,3 +64,9 @@ def expand(name: str, inserts: Mapping[str, str]) -> str:
 def template(module: str, name: str) -> str:
     """A file in the folder `glsl` beside a module's `__file__`."""
     return (Path(module).parent / "glsl" / f"{name}.glsl").read_text("utf-8")
+
+
+def sections(module: str, name: str) -> dict[str, str]:
+    """The parts of a `template` by name. Each follows `#pragma name`."""
+    _, *parts = re.split(r"^#pragma (\w+)\n", template(module, name), flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))

@@ -58,6 +58,16 @@ FEATURES = (
         splits=lambda view: view.state.get().cutting_plane or view.scene.keys.own_state.any(),
     ),
     Registration(
+        "render.features.lights_2d.draws:LIGHTS_2D",
+        lambda draw: (
+            getattr(draw.batch_key.space, "layer", "") == "canvas"
+            and draw.material.lit
+            and draw.material.alpha_mode != "additive"
+            and draw.scene.lit_2d.get()
+        ),
+        ("Light2D", "AmbientLight2D"),
+    ),
+    Registration(
         "render.features.instances.draws:INSTANCES",
         lambda draw: draw.batch_key.instances not in (None, POOLED),
         ("Instances",),

@@ -1,5 +1,6 @@
 """The 2D passes: the 2D world, the labels and the HUD, each painted in order over the picture."""
 
+from ecsgl.core import lazy
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.render.batching.batch_table import BLENDED
 from ecsgl.render.passes.context import PassContext
@@ -18,6 +19,9 @@ class Pass2D(Pass):
     def draw(self, frame: PassContext) -> None:
         for view in frame.view.views_2d.get():
             if view.space == self.name:
+                if self.name == "canvas" and view.scene.lit_2d.get():
+                    lights = lazy.load("render.features.lights_2d.table:Lights2D")
+                    view.scene.table(lights).draw(frame, view)
                 (image := frame.images[COLOR]).use()
                 # Over a background that is not opaque, stored colours are no plain sRGB values.
                 opaque, renderer = (

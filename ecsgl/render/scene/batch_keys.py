@@ -18,7 +18,7 @@ from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Hud, Label, Space
+from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Hud, Label, Parallax, Space
 from ecsgl.core.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from ecsgl.components.scientific.overlays import Overlays
 
 SPACES = ("", *LAYERS)  # The 3D scene, then the 2D spaces from the bottom up.
-_HUD, _LABEL = Hud(), Label()
+_HUD = Hud()
+_ALIKE: dict[type, Space] = {Label: Label(), Parallax: Parallax()}
 
 
 class BatchKey(NamedTuple):
@@ -73,8 +74,8 @@ class Shape(NamedTuple):
 
 
 def _space_key(space: Space) -> Space:
-    """A label's offset is in a table."""
-    return _LABEL if isinstance(space, Label) else space
+    """A label's offset and a parallax factor are in a table."""
+    return _ALIKE.get(type(space), space)
 
 
 def _drawable_key(claims: Mapping[type, Shape], drawable: Drawable) -> tuple[Any, ...]:

@@ -44,6 +44,9 @@ class RenderWorld:
 
         self.layer_index = layers = LayerIndex(self.assets["layers"])
         self.drawn = {space: Selection(layers) for space in SPACES}
+        self.drifting = Selection(layers)  # What is drawn with a `Parallax`.
+        self.lit_2d = Value(False)  # Whether the 2D world has lights.
+        self.playing: set[object] = set()  # What time will change, though no system runs.
         self.carriers = {role: Selection(layers) for role in ("light", "fog")}
         self.gpu = GpuScene(device, self.store)
         self.keys = BatchKeys(self.assets)

@@ -273,12 +273,15 @@ class RenderView(ABC):
         blended = None if self.space else self._unsorted.get()[1]
         return blended and draw_queue.nesting(self.scene, self.table.get(), blended)
 
+    def _in_order(self, blended: Blended, nearness: Floats) -> tuple[Rows, Rows]:
+        table, solids = self.table.get(), self._nesting.get()
+        return draw_queue.back_to_front(self.scene, table, blended, nearness, solids)
+
     def _queue(self) -> Queue:
         (queue, blended), nearness = self._unsorted.get(), self._sort_inputs.get()
         if blended and nearness is not None:
-            table, solids = self.table.get(), self._nesting.get()
-            ordered = draw_queue.back_to_front(self.scene, table, blended, nearness, solids)
-            queue = draw_queue.with_blended(queue, table, *ordered)
+            ordered = self._in_order(blended, nearness)
+            queue = draw_queue.with_blended(queue, self.table.get(), *ordered)
         with untracked():
             members, entries = self.cull_set.get().get(), queue.entries
         if members is not self._listed[0] and not same(entries, self._listed[1]):

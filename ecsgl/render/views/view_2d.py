@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
+from ecsgl.core import lazy
 from ecsgl.core.signals import same
+from ecsgl.gpu.stream import Stream
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows, merge
 from ecsgl.render.batching.draw_queue import Blended, Queue
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.views.camera_2d import Pose2D
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import Planes
+from ecsgl.render.views.culling import Visibility
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.render.views.view_uniforms import ViewUniforms
@@ -27,6 +33,12 @@ class View2D(RenderView):
         self.zoom = self._derive(self._zoom)
         self.slots = self._derive(lambda: self._visible.get()[0], same)  # Those in view.
         self._expanders = [make(self) for make in self.services.expanders]
+        self._order: Any = None  # An `Order2D`, once the world has a tile map or a `YSort`.
+
+    def bind(self, *, timed: bool, hdr: bool, **blocks: Stream) -> None:
+        super().bind(timed=timed, hdr=hdr, **blocks)
+        if self._order:
+            self._order.bind()
 
     def trim(self) -> None:
         super().trim()
@@ -37,6 +49,8 @@ class View2D(RenderView):
         super().release()
         for expander in self._expanders:
             expander.release()
+        if self._order:
+            self._order.release()
 
     def pixel_ratio(self) -> float:
         return self._settings.pixel_ratio.get()
@@ -63,6 +77,27 @@ class View2D(RenderView):
     def _planes(self, margin: float) -> Planes:
         """Any z is drawn; and the HUD and labels are not where their spheres are."""
         return super()._planes(margin)[:4] if self.space == "canvas" else _EVERYWHERE
+
+    def _visibility(self) -> Visibility:
+        """Nor is what has a `Parallax`."""
+        seen = super()._visibility()
+        if self.space != "canvas" or not len(own := self.scene.drifting.within(self.layers.get())):
+            return seen
+        slots, levels = merge(seen.slots, own), None
+        if seen.levels is not None:
+            levels = np.zeros(len(slots), np.intp)
+            levels[slots.searchsorted(seen.slots)] = seen.levels
+        culled = seen.culled + len(seen.slots) - len(slots)
+        return seen._replace(slots=slots, levels=levels, culled=culled)
+
+    def _in_order(self, blended: Blended, nearness: Floats) -> tuple[Rows, Rows]:
+        assets = self.scene.assets
+        if not self._order and (
+            len(assets["y_sort"]) or any(hasattr(cls, "cells") for cls in assets["drawable"].types)
+        ):
+            self._order = lazy.load("render.features.tile_maps.order:Order2D")(self, self.slots)
+        own = self._order and self._order.in_order(blended, nearness)
+        return own or super()._in_order(blended, nearness)
 
     def _nearness(self, blended: Blended) -> Floats:
         origins = self.scene.matrix.origins

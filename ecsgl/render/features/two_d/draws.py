@@ -9,16 +9,17 @@ import numpy as np
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.anchors import CENTER
-from ecsgl.components.two_d.spaces import Hud
+from ecsgl.components.two_d.spaces import Hud, Parallax
 from ecsgl.components.two_d.text import Text
 from ecsgl.components.two_d.tile_map import TileMap
-from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.gpu.draws import Pipeline
 from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.textures import is_own_picture
+from ecsgl.render.features.tile_maps.draws import add_inputs, split_by_y_sort
 from ecsgl.render.features.two_d.key import Key2D
 from ecsgl.render.features.two_d.quads import BOX, CRISP, QUAD, SPRITE, TEXT, Quads, is_plain
 from ecsgl.render.features.two_d.text_scales import split_by_text_scale
@@ -38,7 +39,7 @@ def _inside(mesh: Mesh, block: linalg.Box, anchor: Vec2) -> Mesh:
 
 
 class Draws2D(DrawHooks):
-    """They are unlit, and cover each other in the order of drawing."""
+    """No 3D light reaches them, and they cover each other in the order of drawing."""
 
     def adapt(self, request: DrawRequest) -> None:
         space, piece, mode = request.batch_key.space, request.piece, request.material.alpha_mode
@@ -60,7 +61,7 @@ class Draws2D(DrawHooks):
         kind = "quads" if request.batch_key.shape else request.piece.walk.figure
         if kind in ("shape", "glyphs"):
             inputs.add_arrays(resources.arrays(request.piece.mesh.texcoords))
-        own = _own_image(request, inputs)
+        own = _own_image(request)
         if own is not None and is_own_picture(own, request.view_key):
             inputs.faces = (0, 0)
         elif own is not None:
@@ -72,11 +73,16 @@ class Draws2D(DrawHooks):
         rows = quads.in_use[space.layer].get() if kind == "quads" and own is None else frozenset()
         mixed = rows if rows and is_plain(request.batch_key) else frozenset()
         sprites = kind == "quads" and not (mixed and mixed.isdisjoint((SPRITE, CRISP)))
+        kinds = frozenset([kind] if kind else [])
+        if kind == "quads":
+            kinds = frozenset(
+                ["sprites"] * sprites + [name for one, name in _MIXED if one in mixed]
+            )
+        elif isinstance(tiles := request.piece.walk.subject, TileMap):
+            kinds = add_inputs(request, tiles, inputs)
         key = Key2D(
-            space.layer,
-            frozenset(["sprites"] * sprites + [name for one, name in _MIXED if one in mixed])
-            if kind == "quads"
-            else frozenset([kind] if kind else []),
+            "parallax" if isinstance(space, Parallax) else space.layer,
+            kinds,
             atlas=own is None and (sprites or TEXT in mixed or kind == "glyphs"),
             smooth=not (own.crisp if own else CRISP in rows),
             direct=kind in ("quads", "tiles") and inputs.pipeline.blended,
@@ -90,16 +96,12 @@ class Draws2D(DrawHooks):
         return [spec]
 
 
-def _own_image(request: DrawRequest, inputs: Inputs) -> Map | None:
+def _own_image(request: DrawRequest) -> Map | None:
     """The image that is not in the atlas, if it shows one."""
     if isinstance(tiles := request.piece.walk.subject, TileMap):
-        inputs.textures["cells"] = request.resources.image(
-            tiles.cells, "nearest", "clamp", "integer"
-        )
-        inputs.uniforms["tile_size"] = tiles.tile_size
         return tiles.sheet.batch_key
     _, sprite = request.batch_key.shape or ("", None)
     return sprite if isinstance(sprite, Map) else None
 
 
-TWO_D = Feature(Draws2D(), QUAD, Quads, (split_by_text_scale,), ViewQuads)
+TWO_D = Feature(Draws2D(), QUAD, Quads, (split_by_text_scale, split_by_y_sort), ViewQuads)

@@ -8,13 +8,14 @@ from typing import Self
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
-# The first three are rows of the quad table, in any mix. Each of the others is a mesh.
-_KINDS = ("sprites", "boxes", "texts", "glyphs", "shape", "tiles")
+# The first three are rows of the quad table, in any mix. Each of the others is a mesh, but for
+# the last two: tiles may be animated, and sprites may be the cells of a tile map.
+_KINDS = ("sprites", "boxes", "texts", "glyphs", "shape", "tiles", "animated", "cells")
 
 
 @dataclass(frozen=True)
 class Key2D(FeatureKey):
-    space: str  # "canvas", "labels" or "hud".
+    space: str  # "canvas", "parallax", "labels" or "hud".
     kinds: frozenset[str]  # Of `_KINDS`. A plain mesh has none.
     atlas: bool  # Whether its image is in the atlas.
     smooth: bool  # Whether none of its images has the nearest filter.
@@ -38,6 +39,7 @@ class Key2D(FeatureKey):
         shader.define(
             hud=self.space == "hud",
             label=self.space == "labels",
+            parallax=self.space == "parallax",
             atlas=self.atlas,
             smooth=self.smooth,
             direct=self.direct,

@@ -36,9 +36,9 @@ class ViewQuads:
         slots, starts, counts = self._glyphs.get()
         if not len(slots):
             return queue
-        places = np.full(len(self._quads.kinds.raw), -1)
+        places = np.full(len(self._quads.kinds.raw) + 1, -1)  # The last is for tile maps' cells.
         places[slots] = np.arange(len(slots))
-        places = places.take(queue.entries)
+        places = places.take(queue.entries, mode="clip")
         firsts = np.where(places < 0, queue.entries, (-starts - counts).take(places))
         return expanded(queue, firsts, np.append(counts, 1).take(places))
 

@@ -28,7 +28,7 @@ vec4 fetch(vec2 spot, vec4 limits, float lod) {
 }
 
   #if TILES
-uniform isampler2D cells;
+uniform isampler2D cells, frames;
 uniform vec2 tile_size;
 
 vec4 sample_at(vec2 spot, float lod) {
@@ -37,6 +37,9 @@ vec4 sample_at(vec2 spot, float lod) {
     ivec2 sheet = textureSize(image, 0) / ivec2(tile_size);
     int index = cell >> 3;
     if (index < 0 || index >= sheet.x * sheet.y) return vec4(0);
+    #if ANIMATED
+    index = texelFetch(frames, ivec2(index % sheet.x, index / sheet.x), 0).r;
+    #endif
     within = mix(within, 1.0 - within, bvec2(cell & 1, cell & 2));
     vec2 corner = vec2(index % sheet.x, index / sheet.x) * tile_size;
     vec2 inside = ((cell & 4) != 0 ? within.yx : within) * tile_size;

@@ -16,6 +16,10 @@ uniform usamplerBuffer atlas_places;
 #if TILES
 uniform isampler2D cells;
 uniform vec2 tile_size;
+#elif CELLS
+uniform usamplerBuffer cell_table;  // As tile_maps/cells.py lays it out.
+uniform vec2 map_corner;
+#define cell_row(row) table_row(cell_table, 3 * (in_entry & 0x3fffffff) + row)
 #endif
 
 // Where the entity's own space lies in the view, in pixels from its bottom left.
@@ -24,10 +28,11 @@ vec2 pixel_origin;
 
 // `origin` is the entity's offset from the eye.
 void find_place(vec4 x, vec4 y, vec3 origin) {
-    vec2 placement = vec2(0);  // A HUD's anchor, or a label's offset.
-#if HUD || LABEL
+    vec2 placement = vec2(0);  // A HUD's anchor, or the offset of a label or a parallax.
+#if HUD || LABEL || PARALLAX
     placement = table_row(quad_table, 3 * in_slot + 2).yz;
 #endif
+    if (bool(PARALLAX)) origin.xy += placement * (eye_datum + eye).xy;
 #if LABEL
     vec4 clip = clip_from_offset * vec4(origin, 1);
     bool ahead = dot(depth_from_offset, vec4(origin, 1)) > 0.0;
@@ -98,6 +103,18 @@ void shape_quad(inout vec3 position, inout vec2 uv) {
     v.spot = place.xy + in_user_a_.xy;
     v.a = place.xyxy + vec4(0.5, 0.5, in_user_a_.zw - 0.5);
     v.c = vec2(place.z, 0);
+#elif CELLS
+    vec4 box = cell_row(0), region = cell_row(1), turn = cell_row(2);
+    mat2 axes = mat2(turn.xy, turn.z * vec2(-turn.y, turn.x)), unturned = pixel_basis;
+    align_image(map_corner, vec2(1), vec2(1));
+    pixel_basis *= axes;
+    find_slopes(region.zw / box.zw * vec2(1, -1));
+    pixel_basis = unturned;  // Neighbours then work out the same corners, and leave no gap.
+    uv = vec2(position.x, 1.0 - position.y);
+    v.a = region.xyxy + vec4(0.5, 0.5, region.zw - 0.5);
+    v.c = vec2(0);
+    v.spot = region.zw * uv + (bool(SMOOTH) ? region.xy : vec2(0));
+    position.xy = box.xy + axes * ((position.xy - 0.5) * box.zw);
 #elif QUADS
     vec4 edges, shown, place = vec4(0);
     vec2 image = vec2(0);  // Its cell, and whether it is crisp.
@@ -162,6 +179,9 @@ vec4 clip_position(vec2 position) {
 }
 
 #pragma vertex_entry
+#if CELLS
+    in_slot = int(cell_row(2).w);
+#endif
 #if TEXTS
     is_glyph = in_entry < 0;
     if (is_glyph) glyph = table_row(glyph_table, 2 * ~in_entry + 1);

@@ -1,0 +1,1 @@
+"""The lights of the 2D world."""
