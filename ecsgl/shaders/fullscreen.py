@@ -29,6 +29,7 @@ class FullscreenKey(NamedTuple):
     code: Code | None = None
     samplers: Declarations = ()
     images: Declarations = ()  # The names and kinds of those that other passes made.
+    tiled: bool = False  # A sky in each tile of a multiview.
 
     def canonical(self) -> FullscreenKey:
         return self
@@ -43,8 +44,9 @@ class FullscreenKey(NamedTuple):
         inserts["user_pixel_functions"] = declared + inserts.pop("functions")
         inserts["images"] = "".join(_reader(*image) for image in self.images)
         inserts["lights"] = light_code(self.lights, quoter, sky=True)
-        defines = {"HAS_PICTURE": ("picture", "color") in self.images}
-        return assemble(["fullscreen", self.kind], defines, inserts, quoter)
+        defines = {"HAS_PICTURE": ("picture", "color") in self.images, "TILED": self.tiled}
+        vertex = "sky_tiles" if self.tiled else "fullscreen"
+        return assemble([vertex, self.kind], defines, inserts, quoter)
 
 
 def _reader(name: str, kind: str) -> str:

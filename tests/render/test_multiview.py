@@ -183,3 +183,15 @@ def test_no_tile_is_stale(changes):
             for rooms in (together, alone):
                 CHANGES[name](rooms, room)
         assert_alike(together.read(), one_by_one(alone))
+
+
+@pytest.mark.parametrize("camera", [eg.Camera, lambda: eg.Camera.orthographic(3)])
+def test_tiles_show_their_sky_in_one_draw(make_app, camera):
+    together, alone = (Rooms(make_app(), camera=camera) for _ in range(2))
+    for rooms in (together, alone):
+        rooms.world.spawn(eg.Environment(rooms.noise()))
+    together.sensors.read()
+    assert together.app.stats.draw_calls <= COUNT + 2
+    for rooms in (together, alone):
+        TILED["camera"](rooms, 4)
+    assert_alike(together.read(), one_by_one(alone))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import is_not
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.membership import among
-from ecsgl.core.signals import Derived, never, untracked
-from ecsgl.gpu.draws import Command
+from ecsgl.core.signals import Derived, never, on_release, untracked
+from ecsgl.gpu.draws import Command, Draw, Inputs, Pipeline
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import GpuTable
 from ecsgl.gpu.target import FloatTarget, Rect, Target
@@ -20,8 +21,10 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, narrowed, ranges
 from ecsgl.render.batching.batch_table import OPAQUE, TIMED
 from ecsgl.render.batching.draw_queue import Queue
+from ecsgl.render.features.mesh.textures import add_light_textures
 from ecsgl.render.tiles.multiview import Multiview
 from ecsgl.render.views.view_uniforms import ViewUniforms
+from ecsgl.shaders.fullscreen import FullscreenKey
 from ecsgl.shaders.key import PassKey
 
 _CLIP_DISTANCES = range(0x3000, 0x3004)
@@ -43,6 +46,7 @@ class TilesPicture:
         self._entities = view.scene.gpu.changes()
         self._all_commands = Derived(lambda: self._commands(self._queue()), never)
         self._digests = Derived(self._digest, never)
+        self._sky = Derived(self._make_sky, never)
         self._shown: tuple[Any, Any] = None, None  # The layout, and the digests, of the image.
 
     def draw(
@@ -53,11 +57,12 @@ class TilesPicture:
         Returns the tiles that it drew.
         """
         view, scene, queue = self._view, self._view.scene, self._queue()
+        layout = layout, (sky := self._sky.get())
         digests, slots = self._digests.get(), queue.entries[:, 0]
         (known, shown), self._shown = self._shown, (None, None)
         rects, own, stale = self._tiles()
         stale = stale | self._write_tiles(target.size, rects, own)
-        if known is not layout or queue.flags & TIMED:
+        if known is None or any(map(is_not, known, layout)) or queue.flags & TIMED:
             stale[:] = True
         else:
             stale |= digests != shown
@@ -74,16 +79,21 @@ class TilesPicture:
         at_once = alone and whole and stale.any()
         for rect in [alone] if at_once else map(tuple, rects[stale].tolist()):
             target.begin(rect, background)
+        entries = queue.entries
+        if sky and len(tiles := stale.nonzero()[0]):
+            commands = [*commands, (sky, len(entries), len(tiles))]
+            entries = np.concatenate([entries, tiles[:, None].repeat(2, 1)], dtype=np.int32)
         if commands:
             target.begin(None, None)
-            self._entries.write(queue.entries.ravel())
+            self._entries.write(entries.ravel())
             with self._bound(timed=bool(queue.flags & TIMED), hdr=isinstance(target, FloatTarget)):
                 view.services.renderer.draw(target, commands, self._entries)
         self._shown = layout, digests
         return stale
 
     def release(self) -> None:
-        for part in (self._all_commands, self._digests, self._entries, self._block, self._table):
+        derived = self._all_commands, self._digests, self._sky
+        for part in (*derived, self._entries, self._block, self._table):
             if part is not None:
                 part.release()
 
@@ -100,6 +110,17 @@ class TilesPicture:
     def _commands(self, queue: Queue, *, part: bool = False) -> list[Command]:
         view = self._view
         return view.services.commands(view.table.get(), queue, self._writes, (self, part))[OPAQUE]
+
+    def _make_sky(self) -> Draw | None:
+        """The draw of the sky pass, with an instance for each tile."""
+        key, resources = self._view.key.view_key, self._view.services.resources
+        if not (self._writes.color and any(kind.sky for kind in key.lights)):
+            return None
+        inputs = Inputs(3, Pipeline(cull=None), faces=(0, 2))
+        add_light_textures(resources, inputs, key, physical=False)
+        program = resources.program(FullscreenKey("sky", key.lights, tiled=True))
+        on_release((draw := Draw(self._device, program, inputs)).release)
+        return draw
 
     def _digest(self) -> NDArray[np.uint64]:
         """For each tile, a hash of the draws that it is in, and of their entities."""

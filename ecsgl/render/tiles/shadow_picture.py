@@ -117,8 +117,8 @@ class ShadowedPicture(TilesPicture):
             atlas.release()
 
     @contextmanager
-    def _bound(self, *, timed: bool) -> Iterator[None]:
+    def _bound(self, *, timed: bool, hdr: bool) -> Iterator[None]:
         assert self._atlas is not None
         self._view.services.renderer.bind_texture("shadow_atlas", self._atlas.depths)
-        with super()._bound(timed=timed):
+        with super()._bound(timed=timed, hdr=hdr):
             yield

@@ -62,7 +62,7 @@ def tile_of(view: CameraView) -> Tile | None:
     if any(len(scene.drawn[space].within(layers)) for space in scene.keys.spaces_2d.get()):
         return None
     lighting = lighting_of(scene, layers, ORIGIN, view.camera.get)
-    if any(kind.sky or not kind.unrolled for kind in lighting.kinds):
+    if any(not kind.unrolled for kind in lighting.kinds):
         return None
     slot, rect = scene.store.slot_of[settings.tag.entity], settings.rect.get()
     camera, fog, background = (
