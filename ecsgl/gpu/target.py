@@ -242,25 +242,39 @@ class ColorTarget(Target):
             return self._read_whole(self._resolved, 0, 4, "f1")
         return self._read(self._resolved, rect, 0, 4, "f1").copy()
 
+    def read_strips(self, count: int) -> NDArray[np.uint8]:
+        """As `read`, cut into upright strips of equal width, with each below the one before."""
+        return self._read_whole(self._resolved, 0, 4, "f1", count)
+
     def read_into(self, buffer: moderngl.Buffer) -> None:
         """Have the GPU copy `picture`, bottom row first. This does not wait for it."""
         self._resolved.read_into(buffer, (0, 0, *self.size), 4)
 
     def _read_whole(
-        self, source: moderngl.Framebuffer, attachment: int, channels: int, dtype: str
+        self,
+        source: moderngl.Framebuffer,
+        attachment: int,
+        channels: int,
+        dtype: str,
+        strips: int = 1,
     ) -> NDArray[Any]:
         """As `_read`, but in C order and on spare memory."""
-        device, staging = self._device, self.readback_pool.empty(self.size, np.uint32)
+        device, width, height = self._device, self.size[0] // strips, self.size[1]
+        shape, kind = (strips, height, width, channels), "u1" if dtype == "f1" else dtype
+        array = self.readback_pool.empty(shape, kind)
         if device.reads_upright:
             device.raw("PixelStorei", raw.PACK_INVERT, 1)
-            try:
-                return self._read(source, None, attachment, channels, dtype, staging)[::-1]
-            finally:
+        try:
+            for index, strip in enumerate(array):
+                rect = index * width, 0, width, height
+                self._read(source, rect, attachment, channels, dtype, strip)
+        finally:
+            if device.reads_upright:
                 device.raw("PixelStorei", raw.PACK_INVERT, 0)
-        flipped = self._read(source, None, attachment, channels, dtype, staging)
-        array = self.readback_pool.empty(flipped.shape, flipped.dtype)
-        array[...] = flipped
-        return array
+        if not device.reads_upright:
+            flipped, array = array[:, ::-1], self.readback_pool.empty(shape, kind)
+            array[...] = flipped
+        return array.reshape(-1, width, channels)
 
 
 class FloatTarget(ColorTarget):

@@ -26,7 +26,6 @@ def _rotation_terms() -> Floats:
 
 
 _ROTATION_TERMS = _rotation_terms()
-_PRODUCT_TERMS = (_ROTATION_TERMS + _ROTATION_TERMS[np.arange(16).reshape(4, 4).T.ravel()]) / 2
 _ON_ONE_THREAD = 1024  # Rows. With more, BLAS wakes threads that then spin beside the frame.
 
 
@@ -43,16 +42,26 @@ def rotation_matrices(quaternions: Floats) -> Floats:
 
 def matrix_quaternions(matrices: Floats) -> Floats:
     """(..., 4) from (..., 3, 3) rotations."""
+    xx, xy, xz, yx, yy, yz, zx, zy, zz = _by_item(matrices).reshape(9, -1)
+    a, b, c, d, e, f = xy + yx, xz + zx, yz + zy, zy - yz, xz - zx, yx - xy
+    own = np.array([1 + xx - yy - zz, 1 - xx + yy - zz, 1 - xx - yy + zz, 1 + xx + yy + zz])
     # Each row of the table is the quaternion times one of its items. The largest is the surest.
-    table = np.einsum("ni,ji->nj", matrices.reshape(-1, 9), _PRODUCT_TERMS) + np.eye(4).ravel()
-    rows = table.reshape(-1, 4, 4)[np.arange(len(table)), table[:, ::5].argmax(axis=1)]
+    table = np.array([(own[0], a, b, d), (a, own[1], c, e), (b, c, own[2], f), (d, e, f, own[3])])
+    rows = table[own.argmax(axis=0), :, np.arange(len(xx))]
     return normalized(rows).reshape(*matrices.shape[:-2], 4)
 
 
-def skew(matrices: Floats) -> Floats:
-    """How far (..., 3, 3) matrices are from having unit columns at right angles."""
-    worst: Floats = abs(matrices.swapaxes(-1, -2) @ matrices - np.eye(3)).max(axis=(-1, -2))
-    return worst
+def skew_and_hand(matrices: Floats) -> tuple[float, Floats]:
+    """How far the worst of (..., 3, 3) matrices is from orthonormal, and each one's determinant."""
+    x, y, z = items = _by_item(matrices)
+    products = np.einsum("ikn,iln->kln", items, items) - np.eye(3)[..., None]
+    hand = sum(x[i] * (y[i - 2] * z[i - 1] - y[i - 1] * z[i - 2]) for i in range(3))
+    return abs(products).max(initial=0), np.reshape(hand, matrices.shape[:-2])
+
+
+def _by_item(matrices: Floats) -> Floats:
+    """(3, 3, n). Numpy is many times as quick along the long axis."""
+    return np.ascontiguousarray(matrices.reshape(-1, 3, 3).transpose(1, 2, 0))
 
 
 def axis_quaternions(axes: Floats, degrees: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
-from ecsgl.maths.linalg import Floats, matrix_quaternions, skew
+from ecsgl.maths.linalg import Floats, matrix_quaternions, skew_and_hand
 
 SLACK = 2e-3  # Of a matrix that was printed to three places, and read back.
 
@@ -31,12 +31,13 @@ def split(label: str, value: object) -> tuple[Floats, Floats, Floats]:
     if not scale.all():  # An axis that is scaled to nothing may point any way.
         left, _, right = np.linalg.svd(turn)
         turn = np.where(scale[..., None, :] > 0, turn, left @ right)
-    if (skew(turn) > SLACK).any():
+    skew, hand = skew_and_hand(turn)
+    if skew > SLACK:
         raise BadValueError(
             f"{label} shears, which no position, rotation and scale can do: {brief(value)}. "
             "Apply it to the mesh's positions instead."
         )
-    hand = np.sign(np.linalg.det(turn))
+    hand = np.sign(hand)
     scale[..., 0] *= hand
     turn[..., 0] *= hand[..., None]
     return matrix[..., :3, 3], matrix_quaternions(turn), np.where(abs(scale - 1) < 1e-9, 1.0, scale)
@@ -44,12 +45,13 @@ def split(label: str, value: object) -> tuple[Floats, Floats, Floats]:
 
 def is_rotation(matrices: Floats) -> bool:
     with np.errstate(all="ignore"):
-        return bool(((skew(matrices) <= SLACK) & (np.linalg.det(matrices) > 0)).all())
+        skew, hand = skew_and_hand(matrices)
+    return bool(skew <= SLACK and (hand > 0).all())
 
 
 def rotations(label: str, matrices: Floats) -> Floats:
     """Quaternions, of a 3x3 matrix or of a stack of them."""
-    if not is_rotation(matrices := matrices.astype(float)):
+    if not is_rotation(matrices := matrices.astype(float, copy=False)):
         raise BadValueError(
             f"{label} must be a rotation, with no scale, shear or mirror: {brief(matrices)}. "
             "A Transform's `matrix` takes a 4x4 that also scales."

@@ -45,6 +45,14 @@ def read(window: Readable, what: str) -> NDArray[Any]:
     return labels.take(np.where(ids[..., 0], ids[..., 2], len(labels)), mode="clip")
 
 
+def in_strips(window: Readable, what: str, count: int) -> NDArray[Any]:
+    """As `read`, cut into upright strips, with each below the one before. Colours need no copy."""
+    if _what("What to read", what) == "color" and window.targets.opaque.get():
+        return window.drawn(COLOR).read_strips(count)  # type: ignore[no-any-return]
+    picture = read(window, what)
+    return np.concatenate(np.hsplit(picture, count)) if count > 1 else picture
+
+
 def _depths(window: Readable) -> NDArray[np.float32]:
     """From the colours' own depth buffer if that is exact, which saves a pass."""
     views = window.targets.views.get()

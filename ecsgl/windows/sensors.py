@@ -102,10 +102,8 @@ class Sensors:
     def read(self, what: str = "color") -> NDArray[Any]:
         """As `window.read`, with all the views stacked on a first axis."""
         self._check_tiles()
-        picture = reading.read(self._window, what)
-        (columns, rows), (width, height), channels = self._grid, self._size, picture.shape[2:]
-        tiles = picture.reshape(rows * height, columns, width, *channels).swapaxes(0, 1)
-        return np.ascontiguousarray(tiles).reshape(-1, height, width, *channels)[: len(self)]
+        picture = np.ascontiguousarray(reading.in_strips(self._window, what, self._grid[0]))
+        return picture.reshape(-1, *self._size[::-1], *picture.shape[2:])[: len(self)]
 
     def close(self) -> None:
         """Close all its views, and free their pictures."""
