@@ -89,6 +89,7 @@ from ecsgl.maths.vectors import Quat as Quat
 from ecsgl.maths.vectors import Vec2 as Vec2
 from ecsgl.maths.vectors import Vec3 as Vec3
 from ecsgl.maths.vectors import Vec4 as Vec4
+from ecsgl.plugins.mujoco.scene import MujocoScene as MujocoScene
 from ecsgl.queries.neighbors import Neighbors as Neighbors
 from ecsgl.queries.rays import RayHit as RayHit
 from ecsgl.queries.rays import raycast as raycast

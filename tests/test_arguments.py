@@ -195,7 +195,8 @@ MADE_BY_ECSGL = {
     *(eg.GamepadPlugged, eg.InputEvent),
     *(eg.EcsglError, eg.ShaderWarning),
 }
-CHECKED_ELSEWHERE = {eg.World, eg.Beam}  # One takes a name; the other is a light's own answer.
+CHECKED_ELSEWHERE = {eg.MujocoScene}  # In tests/plugins/test_mujoco.py.
+CHECKED_ELSEWHERE |= {eg.World, eg.Beam}  # One takes a name; the other is a light's own answer.
 NEVER = [object(), 1j, np.array([1j, 2, 3]), [[1, [2]], [3]], [object()] * 3, {1j: object()}]
 SELDOM = [None, "junk", b"1", "", -1, 0, np.nan, np.inf, 1e300, 10**400, [], [[]], np.zeros((0, 3))]
 SELDOM += [[np.nan] * 3, [10**400] * 3, [1e300] * 2, [1e300] * 3, np.ones((2,) * 5), [None, None]]

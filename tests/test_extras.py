@@ -11,7 +11,16 @@ import ecsgl as eg
 from tests.support import ROOT, run_python
 
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-MODULES = ("OpenEXR", "av", "distributed", "jupyter_rfb", "nibabel", "pytiled_parser", "scipy")
+MODULES = (
+    "OpenEXR",
+    "av",
+    "distributed",
+    "jupyter_rfb",
+    "mujoco",
+    "nibabel",
+    "pytiled_parser",
+    "scipy",
+)
 
 
 def some(name):
@@ -27,6 +36,7 @@ USES = [
     ("brain", lambda app: eg.load_volume(some("a.nii"))),
     ("hdr", lambda app: eg.Texture.load(some("a.hdr"))),
     ("hdr", lambda app: app.window.save("a.exr")),
+    ("mujoco", lambda app: eg.MujocoScene(app, "a.xml")),
     ("notebook", lambda app: app.window.widget()),
     ("spatial", lambda app: eg.Neighbors([(0, 0), (1, 0)]).pairs(2)),
     ("tiled", lambda app: eg.load(some("a.tmx"))),

@@ -177,7 +177,7 @@ class Transform(Column, metaclass=Suggesting):
 
         Unless given, `up` is its world's; or before it is spawned, that of the current world.
         """
-        up = up_of(self._table and self._table.world) if up is None else up
+        up = up_of(self._table.world if self._table else None) if up is None else up
         direction = as_vec3("The target", target) - self.position
         if not any(direction):
             raise BadValueError(f"A transform at {self.position} cannot look at its own position.")

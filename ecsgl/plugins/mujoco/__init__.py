@@ -1,0 +1,1 @@
+"""MuJoCo's models and states, drawn in any number of environments."""
