@@ -22,6 +22,7 @@ CLIP = eg.Clip("a", [eg.Track(0, "weight", [0, 1], [0, 1])])
 LIGHT = {"color": COLOR, "intensity": 2}
 SHADOWS = {"shadows": True, "shadow_size": 32, "softness": 2}
 BEAMLESS = SHADOWS | {"shadows": False}
+WEATHER = {"elevation": 10.0, "azimuth": 20.0, "haze": 0.5, "clouds": 0.5}
 CLIPPED = {"near": 0.5, "far": 8}
 KEPT = {"state_memory": 2}
 GLSL = {"vertex": "", "surface": "", "fragment": "", "common": ""}
@@ -82,7 +83,7 @@ ROWS = [
     Row(eg.Fog, color=COLOR, density=0.5, start=1, end=8),
     Row(eg.Follow, entity=1, offset=POINT, lag=0.5, chase=True, up=UP),
     Row(eg.Font, data=eg.Font.default()._data),
-    Row(eg.Sky, elevation=10.0, azimuth=20.0, haze=0.5, clouds=0.5, ground=COLOR, **LIGHT, **SHADOWS),
+    Row(eg.Sky, **WEATHER, ground=COLOR, angular_radius=2.0, **LIGHT, **SHADOWS),
     Row(eg.HemisphereLight, BEAMLESS, ground=COLOR, **LIGHT),
     Row(eg.Hidden),
     Row(eg.Hud, anchor=(0.5, 1)),

@@ -24,6 +24,7 @@ UNUSED = """
     components.mesh.arrays components.mesh.compounds
     components.two_d.shapes components.two_d.sprite components.two_d.text components.two_d.tile_map
     components.two_d.lights render.features.lights_2d render.features.tile_maps
+    components.light.sky imaging.atmosphere imaging.hdr_files render.passes.occlusion
     gpu.presenter gpu.pulled_arrays shaders.pulling
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes

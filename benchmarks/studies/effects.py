@@ -19,7 +19,7 @@ Figures = dict[str, list[float]]
 
 
 def run(n: int) -> Rows:
-    drawn, side = turns(n, 1), on_no_driver(partial(turns, frames=1 + n // 400), n)
+    drawn, side = turns(n, 1, 1 + n // 2500), on_no_driver(cpu_side, n)
     return {
         name: {
             "CPU ms, drawn": median(drawn[name]),
@@ -30,7 +30,11 @@ def run(n: int) -> Rows:
     }
 
 
-def turns(n: int, frames: int) -> Figures:
+def cpu_side(n: int) -> Figures:
+    return turns(n, 1 + n // 2500, 1 + n // 400)
+
+
+def turns(n: int, frames: int, rounds: int) -> Figures:
     scene, numbers = scenes.build("pbr", n), count()
     occlusion, bloom = eg.AmbientOcclusion(), eg.Bloom()
     chains = {"none": [], "occlusion": [occlusion], "bloom": [bloom], "both": [occlusion, bloom]}
@@ -51,4 +55,4 @@ def turns(n: int, frames: int) -> Figures:
 
     with closing(Physical(scene)) as peer:
         rivals = {name: partial(turn, chain) for name, chain in chains.items()}
-        return interleave(rivals, 1 + n // 2500)
+        return interleave(rivals, rounds)

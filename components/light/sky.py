@@ -28,15 +28,17 @@ class Sky(Light):
     The sun is `elevation` degrees above the horizon, and a day is 360 of them. Below it, the moon
     takes over. `azimuth` is its bearing, clockwise from -Z, or from +Y where +Z is up. `haze` and
     the cover of `clouds` are from 0 to 1. The `ground` has that colour, and bounces light.
+    `angular_radius` softens refined shadows, as a `DirectionalLight`'s does.
     """
 
     glsl = _GLSL
     relative = upright = True
-    shadows = True  # type: ignore[assignment]
+    shadows = True
     elevation = Setting(checks.finite, 45.0, "light")
     azimuth = Setting(checks.finite, 135.0, "light")
     haze = Setting(checks.fraction, 0.2, "light")
     clouds = Setting(checks.fraction, 0.3, "light")
+    angular_radius = Setting(checks.number(0, 45), 0.27, "light")
     ground = Setting(as_color, Color(0.56, 0.53, 0.47, 1), "light")
 
     def __init__(self, elevation: float = UNSET, azimuth: float = UNSET, **settings: Any) -> None:
@@ -51,6 +53,10 @@ class Sky(Light):
         """The sky's mean colour there, which suits a `Fog`."""
         light = self._daylight().horizon * self.emitted(self.color)
         return Color(*to_srgb(light.clip(0, 1)).tolist(), 1)
+
+    @property
+    def _source_radius(self) -> float:
+        return math.radians(self.angular_radius)
 
     def beam(self, pose: Floats) -> Beam:
         return Beam(direction=-self._axes(pose)["towards"])

@@ -284,7 +284,7 @@ class FloatTarget(ColorTarget):
 
     def read_radiance(self) -> NDArray[np.float32]:
         """Additive light may have added up to infinity, which is held to the largest half float."""
-        return np.minimum(self._read(self._resolved, None, 0, 4, "f4")[..., :3], np.float32(65504))
+        return self._read(self._resolved, None, 0, 4, "f4")[..., :3].clip(None, 65504)
 
 
 class ImageTarget(Target):

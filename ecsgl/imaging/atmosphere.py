@@ -27,7 +27,7 @@ _MOON, _NIGHT = np.array([0.045, 0.06, 0.1]), np.array([0.003, 0.006, 0.018])
 
 
 def _powers(heights: Floats) -> Floats:
-    return (heights.clip(0)[:, None] + LIFT) ** (np.arange(4) / 4)
+    return np.vander((heights.clip(0) + LIFT) ** 0.25, 4, increasing=True)
 
 
 # The rays: their heights, and steps along each that are short where the air is dense.
@@ -129,7 +129,8 @@ def _column(radii: Floats, cosines: Floats | float) -> Floats:
     grazing = np.sqrt(np.pi / 2 * radii / _SCALES)
     rising = grazing / ((grazing - 1) * abs(cosines) + 1) * np.exp((_EARTH - radii) / _SCALES)
     lowest = np.minimum((_EARTH - radii * np.sqrt((1 - cosines**2).clip(0))) / _SCALES, 30)
-    return _SCALES * np.where(cosines < 0, 2 * grazing * np.exp(lowest) - rising, rising)
+    setting = 2 * grazing * np.exp(lowest) - rising
+    return np.where(cosines < 0, _SCALES * setting, _SCALES * rising)
 
 
 def _exposed(light: Floats, gain: float) -> Floats:

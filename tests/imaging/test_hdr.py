@@ -43,6 +43,7 @@ def test_radiance_is_the_scenes_light_before_effects_and_the_hud():
 def test_sensors_read_radiance_together(app):
     sensors = app.add_sensors(8, (4, 4))
     bright_wall(app, *sensors.views)
+    app.world.spawn(eg.DirectionalLight((0, 0, 1), shadows=True))  # From behind.
     assert np.allclose(sensors.read("radiance")[:, :2], 20 * decode((1, 0.5, 0)), rtol=2e-3)
 
 

@@ -55,9 +55,7 @@ def test_a_slanted_floor_is_open_and_a_corner_hides_half(app):
     app.view.look_at((0, 2, 2), (0, 0, 0))
     assert abs(open_sky(app) - 1).max() < 0.01
     app.world.spawn(eg.Mesh.quad(99), grey)
-    assert open_sky(app)[45:51, 24:72].mean() == pytest.approx(
-        0.5, abs=0.15
-    )  # Some is unseen.
+    assert open_sky(app)[45:51, 24:72].mean() == pytest.approx(0.5, abs=0.15)  # Some is unseen.
 
 
 def test_strength_is_a_power_and_direct_light_is_spared(app):
@@ -83,3 +81,17 @@ def test_it_runs_before_the_opaque_pass_and_rests(app):
     assert app.stats.draw_calls == 0
     with pytest.raises(eg.EcsglError, match=r"view\.effects"):
         app.view.add_pass(eg.AmbientOcclusion(), after="hud")
+
+
+def test_merged_meshes_and_instances_hide_the_sky_as_entities_do(app):
+    grey, places = eg.Material((GREY,) * 3), [(x - 3, y - 3, 0.3) for x, y in np.ndindex(7, 7)]
+    app.world.spawn(eg.Mesh.quad(99), grey)
+    face_on(app.view, 8)
+    rows = app.world.spawn(eg.Mesh.cube(0.6), eg.Instances(places), grey)
+    instanced = open_sky(app)
+    app.world.despawn(rows)
+    for number, place in enumerate(places):
+        app.world.spawn(eg.Transform(place), eg.Mesh.cube(0.6 + 1e-6 * number), grey)
+    app.step()
+    assert app.stats.draw_calls < 10
+    assert abs(open_sky(app) - instanced).mean() < 0.01 < 0.1 < 1 - instanced.mean()

@@ -233,8 +233,8 @@ class PassContext:
         recording = self._services.recordings.lease((steps, self.backdrop, *given))
         draws, result = recording.get(record)
         pipeline = None
-        for into, draw in draws:
-            into.use()
+        for use, draw in draws:
+            use()
             if draw.pipeline is not pipeline:
                 self._renderer.apply(pipeline := draw.pipeline)
             draw.render_fullscreen()

@@ -12,7 +12,7 @@ from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.target import Target
 from ecsgl.render.passes.image import ImagePool, PassImage, TargetSpec
 
-Steps = list[tuple[PassImage, Draw]]
+Steps = list[tuple[Callable[[], object], Draw]]  # Each with the call that selects its target.
 
 
 class Recording:
@@ -33,10 +33,13 @@ class Recording:
 
     def take(self, *spec: Any) -> Target:
         self._taken[spec] += 1
-        return self._pool.targets.lease((spec, (self._owner, self._taken[spec])))
+        self._own.add(target := self._pool.targets.lease((spec, (self._owner, self._taken[spec]))))
+        return target
 
     def add(self, into: PassImage, draw: Draw) -> None:
-        self._steps.append((into, copy(draw)))  # The draw itself goes on to take other inputs.
+        # No other code can change the viewport of its own images.
+        use = into.target.framebuffer.use if into.target in self._own else into.use
+        self._steps.append((use, copy(draw)))  # The draw itself goes on to take other inputs.
 
     def release(self) -> None:
         self._made.release()
@@ -45,4 +48,5 @@ class Recording:
         assert self._run is not None
         self._steps: Steps = []
         self._taken = Counter[TargetSpec]()
+        self._own = set[Target]()
         return self._steps, self._run()
