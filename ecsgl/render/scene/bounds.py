@@ -70,6 +70,12 @@ class Bounds:
         """Each in its entity's own space."""
         return self.copies.widen(slots, self._single_boxes(slots))
 
+    def outer_boxes(self, slots: Rows) -> Floats:
+        """As `boxes`, with room for what shaders do. NaN where that is not known."""
+        boxes = self.copies.widen(slots, self._padded_boxes(slots))
+        boxes[self.wild(slots) | ~self.known(slots)] = np.nan
+        return boxes
+
     def single_spheres(self, slots: Rows) -> Floats:
         """As `ascending_spheres`, but as if each were drawn once."""
         spheres = self.ascending_spheres(slots)

@@ -13,13 +13,21 @@ from ecsgl.core.membership import among
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, same
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, merge, run_starts
+from ecsgl.maths.rows import Rows, merge
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.tiles.cameras import Cameras, Seen
 from ecsgl.render.tiles.multiview import Multiview
 from ecsgl.render.tiles.traits import Tile, TileKey
 from ecsgl.render.views.render_view import ViewServices
-from ecsgl.render.views.shadow_cameras import MOST_CASCADES, STILL, Cascades, have_size
+from ecsgl.render.views.shadow_cascades import (
+    MOST_CASCADES,
+    STILL,
+    Cascades,
+    Casters,
+    Sight,
+    StillMaps,
+    eyes_of,
+)
 from ecsgl.render.views.shadow_view import ShadowMaps
 
 
@@ -35,6 +43,7 @@ class ShadowedMultiview(Multiview):
         self.budget = budget
         self.twins = Derived(self._twins, same)
         self.beams = Derived(self._beams, same)
+        self.still = Derived(self._still, same)  # By light, as are these:
         self.cascades = Derived(self._cascades, same)
         self._levels = Shared[tuple[int, int], Level](partial(Level, self, tiles), Level.release)
         self.levels = Derived(self._lease_levels)  # Light by light, and the finest first.
@@ -61,33 +70,52 @@ class ShadowedMultiview(Multiview):
         beams = zip(*map(attrgetter("beams"), self.tiles.get()), strict=True)
         return tuple(np.moveaxis(np.array(own), 0, -1) for own in beams)
 
-    def _cascades(self) -> tuple[Cascades | None, ...]:
-        """By light."""
+    def _still(self) -> tuple[StillMaps | None, ...]:
         scene, twins = self.scene, self.twins.get()
         tiles, slots = self.candidates.get() or (twins[:0], twins[:0])
         casts = scene.keys.casts[scene.keys.of[slots]] & (twins[tiles] == tiles)
-        spheres = scene.bounds.spheres(slots[casts])
-        tiles, spheres = tiles[casts][sound := have_size(spheres)], spheres[:, sound].astype(float)
-        starts, found = run_starts(tiles), list[Cascades | None]()
-        # A tile with nothing that casts takes another scene's, and needs none of it.
-        places = tiles[starts].searchsorted(twins).clip(max=len(starts) - 1)
+        casters = Casters.of(scene, slots[casts], scene.bounds.spheres(slots[casts]), tiles[casts])
+        found = list[StillMaps | None]()
         for key, axes in zip(self.key.shadows, self.beams.get(), strict=True):
-            if key.radial or not len(tiles):
+            if key.radial or casters is None:
                 found.append(None)
                 continue
-            local = np.einsum("ain,in->an", axes.take(tiles, axis=2), spheres[:3])
-            fitted = Cascades.fit(key.side, key.softness, local, spheres[3], starts)
+            spheres, starts, owners, _ = casters
+            own = axes[..., owners].repeat(np.diff(starts, append=spheres.shape[1]), axis=2)
+            local = np.einsum("ain,in->an", own, spheres[:3])
+            # A tile with nothing that casts takes another scene's, and needs none of it.
+            places = owners.searchsorted(twins).clip(max=len(starts) - 1)
+            fitted = StillMaps.fit(key.side, key.softness, local, casters)
             halves, middles, back = (part[..., places] for part in fitted)
-            needed = (tiles[starts[places]] == twins) & axes.any(axis=(0, 1))
-            found.append(Cascades(halves * needed, middles, back))
+            needed = (owners[places] == twins) & axes.any(axis=(0, 1))
+            found.append(StillMaps(halves * needed, middles, back))
         return tuple(found)
+
+    def _cascades(self) -> tuple[Cascades | None, ...]:
+        if not any(stills := self.still.get()) or (seen := self.seen.get()) is None:
+            return (None,) * len(stills)
+        spheres = self.scene.bounds.spheres(seen.slots)
+        with np.errstate(all="ignore"):
+            sight = Sight.of(self.scene, self.cameras(), seen.slots, spheres, seen.tiles)
+        return tuple(
+            still and Cascades.fit(key.side, key.softness, axes, still.halves, sight, MOST_CASCADES)
+            for key, axes, still in zip(self.key.shadows, self.beams.get(), stills, strict=True)
+        )
+
+    def map_of(self, light: int, number: int) -> tuple[Floats, Floats]:
+        """The halves and the middles of one of a sun's maps, counted from the nearest cascade."""
+        follows = number < MOST_CASCADES
+        if (maps := (self.cascades if follows else self.still).get()[light]) is None:
+            return np.zeros(self.count), np.zeros((2, self.count))
+        place = number if follows else number - MOST_CASCADES
+        return maps.halves[place], maps.middles[place]
 
     def _lease_levels(self) -> list[Level]:
         return [
             self._levels.lease((light, number))
             for light, key in enumerate(self.key.shadows)
-            for number in reversed(range(key.radial or STILL + MOST_CASCADES))
-            if key.radial or ((own := self.cascades.get()[light]) and own.halves[number].any())
+            for number in range(key.radial or MOST_CASCADES + STILL)
+            if key.radial or self.map_of(light, number)[0].any()
         ]
 
 
@@ -128,9 +156,9 @@ class Level(Multiview):
         if self.key.perspective:
             axes, eyes = beams[number, :3], beams[number, 3]
         else:
-            cascades = viewer.cascades.get()[self.light]
-            assert cascades is not None
-            axes, eyes = beams, cascades.eyes(number, self.side, beams, viewer.cameras)
+            still = viewer.still.get()[self.light]
+            assert still is not None
+            axes, eyes = beams, eyes_of(viewer.map_of(self.light, number)[1], still.back, beams)
         # Those that are not needed stay the same, and so are never stale.
         eyes, axes = (np.where(self.drawn.get(), part, 0) for part in (eyes, axes))
         extents = np.where(self.drawn.get(), extents, [[-1], [1], [-1], [1]])
@@ -139,11 +167,10 @@ class Level(Multiview):
     def _halves(self) -> Floats:
         if self.key.perspective:
             return self._viewer.beams.get()[self.light][self._number, 4, 0]  # type: ignore[no-any-return]
-        cascades = self._viewer.cascades.get()[self.light]
-        return cascades.halves[self._number] if cascades else np.zeros(self.count)
+        return self._viewer.map_of(self.light, self._number)[0]
 
     def _owners(self) -> Rows:
-        still = self.key.perspective or self._number < STILL
+        still = self.key.perspective or self._number >= MOST_CASCADES
         return self._viewer.twins.get() if still else np.arange(self.count)
 
     def _drawn(self) -> Any:

@@ -79,12 +79,15 @@ class ShadowedPicture(TilesPicture):
         pictures = list(map(self._levels.lease, view.levels.get()))
         atlas, bands = self._arrange(pictures)
         shadows, tiles = view.key.shadows, np.arange(view.count)
-        rows = np.zeros((view.count, len(shadows) + 5 * len(pictures), 4), np.float32)
-        rows[:, : len(shadows), 2] = [key.softness for key in shadows]
+        maps = 2 * len(shadows)  # Where they begin.
+        rows = np.zeros((view.count, maps + 5 * len(pictures), 4), np.float32)
+        for light, (key, cascades) in enumerate(zip(shadows, view.cascades.get(), strict=True)):
+            rows[:, 2 * light, 2] = key.softness
+            rows[:, 2 * light + 1] = cascades.ladder.T if cascades else 0
         for place, (picture, band) in enumerate(zip(pictures, bands, strict=True)):
             stale |= picture.draw_band(atlas, *band)
-            heads, having = rows[:, picture.level.light], tiles[picture.level.halves.get() > 0]
-            heads[heads[:, 1] == 0, 0] = len(shadows) + 5 * place  # Until its light has a map.
+            heads, having = rows[:, 2 * picture.level.light], tiles[picture.level.halves.get() > 0]
+            heads[heads[:, 1] == 0, 0] = maps + 5 * place  # Until its light has a map.
             firsts = (heads[having, 0] + 5 * heads[having, 1]).astype(np.intp)
             rows[having[:, None], firsts[:, None] + np.arange(5)] = picture.rows(atlas)[having]
             heads[having, 1] += 1

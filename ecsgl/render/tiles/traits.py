@@ -94,6 +94,6 @@ def _shadow_of(caster: Caster) -> tuple[ShadowKey, Floats]:
     if caster.beam.origin is None:
         axes = shadow_cameras.axes_along(direction) if np.any(direction) else np.zeros((3, 3))
         return ShadowKey(side, caster.softness, 0), np.array(axes)
-    maps = shadow_cameras.radial(caster, side)[::-1]
+    maps = shadow_cameras.radial(caster, side)
     beams = np.array([[*one.axes, one.eye, [one.extent[1]] * 3] for one in maps])
     return ShadowKey(maps[0].size[0], caster.softness, len(maps)), beams

@@ -14,7 +14,7 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
 from ecsgl.core.refcounts import Shared
-from ecsgl.core.signals import Derived, Signal, Value, get_all, never, untracked
+from ecsgl.core.signals import Derived, Signal, Value, get_all, never, same, untracked
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
 from ecsgl.gpu.stream import Stream
@@ -29,9 +29,19 @@ from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.render.views.lighting import MAX_SHADOWED
 from ecsgl.render.views.render_view import RenderView, ViewServices
+from ecsgl.render.views.shadow_cascades import (
+    MOST_CASCADES,
+    STILL,
+    Cascades,
+    Casters,
+    Sight,
+    StillMaps,
+    eyes_of,
+)
 from ecsgl.shaders.key import DEPTH_PASS
 
 MAX_ATLAS = 8192  # Along a side. If the maps need more, all of them are made coarser.
+MOST_MAPS = 192  # Of one view: as many as the uniform block `Shadows` holds.
 # With nothing to cast a shadow, there is still a map for the shader to look in.
 _NOWHERE = CameraState(Vec3(0, 0, 0), (X, Y, Z), False, (-1e-9, 1e-9) * 2, (16, 16), None, None)
 
@@ -42,6 +52,27 @@ class MapKey(NamedTuple):
     casting: str
     side: int
     follows: bool  # Whether it moves with its camera, and so is no other's.
+
+
+class Sun(NamedTuple):
+    """A light with parallel rays, and something to cast its shadows."""
+
+    name: tuple[int, int]
+    side: int
+    softness: float
+    axes: Floats
+    still: StillMaps
+
+    def cameras(self, cascades: Cascades) -> list[CameraState]:
+        """From the finest."""
+        axes, found = tuple(Vec3(*axis) for axis in self.axes[..., 0].tolist()), []
+        for maps in cascades, self.still:
+            for half, middle in zip(maps.halves[:, 0].tolist(), maps.middles, strict=True):
+                if half:
+                    eye = Vec3(*eyes_of(middle, self.still.back, self.axes)[:, 0])
+                    lens = False, (-half, half) * 2, (self.side, self.side), None, None
+                    found.append(CameraState._make([eye, axes, *lens]))
+        return found
 
 
 class ShadowView(RenderView):
@@ -114,6 +145,8 @@ class ViewShadows:
 
     def __init__(self, shared: ShadowMaps, view: CameraView) -> None:
         self._shared, self.view = shared, view
+        self._suns, self._cascades = Derived(self._fit_suns, same), Derived(self._follow, same)
+        self._ladders = Derived(lambda: tuple(one.ladder for one in self._cascades.get()), same)
         self.cameras = Derived(self._aim)
         self._keys = Derived(lambda: tuple(self.cameras.get()))
         self._leased, self.maps = Derived(self._lease), Derived(self._aim_maps)
@@ -140,6 +173,8 @@ class ViewShadows:
     def release(self) -> None:
         for held in self._drawn, self._datum, self.maps, self._leased, self._keys, self.cameras:
             held.release()
+        for fitted in self._ladders, self._cascades, self._suns:
+            fitted.release()
         self._block.release()
 
     def _draw_maps(self) -> Floats:
@@ -155,25 +190,47 @@ class ViewShadows:
     def _aim(self) -> dict[MapKey, CameraState]:
         """A lamp's cameras follow from the lamp alone, so they are kept until it changes."""
         cameras, before, self._radial = {}, self._radial, {}
+        fitted = zip(self._suns.get(), self._cascades.get(), strict=True)
+        suns = {sun.name: (sun.cameras(own), int(own.ladder[3, 0])) for sun, own in fitted}
         for caster in self.view.casters.get():
+            if caster.beam.origin is None:
+                cameras |= _keyed(caster, "parallel", *suns.get(caster.name, ([_NOWHERE], 0)))
+                continue
             known, own = before.get(caster.name, (None, {}))
-            cameras.update(own := own if known is caster else self._cameras_of(caster))
-            if caster.beam.origin is not None:
-                self._radial[caster.name] = caster, own
+            if known is not caster:
+                faces = shadow_cameras.radial(caster, shadow_cameras.side_of(caster))
+                own = _keyed(caster, "radial", faces, 0)
+            cameras |= own
+            self._radial[caster.name] = caster, own
         return cameras
 
-    def _cameras_of(self, caster: Caster) -> dict[MapKey, CameraState]:
-        side, near = shadow_cameras.side_of(caster), list[CameraState]()
-        if caster.beam.origin is None:
-            viewer = self.view.camera.get
-            near, whole = shadow_cameras.parallel(caster, side, self._casting(), viewer)
-            casting, own = "parallel", near + (whole or [_NOWHERE])
-        else:
-            casting, own = "radial", shadow_cameras.radial(caster, side)
-        return {
-            MapKey(caster.name, len(own) - place, casting, one.size[0], place < len(near)): one
-            for place, one in enumerate(own)
-        }
+    def _fit_suns(self) -> tuple[Sun, ...]:
+        lights = [one for one in self.view.casters.get() if one.beam.origin is None]
+        if not (lights and (casters := self._casting())):
+            return ()
+        suns = []
+        for light in lights:
+            if np.any(light.beam.direction):
+                axes = np.array(shadow_cameras.axes_along(light.beam.direction))
+                side, local = shadow_cameras.side_of(light), axes @ casters.spheres[:3]
+                still = StillMaps.fit(side, light.softness, local, casters)
+                suns.append(Sun(light.name, side, light.softness, axes[..., None], still))
+        return tuple(suns)
+
+    def _follow(self) -> tuple[Cascades, ...]:
+        if not (suns := self._suns.get()):
+            return ()
+        view, seen = self.view, self.view.visibility.get()
+        spheres = view.scene.bounds.ascending_spheres(seen.slots)
+        if not view.scene.bounds.known(seen.unbounded).all():
+            spheres = view.scene.bounds.measured(seen.slots, view.state.get())
+        viewers = np.zeros(len(seen.slots), np.intp)
+        sight = Sight.of(view.scene, view.camera.get(), seen.slots, spheres, viewers)
+        most = min(MOST_CASCADES, MOST_MAPS // len(view.casters.get()) - STILL)
+        return tuple(
+            Cascades.fit(sun.side, sun.softness, sun.axes, sun.still.halves, sight, most)
+            for sun in suns
+        )
 
     def _lease(self) -> list[ShadowView]:
         keys = self._keys.get()
@@ -189,13 +246,15 @@ class ViewShadows:
                 reaimed.notify()
         return maps
 
-    def _casting(self) -> Floats:
-        """The spheres of those that cast shadows, measured where they are not known."""
+    def _casting(self) -> Casters | None:
+        """They are measured where their bounds are not known."""
         scene, among = self.view.scene, self.view.cull_set.get().get()
         slots = among.slots[scene.keys.casts[scene.keys.of[among.slots]]]
-        if not len(among.unbounded):
-            return scene.bounds.spheres(slots)
-        return scene.bounds.measured(slots, self.view.state.get())
+        if len(among.unbounded):
+            spheres = scene.bounds.measured(slots, self.view.state.get())
+        else:
+            spheres = scene.bounds.spheres(slots)
+        return Casters.of(scene, slots, spheres, 0 * slots)
 
     def _uniforms(self, maps: list[ShadowView]) -> Floats:
         """The uniform block `Shadows`."""
@@ -208,9 +267,15 @@ class ViewShadows:
         )
         counts = np.array(list(Counter(map(attrgetter("key.light"), maps)).values()))
         softness = list(map(attrgetter("softness"), self.view.casters.get()))
-        heads = np.zeros((MAX_SHADOWED, 4))
-        heads.T[:3, : len(counts)] = MAX_SHADOWED + 5 * (counts.cumsum() - counts), counts, softness
-        return as_float32(np.concatenate([heads, rows.reshape(-1, 4)]))
+        heads, firsts = (
+            np.zeros((MAX_SHADOWED, 8)),
+            2 * MAX_SHADOWED + 5 * (counts.cumsum() - counts),
+        )
+        heads.T[:3, : len(counts)] = firsts, counts, softness
+        names = list(map(attrgetter("name"), self.view.casters.get()))
+        for sun, ladder in zip(self._suns.get(), self._ladders.get(), strict=True):
+            heads[names.index(sun.name), 4:] = ladder[:, 0]
+        return as_float32(np.concatenate([heads, rows], axis=None))
 
 
 class ShadowMaps:
@@ -298,6 +363,15 @@ def map_rows(device: Device, columns: Floats, eyes: Floats, places: Iterable[Any
     columns = columns.astype(float)
     columns[:, 3] -= np.einsum("ni,nij->nj", eyes, columns[:, :3])
     return np.concatenate([columns @ unit_from_clip.T, np.array(places).T[:, None]], axis=1)
+
+
+def _keyed(
+    caster: Caster, casting: str, cameras: list[CameraState], following: int
+) -> dict[MapKey, CameraState]:
+    return {
+        MapKey(caster.name, len(cameras) - place, casting, one.size[0], place < following): one
+        for place, one in enumerate(cameras)
+    }
 
 
 def _subject(view: CameraView) -> object:

@@ -1,5 +1,6 @@
-// First a row for each light: its first map, how many it has, and its softness. Then five rows a
-// map: the matrix from the world to the map's own 0 to 1, and its corner and size in the atlas.
+// First two rows for each light: its first map, how many it has, and its softness; and the ladder of
+// its cascades. Then five rows a map: the matrix from the world to the map's own 0 to 1, and its
+// corner and size in the atlas.
 #if TILED  // They run backwards from the end of a tile's rows.
 #define shadow_row(row) tile_row(int(tile_rows) - 1 - (row))
 #else
@@ -22,19 +23,7 @@ float shadow_tap_(ShadowFilter_ kernel, int x, int y) {
     return weight * textureLod(shadow_atlas, vec3(uv, depth), 0.0);
 }
 
-float unshadowed(int light, vec3 position, vec3 to_light) {
-    // The map is found before any tap, since pixels that are shaded together run each branch.
-    vec4 head = shadow_row(light), place, point;
-    mat4 to_map;
-    bool found = false;
-    for (int at = int(head.x); !found && at < int(head.x) + 5 * int(head.y); at += 5) {
-        to_map = mat4(shadow_row(at), shadow_row(at + 1), shadow_row(at + 2), shadow_row(at + 3));
-        place = shadow_row(at + 4), point = to_map * vec4(position, 1);
-        float border = (head.z + 2.5) / place.z;
-        found = point.w > 0.0 && !any(greaterThan(abs(point.xy / point.w - 0.5), vec2(0.5 - border)));
-    }
-    if (!found) return 1.0;
-
+float filtered_(mat4 to_map, vec4 place, vec4 point, float softness, vec3 to_light) {
     // Lift the point off its surface by about a texel, and spread the taps in that surface's
     // plane: then it cannot shadow itself, however wide they are.
     float side = place.z, size = place.w * point.w, slant = length(cross(smooth_normal, to_light));
@@ -44,10 +33,10 @@ float unshadowed(int light, vec3 position, vec3 to_light) {
     vec3 plane = cross(a.xyz - centre * a.w, b.xyz - centre * b.w);
     vec2 slope = abs(dot(facet, to_light)) > 0.05 ? -plane.xy / plane.z : vec2(0);
 
-    int taps = clamp(int(ceil(head.z / 1.5)), 1, 4);  // On each side of the middle.
+    int taps = clamp(int(ceil(softness / 1.5)), 1, 4);  // On each side of the middle.
     // In 256ths of a texel, to which the map's corner adds exactly, wherever it is.
     vec3 middle = vec3(place.xy + round(centre.xy * side * 256.0) / 256.0, centre.z);
-    ShadowFilter_ kernel = ShadowFilter_(taps, round(head.z / float(taps) * 256.0) / 256.0, middle, slope / side, place.xyz);
+    ShadowFilter_ kernel = ShadowFilter_(taps, round(softness / float(taps) * 256.0) / 256.0, middle, slope / side, place.xyz);
     float lit = 0.0;
     // The inner nine are mostly all, and a loop of fixed length is unrolled.
     for (int at = 0; at < 9; at++) lit += shadow_tap_(kernel, at % 3 - 1, at / 3 - 1);
@@ -57,4 +46,30 @@ float unshadowed(int light, vec3 position, vec3 to_light) {
         }
     }
     return lit / pow(float(taps + 1), 4.0);
+}
+
+float unshadowed(int light, vec3 position, vec3 to_light) {
+    vec4 head = shadow_row(2 * light), ladder = shadow_row(2 * light + 1);
+    float way = z_from_depth.z == 0.0 ? dot(depth_from_offset, vec4(v.offset, 1)) : length(v.offset);
+    int at = int(head.x), first_still = at + 5 * int(ladder.w), end = at + 5 * int(head.y);
+    float shade = 0.0, left = 1.0;
+    do {  // Twice, where one cascade fades into the next.
+        // The map is found before any tap, since pixels that are shaded together run each branch.
+        vec4 place, point;
+        mat4 to_map;
+        float share = 0.0;
+        for (; share == 0.0 && at < end; at += 5) {
+            to_map = mat4(shadow_row(at), shadow_row(at + 1), shadow_row(at + 2), shadow_row(at + 3));
+            place = shadow_row(at + 4), point = to_map * vec4(position, 1);
+            float border = (head.z + 2.5) / place.z;
+            if (point.w > 0.0 && !any(greaterThan(abs(point.xy / point.w - 0.5), vec2(0.5 - border))))
+                share = at < first_still ? clamp((ladder.x - way) / (0.25 * ladder.y), 0.0, 1.0) : 1.0;
+            ladder.y *= ladder.z;
+            ladder.x += ladder.y;
+        }
+        if (share == 0.0) break;
+        shade += left * share * (1.0 - filtered_(to_map, place, point, head.z, to_light));
+        left *= 1.0 - share;
+    } while (left > 0.0);
+    return 1.0 - shade;
 }
