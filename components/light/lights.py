@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -112,6 +113,10 @@ class Light(Tracked):
     def members(self) -> tuple[Light, ...]:
         return (self,)
 
+    @property
+    def _source_radius(self) -> float:
+        return 0.0
+
     @classmethod
     def combine(cls, components: tuple[Light, ...]) -> Light:
         return _Several(lights=components)
@@ -164,12 +169,14 @@ class HemisphereLight(Light):
 class DirectionalLight(Light):
     """Parallel light that travels along `direction`, turned by the entity's transform.
 
-    At intensity 1, a white matt surface that faces it reads as white.
+    At intensity 1, a white matt surface that faces it reads as white. `angular_radius` is that of
+    its disc in the sky, in degrees, and the sun's unless given. It softens refined shadows.
     """
 
     _stacks = True
     glsl = "direction = towards; radiance = color;"
     direction = Setting(as_direction, _SLANT, "light")
+    angular_radius = Setting(checks.number(0, 45), 0.27, "light")
 
     def __init__(
         self,
@@ -186,6 +193,10 @@ class DirectionalLight(Light):
         """Only the default direction is: it slants down from above."""
         return self.direction == _SLANT
 
+    @property
+    def _source_radius(self) -> float:
+        return math.radians(self.angular_radius)
+
     def beam(self, pose: Floats) -> Beam:
         return Beam(direction=_turned(pose, self.direction))
 
@@ -195,11 +206,19 @@ class DirectionalLight(Light):
 
 class PointLight(Light):
     """Light from the entity's position. At distance 1 it is as a directional light of its
-    intensity; it falls with the square of the distance, and fades to nothing at `range`."""
+    intensity; it falls with the square of the distance, and fades to nothing at `range`.
+
+    The `radius` of its bulb softens refined shadows.
+    """
 
     _stacks = True
     glsl = _FALLOFF
     range = Setting(checks.optional(checks.positive), None, "light")
+    radius = Setting(checks.not_negative, 0.0, "light")
+
+    @property
+    def _source_radius(self) -> float:
+        return self.radius
 
     def beam(self, pose: Floats) -> Beam:
         return Beam(origin=pose[:, 3])

@@ -27,6 +27,9 @@ class Camera(Tracked):
 
     Unless `near` and `far` are given, they follow what is in view, at any scale. `fov` is in
     degrees. An orthographic one sees `height` units from bottom to top.
+
+    In a refined picture, a perspective lens whose `aperture` is that many units wide has depth of
+    field. It is sharp at the depth `focus`, or else at that of the middle of the picture.
     """
 
     _elsewhere: ClassVar = dict.fromkeys(
@@ -38,13 +41,21 @@ class Camera(Tracked):
     height = Setting(checks.positive, 2.0, "camera")
     near = Setting(_distance, None, "camera")
     far = Setting(_distance, None, "camera")
+    aperture = Setting(checks.not_negative, 0.0, "camera")
+    focus = Setting(_distance, None, "camera")
 
     _pinhole = Setting(checks.optional(checks.instance(tuple)), None, "camera")  # fx fy cx cy size
 
     def __init__(
-        self, fov: float = 45.0, *, near: float | None = None, far: float | None = None
+        self,
+        fov: float = 45.0,
+        *,
+        near: float | None = None,
+        far: float | None = None,
+        aperture: float = 0.0,
+        focus: float | None = None,
     ) -> None:
-        self._assign(fov=fov)
+        self._assign(fov=fov, aperture=aperture, focus=focus)
         self.near, self.far = near, far
 
     @classmethod

@@ -32,6 +32,11 @@ def add_fps(parser: ArgumentParser, text: str) -> None:
     parser.add_argument("--fps", type=_count, metavar="N", help=text)
 
 
+def add_refine(parser: ArgumentParser) -> None:
+    text = "the mean of N drawings (default: 256), in which the model shades itself"
+    parser.add_argument("--refine", type=_count, nargs="?", const=256, metavar="N", help=text)
+
+
 def add_staging(parser: ArgumentParser) -> None:
     """How a model is shown."""
     add_size(parser)

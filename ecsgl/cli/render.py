@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ecsgl.core.extras import require
 from ecsgl.core.files import as_path, writing
 from ecsgl.formats.video import encoder_for
 from ecsgl.imaging.image_files import image_format, is_hdr, write_image
+from ecsgl.windows.refining import refined
 
 _ENDINGS = {"output": ".png", "depth": ".depth.npy", "mask": ".mask.png"}  # In a folder.
 _FRAMES, _FPS = 120, 30  # Of a turntable.
@@ -38,6 +40,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--turntable", action="store_true", help=text)
     options.add_frames(parser, f"the frames of a turntable (default: {_FRAMES})")
     options.add_fps(parser, f"a turntable's frames a second (default: {_FPS})")
+    options.add_refine(parser)
     options.add_staging(parser)
 
 
@@ -51,7 +54,7 @@ def run(arguments: Namespace, report: Report) -> None:
                 if arguments.turntable:
                     _film(stage, outputs[file]["output"], arguments)
                 else:
-                    _save(app.window, outputs[file])
+                    _save(app.window, outputs[file], arguments.refine)
 
 
 def _film(stage: Showroom, path: Path, arguments: Namespace) -> None:
@@ -61,18 +64,22 @@ def _film(stage: Showroom, path: Path, arguments: Namespace) -> None:
         stage.frame_all_round()
         for frame in range(frames):
             stage.turn(360 * frame / frames)
-            stage.app.step(1 / fps if frame and arguments.time is None else 0)
+            step = partial(stage.app.step, 1 / fps if frame and arguments.time is None else 0)
+            if arguments.refine:
+                refined(stage.app.views, arguments.refine, step)
+            else:
+                step()
 
 
-def _save(window: eg.Window, paths: dict[str, Path]) -> None:
-    window.save(paths["output"])
+def _save(window: eg.Window, paths: dict[str, Path], refine: int | None) -> None:
+    window.save(paths["output"], refine=refine)
     if "mask" in paths:
         write_image(paths["mask"], (window.read("entity") > 0) * np.uint8(255))
     if "depth" not in paths:
         return
     path, depth = paths["depth"], window.read("depth")
     if path.suffix.lower() == ".npy":
-        with writing(path) as partial, partial.open("wb") as file:
+        with writing(path) as draft, draft.open("wb") as file:
             np.save(file, depth)
     else:
         write_image(path, depth if image_format(path) == "TIFF" else _shaded(depth))

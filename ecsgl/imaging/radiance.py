@@ -21,7 +21,7 @@ def directions(height: int) -> Floats:
     return np.stack([x, np.broadcast_to(np.cos(down), x.shape), z], axis=-1)
 
 
-def _resampled(image: Floats, height: int) -> Floats:
+def resampled(image: Floats, height: int) -> Floats:
     """Each new pixel is the mean of what it covers, so that no small sun is lost."""
     for axis, size in enumerate((height, 2 * height)):
         edges = np.linspace(0, image.shape[axis], size + 1)
@@ -42,7 +42,7 @@ def blurred(image: Floats) -> Floats:
     towards = directions(BLUR_HEIGHT)
     cosines = np.einsum("oc,ijc->oij", towards[:, 0], towards).clip(0, 1).astype(np.float32)
     weights = cosines * np.hypot(towards[:, :1, 0], towards[:, :1, 2]).astype(np.float32)
-    spectrum = np.fft.rfft(_resampled(image, BLUR_HEIGHT), axis=1)
+    spectrum = np.fft.rfft(resampled(image, BLUR_HEIGHT), axis=1)
     rows = []
     for level in range(1, BLURS + 2):
         alpha2 = min(level / BLURS, 1) ** 4  # At 1, the lobe is the cosine alone.

@@ -33,6 +33,7 @@ class LightKind(NamedTuple):
     shadows: bool = False  # If so, its last field numbers it among the lights that cast them.
     sky: bool = False
     relative: bool = True  # Whether its positions count from the eye's datum.
+    after: str = ""  # GLSL that runs on a surface after its snippet and its shadow.
 
     def holding(self, count: int) -> "LightKind":
         return self._replace(capacity=count if count <= UNROLLED else LOOPED)
@@ -62,7 +63,7 @@ def light_code(kinds: tuple[LightKind, ...], quote: Quoter, *, sky: bool) -> str
     functions, calls, start = [], [], 0
     for number, kind in enumerate(kinds):
         if kind.sky or not sky:
-            functions.append(_function(number, kind, quote, shadows=kind.shadows and not sky))
+            functions.append(_function(number, kind, quote, sky=sky))
             roughness = f"light_row({start}).y" if sky else "roughness"
             loop, first = _loop(kind, start)
             call = f"light_{number}({first}, position, normal, reflection, {roughness});"
@@ -97,7 +98,7 @@ def _check_names(kind: LightKind) -> None:
             as_name(label, name)
 
 
-def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> str:
+def _function(number: int, kind: LightKind, quote: Quoter, *, sky: bool) -> str:
     _check_names(kind)
     snippet = Snippet(kind.glsl, f"{kind.name}.glsl")
     samplers = [sampler_name(number, name) for name in kind.samplers]
@@ -118,8 +119,9 @@ def _function(number: int, kind: LightKind, quote: Quoter, *, shadows: bool) -> 
             f"    vec3 {', '.join(f'{name} = vec3(0)' for name in _OUTPUTS)};\n",
             f"    shine_{number}({arguments});\n",
             f"    radiance *= unshadowed(int({values[-1]}), position, direction);\n"
-            if shadows
+            if kind.shadows and not sky
             else "",
+            f"    {kind.after}\n" if kind.after and not sky else "",
             f"    receive(direction, radiance, ambient, {reflected});\n}}\n",
         ]
     )

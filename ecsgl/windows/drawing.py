@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.core.interrupts import tearing
@@ -14,6 +15,9 @@ from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import Link
 from ecsgl.windows.views.render_texture import RenderTextureSource
 
+if TYPE_CHECKING:
+    from ecsgl.windows.refining import Refiner
+
 
 class Drawing:
     """What all the views of an app share."""
@@ -23,6 +27,7 @@ class Drawing:
         self.links: dict[Link, None] = {}
         self.textures: dict[RenderTextureSource, None] = {}
         self.passes: tuple[Placed, ...] = ()  # Those of every view.
+        self.refiners: dict[Any, Refiner] = {}  # By view.
         self._drawing = self._circular = False
 
     def tear(self) -> None:
@@ -117,6 +122,8 @@ class Drawing:
         if moved:
             self._update(windows)
             frame.measure()
+        for refiner in self.refiners.values():
+            refiner.check()
         frame.draw(targets, name)
 
     def _update(self, windows: Sequence[ViewHost]) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ecsgl.components.spatial.class_label import ClassLabel
 from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.imaging import pixels
 from ecsgl.render.batching.batch_table import INEXACT
@@ -24,12 +25,21 @@ _what = checks.choice("color", "depth", "entity", "label", "normal", "radiance")
 class Readable(Protocol):
     @property
     def targets(self) -> WindowTargets: ...
+    @property
+    def views(self) -> tuple[Any, ...]: ...
     def drawn(self, output: str) -> Any: ...
 
 
-def read(window: Readable, what: str) -> NDArray[Any]:
+def read(window: Readable, what: str, refine: int | None = None) -> NDArray[Any]:
     """Top row first. It may be a view, with any strides, of an array that no one else has."""
-    if _what("What to read", what) == "color":
+    what = _what("What to read", what)
+    if refine is not None:
+        from ecsgl.windows.refining import refined
+
+        if what not in ("color", "radiance"):
+            raise BadValueError(f"Only 'color' and 'radiance' can be refined, not {what!r}.")
+        return refined(window.views, refine, lambda: read(window, what))
+    if what == "color":
         rgba = window.drawn(COLOR).read()
         return rgba if window.targets.opaque.get() else pixels.straighten(rgba)
     if what == "radiance":
@@ -45,11 +55,11 @@ def read(window: Readable, what: str) -> NDArray[Any]:
     return labels.take(np.where(ids[..., 0], ids[..., 2], len(labels)), mode="clip")
 
 
-def in_strips(window: Readable, what: str, count: int) -> NDArray[Any]:
+def in_strips(window: Readable, what: str, count: int, refine: int | None) -> NDArray[Any]:
     """As `read`, cut into upright strips, with each below the one before. Colours need no copy."""
-    if _what("What to read", what) == "color" and window.targets.opaque.get():
+    if _what("What to read", what) == "color" and refine is None and window.targets.opaque.get():
         return window.drawn(COLOR).read_strips(count)  # type: ignore[no-any-return]
-    picture = read(window, what)
+    picture = read(window, what, refine)
     return np.concatenate(np.hsplit(picture, count)) if count > 1 else picture
 
 

@@ -99,10 +99,10 @@ class Sensors:
     def __len__(self) -> int:
         return len(self._views)
 
-    def read(self, what: str = "color") -> NDArray[Any]:
+    def read(self, what: str = "color", *, refine: int | None = None) -> NDArray[Any]:
         """As `window.read`, with all the views stacked on a first axis."""
         self._check_tiles()
-        picture = np.ascontiguousarray(reading.in_strips(self._window, what, self._grid[0]))
+        picture = np.ascontiguousarray(reading.in_strips(self._window, what, self._grid[0], refine))
         return picture.reshape(-1, *self._size[::-1], *picture.shape[2:])[: len(self)]
 
     def close(self) -> None:

@@ -259,7 +259,7 @@ class Window:
         self._check_open()
         self.surface.move_to(checks.whole()("x", x), checks.whole()("y", y))
 
-    def read(self, what: str = "color") -> NDArray[Any]:
+    def read(self, what: str = "color", *, refine: int | None = None) -> NDArray[Any]:
         """A fresh array of the whole window, top row first, drawn first if it is stale.
 
         "color": uint8 RGBA. "depth": float32 along the view axis, `inf` where empty.
@@ -267,12 +267,15 @@ class Window:
         "normal": float32 unit vectors in the world, zeros where empty. "radiance": float32 RGB,
         linear and not limited to 1, before any effect. Only it and colour are ever blended or
         antialiased.
-        """
-        return np.ascontiguousarray(reading.read(self, what))
 
-    def save(self, path: PathLike) -> None:
+        With `refine`, those two are the mean of so many drawings, which gives soft shadows,
+        ambient light that objects block, and depth of field.
+        """
+        return np.ascontiguousarray(reading.read(self, what, refine))
+
+    def save(self, path: PathLike, *, refine: int | None = None) -> None:
         """Write the picture, in the format that the suffix names. An .exr or .hdr has radiance."""
-        write_image(path, self.read("radiance" if is_hdr(path) else "color"))
+        write_image(path, self.read("radiance" if is_hdr(path) else "color", refine=refine))
 
     def widget(self, step: Callable[[float], object] | None = None) -> Any:
         """A live view for Jupyter, which takes the mouse and keys, and follows edits in any cell.

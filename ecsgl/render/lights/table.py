@@ -34,6 +34,7 @@ class Caster(NamedTuple):
     beam: Beam
     size: int
     softness: float
+    radius: float = 0  # Of its source, for refined pictures. In radians if its rays are parallel.
 
 
 @dataclass(eq=False)
@@ -70,7 +71,8 @@ def entry(light: Light, pose: Floats, datum: Datum = ORIGIN, name: Any = None) -
     caster = None
     if not stacked and light.shadows and (beam := light.beam(pose)) is not None:
         softness = min(light.softness, light.shadow_size / 16)  # The filter must fit in.
-        caster, values["shadow_"] = Caster(name, beam, light.shadow_size, softness), [0]
+        caster = Caster(name, beam, light.shadow_size, softness, light._source_radius)
+        values["shadow_"] = [0]
     numbers = np.zeros((len(values), 4, *pose.shape[2:]))
     for row, value in zip(numbers, values.values(), strict=True):
         row[: len(value)] = value

@@ -68,6 +68,7 @@ class PassServices:
         self.recordings = Shared[tuple[Hashable, ...], Recording](
             lambda key: Recording(self.pool, key[0]), Recording.release
         )
+        self.held = Shared[_Kept, Any](lambda one: one.make(), lambda one: one.release())
         self.triangles = Shared[Program, Draw](
             lambda program: Draw(device, program, Inputs(3, _REPLACE)), Draw.release
         )
@@ -239,6 +240,10 @@ class PassContext:
                 self._renderer.apply(pipeline := draw.pipeline)
             draw.render_fullscreen()
         return result  # type: ignore[no-any-return]
+
+    def hold(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """As `keep`, for one of ecsgl's own objects."""
+        return self._services.held.lease(_Kept(key, make))
 
     def write_target(self, name: str, cls: type[Target], *arguments: Any) -> PassImage:
         if self.uses.direct:

@@ -24,6 +24,7 @@ from ecsgl.shaders.lights import BINNED, UNROLLED, LightKind, block_rows, sample
 
 MAX_SHADOWED = 32
 Group = tuple[LightKind, Family, Floats]  # With a row for each light.
+Vary = Callable[[list[Group], list[Caster]], tuple[list[Group], list[Caster]]]
 
 
 class Lighting(NamedTuple):
@@ -40,11 +41,15 @@ class Lighting(NamedTuple):
 
 
 def lighting_of(
-    scene: RenderWorld, layers: Layers | None, datum: Datum, camera: Callable[[], CameraState]
+    scene: RenderWorld,
+    layers: Layers | None,
+    datum: Datum,
+    camera: Callable[[], CameraState],
+    vary: Vary | None = None,
 ) -> Lighting:
-    """A view that has no light at all gets the default rig."""
+    """A view that has no light at all gets the default rig. `vary` may change the lights."""
     if not len(slots := scene.carriers["light"].within(layers)):
-        return _default_rig()
+        return _pack(*vary(_rig_groups(), []), None) if vary else _default_rig()
     lights = scene.table(LightTable).by_datum.lease(datum).of(_in_effect(scene, slots))
     groups: list[Group] = []
     casters: list[Caster] = []
@@ -59,6 +64,8 @@ def lighting_of(
             rows = rows[~ranged]
         if len(rows):
             groups.append((kind.holding(len(rows)), family, rows))
+    if vary:
+        groups, casters = vary(groups, casters)
     groups.sort(key=lambda group: group[0])
     binned = any(kind.capacity == BINNED for kind, _, _ in groups)
     return _pack(groups, casters, (camera(), datum) if binned else None)
@@ -73,12 +80,17 @@ def fog_of(scene: RenderWorld, layers: Layers | None) -> Fog | None:
 @cache
 def _default_rig() -> Lighting:
     """The shader turns it with the camera, so it is the same for every view."""
+    return _pack(_rig_groups(), [], None)
+
+
+@cache
+def _rig_groups() -> list[Group]:
     families, rows, _ = zip(*(entry(light, np.eye(3, 4)) for light in DEFAULT_RIG), strict=True)
     groups = []
     for family in dict.fromkeys(families):
         own = np.array([row for row, its in zip(rows, families, strict=True) if its is family])
         groups.append((family.kind.holding(len(own)), family, own))
-    return _pack(groups, [], None)
+    return groups
 
 
 def _pack(

@@ -10,6 +10,7 @@ layout(std140) uniform Shadows { vec4 shadow_data[1024]; };
 uniform sampler2DShadow shadow_atlas;
 
 vec3 facet;
+float open_sky;  // In a refined picture: see render/refine/lights.py.
 
 struct ShadowFilter_ { int taps; float stride; vec3 middle; vec2 slope; vec3 place; };
 

@@ -204,9 +204,32 @@ class BaseView(Strict):
 
     @completed
     def _use_passes(self, effects: tuple[Pass, ...], passes: tuple[Placed, ...]) -> None:
-        self.tile.passes.set(in_order(effects, (*self._drawing.passes, *passes)))
-        self._settings.occluded.set(any(one.occludes for one in self.tile.passes.get()))
+        ordered = in_order(effects, (*self._drawing.passes, *passes))
+        refiner = self._drawing.refiners.get(self)
+        self.tile.passes.set(refiner.among(ordered) if refiner else ordered)
+        self._settings.occluded.set(any(one.occludes for one in ordered))
         self._effects, self._passes = effects, passes
+
+    @property
+    def refine(self) -> int | None:
+        """While nothing changes, each step adds a drawing to its picture, up to so many."""
+        refiner = self._drawing.refiners.get(self)
+        return refiner.goal if refiner else None
+
+    @refine.setter
+    def refine(self, value: int | None) -> None:
+        self._components()
+        if (goal := checks.optional(checks.whole(1))("view.refine", value)) != self.refine:
+            self._refine_to(goal)
+
+    @completed
+    def _refine_to(self, goal: int | None) -> None:
+        from ecsgl.windows.refining import Refiner
+
+        self._drawing.refiners.pop(self, None)
+        if goal:
+            self._drawing.refiners[self] = Refiner(self._frame, self.tile, goal)
+        self.order_passes()
 
     @property
     def texture(self) -> Texture:
@@ -370,6 +393,7 @@ class BaseView(Strict):
                 self._leave(link)
             self._links.clear()
             self._drawing.textures.pop(self._source, None)  # type: ignore[arg-type]
+            self._drawing.refiners.pop(self, None)
             self.closed = True
             self.window.drop_view(self)
             self._frame.drop_view(self.tile)

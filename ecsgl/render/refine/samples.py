@@ -1,0 +1,39 @@
+"""The numbers of each drawing. They depend on its index alone, and any first few spread evenly."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+Pair = tuple[float, float]
+_GOLDEN, _PLASTIC = (math.sqrt(5) - 1) / 2, 1.324717957244746
+
+
+class Sample(NamedTuple):
+    """The first is in the middle of its pixel, its lens and its lights."""
+
+    pixel: Pair  # From -0.5 to 0.5.
+    lens: Pair  # In the unit disc, as is:
+    light: Pair
+    sky: Pair  # From 0 to 1: down from the zenith, and around it.
+
+    @classmethod
+    def at(cls, index: int) -> Sample:
+        x, y = ((0.5 + index / _PLASTIC**power) % 1 - 0.5 for power in (1, 2))
+        lens = _in_disc(index * math.sqrt(2) % 1, index * math.sqrt(3) % 1)
+        light = _in_disc(_radical_inverse(index, 3), _radical_inverse(index, 5))
+        # Opposite ways by turns, so that of an even sky no surface gets more than its reverse.
+        pair, opposite = divmod(index, 2)
+        down, around = (0.25 + pair * _GOLDEN) % 1, (0.1 + _radical_inverse(pair, 2)) % 1
+        sky = (1 - down, (around + 0.5) % 1) if opposite else (down, around)
+        return cls((x, y), lens, light, sky)
+
+
+def _radical_inverse(index: int, base: int) -> float:
+    """Its digits, mirrored about the point."""
+    return (index % base + _radical_inverse(index // base, base)) / base if index else 0.0
+
+
+def _in_disc(area: float, turn: float) -> Pair:
+    radius, angle = math.sqrt(area), 2 * math.pi * turn
+    return radius * math.cos(angle), radius * math.sin(angle)
