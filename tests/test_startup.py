@@ -28,9 +28,9 @@ UNUSED = """
     gpu.presenter gpu.pulled_arrays shaders.pulling
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
-    render.passes.bloom render.passes.effects render.tiles
+    render.passes.bloom render.passes.effects render.refine render.tiles
     systems.animation systems.cameras systems.checking systems.motion systems.particles
-    windows.cache windows.live windows.recording windows.sensors
+    windows.cache windows.live windows.recording windows.refining windows.sensors
     world.animation.playback world.animation.rigs world.migration world.particles
 """.split()  # noqa: SIM905
 LIBRARIES = ("PIL", "cloudpickle", "cmap", "fractions", "freetype", "glfw", "tqdm", "uharfbuzz")

@@ -45,6 +45,13 @@ def test_render_takes_a_size_and_a_background(ecsgl):
     assert pixels[0, 0].tolist() == [128, 64, 32, 255]
 
 
+def test_render_refines_a_picture_or_a_turntable(ecsgl):
+    for name, options in [("png", ""), ("gif", "--turntable --frames 2")]:
+        line = f"render part.stl --size 32x32 {options} -o"
+        assert ecsgl(line, f"a.{name}")[0] == ecsgl(line, f"b.{name}", "--refine", 2)[0] == 0
+        assert (picture(f"a.{name}") != picture(f"b.{name}")).any()
+
+
 def test_a_tiled_map_is_measured_and_fills_the_picture(ecsgl):
     Image.fromarray(sheet := noise(8, 4)).save("sheet.png")
     Path("town.tmx").write_text("""<map width="3" height="1" tilewidth="4" tileheight="4">

@@ -8,7 +8,8 @@ from tests.never_stale.rules_materials import TEXTURES
 LIGHT = {"color": ("white", "orange"), "intensity": (0.6, 0.2, 0)}
 AIMED = {"direction": ((0, 0, -1), (1, -1, -1))}
 CASTING = {"shadows": (True, True, True, False), "shadow_size": (64, 32), "softness": (1.5, 0)}
-POINT = LIGHT | CASTING | {"range": (None, 2)}
+SUN = LIGHT | AIMED | CASTING | {"angular_radius": (0, 10)}
+POINT = LIGHT | CASTING | {"range": (None, 2), "radius": (0, 0.3)}
 SPOT = POINT | AIMED | {"angle": (45, 80), "inner_angle": (0, 30)}
 PANORAMA = {"image": (None, TEXTURES), "sky": (True, False), "blur": (0, 0.5)}
 WEATHER = {"elevation": (40, 3, -30), "azimuth": (180, 20), "haze": (0.2, 1), "clouds": (0.5, 0)}
@@ -62,7 +63,7 @@ class Lamps(Machine):
 
 class Shadows(Machine):
     kinds = (
-        Kind(eg.DirectionalLight, LIGHT | AIMED | CASTING, chance=0.15),
+        Kind(eg.DirectionalLight, SUN, chance=0.15),
         Kind(eg.PointLight, POINT, chance=0.08),
         Kind(eg.SpotLight, SPOT, chance=0.08),
     )

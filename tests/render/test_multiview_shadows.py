@@ -11,7 +11,7 @@ from tests.scaling.counting import assert_flat
 SIZE, COUNT = (32, 24), 8
 SHADOWS = {"shadows": True, "shadow_size": 128}
 LIGHTS = {
-    "sun": lambda k: [eg.DirectionalLight((np.sin(k), -1, -0.5), **SHADOWS)],
+    "sun": lambda k: [eg.DirectionalLight((np.sin(k % 8), -1, -0.5), **SHADOWS)],
     "spot": lambda k: [eg.SpotLight(direction=(0, -1, 0), angle=50 + k, intensity=9, **SHADOWS)],
     "lamp": lambda k: [eg.PointLight(intensity=9, **SHADOWS)],
     "several": lambda k: [
@@ -26,9 +26,10 @@ class Yards:
     """Environments with a floor and two cubes. Floors differ, so they need different cascades."""
 
     def __init__(self, app, light="sun", count=COUNT, *, own_lights=True, layered=True):
-        self.app, self.world, self.rng = app, app.world, np.random.default_rng(0)
+        self.app, self.world = app, app.world
         self.sensors, self.cubes, self.lights = app.add_sensors(count, SIZE), [], []
         for k, view in enumerate(self.sensors.views):
+            self.rng = np.random.default_rng(k % 8)  # More yards need no more kinds of map.
             view.look_at((1 + 0.1 * (k % 8), 3, 3))
             if layered:
                 view.layers = f"yard {k}"
@@ -95,7 +96,9 @@ def test_one_views_large_map_coarsens_the_others_at_once(make_app, monkeypatch, 
 
 def test_what_is_out_of_view_casts_and_redraws_only_its_own_tile(app):
     sensors = app.add_sensors(16, (9, 9))
-    app.world.spawn(eg.Mesh.plane(4), eg.DirectionalLight((0, -1, 0), **SHADOWS))
+    app.world.spawn(
+        eg.Mesh.plane(4), eg.DirectionalLight((0, -1, 0), shadows=True, shadow_size=512)
+    )
     roofs = []
     for k, view in enumerate(sensors.views):
         view.layers = f"yard {k}"

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 Pair = tuple[float, float]
-_GOLDEN, _PLASTIC = (math.sqrt(5) - 1) / 2, 1.324717957244746
+_PLASTIC = 1.324717957244746  # Its powers spread points over a square evenly.
 
 
 class Sample(NamedTuple):
@@ -24,9 +24,19 @@ class Sample(NamedTuple):
         light = _in_disc(_radical_inverse(index, 3), _radical_inverse(index, 5))
         # Opposite ways by turns, so that of an even sky no surface gets more than its reverse.
         pair, opposite = divmod(index, 2)
-        down, around = (0.25 + pair * _GOLDEN) % 1, (0.1 + _radical_inverse(pair, 2)) % 1
-        sky = (1 - down, (around + 0.5) % 1) if opposite else (down, around)
+        down, around = _sobol(pair)
+        sky = (1 - down / 2, (around + 0.5) % 1) if opposite else (down / 2, around)
         return cls((x, y), lens, light, sky)
+
+
+def _sobol(index: int) -> Pair:
+    """Sobol's first two dimensions, with their bits flipped so that no point is on an edge."""
+    x, y, column = 0x55555555, 0x33333333, 1 << 31
+    for bit in range(index.bit_length()):
+        if index >> bit & 1:
+            x, y = x ^ 1 << 31 - bit, y ^ column
+        column ^= column >> 1
+    return x / 2**32, y / 2**32
 
 
 def _radical_inverse(index: int, base: int) -> float:

@@ -18,8 +18,7 @@ from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.shadow_cameras import border
 
 STILL, MOST_CASCADES = 2, 8
-FADE = 0.25  # The last part of a cascade's span, in which the next takes over. As in shadows.glsl.
-_SPAN = 3  # Of a cascade, in half widths of the view there.
+_FADE = 0.25  # The last part of a cascade's span, in which the next takes over. As in shadows.glsl.
 _DEEPEST = 2000  # The farthest distance that has a cascade, over the nearest.
 _GRID = 8  # Steps in half a cascade. They are long, so that it is seldom redrawn.
 
@@ -136,7 +135,9 @@ class Cascades(NamedTuple):
         width, near = sight.corner * cosine, sight.near
         if sight.perspective:
             near = np.maximum(near, np.minimum(sight.far, finest / width) / _DEEPEST)
-        span, rungs = _SPAN * width, np.arange(-2, most + 1)[:, None]
+        # A cascade is about as deep as the view is wide there, which wastes the fewest texels.
+        span = width * (2 + 1.5 * width * sight.perspective)
+        rungs = np.arange(-2, most + 1)[:, None]
         with np.errstate(all="ignore"):
             while True:
                 growth = 1 + span * sight.perspective
@@ -145,7 +146,7 @@ class Cascades(NamedTuple):
                 else:
                     ends = span * (np.floor(near / span) + 1 + rungs)
                 spans = ends[1:] - ends[:-1]
-                starts, ends = (ends[1:] - FADE * spans)[:-1], ends[2:]
+                starts, ends = (ends[1:] - _FADE * spans)[:-1], ends[2:]
                 centres, radii = _around(starts, ends, width, cosine, sight.perspective)
                 halves = _rung(radii / (_usable(side, softness) - 0.5 / _GRID))
                 pixels = sight.pixel * (starts if sight.perspective else 1)
