@@ -9,6 +9,7 @@ from PIL import Image
 
 import ecsgl as eg
 from ecsgl.core import progress
+from tests.interrupts import entries
 from tests.pictures import rgb
 from tests.shading import pixel_points, sheet, work
 from tests.support import assert_near, face_on, unchecked, unlit
@@ -63,7 +64,9 @@ def test_a_bulb_s_radius_softens_its_shadow(app):
     yard(app, eg.Transform((0, 0, 2)), bulb)
     soft, bulb.radius = light(app.window, 32)[32], 0
     hard = light(app.window, 2)[32]
-    assert hard[27] == 0 and 0.15 < soft[27] < 0.45 and 0.55 < soft[36] < 0.85 < hard[36]
+    assert hard[27] == 0
+    assert 0.15 < soft[27] < 0.45
+    assert 0.55 < soft[36] < 0.85 < hard[36]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +86,9 @@ def test_the_sun_in_a_turned_panorama_casts_a_shadow_that_the_sky_fills(app):
     yard(app, eg.Transform(rotation=(0, -90, 0)), eg.Environment(image)).x = -1  # From (1, 0, 1).
     plain, refined = app.window.read("radiance")[32], app.window.read("radiance", refine=64)[32]
     assert_near(refined[48, 0], plain[48, 0], 0.05)
-    assert plain[16, 0] > 0.5 and refined[16, 0] < 0.01 and 0.05 < refined[16, 2] < 0.25
+    assert plain[16, 0] > 0.5
+    assert refined[16, 0] < 0.01
+    assert 0.05 < refined[16, 2] < 0.25
 
 
 def test_an_aperture_blurs_by_the_thin_lens_and_focuses_on_the_middle(app):
@@ -139,7 +144,8 @@ def test_a_long_one_shows_a_bar_at_a_terminal(app, monkeypatch):
     monkeypatch.setattr(terminal, "isatty", lambda: True)
     monkeypatch.setattr(progress, "PATIENCE", 0)
     app.window.read(refine=2)
-    assert "Refining" in terminal.getvalue() and "/2" in terminal.getvalue()
+    assert "Refining" in terminal.getvalue()
+    assert "/2" in terminal.getvalue()
 
 
 def test_what_cannot_be_refined_is_refused(app):
@@ -151,3 +157,20 @@ def test_what_cannot_be_refined_is_refused(app):
         with pytest.raises(eg.EcsglError, match=words):
             call()
     assert "refine" not in app.view.passes
+
+
+def test_an_interrupt_leaves_the_next_picture_right(app):
+    yard(app, eg.AmbientLight())
+    plain, refined = app.window.read(), app.window.read(refine=2)
+    calls = len(entries(lambda: app.window.read(refine=2)))
+    for stop in [*range(1, calls, calls // 8), *range(calls - 40, calls, 5)]:
+        entries(lambda: app.window.read(refine=2), stop_at=stop)
+        np.testing.assert_array_equal(app.window.read(), plain)
+    np.testing.assert_array_equal(app.window.read(refine=2), refined)
+
+
+def test_true_occlusion_takes_the_place_of_the_estimate(app):
+    sheet(app, eg.AmbientLight())
+    app.world.spawn(eg.Mesh.cube(0.8))
+    alone, app.view.effects = light(app.window, 4), eg.AmbientOcclusion()
+    assert_near(light(app.window, 4), alone, 0.01)
