@@ -49,6 +49,7 @@ from ecsgl.components.spatial.hierarchy import Layers as Layers
 from ecsgl.components.spatial.hierarchy import Name as Name
 from ecsgl.components.spatial.hierarchy import Parent as Parent
 from ecsgl.components.spatial.hierarchy import Tint as Tint
+from ecsgl.components.spatial.hierarchy import Unsaved as Unsaved
 from ecsgl.components.spatial.motion import FaceVelocity as FaceVelocity
 from ecsgl.components.spatial.motion import Lifetime as Lifetime
 from ecsgl.components.spatial.motion import Velocity as Velocity
@@ -112,6 +113,7 @@ from ecsgl.windows.window import Window as Window
 from ecsgl.world.events import Changed as Changed
 from ecsgl.world.events import MaterialChanged as MaterialChanged
 from ecsgl.world.events import MaterialReplaced as MaterialReplaced
+from ecsgl.world.saving.snapshot import Snapshot as Snapshot
 from ecsgl.world.world import World as World
 
 __version__: str

@@ -139,6 +139,7 @@ class App:
         self._plugins: list[object] = []
         self._schedule.expect(PLUGINS, self)
         try:
+            self._world.add_state("ecsgl.clock", clock.state, self._resume)
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
         except BaseException:
             self.close()
@@ -462,6 +463,12 @@ class App:
             if self._closed:  # By a system. The rest of the step still had its world and windows.
                 self._shut_down()
 
+    def _resume(self, saved: dict[str, float] | None) -> None:
+        if saved is not None:
+            self.clock.resume(saved)
+            self._display.frame.time.set(self.time)
+            self._transforms.reach(self.clock)
+
     def _expects_change(self) -> bool:
         """A clip may hold a pose for a while, and must not be late for the next."""
         tiles = bool(self._display.frame.scene.playing)
@@ -469,6 +476,7 @@ class App:
 
     def _shut_down(self) -> None:
         try:
+            self._world._states.remove("ecsgl.clock", self.clock.state)
             self._display.close()
         finally:
             if self._before is not None:

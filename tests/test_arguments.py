@@ -86,6 +86,7 @@ ROWS = [
     Row(eg.Sky, **WEATHER, ground=COLOR, angular_radius=2.0, **LIGHT, **SHADOWS),
     Row(eg.HemisphereLight, BEAMLESS, ground=COLOR, **LIGHT),
     Row(eg.Hidden),
+    Row(eg.Unsaved),
     Row(eg.Hud, anchor=(0.5, 1)),
     Row(eg.Instances, positions=POINTS, rotations=[(0, 0, 1, 0)] * 3, scales=SHADES, colors=SHADES),
     Row(eg.Label, offset=(1, 2)),
@@ -192,6 +193,7 @@ LIVE = {
 # fmt: on
 MADE_BY_ECSGL = {
     *(eg.Arrays, eg.Hit, eg.RayHit, eg.Level, eg.Model, eg.Recording, eg.Sensors),
+    eg.Snapshot,
     *(eg.Changed, eg.Clicked, eg.FilesDropped, eg.MaterialChanged, eg.MaterialReplaced),
     *(eg.GamepadPlugged, eg.InputEvent),
     *(eg.EcsglError, eg.ShaderWarning),

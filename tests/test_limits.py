@@ -127,6 +127,7 @@ ELSEWHERE = {
     "glTF nodes": "formats/gltf/test_damage.py::test_nesting_has_a_limit",
     "Nodes, instances": "formats/gltf/test_damage.py::test_instances_have_a_limit",
     "The arrays that": "formats/gltf/test_damage.py::test_an_inconsistent_file_is_refused",
+    "What a saved world": "world/saving/test_file.py::test_a_file_that_unpacks_too_far",
     "A glTF, GLB": "formats/test_obj.py::test_a_file_past_the_limit",
     "Pixels in an image": "imaging/test_images.py::test_an_image_past_the_limit",
 }

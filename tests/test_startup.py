@@ -31,7 +31,8 @@ UNUSED = """
     render.passes.bloom render.passes.effects render.refine render.tiles
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors
-    world.animation.playback world.animation.rigs world.migration world.particles
+    world.animation.playback world.animation.rigs world.particles
+    world.saving.migration world.saving.saver world.saving.snapshot
 """.split()  # noqa: SIM905
 LIBRARIES = ("PIL", "cloudpickle", "cmap", "fractions", "freetype", "glfw", "tqdm", "uharfbuzz")
 

@@ -172,18 +172,30 @@ class Animator(Referring):
 
     def follow(self, clock: AnimationClock) -> None:
         """Go on from where it is, by another clock."""
-        vars(self).update(_playing=self.playing(), _clock=clock, _since=clock.now)
+        if clock.now != self._clock.now:  # Working the times out again would round them.
+            vars(self).update(_playing=self.playing(), _since=clock.now, _clock=clock)
+        vars(self)["_clock"] = clock
 
     def renumbered(self, entities: Mapping[int, int]) -> Self:
         return type(self)(self._clips, [entities[target] for target in self._targets])
 
-    def _field_values(self) -> dict[str, Any]:
-        return super()._field_values() | {"_playing": self.playing()}
+    @property
+    @declared
+    def _times(self) -> tuple[float, float]:
+        """By its clock: when it was last changed, and now."""
+        return self._since, self._clock.now
 
     def _restore(self, values: dict[str, Any]) -> None:
         Animator.__init__(self, values.pop("clips", ()), values.pop("targets", ()))
-        playing = values.pop("_playing", ())
+        playing, times = values.pop("_playing", ()), values.pop("_times", (0.0, 0.0))
         super()._restore(values | {"_playing": playing})  # Last: a new speed would alter it.
+        self._since, self._clock.now = checks.several(checks.finite)("Animator._times", times)
+        for one in self._playing:
+            checks.instance(Clip)("Animator.clip", one.clip)
+            checks.several(checks.finite)("An Animator's time", (*one[1:3], *one[4:6]))
+            checks.several(checks.flag)("An Animator's flag", (one.loop, one.current))
+            if one.clip not in self._clips:
+                raise BadValueError(f"This Animator plays {one.clip}, which is none of its clips.")
 
     def _find(self, key: str | int) -> Clip:
         names = [clip.name for clip in self._clips]

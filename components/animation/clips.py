@@ -73,7 +73,10 @@ class Track:
 
     @classmethod
     def _from_fields(cls, values: dict[str, Any]) -> Self:
-        return cls(**{name.removeprefix("_"): value for name, value in values.items()})
+        track = cls(**{name.removeprefix("_"): value for name, value in values.items()})
+        if values.get("_rest") is not None:  # As it was: normalising a rotation again may round it.
+            track._rest = np.array(values["_rest"], float).reshape(track._rest.shape)
+        return track
 
 
 class Curves:
@@ -87,7 +90,8 @@ class Curves:
         self.rest = np.array([track._rest for track in tracks])
         keys = np.stack([track._keys for track in tracks], axis=2).swapaxes(0, 1)
         if self.field.kind is QUAT and self._interpolation != "cubic":
-            keys = linalg.normalized(keys)
+            unit = linalg.normalized(keys)  # Those that are so already keep their last bits.
+            keys = np.where(abs(unit - keys).max(axis=-1, keepdims=True) < 1e-15, keys, unit)
         self._keys = read_only(np.ascontiguousarray(keys))  # Slope or value, key, track, item.
 
     @property

@@ -143,5 +143,23 @@ class Particles:
         if self.instances:
             self.instances.follow(self.keeper)
 
+    def _field_values(self) -> dict[str, Any]:
+        own = self.__getstate__()
+        names = (*self.COUNTERS, "rows", "instances")
+        return {name: own.get(name, getattr(Particles, name)) for name in names}
+
+    @classmethod
+    def _from_fields(cls, values: dict[str, Any]) -> Particles:
+        made, rows = cls(), checks.numbers("Particles.rows", values["rows"])
+        made.rows = rows.astype(float).reshape(NUMBERS, -1)
+        made.now = checks.finite("Particles.now", values["now"])
+        made.owed = checks.number(-1, 1)("Particles.owed", values["owed"])
+        made.born = checks.whole(0, 2**62)("Particles.born", values["born"])
+        made.align = checks.whole(0, 1)("Particles.align", values["align"])
+        made.instances = checks.optional(checks.instance(Instances))(
+            "Particles", values["instances"]
+        )
+        return made
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | (self.keeper.state() if self.keeper else {}) | {"keeper": None}

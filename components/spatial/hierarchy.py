@@ -71,6 +71,12 @@ class Hidden(Value):
     role: ClassVar[str] = "hidden"
 
 
+class Unsaved(Value):
+    """Has saving leave out an entity and its descendants, and restoring leave them alone."""
+
+    role: ClassVar[str] = ""
+
+
 def _as_names(label: str, value: Any) -> frozenset[str]:
     return frozenset(checks.several(checks.text)(label, value))
 

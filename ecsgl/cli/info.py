@@ -1,11 +1,11 @@
-"""Count what model files hold, and measure them."""
+"""Count what model files and saved worlds hold, and measure them."""
 
 import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import ecsgl as eg
-from ecsgl.cli import options
+from ecsgl.cli import options, saved
 from ecsgl.cli.report import Report
 
 
@@ -19,17 +19,21 @@ def run(arguments: Namespace, report: Report) -> None:
     several = len(arguments.files) > 1
     for file in report.progress(arguments.files):
         with report.attempt(file):
-            model = eg.load(file)
-            facts = ({"file": str(file)} if several else {}) | _facts(model)
+            model = None if saved.is_saved(file) else eg.load(file)
+            own = _facts(model) if model else saved.facts(saved.load(file))
+            facts = ({"file": str(file)} if several else {}) | own
             text = json.dumps(facts) if arguments.json else _table(facts, model) + "\n" * several
             with report.writing():
                 print(text)
 
 
-def _table(facts: dict[str, Any], model: eg.Model) -> str:
+def _table(facts: dict[str, Any], model: eg.Model | None) -> str:
     texts = {name: f"{fact:,}" if isinstance(fact, int) else fact for name, fact in facts.items()}
-    texts["bounds"] = _box(facts["bounds"])
-    if model.animations:
+    if model is None:
+        texts["components"] = ", ".join(f"{n:,} {name}" for name, n in facts["components"].items())
+    else:
+        texts["bounds"] = _box(facts["bounds"])
+    if model and model.animations:
         texts["animations"] += f": {', '.join(model.animations)}"
     return "\n".join(f"{name:<12}{text}" for name, text in texts.items())
 

@@ -15,7 +15,7 @@ STILL_SAMPLES = 4  # One picture is worth antialiasing on any device.
 
 
 def add_files(parser: ArgumentParser, count: str = "+") -> None:
-    text = f"a model: {', '.join(READERS)}"
+    text = f"a saved world, or a model: {', '.join(READERS)}"
     parser.add_argument("files", nargs=count, type=as_path, metavar="FILE", help=text)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import ecsgl as eg
-from ecsgl.cli import options
+from ecsgl.cli import options, saved
 from ecsgl.cli.report import Report
 from ecsgl.cli.staging import Showroom
 from ecsgl.core.errors import BadValueError
@@ -46,15 +46,25 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, report: Report) -> None:
     outputs = _outputs(arguments)
-    with eg.App(size=arguments.size, headless=True, samples=options.STILL_SAMPLES) as app:
+    make_app = partial(eg.App, size=arguments.size, headless=True, samples=options.STILL_SAMPLES)
+    with make_app() as app:
         stage = Showroom(app, arguments)
         for file in report.progress(list(outputs)):
             with report.attempt(file):
-                stage.show(eg.load(file), file, arguments.clip, arguments.time)
-                if arguments.turntable:
-                    _film(stage, outputs[file]["output"], arguments)
-                else:
-                    _save(app.window, outputs[file], arguments.refine)
+                if not saved.is_saved(file):
+                    stage.show(eg.load(file), file, arguments.clip, arguments.time)
+                    _write(stage, outputs[file], arguments)
+                    continue
+                with make_app(saved.load(file)) as own:  # It may have another up.
+                    (alone := Showroom(own, arguments)).show_world(arguments.clip, arguments.time)
+                    _write(alone, outputs[file], arguments)
+
+
+def _write(stage: Showroom, paths: dict[str, Path], arguments: Namespace) -> None:
+    if arguments.turntable:
+        _film(stage, paths["output"], arguments)
+    else:
+        _save(stage.app.window, paths, arguments.refine)
 
 
 def _film(stage: Showroom, path: Path, arguments: Namespace) -> None:

@@ -40,6 +40,7 @@ class Showroom:
         self._eye, self._extent = _FRONT, np.ones(2)
         self._root, self._centre, self._sliced = 0, np.zeros(3), False
         self._entities: list[int] = []
+        self._is_world, self._turned = False, 0.0
 
     def show(
         self,
@@ -60,7 +61,8 @@ class Showroom:
         up = self._options.up or ("z" if name.endswith(_Z_UP) else "y")
         turn = eg.Transform(rotation=UPRIGHT[up])
         self._upright = turn.rotation
-        world.despawn(self._entities)
+        world.despawn(list(world) if self._is_world else self._entities)
+        self._is_world = False
         if not again:  # At the origin, where a camera's 32 bits are the most precise.
             self._centre = bounds.mean(axis=0, dtype=float)
         self._entities = [world.spawn(turn)]
@@ -92,6 +94,21 @@ class Showroom:
             self._seek(time)
         self._choose_background(physical)
 
+    def show_world(self, clip: str | None = None, time: float | None = None) -> None:
+        """The app's own world, with its saved camera and lights, `time` seconds later."""
+        if clip is not None:
+            raise BadValueError("--clip is for models. A saved world goes on playing what it was.")
+        app, self._is_world = self.app, True
+        self.animator, self.steps, self._volume = None, 1, None
+        self._materials = list({own: None for _, (own,) in app.world.query(eg.Material)})
+        if self._wireframe:
+            self.wireframe = True
+        self._set_background(self._options.background or BACKGROUND, False)
+        for _ in range(round((time or 0) * app.clock.rate)):
+            app.step(1 / app.clock.rate, render=False)
+        app.window.read()  # This frames it, if it has no camera.
+        app.view.orbit = True
+
     @property
     def wireframe(self) -> bool:
         return self._wireframe
@@ -116,6 +133,9 @@ class Showroom:
     def frame(self) -> None:
         """Place the camera to see the model, all through its clip."""
         view, animator = self.app.view, self.animator
+        if self._is_world:
+            view.fit()
+            return
         view.camera2d.zoom = max(1e-6, min(self.app.window.size / self._extent))  # For a tile map.
         view.look_at(self._eye)
         if self._volume is not None and self._shape is not None:
@@ -135,11 +155,20 @@ class Showroom:
 
     def turn(self, degrees: float) -> None:
         """Stand the model at an angle about the vertical through its centre."""
+        if self._is_world:  # The camera goes round instead.
+            view, spin = self.app.view, eg.Quat.from_axis(self.app.up, self._turned - degrees)
+            view.look_at(
+                view.target + spin.apply(view.transform.position - view.target), view.target
+            )
+            self._turned = degrees
+            return
         turn = self.app.world.get(self._entities[0], eg.Transform)
         turn.rotation = eg.Quat.from_axis((0, 1, 0), degrees) * self._upright
 
     def frame_all_round(self) -> None:
         """Place the camera to see the model however it is turned."""
+        if self._is_world:
+            return
         eyes = []
         for degrees in np.linspace(360, 0, _ANGLES + 1)[1:]:
             self.turn(degrees)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 import ecsgl as eg
 from ecsgl.backends.connect import has_display
-from ecsgl.cli import options
+from ecsgl.cli import options, saved
 from ecsgl.cli.report import Report
 from ecsgl.cli.viewer import KEYS, Viewer
 from ecsgl.core.errors import GraphicsError
@@ -23,11 +23,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, report: Report) -> None:
+    first = next(iter(arguments.files), None)
+    is_world = first is not None and saved.is_saved(first)
+    up = saved.up_of(first) if first and is_world else "y"
     if not has_display():
-        for file in arguments.files[:1]:
-            eg.load(file)  # A fault in the file is the more useful thing to hear of.
+        if first and not is_world:
+            eg.load(first)  # A fault in the file is the more useful thing to hear of.
         raise GraphicsError("There is no display. For a picture, use: ecsgl render FILE -o OUT.png")
-    with eg.App(size=arguments.size, headless=False, title="Drop a model here") as app:
+    with eg.App(size=arguments.size, headless=False, title="Drop a model here", up=up) as app:
         viewer = Viewer(app, arguments, report)
         if not arguments.files or viewer.open(arguments.files):
             failed = report.failed

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import ecsgl as eg
+from ecsgl.cli import saved
 from ecsgl.cli.report import Report
 from ecsgl.cli.staging import Showroom
 from ecsgl.formats.companions import noting_companions
@@ -23,7 +24,7 @@ class Viewer:
         self._app, self._report = app, report
         self.stage = Showroom(app, options)
         self._files: list[Path] = []
-        self._shown: tuple[eg.Model, Path] | None = None
+        self._shown: tuple[eg.Model | None, Path] | None = None  # A saved world has no model.
         self._clip: str | None = options.clip
         self._paused: bool = options.paused
         self._loaded: Stamps = {}
@@ -93,10 +94,25 @@ class Viewer:
         for _ in self._report.progress([file]):
             with self._report.attempt(file), noting_companions() as companions:
                 stamps = _stamps([file])
-                self._show(eg.load(file), file, again=again)
+                if saved.is_saved(file):
+                    self._restore(file, again=again)
+                else:
+                    self._show(eg.load(file), file, again=again)
                 self._loaded = self._seen = _stamps(companions) | stamps
                 loaded = True
         return loaded
+
+    def _restore(self, file: Path, *, again: bool) -> None:
+        world, view = self._app.world, self._app.view
+        if again:  # The camera stays where it is.
+            world.add(view.entity, eg.Unsaved())
+        try:
+            world.restore(file, migrate=saved.KNOWN_ONLY)
+        finally:
+            if again:
+                world.remove(view.entity, eg.Unsaved)
+        self.stage.show_world()
+        self._shown, self._looked = (None, file), self._app.time
 
     def _show(self, model: eg.Model, file: Path, *, again: bool) -> None:
         stage, clip = self.stage, self._clip
@@ -107,8 +123,8 @@ class Viewer:
         try:
             stage.show(model, file, clip or first, again=again)
         except eg.EcsglError:
-            if self._shown:
-                stage.show(*self._shown, "0" if self._shown[0].animations else None, again=again)
+            if self._shown and (before := self._shown[0]):
+                stage.show(before, self._shown[1], "0" if before.animations else None, again=again)
             raise
         self._shown = model, file
         if stage.animator:

@@ -119,7 +119,10 @@ def schema(of: Any) -> Mapping[str, FieldInfo]:
 def field_values(component: Any) -> dict[str, Any]:
     """What `rebuild` needs to make its equal. Assets that it holds are not copied."""
     own = _own_values(component)
-    values = {k: own[k] if k in own else getattr(component, k) for k in schema(component)}
+    names = [*schema(type(component)), *own]
+    if is_users(type(component)):  # An annotation may never have been given a value.
+        names = [k for k in names if k in own or hasattr(component, k)]
+    values = {k: own[k] if k in own else getattr(component, k) for k in names}
     return {k: dict(v) if isinstance(v, Mapping) and k not in own else v for k, v in values.items()}
 
 

@@ -13,6 +13,7 @@ import cloudpickle
 
 from ecsgl.core.errors import BadTypeError
 from ecsgl.ecs.parts import Part
+from ecsgl.world.world import World
 
 
 class JobPayload(NamedTuple):
@@ -58,6 +59,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.numbers: dict[Part, int] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        """A world goes as its objects, which the job may hold too, and whose parts are shared."""
+        if isinstance(value, World):
+            return World, (), value._contents()
+        return super().reducer_override(value)
 
     def persistent_id(self, value: object) -> int | None:
         if isinstance(value, Part):

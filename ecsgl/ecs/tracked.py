@@ -223,6 +223,18 @@ class Tracked:
         copy.__setstate__(self.__getstate__() | own)
         return copy
 
+    def _take_over(self, twin: Self) -> None:
+        """Have the fields of another, which is then dropped. It may be run twice."""
+        own, old = self.__dict__, tuple(self.__dict__.values())
+        for name in self.__getstate__():
+            own.pop(name, None)
+        self.__setstate__(twin.__getstate__())
+        for asset in _assets_in(old):
+            asset.unwatch(self)
+        if hasattr(self, "_restyles"):
+            own["_restyles"] = self._restyles + 1
+        self._changed(self.own_part)
+
     def __getstate__(self) -> dict[str, Any]:
         return {k: _thawed(v) for k, v in self.__dict__.items() if k not in _TRANSIENT}
 
@@ -296,6 +308,11 @@ _TRANSIENT = frozenset(
     | {"_rescaled", "_row", "_sole"}
 )
 _MACHINERY = frozenset(vars(Tracked)) - {"batch_key"}
+
+
+def is_machinery(name: str) -> bool:
+    """Whether an attribute is change tracking's own, and so can be no field."""
+    return name in _TRANSIENT or name in _MACHINERY
 
 
 def _tracking(getter: Callable[[Any], T]) -> Callable[[Any], T]:

@@ -95,9 +95,13 @@ class Font:
     def _file(self) -> bytes:
         return self._data
 
+    def _field_values(self) -> dict[str, Any]:
+        return {"_file": None} if self == Font.default() else {}
+
     @classmethod
     def _from_fields(cls, values: dict[str, Any]) -> "Font":
-        return cls(values["_file"])
+        file = checks.optional(checks.instance(bytes))("A font's file", values["_file"])
+        return cls.default() if file is None else cls(file)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (Font.default, ()) if self == Font.default() else (Font, (self._data,))

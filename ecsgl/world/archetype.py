@@ -30,7 +30,7 @@ class Archetype:
         self.columns = [(at, table(cls)) for at, cls in enumerate(types) if issubclass(cls, Column)]
         self.roles: dict[AssetIndex, list[int]] = {}
         for at, cls in enumerate(types):
-            if role := _role(cls):
+            if role := role_of(cls):
                 self.roles.setdefault(indexes[role], []).append(at)
 
     def in_role(self, index: AssetIndex, components: Sequence[Any]) -> tuple[Any, ...]:
@@ -42,11 +42,11 @@ def arranged(types: Types) -> tuple[Types, Arrange]:
 
     The order given counts only among those that share a role, since they are combined in it.
     """
-    ranks = [(role, 0) if (role := _role(cls)) else ("", id(cls)) for cls in types]
+    ranks = [(role, 0) if (role := role_of(cls)) else ("", id(cls)) for cls in types]
     order = sorted(range(len(types)), key=ranks.__getitem__)
     arrange: Arrange = itemgetter(*order) if len(order) > 1 else tuple
     return tuple(arrange(types)), arrange
 
 
-def _role(cls: type) -> str | None:
+def role_of(cls: type) -> str | None:
     return cls.role if issubclass(cls, Tracked | Value) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from ecsgl.core import checks
 from ecsgl.ecs.tracked import Setting, Tracked
@@ -88,6 +89,24 @@ class Clock(Tracked):
             yield
             if self.paused and not paused:
                 self._time -= self.owed / self._rate
+
+    def state(self) -> dict[str, Any]:
+        """What a save keeps. Not `paused`: a game is often saved from its pause menu."""
+        counts = {"ticks": self._ticks, "skipped": self._skipped}
+        return {
+            "time": self._time,
+            "dt": self._dt,
+            "rate": self._rate,
+            "scale": self.scale,
+        } | counts
+
+    def resume(self, state: dict[str, Any]) -> None:
+        """Go on from a `state`. If that had another rate, only its time counts."""
+        time, dt, ticks, skipped = (state[name] for name in ("time", "dt", "ticks", "skipped"))
+        if state["rate"] != self._rate:
+            ticks, skipped = int(time * self._rate + _SLACK), 0
+        self.scale = state["scale"]
+        self._time, self._dt, self._ticks, self._skipped = time, dt, ticks, skipped
 
     def __repr__(self) -> str:
         return f"<Clock at {self._time:g} s, tick {self._ticks}{', paused' * self.paused}>"

@@ -1,7 +1,7 @@
 """The bridge to esper: addressing one of its worlds, and every use of its private names."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
@@ -95,6 +95,23 @@ def by_type() -> dict[type, set[int]]:
     return esper._components
 
 
+def put(entity: int, held: dict[type, Any]) -> None:
+    """Make an entity of this number have just these components. Clear esper's cache after."""
+    for cls in esper._entities.get(entity, {}).keys() - held.keys():
+        esper.remove_component(entity, cls)
+    esper._entities[entity] = held
+    for cls in held:
+        esper._components.setdefault(cls, set()).add(entity)
+
+
+def put_many(numbers: list[int], types: tuple[type, ...], rows: Iterable[tuple[Any, ...]]) -> None:
+    """As `put`, for new entities."""
+    held = map(dict, map(zip, itertools.repeat(types), rows))
+    esper._entities.update(zip(numbers, held, strict=True))
+    for cls in types:
+        esper._components.setdefault(cls, set()).update(numbers)
+
+
 def has_processors() -> bool:
     return bool(esper._processors)
 
@@ -107,8 +124,9 @@ def clear_dead() -> None:
 
 
 def number_from(entity: int) -> None:
-    """Give the next entity this number."""
-    esper._entity_count = itertools.count(entity)
+    """Number entities from here on, past any that a restore has left alone."""
+    free: Any = itertools.filterfalse(entities().__contains__, itertools.count(entity))
+    esper._entity_count = free
 
 
 def next_number() -> int:

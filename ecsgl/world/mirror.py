@@ -38,6 +38,14 @@ class Mirror:
             finally:
                 self.probe.reset()
 
+    def rescan(self, *, torn: bool) -> None:
+        """Mirror esper as it is, in the middle of a change: views and parents may be missing."""
+        if torn:
+            self._mend()
+        else:
+            esper_bridge.reindex()
+            reconcile.reconcile(self.store, renumbered=False)
+
     def _mend(self, handles: Iterable[Any] = ()) -> None:
         """Mirror esper afresh. `handles` are any that may have been taken out of it."""
         esper_bridge.reindex()

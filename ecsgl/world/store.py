@@ -74,6 +74,9 @@ class Store:
             self.tables[cls].world = self.world
         return self.tables[cls]
 
+    def archetype(self, types: Types) -> Archetype:
+        return self._layout(types)[0]
+
     def flush(self) -> None:
         """Store what has been written into the arrays of queries that are still open."""
         for table in self.tables.values():

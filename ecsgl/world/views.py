@@ -11,15 +11,21 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import ViewState
 from ecsgl.world import esper_bridge
+from ecsgl.world.saving.states import States
 
 REQUIRED = (Transform, Camera, ViewState)
 
 
 class IsView:
-    """Tags the entity of a view, and remembers the components that it cannot do without."""
+    """Tags the entity of a view, and remembers the components that it cannot do without.
 
-    def __init__(self) -> None:
-        self.entity = 0
+    A `vacant` one was loaded with its world, and goes to the next view that is opened.
+    """
+
+    def __init__(self, entity: int = 0, *, vacant: bool = False) -> None:
+        self.entity, self.vacant = entity, vacant
+        self.loaded = False  # Whether it has taken the place of a vacant one.
+        self.states = States()  # What a view saves besides its components.
         self.kept: dict[type, Any] = {cls: cls() for cls in REQUIRED}
 
     def is_whole(self) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import esper
 import numpy as np
@@ -31,13 +32,17 @@ from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.views import REQUIRED, IsView
 
+if TYPE_CHECKING:
+    from ecsgl.world.saving.saver import Saver
+    from ecsgl.world.saving.snapshot import Snapshot
+
 T = TypeVar("T")
 MAX_BATCH = 16_000_000
 _REQUIRED: Any = object()
 
 
 class World:
-    """Entities and their components. It holds no GL, and can be pickled.
+    """Entities and their components. It holds no GL, and can be saved or pickled.
 
     `World()` makes a new esper world; `World(name)` wraps one that exists. Each call addresses this
     world, and leaves esper's current one as it was. `name` is that of its esper world. Once it is
@@ -53,12 +58,14 @@ class World:
     _transforms: GlobalTransforms | None
     _mirror: Mirror
     _states: States
+    _saver: Saver | None
     __slots__ = (
         "__weakref__",
         "_matches",
         "_mirror",
         "_player",
         "_probe",
+        "_saver",
         "_states",
         "_transforms",
         "closed",
@@ -81,7 +88,7 @@ class World:
         world.name = registry.enter(world, name)
         UPS.pop(world.name, None)
         world.closed, world.store, world._states = False, Store(world.name), States()
-        world._player, world._transforms = Player(world.store), None
+        world._player, world._transforms, world._saver = Player(world.store), None, None
         world._mirror = Mirror(world.store, world._player.restart)
         world._probe, world._matches = world._mirror.probe, {}
         world.sync()
@@ -90,10 +97,47 @@ class World:
     @classmethod
     def from_pickle(cls, path: PathLike) -> World:
         """Open a world that this version or 0.1.0 pickled. A pickle runs code: trust its source."""
-        from ecsgl.world import migration
+        from ecsgl.world.saving import migration
 
         with reading(path, "a pickled World") as found, found.open("rb") as file:
             return checks.instance(World)("What it holds", migration.load(file))
+
+    @classmethod
+    def load(cls, path: PathLike, *, migrate: Mapping[str, Any] | None = None) -> World:
+        """A new world from a saved file. It runs no code from it. `migrate` is as in `restore`."""
+        world = World()
+        world.restore(path, migrate=migrate)
+        return world
+
+    @addressed
+    def save(self, path: PathLike) -> None:
+        """Write all but the `Unsaved` entities to one file, whole or not at all."""
+        self._saving().save(path)
+
+    @addressed
+    def snapshot(self) -> Snapshot:
+        """What `save` would write, kept in memory. It shares assets' arrays until they change."""
+        return self._saving().snapshot()
+
+    @addressed
+    def restore(
+        self, source: Snapshot | PathLike, *, migrate: Mapping[str, Any] | None = None
+    ) -> dict[int, int]:
+        """Go back to a snapshot or a saved file, in place. If that is refused, nothing changes.
+
+        `migrate` says what has become of your classes: "Old" maps to a class, and "Class.field" to
+        a new name or to a function of the old value. None leaves either out.
+
+        It returns the new numbers, by the old, of any views or `Unsaved` entities that had to move.
+        """
+        return self._saving().restore(source, migrate)
+
+    def _saving(self) -> Saver:
+        from ecsgl.world.saving.saver import Saver
+
+        self.sync()
+        self._saver = self._saver or Saver(self._mirror, self._player, self._states)
+        return self._saver
 
     def add_state(self, name: str, save: Save, restore: Restore) -> None:
         """Have the plain data that `save()` returns kept in each save and snapshot, under a name.
@@ -113,7 +157,7 @@ class World:
     @up.setter
     def up(self, value: Any) -> None:
         if (up := as_up("world.up", value)) is not self.up:
-            if self._mirror.views:
+            if not all(view.vacant for view in self._mirror.views):
                 raise StateError(
                     f"An app draws this world with {self.up} up, so that cannot change. "
                     'Choose it at the start, as in App(up="z").'
@@ -349,8 +393,14 @@ class World:
     @addressed
     @tearing
     def attach_view(self, view: IsView | None = None) -> IsView:
-        self._mirror.views.append(view := view or IsView())
+        view, views = view or IsView(), self._mirror.views
         self._probe.tripped()
+        if (saved := next((one for one in views if one.vacant and one.is_whole()), None)) is None:
+            views.append(view)
+        else:
+            view.entity, view.states, views[views.index(saved)] = saved.entity, saved.states, view
+            view.loaded = True
+            esper.add_component(view.entity, view)
         view.restore()
         self._mirror.refresh(view.entity, esper_bridge.entities()[view.entity])
         return view
@@ -386,6 +436,18 @@ class World:
 
     @addressed
     def __reduce__(self) -> tuple[Any, ...]:
+        from ecsgl.world.saving.saver import PublicWorld
+
+        return PublicWorld(), (), self._saving().pickled()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> World:
+        twin = memo[id(self)] = World()
+        twin.__setstate__(copy.deepcopy(self._contents(), memo))
+        return twin
+
+    @addressed
+    def _contents(self) -> tuple[Any, ...]:
+        """The components themselves, without the views, for a copy that others may refer into."""
         self.sync()
         self.store.flush()
         database = esper_bridge.entities()
@@ -397,10 +459,13 @@ class World:
         }
         number = esper_bridge.next_number()
         self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.
-        return World, (), (kept, number, tuple(self.up))
+        return kept, number, tuple(self.up)
 
     @addressed
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
+    def __setstate__(self, state: dict[str, Any] | tuple[Any, ...]) -> None:
+        if isinstance(state, dict):
+            self._saving().unpickle(state)
+            return
         entities, next_number, *up = state
         self.up = up[0] if up else "y"
         for entity, held in entities.items():

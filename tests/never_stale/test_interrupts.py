@@ -159,6 +159,18 @@ def seek(stage, on):
 
 
 @call
+def restore(stage, on):
+    if not hasattr(stage, "snapshots"):
+        stage.snapshots = [stage.world.snapshot()]
+        stage.pose.x, stage.material.color, stage.sprite.texture = 0, "blue", stage.images[1]
+        stage.world.add(stage.hero, eg.Name("hero"))
+        stage.world.spawn(eg.Parent(stage.hero), eg.Transform((1, 0, 0)), stage.mesh, unlit())
+        stage.animator.seek(0.5)
+        stage.snapshots.append(stage.world.snapshot())
+    stage.world.restore(stage.snapshots[on])
+
+
+@call
 def add_a_view(stage, on):
     for view in stage.app.window.views[1 + on :]:
         view.close()

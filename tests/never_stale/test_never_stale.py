@@ -102,4 +102,4 @@ def test_the_rules_reach_every_public_component(monkeypatch):
         c for c in public if isinstance(c, type) and issubclass(c, Tracked | Column | Value)
     }
     assert len(components) > 50
-    assert components - seen == set()
+    assert components - seen == {eg.Unsaved}  # No picture depends on that.

@@ -10,7 +10,7 @@ import pytest
 
 import ecsgl as eg
 from ecsgl.ecs.columns import Column
-from ecsgl.world import migration
+from ecsgl.world.saving import migration
 from tests.world import every_component
 
 PICKLES = Path(__file__).with_name("pickles")

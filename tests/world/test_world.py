@@ -187,7 +187,10 @@ def test_a_cloned_world_keeps_numbers_and_sharing_and_is_its_own(world, clone):
     b = world.spawn(eg.Parent(a), material, eg.Hidden(), eg.Mesh.cube())
     world.despawn(world.spawn())
     twin, heard = clone(world), []
-    assert (list(twin), view in twin, twin.spawn()) == ([a, b], False, world.spawn())
+    assert (list(twin), twin.spawn()) == ([a, b], world.spawn())
+    assert (view in twin) == (
+        clone is not copy.deepcopy
+    )  # A pickle has the cameras, as a file has.
     assert twin.get(a, eg.Material) is twin.get(b, eg.Material) is not material
     twin.on(eg.Changed, heard.append)
     twin.get(a, eg.Transform).x += 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import TURNS
 from ecsgl.components.spatial.view_state import Plane, ViewState
 from ecsgl.core.interrupts import completed
+from ecsgl.core.schema import field_values
 from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows
@@ -48,7 +49,8 @@ class CameraController:
         self.by_mouse: bool | None = None  # None: while it has the camera.
         self._chosen: Pose | None = None
         self._faced: Plane | None = None
-        self.pose = UNPLACED
+        if not self._tag.loaded:
+            self.pose = UNPLACED
         window.steered[self] = None
 
     @property
@@ -70,6 +72,26 @@ class CameraController:
         self._window.steered[self] = None
         self.pose, camera, self.target, self.up, self._chosen = stance
         self._world.add(self._tag.entity, camera)
+
+    def state(self) -> dict[str, Any]:
+        """What a save keeps of a view, besides its components."""
+        up = None if self.up is self._world.up else self.up
+        own: dict[str, Any] = {"target": self.target, "up": up, "chosen": self._chosen}
+        own |= {"faced": self._faced, "by_mouse": self.by_mouse}
+        return own | {"camera2d": field_values(self._settings.camera2d.get())}
+
+    def resume(self, state: dict[str, Any] | None) -> None:
+        if state is None:
+            return
+        self._window.steered[self] = None
+        self.target, self.up = state["target"], state["up"] or self._world.up
+        self._chosen, self._faced, self.by_mouse = (
+            state["chosen"],
+            state["faced"],
+            state["by_mouse"],
+        )
+        for name, value in state["camera2d"].items():
+            setattr(self._settings.camera2d.get(), name, value)
 
     @property
     def orbits(self) -> bool:

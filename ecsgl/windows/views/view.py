@@ -70,6 +70,7 @@ class BaseView(Strict):
         self._world.attach_view(self._settings.tag)
         self._frame.add_view(self.tile)
         self.controller = CameraController(self._frame, self.window, self._settings)
+        self._settings.tag.states.add("ecsgl.camera", self.controller.state, self.controller.resume)
         self.lay_out()
         if self._drawing.passes:
             self.order_passes()

@@ -24,7 +24,8 @@ ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values()))
 _NUMBERS = ("since", "time", "speed", "loop", "weight", "fading", "shown_time", "shown_weight")
 # A play is one clip of one animator. `targets` is the first row of those. Link 0 marks a free row.
 _PLAY = np.dtype(
-    [("link", np.intp), ("tracks", np.intp, 2), ("targets", np.intp), ("duration", float)]
+    [("link", np.intp), ("tracks", np.intp, 2), ("targets", np.intp), ("turn", np.intp)]
+    + [("duration", float)]
     + [(name, float) for name in _NUMBERS]
 )
 
@@ -74,6 +75,20 @@ class Playback:
         self._store.torn, self._posed = True, {}
 
     @property
+    def now(self) -> float:
+        return self._clock.now
+
+    @tearing
+    def resume(self, now: float) -> None:
+        """Go on from a saved time. No pose is written: the targets' were saved too."""
+        self.restart()
+        self._clock, self._posed, self._awaited = AnimationClock(now), {}, set()
+        for cls in ANIMATED:
+            self._store.table(cls).defer(None)
+        for link in self._links.numbers():
+            self._admit(link, posing=False)
+
+    @property
     def running(self) -> bool:
         """Whether more time would move any clip on."""
         if self._targets is None:
@@ -102,10 +117,8 @@ class Playback:
         animators = {link: one for link in links if (one := self._links.components[link])}
         told = {link for link, one in animators.items() if self._posed.get(one) != one.poses}
         left = [play for link in links for play in self._leave(link, posing=link in told)]
-        for link, animator in animators.items():
-            animator.follow(self._clock)
-            plays = [self._enter(link, animator, one, link in told) for one in animator.playing()]
-            self._animators[link], self._posed[animator] = (animator, plays), animator.poses
+        for link in animators:
+            self._admit(link, posing=link in told)
         self._pose(list(told))
         for play in left:
             self._free(play)
@@ -126,7 +139,7 @@ class Playback:
         if link not in self._animators:
             return []
         animator, plays = self._animators.pop(link)
-        animator.follow(AnimationClock())
+        animator.follow(AnimationClock(self._clock.now))
         self._posed.pop(animator, None)
         stays = animator is self._links.components[link]  # One that is removed leaves its pose.
         rows = self._plays.rows
@@ -135,13 +148,22 @@ class Playback:
             rows["shown_weight"][play.row] *= stays and posing
         return plays
 
-    def _enter(self, link: int, animator: Animator, one: Playing, posing: bool) -> _Play:
+    def _admit(self, link: int, *, posing: bool) -> None:
+        animator: Animator = self._links.components[link]
+        animator.follow(self._clock)
+        plays = [self._enter(link, animator, *one, posing) for one in enumerate(animator._playing)]
+        self._animators[link], self._posed[animator] = (animator, plays), animator.poses
+
+    def _enter(self, link: int, animator: Animator, turn: int, one: Playing, posing: bool) -> _Play:
         self._targets = self._targets or _Targets(self._store)
         clip, runs = one.clip, not animator.paused
         targets = self._targets.add(animator.targets[: clip.target_count])
-        what = (link, self._keys.clips.hold(clip).tracks, targets[0], clip.duration)
-        state = (self._clock.now, one.time, one.speed * runs, one.loop, one.weight)
-        shown = (0, 0) if posing else (one.time, one.weight)
+        what = (link, self._keys.clips.hold(clip).tracks, targets[0], turn, clip.duration)
+        state = (animator._since, one.time, one.speed * runs, one.loop, one.weight)
+        passed, shown = (self._clock.now - animator._since) * runs, (0.0, 0.0)
+        if not posing:
+            time = time_in_clip(one.time + passed * one.speed, clip.duration, one.loop)
+            shown = time, min(max(one.weight + passed * one.fading, 0), 1)
         row, _ = self._plays.add([(*what, *state, one.fading * runs, *shown)])
         return _Play(row, clip, targets)
 
@@ -177,6 +199,8 @@ class Playback:
 
     def _bind(self, plays: Rows, targets: _Targets) -> list[_Channels]:
         """The tracks of some plays whose targets are there to be written."""
+        # Sums are rounded by their order, which must not hang on the rows that happened to be free.
+        plays = plays[self._plays.rows["turn"][plays].argsort(kind="stable")]
         rows, which, _ = expand(self._plays.rows["tracks"][plays])
         tracks, plays, found = self._keys.tracks.rows.take(rows), plays[which], []
         aimed = targets.pool.rows.take(

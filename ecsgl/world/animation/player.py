@@ -22,8 +22,21 @@ class Player:
         if self.playback:
             self.playback.restart()
 
+    @property
+    def now(self) -> float:
+        """The time by which animators keep theirs."""
+        return self.playback.now if self.playback else 0.0
+
+    def resume(self, now: float) -> None:
+        if now or self.playback:
+            self.playback = self.playback or self._start()
+            self.playback.resume(now)
+
+    def _start(self) -> Playback:
+        return lazy.load("world.animation.playback:Playback")(self._store)  # type: ignore[no-any-return]
+
     def _expect(self, animator: Animator) -> None:
         if self.playback is None:
-            self.playback = lazy.load("world.animation.playback:Playback")(self._store)
+            self.playback = self._start()
             self._links.changed.mark(self._links.number(animator))  # It came too late to read that.
         self.playback.expect(animator)
