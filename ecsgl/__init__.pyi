@@ -85,6 +85,9 @@ from ecsgl.formats.neuro.gifti import load_values as load_values
 from ecsgl.formats.neuro.nifti import load_volume as load_volume
 from ecsgl.formats.tiled.level import Level as Level
 from ecsgl.formats.tiled.level import load_map as load_map
+from ecsgl.formats.tiled.records import TiledLayer as TiledLayer
+from ecsgl.formats.tiled.records import TiledObject as TiledObject
+from ecsgl.formats.tiled.records import TiledTile as TiledTile
 from ecsgl.imaging.colors import Color as Color
 from ecsgl.maths.vectors import Quat as Quat
 from ecsgl.maths.vectors import Vec2 as Vec2

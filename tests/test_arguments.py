@@ -196,6 +196,7 @@ MADE_BY_ECSGL = {
     eg.Snapshot,
     *(eg.Changed, eg.Clicked, eg.FilesDropped, eg.MaterialChanged, eg.MaterialReplaced),
     *(eg.GamepadPlugged, eg.InputEvent),
+    *(eg.TiledLayer, eg.TiledObject, eg.TiledTile),
     *(eg.EcsglError, eg.ShaderWarning),
 }
 CHECKED_ELSEWHERE = {eg.MujocoScene}  # In tests/plugins/test_mujoco.py.

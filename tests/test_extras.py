@@ -18,14 +18,15 @@ MODULES = (
     "jupyter_rfb",
     "mujoco",
     "nibabel",
-    "pytiled_parser",
     "scipy",
+    "zstandard",
 )
 
 
 def some(name):
     Path(name).write_text(
-        '<map orientation="orthogonal" width="1" height="1" tilewidth="8" tileheight="8"/>'
+        '<map width="1" height="1" tilewidth="8" tileheight="8">'
+        '<layer><data encoding="base64" compression="zstd">AAAA</data></layer></map>'
     )
     return name
 

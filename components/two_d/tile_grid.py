@@ -5,6 +5,8 @@ Places are in pixels from the map's top left, with +Y down, and are those of Til
 
 from __future__ import annotations
 
+import math
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -75,7 +77,7 @@ class Lattice:
             self._steps[axis, axis] = (self.size[axis] + self._side) // 2
             self._shift[1 - axis] = self.size[1 - axis] / 2
 
-    @property
+    @cached_property
     def extent(self) -> Floats:
         """The width and the height of the whole."""
         last = np.array(self.shape[::-1]) - 1
@@ -90,7 +92,8 @@ class Lattice:
         return corners
 
     def cell_at(self, point: Any) -> tuple[int, int] | None:
-        column, row = np.floor(self._cells(np.array(point)) + 0.5).astype(int).tolist()
+        point = np.array(point)
+        column, row = map(math.floor, (self._cells(point) + 0.5).tolist())
         if self._staggered:  # Of the cells around, it is the one whose outline it is deepest in.
             rows, columns = np.mgrid[row - 1 : row + 2, column - 1 : column + 2].reshape(2, -1)
             apart = abs(point - self.corners(rows, columns) - self.size / 2) / (self.size / 2)
@@ -112,3 +115,9 @@ class Lattice:
         offsets = points - self._start - self.size / 2
         cells: Floats = offsets @ np.array([(d, -b), (-c, a)]) / (a * d - b * c)
         return cells
+
+
+@lru_cache(maxsize=256)
+def lattice_of(grid: TileGrid | tuple[int, ...], shape: Shape) -> Lattice:
+    """Kept, since a game asks for cells many times a tick. A size stands for a square grid."""
+    return Lattice(grid if isinstance(grid, TileGrid) else TileGrid(grid), shape)

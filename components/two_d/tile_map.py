@@ -14,7 +14,7 @@ from ecsgl.components.material.texture import Image, Texture
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.spaces import as_point
-from ecsgl.components.two_d.tile_grid import Lattice, TileGrid
+from ecsgl.components.two_d.tile_grid import Lattice, TileGrid, lattice_of
 from ecsgl.components.two_d.tile_layout import Placed, TileLayout
 from ecsgl.components.two_d.tiles import Tile, TileShape, as_tiles
 from ecsgl.core import checks
@@ -185,7 +185,7 @@ class TileMap(Drawable):
 
     @property
     def _lattice(self) -> Lattice:
-        return Lattice(self.grid or TileGrid(self.tile_size), self.shape)
+        return lattice_of(self.grid or self.tile_size, self.shape)
 
     @property
     def _is_regular(self) -> bool:

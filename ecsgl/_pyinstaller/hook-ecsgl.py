@@ -39,7 +39,6 @@ hiddenimports = [
     # ecsgl imports its own modules by name, as they are needed.
     *(".".join([*to.parts, file.stem]) for file, to in _FILES.items() if _is_module(file)),
     *_named_modules(),
-    *collect_submodules("pytiled_parser.parsers", on_error="ignore"),
     *collect_submodules("glcontext"),
     "fontpkg_inter",
 ]

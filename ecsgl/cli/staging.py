@@ -68,6 +68,8 @@ class Showroom:
         self._entities = [world.spawn(turn)]
         holder = world.spawn(eg.Parent(self._entities[0]), eg.Transform(-self._centre))
         self._root = model.spawn(world, eg.Parent(holder))
+        if name.endswith((".tmx", ".tmj")):
+            world.add(self.app.view.entity, eg.PanZoom())
         self._materials, self._extent = model.materials, np.ptp(bounds, axis=0)[:2].clip(1)
         if physical := any(own.lit and own.batch_key.physical for own in self._materials):
             self._entities.append(world.spawn(eg.Environment(sky=False)))  # For metal to reflect.
@@ -137,6 +139,7 @@ class Showroom:
             view.fit()
             return
         view.camera2d.zoom = max(1e-6, min(self.app.window.size / self._extent))  # For a tile map.
+        view.camera2d.position = 0, 0
         view.look_at(self._eye)
         if self._volume is not None and self._shape is not None:
             self._draw(self._shape)  # Not its box, whose corners are bare.

@@ -15,7 +15,7 @@ from ecsgl.formats.meshes.stl import read_stl
 from ecsgl.formats.model import Model, Node
 from ecsgl.formats.neuro.gifti import read_gifti
 from ecsgl.formats.neuro.nifti import read_nifti
-from ecsgl.formats.tiled.level import load_map
+from ecsgl.formats.tiled.level import read_level
 
 READERS: dict[str, Callable[[Path], Node]] = {
     ".gltf": read_gltf,
@@ -27,7 +27,8 @@ READERS: dict[str, Callable[[Path], Node]] = {
     ".gii.gz": read_gifti,
     ".nii": read_nifti,
     ".nii.gz": read_nifti,
-    ".tmx": lambda file: load_map(file).model.root,
+    ".tmx": lambda file: read_level(file).model.root,
+    ".tmj": lambda file: read_level(file).model.root,
 }
 
 

@@ -22,6 +22,7 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.hierarchy import Hidden, Parent
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.components.spatial.view_state import State
+from ecsgl.components.two_d.sprite import Sprite
 from ecsgl.core import checks
 from ecsgl.ecs.columns import Column
 from ecsgl.maths import linalg
@@ -202,6 +203,10 @@ class Model:
         """Points, and the matrices of all the nodes that draw them."""
         alike = defaultdict(list)
         for node, matrix in self._shown.items():
+            if (sprite := node.get(Sprite)) is not None:
+                size = np.array(sprite.size if all(sprite.size) else sprite.texture.size)
+                corners = (np.array([(0, 0), (1, 1)]) - sprite.anchor) * size
+                yield linalg.box_corners(np.pad(corners, ((0, 0), (0, 1)))), matrix[None]
             if (drawable := node.get(Drawable)) is not None:
                 alike[drawable, node.get(Skin), node.get(Morph)].append(matrix)
         for (drawable, skin, morph), matrices in alike.items():

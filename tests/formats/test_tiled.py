@@ -11,7 +11,6 @@ from PIL import Image
 
 import ecsgl as eg
 from ecsgl.core.errors import EcsglError, MissingExtraError
-from ecsgl.formats.tiled.reader import read_tiled
 from tests.formats.files import peak_memory
 from tests.support import ASSETS
 
@@ -38,11 +37,11 @@ def image(more=""):
 def read(tmp_path):
     Image.fromarray(SHEET).save(tmp_path / "sheet.png")
 
-    def read(body, tilesets=TILESET, **attributes):
+    def read(body, tilesets=TILESET, options=(), **attributes):
         attributes = {"width": 3, "height": 2, "tilewidth": 3, "tileheight": 2} | attributes
         head = " ".join(f'{key}="{value}"' for key, value in attributes.items())
         (tmp_path / "a.tmx").write_text(f"<map {head}>{tilesets}{body}</map>", "utf-8-sig")
-        return read_tiled(tmp_path / "a.tmx")
+        return eg.load_map(tmp_path / "a.tmx", **dict(options))
 
     return read
 
@@ -64,11 +63,11 @@ ENCODED = {
 
 @pytest.mark.parametrize("encoding", ENCODED)
 def test_every_encoding_gives_the_same_tiles_and_flips(read, encoding):
-    (grid,) = read(ENCODED[encoding]).layers[0].grids
+    (grid,) = read(ENCODED[encoding]).layers["floor"]
     assert grid.indices.tolist() == [[0, -1, 1], [2, 3, 0]]
     assert grid.flips.tolist() == [[0, 0, 1], [2, 4, 7]]
-    assert (grid.indices.dtype, grid.flips.dtype, grid.tile_size) == (np.int32, np.uint8, (3, 2))
-    np.testing.assert_array_equal(grid.sheet, SHEET)
+    assert grid.tile_size == (3, 2)
+    np.testing.assert_array_equal(grid.sheet.pixels, SHEET)
 
 
 @pytest.mark.parametrize("compression", ["zlib", "gzip", "zstd"])
@@ -85,11 +84,10 @@ def test_an_infinite_map_ends_with_its_chunks_and_keeps_its_objects_in_place(rea
     things = '<objectgroup><object x="3" y="0"/></objectgroup>'
     body = layer(chunk(-2, -1, "1,2")) + layer(chunk(1, 0, "4")) + layer("") + things
     level = read(body, infinite=1)
-    assert (level.size, level.objects[0].position) == ((4, 2), (9, 2))  # Where the 4 begins.
-    assert [(x.offset, [grid.indices.tolist() for grid in x.grids]) for x in level.layers] == [
-        ((0, 0), [[[0, 1, -1, -1], [-1, -1, -1, -1]]]),
-        ((0, 0), [[[-1, -1, -1, -1], [-1, -1, -1, 3]]]),
-        ((0, 0), []),
+    assert (level.size, level.objects[0].position) == ((12, 4), (3, 0))  # Where the 4 begins.
+    assert [grid.indices.tolist() for grid in level.layers["floor"]] == [
+        [[0, 1, -1, -1], [-1, -1, -1, -1]],
+        [[-1, -1, -1, -1], [-1, -1, -1, 3]],
     ]
 
 
@@ -117,15 +115,15 @@ def test_an_external_tileset_loses_its_margin_spacing_and_key_colour(read, tmp_p
         '<image source="b.png" trans="030405"/></tileset>'
     )
     tilesets = TILESET + '<tileset firstgid="5" source="art/b.tsx"/>'
-    below, above = read(layer("4,5,0,0,0,8") + layer("6,0,0,0,0,0"), tilesets).layers
-    assert [grid.indices.ravel().tolist() for grid in below.grids] == [
+    *below, above = read(layer("4,5,0,0,0,8") + layer("6,0,0,0,0,0"), tilesets).layers["floor"]
+    assert [grid.indices.ravel().tolist() for grid in below] == [
         [3, -1, -1, -1, -1, -1],
         [-1, 0, -1, -1, -1, 3],
     ]
     expected = SHEET.copy()
     expected[0, 1] = 0
-    np.testing.assert_array_equal(above.grids[0].sheet, expected)
-    assert above.grids[0].sheet is below.grids[1].sheet
+    np.testing.assert_array_equal(above.sheet.pixels, expected)
+    assert above.sheet is below[1].sheet
 
 
 def test_a_collection_is_packed_and_its_large_tiles_serve_objects(read, tmp_path):
@@ -135,9 +133,9 @@ def test_a_collection_is_packed_and_its_large_tiles_serve_objects(read, tmp_path
     <tile id="7" x="3" y="0" width="3" height="2"><image source="sheet.png"/></tile></tileset>"""
     objects = f'<objectgroup><object id="1" gid="{0x80000003}" x="1" y="2"/></objectgroup>'
     level = read(layer("10,8,0,0,0,0") + objects, tileset)
-    (grid,), tile = level.layers[0].grids, level.objects[0].tile
+    (grid,), tile = level.layers["floor"], level.objects[0].tile
     assert grid.indices[0].tolist() == [1, 0, -1]
-    np.testing.assert_array_equal(grid.sheet, np.hstack([SHEET[:2, 3:], SHEET[2:, 3:]]))
+    np.testing.assert_array_equal(grid.sheet.pixels, np.hstack([SHEET[:2, 3:], SHEET[2:, 3:]]))
     np.testing.assert_array_equal(tile.pixels, SHEET)
     assert (tile.flips, tile.anchor) == (1, "bottomleft")
 
@@ -167,20 +165,22 @@ def test_groups_pass_their_settings_down(read):
         + f"</group></group>{layer()}",
         backgroundcolor="#330000ff",
     )
-    assert [(x.offset, x.opacity, x.visible, tuple(x.tint)) for x in level.layers] == [
-        ((11, 4), 0.25, False, (1, 0, 0, 1)),
-        ((0, 0), 1, True, (1, 1, 1, 1)),
-    ]
+    inner, _, outer = level.model.root.children
+    assert [
+        (node.get(eg.Transform).position, node.get(eg.Tint).color, bool(node.get(eg.Hidden)))
+        for node in (inner, outer)
+    ] == [((11, -4, -3), (1, 0, 0, 0.25), True), ((0, 0, -1), (1, 1, 1, 1), False)]
     (item,) = level.objects
-    assert (item.shape, item.position, item.size, item.visible) == ("text", (11, 5), (5, 0), False)
+    assert (item.text, item.position, item.size, item.visible) == ("é", (6.5, -3), (5, 0), False)
     assert (tuple(level.background), level.properties) == ((0, 0, 1, 0.2), {})
 
 
 @pytest.mark.parametrize(
     ("body", "options", "cause"),
     [
-        ("", {"orientation": "isometric"}, "isometric"),
-        ("", {"orientation": "hexagonal"}, "hexagonal"),
+        ("", {"orientation": "oblique"}, r"a\.tmx.*oblique"),
+        ('<objectgroup><object template="no.tx"/></objectgroup>', {}, r"no\.tx.*no such"),
+        (layer(), {"options": {"y_sort": "flor"}}, "Did you mean 'floor'"),
         ("<layer/>" * 17, {"width": 4096, "height": 4096}, "285,212,672 cells in all"),
         (layer(chunk(0, 0, "1") + chunk(5000, 5000, "1")), {"infinite": 1}, "the limit"),
         (image('repeatx="1"'), {"tilewidth": 10**8}, "repeated more than"),
@@ -191,10 +191,8 @@ def test_groups_pass_their_settings_down(read):
         (layer("1,2"), {}, "'floor' does not hold 3 by 2"),
         (layer("9,0,0,0,0,0"), {}, "tile 8 of tileset 'ground'"),
         (layer(), {"tilesets": ""}, "none of its tilesets"),
-        (layer(), {"tilewidth": 2}, r"size \(3, 2\)"),
         (layer(), {"tilesets": TILESET.replace("sheet", "gone")}, r"gone\.png.*no such file"),
         (layer(), {"tilesets": '<tileset firstgid="1" source="no.tsx"/>'}, r"no\.tsx.*no such"),
-        (layer(), {"tilesets": TILESET.replace("<im", '<tileoffset x="1" y="0"/><im')}, "offset"),
         (image().replace("sheet", "gone"), {}, r"gone\.png.*no such file"),
     ],
 )
@@ -204,26 +202,27 @@ def test_what_cannot_be_read_rightly_is_refused_with_its_cause(read, body, optio
 
 
 def test_a_missing_library_names_the_extra(read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pytiled_parser", None)
+    monkeypatch.setitem(sys.modules, "zstandard", None)
     with pytest.raises(MissingExtraError, match=r"\[tiled\]"):
-        read(layer())
+        read(ENCODED["zstd"])
 
 
 @pytest.mark.assets
 def test_a_map_saved_by_tiled_is_read_whole():
     path = ASSETS / "tiled/outside/orthogonal-outside.tmx"
-    level = read_tiled(path)
-    assert (level.size, level.tile_size) == ((45, 31), (16, 16))
-    assert [x.name for x in level.layers] == ["Ground", "Fringe"]
-    for found, data in zip(level.layers, ElementTree.parse(path).iter("data"), strict=True):
+    level = eg.load_map(path)
+    assert [x.name for x in level.all_layers] == ["Ground", "Fringe", "Objects"]
+    for (found,), data in zip(
+        level.layers.values(), ElementTree.parse(path).iter("data"), strict=True
+    ):
         cells = np.frombuffer(zlib.decompress(base64.b64decode(data.text)), "<i4")
-        np.testing.assert_array_equal(found.grids[0].indices.ravel(), (cells & 0xFFFF) - 1)
+        np.testing.assert_array_equal(found.indices.ravel(), (cells & 0xFFFF) - 1)
     with Image.open(path.with_name("buch-outdoor.png")) as image:
-        np.testing.assert_array_equal(level.layers[0].grids[0].sheet, image.convert("RGBA"))
+        np.testing.assert_array_equal(level.layers["Ground"][0].sheet.pixels, image.convert("RGBA"))
     by_id = {item.id: item for item in level.objects}
     shapes = ["rectangle", "ellipse", "polygon", "polyline", "tile", "point"]
     assert [by_id[i].shape for i in (1, 2, 3, 5, 12, 37)] == shapes
     assert (by_id[1].type, by_id[1].layer) == ("Location", "Objects")
     assert by_id[1].properties == {"spawncount": 5, "spawntype": "maggot"}
-    assert by_id[5].points[:2] == ((-3, 120), (87, 91))
+    assert by_id[5].points[:2] == ((-3, -120), (87, -91))
     assert level.properties["enemyTint"].r == 0xA3 / 255

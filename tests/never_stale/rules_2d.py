@@ -19,7 +19,12 @@ SPRITE = {
 }
 TEXT = {"text": ("Ab", "", "x y→"), "size": (12, 20), "anchor": (None, "top"), "width": (None, 14)}
 TILES = {"indices": ([[0, 1], [-1, 3]], [[2, 1], [0, 3]], [[1, 0, 2]]), "tile_size": (4, (3, 5))}
+MOVING = {0: eg.Tile(frames=[(1, 0.05), (2, 0.1)])}
+TILES |= {"tiles": ({}, MOVING, {1: eg.Tile(offset=(2, 3))})}
+TILES |= {"grid": (None, None, eg.TileGrid((6, 4), "isometric"))}
+LIGHT = {"color": ("white", "red"), "intensity": (1, 0.3)}
 CAMERA = {"position": ((0, 0), (5.3, -2), (90, 0)), "zoom": (1, 2, 0.6), "snap": (False, True)}
+CAMERA |= {"bounds": (None, ((-9, -40), (70, 40)))}
 POINTS = (((-8, -6), (9, -5), (0, 9)), ((-9, -9), (9, -9), (3, 0), (9, 9), (-9, 9)))
 RECTANGLE = {"size": ((14, 9), (6, 20)), "radius": (0, 3), "stroke": (None, 2)}
 POLYGON = {"points": POINTS, "holes": ((), (((-2, -2), (1, -2), (0, 2)),))}
@@ -54,6 +59,18 @@ class Planar(Machine):
             chance=0.05,
             slot="space",
         ),
+        Kind(
+            eg.Parallax,
+            {},
+            values=lambda pick: {"factor": pick([0, 0.5])},
+            chance=0.05,
+            slot="space",
+        ),
+        Kind(eg.YSort, {}, values=lambda pick: {"offset": pick([0, -9])}, chance=0.3),
+        Kind(
+            eg.Light2D, LIGHT | {"radius": (9, 30), "angle": (360, 90)}, chance=0.04, shared=False
+        ),
+        Kind(eg.AmbientLight2D, LIGHT, chance=0.02, shared=False),
     )
 
     def new(self, kind):

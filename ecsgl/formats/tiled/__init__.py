@@ -1,1 +1,1 @@
-"""Orthogonal maps of the Tiled editor."""
+"""Maps of the Tiled editor."""

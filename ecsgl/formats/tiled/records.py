@@ -1,4 +1,4 @@
-"""What a map holds, as plain data. Places are in pixels, with +Y down."""
+"""A map's layers and objects as plain data."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,44 +6,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.imaging.colors import Color
+from ecsgl.components.two_d.tiles import TileShape
 
 Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
-class TiledGrid:
-    """A layer's cells that use one tileset, top row first.
-
-    `indices` count along the rows of `sheet`, and are -1 where a cell is empty. In `flips`, 4 swaps
-    a tile's x and y, and after that 1 mirrors it left to right and 2 top to bottom.
-    """
-
-    sheet: Pixels
-    tile_size: tuple[int, int]
-    indices: NDArray[np.int32]
-    flips: NDArray[np.uint8]
-
-
-@dataclass(frozen=True, eq=False)
 class TiledLayer:
-    """A layer, with what it inherits from the groups around it. An image is one large tile.
+    """A layer of a `Level`, and a component of each entity that draws it.
 
-    `offset` is from the map's top left corner to that of its grids.
+    Its `kind` is "tiles", "image", "objects" or "group". It has a `name`, `properties`, a class as
+    its `type`, and the name of the `group` around it.
     """
 
     name: str
-    visible: bool
-    opacity: float
-    tint: Color
-    offset: tuple[float, float]
+    kind: str
+    type: str
+    group: str
     properties: dict[str, Any]
-    grids: tuple[TiledGrid, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class TiledTile:
-    """What a tile object shows: RGBA, not yet flipped. `anchor` is its point at the position."""
+    """What a tile object shows: RGBA `pixels` before its `flips`. `anchor` lies at its position."""
 
     pixels: Pixels
     flips: int
@@ -52,7 +37,15 @@ class TiledTile:
 
 @dataclass(frozen=True, eq=False)
 class TiledObject:
-    """`position` includes its layer's offset. `points` and the clockwise degrees start from it."""
+    """An object of a `Level`, and a component of the entity that draws it, if one does.
+
+    It has an `id`, a `name`, the name of its `layer`, and whether it is `visible`. Its `type` and
+    `properties` include its template's and its tile's. `shape` is "rectangle", "ellipse",
+    "capsule", "polygon", "polyline", "point", "tile" with a `tile`, or "text" with a `text`.
+
+    `position` is in the level's space. Its `size`, its `points` and its `shapes` count from there,
+    and are turned anticlockwise by `rotation`. The shapes are its tile's, or else its own outline.
+    """
 
     name: str
     type: str
@@ -66,15 +59,5 @@ class TiledObject:
     tile: TiledTile | None
     properties: dict[str, Any]
     visible: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class TiledMap:
-    """`size` is in columns and rows, and the bottom layer comes first."""
-
-    size: tuple[int, int]
-    tile_size: tuple[int, int]
-    background: Color | None
-    properties: dict[str, Any]
-    layers: tuple[TiledLayer, ...]
-    objects: tuple[TiledObject, ...]
+    shapes: tuple[TileShape, ...] = ()
+    text: str = ""

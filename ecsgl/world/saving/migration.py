@@ -43,10 +43,6 @@ MOVED = {
     "core.tracking": ("ecs.tracked", "Setting Tracked"),
     "core.vectors": ("maths.vectors", "as_rotation as_vec3"),
     "formats.model": ("formats.model", "Node"),
-    "formats.tiled.records": (
-        "formats.tiled.records",
-        "TiledGrid TiledLayer TiledMap TiledObject TiledTile",
-    ),
     "kit.box_tree": ("maths.box_tree", "BoxTree"),
     "kit.neighbors": ("queries.neighbors", "Pairs"),
     "kit.particles": ("components.animation.particles", "Particles"),

@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 import ecsgl as eg
 from tests.pictures import rgb
 from tests.planar import enlarged, noise, pasted, solid, tiled
+from tests.scaling.counting import assert_flat
 
 RED, LIME, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 SHEET = noise(12, 8)
@@ -107,3 +108,21 @@ def test_parallax_scrolls_a_family_at_its_own_pace_in_each_view(app):
     assert_array_equal(rgb(app.window), expected)
     world.remove(layer, eg.Parallax)
     assert not rgb(app.window).any()
+
+
+def test_walkers_and_lights_among_sorted_animated_tiles_cost_no_python_each(make_app):
+    def scene(app, count):
+        world, texture = app.world, eg.Texture(SHEET, filter="nearest")
+        frames = {0: eg.Tile(frames=[(0, 1 / 60), (1, 1 / 60)])}
+        world.spawn(eg.TileMap(np.zeros((4, count)), texture, 4, tiles=frames), eg.YSort())
+        places = eg.Transform.many(position=np.random.default_rng(0).uniform(-30, 30, (count, 2)))
+        world.spawn_batch(count, places, eg.Sprite(texture), eg.YSort(), eg.Light2D(radius=3))
+
+        def frame(number):
+            with world.query(eg.Transform, eg.Light2D) as (t, lights):
+                t.y, lights.intensity = -t.y, 1 + number
+            app.step()
+
+        return frame
+
+    assert_flat(make_app, scene)

@@ -113,19 +113,12 @@ def test_a_tiled_map_is_its_layers_composed_in_numpy(make_app):
         expected = over(tiled(indices, sheet, (16, 16), flips), expected)
         any_flips |= flips.any()
     assert any_flips
-    app, level = make_app(size=(720, 496)), eg.load_map(file)
+    app, level = make_app(size=(720, 496)), eg.load_map(file, draw_objects=False)
     level.spawn(app.world)
     assert_near(rgb(app.window), expected)
     assert (level.size, list(level.layers)) == ((720, 496), ["Ground", "Fringe"])
     assert level.objects[0].name == "maggots"
     assert_near(app.view.to_screen(level.objects[0].position), (435, 74), 1e-6)
-
-
-def test_a_kind_of_map_that_is_not_supported_is_named(tmp_path):
-    head = 'orientation="isometric" width="1" height="1" tilewidth="4" tileheight="4"'
-    (file := tmp_path / "town.tmx").write_text(f"<map {head}/>")
-    with refused(ValueError, "town.tmx.*isometric"):
-        eg.load_map(file)
 
 
 @pytest.mark.parametrize("key", [(2, 0), (0, -4), (0.5, 0), (0, 0, 0), "a"])
