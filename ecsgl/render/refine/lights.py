@@ -126,7 +126,8 @@ def _panoramas(group: Group) -> Iterator[Panorama]:
 
 def _direction(point: Pair, panoramas: list[Panorama], *, alone: bool) -> tuple[Floats, float]:
     """One with its probability density, which follows the brightest panorama's light."""
-    weights, axes = np.ones((_ROWS, 1)), np.eye(3)
+    weights: Floats = np.ones((_ROWS, 1))
+    axes: Floats = np.eye(3)
     if panoramas:
         main = max(panoramas, key=lambda one: one.light[::4, ::4].mean() * one.color.sum())
         light = np.nan_to_num(main.light @ main.color).clip(0)

@@ -213,4 +213,4 @@ def _rung(half: Floats) -> Floats:
 
 
 def _snapped(place: Floats, grid: Floats) -> Floats:
-    return np.round(place / grid) * grid  # type: ignore[no-any-return]
+    return np.round(place / grid) * grid

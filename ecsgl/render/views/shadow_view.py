@@ -189,7 +189,7 @@ class ViewShadows:
 
     def _aim(self) -> dict[MapKey, CameraState]:
         """A lamp's cameras follow from the lamp alone, so they are kept until it changes."""
-        cameras, before, self._radial = {}, self._radial, {}
+        cameras, before, self._radial = dict[MapKey, CameraState](), self._radial, {}
         fitted = zip(self._suns.get(), self._cascades.get(), strict=True)
         suns = {sun.name: (sun.cameras(own), int(own.ladder[3, 0])) for sun, own in fitted}
         for caster in self.view.casters.get():
