@@ -29,6 +29,7 @@ UNUSED = """
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
     render.passes.bloom render.passes.effects render.refine render.tiles
+    imaging.sheen render.passes.transmission
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors
     world.animation.playback world.animation.rigs world.particles

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from ecsgl.components.material import uniforms as values
-from ecsgl.components.material.channels import CHANNELS, FACTORS, Channel, ChannelFactors
+from ecsgl.components.material.channels import CHANNELS, FACTORS, LOBES, SWITCHES, ChannelFactors
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.shader import Shader
 from ecsgl.components.material.texture import Texture
@@ -32,6 +32,9 @@ SMALL_POINT = 4  # The driver draws these faster, but drops one whose centre is 
 T = TypeVar("T")
 _pixels = checks.number(0, 1024, strict=True)
 _NONE: Mapping[str, Any] = MappingProxyType({})
+_PHYSICAL = {one.lobe for one in CHANNELS.values() if one.needs == "physical"}
+_IN_ALL_PHYSICAL = {one.lobe for one in CHANNELS.values() if one.in_all_physical}
+_CLEAR = 0.5  # With more transmission than this, it casts no shadow.
 
 
 def as_textures(label: str, value: Any) -> Mapping[str, Texture]:
@@ -87,6 +90,15 @@ class Material(ChannelFactors):
     `double_sided` draws the backs of faces, `flat` gives each face one normal, and `casts_shadows`
     is on by default. `point_size`, `line_width` and `outline_width` are in pixels. `shader` adds
     your own GLSL. `name` is for messages, and finds it in a `MaterialTable`.
+
+    Further lobes are as in glTF's extensions, and each makes it physical. Glass has `transmission`
+    and an `ior`. With a `thickness` it refracts, and leaves `attenuation_color` of white light
+    after `attenuation_distance`. Varnish is `clearcoat`, with `clearcoat_roughness` and, for its
+    map, `clearcoat_normal_scale`. Cloth has a `sheen` colour and `sheen_roughness`. `specular`
+    scales what a non-metal reflects, and `specular_color` times `specular_color_strength` tints
+    it. `iridescence` is a film of `iridescence_ior` that is `iridescence_thickness` nanometres
+    thick, or down to `iridescence_thickness_min` by its map. `anisotropy` stretches highlights
+    along the tangent, turned by `anisotropy_rotation` degrees.
 
     Of faces in one plane, such as a decal and its wall, the highest `depth_offset` shows.
     A subclass may give any field another default, as a class attribute.
@@ -180,8 +192,9 @@ class Material(ChannelFactors):
     @_shared_by_plain
     def batch_key(self) -> MaterialKey:
         textures, shader, mode = Material.textures.stored(self), self.shader, self.alpha_mode
-        physical = self._is_physical(textures)
-        blocks, edges = self._blocks(textures, physical), self.edges
+        lobes, mapped = self._in_use()
+        blocks, edges = self._blocks(lobes, mapped), self.edges
+        clear = "transmission" in lobes - mapped and self.lit and (self.transmission or 0) > _CLEAR
         strokes = ("edges", edges), ("outline", self.outline)
         if mode == "auto" and self.color.a < 1:
             mode = "blend"
@@ -189,10 +202,10 @@ class Material(ChannelFactors):
             mode = "opaque"
         return MaterialKey(
             lit=self.lit,
-            physical=physical,
+            physical="metallic_roughness" in lobes,
             double_sided=self.double_sided,
             alpha_mode=mode,
-            casts_shadows=self.casts_shadows,
+            casts_shadows=self.casts_shadows and not clear,
             maps=tuple([(name, texture.batch_key) for name, texture in textures.items()]),
             layout=tuple([(name, len(block) // 4) for name, block in blocks.items()]),
             flat=self.flat,
@@ -216,8 +229,7 @@ class Material(ChannelFactors):
     @_shared_by_plain
     def _numbers_after_color(self) -> tuple[float, ...]:
         sizes = self.point_size, self.line_width, self.outline_width, self.alpha_cutoff
-        textures = Material.textures.stored(self)
-        return sum(self._blocks(textures, self._is_physical(textures)).values(), sizes)
+        return sum(self._blocks(*self._in_use()).values(), sizes)
 
     @property
     @_shared_by_plain
@@ -236,7 +248,8 @@ class Material(ChannelFactors):
         super().notice(watched, origin, part)
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
-        if name in FACTORS and value is not None and old is not None:
+        scaled = name in FACTORS and value is not None and old is not None
+        if scaled and (name != "transmission" or (value > _CLEAR) == (old > _CLEAR)):
             vars(self)["_rescaled"] = True
         elif name != "color" or (value[3] < 1) != (old[3] < 1):
             vars(self)["_restyles"] = self._restyles + 1
@@ -250,22 +263,19 @@ class Material(ChannelFactors):
             )
         super()._store(name, value, old, part)
 
-    def _uses(self, channel: Channel, textures: Mapping[str, Texture]) -> bool:
-        for name in channel.switches:
-            if getattr(self, name) is not None:
-                return True
-        return channel.name in textures
+    def _in_use(self) -> tuple[set[str], set[str]]:
+        """Its lobes, and its channels that have textures. A shader's sampler hides a channel."""
+        shader, mapped = self.shader, CHANNELS.keys() & Material.textures.stored(self)
+        if shader:
+            mapped -= dict(shader.code.samplers).keys()
+        fields = SWITCHES.keys() & vars(self) if type(self) is Material else SWITCHES
+        lobes = {SWITCHES[name] for name in fields if getattr(self, name) is not None}
+        lobes.update([CHANNELS[name].lobe for name in mapped])
+        if lobes & _PHYSICAL or (shader and shader.code.uses("surface", "metallic", "roughness")):
+            lobes |= _IN_ALL_PHYSICAL
+        return lobes, mapped
 
-    def _is_physical(self, textures: Mapping[str, Texture]) -> bool:
-        for channel in CHANNELS.values():
-            if channel.needs == "physical" and self._uses(channel, textures):
-                return True
-        shader = self.shader
-        return shader is not None and shader.code.uses("surface", "metallic", "roughness")
-
-    def _blocks(
-        self, textures: Mapping[str, Texture], physical: bool
-    ) -> dict[str, tuple[float, ...]]:
+    def _blocks(self, lobes: set[str], mapped: set[str]) -> dict[str, tuple[float, ...]]:
         blocks: dict[str, tuple[float, ...]] = {}
         if self.shader and self.shader.uniforms:
             given = dict(self.uniforms)
@@ -274,10 +284,10 @@ class Material(ChannelFactors):
             )
         if self.clip_planes:
             blocks["clip"] = sum(map(_plane_rows, self.clip_planes), ())
-        for name, channel in CHANNELS.items():
-            used = (physical and channel.in_all_physical) or self._uses(channel, textures)
-            if used and channel.factors:
-                blocks[name] = (*channel.factors(self, name in textures), 0.0, 0.0, 0.0)[:4]
+        for lobe in filter(lobes.__contains__, LOBES):
+            for one in LOBES[lobe]:
+                if one.factors:
+                    blocks[one.name] = (*one.factors(self, one.name in mapped), 0.0, 0.0, 0.0)[:4]
         for name, mapping in Material.mappings.stored(self).items():
             blocks[f"{name}_uv"] = mapping.rows
         for name, color in (("edges", self.edges), ("outline", self.outline)):

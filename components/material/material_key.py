@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code
 from ecsgl.components.material.texture import Map
 from ecsgl.ecs.columns import Field
@@ -28,3 +29,9 @@ class MaterialKey(NamedTuple):
     feeds: tuple[tuple[str, Field[Any]], ...]  # The uniforms that columns feed.
     reach: float  # How far its shader may move a vertex.
     depth_offset: int = 0
+
+    @property
+    def channel_maps(self) -> dict[str, Map]:
+        """Without those that its shader's samplers take."""
+        taken = dict(self.code.samplers) if self.code else ()
+        return {name: one for name, one in self.maps if name in CHANNELS and name not in taken}

@@ -11,7 +11,6 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from ecsgl.components.material import uniforms as values
-from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import (
     STAGES,
     Code,
@@ -94,7 +93,7 @@ class Shader(Tracked):
             samplers=_declare("samplers", samplers, ("", *SAMPLER_TYPES), MAX_SAMPLERS),
         )
         for name in code.names:
-            if code.names.count(name) > 1 or (name in CHANNELS and name in dict(code.samplers)):
+            if code.names.count(name) > 1:
                 raise BadValueError(f"In a Shader, the name {name!r} is taken. Choose another.")
         self._code = code
         self._defaults = {k: values.as_value(labels[k], v, types[k]) for k, v in defaults.items()}

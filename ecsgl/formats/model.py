@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,13 +17,14 @@ from ecsgl.components.animation.rigging import posed_positions
 from ecsgl.components.light.lights import Light
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_table import MaterialTable
-from ecsgl.components.mesh.drawable import Drawable, resolve
+from ecsgl.components.mesh.drawable import Compound, Drawable, resolve
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.hierarchy import Hidden, Parent
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.sprite import Sprite
 from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.columns import Column
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
@@ -40,6 +41,8 @@ class Node:
     components: tuple[Any, ...] = ()
     children: tuple[Node, ...] = ()
     number: int | None = None  # What skins, morphs and animators know it by.
+    # A root's, by name or None: for each mesh that varies, a drawable and perhaps a material.
+    variants: Mapping[str | None, list[tuple[Any, ...]]] = field(default_factory=dict)
 
     def get(self, cls: type[T]) -> T | None:
         return next((one for one in self.components if isinstance(one, cls)), None)
@@ -66,6 +69,11 @@ class Model:
     def animations(self) -> tuple[str, ...]:
         """The names of its clips."""
         return tuple(clip.name for clip in self.clips)
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        """The names of its other sets of materials, for `spawn` and `set_variant`."""
+        return tuple(name for name in self.root.variants if name is not None)
 
     @property
     def drawables(self) -> list[Drawable]:
@@ -123,20 +131,25 @@ class Model:
             samples.append(linalg.transform_points(matrices[picks % len(matrices)], own)[:, 0])
         return np.concatenate(samples)
 
-    def spawn(self, world: World, *components: Any, lights: bool = True) -> int:
+    def spawn(
+        self, world: World, *components: Any, lights: bool = True, variant: str | None = None
+    ) -> int:
         """Make its entities, and return the root. That gets `components`, in place of its own.
 
-        Without `lights`, the file's own are left out.
+        Without `lights`, the file's own are left out. `variant` is one of its `variants`.
         """
         checks.instance(World)("The world to spawn in", world)
         later = Referring if checks.flag("lights", lights) else Referring | Light
-        given = {type(component): component for component in components}
+        swaps = self._swaps(variant)
+        given = set(map(type, components))
         entities: dict[Node | None, int] = {}
         try:
             for node, parent in self._parents.items():
                 own = [_fresh(one) for one in node.components if not isinstance(one, later)]
+                if swaps:
+                    own = _by_type(*own, *swaps.get(node.get(Drawable), ()))
                 if parent is None:
-                    own = list(({type(one): one for one in (Transform(), *own)} | given).values())
+                    own = _by_type(Transform(), *own, *components)
                 entities[node] = world.spawn(*own, *([Parent(entities[parent])] if parent else []))
             numbers = {number: entities[node] for number, node in self._numbered.items()}
             for node in self._parents:
@@ -149,6 +162,29 @@ class Model:
             world.despawn(list(entities.values()))
             raise
         return entities[self.root]
+
+    def set_variant(self, world: World, root: int, variant: str | None) -> None:
+        """Give a spawned copy the materials of one of its `variants`, or for None its own."""
+        swaps, found = self._swaps(variant), False
+        checks.instance(World)("The world", world).get(root, Transform)
+        store, family = world.store, world.transforms().hierarchy.with_descendants
+        for entity in store.entity_at[family(np.array([store.slot_of[root]], np.intp))].tolist():
+            drawable = world.get(entity, Mesh, None) or world.get(entity, Compound, None)
+            if drawable in swaps:
+                world.add(entity, *swaps[drawable])
+                found = True
+        if swaps and not found:
+            raise BadValueError(
+                f"Entity {root} has no mesh of {self} under it. Pass what its `spawn` returned."
+            )
+
+    def _swaps(self, variant: str | None) -> dict[Drawable | None, tuple[Any, ...]]:
+        """What takes the place of each drawable, whichever variant that is of."""
+        if variant is not None:
+            checks.choice(*self.variants)(f"The variant of {self}", variant)
+        wanted = self.root.variants.get(variant, [])
+        rows = (zip(own, wanted, strict=True) for own in self.root.variants.values())
+        return {old[0]: new for row in rows for old, new in row}
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r} of {len(self._parents):,} nodes>"
@@ -233,6 +269,11 @@ def _meshes(drawable: Drawable) -> list[Mesh]:
         return [drawable]
     pieces = resolve(drawable, State())[0]
     return [p.mesh for p in pieces if p.walk.volume is None and p.walk.subject is None]
+
+
+def _by_type(*components: Any) -> list[Any]:
+    """The last of each type."""
+    return list({type(one): one for one in components}.values())
 
 
 def _fresh(component: Any) -> Any:

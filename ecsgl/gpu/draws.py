@@ -41,6 +41,7 @@ class Pipeline(NamedTuple):
     depth_test: bool = True
     rests: bool = False  # It lies on the opaque surfaces: see ground.glsl.
     stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
+    transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
 
 
 class Sampled(NamedTuple):

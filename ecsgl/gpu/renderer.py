@@ -9,7 +9,7 @@ import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import Command, Draw, Pipeline
+from ecsgl.gpu.draws import CLEAR, Command, Draw, Pipeline
 from ecsgl.gpu.resources.program import BLOCKS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.stream import Stream
@@ -26,6 +26,7 @@ class Renderer:
         self._blocks: dict[str, Stream] = {}
         self._textures: dict[str, moderngl.Texture] = {}
         self.blends_srgb = False  # Whether programs that can are to blend sRGB values as they are.
+        self.late_background = CLEAR  # For the draws that transmit.
 
     def start(self) -> None:
         """Call it before a series of views, between which no other code touches GL."""
@@ -73,6 +74,8 @@ class Renderer:
                     encoded = self._choose_blending(draw, encoded)
                 if new.rests and (rect := draw.program.members.get("view_rect")):
                     rect.value = target.framebuffer.viewport
+                if new.transmits and (color := draw.program.members.get("late_background")):
+                    color.value = self.late_background
                 plain = not (draw.foreign or (colors and new.stamped))
             if plain:
                 draw.render(entries, first, count)

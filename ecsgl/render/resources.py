@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from ecsgl.core.signals import Derived, on_release, untracked
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Sampled
-from ecsgl.gpu.resources.images import FlatImage, RenderTextureImage
+from ecsgl.gpu.resources.images import FlatImage, ImageStack, RenderTextureImage
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Mirror, Resource, VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
@@ -78,10 +78,16 @@ class Resources:
 
     def map(self, map: Map, usage: str, *, tiles: bool, channel: bool = False) -> Sampled:
         """`tiles`: it may be sampled outside the image. `channel`: it is a material's map."""
-        wrap = map.wrap if map.wrap != "auto" else "repeat" if tiles else "clamp"
-        # Anisotropy is slow in software, and llvmpipe 22 blurs with it.
-        usual = 8 if channel and not self.device.software else 1
-        return self.image(map.image, map.filter, wrap, usage, map.anisotropy or usual)
+        wrap, anisotropy = self._sampling(map, tiles=tiles, channel=channel)
+        return self.image(map.image, map.filter, wrap, usage, anisotropy)
+
+    def stack(self, maps: Sequence[Map], usage: str, *, tiles: bool) -> Sampled:
+        """A material's maps as the layers of one texture, which is sampled as the first is."""
+        first, layers = maps[0], [one.image.pixels for one in maps]
+        sources = tuple((weakref.ref(one.image), one.image.revision) for one in maps)
+        form = usage, first.crisp
+        stack = self._fixed(Key(sources, "image", form), ImageStack, (layers, *form))
+        return self.sampled(stack, first.filter, *self._sampling(first, tiles=tiles, channel=True))
 
     def live_map(self, map: Map, usage: str, *, tiles: bool) -> Sampled:
         """A material's map that is no dependency. The caller must watch its image's shape."""
@@ -150,6 +156,11 @@ class Resources:
             self.cache.close()
             self.tidy()
             self.device.close()
+
+    def _sampling(self, map: Map, *, tiles: bool, channel: bool) -> tuple[Wrap, int]:
+        wrap = map.wrap if map.wrap != "auto" else "repeat" if tiles else "clamp"
+        # Anisotropy is slow in software, and llvmpipe 22 blurs with it.
+        return wrap, map.anisotropy or (8 if channel and not self.device.software else 1)
 
     def _fixed(
         self, key: Key, cls: Callable[..., R], arguments: Any, family: Family | None = None

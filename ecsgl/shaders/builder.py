@@ -20,6 +20,12 @@ HOOKS = (
     "pixel_start",
     "base_color",  # It may change `color`.
     "surface_channels",  # It may change the surface `s`, before the user's surface snippet.
+    "lobe_declarations",  # These six are only in a physical material's: see lighting.glsl.
+    "lobe_start",  # The surface is final. It may change `dielectric_f0`.
+    "direct_base",  # For one light. It may change `specular`, `dielectric`, `metal` and `under`.
+    "direct_layers",  # It may change their sum, `shade`.
+    "ambient_base",  # For light from all around: `dielectric`, `metal`, `passes` and `under`.
+    "ambient_layers",  # It may change their sum, `around`, and the light from `behind`.
     "after_lighting",  # It may change the colour `lit`.
     "pixel_end",  # After the last derivative, so it may discard.
 )

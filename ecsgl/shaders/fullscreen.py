@@ -24,7 +24,7 @@ _READS = {
 
 
 class FullscreenKey(NamedTuple):
-    kind: str  # Its fragment shader: "sky", "oit" or "effect".
+    kind: str  # Its fragment shader: "sky", "oit", "backdrop" or "effect".
     lights: tuple[LightKind, ...] = ()
     code: Code | None = None
     samplers: Declarations = ()

@@ -11,7 +11,7 @@ from ecsgl.shaders.source import FIXED_ROWS
 
 _SHADING_FLAGS = (
     *("lit", "physical", "flat", "double_sided", "masked", "oit", "sided", "fog"),
-    *("premultiplied", "cutout", "own_material", "pixel_code"),
+    *("premultiplied", "cutout", "own_material", "pixel_code", "transmits"),
 )
 
 
@@ -32,6 +32,7 @@ def add_core(
         pivoted=vertex.pivoted,
         merged=vertex.merged,
         shadows=any(kind.shadows for kind in shading.lights),
+        has_sky=any(kind.sky for kind in shading.lights),
         discards=code is not None and shading.pixel_code and code.mentions("discard"),
         **{name: getattr(shading, name) for name in _SHADING_FLAGS},
         **{f"{name}_map": name in shading.maps for name in CHANNELS},
@@ -44,13 +45,17 @@ def add_core(
     _add_varyings(shader, vertex, shading, writes)
     shader.add(lights=light_code(shading.lights, shader.quoter, sky=False), samplers="")
     shader.add(**body_code(shading, shader.quoter))
-    for name, channel in CHANNELS.items():
-        if name in shading.maps:
-            shader.add(samplers=_sampler(name, mapped=f"{name}_uv" in blocks, merged=vertex.merged))
-        if name in blocks:
+    for stack in shading.stacks:
+        shader.add(samplers=f"uniform sampler2DArray {stack[0]}_stack;\n")
+    if shading.tangent_space:
+        shader.use(__file__, "tangent_space")
+    used = [one for name, one in CHANNELS.items() if name in blocks or name in shading.maps]
+    for channel in used:
+        if channel.name in shading.maps:
+            shader.add(samplers=_sampler(channel.name, shading, merged=vertex.merged))
+        if channel.name in blocks:
             _add_factors(shader, channel)
-        if name in blocks or name in shading.maps:
-            shader.use(__file__, f"channels/{name}")
+    shader.use(__file__, *dict.fromkeys(f"channels/{channel.lobe}" for channel in used))
     if shading.occluded:
         shader.use(__file__, "occlusion/lookup")
 
@@ -69,7 +74,8 @@ def _add_varyings(
         "vec3 local": custom,
         "vec3 normal": (shading.lit or writes.normals or custom) and not shading.flat,
         "vec4 tangent": vertex.tangents,
-        "vec2 uv": custom or shading.maps,
+        "float scale": shading.transmits,
+        "vec2 uv": custom or shading.maps or shading.tangent_space,
         "vec2 uv2": vertex.second_uvs,
         "flat float layer": vertex.merged and shading.maps,
         "flat int backs": shading.sided,
@@ -87,9 +93,12 @@ def _add_factors(shader: ShaderBuilder, channel: Channel) -> None:
     shader.add(vertex_end=f"    v.{name}_factors = {type}({row});\n")
 
 
-def _sampler(name: str, *, mapped: bool, merged: bool) -> str:
-    uv = f"mapped({name.upper()}_UV_ROW)" if mapped else "v.uv"
-    if merged:
-        lookup = f"vec3 {name}_uv() {{ return vec3({uv}, v.layer); }}"
-        return f"uniform sampler2DArray {name}_map;\n{lookup}\n"
-    return f"uniform sampler2D {name}_map;\nvec2 {name}_uv() {{ return {uv}; }}\n"
+def _sampler(name: str, shading: ShadingKey, *, merged: bool) -> str:
+    uv = f"mapped({name.upper()}_UV_ROW)" if f"{name}_uv" in dict(shading.layout) else "v.uv"
+    if stack := next((one for one in shading.stacks if name in one), None):
+        declared, layer = f"#define {name}_map {stack[0]}_stack", str(stack.index(name))
+    elif merged:
+        declared, layer = f"uniform sampler2DArray {name}_map;", "v.layer"
+    else:
+        return f"uniform sampler2D {name}_map;\nvec2 {name}_uv() {{ return {uv}; }}\n"
+    return f"{declared}\nvec3 {name}_uv() {{ return vec3({uv}, {layer}); }}\n"

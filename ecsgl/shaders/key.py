@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code, Declarations
 from ecsgl.shaders.lights import LightKind
 
@@ -51,6 +52,8 @@ class ShadingKey(NamedTuple):
     oit: bool = False  # Whether it writes to the OIT accumulation targets.
     sided: bool = False  # Whether each entry of the draw list shows only backs, or only fronts.
     maps: tuple[str, ...] = ()  # The channels that have textures.
+    stacks: tuple[tuple[str, ...], ...] = ()  # Those whose maps are the layers of one texture.
+    transmits: bool = False  # Whether it shows the backdrop: what has been drawn behind it.
     premultiplied: bool = False  # Whether the colour map is.
     cutout: bool = False  # Whether that masks, and has mipmaps, which would wear its cover away.
     own_material: bool = False  # The draw names a material, in place of each entity's.
@@ -61,6 +64,12 @@ class ShadingKey(NamedTuple):
     lights: tuple[LightKind, ...] = ()
     fog: bool = False
     occluded: bool = False  # Whether the view's ambient occlusion dims it.
+
+    @property
+    def tangent_space(self) -> bool:
+        """Whether it needs tangents, or the UVs to derive them from."""
+        brushed = self.physical and "anisotropy" in dict(self.layout)
+        return brushed or any(CHANNELS[name].tangent_space for name in self.maps)
 
     @property
     def pixel_code(self) -> bool:

@@ -85,12 +85,6 @@ def _canonical(key: ProgramKey) -> ProgramKey:
     while layout and not layout[-1][0]:
         layout.pop()
     faces_matter = vertex.filled and (lit or writes.normals or code is not None)
-    vertex = vertex._replace(
-        corners=3 if vertex.filled and not writes.ids else vertex.corners,
-        colors=vertex.colors and colored,
-        tangents=vertex.tangents and any(CHANNELS[name].tangent_space for name in maps),
-        second_uvs=vertex.second_uvs and any(name.endswith("_uv") for name, _ in layout),
-    )
     shading = shading._replace(
         lit=lit,
         physical=physical,
@@ -98,6 +92,8 @@ def _canonical(key: ProgramKey) -> ProgramKey:
         double_sided=shading.double_sided and faces_matter and not shading.flat,
         oit=shading.oit and writes.color,
         maps=maps,
+        stacks=shading.stacks if lit else (),
+        transmits=shading.transmits and physical,
         premultiplied=shading.premultiplied and "color" in maps,
         cutout=shading.cutout and "color" in maps,
         layout=tuple(layout),
@@ -107,6 +103,12 @@ def _canonical(key: ProgramKey) -> ProgramKey:
         lights=shading.lights if lit else (),
         fog=shading.fog and writes.color,
         occluded=shading.occluded and lit and vertex.filled,
+    )
+    vertex = vertex._replace(
+        corners=3 if vertex.filled and not writes.ids else vertex.corners,
+        colors=vertex.colors and colored,
+        tangents=vertex.tangents and shading.tangent_space,
+        second_uvs=vertex.second_uvs and any(name.endswith("_uv") for name, _ in layout),
     )
     key = ProgramKey(vertex, shading, features, writes)
     return key._replace(features=tuple(filter(None, (one.canonical(key) for one in features))))

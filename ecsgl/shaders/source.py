@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
 from ecsgl.components.material.snippets import Code, Snippet
-from ecsgl.shaders.quoting import Quoter
+from ecsgl.shaders.quoting import Quoter, marked
 from ecsgl.shaders.scoping import without_macros
 
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
@@ -68,5 +68,9 @@ def template(module: str, name: str) -> str:
 
 def sections(module: str, name: str) -> dict[str, str]:
     """The parts of a `template` by name. Each follows `#pragma name`."""
-    _, *parts = re.split(r"^#pragma (\w+)\n", template(module, name), flags=re.MULTILINE)
-    return dict(zip(parts[::2], parts[1::2], strict=True))
+    head, *parts = re.split(r"^#pragma (\w+)\n", template(module, name), flags=re.MULTILINE)
+    found, line = {}, 1 + head.count("\n")
+    for hook, text in zip(parts[::2], parts[1::2], strict=True):
+        found[hook] = marked(text, f"{name}.glsl", line + 1)
+        line += 1 + text.count("\n")
+    return found

@@ -17,9 +17,14 @@ def facts(material):
 
 
 @pytest.mark.parametrize("channel", CHANNELS.values(), ids=CHANNELS)
-def test_a_channel_names_real_fields_and_its_texture_reaches_the_picture(app, channel):
+def test_a_channel_names_real_fields(channel):
     named = {*channel.switches, *(factor.field for factor in channel.gltf_factors)}
     assert named <= schema(eg.Material).keys()
+
+
+# The further lobes' maps are in tests/render/test_lobes.py.
+@pytest.mark.parametrize("channel", list(CHANNELS.values())[:5], ids=lambda channel: channel.name)
+def test_a_channels_texture_reaches_the_picture(app, channel):
     material = eg.Material("gray", textures={channel.name: flat(1)})
     app.world.spawn(eg.Mesh.sphere(), material)
     app.view.look_at((0, 0, 2))

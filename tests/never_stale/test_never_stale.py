@@ -23,6 +23,7 @@ from tests.never_stale.rules_data import Data
 from tests.never_stale.rules_instances import Instanced
 from tests.never_stale.rules_kit import Kit
 from tests.never_stale.rules_lights import Lamps, Lights, Shadows, Surroundings
+from tests.never_stale.rules_lobes import Glass, Lobes
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
 from tests.never_stale.rules_placement import Placement
@@ -47,6 +48,8 @@ MIXES = [
     (Crowds,),
     (Screens, Kit),
     (Lamps,),
+    (Glass,),
+    (Lobes,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]

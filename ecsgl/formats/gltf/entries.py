@@ -86,7 +86,7 @@ class Entry:
         """The entry that a member numbers, in a list or in the file's list of that name."""
         return self.get(key, self._reference(among))
 
-    def follow_all(self, key: str, among: str) -> tuple[Entry, ...]:
+    def follow_all(self, key: str, among: str | list[Entry]) -> tuple[Entry, ...]:
         return self.get(key, checks.several(self._reference(among)), ())
 
     @contextmanager

@@ -13,8 +13,10 @@ READ = (
     "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
@@ -32,15 +34,8 @@ _METADATA = (
 )
 # Exporters write these for every material. At this value, each does nothing.
 _NEUTRAL = {
-    "KHR_materials_anisotropy": ("anisotropyStrength", 0),
-    "KHR_materials_clearcoat": ("clearcoatFactor", 0),
     "KHR_materials_diffuse_transmission": ("diffuseTransmissionFactor", 0),
     "KHR_materials_dispersion": ("dispersion", 0),
-    "KHR_materials_ior": ("ior", 1.5),
-    "KHR_materials_iridescence": ("iridescenceFactor", 0),
-    "KHR_materials_sheen": ("sheenColorFactor", [0, 0, 0]),
-    "KHR_materials_transmission": ("transmissionFactor", 0),
-    "KHR_materials_volume": ("thicknessFactor", 0),
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsgl.components.material.channels import CHANNELS
+from ecsgl.components.material.channels import CHANNELS, FACTORS, LOBES, SWITCHES, GltfFactor
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.material.uv_mapping import UVMapping
@@ -42,11 +42,12 @@ class Materials:
         self._paints: dict[tuple[Entry, bool, bool], Paint] = {}
         self._images: dict[object, Texture | None] = {}
         self._textures: dict[Entry, Texture | None] = {}
-        self._converted: dict[object, dict[object, glossiness.Converted]] = {}
+        self._roughness_maps: dict[Texture, dict[float, Texture]] = {}
         self._default = Entry("the default material", {})
 
     def of(self, primitive: Entry, *, flat: bool, solid: bool) -> Paint:
-        """It is `flat` if it has no normals, and `solid` if it is of triangles."""
+        """Of a primitive, or a variant's mapping. It is `flat` if it has no normals, and `solid`
+        if it is of triangles."""
         given = "material" in primitive
         entry = primitive.follow("material", "materials") if given else self._default
         key = entry, flat, flat and not solid
@@ -58,16 +59,22 @@ class Materials:
         """Lines and points that are `bare` of normals show the sum of colour and emission."""
         pbr, lit = entry.child("pbrMetallicRoughness"), not _is_unlit(entry)
         glossy = entry.extension(_GLOSSY) if lit and _GLOSSY in entry.extensions else None
+        settings = _surface(entry, pbr) | (_factors(entry) if lit else {})
         shown = (one for one in CHANNELS.values() if one.shows(True, lit, lit))
+        shown = (one for one in shown if not _is_off(one.lobe, settings))
         uses = {one.name: _at(entry, *one.gltf.split(".")) for one in shown}
         if glossy:
             uses["color"] = glossy.child("diffuseTexture")
-            uses["metallic_roughness"] = glossy.child("specularGlossinessTexture")
-        settings = _surface(entry, pbr) | (_factors(entry) if lit else {})
+            uses["specular_color"] = glossy.child("specularGlossinessTexture")
+            uses["metallic_roughness"] = uses["specular_color"]
+            settings |= glossiness.settings(glossy)
         found = {name: self._texture(use) for name, use in uses.items() if "index" in use}
         textures = {name: texture for name, texture in found.items() if texture}
-        if glossy:
-            settings |= self._convert(glossy, uses, textures)
+        if glossy and (specular := textures.get("specular_color")):
+            textures["metallic_roughness"] = self._roughness(
+                glossy, specular, settings["roughness"]
+            )
+            settings["roughness"] = 1
         if lit and bare and not textures:
             settings["color"] = _with_glow(settings)
         elif loss := _lost_emission(entry, lit=lit, bare=bare):
@@ -86,29 +93,13 @@ class Materials:
             material = Material(name=entry.name, lit=lit, flat=flat, **settings)
         return Paint(material, uv_sets, set(sets.values()) & set(uv_sets))
 
-    def _convert(
-        self, glossy: Entry, uses: dict[str, Entry], textures: dict[str, Texture]
-    ) -> dict[str, Any]:
-        """Settings from specular and glossiness. Its maps go into `uses` and `textures`."""
-        pair = "color", "metallic_roughness"
-        own = [uses[name] for name in pair if name in textures]
-        aligned = len({(_uv_set(use), _mapping(use, False)) for use in own}) < 2
-        if not aligned:
-            self._container.warn(
-                f"{glossy.where} has its two maps on different UVs, so its specular colour is even."
-            )
-        diffuse, specular = map(textures.get, pair)
-        known = self._converted.setdefault((diffuse, specular, aligned), {})
-        if (factors := glossiness.factors(glossy)) not in known:
-            known[factors] = glossiness.converted(factors, diffuse, specular, aligned=aligned)
-            if len(known) > 1:  # Any number of materials can tint one pair of images.
-                size = sum(texture.pixels.nbytes for texture in known[factors][1].values())
-                self._container.spend(size, glossy)
-        settings, maps = known[factors]
-        for name in maps.keys() - textures.keys():
-            uses[name] = own[0]
-        textures |= maps
-        return settings
+    def _roughness(self, glossy: Entry, specular: Texture, least: float) -> Texture:
+        known = self._roughness_maps.setdefault(specular, {})
+        if least not in known:
+            if known:  # Any number of materials can scale one image.
+                self._container.spend(math.prod(specular.size), glossy)
+            known[least] = glossiness.roughness_map(specular, 1 - least)
+        return known[least]
 
     def _texture(self, use: Entry) -> Texture | None:
         entry = use.follow("index", "textures")
@@ -165,13 +156,39 @@ def _at(entry: Entry, *path: str) -> Entry:
 
 
 def _factors(entry: Entry) -> dict[str, Any]:
-    settings = _emission(entry)
+    settings, extensions = _emission(entry), entry.extensions
     for channel in CHANNELS.values():
-        for field, path, default, fraction in channel.gltf_factors:
-            *parents, key = path.split(".")
-            if (value := _at(entry, *parents).number(key, default)) is not None:
-                settings[field] = np.clip(value, 0, 1) if fraction else value
+        for factor in channel.gltf_factors:
+            *parents, key = factor.path.split(".")
+            if parents[0] != "extensions":
+                settings |= _factor(_at(entry, *parents), key, factor)
+            elif parents[1] in extensions:
+                own = _at(entry, *parents)
+                # Exporters write lobes that do nothing, for which no draw should pay.
+                idle = np.array_equal(own.members.get(key, factor.default), factor.default)
+                if not (idle and factor.field in SWITCHES):
+                    settings |= _factor(own, key, factor)
     return settings
+
+
+def _factor(entry: Entry, key: str, factor: GltfFactor) -> dict[str, Any]:
+    field, _, default, kind = factor
+    if kind == "color":
+        color = entry.numbers(key, default)
+        if f"{field}_strength" not in FACTORS:
+            return {field: srgb(color)}
+        peak = max(1.0, color.max())
+        return {field: srgb(color / peak), f"{field}_strength": peak}
+    value = entry.number(key, default)
+    if kind == "number":
+        return {field: value}
+    return {field: math.degrees(value) if kind == "radians" else np.clip(value, 0, 1)}
+
+
+def _is_off(lobe: str, settings: dict[str, Any]) -> bool:
+    """Whether its factor is zero, which its maps cannot change."""
+    factors = (one for one in LOBES[lobe][0].gltf_factors if one.field in SWITCHES)
+    return any(not np.any(one.default) and one.field not in settings for one in factors)
 
 
 def _emission(entry: Entry) -> dict[str, Any]:

@@ -19,10 +19,11 @@ from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.container import Container, unreadable
 from ecsgl.formats.gltf.entries import Entry
-from ecsgl.formats.gltf.materials import Materials, srgb
+from ecsgl.formats.gltf.materials import Materials, Paint, srgb
 
 _MODES = dict(enumerate(("points", "lines", "loop", "polyline", "triangles", "strip", "fan")))
 _DRACO = "KHR_draco_mesh_compression"
+_VARIANTS = "KHR_materials_variants"
 _MORPHED = {"POSITION": "positions", "NORMAL": "normals", "TANGENT": "tangents"}
 
 
@@ -32,18 +33,52 @@ class Meshes:
         self._materials = Materials(container)
         self._components: dict[Entry, tuple[Any, ...]] = {}
         self.joints_needed: dict[Entry, int] = {}
+        self._variants = container.root.extension(_VARIANTS).children("variants")
+        self._varied: list[dict[Entry | None, tuple[Any, ...]]] = []  # For each mesh that varies.
 
     def components(self, entry: Entry) -> tuple[Any, ...]:
         """A `Mesh` and a `Material`, or for several primitives, a `Compound` of `Painted` ones."""
         if entry not in self._components:
-            pairs = [pair for pair in map(self._drawn, entry.children("primitives")) if pair]
+            drawn = {
+                one: pair for one in entry.children("primitives") if (pair := self._drawn(one))
+            }
+            pairs = list(drawn.values())
             joints = [int(mesh.joints.max()) for mesh, _ in pairs if mesh.joints is not None]
             self.joints_needed[entry] = max(joints, default=-1) + 1
-            if len(pairs) > 1:
-                self._components[entry] = (Compound(*(Painted(*pair) for pair in pairs)),)
-            else:
-                self._components[entry] = pairs[0] if pairs else ()
+            self._components[entry] = usual = _joined(pairs)
+            others = [self._other_materials(one) for one in drawn]
+            if named := set().union(*others):
+                self._container.spend(256 * len(named) * len(pairs), entry)
+                self._varied.append({None: usual})
+            for variant in named:
+                own = zip(pairs, others, strict=True)
+                self._varied[-1][variant] = _joined([(a, c.get(variant, b)) for (a, b), c in own])
         return self._components[entry]
+
+    def variants(self) -> dict[str | None, list[tuple[Any, ...]]]:
+        """As `Node.variants`, for the meshes that have been read."""
+        self._container.spend(8 * len(self._variants) * len(self._varied), self._container.root)
+        every: dict[str | None, Entry | None] = {None: None} if self._variants else {}
+        every.update((one.name or f"variant {one.index}", one) for one in self._variants)
+        return {k: [own.get(one, own[None]) for own in self._varied] for k, one in every.items()}
+
+    def _other_materials(self, primitive: Entry) -> dict[Entry, Material]:
+        """By variant."""
+        found: dict[Entry, Material] = {}
+        for mapping in primitive.extension(_VARIANTS).children("mappings"):
+            paint, usual = self._paint(primitive, mapping), self._paint(primitive, primitive)
+            if paint.needed and paint.uv_sets != usual.uv_sets:
+                self._container.warn(f"{mapping.where} needs other UV sets, and is left out.")
+            else:
+                found |= dict.fromkeys(
+                    mapping.follow_all("variants", self._variants), paint.material
+                )
+        return found
+
+    def _paint(self, primitive: Entry, owner: Entry) -> Paint:
+        solid = primitive.option("mode", _MODES, 4) in ("triangles", "strip", "fan")
+        flat = "NORMAL" not in primitive.child("attributes")
+        return self._materials.of(owner, flat=flat, solid=solid)
 
     def _drawn(self, entry: Entry) -> tuple[Mesh, Material] | None:
         attributes = entry.child("attributes")
@@ -58,8 +93,7 @@ class Meshes:
 
     def _primitive(self, entry: Entry) -> tuple[Mesh, Material]:
         attributes, mode = entry.child("attributes"), entry.option("mode", _MODES, 4)
-        flat, solid = "NORMAL" not in attributes, mode in ("triangles", "strip", "fan")
-        material, uv_sets, needed = self._materials.of(entry, flat=flat, solid=solid)
+        material, uv_sets, needed = self._paint(entry, entry)
         if absent := sorted({f"TEXCOORD_{n}" for n in needed} - attributes.members.keys()):
             self._container.warn(f"{entry.where} lacks {listed(absent)}, which its maps need.")
         vertices = len(self._read(attributes, "POSITION", "VEC3"))
@@ -132,6 +166,12 @@ def default_weights(node: Entry, mesh: Entry) -> list[tuple[str, float]]:
     if not (isinstance(names, list) and len(names) == targets):
         names = [f"target {number}" for number in range(targets)]
     return list(zip(map(str, names), (*weights, *[0.0] * targets), strict=False))
+
+
+def _joined(pairs: list[tuple[Mesh, Material]]) -> tuple[Any, ...]:
+    if len(pairs) > 1:
+        return (Compound(*(Painted(*pair) for pair in pairs)),)
+    return pairs[0] if pairs else ()
 
 
 def _vertex_arrays(

@@ -51,7 +51,8 @@ class _Tree:
     def root(self) -> Node:
         if not self._nodes:
             meshes = self._file.children("meshes")
-            return Node((), tuple(Node(self._meshes.components(mesh)) for mesh in meshes))
+            nodes = tuple(Node(self._meshes.components(mesh)) for mesh in meshes)
+            return Node((), nodes, variants=self._meshes.variants())
         tops = list(dict.fromkeys(map(self._top, self._scene())))
         shown = set(self._descend(tops))
         self._report_unshown(shown)
@@ -64,7 +65,8 @@ class _Tree:
             children = [built[child] for child in dict.fromkeys(self._children[entry])]
             built[entry] = self._node(entry, children, shown=entry in shown)
         animator = read_animator(self._container, self._accessors, self._targets)
-        return Node((animator,) if animator.clips else (), tuple(built[top] for top in tops))
+        own, nodes = (animator,) if animator.clips else (), tuple(built[top] for top in tops)
+        return Node(own, nodes, variants=self._meshes.variants())
 
     def _report_unshown(self, shown: set[Entry]) -> None:
         if any("MSFT_lod" in node.extensions for node in shown):

@@ -9,7 +9,7 @@ import numpy as np
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.resources.resource import Changes, Mirror
+from ecsgl.gpu.resources.resource import Changes, Mirror, Resource
 from ecsgl.imaging import pixels
 
 
@@ -79,6 +79,34 @@ class RenderTextureImage(FlatImage):
         else:
             copy.clear(0, 0, 0, 1)
         self.texture.build_mipmaps()
+
+
+class ImageStack(Resource):
+    """Images as the layers of an array texture, each enlarged to the widest and the tallest."""
+
+    def __init__(self, device: Device, layers: list[Array], usage: str, crisp: bool) -> None:
+        from PIL import Image
+
+        height, width = np.max([layer.shape[:2] for layer in layers], axis=0).tolist()
+        device.check_size("A Texture", size := (width, height))
+        method = Image.Resampling.NEAREST if crisp else Image.Resampling.BILINEAR
+        # As CMYK, since Pillow would weigh the other channels by a fourth that it took for alpha.
+        images = (
+            Image.frombytes("CMYK", one.shape[1::-1], pixels.to_rgba8(one).tobytes())
+            for one in layers
+        )
+        data, count = b"".join(one.resize(size, method).tobytes() for one in images), len(layers)
+        self._device, self.size = device, len(data) * 4 // 3
+        if usage == "color":
+            self.texture = srgb_array(device, (*size, count))
+        else:
+            self.texture = device.keep(device.gl.texture_array((*size, count), 4))
+        self.texture.write(data)
+        self.texture.build_mipmaps()
+        device.stats.uploaded_bytes += len(data)
+
+    def release(self) -> None:
+        self._device.discard(self.texture)
 
 
 def single_level(device: Device, array: Any) -> None:

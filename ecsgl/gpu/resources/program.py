@@ -12,12 +12,13 @@ from ecsgl.core.errors import GraphicsError, ShaderError
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.resource import Resource
-from ecsgl.shaders.quoting import explain
+from ecsgl.shaders.quoting import explain, explain_section
 from ecsgl.shaders.source import ShaderKey, Source
 
 # What the renderer binds itself: the last of GL 3.3's 48 units, clear of those that users take.
 _OWN = "entity_table origin_table datum_table material_table shadow_atlas scene_depth ground"
 _OWN += " light_table tile_table sky_visibility cell_table light_map"
+_OWN += " backdrop_color backdrop_nearness"
 UNITS = {name: 47 - place for place, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"
@@ -74,6 +75,8 @@ def _free_abandoned(device: Device) -> None:
 
 def _blame(device: Device, log: str, source: Source, key: ShaderKey) -> GraphicsError:
     stage = re.search(r"(vertex|fragment)_shader", log)
+    if report := stage and explain_section(log, getattr(source, stage[1])):
+        return GraphicsError(f"{device.name} could not compile ecsgl's own {report}")
     if report := stage and explain(log, getattr(source, stage[1]), source.snippets):
         return ShaderError(report, key.code)
     report = f"{device.name} could not compile a program: {log.strip()}"

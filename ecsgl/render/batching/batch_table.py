@@ -33,6 +33,7 @@ from ecsgl.shaders.key import PassKey
 PHASES = OPAQUE, THIN, OIT, BLENDED = range(4)
 # Flags of a row, and of a batch that has such a row.
 TIMED, PAINTED, INEXACT, RESTS, GROUND, SORTED, SIDED, SECTION, UNTILED = (1 << i for i in range(9))
+TRANSMITS = UNTILED << 1
 
 _serials = count(1)
 
@@ -212,7 +213,7 @@ class BatchTable:
 def _classify(spec: DrawSpec, *, casting: bool) -> tuple[int, int]:
     pipeline = spec.inputs.pipeline
     phase = THIN if spec.can_rest else OPAQUE
-    if pipeline.blended and not casting:
+    if (pipeline.blended or pipeline.transmits) and not casting:
         phase = OIT if pipeline.oit else BLENDED
     return phase, (
         TIMED * spec.timed
@@ -221,6 +222,7 @@ def _classify(spec: DrawSpec, *, casting: bool) -> tuple[int, int]:
         | RESTS * spec.can_rest
         | GROUND * (phase == OPAQUE)  # Lines and points may rest on it.
         | SORTED * (phase == BLENDED)
+        | TRANSMITS * pipeline.transmits
         | SIDED * spec.sided
         | SECTION * spec.section
         | UNTILED * (phase != OPAQUE or not spec.tiles)

@@ -1,10 +1,10 @@
-"""The transparent pass: order-independent surfaces, then blended ones from back to front."""
+"""The transparent pass: order-independent surfaces, then blended ones and glass, back to front."""
 
 from types import SimpleNamespace
 
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.render.batching.batch_table import BLENDED, OIT
+from ecsgl.render.batching.batch_table import BLENDED, OIT, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
@@ -18,10 +18,15 @@ class TransparentPass(Pass):
     name, modifies = "transparent", (COLOR,)
 
     def draw(self, frame: PassContext) -> None:
-        image, starts = frame.images[COLOR], frame.view.queue.get().starts
+        image, queue = frame.images[COLOR], frame.view.queue.get()
+        starts = queue.starts
         if starts[OIT] < starts[OIT + 1]:
             _order_independent(frame, image)
-        if starts[BLENDED] < starts[BLENDED + 1]:
+        if queue.flags & TRANSMITS:
+            from ecsgl.render.passes.transmission import draw_with_glass
+
+            draw_with_glass(frame, image)
+        elif starts[BLENDED] < starts[BLENDED + 1]:
             image.use()
             frame.view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr)
         image.target.resolve()

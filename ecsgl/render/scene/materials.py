@@ -188,4 +188,5 @@ def _layout(material: Material) -> list[tuple[int, bool]]:
     key, rows, row = material.batch_key, {}, FIXED_ROWS
     for name, size in key.layout:
         rows[name], row = row, row + size
-    return [(rows.get(name, 0), name in dict(key.maps)) for name in _SCALED]
+    mapped = key.channel_maps
+    return [(rows.get(name, 0), name in mapped) for name in _SCALED]

@@ -1,5 +1,13 @@
 #include <pixel>
 #include <surface>
+#if FOG
+// The share of the surface's light that reaches the eye.
+float fog_left() {
+    float way = z_from_depth.z == 0.0 ? dot(depth_from_offset.xyz, v.offset) : length(v.offset);
+    way = max(way - fog_shape.x, 0.0);
+    return exp(-fog_shape.y * way) * max(1.0 - fog_shape.z * way, 0.0);
+}
+#endif
 #if LIT
 #include <lighting>
 #endif
@@ -57,10 +65,7 @@ void main() {
 #elif !DEPTH_ONLY
     vec3 color = s.color.rgb;
   #if FOG
-    float way = z_from_depth.z == 0.0 ? dot(depth_from_offset.xyz, v.offset) : length(v.offset);
-    way = max(way - fog_shape.x, 0.0);
-    float left = exp(-fog_shape.y * way) * max(1.0 - fog_shape.z * way, 0.0);
-    color = mix(fog_color.rgb * covers, color, left);
+    color = mix(fog_color.rgb * covers, color, fog_left());
   #endif
     float alpha = alpha_counts ? clamp(s.color.a, 0.0, 1.0) : 1.0;
     out_color = vec4(min(color, mixing.z), covers) * alpha;

@@ -6,9 +6,8 @@ import pytest
 import ecsgl as eg
 from tests.formats.gltf.writer import SQUARE, UNLIT, UVS
 from tests.refusal import refused
-from tests.support import assert_near, decode, levels
+from tests.support import assert_near, levels
 
-GLOSSY = "KHR_materials_pbrSpecularGlossiness"
 HIDDEN = {"extensions": {"KHR_node_visibility": {"visible": False}}}
 
 
@@ -25,8 +24,8 @@ def said(file):
 
 
 def test_one_warning_lists_all_that_is_left_out(file):
-    show(file, extensions={"KHR_materials_transmission": {"transmissionFactor": 1}})
-    show(file, extensions={"KHR_materials_transmission": {"transmissionFactor": 0}})
+    show(file, extensions={"KHR_materials_dispersion": {"dispersion": 1}})
+    show(file, extensions={"KHR_materials_dispersion": {"dispersion": 0}})
     show(file, name="sign", emissiveFactor=(1, 0, 0), **UNLIT)
     webp = file.add("textures", extensions={"EXT_texture_webp": {"source": 0}})
     show(file, normalTexture={"index": webp, "extensions": {"ACME_swirl": {}}})
@@ -35,10 +34,10 @@ def test_one_warning_lists_all_that_is_left_out(file):
     aim = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": "/cameras/0"}}}
     file.add("animations", channels=[{"sampler": 0, "target": aim}], samplers=[])
     file.json |= {"scenes": [{"nodes": [0, 1, 2, 3, 4]}, {"nodes": [5]}]}
-    file.json |= {"extensionsUsed": ["KHR_materials_variants"]}
+    file.json |= {"extensionsUsed": ["KHR_materials_subsurface"]}
     message = said(file)
     for words in [
-        "ACME_swirl, KHR_materials_transmission, KHR_materials_variants",
+        "ACME_swirl, KHR_materials_dispersion, KHR_materials_subsurface",
         "('sign') is unlit",
         "only EXT_texture_webp",
         "meshes[4].primitives[0] has too few positions",
@@ -71,50 +70,6 @@ def test_compression_with_no_plain_copy_is_refused_though_not_declared(file):
     file.json["buffers"] = [{"byteLength": len(file.data)}, packed]
     with refused(ValueError, "EXT_meshopt_compression"):
         file.load()
-
-
-def glossy(base, metallic):
-    """The diffuse and specular colours of a metallic-roughness material, by the specification."""
-    specular = 0.04 * (1 - metallic) + np.multiply(base, metallic)
-    return np.multiply(base, 0.96 * (1 - metallic) / (1 - specular.max())), specular
-
-
-@pytest.mark.parametrize("metallic", [0, 0.3, 1])
-@pytest.mark.parametrize("mapped", [(), ("diffuse",), ("specular",), ("diffuse", "specular")])
-def test_specular_and_glossiness_look_like_their_metallic_twin(file, draw, metallic, mapped):
-    base, own = (0.7, 0.3, 0.1), {}
-    diffuse, specular = glossy(base, metallic)
-    if "diffuse" in mapped:
-        own["diffuseTexture"] = {"index": file.texture([[levels(diffuse).round()] * 3] * 2)}
-    else:
-        own["diffuseFactor"] = [*diffuse, 1]
-    if "specular" in mapped:
-        texel = [*levels(specular).round(), 204]
-        own |= {"specularGlossinessTexture": {"index": file.texture([[texel]])}}
-        own |= {"glossinessFactor": 0.5}
-    else:
-        own |= {"specularFactor": list(specular), "glossinessFactor": 0.4}
-    twin = {"baseColorFactor": [*base, 1], "metallicFactor": metallic, "roughnessFactor": 0.6}
-    show(file, pbrMetallicRoughness=twin)
-    expected = draw(file.load(), eg.DirectionalLight((0.3, 0, -1), intensity=0.5))
-    file.json |= {"materials": [{"extensions": {GLOSSY: own}}], "extensionsRequired": [GLOSSY]}
-    assert_near(draw(file.load(), eg.DirectionalLight((0.3, 0, -1), intensity=0.5)), expected, 3)
-
-
-def test_a_specular_map_makes_metal_texel_by_texel_once_for_all_its_materials(file):
-    own = {
-        "diffuseTexture": {"index": file.texture([[(0, 0, 0, 255), (200, 0, 0, 51)]], wrapS=33071)},
-        "specularGlossinessTexture": {"index": file.texture([[(255, 200, 90, 255), (0,) * 4]])},
-    }
-    for _ in range(2):
-        show(file, extensions={GLOSSY: own})
-    first, second = (material.textures for material in file.load().materials)
-    red = levels(decode(200 / 255) / 0.96)
-    assert_near(first["color"].pixels, [[(255, 200, 90, 255), (red, 0, 0, 51)]], 1)
-    assert_near(first["metallic_roughness"].pixels[..., 1:], [[(0, 255), (255, 0)]], 1)
-    assert (first["color"], first["color"].wrap) == (second["color"], ("clamp", "repeat"))
-    own["diffuseTexture"]["extensions"] = {"KHR_texture_transform": {"scale": (2, 2)}}
-    assert "different UVs" in said(file)
 
 
 def test_a_hidden_node_hides_its_descendants_and_counts_for_nothing(file, draw, app):

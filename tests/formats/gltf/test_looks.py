@@ -83,10 +83,9 @@ def test_every_channel_and_factor_arrives(file):
         normalTexture=uses[2] | {"scale": 2},
         occlusionTexture=uses[3] | {"strength": 0.5, "texCoord": 1},
         emissiveTexture=uses[4],
-        extensions={"KHR_materials_clearcoat": {"clearcoatFactor": 1}},
     )
     file.show(file.square(material=number))
-    with pytest.warns(UserWarning, match="(?s)clearcoat.*emissiveFactor.*TEXCOORD_1"):
+    with pytest.warns(UserWarning, match="(?s)emissiveFactor.*TEXCOORD_1"):
         (one,) = file.load().materials
     channels = ("color", "metallic_roughness", "normal", "occlusion", "emissive")
     assert [one.textures[name].pixels[0, 0, 0] for name in channels] == list(range(5))

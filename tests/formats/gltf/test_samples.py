@@ -1,7 +1,6 @@
 """Files that other programs wrote."""
 
 import json
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -29,9 +28,7 @@ def test_a_sample_has_the_expected_counts_and_bounds(path):
     expected = json.loads((ASSETS / "expected.json").read_bytes())[
         path.relative_to(ASSETS).as_posix()
     ]
-    coated = pytest.warns(UserWarning, match="KHR_materials_clearcoat")
-    with coated if "Clearcoat" in path.name else nullcontext():
-        model = eg.load(path)
+    model = eg.load(path)
     bounds = expected.get("bounds", [(-0.5, 0, 0), (0.5, 2, 0)])
     assert (model.triangles, model.points) == (expected["triangles"], 0)
     assert len(model.animations) == expected["animations"]

@@ -19,10 +19,12 @@ from ecsgl.render.batching.draw_spec import MERGED_ARRAYS, DrawSpec, Member
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.mesh.textures import (
     add_light_textures,
+    add_lobe_tables,
     add_user_textures,
     channel_map,
     has_alpha,
     is_own_picture,
+    stacks_of,
 )
 from ecsgl.render.scene.batch_keys import BatchKey
 from ecsgl.shaders.key import ShadingKey, VertexKey
@@ -80,7 +82,7 @@ def _materials(
 
 
 def _maps(batch_key: BatchKey, piece: Piece, material: MaterialKey) -> dict[str, Map]:
-    maps = {name: one for name, one in material.maps if name in CHANNELS}
+    maps = material.channel_maps
     if piece.walk.texture is not None:
         maps["color"] = piece.walk.texture.batch_key
     elif batch_key.texture is not None and not (piece.walk.material and "color" in maps):
@@ -113,7 +115,7 @@ def _mesh_spec(request: DrawRequest, number: int | None, first_face: int) -> Dra
     colored = not casting or mode == "mask" or material.code is not None
     shading = _shading(request, inputs, mode, casting, colored=colored)
     colors = colored and "colors" in carried
-    if carried and (colors or shading.maps or material.code):
+    if carried and (colors or shading.maps or material.code or shading.tangent_space):
         inputs.add_arrays(request.arrays(texcoords))
     vertex = VertexKey(
         corners=geometry.corners,
@@ -133,6 +135,8 @@ def _alpha_mode(request: DrawRequest, casting: str) -> str:
     )
     if mode == "auto":
         mode = "blend" if request.translucent or patchy else "opaque"
+    elif mode == "oit" and "transmission" in dict(request.material.layout):
+        mode = "blend"  # What it shows must be drawn first.
     casts_cutout = casting and mode in _BLENDING and (patchy or request.material.code)
     return "mask" if casts_cutout else mode
 
@@ -160,13 +164,14 @@ def _shading(
         masks = mode == "mask" and color_map.filter != "nearest"
         premultiplied = masks or mode in _BLENDING or isinstance(color_map.image, RenderTexture)
         cutout = masks and color_map.mipmapped
-    for name, one in maps.items():
-        moved = material.code is not None and material.code.uses("vertex", "uv")
-        tiles = moved or f"{name}_uv" in dict(material.layout) or request.piece.mesh.texcoords.tiles
-        usage = "premultiplied" if premultiplied and name == "color" else CHANNELS[name].usage
-        inputs.textures[f"{name}_map"] = channel_map(request, one, usage, tiles=tiles)
+    blocks = dict(material.layout)
+    in_scene = request.surface and request.filled and request.batch_key.space is None
+    if transmits := physical and in_scene and "transmission" in blocks:
+        inputs.pipeline = inputs.pipeline._replace(transmits=True)
     if lit:
         add_light_textures(resources, inputs, view_key, physical=physical)
+    if physical:
+        add_lobe_tables(resources, inputs, blocks)
     if request.own_material is not None:
         inputs.uniforms["own_material"] = request.scene.gpu.materials.lease(request.own_material)
     samplers = sampler_types(material.code, own := dict(material.maps)) if material.code else ()
@@ -175,6 +180,8 @@ def _shading(
     for name, field in material.feeds:
         table = request.scene.gpu.instance_uniforms.lease(field)
         inputs.textures[f"feed_{name}"] = resources.sampled(table)
+    clear = transmits or mode in _BLENDING  # Then it is not among the depths that occlude.
+    stacks = _add_maps(request, inputs, maps, premultiplied=premultiplied)
     return ShadingKey(
         lit=lit,
         physical=physical,
@@ -184,6 +191,8 @@ def _shading(
         oit=mode == "oit",
         sided=mode == "blend" and material.double_sided and not casting and _has_inside(request),
         maps=tuple(maps),
+        stacks=stacks,
+        transmits=transmits,
         premultiplied=premultiplied,
         cutout=cutout,
         own_material=request.own_material is not None,
@@ -193,8 +202,29 @@ def _shading(
         feeds=tuple([name for name, _ in material.feeds]),
         lights=view_key.lights if lit else (),
         fog=request.fog and not casting and view_key.fog,
-        occluded=lit and view_key.occluded and request.surface and mode not in _BLENDING,
+        occluded=lit and view_key.occluded and request.surface and not clear,
     )
+
+
+def _add_maps(
+    request: DrawRequest, inputs: Inputs, maps: dict[str, Map], *, premultiplied: bool
+) -> tuple[tuple[str, ...], ...]:
+    """After all other textures, since they take the units that are left. Returns their stacks."""
+    if not maps:
+        return ()
+    code, blocks = request.material.code, dict(request.material.layout)
+    moved = (code is not None and code.uses("vertex", "uv")) or request.piece.mesh.texcoords.tiles
+    tiles = {name: moved or f"{name}_uv" in blocks for name in maps}
+    stacks = stacks_of(maps, tiles, inputs)
+    for first, *others in stacks:
+        layers = [maps[name] for name in (first, *others)]
+        stack = request.resources.stack(layers, CHANNELS[first].usage, tiles=tiles[first])
+        inputs.textures[f"{first}_stack"] = stack
+    for name, one in maps.items():
+        if not any(name in stack for stack in stacks):
+            usage = "premultiplied" if premultiplied and name == "color" else CHANNELS[name].usage
+            inputs.textures[f"{name}_map"] = channel_map(request, one, usage, tiles=tiles[name])
+    return stacks
 
 
 def _has_inside(request: DrawRequest) -> bool:
@@ -214,6 +244,7 @@ def _offer_for_static_batching(request: DrawRequest, spec: DrawSpec) -> None:
     """Describe it as a member, if its parts are small and nothing else sets it apart."""
     vertex, shading, inputs = spec.vertex, spec.shading, spec.inputs
     special = spec.features or shading.code or shading.own_material or vertex.pivoted
+    special = special or shading.tangent_space or shading.transmits
     if special or inputs.pipeline.blended or shading.maps not in ((), ("color",)):
         return
     geometry, attributes = request.piece.mesh.parts

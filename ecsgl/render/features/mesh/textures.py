@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Container, Mapping
 from functools import cache
 from typing import TypeVar
 
 import numpy as np
 
+from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.snippets import Declarations
 from ecsgl.components.material.texture import Image, Map
@@ -19,6 +21,8 @@ from ecsgl.render.features.draw_hooks import DrawRequest
 from ecsgl.render.resources import Resources
 
 _USAGES = {"color": "color", "sampler2D": "float", "isampler2D": "integer", "usampler2D": "integer"}
+# OpenGL 3.3 has 16 for each stage. Tables, shadows and occlusion are bound by the renderer.
+_FREE_UNITS = 16 - 4
 
 T = TypeVar("T")
 
@@ -37,6 +41,28 @@ def channel_map(request: DrawRequest, map: Map, usage: str, *, tiles: bool) -> S
 
     _apart(form)
     return request.resources.live_map(map, usage, tiles=tiles)
+
+
+def stacks_of(
+    maps: Mapping[str, Map], tiles: Mapping[str, bool], inputs: Inputs
+) -> tuple[tuple[str, ...], ...]:
+    """The channels that share an array texture, if there are too few units for one each.
+
+    They must be sampled alike. Maps of one size go together, and only if that is not enough are
+    any enlarged.
+    """
+    room = _FREE_UNITS - len(inputs.textures) - 2 * inputs.pipeline.transmits
+    stacks: list[tuple[str, ...]] = []
+    for by_size in (True, False):
+        if len(maps) - sum(len(stack) - 1 for stack in stacks) <= room:
+            break
+        alike: dict[object, list[str]] = defaultdict(list)
+        for name, (image, filter, wrap, anisotropy) in maps.items():
+            if name != "color" and not isinstance(image, RenderTexture):
+                sampling = filter, wrap, anisotropy, wrap == "auto" and tiles[name]
+                alike[CHANNELS[name].usage, sampling, by_size and image.size].append(name)
+        stacks = [tuple(names) for names in alike.values() if len(names) > 1]
+    return tuple(stacks)
 
 
 def has_alpha(image: Image) -> bool:
@@ -77,6 +103,18 @@ def add_light_textures(
         inputs.textures[name] = resources.map(texture, usage, tiles=False)
     if physical:
         inputs.textures["reflectance"] = resources.image(_reflectance(), "linear", "clamp", "float")
+
+
+def add_lobe_tables(resources: Resources, inputs: Inputs, blocks: Container[str]) -> None:
+    if "sheen" in blocks:
+        inputs.textures["sheen_albedo"] = resources.image(_sheen(), "linear", "clamp", "float")
+
+
+@cache
+def _sheen() -> Image:
+    from ecsgl.imaging.sheen import albedo
+
+    return Image.of({"pixels": albedo()})
 
 
 @cache

@@ -15,6 +15,9 @@ vec3 turned(vec3 vector, vec4 q) {
 
 #pragma vertex_end
     if (!row_drawn) gl_Position = vec4(2, 2, 2, 1);
+#if TRANSMITS
+    v.scale *= length(normalize(in_normals + 1e-12) * row_scale);
+#endif
 #if IDS
     v.ids.z = uint(row + 1);
 #endif
