@@ -11,7 +11,7 @@ import ecsgl as eg
 from ecsgl.cli import main
 from ecsgl.cli.report import Report
 from ecsgl.cli.viewer import Viewer
-from tests.support import centre, face_on, unlit
+from tests.support import centre, face_on
 
 pytestmark = pytest.mark.filterwarnings("default:Left out")
 
@@ -20,16 +20,25 @@ pytestmark = pytest.mark.filterwarnings("default:Left out")
 def file(make_app, tmp_path):
     """A red square in the middle of the picture, which leaves it within a second."""
     app = make_app()
-    app.world.spawn(eg.Mesh.quad(), unlit("red"), eg.Transform(), eg.Velocity((9, 0, 0)))
-    app.world.spawn(type("OfTheGame", (), {"__module__": "game"})())
+    paint = type("Paint", (eg.Material,), {"__module__": "game"})("red", lit=False)
+    paint.wet = True
+    app.world.spawn(eg.Mesh.quad(), paint, eg.Transform(), eg.Velocity((9, 0, 0)))
+    body = {"__module__": "game", "__annotations__": {"heat": float}}
+    unknown = eg.component(type("Draft", (), body))
+    unknown.__qualname__ = "OfTheGame"
+    shader = eg.Shader(uniforms={"heat": 0.0})
+    app.world.spawn(unknown(), eg.Material(shader=shader, uniforms={"heat": unknown.heat}))
     face_on(app.view)
     app.world.save(tmp_path / "a.ecsgl")
+    unknown.__qualname__ = type(paint).__qualname__ = "Gone"  # The commands must not find them.
     return tmp_path / "a.ecsgl"
 
 
 def test_info_counts_entities_and_components(file, capsys):
     assert main(["info", str(file), "--json"]) == 0
-    facts = json.loads(capsys.readouterr().out)
+    out, err = capsys.readouterr()
+    assert "unknown: Paint, OfTheGame" in err
+    facts = json.loads(out)
     assert (facts["entities"], facts["triangles"], facts["components"]["Velocity"]) == (2, 2, 1)
 
 

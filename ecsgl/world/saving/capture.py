@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.spatial.hierarchy import Parent, Unsaved
+from ecsgl.components.spatial.hierarchy import Parent, Unsaved, Value
 from ecsgl.components.spatial.upright import up_of
 from ecsgl.core import collector
 from ecsgl.core.errors import BadTypeError, EcsglError
@@ -54,9 +54,11 @@ def capture(mirror: Mirror, player: Player, states: States, purpose: Purpose) ->
         ]
         document["states"] = _states(encoder, own)
     document["classes"] = {name: types_of(cls) for cls, name in encoder.names.items()}
+    bases = {name: names.stand_in(cls) for cls, name in encoder.names.items()}
+    document["bases"] = {name: base for name, base in bases.items() if base}
     document |= {"objects": encoder.objects, "arrays": len(encoder.arrays)}
     classes = {name: cls for cls, name in encoder.names.items()}
-    snapshot = Snapshot(document, encoder.arrays, classes, encoder.foreign)
+    snapshot = Snapshot(document, encoder.arrays, classes, encoder.foreign, encoder.immutable)
     snapshot._origins[store] = encoder.origins
     return snapshot
 
@@ -119,6 +121,8 @@ def _values(encoder: Encoder, cls: type, own: list[Any], places: Rows, entities:
     except (EcsglError, RecursionError):
         with _blaming(f"Entity {entities[first]}'s {cls.__name__}", entity=True):
             raise
+    if issubclass(cls, Value):
+        encoder.immutable[id(values)] = list(map(own.__getitem__, places[firsts[order]].tolist()))
     return {"values": values} | ({"rows": encoder.add(order.argsort()[rows])} if values[1:] else {})
 
 

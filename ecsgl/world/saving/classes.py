@@ -39,6 +39,7 @@ class Classes:
         self.migrate, self._lenient = migrate, lenient
         self._given, self._saved = snapshot._classes, snapshot._document["classes"]
         self.unknown: list[str] = []  # Those that "*" has left out.
+        self._bases, self._stand_ins = snapshot._document.get("bases", {}), set[str]()
         self._finder = names.Finder()
         self._found: dict[str, type | None] = {}
         self._targets: dict[tuple[str, str], Target | None] = {}
@@ -55,7 +56,8 @@ class Classes:
             elif cls := self._given.get(name) or self._finder.find(name):
                 self._found[name] = cls
             elif "*" in self.migrate:
-                self._found[name] = None
+                self._found[name] = self._finder.find(self._bases.get(name, ""))
+                self._stand_ins.add(name)
                 self.unknown.append(own)
             else:
                 raise BadValueError(
@@ -100,6 +102,8 @@ class Classes:
         cls, key = self.find(name), f"{names.bare(name)}.{field}"
         convert = change if callable(change := self._change(name, new)) else None
         was, now = self._saved[name].get(field), types_of(cls).get(new)
+        if now is None and name in self._stand_ins:
+            return None
         if was and now is None:
             raise BadValueError(
                 f"The saved {names.bare(name)} has a field {field!r}, which the class no longer "

@@ -76,7 +76,8 @@ class Decoder:
             return SEQUENCES[tag](self._items(content, live))
         if tag == "dict":
             now = live if isinstance(live, Mapping) else {}
-            return {(key := self.value(k)): self.value(v, now.get(key)) for k, v in content}
+            found = {(key := self.decode(k)): self.decode(v, now.get(key)) for k, v in content}
+            return {k: v for k, v in found.items() if k is not LEFT_OUT and v is not LEFT_OUT}
         if tag in ("record", "vector", "enum", "handle", "field"):
             cls = self._classes.find(content[0])
             return LEFT_OUT if cls is None else self._typed(tag, cls, content, live)

@@ -51,6 +51,7 @@ class Encoder:
         self.objects: list[Node] = []
         self.origins: list[Any] = []  # For each of those, what it was made from.
         self.foreign: list[Any] = []
+        self.immutable: dict[int, list[Any]] = {}
         self.names: dict[type, str] = {}
         self._numbers: dict[int, int] = {}  # Of objects, by id.
         self._known: dict[Hashable, tuple[int, object]] = {}  # Arrays, kept so that ids last.

@@ -40,6 +40,13 @@ def bare(name: str) -> str:
     return name.partition("#")[0].rpartition(":")[2].rpartition(".")[2]
 
 
+def stand_in(cls: type) -> str | None:
+    """For a user's subclass of an asset, such as a material: the class that can be drawn for it."""
+    base = next(one for one in cls.__mro__ if not is_users(one) or one is object)
+    abstract = base.__name__ in ("Tracked", "Drawable", "GLDrawable", "Light", "Pass")
+    return base.__name__ if is_users(cls) and issubclass(base, Tracked) and not abstract else None
+
+
 def is_record(cls: type) -> bool:
     """Whether it is saved by value, since equal ones are interchangeable."""
     return issubclass(cls, Value) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ecsgl.components.spatial.hierarchy import Parent
 from ecsgl.core.errors import BadValueError, EcsglError
 from ecsgl.core.schema import field_values, is_users, rebuild, schema
 from ecsgl.ecs.columns import Column, from_cells
@@ -54,6 +55,8 @@ def make(cls: type, values: Fields) -> Any:
         return from_cells(
             cls, {k: v if isinstance(v, tuple) else (v,) for k, v in values.items()}, []
         )
+    if cls is Parent:  # The one that comes in hundreds of thousands.
+        return Parent(**values)
     made: Any = rebuild(cls, values)
     if isinstance(made, Tracked):  # A direction that is normalised again may lose its last bit.
         for name, own in list(vars(made).items()):

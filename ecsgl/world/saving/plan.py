@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.components.spatial.hierarchy import Parent
+from ecsgl.components.spatial.hierarchy import Parent, Value
 from ecsgl.components.spatial.upright import as_up, up_of
 from ecsgl.components.spatial.view_state import Plane
 from ecsgl.components.two_d.spaces import Camera2D
@@ -81,6 +81,7 @@ class Plan:
     def __init__(self, mirror: Mirror, snapshot: Snapshot, classes: Classes) -> None:
         document, store = snapshot._document, mirror.store
         self._store, self._classes, self._trusted = store, classes, store in snapshot._origins
+        self._immutable = {} if classes.migrate else snapshot._immutable
         self.next = _entity("The next entity", document["next"])
         self.animation_time = checks.not_negative("The time", document["animation_time"])
         self.up = as_up("Its up", document["up"])
@@ -167,6 +168,8 @@ class Plan:
         rows = self._numbers(entry["rows"], len(entities)) if "rows" in entry else None
         if len(nodes) != (1 if rows is None else rows.max() + 1):
             raise BadValueError(f"The values of {cls.__name__} do not match their rows.")
+        if issubclass(cls, Value) and id(nodes) in self._immutable:
+            return Values(self._immutable[id(nodes)], rows)
         users = np.zeros(len(nodes), np.intp)
         users[0 if rows is None else rows] = entities[0] if rows is None else entities
         now = [self._held(entity).get(cls) for entity in users.tolist()]
@@ -183,7 +186,8 @@ class Plan:
             for one in distinct:
                 setattr(probe, held_field(cls), one)
         elif not is_users(cls) or hasattr(cls, "role"):
-            checks.several(checks.instance(cls))(f"A saved {cls.__name__}", distinct)
+            for one in {type(one): one for one in distinct}.values():
+                checks.instance(cls)(f"A saved {cls.__name__}", one)
         return Values(distinct, rows)
 
     def _may_edit(self, live: Any) -> bool:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from itertools import repeat
+from operator import eq
 from typing import Any
 
 import esper
 import numpy as np
 
-from ecsgl.components.spatial.hierarchy import Parent
+from ecsgl.components.spatial.hierarchy import Parent, Value
 from ecsgl.components.spatial.upright import UPS
 from ecsgl.core import collector
 from ecsgl.core.interrupts import completed
@@ -200,12 +201,15 @@ def _are_alike(store: Store, group: Group, slots: Rows) -> Any:
     for at, cls in enumerate(archetype.types) if alike.any() else ():
         if isinstance(values := group.components[cls], Columns):
             continue
-        if (index := sole.get(at)) is not None:
+        if (index := sole.get(at)) is not None and 16 * len(values.distinct) < len(slots):
             numbers = np.fromiter(map(index.number, values.distinct), np.intp)
             alike &= index.of[slots] == values.spread(numbers)
-        else:
-            own = identities(archetype.components[at :: archetype.width])
-            alike &= own[places] == values.spread(identities(values.distinct))
+            continue
+        own = archetype.components[at :: archetype.width]
+        same = identities(own)[places] == values.spread(identities(values.distinct))
+        if issubclass(cls, Value) and len(rows := (alike & ~same).nonzero()[0]):
+            same[rows] = list(map(eq, map(own.__getitem__, places[rows].tolist()), values.at(rows)))
+        alike &= same
     return alike
 
 

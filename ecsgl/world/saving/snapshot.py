@@ -24,6 +24,8 @@ class Snapshot:
     _arrays: list[NDArray[Any]]
     _classes: dict[str, type] = field(default_factory=dict)  # By name. A file has only the names.
     _foreign: list[Any] = field(default_factory=list)  # What is not data, and so is in no file.
+    # Such as parents and names, by the id of the list of their nodes. They need no decoding.
+    _immutable: dict[int, list[Any]] = field(default_factory=dict)
     # For each world, the live objects that the saved ones were taken from, or were restored to.
     _origins: WeakKeyDictionary[Store, list[Any]] = field(default_factory=WeakKeyDictionary)
 

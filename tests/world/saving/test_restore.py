@@ -114,6 +114,44 @@ def test_equal_assets_are_not_uploaded_again(make_app, keep):
     assert app.stats.uploaded_bytes < 2000
 
 
+@pytest.mark.parametrize(
+    ("make", "name", "edit"),
+    [
+        (lambda a: eg.Texture(a), "pixels", lambda one: one.edit(np.s_[:1])),
+        (lambda a: eg.Volume(a[..., None]), "voxels", lambda one: one.edit(np.s_[:1])),
+        (
+            lambda a: eg.Mesh(a.reshape(-1, 3)),
+            "positions",
+            lambda m: m.edit("positions", np.s_[:1]),
+        ),
+        (lambda a: eg.Instances(a.reshape(-1, 3)), "positions", lambda m: m.edit("positions", 0)),
+    ],
+)
+def test_an_edit_in_place_does_not_reach_a_snapshot(world, make, name, edit):
+    world.spawn(asset := make(np.zeros((300, 300), np.float32)))
+    for value in (0.25, 0.5, 0.75):  # After the first, the asset has an array of its own.
+        before, saved = getattr(asset, name).sum(), world.snapshot()
+        with edit(asset) as block:
+            block[...] = value
+    world.restore(saved)
+    assert getattr(asset, name).sum() == before > 0
+
+
+def test_a_tick_may_restore(app):
+    app.world.spawn(pose := eg.Transform(), eg.Velocity((60, 0, 0)))
+    start, seen = app.world.snapshot(), []
+
+    @app.system(fixed=True, late=True)
+    def reset(world, dt):
+        seen.append((round(pose.x), app.clock.ticks))
+        if pose.x > 1.5:
+            world.restore(start)
+
+    for _ in range(5):
+        app.step(1 / 60, render=False)
+    assert seen == [(1, 1), (2, 2), (1, 1), (2, 2), (1, 1)]
+
+
 def test_a_menu_is_left_out_and_left_alone(world, tmp_path):
     path, hero = tmp_path / "a", world.spawn(eg.Transform((1, 0, 0)))
     world.save(path)
