@@ -29,7 +29,7 @@ def load(home: str) -> Any:
 class Awaiting(Protocol):
     @property
     def components(self) -> tuple[str, ...]:
-        """The names of the types that it waits for. Their subclasses count."""
+        """The names of ecsgl's types that it waits for. Subclasses count, and namesakes do not."""
 
 
 A = TypeVar("A", bound=Awaiting)
@@ -47,7 +47,8 @@ class Waiting(Generic[A]):
         if types <= self._seen:
             return []
         new = [cls for cls in types - self._seen if isinstance(cls, type)]
-        names = {base.__name__ for cls in new for base in cls.__mro__}
+        bases = {base for cls in new for base in cls.__mro__}
+        names = {base.__name__ for base in bases if base.__module__.startswith("ecsgl.")}
         if not (due := [row for row in self._rows if not names.isdisjoint(row.components)]):
             self._seen = set(types)  # Not before, so that a start that is cut short is tried again.
         return due

@@ -23,7 +23,7 @@ from ecsgl.core.errors import BadTypeError, BadValueError, StateError
 from ecsgl.core.limits import Limits
 from ecsgl.core.schema import Declared, Domain, FieldInfo, domain_of, no_field, shown
 from ecsgl.ecs.dirty_set import DirtySet
-from ecsgl.ecs.field_types import BY_ANNOTATION, VEC3, Cell, FieldType
+from ecsgl.ecs.field_types import BY_ANNOTATION, VEC3, Cell, FieldType, annotated
 from ecsgl.maths.rows import as_index, grown
 from ecsgl.maths.vectors import Vec3
 
@@ -119,7 +119,7 @@ def _field(owner: type[Column], name: str, index: int, hint: type, default: Any)
     """A class that is pickled by value, as one from a notebook is, arrives without its fields."""
     if name in owner.fields:
         return owner.fields[name]
-    field: Field[Any] = Field(BY_ANNOTATION[hint], default)
+    field: Field[Any] = Field(annotated(hint) or BY_ANNOTATION[hint], default)
     field.bind(owner, name, index)
     return field
 
@@ -277,7 +277,12 @@ class Many:
 
     @classmethod
     def copies(cls, handle: Column) -> Many:
-        arrays = {name: np.array(getattr(handle, name)) for name in handle.fields}
+        arrays = {
+            name: np.reshape(cell, field.kind.shape)
+            for (name, field), cell in zip(
+                handle.fields.items(), handle._read_cells(), strict=False
+            )
+        }
         return cls(type(handle), arrays, handle._read_cells()[-1] if handle.holds else ())
 
     def check(self, count: int) -> None:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar, dataclass_transform
 from ecsgl.core.errors import BadTypeError
 from ecsgl.ecs.column_batches import ColumnBatch
 from ecsgl.ecs.columns import Column, Field
-from ecsgl.ecs.field_types import BY_ANNOTATION
+from ecsgl.ecs.field_types import BY_ANNOTATION, annotated
 
 T = TypeVar("T")
 
@@ -17,7 +17,8 @@ T = TypeVar("T")
 def component(cls: type[T]) -> type[T]:
     """Make a class's annotated fields numpy columns, which `world.query` hands out in bulk.
 
-    A field is a `float`, `int`, `bool`, `Vec2`, `Vec3`, `Vec4`, `Quat` or `Color`.
+    A field is a `float`, `int`, `bool`, `Vec2`, `Vec3`, `Vec4`, `Quat` or `Color`; a `Literal` of
+    strings; or a number with a range, as in `Annotated[float, checks.positive]`.
     """
     body = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
     if cls.__init__ is not object.__init__:
@@ -26,13 +27,15 @@ def component(cls: type[T]) -> type[T]:
             "@dataclass. A classmethod can make one in other ways."
         )
     try:
-        hints = typing.get_type_hints(cls)
+        hints = typing.get_type_hints(cls, include_extras=True)
     except NameError as error:
         raise BadTypeError(f"{cls.__name__}: {error}. Import it at the module's top.") from None
     for name, hint in hints.items():
         if typing.get_origin(hint) is ClassVar:
             continue
-        if hint not in BY_ANNOTATION:
+        if typing.get_origin(hint) is typing.Annotated and not annotated(hint):
+            hint = typing.get_args(hint)[0]
+        if (kind := annotated(hint)) is None:
             known = ", ".join(one.__name__ for one in BY_ANNOTATION if isinstance(one, type))
             raise BadTypeError(
                 f"{cls.__name__}.{name} cannot be a column of {hint!r}. Use one of "
@@ -41,7 +44,7 @@ def component(cls: type[T]) -> type[T]:
             )
         if name.startswith("_") or hasattr(Column, name) or hasattr(ColumnBatch, name):
             raise BadTypeError(f"{cls.__name__}.{name}: that name is taken. Choose another.")
-        kind, default = BY_ANNOTATION[hint], body.pop(name, getattr(cls, name, None))
+        default = body.pop(name, getattr(cls, name, None))
         if default is not None:
             kind.cell(f"{cls.__name__}.{name}", default)  # `type` would wrap the error.
         body[name] = Field(kind, default)

@@ -1,9 +1,9 @@
 """Field types: what a column can hold, and how that is checked, alone and in bulk."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -132,3 +132,43 @@ BY_ANNOTATION: dict[Any, FieldType[Any]] = {
     Color: COLOR,
     Entity: ENTITY,
 }
+
+
+def annotated(hint: Any) -> FieldType[Any] | None:
+    """Also for a `Literal` of strings, and a float or an int that is `Annotated` with a range."""
+    if hint not in BY_ANNOTATION:
+        origin, parts = get_origin(hint), get_args(hint)
+        if origin is Literal and all(isinstance(one, str) for one in parts):
+            BY_ANNOTATION[hint] = _choice(parts)
+        elif origin is Annotated and parts[0] in (float, int) and hasattr(parts[1], "facts"):
+            BY_ANNOTATION[hint] = _ranged(BY_ANNOTATION[parts[0]].code, parts[1])
+    return BY_ANNOTATION.get(hint)
+
+
+def _ranged(code: str, check: Check[T]) -> FieldType[T]:
+    def widen(label: str, value: Any) -> NDArray[Any]:
+        if (array := checks.numbers(label, value)).size:
+            check(label, array.min().item())
+            check(label, array.max().item())
+        return array
+
+    return replace(scalar(code, check), widen=widen, sound=lambda row: False)
+
+
+def _choice(names: tuple[str, ...]) -> FieldType[str]:
+    """A row holds the place of its name in sorted order, since a `Literal` has none."""
+    choice, names = checks.choice(*names), tuple(sorted(names))
+    places = _ranged("q", checks.whole(0, len(names) - 1))
+
+    def cell(label: str, value: Any) -> Cell:
+        return (names.index(choice(label, value)),)
+
+    def widen(label: str, value: Any) -> NDArray[Any]:
+        if (array := np.asarray(value)).dtype.kind != "U":
+            return places.widen(label, value)
+        for name in np.unique(array).tolist():
+            choice(label, name)
+        return np.asarray(np.searchsorted(names, array))
+
+    checks.described(cell, like=choice)
+    return FieldType("q", (), names[0], cell, lambda row: names[row[0]], widen, places.sound)

@@ -297,6 +297,11 @@ class World:
         return component
 
     @addressed
+    def components(self, entity: int) -> tuple[Any, ...]:
+        """All that an entity has."""
+        return tuple(rules.living(entity)[1].values())
+
+    @addressed
     def has(self, entity: int, *types: type) -> bool:
         """Whether an entity is alive and has all of these types."""
         wanted = map(rules.a_type, types)
