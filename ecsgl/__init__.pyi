@@ -94,6 +94,14 @@ from ecsgl.maths.vectors import Vec2 as Vec2
 from ecsgl.maths.vectors import Vec3 as Vec3
 from ecsgl.maths.vectors import Vec4 as Vec4
 from ecsgl.plugins.mujoco.scene import MujocoScene as MujocoScene
+from ecsgl.plugins.physics.components import Character as Character
+from ecsgl.plugins.physics.components import Collider as Collider
+from ecsgl.plugins.physics.components import Collision as Collision
+from ecsgl.plugins.physics.components import Hinge as Hinge
+from ecsgl.plugins.physics.components import RigidBody as RigidBody
+from ecsgl.plugins.physics.components import Spring as Spring
+from ecsgl.plugins.physics.physics import ColliderHit as ColliderHit
+from ecsgl.plugins.physics.physics import Physics as Physics
 from ecsgl.queries.neighbors import Neighbors as Neighbors
 from ecsgl.queries.rays import RayHit as RayHit
 from ecsgl.queries.rays import raycast as raycast

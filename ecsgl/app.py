@@ -52,6 +52,7 @@ LONGEST_WAIT = 0.25  # With nothing to do, `run` looks again after this many sec
 PLUGINS = (  # Systems of equal order run in this one, and before the user's.
     BuiltIn("systems.animation:plugin", ("Animator", "Flipbook")),
     BuiltIn("systems.motion:plugin", ("Velocity", "Lifetime", "FaceVelocity")),
+    BuiltIn("plugins.physics.physics:plugin", ("RigidBody", "Collider", "Character")),
     BuiltIn("systems.particles:plugin", ("Emitter", "Particles")),
     BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow", "PanZoom")),
 )
@@ -197,6 +198,11 @@ class App:
 
         self._cache = Cache(self._display) if self._cache is None else self._cache
         return self._cache
+
+    @property
+    def physics(self) -> Any:
+        """Its world's `Physics`: gravity, queries of colliders, and their debug lines."""
+        return lazy.load("plugins.physics.physics:physics_of")(self._world)
 
     @property
     def stats(self) -> Stats:

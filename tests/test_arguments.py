@@ -68,8 +68,8 @@ ROWS = [
         text_color=COLOR),
     Row(eg.Compound, KEPT, children=[CUBE]),
     Row(eg.Crop, size=(4, 8), offset=(1, 2)),
-    Row(eg.DebugLines, KEPT, width=2),
     Row(eg.DirectionalLight, direction=UP, angular_radius=2, **LIGHT, **SHADOWS),
+    Row(eg.DebugLines, KEPT, width=2, planar=True),
     Row(eg.Drawable, KEPT),
     Row(eg.Effect, fragment="color.r = 1.0;", uniforms={}, textures={}, reads=["ids"]),
     Row(eg.Emitter, rate=8, lifetime=(1, 2), speed=2, direction=UP, spread=8, radius=1, drag=1,
@@ -169,6 +169,15 @@ ROWS = [
         position=POINT, rotation=(0, 0, 90), scale=2),
     Row(eg.Transform.many, position=POINTS, rotation=POINTS, scale=SHADES),
     Row(eg.UVMapping, offset=(1, 2), rotation=30, scale=2, second=True),
+    Row(eg.RigidBody, kind="fixed", mass=2, velocity=POINT, angular_velocity=POINT, force=POINT,
+        torque=POINT, angular_impulse=POINT, drag=1, angular_drag=1, gravity_scale=2, upright=True,
+        bullet=True),
+    Row(eg.Character, walk=POINT, rise=2, grounded=True, velocity=POINT, max_slope=30, max_step=0.5,
+        mass=2, gravity_scale=2, dropping=True),
+    Row(eg.Collider, shape="box", size=(1, 2), center=POINT, mesh=CUBE, friction=1, bounce=0.5,
+        trigger=True, one_way=True, group="a", ignores=["b"], only=["c"]),
+    Row(eg.Hinge, other=1, anchor=POINT, axis=UP, limits=(0, 90), speed=2, torque=2),
+    Row(eg.Spring, other=1, anchor=POINT, other_anchor=POINT, length=2, stiffness=2, damping=2),
     Row(eg.Vec2, items=(1, 2)),
     Row(eg.Vec3, items=POINT),
     Row(eg.Vec4, items=(1, 2, 3, 4)),
@@ -193,6 +202,7 @@ LIVE = {
          "effects": [eg.FXAA()], "extrinsics": np.eye(4).tolist(), "intrinsics": K, "orbit": False,
          "refine": 4, "state": eg.ViewState(), "target": POINT, "viewport": (0, 0, 0.5, 1),
          "resolution": (4, 2), "scaling": "fit"}),
+    eg.Physics: (lambda app: app.physics, {"gravity": POINT, "gravity_2d": (1, 2), "debug": False}),
     eg.ResourceCache: (lambda app: app.cache, {"budget": 2**20, "state_memory": 2}),
 }
 # fmt: on
@@ -202,6 +212,7 @@ MADE_BY_ECSGL = {
     *(eg.Changed, eg.Clicked, eg.FilesDropped, eg.MaterialChanged, eg.MaterialReplaced),
     *(eg.GamepadPlugged, eg.InputEvent),
     *(eg.TiledLayer, eg.TiledObject, eg.TiledTile),
+    *(eg.Collision, eg.ColliderHit),
     *(eg.EcsglError, eg.ShaderWarning),
 }
 CHECKED_ELSEWHERE = {eg.MujocoScene}  # In tests/plugins/test_mujoco.py.

@@ -18,6 +18,7 @@ MODULES = (
     "jupyter_rfb",
     "mujoco",
     "nibabel",
+    "rapier3d",
     "scipy",
     "zstandard",
 )
@@ -39,6 +40,7 @@ USES = [
     ("hdr", lambda app: app.window.save("a.exr")),
     ("mujoco", lambda app: eg.MujocoScene(app, "a.xml")),
     ("notebook", lambda app: app.window.widget()),
+    ("physics", lambda app: (app.world.spawn(eg.RigidBody()), app.step())),
     ("spatial", lambda app: eg.Neighbors([(0, 0), (1, 0)]).pairs(2)),
     ("tiled", lambda app: eg.load(some("a.tmx"))),
     ("video", lambda app: app.record("a.mp4")),

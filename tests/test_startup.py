@@ -19,7 +19,7 @@ assert app.window.read()[16, 16, 0] > 100
 """
 # Each with all that is under it.
 UNUSED = """
-    cli debug distributed formats queries text
+    cli debug distributed formats plugins queries text
     components.animation components.scientific components.spatial.motion
     components.mesh.arrays components.mesh.compounds
     components.two_d.shapes components.two_d.sprite components.two_d.text components.two_d.tile_map

@@ -28,13 +28,15 @@ class DebugLines(Drawable):
     """Unlit lines, `width` pixels wide, all in one draw call. They stay until `clear`.
 
     Each argument of a shape is one value, or an array that makes many. Those with a NaN are left
-    out. Each method returns the drawable.
+    out. Each method returns the drawable. If `planar`, they are in the 2D world.
     """
 
     width = Setting(checks.number(0, 1024, strict=True), 1.5, "geometry")
 
-    def __init__(self, width: float = 1.5) -> None:
-        self._assign(width=width)
+    planar = Setting(checks.flag, False, "geometry")
+
+    def __init__(self, width: float = 1.5, *, planar: bool = False) -> None:
+        self._assign(width=width, planar=planar)
         self._shapes: list[tuple[Floats, Floats]] = []  # The two ends of lines, and their colours.
 
     def clear(self) -> Self:

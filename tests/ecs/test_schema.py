@@ -50,6 +50,8 @@ def samples():
     found += [eg.Sky(5, 60, haze=1), eg.AmbientOcclusion(2)]
     found += [orphan, emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
     found += [eg.Crop((4, 0))]
+    found += [eg.RigidBody("kinematic", 2), eg.Character((1, 0)), eg.Collider("box", 2, only="a")]
+    found += [eg.Hinge(1, limits=(0, 9)), eg.Spring(length=2)]
     for one in found:
         if isinstance(one, (*PUBLIC, *USERS)):
             found += [*field_values(one).values()]

@@ -1,0 +1,1 @@
+"""Rigid bodies, colliders, joints and characters, on Rapier."""

@@ -1,0 +1,101 @@
+"""Poses and families: where an entity is in the world, and what hangs under it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl import Parent, Quat, Transform, Vec3, World
+from ecsgl.toolkit import Changes
+
+Floats = NDArray[np.float64]
+
+
+class Pose(NamedTuple):
+    """A transform without shear, which a rigid shape cannot have."""
+
+    position: Vec3 = Vec3(0, 0, 0)
+    rotation: Quat = Quat(0, 0, 0, 1)
+    scale: Vec3 = Vec3(1, 1, 1)
+
+    @property
+    def sound(self) -> bool:
+        return math.isfinite(sum(map(sum, self))) and max(map(abs, self.position)) < 1e15
+
+    def point(self, local: Vec3) -> Vec3:
+        return self.position + self.rotation.apply(self.scale * local)
+
+    def then(self, child: Pose) -> Pose:
+        rotation = self.rotation * self._mirrored(child.rotation)
+        return Pose(self.point(child.position), rotation, self.scale * child.scale)
+
+    def local(self, pose: Pose) -> Pose:
+        """The position and rotation that a child needs, to have this `pose` in the world."""
+        back = self.rotation.inverse()
+        position = back.apply(pose.position - self.position) / [s or 1.0 for s in self.scale]
+        return Pose(position, self._mirrored(back * pose.rotation))
+
+    def points(self, local: Floats) -> Floats:
+        axes = np.array([self.rotation.apply(axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))])
+        return np.asarray(local * np.array(self.scale) @ axes + np.array(self.position))
+
+    def _mirrored(self, turn: Quat) -> Quat:
+        x, y, z = (math.copysign(1, side) for side in self.scale)
+        return Quat.of((turn[0] * y * z, turn[1] * x * z, turn[2] * x * y, turn[3]))
+
+
+ORIGIN = Pose()
+
+
+class Tree:
+    """A world's hierarchy, in both directions."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self._changes = world, Changes(world, Parent)
+        self.parents: dict[int, int] = {}
+        self._children: dict[int, set[int]] = {}
+
+    def update(self) -> list[tuple[int, int | None]]:
+        """Returns the entities whose parents have changed, each with the one that it had."""
+        world, moved = self.world, []
+        for entity in self._changes.take().tolist():
+            if (old := self.parents.pop(entity, None)) is not None:
+                self._children[old].remove(entity)
+                if not self._children[old]:
+                    del self._children[old]
+            if world.has(entity, Parent):
+                self.parents[entity] = new = world.get(entity, Parent).entity
+                self._children.setdefault(new, set()).add(entity)
+            moved.append((entity, old))
+        return moved
+
+    def children(self, entity: int) -> list[int]:
+        return sorted(self._children.get(entity, ()))
+
+    def family(self, entity: int) -> list[int]:
+        """It and its descendants, parents first."""
+        found = [entity]
+        for one in found:
+            found += self.children(one)
+        return found
+
+    def lineage(self, entity: int | None) -> Iterator[int]:
+        """It and its ancestors, upwards."""
+        while entity is not None:
+            yield entity
+            entity = self.parents.get(entity)
+
+    def pose(self, entity: int | None, under: int | None = None) -> Pose:
+        """In the world, or in the space of an ancestor."""
+        pose = ORIGIN
+        for one in self.lineage(entity):
+            if one == under:
+                break
+            if (t := self.world.get(one, Transform, None)) is not None:
+                own = Pose(t.position, t.rotation, t.scale)
+                pose = own if pose is ORIGIN else own.then(pose)
+        return pose

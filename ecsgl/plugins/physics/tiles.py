@@ -1,0 +1,140 @@
+"""The shapes of a tile map, without seams. Not Rapier's voxels: a ball on those makes it panic."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsgl import Polygon, Tile, TileMap, TileShape
+from ecsgl.plugins.physics.poses import Floats, Pose
+from ecsgl.plugins.physics.shapes import Part, hull, make
+from ecsgl.plugins.physics.space import DEPTH, Space, rapier
+
+_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+_INSET = 0.025  # In metres: a little more than the distance from which Rapier sees a contact.
+
+
+def content(tiles: TileMap) -> bytes:
+    """All that `parts` reads of it."""
+    known = repr((dict(tiles.tiles), tiles.grid, tiles.tile_size)).encode()
+    return tiles.indices.tobytes() + tiles.flips.tobytes() + known
+
+
+def parts(tiles: TileMap, pose: Pose, space: Space) -> list[Part]:
+    """A tile is its collision shapes, or else its whole cell."""
+    square = tiles.grid is None or tiles.grid.kind == "orthogonal"
+    size = np.array(tiles.tile_size if tiles.grid is None else tiles.grid.size, float)
+    passable = [index for index, tile in tiles.tiles.items() if not tile.properties.get("solid", 1)]
+    solid = (tiles.indices >= 0) & ~np.isin(tiles.indices, passable)
+    odd = [index for index, tile in tiles.tiles.items() if not _fills(tile, tiles, size)]
+    whole = solid & ~np.isin(tiles.indices, odd) & square
+    outlines = [
+        outline
+        for row, column in np.argwhere(solid & ~whole).tolist()
+        for outline in _outlines(tiles, row, column, size)
+    ]
+    factor, frame = np.array(pose.scale) / space.unit, space.isometry(pose)
+    found = [
+        part._replace(pose=frame * part.pose, one_way=one_way)
+        for points, one_way in _joined(outlines)
+        for part in _prisms(np.pad(points, ((0, 0), (0, 1))) * factor)
+    ]
+    drawn = abs(size * factor[:2])
+    step, corner = size * (1, -1), np.array(tiles.extent) * (-0.5, 0.5)
+    for ends in (_runs(whole, drawn), _runs(whole.T, drawn[::-1])[..., ::-1]):
+        ends = (corner + ends * step) * factor[:2]
+        middles, halves = ends.mean(axis=1).tolist(), (np.ptp(ends, axis=1) / 2).tolist()
+        found += [
+            Part(rapier.SharedShape.cuboid(*half, DEPTH), frame * rapier.Isometry3((*middle, 0)))
+            for middle, half in zip(middles, halves, strict=True)
+        ]
+    return found
+
+
+def _runs(cells: NDArray[np.bool_], size: Floats) -> Floats:
+    """Two corners, as (column, row), of each run of cells along a row.
+
+    Its ends stop short, inside the runs of the other direction. So a floor or a wall is the side of
+    one box, and no other has a corner there to catch on.
+    """
+    rows, columns = np.diff(cells, axis=1, prepend=False, append=False).nonzero()
+    inset = min(_INSET / size[0], 0.25)
+    return np.stack([columns, rows], axis=1).reshape(-1, 2, 2) + np.array([(inset, 0), (-inset, 1)])
+
+
+def _fills(tile: Tile, tiles: TileMap, size: Floats) -> bool:
+    if any(one.properties.get("one_way") for one in tile.shapes) or tile.properties.get("one_way"):
+        return False
+    if len(tile.shapes) != 1 or tile.is_placed or tuple(size) != tiles.tile_size:
+        return not tile.shapes
+    return _is_box(points := np.array(tile.shapes[0].points)) and np.allclose(abs(points), size / 2)
+
+
+def _outlines(tiles: TileMap, row: int, column: int, size: Floats) -> Iterator[tuple[Floats, bool]]:
+    """Convex ones, each with whether it is one-way."""
+    tile = tiles.tile_at(row, column) or Tile()
+    cell = _cell(tiles, size) + np.array(tiles.center_of(row, column))
+    for shape in tiles.shapes_at(row, column) or [TileShape(cell.tolist(), "rectangle")]:
+        points = np.array(shape.points)
+        one_way = bool(shape.properties.get("one_way", tile.properties.get("one_way")))
+        if shape.kind == "polyline":
+            yield from ((np.array(ends), one_way) for ends in itertools.pairwise(points))
+        elif shape.kind == "polygon" and not _is_convex(points):
+            mesh = Polygon(points).meshes()[0]
+            inside = mesh.faces[: len(points) - 2]
+            yield from (
+                (corners[:, :2], one_way) for corners in mesh.positions[inside].astype(float)
+            )
+        elif shape.kind != "point":
+            yield points, one_way
+
+
+def _cell(tiles: TileMap, size: Floats) -> Floats:
+    if (grid := tiles.grid) is None or grid.kind == "orthogonal":
+        return np.asarray(_SQUARE * size)
+    along = int(grid.stagger.endswith("rows"))
+    side = grid.side * (grid.kind == "hexagonal") / size[along] / 2
+    corners = np.array(
+        [(0, -0.5), (0.5, -side), (0.5, side), (0, 0.5), (-0.5, side), (-0.5, -side)]
+    )
+    return np.asarray((corners if along else corners[:, ::-1]) * size)
+
+
+def _joined(outlines: list[tuple[Floats, bool]]) -> list[tuple[Floats, bool]]:
+    """Boxes of one height that stand side by side become one."""
+    runs: list[list[float]] = []
+    boxes = [(*p.min(axis=0), *p.max(axis=0), one_way) for p, one_way in outlines if _is_box(p)]
+    for *key, left, right in sorted((way, y0, y1, x0, x1) for x0, y0, x1, y1, way in boxes):
+        if runs and runs[-1][:3] == key and left <= runs[-1][4] + 1e-6:
+            runs[-1][4] = max(runs[-1][4], right)
+        else:
+            runs.append([*key, left, right])
+    joined = [
+        (np.array([(a, y0), (b, y0), (b, y1), (a, y1)]), bool(way)) for way, y0, y1, a, b in runs
+    ]
+    return joined + [one for one in outlines if not _is_box(one[0])]
+
+
+def _prisms(points: Floats) -> list[Part]:
+    if len(points) == 2 and not _is_box(points[:, :2]):  # A slanted line has no hull.
+        ends = np.vstack([points + np.array([0, 0, z]) for z in (-DEPTH, DEPTH)])
+        return make("mesh", ends, np.array([(0, 1, 3), (3, 2, 0)]), False, 1)
+    if _is_box(points[:, :2]):
+        return make("box", points, np.zeros(0), True, 1)
+    return hull(points, True)
+
+
+def _is_box(points: Floats) -> bool:
+    """Upright. A level or an upright line is one, too."""
+    edges = points - np.roll(points, 1, axis=0)
+    return len(points) in (2, 4) and bool((abs(edges).min(axis=1) < 1e-6).all())
+
+
+def _is_convex(points: Floats) -> bool:
+    edges = points - np.roll(points, 1, axis=0)
+    (x, y), (u, v) = edges.T, np.roll(edges, 1, axis=0).T
+    turns = x * v - y * u
+    return bool((turns >= -1e-9).all() or (turns <= 1e-9).all())
