@@ -68,7 +68,7 @@ class TileLayout:
     def frames_at(self, seconds: float) -> Rows:
         """The index that each of the `animated` tiles shows."""
         moments = self._starts + round(seconds * 1e6) % self._periods
-        return self._frames[self._ends.searchsorted(moments, "right")]
+        return self._frames.take(self._ends.searchsorted(moments, "right"))
 
     def shown(self, frames: Rows) -> Rows:
         """For each index, the one that is drawn."""

@@ -306,7 +306,7 @@ class ImageTarget(Target):
         self.begin(rect, None)
 
     def _clear(self, background: tuple[float, ...]) -> None:
-        self.framebuffer.clear(color=background)
+        self.framebuffer.clear(*background[:4])  # type: ignore[arg-type]
 
 
 class DepthTarget(Target):

@@ -286,3 +286,16 @@ def test_a_level_of_tile_objects_and_templates_is_one_draw_for_each_parallax(mak
     assert app.stats.draw_calls == 2
     hit = app.window.pick(*app.view.to_screen(np.add(hero.position, np.divide(hero.size, 2))))
     assert app.world.get(hit.entity, eg.TiledObject) is hero
+
+
+def test_a_spawned_level_goes_through_a_saved_world(app, write, tmp_path):
+    sound = '<properties><property name="s" type="file" value="a.ogg"/></properties>'
+    things = '<objectgroup parallaxx="2"><object gid="1" x="20" y="20"/></objectgroup>'
+    show(app, write(layer() + things, f'<tile id="0">{sound}{SHAPE}</tile>'), y_sort="a")
+    before = rgb(app.window)
+    app.world.save(tmp_path / "game.ecsgl")
+    app.world.despawn(list(app.world))
+    app.world.restore(tmp_path / "game.ecsgl")
+    assert_array_equal(rgb(app.window), before)
+    ((_, (item,)),) = app.world.query(eg.TiledObject)
+    assert (item.properties, item.shapes[0].name) == ({"s": "a.ogg"}, "foot")

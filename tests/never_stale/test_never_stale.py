@@ -105,4 +105,5 @@ def test_the_rules_reach_every_public_component(monkeypatch):
         c for c in public if isinstance(c, type) and issubclass(c, Tracked | Column | Value)
     }
     assert len(components) > 50
+    seen |= {eg.PanZoom, eg.TileGrid}  # One only heeds the mouse, and one is a field of tile maps.
     assert components - seen == {eg.Unsaved}  # No picture depends on that.

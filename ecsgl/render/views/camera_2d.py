@@ -22,7 +22,7 @@ class Pose2D(NamedTuple):
 
     @classmethod
     def of(cls, camera: Camera2D) -> Pose2D:
-        return cls(*camera.position, camera.zoom, camera.rotation)
+        return cls(camera.position.x, camera.position.y, camera.zoom, camera.rotation)
 
     def state(self, size: tuple[int, int], pixel_ratio: float) -> CameraState:
         """Its position lies on a corner between pixels, so that whole units fill them."""
@@ -91,7 +91,8 @@ class DrawnCamera2D:
 
     def notice(self, watched: Tracked, origin: Tracked, part: str) -> None:
         with untracked():
-            now, tick = Pose2D.of(self._camera), self.transforms and self.transforms.current_tick
+            now = Pose2D.of(self._camera)
+        tick = self.transforms.current_tick if self.transforms else None
         if tick is None:
             fields = zip(self._start, self._last, now, strict=True)
             self._start = Pose2D(*(start if old == new else new for start, old, new in fields))

@@ -126,3 +126,13 @@ def test_walkers_and_lights_among_sorted_animated_tiles_cost_no_python_each(make
         return frame
 
     assert_flat(make_app, scene)
+
+
+def test_an_animated_map_in_view_keeps_the_loop_from_idling(app):
+    frames = {0: eg.Tile(frames=[(1, 1), (2, 1)])}
+    entity = app.world.spawn(eg.TileMap([[0]], eg.Texture(SHEET), 4, tiles=frames))
+    app.step()
+    assert app._expects_change()
+    app.world.despawn(entity)
+    app.step()
+    assert not app._expects_change()

@@ -78,10 +78,11 @@ class ViewCells:
             room = tiles._layout.reach * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
             points = (points[:, None] + room).reshape(-1, 2) * (1, -1) + tiles.extent / 2
             first, stop = tiles._lattice.around(points)
-        return np.array([first // _CHUNK, -(-stop // _CHUNK)]) * _CHUNK
+        return np.array([first - first % _CHUNK, stop + -stop % _CHUNK])
 
     def _find_cells(self) -> Cells:
-        slots, feet, rows = [NO_ROWS], [np.zeros((0, 2))], [np.zeros((0, 12))]
+        slots, rows = [NO_ROWS], [np.zeros((0, 12))]
+        feet: list[Floats] = [np.zeros((0, 2))]
         for slot, window in zip(self.maps.get().tolist(), self._windows.get(), strict=True):
             tiles: TileMap = self._scene.component("drawable", slot)
             frames = frames_now(self._scene, tiles._layout) if len(tiles._layout.animated) else None

@@ -48,8 +48,8 @@ def own_maps(scene: RenderWorld, slots: Rows) -> Rows:
     """The places among some slots of those that are drawn as a tile map, and as nothing else."""
     drawables = scene.assets["drawable"]
     kinds = {cls: 1 for cls in drawables.types if issubclass(cls, TileMap)}
-    places = drawables.by_type(drawables.of.take(slots), kinds).nonzero()[0]
-    return places[scene.assets["sprite"].of[slots[places]] == 0]
+    places = drawables.by_type(drawables.of[slots], kinds).nonzero()[0]
+    return places.compress(scene.assets["sprite"].of[slots[places]] == 0)
 
 
 def split_by_y_sort(view: RenderView, groups: Groups) -> Groups:
