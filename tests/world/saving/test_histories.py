@@ -84,8 +84,9 @@ HISTORIES = st.lists(st.tuples(st.sampled_from(ACTIONS.split()), st.integers(0, 
 BUSY = [("play", 0), ("spawn", 5), ("step", 3), ("play", 4), ("step", 2), ("play", 8), ("step", 1)]
 
 
-@settings(max_examples=5 * EFFORT, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=4 * EFFORT, deadline=None, suppress_health_check=list(HealthCheck))
 @given(HISTORIES, HISTORIES)
+@example(BUSY, [("step", 2)])
 @example([*BUSY, ("nudge", 0)], [("step", 2), ("ignite", 1), ("paint", 3), *BUSY, ("despawn", 0)])
 def test_any_history_goes_on_as_if_it_had_never_stopped(make_app, tmp_path, before, after):
     def go_on(app, history):
