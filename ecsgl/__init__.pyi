@@ -102,6 +102,14 @@ from ecsgl.plugins.physics.components import RigidBody as RigidBody
 from ecsgl.plugins.physics.components import Spring as Spring
 from ecsgl.plugins.physics.physics import ColliderHit as ColliderHit
 from ecsgl.plugins.physics.physics import Physics as Physics
+from ecsgl.plugins.widgets.components import Button as Button
+from ecsgl.plugins.widgets.components import Caption as Caption
+from ecsgl.plugins.widgets.components import ProgressBar as ProgressBar
+from ecsgl.plugins.widgets.components import Slider as Slider
+from ecsgl.plugins.widgets.components import Stack as Stack
+from ecsgl.plugins.widgets.components import TextField as TextField
+from ecsgl.plugins.widgets.components import Theme as Theme
+from ecsgl.plugins.widgets.components import Toggle as Toggle
 from ecsgl.queries.neighbors import Neighbors as Neighbors
 from ecsgl.queries.rays import RayHit as RayHit
 from ecsgl.queries.rays import raycast as raycast

@@ -55,6 +55,7 @@ PLUGINS = (  # Systems of equal order run in this one, and before the user's.
     BuiltIn("plugins.physics.physics:plugin", ("RigidBody", "Collider", "Character")),
     BuiltIn("systems.particles:plugin", ("Emitter", "Particles")),
     BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow", "PanZoom")),
+    BuiltIn("plugins.widgets.plugin:plugin", ("Widget",)),
 )
 _STAGE_BY_FLAGS = (("update", "late"), ("fixed", "fixed_late"))  # By `fixed`, then by `late`.
 
@@ -137,6 +138,7 @@ class App:
         self._cache: Cache | None = None
         self._overlay = StatsOverlay()
         self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
+        self._display.drawing.lay_out = self._schedule.lay_out
         self._plugins: list[object] = []
         self._schedule.expect(PLUGINS, self)
         try:

@@ -1,15 +1,19 @@
 """What a plugin needs beside the names of `ecsgl`: checked components, their schema, and errors."""
 
+from ecsgl.components.two_d.anchors import as_anchor
 from ecsgl.core import checks, errors
 from ecsgl.core.extras import require
 from ecsgl.core.schema import schema
 from ecsgl.ecs.tracked import Setting, Tracked
+from ecsgl.imaging.colors import as_color
 from ecsgl.world.changes import Changes
 
 __all__ = [
     "Changes",
     "Setting",
     "Tracked",
+    "as_anchor",
+    "as_color",
     "checks",
     "errors",
     "require",

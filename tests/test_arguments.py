@@ -25,6 +25,8 @@ BEAMLESS = SHADOWS | {"shadows": False}
 WEATHER = {"elevation": 10.0, "azimuth": 20.0, "haze": 0.5, "clouds": 0.5}
 CLIPPED = {"near": 0.5, "far": 8}
 KEPT = {"state_memory": 2}
+WIDGET = {"size": (4, 8), "anchor": (0.5, 1), "color": COLOR, "disabled": True}
+CONTROL = WIDGET | {"focused": True, "text": "a"}
 GLSL = {"vertex": "", "surface": "", "fragment": "", "common": ""}
 
 
@@ -57,9 +59,11 @@ ROWS = [
     Row(eg.Bloom, strength=0.5),
     Row(eg.Camera, {"height": 4, "projection": "orthographic"}, fov=30, aperture=1, focus=4,
         **CLIPPED),
+    Row(eg.Button, **CONTROL, on_click=print),
     Row(eg.Camera.from_intrinsics, K=K, size=(8, 4), **CLIPPED),
     Row(eg.Camera.orthographic, height=4, **CLIPPED),
     Row(eg.Camera2D, position=(1, 2), zoom=2, rotation=30, snap=True, bounds=FLAT[:2]),
+    Row(eg.Caption, **WIDGET, text="a", scale=2, align="left"),
     Row(eg.Circle, KEPT, radius=2, stroke=1),
     Row(eg.ClassLabel, value=3),
     Row(eg.Clip, name="a", tracks=[eg.Track(0, "weight", [0], [1])]),
@@ -138,6 +142,7 @@ ROWS = [
     Row(eg.PointLight, range=8, radius=1, **LIGHT, **SHADOWS),
     Row(eg.Polygon, KEPT, points=[(-4, -4), (8, 0), (0, 8)], holes=[FLAT]),
     Row(eg.Polyline, KEPT, points=FLAT, width=2, closed=True),
+    Row(eg.ProgressBar, **WIDGET, value=2, range=(1, 4)),
     Row(eg.Quat, items=(0, 0, 1, 0)),
     Row(eg.Quat.from_axis, axis=UP, degrees=30),
     Row(eg.Quat.from_euler, x=1, y=2, z=3),
@@ -148,11 +153,16 @@ ROWS = [
     Row(eg.Skin, joints=[1, 2], inverse_binds=[MATRIX] * 2),
     Row(eg.Slice, KEPT, source=CUBE, plane=PLANE),
     Row(eg.SpotLight, direction=UP, angle=30, inner_angle=8, range=8, radius=1, **LIGHT, **SHADOWS),
+    Row(eg.Slider, **CONTROL, value=2, range=(1, 4), step=1, format="{}", on_change=print),
     Row(eg.Sprite, texture=SHEET, size=(4, 8), anchor=(0.5, 1), flip_x=True, flip_y=True,
         region=(0, 0, 2, 2), sheet=(2, 1), frame=1, border=(1, 0, 1, 0)),
     Row(eg.Sprite.many, texture=SHEET, size=FLAT, frame=[0, 1, 0], flip_x=[True, False, True]),
+    Row(eg.Stack, **WIDGET, direction="row", columns=2, align="end", gap=2, padding=4, panel=True,
+        scroll=8),
     Row(eg.Text, KEPT, text="a", size=8, font=eg.Font.default(), width=64, align="right",
         line_spacing=2, anchor=(0.5, 1), offset=(1, 2)),
+    Row(eg.TextField, **CONTROL, placeholder="b", max_length=8, on_change=print,
+        on_submit=print),
     Row(eg.Texture, pixels=[SHADES] * 2, filter="nearest", wrap="clamp", anisotropy=4),
     Row(eg.Tile, type="a", properties={"b": 1}, shapes=[eg.TileShape(FLAT)], frames=[(0, 0.5)],
         region=(0, 0, 2, 1), size=(1, 2), offset=(1, 2), rotation=30),
@@ -160,8 +170,11 @@ ROWS = [
     Row(eg.TileMap, KEPT, indices=FLAT, sheet=SHEET, tile_size=(2, 1), flips=FLAT,
         tiles={0: eg.Tile()}, grid=eg.TileGrid(2)),
     Row(eg.TileShape, points=FLAT, kind="polyline", name="a", type="b", properties={"c": 1}),
+    Row(eg.Theme, panel=COLOR, control=COLOR, accent=COLOR, text=COLOR, text_size=8, radius=2,
+        font=eg.Font.default(), gap=2, padding=4, panel_image=SHEET, button_image=SHEET, border=2),
     Row(eg.Tint, color=COLOR),
     Row(eg.Tint.many, color=SHADES),
+    Row(eg.Toggle, **CONTROL, value=True, on_change=print),
     Row(eg.ToneMap, curve="neutral", exposure=2),
     Row(eg.Track, target=1, field="position", times=[0, 1, 2], values=POINTS, interpolation="step",
         rest=POINT),

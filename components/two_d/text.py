@@ -19,7 +19,7 @@ from ecsgl.ecs.tracked import Setting
 from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2
 from ecsgl.text.fonts import Font, as_font_size
-from ecsgl.text.typesetting import Typeset, as_alignment, as_text, typeset
+from ecsgl.text.typesetting import Typeset, as_alignment, as_text, carets, typeset
 
 
 def _as_fonts(label: str, value: Any) -> tuple[Font, ...]:
@@ -67,6 +67,11 @@ class Text(Drawable):
     def extent(self) -> Vec2:
         """The width and the height of the block."""
         return Vec2(*self.typeset.size)
+
+    @property
+    def carets(self) -> dict[int, float]:
+        """For a text of one line: each index that a caret can have, and its x from the left."""
+        return carets(self.text, self.font or (), self.size)
 
     def top_left(self, anchor: Vec2 = CENTER) -> Vec2:
         """Where the block's corner is. `anchor` applies unless the text has its own."""

@@ -44,7 +44,8 @@ INTERNAL = {
     "PassContext": "backdrop background fullscreen hdr images publish run samples shadows uses "
     "view write_target",
     "PassImage": "has_depths kind make_readable rect target use",
-    "Input": "begin_step begin_tick end_ticks forget frame keep_for_tick on_jump on_key",
+    "Input": "begin_step begin_tick end_ticks forget frame has_pads keep_for_tick on_jump on_key "
+    "on_leave on_repeat",
     "Instances": "part feed follow",
     "Light": "emitted members sky_blur",
     "Material": "numbers widest",
@@ -68,7 +69,7 @@ INTERNAL = {
     "Value": "combine role",
     "View": "controller lay_out open order_passes settle tile",
     "Volume": "corners to_texture",
-    "Window": "drawn drop_view lay_out steer steered surface targets",
+    "Window": "lend_cursor drawn drop_view lay_out steer steered surface targets",
     "World": "attach_view detach_view store sync tear transforms view_components",
 }
 

@@ -212,7 +212,8 @@ class DesktopWindow(DesktopContext):
         if not fullscreen:
             glfw.set_window_monitor(handle, None, *self._windowed, glfw.DONT_CARE)
             return
-        self._windowed = x, y, w, h = *glfw.get_window_pos(handle), *glfw.get_window_size(handle)
+        (x, y), (w, h) = glfw.get_window_pos(handle), glfw.get_window_size(handle)
+        self._windowed = x, y, w, h
 
         def distance(monitor: Any) -> int:
             (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size

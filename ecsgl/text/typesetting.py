@@ -1,9 +1,10 @@
 """Text layout: glyphs and their places, shaped by HarfBuzz in time linear in the text."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -89,6 +90,27 @@ def typeset(
             pens[start:end, 0] += (width - length) * share
             start = end
     return Typeset(glyphs, pens, (width, (ascent + descent) * size + (len(lines) - 1) * step))
+
+
+def carets(text: str, fonts: tuple[Font, ...], size: float) -> dict[int, float]:
+    """For one line: by index, the x at which each grapheme starts, and the last one ends."""
+    text = _SURROGATES.sub("\ufffd", text)
+    runs, x, places, end = find_runs(text, (*fonts, Font.default())), 0.0, {}, 0.0
+    advances, starts = _advances(text, runs, size), grapheme_starts(text)
+    widths: dict[int, float] = {}
+    for (index, advance), (stop, _) in pairwise([*advances, (len(text), 0.0)]):
+        own = starts[
+            bisect_left(starts, index) : bisect_left(starts, stop)
+        ]  # A ligature has several.
+        widths |= {one: advance / len(own) for one in own}
+    for run in left_to_right(runs):
+        backwards = run.style.level % 2
+        own = starts[bisect_left(starts, run.start) : bisect_left(starts, run.end)]
+        for index in own[:: -1 if backwards else 1]:
+            edges = x, (x := x + widths.get(index, 0))
+            places[index] = edges[backwards]
+            end = edges[1 - backwards] if index == starts[-1] else end
+    return places | {len(text): end}
 
 
 def typeset_lines(

@@ -94,6 +94,7 @@ class Display:
                 window.surface.poll()
                 if window.surface.close_requested:
                     window.close()
+        self.drawing.lay_out()
         with esper_bridge.current(self.frame.world.name):
             self.input.begin_step(dt)
         happened, hovered = self.input.frame, self.input.window

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ecsgl.core.errors import DriverError, GpuMemoryError
@@ -28,6 +28,7 @@ class Drawing:
         self.textures: dict[RenderTextureSource, None] = {}
         self.passes: tuple[Placed, ...] = ()  # Those of every view.
         self.refiners: dict[Any, Refiner] = {}  # By view.
+        self.lay_out: Callable[[], None] = lambda: None  # The schedule's last stage.
         self._drawing = self._circular = False
 
     def tear(self) -> None:
@@ -44,6 +45,7 @@ class Drawing:
             with untracked():
                 self._draw(windows, output)
             return
+        self.lay_out()
         for last in (False, True):
             self._drawing = True
             try:

@@ -186,7 +186,7 @@ class Input:
     @property
     def clipboard(self) -> str:
         """The desktop's text, to read and assign. A headless app has a clipboard of its own."""
-        return self._desktop.clipboard if self._desktop else self._clipboard  # type: ignore[no-any-return]
+        return self._desktop.clipboard if self._desktop else self._clipboard
 
     @clipboard.setter
     def clipboard(self, text: str) -> None:

@@ -222,7 +222,7 @@ class Window:
     def icon(self, value: Any) -> None:
         self._check_open()
         icon = None if value is None else _as_texture(value)
-        self.surface.set_icon(icon and to_rgba8(icon.pixels))
+        self.surface.set_icon(None if icon is None else to_rgba8(icon.pixels))
         self._icon = icon
 
     @property
@@ -239,7 +239,7 @@ class Window:
             self.surface.set_cursor(self._lent_cursor or self._shape)
 
     def lend_cursor(self, name: str | None) -> None:
-        """An interface has the mouse, and shows a cursor of its own meanwhile."""
+        # An interface has the mouse, and shows a cursor of its own meanwhile.
         if name != self._lent_cursor and not self.closed:
             self.surface.set_cursor(_cursor_shape(name) if name else self._shape)
             self._lent_cursor = name

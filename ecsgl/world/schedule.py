@@ -37,6 +37,7 @@ STAGES = {
     "events": "step",
     "camera": "real",  # From here on, the poses as drawn are settled. Camera rigs.
     "pre_draw": "real",  # Particles take their places.
+    "layout": "draw",  # Widgets. Before any drawing, a read's too, and before input is taken.
 }
 # Then systems/frame.py draws, as it does for any read: extract, cull, prepare, queue, render and
 # collect.
@@ -91,7 +92,7 @@ class Schedule:
         self, world: World, clock: Clock, stats: Stats, input: TickedInput, drawn: DrawnTransforms
     ) -> None:
         self._world, self.clock, self._stats = world, clock, stats
-        self._input, self._drawn = input, drawn
+        self._input, self._drawn, self._laying_out = input, drawn, False
         # The lists are replaced and never edited, so a system may add and remove others.
         self._stages: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
         self._built_in: Sequence[BuiltIn] = ()
@@ -144,8 +145,21 @@ class Schedule:
         for stage, pace in STAGES.items():
             if stage == _TICK[0]:
                 self._run_ticks()
-            elif pace != "tick" and self._stages[stage]:
+            elif pace not in ("tick", "draw") and self._stages[stage]:
                 self._run_stage(stage, real_dt if pace == "real" else dt)
+
+    def lay_out(self) -> None:
+        """Run the stage of that name, unless it is that stage which draws."""
+        if self._laying_out:
+            return
+        try:
+            self._laying_out = True
+            with esper_bridge.current(self._world.name):
+                self._start_plugins()
+                if self._stages["layout"]:
+                    self._run_stage("layout", 0)
+        finally:
+            self._laying_out = False
 
     def _run_ticks(self) -> None:
         clock = self.clock

@@ -298,6 +298,13 @@ class BaseView(Strict):
         """The position in the window of a point of the 2D world."""
         return self._in_window(self._camera_state_2d(), as_vec3("The point", point))
 
+    @property
+    def hud_size(self) -> Vec2:
+        """Its width and height in the HUD's units."""
+        self.window.lay_out()
+        (*_, width, height), ratio = self._settings.rect.get(), self._settings.pixel_ratio.get()
+        return Vec2(width / ratio, height / ratio)
+
     def to_hud(self, position: Any, anchor: Any = "center") -> Vec2:
         """Where an entity with `Hud(anchor)` must be, to lie at a position in the window."""
         self.window.lay_out()
@@ -305,6 +312,17 @@ class BaseView(Strict):
         x, y = as_point("The position", position) * self.window.pixel_ratio - (left, top)
         start = map(math.floor, as_anchor("The anchor", anchor) * (width, height))
         return (Vec2(x, height - y) - tuple(start)) / self._settings.pixel_ratio.get()
+
+    def locate(self, entities: Any) -> tuple[Floats, Floats]:
+        """Where 2D entities lie, for finding what is under the mouse without drawing.
+
+        It gives (n, 2, 3) matrices from each one's own (x, y, 1) to a position in the window, NaN
+        if this view does not show it; and (n, 2) keys that sort them from the back to the front.
+        """
+        from ecsgl.windows.views.locating import locate
+
+        self._frame.update()
+        return locate(self, self._frame.scene, checks.numbers("The entities", entities).ravel())
 
     def project(self, point: Any) -> Vec2 | None:
         """The position in the window of a point of the 3D scene; None if it is behind the eye."""

@@ -1,0 +1,114 @@
+"""Layout: a node's size from its content, and then its children's places from its size.
+
+Every stack is a grid, of one column, of one row, or of `columns`. Sizes are even numbers, so that
+the edges of what is centred lie between pixels.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate
+
+from ecsgl import Circle, Hud, Rectangle, Sprite, Text
+from ecsgl.plugins.widgets.components import Stack, Widget
+from ecsgl.plugins.widgets.looks import BAR_ROOM, content_size
+from ecsgl.plugins.widgets.node import Node, Pair
+
+SHAPES = (Text, Sprite, Rectangle, Circle)  # What a stack places, besides widgets.
+_SHARES = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
+
+
+def measure(node: Node, tallest: float) -> None:
+    """After its children. An outermost stack on the HUD scrolls if it would pass `tallest`."""
+    item, node.offset, node.anchor = node.item, (0, 0), (0.5, 0.5)
+    if isinstance(item, Widget):
+        width, height = _measure_stack(node) if isinstance(item, Stack) else content_size(node)
+        own = [item.size.x or _even(width), item.size.y or _even(height)]
+        if isinstance(item, Stack):
+            if isinstance(node.space, Hud) and node.axis and not (node.stack or item.size.y):
+                own[1] = min(own[1], tallest)
+            if own[node.axis] < (width, height)[node.axis] and not item.size[1 - node.axis]:
+                own[1 - node.axis] += _even(max(BAR_ROOM - _spacing(node)[1], 0))
+        node.natural, node.anchor = (own[0], own[1]), item.anchor
+    elif isinstance(item, Text):
+        usual = node.space.anchor if isinstance(node.space, Hud) else (0.5, 0.5)
+        node.natural, node.anchor, node.offset = item.extent, item.anchor or usual, item.offset
+    elif isinstance(item, Sprite):
+        node.natural, node.anchor = _sprite_size(item), item.anchor
+    else:
+        node.natural = item.size if isinstance(item, Rectangle) else (2 * item.radius,) * 2
+
+
+def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
+    """A stack's children, each with its size and its top left corner."""
+    stack, (gap, padding), axis = node.item, _spacing(node), node.axis
+    room = [side - 2 * padding for side in node.size]
+    spare = [own - _length(sizes, gap) for own, sizes in zip(room, node.tracks, strict=True)]
+    node.excess = max(-spare[axis], 0)
+    if node.excess:
+        spare[1 - axis] -= _even(max(BAR_ROOM - padding, 0))
+    if axis:
+        spare[1] = 0  # Rows keep their heights.
+    else:
+        spare[0] = max(spare[0], 0)
+    left, _, _, top = node.box
+    starts = [padding, padding]
+    starts[axis] -= node.scroll
+    columns, rows = (_tracks(*own, gap) for own in zip(node.tracks, spare, starts, strict=True))
+    share = _SHARES[stack.align]
+    for place, child in enumerate(node.children):
+        row, column = divmod(place, len(columns))
+        (x, width), (y, height), item = columns[column], rows[row], child.item
+        w, h = child.natural or (0, 0)
+        if stack.align == "stretch" and isinstance(item, Widget):
+            w, h = item.size.x or width, h if item.size.y or not isinstance(item, Stack) else height
+        down = share if not axis else 0.5
+        yield (
+            child,
+            (w, h),
+            (left + x + round((width - w) * share), top - y - round((height - h) * down)),
+        )
+
+
+def _measure_stack(node: Node) -> Pair:
+    sizes, (gap, padding) = [child.natural or (0, 0) for child in node.children], _spacing(node)
+    count = node.item.columns or (1 if node.axis else len(sizes) or 1)
+    widths = [max(size[0] for size in sizes[at::count]) for at in range(min(count, len(sizes)))]
+    heights = [
+        max(size[1] for size in sizes[at : at + count]) for at in range(0, len(sizes), count)
+    ]
+    node.tracks = list(map(_even, widths)), list(map(_even, heights))
+    return _length(node.tracks[0], gap) + 2 * padding, _length(node.tracks[1], gap) + 2 * padding
+
+
+def _tracks(sizes: list[float], spare: float, start: float, gap: float) -> list[Pair]:
+    """Where each column or row starts, and its size, with what is spare shared out."""
+    spare = round(spare)
+    extra = [spare * at // len(sizes) for at in range(1, len(sizes) + 1)]
+    sizes = [max(size + b - a, 0) for size, a, b in zip(sizes, [0, *extra], extra, strict=False)]
+    return list(zip(accumulate((size + gap for size in sizes), initial=start), sizes, strict=False))
+
+
+def _spacing(node: Node) -> Pair:
+    stack, theme = node.item, node.theme
+    padding = theme.padding * node.has_panel if stack.padding is None else stack.padding
+    return theme.gap if stack.gap is None else stack.gap, padding
+
+
+def _length(sizes: list[float], gap: float) -> float:
+    return sum(sizes) + gap * max(len(sizes) - 1, 0)
+
+
+def _even(length: float) -> float:
+    return 2 * math.ceil(length / 2)
+
+
+def _sprite_size(sprite: Sprite) -> Pair:
+    whole, region = sprite.texture.size, sprite.region
+    w, h = (
+        min(region[2 + at] or whole[at], max(whole[at] - region[at], 1)) / sprite.sheet[at]
+        for at in (0, 1)
+    )
+    x, y = sprite.size
+    return x or w * (y / h or 1), y or h * (x / w or 1)

@@ -1,0 +1,70 @@
+"""A node: what layout knows of a widget, or of another child of a stack."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+from ecsgl import Hud, Label
+from ecsgl.plugins.widgets.components import Stack, Theme
+
+Pair = tuple[float, ...]  # x and y.
+Box = tuple[float, float, float, float]  # Left, bottom, right and top.
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    entity: int
+    item: Any  # Its widget, or else its text, sprite or shape.
+    theme: Theme
+    stack: Node | None = None  # The one that places it.
+    depth: int = 0  # How many stacks it is in.
+    space: Hud | Label | None = None
+    disabled: bool = False  # Itself, or by an ancestor.
+    hidden: bool = False  # Itself.
+    # From measuring. Its top left corner is the anchor's share of its size from its entity.
+    natural: Pair | None = None
+    anchor: Pair = (0.5, 0.5)
+    offset: Pair = (0, 0)
+    # From arranging.
+    size: Pair = (0, 0)
+    placed: tuple[float, ...] = ()
+    # A stack's.
+    children: list[Node] = field(default_factory=list)
+    tracks: tuple[list[float], list[float]] = field(default_factory=lambda: ([], []))
+    excess: float = 0  # How much longer its content is than it.
+    # A text field's.
+    caret: int = sys.maxsize
+    mark: int = sys.maxsize  # The other end of the selection.
+    shift: float = 0  # How far its text has moved left.
+
+    @property
+    def box(self) -> Box:
+        """In its entity's own space."""
+        (width, height), (x, y) = self.size, self.offset
+        left, bottom = x - self.anchor[0] * width, y - self.anchor[1] * height
+        return left, bottom, left + width, bottom + height
+
+    @property
+    def centre(self) -> Pair:
+        left, bottom, right, top = self.box
+        return (left + right) / 2, (bottom + top) / 2
+
+    @property
+    def root(self) -> Node:
+        return self.stack.root if self.stack else self
+
+    @property
+    def has_panel(self) -> bool:
+        item = self.item
+        return isinstance(item, Stack) and (not self.stack if item.panel is None else item.panel)
+
+    @property
+    def axis(self) -> int:
+        """The one that a stack scrolls along."""
+        return int(self.item.direction == "column" or self.item.columns is not None)
+
+    @property
+    def scroll(self) -> float:
+        return float(min(self.item.scroll, self.excess))

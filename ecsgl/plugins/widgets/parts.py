@@ -1,0 +1,82 @@
+"""Parts: the child entities that draw a widget's pieces. They are derived, and never saved."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ecsgl import Crop, Label, Parent, Tint, Transform, Unsaved, World
+from ecsgl.plugins.widgets.looks import Piece
+from ecsgl.plugins.widgets.node import Node
+
+# An outermost widget lies above older ones at its z, and has so many layers for its content.
+_LIFT, _LAYERS = 1e-9, 256
+_OWN_LAYERS = 10  # Of a widget's pieces.
+
+
+@dataclass(frozen=True)
+class WidgetPart:
+    """Marks an entity that draws a piece of its parent, which is a widget."""
+
+
+def height(node: Node, layer: int = _OWN_LAYERS) -> float:
+    """The z of a layer of a widget; by default, that of its children."""
+    return _LIFT * ((not node.stack) * node.entity + layer / _LAYERS)
+
+
+class Parts:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._drawn: dict[int, list[tuple[int, Piece]]] = {}  # By widget.
+        self.owners: dict[int, int] = {}  # By part.
+
+    def show(self, node: Node, pieces: list[Piece]) -> None:
+        """Edit those parts whose pieces differ."""
+        (x, y), drawn = node.centre, self._drawn.get(node.entity, [])
+        label = node.space if isinstance(node.space, Label) else None
+        for layer, piece in enumerate(pieces):
+            z = height(node, _LAYERS - 1 - _OWN_LAYERS * (node.depth + 1) if piece.front else layer)
+            at = x + piece.at[0], y + piece.at[1]
+            pieces[layer] = piece._replace(at=label.offset + at if label else (*at, z))
+        if list(map(_kind, pieces)) != [_kind(old) for _, old in drawn]:
+            self.drop(node.entity)
+            drawn = [(self._spawn(node.entity, piece), piece) for piece in pieces]
+        for (part, old), piece in zip(drawn, pieces, strict=True):
+            if piece != old:
+                self._edit(part, old, piece)
+        self._drawn[node.entity] = [
+            (part, new) for (part, _), new in zip(drawn, pieces, strict=True)
+        ]
+
+    def drop(self, widget: int) -> None:
+        for part, _ in self._drawn.pop(widget, ()):
+            del self.owners[part]
+            if self._world.has(part, WidgetPart):  # A restore may have given its number to another.
+                self._world.despawn(part)
+
+    def _spawn(self, widget: int, piece: Piece) -> int:
+        own = [Label(piece.at) if len(piece.at) == 2 else Transform(piece.at), Tint(piece.color)]
+        own += [piece.type(**piece.fields), *([Crop((piece.crop, 0))] if piece.crop else [])]
+        part = self._world.spawn(WidgetPart(), Unsaved(), Parent(widget), *own)
+        self.owners[part] = widget
+        return part
+
+    def _edit(self, part: int, old: Piece, new: Piece) -> None:
+        world = self._world
+        if new.fields != old.fields:
+            shape: object = world.get(part, new.type)
+            for name, value in new.fields.items():
+                if value != old.fields[name]:
+                    setattr(shape, name, value)
+        if new.color != old.color:
+            world.get(part, Tint).color = new.color
+        if new.crop != old.crop:
+            world.get(part, Crop).size = new.crop, 0
+        if new.at != old.at and len(new.at) == 2:
+            world.add(part, Label(new.at))
+        elif new.at != old.at:
+            world.get(part, Transform).position = new.at
+
+
+def _kind(piece: Piece) -> tuple[object, ...]:
+    """Pieces of one kind have the same components. A label's place has no z."""
+    return piece.type, len(piece.at), bool(piece.crop)

@@ -1,0 +1,269 @@
+"""The tree of widgets, kept in step with the world. Python runs only for what has changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import esper
+
+from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, World
+from ecsgl.plugins.widgets import layout, looks
+from ecsgl.plugins.widgets.components import Control, Stack, TextField, Theme, Widget
+from ecsgl.plugins.widgets.node import Box, Node
+from ecsgl.plugins.widgets.parts import Parts, WidgetPart, height
+from ecsgl.toolkit import Changes
+
+_USUAL = Theme()
+
+
+class Facts(NamedTuple):
+    """What an entity has that matters to its descendants."""
+
+    parent: int = 0
+    space: Hud | Label | None = None
+    theme: Theme | None = None
+    widget: type | None = None
+    disabled: bool = False
+    hidden: bool = False
+
+
+_NO_FACTS = Facts()
+
+
+class Tree:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.hovered = self.pressed = self.focused = 0  # Entities.
+        self._start()
+
+    def _start(self) -> None:
+        world = self.world
+        self._changes = Changes(world, Widget, Theme, WidgetPart, Parent, Hidden, Hud, Label)
+        self._shapes: Changes | None = None  # Most games have many, and none in a stack.
+        self._facts: dict[int, Facts] = {}
+        self._children: dict[int, set[int]] = defaultdict(set)
+        self._themes: dict[int, Theme] = {}  # Those that are on no widget.
+        self._parts, self._tallest, self._torn = Parts(world), 0.0, False
+        self._unpainted: set[int] = set()
+        self.nodes: dict[int, Node] = {}
+        self.claims: dict[int, None] = {}  # The controls that are `focused`, from the oldest claim.
+        self.targets: dict[int, Box] = {}  # What the mouse can be over.
+        self.revision = object()  # Of the targets.
+
+    def update(self, tallest: float) -> None:
+        """`tallest` is the room that the HUD has. One that was cut short is made afresh."""
+        if self._torn:
+            self._start()
+        self._torn = True
+        resized, self._tallest = tallest != self._tallest, tallest
+        stale = {e for e, node in self.nodes.items() if node.tracks[1]} if resized else set()
+        while stale := stale | self._take_changes():
+            self._lay_out(stale)
+            self.set_state("focused", next(filter(self.usable, reversed(self.claims)), 0))
+            stale = set()
+        while self._unpainted:
+            if node := self.nodes.get(self._unpainted.pop()):
+                self._paint(node)
+        self._torn = False
+
+    def set_state(self, name: str, entity: int) -> None:
+        """Say which entity is hovered, pressed or focused."""
+        if (old := getattr(self, name)) != entity:
+            setattr(self, name, entity)
+            self._unpainted |= {old, entity}
+            for one in (old, entity) if name != "focused" else ():
+                if (node := self.nodes.get(one)) and isinstance(node.item, Control):
+                    setattr(node.item, f"_{name}", one == entity)
+
+    def repaint(self, node: Node) -> None:
+        self._unpainted.add(node.entity)
+
+    def usable(self, entity: int) -> bool:
+        """Whether it is a widget that is neither hidden nor disabled."""
+        blocked = (facts.hidden or facts.disabled for facts in self._lineage(entity))
+        return entity in self.nodes and not any(blocked)
+
+    def _take_changes(self) -> set[int]:
+        """Returns the entities whose nodes may be out of date."""
+        stale = set[int]()
+        for entity in self._changes.take().tolist():
+            stale |= self._read(entity)
+        if self._shapes:
+            stale |= self.nodes.keys() & self._shapes.take().tolist()
+        return stale
+
+    def _read(self, entity: int) -> set[int]:
+        own = {type(one): one for one in self._components(entity)}
+        if owner := self._parts.owners.get(entity):
+            if own.get(Parent) == Parent(owner) and WidgetPart in own:
+                return set()
+            self._parts.drop(owner)
+            return {owner, *self._read(entity)}
+        if WidgetPart in own:  # It came with a pickled world, or from before an interrupt.
+            self.world.despawn(entity)
+            return set()
+        widget = next((one for one in own.values() if isinstance(one, Widget)), None)
+        theme = next((one for one in own.values() if isinstance(one, Theme)), None)
+        old, new = self._facts.pop(entity, _NO_FACTS), _facts_of(own, widget, theme)
+        if new != _NO_FACTS:
+            self._facts[entity] = new
+        if old.parent != new.parent:
+            self._adopt(entity, old.parent, new.parent)
+        was_everyones = self._themes.pop(entity, None)
+        if theme and not widget:
+            self._themes[entity] = theme
+        if was_everyones or entity in self._themes:
+            return {entity, *self.nodes}
+        return set(self._family(entity)) if new != old or theme else {entity}
+
+    def _adopt(self, entity: int, old: int, new: int) -> None:
+        if old:
+            self._children[old].discard(entity)
+            if not self._children[old]:
+                del self._children[old]
+        if new:
+            self._children[new].add(entity)
+
+    def _components(self, entity: int) -> tuple[Any, ...]:
+        return esper.components_for_entity(entity) if entity in self.world else ()
+
+    def _family(self, entity: int) -> list[int]:
+        family = [entity]
+        for one in family:
+            family += self._children.get(one, ())
+        return family
+
+    def _lineage(self, entity: int) -> Iterator[Facts]:
+        """Its own facts, then its parent's, and so on."""
+        while facts := self._facts.get(entity):
+            yield facts
+            entity = facts.parent
+
+    def _lay_out(self, stale: set[int]) -> None:
+        """Measure from the leaves up, as far as sizes change; then arrange from there down."""
+        dirty = set[Node]()
+        for entity in sorted(stale, key=lambda entity: len(list(self._lineage(entity)))):
+            dirty.update(self._refresh(entity))
+        levels = defaultdict[int, set[Node]](set)
+        for node in dirty:
+            if self.nodes.get(node.entity) is node:
+                levels[node.depth].add(node)
+        for depth in range(max(levels, default=0), -1, -1):
+            for node in levels[depth]:
+                if self._measure(node) and node.stack:
+                    levels[depth - 1].add(node.stack)
+        for depth in range(max(levels) + 1):
+            for node in sorted(levels[depth], key=lambda node: node.entity):
+                self._arrange(node)
+
+    def _refresh(self, entity: int) -> Iterator[Node]:
+        """Make, update or drop an entity's node. Yields those that need laying out."""
+        lineage, node = list(self._lineage(entity)), self.nodes.get(entity)
+        own = lineage[0] if lineage else _NO_FACTS
+        stack = self.nodes.get(own.parent)
+        stack = stack if stack and isinstance(stack.item, Stack) else None
+        if not (node or stack or own.widget):
+            return
+        kinds = (Widget,) if own.widget or not stack else layout.SHAPES
+        item = next((one for one in self._components(entity) if isinstance(one, kinds)), None)
+        if stack and not (own.widget or self._shapes):
+            self._shapes = Changes(self.world, *layout.SHAPES, ignore=("frame", "flip_x", "flip_y"))
+        if node and (node.stack is not stack or node.hidden != own.hidden or item is not node.item):
+            yield from filter(None, (node.stack, stack))
+        if node and type(item) is not type(node.item):
+            self._drop(node)
+            node = None
+        if item is None:
+            return
+        themes = (facts.theme for facts in lineage if facts.theme and facts.widget)
+        theme = next(themes, self._themes[max(self._themes)] if self._themes else _USUAL)
+        node = self.nodes[entity] = node or Node(entity, item, theme)
+        if node.stack is not stack:
+            node.placed = ()
+        node.item, node.theme, node.stack, node.hidden = item, theme, stack, own.hidden
+        node.depth = stack.depth + 1 if stack else 0
+        node.space = next((facts.space for facts in lineage if facts.space), None)
+        node.disabled = any(facts.disabled for facts in lineage)
+        if isinstance(item, Control) and item.focused:
+            self.claims[entity] = None
+        else:
+            self.claims.pop(entity, None)
+        yield node
+
+    def _drop(self, node: Node) -> None:
+        self._parts.drop(node.entity)
+        self._crop(node, wanted=False)
+        for table in (self.nodes, self.claims, self.targets):
+            table.pop(node.entity, None)
+        self.revision = object()
+
+    def _measure(self, node: Node) -> bool:
+        """Returns whether its stack may have to place it anew."""
+        before = node.natural, node.anchor, node.offset
+        if isinstance(node.item, Stack):
+            children = map(self.nodes.get, sorted(self._children.get(node.entity, ())))
+            node.children = [child for child in children if child and not child.hidden]
+        layout.measure(node, self._tallest)
+        return before != (node.natural, node.anchor, node.offset)
+
+    def _arrange(self, node: Node) -> None:
+        if not node.stack:
+            node.size = node.natural or (0, 0)
+        if isinstance(node.item, Stack):
+            z = height(node)
+            for child, size, (left, top) in layout.arrange(node):
+                resized, child.size = child.size != size, size
+                own_left, _, _, own_top = child.box
+                if child.placed != (place := (left - own_left, top - own_top, z)):
+                    child.placed = place
+                    if not self.world.has(child.entity, Transform):
+                        self.world.add(child.entity, Transform())
+                    self.world.get(child.entity, Transform).position = place
+                if resized:
+                    self._arrange(child)
+            self._crop(node, wanted=node.excess > 0)
+        box = node.box if isinstance(node.item, Control) or node.has_panel or node.excess else None
+        if box != self.targets.get(node.entity):
+            self.revision = object()
+            if box:
+                self.targets[node.entity] = box
+            else:
+                del self.targets[node.entity]
+        if isinstance(node.item, Widget):
+            self._unpainted.add(node.entity)
+
+    def _crop(self, node: Node, *, wanted: bool) -> None:
+        """A stack's `Crop` is the tree's to set."""
+        if wanted:
+            size = (0, node.size[1]) if node.axis else (node.size[0], 0)
+            if (crop := self.world.get(node.entity, Crop, None)) is None:
+                self.world.add(node.entity, crop := Crop())
+            crop.size, crop.offset = size, node.centre
+        elif isinstance(node.item, Stack) and self.world.has(node.entity, Crop):
+            self.world.remove(node.entity, Crop)
+
+    def _paint(self, node: Node) -> None:
+        if isinstance(node.item, TextField):
+            _keep_caret_in_sight(node, focused=self.focused == node.entity)
+        if isinstance(node.item, Widget):
+            states = self.hovered, self.pressed, self.focused
+            state = looks.State(*(one == node.entity and not node.disabled for one in states))
+            self._parts.show(node, looks.pieces(node, state))
+
+
+def _facts_of(own: dict[type, Any], widget: Widget | None, theme: Theme | None) -> Facts:
+    parent, space = own[Parent].entity if Parent in own else 0, own.get(Hud) or own.get(Label)
+    kind, disabled = (type(widget), widget.disabled) if widget else (None, False)
+    return Facts(parent, space, theme, kind, disabled, Hidden in own)
+
+
+def _keep_caret_in_sight(node: Node, *, focused: bool) -> None:
+    places, room, end = looks.carets(node), looks.text_room(node), len(node.item.text)
+    if not focused:
+        node.caret = node.mark = end
+    ends = node.caret, node.mark
+    node.caret, node.mark = (min((one for one in places if one >= at), default=end) for at in ends)
+    x, excess = places[node.caret], max(max(places.values()) - room, 0)
+    node.shift = min(max(node.shift, x - room), x, excess) if focused else 0
