@@ -32,4 +32,5 @@ def albedo(size: int = 32, samples: int = 32) -> Floats:
 def _lambda(cosine: Floats, alpha: Floats) -> Floats:
     a, b, c, d, e = np.moveaxis(_ROUGH + (_SMOOTH - _ROUGH) * (1 - alpha[..., None]) ** 2, -1, 0)
     own, middle = (a / (1 + b * x**c) + d * x + e for x in (np.minimum(cosine, 1 - cosine), 0.5))
-    return np.exp(np.where(cosine < 0.5, own, 2 * middle - own))
+    hidden: Floats = np.exp(np.where(cosine < 0.5, own, 2 * middle - own))
+    return hidden

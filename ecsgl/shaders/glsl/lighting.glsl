@@ -90,7 +90,7 @@ vec3 from_camera(vec3 own) {
 vec3 light_from(vec3 direction, float roughness) {
     mat3 kept = mat3(direct, diffuse_light, mirrored_light);
     mirrored_light = vec3(0);
-    gather_light(v.offset + eye, direction, direction, roughness);
+    gather_light(v.offset + eye, s.normal, direction, roughness);
     vec3 light = mirrored_light;
     direct = kept[0], diffuse_light = kept[1], mirrored_light = kept[2];
     return light;

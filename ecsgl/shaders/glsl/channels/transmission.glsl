@@ -10,7 +10,7 @@
 uniform sampler2D backdrop_color, backdrop_nearness;  // The second holds 1 / depth.
 uniform vec4 late_background;  // What a tone map will put where the picture is clear.
 
-float transmission, glass_ior, glass_path;
+float transmission, glass_ior, glass_path, glass_scatter;
 vec3 glass_tint;
 vec4 beyond;
 vec3 exit_point, exit_ray;  // Where the eye's ray leaves the glass, and which way.
@@ -37,6 +37,9 @@ void cross_glass(float thickness) {
     vec3 front = faceforward(s.normal, -to_eye, s.normal), inside = refract(-to_eye, front, 1.0 / glass_ior);
     float cosine = max(-dot(front, inside), 0.1);
     glass_path = thickness * mix(1.0 / cosine, cosine, ball);
+    // How far a microfacet's tilt turns the ray, which is more at a slant. Each side adds as much.
+    float outer = max(dot(front, to_eye), 0.1), turn = (glass_ior * cosine - outer) * inversesqrt(outer);
+    glass_scatter = 1.414 * clamp(turn, 0.0, 2.0) * s.roughness * s.roughness;
     exit_point = v.offset + inside * glass_path;
     vec3 back = normalize(mix(front, -reflect(front, inside), ball));
     exit_ray = normalize(refract(inside, back, glass_ior) + 1e-4 * inside);
@@ -64,11 +67,10 @@ vec3 first_hit(float thickness) {
 
 // The radius in pixels over which rough glass scatters a ray by the time that it is at a depth.
 float scatter(float depth) {
-    float angle = 1.5 * min(glass_ior - 1.0, 1.0) * s.roughness * s.roughness;
     float way = max(depth - depth_at(exit_point), 0.0) + 0.35 * glass_path;
     vec3 upward = vec3(clip_from_offset[0].y, clip_from_offset[1].y, clip_from_offset[2].y);
     float focus = 0.5 * view_size.y * length(cross(upward, depth_from_offset.xyz));
-    return angle * way * focus / (z_from_depth.z * depth + z_from_depth.w);
+    return glass_scatter * way * focus / (z_from_depth.z * depth + z_from_depth.w);
 }
 
 // Taps on a spiral, at GGX's quantiles. Each is blurred enough to meet its neighbours.
