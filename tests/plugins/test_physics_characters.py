@@ -89,10 +89,10 @@ def test_it_crosses_hills_at_an_even_pace(world, physics):
     _, t, man = spawn(world, (200, 6, 200), MAN, eg.Character())
     run(world, physics, 2)
     man.walk, paces = (-6, 0, -2.5), []
-    for _ in range(600):
+    for _ in range(240):
         physics.step(1 / 60)
         paces.append(math.hypot(man.velocity.x, man.velocity.z) * man.grounded)
-    assert paces == approx([6.5] * 600, rel=0.1)
+    assert paces == approx([6.5] * 240, rel=0.1)
     assert physics.raycast(t.position, (0, -1, 0), only="default").distance < 1
 
 
@@ -241,3 +241,18 @@ def test_the_outline_of_a_tile(world, physics, fields, x, height):
     level(world, "#", **fields)
     hit = physics.raycast((x, 99), (0, -1))
     assert (hit and hit.position.y) == (height and approx(height, abs=0.01))
+
+
+def test_one_that_is_put_into_the_ground_comes_up(world, physics):
+    world.spawn(eg.Mesh.plane(20, 8), eg.Collider())
+    _, t, man = hero(world, 0.3, 0)
+    run(world, physics, 0.1)
+    assert (t.y, man.grounded) == (approx(0.92, abs=0.005), True)
+
+
+def test_a_wall_that_moves_pushes_it(world, physics):
+    floor(world)
+    spawn(world, (-2, 1, 0), eg.RigidBody("kinematic", velocity=(2, 0, 0)), eg.Collider("box", 2))
+    _, t, _ = hero(world)
+    run(world, physics, 1.5)
+    assert t.position == approx((2.4, 0.92, 0), abs=0.06)

@@ -1,9 +1,13 @@
 """Physics is deterministic, and a restored world goes on bit for bit."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
+import pytest
 
 import ecsgl as eg
-from tests.plugins.physics_support import floor, spawn
+from tests.plugins.physics_support import floor, run, spawn
 
 
 def scene(world):
@@ -68,3 +72,28 @@ def test_a_snapshot_from_before_it_started(app):
         heights.append(app.world.get(app.world.find("stone"), eg.Transform).y)
         app.world.restore(snapshot)
     assert heights[0] == heights[1] < 0
+
+
+def test_after_an_interrupt_anywhere_it_goes_on(world):
+    ground, physics, lines = floor(world), eg.Physics(world), 0
+
+    def interrupt(frame, event, _):
+        nonlocal lines
+        if Path(frame.f_code.co_filename).parent.name != "physics":
+            return None
+        if event == "line" and not (lines := lines - 1):
+            raise KeyboardInterrupt
+        return interrupt
+
+    for line in range(1, 700, 23):
+        box, t, _ = spawn(world, (0, 0.5, 0), eg.RigidBody(), eg.Collider("box", 1))
+        lines = line
+        try:
+            sys.settrace(interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                run(world, physics, 0.1)
+        finally:
+            sys.settrace(None)
+        run(world, physics, 2 / 60)
+        assert (physics.touching(ground), round(t.y, 1)) == ([box], 0.5)
+        world.despawn(box)

@@ -74,7 +74,7 @@ class Characters:
         way = rapier.Vec3(*space.metres(own.walk)) * dt
         climb = (own.rise - weight * dt / 2) * dt / space.unit
         way = way - up * way.dot(up) if weight else way + up * climb
-        grounded, bumped, alone = False, False, True
+        grounded = bumped = False
         if sweep := self._sweep(entity, space):
             start = sweep.begin(view.position, own.max_slope if weight else None, own.dropping)
             if not weight:
@@ -86,14 +86,17 @@ class Characters:
             if sweep.walls:
                 _push(sweep.walls, way / dt, own.mass, space, dt)
                 pushes += [(space, sweep.collider, hit.collider) for hit in sweep.walls]
-            alone, way = _ride(sweep, grounded, space, dt), sweep.position - start
+            if space.platforms:
+                _ride(sweep, grounded, space, dt)
+            way = sweep.position - start
         elif weight:
             way += up * climb
         rise = 0.0 if grounded or bumped else own.rise - weight * dt
         if rise or any(own.walk) or way.norm() > space.gap / 20:
             view.set_next_kinematic_translation(view.translation + way)
             return *(way * (space.unit / dt)).to_tuple(), rise, grounded
-        if alone:
+        touched = space.contacts_of(sweep.collider) if sweep else ()
+        if all(space.bodies[handle].is_fixed for handle, _ in touched):
             self.at_rest.add(entity)
         return 0.0, 0.0, 0.0, rise, grounded
 
@@ -115,14 +118,13 @@ def _push(walls: list[Hit], velocity: Any, mass: float, space: Space, dt: float)
             body.apply_impulse(hit.normal * -min(max(lag, 0) * body.mass, most))
 
 
-def _ride(sweep: Sweep, grounded: bool, space: Space, dt: float) -> bool:
-    """Go with a platform, and give way to a wall that moves. False if it touches what may move."""
-    alone, carried = True, False
+def _ride(sweep: Sweep, grounded: bool, space: Space, dt: float) -> None:
+    """Go with a platform, and give way to a wall that moves."""
+    carried = False
     for handle, pair in space.contacts_of(sweep.collider):
-        body = space.bodies[handle]
-        alone &= body.is_fixed
-        if not body.is_kinematic or space.is_character(handle):
+        if handle.index not in space.platforms:
             continue
+        body = space.bodies[handle]
         to = body.next_position
         if body.body_type == rapier.RigidBodyType.KINEMATIC_VELOCITY_BASED:
             to = body.predict_position_using_velocity(dt)
@@ -135,4 +137,3 @@ def _ride(sweep: Sweep, grounded: bool, space: Space, dt: float) -> bool:
         elif not carried:
             sweep.carry(way, handle)
             carried = True
-    return alone

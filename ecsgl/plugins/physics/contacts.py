@@ -22,14 +22,21 @@ class Contacts:
         self._counts = Counter[Pair]()
         self._changed: list[Pair] = []
         self._pushes: set[Key] = set()
-        for a, b in told:
-            self.touching.setdefault(a, {})[b] = self.touching.setdefault(b, {})[a] = a, b
+        self._tell(told)
 
     def start_again(self, pairs: dict[Key, Pair]) -> None:
         """With another Rapier. What has been told stands, until the next step shows otherwise."""
         self.pairs, self._counts = pairs, Counter(pairs.values())
         self._pushes = {key for key in pairs if _PUSH in key[1]}
-        self._changed = [pair for own in self.touching.values() for pair in own.values()]
+        self._changed = self.told()
+        self._tell(self._changed)  # An interrupt may have left one end of a pair.
+
+    def told(self) -> list[Pair]:
+        return sorted({pair for own in self.touching.values() for pair in own.values()})
+
+    def _tell(self, pairs: Iterable[Pair]) -> None:
+        for a, b in pairs:
+            self.touching.setdefault(a, {})[b] = self.touching.setdefault(b, {})[a] = a, b
 
     def hear(self, space: Space) -> None:
         for event in space.events.drain_collision_events():

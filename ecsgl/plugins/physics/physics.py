@@ -157,9 +157,7 @@ class Physics:
         return {
             "gravity": self._gravity and tuple(self._gravity),
             "gravity_2d": tuple(self._gravity_2d),
-            "touching": sorted(
-                {p for own in self._contacts.touching.values() for p in own.values()}
-            ),
+            "touching": self._contacts.told(),
             "outlines": list(self._outlines.entities),
             "rapier": _version(),
             "simulation": self._simulation and self._simulation.save(),

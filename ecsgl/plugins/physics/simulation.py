@@ -13,7 +13,7 @@ from ecsgl.plugins.physics.components import Character, RigidBody
 from ecsgl.plugins.physics.contacts import Contacts
 from ecsgl.plugins.physics.joints import Joints, Link
 from ecsgl.plugins.physics.poses import Pose
-from ecsgl.plugins.physics.space import Space, gather, rapier
+from ecsgl.plugins.physics.space import Space, rapier, states
 
 
 class Simulation:
@@ -57,16 +57,16 @@ class Simulation:
             self.moves += 1
             if motion == "kinematic":
                 continue
-            poses = gather(views, "position")
-            turns, places = poses[:, :4], poses[:, 4:] * space.unit
+            places, turns, velocities, spins = states(views)
+            places *= space.unit
             moved += (listed := entities.tolist())
             mover = Character if motion == "character" else RigidBody
             with self._world.query(Transform, mover) as (transforms, movers):
                 every = np.array_equal(transforms.entities, entities)
                 rows = None if every else transforms.entities.searchsorted(entities)
                 if motion == "dynamic":
-                    _assign(movers, "velocity", rows, gather(views, "linvel") * space.unit)
-                    _assign(movers, "angular_velocity", rows, np.degrees(gather(views, "angvel")))
+                    _assign(movers, "velocity", rows, velocities * space.unit)
+                    _assign(movers, "angular_velocity", rows, np.degrees(spins))
                 if parents and (under := parents.keys() & listed):
                     own = np.isin(entities, list(under))
                     found = zip(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ _MOTIONS = ("fixed", "kinematic", "coasting", "character", "dynamic")  # The thi
 _BY_POSITION = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
 _BY_VELOCITY = rapier.RigidBodyType.KINEMATIC_VELOCITY_BASED
 _ALL = 2**32 - 1
-_HEADER = 2  # The 32-bit words before the numbers, in Rapier's serialised values.
+_STATE = itemgetter(slice(24, 120))  # In a serialised body: its pose, its next, and its velocities.
 
 
 class Space:
@@ -45,6 +45,7 @@ class Space:
         self._was_awake = np.array(saved["awake"] if saved else (), np.intp)
         self._roll = np.zeros((0, 2), np.intp)  # By a body's index: its entity, and its motion.
         self._views: dict[int, Any] = {}
+        self.platforms: set[int] = set()  # The indices of kinematic bodies, but for characters.
 
     def save(self) -> dict[str, Any]:
         awake = self._was_awake.tolist()
@@ -58,6 +59,9 @@ class Space:
         if motion == "kinematic" and view.body_type == _BY_VELOCITY:
             motion = "coasting"
         self._roll[index] = entity, _MOTIONS.index(motion)
+        (self.platforms.add if motion in ("kinematic", "coasting") else self.platforms.discard)(
+            index
+        )
 
     def steer(self, handle: Any, *, by_velocity: bool) -> None:
         """Have a kinematic body go by its velocities, or else to where it is put."""
@@ -140,9 +144,6 @@ class Space:
     def body_of(self, collider: Any) -> Any:
         return self.bodies[self.colliders[collider].parent]
 
-    def is_character(self, body: Any) -> bool:
-        return _MOTIONS[self._roll.item(body.index, 1)] == "character"
-
     def contacts_of(self, collider: Any) -> Iterator[tuple[Any, Any]]:
         """The handle of each body that it touches, and their contact."""
         for pair in self.world.narrow_phase.contact_pairs_with(collider):
@@ -186,11 +187,11 @@ def same(a: Iterable[float], b: Iterable[float]) -> bool:
     return math.dist(a, b) <= 3e-7 * math.hypot(*a) + 1e-9
 
 
-def gather(things: list[Any], name: str) -> Floats:
-    """A vector or a pose of each, as rows. As bytes they come in half of the time of tuples."""
-    read = attrgetter(name)
-    packed = b"".join(map(type(read(things[0])).to_bytes, map(read, things)))
-    return np.frombuffer(packed, np.float32).reshape(len(things), -1)[:, _HEADER:].astype(float)
+def states(bodies: list[Any]) -> tuple[Floats, ...]:
+    """Positions, rotations, velocities and spins. Serialising takes half the time of getters."""
+    packed = b"".join(map(_STATE, map(rapier.RigidBody.to_bytes, bodies)))
+    rows = np.frombuffer(packed, np.float32).reshape(len(bodies), -1)
+    return tuple(rows[:, a:b].astype(float) for a, b in ((4, 7), (0, 4), (18, 21), (21, 24)))
 
 
 class _OneWay:

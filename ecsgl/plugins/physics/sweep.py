@@ -110,6 +110,8 @@ class Sweep:
         up = self._up
         if not (hit := self._cast(-up, reach, 0.0)):
             return None
+        if not hit.distance and self._dig_out(hit.collider):
+            return hit
         if (steepness := hit.normal.dot(up)) < self._level:
             # A round foot on an edge has any normal. That of the top beside it counts.
             inward = (hit.normal - up * steepness) * -self._gap
@@ -118,6 +120,14 @@ class Sweep:
                 return hit._replace(distance=0.0) if at_its_foot else None
         self.position += up * (self._gap / max(steepness, 0.5) - hit.distance)
         return hit
+
+    def _dig_out(self, collider: Any) -> bool:
+        """One that was put into the ground comes up at once."""
+        ray, height = rapier.Ray(self.position + self._up * self._half, -self._up), 2 * self._half
+        top = self._queries.cast_ray_and_get_normal(ray, height, True, self._filter)
+        if buried := bool(top and top[0] == collider and top[1].normal.dot(self._up) > 0.5):
+            self.position += self._up * (height - top[1].toi + self._gap)
+        return buried
 
     def _is_level(self, point: Any, reach: float) -> bool:
         """Whether there is ground just above or below a point."""

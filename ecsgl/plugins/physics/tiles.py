@@ -62,7 +62,8 @@ def _runs(cells: NDArray[np.bool_], size: Floats) -> Floats:
     """
     rows, columns = np.diff(cells, axis=1, prepend=False, append=False).nonzero()
     inset = min(_INSET / size[0], 0.25)
-    return np.stack([columns, rows], axis=1).reshape(-1, 2, 2) + np.array([(inset, 0), (-inset, 1)])
+    ends = np.stack([columns, rows], axis=1).reshape(-1, 2, 2)
+    return np.asarray(ends + np.array([(inset, 0), (-inset, 1)]))
 
 
 def _fills(tile: Tile, tiles: TileMap, size: Floats) -> bool:
