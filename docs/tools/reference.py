@@ -40,8 +40,9 @@ INTERNAL = {
     "Fog": "numbers",
     "Font": "metrics shaper",
     "Gpu": "programs timed",
-    "Pass": "adds_background",
-    "PassContext": "backdrop background fullscreen hdr images publish run samples shadows uses "
+    "Pass": "adds_background occludes",
+    "PassContext": "backdrop background fullscreen hdr images publish run samples scratch "
+    "shadows uses "
     "view write_target",
     "PassImage": "has_depths kind make_readable rect target use",
     "Input": "begin_step begin_tick end_ticks forget frame has_pads keep_for_tick on_jump on_key "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import moderngl
@@ -138,6 +139,17 @@ class Draw:
         self.bind()
         self._array.render(self._mode, 3)
         self._device.stats.draw_calls += 1
+
+    def fullscreen_calls(self) -> list[Callable[[], object]]:
+        """What `render_fullscreen` does with its present inputs, past moderngl's Python."""
+        self.bind()
+        program, calls = self.program, list[Callable[[], object]]()
+        for unit, image, sampler in self._textures:
+            calls += partial(image.texture.mglo.use, unit), partial(sampler.mglo.use, unit)
+        for name, _ in self._uniforms:
+            calls.append(partial(program.members[name].write, program.members[name].read()))
+        calls.append(partial(program.values.update, dict(self._uniforms)))
+        return [*calls, partial(self._array.mglo.render, self._mode, 3, 0, 1)]
 
     def bind(self) -> None:
         if self._pulled:

@@ -130,7 +130,8 @@ def _column(radii: Floats, cosines: Floats | float) -> Floats:
     rising = grazing / ((grazing - 1) * abs(cosines) + 1) * np.exp((_EARTH - radii) / _SCALES)
     lowest = np.minimum((_EARTH - radii * np.sqrt((1 - cosines**2).clip(0))) / _SCALES, 30)
     setting = 2 * grazing * np.exp(lowest) - rising
-    return np.where(cosines < 0, _SCALES * setting, _SCALES * rising)
+    masses: Floats = _SCALES * np.where(cosines < 0, setting, rising)
+    return masses
 
 
 def _exposed(light: Floats, gain: float) -> Floats:

@@ -66,7 +66,7 @@ class PassServices:
         self.pool = ImagePool(device)
         self.kept = Shared[_Kept, Any](lambda one: device.keep(one.make()), device.discard)
         self.recordings = Shared[tuple[Hashable, ...], Recording](
-            lambda key: Recording(self.pool, key[0]), Recording.release
+            lambda key: Recording(views, self.pool, key[0]), Recording.release
         )
         self.held = Shared[_Kept, Any](lambda one: one.make(), lambda one: one.release())
         self.triangles = Shared[Program, Draw](
@@ -232,14 +232,7 @@ class PassContext:
 
         given = [(a.target, a.rect) if isinstance(a, PassImage) else a for a in arguments]
         recording = self._services.recordings.lease((steps, self.backdrop, *given))
-        draws, result = recording.get(record)
-        pipeline = None
-        for use, draw in draws:
-            use()
-            if draw.pipeline is not pipeline:
-                self._renderer.apply(pipeline := draw.pipeline)
-            draw.render_fullscreen()
-        return result  # type: ignore[no-any-return]
+        return recording.play(record)  # type: ignore[no-any-return]
 
     def hold(self, key: Hashable, make: Callable[[], Any]) -> Any:
         """As `keep`, for one of ecsgl's own objects."""

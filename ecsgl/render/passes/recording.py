@@ -4,32 +4,41 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from copy import copy
+from functools import partial
 from typing import Any
 
 from ecsgl.core.signals import Derived, never
-from ecsgl.gpu.draws import Draw
+from ecsgl.gpu.draws import Draw, Pipeline
 from ecsgl.gpu.target import Target
 from ecsgl.render.passes.image import ImagePool, PassImage, TargetSpec
-
-Steps = list[tuple[Callable[[], object], Draw]]  # Each with the call that selects its target.
+from ecsgl.render.views.render_view import ViewServices
 
 
 class Recording:
     """It holds what its draws use. Its images are shared only with others of the same `owner`."""
 
-    def __init__(self, pool: ImagePool, owner: Hashable) -> None:
-        self._pool, self._owner = pool, owner
-        self._run: Callable[[], Any] | None = None
-        self._made = Derived(self._record, never)
+    _calls: list[Callable[[], object]]
+    _pipeline: Pipeline | None
+    _taken: Counter[TargetSpec]
+    _own: set[Target]
+    _draws: int
 
-    def get(self, run: Callable[[], Any]) -> tuple[Steps, Any]:
-        """The draws that `run` adds, and its result. It is called only if they are stale."""
+    def __init__(self, views: ViewServices, pool: ImagePool, owner: Hashable) -> None:
+        self._views, self._pool, self._owner = views, pool, owner
+        self._run: Callable[[], Any] | None = None
+        self._result = Derived(self._record, never)
+
+    def play(self, run: Callable[[], Any]) -> Any:
+        """Issue the draws that `run` adds, and give its result. It runs only if they are stale."""
         self._run = run
         try:
-            return self._made.get()
+            result = self._result.get()
         finally:
             self._run = None
+        for call in self._calls:
+            call()
+        self._views.scene.device.stats.draw_calls += self._draws
+        return result
 
     def take(self, *spec: Any) -> Target:
         self._taken[spec] += 1
@@ -38,15 +47,17 @@ class Recording:
 
     def add(self, into: PassImage, draw: Draw) -> None:
         # No other code can change the viewport of its own images.
-        use = into.target.framebuffer.use if into.target in self._own else into.use
-        self._steps.append((use, copy(draw)))  # The draw itself goes on to take other inputs.
+        self._calls.append(into.target.framebuffer.use if into.target in self._own else into.use)
+        if draw.pipeline != self._pipeline:
+            self._calls.append(partial(self._views.renderer.apply, draw.pipeline))
+        self._calls += draw.fullscreen_calls()
+        self._pipeline, self._draws = draw.pipeline, self._draws + 1
 
     def release(self) -> None:
-        self._made.release()
+        self._result.release()
 
-    def _record(self) -> tuple[Steps, Any]:
+    def _record(self) -> Any:
         assert self._run is not None
-        self._steps: Steps = []
-        self._taken = Counter[TargetSpec]()
-        self._own = set[Target]()
-        return self._steps, self._run()
+        self._calls, self._pipeline = [], None
+        self._taken, self._own, self._draws = Counter(), set(), 0
+        return self._run()
