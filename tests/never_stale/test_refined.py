@@ -41,7 +41,7 @@ class Refined(Machine):
 
     def come_to_rest(self):
         for view in self.views:
-            view.refine = DRAWINGS
+            view.refine, view.window.minimized = DRAWINGS, False
         for _ in range(DRAWINGS + 1):
             self.app.step(0)
 

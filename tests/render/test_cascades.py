@@ -87,3 +87,4 @@ def test_as_many_suns_as_may_cast_all_fit_their_cascades_in(app):
     app.world.spawn(eg.Transform((0, 20, 0)), eg.Mesh.cube((200, 1, 200)))
     app.view.look_at((0, 1, 0), (0, 0.8, -1))
     assert rgb(app.window)[60, 32, 0] == 0
+    assert len(app.view.tile.shadows.maps.get()) <= (1024 - 64) // 5  # Some drivers allow no more.
