@@ -43,7 +43,7 @@ INTERNAL = {
     "Pass": "adds_background occludes",
     "PassContext": "backdrop background fullscreen hdr images publish run samples scratch "
     "shadows uses "
-    "view write_target",
+    "view write_target hold",
     "PassImage": "has_depths kind make_readable rect target use",
     "Input": "begin_step begin_tick end_ticks forget frame has_pads keep_for_tick on_jump on_key "
     "on_leave on_repeat",

@@ -81,10 +81,11 @@ def test_no_seam_shows_where_one_cascade_ends(app):
 
 
 def test_as_many_suns_as_may_cast_all_fit_their_cascades_in(app):
-    town(app, 5000, intensity=1 / 32, shadow_size=16, softness=0)
+    town(app, 5000, intensity=1 / 32, shadow_size=64, softness=0)
     for _ in range(31):
-        app.world.spawn(eg.DirectionalLight((0, -1, 0), "white", 1 / 32, True, shadow_size=16))
+        app.world.spawn(eg.DirectionalLight((0, -1, 0), "white", 1 / 32, True, shadow_size=64))
     app.world.spawn(eg.Transform((0, 20, 0)), eg.Mesh.cube((200, 1, 200)))
+    app.view.camera = eg.Camera(70)
     app.view.look_at((0, 1, 0), (0, 0.8, -1))
     assert rgb(app.window)[60, 32, 0] == 0
     assert len(app.view.tile.shadows.maps.get()) <= (1024 - 64) // 5  # Some drivers allow no more.
