@@ -245,6 +245,7 @@ def test_after_any_edits_the_picture_is_that_of_a_fresh_app(make_app):
         lambda: world.add(pick(own), eg.Hidden()),
         lambda: world.add(pick(own[4:]), eg.Parent(pick([root, own[3]]))),
         lambda: replace(pick(own)),
+        lambda: world.add(own[0], eg.Transform((9, 9), scale=0.9)),
         lambda: setattr(
             stack, *pick([("columns", 2), ("size", (0, 60)), ("size", 0), ("scroll", 9)])
         ),
@@ -291,6 +292,22 @@ def test_widgets_go_through_a_restore_and_an_unsaved_menu_is_left_alone(app):
         assert len(list(app.world)) == count
     click(app, 100, 100)
     assert calls == [1]
+
+
+def test_a_menu_keeps_its_order_when_a_save_takes_some_of_its_numbers(app, world):
+    _, own = menu(app.world, *map(eg.Button, "ABC"), on=[eg.Hud(), eg.Unsaved()])
+    world.despawn([one for one in world.spawn_batch(9, eg.Name("a")) if one != own[1]])
+    before = app.window.read()
+    assert own[1] in app.world.restore(world.snapshot())
+    assert np.array_equal(app.window.read(), before)
+
+
+def test_a_snapshot_from_before_a_layout_is_laid_out_when_restored(app):
+    menu(app.world, eg.Button("a"), eg.Text("b"), stack=(stack := eg.Stack()))
+    for stack.gap in (0, 30):
+        snapshot, before = app.world.snapshot(), app.window.read()
+        app.world.restore(snapshot)
+        assert np.array_equal(app.window.read(), before)
 
 
 def test_a_thousand_widgets_are_one_draw_and_untouched_draw_nothing(app):

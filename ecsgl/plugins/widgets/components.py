@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ecsgl import Color, Font, Text, Texture, Vec2
+from ecsgl import Color, Font, Text, Texture, Vec2, Vec3, component
 from ecsgl.toolkit import Setting, Tracked, as_anchor, as_color, checks, errors
 
 
@@ -213,3 +213,10 @@ class Stack(Widget):
 
     def __init__(self, direction: str = "column", **fields: Any) -> None:
         super().__init__(direction=direction, **fields)
+
+
+@component
+class StackPlace:
+    """Where its stack has put an entity. Its `Transform` is held to that."""
+
+    position: Vec3 = Vec3(0, 0, 0)

@@ -19,6 +19,8 @@ class Node:
     item: Any  # Its widget, or else its text, sprite or shape.
     theme: Theme
     stack: Node | None = None  # The one that places it.
+    order: int = 0  # In that: its entity's number, from before any restore gave it another.
+    handle: object = None  # Its `StackPlace`, by which it is known after that.
     depth: int = 0  # How many stacks it is in.
     space: Hud | Label | None = None
     disabled: bool = False  # Itself, or by an ancestor.

@@ -54,8 +54,9 @@ class Parts:
                 self._world.despawn(part)
 
     def _spawn(self, widget: int, piece: Piece) -> int:
-        own = [Label(piece.at) if len(piece.at) == 2 else Transform(piece.at), Tint(piece.color)]
-        own += [piece.type(**piece.fields), *([Crop((piece.crop, 0))] if piece.crop else [])]
+        own: list[object] = [Label(piece.at) if len(piece.at) == 2 else Transform(piece.at)]
+        own += [Tint(piece.color), piece.type(**piece.fields)]
+        own += [Crop((piece.crop, 0))] if piece.crop else []
         part = self._world.spawn(WidgetPart(), Unsaved(), Parent(widget), *own)
         self.owners[part] = widget
         return part

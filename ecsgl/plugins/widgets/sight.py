@@ -90,4 +90,4 @@ def scrollers(node: Node | None) -> Iterator[Node]:
 
 
 def _path(node: Node) -> tuple[int, ...]:
-    return (*_path(node.stack), node.entity) if node.stack else (node.entity,)
+    return (*_path(node.stack), node.order) if node.stack else (node.entity,)

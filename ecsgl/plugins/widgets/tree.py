@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import esper
 
-from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, World
+from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, Vec3, World
 from ecsgl.plugins.widgets import layout, looks
-from ecsgl.plugins.widgets.components import Control, Stack, TextField, Theme, Widget
+from ecsgl.plugins.widgets.components import Control, Stack, StackPlace, TextField, Theme, Widget
 from ecsgl.plugins.widgets.node import Box, Node
 from ecsgl.plugins.widgets.parts import Parts, WidgetPart, height
 from ecsgl.toolkit import Changes
@@ -41,6 +42,7 @@ class Tree:
     def _start(self) -> None:
         world = self.world
         self._changes = Changes(world, Widget, Theme, WidgetPart, Parent, Hidden, Hud, Label)
+        self._places = Changes(world, StackPlace)
         self._shapes: Changes | None = None  # Most games have many, and none in a stack.
         self._facts: dict[int, Facts] = {}
         self._children: dict[int, set[int]] = defaultdict(set)
@@ -63,6 +65,9 @@ class Tree:
             self._lay_out(stale)
             self.set_state("focused", next(filter(self.usable, reversed(self.claims)), 0))
             stale = set()
+        with self.world.query(StackPlace, Transform) as (places, transforms):
+            if len(places) and (transforms.position != places.position).any():
+                transforms.position = places.position
         while self._unpainted:
             if node := self.nodes.get(self._unpainted.pop()):
                 self._paint(node)
@@ -90,9 +95,17 @@ class Tree:
         stale = set[int]()
         for entity in self._changes.take().tolist():
             stale |= self._read(entity)
+        for entity in self._places.take().tolist():  # Most are its own work, and some a restore's.
+            if not self._is_in_place(entity):
+                stale.add(entity)
         if self._shapes:
             stale |= self.nodes.keys() & self._shapes.take().tolist()
         return stale
+
+    def _is_in_place(self, entity: int) -> bool:
+        if not (entity in self.nodes and self.world.has(entity, StackPlace, Transform)):
+            return False
+        return self.world.get(entity, StackPlace).position == self.nodes[entity].placed
 
     def _read(self, entity: int) -> set[int]:
         own = {type(one): one for one in self._components(entity)}
@@ -143,9 +156,13 @@ class Tree:
 
     def _lay_out(self, stale: set[int]) -> None:
         """Measure from the leaves up, as far as sizes change; then arrange from there down."""
-        dirty = set[Node]()
+        dirty, known = set[Node](), filter(None, map(self.nodes.get, stale))
+        orders = {id(one.handle): (one.order, one.handle) for one in known if one.handle}
         for entity in sorted(stale, key=lambda entity: len(list(self._lineage(entity)))):
             dirty.update(self._refresh(entity))
+            if node := self.nodes.get(entity):
+                own = self.world.get(entity, StackPlace, None)
+                node.order, node.handle = orders.get(id(own), (entity, own))
         levels = defaultdict[int, set[Node]](set)
         for node in dirty:
             if self.nodes.get(node.entity) is node:
@@ -164,6 +181,8 @@ class Tree:
         own = lineage[0] if lineage else _NO_FACTS
         stack = self.nodes.get(own.parent)
         stack = stack if stack and isinstance(stack.item, Stack) else None
+        if not stack and self.world.has(entity, StackPlace):
+            self.world.remove(entity, StackPlace)
         if not (node or stack or own.widget):
             return
         kinds = (Widget,) if own.widget or not stack else layout.SHAPES
@@ -180,8 +199,12 @@ class Tree:
         themes = (facts.theme for facts in lineage if facts.theme and facts.widget)
         theme = next(themes, self._themes[max(self._themes)] if self._themes else _USUAL)
         node = self.nodes[entity] = node or Node(entity, item, theme)
-        if node.stack is not stack:
+        if stack and not (own.hidden or self._is_in_place(entity)):
+            self.world.add(
+                entity, *(self.world.get(entity, c, c()) for c in (StackPlace, Transform))
+            )
             node.placed = ()
+            yield stack
         node.item, node.theme, node.stack, node.hidden = item, theme, stack, own.hidden
         node.depth = stack.depth + 1 if stack else 0
         node.space = next((facts.space for facts in lineage if facts.space), None)
@@ -203,8 +226,9 @@ class Tree:
         """Returns whether its stack may have to place it anew."""
         before = node.natural, node.anchor, node.offset
         if isinstance(node.item, Stack):
-            children = map(self.nodes.get, sorted(self._children.get(node.entity, ())))
-            node.children = [child for child in children if child and not child.hidden]
+            children = map(self.nodes.get, self._children.get(node.entity, ()))
+            shown = (child for child in children if child and not child.hidden)
+            node.children = sorted(shown, key=attrgetter("order", "entity"))
         layout.measure(node, self._tallest)
         return before != (node.natural, node.anchor, node.offset)
 
@@ -218,9 +242,7 @@ class Tree:
                 own_left, _, _, own_top = child.box
                 if child.placed != (place := (left - own_left, top - own_top, z)):
                     child.placed = place
-                    if not self.world.has(child.entity, Transform):
-                        self.world.add(child.entity, Transform())
-                    self.world.get(child.entity, Transform).position = place
+                    self.world.get(child.entity, StackPlace).position = Vec3(*place)
                 if resized:
                     self._arrange(child)
             self._crop(node, wanted=node.excess > 0)
