@@ -45,6 +45,7 @@ from ecsgl.components.spatial.camera_rigs import Orbit as Orbit
 from ecsgl.components.spatial.camera_rigs import PanZoom as PanZoom
 from ecsgl.components.spatial.class_label import ClassLabel as ClassLabel
 from ecsgl.components.spatial.hierarchy import Hidden as Hidden
+from ecsgl.components.spatial.hierarchy import InstanceRoot as InstanceRoot
 from ecsgl.components.spatial.hierarchy import Layers as Layers
 from ecsgl.components.spatial.hierarchy import Name as Name
 from ecsgl.components.spatial.hierarchy import Parent as Parent
@@ -126,6 +127,7 @@ from ecsgl.windows.input import FilesDropped as FilesDropped
 from ecsgl.windows.input_events import InputEvent as InputEvent
 from ecsgl.windows.recording import Recording as Recording
 from ecsgl.windows.sensors import Sensors as Sensors
+from ecsgl.windows.truth.annotations import Annotation as Annotation
 from ecsgl.windows.window import Hit as Hit
 from ecsgl.windows.window import View as View
 from ecsgl.windows.window import Window as Window

@@ -454,6 +454,7 @@ class App:
             raise StateError("A system cannot call app.step(). window.read() draws at any time.")
         display, world = self._display, self._world
         display.frame.resources.cache.clock += 1
+        display.drawing.steps += 1
         try:
             self._busy = True
             display.poll(dt)
@@ -465,6 +466,8 @@ class App:
             display.frame.time.set(self.time)
             with esper_bridge.current(world.name):
                 self._schedule.run(scaled, dt)
+            if display.drawing.history:
+                display.drawing.remember()
             return render and not self._closed and display.present()
         finally:
             self._busy = False

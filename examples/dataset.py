@@ -1,9 +1,10 @@
-"""A labelled image data set, drawn on a Dask cluster. If it is stopped, run it again to finish.
+"""A COCO data set, drawn on a Dask cluster. If it is stopped, run it again to finish.
 
     python examples/dataset.py FOLDER [--count 200] [--scheduler tcp://HOST:8786]
 
-Each sample is a picture, a class for each pixel, depths in millimetres, and a JSON file of boxes
-and camera matrices. Workers only draw: they need no shared disk, and their death harms no file.
+Each sample is a picture, a class for each pixel, depths in millimetres, and a JSON file of its
+camera and objects. coco.json gathers those, with boxes, masks and visible fractions. Workers only
+draw: they need no shared disk, and their death harms no file.
 """
 
 import argparse
@@ -31,31 +32,47 @@ def stage():
 
 def sample(app, number):
     """The files of one sample, by name. They depend on its number alone."""
-    rng, things = np.random.default_rng(number), {}
+    rng = np.random.default_rng(number)
     app.world.spawn(eg.DirectionalLight(rng.uniform(-1, (1, -0.8, 1)), intensity=0.7, shadows=True))
     for cell in rng.choice(9, rng.integers(3, 7), replace=False):
         label, size = int(rng.choice(list(CLASSES))), rng.uniform(0.6, 1.1)
         x, z = 1.7 * (np.array(divmod(cell, 3)) - 1) + rng.uniform(-0.1, 0.1, 2)
         place = eg.Transform((x, size / 2, z), (0, rng.uniform(0, 360), 0), size)
         mesh, paint = getattr(eg.Mesh, CLASSES[label])(), eg.Material(rng.uniform(0.15, 0.95, 3))
-        things[app.world.spawn(place, mesh, paint, eg.ClassLabel(label))] = CLASSES[label]
+        app.world.spawn(place, mesh, paint, eg.ClassLabel(label))
     angle = rng.uniform(0, 2 * np.pi)
-    app.view.look_at((6 * np.sin(angle), rng.uniform(3.5, 6), 6 * np.cos(angle)))
+    app.view.look_at((6 * np.sin(angle), rng.uniform(2, 5), 6 * np.cos(angle)))
 
-    window, objects = app.window, []
-    entities = window.read("entity")
-    for entity, name in things.items():
-        rows, columns = np.nonzero(entities == entity)
-        if len(rows):
-            box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
-            objects.append({"class": name, "box": list(map(int, box))})
-    camera = {"K": app.view.intrinsics.tolist(), "extrinsics": app.view.extrinsics.tolist()}
+    window, (width, height) = app.window, app.window.size
+    instances, things = window.read("instance"), [one for one in window.annotations() if one.label]
+    objects = [annotation(thing, instances == thing.instance) for thing in things]
+    image = {"id": number, "file_name": f"{number:06}.png", "width": width, "height": height}
+    image |= {"K": app.view.intrinsics.tolist(), "extrinsics": app.view.extrinsics.tolist()}
     depth = np.nan_to_num(window.read("depth"), posinf=0)
     return {
         f"{number:06}.png": png(window.read()[..., :3]),
         f"{number:06}.label.png": png(window.read("label").astype(np.uint8)),
         f"{number:06}.depth.png": png((1000 * depth).round().astype(np.uint16)),
-        f"{number:06}.json": json.dumps({"objects": objects, **camera}).encode(),  # Last: done.
+        f"{number:06}.json": json.dumps({**image, "objects": objects}).encode(),  # Last: done.
+    }
+
+
+def annotation(thing, mask):
+    """COCO's masks are the lengths of runs down the columns, starting with one of zeros."""
+    edges = np.flatnonzero(np.diff(mask.T.ravel(), prepend=False))
+    runs = {"size": mask.shape, "counts": np.diff([0, *edges, mask.size]).tolist()}
+    shape = {"bbox": thing.box, "area": thing.area, "segmentation": runs, "iscrowd": 0}
+    return {"category_id": thing.label, **shape, "visible_fraction": round(thing.visible, 4)}
+
+
+def coco(folder, count):
+    images = [json.loads((folder / f"{number:06}.json").read_text()) for number in range(count)]
+    found = [one | {"image_id": image["id"]} for image in images for one in image.pop("objects")]
+    return {
+        "info": {"description": "Shapes on a floor"},
+        "images": images,
+        "annotations": [one | {"id": number} for number, one in enumerate(found, 1)],
+        "categories": [{"id": label, "name": name} for label, name in CLASSES.items()],
     }
 
 
@@ -76,6 +93,8 @@ def make(folder, count, executor=None, size=(320, 240)):
             for name, content in files.items():
                 partial.write_bytes(content)
                 partial.replace(folder / name)  # A file is whole before it has its name.
+    partial.write_text(json.dumps(coco(folder, count)))
+    partial.replace(folder / "coco.json")
     return len(missing)
 
 

@@ -32,6 +32,7 @@ UNUSED = """
     imaging.sheen render.passes.transmission
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors
+    maths.lens render.lens shaders.peeling windows.truth
     world.animation.playback world.animation.rigs world.particles
     world.saving.migration world.saving.saver world.saving.snapshot
 """.split()  # noqa: SIM905

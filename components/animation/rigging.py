@@ -61,9 +61,15 @@ def _shares(weights: Array) -> Array:
     return shares
 
 
-def posed_positions(mesh: Mesh, palette: Floats | None, weights: Floats | None) -> Floats:
-    """What the vertex shader does, given (joints, 3, 4) matrices and a weight for each target."""
-    arrays, positions = mesh.texcoords.arrays, mesh.geometry.arrays["positions"]
+def posed_positions(
+    mesh: Mesh, palette: Floats | None, weights: Floats | None, rest: Floats | None = None
+) -> Floats:
+    """What the vertex shader does, given (joints, 3, 4) matrices and a weight for each target.
+
+    `rest` takes the place of the mesh's own positions.
+    """
+    arrays = mesh.texcoords.arrays
+    positions = mesh.geometry.arrays["positions"] if rest is None else rest
     if weights is not None and (deltas := arrays.get("morph_positions")) is not None:
         count = min(len(weights), deltas.shape[1])
         positions = positions + np.einsum("t,vti->vi", weights[:count], deltas[:, :count])

@@ -22,6 +22,16 @@ def _as_size(value: Any) -> tuple[float, float]:
     return width, height
 
 
+def _as_distortion(label: str, value: Any) -> tuple[float, ...]:
+    numbers = checks.all_finite(label, checks.numbers(label, value))
+    if numbers.size not in (4, 5, 8, 12, 14) or numbers.size != max(numbers.shape):
+        raise BadValueError(
+            f"{label} must be OpenCV's 4, 5, 8, 12 or 14 coefficients, starting with k1, k2, p1 "
+            f"and p2, not {brief(value)}."
+        )
+    return tuple(numbers.astype(float).ravel().tolist())
+
+
 class Camera(Tracked):
     """A perspective lens with a vertical field of view, or an orthographic one.
 
@@ -30,6 +40,8 @@ class Camera(Tracked):
 
     In a refined picture, a perspective lens whose `aperture` is that many units wide has depth of
     field. It is sharp at the depth `focus`, or else at that of the middle of the picture.
+
+    `distortion` is OpenCV's (k1, k2, p1, p2, ...). It bends all that a perspective lens gives.
     """
 
     _elsewhere: ClassVar = dict.fromkeys(
@@ -43,6 +55,9 @@ class Camera(Tracked):
     far = Setting(_distance, None, "camera")
     aperture = Setting(checks.not_negative, 0.0, "camera")
     focus = Setting(_distance, None, "camera")
+    distortion = Setting(
+        checks.optional(checks.described(_as_distortion, type=tuple)), None, "camera"
+    )
 
     _pinhole = Setting(checks.optional(checks.instance(tuple)), None, "camera")  # fx fy cx cy size
 
@@ -54,8 +69,9 @@ class Camera(Tracked):
         far: float | None = None,
         aperture: float = 0.0,
         focus: float | None = None,
+        distortion: Any = None,
     ) -> None:
-        self._assign(fov=fov, aperture=aperture, focus=focus)
+        self._assign(fov=fov, aperture=aperture, focus=focus, distortion=distortion)
         self.near, self.far = near, far
 
     @classmethod
@@ -69,7 +85,13 @@ class Camera(Tracked):
 
     @classmethod
     def from_intrinsics(
-        cls, K: Any, size: Any = None, *, near: float | None = None, far: float | None = None
+        cls,
+        K: Any,
+        size: Any = None,
+        *,
+        distortion: Any = None,
+        near: float | None = None,
+        far: float | None = None,
     ) -> Camera:
         """OpenCV's 3x3 camera matrix, in which pixel centres are whole numbers.
 
@@ -84,7 +106,7 @@ class Camera(Tracked):
             )
         size = None if size is None else _as_size(size)
         camera = cls(math.degrees(2 * math.atan(max(abs(cy + 0.5), 1) / fy)), near=near, far=far)
-        camera._pinhole = (fx, fy, cx, cy, size)
+        camera._pinhole, camera.distortion = (fx, fy, cx, cy, size), distortion
         return camera
 
     def intrinsics(self, size: Any) -> Floats:
@@ -100,6 +122,11 @@ class Camera(Tracked):
     def perspective(self) -> bool:
         """False if it is orthographic."""
         return self.projection == "perspective"
+
+    @property
+    def distorts(self) -> bool:
+        """Whether it has perspective, and a `distortion` that is not all zeros."""
+        return any(self.distortion or ()) and self.perspective
 
     def extent(self, size: tuple[float, float]) -> tuple[float, float, float, float]:
         """Left, right, bottom and top of a picture of this size, at distance 1 from the eye."""

@@ -71,6 +71,12 @@ class Hidden(Value):
     role: ClassVar[str] = "hidden"
 
 
+class InstanceRoot(Value):
+    """Makes an entity and its descendants one object in `read("instance")`, as a model's are."""
+
+    role: ClassVar[str] = "instance_root"
+
+
 class Unsaved(Value):
     """Has saving leave out an entity and its descendants, and restoring leave them alone."""
 

@@ -31,7 +31,7 @@ INTERNAL = {
     "Animator": "follow playing poses renumbered",
     "App": "transforms views",
     "Arrays": "joined",
-    "Camera": "extent projection",
+    "Camera": "distorts extent projection",
     "Clip": "curves target_count",
     "Clock": "advance fraction owed run_ticks whole",
     "Column": "batch_type field fields holds suggest",
@@ -42,7 +42,7 @@ INTERNAL = {
     "Gpu": "programs timed",
     "Pass": "adds_background occludes",
     "PassContext": "backdrop background fullscreen hdr images publish run samples scratch "
-    "shadows uses "
+    "leave_pinhole shadows uses "
     "view write_target hold",
     "PassImage": "has_depths kind make_readable rect target use",
     "Input": "begin_step begin_tick end_ticks forget frame has_pads keep_for_tick on_jump on_key "
@@ -70,7 +70,7 @@ INTERNAL = {
     "Value": "combine role",
     "View": "controller lay_out open order_passes settle tile",
     "Volume": "corners to_texture",
-    "Window": "lend_cursor drawn drop_view lay_out steer steered surface targets",
+    "Window": "drawing lend_cursor drawn drop_view lay_out steer steered surface targets",
     "World": "attach_view detach_view store sync tear transforms view_components",
 }
 

@@ -80,6 +80,9 @@ class Part:
         self._lent.update(self.arrays)
         return self if self.shared else type(self)(self.defining())
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.copy()
+
     def own(self) -> Self:
         return type(self)(self.defining()) if self.shared else self
 

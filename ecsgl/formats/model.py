@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -19,7 +20,7 @@ from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_table import MaterialTable
 from ecsgl.components.mesh.drawable import Compound, Drawable, resolve
 from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.components.spatial.hierarchy import Hidden, Parent
+from ecsgl.components.spatial.hierarchy import Hidden, InstanceRoot, Parent
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.sprite import Sprite
@@ -149,7 +150,7 @@ class Model:
                 if swaps:
                     own = _by_type(*own, *swaps.get(node.get(Drawable), ()))
                 if parent is None:
-                    own = _by_type(Transform(), *own, *components)
+                    own = _by_type(Transform(), InstanceRoot(), *own, *components)
                 entities[node] = world.spawn(*own, *([Parent(entities[parent])] if parent else []))
             numbers = {number: entities[node] for number, node in self._numbered.items()}
             for node in self._parents:
@@ -185,6 +186,16 @@ class Model:
         wanted = self.root.variants.get(variant, [])
         rows = (zip(own, wanted, strict=True) for own in self.root.variants.values())
         return {old[0]: new for row in rows for old, new in row}
+
+    def copy(self) -> Model:
+        """A model with its own materials, textures, meshes and clips, to be edited on its own.
+
+        Their arrays are shared until one is written.
+        """
+        copies: dict[int, Any] = {}
+        for node in reversed(self._parents):  # Children first, so that no depth is too great.
+            deepcopy(node, copies)
+        return Model(self.name, copies[id(self.root)])
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r} of {len(self._parents):,} nodes>"

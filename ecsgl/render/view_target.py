@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import compress
 from operator import attrgetter
@@ -36,7 +37,7 @@ class ViewTarget:
 
     @property
     def has_own_passes(self) -> bool:
-        return self.passes.get() != _USUAL_PASSES
+        return self.passes.get() != _USUAL_PASSES or self.view.lens.get() is not None
 
     def reset(self, services: Services) -> None:
         self.view = CameraView(services.views, self.settings)
@@ -75,6 +76,11 @@ class ViewTarget:
         return None if self.has_own_passes else tile_of(self.view)
 
     def _plan(self, output: str) -> Plan:
-        whole = plan(self.passes.get(), output)
+        passes: Sequence[Pass] = self.passes.get()
+        if self.view.lens.get():
+            from ecsgl.render.lens.remap import with_lens
+
+            passes = with_lens(passes, labels=output != RADIANCE)
+        whole = plan(passes, output)
         steps = tuple(step for step in whole.steps if not step[0]._is_idle(self.view))
         return whole._replace(steps=steps)

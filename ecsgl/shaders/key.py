@@ -15,6 +15,7 @@ class PassKey(NamedTuple):
     color: bool = False  # The shaded colour.
     ids: bool = False  # Entity, face and instance, and the depth along the view axis.
     normals: bool = False  # Only with `ids`.
+    peels: bool = False  # Only with `ids`: see peeling.py.
     tiled: bool = False  # Multiview: each instance goes into the tile of its own view.
 
     @property

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code
+from ecsgl.core import lazy
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.generate import add_core
 from ecsgl.shaders.key import COLOR_PASS, PassKey, ShadingKey, VertexKey
@@ -64,7 +65,11 @@ class ProgramKey(NamedTuple):
         add_core(shader, self.vertex, self.shading, self.writes)
         for feature in self.features:
             feature.add_to(shader, self)
-        return shader.source()
+        return peeled(shader.source(), self.writes, "out_ids")
+
+
+def peeled(source: Source, writes: PassKey, ids: str) -> Source:
+    return lazy.load("shaders.peeling:peeling")(source, ids) if writes.peels else source
 
 
 @lru_cache(maxsize=1024)  # Thousands of draws ask, about a few keys.

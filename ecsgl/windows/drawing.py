@@ -17,6 +17,7 @@ from ecsgl.windows.views.render_texture import RenderTextureSource
 
 if TYPE_CHECKING:
     from ecsgl.windows.refining import Refiner
+    from ecsgl.windows.truth.history import History
 
 
 class Drawing:
@@ -29,6 +30,8 @@ class Drawing:
         self.passes: tuple[Placed, ...] = ()  # Those of every view.
         self.refiners: dict[Any, Refiner] = {}  # By view.
         self.lay_out: Callable[[], None] = lambda: None  # The schedule's last stage.
+        self.steps = 0  # How many have begun.
+        self.history: History | None = None  # From the first read of flow.
         self._drawing = self._circular = False
 
     def tear(self) -> None:
@@ -37,6 +40,12 @@ class Drawing:
     def settle(self) -> None:
         for link in list(self.links):
             link.settle()
+
+    def remember(self) -> None:
+        """The scene as it is now is what the next step's flow counts from."""
+        if self.history:
+            self._update([])
+            self.history.record(self.steps)
 
     @tearing
     def draw(self, windows: Sequence[ViewHost], output: str = COLOR) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+import warnings
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +13,19 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.imaging import pixels
+from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.batch_table import INEXACT
 from ecsgl.render.passes.image import COLOR, IDS, NORMALS, RADIANCE
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.window_output import Pane
 from ecsgl.render.window_targets import WindowTargets
+from ecsgl.windows.drawing import Drawing
 
-_what = checks.choice("color", "depth", "entity", "label", "normal", "radiance")
+if TYPE_CHECKING:
+    from ecsgl.windows.truth.annotations import Annotation
+
+_what = checks.choice("color", "depth", "entity", "label", "normal", "radiance", "instance", "flow")
 
 
 class Readable(Protocol):
@@ -27,6 +33,8 @@ class Readable(Protocol):
     def targets(self) -> WindowTargets: ...
     @property
     def views(self) -> tuple[Any, ...]: ...
+    @property
+    def drawing(self) -> Drawing: ...
     def drawn(self, output: str) -> Any: ...
 
 
@@ -48,10 +56,17 @@ def read(window: Readable, what: str, refine: int | None = None) -> NDArray[Any]
         return _depths(window)
     if what == "normal":
         return window.drawn(NORMALS).read_normals()  # type: ignore[no-any-return]
+    if what == "flow":
+        return _flow(window)
     ids: NDArray[np.uint32] = window.drawn(IDS).read_ids(channels=1 if what == "entity" else 4)
     if what == "entity":
         return ids[..., 0]
-    labels = _labels(window.targets.outputs[IDS].scene)
+    scene = window.drawing.frame.scene
+    if what == "instance":
+        from ecsgl.windows.truth.objects import Objects
+
+        return (objects := Objects(scene)).numbers(objects.keys(ids))
+    labels = _labels(scene, scene.keys.of.raw.nonzero()[0])
     return labels.take(np.where(ids[..., 0], ids[..., 2], len(labels)), mode="clip")
 
 
@@ -61,6 +76,32 @@ def in_strips(window: Readable, what: str, count: int, refine: int | None) -> ND
         return window.drawn(COLOR).read_strips(count)  # type: ignore[no-any-return]
     picture = read(window, what, refine)
     return np.concatenate(np.hsplit(picture, count)) if count > 1 else picture
+
+
+def annotations(window: Readable, *, tiles: bool) -> list[list[Annotation]]:
+    from ecsgl.windows.truth.annotations import Annotator
+
+    ids, frame = window.drawn(IDS).read_ids(), window.drawing.frame
+    labels = _labels(frame.scene, frame.scene.store.entity_at.nonzero()[0])
+    views = [tile.view for tile in window.targets.views.get()]
+    return Annotator(frame, labels).of(views, ids, tiles=tiles)
+
+
+def _flow(window: Readable) -> NDArray[np.float32]:
+    from ecsgl.windows.truth.flow import Flow
+    from ecsgl.windows.truth.history import History
+
+    if (drawing := window.drawing).history is None:
+        if drawing.steps > 1:
+            warnings.warn(
+                "Motion is followed from the first read of 'flow' on, so this one is all zeros. "
+                "Read it once before the steps whose motion you want.",
+                stacklevel=4,
+            )
+        drawing.history = History(drawing.frame)
+    target, views = window.drawn(IDS), [tile.view for tile in window.targets.views.get()]
+    flow = Flow(drawing.frame.scene, *drawing.history.moments)
+    return flow.of(views, target.read_ids(), target.read_depth())
 
 
 def _depths(window: Readable) -> NDArray[np.float32]:
@@ -109,10 +150,10 @@ def _decoded(target: ColorTarget, rects: Any, codes: Any) -> NDArray[np.float32]
     return depths
 
 
-def _labels(scene: RenderWorld) -> NDArray[np.int32]:
-    """By slot, and a last 0. A slot without a label takes its nearest ancestor's."""
+def _labels(scene: RenderWorld, slots: Rows) -> NDArray[np.int32]:
+    """By slot, and a last 0. One of `slots` without a label takes its nearest ancestor's."""
     labels = np.append(scene.store.table(ClassLabel).arrays[0], 0).astype(np.int32)
-    above = slots = scene.keys.of.raw.nonzero()[0]
+    above = slots
     while len(slots):
         labels[slots] = labels[above]
         above = scene.transforms.hierarchy.parents(above)

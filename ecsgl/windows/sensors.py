@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from itertools import compress
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ from ecsgl.windows import reading
 from ecsgl.windows.display import Display
 from ecsgl.windows.views.viewport import pixels_of
 from ecsgl.windows.window import View, as_size
+
+if TYPE_CHECKING:
+    from ecsgl.windows.truth.annotations import Annotation
 
 MAX_SENSORS = 4096
 
@@ -104,6 +107,11 @@ class Sensors:
         self._check_tiles()
         picture = np.ascontiguousarray(reading.in_strips(self._window, what, self._grid[0], refine))
         return picture.reshape(-1, *self._size[::-1], *picture.shape[2:])[: len(self)]
+
+    def annotations(self) -> list[list[Annotation]]:
+        """As `window.annotations`, with a list for each view, in its own pixels."""
+        self._check_tiles()
+        return reading.annotations(self._window, tiles=True)
 
     def close(self) -> None:
         """Close all its views, and free their pictures."""

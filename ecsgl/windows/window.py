@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,9 @@ from ecsgl.windows.surface import Offscreen, Size
 from ecsgl.windows.views.camera_controller import CameraController
 from ecsgl.windows.views.picking import describe_hit
 from ecsgl.windows.views.view import BaseView
+
+if TYPE_CHECKING:
+    from ecsgl.windows.truth.annotations import Annotation
 
 
 class View(BaseView):
@@ -266,12 +269,22 @@ class Window:
         "entity": uint32, 0 where empty. "label": int32 from `ClassLabel`, 0 where there is none.
         "normal": float32 unit vectors in the world, zeros where empty. "radiance": float32 RGB,
         linear and not limited to 1, before any effect. Only it and colour are ever blended or
-        antialiased.
+        antialiased. "instance": uint32, the root of a model or else the entity; each row of
+        `Instances` has a number of its own, from 2**31. "flow": float32 (dx, dy), the pixels that
+        each point has moved by since the previous step. It is followed from its first read on.
 
         With `refine`, those two are the mean of so many drawings, which gives soft shadows,
         ambient light that objects block, and depth of field.
         """
         return np.ascontiguousarray(reading.read(self, what, refine))
+
+    def annotations(self) -> list[Annotation]:
+        """Each object that a view shows, with its box and the fraction of it that is not hidden."""
+        return [one for own in reading.annotations(self, tiles=False) for one in own]
+
+    @property
+    def drawing(self) -> Drawing:
+        return self._display.drawing
 
     def save(self, path: PathLike, *, refine: int | None = None) -> None:
         """Write the picture, in the format that the suffix names. An .exr or .hdr has radiance."""
@@ -364,6 +377,8 @@ class Window:
         if output == IDS:
             self._picked.set(at and self._pixel(*at))
         self._display.drawing.draw([self], output)
+        if self._display.drawing.history and at is None and not self._frame.drawing:
+            self._display.drawing.remember()
         self._frame.device.reset_state()  # For reading, even if nothing had to be drawn.
         return self.targets.outputs[output].target
 

@@ -22,6 +22,7 @@ ROLES = (
     *("drawable", "material", "table", "texture", "overlays"),
     *("sprite", "instances", "space", "y_sort", "state"),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
+    "instance_root",
     *("name", "skin", "morph", "animator", "emitter"),
 )
 

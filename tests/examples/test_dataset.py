@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from pycocotools import mask
+from pycocotools.coco import COCO
 
 from tests.cluster import dask_client
 from tests.support import ROOT, assert_near
@@ -34,8 +36,8 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_labels_boxes_depths_and_cameras_agree(alone, example):
-    assert len(contents(alone)) == len(set(contents(alone).values())) == 4 * COUNT
+def test_labels_depths_and_cameras_agree(alone):
+    assert len(contents(alone)) == len(set(contents(alone).values())) == 4 * COUNT + 1
     notes = json.loads((alone / "000001.json").read_text())
     labels, depth = (np.array(Image.open(alone / f"000001.{x}.png")) for x in ("label", "depth"))
     rows, columns = np.nonzero((labels == 0) & (depth > 0))
@@ -43,13 +45,20 @@ def test_labels_boxes_depths_and_cameras_agree(alone, example):
     pose = np.array(notes["extrinsics"])
     floor = pose[:3, :3].T @ (rays * depth[rows, columns] / 1000 - pose[:3, 3:])
     assert_near(floor[1], 0, 0.01)
-    assert labels.any()
-    for thing in notes["objects"]:
-        left, top, right, bottom = thing["box"]
-        (label,) = [key for key, name in example["CLASSES"].items() if name == thing["class"]]
-        inside = labels[top:bottom, left:right]
-        inside[inside == label] = 0
-    assert not labels.any()
+
+
+@pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools's own.
+def test_pycocotools_reads_masks_that_add_up_to_the_labels(alone):
+    coco = COCO(alone / "coco.json")
+    assert coco.getImgIds() == list(range(COUNT))
+    for number, things in coco.imgToAnns.items():
+        labels = sum(coco.annToMask(thing) * thing["category_id"] for thing in things)
+        np.testing.assert_array_equal(labels, Image.open(alone / f"{number:06}.label.png"))
+    for thing in coco.anns.values():
+        runs = coco.annToRLE(thing)
+        assert (mask.toBbox(runs).tolist(), mask.area(runs)) == (thing["bbox"], thing["area"])
+    fractions = [thing["visible_fraction"] for thing in coco.anns.values()]
+    assert 0 < min(fractions) < max(fractions) == 1
 
 
 def test_a_worker_killed_in_mid_job_loses_no_frame(alone, example, tmp_path):

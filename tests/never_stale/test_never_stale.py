@@ -31,6 +31,7 @@ from tests.never_stale.rules_poses import Poses
 from tests.never_stale.rules_shaders import Effects, Shaders
 from tests.never_stale.rules_states import States
 from tests.never_stale.rules_surfaces import Modes, Physical
+from tests.never_stale.rules_truth import Lenses
 from tests.never_stale.rules_views import Screens, Views
 from tests.support import EFFORT
 
@@ -50,6 +51,7 @@ MIXES = [
     (Lamps,),
     (Glass,),
     (Lobes,),
+    (Lenses,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]

@@ -24,7 +24,7 @@ from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.target import ImageTarget, Target
 from ecsgl.imaging.colors import Color
 from ecsgl.render.features.mesh.textures import add_user_textures
-from ecsgl.render.passes.image import COLOR, DEPTH, ImagePool, PassImage
+from ecsgl.render.passes.image import COLOR, DEPTH, IDS, ImagePool, PassImage
 from ecsgl.render.passes.recording import Recording
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
@@ -83,6 +83,8 @@ class PassContext:
         self._services, self.shadows, self.view = services, shadows, shadows.view
         self._window, self._renderer = window, self.view.services.renderer
         self._rect = self.view.settings.rect.get()
+        if lens := self.view.lens.get():
+            self._rect = (0, 0, *lens.source_size)
         self.hdr = hdr  # Whether light is gathered without a limit of 1.
         self.background: tuple[float, ...] | None = None  # None: the window has been cleared to it.
         self.backdrop = CLEAR  # The background, while it is left out for a later pass to add.
@@ -239,12 +241,18 @@ class PassContext:
         return self._services.held.lease(_Kept(key, make))
 
     def write_target(self, name: str, cls: type[Target], *arguments: Any) -> PassImage:
+        """Ids have the view's own size, even in a lens's pinhole picture."""
+        rect = self.view.settings.rect.get() if name == IDS else self._rect
         if self.uses.direct:
-            image = PassImage(self._window, self._rect, name)
+            image = PassImage(self._window, rect, name)
         else:
-            image = PassImage(self._services.pool.take(cls, self.size, *arguments), kind=name)
+            image = PassImage(self._services.pool.take(cls, rect[2:], *arguments), kind=name)
         self._written[name] = image
         return image
+
+    def leave_pinhole(self) -> None:
+        """With a lens that distorts, images have had the pinhole picture's size until now."""
+        self._rect = self.view.settings.rect.get()
 
     def publish(self, name: str, beside: PassImage) -> None:
         """Another image of the same target."""

@@ -5,10 +5,10 @@ from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import IdTarget, NormalTarget
 from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.passes.context import PassContext
-from ecsgl.render.passes.image import IDS, NORMALS
+from ecsgl.render.passes.image import IDS, NORMALS, PassImage
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.views.pick_region import pick_region
-from ecsgl.shaders.key import ID_PASS, NORMAL_PASS
+from ecsgl.shaders.key import ID_PASS, NORMAL_PASS, PassKey
 
 
 class IdPass(Pass):
@@ -22,6 +22,9 @@ class IdPass(Pass):
         target, rect = image.target, image.rect
         assert isinstance(target, IdTarget)
         background, only = frame.background and CLEAR if rect else CLEAR, None
+        if frame.view.lens.get():
+            _through_lens(frame, image, writes)
+            return
         if rect and not normals and (pixel := _picked(frame)):
             if (region := pick_region(frame.view, pixel)) is None:
                 return
@@ -34,6 +37,23 @@ class IdPass(Pass):
                 view.draw(target, writes, PHASES)
         finally:
             target.region = None
+
+
+def _through_lens(frame: PassContext, image: PassImage, writes: PassKey) -> None:
+    from ecsgl.render.lens.remap import remap_ids
+
+    pinhole, views = frame.scratch(type(image.target), frame.size, 1), frame.view.views_2d.get()
+    pinhole.target.begin(None, CLEAR)
+    frame.view.draw(pinhole.target, writes, PHASES)
+    for view in views:
+        if view.space == "labels":
+            pinhole.use()
+            view.draw(pinhole.target, writes, PHASES)
+    remap_ids(frame, pinhole, image)
+    for view in views:
+        if view.space != "labels":
+            image.use()
+            view.draw(image.target, writes, PHASES)
 
 
 def _picked(frame: PassContext) -> tuple[int, int] | None:

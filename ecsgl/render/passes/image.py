@@ -19,11 +19,13 @@ TargetSpec = tuple[Any, ...]  # The class of a target, its size, and its other a
 class PassImage:
     """An image that passes hand on. Its bottom row is first, as GL has it."""
 
-    def __init__(self, target: Target, rect: Rect | None = None, kind: str = COLOR) -> None:
+    def __init__(
+        self, target: Target, rect: Rect | None = None, kind: str = COLOR, texture: Any = None
+    ) -> None:
         self.target, self.rect = target, rect  # A rectangle is a view's part of its window.
         self.kind = kind  # The built-in image that it is read like.
         self.has_depths = False  # Whether the 3D scene is still being drawn into it.
-        self._texture: Any = None
+        self._texture = texture
 
     @property
     def size(self) -> tuple[int, int]:

@@ -89,7 +89,7 @@ class Mean:
             table.track_rows(view.cull_set.get().get().slots)
 
     def _draw(self) -> None:
-        view, size = self._view, self._view.settings.rect.get()[2:]
+        view, size = self._view, self._view.camera.get().size
         if not self._targets or self._targets[0].size != size:
             self._drop_targets()
             self._targets.append(FloatTarget(device := view.scene.device, size, 1))

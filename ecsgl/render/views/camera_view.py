@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
@@ -21,11 +21,15 @@ from ecsgl.render.views.view_2d import View2D
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.render.views.view_uniforms import ViewUniforms
 
+if TYPE_CHECKING:
+    from ecsgl.maths.lens import Lens
+
 
 class CameraView(RenderView):
     def __init__(self, services: ViewServices, settings: ViewSettings) -> None:
         super().__init__(services)
         self.settings = settings
+        self.lens = self._derive(self._lens)  # None unless its camera distorts.
         self._datum = self._derive(lambda: self.camera.get().datum)
         self.lighting = self._derive(self._lighting, same)
         self.casters = self._derive(lambda: self.lighting.get().casters, same)
@@ -40,7 +44,8 @@ class CameraView(RenderView):
         return any(map(attrgetter("sky"), self.table.get().view_key.lights))
 
     def pixel_ratio(self) -> float:
-        return self.settings.pixel_ratio.get()
+        lens = self.lens.get()
+        return self.settings.pixel_ratio.get() * (lens.scale if lens else 1)
 
     def bind(self, *, timed: bool, hdr: bool, **blocks: Stream) -> None:
         self._lights.write((lighting := self.lighting.get()).block)
@@ -65,7 +70,20 @@ class CameraView(RenderView):
             self.scene.store.slot_of[self.settings.tag.entity],
             self.settings.rect.get()[2:],
         )
-        return CameraState.of(self.scene.component("camera", slot), self.scene.matrix, slot, size)
+        camera = CameraState.of(self.scene.component("camera", slot), self.scene.matrix, slot, size)
+        if lens := self.lens.get():
+            return camera._replace(extent=lens.source_extent, size=lens.source_size)
+        return camera
+
+    def _lens(self) -> Lens | None:
+        if not (camera := self._component("camera")).distorts:
+            return None
+        from ecsgl.maths.lens import lens_of
+
+        size = self.settings.rect.get()[2:]
+        if not all(size):
+            return None
+        return lens_of(camera.distortion, camera.extent(size), size, self.scene.device.max_size)
 
     def _layers(self) -> Layers | None:
         return self._component("layers")  # type: ignore[no-any-return]

@@ -53,6 +53,8 @@ class View2D(RenderView):
             self._order.release()
 
     def pixel_ratio(self) -> float:
+        if self.space == "labels":
+            return self._parent.pixel_ratio()
         return self._settings.pixel_ratio.get()
 
     def _zoom(self) -> float:

@@ -20,6 +20,8 @@ def describe_hit(
         camera = settings.camera_state_2d()
         spot = Vec3(*camera.unproject(x, y, 0)[:2], scene.matrix.origins[slot][2])
         return {"face": face, "position": spot, "depth": 0.0}
+    if lens := view.lens.get():
+        x, y = lens.in_source(lens.unproject(x, y)).tolist()
     position, batch = view.camera.get().unproject(x, y, depth), view.batch_of(slot)
     assert batch is not None
     for piece in batch.pieces:  # Faces are numbered on through a drawable's pieces.

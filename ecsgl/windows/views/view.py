@@ -296,7 +296,7 @@ class BaseView(Strict):
 
     def to_screen(self, point: Any) -> Vec2:
         """The position in the window of a point of the 2D world."""
-        return self._in_window(self._camera_state_2d(), as_vec3("The point", point))
+        return self._in_window(self._camera_state_2d().project(as_vec3("The point", point)))
 
     @property
     def hud_size(self) -> Vec2:
@@ -328,9 +328,12 @@ class BaseView(Strict):
         """The position in the window of a point of the 3D scene; None if it is behind the eye."""
         camera = self._camera_state()
         point = as_vec3("The point", point)
-        return (
-            self._in_window(camera, point) if (camera.eye - point).dot(camera.axes[2]) > 0 else None
-        )
+        if not (camera.eye - point).dot(camera.axes[2]) > 0:
+            return None
+        pixel = camera.project(point)
+        if lens := self.tile.view.lens.get():
+            pixel = Vec2.of(lens.from_source(*pixel).tolist())
+        return None if math.isnan(pixel.x) else self._in_window(pixel)
 
     @property
     def intrinsics(self) -> Floats:
@@ -340,7 +343,8 @@ class BaseView(Strict):
 
     @intrinsics.setter
     def intrinsics(self, matrix: Any) -> None:
-        self.camera = Camera.from_intrinsics(matrix, near=self.camera.near, far=self.camera.far)
+        kept = {name: getattr(self.camera, name) for name in ("distortion", "near", "far")}
+        self.camera = Camera.from_intrinsics(matrix, **kept)
 
     @property
     def extrinsics(self) -> Floats:
@@ -364,8 +368,8 @@ class BaseView(Strict):
             self._frame.update()
         return self.tile.view.camera.get()
 
-    def _in_window(self, camera: CameraState, point: Vec3) -> Vec2:
-        return (camera.project(point) + self._settings.rect.get()[:2]) / self.window.pixel_ratio
+    def _in_window(self, pixel: Vec2) -> Vec2:
+        return (pixel + self._settings.rect.get()[:2]) / self.window.pixel_ratio
 
     def _camera_state_2d(self) -> CameraState:
         self.window.lay_out()

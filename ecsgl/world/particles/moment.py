@@ -75,6 +75,10 @@ class Moment:
         """In 64 bits."""
         return self._flown.positions.take(numbers, axis=1).T
 
+    def velocities(self, numbers: Rows) -> Floats:
+        """In the world."""
+        return self._flown.velocities.take(numbers, axis=1).T
+
     def rotations(self, numbers: Rows) -> Floats | None:
         """None unless some of them are aligned."""
         aligns = self.swarm.sources["align"]

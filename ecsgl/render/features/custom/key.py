@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ecsgl.components.material.snippets import Code
 from ecsgl.shaders import source
 from ecsgl.shaders.key import PassKey
+from ecsgl.shaders.program_key import peeled
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.source import Source, assemble, template
 
@@ -32,6 +33,5 @@ class CustomKey(NamedTuple):
             "own_fragment": quote(self.code.fragment),
         }
         defines = {f"{name.upper()}_": value for name, value in writes._asdict().items()}
-        return assemble(
-            ["vertex", "fragment"], defines | {"BLENDED_": self.blended}, inserts, quote
-        )
+        defines["BLENDED_"] = self.blended
+        return peeled(assemble(["vertex", "fragment"], defines, inserts, quote), writes, "ids_")

@@ -21,7 +21,7 @@ class Poses(SceneTable):
     def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, device, store = scene, scene.device, scene.store
         self._store, self._drawables = store, store.links["drawable"]
-        self._rigs = rigs = Rigs(store, scene.transforms)
+        self.rigs = rigs = Rigs(store, scene.transforms)
         self._joints = GpuTable(device, 3, "joints or morph weights", lambda: rigs.joints.rows.end)
         self._weights = GpuTable(
             device, 1, "joints or morph weights", lambda: rigs.weights.rows.end
@@ -39,7 +39,7 @@ class Poses(SceneTable):
         return {"pose_spans": self._spans, "joint_table": joints, "weight_table": weights}
 
     def update(self, changes: Changes) -> None:
-        if not (rigs := self._rigs).in_use:
+        if not (rigs := self.rigs).in_use:
             return
         replaced = rigs.update(changes.restructured, changes.moved)
         changed = merge(
@@ -51,12 +51,12 @@ class Poses(SceneTable):
         self._scene.gpu.shape.notify_rows(changed)
 
     def measure(self) -> None:
-        self._unmeasured = slots = merge(self._unmeasured, self._rigs.extents.outdated())
+        self._unmeasured = slots = merge(self._unmeasured, self.rigs.extents.outdated())
         if not len(slots):
             return
         self._reserve()
-        posed = (self._drawables.of[slots] != 0) & self._rigs.spans(slots).any(axis=1)
-        self._posed[slots], self._posed_boxes[slots[posed]] = posed, self._rigs.boxes(slots[posed])
+        posed = (self._drawables.of[slots] != 0) & self.rigs.spans(slots).any(axis=1)
+        self._posed[slots], self._posed_boxes[slots[posed]] = posed, self.rigs.boxes(slots[posed])
         self._scene.bounds.note(reshaped=slots)
         self._unmeasured = NO_ROWS
 
@@ -67,7 +67,7 @@ class Poses(SceneTable):
             boxes[posed] = self._posed_boxes[slots[posed]]
 
     def positions(self, slot: int, mesh: Mesh) -> Floats:
-        return self._rigs.positions(slot, mesh)
+        return self.rigs.positions(slot, mesh)
 
     def upload(self) -> None:
         if not self._drawn:
@@ -75,7 +75,7 @@ class Poses(SceneTable):
         if (capacity := self._store.capacity) > self._spans_known:
             # A rigged mesh looks its slot up even if its entity has no pose.
             self._spans_known, last = capacity, np.array([capacity - 1])
-            self._spans.write(last, self._rigs.spans(last))
+            self._spans.write(last, self.rigs.spans(last))
         for table in self.tables().values():
             table.upload()
 

@@ -1,0 +1,1 @@
+"""Ground truth for data sets: instances, their annotations, and optical flow."""
