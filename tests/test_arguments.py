@@ -58,9 +58,9 @@ ROWS = [
     Row(eg.AmbientOcclusion, strength=0.5),
     Row(eg.Bloom, strength=0.5),
     Row(eg.Camera, {"height": 4, "projection": "orthographic"}, fov=30, aperture=1, focus=4,
-        distortion=(0.1, 0, 0, 0), **CLIPPED),
+        distortion=(0.5, 0, 0, 0), **CLIPPED),
     Row(eg.Button, **CONTROL, on_click=print),
-    Row(eg.Camera.from_intrinsics, K=K, size=(8, 4), distortion=(0.1, 0, 0, 0), **CLIPPED),
+    Row(eg.Camera.from_intrinsics, K=K, size=(8, 4), distortion=(0.5, 0, 0, 0), **CLIPPED),
     Row(eg.Camera.orthographic, height=4, **CLIPPED),
     Row(eg.Camera2D, position=(1, 2), zoom=2, rotation=30, snap=True, bounds=FLAT[:2]),
     Row(eg.Caption, **WIDGET, text="a", scale=2, align="left"),
@@ -221,6 +221,7 @@ LIVE = {
 }
 # fmt: on
 MADE_BY_ECSGL = {
+    eg.Annotation,
     *(eg.Arrays, eg.Hit, eg.RayHit, eg.Level, eg.Model, eg.Recording, eg.Sensors),
     eg.Snapshot,
     *(eg.Changed, eg.Clicked, eg.FilesDropped, eg.MaterialChanged, eg.MaterialReplaced),

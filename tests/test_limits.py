@@ -85,6 +85,11 @@ def long_shader(folder):
     eg.Shader.load(folder / "a.glsl")
 
 
+def annotated(app, rows):
+    app.world.spawn(eg.Instances(np.zeros((rows, 3), np.float32)))
+    app.window.annotations()
+
+
 def headless(**options):
     eg.App(size=(4, 4), headless=True, **options).close()
 
@@ -99,6 +104,7 @@ PAST = [
     ("A window's side", "at most", lambda app, _: app.add_window(size=too_wide(app).shape)),
     ("Sensors in one", "4,096", lambda app, _: app.add_sensors(4097, size=(1, 1))),
     ("A `ClassLabel`", "2,147,483,647", lambda *_: eg.ClassLabel(2**31)),
+    ("Entities and rows", "8,388,608", lambda app, _: annotated(app, 2**23)),
     ("Entities in one", "16,000,000", lambda app, _: app.world.spawn_batch(16_000_001)),
     ("Pairs of", "50,000,000", lambda *_: eg.Neighbors(np.zeros((11_000, 3))).pairs(1)),
     ("`point_size`", "below 1024", lambda *_: eg.Material(point_size=1024)),

@@ -40,12 +40,13 @@ class Lens:
         sides = np.ceil((high - low) * focal * self.scale) + 2 * _MARGIN
         low = low - _MARGIN / (focal * self.scale)
         (left, bottom), (right, top) = low.tolist(), (low + sides / (focal * self.scale)).tolist()
-        self.source_extent, self.source_size = (left, right, bottom, top), (*map(int, sides),)
+        self.source_extent = left, right, bottom, top
+        self.source_size = int(sides[0]), int(sides[1])
 
     def project(self, x: Any, y: Any) -> Floats:
         """The pixels of some points; NaN for those past where the polynomial folds back."""
         with np.errstate(all="ignore"):
-            pixels = to_pixels(*self._distort(x, y), self.extent, self.size)
+            pixels = to_pixels(self._distort(x, y), self.extent, self.size)
             return np.where(x * x + y * y < self._reach**2, pixels, np.nan)
 
     def unproject(self, column: Any, row: Any) -> Floats:
@@ -65,7 +66,7 @@ class Lens:
 
     def in_source(self, points: Floats) -> Floats:
         """The pixels of some points in the pinhole picture."""
-        return to_pixels(points[0], points[1], self.source_extent, self.source_size)
+        return to_pixels(points, self.source_extent, self.source_size)
 
     def from_source(self, column: float, row: float) -> Floats:
         """The pixel that shows one of the pinhole picture."""
@@ -103,8 +104,8 @@ class Lens:
 lens_of = lru_cache(4)(Lens)  # Equal sensors share one.
 
 
-def to_pixels(x: Any, y: Any, extent: Extent, size: tuple[int, ...]) -> Floats:
-    left, right, bottom, top = extent
+def to_pixels(points: Any, extent: Extent, size: tuple[int, ...]) -> Floats:
+    (x, y), (left, right, bottom, top) = points, extent
     return np.array([(x - left) * size[0] / (right - left), (top - y) * size[1] / (top - bottom)])
 
 

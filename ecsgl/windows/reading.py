@@ -78,7 +78,7 @@ def in_strips(window: Readable, what: str, count: int, refine: int | None) -> ND
     return np.concatenate(np.hsplit(picture, count)) if count > 1 else picture
 
 
-def annotations(window: Readable, *, tiles: bool) -> list[list[Annotation]]:
+def annotate(window: Readable, *, tiles: bool) -> list[list[Annotation]]:
     from ecsgl.windows.truth.annotations import Annotator
 
     ids, frame = window.drawn(IDS).read_ids(), window.drawing.frame

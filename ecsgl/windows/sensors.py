@@ -111,7 +111,7 @@ class Sensors:
     def annotations(self) -> list[list[Annotation]]:
         """As `window.annotations`, with a list for each view, in its own pixels."""
         self._check_tiles()
-        return reading.annotations(self._window, tiles=True)
+        return reading.annotate(self._window, tiles=True)
 
     def close(self) -> None:
         """Close all its views, and free their pictures."""

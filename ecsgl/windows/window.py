@@ -280,7 +280,7 @@ class Window:
 
     def annotations(self) -> list[Annotation]:
         """Each object that a view shows, with its box and the fraction of it that is not hidden."""
-        return [one for own in reading.annotations(self, tiles=False) for one in own]
+        return [one for own in reading.annotate(self, tiles=False) for one in own]
 
     @property
     def drawing(self) -> Drawing:

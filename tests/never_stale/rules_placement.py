@@ -30,7 +30,6 @@ class Placement(Machine):
         Kind(eg.Transform, TRANSFORM, chance=1, shared=False),
         Kind(eg.Tint, {"color": COLORS}, chance=0.4, shared=False),
         Kind(eg.Hidden, {}, chance=0.04),
-        Kind(eg.InstanceRoot, {}, chance=0),
         Kind(eg.Name, {}, values=lambda pick: {"text": pick("ab")}),
     )
 

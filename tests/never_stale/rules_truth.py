@@ -4,17 +4,21 @@ import numpy as np
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind, assigned_to
-from tests.never_stale.rules_views import LENS
+from tests.never_stale.model import Kind
 
-BENT = {**LENS, "distortion": (None, (-0.3, 0.1, 0, 0), (0.2, 0, 0.02, -0.01, 0.1))}
+DISTORTIONS = (-0.3, 0.1, 0, 0), (0.2, 0, 0.02, -0.01, 0.1), None
 
 
 class Lenses(Machine):
-    kinds = (
-        Kind(eg.Camera, BENT, make=assigned_to(eg.Camera), on_views=True),
-        Kind(eg.InstanceRoot, {}, chance=0.3),
-    )
+    kinds = (Kind(eg.InstanceRoot, {}, chance=0.3),)
+
+    def watch_through(self, view):
+        super().watch_through(view)
+        self.assign(self.eyes[-1].held["Camera"], "distortion", DISTORTIONS[0])
+
+    @edit(weight=6)
+    def distort(self):
+        self.assign(self.pick(self.eyes).held["Camera"], "distortion", self.pick(DISTORTIONS))
 
     @edit(weight=3)
     def annotate(self):

@@ -161,13 +161,13 @@ class Flow:
         rest = old = mesh.geometry.arrays["positions"]
         if (shape := then.shapes.at(slot)) and shape[0] is mesh and shape[1].shape == rest.shape:
             old = shape[1]
-        poses = [[runs.at(slot) for runs in one.poses] or [None, None] for one in (then, now)]
-        poses[0] = poses[0] if then.poses else poses[1]
+        posed: Any = [runs.at(slot) for runs in now.poses] or [None, None]
+        poses = [runs.at(slot) for runs in then.poses] or posed, posed
         if np.array_equal(old, rest) and all(map(np.array_equal, *poses)):
             return None
         old, new = (
-            np.pad(posed_positions(mesh, *pose, own), ((0, 0), (0, 3 - own.shape[1])))
-            for pose, own in zip(poses, (old, rest), strict=True)
+            np.pad(posed_positions(mesh, joints, weights, own), ((0, 0), (0, 3 - own.shape[1])))
+            for (joints, weights), own in zip(poses, (old, rest), strict=True)
         )
         return new.astype(float), np.nan_to_num(old - new.astype(float))
 
@@ -192,7 +192,7 @@ def _pixels(eye: Eye, offsets: Floats) -> Floats:
     x, y, z = np.einsum("ij,nj->in", np.array(camera.axes), offsets)
     if camera.perspective:
         x, y = np.array([x, y]) / np.where(z < 0, -z, np.nan)
-    return (lens.project(x, y) if lens else to_pixels(x, y, camera.extent, camera.size)).T
+    return (lens.project(x, y) if lens else to_pixels((x, y), camera.extent, camera.size)).T
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

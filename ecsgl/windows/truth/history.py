@@ -20,7 +20,7 @@ from ecsgl.world.asset_index import AssetIndex
 class Frozen(NamedTuple):
     """What flow needs of the components of one role."""
 
-    links: Rows  # By slot.
+    links: Array  # By slot.
     values: dict[int, Any]  # By link. One that has not been edited stays the same object.
 
     def at(self, slot: int) -> Any:
@@ -28,7 +28,7 @@ class Frozen(NamedTuple):
 
 
 class PoseRuns(NamedTuple):
-    spans: Rows  # By slot: its first row, and how many.
+    spans: Array  # By slot: its first row, and how many.
     values: Floats
 
     def at(self, slot: int) -> Floats:
