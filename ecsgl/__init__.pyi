@@ -135,6 +135,7 @@ from ecsgl.world.events import Changed as Changed
 from ecsgl.world.events import MaterialChanged as MaterialChanged
 from ecsgl.world.events import MaterialReplaced as MaterialReplaced
 from ecsgl.world.saving.snapshot import Snapshot as Snapshot
+from ecsgl.world.scripting.timers import Timer as Timer
 from ecsgl.world.world import World as World
 
 __version__: str

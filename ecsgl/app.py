@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overload
 
 import esper
@@ -31,7 +32,7 @@ from ecsgl.windows.display import Display
 from ecsgl.windows.input import Input
 from ecsgl.windows.stats_overlay import StatsOverlay
 from ecsgl.windows.window import View, Window, as_size
-from ecsgl.world import esper_bridge, rules
+from ecsgl.world import esper_bridge
 from ecsgl.world.clock import Clock
 from ecsgl.world.schedule import STAGES, BuiltIn, Condition, Entry, Schedule, Startup, System
 from ecsgl.world.transforms.interpolation import DrawnTransforms
@@ -41,10 +42,13 @@ if TYPE_CHECKING:
     from ecsgl.windows.cache import Cache
     from ecsgl.windows.recording import Recording
     from ecsgl.windows.sensors import Sensors
+    from ecsgl.world.scripting.script import Script
+    from ecsgl.world.scripting.timers import Timer
 
 S = TypeVar("S", bound=System)
 F = TypeVar("F", bound=Startup)
 P = TypeVar("P", bound="Callable[[App], object]")
+Call = Callable[[], object]
 
 SIZE = (960, 600)
 BACKGROUND = Color(24 / 255, 27 / 255, 34 / 255, 1)
@@ -91,6 +95,7 @@ class App:
         "_overlay",
         "_plugins",
         "_schedule",
+        "_script",
         "_transforms",
         "_world",
     )
@@ -140,9 +145,10 @@ class App:
         self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
         self._display.drawing.lay_out = self._schedule.lay_out
         self._plugins: list[object] = []
+        self._script: Script | None = None
         self._schedule.expect(PLUGINS, self)
         try:
-            self._world.add_state("ecsgl.clock", clock.state, self._resume)
+            self._world.add_state("ecsgl.clock", self._state, self._resume)
             self.add_window(size=size, title=title, pixel_ratio=pixel_ratio)
         except BaseException:
             self.close()
@@ -344,11 +350,42 @@ class App:
         """Stop calling a system, at once and in every stage that it has joined."""
         self._schedule.remove(function)
 
-    def drawn_matrix(self, entity: int) -> Floats:
+    def after(
+        self, seconds: float, function: Call, *, target: Any = None, real: bool = False
+    ) -> Timer:
+        """Call `function()` once, after some of the world's seconds, or `real` ones.
+
+        It ends with its `target`: an entity, or a component that one carries.
+        """
+        return self._scripting().call(seconds, function, target, real, again=False)
+
+    def every(
+        self, seconds: float, function: Call, *, target: Any = None, real: bool = False
+    ) -> Timer:
+        """As `after`, again and again."""
+        return self._scripting().call(seconds, function, target, real, again=True)
+
+    def tween(
+        self,
+        target: Any,
+        seconds: float,
+        ease: str | Callable[[float], float] = "linear",
+        *,
+        then: Call | None = None,
+        real: bool = False,
+        **fields: Any,
+    ) -> Timer:
+        """Move fields of a component, an asset or any object to these values, and call `then()`.
+
+        It takes those fields from any other tween, and ends with the entity that carries `target`.
+        """
+        return self._scripting().tween(target, seconds, ease, then, real, fields)
+
+    def drawn_matrix(self, entity: int | Iterable[int]) -> Floats:
         """As `world.matrix`, but where the entity is drawn, which may be between two ticks."""
         self._transforms.update()
         with esper_bridge.current(self._world.name):
-            return self._transforms.matrix(rules.living(entity)[0])
+            return self._transforms.matrix(entity)
 
     def add_pass(self, it: Pass, /, *, before: str | None = None, after: str | None = None) -> None:
         """As `view.add_pass`, for every view that the app has or comes to have."""
@@ -370,7 +407,8 @@ class App:
         """
         self._check_open()
         display, frames = self._display, checks.optional(checks.count)("frames", frames)
-        if frames is None and self.headless and not self._schedule.has_work():
+        endless = frames is None and self.headless
+        if endless and not self._schedule.has_work() and self._next_timer() == math.inf:
             warnings.warn(
                 "This app is headless and has no systems, so run() would never end. "
                 "Use app.window.save(path) for a picture.",
@@ -388,11 +426,13 @@ class App:
                 break
             shown = self._step(display.filmed_step or dt, render=True)
             if display.windowed and display.visible:
-                idle = frames is None and not (shown or self._expects_change())
-                pace = display.pace(shown=shown) - (time.perf_counter() - then)
-                display.wait(LONGEST_WAIT if idle else pace, wake=idle)
+                spent, timer = time.perf_counter() - then, self._next_timer()
+                pace = display.pace(shown=shown)
+                idle = frames is None and timer > pace and not (shown or self._expects_change())
+                wait = max(0, min(LONGEST_WAIT, timer - spent) if idle else pace - spent)
+                display.wait(wait, wake=idle)
                 now = time.perf_counter()
-                dt, then = min(now - then, self.clock.catch_up), now
+                dt, then = min(now - then, self.clock.catch_up + wait * idle), now
 
     def explain(self, entity: int, view: View | None = None) -> str:
         """Why an entity cannot be seen in a view, or else that it can. It draws what is stale."""
@@ -474,11 +514,29 @@ class App:
             if self._closed:  # By a system. The rest of the step still had its world and windows.
                 self._shut_down()
 
-    def _resume(self, saved: dict[str, float] | None) -> None:
+    def _scripting(self) -> Script:
+        if self._script is None:
+            from ecsgl.world.scripting.script import Script
+
+            self._script = Script(self._world, self._schedule, self._transforms)
+        self._check_open()
+        return self._script
+
+    def _next_timer(self) -> float:
+        return self._script.wait if self._script else math.inf
+
+    def _state(self) -> dict[str, Any]:
+        tweens = self._script and self._script.state()
+        return self.clock.state() | ({"tweens": tweens} if tweens else {})
+
+    def _resume(self, saved: dict[str, Any] | None) -> None:
+        before, tweens = self.time, (saved or {}).get("tweens", ())
         if saved is not None:
             self.clock.resume(saved)
             self._display.frame.time.set(self.time)
             self._transforms.reach(self.clock)
+        if self._script or tweens:
+            self._scripting().resume(tweens, self.time - before)
 
     def _expects_change(self) -> bool:
         """A clip may hold a pose for a while, and must not be late for the next."""
@@ -487,7 +545,7 @@ class App:
 
     def _shut_down(self) -> None:
         try:
-            self._world._states.remove("ecsgl.clock", self.clock.state)
+            self._world._states.remove("ecsgl.clock", self._state)
             self._display.close()
         finally:
             if self._before is not None:

@@ -33,7 +33,7 @@ UNUSED = """
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors
     maths.lens render.lens shaders.peeling windows.truth
-    world.animation.playback world.animation.rigs world.particles
+    world.animation.playback world.animation.rigs world.particles world.scripting
     world.saving.migration world.saving.saver world.saving.snapshot
 """.split()  # noqa: SIM905
 LIBRARIES = ("PIL", "cloudpickle", "cmap", "fractions", "freetype", "glfw", "tqdm", "uharfbuzz")

@@ -124,12 +124,25 @@ class Animator(Referring):
         loop: bool = True,
         speed: float = 1.0,
         fade: float = 0.0,
+        restart: bool = False,
     ) -> None:
-        """Start a clip, or a list of them together, and cross-fade to it over `fade` seconds."""
+        """Start a clip, or a list of them together, and cross-fade to it over `fade` seconds.
+
+        One that plays already goes on, with this `speed` and `loop`, unless it is to `restart`.
+        """
         keys: Any = [clip] if isinstance(clip, str) or not np.iterable(clip) else clip
         clips = dict.fromkeys(map(self._find, keys))
         loop, speed = checks.flag("loop", loop), checks.finite("speed", speed)
-        leaving = self._leaving(fade := checks.not_negative("fade", fade))
+        fade, current = checks.not_negative("fade", fade), [p for p in self._playing if p.current]
+        same = clips.keys() == {one.clip for one in current}
+        if not checks.flag("restart", restart) and same and current:
+            first = current[0]
+            if first.loop or not self.finished:
+                if (first.loop, first.speed, self._paused) != (loop, speed, False):
+                    playing = _with(self.playing(), loop=loop, speed=speed)
+                    self._become(playing, _speed=speed, _paused=False)
+                return
+        leaving = self._leaving(fade)
         weight, fading = (0.0, 1 / fade) if fade > _INSTANT else (1.0, 0.0)
         starts = (
             Playing(one, one.duration * (speed < 0), speed, loop, weight, fading) for one in clips

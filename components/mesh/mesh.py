@@ -13,6 +13,7 @@ from ecsgl.components.mesh import mesh_checks, primitives
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.geometry import DERIVED, Geometry, VertexAttributes
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
+from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, suggest
@@ -125,6 +126,14 @@ class Mesh(Drawable):
         series = cls.__new__(cls)
         series.steps = meshes
         return series
+
+    @classmethod
+    def merge(cls, meshes: Iterable[Mesh]) -> Self:
+        """One mesh of several. Where one lacks another's colours or UVs, it is white, or has 0."""
+        from ecsgl.components.mesh.assembly import merged
+
+        meshes = checks.several(checks.instance(Mesh))("The meshes to merge", meshes)
+        return cls.from_parts(*_parts(merged([mesh.parts for mesh in meshes])))
 
     @classmethod
     def cube(cls, size: Any = 1.0) -> Self:
@@ -253,6 +262,17 @@ class Mesh(Drawable):
         return self._copy_with(_geometry=self._geometry.copy(), _texcoords=self._texcoords.copy())
 
     __copy__ = copy
+
+    def transformed(self, transform: Any = None, /, **fields: Any) -> Mesh:
+        """A new mesh, moved by a `Transform`, a 4x4, or a `position`, `rotation` and `scale`."""
+        from ecsgl.components.mesh.assembly import transformed
+
+        if transform is not None and fields:
+            raise BadTypeError("mesh.transformed takes a Transform or a matrix, or else keywords.")
+        pose = Transform(**fields) if transform is None else transform
+        if self.steps:
+            return Mesh.series(step.transformed(pose) for step in self.steps)
+        return Mesh.from_parts(*_parts(transformed(self.parts, pose)))
 
     def update(self, **arrays: Any) -> None:
         """Replace several arrays at once, as a change in the number of vertices needs."""

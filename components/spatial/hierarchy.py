@@ -10,6 +10,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadAttributeError
 from ecsgl.core.schema import Attribute, shown
 from ecsgl.ecs import field_types
+from ecsgl.ecs.column_batches import ColumnBatch
 from ecsgl.ecs.columns import Column, Field
 
 
@@ -120,14 +121,39 @@ class Name(Value):
         vars(self)["text"] = checks.text("The text of a Name", text)
 
 
+class TintBatch(ColumnBatch):
+    """The tints that a query found: `color` and `alpha`, as arrays."""
+
+    __slots__ = ()
+
+    @property
+    def alpha(self) -> Any:
+        return self.color[:, 3]
+
+    @alpha.setter
+    def alpha(self, values: Any) -> None:
+        colors = self.color.copy()
+        colors[:, 3] = field_types.BY_ANNOTATION[float].many("Tint.alpha", values, len(self))
+        self.color: Any = colors
+
+
 class Tint(Column):
     """A colour that multiplies those of an entity and its descendants. Alpha below 1 blends.
 
-    Its one field is `color`.
+    Its one field is `color`, and `alpha` is the last number of that.
     """
 
     __slots__ = ()
+    batch_type = TintBatch
     color = Field(field_types.COLOR)
+
+    @property
+    def alpha(self) -> float:
+        return self.color.a
+
+    @alpha.setter
+    def alpha(self, value: float) -> None:
+        self.color = (*self.color[:3], checks.fraction("Tint.alpha", value))
 
     if TYPE_CHECKING:
 

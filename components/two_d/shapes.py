@@ -30,6 +30,7 @@ _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _LONGEST_MITRE = 3
 _BOXES = Pool(4)  # Width, height, radius and stroke.
 _NUMBERS, _ALONE = _BOXES.numbers, _BOXES.alone
+_NOTHING = Mesh(np.zeros((0, 2)), np.zeros((0, 3), int))
 _sides = checks.by_axis(checks.not_negative)
 
 
@@ -43,6 +44,8 @@ class Shape(Drawable):
         return self._variant(State(), 1)[0]
 
     def build(self, state: State) -> Drawable:
+        if not len(getattr(self, "points", [0])):
+            return _NOTHING
         positions, faces, *values = self._outline()
         a, b, c = (np.broadcast_to(np.asarray(v, float), (len(positions), 4)) for v in values)
         low, size = positions.min(axis=0), np.ptp(positions, axis=0)
@@ -162,7 +165,9 @@ def box_numbers(rows: Rows) -> Floats:
 
 def _as_points(label: str, value: Any) -> Floats:
     points = checks.numbers(label, value)
-    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
+    if points.shape in ((0,), (0, 2)):
+        return read_only(np.zeros((0, 2)))
+    if points.ndim != 2 or points.shape[1] != 2:
         raise BadValueError(f"{label} must be a list of (x, y), not {brief(value)}.")
     checks.all_finite(label, checks.as_float32(points))
     return read_only(as_positions(points).astype(float))
@@ -177,14 +182,14 @@ def _without_repeats(points: Floats, *, closed: bool) -> Floats:
 class Polyline(Shape):
     """A line through points, `width` units wide, with round joints and ends.
 
-    If it is `closed`, the last of its `points` joins the first.
+    If it is `closed`, the last of its `points` joins the first. With none, it shows nothing.
     """
 
     points = Setting(_as_points, None, "geometry")
     width = Setting(checks.positive, 1.0, "geometry")
     closed = Setting(checks.flag, False, "geometry")
 
-    def __init__(self, points: Any, width: float = 1.0, *, closed: bool = False) -> None:
+    def __init__(self, points: Any = (), width: float = 1.0, *, closed: bool = False) -> None:
         self.points, self.width, self.closed = points, width, closed
 
     def _outline(self) -> tuple[Any, ...]:
@@ -222,7 +227,8 @@ class Polygon(Shape):
     def _outline(self) -> tuple[Any, ...]:
         import mapbox_earcut
 
-        rings = [_without_repeats(ring, closed=True) for ring in (self.points, *self.holes)]
+        given = filter(len, (self.points, *self.holes))
+        rings = [_without_repeats(ring, closed=True) for ring in given]
         points, ends = np.concatenate(rings), np.cumsum([len(ring) for ring in rings])
         inside = mapbox_earcut.triangulate_float64(
             points.astype(float), ends.astype(np.uint32)

@@ -43,6 +43,15 @@ def split(label: str, value: object) -> tuple[Floats, Floats, Floats]:
     return matrix[..., :3, 3], matrix_quaternions(turn), np.where(abs(scale - 1) < 1e-9, 1.0, scale)
 
 
+def without_shear(matrix: Floats) -> Floats:
+    """The nearest 4x4 that has the same origin, and axes as long."""
+    basis, result = matrix[:3, :3], matrix.copy()
+    lengths = np.linalg.norm(basis, axis=0)
+    left, _, right = np.linalg.svd(basis / np.where(lengths > 0, lengths, 1))
+    result[:3, :3] = left @ right * lengths
+    return result
+
+
 def is_rotation(matrices: Floats) -> bool:
     with np.errstate(all="ignore"):
         skew, hand = skew_and_hand(matrices)

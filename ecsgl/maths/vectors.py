@@ -106,6 +106,11 @@ class Vector(Numbers):
         """The scalar product."""
         return float(sum(map(operator.mul, self, map(float, other))))
 
+    def lerp(self, other: Any, t: float) -> Self:
+        """The point that is `t` of the way to another: itself at 0, and the other at 1."""
+        t = checks.finite("The t of lerp", t)
+        return self * (1 - t) + (self * 0 + other) * t
+
     def normalized(self) -> Self:
         """The same direction at length 1. Zero stays zero."""
         length = self.length or 1.0

@@ -27,6 +27,7 @@ class Clock(Tracked):
     def __init__(self, rate: float) -> None:
         self._rate, self._time, self._dt = rate, 0.0, 0.0
         self._ticks = self._skipped = self._single_steps = 0
+        self._real_time = 0.0
 
     @property
     def rate(self) -> float:
@@ -37,6 +38,16 @@ class Clock(Tracked):
     def time(self) -> float:
         """The seconds that have passed in the world."""
         return self._time
+
+    @property
+    def real_time(self) -> float:
+        """The sum of all steps' seconds, which no pause, scale or restore alters."""
+        return self._real_time
+
+    @property
+    def tick_time(self) -> float:
+        """The world's time as of the latest tick."""
+        return (self._ticks + self._skipped) / self._rate
 
     @property
     def ticks(self) -> int:
@@ -78,6 +89,7 @@ class Clock(Tracked):
             self._single_steps = 0
             self._dt = 0.0 if self.paused else checks.finite("The scaled dt", dt * self.scale)
         self._time += self._dt
+        self._real_time += dt
         return self._dt
 
     def run_ticks(self) -> Iterator[None]:

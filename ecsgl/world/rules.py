@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 from types import FunctionType, MethodType
@@ -37,6 +37,15 @@ def living(entity: Any) -> tuple[int, dict[type, Any]]:
             "`entity in world` tells."
         )
     return entity, esper_bridge.entities()[entity]
+
+
+def lineage(entity: int) -> Iterator[dict[type, Any]]:
+    """The components of an entity, and then of each of its ancestors."""
+    database, seen = esper_bridge.entities(), set[int]()
+    while entity in database and entity not in seen:  # Plain esper calls can make a circle.
+        seen.add(entity)
+        yield (held := database[entity])
+        entity = held[Parent].entity if Parent in held else 0
 
 
 def entity_list(entities: Any) -> list[int]:

@@ -29,10 +29,11 @@ STAGES = {
     "startup": "once",
     "animate": "step",  # Clips. Early, so that systems can adjust the pose.
     "update": "step",  # app.system(f)
+    "timers": "between",  # Before the step's ticks, and after each.
     "fixed": "tick",  # fixed=True
     "simulate": "tick",  # Motion and emitters.
     "fixed_late": "tick",  # fixed=True, late=True
-    "late": "step",  # late=True
+    "late": "step",  # Tweens, then late=True
     "post_update": "step",  # esper's processors, then flipbooks.
     "events": "step",
     "camera": "real",  # From here on, the poses as drawn are settled. Camera rigs.
@@ -143,7 +144,7 @@ class Schedule:
         if dt or not self.clock.paused:  # A click in a pause menu fires no shot afterwards.
             self._input.keep_for_tick()
         for stage, pace in STAGES.items():
-            if stage == _TICK[0]:
+            if pace == "between":
                 self._run_ticks()
             elif pace not in ("tick", "draw") and self._stages[stage]:
                 self._run_stage(stage, real_dt if pace == "real" else dt)
@@ -164,12 +165,16 @@ class Schedule:
     def _run_ticks(self) -> None:
         clock = self.clock
         try:
+            if self._stages["timers"]:
+                self._run_stage("timers", 0)
             for _ in clock.run_ticks():
                 self._input.begin_tick()
                 if self._any_in_use(_TICK):
                     with self._drawn.tick(clock):
                         for stage in _TICK:
                             self._run_stage(stage, 1 / clock.rate)
+                if self._stages["timers"]:
+                    self._run_stage("timers", 0)
         finally:
             self._input.end_ticks()
             self._drawn.reach(clock)

@@ -11,7 +11,8 @@ import esper
 import numpy as np
 
 from ecsgl.components.mesh.validation import check_entity, fitted
-from ecsgl.components.spatial.hierarchy import Each, Name, Parent
+from ecsgl.components.spatial.hierarchy import Each, Hidden, Name, Parent
+from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import UPS, as_up, up_of
 from ecsgl.core import checks, collector
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
@@ -19,6 +20,7 @@ from ecsgl.core.files import PathLike, reading
 from ecsgl.core.interrupts import tearing
 from ecsgl.ecs.columns import Many
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.poses import without_shear
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.maths.vectors import Vec3
 from ecsgl.world import esper_bridge, registry, rules
@@ -331,9 +333,60 @@ class World:
         raise NotFoundError(f"No entity{where} is named {name!r}.{suggest(name, others)}")
 
     @addressed
-    def matrix(self, entity: int) -> Floats:
-        """The 4x4 matrix from an entity's space to the world, through its parents."""
-        return self.transforms().matrix(rules.living(entity)[0])
+    def matrix(self, entity: int | Iterable[int]) -> Floats:
+        """The 4x4 from an entity's space to the world, through its parents; or those of several."""
+        return self.transforms().matrix(entity)
+
+    @addressed
+    def children(self, entity: int) -> list[int]:
+        """The entities whose `Parent` it is, ascending, without the views."""
+        self.sync()
+        parents, database = self.store.links["parent"], esper_bridge.entities()
+        slots = parents.users_of([parents.number(Parent(rules.living(entity)[0]))])
+        found = np.sort(self.store.entity_at[slots]).tolist()
+        return [child for child in found if IsView not in database[child]]
+
+    @addressed
+    def reparent(self, entity: int, parent: int | None) -> None:
+        """Give an entity another parent, or none, and keep its pose in the world.
+
+        Under a parent that is scaled unevenly, that may take a shear, which is left out.
+        """
+        entity, held = rules.living(entity)
+        local, new = self.matrix(entity), () if parent is None else (Parent(parent),)
+        if (held[Parent].entity if Parent in held else None) == parent:
+            return
+        if parent is not None:
+            if not abs(np.linalg.det(space := self.matrix(parent))) > 0:
+                raise BadValueError(
+                    f"Entity {parent} is scaled to nothing, so no child of it can keep its pose. "
+                    "world.add(entity, Parent(parent)) keeps the Transform instead."
+                )
+            local = np.linalg.solve(space, local)
+        pose = Transform(matrix=without_shear(checks.all_finite("The pose", local)))
+        if new:
+            self.add(entity, *new)
+        else:
+            self.remove(entity, Parent)
+        if own := self.get(entity, Transform, None):
+            own.position, own.rotation, own.scale = pose.position, pose.rotation, pose.scale
+        else:
+            self.add(entity, pose)
+
+    @addressed
+    def set_visible(self, entities: int | Iterable[int], visible: bool) -> None:
+        """Show or hide entities, by taking away or adding `Hidden` where that is needed."""
+        visible = checks.flag("visible", visible)
+        for entity, held in list(map(rules.living, rules.entity_list(entities))):
+            if visible and Hidden in held:
+                self.remove(entity, Hidden)
+            elif not (visible or Hidden in held):
+                self.add(entity, Hidden())
+
+    @addressed
+    def is_visible(self, entity: int) -> bool:
+        """Whether neither an entity nor any of its ancestors is `Hidden`."""
+        return not any(Hidden in held for held in rules.lineage(rules.living(entity)[0]))
 
     def transforms(self) -> GlobalTransforms:
         """All world matrices, brought up to date. None is kept until the first call."""

@@ -12,7 +12,9 @@ from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.core.interrupts import tearing
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.maths.linalg import IDENTITY, Floats, inverse
+from ecsgl.maths.poses import joined
 from ecsgl.maths.rows import Index, Rows, as_index, as_indices, gather, grown, merge
+from ecsgl.world import rules
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.hierarchy import Hierarchy
 
@@ -53,9 +55,15 @@ class GlobalTransforms:
                 spaces[children] = inverse(self[parents[children]])
         return spaces
 
-    def matrix(self, entity: int) -> Floats:
-        """The 4x4 matrix of one entity."""
-        return np.vstack([self[self._store.slot_of[entity]], (0, 0, 0, 1)])
+    def matrix(self, entity: Any) -> Floats:
+        """The 4x4 matrix of an entity of esper's current world, or (n, 4, 4) of several."""
+        if not np.iterable(entity):
+            return np.vstack([self[self._store.slot_of[rules.living(entity)[0]]], (0, 0, 0, 1)])
+        entities = np.array(rules.entity_list(entity), np.intp)
+        slots = self._store.slots_of(entities)
+        for missing in entities[slots < 0]:
+            rules.living(missing)
+        return joined(self.bases[slots], self.origins[slots])
 
     def reader(self) -> MoveReader:
         """A reader of what updates change. To a new one, every slot has moved and turned."""

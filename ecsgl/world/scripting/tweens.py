@@ -1,0 +1,274 @@
+"""Tweens: timers that move fields while they wait. Fields that move alike are rows of arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, MutableMapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.spatial.hierarchy import Tint
+from ecsgl.components.spatial.transform import Transform
+from ecsgl.core import checks
+from ecsgl.core.errors import BadTypeError, BadValueError, EcsglError, brief, suggest
+from ecsgl.core.schema import no_field, schema
+from ecsgl.ecs import field_types
+from ecsgl.ecs.columns import Column, ColumnTable, table_of
+from ecsgl.ecs.tracked import Setting
+from ecsgl.imaging.colors import Color, as_color
+from ecsgl.maths.linalg import Floats, normalized
+from ecsgl.maths.rows import Rows, grown
+from ecsgl.maths.vectors import Numbers, Quat, Vec3, as_rotation, as_vec3
+from ecsgl.world.scripting.easing import eased
+from ecsgl.world.scripting.targets import Target
+from ecsgl.world.scripting.timers import Timeline, Timer
+
+# Names for one number of a column.
+_ITEMS: dict[tuple[type, str], tuple[str, int]] = {(Tint, "alpha"): ("color", 3)}
+_ITEMS |= {(Transform, name): ("position", axis) for axis, name in enumerate("xyz")}
+# Columns that take any floats, or any from 0 to 1, and so can be written unchecked.
+_PLAIN = (field_types.VEC3, field_types.SCALE, field_types.QUAT, field_types.COLOR)
+_PLAIN_FLOAT = field_types.BY_ANNOTATION[float]
+_SPELLINGS: dict[type, Any] = {Color: as_color, Quat: as_rotation, Vec3: as_vec3}
+
+
+@dataclass(eq=False, slots=True)
+class Move:
+    """One field of one object, from a checked value to another."""
+
+    thing: Any
+    name: str
+    start: Any
+    end: Any
+
+    @classmethod
+    def to(cls, thing: Any, name: str, value: Any) -> Move:
+        label, start = f"{type(thing).__name__}.{name}", _read(thing, name)
+        if start is None:
+            raise BadValueError(f"{label} is None. Assign it a value for the tween to start from.")
+        if np.asarray(start).dtype.kind not in "iuf":
+            raise BadTypeError(
+                f"{label} is {brief(start)}, and a tween moves only numbers, vectors and colours. "
+                "To assign it later, use app.after."
+            )
+        if isinstance(setting := getattr(type(thing), name, None), Setting):
+            end = setting.check(label, value)
+        else:
+            end = _tried(thing.copy() if isinstance(thing, Column) else thing, name, value)
+        end = _SPELLINGS.get(type(start), lambda label, end: end)(label, end)
+        if (
+            checks.numbers(label, end).shape != np.shape(start)
+            or not np.isfinite([start, end]).all()
+        ):
+            raise BadValueError(f"{label} cannot be moved from {brief(start)} to {brief(value)}.")
+        return cls(thing, name, start, end)
+
+    @property
+    def place(self) -> tuple[str, int | None]:
+        """The field that it writes, and the item of that."""
+        return _ITEMS.get((type(self.thing), self.name), (self.name, None))
+
+    def write(self, numbers: Floats) -> None:
+        like, value = self.start, numbers.reshape(np.shape(self.start))
+        if isinstance(like, Numbers):
+            own: Any = like.of(numbers.tolist())
+        elif isinstance(like, tuple | list):
+            own = tuple(value.tolist()) if isinstance(like, tuple) else value.tolist()
+        elif value.ndim:
+            own = value
+        else:
+            field = schema(type(self.thing)).get(self.name) if isinstance(like, int) else None
+            own = round(value.item()) if field and field.domain.type is int else value.item()
+        _write(self.thing, self.name, own)
+
+
+class Tween(Timer):
+    __slots__ = ("_ease", "_moves", "_seconds", "_tweens")
+
+    def __init__(
+        self, tweens: Tweens, target: Target, due: float, seconds: float, ease: Any, then: Any
+    ) -> None:
+        super().__init__(tweens.timeline, due, then, target)
+        self._tweens, self._seconds, self._ease = tweens, seconds, ease
+        self._moves: dict[Move, tuple[_Crowd, int]] = {}
+
+    def cancel(self) -> None:
+        for move in list(self._moves):
+            self._tweens.drop(self, move)
+        super().cancel()
+
+    def _ring(self) -> None:
+        moves, then = list(self._moves), self._function
+        self.cancel()
+        for move in moves:
+            _write(move.thing, move.name, move.end)
+        if then is not None:
+            then()
+
+
+class Tweens:
+    """Those of one timeline. The two of an app share `moving`: tweens by the id of their object."""
+
+    def __init__(self, timeline: Timeline, moving: dict[int, dict[Tween, None]]) -> None:
+        self.timeline, self._moving = timeline, moving
+        self.crowds: dict[Hashable, _Crowd] = {}
+
+    def start(self, tween: Tween, moves: list[Move]) -> Tween:
+        """Each field is taken from any tween that has it."""
+        self.timeline.add(tween)
+        for move in moves:
+            field, item = move.place
+            for other in list(self._moving.get(id(move.thing), ())):
+                for old in [one for one in other._moves if one.place[0] == field]:
+                    if item is None or old.place[1] in (None, item):
+                        other._tweens.drop(other, old)
+                if not other._moves and other is not tween:
+                    other.cancel()
+            table = _plain_table(move.thing, field) if tween._target.entity else None
+            kind = type(move.start) if isinstance(move.start, Quat | Color) else None
+            key = (tween._ease, table, table and move.place, kind, np.size(move.start))
+            if key not in self.crowds:
+                self.crowds[key] = _Crowd(*key)
+            tween._moves[move] = self.crowds[key], self.crowds[key].add(tween, move)
+            self._moving.setdefault(id(move.thing), {})[tween] = None
+        return tween
+
+    def drop(self, tween: Tween, move: Move) -> None:
+        crowd, row = tween._moves.pop(move)
+        crowd.remove(row)
+        if not tween._moves:
+            self._moving.get(id(move.thing), {}).pop(tween, None)
+            if not self._moving.get(id(move.thing)):
+                self._moving.pop(id(move.thing), None)
+
+    def advance(self) -> None:
+        for key, crowd in list(self.crowds.items()):
+            crowd.advance(self.timeline.time)
+            if not crowd.members:
+                del self.crowds[key]
+
+
+class _Crowd:
+    """Moves of one ease and width: of one column of a table, or else of any objects."""
+
+    def __init__(
+        self, ease: Any, table: ColumnTable | None, place: Any, kind: type | None, width: int
+    ) -> None:
+        self._ease, self._table, self._place, self._kind = ease, table, place, kind
+        self.members: dict[int, tuple[Tween, Move]] = {}  # By row.
+        self._free: list[int] = []
+        self._used, self._slots = np.zeros(0, bool), np.zeros(0, np.intp)
+        self._spans, self._ends = np.zeros((0, 2)), np.zeros((0, 2, width))
+        self._detached = table.jumped.reader() if table else None
+        self._shown: float | None = None
+
+    def add(self, tween: Tween, move: Move) -> int:
+        row = self._free.pop() if self._free else len(self.members)
+        if row >= len(self._used):
+            arrays = self._slots, self._spans, self._ends, self._used
+            self._slots, self._spans, self._ends, self._used = (grown(a, row + 1) for a in arrays)
+        self._slots[row] = move.thing._slot if self._table else 0
+        self._spans[row] = tween._due, max(tween._seconds, 1e-9)
+        self._ends[row] = np.ravel(move.start), np.ravel(move.end)
+        self.members[row], self._used[row] = (tween, move), True
+        return row
+
+    def remove(self, row: int) -> None:
+        self._used[row] = False
+        del self.members[row]
+        self._free.append(row)
+
+    def retime(self) -> None:
+        for row, (tween, _) in self.members.items():
+            self._spans[row, 0] = tween._due
+        self._shown = None
+
+    def advance(self, time: float) -> None:
+        rows = self._used.nonzero()[0]
+        if self._detached:  # Only a row that has jumped can have lost its handle.
+            jumped = self._detached.take()
+            rows = rows[np.isin(self._slots[rows], jumped)] if len(jumped) else jumped
+        for tween, _ in [self.members[row] for row in rows.tolist()]:
+            if not tween._target.alive:
+                tween.cancel()
+        if time == self._shown or not len(rows := self._used.nonzero()[0]):
+            return
+        due, seconds = self._spans[rows].T
+        way = eased(self._ease, (1 - (due - time) / seconds).clip(0, 1))
+        (self._store if self._table else self._assign)(rows, way)
+        self._shown = time
+
+    def _values(self, rows: Rows, way: Floats) -> Floats:
+        start, end, way = self._ends[rows, 0], self._ends[rows, 1], way[:, None]
+        if self._kind is Quat:
+            return _slerp(start, end, way)
+        values: Floats = start + (end - start) * way
+        return values.clip(0, 1) if self._kind is Color else values
+
+    def _store(self, rows: Rows, way: Floats) -> None:
+        table, (name, item), slots = self._table, self._place, self._slots[rows]
+        assert table is not None
+        table.settle()
+        field, values = table.type.fields[name], self._values(rows, way)
+        column = table.array(name) if item is None else table.array(name)[:, item]
+        table.written[field.index].mark_many(slots)
+        values = values.clip(0, 1) if field.kind is field_types.COLOR else values
+        column[slots] = values.reshape(-1, *column.shape[1:])
+
+    def _assign(self, rows: Rows, way: Floats) -> None:
+        members = [self.members[row] for row in rows.tolist()]
+        both = self._values(rows, way), self._values(rows, way.clip(0, 1))
+        for (tween, move), value, within in zip(members, *both, strict=True):
+            if move not in tween._moves:  # A setter has cancelled it.
+                continue
+            try:
+                try:
+                    move.write(value)
+                except EcsglError:  # The ease overshoots what the field takes.
+                    move.write(within)
+            except Exception:
+                tween.cancel()
+                raise
+
+
+def _slerp(start: Floats, end: Floats, way: Floats) -> Floats:
+    """The short way round, at an even pace."""
+    start, end = normalized(start), normalized(end)
+    cosine = np.einsum("ni,ni->n", start, end)[:, None]
+    end, angle = end * np.where(cosine < 0, -1, 1), np.arccos(abs(cosine).clip(max=1 - 1e-15))
+    return normalized(start * np.sin((1 - way) * angle) + end * np.sin(way * angle))
+
+
+def _plain_table(thing: Any, name: str) -> ColumnTable | None:
+    field = thing.fields.get(name) if isinstance(thing, Column) else None
+    return table_of(thing) if field and field.kind in (*_PLAIN, _PLAIN_FLOAT) else None
+
+
+def _read(thing: Any, name: str) -> Any:
+    if isinstance(thing, MutableMapping):
+        if name not in thing:
+            raise BadValueError(f"{brief(thing)} has no {name!r}.{suggest(name, map(str, thing))}")
+        value = thing[name]
+    elif hasattr(thing, name):
+        value = getattr(thing, name)
+    else:
+        raise no_field(type(thing), name)
+    return value.copy() if isinstance(value, np.ndarray | list) else value
+
+
+def _write(thing: Any, name: str, value: Any) -> None:
+    if isinstance(thing, MutableMapping):
+        thing[name] = value
+    else:
+        setattr(thing, name, value)
+
+
+def _tried(thing: Any, name: str, value: Any) -> Any:
+    """What a field makes of a value. Only its setter knows."""
+    before = _read(thing, name)
+    _write(thing, name, value)
+    try:
+        return _read(thing, name)
+    finally:
+        _write(thing, name, before)
