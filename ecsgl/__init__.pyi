@@ -118,6 +118,7 @@ from ecsgl.render.passes.bloom import Bloom as Bloom
 from ecsgl.render.passes.effects import FXAA as FXAA
 from ecsgl.render.passes.effects import Effect as Effect
 from ecsgl.render.passes.effects import ToneMap as ToneMap
+from ecsgl.render.passes.eye_dome import EyeDome as EyeDome
 from ecsgl.render.passes.occlusion import AmbientOcclusion as AmbientOcclusion
 from ecsgl.render.passes.render_pass import Pass as Pass
 from ecsgl.text.fonts import Font as Font

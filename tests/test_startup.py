@@ -29,7 +29,7 @@ UNUSED = """
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
     render.passes.bloom render.passes.effects render.refine render.tiles
-    imaging.sheen render.passes.transmission
+    imaging.sheen render.passes.eye_dome render.passes.transmission
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors
     maths.lens render.lens shaders.peeling windows.truth

@@ -56,6 +56,11 @@ def _plane_rows(plane: Plane) -> tuple[float, ...]:
     return (*plane.normal, -plane.normal.dot(plane.point - datum), *datum, 0)
 
 
+def _room_for(diameter: float | None) -> float:
+    """Its radius, up to a power of two, so that most new sizes leave the batch key alone."""
+    return 2.0 ** math.ceil(math.log2(diameter) - 1) if diameter else 0.0
+
+
 def _shared_by_plain(compute: Callable[[Material], T]) -> Callable[[Material], T]:
     """Most materials have only an opaque colour, and thousands may be new at once.
 
@@ -91,6 +96,10 @@ class Material(ChannelFactors):
     is on by default. `point_size`, `line_width` and `outline_width` are in pixels. `shader` adds
     your own GLSL. `name` is for messages, and finds it in a `MaterialTable`.
 
+    `point_shape` is "square", "round" or "sphere", and `line_shape` "flat" or "tube". Spheres and
+    tubes are lit, and have true depth. `world_size` is the diameter of points and lines in the
+    world's units, in place of their sizes in pixels. It scales with the entity.
+
     Further lobes are as in glTF's extensions, and each makes it physical. Glass has `transmission`
     and an `ior`. With a `thickness` it refracts, and leaves `attenuation_color` of white light
     after `attenuation_distance`. Varnish is `clearcoat`, with `clearcoat_roughness` and, for its
@@ -119,6 +128,9 @@ class Material(ChannelFactors):
     outline = Setting(checks.optional(as_color), None, "material")
     point_size = Setting(_pixels, 3.0, "material")
     line_width = Setting(_pixels, 1.5, "material")
+    point_shape = Setting(checks.choice("square", "round", "sphere"), "square", "material")
+    line_shape = Setting(checks.choice("flat", "tube"), "flat", "material")
+    world_size = Setting(checks.optional(checks.positive), None, "material")
     outline_width = Setting(_pixels, 2.0, "material")
     depth_offset = Setting(checks.whole(-16, 16), 0, "material")
     clip_planes = Setting(_as_clip_planes, (), "material")
@@ -217,7 +229,9 @@ class Material(ChannelFactors):
             feeds=tuple(x for x in self.uniforms.items() if isinstance(x[1], Field))
             if shader
             else (),
-            reach=shader.displacement if shader else 0.0,
+            reach=(shader.displacement if shader else 0.0) + _room_for(self.world_size),
+            point_shape=self.point_shape,
+            line_shape=self.line_shape,
             depth_offset=self.depth_offset,
         )
 
@@ -293,6 +307,8 @@ class Material(ChannelFactors):
         for name, color in (("edges", self.edges), ("outline", self.outline)):
             if color:
                 blocks[name] = color.linear()
+        if self.world_size:
+            blocks["world_size"] = (self.world_size, 0.0, 0.0, 0.0)
         return blocks
 
     def __repr__(self) -> str:

@@ -27,8 +27,10 @@ class MaterialKey(NamedTuple):
     edge_bias: int  # Depth bias, in pixels of slope, by which the surface gives way to its edges.
     code: Code | None
     feeds: tuple[tuple[str, Field[Any]], ...]  # The uniforms that columns feed.
-    reach: float  # How far its shader may move a vertex.
+    reach: float  # How far its shader may move a vertex, and its points and lines reach past one.
     depth_offset: int = 0
+    point_shape: str = "square"
+    line_shape: str = "flat"
 
     @property
     def channel_maps(self) -> dict[str, Map]:

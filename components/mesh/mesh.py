@@ -13,6 +13,7 @@ from ecsgl.components.mesh import mesh_checks, primitives
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.geometry import DERIVED, Geometry, VertexAttributes
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
+from ecsgl.components.mesh.polylines import polylines
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
@@ -134,6 +135,16 @@ class Mesh(Drawable):
 
         meshes = checks.several(checks.instance(Mesh))("The meshes to merge", meshes)
         return cls.from_parts(*_parts(merged([mesh.parts for mesh in meshes])))
+
+    @classmethod
+    def polylines(cls, lines: Any, *, colors: Any = None, closed: bool = False) -> Self:
+        """Any number of lines, each an (n, 3) array of points, as one mesh.
+
+        `colors` has one for each line or for each point, or is "direction": red along X, green
+        along Y and blue along Z. `closed` joins each line's ends. The vertices keep their order,
+        and `attributes["line"]` has the number of each one's line.
+        """
+        return cls(**polylines(lines, colors, closed))
 
     @classmethod
     def cube(cls, size: Any = 1.0) -> Self:

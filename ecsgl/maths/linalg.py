@@ -126,6 +126,22 @@ def box_of(points: Floats) -> Box | None:
     return np.array([columns.min(axis=1), columns.max(axis=1)], float)
 
 
+def thinned(points: Floats, most: int = 2**17) -> Floats:
+    """About `most` of (n, 3) points, which have nearly the same hull as all of them.
+
+    They are an even sample, and the outermost along each axis and each diagonal of a cube.
+    """
+    if len(points) <= 2 * most:
+        return points
+    kept = [np.arange(0, len(points), len(points) // most | 1)]
+    for start in range(0, len(points), most // 4):  # Small enough for the processor's cache.
+        x, y, z = np.ascontiguousarray(points[start : start + most // 4].T)
+        a, b = x + y, x - y
+        ways = x, y, z, a + z, a - z, b + z, b - z
+        kept.append(start + np.array([(way.argmin(), way.argmax()) for way in ways]).ravel())
+    return points[np.concatenate(kept)]
+
+
 def box_corners(box: Box) -> Floats:
     """(..., 8, 3) from (..., 2, 3)."""
     return np.where(CORNERS, box[..., 1:, :], box[..., :1, :])

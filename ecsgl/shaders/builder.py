@@ -16,6 +16,7 @@ HOOKS = (
     "primitive_declarations",  # These three are only in a shader that pulls its vertices.
     "primitive_main",  # It runs corners and places the vertex, unless the faces are filled.
     "primitive_end",
+    "pixel_extensions",
     "pixel_declarations",
     "pixel_start",
     "base_color",  # It may change `color`.
@@ -68,6 +69,11 @@ class ShaderBuilder:
         self.define(**{f"has_{name}": name in self._varyings for name in _OPTIONAL})
         members = "".join(f"    {member};\n" for member in self._varyings.values())
         inserts = self._inserts | {"varyings": members}
+        # For impostors: see pixel.glsl.
+        smooth = [name for name, one in self._varyings.items() if "flat " not in one]
+        inserts["own_varyings"] = members.replace("flat ", "")
+        inserts["copy_varyings"] = "".join(f"    v.{n} = given_.{n};\n" for n in self._varyings)
+        inserts["slide_varyings"] = "".join(f"    SLIDE(v.{name});\n" for name in smooth)
         source = assemble(["vertex", "fragment"], self._defines, inserts, self.quoter)
         if not self.triangles:
             return source

@@ -107,7 +107,7 @@ def _canonical(key: ProgramKey) -> ProgramKey:
         feeds=shading.feeds if code else (),
         lights=shading.lights if lit else (),
         fog=shading.fog and writes.color,
-        occluded=shading.occluded and lit and vertex.filled,
+        occluded=shading.occluded and lit,
     )
     vertex = vertex._replace(
         corners=3 if vertex.filled and not writes.ids else vertex.corners,

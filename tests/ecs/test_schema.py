@@ -47,7 +47,7 @@ def samples():
     found += [eg.TileMap([[0]], eg.Texture([[1]]), 1, tiles=tiles, grid=grid), eg.PanZoom(2)]
     found += [eg.Parallax(0.5), eg.YSort(2), eg.Light2D("red"), eg.AmbientLight2D("navy")]
     found += [eg.Bloom(0.5), eg.Effect("color.r = 1.0;", reads=["ids"])]
-    found += [eg.Sky(5, 60, haze=1), eg.AmbientOcclusion(2)]
+    found += [eg.Sky(5, 60, haze=1), eg.AmbientOcclusion(2), eg.EyeDome(2, 3)]
     found += [orphan, emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
     found += [eg.Crop((4, 0))]
     found += [eg.RigidBody("kinematic", 2), eg.Character((1, 0)), eg.Collider("box", 2, only="a")]

@@ -81,9 +81,10 @@ TONE_MAPS = Kind(eg.ToneMap, {"exposure": (1, 0.5, 2)})
 SMOOTHING = Kind(eg.FXAA, {})
 OCCLUSIONS = Kind(eg.AmbientOcclusion, {"strength": (1, 4)})
 BLOOMS = Kind(eg.Bloom, {"strength": (0.2, 0.6)})
+DOMES = Kind(eg.EyeDome, {"strength": (1, 3), "radius": (1, 3)})
 INKS = Kind(Ink, {"width": (1.0, 3.0)})
 CHAINS = ([], [TONE_MAPS], [GRADES], [SMOOTHING], [GRADES, TONE_MAPS], [TONE_MAPS, SMOOTHING])
-CHAINS += ([BLOOMS, TONE_MAPS], [INKS], [OCCLUSIONS], [OCCLUSIONS, BLOOMS])
+CHAINS += ([BLOOMS, TONE_MAPS], [INKS], [OCCLUSIONS], [OCCLUSIONS, BLOOMS], [DOMES])
 
 
 class Shaders(Machine):

@@ -27,6 +27,7 @@ from tests.never_stale.rules_lobes import Glass, Lobes
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
 from tests.never_stale.rules_placement import Placement
+from tests.never_stale.rules_points import Points
 from tests.never_stale.rules_poses import Poses
 from tests.never_stale.rules_shaders import Effects, Shaders
 from tests.never_stale.rules_states import States
@@ -52,6 +53,7 @@ MIXES = [
     (Glass,),
     (Lobes,),
     (Lenses,),
+    (Points,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]

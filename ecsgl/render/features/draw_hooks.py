@@ -41,6 +41,7 @@ class DrawRequest:
     surface: bool  # Whether it has faces that cast shadows, can be culled, and can have edges.
     filled: bool  # Whether faces are drawn, and not lines or points.
     translucent: bool  # Whether the alpha mode "auto" must blend.
+    impostor: bool = False  # Whether its points or lines are solids, which have their own normals.
     fog: bool = True  # Whether the view's fog reaches it.
     depth_bias: tuple[float, float] = (0, 0)  # As `Pipeline.offset`.
     datum: Datum | None = None  # What its positions count from, if not from the mesh's datum.

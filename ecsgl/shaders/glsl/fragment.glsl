@@ -1,3 +1,4 @@
+#include <pixel_extensions>
 #include <pixel>
 #include <surface>
 #if FOG
@@ -21,6 +22,9 @@ layout(location = 1) out float out_weight;
 #endif
 
 void main() {
+#ifdef IMPOSTOR
+    #include <copy_varyings>
+#endif
 #if TILED
     enter_tile(v.tile);
 #endif

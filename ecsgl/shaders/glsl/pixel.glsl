@@ -3,6 +3,12 @@
 
 in Varyings {
     #include <varyings>
+#ifdef IMPOSTOR  // It finds each pixel's place and normal itself, so `v` is a copy that it can write.
+} given_;
+
+struct Pixel_ {
+    #include <own_varyings>
+#endif
 } v;
 
 #if IDS

@@ -47,7 +47,9 @@ def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floa
         if key.instances:
             box = bounds.measure(slot, state)
             local = [] if box is None else [linalg.box_corners(box)]
-        groups += [linalg.transform_points(scene.matrix[slot], points) for points in local]
+        groups += [
+            linalg.transform_points(scene.matrix[slot], linalg.thinned(one)) for one in local
+        ]
     points = np.concatenate(groups)
     return points, np.concatenate([radii, np.zeros(len(points) - len(radii))])
 

@@ -1,1 +1,1 @@
-"""Points, lines, wireframes, edges and outlines."""
+"""Points, lines, spheres, tubes, wireframes, edges and outlines."""

@@ -8,9 +8,11 @@ from ecsgl.gpu.draws import Pipeline
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
+from ecsgl.render.features.lines.impostors import ImpostorKey
 from ecsgl.render.features.lines.key import LinesKey
 
 _UNITS_A_PIXEL = 64  # The constant depth bias that goes with each pixel of slope.
+_SHADOW_SINK = 1.5  # Texels by which spheres and tubes give way in a shadow map.
 
 
 class LineDraws(DrawHooks):
@@ -19,6 +21,10 @@ class LineDraws(DrawHooks):
         request.depth_bias = material.edge_bias, material.edge_bias * _UNITS_A_PIXEL
         if material.wireframe and request.surface:
             request.filled = False
+        if not request.filled and request.batch_key.space is None:
+            points = request.piece.mesh.geometry.corners == 1
+            shape = material.point_shape if points else material.line_shape
+            request.impostor = shape in ("sphere", "tube")
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
         casting = request.view_key.casting
@@ -33,13 +39,22 @@ class LineDraws(DrawHooks):
 def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
     material, inputs, points = request.material, spec.inputs, spec.vertex.corners == 1
     covers = inputs.pipeline.blended and material.alpha_mode in ("auto", "blend")
+    stamped, in_world = in_scene and covers and not points, "world_size" in dict(material.layout)
+    inputs.pipeline = inputs.pipeline._replace(stamped=stamped)
+    if request.impostor or (in_world and not points and request.batch_key.space is None):
+        inputs.uniforms["sink"] = _SHADOW_SINK if request.view_key.casting else 0.0
+        if not in_world:  # Its depths stop at the near plane. A bias marks them as inexact.
+            inputs.pipeline = inputs.pipeline._replace(offset=(0, 1))
+        spec.features += (ImpostorKey(request.impostor, stamped),)
+        return
     key = LinesKey(
         stroke="wireframe" if request.surface else "",
         large_points=points and material.large_points,
-        stamped=in_scene and covers and not points,
+        round_points=points and material.point_shape != "square",
+        in_world=in_world,
+        stamped=stamped,
     )
-    inputs.pipeline = inputs.pipeline._replace(stamped=key.stamped)
-    if in_scene:
+    if in_scene and not in_world:
         spec.resting = spec.variant(rests=True)
         spec.resting.features += (replace(key, rests=True),)
     spec.features += (key,)

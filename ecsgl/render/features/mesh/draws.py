@@ -95,7 +95,8 @@ def _mesh_spec(request: DrawRequest, number: int | None, first_face: int) -> Dra
     geometry, texcoords = request.piece.mesh.parts
     if request.skip or not geometry.faces:
         return None
-    casts = request.surface and material.casts_shadows and material.alpha_mode != "additive"
+    solid = request.surface or (request.impostor and "world_size" in dict(material.layout))
+    casts = solid and material.casts_shadows and material.alpha_mode != "additive"
     if (casting := view_key.casting) and not casts:
         return None
     check_body(request.piece.mesh, material)
@@ -156,7 +157,7 @@ def _shading(
 ) -> ShadingKey:
     """Adds to `inputs` what the key reads."""
     resources, material, view_key = request.resources, request.material, request.view_key
-    lit = material.lit and "normals" in inputs.attributes and not casting
+    lit = material.lit and (request.impostor or "normals" in inputs.attributes) and not casting
     physical = lit and material.physical
     maps = {k: one for k, one in request.maps.items() if CHANNELS[k].shows(colored, lit, physical)}
     premultiplied = cutout = False
@@ -181,6 +182,7 @@ def _shading(
         table = request.scene.gpu.instance_uniforms.lease(field)
         inputs.textures[f"feed_{name}"] = resources.sampled(table)
     clear = transmits or mode in _BLENDING  # Then it is not among the depths that occlude.
+    solid = request.impostor or (request.surface and request.filled)
     stacks = _add_maps(request, inputs, maps, premultiplied=premultiplied)
     return ShadingKey(
         lit=lit,
@@ -202,7 +204,7 @@ def _shading(
         feeds=tuple([name for name, _ in material.feeds]),
         lights=view_key.lights if lit else (),
         fog=request.fog and not casting and view_key.fog,
-        occluded=lit and view_key.occluded and request.surface and not clear,
+        occluded=lit and view_key.occluded and solid and not clear,
     )
 
 

@@ -1,5 +1,7 @@
 // Hardware instancing: each row places a copy of the mesh.
 #pragma vertex_declarations
+#define HAS_ROWS
+
 vec3 turned(vec3 vector, vec4 q) {
     return vector + 2.0 * cross(q.xyz, cross(q.xyz, vector) + q.w * vector);
 }

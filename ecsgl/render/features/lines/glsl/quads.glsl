@@ -1,6 +1,6 @@
 // Wide lines and large points, as quads of a width in pixels.
 #pragma primitive_declarations
-#if LINES || RESTS
+#if LINES || RESTS || ROUND
 // Of a line: pixels before the start, past the end, and off the middle. Of a point: off the centre.
 noperspective out vec3 stroke;
 #endif
@@ -43,9 +43,9 @@ flat out vec4 course;
 #else
     a = b = 0;
     run_corner(0);
-    vec2 pixels = towards.yx * v.width / 2.0;
+    vec2 pixels = towards.yx * (v.width + float(ROUND)) / 2.0;
     bool hidden = false;
-  #if RESTS
+  #if RESTS || ROUND
     stroke = vec3(pixels, 0);
   #endif
 #endif
@@ -53,7 +53,7 @@ flat out vec4 course;
     if (hidden) gl_Position = vec4(2, 2, 2, 1);
 
 #pragma pixel_declarations
-#if LINES || RESTS
+#if LINES || RESTS || ROUND
 noperspective in vec3 stroke;
 #endif
 
@@ -67,9 +67,14 @@ noperspective in vec3 stroke;
 #pragma vertex_end
     vec4 sizes = material_row(material, 1) * pixel_ratio;
     v.width = CORNERS == 1 ? sizes.x : bool(OUTLINE) ? 2.0 * sizes.z : sizes.y;
+#ifdef WORLD_SIZE_ROW  // However far it is, it covers a pixel's centre.
+    v.width = max(world_size / pixel_at(gl_Position.w), bool(ROUND) ? 1.42 : 1.0);
+#endif
 
 #pragma pixel_end
 #if LINES  // Round ends make round joints.
     float beyond = max(stroke.x, stroke.y);
     if (beyond > 0.0 && length(vec2(beyond, stroke.z)) > v.width / 2.0) discard;
+#elif ROUND
+    if (!covered(v.width / 2.0 - length(stroke.xy))) discard;
 #endif

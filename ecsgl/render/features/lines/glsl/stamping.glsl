@@ -9,7 +9,7 @@ uniform int first_stamp;
 uniform sampler2D scene_depth;
 
 #pragma pixel_end
-#if !RESTS
+#if !RESTS && !defined(IMPOSTOR)
     float z = gl_FragCoord.z;
 #endif
     if (z < texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r || s.color.a < INVISIBLE) discard;
