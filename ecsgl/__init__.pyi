@@ -95,6 +95,7 @@ from ecsgl.maths.vectors import Vec2 as Vec2
 from ecsgl.maths.vectors import Vec3 as Vec3
 from ecsgl.maths.vectors import Vec4 as Vec4
 from ecsgl.plugins.mujoco.scene import MujocoScene as MujocoScene
+from ecsgl.plugins.panels.panel import Panel as Panel
 from ecsgl.plugins.physics.components import Character as Character
 from ecsgl.plugins.physics.components import Collider as Collider
 from ecsgl.plugins.physics.components import Collision as Collision

@@ -17,6 +17,7 @@ from ecsgl.backends.connect import connect
 from ecsgl.components.spatial.upright import as_up
 from ecsgl.core import checks, lazy
 from ecsgl.core.errors import BadValueError, StateError
+from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
 from ecsgl.core.stats import Stats
 from ecsgl.core.typo_hints import called_as
@@ -93,6 +94,7 @@ class App:
         "_display",
         "_no_display",
         "_overlay",
+        "_panels",
         "_plugins",
         "_schedule",
         "_script",
@@ -142,6 +144,7 @@ class App:
         self._display = Display(frame, windowed=windowed, samples=samples, background=background)
         self._cache: Cache | None = None
         self._overlay = StatsOverlay()
+        self._panels: Any = None
         self._schedule = Schedule(self._world, clock, gpu.stats, self.input, self._transforms)
         self._display.drawing.lay_out = self._schedule.lay_out
         self._plugins: list[object] = []
@@ -236,6 +239,26 @@ class App:
         if key is not None:
             self.input.held(key)  # It refuses what is no key.
         self._overlay.key = key
+
+    @property
+    def inspector(self) -> bool:
+        """Whether the inspector is shown: entities, their components, the clock and the cache."""
+        return bool(self._panels and self._panels.inspecting)
+
+    @inspector.setter
+    def inspector(self, value: bool) -> None:
+        if checks.flag("app.inspector", value) != self.inspector:
+            self._gui().inspecting = bool(value)
+
+    @property
+    def inspected(self) -> int | None:
+        """The entity that is selected in the inspector, if any."""
+        return self._panels.inspector.selected if self._panels else None
+
+    @inspected.setter
+    def inspected(self, entity: int | None) -> None:
+        entity = checks.optional(checks.entity)("app.inspected", entity)
+        self._gui().inspector.select(entity)
 
     @property
     def headless(self) -> bool:
@@ -349,6 +372,24 @@ class App:
     def remove_system(self, function: System | Startup, /) -> None:
         """Stop calling a system, at once and in every stage that it has joined."""
         self._schedule.remove(function)
+
+    @called_as('@app.panel("Title")')
+    def panel(
+        self, title: str, *, position: Any = None, size: Any = None, window: Window | None = None
+    ) -> Any:
+        """A new `Panel`, in place of any with that title. It decorates a function of `ui`, which
+        has the calls of Dear ImGui, and those of ImPlot as `ui.plot`.
+
+        Without a `position` it lies at the left, and without a `size` it is as tall as it needs.
+        """
+        return self._gui().add(title, position, size, window)
+
+    def tune(self, target: Any, /, *names: str, **ranges: Any) -> Any:
+        """A new `Panel` that edits the fields of an object: those in `names`, or else all.
+
+        A keyword gives a field's range as (low, high), or its choices as a list.
+        """
+        return self._gui().tune(target, names, ranges)
 
     def after(
         self, seconds: float, function: Call, *, target: Any = None, real: bool = False
@@ -487,6 +528,13 @@ class App:
     ) -> tuple[Resources, bool]:
         context, windowed = connect(headless, device)
         return Resources(Device(context), budget), windowed
+
+    def _gui(self) -> Any:
+        self._check_open()
+        if self._panels is None:
+            require("slimgui", "gui")
+            self._panels = lazy.load("plugins.panels.plugin:Panels")(self)
+        return self._panels
 
     def _step(self, dt: float, render: bool) -> bool:
         self._check_open()

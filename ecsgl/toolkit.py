@@ -3,19 +3,22 @@
 from ecsgl.components.two_d.anchors import as_anchor
 from ecsgl.core import checks, errors
 from ecsgl.core.extras import require
-from ecsgl.core.schema import schema
+from ecsgl.core.schema import Domain, field_values, rebuild, schema
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import as_color
 from ecsgl.world.changes import Changes
 
 __all__ = [
     "Changes",
+    "Domain",
     "Setting",
     "Tracked",
     "as_anchor",
     "as_color",
     "checks",
     "errors",
+    "field_values",
+    "rebuild",
     "require",
     "schema",
 ]

@@ -3,7 +3,7 @@
     python examples/brain_viewer.py [VOLUME.nii SURFACE.gii VALUES.gii]
 
 The left and right arrows scrub time. Drag to pan or turn, and scroll to zoom. Without files, it
-shows generated data.
+shows generated data. The panel needs the extra "gui".
 """
 
 import sys
@@ -18,6 +18,7 @@ SLICES = {
     "Coronal": ((0, -1, 0), (0, 0, 1)),
     "Axial": ((0, 0, 1), (0, 1, 0)),
 }
+PALETTES = ["turbo", "coolwarm", "viridis", "inferno", "gray"]
 
 
 def generated():
@@ -42,6 +43,15 @@ def generated():
 
 def loaded(volume, surface, values):
     return eg.load_volume(volume), eg.load(surface).meshes[0], eg.load_values(values)
+
+
+def add_panel(app, palette, largest, times):
+    panel = app.panel("Palette and time", position=(10, -10))
+    app.view.viewport, palette.threshold = (0, 0, 1, 0.75), 0  # Room for it, under the brain.
+    panel.tune(palette, "name", name=PALETTES, threshold=(0, largest or 1))
+    if times > 1:
+        panel.tune(app.view.state, "time", time=(0, times - 1))
+    return panel
 
 
 def build(app, volume, surface, values):
@@ -84,14 +94,19 @@ def build(app, volume, surface, values):
             value = "" if hit.value is None else f": {hit.value:g} in voxel {hit.voxel}"
             print("({:.1f}, {:.1f}, {:.1f})".format(*hit.position) + value)
 
+    times = max(len(volume.steps), len(colors.steps))
+
     @app.system
     def scrub(world, dt):
         step = app.input.pressed("right") - app.input.pressed("left")
         if step and app.windows:
-            times = max(len(volume.steps), len(colors.steps))
             app.view.state.time = (app.view.state.time + step) % times
 
     go_to(middle)
+    try:
+        return add_panel(app, colors.palette, np.nanmax(np.abs(values)), times)
+    except ImportError as error:
+        print(f"There is no panel. {error}")
 
 
 def main(files):

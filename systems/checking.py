@@ -56,7 +56,7 @@ class CheckedFrame(Frame):
 
 def _twin(frame: Frame, window: WindowTargets) -> WindowTargets:
     twin = WindowTargets(window.samples, window.background.get())
-    twin.size, twin.stamp = window.size, window.stamp
+    twin.size, twin.stamp, twin.passes = window.size, window.stamp, window.passes
     twin.views.set(tuple(ViewTarget() for _ in window.views.get()))
     for view, other in zip(window.views.get(), twin.views.get(), strict=True):
         other.settings, other.passes = copy(view.settings), view.passes

@@ -209,7 +209,8 @@ APP |= {"fixed_rate": 30, "pixel_ratio": 2, "headless": True}
 # What an app hands out, and a good value for each of its setters.
 # fmt: off
 LIVE = {
-    eg.App: (lambda app: app, {"show_stats": True, "stats_key": "tab"}),
+    eg.App: (lambda app: app, {"show_stats": True, "stats_key": "tab", "inspector": True,
+        "inspected": None}),
     eg.Window: (lambda app: app.window,
         {"size": (8, 4), "background": COLOR, "title": "a", "minimized": False, "vsync": False,
          "fullscreen": True, "icon": SHEET, "cursor": "hand"}),
@@ -218,6 +219,7 @@ LIVE = {
          "effects": [eg.FXAA()], "extrinsics": np.eye(4).tolist(), "intrinsics": K, "orbit": False,
          "refine": 4, "state": eg.ViewState(), "target": POINT, "viewport": (0, 0, 0.5, 1),
          "resolution": (4, 2), "scaling": "fit"}),
+    eg.Panel: (lambda app: app.panel("A"), {"shown": False}),
     eg.Physics: (lambda app: app.physics, {"gravity": POINT, "gravity_2d": (1, 2), "debug": False}),
     eg.ResourceCache: (lambda app: app.cache, {"budget": 2**20, "state_memory": 2}),
 }

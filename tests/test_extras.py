@@ -20,6 +20,7 @@ MODULES = (
     "nibabel",
     "rapier3d",
     "scipy",
+    "slimgui",
     "zstandard",
 )
 
@@ -36,6 +37,8 @@ USES = [
     ("brain", lambda app: eg.load(some("a.gii"))),
     ("brain", lambda app: eg.load_values(some("a.gii"))),
     ("brain", lambda app: eg.load_volume(some("a.nii"))),
+    ("gui", lambda app: app.panel("A")),
+    ("gui", lambda app: setattr(app, "inspector", True)),
     ("hdr", lambda app: eg.Texture.load(some("a.hdr"))),
     ("hdr", lambda app: app.window.save("a.exr")),
     ("mujoco", lambda app: eg.MujocoScene(app, "a.xml")),

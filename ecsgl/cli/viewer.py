@@ -69,6 +69,10 @@ class Viewer:
     def toggle_slices(self) -> None:
         self.stage.sliced = not self.stage.sliced
 
+    def toggle_inspector(self) -> None:
+        with self._report.attempt():
+            self._app.inspector = not self._app.inspector
+
     def _update(self, world: eg.World, dt: float) -> None:
         if self._shown and self._app.time - self._looked >= LOOK_EVERY:
             self._looked, before, self._seen = self._app.time, self._seen, _stamps(self._loaded)
@@ -143,6 +147,7 @@ KEYS: dict[str, tuple[str, Callable[[Viewer], None]]] = {
     "right": ("one step on in a clip or a series", partial(Viewer.step_time, steps=1)),
     "left": ("one step back", partial(Viewer.step_time, steps=-1)),
     "s": ("a volume whole, or as three slices", Viewer.toggle_slices),
+    "i": ("the inspector on or off", Viewer.toggle_inspector),
     "n": ("next file", partial(Viewer.next_file, step=1)),
     "p": ("previous file", partial(Viewer.next_file, step=-1)),
     "escape": ("close", lambda viewer: viewer.stage.app.close()),

@@ -212,6 +212,18 @@ class ColorTarget(Target):
             depths = self._depth_buffer(colors[0].samples)
             return self._own(self._device.gl.framebuffer(colors, depths))
 
+    def copy_from(self, other: ColorTarget) -> None:
+        """Make `picture` equal that of another of its size."""
+        self.overwrite(None)
+        if blits_srgb(self._device):
+            call, whole = self._device.raw, (0, 0, *self.size)
+            call("BindFramebuffer", raw.READ_FRAMEBUFFER, other._resolved.glo)
+            call("ReadBuffer", raw.COLOR_ATTACHMENT0)
+            call("BlitFramebuffer", *whole, *whole, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+        else:
+            self._srgb_copy.draw(other.picture)
+        self.framebuffer.use()
+
     def copy_to(self, other: moderngl.Framebuffer, rect: Rect) -> None:
         """Copy a rectangle of `picture`, with its top row first."""
         x, y, width, height = self._from_bottom(rect)

@@ -11,6 +11,7 @@ import numpy as np
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, Value, get_all, never
 from ecsgl.imaging.colors import BLACK, Color
+from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.view_target import Services, ViewTarget
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class WindowLayout:
     def __init__(self, samples: int, background: Color) -> None:
         self.samples, self.size, self.background = samples, Value[Size]((1, 1)), Value(background)
         self.views = Value[tuple[ViewTarget, ...]](())  # From the bottom up.
+        self.passes = Value[tuple[Pass, ...]](())  # Its own, over all views.
         # RGBA that covers its top left corner, with its size. Its bottom row is first.
         self.stamp = Value[tuple[bytes, Size] | None](None)
         self.overlaps, self.opaque = Derived(self._overlaps, never), Derived(self._opaque)

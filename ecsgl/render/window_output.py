@@ -21,6 +21,7 @@ from ecsgl.render.window_layout import Size, WindowLayout
 if TYPE_CHECKING:
     from ecsgl.render.tiles.multiview import Multiview
     from ecsgl.render.tiles.picture import TilesPicture
+    from ecsgl.render.window_passes import WindowPasses
 
 Pane: TypeAlias = "ViewTarget | Multiview"  # What has a picture: one view, or many tiles.
 
@@ -46,6 +47,7 @@ class WindowOutput:
         self._stale: dict[Pane, None] = {}
         self._cleared_to: Color | None = None
         self._painted = False
+        self._over: WindowPasses | None = None
 
     @property
     def target(self) -> Target:
@@ -53,7 +55,7 @@ class WindowOutput:
 
     @property
     def is_current(self) -> bool:
-        return not (self._stale or self.sheet.stale)
+        return not (self._stale or self.sheet.stale or (self._over and self._over.drawn.stale))
 
     def stale_views(self) -> list[ViewTarget]:
         """Those that may need drawing, and are drawn by themselves."""
@@ -64,6 +66,11 @@ class WindowOutput:
         sheet = self.sheet.get()
         self._services.shadows.arrange()
         panes = sorted(self._stale, key=sheet.places.__getitem__)
+        if (over := self._over) and (
+            any(self._pictures[pane].outdated() for pane in panes) or over.drawn.outdated()
+        ):
+            over.uncover()
+            self._painted = True
         # One clear for many views is much the quickest.
         many = len(panes) == len(self._window.views.get()) > 1 and self._window.samples == 1
         if many and not sheet.under and all(self._pictures[pane].outdated() for pane in panes):
@@ -81,6 +88,8 @@ class WindowOutput:
             self._cleared_to = None
         painted, self._painted = self._painted, False
         if painted and self.name == COLOR and isinstance(sheet.target, ColorTarget):
+            if over:
+                over.cover(sheet.target)
             self._window.pictures += 1
             self._stamp(sheet.target)
 
@@ -94,6 +103,7 @@ class WindowOutput:
         for pane in list(self._pictures):
             self.drop(pane)
         self.sheet.release()
+        self._use_passes(False)
 
     def _make_sheet(self) -> Sheet:
         window = self._window
@@ -104,6 +114,7 @@ class WindowOutput:
             self._clear(target)
         if self.name == COLOR:
             window.stamp.get()
+            self._use_passes(bool(window.passes.get()))
         for pane in self._pictures.keys() - places.keys():
             self._pictures.pop(pane).release()
             del self._stale[pane]
@@ -114,6 +125,16 @@ class WindowOutput:
             note()
         self._painted = True
         return Sheet(target, places, under)
+
+    def _use_passes(self, wanted: bool) -> None:
+        if wanted:
+            from ecsgl.render.window_passes import WindowPasses
+
+            self._over = self._over or WindowPasses(self._window, self._services)
+            self._over.forget()
+        elif self._over:
+            self._over.drawn.release()
+            self._over = None
 
     def _draw_tiles(self, view: Multiview) -> None:
         sheet, background, stats = self.sheet.get(), view.key.background, self.scene.device.stats

@@ -71,6 +71,11 @@ class Font:
         return str((self._face.family_name or b"").decode(errors="replace"))
 
     @property
+    def data(self) -> bytes:
+        """The content of its file."""
+        return self._data
+
+    @property
     def characters(self) -> frozenset[str]:
         """The characters that it has glyphs for."""
         return self._characters

@@ -14,6 +14,8 @@ from ecsgl.systems.frame import Frame
 from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import Link
 from ecsgl.windows.views.render_texture import RenderTextureSource
+from ecsgl.world import esper_bridge
+from ecsgl.world.schedule import timed
 
 if TYPE_CHECKING:
     from ecsgl.windows.refining import Refiner
@@ -54,6 +56,8 @@ class Drawing:
             with untracked():
                 self._draw(windows, output)
             return
+        if output == COLOR:
+            self._refresh_passes(windows)
         self.lay_out()
         for last in (False, True):
             self._drawing = True
@@ -93,6 +97,11 @@ class Drawing:
             for view in window.targets.views.get():
                 self.frame.rest_view(view)
         return [window for window in windows if window not in asleep]
+
+    def _refresh_passes(self, windows: Sequence[ViewHost]) -> None:
+        for one in [one for window in windows for one in window.targets.passes.get()]:
+            with esper_bridge.current(self.frame.world.name):
+                timed(self.frame.device.stats.systems, one.name, one.refresh)
 
     def _shown(self) -> list[RenderTextureSource]:
         return [source for source in self.textures if source.texture.watched]

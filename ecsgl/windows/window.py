@@ -16,7 +16,7 @@ from ecsgl.backends.kernel import in_kernel
 from ecsgl.backends.keys import CURSORS
 from ecsgl.components.material.texture import Texture
 from ecsgl.core import checks
-from ecsgl.core.errors import BadTypeError, StateError, brief
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief
 from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike
 from ecsgl.core.interrupts import completed
@@ -27,6 +27,7 @@ from ecsgl.imaging.image_files import is_hdr, write_image
 from ecsgl.imaging.pixels import to_rgba8
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.image import COLOR, IDS
+from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.window_targets import WindowTargets
 from ecsgl.windows import reading
@@ -142,6 +143,24 @@ class Window:
             view.close()
             raise
         return view
+
+    def add_pass(self, it: Pass, /) -> None:
+        """Draw a pass over all of its views. It only `modifies` "color", and a change to it draws
+        no view again."""
+        self._check_open()
+        checks.instance(Pass)("The pass", it)
+        if (tuple(it.reads), tuple(it.modifies), tuple(it.writes)) != ((), (COLOR,), ()):
+            raise BadValueError(
+                f'To be a window\'s pass, {it.name} must declare only modifies = ("color",). '
+                "For other images, use view.add_pass."
+            )
+        self.targets.passes.set((*self.targets.passes.get(), it))
+
+    def remove_pass(self, it: Pass, /) -> None:
+        """Undo `add_pass`."""
+        if it not in (passes := self.targets.passes.get()):
+            raise BadValueError(f"{brief(it)} is not among this window's passes.")
+        self.targets.passes.set(tuple(one for one in passes if one is not it))
 
     def drop_view(self, view: View) -> None:
         self.steered.pop(getattr(view, "controller", None), None)  # type: ignore[arg-type]

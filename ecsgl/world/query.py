@@ -15,7 +15,7 @@ from ecsgl.core.errors import EcsglError
 from ecsgl.ecs.column_batches import ColumnBatch, ObjectBatch, QueryBatch
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
-from ecsgl.maths.rows import NO_ROWS, Index, as_index, read_only
+from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, read_only
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.asset_batch import AssetBatch
 from ecsgl.world.store import Store
@@ -74,6 +74,11 @@ class Query:
         self._sync()
         self._matches.refresh()
         return self._matches
+
+    @property
+    def entities(self) -> Rows:
+        """Their numbers, ascending and read-only. It is one array until they change."""
+        return self._found().entities
 
     def __len__(self) -> int:
         return len(self._found().entities)

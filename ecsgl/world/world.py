@@ -304,6 +304,11 @@ class World:
         return tuple(rules.living(entity)[1].values())
 
     @addressed
+    def types(self) -> tuple[type, ...]:
+        """The types of component that any entity has."""
+        return tuple(cls for cls, entities in esper_bridge.by_type().items() if entities)
+
+    @addressed
     def has(self, entity: int, *types: type) -> bool:
         """Whether an entity is alive and has all of these types."""
         wanted = map(rules.a_type, types)

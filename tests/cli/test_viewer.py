@@ -51,6 +51,13 @@ def test_help_lists_every_key(ecsgl):
     assert set(KEYS) <= set(starts)
 
 
+def test_i_opens_and_closes_the_inspector(start, app):
+    start("a.obj")
+    for shown in (True, False):
+        tap(app, "i")
+        assert app.inspector is shown
+
+
 def test_w_turns_wireframe_on_and_off_and_escape_closes(start, app):
     start("a.obj")
     whole = covered(app)

@@ -21,7 +21,7 @@ from ecsgl.ecs.columns import Field
 from ecsgl.gpu.device import R, releasable
 from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.program import Program
-from ecsgl.gpu.target import ImageTarget, Target
+from ecsgl.gpu.target import ImageTarget, Rect, Target
 from ecsgl.imaging.colors import Color
 from ecsgl.render.features.mesh.textures import add_user_textures
 from ecsgl.render.passes.image import COLOR, DEPTH, IDS, ImagePool, PassImage
@@ -78,12 +78,18 @@ class PassContext:
     """One view's picture while it is drawn. A pass is handed it as `frame`."""
 
     def __init__(
-        self, services: PassServices, shadows: ViewShadows, window: Target, *, hdr: bool
+        self,
+        services: PassServices,
+        shadows: ViewShadows,
+        window: Target,
+        *,
+        hdr: bool,
+        rect: Rect | None = None,
     ) -> None:
         self._services, self.shadows, self.view = services, shadows, shadows.view
         self._window, self._renderer = window, self.view.services.renderer
-        self._rect = self.view.settings.rect.get()
-        if lens := self.view.lens.get():
+        self._rect = rect or self.view.settings.rect.get()
+        if not rect and (lens := self.view.lens.get()):
             self._rect = (0, 0, *lens.source_size)
         self.hdr = hdr  # Whether light is gathered without a limit of 1.
         self.background: tuple[float, ...] | None = None  # None: the window has been cleared to it.

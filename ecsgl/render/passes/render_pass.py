@@ -42,6 +42,10 @@ class Pass(Tracked):
         """Draw into what it `writes` and `modifies`. It is not called while nothing changes."""
         raise BadTypeError(f"{type(self).__name__} needs a method draw(self, frame).")
 
+    def refresh(self) -> None:
+        """Of a window's pass: called before that window's colours are shown or read, even if
+        nothing has changed. It may edit the world, and its own attributes."""
+
     def _is_idle(self, view: CameraView) -> bool:
         """Whether a pass that only `modifies` has nothing to draw. It is then not called."""
         return False

@@ -1,0 +1,1 @@
+"""Panels, live plots and the inspector, on Dear ImGui."""
