@@ -219,7 +219,7 @@ LIVE = {
          "effects": [eg.FXAA()], "extrinsics": np.eye(4).tolist(), "intrinsics": K, "orbit": False,
          "refine": 4, "state": eg.ViewState(), "target": POINT, "viewport": (0, 0, 0.5, 1),
          "resolution": (4, 2), "scaling": "fit"}),
-    eg.Panel: (lambda app: app.panel("A"), {"shown": False}),
+    eg.Panel: (lambda app: app.panel("A"), {"shown": False, "position": (1, 2), "size": (8, 4)}),
     eg.Physics: (lambda app: app.physics, {"gravity": POINT, "gravity_2d": (1, 2), "debug": False}),
     eg.ResourceCache: (lambda app: app.cache, {"budget": 2**20, "state_memory": 2}),
 }

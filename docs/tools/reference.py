@@ -40,6 +40,7 @@ INTERNAL = {
     "Fog": "numbers",
     "Font": "metrics shaper",
     "Gpu": "programs timed",
+    "Panel": "build closable sample",
     "Pass": "adds_background occludes",
     "PassContext": "backdrop background fullscreen hdr images publish run samples scratch "
     "leave_pinhole shadows uses "

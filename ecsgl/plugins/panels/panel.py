@@ -17,23 +17,45 @@ class Panel:
     """A box of controls over a window, from `app.panel` or `app.tune`. It is no entity.
 
     It shows its parts in the order that they were added, and each call that adds one returns the
-    panel. `title`, `position` and `size` are as they were given. Once `closed`, it stays so.
+    panel. Once `closed`, it stays so.
     """
 
     __slots__ = (
-        *("_changed", "_parts", "_plots", "_shown"),
-        *("closable", "closed", "position", "size", "title"),
+        *("_changed", "_parts", "_plots", "_position", "_shown", "_size", "_title"),
+        *("closable", "closed"),
     )
 
     def __init__(self, title: str, position: Any, size: Any, changed: Callable[[], None]) -> None:
         if not checks.text("The title of a panel", title):
             raise errors.BadValueError('A panel needs a title, as in app.panel("Settings").')
-        self.title, self.closed, self.closable = title, False, False
-        self.position = _POSITION("The position of a panel", position)
-        self.size = _SIZE("The size of a panel", size)
+        self._title, self.closed, self.closable = title, False, False
+        self.position, self.size = position, size
         self._parts: list[Callable[[Any], object]] = []
         self._plots: dict[str, Plot] = {}
         self._changed, self._shown = changed, True
+
+    @property
+    def title(self) -> str:
+        """What is written on its bar."""
+        return self._title
+
+    @property
+    def position(self) -> tuple[float, ...] | None:
+        """Where it lies until the user drags it. A negative number is from the right or bottom."""
+        return self._position
+
+    @position.setter
+    def position(self, value: Any) -> None:
+        self._position = _POSITION("panel.position", value)
+
+    @property
+    def size(self) -> tuple[float, ...] | None:
+        """(width, height) until the user resizes it, or None to be as tall as it needs."""
+        return self._size
+
+    @size.setter
+    def size(self, value: Any) -> None:
+        self._size = _SIZE("panel.size", value)
 
     @property
     def shown(self) -> bool:
@@ -58,13 +80,13 @@ class Panel:
                 f"There is no field to tune in {errors.brief(target)}. Give a dataclass that is "
                 "not frozen, a component or an asset, or name attributes that can be assigned."
             )
-        return self(lambda ui: ui.edit(target, *names, **ranges))
+        return self.__call__(lambda ui: ui.edit(target, *names, **ranges))
 
     def button(self, text: str, on_click: Callable[[], object]) -> Self:
         """Add a button that calls `on_click()`."""
         checks.text("The text of a button", text)
         checks.function_name("on_click", on_click)
-        return self(lambda ui: ui.button(text, (-ui.FLT_MIN, 0)) and on_click())
+        return self.__call__(lambda ui: ui.button(text, (-ui.FLT_MIN, 0)) and on_click())
 
     def plot(
         self,
