@@ -4,6 +4,7 @@ import enum
 import gc
 import runpy
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -152,6 +153,14 @@ def test_a_bad_value_shows_its_error_in_place_and_changes_nothing(app):
     assert (settings.rate, is_red(app)) == (0.5, True)
     enter(app, 200, row(0), "0.125")
     assert (settings.rate, is_red(app)) == (0.125, False)
+
+
+def test_a_set_is_typed_as_python(app):
+    app.tune(tagged := SimpleNamespace(tags={"a"}))
+    enter(app, 200, row(0), "{'b'")
+    assert (tagged.tags, is_red(app)) == ({"a"}, True)
+    enter(app, 200, row(0), "{'b'}")
+    assert tagged.tags == {"b"}
 
 
 def test_an_edit_of_one_axis_leaves_the_others_to_their_last_bit(app):

@@ -191,10 +191,11 @@ class Editor:
         elif isinstance(value, str):
             control = ui.input_text_multiline if "\n" in value else ui.input_text
             changed, new = control("##text", value.encode(errors="replace").decode())
-        elif isinstance(value, int) or (value is None and domain.type in (object, tuple)):
-            changed, new = ui.input_text(
-                "##code", repr(value), ui.InputTextFlags.ENTER_RETURNS_TRUE
-            )
+        elif isinstance(value, int | set | frozenset) or (
+            value is None and domain.type in (object, tuple)
+        ):
+            code = repr(set(value) if isinstance(value, frozenset) else value)
+            changed, new = ui.input_text("##code", code, ui.InputTextFlags.ENTER_RETURNS_TRUE)
             new = _Literal(new)
         else:
             ui.align_text_to_frame_padding()

@@ -61,7 +61,9 @@ class Tree:
         if words:
             named = np.strings.find(self._names.values, words) >= 0
             number = [int(words)] if words.isdecimal() and len(words) < 19 else []
-            found = np.concatenate([self._names.entities[named], np.array(number, np.intp), *arrays[4:]])
+            found = np.concatenate(
+                [self._names.entities[named], np.array(number, np.intp), *arrays[4:]]
+            )
             self.entities = every[np.isin(every, found)]
             self.depths = self.branches = np.zeros_like(self.entities)
         else:
