@@ -38,6 +38,7 @@ from ecsgl.components.scientific.overlays import Overlay as Overlay
 from ecsgl.components.scientific.overlays import Overlays as Overlays
 from ecsgl.components.scientific.palette import Palette as Palette
 from ecsgl.components.scientific.volume import Volume as Volume
+from ecsgl.components.spatial.billboard import Billboard as Billboard
 from ecsgl.components.spatial.camera import Camera as Camera
 from ecsgl.components.spatial.camera_rigs import Fly as Fly
 from ecsgl.components.spatial.camera_rigs import Follow as Follow

@@ -60,7 +60,9 @@ def build(app, count=50_000, seed=0):
     hint = eg.Text("space pause    . tick    ← → speed    N next boid    C camera", 13)
     world.spawn(hint, eg.Hud("top_left"), eg.Transform((16, -38)), eg.Tint("#b9c3e6"))
     app.view.camera.fov = 55
-    world.add(app.view.entity, camera := eg.Follow(boids[0], NEAR, lag=0.6, chase=True))
+    world.add(
+        app.view.entity, camera := eg.Follow(boids[0], NEAR, lag=0.6, chase=True, clearance=0)
+    )
     clock.catch_up = 2 / RATE  # On a slow machine the flock slows down, and frames keep coming.
     app.system(flock, fixed=True)
 

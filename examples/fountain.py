@@ -54,6 +54,12 @@ def build(app, drops=1.0):
         looks = {"rate": 1100 * drops, "spread": 1.3, **(rose if step % 2 else blue)}
         jet(world, wheel, (4.1 * x, 0.3, 4.1 * z), (-x, 2.9, -z), 6.4 + step % 2, **looks)
 
+    mist = eg.Emitter(14, lifetime=(2, 3), speed=(0.3, 0.9), spread=80, radius=1, size=(2, 3.5))
+    mist.colors, mist.sizes = [("#4f9dff", alpha) for alpha in (0, 0.12, 0.06, 0)], [0.6, 1.2]
+    mist.sheet, mist.angle, mist.spin = 4, (0, 360), (-20, 20)
+    puffs = eg.Mesh.quad(), eg.Texture.puff(sheet=4), eg.Billboard()
+    world.spawn(eg.Transform((0, 0.8, 0)), *puffs, GLOW, mist)
+
     sparks = eg.Emitter(0, spread=180, speed=(4, 7), drag=2, acceleration=(0, -2, 0), align=True)
     sparks.lifetime, sparks.color, sparks.end_color = (1, 2), "#fff3b0", ("#ff5a1f", 0)
     sparks.size, sparks.end_size = 0.04, 0.015

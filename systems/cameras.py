@@ -29,6 +29,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Quat, Vec3
+from ecsgl.queries.obstacles import Obstacles
 from ecsgl.render.views.camera_2d import Pose2D, kept_within
 from ecsgl.world.schedule import Host
 from ecsgl.world.store import Store
@@ -45,6 +46,8 @@ class ViewHost(Host, Protocol):
 
     @property
     def views(self) -> Sequence[View]: ...
+    @property
+    def windows(self) -> Sequence[Any]: ...
     @property
     def input(self) -> Any: ...
 
@@ -71,7 +74,8 @@ def follow(app: ViewHost, followed: WeakSet[Camera2D], world: World, dt: float) 
         unset = (rig.offset == BEHIND).all(axis=1)[:, None]
         offset = np.where(unset, TURNS[world.up] * BEHIND, rig.offset)
         offset = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.offset), offset)
-        points = np.stack([matrices[..., 3], matrices[..., 3] + offset], axis=1)
+        aims = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.aim), rig.aim)
+        points = matrices[:, None, :, 3] + np.stack([aims, offset], axis=1)
         aim, eye = linalg.transform_points(spaces, points).swapaxes(0, 1)
         live = ((targets >= 0) & np.isfinite(eye).all(axis=1))[:, None]
         for row in (live[:, 0] & _in_2d_world(drawn, store, targets)).nonzero()[0].tolist():
@@ -83,8 +87,26 @@ def follow(app: ViewHost, followed: WeakSet[Camera2D], world: World, dt: float) 
         lagging = (rig.lag > 0) & (t.position != UNPLACED[0]).any(axis=1)
         behind = np.where(lagging, np.exp(-dt / rig.lag), 0)[:, None]
         t.position = np.where(live, eye + (t.position - eye) * behind, t.position)
-        ahead = np.where(rig.offset.any(axis=1)[:, None], aim - t.position, -axes[:, 2])
+        for view in (view for window in app.windows for view in window.views):
+            for row in ((t.entities == view.entity) & live[:, 0]).nonzero()[0].tolist():
+                if rig.clearance[row] and rig.offset[row].any() and view.camera.perspective:
+                    arm = t.position[row] - aim[row]
+                    share = _clear_share(world, drawn, view, points[row, 0], spaces[row], arm)
+                    t.position[row] -= (1 - share) * arm
+        ahead = np.where(
+            (rig.offset != rig.aim).any(axis=1)[:, None], aim - t.position, -axes[:, 2]
+        )
         t.look_along(np.where(live, ahead, 0), rig.up)
+
+
+def _clear_share(
+    world: World, drawn: GlobalTransforms, view: View, aim: Floats, space: Floats, arm: Floats
+) -> float:
+    """`aim` is in the world. `arm` goes from it to the eye, in the `space` of the view's parent."""
+    rig, layers = world.get(view.entity, Follow), view.layers and view.layers.names
+    way = Vec3.of(np.linalg.solve(space[:, :3], arm).tolist())
+    obstacles, slot = Obstacles.of(world.store, drawn), world.store.slot_of[rig.entity]
+    return obstacles.clear_share(slot, aim, way, world.up, rig.clearance, layers)
 
 
 def _follow_2d(view: View, goal: Floats, left: float, followed: WeakSet[Camera2D]) -> None:

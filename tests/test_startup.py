@@ -30,6 +30,7 @@ UNUSED = """
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
     render.passes.bloom render.passes.effects render.refine render.tiles
     imaging.sheen render.passes.eye_dome render.passes.transmission
+    components.spatial.billboard render.features.billboards render.features.labels imaging.puffs
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors
     maths.lens render.lens shaders.peeling windows.truth

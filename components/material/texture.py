@@ -125,6 +125,19 @@ class Texture(Tracked):
         return cls(read_image(path), filter=filter, wrap=wrap, anisotropy=anisotropy)
 
     @classmethod
+    def puff(cls, ragged: float = 1.0, sheet: Any = 1, side: int = 64, seed: int = 0) -> Self:
+        """A white puff with a soft edge, for particles. With `ragged` 0 it is a round glow.
+
+        A `sheet` of (columns, rows) has frames that billow in a loop, each `side` pixels wide.
+        """
+        from ecsgl.imaging.puffs import puffs
+
+        columns, rows = checks.by_axis(checks.whole(1, 8))("The sheet of a puff", sheet)
+        ragged, seed = checks.fraction("ragged", ragged), checks.count("The seed", seed)
+        side = checks.whole(2, 256)("The side of a puff", side)
+        return cls(puffs(side, ragged, columns, rows, seed))
+
+    @classmethod
     def of(cls, image: Image) -> Self:
         texture = cls.__new__(cls)
         texture._image = image

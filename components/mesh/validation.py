@@ -20,7 +20,9 @@ from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
 from ecsgl.core.errors import BadValueError, suggest
 
 # By name, so that a scene without them does not import them.
-_FITTED = frozenset({"Instances", "Material", "MaterialTable", "Overlays", "Sprite", "Volume"})
+_FITTED = frozenset(
+    {"Billboard", "Instances", "Material", "MaterialTable", "Overlays", "Sprite", "Volume"}
+)
 
 
 @lru_cache(maxsize=256)
@@ -39,6 +41,10 @@ def check_entity(components: Mapping[type, Any]) -> None:
             "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
             "of its own, with Parent(...)."
         )
+    for cls, one in components.items() if "Billboard" in named else ():
+        flat = isinstance(one, Drawable) and getattr(cls, "planar", None) is True
+        if flat or cls in (named.get("Sprite"), named.get("Volume")):
+            refuse_billboard(one)
     if Instances in components:
         if "Volume" in named:
             check_repeatable(components[named["Volume"]], components[Instances])
@@ -57,6 +63,14 @@ def check_entity(components: Mapping[type, Any]) -> None:
         )
         for one in used:
             check_body(step, one.batch_key)
+
+
+def refuse_billboard(shape: object) -> None:
+    raise BadValueError(
+        f"A Billboard turns a 3D mesh, and not a volume or a 2D entity, as this "
+        f"{type(shape).__name__} is. For an image, use Mesh.quad() with a Texture; for a sprite or "
+        "a text over a 3D point, a Label."
+    )
 
 
 def check_repeatable(volume: Drawable | None, instances: Instances | str | None) -> None:

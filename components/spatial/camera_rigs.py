@@ -26,6 +26,9 @@ class Follow(Column):
     63% of the gap; 0 is rigid. When the entity has gone, the camera stays. `up` keeps it upright;
     (0, 0, 0) stands for the world's. The default offset is 6 behind and 2 above, whichever is up.
 
+    It looks at `aim` from the entity, such as its head. A window's perspective camera comes nearer
+    while a mesh is in the way, and stays `clearance` off that; with 0 it goes through.
+
     For an entity of the 2D world it moves the view's `camera2d`, within that one's bounds. The
     offset is then (x, y), and none unless given.
     """
@@ -37,6 +40,8 @@ class Follow(Column):
     lag = Field(AMOUNT)
     chase = Field(FLAG)
     up = Field(field_types.VEC3)
+    aim = Field(field_types.VEC3)
+    clearance = Field(AMOUNT, 0.2)
 
 
 class Orbit(Column):

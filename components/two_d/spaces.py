@@ -13,6 +13,7 @@ from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths.vectors import Vec2, as_vec3
 
 ORIGIN = Vec2(0, 0)
+_as_fade = checks.optional(checks.interval(checks.not_negative))
 
 
 def as_point(label: str, value: Any) -> Vec2:
@@ -54,13 +55,36 @@ class Hud(Space):
 
 class Label(Space):
     """Draws a 2D entity upright and at its own size, over the point of the 3D scene where its
-    transform puts it, moved by `offset` on the screen. With a `Parent`, it follows that entity."""
+    transform puts it, moved by `offset` on the screen. With a `Parent`, it follows that entity.
+
+    If `occluded`, it goes while an opaque surface is more than `margin` in front of that point.
+    `fade` is the distances from the eye at which it starts to fade and has gone.
+    """
 
     layer: ClassVar[str] = "labels"
     offset = Attribute(as_point, ORIGIN)
+    occluded = Attribute(checks.flag, False)
+    fade = Attribute(_as_fade, None)
+    margin = Attribute(checks.not_negative, 1.0)
 
-    def __init__(self, offset: Any = ORIGIN) -> None:
-        vars(self)["offset"] = as_point("The offset of a Label", offset)
+    def __init__(
+        self, offset: Any = ORIGIN, occluded: bool = False, fade: Any = None, margin: float = 1.0
+    ) -> None:
+        vars(self).update(
+            offset=as_point("The offset of a Label", offset),
+            occluded=checks.flag("Label.occluded", occluded),
+            fade=_as_fade("Label.fade", fade),
+            margin=checks.not_negative("Label.margin", margin),
+        )
+
+    @property
+    def fades(self) -> bool:
+        """Whether the scene, or its distance, can hide it."""
+        return self.occluded or self.fade is not None
+
+    def at(self, offset: Any) -> Label:
+        """One like it, with another offset."""
+        return Label(offset, self.occluded, self.fade, self.margin)
 
 
 class Parallax(Space):

@@ -153,6 +153,18 @@ def several(check: Check[T]) -> Check[tuple[T, ...]]:
     return described(check_all, type=tuple, item=check)
 
 
+def interval(check: Check[float]) -> Check[tuple[float, float]]:
+    """(least, most), or one number for both."""
+
+    def as_range(label: str, value: Any) -> tuple[float, float]:
+        ends = several(check)(label, value if np.iterable(value) else (value, value))
+        if len(ends) != 2 or ends[0] > ends[1]:
+            raise BadValueError(f"{label} must be a number or (least, most), not {brief(value)}.")
+        return ends[0], ends[1]
+
+    return as_range
+
+
 def by_axis(check: Check[T], axes: int = 2) -> Check[tuple[T, ...]]:
     """A checked number for each axis, such as (width, height). One number stands for all."""
 

@@ -145,6 +145,17 @@ class _Case:
         if isinstance(space, Label):
             if (spot := view.project(origin)) is None:
                 yield "labels a point that is behind the camera."
+            if space.fade and (self._sight.camera.eye - origin).length >= space.fade[1]:
+                yield f"has faded away: its Label ends at a distance of {space.fade[1]:g}."
+            if space.occluded and view.window.view_at(*spot) is view:
+                hit, eye = view.window.pick(*spot), self._sight.camera.eye
+                solid = hit and not self._scene.keys.at(self._scene.store.slot_of[hit.entity]).space
+                if (
+                    hit
+                    and solid
+                    and (eye - hit.position).length < (eye - origin).length - space.margin
+                ):
+                    yield f"labels a point that is behind entity {hit.entity}."
             spot += space.offset * (1, -1)
         elif isinstance(space, Hud):
             anchor = (space.anchor.x, 1 - space.anchor.y) * self._sight.size
@@ -184,7 +195,10 @@ class _Case:
             yield f"is too small for any level of its Lod: {across:.2g} pixels across."
         faces = [piece.mesh.geometry.arrays.get("faces") for piece in self._pieces]
         if all(own is not None and own.shape[1] > 2 for own in faces):
-            yield from self._by_facing(vertices, faces, np.sign(np.linalg.det(matrices[..., :3])))
+            if not self._key.billboard:
+                yield from self._by_facing(
+                    vertices, faces, np.sign(np.linalg.det(matrices[..., :3]))
+                )
             if across < 1.5:
                 yield f"is too small: {across:.2g} pixels across. Move closer, or scale it up."
         yield from self._by_cover(points)

@@ -43,6 +43,7 @@ class Pipeline(NamedTuple):
     rests: bool = False  # It lies on the opaque surfaces: see ground.glsl.
     stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
     transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
+    reads_depths: bool = False  # Those of the opaque scene: see render/passes/scene_depths.py.
 
 
 class Sampled(NamedTuple):

@@ -27,6 +27,7 @@ class Renderer:
         self._textures: dict[str, moderngl.Texture] = {}
         self.blends_srgb = False  # Whether programs that can are to blend sRGB values as they are.
         self.late_background = CLEAR  # For the draws that transmit.
+        self.depths_rect: tuple[int, ...] = (0, 0, 1, 1)  # The view's part of `scene_depth`.
 
     def start(self) -> None:
         """Call it before a series of views, between which no other code touches GL."""
@@ -76,6 +77,8 @@ class Renderer:
                     rect.value = target.framebuffer.viewport
                 if new.transmits and (color := draw.program.members.get("late_background")):
                     color.value = self.late_background
+                if new.reads_depths and (rect := draw.program.members.get("depths_rect")):
+                    rect.value = self.depths_rect
                 plain = not (draw.foreign or (colors and new.stamped))
             if plain:
                 draw.render(entries, first, count)

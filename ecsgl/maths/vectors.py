@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, NoReturn, Self, overload
+from typing import Any, ClassVar, NoReturn, Self, cast, overload
 
 import numpy as np
 
@@ -58,7 +58,10 @@ def item(index: int) -> Any:
 
 
 class Vector(Numbers):
-    """Arithmetic works item by item, with another sequence or with one number."""
+    """Arithmetic works item by item, with another sequence or with one number.
+
+    With an array of vectors, it gives an array.
+    """
 
     __slots__ = ()
     x: float = item(0)
@@ -66,6 +69,9 @@ class Vector(Numbers):
 
     def _combine(self, operation: Callable[[float, float], float], other: Any) -> Self:
         name, items = type(self).__name__, other
+        if isinstance(other, np.ndarray) and other.ndim > 1 and other.shape[-1] in (1, self.width):
+            rows = checks.numbers(f"The operand of a {name}", other)
+            return cast(Self, cast(Any, operation)(np.array(self), rows))
         if not isinstance(other, Numbers | float | int):  # As Python's own: float32 would round.
             items = checks.numbers(f"The operand of a {name}", other).tolist()
         if isinstance(items, float | int):

@@ -42,6 +42,7 @@ class RayFilter:
                 named[rows] |= [not types.isdisjoint(one.types) for one in had]
             if names or self._layers is not None:
                 layers[rows] = np.where(layers[rows], layers[rows], links["layers"].of[above])
+        barred |= links["billboard"].of[slots] != 0  # Only a view decides how they lie.
         if self._layers is not None:
             barred |= (layers != 0) & ~_in_layers(store, layers, self._layers)
         if names:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from ecsgl.maths.box_tree import Rays, shared
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, run_starts
 from ecsgl.maths.vectors import Vec3
-from ecsgl.queries.ray_filter import RayFilter
+from ecsgl.queries.ray_filter import Mask, RayFilter
 from ecsgl.queries.solids import Crossings, crossings_in, ranked, row_matrices, spaces_of
 from ecsgl.queries.targets import Targets, TargetTree
 from ecsgl.world.store import Store
@@ -67,20 +69,10 @@ def raycast(
         raise BadValueError("A ray's direction is (0, 0, 0), which points nowhere.")
     reach = checks.optional(checks.not_negative)("max_distance", max_distance)
     wanted, transforms = RayFilter(layers, ignore, only), world.transforms()
-    search = _Search(given[0], linalg.normalized(given[1]), reach)
+    search = Search(given[0], linalg.normalized(given[1]), reach)
     with np.errstate(all="ignore"):  # What has a NaN is never met.
         targets = TargetTree.of(world.store, transforms)
-        for rays, slots, enters in targets.tree.crossed(search.rays, search.best):
-            met, which = ranked(slots, world.store.capacity)
-            if not (allowed := wanted.allows(world.store, transforms.hierarchy, met)).all():
-                kept, ranks = allowed[which], allowed.cumsum() - 1
-                met, which, rays, enters = (
-                    met[allowed],
-                    ranks[which[kept]],
-                    rays[kept],
-                    enters[kept],
-                )
-            search.test(targets, met, which, rays, enters)
+        search.through(targets, partial(wanted.allows, world.store, transforms.hierarchy))
     hits = search.hits()
     if max(array.ndim for array in given) == 2:
         return hits
@@ -101,7 +93,7 @@ def cast(
     state: State,
 ) -> RayHit:
     """Unit rays against each of a few slots that have drawables, where `transforms` has them."""
-    targets, search = Targets(store, transforms, state), _Search(origins, directions, None)
+    targets, search = Targets(store, transforms, state), Search(origins, directions, None)
     which, rays = np.indices((len(slots), len(origins))).reshape(2, -1)
     with np.errstate(all="ignore"):
         if targets.rigs.in_use:
@@ -123,7 +115,7 @@ def copies(store: Store, slots: Rows, matrices: Floats) -> tuple[Rows, Floats]:
     return every, placed
 
 
-class _Search:
+class Search:
     """Some rays, and the nearest crossings so far. Of a tie, the lowest entity and face win."""
 
     def __init__(self, origins: Floats, directions: Floats, reach: float | None) -> None:
@@ -133,6 +125,16 @@ class _Search:
         self.rays.ways[:] = directions.T
         self.best = np.full(count, math.inf if reach is None else reach, float)
         self._found: list[tuple[Any, ...]] = []  # The arrays of `Crossings`, and the entities.
+
+    def through(self, targets: TargetTree, allows: Callable[[Rows], Mask]) -> None:
+        """Against all slots that are allowed."""
+        for rays, slots, enters in targets.tree.crossed(self.rays, self.best):
+            met, which = ranked(slots, targets.store.capacity)
+            if not (allowed := allows(met)).all():
+                kept, ranks = allowed[which], allowed.cumsum() - 1
+                met, which = met[allowed], ranks[which[kept]]
+                rays, enters = rays[kept], enters[kept]
+            self.test(targets, met, which, rays, enters)
 
     def test(self, targets: Targets, slots: Rows, which: Rows, rays: Rows, enters: Floats) -> None:
         """Each of `rays` against the one of `slots` that `which` says, whose box it `enters`."""

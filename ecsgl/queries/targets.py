@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,10 +90,14 @@ class TargetTree(Targets):
         self._spreads, self.tree = Spreads(store), BoxTree(np.zeros((2, 3, 0)))
 
     @classmethod
-    def of(cls, store: Store, transforms: GlobalTransforms) -> TargetTree:
+    def of(cls, store: Store, transforms: GlobalTransforms) -> Self:
         """The store's own, up to date. One whose update is cut short is not put back."""
-        kept: TargetTree | None = store.indexes.pop(cls, None)
-        if kept is None or kept._generation != store.generation:
+        kept: Self | None = store.indexes.pop(cls, None)
+        if (
+            kept is None
+            or kept._generation != store.generation
+            or kept.transforms is not transforms
+        ):
             kept = cls(store, transforms)
         kept._update()
         store.indexes[cls] = kept
@@ -105,8 +109,7 @@ class TargetTree(Targets):
         self._rest, self._boxes = grown(self._rest, capacity), grown(self._boxes, capacity, np.nan)
         if len(reshaped := merge(restructured, *self._edited())):
             self._rest[reshaped] = self._measure(reshaped)
-        flown = self._spreads.update(reshaped)
-        if len(changed := merge(reshaped, flown, *self._reposed(restructured, moved))):
+        if len(changed := merge(reshaped, *self._stirred(restructured, reshaped, moved))):
             self._boxes[changed] = self._deformed(changed)
             for slot in self._posed.keys() & changed.tolist():
                 del self._posed[slot]
@@ -122,7 +125,9 @@ class TargetTree(Targets):
             if len(edited := reader.take()):
                 yield distinct(links.users_of(edited.tolist()))
 
-    def _reposed(self, restructured: Rows, moved: Rows) -> Iterator[Rows]:
+    def _stirred(self, restructured: Rows, reshaped: Rows, moved: Rows) -> Iterable[Rows]:
+        """The slots whose particles have flown, or whose poses have changed."""
+        yield self._spreads.update(reshaped)
         if (rigs := self.rigs).in_use:
             yield rigs.update(restructured, moved)
             yield rigs.extents.outdated()

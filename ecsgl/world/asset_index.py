@@ -20,7 +20,7 @@ from ecsgl.world.events import Events
 # A role is what a component is to the frame, whatever its class. A "slot" is an entity's row.
 ROLES = (
     *("drawable", "material", "table", "texture", "overlays"),
-    *("sprite", "instances", "space", "y_sort", "state"),
+    *("sprite", "instances", "billboard", "space", "y_sort", "state"),
     *("camera", "light", "fog", "parent", "hidden", "layers"),
     "instance_root",
     *("name", "skin", "morph", "animator", "emitter"),

@@ -53,7 +53,8 @@ def test_the_fountain_rises_stays_above_its_pool_and_sparks(make_app):
     dry = rgb(app.window)[15:50].sum()
     app.step(2)
     assert rgb(app.window)[15:50].sum() > 1.1 * dry
-    *jets, (_, (place, sparks)) = app.world.query(eg.Transform, eg.Instances)
+    found = app.world.query(eg.Transform, eg.Instances)
+    *jets, (_, (place, sparks)) = (one for one in found if not app.world.has(one[0], eg.Billboard))
     heights = np.concatenate([t.y + drops.positions[:, 1] for _, (t, drops) in jets])
     assert len(heights) > 5000
     assert 0 < heights.min() < 5.5 < heights.max() < 6.01  # 1.3 + 9.6 ** 2 / (2 * 9.8)

@@ -81,7 +81,7 @@ def test_a_float32_operand_costs_a_vector_no_precision():
 
 @pytest.mark.parametrize(
     ("operand", "builtin"),
-    [((1, 2, 3, 4), ValueError), (np.eye(3), ValueError), ("abc", TypeError)],
+    [((1, 2, 3, 4), ValueError), (np.eye(4), ValueError), ("abc", TypeError)],
 )
 def test_a_vector_refuses_what_it_cannot_be_combined_with(operand, builtin):
     with refused(builtin):
@@ -167,3 +167,12 @@ def test_a_flat_array_is_one_scale_unless_it_has_a_number_for_each_row(world, co
         transforms.scale = 9
         transforms.scale = flat
         assert transforms.scale.tolist() == expected
+
+
+def test_a_vector_with_an_array_of_them_gives_an_array():
+    vector, rows = eg.Vec3(1, 2, 4), np.array([(1, 1, 1), (2, 4, 8)])
+    assert (vector + rows).tolist() == (rows + vector).tolist() == [[2, 3, 5], [3, 6, 12]]
+    assert (vector - rows).tolist() == [[0, 1, 3], [-1, -2, -4]]
+    assert (vector / rows).tolist() == [[1, 2, 4], [0.5, 0.5, 0.5]]
+    assert (vector * rows[:, :1]).tolist() == [[1, 2, 4], [2, 4, 8]]
+    assert type(vector + rows[0]) is eg.Vec3

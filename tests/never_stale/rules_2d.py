@@ -55,7 +55,7 @@ class Planar(Machine):
         Kind(
             eg.Label,
             {},
-            values=lambda pick: {"offset": (0, pick([4, -7]))},
+            values=lambda pick: {"offset": (0, pick([4, -7])), "occluded": pick([False, True])},
             chance=0.05,
             slot="space",
         ),

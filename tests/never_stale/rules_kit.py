@@ -55,6 +55,9 @@ class Kit(Machine):
         first, second = (self.world.spawn(eg.Transform((x, 0, 0)), cube, emitter) for x in (0, 0.5))
         changes = [
             lambda: emitter.burst(30),
+            lambda: self.world.add(first, eg.Billboard(upright=self.coin())),
+            lambda: setattr(emitter, "colors", ["red", "lime", "blue"]),
+            lambda: setattr(emitter, "spin", (90, 900)),
             lambda: setattr(emitter, "end_color", ("red", 0.5)),
             lambda: setattr(self.world.get(first, eg.Transform), "x", self.pick([-0.5, 40])),
             lambda: self.world.add(first, eg.Hidden()),
@@ -66,6 +69,18 @@ class Kit(Machine):
             change()
         self.app.step(0.04)
         self.world.despawn([first, second])
+
+    @edit(weight=2)
+    def turn_a_billboard(self):
+        """The checking renderer compares these too."""
+        card = self.world.spawn(place := eg.Transform(rotation=(0, 90, 0)), eg.Mesh.quad())
+        for upright in (False, True):
+            self.world.add(card, eg.Billboard(upright))
+            place.scale = self.pick([(1, 3, 1), (-0.5, 0.5, 1)])
+            self.app.step(0)
+        self.world.remove(card, eg.Billboard)
+        self.app.step(0)
+        self.world.despawn(card)
 
     @edit(weight=2)
     def set_off_a_firework(self):

@@ -139,7 +139,7 @@ class Fitter:
         return self._figures[drawn]
 
 
-APART = {Collider, RigidBody, Character, eg.Instances, eg.Emitter, eg.Label, eg.Hud}
+APART = {Collider, RigidBody, Character, eg.Instances, eg.Emitter, eg.Billboard, eg.Label, eg.Hud}
 
 
 def is_planar(drawn: Any) -> bool:

@@ -27,6 +27,7 @@ class Parts:
     def __init__(self, world: World) -> None:
         self._world = world
         self._drawn: dict[int, list[tuple[int, Piece]]] = {}  # By widget.
+        self._labels: dict[int, Label] = {}  # By widget that has one: its own, with no offset.
         self.owners: dict[int, int] = {}  # By part.
 
     def show(self, node: Node, pieces: list[Piece]) -> None:
@@ -37,8 +38,11 @@ class Parts:
             z = height(node, _LAYERS - 1 - _OWN_LAYERS * (node.depth + 1) if piece.front else layer)
             at = x + piece.at[0], y + piece.at[1]
             pieces[layer] = piece._replace(at=label.offset + at if label else (*at, z))
-        if list(map(_kind, pieces)) != [_kind(old) for _, old in drawn]:
+        label = label and label.at((0, 0))
+        alike = list(map(_kind, pieces)) == [_kind(old) for _, old in drawn]
+        if not alike or label != self._labels.get(node.entity):
             self.drop(node.entity)
+            self._labels |= {node.entity: label} if label else {}
             drawn = [(self._spawn(node.entity, piece), piece) for piece in pieces]
         for (part, old), piece in zip(drawn, pieces, strict=True):
             if piece != old:
@@ -48,13 +52,15 @@ class Parts:
         ]
 
     def drop(self, widget: int) -> None:
+        self._labels.pop(widget, None)
         for part, _ in self._drawn.pop(widget, ()):
             del self.owners[part]
             if self._world.has(part, WidgetPart):  # A restore may have given its number to another.
                 self._world.despawn(part)
 
     def _spawn(self, widget: int, piece: Piece) -> int:
-        own: list[object] = [Label(piece.at) if len(piece.at) == 2 else Transform(piece.at)]
+        label = self._labels.get(widget)
+        own: list[object] = [label.at(piece.at) if label else Transform(piece.at)]
         own += [Tint(piece.color), piece.type(**piece.fields)]
         own += [Crop((piece.crop, 0))] if piece.crop else []
         part = self._world.spawn(WidgetPart(), Unsaved(), Parent(widget), *own)
@@ -73,7 +79,7 @@ class Parts:
         if new.crop != old.crop:
             world.get(part, Crop).size = new.crop, 0
         if new.at != old.at and len(new.at) == 2:
-            world.add(part, Label(new.at))
+            world.add(part, world.get(part, Label).at(new.at))
         elif new.at != old.at:
             world.get(part, Transform).position = new.at
 

@@ -33,7 +33,7 @@ from ecsgl.shaders.key import PassKey
 PHASES = OPAQUE, THIN, OIT, BLENDED = range(4)
 # Flags of a row, and of a batch that has such a row.
 TIMED, PAINTED, INEXACT, RESTS, GROUND, SORTED, SIDED, SECTION, UNTILED = (1 << i for i in range(9))
-TRANSMITS = UNTILED << 1
+TRANSMITS, READS_DEPTHS = UNTILED << 1, UNTILED << 2
 
 _serials = count(1)
 
@@ -223,6 +223,7 @@ def _classify(spec: DrawSpec, *, casting: bool) -> tuple[int, int]:
         | GROUND * (phase == OPAQUE)  # Lines and points may rest on it.
         | SORTED * (phase == BLENDED)
         | TRANSMITS * pipeline.transmits
+        | READS_DEPTHS * pipeline.reads_depths
         | SIDED * spec.sided
         | SECTION * spec.section
         | UNTILED * (phase != OPAQUE or not spec.tiles)

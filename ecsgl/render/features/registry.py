@@ -78,6 +78,15 @@ FEATURES = (
         keyed=lambda scene: POOLED in scene.keys.roles["instances"].numbers.numbers,
     ),
     Registration(
+        "render.features.billboards.draws:BILLBOARDS",
+        lambda draw: draw.batch_key.billboard is not None,
+        ("Billboard",),
+    ),
+    Registration(
+        "render.features.labels.draws:LABELS",
+        lambda draw: getattr(draw.batch_key.space, "fades", False),
+    ),
+    Registration(
         "render.features.lines.draws:LINES",
         lambda draw: not draw.filled or draw.material.wireframe or bool(draw.material.strokes),
     ),

@@ -94,6 +94,7 @@ class PassContext:
         self.hdr = hdr  # Whether light is gathered without a limit of 1.
         self.background: tuple[float, ...] | None = None  # None: the window has been cleared to it.
         self.backdrop = CLEAR  # The background, while it is left out for a later pass to add.
+        self.depths_of: object = None  # The view whose depths are bound as `scene_depth`.
         self.images: dict[str, PassImage] = {}
         self._written: dict[str, PassImage] = {}
         self._lent: ExitStack | None = None  # While the pass may make GL calls of its own.

@@ -7,6 +7,7 @@ from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import IDS, NORMALS, PassImage
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.passes.scene_depths import draw_depths
 from ecsgl.render.views.pick_region import pick_region
 from ecsgl.shaders.key import ID_PASS, NORMAL_PASS, PassKey
 
@@ -15,6 +16,7 @@ class IdPass(Pass):
     name, reads, writes = "ids", (), (IDS, NORMALS)
 
     def draw(self, frame: PassContext) -> None:
+        draw_depths(frame)
         normals = NORMALS in frame.uses.needed
         cls, writes = (NormalTarget, NORMAL_PASS) if normals else (IdTarget, ID_PASS)
         image = frame.write_target(IDS, cls, 1)

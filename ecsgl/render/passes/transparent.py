@@ -8,6 +8,7 @@ from ecsgl.render.batching.batch_table import BLENDED, OIT, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.passes.scene_depths import copy_depths
 from ecsgl.shaders.fullscreen import FullscreenKey
 from ecsgl.shaders.key import COLOR_PASS
 
@@ -20,6 +21,7 @@ class TransparentPass(Pass):
     def draw(self, frame: PassContext) -> None:
         image, queue = frame.images[COLOR], frame.view.queue.get()
         starts = queue.starts
+        copy_depths(frame, image)
         if starts[OIT] < starts[OIT + 1]:
             _order_independent(frame, image)
         if queue.flags & TRANSMITS:

@@ -6,6 +6,7 @@ from ecsgl.render.batching.batch_table import BLENDED
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.passes.scene_depths import draw_depths
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.shaders.key import COLOR_PASS
 
@@ -22,6 +23,8 @@ class Pass2D(Pass):
                 if self.name == "canvas" and view.scene.lit_2d.get():
                     lights = lazy.load("render.features.lights_2d.table:Lights2D")
                     view.scene.table(lights).draw(frame, view)
+                elif self.name == "labels":
+                    draw_depths(frame)
                 (image := frame.images[COLOR]).use()
                 # Over a background that is not opaque, stored colours are no plain sRGB values.
                 opaque, renderer = (

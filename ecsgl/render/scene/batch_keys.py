@@ -18,7 +18,7 @@ from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.spaces import CANVAS, LAYERS, Hud, Label, Parallax, Space
+from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space
 from ecsgl.core.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
@@ -27,10 +27,11 @@ from ecsgl.world.asset_index import AssetIndex
 
 if TYPE_CHECKING:
     from ecsgl.components.scientific.overlays import Overlays
+    from ecsgl.components.spatial.billboard import Billboard
 
 SPACES = ("", *LAYERS)  # The 3D scene, then the 2D spaces from the bottom up.
 _HUD = Hud()
-_ALIKE: dict[type, Space] = {Label: Label(), Parallax: Parallax()}
+_PARALLAX = Parallax()
 
 
 class BatchKey(NamedTuple):
@@ -42,6 +43,7 @@ class BatchKey(NamedTuple):
     texture: Map | None
     overlays: Overlays | None
     instances: Instances | None
+    billboard: Billboard | None
     state: State | None
     space: Space | None  # None if it is 3D.
     mirrored: bool
@@ -75,7 +77,9 @@ class Shape(NamedTuple):
 
 def _space_key(space: Space) -> Space:
     """A label's offset and a parallax factor are in a table."""
-    return _ALIKE.get(type(space), space)
+    if isinstance(space, Label):
+        return space.at(ORIGIN)
+    return _PARALLAX if type(space) is Parallax else space
 
 
 def _drawable_key(claims: Mapping[type, Shape], drawable: Drawable) -> tuple[Any, ...]:
@@ -122,6 +126,7 @@ class BatchKeys:
         self._claimants: dict[type, int] = {}  # Each shape's number, from 1.
         keys: dict[str, Callable[[Any], Hashable]] = dict.fromkeys(_ROLES, attrgetter("batch_key"))
         keys |= {"drawable": partial(_drawable_key, self._claims), "space": _space_key}
+        keys["billboard"] = lambda billboard: billboard
         self.roles = {
             role: RoleKeys(indices[role], key, NEUTRAL.batch_key if role == "material" else None)
             for role, key in keys.items()

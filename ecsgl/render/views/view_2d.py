@@ -13,6 +13,7 @@ from ecsgl.core.signals import same
 from ecsgl.gpu.stream import Stream
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, merge
+from ecsgl.render.batching.batch_table import READS_DEPTHS
 from ecsgl.render.batching.draw_queue import Blended, Queue
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.views.camera_2d import Pose2D
@@ -115,5 +116,7 @@ class View2D(RenderView):
         return queue
 
     def _uniforms(self) -> ViewUniforms:
+        if self.space == "labels" and self.queue.get().flags & READS_DEPTHS:
+            return super()._uniforms()._replace(projection=self._parent.uniforms.get().projection)
         snap = self.space == "canvas" and self._settings.camera2d.get().snap
         return super()._uniforms()._replace(snap=snap)

@@ -50,6 +50,9 @@ float filtered_(mat4 to_map, vec4 place, vec4 point, float softness, vec3 to_lig
 }
 
 float unshadowed(int light, vec3 position, vec3 to_light) {
+#ifdef BILLBOARD  // The light sees it turned another way, and that must not shadow it.
+    position += to_light * 1.5 * v.radius;
+#endif
     vec4 head = shadow_row(2 * light), ladder = shadow_row(2 * light + 1);
     float way = z_from_depth.z == 0.0 ? dot(depth_from_offset, vec4(v.offset, 1)) : length(v.offset);
     int at = int(head.x), first_still = at + 5 * int(ladder.w), end = at + 5 * int(head.y);

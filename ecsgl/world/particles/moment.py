@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.components.animation import ramps
+from ecsgl.components.animation.particles import ramps_in
 from ecsgl.components.spatial.motion import flight
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows
-from ecsgl.maths.vectors import Y
+from ecsgl.maths.rows import NO_ROWS, Rows, as_index
+from ecsgl.maths.vectors import Y, quaternion_product
 from ecsgl.world.particles import swarm as columns
 from ecsgl.world.particles.swarm import Swarm, through
 
@@ -24,6 +26,7 @@ class _Flown(NamedTuple):
 
     owners: Rows
     alive: NDArray[np.bool_]
+    ages: Floats
     positions: Floats
     velocities: Floats  # In the world.
     table: Floats  # In 32 bits: x, y, z and size, then the colour. NaN unless it is alive.
@@ -80,7 +83,30 @@ class Moment:
         return self._flown.velocities.take(numbers, axis=1).T
 
     def rotations(self, numbers: Rows) -> Floats | None:
-        """None unless some of them are aligned."""
+        """None unless some of them are aligned or turned."""
+        aligned, own = self._aligned(numbers), self.swarm.particles
+        if not own[columns.ANGLE : columns.SPIN + 1].any():
+            return aligned
+        degrees = (own[columns.ANGLE] + own[columns.SPIN] * self._flown.ages).take(numbers)
+        if not degrees.any():
+            return aligned
+        halves = np.radians(degrees).astype(np.float32) / 2
+        turns = np.zeros((len(numbers), 4), np.float32)
+        turns[:, 2], turns[:, 3] = np.sin(halves), np.cos(halves)
+        return turns if aligned is None else np.transpose(quaternion_product(aligned.T, turns.T))
+
+    def cells(self, numbers: Rows) -> Floats | None:
+        """The left, top, width and height of their frames; None unless some source has a sheet."""
+        sheets, own = self.swarm.sources["style"][:, -2:].clip(1), self.swarm.particles
+        if (sheets == 1).all():
+            return None
+        across, down = sheets.T.take(self._flown.owners.take(numbers), axis=1)
+        frames = (own[columns.FRAME] + own[columns.FPS] * self._flown.ages).take(numbers)
+        rows = np.floor(frames / across)
+        corners = (np.floor(frames) - rows * across) / across, rows / down - np.floor(rows / down)
+        return np.array([*corners, 1 / across, 1 / down], np.float32).T
+
+    def _aligned(self, numbers: Rows) -> Floats | None:
         aligns = self.swarm.sources["align"]
         owners = self._flown.owners.take(numbers if np.count_nonzero(aligns) else NO_ROWS)
         if not np.count_nonzero(aligned := aligns.take(owners) != 0):
@@ -107,9 +133,11 @@ class Moment:
             table[:3] = positions = self._turned(offsets, owners)
             first, looks = own[columns.LOOKS_AT_BIRTH], table[3:]
             np.subtract(own[columns.LOOKS_AT_DEATH], first, out=looks)
-            looks *= (ages / lives).astype(np.float32)
+            looks *= (times := ages / lives).astype(np.float32)
             looks += first
-        return _Flown(owners, alive, positions, velocity.T, table)
+            for every, rows in zip(ramps_in(sources["style"]), (looks[:1], looks[1:]), strict=True):
+                _apply(every, owners, times, rows)
+        return _Flown(owners, alive, ages, positions, velocity.T, table)
 
     def _turned(self, vectors: Floats, owners: Rows) -> Floats:
         """From the world's axes to their sources'."""
@@ -117,6 +145,16 @@ class Moment:
             return vectors
         inverses = linalg.inverse(self._matrices)[..., :3].T
         return through(np.ascontiguousarray(inverses).take(owners, axis=2), vectors)
+
+
+def _apply(every: Floats, owners: Rows, times: Floats, rows: Floats) -> None:
+    """Multiply rows by the channels of each particle's ramp, if its source has one."""
+    if (ramped := every[:, 0, -1] != 0).any():
+        own = ramped.take(owners).nonzero()[0]
+        places = (ramped.cumsum() - 1).take(owners.take(own))
+        factors = ramps.sampled(every[ramped], places, times.take(own))
+        for row, factor in zip(rows, factors, strict=True):
+            row[as_index(own)] *= factor
 
 
 NOTHING = Moment(Swarm(), 0, np.zeros((0, 3, 4)))

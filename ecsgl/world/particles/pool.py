@@ -44,6 +44,7 @@ class Member:
         if (place := swarm.place(self.serial)) is None:
             return {}
         own = {name: swarm.sources[name].item(place) for name in Particles.COUNTERS}
+        own["style"] = swarm.sources["style"][place].copy()
         return own | {"rows": swarm.particles[:, swarm.span(place)].copy()}
 
     def arrays(self) -> dict[str, Any]:
@@ -187,7 +188,7 @@ class ParticlePool:
             for row, (slot, member) in zip(added, joined.items(), strict=True):
                 columns.append((own := member.particles).rows)
                 row["serial"], row["slot"], row["count"] = member.serial, slot, own.rows.shape[1]
-                for name in Particles.COUNTERS:
+                for name in (*Particles.COUNTERS, "style"):
                     row[name] = getattr(own, name)
             swarm = Swarm(np.concatenate([sources[stays], added]), np.concatenate(columns, axis=1))
             self.swarm, self._members = swarm, new

@@ -8,20 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.animation.particles import NUMBERS
+from ecsgl.components.animation.particles import NUMBERS, STYLE
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, ranges
 
-# The `NUMBERS` of a particle. It has those from the drag on from its emitter.
+# The `NUMBERS` of a particle. It inherits those from the drag to its looks from its emitter.
 BIRTH, LIFE, START, VELOCITY, DRAG = 0, 1, slice(2, 5), slice(5, 8), 8
 ACCELERATION, LOOKS_AT_BIRTH, LOOKS_AT_DEATH = slice(9, 12), slice(12, 17), slice(17, 22)
+ANGLE, SPIN, FRAME, FPS = range(22, NUMBERS)
 
 # An entity that has particles. `owed` is the part of one that the last tick left over.
 SOURCE = np.dtype(
     [
         *((name, np.intp) for name in ("serial", "slot", "count", "born", "align")),
         *((name, float) for name in ("now", "owed")),
+        ("style", np.float32, (STYLE,)),
     ]
 )
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -56,6 +58,7 @@ class Swarm(NamedTuple):
         sources["now"] += dt
         sources["owed"] += settings["rate"] * dt
         sources["align"] = np.where(settings["emits"], settings["align"], sources["align"])
+        np.copyto(sources["style"], settings["style"], where=settings["emits"][:, None])
         streamed = (sources["owed"] + 1e-9).astype(np.intp)
         born = streamed + settings["burst"]
         sources["count"] = np.bincount(owners.take(kept), minlength=len(sources))
@@ -96,7 +99,7 @@ def _newborn(
     new = np.empty((NUMBERS, len(owners)))
 
     def own(name: str) -> Any:
-        return settings[name].take(owners, axis=0).T
+        return settings[name][owners].T
 
     def between(ends: Floats, part: Floats) -> Floats:
         return ends[0] + (ends[1] - ends[0]) * part  # type: ignore[no-any-return]
@@ -114,7 +117,13 @@ def _newborn(
         new[START] = matrix[3]
         if (radii := own("radius")).any():
             new[START] += through(matrix, _in_cone(-1, *angles[2:]) * radii * np.cbrt(depth))
-    new[DRAG:] = own("inherited")
+    new[DRAG:ANGLE] = own("inherited")
+    size, angle, spin, frame = _random(~streams[owners], sources["born"][owners] + nth, 4)
+    new[[LOOKS_AT_BIRTH.start, LOOKS_AT_DEATH.start]] += own("extra_sizes") * size
+    new[ANGLE], new[SPIN] = between(own("angle"), angle), between(own("spin"), spin)
+    frames, fps = settings["style"][:, -2:].prod(axis=1).take(owners), own("fps")
+    new[FRAME] = np.where(fps < 0, 0, frames * frame)
+    new[FPS] = np.where(fps < 0, frames / new[LIFE], fps)
     return new, owners
 
 

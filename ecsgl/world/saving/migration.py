@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ecsgl.components.animation.particles import Particles
+from ecsgl.components.animation.particles import Particles, with_all_numbers
 from ecsgl.components.material.material import Material
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.columns import Column, from_cells
@@ -112,7 +112,7 @@ def _upgrade_particles(particles: Particles) -> None:
     old = own["rows"]
     flight = (old[name] for name in ("birth", "life", "start", "velocity", "drag", "acceleration"))
     looks = np.concatenate([old["sizes"], old["colors"]], axis=2).reshape(-1, 10)
-    particles.rows = np.column_stack([*flight, looks]).T
+    particles.rows = with_all_numbers(np.column_stack([*flight, looks]).T)
     del own["ticks"], own["shown"]
 
 

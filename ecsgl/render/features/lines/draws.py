@@ -10,6 +10,7 @@ from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.lines.impostors import ImpostorKey
 from ecsgl.render.features.lines.key import LinesKey
+from ecsgl.render.features.lines.neighbors import neighbors_of
 
 _UNITS_A_PIXEL = 64  # The constant depth bias that goes with each pixel of slope.
 _SHADOW_SINK = 1.5  # Texels by which spheres and tubes give way in a shadow map.
@@ -30,7 +31,8 @@ class LineDraws(DrawHooks):
         casting = request.view_key.casting
         strokes = request.material.strokes if request.surface and not casting else ()
         faded = request.batch_key.faded
-        specs = [spec, *(_stroke(spec, name, blended=clear or faded) for name, clear in strokes)]
+        specs = [spec]
+        specs += (_stroke(request, spec, name, blended=clear or faded) for name, clear in strokes)
         if not request.filled:
             _draw_thin(request, spec, in_scene=spec.inputs.pipeline.depth_test and not casting)
         return specs
@@ -60,12 +62,15 @@ def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
     spec.features += (key,)
 
 
-def _stroke(surface: DrawSpec, name: str, *, blended: bool) -> DrawSpec:
+def _stroke(request: DrawRequest, surface: DrawSpec, name: str, *, blended: bool) -> DrawSpec:
     """A surface's edges or outline, in their own plain colour."""
     spec, pipeline = surface.variant({"blending": (blended, True)}), surface.inputs.pipeline
     stamped = blended and pipeline.depth_test
     if pipeline.depth_test:
         spec.inputs.pipeline = Pipeline(blended, cull=None, stamped=stamped)
+    if name == "edges" and surface.vertex.corners == 3:
+        spec.inputs.attributes = dict(surface.inputs.attributes)
+        spec.inputs.add_arrays(request.resources.arrays(neighbors_of(request.piece.mesh.geometry)))
     code = surface.shading.code
     spec.solid, spec.vertex = False, surface.vertex._replace(filled=False, colors=False)
     spec.shading = surface.shading._replace(

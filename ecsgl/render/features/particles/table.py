@@ -1,7 +1,7 @@
 """The particle table: the pool's bounds for all emitters, and its rows for those that are seen.
 
 A particle has two texels: a position in its emitter's space and a size, and a colour. After all of
-those come the rotations, if there are any.
+those come the rotations and the cells of sheets, if there are any.
 """
 
 from __future__ import annotations
@@ -94,10 +94,14 @@ class ParticleTable(SceneTable):
         places = self._places[slots := slots[self._places[slots] >= 0]]
         chosen = np.bincount(places, minlength=len(moment.counts)) != 0
         texels, counts = moment.rows(own := moment.living(chosen)).reshape(-1, 4), moment.counts
-        spans = np.zeros((len(places), 3), np.int32)  # The first, how many, and the rotations'.
+        # The first, how many, where the rotations start (negated if aligned), and the cells.
+        spans = np.zeros((len(places), 4), np.int32)
         spans[:, 0], spans[:, 1] = ((counts * chosen).cumsum() - counts)[places], counts[places]
-        if (turns := moment.rotations(own)) is not None:
-            spans[:, 2], texels = len(texels), np.concatenate([texels, turns], dtype=np.float32)
+        for column, more in enumerate((moment.rotations(own), moment.cells(own)), 2):
+            if more is not None:
+                spans[:, column] = len(texels)
+                texels = np.concatenate([texels, more], dtype=np.float32)
+        spans[moment.swarm.sources["align"][places] != 0, 2] *= -1
         self.tables["particle_table"].overwrite(texels)
         self.tables["particle_spans"].write(slots, spans)
         for table in self.tables.values():

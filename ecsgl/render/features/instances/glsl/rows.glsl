@@ -9,5 +9,5 @@ uniform float row_hand;  // -1 draws only the rows that are mirrored, and 1 only
     int row = gl_InstanceID;
     vec3 row_position = in_positions_row, row_scale = row_has.x ? in_scales_row : vec3(1);
     vec4 row_rotation = in_rotations_row, row_color = in_colors_row;
-    bool row_colored = row_has.y;
+    bool row_colored = row_has.y, row_aligned = false;
     bool row_drawn = sign(row_scale.x) * sign(row_scale.y) * sign(row_scale.z) < 0.0 == row_hand < 0.0;

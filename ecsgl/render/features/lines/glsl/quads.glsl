@@ -7,6 +7,23 @@ noperspective out vec3 stroke;
 #if LINES && RESTS
 flat out vec4 course;
 #endif
+#if EDGES && CORNERS == 3
+uniform isamplerBuffer array_neighbors;  // As neighbors.py lays it out.
+
+vec3 point_of(int corner) {
+    run_corner(corner);
+    return shaped_;
+}
+
+// Whether the triangle beyond a side lies flat with this one.
+bool is_diagonal(int side) {
+    int first = gl_VertexID / VERTICES * 3, far = texelFetch(array_neighbors, first + side).r;
+    if (far < 0) return false;
+    vec3 start = point_of(side), along = normalize(point_of((side + 1) % 3) - start);
+    vec3 own = normalize(cross(along, point_of((side + 2) % 3) - start));
+    return distance(own, normalize(cross(point_of(far - first) - start, along))) < 1e-3;
+}
+#endif
 
 #pragma primitive_main
     int i = nth % 4;
@@ -17,11 +34,16 @@ flat out vec4 course;
   #if OUTLINE
     vec4 third = run_corner((a + 2) % 3);
   #endif
+  #if EDGES && CORNERS == 3
+    bool diagonal = is_diagonal(a);
+  #else
+    const bool diagonal = false;
+  #endif
     Smooth end = keep_corner(b);
     vec4 p = run_corner(a), q = end.position;
     // An end behind the near plane has no place on the screen, so the line is cut there first.
     float before = p.w - p.z, after = q.w - q.z, cut = before / (before - after);
-    bool hidden = before < 0.0 && after < 0.0;
+    bool hidden = diagonal || (before < 0.0 && after < 0.0);
   #if OUTLINE  // The edges of the faces that look away stick out only around the silhouette.
     // In the face's own order, so that all its vertices round alike.
     mat3 face = a == 0 ? mat3(p.xyw, q.xyw, third.xyw)
@@ -57,6 +79,9 @@ flat out vec4 course;
 noperspective in vec3 stroke;
 #endif
 
+#pragma vertex_declarations
+vec3 shaped_;  // The last corner, once it is deformed.
+
 #pragma vertex_input
 #if EDGES
     color = material_row(material, EDGES_ROW);
@@ -65,6 +90,7 @@ noperspective in vec3 stroke;
 #endif
 
 #pragma vertex_end
+    shaped_ = deformed;
     vec4 sizes = material_row(material, 1) * pixel_ratio;
     v.width = CORNERS == 1 ? sizes.x : bool(OUTLINE) ? 2.0 * sizes.z : sizes.y;
 #ifdef WORLD_SIZE_ROW  // However far it is, it covers a pixel's centre.

@@ -1,0 +1,71 @@
+"""Obstacles: the rigid surfaces that a following camera keeps in front of."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import Rows
+from ecsgl.maths.vectors import Vec3
+from ecsgl.queries.ray_filter import Mask, RayFilter
+from ecsgl.queries.rays import Search
+from ecsgl.queries.solids import Crossings
+from ecsgl.queries.targets import TargetTree
+
+_PASSED = ("skin", "morph", "instances", "billboard")
+_LEAST = 4  # Clearances across. A camera must not jump at each bird or bullet.
+
+
+class Obstacles(TargetTree):
+    """It leaves out characters, rows and particles, which cost the most to keep up with."""
+
+    def clear_share(
+        self, followed: int, aim: Floats, arm: Vec3, up: Vec3, clearance: float, layers: Any
+    ) -> float:
+        """How much of the `arm` from `aim` to the eye is free. `followed` is a slot."""
+        if (length := arm.length) <= clearance:
+            return 1.0
+        back = arm.normalized()
+        right = up.cross(back).normalized() * clearance
+        # One ray to the eye, and one to each side of it, which keeps it off what it skims.
+        beside = (0, 0, 0), right, -right, back.cross(right), right.cross(back)
+        ways = np.array([(arm + one).normalized() for one in beside])
+        search = _Probe(aim, ways, length + clearance)
+        search.own_reach = clearance, length / 4
+        store, hierarchy = self.store, self.transforms.hierarchy
+        family = [int(above[0]) for _, above in hierarchy.ancestry(np.array([followed]))]
+        wanted = RayFilter(layers, int(store.entity_at[followed]), None)
+
+        def blocks(slots: Rows) -> Mask:
+            lows, highs = self._placed(slots)
+            large = (highs - lows).max(axis=0) >= _LEAST * clearance
+            own = (slots[:, None] == family).any(axis=1)
+            found: Mask = large & ~own & wanted.allows(store, hierarchy, slots)
+            return found
+
+        with np.errstate(all="ignore"):
+            search.through(self, blocks)
+        return min(max(float(search.best.min()) - clearance, clearance) / length, 1.0)
+
+    def _measure(self, slots: Rows) -> Floats:
+        boxes = np.full((len(slots), 2, 3), np.nan)
+        rigid = ~np.any([self.store.links[role].of[slots] for role in _PASSED], axis=0)
+        if rigid.any():
+            boxes[rigid] = super()._measure(slots[rigid])
+        return boxes
+
+    def _stirred(self, restructured: Rows, reshaped: Rows, moved: Rows) -> list[Rows]:
+        return []
+
+
+class _Probe(Search):
+    """Near the aim are the ground that it stands on, and the inside of whatever it rides in."""
+
+    own_reach: tuple[float, float]  # Within which fronts, and backs, do not count.
+
+    def _note(self, found: Crossings, entities: Rows) -> None:
+        backs = np.einsum("in,in->n", found.normals, self.rays.ways[:, found.rays]) > 0
+        counts = found.along > np.take(self.own_reach, backs)
+        np.minimum.at(self.best, found.rays[counts], found.along[counts])

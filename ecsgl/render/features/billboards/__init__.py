@@ -1,0 +1,1 @@
+"""Billboards: meshes, instances and particles that the vertex stage turns to each view."""

@@ -1,0 +1,1 @@
+"""Labels that the 3D scene hides, or that fade with distance."""

@@ -1,0 +1,39 @@
+"""The depths of the opaque scene, for soft billboards and for the labels that it hides."""
+
+from typing import Any
+
+from ecsgl.gpu.draws import CLEAR
+from ecsgl.gpu.target import DepthTarget
+from ecsgl.render.batching.batch_table import OPAQUE, READS_DEPTHS
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import PassImage
+from ecsgl.shaders.key import DEPTH_PASS
+
+
+def copy_depths(frame: PassContext, image: PassImage) -> None:
+    """From the image that the opaque scene has just been drawn into, if anything will read them."""
+    if frame.view.queue.get().flags & READS_DEPTHS or _hides_labels(frame):
+        image.use()
+        _bind(frame, image.target.copy_depths("scene"), image.target.framebuffer.viewport)
+
+
+def draw_depths(frame: PassContext) -> None:
+    """For labels, in a picture that has no copy: one of ids, or a mean of several drawings."""
+    if _hides_labels(frame) and frame.depths_of is not frame.view:
+        target = frame.scratch(DepthTarget, frame.size, 1).target
+        target.begin(None, CLEAR)
+        frame.view.draw(target, DEPTH_PASS, [OPAQUE])
+        _bind(frame, target.textures[0], (0, 0, *frame.size))
+
+
+def _hides_labels(frame: PassContext) -> bool:
+    if "labels" not in frame.view.scene.keys.spaces_2d.get():
+        return False
+    labels = (view for view in frame.view.views_2d.get() if view.space == "labels")
+    return any(view.queue.get().flags & READS_DEPTHS for view in labels)
+
+
+def _bind(frame: PassContext, texture: Any, rect: tuple[int, ...]) -> None:
+    renderer = frame.view.services.renderer
+    renderer.bind_texture("scene_depth", texture)
+    renderer.depths_rect, frame.depths_of = rect, frame.view
