@@ -95,6 +95,10 @@ from ecsgl.maths.vectors import Quat as Quat
 from ecsgl.maths.vectors import Vec2 as Vec2
 from ecsgl.maths.vectors import Vec3 as Vec3
 from ecsgl.maths.vectors import Vec4 as Vec4
+from ecsgl.plugins.audio.audio import Audio as Audio
+from ecsgl.plugins.audio.components import Sound as Sound
+from ecsgl.plugins.audio.components import Speaker as Speaker
+from ecsgl.plugins.audio.voices import Voice as Voice
 from ecsgl.plugins.mujoco.scene import MujocoScene as MujocoScene
 from ecsgl.plugins.panels.panel import Panel as Panel
 from ecsgl.plugins.physics.components import Character as Character

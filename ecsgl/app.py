@@ -9,6 +9,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overload
 
 import esper
@@ -60,6 +61,7 @@ PLUGINS = (  # Systems of equal order run in this one, and before the user's.
     BuiltIn("plugins.physics.physics:plugin", ("RigidBody", "Collider", "Character")),
     BuiltIn("systems.particles:plugin", ("Emitter", "Particles")),
     BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow", "PanZoom")),
+    BuiltIn("plugins.audio.audio:audio_of", ("Speaker",)),
     BuiltIn("plugins.widgets.plugin:plugin", ("Widget",)),
 )
 _STAGE_BY_FLAGS = (("update", "late"), ("fixed", "fixed_late"))  # By `fixed`, then by `late`.
@@ -91,6 +93,7 @@ class App:
         "_busy",
         "_cache",
         "_closed",
+        "_closing",
         "_display",
         "_no_display",
         "_overlay",
@@ -98,6 +101,7 @@ class App:
         "_plugins",
         "_schedule",
         "_script",
+        "_soundtracks",
         "_transforms",
         "_world",
     )
@@ -149,6 +153,9 @@ class App:
         self._display.drawing.lay_out = self._schedule.lay_out
         self._plugins: list[object] = []
         self._script: Script | None = None
+        self._soundtracks: list[Callable[[Recording, int], Any]] = []
+        self._closing = ExitStack()
+        self._closing.callback(self._display.close)
         self._schedule.expect(PLUGINS, self)
         try:
             self._world.add_state("ecsgl.clock", self._state, self._resume)
@@ -214,6 +221,12 @@ class App:
     def physics(self) -> Any:
         """Its world's `Physics`: gravity, queries of colliders, and their debug lines."""
         return lazy.load("plugins.physics.physics:physics_of")(self._world)
+
+    @property
+    def audio(self) -> Any:
+        """Its `Audio`, which plays sounds."""
+        self._check_open()
+        return lazy.load("plugins.audio.audio:audio_of")(self)
 
     @property
     def stats(self) -> Stats:
@@ -501,7 +514,22 @@ class App:
         if window not in self._display.windows:
             raise StateError("The window to record is closed, or is another app's.")
         others, device = self._display.recordings, self._display.frame.device
-        return Recording(window, path, fps, frames, self.clock.rate, others, device)
+        rate, sounds = self.clock.rate, self._soundtracks
+        return Recording(window, path, fps, frames, rate, others, device, sounds)
+
+    def add_soundtrack(self, source: Callable[[Recording, int], Any], /) -> None:
+        """Have `source(recording, count)` give the sound of each frame of each MP4.
+
+        It returns (count, 2) floats at 48,000 a second, or None for silence.
+        """
+        checks.function_name("soundtrack", source, "recording", "count")
+        self._soundtracks.append(source)
+
+    def on_close(self, function: Call, /) -> Call:
+        """Have `function()` called as the app closes, the latest first. It can be a decorator."""
+        self._check_open()
+        checks.function_name("function for closing", function)
+        return self._closing.callback(function)
 
     def finish(self) -> None:
         """Wait until the GPU has drawn all that it was given, as timing a frame needs."""
@@ -594,7 +622,7 @@ class App:
     def _shut_down(self) -> None:
         try:
             self._world._states.remove("ecsgl.clock", self._state)
-            self._display.close()
+            self._closing.close()
         finally:
             if self._before is not None:
                 self._world.close(instead=self._before)

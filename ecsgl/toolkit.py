@@ -3,6 +3,7 @@
 from ecsgl.components.two_d.anchors import as_anchor
 from ecsgl.core import checks, errors
 from ecsgl.core.extras import require
+from ecsgl.core.files import reading
 from ecsgl.core.schema import Domain, field_values, rebuild, schema
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import as_color
@@ -18,6 +19,7 @@ __all__ = [
     "checks",
     "errors",
     "field_values",
+    "reading",
     "rebuild",
     "require",
     "schema",

@@ -16,6 +16,7 @@ MODULES = (
     "av",
     "distributed",
     "jupyter_rfb",
+    "miniaudio",
     "mujoco",
     "nibabel",
     "rapier3d",
@@ -34,6 +35,8 @@ def some(name):
 
 
 USES = [
+    ("audio", lambda app: eg.Sound.load(some("a.wav"))),
+    ("audio", lambda app: setattr(app.audio, "live", True)),
     ("brain", lambda app: eg.load(some("a.gii"))),
     ("brain", lambda app: eg.load_values(some("a.gii"))),
     ("brain", lambda app: eg.load_volume(some("a.nii"))),

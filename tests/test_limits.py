@@ -126,6 +126,8 @@ ELSEWHERE = {
     "Entities at once": "gpu/test_limits.py::test_more_entities_than_the_least_buffer_texture",
     "Vertex inputs": "gpu/test_limits.py::test_too_many_vertex_inputs",
     "Numbers in one array": "gpu/test_limits.py::test_a_wireframe_past_the_least_buffer_texture",
+    "The period of": "world/test_scripting.py::test_bad_input_is_refused_at_the_call",
+    "A sound's": "plugins/test_audio.py::test_bad_input_is_refused",
     "GPU memory": "gpu/test_faults.py::test_a_lasting_want_of_memory",
     "Cells in a Tiled map": "formats/test_tiled.py::test_what_cannot_be_read_rightly",
     "Voxels in": "formats/test_neuro.py::test_a_header_that_claims_too_much",

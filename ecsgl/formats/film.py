@@ -13,6 +13,7 @@ from ecsgl.core import files
 from ecsgl.core.errors import FileError
 from ecsgl.formats.video import Encoder
 from ecsgl.imaging.pixels import Bytes
+from ecsgl.maths.linalg import Floats
 
 
 class Film:
@@ -31,13 +32,13 @@ class Film:
         except OSError as error:
             raise files.unwritable(path, error) from None
 
-    def add(self, frame: Bytes) -> None:
+    def add(self, frame: Bytes, sound: Floats | None = None) -> None:
         try:
             if self._file is None:
                 self._draft = self._claim()
                 self._file = self._draft.open("r+b")
                 self._encoder.start(self._file, (frame.shape[1], frame.shape[0]))
-            self._encoder.add(frame)
+            self._encoder.add(frame, sound)
             self._file.flush()
         except OSError as error:
             raise self._salvage(error) from None

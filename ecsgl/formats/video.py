@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+import tempfile
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Protocol
@@ -11,18 +13,22 @@ import numpy as np
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.extras import require
 from ecsgl.imaging.pixels import Bytes
+from ecsgl.maths.linalg import Floats
+
+SOUND_RATE = 48_000
 
 
 class Encoder(Protocol):
     """Making one checks that it can work, and writes nothing. Frames are RGB, of one size."""
 
     fastest: ClassVar[int]  # In frames a second.
+    has_sound: ClassVar[bool]  # If so, a frame may come with its (n, 2) samples.
     lag: ClassVar[int]  # How many of the frames added are not in the file until it is finished.
     end: ClassVar[bytes]  # What the file ends in after each frame, until the next overwrites it.
 
     def __init__(self, fps: float) -> None: ...
     def start(self, file: BinaryIO, size: tuple[int, int]) -> None: ...
-    def add(self, frame: Bytes) -> None: ...
+    def add(self, frame: Bytes, sound: Floats | None) -> None: ...
     def finish(self) -> None: ...
 
 
@@ -30,6 +36,7 @@ class Mp4:
     """H.264 in fragments, each of which describes itself, so no index is left to write last."""
 
     fastest: ClassVar[int] = 1000
+    has_sound: ClassVar[bool] = True
     lag: ClassVar[int] = 1
     end: ClassVar[bytes] = b""
     # BT.709's matrix and primaries, in limited range, with sRGB's curve: FFmpeg's numbers for them.
@@ -38,13 +45,15 @@ class Mp4:
     def __init__(self, fps: float) -> None:
         self._av = require("av", "video")
         self._rate = Fraction(fps).limit_denominator(1001)
-        self._frames = 0
+        self._frames = self._samples = 0
+        self._audio: Any = None
 
-    def start(self, file: BinaryIO, size: tuple[int, int]) -> None:
-        fragments = {
-            "movflags": "empty_moov+default_base_moof+frag_every_frame",
-            "flush_packets": "1",
-        }
+    def start(self, file: BinaryIO, size: tuple[int, int], *, sound: bool = False) -> None:
+        self._file, self._size = file, size
+        flags = "empty_moov+default_base_moof"
+        fragments = {"movflags": f"{flags}+frag_every_frame", "flush_packets": "1"}
+        if sound:  # A late header can tell players to skip AAC's lead-in.
+            fragments |= {"movflags": f"{flags}+delay_moov", "frag_duration": "100000"}
         self._container = self._av.open(file, "w", format="mp4", container_options=fragments)
         # Without latency, no frame waits in the encoder, where a kill would lose it.
         quality = {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
@@ -55,8 +64,13 @@ class Mp4:
         codec.pix_fmt = "yuv420p"
         for name, value in self._COLORS.items():
             setattr(codec, name, value)
+        if sound:
+            self._audio = self._container.add_stream("aac", SOUND_RATE)
+            self._audio.layout, self._audio.bit_rate = "stereo", 320_000  # Less dents pure tones.
 
-    def add(self, frame: Bytes) -> None:
+    def add(self, frame: Bytes, sound: Floats | None) -> None:
+        if sound is not None and self._audio is None:
+            self._add_sound_track()
         height, width = frame.shape[:2]
         even = np.pad(frame, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
         picture = self._av.VideoFrame.from_ndarray(even, "rgb24").reformat(
@@ -65,16 +79,51 @@ class Mp4:
         picture.pts, picture.time_base = self._frames, 1 / self._rate
         self._frames += 1
         self._container.mux(self._stream.encode(picture))
+        if self._audio is not None:
+            self._add_sound(sound, until=self._frames / self._rate)
 
     def finish(self) -> None:
         with self._container:
-            self._container.mux(self._stream.encode())
+            for stream in self._container.streams:
+                self._container.mux(stream.encode())
+
+    def _add_sound(self, sound: Floats | None, until: Fraction) -> None:
+        if sound is None:
+            sound = np.zeros((max(0, round(until * SOUND_RATE) - self._samples), 2))
+        if len(sound):
+            block = self._av.AudioFrame.from_ndarray(sound.T.astype("f4", "C"), "fltp", "stereo")
+            block.sample_rate, block.time_base = SOUND_RATE, Fraction(1, SOUND_RATE)
+            block.pts, self._samples = self._samples, self._samples + len(sound)
+            self._container.mux(self._audio.encode(block))
+
+    def _add_sound_track(self) -> None:
+        """The header lists the tracks, so the frames before the first sound are copied anew."""
+        self.finish()
+        with tempfile.TemporaryFile() as silent:
+            self._file.seek(0)
+            shutil.copyfileobj(self._file, silent)
+            for file in (self._file, silent):
+                file.seek(0)
+            self._file.truncate()
+            self.start(self._file, self._size, sound=True)
+            if not self._frames:
+                return
+            with self._av.open(silent, "r", format="mp4") as old:
+                # The muxer takes all of a track's packets to be framed as the encoder's are.
+                framing = self._av.BitStreamFilterContext("h264_mp4toannexb", old.streams[0])
+                packets = (new for one in old.demux() if one.size for new in framing.filter(one))
+                for count, packet in enumerate(packets, 1):
+                    packet.stream, packet.time_base = self._stream, 1 / self._rate
+                    packet.pts, packet.dts, packet.duration = count - 1, count - 1, 1
+                    self._container.mux(packet)
+                    self._add_sound(None, until=count / self._rate)
 
 
 class Gif:
     """Each frame holds only the pixels that changed, with a palette chosen for just those."""
 
     fastest: ClassVar[int] = 50  # Viewers show a frame of under 2/100 s for 10/100 s.
+    has_sound: ClassVar[bool] = False
     lag: ClassVar[int] = 0
     end: ClassVar[bytes] = b";"
     _UNCHANGED = 255
@@ -91,7 +140,7 @@ class Gif:
         self._file, self._length = file, 0
         self._append(header)
 
-    def add(self, frame: Bytes) -> None:
+    def add(self, frame: Bytes, sound: Floats | None) -> None:
         from PIL import GifImagePlugin
 
         image, corner = self._difference(frame)

@@ -115,7 +115,8 @@ class Vector(Numbers):
     def lerp(self, other: Any, t: float) -> Self:
         """The point that is `t` of the way to another: itself at 0, and the other at 1."""
         t = checks.finite("The t of lerp", t)
-        return self * (1 - t) + (self * 0 + other) * t
+        end = self.of((0.0,) * self.width)._combine(operator.add, other)
+        return self.of(a * (1 - t) + b * t for a, b in zip(self, end, strict=True))
 
     def normalized(self) -> Self:
         """The same direction at length 1. Zero stays zero."""

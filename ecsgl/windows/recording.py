@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -16,10 +17,11 @@ from ecsgl.core.errors import BadValueError, EcsglError, StateError
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.progress import progress_bar
 from ecsgl.formats.film import Film
-from ecsgl.formats.video import encoder_for
+from ecsgl.formats.video import SOUND_RATE, encoder_for
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.readback_queue import ReadbackQueue
 from ecsgl.imaging.pixels import Bytes, straighten
+from ecsgl.maths.linalg import Floats
 from ecsgl.windows.window import Window
 
 SLOWEST = 0.01  # Frames a second.
@@ -34,7 +36,7 @@ class Recording:
     """
 
     __slots__ = (
-        *("__weakref__", "_bar", "_finish", "_limit", "_others", "_reel"),
+        *("__weakref__", "_bar", "_finish", "_limit", "_others", "_reel", "_soundtracks"),
         *("fps", "frames", "path", "window"),
     )
 
@@ -47,11 +49,13 @@ class Recording:
         ticks: float,
         others: list[Recording],
         device: Device,
+        soundtracks: list[Callable[[Recording, int], Any]],
     ) -> None:
         """`others` lists the app's open recordings."""
         self._others = others
         self.window, self.path, self.frames = window, as_path(path), 0
         encoder = encoder_for(self.path)
+        self._soundtracks = soundtracks if encoder.has_sound else []
         fps = min(ticks, encoder.fastest) if fps is None else fps
         self.fps = checks.number(SLOWEST)("fps", fps)
         if self.fps > encoder.fastest:
@@ -78,7 +82,7 @@ class Recording:
         """Add the window's picture as it is now. Each step that draws does this itself."""
         if self.closed:
             raise StateError(f"The recording of {self.path} was closed.")
-        self._reel.expose(self.window)
+        self._reel.expose(self.window, self._sound())
         try:
             self._reel.write()
         except BaseException as error:
@@ -101,6 +105,14 @@ class Recording:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self._end(error)
 
+    def _sound(self) -> Floats | None:
+        """Of the next frame. Rounding the clock, and not each count, lets no error add up."""
+        start, stop = (round((self.frames + i) * SOUND_RATE / self.fps) for i in (0, 1))
+        given = (source(self, stop - start) for source in self._soundtracks)
+        shape = (stop - start, 2)
+        heard = [checks.numbers("A soundtrack", one, shape) for one in given if one is not None]
+        return np.nan_to_num(np.sum(heard, axis=0, dtype="f4")).clip(-1, 1) if heard else None
+
     def _end(self, error: BaseException | None) -> None:
         if not self._finish.detach():
             return
@@ -116,17 +128,18 @@ class _Reel:
     """A film, and the pictures that are on their way to it from the GPU."""
 
     def __init__(self, film: Film, device: Device) -> None:
-        self._film, self._queue = film, ReadbackQueue[bool](device)
+        self._film, self._queue = film, ReadbackQueue[tuple[bool, Floats | None]](device)
         self._size: tuple[int, int] | None = None
 
-    def expose(self, window: Window) -> None:
-        self._queue.put(window.drawn(), window.targets.opaque.get())
+    def expose(self, window: Window, sound: Floats | None) -> None:
+        self._queue.put(window.drawn(), (window.targets.opaque.get(), sound))
 
     def write(self, *, everything: bool = False) -> None:
         try:
-            for rgba, opaque in self._queue.take(everything=everything):
+            for rgba, (opaque, sound) in self._queue.take(everything=everything):
                 self._size = self._size or (rgba.shape[1], rgba.shape[0])
-                self._film.add(_fitted(rgba if opaque else straighten(rgba.copy()), self._size))
+                picture = _fitted(rgba if opaque else straighten(rgba.copy()), self._size)
+                self._film.add(picture, sound)
         except BaseException:
             with suppress(EcsglError):
                 self._queue.release()  # No frame may follow one that is missing.

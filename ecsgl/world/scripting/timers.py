@@ -106,15 +106,15 @@ class Timeline:
         """Make the calls that are due before the next tick. One that raises costs no other."""
         while self._heap and self._heap[0][0] <= self._horizon + _SLACK:
             due, order, timer = self._heap[0]
-            if (active := timer.active) and timer._period:
+            if not timer.active:  # Only now, so that one which is cut short is rung again.
+                heapq.heappop(self._heap)
+                continue
+            if timer._period:
                 timer._due = due + timer._period
                 heapq.heapreplace(self._heap, (timer._due, order, timer))
-            else:
-                heapq.heappop(self._heap)
             try:
                 self._ringing = due
-                if active:
-                    timer._ring()
+                timer._ring()
             finally:
                 self._ringing = None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Hashable, MutableMapping
 from dataclasses import dataclass
 from typing import Any
@@ -135,8 +136,9 @@ class Tweens:
         return tween
 
     def drop(self, tween: Tween, move: Move) -> None:
-        crowd, row = tween._moves.pop(move)
-        crowd.remove(row)
+        crowd, row = tween._moves[move]
+        crowd.remove(row, move)
+        del tween._moves[move]
         if not tween._moves:
             self._moving.get(id(move.thing), {}).pop(tween, None)
             if not self._moving.get(id(move.thing)):
@@ -157,16 +159,16 @@ class _Crowd:
     ) -> None:
         self._ease, self._table, self._place, self._kind = ease, table, place, kind
         self.members: dict[int, tuple[Tween, Move]] = {}  # By row.
-        self._free: list[int] = []
+        self._free, self._fresh = list[int](), itertools.count()
         self._used, self._slots = np.zeros(0, bool), np.zeros(0, np.intp)
         self._spans, self._ends = np.zeros((0, 2)), np.zeros((0, 2, width))
         self._detached = table.jumped.reader() if table else None
         self._shown: float | None = None
 
     def add(self, tween: Tween, move: Move) -> int:
-        row = self._free.pop() if self._free else len(self.members)
+        row = self._free.pop() if self._free else next(self._fresh)
         if row >= len(self._used):
-            arrays = self._slots, self._spans, self._ends, self._used
+            arrays: Any = self._slots, self._spans, self._ends, self._used
             self._slots, self._spans, self._ends, self._used = (grown(a, row + 1) for a in arrays)
         self._slots[row] = move.thing._slot if self._table else 0
         self._spans[row] = tween._due, max(tween._seconds, 1e-9)
@@ -174,10 +176,12 @@ class _Crowd:
         self.members[row], self._used[row] = (tween, move), True
         return row
 
-    def remove(self, row: int) -> None:
-        self._used[row] = False
-        del self.members[row]
-        self._free.append(row)
+    def remove(self, row: int, move: Move) -> None:
+        """It may be run twice."""
+        if row in self.members and self.members[row][1] is move:
+            self._used[row] = False
+            del self.members[row]
+            self._free.append(row)
 
     def retime(self) -> None:
         for row, (tween, _) in self.members.items():
