@@ -26,6 +26,7 @@ class ImpostorKey(FeatureKey):
         lines = key.vertex.corners > 1
         shader.triangles = 2 * QUADS[key.vertex.corners]
         shader.define(impostor=True, lines=lines, rounded=self.rounded, rests=False)
+        shader.define(stamped=self.stamped)
         shader.vary("vec3 offset", "flat vec4 capsule", "flat float width")
         shader.vary("flat vec3 axis", "float share", when=lines)
         shader.use(__file__, "sizes", "coverage", "impostors")

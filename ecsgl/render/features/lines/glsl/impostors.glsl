@@ -78,6 +78,11 @@ float z_at(float depth) {
     return (z_from_depth.x * depth + z_from_depth.y) / (z_from_depth.z * depth + z_from_depth.w);
 }
 
+// The normal of a ball where a ray meets it, some radii aside from its centre.
+vec3 ball_normal(vec3 aside, vec3 ray) {
+    return aside / max(length(aside), 1.0) - ray * sqrt(max(1.0 - dot(aside, aside), 0.0));
+}
+
 #pragma pixel_start
     // Seen along the ray, `aside` leads from the axis to this pixel.
     vec3 ray = -normalize(towards_eye()), centre = v.capsule.xyz, aside = v.offset - centre;
@@ -108,10 +113,11 @@ float z_at(float depth) {
   #define SLIDE(value) value += slide.x * dFdx(value) + slide.y * dFdy(value)
     #include <slide_varyings>
 #endif
-    aside /= max(radius, length(aside));
-    vec3 outward = aside - ray * sqrt(max(1.0 - dot(aside, aside), 0.0));
+    vec3 outward = ball_normal(aside / radius, ray);
     v.offset = centre + radius * outward;
-#if HAS_NORMAL && ROUNDED
+#if HAS_NORMAL && ROUNDED && STAMPED  // The first segment at a joint shows, so its cap must not.
+    v.normal = ball_normal((miss + chord * slant * run) / radius, ray);
+#elif HAS_NORMAL && ROUNDED
     v.normal = outward;
 #endif
 
