@@ -71,7 +71,10 @@ def as_colors(label: str, value: Any) -> Floats:
             f"{label} must be a name, a hex string, (r, g, b) or (r, g, b, a), not {brief(value)}."
         )
     rgba = np.ones((*array.shape[:-1], 4))
-    rgba[..., : array.shape[-1]] = array / 255 if array.dtype == np.uint8 else array
+    if array.dtype == np.uint8:  # They need no check, which is slow for a scan's millions.
+        np.divide(array, 255, out=rgba[..., : array.shape[-1]])
+        return rgba
+    rgba[..., : array.shape[-1]] = array
     if rgba.size and not -_SLACK <= rgba.min() <= rgba.max() <= 1 + _SLACK:
         raise _out_of_range(label, array.reshape(-1, array.shape[-1]))
     return rgba.clip(0, 1, out=rgba)
