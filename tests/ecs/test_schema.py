@@ -51,7 +51,6 @@ def samples():
     found += [orphan, emitter, eg.Track(0, "scale", [0], np.eye(3), "cubic", rest=2)]
     found += [eg.Crop((4, 0)), eg.Billboard(True, 2), eg.Label(occluded=True, fade=(1, 2))]
     found += [eg.Emitter(colors=["red", "blue"], sizes={0.5: 1, 1: 0}, size=(1, 2), sheet=2)]
-    found += [eg.Crop((4, 0))]
     found += [eg.Speaker(eg.Sound([0.5, 0], 8000), far=9)]
     found += [eg.RigidBody("kinematic", 2), eg.Character((1, 0)), eg.Collider("box", 2, only="a")]
     found += [eg.Hinge(1, limits=(0, 9)), eg.Spring(length=2)]
