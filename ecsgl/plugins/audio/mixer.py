@@ -100,11 +100,12 @@ class _Track:
             self._level = levels.item(-1)
             samples *= levels
         start, goal = np.array([self._gain, self.goal], np.float32)[..., None]
-        samples = samples * (goal if self._gain == self.goal else start + (goal - start) * ramp)
+        gain = goal if self._gain == self.goal else start + (goal - start) * ramp
+        ears: Samples = samples * gain
         self._gain, self._place = self.goal, self._place + len(steps) * pace
         if cue.loop:
             self._place %= cue.frames
-        return samples
+        return ears
 
     def _read(self, start: int, stop: int) -> Samples:
         """Past the end is the start again, or silence."""
