@@ -33,10 +33,15 @@ from ecsgl.components.mesh.gl_drawable import GLDrawable as GLDrawable
 from ecsgl.components.mesh.instances import Instances as Instances
 from ecsgl.components.mesh.lod import Lod as Lod
 from ecsgl.components.mesh.mesh import Mesh as Mesh
+from ecsgl.components.scientific.axes import Axes as Axes
 from ecsgl.components.scientific.color_bar import ColorBar as ColorBar
+from ecsgl.components.scientific.guides import OrientationLetters as OrientationLetters
+from ecsgl.components.scientific.guides import ScaleBar as ScaleBar
+from ecsgl.components.scientific.guides import Title as Title
 from ecsgl.components.scientific.overlays import Overlay as Overlay
 from ecsgl.components.scientific.overlays import Overlays as Overlays
 from ecsgl.components.scientific.palette import Palette as Palette
+from ecsgl.components.scientific.region_outlines import RegionOutlines as RegionOutlines
 from ecsgl.components.scientific.volume import Volume as Volume
 from ecsgl.components.spatial.billboard import Billboard as Billboard
 from ecsgl.components.spatial.camera import Camera as Camera
@@ -83,8 +88,9 @@ from ecsgl.distributed.mapping import render_map as render_map
 from ecsgl.ecs.component import component as component
 from ecsgl.formats.load import load as load
 from ecsgl.formats.model import Model as Model
-from ecsgl.formats.neuro.gifti import load_values as load_values
 from ecsgl.formats.neuro.nifti import load_volume as load_volume
+from ecsgl.formats.neuro.values import load_labels as load_labels
+from ecsgl.formats.neuro.values import load_values as load_values
 from ecsgl.formats.tiled.level import Level as Level
 from ecsgl.formats.tiled.level import load_map as load_map
 from ecsgl.formats.tiled.records import TiledLayer as TiledLayer

@@ -24,6 +24,7 @@ SHADOWS = {"shadows": True, "shadow_size": 32, "softness": 2}
 BEAMLESS = SHADOWS | {"shadows": False}
 WEATHER = {"elevation": 10.0, "azimuth": 20.0, "haze": 0.5, "clouds": 0.5}
 CLIPPED = {"near": 0.5, "far": 8}
+INK = {"text_size": 8, "text_color": COLOR}
 KEPT = {"state_memory": 2}
 WIDGET = {"size": (4, 8), "anchor": (0.5, 1), "color": COLOR, "disabled": True}
 CONTROL = WIDGET | {"focused": True, "text": "a"}
@@ -70,7 +71,13 @@ ROWS = [
     Row(eg.Clip, name="a", tracks=[eg.Track(0, "weight", [0], [1])]),
     Row(eg.Color, items=(1, 0.5, 0, 1)),
     Row(eg.ColorBar, KEPT, source=eg.Palette(), size=(64, 8), title="a", text_size=8,
-        text_color=COLOR),
+        text_color=COLOR, ticks=[1, 2], format=".1f"),
+    Row(eg.Axes, KEPT, box=POINTS[:2], titles=("a", "b", "c"), format=".1f", **INK),
+    Row(eg.OrientationLetters, KEPT, letters="EWNS", **INK),
+    Row(eg.RegionOutlines, KEPT, mesh=eg.Mesh.quad(), labels=[0, 1, 1, 2], color=COLOR, width=2,
+        regions=[1], per="vertex", smooth=False),
+    Row(eg.ScaleBar, KEPT, unit="m", length=2, anchor=(0.5, 1), **INK),
+    Row(eg.Title, KEPT, text="a", **INK),
     Row(eg.Compound, KEPT, children=[CUBE]),
     Row(eg.Crop, size=(4, 8), offset=(1, 2)),
     Row(eg.DirectionalLight, direction=UP, angular_radius=2, **LIGHT, **SHADOWS),
@@ -135,11 +142,13 @@ ROWS = [
     Row(eg.Name, text="a"),
     Row(eg.Neighbors, points=POINTS),
     Row(eg.Orbit, entity=1, speed=2),
-    Row(eg.Overlay, KEPT, values=SHADES, palette="gray", mode="add", rate=0.5, local=True),
+    Row(eg.Overlay, KEPT, values=SHADES, palette="gray", mode="add", rate=0.5, local=True,
+        per="face"),
     Row(eg.Overlays, layers=[LAYER]),
     Row(eg.Painted, KEPT, source=CUBE, material=eg.Material(), texture=SHEET,
         overlays=eg.Overlays(LAYER)),
-    Row(eg.Palette, {"colors": SHADES}, name="gray", range=(1, 2), centered=True, threshold=0.5),
+    Row(eg.Palette, {"colors": SHADES, "names": {1: "a"}}, name="gray", range=(1, 2), centered=True,
+        threshold=0.5, scale="linear"),
     Row(eg.PanZoom, min_zoom=0.5, max_zoom=2, left_button=False),
     Row(eg.Parallax, factor=(0.5, 1)),
     Row(eg.Parent, entity=1),
@@ -224,7 +233,7 @@ LIVE = {
         {"background": COLOR, "camera": eg.Camera(), "camera2d": eg.Camera2D(), "layers": ["a"],
          "effects": [eg.FXAA()], "extrinsics": np.eye(4).tolist(), "intrinsics": K, "orbit": False,
          "refine": 4, "state": eg.ViewState(), "target": POINT, "viewport": (0, 0, 0.5, 1),
-         "resolution": (4, 2), "scaling": "fit"}),
+         "resolution": (4, 2), "scaling": "fit", "title": "a"}),
     eg.Panel: (lambda app: app.panel("A"), {"shown": False, "position": (1, 2), "size": (8, 4)}),
     eg.Audio: (lambda app: app.audio, {"volume": 0.5, "listener": None, "live": False}),
     eg.Physics: (lambda app: app.physics, {"gravity": POINT, "gravity_2d": (1, 2), "debug": False}),

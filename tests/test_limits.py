@@ -96,6 +96,8 @@ def headless(**options):
 
 # Those whose edge is left out, or is costly to reach: the row, the message, and a use past it.
 PAST = [
+    ("A picture saved", "1,073,741,824", lambda app, at: app.window.save(at / "a.png", size=32769)),
+    ("Rows or columns of", "1,024", lambda app, _: app.window.grid(1025, 1)),
     ("`samples`", "at most 64", lambda *_: headless(samples=65)),
     ("`pixel_ratio`", "below 16", lambda *_: headless(pixel_ratio=16)),
     ("`device`", "device", lambda *_: headless(device=31)),

@@ -26,6 +26,7 @@ UNUSED = """
     components.two_d.lights render.features.lights_2d render.features.tile_maps
     components.light.sky imaging.atmosphere imaging.hdr_files render.passes.occlusion
     gpu.presenter gpu.pulled_arrays shaders.pulling
+    render.features.guides windows.poster
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
     render.passes.bloom render.passes.effects render.refine render.tiles

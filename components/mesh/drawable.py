@@ -51,6 +51,7 @@ class Drawable(Tracked):
     depends_on: tuple[str, ...] = ()  # The fields of the view state that `build` reads.
     _box = Setting(checks.optional(_as_box), None, "geometry")  # `bounds`, if that was assigned.
     only_on_plane = False  # Whether slice mode shows nothing of it unless the plane meets it.
+    default_space: Any = None  # The 2D space that it is always in, if there is one.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -159,6 +160,10 @@ class Compound(Drawable):
     def build(self, state: State) -> tuple[Drawable, ...]:
         return self.children
 
+    @property
+    def default_space(self) -> Any:
+        return next(filter(None, (child.default_space for child in self.children)), None)
+
 
 @dataclass(eq=False, repr=False)
 class Piece:
@@ -168,8 +173,15 @@ class Piece:
     walk: Walk
 
     def values(self, overlay: Overlay) -> Any:
-        """An overlay's values at this mesh's vertices."""
+        """An overlay's values at this mesh's vertices; or at its faces, unless it is a contour."""
         part, cut = overlay.steps.at(self.walk.state.time), self.walk.cut
+        if overlay.per == "face":
+            faces = cut.mesh_faces if cut else self.mesh.geometry.faces
+            check_value_count(len(part.values), faces, len(overlay.steps), "face")
+            if cut is None:
+                return part
+            each = cut.faces.repeat(len(cut.start) // max(len(cut.faces), 1))
+            return part.of({"values": part.values[each]})
         check_value_count(
             len(part.values),
             cut.vertices if cut else self.mesh.geometry.vertices,

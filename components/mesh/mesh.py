@@ -55,6 +55,11 @@ def _as_steps(label: str, value: Any) -> tuple[Mesh, ...]:
     return steps
 
 
+def _counts(sizes: list[tuple[int, int]]) -> dict[str, list[int]]:
+    """How many of each there are, at each time."""
+    return {"vertex": [size[0] for size in sizes], "face": [size[1] for size in sizes]}
+
+
 class Mesh(Drawable):
     """A shape that any number of entities may share.
 
@@ -211,7 +216,15 @@ class Mesh(Drawable):
     @property
     def vertex_counts(self) -> list[int]:
         """One for each step of a series, or else its own alone."""
-        return [step._geometry.vertices for step in self.steps or (self,)]
+        return self._counts["vertex"]
+
+    @property
+    def _counts(self) -> dict[str, list[int]]:
+        return _counts([step._sizes for step in self.steps or (self,)])
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        return self._geometry.vertices, self._geometry.faces
 
     @property
     @declared
@@ -308,8 +321,9 @@ class Mesh(Drawable):
         mesh_checks.check_together(
             {name: array for name, array in kept.items() if array is not None}, faces="weld" in new
         )
-        if resized:
-            self._check_resize(count)
+        faces = kept.get("faces")
+        if (sizes := (count, count if faces is None else len(faces))) != self._sizes:
+            self._check_resize(sizes)
         self._write(new)
 
     def edit(self, name: str, rows: slice | range | None = None) -> AbstractContextManager[Array]:
@@ -357,21 +371,22 @@ class Mesh(Drawable):
             self._geometry = Geometry.of(self._geometry.defining() | {"weld": weld})
         super()._restore(values)
 
-    def _check_resize(self, count: int) -> None:
+    def _check_resize(self, sizes: tuple[int, int]) -> None:
         """Its own entities' overlays must still fit, and those of each series that it is in."""
-        self._check_overlays([count])
+        self._check_overlays([sizes])
         for series in self._live_watchers():
             if isinstance(series, Mesh) and self in series.steps:
-                counts = zip(series.steps, series.vertex_counts, strict=True)
-                series._check_overlays([count if step is self else own for step, own in counts])
+                series._check_overlays(
+                    [sizes if one is self else one._sizes for one in series.steps]
+                )
 
-    def _check_overlays(self, vertex_counts: list[int]) -> None:
+    def _check_overlays(self, sizes: list[tuple[int, int]]) -> None:
         for overlays in self.partners("overlays"):
-            overlays.check_fit(vertex_counts)
+            overlays.check_fit(_counts(sizes))
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "steps":
-            self._check_overlays([step._geometry.vertices for step in value])
+            self._check_overlays([step._sizes for step in value])
         super()._store(name, value, old, part)
 
     def _part(self, name: str) -> Geometry | VertexAttributes:

@@ -135,15 +135,16 @@ def check_together(arrays: Mapping[str, Array], *, faces: bool) -> None:
         check_faces(arrays["faces"], count)
 
 
-def check_value_count(values: int, vertices: int, times: int) -> None:
+def check_value_count(values: int, count: int, times: int, per: str = "vertex") -> None:
     """Of one step of an overlay that has `times` of them."""
-    if values != vertices:
+    if values != count:
+        things, other = ("vertices", "face") if per == "vertex" else ("faces", "vertex")
         advice = (
             "Time is the first axis: pass values.T."
-            if times == vertices
-            else "It needs one for each vertex. To change both, give the entity new ones with "
-            "world.add(entity, mesh, overlays), or take its Overlays off it meanwhile."
+            if times == count
+            else f'It needs one for each {per}, or per="{other}". To change both, give the entity '
+            "new ones with world.add(entity, mesh, overlays), or take its Overlays off meanwhile."
         )
         raise BadValueError(
-            f"An Overlay has {values:,} values, but its mesh has {vertices:,} vertices. {advice}"
+            f"An Overlay has {values:,} values, but its mesh has {count:,} {things}. {advice}"
         )

@@ -20,7 +20,8 @@ from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
 from ecsgl.core.errors import BadValueError, suggest
 
 # By name, so that a scene without them does not import them.
-_FITTED = frozenset(
+_GUIDES = frozenset({"Axes", "OrientationLetters", "ScaleBar", "Title"})
+_FITTED = _GUIDES.union(
     {"Billboard", "Instances", "Material", "MaterialTable", "Overlays", "Sprite", "Volume"}
 )
 
@@ -45,6 +46,12 @@ def check_entity(components: Mapping[type, Any]) -> None:
         flat = isinstance(one, Drawable) and getattr(cls, "planar", None) is True
         if flat or cls in (named.get("Sprite"), named.get("Volume")):
             refuse_billboard(one)
+    for guide in _GUIDES.intersection(named):
+        if any(isinstance(one, Drawable) and not one.default_space for one in components.values()):
+            raise BadValueError(
+                f"An entity cannot have {guide} and a mesh, text or shape. Spawn {guide}() on an "
+                "entity of its own."
+            )
     if Instances in components:
         if "Volume" in named:
             check_repeatable(components[named["Volume"]], components[Instances])
@@ -54,7 +61,7 @@ def check_entity(components: Mapping[type, Any]) -> None:
     if mesh is None:
         return
     if "Overlays" in named:
-        components[named["Overlays"]].check_fit(mesh.vertex_counts)
+        components[named["Overlays"]].check_fit(mesh._counts)
     if table is None and (material is None or material.shader is None):
         return
     for step in mesh.steps or (mesh,):

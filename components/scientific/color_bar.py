@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from decimal import Context, Decimal
 from fractions import Fraction
-from itertools import count
+from itertools import count, pairwise
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsgl.components.material.material import Material
 from ecsgl.components.mesh.compounds import Painted
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.scientific.ink import BACKING, ink, paper
 from ecsgl.components.scientific.overlays import Overlay, Overlays
 from ecsgl.components.scientific.palette import Palette
+from ecsgl.components.scientific.ticks import (
+    Tick,
+    as_format,
+    formatted,
+    log_ticks,
+    round_ticks,
+    rounded,
+)
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.shapes import Polygon
@@ -25,13 +33,12 @@ from ecsgl.components.two_d.text import Text
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.ecs.tracked import Setting
-from ecsgl.imaging.colors import WHITE, as_color
+from ecsgl.imaging.colors import as_color
 from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2, floats
 
 MOST_LABELS = 32
 _TICK, _GAP, _PADDING, _MARGIN = 4, 4, 6, 4
-_PANEL_ALPHA = 0.98
 
 
 def _as_source(label: str, value: Any) -> Palette | Overlay | Volume:
@@ -50,7 +57,11 @@ def _as_size(label: str, value: Any) -> Vec2:
     )
 
 
-_Tick = tuple[float, str]  # A place along the bar, from 0 to 1, and its number.
+def _as_ticks(label: str, value: Any) -> tuple[float, ...] | Mapping[float, str]:
+    if not isinstance(value, Mapping):
+        return checks.several(checks.finite)(label, value)
+    pairs = value.items()
+    return MappingProxyType({checks.finite(label, at): checks.text(label, t) for at, t in pairs})
 
 
 class _Band(NamedTuple):
@@ -69,6 +80,9 @@ class ColorBar(Drawable):
     `source` may also be a `Palette`. `size` is the bar's, and `text_size` that of its `title` and
     numbers. On a `Hud` at an edge of the view, it lies inside that edge, with all its text.
     It has a panel behind it, which is black or white, whichever sets off `text_color`.
+    Without one, the text is black or white to suit each view's background. `ticks` is a list of
+    values, or a dict of their texts; without it, the ends, the threshold and round numbers are
+    marked. `format` writes the numbers, as ".1f" or "{:.0%}" does.
     """
 
     planar = True
@@ -76,7 +90,9 @@ class ColorBar(Drawable):
     size = Setting(_as_size, None, "geometry")
     title = Setting(checks.text, "", "geometry")
     text_size = Setting(checks.positive, 13.0, "geometry")
-    text_color = Setting(as_color, WHITE, "geometry")
+    text_color = Setting(checks.optional(as_color), None, "geometry")
+    ticks = Setting(checks.optional(_as_ticks), None, "geometry")
+    format = Setting(checks.optional(as_format), None, "geometry")
 
     def __init__(
         self,
@@ -85,52 +101,101 @@ class ColorBar(Drawable):
         *,
         title: str = "",
         text_size: float = 13.0,
-        text_color: Any = "white",
+        text_color: Any = None,
+        ticks: Any = None,
+        format: str | None = None,
     ) -> None:
         self.source, self.size, self.title, self.text_size = source, size, title, text_size
-        self.text_color = text_color
+        self._assign(text_color=text_color, ticks=ticks, format=format)
 
     def build(self, state: State) -> list[Drawable]:
         palette = self.source if isinstance(self.source, Palette) else self.source.palette
-        bands, ticks = self._scale(palette)
+        bands, ticks = (self._labels if palette.lookup.kind == "labels" else self._numbers)(palette)
         anchor, away = ("left", (_TICK + _GAP, 0)) if self._upright else ("top", (0, -_TICK - 1))
         texts = [
             Text(number, self.text_size, anchor=anchor, offset=self._place(at, 1) + away)
             for at, number in ticks
+            if number
         ]
         if self.title:
             above = self.size.y / 2 + _GAP + self._upright * self.text_size / 2
             texts.append(Text(self.title, self.text_size, anchor="bottom", offset=(0, above)))
-        ink = Material(self.text_color, lit=False)
+        pen = ink(self.text_color)
         marks = [self._axis([at for at, _ in ticks]), *texts]
-        return [self._panel(texts), self._bar(bands, palette), *(Painted(m, ink) for m in marks)]
+        return [self._panel(texts), self._bar(bands, palette), *(Painted(m, pen) for m in marks)]
 
     @property
     def _upright(self) -> bool:
         return self.size.y > self.size.x
 
-    def _scale(self, palette: Palette) -> tuple[list[_Band], list[_Tick]]:
-        """Its bands, and as many numbers as have room."""
-        if palette.lookup.kind == "labels":
-            labels = list(palette.colors)[:MOST_LABELS]
-            bands = [
-                _Band(i / len(labels), (i + 1) / len(labels), v, v) for i, v in enumerate(labels)
-            ]
-            ticks = [((band.start + band.stop) / 2, str(band.first)) for band in bands]
-            return bands, next(ticks[::n] for n in count(1) if self._have_room(ticks[::n], 0.3))
-        data = (0, 1) if isinstance(self.source, Palette) else self.source.value_range
-        ((low, high),) = palette.spans([data])
-        most = max(self.size) / (2.5 * self.text_size)
-        choices = _round_ticks(low, high, most)
-        ticks = next((one for one in choices if self._have_room(one, 1)), choices[-1])
-        return [_Band(0, 1, low, high)], ticks
+    def _labels(self, palette: Palette) -> tuple[list[_Band], list[Tick]]:
+        """A band for each label, or for each in `ticks`, and as many names as have room."""
+        labels, names = list(palette.colors), palette.names or {}
+        if self.ticks:
+            labels = [label for label in labels if label in self.ticks] or labels
+            names = self.ticks if isinstance(self.ticks, Mapping) else names
+        labels = labels[: max(MOST_LABELS, int(max(self.size) / self.text_size))] or [0]
+        bands = [_Band(i / len(labels), (i + 1) / len(labels), v, v) for i, v in enumerate(labels)]
+        texts = [
+            names.get(v) or (formatted(v, self.format) if self.format else str(v)) for v in labels
+        ]
+        ticks = [Tick((i + 0.5) / len(labels), text) for i, text in enumerate(texts)]
+        return bands, next(ticks[::n] for n in count(1) if self._have_room(ticks[::n], 0.3))
 
-    def _have_room(self, ticks: list[_Tick], ems: float) -> bool:
-        if len(ticks) < 2:
-            return True
-        longest = Text(max((number for _, number in ticks), key=len), self.text_size)
-        needed = self.text_size if self._upright else longest.extent.x + ems * self.text_size
-        return abs(ticks[1][0] - ticks[0][0]) * max(self.size) >= needed
+    def _numbers(self, palette: Palette) -> tuple[list[_Band], list[Tick]]:
+        """The ends and the threshold, and between them as many round numbers as have room."""
+        source: Any = getattr(self.source, "source", None) or self.source  # An overlay's volume.
+        ((first, last),) = palette.spans_of(None if isinstance(source, Palette) else source.steps)
+        log, spec = palette.is_log, self.format
+        scaled: Any = math.log10 if log else Fraction
+
+        def place(value: float) -> float:
+            if not min(first, last) <= value <= max(first, last):
+                return math.nan
+            return float((scaled(value) - scaled(first)) / (scaled(last) - scaled(first)))
+
+        def ticks_at(values: Iterable[float], finer: float = 1) -> list[Tick]:
+            inside = [(at, value) for value in values if not math.isnan(at := place(value))]
+            return [
+                Tick(at, rounded(v, (v if log else last - first) / finer, spec)) for at, v in inside
+            ]
+
+        edges = [edge for edge in palette.hidden if palette.threshold is not None]
+        bands = [_Band(0, 1, first, last)]
+        if isinstance(self.ticks, Mapping):
+            named = (Tick(place(value), text) for value, text in self.ticks.items())
+            return bands, [tick for tick in named if not math.isnan(tick.at)]
+        if self.ticks is not None:
+            return bands, ticks_at(self.ticks, finer=1000)
+        marked = ticks_at([first, last])
+        for tick in ticks_at(edges):
+            if tick not in marked:  # Without room for its number, it has its mark still.
+                marked.append(tick if self._clears(tick, marked, 0.3) else Tick(tick.at, ""))
+        most = max(self.size) / (2.5 * self.text_size)
+        choices = (log_ticks if log else round_ticks)(first, last, most, spec)
+        between = next((one for one in choices if self._have_room(one, 1)), [])
+        between = [tick for tick in between if tick.text not in {text for _, text in marked}]
+        return bands, sorted(marked + [tick for tick in between if self._clears(tick, marked, 1)])
+
+    def _have_room(self, ticks: list[Tick], ems: float) -> bool:
+        """Whether they differ, and the longest of them could stand at each."""
+        longest = max((tick.text for tick in ticks), key=len, default="")
+        return all(
+            a.text != b.text and self._clears(Tick(a.at, longest), [Tick(b.at, longest)], ems)
+            for a, b in pairwise(ticks)
+        )
+
+    def _clears(self, tick: Tick, others: list[Tick], ems: float) -> bool:
+        """Whether its text keeps so many ems from each of theirs."""
+
+        def needed(other: Tick) -> float:
+            if self._upright:
+                return self.text_size * max(1, 1.2 * ems)
+            widths = (Text(one.text, self.text_size).extent.x for one in (tick, other))
+            return sum(widths) / 2 + ems * self.text_size
+
+        length = max(self.size)
+        return all(abs(o.at - tick.at) * length >= needed(o) for o in others)
 
     def _panel(self, texts: list[Text]) -> Drawable:
         corners = [self.size / 2, self.size / -2]
@@ -139,8 +204,7 @@ class ColorBar(Drawable):
         centres = np.repeat([(right, top), (left, top), (left, bottom), (right, bottom)], 7, axis=0)
         angles = np.radians(np.add.outer((0, 90, 180, 270), np.linspace(0, 90, 7))).ravel()
         outline = centres + _PADDING * np.column_stack([np.cos(angles), np.sin(angles)])
-        level = float(np.dot(self.text_color[:3], (0.3, 0.6, 0.1)) < 0.45)
-        return Painted(Polygon(outline), Material((level, level, level, _PANEL_ALPHA), lit=False))
+        return Painted(Polygon(outline), paper(self.text_color))
 
     def _axis(self, places: list[float]) -> Mesh:
         """A line along the bar, which shows where a dark or a clear end is, and the ticks."""
@@ -162,8 +226,7 @@ class ColorBar(Drawable):
         ]
         values = [value for *_, first, last in bands for value in (first, last, last, first)]
         quads = np.arange(len(corners)).reshape(-1, 4)
-        mesh = Mesh(corners, quads, colors=np.full((len(corners), 3), 0.25))
-        return Painted(mesh, overlays=Overlays(Overlay(values, palette)))
+        return Painted(Mesh(corners, quads), BACKING, overlays=Overlays(Overlay(values, palette)))
 
     def _place(self, along: float, across: float) -> Vec2:
         x, y = (across, along) if self._upright else (along, 1 - across)
@@ -174,33 +237,3 @@ class ColorBar(Drawable):
         box = linalg.union([piece.mesh.bounds for piece in pieces])
         block = None if box is None else np.add(box, [[-_MARGIN], [_MARGIN]])
         return (replace(piece, walk=replace(piece.walk, block=block)) for piece in pieces)
-
-
-def _round_ticks(first: float, last: float, most: float) -> list[list[_Tick]]:
-    """Ever fewer multiples of 1, 2 or 5 times a power of ten, down to two of them."""
-    start, reach = Fraction(first), Fraction(last) - Fraction(first)
-    low, high = sorted((start, start + reach))
-    slack = min(abs(reach) / 1000, max(-low, high) / 10**7)  # 0.3 is seldom quite 0.3.
-    power = len(str(abs(reach.numerator))) - len(str(reach.denominator)) - 3
-    choices = []
-    for exponent, factor in ((power + i, factor) for i in range(5) for factor in (1, 2, 5)):
-        step = factor * Fraction(10) ** exponent
-        first_multiple, beyond = math.ceil((low - slack) / step), (high + slack) // step + 1
-        if beyond - first_multiple >= 2:
-            choices.append((step, factor, exponent, range(first_multiple, beyond)))
-    sparse = [one for one in choices if abs(reach) / one[0] <= most] or choices[-1:]
-    ticks = [
-        [
-            (min(max(float((n * step - start) / reach), 0), 1), _text(n * factor, exponent))
-            for n in ns
-        ]
-        for step, factor, exponent, ns in sparse
-    ]
-    return [*ticks, [ticks[-1][0], ticks[-1][-1]]]
-
-
-def _text(digits: int, exponent: int) -> str:
-    """With every digit that counts. An exponent is for what would otherwise be mostly zeros."""
-    number = Decimal(f"{digits}e{exponent}").normalize(Context(prec=40))
-    plain = number.adjusted() >= -4 if exponent < 6 else not digits
-    return format(number, "f" if plain else "e")

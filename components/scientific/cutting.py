@@ -26,6 +26,7 @@ class Cut(NamedTuple):
     fraction: Floats
     faces: Rows  # The face that each piece of the cut came from.
     vertices: int  # How many the mesh has.
+    mesh_faces: int
 
     def sample(self, values: Array, *, nearest: bool = False) -> Array:
         """Values at the mesh's vertices, at the points of the cut."""
@@ -66,7 +67,8 @@ def cut_mesh(positions: Array, faces: Array, plane: Plane) -> Cut:
     crosses = above[start] != above[end]
     start, end = start[crosses], end[crosses]
     fraction = heights[start] / (heights[start] - heights[end])
-    return Cut(start, end, fraction, crossing // (2 if faces.shape[1] == 4 else 1), len(positions))
+    crossed = crossing // (2 if faces.shape[1] == 4 else 1)
+    return Cut(start, end, fraction, crossed, len(positions), len(faces))
 
 
 def cut_box(corners: Floats, plane: Plane) -> Floats:

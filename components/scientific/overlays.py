@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -39,14 +39,15 @@ class Overlay(Tracked):
     palette; or a `Volume`, sampled at the surface; or a `Texture`, which needs no palette. Values
     are interpolated before they are coloured. `rate` fades the layer's effect. A volume stays put
     in the world as the mesh moves, unless it is `local` to the entity. `mode` says how it lies on
-    those below: "replace", "blend", "decal", "modulate" or "add". `state_memory` overrides the
-    cache's.
+    those below: "replace", "blend", "decal", "modulate" or "add". With `per="face"`, there is a
+    value for each face, which has one colour. `state_memory` overrides the cache's.
     """
 
     _instead_of_spawning = "Give the entity Overlays(overlay)."
     mode = Setting(checks.choice(*MODES), "replace", "overlay")
     rate = Setting(checks.fraction, 1.0, "overlay")
     local = Setting(checks.flag, False, "overlay")
+    per = Setting(checks.choice("vertex", "face"), "vertex", "texcoords")
     state_memory = Setting(checks.optional(checks.count), None, "state_memory")
     _source: Volume | Texture | None = None
 
@@ -58,9 +59,10 @@ class Overlay(Tracked):
         mode: str = "replace",
         rate: float = 1.0,
         local: bool = False,
+        per: str = "vertex",
     ) -> None:
-        self._assign(mode=mode, rate=rate, local=local)
         self._steps, self._palette = Steps(Values), None
+        self._assign(mode=mode, rate=rate, local=local, per=per)
         self.update(values, palette)
 
     @property
@@ -90,6 +92,7 @@ class Overlay(Tracked):
                 f"This overlay has {self.palette.channels} value(s) a point, but {palette} takes "
                 f"{palette.channels}. Change both with overlay.update(values, palette)."
             )
+        palette.check_values(part.values for part in self._steps.parts)
         self._store("_palette", palette, self._palette, "palette")
 
     @property
@@ -117,9 +120,9 @@ class Overlay(Tracked):
         if source is None:
             steps, timed = _as_steps(values, palette.channels)
             lengths = [len(step) for step in steps]
+            palette.check_values(steps)
             if lengths != self.lengths:
-                for counts in _painted_counts(self):
-                    _check_lengths(lengths, counts)
+                _check_painted(self, lengths, self.per)
         elif palette is not None and palette.channels == 2:
             raise BadValueError("A two-dimensional palette needs pairs of values at the vertices.")
         else:
@@ -145,6 +148,11 @@ class Overlay(Tracked):
     def lengths(self) -> list[int]:
         """The number of values in each step."""
         return [len(part.values) for part in self._steps.parts]
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "per" and value != old:
+            _check_painted(self, self.lengths, value)
+        super()._store(name, value, old, part)
 
     def _field_values(self) -> dict[str, Any]:
         return super()._field_values() | {"palette": self._palette}
@@ -181,16 +189,18 @@ def _stored_type(values: Array) -> np.dtype[Any]:
     return np.dtype(np.float32 if np.can_cast(values.dtype, np.float32) else float)
 
 
-def _check_lengths(lengths: list[int], counts: list[int]) -> None:
+def _check_lengths(lengths: list[int], counts: list[int], per: str) -> None:
     """Of an overlay's steps and of a mesh's, at every time. Either may be none."""
     for time in range(max(len(lengths), len(counts)) if lengths and counts else 0):
         values, vertices = (steps[min(time, len(steps) - 1)] for steps in (lengths, counts))
-        check_value_count(values, vertices, len(lengths))
+        check_value_count(values, vertices, len(lengths), per)
 
 
-def _painted_counts(asset: Tracked) -> list[list[int]]:
-    """The vertex counts of each mesh that it lies on. Other drawables are checked when drawn."""
-    return [mesh.vertex_counts for mesh in asset.partners("drawable") if isinstance(mesh, Mesh)]
+def _check_painted(asset: Tracked, lengths: list[int], per: str) -> None:
+    """Against each mesh that it lies on. Other drawables are checked when drawn."""
+    for mesh in asset.partners("drawable"):
+        if isinstance(mesh, Mesh):
+            _check_lengths(lengths, mesh._counts[per], per)
 
 
 class Overlays(Tracked):
@@ -214,16 +224,15 @@ class Overlays(Tracked):
     def __len__(self) -> int:
         return len(self.layers)
 
-    def check_fit(self, vertex_counts: list[int]) -> None:
-        """Refuse a mesh that has so many vertices at each time, unless the values fit it."""
+    def check_fit(self, counts: Mapping[str, list[int]]) -> None:
+        """Refuse a mesh that has such `counts`, unless the values fit it."""
         for layer in self.layers:
-            _check_lengths(layer.lengths, vertex_counts)
+            _check_lengths(layer.lengths, counts[layer.per], layer.per)
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "layers":
             if len(value) > MAX_OVERLAYS:
                 raise BadValueError(f"At most {MAX_OVERLAYS} overlays stack, not {len(value)}.")
-            for counts in _painted_counts(self):
-                for layer in value:
-                    _check_lengths(layer.lengths, counts)
+            for layer in value:
+                _check_painted(self, layer.lengths, layer.per)
         super()._store(name, value, old, part)

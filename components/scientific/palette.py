@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
+from numbers import Real
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,13 +18,15 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief, suggest
 from ecsgl.core.schema import declared
 from ecsgl.ecs.encoding import PLAIN, Encoding, exact
+from ecsgl.ecs.steps import Steps
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import as_color, as_colors, to_bytes
 from ecsgl.maths.linalg import Floats
 
 Range = tuple[float, float]
+_texts = checks.several(checks.text)
 
-RAMP_SIZE = 256
+RAMP_SIZE, _FINE_RAMP = 256, 4081
 LABELS_A_ROW = 2048
 _DIRECT_LABELS = 2**21  # Up to here, a table has a colour for each whole number.
 
@@ -44,22 +48,66 @@ def _lookup(kind: str, rgba: Floats, name: str | None = None) -> Lookup:
 def _as_lookup(label: str, value: Any) -> Lookup:
     if isinstance(value, str):
         return _named(value)
+    if stops := _as_stops(label, value):
+        return _ramp(label, stops)
     if isinstance(value, Mapping):
         return _labels(value)
+    if callable(value) and (hasattr(value, "N") or hasattr(value, "num_colors")):
+        # A colour map of matplotlib's, or of cmap's. One of few colours keeps its hard edges.
+        size = RAMP_SIZE if getattr(value, "N", 0) == RAMP_SIZE else _FINE_RAMP
+        value = np.asarray(value(np.linspace(0, 1, size)))
     rows = value if isinstance(value, list | tuple) else ()
     if rows and all(_ends_in_name(row) for row in rows):
         value = [as_colors(label, row) for row in rows]  # A grid of names.
     colors = as_colors(label, value)
     if colors.ndim not in (2, 3) or min(colors.shape[:-1]) < 2 or max(colors.shape) > 4096:
         raise BadValueError(
-            f"{label} must be a name, a list of 2 to 4096 colours, a grid of colours, or a dict "
-            f"from labels to colours, not {brief(value)}."
+            f"{label} must be a name, a list of 2 to 4096 colours or stops, a grid of colours, or "
+            f"a colour map of matplotlib's, not {brief(value)}."
         )
     for axis in range(colors.ndim - 1):  # Mixed here, in sRGB, as colour maps are defined.
         stops = np.arange(colors.shape[axis])
         places = np.linspace(0, stops[-1], stops[-1] * math.ceil((RAMP_SIZE - 1) / stops[-1]) + 1)
         colors = np.apply_along_axis(lambda line: np.interp(places, stops, line), axis, colors)  # noqa: B023
     return _lookup("ramp", colors[None]) if colors.ndim == 2 else _lookup("grid", colors)
+
+
+def _as_stops(label: str, value: Any) -> list[tuple[float, Any]]:
+    """Pairs of a position and a colour; none, if it is anything else."""
+    if isinstance(value, Mapping):
+        if not any(isinstance(key, float | np.floating) for key in value):
+            return []
+        if all(checks.finite(f"A key of {label}", key).is_integer() for key in value):
+            raise _ambiguous(f"{label} is {brief(value)}")
+        value = list(value.items())
+    if not (isinstance(value, list | tuple) and all(map(_is_stop, value))):
+        return []
+    stops = [(checks.finite(f"A position of {label}", at), color) for at, color in value]
+    return sorted(stops, key=lambda stop: stop[0])
+
+
+def _is_stop(row: Any) -> bool:
+    pair = isinstance(row, list | tuple) and len(row) == 2
+    return pair and isinstance(row[0], Real) and not isinstance(row[1], Real)
+
+
+def _ambiguous(what: str) -> BadValueError:
+    return BadValueError(
+        f"{what}. Say which kind the dict is: Palette.stops(...) mixes colours between its keys, "
+        "and Palette.labels(...) colours those whole numbers alone."
+    )
+
+
+def _ramp(label: str, stops: list[tuple[float, Any]]) -> Lookup:
+    """From the first stop to the last. Two at one position make a hard edge."""
+    positions = [at for at, _ in stops]
+    if positions[0] == positions[-1]:
+        raise BadValueError(f"{label} needs stops at two positions or more, not {brief(stops)}.")
+    colors = np.array([as_color(f"The colour at {at:g}", color) for at, color in stops])
+    places = np.linspace(positions[0], positions[-1], _FINE_RAMP)
+    return _lookup(
+        "ramp", np.column_stack([np.interp(places, positions, c) for c in colors.T])[None]
+    )
 
 
 def _ends_in_name(row: Any) -> bool:
@@ -110,11 +158,18 @@ def _as_threshold(label: str, value: Any) -> float:
     return exact(value)
 
 
+def _as_names(label: str, value: Any) -> Mapping[int, str]:
+    pairs = value.items() if isinstance(value, Mapping) else enumerate(_texts(label, value))
+    whole = checks.whole(-(2**63), 2**63 - 1)
+    return MappingProxyType({whole("A label", k): checks.text(label, name) for k, name in pairs})
+
+
 class Palette(Tracked):
     """A colour map, and the range of values that it spans. Changing it seldom uploads the values.
 
-    It is made from a name in the `cmap` library, a list of colours, a dict from whole numbers to
-    exact colours, or a grid of colours for pairs of values (the first goes along each row).
+    It is made from a name in the `cmap` library, a colour map of matplotlib's, a list of colours or
+    of `stops`, or a grid of colours for pairs of values (the first goes along each row). `scale` is
+    "linear" or "log", which hides all values up to zero. `names` are those of its `labels`.
     `centered` puts zero in the middle. Values below `threshold` are transparent, as NaN and
     infinity are; in a centred palette, those nearer to zero than it. `range` is (low, high), or
     None for that of the data.
@@ -125,6 +180,9 @@ class Palette(Tracked):
     range = Setting(checks.optional(_as_range), None, "palette")
     centered = Setting(checks.flag, False, "palette")
     threshold = Setting(checks.optional(_as_threshold), None, "palette")
+    scale = Setting(checks.choice("linear", "log"), "linear", "palette")
+    names = Setting(checks.optional(_as_names), None, "palette")
+    _presumed = Setting(checks.flag, False, "palette")  # Whether a bare dict was taken for labels.
 
     def __init__(
         self,
@@ -133,14 +191,49 @@ class Palette(Tracked):
         *,
         centered: bool = False,
         threshold: float | None = None,
+        scale: str = "linear",
     ) -> None:
+        self._assign(range=range, centered=centered, threshold=threshold, scale=scale)
+        if stops := _as_stops("Palette.colors", name):
+            ends = stops[0][0], stops[-1][0]
+            if ends != (0, 1) and ends[0] != ends[1]:  # They are values, and not fractions.
+                self.range = self.range or ends
+                if scale == "log":
+                    low = checks.positive("The first stop of a log palette", ends[0])
+                    name = [(math.log(at / low), color) for at, color in stops]
         self.colors = name
-        self._assign(range=range, centered=centered, threshold=threshold)
+        if self.lookup.kind == "labels":
+            if range is not None or centered or scale != "linear":
+                raise _ambiguous(f"{brief(name)} has whole keys, but labels have no range or scale")
+            self._presumed = True
 
     @classmethod
-    def labels(cls, colors: Mapping[int, Any] | Sequence[Any]) -> Self:
-        """Exact colours for whole numbers, never mixed. A list counts from 0."""
-        return cls(colors if isinstance(colors, Mapping) else dict(enumerate(colors)))
+    def labels(cls, colors: Mapping[int, Any] | Sequence[Any], names: Any = None) -> Self:
+        """Exact colours for whole numbers, never mixed, and their names. A list counts from 0."""
+        pairs = colors.items() if isinstance(colors, Mapping) else enumerate(colors)
+        palette = cls({checks.whole()("A label", label): color for label, color in pairs})
+        palette._presumed, palette.names = False, names
+        return palette
+
+    @classmethod
+    def stops(cls, stops: Any, range: Any = None, **settings: Any) -> Self:
+        """Colours that are mixed between positions: a dict, or a list of (position, colour).
+
+        Positions from 0 to 1 are fractions of the range. Any others are values, and give the range.
+        """
+        pairs = list(stops.items()) if isinstance(stops, Mapping) else stops
+        if not _as_stops("Palette.stops", pairs):
+            raise BadValueError(
+                f'Palette.stops takes positions and colours, as {{0: "black", 5: "red"}}, '
+                f"not {brief(stops)}."
+            )
+        return cls(pairs, range, **settings)
+
+    def check_values(self, steps: Iterable[Any]) -> None:
+        """Refuse fractions, if it took a dict for labels that may have been meant as stops."""
+        for values in steps if self._presumed and self.lookup.kind == "labels" else ():
+            if values.dtype.kind == "f" and (np.modf(values[np.isfinite(values)])[0] != 0).any():
+                raise _ambiguous("A palette has whole keys, but its values have fractions")
 
     @property
     @declared
@@ -178,6 +271,25 @@ class Palette(Tracked):
     def channels(self) -> int:
         return 2 if self.lookup.kind == "grid" else 1
 
+    def spans_of(self, steps: Steps[Any] | None) -> list[Range]:
+        """`spans` for some data, or for none."""
+        if steps is None:
+            return self.spans([(1, 10) if self.is_log else (0, 1)] * self.channels)
+        return self.spans(steps.positive_ranges if self.is_log and not self.range else steps.ranges)
+
+    @property
+    def is_log(self) -> bool:
+        return self.scale == "log" and self.lookup.kind != "labels"
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        now = {"scale": self.scale, "centered": self.centered, "range": self.range, name: value}
+        if now["scale"] == "log" and (now["centered"] or np.min(now["range"] or 1) <= 0):
+            raise BadValueError(
+                f"A log palette is not centred, and its range lies above 0, so Palette.{name} "
+                f"cannot be {brief(value)} here. Try a range such as (0.01, 100), or None."
+            )
+        super()._store(name, value, old, part)
+
     def spans(self, data: list[Range]) -> list[Range]:
         """The values at the two ends of each axis, given the ranges of the data."""
         given: Any = self.range
@@ -192,6 +304,8 @@ class Palette(Tracked):
         """For each axis, how the GPU must hold values for their colours to be right."""
         if self.lookup.kind == "labels":
             return (PLAIN._replace(labels=self.lookup.labels),)
+        if self.is_log:
+            return (PLAIN._replace(log=True),) * len(spans)
         thresholds = (None if self.centered else self.threshold, None)
         return tuple(Encoding.resolving(*span, thresholds[i]) for i, span in enumerate(spans))
 
@@ -199,6 +313,8 @@ class Palette(Tracked):
         """Data of one value has no range. It is measured from zero, so a mask of ones shows."""
         if low != high:
             return low, high
+        if self.is_log:
+            return low / 10, high
         return (min(low, 0), max(high, 0)) if low else (-self.centered, 1)
 
     @property

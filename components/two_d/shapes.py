@@ -212,6 +212,17 @@ class Polyline(Shape):
         return positions, np.arange(len(positions)).reshape(-1, 4), a, b, c
 
 
+def separate_lines(ends: Floats, width: float) -> Mesh:
+    """The mesh of the figure "shape" for (n, 2, 2) segments, which are not joined."""
+    along = normalized(ends[:, 1] - ends[:, 0])[:, None]
+    out = (_CORNERS[:, :1] * along + _CORNERS[:, 1:] * (along[..., ::-1] * (-1, 1))).reshape(-1, 2)
+    positions = ends[:, (0, 1, 1, 0)].reshape(-1, 2) + width / 2 * out
+    a = ends.reshape(-1, 4).repeat(4, axis=0)
+    c = np.hstack([out, np.tile((_SEGMENT, width / 2), (len(out), 1))])
+    faces = np.arange(len(out)).reshape(-1, 4)
+    return Mesh(positions, faces, attributes={"a_": a, "b_": a, "c_": c})
+
+
 class Polygon(Shape):
     """Filled, concave or not, and wound either way. `holes` is a list of lists of points.
 

@@ -25,11 +25,12 @@ def exact(number: Any) -> float:
 
 
 class Encoding(NamedTuple):
-    """The GPU holds `(value - offset) / 2**exponent`, or else the value's place in `labels`."""
+    """The GPU holds `(value - offset) / 2**exponent`, its place in `labels`, or else its `log`."""
 
     offset: Fraction = Fraction(0)
     exponent: int = 0
     labels: tuple[int, ...] = ()  # Sorted.
+    log: bool = False  # Values up to zero are then gaps.
 
     @classmethod
     def resolving(cls, first: float, last: float, threshold: float | None = None) -> Encoding:
@@ -51,6 +52,8 @@ class Encoding(NamedTuple):
         """For a uniform. Labels that are less or greater than it stay so."""
         if self.labels:
             return (bisect_left(self.labels, value) + bisect_right(self.labels, value) - 1) / 2
+        if self.log:
+            return math.log10(value) if value > 0 else -GAP
         if math.isinf(value):
             return math.copysign(GAP, value)
         scaled = (Fraction(value) - self.offset) / Fraction(2) ** self.exponent
@@ -58,7 +61,8 @@ class Encoding(NamedTuple):
 
     def array(self, values: Array) -> Array:
         """A float32 copy, all finite."""
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
+            values = np.log10(values, dtype=float) if self.log else values
             numbers = self._places(values) if self.labels else self._scaled(values)
             result: Array = numbers.astype(np.float32, order="C")
         np.clip(result, -LARGEST, LARGEST, out=result)

@@ -48,12 +48,20 @@ class Samples(Part):
     @property
     def extremes(self) -> list[Extremes]:
         """Of each channel."""
-        channels = self.values.T if self.vector and self.values.ndim == 2 else [self.values]
-        return self.fact("extremes", lambda: [Extremes.of(channel) for channel in channels])
+        return self.fact("extremes", lambda: list(map(Extremes.of, self._channels)))
+
+    @property
+    def positive_extremes(self) -> list[Extremes]:
+        return self.fact("positive", lambda: [Extremes.of(one[one > 0]) for one in self._channels])
+
+    @property
+    def _channels(self) -> Any:
+        return self.values.T if self.vector and self.values.ndim == 2 else [self.values]
 
     @property
     def has_gaps(self) -> bool:
-        return any(channel.gaps for channel in self.extremes)
+        log = self.encodings[0].log
+        return any(one.gaps or (log and one.low <= 0) for one in self.extremes)
 
     def encoded(self, encodings: tuple[Encoding, ...]) -> Self:
         """A part for the GPU alone, with this one's arrays and log as they are now."""
@@ -76,6 +84,12 @@ class Samples(Part):
 
     def _fits(self) -> bool:
         return not any(gaps or max(-low, high) > LARGEST for low, high, gaps in self.extremes)
+
+
+def _joined(steps: list[list[Extremes]], empty: tuple[float, float]) -> list[tuple[float, float]]:
+    channels = zip(*steps, strict=True)
+    pairs = [(min(e.low for e in ends), max(e.high for e in ends)) for ends in channels]
+    return [(low, high) if low <= high else empty for low, high in pairs]
 
 
 S = TypeVar("S", bound=Samples)
@@ -110,9 +124,12 @@ class Steps(Generic[S]):
     @property
     def ranges(self) -> list[tuple[float, float]]:
         """Of each channel, over all steps, so that a colour means the same at every time."""
-        channels = zip(*(part.extremes for part in self.parts), strict=True)
-        pairs = [(min(e.low for e in ends), max(e.high for e in ends)) for ends in channels]
-        return [(low, high) if low <= high else (0.0, 1.0) for low, high in pairs]
+        return _joined([part.extremes for part in self.parts], (0.0, 1.0))
+
+    @property
+    def positive_ranges(self) -> list[tuple[float, float]]:
+        """As `ranges`, of the values above zero."""
+        return _joined([part.positive_extremes for part in self.parts], (1.0, 10.0))
 
     def assign(self, steps: Sequence[Array] | Array, *, timed: bool) -> bool:
         """Take over new C-ordered arrays. False if nothing differs."""

@@ -64,7 +64,7 @@ def image_format(path: Path) -> str:
     return name
 
 
-def write_image(path: PathLike, pixels: NDArray[Any]) -> None:
+def write_image(path: PathLike, pixels: NDArray[Any], dpi: float | None = None) -> None:
     """Write RGBA or greys in the format that the suffix names, without alpha if it has none."""
     from PIL import Image
 
@@ -74,5 +74,7 @@ def write_image(path: PathLike, pixels: NDArray[Any]) -> None:
         write_hdr(target, pixels)
         return
     name, image = image_format(target), Image.fromarray(pixels)
+    image = image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image
+    options: dict[str, Any] = {"dpi": (dpi, dpi)} if dpi else {}
     with writing(target) as partial, partial.open("w+b" if partial.is_file() else "wb") as file:
-        (image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image).save(file, name)
+        image.save(file, name, **options)

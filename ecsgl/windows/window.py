@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -18,12 +19,12 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief
 from ecsgl.core.extras import require
-from ecsgl.core.files import PathLike
+from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.interrupts import completed
 from ecsgl.core.signals import Value
 from ecsgl.core.typo_hints import called_as
 from ecsgl.imaging.colors import Color, as_color
-from ecsgl.imaging.image_files import is_hdr, write_image
+from ecsgl.imaging.image_files import image_format, is_hdr, write_image
 from ecsgl.imaging.pixels import to_rgba8
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.image import COLOR, IDS
@@ -37,6 +38,7 @@ from ecsgl.windows.surface import Offscreen, Size
 from ecsgl.windows.views.camera_controller import CameraController
 from ecsgl.windows.views.picking import describe_hit
 from ecsgl.windows.views.view import BaseView
+from ecsgl.windows.views.viewport import cells
 
 if TYPE_CHECKING:
     from ecsgl.windows.truth.annotations import Annotation
@@ -161,6 +163,22 @@ class Window:
         if it not in (passes := self.targets.passes.get()):
             raise BadValueError(f"{brief(it)} is not among this window's passes.")
         self.targets.passes.set(tuple(one for one in passes if one is not it))
+
+    def grid(
+        self, rows: Any, columns: Any, *, area: Any = (0, 0, 1, 1), gap: float = 0
+    ) -> tuple[View, ...]:
+        """Arrange its first views in a grid, adding any that it lacks. Returns them, row by row.
+
+        `rows` and `columns` are counts, or lists of proportions. The grid fills the viewport
+        `area`, with `gap` units between its views at the window's present size.
+        """
+        self._check_open()
+        viewports = cells(rows, columns, area, gap, self.size)
+        for view, viewport in zip(self.views, viewports, strict=False):
+            view.viewport = viewport
+        for viewport in viewports[len(self._views) :]:
+            self.add_view(viewport)
+        return self.views[: len(viewports)]
 
     def drop_view(self, view: View) -> None:
         self.steered.pop(getattr(view, "controller", None), None)  # type: ignore[arg-type]
@@ -305,9 +323,31 @@ class Window:
     def drawing(self) -> Drawing:
         return self._display.drawing
 
-    def save(self, path: PathLike, *, refine: int | None = None) -> None:
-        """Write the picture, in the format that the suffix names. An .exr or .hdr has radiance."""
-        write_image(path, self.read("radiance" if is_hdr(path) else "color", refine=refine))
+    def save(
+        self,
+        path: PathLike,
+        *,
+        size: Any = None,
+        dpi: float | None = None,
+        refine: int | None = None,
+    ) -> None:
+        """Write the picture, in the format that the suffix names. An .exr or .hdr has radiance.
+
+        `size` is (width, height) in pixels, or a width: text and lines grow with it. `dpi` goes
+        into the file. Without a size it sets that too, at 96 of the window's units to an inch.
+        """
+        self._check_open()
+        dpi = checks.optional(checks.number(1, 65535))("dpi", dpi)
+        read = partial(self.read, "radiance" if is_hdr(path) else "color", refine=refine)
+        if size is None and dpi is None:
+            write_image(path, read())
+            return
+        from ecsgl.windows import poster
+
+        if not is_hdr(path):
+            image_format(as_path(path))  # Before the long wait.
+        surface = poster.surface_for(self.size, size, dpi)
+        write_image(path, poster.read_on(self, surface, self._frame.device.max_size, read), dpi)
 
     def widget(self, step: Callable[[float], object] | None = None) -> Any:
         """A live view for Jupyter, which takes the mouse and keys, and follows edits in any cell.
@@ -372,9 +412,9 @@ class Window:
             self.closed = True
             self._display.drop_window(self)
 
-    def lay_out(self) -> None:
+    def lay_out(self, *, afresh: bool = False) -> None:
         size = self.surface.pixel_size
-        if (now := (size, self.surface.pixel_ratio, self.background)) != self._laid_out:
+        if (now := (size, self.surface.pixel_ratio, self.background)) != self._laid_out or afresh:
             self._laid_out = None
             self.targets.size.set(size)
             for view in self._views.values():

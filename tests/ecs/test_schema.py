@@ -52,6 +52,12 @@ def samples():
     found += [eg.Crop((4, 0)), eg.Billboard(True, 2), eg.Label(occluded=True, fade=(1, 2))]
     found += [eg.Emitter(colors=["red", "blue"], sizes={0.5: 1, 1: 0}, size=(1, 2), sheet=2)]
     found += [eg.Speaker(eg.Sound([0.5, 0], 8000), far=9)]
+    found += [eg.Axes([(0, 0, 0), (1, 2, 3)]), eg.ScaleBar("mm"), eg.OrientationLetters("EWNS")]
+    found += [eg.Title("a"), eg.RegionOutlines(eg.Mesh.quad(), [0, 1, 1, 2], regions=[1])]
+    found += [
+        eg.ColorBar(eg.Palette.labels(["red"], ["a"]), ticks={0: "b"}),
+        eg.Palette(scale="log"),
+    ]
     found += [eg.RigidBody("kinematic", 2), eg.Character((1, 0)), eg.Collider("box", 2, only="a")]
     found += [eg.Hinge(1, limits=(0, 9)), eg.Spring(length=2)]
     found += [eg.Button("a", print), eg.Caption("a"), eg.ProgressBar(0.5), eg.Slider(2, (1, 3))]

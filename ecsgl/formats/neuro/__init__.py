@@ -1,1 +1,1 @@
-"""GIFTI and NIfTI."""
+"""Brain data, through nibabel: NIfTI, GIFTI, FreeSurfer's files, and tracts."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import math
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,10 @@ import numpy as np
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.extras import require
-from ecsgl.core.files import PathLike, reading
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.content import ALLOWANCE, EXPANSION, EXPANSION_LIMIT
 from ecsgl.formats.model import Node
+from ecsgl.formats.neuro.images import is_nibabels
 from ecsgl.formats.neuro.intents import NOT_SCALAR
 from ecsgl.formats.surface import plain
 
@@ -24,30 +23,28 @@ _POINTS, _TRIANGLES, _NODES = 1008, 1009, 2002  # Intent codes.
 _PIECE = 2**20  # Bytes that are unpacked at a time.
 
 
-def load_values(path: PathLike) -> Array:
-    """The values in a GIFTI file, for an `Overlay`: (vertices,) or (times, vertices)."""
-    with reading(path, "GIFTI values") as file:
-        arrays = _arrays(file)
-        nodes = arrays.pop(_NODES, None)
-        steps: list[Array] = []
-        others: list[str] = []
-        for intent, found in arrays.items():
-            for array in found if intent not in (_POINTS, _TRIANGLES) else ():
-                if held := _not_scalar(intent, array):
-                    others.append(f"{held} (of shape {'x'.join(map(str, array.shape))})")
-                else:
-                    steps += list(array.reshape(len(array), -1).T)
-        if others and not steps:
-            raise BadValueError(
-                f"It holds {others[0]}, but an Overlay has one real number at each vertex. Read "
-                "it with nibabel, and give Overlay one component or a magnitude, or give colours "
-                "to Mesh.colors."
-            )
-        if not steps:
-            raise BadValueError("It holds no values. If it is a surface, use ecsgl.load.")
-        if nodes is not None:
-            raise BadValueError("It is sparse: it does not say how many vertices there are.")
-        return np.stack(steps) if len(steps) > 1 else np.array(steps[0])
+def values_of(image: Any) -> Array:
+    arrays = _arrays(image)
+    nodes = arrays.pop(_NODES, None)
+    steps: list[Array] = []
+    others: list[str] = []
+    for intent, found in arrays.items():
+        for array in found if intent not in (_POINTS, _TRIANGLES) else ():
+            if held := _not_scalar(intent, array):
+                others.append(f"{held} (of shape {'x'.join(map(str, array.shape))})")
+            else:
+                steps += list(array.reshape(len(array), -1).T)
+    if others and not steps:
+        raise BadValueError(
+            f"It holds {others[0]}, but an Overlay has one real number at each vertex. Read "
+            "it with nibabel, and give Overlay one component or a magnitude, or give colours "
+            "to Mesh.colors."
+        )
+    if not steps:
+        raise BadValueError("It holds no values. If it is a surface, use ecsgl.load.")
+    if nodes is not None:
+        raise BadValueError("It is sparse: it does not say how many vertices there are.")
+    return np.stack(steps) if len(steps) > 1 else np.array(steps[0])
 
 
 def _not_scalar(intent: int, array: Array) -> str | None:
@@ -59,8 +56,8 @@ def _not_scalar(intent: int, array: Array) -> str | None:
     return "arrays" if sum(side > 1 for side in array.shape[1:]) > 1 else None
 
 
-def read_gifti(path: Path) -> Node:
-    arrays = _arrays(path)
+def read_gifti(source: Any) -> Node:
+    arrays = _arrays(image_of(source))
     if _POINTS not in arrays:
         raise BadValueError("It holds no surface. For values at vertices, use ecsgl.load_values.")
     faces = arrays.get(_TRIANGLES, [None])[0]
@@ -68,8 +65,18 @@ def read_gifti(path: Path) -> Node:
     return Node((meshes[0] if len(meshes) == 1 else Mesh.series(meshes), plain(meshes[0])))
 
 
-def _arrays(path: Path) -> dict[int, list[Array]]:
+def _arrays(image: Any) -> dict[int, list[Array]]:
     """The arrays, by the code of what they are for."""
+    arrays: dict[int, list[Array]] = {}
+    for array in image.darrays:
+        arrays.setdefault(array.intent, []).append(array.data)
+    return arrays
+
+
+def image_of(path: Any) -> Any:
+    """That in a file, unless it is an image already."""
+    if is_nibabels(path):
+        return path
     nibabel = require("nibabel", "brain")
     room, text = ALLOWANCE + EXPANSION * path.stat().st_size, bytearray()
     with nibabel.openers.Opener(path) as file:
@@ -78,10 +85,7 @@ def _arrays(path: Path) -> dict[int, list[Array]]:
             if len(text) > room:
                 raise BadValueError(f"Unpacked, it passes {EXPANSION_LIMIT}.")
     _check_packed_arrays(nibabel, text, room)
-    arrays: dict[int, list[Array]] = {}
-    for array in nibabel.GiftiImage.from_bytes(text).darrays:  # From bytes, it reads no other file.
-        arrays.setdefault(array.intent, []).append(array.data)
-    return arrays
+    return nibabel.GiftiImage.from_bytes(text)  # From bytes, it reads no other file.
 
 
 def _check_packed_arrays(nibabel: Any, text: bytearray, room: int) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from ecsgl.components.mesh.drawable import Compound
 from ecsgl.components.mesh.gl_drawable import GLDrawable
 from ecsgl.components.mesh.instances import POOLED
 from ecsgl.components.mesh.mesh_checks import RIGGING
@@ -49,6 +50,16 @@ FEATURES = (
         lambda draw: draw.batch_key.space is not None,
         ("Sprite", "Text", "Rectangle", "Circle"),
         keyed=lambda scene: scene.keys.spaces_2d.get(),
+    ),
+    Registration(
+        "render.features.guides.draws:GUIDES",
+        lambda draw: (
+            "light" in draw.variant or bool(getattr(draw.piece.walk.subject, "default_space", None))
+        ),
+        ("Guide", "ColorBar"),
+        keyed=lambda scene: (
+            scene.keys.spaces_2d.get() and Compound in scene.assets["drawable"].types
+        ),
     ),
     Registration(
         "render.features.volumes.draws:VOLUMES",

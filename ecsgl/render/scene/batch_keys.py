@@ -86,7 +86,7 @@ def _drawable_key(claims: Mapping[type, Shape], drawable: Drawable) -> tuple[Any
     if shape := claims.get(type(drawable)):
         return shape.drawable, shape.planar, shape
     try:
-        return drawable.batch_key, drawable.planar
+        return drawable.batch_key, drawable.default_space or drawable.planar
     except Exception:  # It comes from a user's `build`, and is raised when that is drawn.
         return drawable, False
 
@@ -271,6 +271,6 @@ class BatchKeys:
         material = key.material
         if material.alpha_mode == "blend":
             material = material._replace(alpha_mode="auto")
-        space = key.space or CANVAS
+        space = planar if isinstance(planar, Space) else key.space or CANVAS
         space = _HUD if shape and isinstance(space, Hud) else space  # Only meshes go by the anchor.
         return key._replace(material=material, space=space, mirrored=False, faded=False)

@@ -59,6 +59,8 @@ def tile_of(view: CameraView) -> Tile | None:
     scene, settings, layers, state = view.scene, view.settings, view.layers.get(), view.state.get()
     if scene.gpu.has_datums.get() or state.cutting_plane or settings.picture.get():
         return None
+    if settings.whole.get() or settings.enlarged.get() != 1:
+        return None
     if any(len(scene.drawn[space].within(layers)) for space in scene.keys.spaces_2d.get()):
         return None
     lighting = lighting_of(scene, layers, ORIGIN, view.camera.get)

@@ -65,12 +65,17 @@ class CameraView(RenderView):
     def _component(self, role: str) -> Any:
         return self.scene.component(role, self.scene.store.slot_of[self.settings.tag.entity])
 
+    def whole_camera(self) -> CameraState:
+        """That of all of the view, though only a tile of it may be drawn, and with no lens."""
+        slot = self.scene.store.slot_of[self.settings.tag.entity]
+        camera, size = self.scene.component("camera", slot), self.settings.whole_rect()[2:]
+        state = CameraState.of(camera, self.scene.matrix, slot, size)
+        if self.settings.enlarged.get() == 1:
+            return state
+        return state._replace(extent=camera.extent(self.settings.own_size()))
+
     def _camera(self) -> CameraState:
-        slot, size = (
-            self.scene.store.slot_of[self.settings.tag.entity],
-            self.settings.rect.get()[2:],
-        )
-        camera = CameraState.of(self.scene.component("camera", slot), self.scene.matrix, slot, size)
+        camera = self.settings.cropped(self.whole_camera())
         if lens := self.lens.get():
             return camera._replace(extent=lens.source_extent, size=lens.source_size)
         return camera
@@ -83,7 +88,8 @@ class CameraView(RenderView):
         size = self.settings.rect.get()[2:]
         if not all(size):
             return None
-        return lens_of(camera.distortion, camera.extent(size), size, self.scene.device.max_size)
+        extent = camera.extent(self.settings.own_size())
+        return lens_of(camera.distortion, extent, size, self.scene.device.max_size)
 
     def _layers(self) -> Layers | None:
         return self._component("layers")  # type: ignore[no-any-return]

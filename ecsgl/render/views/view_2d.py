@@ -29,7 +29,7 @@ _EVERYWHERE: Planes = [(0.0, 0.0, 0.0, 0.0, 1.0)]
 
 class View2D(RenderView):
     def __init__(self, parent: RenderView, settings: ViewSettings, space: str) -> None:
-        self._parent, self._settings, self.space = parent, settings, space
+        self.parent, self.settings, self.space = parent, settings, space
         super().__init__(parent.services)
         self.zoom = self._derive(self._zoom)
         self.slots = self._derive(lambda: self._visible.get()[0], same)  # Those in view.
@@ -55,27 +55,27 @@ class View2D(RenderView):
 
     def pixel_ratio(self) -> float:
         if self.space == "labels":
-            return self._parent.pixel_ratio()
-        return self._settings.pixel_ratio.get()
+            return self.parent.pixel_ratio()
+        return self.settings.pixel_ratio.get()
 
     def _zoom(self) -> float:
-        return self._settings.camera2d.pose().zoom if self.space == "canvas" else 1.0
+        return self.settings.camera2d.pose().zoom if self.space == "canvas" else 1.0
 
     def _camera(self) -> CameraState:
         if self.space == "canvas":
-            return self._settings.camera_state_2d()
+            return self.settings.camera_state_2d()
         if self.space == "labels":
-            return self._parent.camera.get()
-        return Pose2D().state(self._settings.rect.get()[2:], self.pixel_ratio())
+            return self.parent.camera.get()
+        return Pose2D().state(self.settings.rect.get()[2:], self.pixel_ratio())
 
     def _layers(self) -> Layers | None:
-        return self._parent.layers.get()
+        return self.parent.layers.get()
 
     def _state(self) -> State:
-        return self._parent.state.get()._replace(mode="3d", plane=None)
+        return self.parent.state.get()._replace(mode="3d", plane=None)
 
     def _view_key(self) -> ViewKey:
-        return ViewKey("3d", self._settings.picture.get())
+        return ViewKey("3d", self.settings.picture.get())
 
     def _planes(self, margin: float) -> Planes:
         """Any z is drawn; and the HUD and labels are not where their spheres are."""
@@ -117,6 +117,6 @@ class View2D(RenderView):
 
     def _uniforms(self) -> ViewUniforms:
         if self.space == "labels" and self.queue.get().flags & READS_DEPTHS:
-            return super()._uniforms()._replace(projection=self._parent.uniforms.get().projection)
-        snap = self.space == "canvas" and self._settings.camera2d.get().snap
-        return super()._uniforms()._replace(snap=snap)
+            return super()._uniforms()._replace(projection=self.parent.uniforms.get().projection)
+        snap = self.space == "canvas" and self.settings.camera2d.get().snap
+        return super()._uniforms()._replace(snap=snap, hud_rect=self.settings.whole_rect())

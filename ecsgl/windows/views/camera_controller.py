@@ -124,12 +124,24 @@ class CameraController:
         self._choose((pose[0] + shift, pose[1]))
         return True
 
-    def fit(self, *, turn: bool = False, resize: bool = False) -> bool:
-        scene, plane = self._frame.scene, self._slice()
-        if not len(slots := self._content()):
+    def fit(
+        self,
+        among: Rows | None = None,
+        margin: float = framing.MARGIN,
+        *,
+        turn: bool = False,
+        asked: bool = False,
+    ) -> bool:
+        """Frame some slots, or all. If a program has `asked`, tightly, and with any lens."""
+        scene, plane, state = self._frame.scene, self._slice(), self._own(ViewState).batch_key
+        slots = self._content() if among is None else np.intersect1d(self._content(), among)
+        if not len(slots):
             return False
         self._frame.measure()
-        points, radii = framing.outline(scene, slots, self._own(ViewState).batch_key)
+        points, radii = framing.outline(scene, slots, state, tight=asked)
+        corners, room = self._guides()
+        if among is None and len(corners):
+            points, radii = np.vstack([points, corners]), np.append(radii, np.zeros(len(corners)))
         if plane:
             points = points - np.outer((points - plane.point) @ plane.normal, plane.normal)
         if parent := scene.world.get(self._tag.entity, Parent, None):
@@ -143,10 +155,12 @@ class CameraController:
         if turn or self.pose == UNPLACED:
             rotation = self._facing(plane, slots) if plane else TURNS[self._world.up] * FIRST_LOOK
         axes, camera = linalg.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
-        extent = camera.extent(self._settings.rect.get()[2:])
-        framed = framing.frame(points, radii, axes, extent, camera.perspective)
+        extent = camera.extent(self._settings.own_size())
+        units = np.divide(self._settings.whole_rect()[2:], self._settings.pixel_ratio.get())
+        sides = framing.margins(margin, room, units)
+        framed = framing.frame(points, radii, axes, extent, camera.perspective, sides, resize=asked)
         self.target = framed.centre
-        if resize and not camera.perspective:
+        if asked and not camera.perspective:
             camera.height = framed.height
         self._choose((self.target + axes[2] * framed.distance, rotation))
         return True
@@ -189,6 +203,17 @@ class CameraController:
                 up = Vec3(*axes[1 if abs(axes @ plane.normal).argmax() == 2 else 2])
                 break
         return Quat.looking(-plane.normal, up)
+
+    def _guides(self) -> tuple[linalg.Floats, linalg.Floats]:
+        scene, state = self._frame.scene, self._own(ViewState).batch_key
+        if "hud" not in scene.keys.spaces_2d.get() or not any(
+            getattr(cls, "default_space", None) for cls in scene.assets["drawable"].types
+        ):
+            return np.zeros((0, 3)), np.zeros(4)
+        from ecsgl.render.features.guides.sights import room_for_guides
+
+        layers = self._world.view_components(self._tag).get(Layers)
+        return room_for_guides(scene, self._tag.entity, layers, state)
 
     def _content(self) -> Rows:
         return self._frame.scene.drawn[""].within(

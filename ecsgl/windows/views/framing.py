@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecsgl.components.mesh.drawable import resolve
+from ecsgl.components.mesh.drawable import Piece, resolve
 from ecsgl.components.spatial.view_state import State
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
@@ -14,8 +14,10 @@ from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.scene.render_world import RenderWorld
 
-FILL = 0.9  # Of the picture's width or height.
+MARGIN = 0.05  # Of the picture's width or height, at each side.
+_LEAST_FILL = 0.4  # That guides leave of it.
 _BY_VERTEX = 16  # Up to this many entities are framed by their vertices,
+_TIGHT = 512  # or this many if that is asked for;
 _BY_CORNER = 20_000  # this many by their boxes, and more by their spheres.
 
 
@@ -25,11 +27,16 @@ class Framing(NamedTuple):
     height: float  # For an orthographic camera.
 
 
-def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floats]:
-    """Points in the world, each with a radius, that stand for some entities."""
+def outline(
+    scene: RenderWorld, slots: Rows, state: State, *, tight: bool = False
+) -> tuple[Floats, Floats]:
+    """Points in the world, each with a radius, that stand for some entities.
+
+    A `tight` one has many more by their vertices, and volumes by the voxels that show.
+    """
     bounds = scene.bounds
     slots = slots[np.isfinite(bounds.spheres(slots)).all(axis=0)]
-    exact = ~bounds.known(slots) | (len(slots) <= _BY_VERTEX)
+    exact = ~bounds.known(slots) | (len(slots) <= (_TIGHT if tight else _BY_VERTEX))
     exact |= scene.assets["instances"].of[slots] != 0
     boxed = slots[~exact]
     if len(boxed) > _BY_CORNER:
@@ -44,6 +51,8 @@ def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floa
         local = [scene.positions(slot, piece.mesh) for piece in pieces]
         if fields - {"mode"} and bounds.known(np.array([slot]))[0]:  # Leave room for every state.
             local = [linalg.box_corners(bounds.boxes(np.array([slot]))[0])]
+        elif tight:
+            local = list(map(_shown, pieces, local))
         if key.instances:
             box = bounds.measure(slot, state)
             local = [] if box is None else [linalg.box_corners(box)]
@@ -54,18 +63,50 @@ def outline(scene: RenderWorld, slots: Rows, state: State) -> tuple[Floats, Floa
     return points, np.concatenate([radii, np.zeros(len(points) - len(radii))])
 
 
+def _shown(piece: Piece, positions: Floats) -> Floats:
+    """A mesh's vertices that are in faces, or the corners of a volume's outermost voxels."""
+    if piece.walk.volume is not None:
+        from ecsgl.components.scientific.hull import shown_corners
+
+        return corners if len(corners := shown_corners(piece.walk.volume)) else positions
+    if (faces := piece.mesh.geometry.arrays.get("faces")) is None or not len(faces):
+        return positions
+    return positions.compress(np.bincount(faces.ravel(), minlength=len(positions)) > 0, axis=0)
+
+
+def margins(margin: float, room: Floats, size: Floats) -> Floats:
+    """At the left, right, bottom and top, as fractions: `margin`, or the room that guides need."""
+    needed = room.reshape(2, 2) / size[:, None]
+    needed *= (1 - _LEAST_FILL) / np.maximum(needed.sum(axis=1, keepdims=True), 1 - _LEAST_FILL)
+    sides = np.maximum(needed, margin)
+    return np.where(sides.sum(axis=1, keepdims=True) < 1, sides, margin)
+
+
 def frame(
-    points: Floats, radii: Floats, axes: Floats, extent: tuple[float, ...], perspective: bool
+    points: Floats,
+    radii: Floats,
+    axes: Floats,
+    extent: tuple[float, ...],
+    perspective: bool,
+    sides: Floats,
+    *,
+    resize: bool,
 ) -> Framing:
-    """For a camera whose right, up and back are the rows of `axes`."""
+    """For a camera whose right, up and back are the rows of `axes`. `sides` are its `margins`."""
+    spans = np.array([extent[1] - extent[0], extent[3] - extent[2]])
+    fill, off_centre = 1 - sides.sum(axis=1), (sides[:, 0] - sides[:, 1]) / 2 * spans
     origin = points[0]  # Far from the world's, small sizes would be lost in rounding.
     local = axes @ (points - origin).T
     low, high = (local - radii).min(axis=1), (local + radii).max(axis=1)
     middle, size = (low + high) / 2, float(np.linalg.norm(high - low)) or 1.0
-    half_width, half_height = FILL * (extent[1] - extent[0]) / 2, FILL * (extent[3] - extent[2]) / 2
-    height = max(high[1] - low[1], (high[0] - low[0]) * half_height / half_width) / FILL or size
+    half_width, half_height = fill * spans / 2
+    height = max(high[1] - low[1], (high[0] - low[0]) * half_height / half_width) / fill[1] or size
     distance = 1.5 * size
-    if perspective:
+    if not perspective:
+        middle[:2] -= off_centre * (height / spans[1] if resize else 1)
+    else:
+        # Sheared, so that the room between the margins is straight ahead.
+        local[:2] += np.outer(off_centre, local[2] - middle[2])
         backs = [high[2] + 0.1 * size]
         for axis, slope in enumerate((half_width, half_height)):
             # Push the two sides of the frustum against the points; the eye is where they meet.
@@ -81,4 +122,5 @@ def frame(
             ends = [(seen - radii / depths).argmin(), (seen + radii / depths).argmax()]
             edges = (local[axis, ends] + radii[ends] * (-1, 1)) / depths[ends]
             middle[axis] = edges.sum() / (1 / depths[ends]).sum()
+        middle[:2] -= off_centre * distance
     return Framing(Vec3(*origin + middle @ axes), float(distance), float(height))

@@ -6,6 +6,8 @@ import copy
 import math
 from typing import Any, ClassVar, Self, TypeVar
 
+import numpy as np
+
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.spatial.camera import Camera
 from ecsgl.components.spatial.hierarchy import Layers
@@ -27,10 +29,12 @@ from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
 from ecsgl.shaders.key import COLOR_PASS
 from ecsgl.windows.drawing import Drawing
 from ecsgl.windows.views.camera_controller import CameraController
+from ecsgl.windows.views.framing import MARGIN
 from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import ASPECTS, Link, as_aspects
 from ecsgl.windows.views.render_texture import RenderTextureSource
 from ecsgl.windows.views.viewport import Viewport, as_viewport, letterbox, pixels_of
+from ecsgl.world import rules
 
 T = TypeVar("T")
 
@@ -172,6 +176,29 @@ class BaseView(Strict):
         self._place(self._viewport, checks.optional(as_color)("view.background", value))
 
     @property
+    def title(self) -> str:
+        """The text at its top. It takes a string, or a `Title` with its size and colour."""
+        from ecsgl.components.scientific.guides import Title
+
+        title = self._components().get(Title)
+        return title.text if title else ""
+
+    @title.setter
+    def title(self, value: Any) -> None:
+        from ecsgl.components.scientific.guides import Title
+
+        own = self._components().get(Title)
+        if isinstance(value, Title):
+            self._world.add(self.entity, value)
+        elif not (text := checks.optional(checks.text)("view.title", value)):
+            if own:
+                self._world.remove(self.entity, Title)
+        elif own:
+            own.text = text
+        else:
+            self._world.add(self.entity, Title(text))
+
+    @property
     def effects(self) -> tuple[Pass, ...]:
         """Passes over the picture, in order. They get light without a limit of 1."""
         return self._effects
@@ -280,13 +307,25 @@ class BaseView(Strict):
         transform.position, transform.rotation = eye, facing(x / way, y / way, z / way, up)
         self.controller.target, self.controller.up = target, up
 
-    def fit(self) -> None:
-        """Move the camera, without turning it, so that it sees all that is drawn."""
+    def fit(self, entity: Any = None, *, margin: float = MARGIN) -> None:
+        """Move the camera, without turning it, so that it sees what shows of an entity and its
+        descendants, of several, or of all. `margin` is the part of the view left at each side."""
         self._components()
+        margin, slots = checks.number(0, 0.49)("margin", margin), None
+        entities = None if entity is None else rules.entity_list(entity)
+        for one in entities or ():
+            self._world.components(one)
         self.settle()
         self.window.lay_out()
         self._frame.update()
-        self.controller.fit(resize=True)
+        if entities is not None:
+            own = np.unique(np.array([self._world.store.slot_of[one] for one in entities], np.intp))
+            slots = self._frame.transforms.hierarchy.with_descendants(own)
+        if not self.controller.fit(slots, margin, asked=True) and entities is not None:
+            raise BadValueError(
+                f"This view draws nothing of entity {brief(entity)} in 3D, so it cannot fit it. "
+                "app.explain(entity) says why."
+            )
 
     def to_world(self, position: Any) -> Vec2:
         """The point of the 2D world at a position in the window, such as `app.input.mouse`."""
@@ -302,7 +341,7 @@ class BaseView(Strict):
     def hud_size(self) -> Vec2:
         """Its width and height in the HUD's units."""
         self.window.lay_out()
-        (*_, width, height), ratio = self._settings.rect.get(), self._settings.pixel_ratio.get()
+        (*_, width, height), ratio = self._settings.whole_rect(), self._settings.pixel_ratio.get()
         return Vec2(width / ratio, height / ratio)
 
     def to_hud(self, position: Any, anchor: Any = "center") -> Vec2:

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.gpu.target import Rect
 from ecsgl.maths.vectors import floats
@@ -17,6 +20,28 @@ def as_viewport(value: Any) -> Viewport:
             "in fractions, from the top left: the right half is (0.5, 0, 0.5, 1)."
         )
     return x, y, width, height
+
+
+def cells(rows: Any, columns: Any, area: Any, gap: float, size: tuple[int, int]) -> list[Viewport]:
+    """A grid's viewports, row by row. `gap` is in units, of which the window has `size`."""
+    (x, y, width, height), gap = as_viewport(area), checks.not_negative("gap", gap)
+    across = _divided("columns", columns, x, width, gap / size[0])
+    down = _divided("rows", rows, y, height, gap / size[1])
+    return [(left, top, wide, high) for top, high in down for left, wide in across]
+
+
+def _divided(label: str, parts: Any, start: float, length: float, gap: float) -> list[list[float]]:
+    """The start and the length of each part. `parts` is their number, or their proportions."""
+    if not np.iterable(parts):
+        parts = [1] * checks.whole(1, 1024)(label, parts)
+    shares = np.array(checks.several(checks.positive)(label, parts))
+    if not len(shares) or (room := length - gap * (len(shares) - 1)) <= 0:
+        raise BadValueError(
+            f"There is no room for {len(shares)} {label}. Give one or more, and a smaller gap."
+        )
+    lengths = shares * room / shares.sum()
+    starts = start + np.append(0, (lengths + gap).cumsum()[:-1])
+    return np.column_stack([starts, lengths]).tolist()  # type: ignore[no-any-return]
 
 
 def pixels_of(viewport: Viewport, size: tuple[int, int]) -> Rect:

@@ -121,14 +121,23 @@ class Glyphs:
         return Placed(owners, numbers, edges.T, facts[:3].T)
 
     def mesh(self, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
-        """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell."""
         facts = np.array([(text.size, 0, 0, *text.top_left(anchor), 0, 1)])
-        placed = self.place(
-            Blocks([self._packed(text.typeset)], facts), 0, np.array([pixels_per_unit])
-        )
+        return self.joined(Blocks([self._packed(text.typeset)], facts), pixels_per_unit)
+
+    def joined(self, blocks: Blocks, pixels_per_unit: float, places: Floats | None = None) -> Mesh:
+        """A vertex has `a_`, its place in its glyph and that one's size; and `b_`, the cell.
+
+        `places` has each text's origin, and the way that it reads.
+        """
+        placed = self.place(blocks, 0, np.full(len(blocks.glyphs), pixels_per_unit))
         self.leases.swap(NO_ROWS, held := np.unique(placed.numbers))
         on_release(partial(self.leases.swap, held, NO_ROWS))
         positions = placed.edges[:, [0, 3, 0, 1, 2, 1, 2, 3]].reshape(-1, 2)
+        if places is not None:
+            origins, ways = places[placed.owners.repeat(4)].transpose(1, 0, 2)
+            positions = (
+                origins + positions[:, :1] * ways + positions[:, 1:] * ways[:, ::-1] * (-1, 1)
+            )
         cells = placed.cells.repeat(4, axis=0).astype(float)
         a = np.hstack([np.tile(_CORNERS, (len(placed.cells), 1)) * cells[:, 1:], cells[:, 1:]])
         faces = np.arange(len(positions)).reshape(-1, 4)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
+from ecsgl.components.light.lights import DEFAULT_RIG, HemisphereLight
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
+_RIG, _SKY = type(DEFAULT_RIG[0]).__name__, cast(HemisphereLight, DEFAULT_RIG[-1])
+_FACE_ON_AMBIENT = _SKY.intensity * (_SKY.color.linear()[1] + _SKY.ground.linear()[1]) / 2
+
 
 class OverlayKey(NamedTuple):
-    source: str  # "values", "volume" or "texture".
+    source: str  # "values" at vertices, "faces", "volume" or "texture".
     lookup: str = ""  # Its palette: "ramp", "labels" or "grid".
     local: bool = False  # Whether a volume is sampled in the mesh's own space.
     gaps: bool = False  # Whether any of its values is NaN or infinite.
@@ -38,7 +42,11 @@ class VolumeKey(FeatureKey):
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
         volume, ray_cast = bool(self.rendering), self.rendering in ("composite", "maximum")
         labels = any(overlay.labels_corners for overlay in self.overlays)
-        shader.triangles = max(shader.triangles, int(labels))
+        faces = any(overlay.source == "faces" for overlay in self.overlays)
+        shader.triangles = max(shader.triangles, int(labels or faces))
+        rigged = any(kind.name == _RIG for kind in key.shading.lights)
+        shader.define(true_color=rigged and any(overlay.lookup for overlay in self.overlays))
+        shader.add(face_on_ambient=f"const float FACE_ON_AMBIENT = {_FACE_ON_AMBIENT:.6f};\n")
         maximum = self.rendering == "maximum"
         shader.define(volume=volume, ray_cast=ray_cast, maximum=maximum, corner_labels=labels)
         shader.vary("flat vec4 tint", "vec3 offset")
@@ -48,9 +56,12 @@ class VolumeKey(FeatureKey):
             shader.vary("vec2 uv", when=overlay.source == "texture")
             if overlay.source == "values":
                 _add_values(shader, i, overlay, key.vertex.corners)
+            elif overlay.source == "faces":
+                _add_faces(shader, i, overlay)
+            layer = f"overlay_{i}(at), options_{i}, {int(bool(overlay.lookup))}.0"
             shader.add(
                 overlay_functions=_function(i, overlay, own=volume),
-                stack_overlays=f"    color = stack(color, base, overlay_{i}(at), options_{i});\n",
+                stack_overlays=f"    color = stack(color, base, {layer});\n",
             )
         if ray_cast:
             value_at = f"float value_at(vec3 ijk) {{ return {_voxel(0, self.overlays[0])}; }}\n"
@@ -84,6 +95,17 @@ def _add_values(shader: ShaderBuilder, i: int, overlay: OverlayKey, corners: int
         )
 
 
+def _add_faces(shader: ShaderBuilder, i: int, overlay: OverlayKey) -> None:
+    """Each corner fetches the value of its face."""
+    one, width = _types(overlay)[0], 2 if overlay.lookup == "grid" else 1
+    fetches = (f"face_value(array_values_{i}, {width}, {at})" for at in range(width))
+    shader.add(primitive_declarations=f"uniform isamplerBuffer array_values_{i};\n")
+    shader.add(
+        primitive_declarations=f"flat out {one} face_{i};\n",
+        primitive_end=f"    face_{i} = {one}({', '.join(fetches)});\n",
+    )
+
+
 def _voxel(i: int, overlay: OverlayKey) -> str:
     by_hand = overlay.gaps and overlay.filter == "linear"
     return f"{'voxel_among_gaps' if by_hand else 'voxel'}(voxels_{i}, ijk)"
@@ -106,6 +128,9 @@ def _function(i: int, overlay: OverlayKey, *, own: bool) -> str:
         guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
         guard += "    if (outside(ijk)) return vec4(0);\n"
         value = _voxel(i, overlay)
+    elif overlay.source == "faces":
+        declarations += f"flat in {_types(overlay)[0]} face_{i};\n"
+        value = f"face_{i}"
     elif overlay.cut:
         value = f"{between}({value}, v.weights_{i})"
     elif overlay.labels_corners:

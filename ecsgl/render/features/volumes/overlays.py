@@ -53,10 +53,10 @@ def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[Ov
         lookup = palette.lookup
         memory = source.state_memory if memory is None else memory
         family = _over_time(piece, source, source.steps, memory)
-        step, spans = source.steps.at(piece.walk.state.time), palette.spans(source.steps.ranges)
+        step, spans = source.steps.at(piece.walk.state.time), palette.spans_of(source.steps)
         encodings = palette.encodings(spans)
-        if step.values.itemsize < 4 and not lookup.labels:  # float32 has digits to spare for these.
-            encodings = (PLAIN,)
+        if step.values.itemsize < 4 and not (lookup.labels or palette.is_log):
+            encodings = (PLAIN,)  # float32 has digits to spare for these.
         if isinstance(source, Volume):
             filter = "nearest" if lookup.kind == "labels" else source.filter
             voxels = _encoded(source.steps.at(piece.walk.state.time), encodings)
@@ -68,11 +68,11 @@ def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[Ov
             inputs.uniforms[f"to_texture_{i}"] = tuple(matrix.T.ravel().tolist())
             inputs.uniforms[f"datum_{i}"] = datum
             key = OverlayKey("volume", lookup.kind, local)
-            keys.append(key._replace(gaps=True, filter=filter) if step.has_gaps else key)
+            keys.append(key._replace(gaps=True, filter=filter) if voxels.has_gaps else key)
         else:
             if piece.walk.cut is not None:
                 family = Family((ref(source), "cut"), memory)
-            values, key = _at_vertices(piece, source)
+            values, key = _on_mesh(piece, source, step.encoded(encodings).has_gaps)
             inputs.add_arrays(resources.arrays(_encoded(values, encodings), family), f"_{i}")
             keys.append(key)
         inputs.textures[f"palette_{i}"] = resources.image(lookup.image, "linear", "clamp")
@@ -120,14 +120,20 @@ def _encoded(part: S, encodings: tuple[Encoding, ...]) -> S:
     return part.encoded(encodings)
 
 
-def _at_vertices(piece: Piece, overlay: Overlay) -> tuple[Values, OverlayKey]:
+def _on_mesh(piece: Piece, overlay: Overlay, gaps: bool) -> tuple[Values, OverlayKey]:
     values, step = piece.values(overlay), overlay.steps.at(piece.walk.state.time)
     key, cut = OverlayKey("values", overlay.palette.lookup.kind), piece.walk.cut
     if piece.mesh.geometry.corners == 1:
         return values, key
-    if cut is None:
-        return values, key._replace(gaps=step.has_gaps and key.lookup != "labels")
-    if not step.has_gaps and key.lookup != "labels" and step.values.dtype.kind == "f":
+    if overlay.per == "face" and cut is None:
+        if (order := piece.mesh.geometry.order) is not None:
+            track(values)
+            values = Values.of({"values": values.values[order]})
+        return values, key._replace(source="faces")
+    if cut is None or overlay.per == "face":
+        return values, key._replace(gaps=gaps and key.lookup != "labels")
+    plain = not (gaps or overlay.palette.is_log) and key.lookup != "labels"
+    if plain and step.values.dtype.kind == "f":
         return values, key
     # What cannot be interpolated beforehand, a contour's pixels work out as its faces' do.
     corners, weights = cut.barycentric()

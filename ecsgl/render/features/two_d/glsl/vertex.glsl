@@ -41,7 +41,7 @@ void find_place(vec4 x, vec4 y, vec3 origin) {
 #else
     vec2 half_size = view_size / 2.0;
     mat2 pixels = mat2(half_size.x, 0, 0, half_size.y) * mat2(clip_from_offset);
-    vec2 start = bool(HUD) ? floor(placement * view_size) : half_size * (clip_from_offset[3].xy + 1.0);
+    vec2 start = bool(HUD) ? hud_rect.xy + floor(placement * hud_rect.zw) : half_size * (clip_from_offset[3].xy + 1.0);
     pixel_basis = pixels * transpose(mat2(x.xy, y.xy));
     pixel_origin = start + pixels * origin.xy;
 #endif

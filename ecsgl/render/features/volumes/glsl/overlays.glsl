@@ -90,8 +90,14 @@ vec2 among_gaps(mat3x2 pairs, vec3 w) {
     return vec2(among_gaps(values[0], w), among_gaps(values[1], w));
 }
 
+float measured = 0.0;  // How much of the pixel's colour is from a palette.
+#include <face_on_ambient>
+
 // `below` and the surface's own `base` are premultiplied, as the result is.
-vec4 stack(vec4 below, vec4 base, vec4 overlay, vec4 options) {
+vec4 stack(vec4 below, vec4 base, vec4 overlay, vec4 options, float has_palette) {
+#if TRUE_COLOR
+    measured = mix(measured, 1.0, has_palette * overlay.a * options.z);
+#endif
     vec4 own = vec4(overlay.rgb, 1) * overlay.a;
     int mode = int(options.w);
     vec4 result =
@@ -119,6 +125,13 @@ vec4 paint(vec4 base, vec3 at) {
     color = unscaled(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset)) * v.tint;
 #endif
 
+#pragma after_lighting
+#if TRUE_COLOR  // The default rig's lights are tinted, and to one side. Data is lit from the eye.
+    float facing = max(dot(s.normal, -depth_from_offset.xyz), 0.0);
+    float shade = 0.7 * facing + 0.3 * s.occlusion * diffuse_light.g / FACE_ON_AMBIENT;
+    lit = mix(lit, s.color.rgb * shade + s.emissive, measured);
+#endif
+
 #pragma pixel_end
 #if VOLUME
     if (s.color.a < INVISIBLE) discard;
@@ -134,6 +147,11 @@ vec4 paint(vec4 base, vec3 at) {
 #endif
 
 #pragma primitive_declarations
+float face_value(isamplerBuffer values, int width, int channel) {
+    int face = gl_VertexID / VERTICES / (CORNERS == 4 ? 2 : 1);
+    return intBitsToFloat(texelFetch(values, face * width + channel).r);
+}
+
 #if CORNER_LABELS
 out vec3 corner_weights;
 #endif

@@ -1,0 +1,1 @@
+"""Guides: axes, scale bars, orientation letters and titles; and the ink of legends."""
