@@ -30,6 +30,7 @@ SETTINGS = np.dtype(
         *((name, float) for name in ("rate", "cosine", "radius", "fps")),
         *((name, float, (2,)) for name in ("lifetime", "speed", "angle", "spin")),
         ("extra_sizes", float, (2,)),  # Over the least, at most: at birth, and at death.
+        ("varies", bool),  # Whether it has those, angles, spins or frames to draw lots for.
         ("style", np.float32, (STYLE,)),
         ("axes", float, (3, 3)),  # Two across its direction, then that.
         ("inherited", float, (14,)),  # Drag, acceleration; size and colour at birth, and at death.
@@ -111,6 +112,8 @@ class Emitter(Tracked, Instancing):
         side = axis.cross(np.eye(3)[np.abs(axis).argmin()].tolist()).normalized()
         last = self.size if self.end_size is None else self.end_size
         sizes = np.array([one if type(one) is tuple else (one, one) for one in (self.size, last)])
+        extra = sizes[:, 1] - sizes[:, 0]
+        varies = any((*extra, *self.angle, *self.spin, self.fps is not None))
         style = np.zeros(STYLE)
         style[-2:] = self.sheet
         for ramp, rows in zip((self.sizes, self.colors), ramps_in(style), strict=True):
@@ -123,7 +126,7 @@ class Emitter(Tracked, Instancing):
                 self.radius,
                 -1 if self.fps is None else self.fps,
             ),
-            *(self.lifetime, self.speed, self.angle, self.spin, sizes[:, 1] - sizes[:, 0], style),
+            *(self.lifetime, self.speed, self.angle, self.spin, extra, varies, style),
             (side, axis.cross(side), axis),
             (
                 self.drag,

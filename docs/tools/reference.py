@@ -42,8 +42,8 @@ INTERNAL = {
     "Gpu": "programs timed",
     "Panel": "build closable sample",
     "Pass": "adds_background occludes",
-    "PassContext": "backdrop background fullscreen hdr images publish run samples scratch "
-    "leave_pinhole shadows uses "
+    "PassContext": "backdrop background depths_of fullscreen hdr images publish run samples "
+    "scratch leave_pinhole shadows uses "
     "view write_target hold",
     "PassImage": "has_depths kind make_readable rect target use",
     "Input": "begin_step begin_tick end_ticks forget frame has_pads keep_for_tick on_jump on_key "

@@ -97,10 +97,10 @@ class Moment:
 
     def cells(self, numbers: Rows) -> Floats | None:
         """The left, top, width and height of their frames; None unless some source has a sheet."""
-        sheets, own = self.swarm.sources["style"][:, -2:].clip(1), self.swarm.particles
-        if (sheets == 1).all():
+        sheets, own = self.swarm.sources["style"][:, -2:], self.swarm.particles
+        if sheets.max(initial=0) <= 1:
             return None
-        across, down = sheets.T.take(self._flown.owners.take(numbers), axis=1)
+        across, down = sheets.T.clip(1).take(self._flown.owners.take(numbers), axis=1)
         frames = (own[columns.FRAME] + own[columns.FPS] * self._flown.ages).take(numbers)
         rows = np.floor(frames / across)
         corners = (np.floor(frames) - rows * across) / across, rows / down - np.floor(rows / down)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ecsgl.components.animation.particles import NUMBERS, STYLE
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, ranges
+from ecsgl.maths.rows import Rows, as_index, ranges
 
 # The `NUMBERS` of a particle. It inherits those from the drag to its looks from its emitter.
 BIRTH, LIFE, START, VELOCITY, DRAG = 0, 1, slice(2, 5), slice(5, 8), 8
@@ -51,14 +51,16 @@ class Swarm(NamedTuple):
         matrices: Callable[[Rows], Floats],
     ) -> Swarm:
         """`settings` and `entities` are by source. `matrices(slots)` are in the world."""
-        sources, old = self.sources.copy(), self.particles
+        old = self.particles
+        sources = self.sources.view(np.uint8).copy().view(SOURCE)  # Records copy field by field.
         owners = np.arange(len(sources)).repeat(sources["count"])
         # Those that die in this tick are kept, since the picture may be up to a tick behind.
         kept = (old[BIRTH] + old[LIFE] > sources["now"].take(owners)).nonzero()[0]
         sources["now"] += dt
         sources["owed"] += settings["rate"] * dt
         sources["align"] = np.where(settings["emits"], settings["align"], sources["align"])
-        np.copyto(sources["style"], settings["style"], where=settings["emits"][:, None])
+        emitting = as_index(settings["emits"].nonzero()[0])
+        sources["style"][emitting] = settings["style"][emitting]
         streamed = (sources["owed"] + 1e-9).astype(np.intp)
         born = streamed + settings["burst"]
         sources["count"] = np.bincount(owners.take(kept), minlength=len(sources))
@@ -118,12 +120,14 @@ def _newborn(
         if (radii := own("radius")).any():
             new[START] += through(matrix, _in_cone(-1, *angles[2:]) * radii * np.cbrt(depth))
     new[DRAG:ANGLE] = own("inherited")
-    size, angle, spin, frame = _random(~streams[owners], sources["born"][owners] + nth, 4)
-    new[[LOOKS_AT_BIRTH.start, LOOKS_AT_DEATH.start]] += own("extra_sizes") * size
-    new[ANGLE], new[SPIN] = between(own("angle"), angle), between(own("spin"), spin)
-    frames, fps = settings["style"][:, -2:].prod(axis=1).take(owners), own("fps")
-    new[FRAME] = np.where(fps < 0, 0, frames * frame)
-    new[FPS] = np.where(fps < 0, frames / new[LIFE], fps)
+    frames = settings["style"][owners, -2] * settings["style"][owners, -1]
+    new[ANGLE:FPS], new[FPS] = 0, frames / new[LIFE]
+    if settings["varies"].any():
+        size, angle, spin, frame = _random(~streams[owners], sources["born"][owners] + nth, 4)
+        new[[LOOKS_AT_BIRTH.start, LOOKS_AT_DEATH.start]] += own("extra_sizes") * size
+        new[ANGLE], new[SPIN] = between(own("angle"), angle), between(own("spin"), spin)
+        loops = (fps := own("fps")) >= 0
+        new[FRAME], new[FPS] = loops * frames * frame, np.where(loops, fps, new[FPS])
     return new, owners
 
 
