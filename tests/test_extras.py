@@ -12,13 +12,17 @@ from tests.support import ROOT, run_python
 
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 MODULES = (
+    "DracoPy",
     "OpenEXR",
+    "assimp_py",
     "av",
     "distributed",
     "jupyter_rfb",
     "miniaudio",
+    "meshopt",
     "mujoco",
     "nibabel",
+    "opengl_basisu",
     "rapier3d",
     "scipy",
     "slimgui",
@@ -34,9 +38,21 @@ def some(name):
     return name
 
 
+def holding(name, data):
+    Path(name).write_bytes(data)
+    return name
+
+
+DRACO = b"""{"asset": {"version": "2.0"}, "accessors": [{}],
+"buffers": [{"byteLength": 1, "uri": "data:,a"}], "bufferViews": [{"buffer": 0, "byteLength": 1}],
+"meshes": [{"primitives": [{"attributes": {"POSITION": 0},
+"extensions": {"KHR_draco_mesh_compression": {"bufferView": 0}}}]}]}"""
 USES = [
     ("audio", lambda app: eg.Sound.load(some("a.wav"))),
     ("audio", lambda app: setattr(app.audio, "live", True)),
+    ("assimp", lambda app: eg.load(some("a.fbx"))),
+    ("compressed", lambda app: eg.load(holding("a.gltf", DRACO))),
+    ("ktx2", lambda app: eg.Texture.load(holding("a.ktx2", b"\xabKTX 20\xbb\r\n\x1a\n"))),
     ("brain", lambda app: eg.load(some("a.gii"))),
     ("brain", lambda app: eg.load_values(some("a.gii"))),
     ("brain", lambda app: eg.load_volume(some("a.nii"))),
@@ -84,6 +100,7 @@ def test_an_example_names_the_command_that_installs_its_extra(
 def test_every_extra_is_tried_here_and_is_part_of_all():
     each = sorted(EXTRAS.keys() - {"all", "dev"})
     assert sorted({extra for extra, *_ in USES + EXAMPLES}) == each
+    each.remove("ktx2")  # It has no wheel for Linux on ARM.
     assert EXTRAS["all"] == [f"ecsgl[{','.join(each)}]"]
 
 

@@ -139,6 +139,7 @@ ELSEWHERE = {
     "The arrays that": "formats/gltf/test_damage.py::test_an_inconsistent_file_is_refused",
     "What a saved world": "world/saving/test_file.py::test_a_file_that_unpacks_too_far",
     "A glTF, GLB": "formats/test_obj.py::test_a_file_past_the_limit",
+    "An exported GLB": "formats/gltf/test_export.py::test_a_file_past_the_limit",
     "Pixels in an image": "imaging/test_images.py::test_an_image_past_the_limit",
 }
 

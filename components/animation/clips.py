@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ecsgl.components.animation.deformers import MorphWeight
+from ecsgl.components.animation.properties import PROPERTIES, Property
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
@@ -19,13 +20,21 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import read_only
 
-FIELDS: dict[str, Field[Any]] = {**Transform.fields, "weight": MorphWeight.fields["value"]}
+Animated = Field[Any] | Property
+FIELDS: dict[str, Animated] = {
+    **Transform.fields,
+    "weight": MorphWeight.fields["value"],
+    **PROPERTIES,
+}
 INTERPOLATIONS = ("step", "linear", "cubic")
-_NAMES = {field: name for name, field in FIELDS.items()}
+NAMES = {field: name for name, field in FIELDS.items()}
 
 
 class Track:
     """Keyframes for the "position", "rotation", "scale" or "weight" of an animator's target.
+
+    Or they are for whether it is "visible", or for a number or a linear colour of its material,
+    light or camera, as in "material.roughness" and "material.mappings.color.offset".
 
     A "cubic" key is three values: the slope into it, the value, and the slope out of it. `rest` is
     what the field goes back to when the clip is left; by default, the first key's value.
@@ -69,7 +78,7 @@ class Track:
     def _field_values(self) -> dict[str, Any]:
         shape = self._field.kind.shape
         values, rest = self._keys.reshape(-1, *shape), self._rest.reshape(shape)
-        return {"_field": _NAMES[self._field], "_values": values, "_rest": rest}
+        return {"_field": NAMES[self._field], "_values": values, "_rest": rest}
 
     @classmethod
     def _from_fields(cls, values: dict[str, Any]) -> Self:
@@ -104,7 +113,7 @@ class Curves:
         return self._keys.transpose(2, 1, 0, 3).reshape(len(self.targets), -1, self._keys.shape[3])
 
     def tracks(self) -> Iterator[Track]:
-        name, shape = _NAMES[self.field], self.field.kind.shape
+        name, shape = NAMES[self.field], self.field.kind.shape
         keys = self.values.reshape(len(self.targets), -1, *shape)
         for target, own, rest in zip(self.targets, keys, self.rest, strict=True):
             yield Track(

@@ -44,7 +44,7 @@ def _pack(arrays: dict[str, Array]) -> Rigging | None:
     if morphs:
         deltas = np.zeros((count, targets, len(morphs), 4), np.float32)
         for index, name in enumerate(morphs):
-            deltas[:, :, index, :3] = arrays[name]
+            deltas[:, :, index, : MORPHS[name]] = arrays[name]
         texels.append(deltas.reshape(count, targets * len(morphs), 4))
     if not texels:
         return None

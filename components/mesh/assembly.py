@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.components.mesh.geometry import Geometry, VertexAttributes, triangles
-from ecsgl.components.mesh.mesh_checks import MORPHS, as_array
+from ecsgl.components.mesh.mesh_checks import as_array
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
@@ -13,6 +13,7 @@ from ecsgl.ecs.parts import Array
 from ecsgl.maths import linalg
 
 Parts = tuple[Geometry, VertexAttributes]
+_SPATIAL = ("morph_positions", "morph_normals", "morph_tangents")
 
 
 def transformed(parts: Parts, pose: Any) -> dict[str, Array]:
@@ -31,7 +32,7 @@ def transformed(parts: Parts, pose: Any) -> dict[str, Array]:
         arrays["normals"] = linalg.normalized(arrays["normals"] @ across.T)
     if (old := arrays.get("tangents")) is not None:
         arrays["tangents"] = np.c_[linalg.normalized(old[:, :3] @ basis.T), old[:, 3] * hand]
-    for name, way in zip(MORPHS, (basis, across, basis / (abs(basis).max() or 1)), strict=True):
+    for name, way in zip(_SPATIAL, (basis, across, basis / (abs(basis).max() or 1)), strict=True):
         if name in arrays:
             arrays[name] = arrays[name] @ way.T
     if hand < 0 and (corners := parts[0].corners) > 2:  # A mirror turns faces inside out.

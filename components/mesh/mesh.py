@@ -69,8 +69,8 @@ class Mesh(Drawable):
 
     `positions`, `normals`, `tangents`, `uvs`, `uvs2` and `colors` have a row for each vertex, and
     `faces` and `face_materials` one for each face. `joints` and `weights` are for a `Skin`, and
-    `morph_positions`, `morph_normals` and `morph_tangents` for a `Morph`. A series has its meshes
-    in `steps`.
+    `morph_positions`, `morph_normals`, `morph_tangents`, `morph_colors`, `morph_uvs` and
+    `morph_uvs2` for a `Morph`. A series has its meshes in `steps`.
     """
 
     only_on_plane = True
@@ -90,6 +90,9 @@ class Mesh(Drawable):
     morph_positions: Array | None = _array("morph_positions", "(vertices, targets, 3) offsets.")
     morph_normals: Array | None = _array("morph_normals", "What the targets add to the normals.")
     morph_tangents: Array | None = _array("morph_tangents", "What they add to the tangents.")
+    morph_colors: Array | None = _array("morph_colors", "(vertices, targets, 4), in linear light.")
+    morph_uvs: Array | None = _array("morph_uvs", "(vertices, targets, 2), added to the `uvs`.")
+    morph_uvs2: Array | None = _array("morph_uvs2", "What they add to the `uvs2`.")
 
     def __init__(
         self,
@@ -108,12 +111,16 @@ class Mesh(Drawable):
         morph_positions: Any = None,
         morph_normals: Any = None,
         morph_tangents: Any = None,
+        morph_colors: Any = None,
+        morph_uvs: Any = None,
+        morph_uvs2: Any = None,
     ) -> None:
         checks.not_a_path("Mesh.positions", positions, "ecsgl.load")
         given = {"faces": faces, "normals": normals, "uvs": uvs, "colors": colors}
         given |= {"face_materials": face_materials, "uvs2": uvs2, "tangents": tangents}
         given |= {"joints": joints, "weights": weights, "morph_positions": morph_positions}
         given |= {"morph_normals": morph_normals, "morph_tangents": morph_tangents}
+        given |= {"morph_colors": morph_colors, "morph_uvs": morph_uvs, "morph_uvs2": morph_uvs2}
         given |= {} if attributes is None else mesh_checks.attribute_arrays(attributes)
         given = {"positions": positions} | {k: v for k, v in given.items() if v is not None}
         arrays = {name: mesh_checks.as_array(name, value) for name, value in given.items()}

@@ -13,7 +13,11 @@ from ecsgl.maths.datum import as_positions, is_far
 
 ATTRIBUTE = "attributes."  # Keeps the user's names apart from the mesh's own.
 MAX_INFLUENCES = 32  # Joints that one vertex follows.
-MORPHS = ("morph_positions", "morph_normals", "morph_tangents")
+MORPHS = {  # The width of each.
+    **dict.fromkeys(("morph_positions", "morph_normals", "morph_tangents"), 3),
+    "morph_colors": 4,
+    **dict.fromkeys(("morph_uvs", "morph_uvs2"), 2),
+}
 RIGGING = ("joints", "weights", *MORPHS)
 _WIDTHS = {"positions": (3, 2), "normals": (3,), "uvs": (2,), "uvs2": (2,), "faces": (3, 4, 2)}
 
@@ -62,9 +66,9 @@ def _attribute(label: str, value: Any) -> Array:
 def _rigging(label: str, name: str, value: Any) -> Array:
     array = checks.all_finite(label, checks.as_float32(checks.numbers(label, value)))
     if name in MORPHS:
-        if array.ndim != 3 or array.shape[2] != 3 or not array.shape[1]:
+        if array.ndim != 3 or array.shape[2] != MORPHS[name] or not array.shape[1]:
             raise BadValueError(
-                f"{label} must have shape (vertices, targets, 3), not {array.shape}. "
+                f"{label} must have shape (vertices, targets, {MORPHS[name]}), not {array.shape}. "
                 "np.stack(targets, axis=1) gives that."
             )
         return array
@@ -129,8 +133,9 @@ def check_together(arrays: Mapping[str, Array], *, faces: bool) -> None:
             "Mesh.joints and Mesh.weights go together, and must have one shape. "
             "To change both, use mesh.update(...)."
         )
-    if len({arrays[name].shape for name in MORPHS if name in arrays}) > 1:
-        raise BadValueError(f"Mesh.{', '.join(MORPHS)} must have the same number of targets.")
+    morphs = [name for name in MORPHS if name in arrays]
+    if len({arrays[name].shape[1] for name in morphs}) > 1:
+        raise BadValueError(f"Mesh.{', '.join(morphs)} must have the same number of targets.")
     if faces and "faces" in arrays:
         check_faces(arrays["faces"], count)
 

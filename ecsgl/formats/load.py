@@ -10,6 +10,7 @@ from ecsgl.core.errors import FormatError
 from ecsgl.core.files import PathLike, as_path, reading
 from ecsgl.formats.companions import one_warning
 from ecsgl.formats.gltf.nodes import read_gltf
+from ecsgl.formats.meshes.assimp import read_with_assimp
 from ecsgl.formats.meshes.obj import read_obj
 from ecsgl.formats.meshes.ply import read_ply
 from ecsgl.formats.meshes.stl import read_stl
@@ -27,6 +28,7 @@ READERS: dict[str, Callable[[Path], Node]] = {
     ".obj": read_obj,
     ".ply": read_ply,
     ".stl": read_stl,
+    **dict.fromkeys((".dae", ".fbx", ".3mf"), read_with_assimp),
     ".gii": read_gifti,
     ".gii.gz": read_gifti,
     ".nii": read_nifti,

@@ -18,6 +18,7 @@ from ecsgl.components.animation.rigging import posed_positions
 from ecsgl.components.light.lights import Light
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_table import MaterialTable
+from ecsgl.components.mesh.compounds import Painted
 from ecsgl.components.mesh.drawable import Compound, Drawable, resolve
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.hierarchy import Hidden, InstanceRoot, Parent
@@ -44,6 +45,7 @@ class Node:
     number: int | None = None  # What skins, morphs and animators know it by.
     # A root's, by name or None: for each mesh that varies, a drawable and perhaps a material.
     variants: Mapping[str | None, list[tuple[Any, ...]]] = field(default_factory=dict)
+    animated: tuple[Any, ...] = ()  # A root's: the materials, lights and cameras that clips move.
 
     def get(self, cls: type[T]) -> T | None:
         return next((one for one in self.components if isinstance(one, cls)), None)
@@ -142,6 +144,7 @@ class Model:
         checks.instance(World)("The world to spawn in", world)
         later = Referring if checks.flag("lights", lights) else Referring | Light
         swaps = self._swaps(variant)
+        twins = {} if swaps else self._twins()  # `set_variant` knows only the model's own.
         given = set(map(type, components))
         entities: dict[Node | None, int] = {}
         try:
@@ -149,6 +152,8 @@ class Model:
                 own = [_fresh(one) for one in node.components if not isinstance(one, later)]
                 if swaps:
                     own = _by_type(*own, *swaps.get(node.get(Drawable), ()))
+                if twins:
+                    own = [twins.get(id(one), one) for one in own]
                 if parent is None:
                     own = _by_type(Transform(), InstanceRoot(), *own, *components)
                 entities[node] = world.spawn(*own, *([Parent(entities[parent])] if parent else []))
@@ -178,6 +183,16 @@ class Model:
             raise BadValueError(
                 f"Entity {root} has no mesh of {self} under it. Pass what its `spawn` returned."
             )
+
+    def _twins(self) -> dict[int, Any]:
+        """By id, one copy's own versions of what clips move, since it plays them on its own."""
+        twins = {id(one): one._copy_with() for one in self.root.animated}
+        for drawable in self._distinct if twins else ():
+            parts: Any = drawable.children if isinstance(drawable, Compound) else ()
+            if any(id(part.material) in twins for part in parts):
+                own = (Painted(x.source, twins.get(id(x.material), x.material)) for x in parts)
+                twins[id(drawable)] = Compound(*own)
+        return twins
 
     def _swaps(self, variant: str | None) -> dict[Drawable | None, tuple[Any, ...]]:
         """What takes the place of each drawable, whichever variant that is of."""

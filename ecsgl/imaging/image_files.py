@@ -1,4 +1,4 @@
-"""Image files: through Pillow, but for those of high dynamic range."""
+"""Image files: through Pillow, but for KTX2 and those of high dynamic range."""
 
 import warnings
 from pathlib import Path
@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.extras import require
 from ecsgl.core.files import PathLike, as_path, reading, writing
 from ecsgl.imaging.pixels import TOO_LARGE, check_area
+
+_KTX2 = b"\xabKTX 20\xbb\r\n\x1a\n"
 
 
 def is_hdr(path: PathLike) -> bool:
@@ -30,6 +33,8 @@ def decode_image(stream: IO[bytes]) -> NDArray[Any]:
     """The pixels, upright. 16-bit, 32-bit and float greys keep their depth; the rest are 8-bit."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
+    if (head := stream.read(len(_KTX2))) == _KTX2:
+        return _decode_ktx2(head + stream.read())
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             opened = Image.open(stream)
@@ -50,6 +55,14 @@ def decode_image(stream: IO[bytes]) -> NDArray[Any]:
     if "transparency" not in image.info:
         return grey
     return np.dstack([grey, (grey != image.info["transparency"]) * np.uint16(65535)])
+
+
+def _decode_ktx2(data: bytes) -> NDArray[Any]:
+    """The largest level of a Basis Universal texture."""
+    basis = require("opengl_basisu", "ktx2")
+    texture = basis.open(data)
+    check_area(texture.width, texture.height)
+    return np.asarray(texture.transcode(basis.Target.RGBA8).data)[..., : 3 + texture.has_alpha]
 
 
 def image_format(path: Path) -> str:

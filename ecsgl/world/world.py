@@ -14,7 +14,7 @@ from ecsgl.components.mesh.validation import check_entity, fitted
 from ecsgl.components.spatial.hierarchy import Each, Hidden, Name, Parent
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import UPS, as_up, up_of
-from ecsgl.core import checks, collector
+from ecsgl.core import checks, collector, lazy
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, StateError, brief, suggest
 from ecsgl.core.files import PathLike, reading
 from ecsgl.core.interrupts import tearing
@@ -133,6 +133,10 @@ class World:
         It returns the new numbers, by the old, of any views or `Unsaved` entities that had to move.
         """
         return self._saving().restore(source, migrate)
+
+    def export(self, path: PathLike) -> None:
+        """Write what can be drawn as a binary glTF file. One warning lists what is lost."""
+        lazy.load("formats.export.scene:export")(self, path)
 
     def _saving(self) -> Saver:
         from ecsgl.world.saving.saver import Saver
@@ -439,6 +443,13 @@ class World:
         self._mirror.catch_up()
         if playback := self._player.playback:
             playback.catch_up()
+            self._show(playback.visibility)
+
+    def _show(self, visibility: dict[int, bool]) -> None:
+        for entity, shown in visibility.copy().items():
+            if entity in self and self.has(entity, Hidden) == shown:
+                self.remove(entity, Hidden) if shown else self.add(entity, Hidden())
+        visibility.clear()
 
     @property
     def animating(self) -> bool:
@@ -452,6 +463,7 @@ class World:
         self.sync()
         if playback := self._player.playback:
             playback.advance(dt)
+            self._show(playback.visibility)
 
     @addressed
     @tearing

@@ -16,6 +16,7 @@ RIGGING = {
         np.tile([(0.5, 0, 0.3), (0, -4, 0)], (4, 1, 1)),
     ),
     "morph_normals": (None, np.stack([CORNERS[::-1], CORNERS], axis=1)),
+    "morph_uvs": (None, np.stack([UVS, UVS], axis=1) / 3),
     "positions": (CORNERS, CORNERS * 2),
     "faces": FACES[:3],
     "uvs": (UVS, None),
@@ -55,6 +56,18 @@ class Poses(Machine):
                 setattr(self.world.get(thing.number, cls), name, value)
         else:
             self.world.add(thing.number, cls(**real))
+
+    @edit()
+    def blink(self):
+        """Have a clip hide or show an entity, and then put it back to rest."""
+        thing = self.pick(self.things)
+        shown = not self.world.has(thing.number, eg.Hidden)
+        clip = eg.Clip("", [eg.Track(0, "visible", [0], [float(not shown)], rest=float(shown))])
+        self.world.spawn(animator := eg.Animator([clip], [thing.number]))
+        animator.play(loop=False)
+        self.app.window.read()
+        animator.stop()
+        self.world.sync()
 
     @edit(weight=4)
     def animate(self):

@@ -7,12 +7,13 @@ import numpy as np
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.parts import Array
+from ecsgl.formats.gltf.compression import DRACO, decode_draco
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
 
 _UNSIGNED = {5121: "u1", 5123: "<u2", 5125: "<u4"}
-_COMPONENTS = {5120: "i1", 5122: "<i2", 5126: "<f4", **_UNSIGNED}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+COMPONENTS = {5120: "i1", 5122: "<i2", 5126: "<f4", **_UNSIGNED}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class Accessors:
@@ -31,14 +32,25 @@ class Accessors:
                 f"{owner.where}.{key} must be {' or '.join(types)}, but {entry.where} is {kind}."
             )
         if entry not in self._arrays:
-            array = self._decode(entry, _WIDTHS[kind])
-            normalized = entry.get("normalized", checks.flag, False)
-            self._arrays[entry] = _fractions(array) if normalized else array
+            self._keep(entry, self._decode(entry, WIDTHS[kind]))
         return _fractions(self._arrays[entry]) if unit else self._arrays[entry]
+
+    def unpack(self, primitive: Entry) -> None:
+        """Fill the accessors of a Draco primitive, until another that shares them is unpacked."""
+        view = primitive.extension(DRACO).follow("bufferView", "bufferViews")
+        for entry, array in decode_draco(primitive, self._container.view(view)).items():
+            self._container.spend(4 * array.size, entry)
+            if array.shape[1] != entry.option("type", WIDTHS):
+                raise BadValueError(f"It is inconsistent: {entry.where} is unlike its Draco data.")
+            self._keep(entry, array)
+
+    def _keep(self, entry: Entry, array: Array) -> None:
+        normalized = entry.get("normalized", checks.flag, False)
+        self._arrays[entry] = _fractions(array) if normalized else array
 
     def _decode(self, entry: Entry, width: int) -> Array:
         count = entry.get("count", checks.count)
-        dtype = entry.option("componentType", _COMPONENTS)
+        dtype = entry.option("componentType", COMPONENTS)
         stored = self._rows(entry, dtype, count, width) if "bufferView" in entry else None
         self._container.spend(4 * count * width, entry)
         array = np.zeros((count, width), dtype) if stored is None else stored

@@ -1,85 +1,137 @@
-"""Animations as clips, on the nodes that the scene has."""
+"""Animations as clips, on the nodes, materials, lights and cameras that the scene has."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ecsgl.components.animation.animator import Animator
-from ecsgl.components.animation.clips import Clip, Track
+from ecsgl.components.animation.clips import FIELDS, Clip, Track
+from ecsgl.components.animation.properties import PROPERTIES
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
+from ecsgl.formats.gltf import pointers
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
+from ecsgl.formats.gltf.pointers import LIGHTS, POINTER, Moved
 
+_POINTER = re.compile(r"/(?:extensions/KHR_lights_punctual/)?([a-z]+)/([0-9]{1,9})/([\w/]+)")
+_WEIGHTS = re.compile(r"weights(\.[0-9]{1,9})?")
 _PATHS = {
-    "translation": ("position", "VEC3"),
-    "rotation": ("rotation", "VEC4"),
-    "scale": ("scale", "VEC3"),
-    "weights": ("weight", "SCALAR"),
+    "nodes": pointers.NODE,
+    "meshes": {},
+    "materials": pointers.MATERIAL,
+    "cameras": pointers.CAMERA,
+    "lights": pointers.LIGHT,
 }
-_POINTER = re.compile(rf"/nodes/([0-9]{{1,9}})/({'|'.join(_PATHS)})")
-_INTERPOLATIONS = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
+_OF_THE_VIEW = ("perspective.aspectRatio", "orthographic.xmag")
+_WEIGHT = Moved("weight")
 
 
-class AnimationTarget(NamedTuple):
-    number: int  # Of the model's node.
-    rest: Any
+class _Aim(NamedTuple):
+    owner: Entry
+    path: str
+    moved: Moved
 
 
-Targets = Mapping[
-    tuple[Entry, str], list[AnimationTarget]
-]  # By node and field. Weights have several.
+class Animations:
+    """It is told what the file's objects have become, and then makes their tracks."""
 
+    def __init__(self, container: Container, accessors: Accessors) -> None:
+        self._container, self._accessors, root = container, accessors, container.root
+        self._aims = {
+            channel: aim
+            for animation in root.children("animations")
+            for channel in animation.children("channels")
+            if (aim := self._aim(channel.child("target")))
+        }
+        self.paths: dict[Entry, set[str]] = {}  # Of each object, what is moved.
+        for owner, path, _ in self._aims.values():
+            self.paths.setdefault(owner, set()).add(path)
+        self._made: dict[Entry, list[tuple[int, Any]]] = defaultdict(list)
+        self._weights: dict[Entry, list[dict[int, float]]] = defaultdict(list)
+        self.assets: list[Any] = []  # The materials, lights and cameras that are moved.
 
-def read_animator(container: Container, accessors: Accessors, targets: Targets) -> Animator:
-    places: dict[int, int] = {}  # Of each node, among the animator's targets.
+    def note_node(self, entry: Entry, **rests: Any) -> None:
+        if entry in self.paths:
+            self._made[entry].append((entry.index, rests))
 
-    def tracks(animation: Entry, channel: Entry) -> Iterator[Track]:
-        if (aim := _aim(container, channel.child("target"))) is None:
-            return
-        field, kind = _PATHS[aim[1]]
-        if not (moved := targets.get((aim[0], field))):
-            return
-        sampler = channel.follow("sampler", animation.children("samplers"))
-        interpolation = sampler.option("interpolation", _INTERPOLATIONS, "LINEAR")
-        times = accessors.read(sampler, "input", "SCALAR")[:, 0]
-        values = accessors.read(sampler, "output", kind, unit=field in ("rotation", "weight"))
-        needed = len(times) * len(moved) * (3 if interpolation == "cubic" else 1)
-        if len(values) != needed:
+    def note_asset(self, entry: Entry, number: int, asset: Any) -> None:
+        """The model's node of that number carries it."""
+        if entry in self.paths:
+            self._made[entry].append((number, asset))
+            self.assets.append(asset)
+
+    def note_weights(self, entry: Entry, rests: dict[int, float]) -> None:
+        """By the numbers of the model's nodes that hold them."""
+        self._weights[entry].append(rests)
+
+    def animator(self, exposure: float) -> Animator:
+        places: dict[int, int] = {}  # Of each node, among the animator's targets.
+        clips = [
+            Clip(entry.name or f"clip {entry.index}", self._tracks(entry, places, exposure))
+            for entry in self._container.root.children("animations")
+        ]
+        return Animator(clips, places)
+
+    def _tracks(self, animation: Entry, places: dict[int, int], exposure: float) -> list[Track]:
+        tracks = []
+        for channel in filter(self._aims.__contains__, animation.children("channels")):
+            field, scale = (aim := self._aims[channel]).moved
+            scale *= exposure if field == "light.intensity" else 1
+            for rests in self._targets(aim):
+                sampler = channel.follow("sampler", animation.children("samplers"))
+                how = sampler.option("interpolation", pointers.INTERPOLATIONS, "LINEAR")
+                times, values = self._keys(sampler, field, len(rests) * (1 + 2 * (how == "cubic")))
+                self._container.spend(16 * values.size, channel)
+                for index, (number, rest) in enumerate(rests.items()):
+                    own = values[index :: len(rests)].reshape(-1, *FIELDS[field].kind.shape) * scale
+                    with sampler.blamed():
+                        place = places.setdefault(number, len(places))
+                        tracks.append(Track(place, field, times, own, how, rest=rest))
+        return tracks
+
+    def _keys(self, sampler: Entry, field: str, each: int) -> tuple[Any, Any]:
+        kind = "".join(f"VEC{width}" for width in FIELDS[field].kind.shape) or "SCALAR"
+        times = self._accessors.read(sampler, "input", "SCALAR")[:, 0]
+        values = self._accessors.read(sampler, "output", kind, unit=field in ("rotation", "weight"))
+        if len(values) != each * len(times):
             raise BadValueError(
                 f"It is inconsistent: {sampler.where} has {len(values):,} values, "
-                f"and its {len(times):,} times need {needed:,}."
+                f"and its {len(times):,} times need {each * len(times):,}."
             )
-        container.spend(16 * values.size, channel)
-        for index, (number, rest) in enumerate(moved):
-            own = values[index :: len(moved), 0] if field == "weight" else values
-            with sampler.blamed():
-                place = places.setdefault(number, len(places))
-                track = Track(place, field, times, own, interpolation, rest=rest)
-            yield track
+        return times, values != 0 if field == "visible" else values
 
-    clips = [
-        Clip(
-            entry.name or f"clip {entry.index}",
-            [track for channel in entry.children("channels") for track in tracks(entry, channel)],
-        )
-        for entry in container.root.children("animations")
-    ]
-    return Animator(clips, places)
+    def _targets(self, aim: _Aim) -> Iterator[dict[int, Any]]:
+        """Rest values by the number of a node: several, where one sampler has keys for them all."""
+        field = aim.moved.field
+        if aim.moved is _WEIGHT:
+            one = aim.path.partition(".")[2]
+            chosen = slice(int(one), int(one) + 1) if one else slice(None)
+            yield from filter(None, (dict([*w.items()][chosen]) for w in self._weights[aim.owner]))
+            return
+        for number, made in self._made[aim.owner]:
+            yield {number: made[field] if isinstance(made, dict) else PROPERTIES[field].read(made)}
+
+    def _aim(self, target: Entry) -> _Aim | None:
+        path, root = target.get("path", checks.text, ""), self._container.root
+        if "node" in target and (moved := _moved("nodes", path)):
+            return _Aim(target.follow("node", "nodes"), path, moved)
+        pointer = target.extension(POINTER).get("pointer", checks.text, "")
+        if (found := _POINTER.fullmatch(pointer)) and (kind := found[1]) in _PATHS:
+            owners = (root.extension(LIGHTS) if kind == "lights" else root).children(kind)
+            if (path := found[3].replace("/", ".")) in _OF_THE_VIEW:
+                return None
+            if int(found[2]) < len(owners) and (moved := _moved(kind, path)):
+                return _Aim(owners[int(found[2])], path, moved)
+        if pointer:
+            self._container.warn(f"its animation of {pointer[:200]} ({POINTER}) is left out.")
+        return None
 
 
-def _aim(container: Container, target: Entry) -> tuple[Entry, str] | None:
-    """The node and the path that a channel moves."""
-    path = target.get("path", checks.text, "")
-    if "node" in target and path in _PATHS:
-        return target.follow("node", "nodes"), path
-    pointer = target.extension("KHR_animation_pointer").get("pointer", checks.text, "")
-    nodes, found = container.root.children("nodes"), _POINTER.fullmatch(pointer)
-    if found and int(found[1]) < len(nodes):
-        return nodes[int(found[1])], found[2]
-    if pointer:
-        container.warn(f"its animation of {pointer[:200]} (KHR_animation_pointer) is left out.")
-    return None
+def _moved(kind: str, path: str) -> Moved | None:
+    weighs = kind in ("nodes", "meshes") and _WEIGHTS.fullmatch(path)
+    return _WEIGHT if weighs else _PATHS[kind].get(path)

@@ -12,6 +12,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.companions import find_companion, listed, warn
 from ecsgl.formats.content import ALLOWANCE, EXPANSION, EXPANSION_LIMIT, content
+from ecsgl.formats.gltf.compression import MESHOPT, decode_meshopt
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.extensions import READ, ignored
 
@@ -27,6 +28,7 @@ class Container:
         if names := ignored(self.root.members):
             self.warn(f"it is drawn without {listed(names)}, which ecsgl does not read.")
         self._buffers: dict[Entry, memoryview] = {}
+        self._unpacked: dict[Entry, memoryview] = {}
         self._files: dict[Path, bytes] = {}
 
     def warn(self, message: str) -> None:
@@ -39,7 +41,21 @@ class Container:
             raise BadValueError(f"At {entry.where}, its arrays pass {EXPANSION_LIMIT}.")
 
     def view(self, entry: Entry) -> memoryview:
-        """The bytes of a buffer view."""
+        """The bytes of a buffer view. A plain copy, where there is one, needs no decoder."""
+        name = next((name for name in MESHOPT if name in entry.extensions), None)
+        if name is None or self._has_plain(entry.follow("buffer", "buffers"), name):
+            return self._stored(entry)
+        if entry not in self._unpacked:
+            packed = entry.extension(name)
+            self._unpacked[entry] = decode_meshopt(packed, self._stored(packed), self.spend)
+        return self._unpacked[entry]
+
+    def _has_plain(self, buffer: Entry, extension: str) -> bool:
+        if extension in self.root.members.get("extensionsRequired", ()):
+            return False
+        return "uri" in buffer or (buffer.index == 0 and extension not in buffer.extensions)
+
+    def _stored(self, entry: Entry) -> memoryview:
         buffer = entry.follow("buffer", "buffers")
         if buffer not in self._buffers:
             self._buffers[buffer] = self._buffer(buffer)
@@ -58,8 +74,6 @@ class Container:
 
     def _buffer(self, entry: Entry) -> memoryview:
         size, uri = entry.get("byteLength", checks.count), entry.get("uri", checks.text, None)
-        if uri is None and entry.extensions and (entry.index or self._chunk is None):
-            raise unreadable(entry.extensions)
         if uri is None:
             data, source = self._chunk if entry.index == 0 else None, "the binary chunk"
         elif is_embedded(uri):
@@ -88,12 +102,6 @@ class Container:
                 self._files[path] = file.read(max(size, 2 * known))
             self._room += EXPANSION * (size - known)
         return self._files.get(path, b"")
-
-
-def unreadable(extensions: list[str]) -> BadValueError:
-    return BadValueError(
-        f"It requires {' and '.join(extensions)}, which ecsgl does not read. Export it without."
-    )
 
 
 def is_embedded(uri: str) -> bool:
@@ -145,5 +153,7 @@ def _parse(text: bytes) -> Entry:
         raise BadValueError(f"It is glTF {version}. Export it as glTF 2.0.")
     required = root.get("extensionsRequired", checks.several(checks.text), ())
     if unknown := [name for name in required if name not in READ]:
-        raise unreadable(unknown)
+        raise BadValueError(
+            f"It requires {' and '.join(unknown)}, which ecsgl does not read. Export it without."
+        )
     return root

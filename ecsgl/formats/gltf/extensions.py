@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ecsgl.components.material.channels import CHANNELS
+from ecsgl.formats.gltf.compression import DRACO, MESHOPT
 
+IMAGES = ("EXT_texture_webp", "KHR_texture_basisu")
 READ = (
     *(one.gltf.split(".")[1] for one in CHANNELS.values() if one.gltf.startswith("extensions.")),
+    *(DRACO, *MESHOPT, *IMAGES),
     "EXT_mesh_gpu_instancing",
     "KHR_animation_pointer",
     "KHR_lights_punctual",
@@ -23,8 +26,7 @@ READ = (
 )
 # Other codings of what the file also has plainly. Where it has not, that is reported.
 _ALTERNATIVES = (
-    *("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"),
-    *("KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds"),
+    *("EXT_texture_avif", "MSFT_texture_dds"),
     *("MSFT_lod", "MSFT_packing_normalRoughnessMetallic"),
     "MSFT_packing_occlusionRoughnessMetallic",
 )
@@ -43,7 +45,7 @@ def ignored(document: dict[str, Any]) -> list[str]:
     """Those that are declared or just used, are not read, and may show."""
     declared = document.get("extensionsUsed")
     acts: dict[str, bool] = {}
-    for name, body in _uses(document):
+    for name, body in uses(document):
         key, neutral = _NEUTRAL.get(name, ("", ...))
         acts[name] = acts.get(name) or not (isinstance(body, dict) and body.get(key) == neutral)
     names = {*map(str, declared if isinstance(declared, list) else ()), *acts}
@@ -51,7 +53,7 @@ def ignored(document: dict[str, Any]) -> list[str]:
     return sorted(name for name in unread if acts.get(name, True))
 
 
-def _uses(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def uses(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     waiting: list[Any] = [document]
     while waiting:
         if isinstance(value := waiting.pop(), dict):

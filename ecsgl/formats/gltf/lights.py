@@ -28,7 +28,7 @@ _KINDS: dict[str, type[Light]] = {
     "spot": SpotLight,
 }
 WELL_EXPOSED = (0.5, 1.25)
-FILL = 0.25
+FILL, FILL_NAME = 0.25, Name("fill light")
 _SAMPLES = 4096
 
 
@@ -49,25 +49,27 @@ def read_light(entry: Entry) -> Light:
         return kind(**settings)
 
 
-def exposed(root: Node) -> Node:
+def exposed(root: Node) -> tuple[Node, float]:
     """Scale all lights alike, as a camera's exposure would, and fill in where they do not reach.
 
     A file has no exposure: the same sun is 1 lux from one exporter and 100,000 from another.
+    The factor comes with the new root.
     """
     model = Model("", root)
     if not (lights := model.placed(Light)) or not (drawn := model.points_drawn(_SAMPLES)).size:
-        return root
+        return root, 1.0
     received = sum(_received(light, pose, drawn) for light, pose in lights)
     reached = np.extract(np.isfinite(received) & (np.asarray(received) > 0), received)
     bright = float(np.percentile(reached, 90)) if len(reached) else 0.0
-    if bright and not WELL_EXPOSED[0] <= bright <= WELL_EXPOSED[1]:
+    exposure = 1 / bright if bright and not WELL_EXPOSED[0] <= bright <= WELL_EXPOSED[1] else 1.0
+    if exposure != 1:
         nodes = [root]
         for node in nodes:  # Hidden lights too, for when they are shown.
             nodes += node.children
             if light := node.get(Light):
-                light.intensity /= bright
-    fill = Node((Name("fill light"), HemisphereLight(intensity=FILL if bright else 1)))
-    return replace(root, children=(*root.children, fill))
+                light.intensity *= exposure
+    fill = Node((FILL_NAME, HemisphereLight(intensity=FILL if bright else 1)))
+    return replace(root, children=(*root.children, fill)), exposure
 
 
 def _received(light: Light, pose: Floats, points: Floats) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+from collections.abc import Mapping, Set
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -19,13 +20,15 @@ from ecsgl.formats.companions import listed, load_texture
 from ecsgl.formats.gltf import glossiness
 from ecsgl.formats.gltf.container import Container, embedded, is_embedded
 from ecsgl.formats.gltf.entries import Entry
+from ecsgl.formats.gltf.extensions import IMAGES
+from ecsgl.formats.gltf.pointers import STRENGTH, TRANSFORM
 from ecsgl.imaging.colors import as_color, to_linear, to_srgb
 from ecsgl.imaging.image_files import decode_image
 
-_WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
-_NEAREST = 9728
+WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+NEAREST = 9728
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
-_TRANSFORM, _GLOSSY = "KHR_texture_transform", "KHR_materials_pbrSpecularGlossiness"
+_GLOSSY = "KHR_materials_pbrSpecularGlossiness"
 
 
 class Paint(NamedTuple):
@@ -37,8 +40,9 @@ class Paint(NamedTuple):
 class Materials:
     """Each is made when it is first used, and once."""
 
-    def __init__(self, container: Container) -> None:
-        self._container = container
+    def __init__(self, container: Container, moved: Mapping[Entry, Set[str]]) -> None:
+        """`moved` has the paths that animations move, of each."""
+        self._container, self._moved = container, moved
         self._paints: dict[tuple[Entry, bool, bool], Paint] = {}
         self._images: dict[object, Texture | None] = {}
         self._textures: dict[Entry, Texture | None] = {}
@@ -55,11 +59,16 @@ class Materials:
             self._paints[key] = self._paint(*key)
         return self._paints[key]
 
+    def made(self) -> list[tuple[Entry, Material]]:
+        return [(entry, paint.material) for (entry, *_), paint in self._paints.items()]
+
     def _paint(self, entry: Entry, flat: bool, bare: bool) -> Paint:
         """Lines and points that are `bare` of normals show the sum of colour and emission."""
         pbr, lit = entry.child("pbrMetallicRoughness"), not _is_unlit(entry)
         glossy = entry.extension(_GLOSSY) if lit and _GLOSSY in entry.extensions else None
-        settings = _surface(entry, pbr) | (_factors(entry) if lit else {})
+        settings = _surface(entry, pbr) | (
+            _factors(entry, self._moved.get(entry, set())) if lit else {}
+        )
         shown = (one for one in CHANNELS.values() if one.shows(True, lit, lit))
         shown = (one for one in shown if not _is_off(one.lobe, settings))
         uses = {one.name: _at(entry, *one.gltf.split(".")) for one in shown}
@@ -77,7 +86,7 @@ class Materials:
             settings["roughness"] = 1
         if lit and bare and not textures:
             settings["color"] = _with_glow(settings)
-        elif loss := _lost_emission(entry, lit=lit, bare=bare):
+        elif entry not in self._moved and (loss := _lost_emission(entry, lit=lit, bare=bare)):
             self._container.warn(f"{entry.title} {loss}.")
         sets = {name: _uv_set(uses[name]) for name in textures}
         uv_sets = (0, 1) if set(sets.values()) <= {0, 1} else (*dict.fromkeys(sets.values()),)[:2]
@@ -105,14 +114,17 @@ class Materials:
         entry = use.follow("index", "textures")
         if entry not in self._textures:
             sampler = entry.follow("sampler", "samplers") if "sampler" in entry else self._default
-            across, down = (sampler.option(key, _WRAPS, 10497) for key in ("wrapS", "wrapT"))
+            across, down = (sampler.option(key, WRAPS, 10497) for key in ("wrapS", "wrapT"))
             filter = _filter(sampler)
             image = None
-            if "source" in entry:
-                image = self._image(entry.follow("source", "images"))
+            codings = (entry, *map(entry.extension, IMAGES))  # The plain one needs no decoder.
+            if coding := next((one for one in codings if "source" in one), None):
+                image = self._image(coding.follow("source", "images"))
             else:
                 only = f", only {listed(entry.extensions)}" if entry.extensions else ""
-                self._container.warn(f"{entry.where} has no PNG or JPEG{only}, and is left out.")
+                self._container.warn(
+                    f"{entry.where} has no image that is read{only}, and is left out."
+                )
             self._textures[entry] = image and image.sampled(filter=filter, wrap=(across, down))
         return self._textures[entry]
 
@@ -155,12 +167,12 @@ def _at(entry: Entry, *path: str) -> Entry:
     return reduce(Entry.child, path, entry)
 
 
-def _factors(entry: Entry) -> dict[str, Any]:
+def _factors(entry: Entry, moved: Set[str]) -> dict[str, Any]:
     settings, extensions = _emission(entry), entry.extensions
     for channel in CHANNELS.values():
         for factor in channel.gltf_factors:
             *parents, key = factor.path.split(".")
-            if parents[0] != "extensions":
+            if parents[0] != "extensions" or factor.path in moved:
                 settings |= _factor(_at(entry, *parents), key, factor)
             elif parents[1] in extensions:
                 own = _at(entry, *parents)
@@ -192,7 +204,7 @@ def _is_off(lobe: str, settings: dict[str, Any]) -> bool:
 
 
 def _emission(entry: Entry) -> dict[str, Any]:
-    strength = entry.extension("KHR_materials_emissive_strength").number("emissiveStrength", 1)
+    strength = entry.extension(STRENGTH).number("emissiveStrength", 1)
     glow = entry.numbers("emissiveFactor", (0, 0, 0)).clip(0)
     peak = max(1.0, glow.max())  # Before that extension, exporters went over 1.
     return {"emissive": srgb(glow / peak), "emissive_strength": peak * strength}
@@ -221,7 +233,7 @@ def _filter(sampler: Entry) -> tuple[str, str]:
     """Any filter with mipmaps is "linear". Without `minFilter`, `magFilter` serves for both."""
     enlarged = sampler.number("magFilter", 0)
     codes = enlarged, sampler.number("minFilter", enlarged)
-    first, second = ("nearest" if code == _NEAREST else "linear" for code in codes)
+    first, second = ("nearest" if code == NEAREST else "linear" for code in codes)
     return first, second
 
 
@@ -231,10 +243,10 @@ def _is_unlit(entry: Entry) -> bool:
 
 def _uv_set(use: Entry) -> int:
     own = use.get("texCoord", checks.count, 0)
-    return use.extension(_TRANSFORM).get("texCoord", checks.count, own)
+    return use.extension(TRANSFORM).get("texCoord", checks.count, own)
 
 
 def _mapping(use: Entry, second: bool) -> UVMapping:
-    entry = use.extension(_TRANSFORM)
+    entry = use.extension(TRANSFORM)
     offset, scale = entry.numbers("offset", (0, 0)), entry.numbers("scale", (1, 1))
     return UVMapping(tuple(offset), math.degrees(entry.number("rotation", 0)), tuple(scale), second)

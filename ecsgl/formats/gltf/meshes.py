@@ -12,25 +12,31 @@ from ecsgl.components.material.material import Material
 from ecsgl.components.mesh.compounds import Painted
 from ecsgl.components.mesh.drawable import Compound
 from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.mesh.mesh_checks import MORPHS
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
-from ecsgl.formats.gltf.container import Container, unreadable
+from ecsgl.formats.gltf.compression import DRACO
+from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import Materials, Paint, srgb
 
 _MODES = dict(enumerate(("points", "lines", "loop", "polyline", "triangles", "strip", "fan")))
-_DRACO = "KHR_draco_mesh_compression"
 _VARIANTS = "KHR_materials_variants"
-_MORPHED = {"POSITION": "positions", "NORMAL": "normals", "TANGENT": "tangents"}
+_MORPHED = {
+    "positions": "POSITION",
+    "normals": "NORMAL",
+    "tangents": "TANGENT",
+    "colors": "COLOR_0",
+}
 
 
 class Meshes:
-    def __init__(self, container: Container, accessors: Accessors) -> None:
-        self._container, self._read = container, accessors.read
-        self._materials = Materials(container)
+    def __init__(self, container: Container, accessors: Accessors, materials: Materials) -> None:
+        self._container, self._materials = container, materials
+        self._read, self._unpack = accessors.read, accessors.unpack
         self._components: dict[Entry, tuple[Any, ...]] = {}
         self.joints_needed: dict[Entry, int] = {}
         self._variants = container.root.extension(_VARIANTS).children("variants")
@@ -84,8 +90,8 @@ class Meshes:
         attributes = entry.child("attributes")
         if "POSITION" in attributes:
             stored = attributes.follow("POSITION", "accessors")
-            if "bufferView" not in stored and _DRACO in entry.extensions:
-                raise unreadable([_DRACO])  # Its positions would all be zero.
+            if "bufferView" not in stored and DRACO in entry.extensions:
+                self._unpack(entry)
             if len((pair := self._primitive(entry))[0].positions):
                 return pair
         self._container.warn(f"{entry.where} has too few positions to draw, and is left out.")
@@ -112,15 +118,18 @@ class Meshes:
 
         arrays = _vertex_arrays(attributes, uv_sets, read)
         targets = entry.children("targets")
-        morphed = (key for target in targets for key in target.members)
-        if still := [key for key in morphed if key.startswith(("COLOR_0", "TEXCOORD_"))]:
-            self._container.warn(f"its morph targets for {listed(still)} are left out.")
-        for key, name in _MORPHED.items():
+        keys = _MORPHED | {
+            k: f"TEXCOORD_{n}" for k, n in zip(("uvs", "uvs2"), uv_sets, strict=False)
+        }
+        for name, key in keys.items():
             if name in arrays and any(key in target for target in targets):
-                self._container.spend(12 * used * len(targets), entry)
-                deltas = arrays[f"morph_{name}"] = np.zeros((used, len(targets), 3), np.float32)
+                width = MORPHS[f"morph_{name}"]
+                self._container.spend(4 * width * used * len(targets), entry)
+                deltas = arrays[f"morph_{name}"] = np.zeros((used, len(targets), width), np.float32)
+                kinds = ("VEC3", "VEC4") if name == "colors" else (f"VEC{width}",)
                 for target in (target for target in targets if key in target):
-                    deltas[:, target.index] = read(target, key, "VEC3")
+                    own = read(target, key, *kinds)
+                    deltas[:, target.index, : own.shape[1]] = own
         if (
             faces is not None
             and "indices" not in entry

@@ -3,40 +3,44 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ecsgl.components.animation.deformers import Morph, MorphWeight, Skin
 from ecsgl.components.spatial.hierarchy import Hidden, Name
-from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
-from ecsgl.formats.gltf.animations import AnimationTarget, read_animator
+from ecsgl.formats.gltf.animations import Animations
 from ecsgl.formats.gltf.cameras import read_camera
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.lights import exposed, read_light
+from ecsgl.formats.gltf.materials import Materials
 from ecsgl.formats.gltf.meshes import Meshes, default_weights
 from ecsgl.formats.gltf.placement import instances, transforms
+from ecsgl.formats.gltf.pointers import INSTANCING, LIGHTS, VISIBILITY
 from ecsgl.formats.model import Node
 
 MAX_DEPTH, MAX_ENTITIES = 1024, 1_000_000
 _PER_ROW = 256  # Bytes, roughly, for one entity's use of a primitive, a joint or a weight.
-_LIGHTS, _INSTANCING = "KHR_lights_punctual", "EXT_mesh_gpu_instancing"
 
 
 def read_gltf(path: Path) -> Node:
     """The default scene, or else the first. Without any, all the nodes, or all the meshes."""
-    return exposed(_Tree(Container(path)).root())
+    return _Tree(Container(path)).root()
 
 
 class _Tree:
     def __init__(self, container: Container) -> None:
         self._container, self._file = container, container.root
         self._accessors = Accessors(container)
-        self._meshes = Meshes(container, self._accessors)
+        self._animations = Animations(container, self._accessors)
+        self._materials = Materials(container, self._animations.paths)
+        self._meshes = Meshes(container, self._accessors, self._materials)
         self._nodes = self._file.children("nodes")
         self._children = {node: node.follow_all("children", "nodes") for node in self._nodes}
         self._parents: dict[Entry, Entry] = {}
@@ -44,8 +48,7 @@ class _Tree:
             for child in children:
                 if self._parents.setdefault(child, parent) is not parent:
                     raise BadValueError(f"It is inconsistent: {child.where} has two parents.")
-        self._numbers = itertools.count(len(self._nodes))  # For the weights of morph targets.
-        self._targets: dict[tuple[Entry, str], list[AnimationTarget]] = {}
+        self._numbers = itertools.count(len(self._nodes))  # For weights and animated materials.
         self._entities = 0
 
     def root(self) -> Node:
@@ -64,9 +67,18 @@ class _Tree:
         for entry in reversed(self._descend(tops)):
             children = [built[child] for child in dict.fromkeys(self._children[entry])]
             built[entry] = self._node(entry, children, shown=entry in shown)
-        animator = read_animator(self._container, self._accessors, self._targets)
-        own, nodes = (animator,) if animator.clips else (), tuple(built[top] for top in tops)
-        return Node(own, nodes, variants=self._meshes.variants())
+        nodes = (*(built[top] for top in tops), *self._material_nodes())
+        root, exposure = exposed(Node((), nodes, variants=self._meshes.variants()))
+        animator = self._animations.animator(exposure)
+        own = (animator,) if animator.clips else ()
+        return replace(root, components=own, animated=tuple(self._animations.assets))
+
+    def _material_nodes(self) -> Iterator[Node]:
+        """Tracks move entities, so each material that is animated gets one, which draws nothing."""
+        for entry, material in self._materials.made():
+            if entry in self._animations.paths:
+                self._animations.note_asset(entry, number := next(self._numbers), material)
+                yield Node((material,), (), number)
 
     def _report_unshown(self, shown: set[Entry]) -> None:
         if any("MSFT_lod" in node.extensions for node in shown):
@@ -104,19 +116,22 @@ class _Tree:
         self._count(1)
         *outer, transform = transforms(entry)
         components: list[Any] = [transform, *([Name(entry.name)] if entry.name else [])]
-        for field in Transform.fields:
-            self._targets[entry, field] = [AnimationTarget(entry.index, getattr(transform, field))]
-        if not entry.extension("KHR_node_visibility").get("visible", checks.flag, True):
+        visible = entry.extension(VISIBILITY).get("visible", checks.flag, True)
+        rests = {field: getattr(transform, field) for field in transform.fields}
+        self._animations.note_node(entry, visible=float(visible), **rests)
+        if not visible:
             components.append(Hidden())
         if shown and "camera" in entry:
-            components.append(read_camera(entry.follow("camera", "cameras")))
-        if shown and "light" in (lit := entry.extension(_LIGHTS)):
-            lights = self._file.extension(_LIGHTS).children("lights")
-            components.append(read_light(lit.follow("light", lights)))
+            components.append(read_camera(camera := entry.follow("camera", "cameras")))
+            self._animations.note_asset(camera, entry.index, components[-1])
+        if shown and "light" in (lit := entry.extension(LIGHTS)):
+            lights = self._file.extension(LIGHTS).children("lights")
+            components.append(read_light(light := lit.follow("light", lights)))
+            self._animations.note_asset(light, entry.index, components[-1])
         if shown and "mesh" in entry:
             drawn, weights = self._mesh(entry, entry.follow("mesh", "meshes"))
             children += weights
-            attributes = entry.extension(_INSTANCING).child("attributes")
+            attributes = entry.extension(INSTANCING).child("attributes")
             places = instances(attributes, self._accessors, self._count)
             if places is None:
                 components += drawn
@@ -134,14 +149,13 @@ class _Tree:
             drawn.append(self._skin(node.follow("skin", "skins"), mesh, needed))
         self._count(len(defaults))
         self._container.spend(_PER_ROW * len(mesh.children("primitives")), node)
-        targets = [AnimationTarget(next(self._numbers), weight) for _, weight in defaults]
-        self._targets[node, "weight"] = targets
-        if targets:
-            drawn.append(Morph(target.number for target in targets))
-        pairs = zip(defaults, targets, strict=True)
-        return drawn, [
-            Node((Name(name), MorphWeight(t.rest)), (), t.number) for (name, _), t in pairs
-        ]
+        rests = {next(self._numbers): weight for _, weight in defaults}
+        for owner in (node,) if "weights" in node else (node, mesh):
+            self._animations.note_weights(owner, rests)
+        if rests:
+            drawn.append(Morph(rests))
+        pairs = zip(defaults, rests, strict=True)
+        return drawn, [Node((Name(name), MorphWeight(rest)), (), n) for (name, rest), n in pairs]
 
     def _skin(self, entry: Entry, mesh: Entry, needed: int) -> Skin:
         joints, binds = entry.follow_all("joints", "nodes"), None

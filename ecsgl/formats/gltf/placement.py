@@ -14,7 +14,7 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.formats.gltf.accessors import Accessors
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import srgb
-from ecsgl.maths.linalg import matrix_quaternions
+from ecsgl.maths.linalg import Floats, matrix_quaternions
 
 _DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _IDENTITY = np.eye(4).ravel()
@@ -26,7 +26,11 @@ def transforms(node: Entry) -> list[Transform]:
         position, rotation, scale = (node.numbers(*item) for item in _DEFAULTS.items())
         with node.blamed():
             return [Transform(position, rotation, scale)]
-    basis, position = items.reshape(4, 4).T[:3, :3], items[12:15]
+    return decomposed(items.reshape(4, 4).T)
+
+
+def decomposed(matrix: Floats) -> list[Transform]:
+    basis, position = matrix[:3, :3], matrix[:3, 3]
     scale = np.linalg.norm(basis, axis=0) * (-1 if np.linalg.det(basis) < 0 else 1, 1, 1)
     turn = basis / scale
     if abs(turn.T @ turn - np.eye(3)).max() < 1e-5:

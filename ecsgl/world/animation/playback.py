@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ecsgl.components.animation.animator import AnimationClock, Animator, Playing, time_in_clip
-from ecsgl.components.animation.clips import FIELDS, Clip
+from ecsgl.components.animation.clips import FIELDS, Animated, Clip
+from ecsgl.components.animation.properties import VISIBLE, Property
 from ecsgl.core.interrupts import tearing
 from ecsgl.ecs.column_batches import ColumnBatch
-from ecsgl.ecs.columns import Field
 from ecsgl.ecs.field_types import QUAT
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
@@ -20,7 +20,7 @@ from ecsgl.world.animation.key_table import KINDS, KeyTable, Sampler
 from ecsgl.world.animation.pool import Pool, Span, expand
 from ecsgl.world.store import Store
 
-ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values()))
+ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values() if field.owner))
 _NUMBERS = ("since", "time", "speed", "loop", "weight", "fading", "shown_time", "shown_weight")
 # A play is one clip of one animator. `targets` is the first row of those. Link 0 marks a free row.
 _PLAY = np.dtype(
@@ -61,6 +61,8 @@ class Playback:
         self._changed = self._links.changed.reader()
         self._posed: dict[Animator, int] = {}  # The `poses` of each, as of the last that it wrote.
         self._awaited: set[int] = set()  # The targets of those that have been told something since.
+        # By entity, until the world takes it: a pose may be written when no component can be added.
+        self.visibility: dict[int, bool] = {}
         self.restart()
 
     def restart(self) -> None:
@@ -83,6 +85,7 @@ class Playback:
         """Go on from a saved time. No pose is written: the targets' were saved too."""
         self.restart()
         self._clock, self._posed, self._awaited = AnimationClock(now), {}, set()
+        self.visibility.clear()
         for cls in ANIMATED:
             self._store.table(cls).defer(None)
         for link in self._links.numbers():
@@ -190,7 +193,7 @@ class Playback:
         rows["shown_time"], rows["shown_weight"] = times, weights
         if self._targets.update() or not self._bound or self._bound[0] != chosen.tobytes():
             self._bound = chosen.tobytes(), self._bind(chosen.nonzero()[0], self._targets)
-        shares: dict[Field[Any], list[_Share]] = defaultdict(list)
+        shares: dict[Animated, list[_Share]] = defaultdict(list)
         for sampler, plays, slots in self._bound[1]:
             share = _Share(slots, sampler.at(times), weights[plays], sampler.rests)
             shares[sampler.field].append(share)
@@ -209,16 +212,33 @@ class Playback:
         entities, slots = aimed.T
         for kind in np.bincount(tracks["kind"]).nonzero()[0].tolist():
             own = (tracks["kind"] == kind).nonzero()[0]
-            carriers = targets.carriers[KINDS[kind][0].owner][slots[own]]
+            owner = KINDS[kind][0].owner
+            carriers = (targets.carriers[owner] if owner else self._store.entity_at)[slots[own]]
             if len(own := own[(carriers == entities[own]) & (carriers > 0)]):
                 sampler = Sampler(self._keys, tracks.take(own), plays[own])
                 found.append(_Channels(sampler, plays[own], slots[own]))
         return found
 
-    def _write(self, field: Field[Any], slots: Rows, values: Floats) -> None:
+    def _write(self, field: Animated, slots: Rows, values: Floats) -> None:
+        if isinstance(field, Property):
+            self._write_property(field, slots, values)
+            return
         table = self._store.table(field.owner)
         batch = ColumnBatch(self._store.entity_at[slots], slots, as_index(slots), table)
         setattr(batch, field.name, values.reshape(-1, *field.kind.shape))
+
+    def _write_property(self, field: Property, slots: Rows, values: Floats) -> None:
+        links = self._store.links[field.role]
+        if field == VISIBLE:
+            shown = values[:, 0] >= 0.5
+            due = (shown == (links.of[slots] != 0)) | bool(self.visibility)
+            entities = self._store.entity_at[slots[due]].tolist()
+            self.visibility.update(zip(entities, shown[due].tolist(), strict=True))
+            return
+        for slot, row in zip(slots.tolist(), values, strict=True):
+            if (asset := links.at(slot)) is not None:
+                for one in asset.members if field.role == "light" else (asset,):
+                    field.write(one, row)
 
 
 class _Targets:
@@ -255,7 +275,7 @@ class _Targets:
             carriers[slots] = self._store.entity_at[slots] * [cls in own for own in types]
 
 
-def _mix(field: Field[Any], shares: list[_Share]) -> tuple[Rows, Floats]:
+def _mix(field: Animated, shares: list[_Share]) -> tuple[Rows, Floats]:
     """The weighted mean for each slot, ascending. The rest value makes up a weight below 1."""
     first, *more = shares
     if not more and (first.slots[1:] > first.slots[:-1]).all() and (first.weights == 1).all():

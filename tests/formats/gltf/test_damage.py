@@ -43,8 +43,8 @@ PRIMITIVE = ("meshes", 0, "primitives", 0)
         (("asset", "version"), "1.0", "glTF 1.0"),
         (
             ("extensionsRequired",),
-            ["KHR_draco_mesh_compression"],
-            "requires KHR_draco_mesh_compression",
+            ["ACME_compression"],
+            "requires ACME_compression",
         ),
         (("accessors", 2, "count"), 10**12, r"rows of accessors\[2\] end at byte"),
         (

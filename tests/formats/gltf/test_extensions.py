@@ -5,7 +5,6 @@ import pytest
 
 import ecsgl as eg
 from tests.formats.gltf.writer import SQUARE, UNLIT, UVS
-from tests.refusal import refused
 from tests.support import assert_near, levels
 
 HIDDEN = {"extensions": {"KHR_node_visibility": {"visible": False}}}
@@ -27,9 +26,9 @@ def test_one_warning_lists_all_that_is_left_out(file):
     show(file, extensions={"KHR_materials_dispersion": {"dispersion": 1}})
     show(file, extensions={"KHR_materials_dispersion": {"dispersion": 0}})
     show(file, name="sign", emissiveFactor=(1, 0, 0), **UNLIT)
-    webp = file.add("textures", extensions={"EXT_texture_webp": {"source": 0}})
-    show(file, normalTexture={"index": webp, "extensions": {"ACME_swirl": {}}})
-    file.show(file.square({"POSITION": None}), file.square(targets=[{"COLOR_0": 0}]))
+    avif = file.add("textures", extensions={"EXT_texture_avif": {"source": 0}})
+    show(file, normalTexture={"index": avif, "extensions": {"ACME_swirl": {}}})
+    file.show(file.square({"POSITION": None}), file.square())
     file.show(file.square(), name="attic")
     aim = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": "/cameras/0"}}}
     file.add("animations", channels=[{"sampler": 0, "target": aim}], samplers=[])
@@ -39,9 +38,8 @@ def test_one_warning_lists_all_that_is_left_out(file):
     for words in [
         "ACME_swirl, KHR_materials_dispersion, KHR_materials_subsurface",
         "('sign') is unlit",
-        "only EXT_texture_webp",
+        "only EXT_texture_avif",
         "meshes[4].primitives[0] has too few positions",
-        "morph targets for COLOR_0",
         "nodes[5] ('attic')",
         "/cameras/0",
     ]:
@@ -57,19 +55,6 @@ def test_what_changes_nothing_is_not_mentioned(file):
     show(file, pbrMetallicRoughness={"baseColorTexture": use}, **glow, **UNLIT)
     file.json["extensionsUsed"] = [*idle, "KHR_texture_basisu", "KHR_xmp_json_ld"]
     assert file.load().triangles == 4
-
-
-def test_compression_with_no_plain_copy_is_refused_though_not_declared(file):
-    hollow = file.add("accessors", count=4, type="VEC3", componentType=5126)
-    file.show(file.square({"POSITION": hollow}, extensions={"KHR_draco_mesh_compression": {}}))
-    with refused(ValueError, "KHR_draco_mesh_compression"):
-        file.load()
-    file.json["meshes"][0]["primitives"] = [file.square()]
-    file.json["bufferViews"][-1]["buffer"] = 1
-    packed = {"byteLength": 999, "extensions": {"EXT_meshopt_compression": {"fallback": True}}}
-    file.json["buffers"] = [{"byteLength": len(file.data)}, packed]
-    with refused(ValueError, "EXT_meshopt_compression"):
-        file.load()
 
 
 def test_a_hidden_node_hides_its_descendants_and_counts_for_nothing(file, draw, app):

@@ -1,6 +1,7 @@
 // Morph targets, then linear blend skinning.
 #pragma vertex_declarations
-#define TARGET_TEXELS (MORPH_POSITIONS + MORPH_NORMALS + MORPH_TANGENTS)
+#define SHAPE_TEXELS (MORPH_POSITIONS + MORPH_NORMALS + MORPH_TANGENTS)
+#define TARGET_TEXELS (SHAPE_TEXELS + MORPH_COLORS + MORPH_UVS + MORPH_UVS2)
 uniform isampler2D rigging;  // A run of texels for each vertex: see components/animation/rigging.py.
 uniform int morph_targets;
 uniform usamplerBuffer pose_spans;  // By slot: its first joint and their count; the same of weights.
@@ -14,7 +15,7 @@ vec4 rigged(int texel) {
 void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
     ivec4 spans = ivec4(texelFetch(pose_spans, in_slot));
     int first = gl_VertexID * (2 * JOINT_SETS + morph_targets * TARGET_TEXELS);
-#if TARGET_TEXELS
+#if SHAPE_TEXELS
     for (int target = 0; target < min(morph_targets, spans.w); target++) {
         float weight = table_row(weight_table, spans.z + target).x;
         if (weight == 0.0) continue;
@@ -56,5 +57,27 @@ void pose(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
     normal *= inversesqrt(max(dot(normal, normal), 1e-37));
 }
 
+// What the targets add to colours or UVs, given which of each target's texels holds that.
+vec4 morphed(int texel) {
+    ivec4 spans = ivec4(texelFetch(pose_spans, in_slot));
+    texel += gl_VertexID * (2 * JOINT_SETS + morph_targets * TARGET_TEXELS) + 2 * JOINT_SETS;
+    vec4 sum = vec4(0);
+    for (int target = 0; target < min(morph_targets, spans.w); target++) {
+        sum += table_row(weight_table, spans.z + target).x * rigged(texel + target * TARGET_TEXELS);
+    }
+    return sum;
+}
+
 #pragma vertex_deform
+#if MORPH_UVS
+    uv += morphed(SHAPE_TEXELS + MORPH_COLORS).xy;
+#endif
     pose(position, normal, tangent);
+
+#pragma vertex_end
+#if MORPH_COLORS && VERTEX_COLORS
+    v.vertex_color = clamp(v.vertex_color + morphed(SHAPE_TEXELS), 0.0, 1.0);
+#endif
+#if MORPH_UVS2 && SECOND_UVS
+    v.uv2 += morphed(TARGET_TEXELS - 1).xy;
+#endif

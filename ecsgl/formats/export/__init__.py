@@ -1,0 +1,1 @@
+"""Writing a world as binary glTF."""

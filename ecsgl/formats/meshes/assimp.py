@@ -1,0 +1,113 @@
+"""COLLADA, FBX and 3MF files as still models, which Assimp reads."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ecsgl.components.material.material import Material
+from ecsgl.components.material.texture import Texture
+from ecsgl.components.mesh.compounds import Painted
+from ecsgl.components.mesh.drawable import Compound
+from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.components.spatial.hierarchy import Name
+from ecsgl.core.errors import BadValueError
+from ecsgl.core.extras import require
+from ecsgl.formats.companions import load_texture, warn
+from ecsgl.formats.content import content
+from ecsgl.formats.gltf.placement import decomposed
+from ecsgl.formats.model import Node
+from ecsgl.formats.surface import plain
+
+_STEPS = "Triangulate SortByPType JoinIdenticalVertices TransformUVCoords ValidateDataStructure"
+_CHANNELS = {1: "color", 4: "emissive", 6: "normal", 12: "color"}  # By aiTextureType.
+_WRAPS = {1: "clamp", 2: "mirror"}  # By aiTextureMapMode.
+_MATT = (1, 2)  # Of aiShadingMode. Assimp gives these a highlight too.
+_WRAP_KEYS = ("MAPPINGMODE_U_BASE", "MAPPINGMODE_V_BASE")
+
+
+def read_with_assimp(path: Path) -> Node:
+    assimp = require("assimp_py", "assimp")
+    content(path)
+    steps = sum(getattr(assimp, f"Process_{step}") for step in _STEPS.split())
+    try:
+        scene = assimp.import_file(str(path), steps)
+    except (RuntimeError, ValueError) as error:
+        raise BadValueError(f"Assimp says: {error}") from None
+    paints = _Paints(path, scene.materials)
+    pairs = [(mesh := _mesh(one), paints.of(mesh, one)) for one in scene.meshes]
+
+    def node(source: Any) -> Node:
+        *outer, transform = decomposed(np.array(source.transformation))
+        drawn = [pairs[number] for number in source.mesh_indices or ()]
+        own = [Compound(*(Painted(*pair) for pair in drawn))] if drawn[1:] else sum(drawn, ())
+        inner = Node((transform, Name(source.name), *own), tuple(map(node, source.children or ())))
+        return Node(tuple(outer), (inner,)) if outer else inner
+
+    return Node((), (node(scene.root_node),))
+
+
+def _mesh(source: Any) -> Mesh:
+    def rows(data: memoryview) -> Any:
+        return np.nan_to_num(np.asarray(data)).reshape(source.num_vertices, -1)
+
+    faces = np.asarray(source.indices).reshape(source.num_faces, -1)
+    return Mesh(
+        np.asarray(source.vertices).reshape(-1, 3),
+        faces if faces.shape[1] > 1 else None,
+        normals=rows(source.normals) if source.normals else None,
+        uvs=rows(source.texcoords[0])[:, :2] * (1, -1) + (0, 1) if source.texcoords else None,
+        colors=rows(source.colors[0]).clip(0, 1) if source.colors else None,
+    )
+
+
+class _Paints:
+    def __init__(self, path: Path, sources: list[dict[str, Any]]) -> None:
+        self._path, self._sources = path, sources
+        self._materials: dict[tuple[int, bool], Material] = {}
+        self._images: dict[str, Texture | None] = {}
+
+    def of(self, mesh: Mesh, source: Any) -> Material:
+        own, flat = self._sources[source.material_index], not source.normals
+        if own.get("NAME") == "DefaultMaterial":  # Assimp's, where the file has none.
+            material = plain(mesh)
+            material.flat = flat
+            return material
+        if (key := (source.material_index, flat)) not in self._materials:
+            self._materials[key] = self._material(own, flat)
+        return self._materials[key]
+
+    def _material(self, own: dict[str, Any], flat: bool) -> Material:
+        def color(key: str, default: float) -> Any:
+            return np.clip(own.get(f"COLOR_{key}", [default] * 3), 0, 1)
+
+        textures = {}
+        for kind, names in own.get("TEXTURES", {}).items():
+            if kind not in _CHANNELS:
+                warn(self._path, f"its map '{names[0]}' fits no channel, and is left out.")
+            elif image := self._image(names[0]):
+                across, down = (_WRAPS.get(own.get(key, 0), "repeat") for key in _WRAP_KEYS)
+                textures[_CHANNELS[kind]] = image.sampled(wrap=(across, down))
+        base, glow = color("DIFFUSE", 1), color("EMISSIVE", 0)[:3]
+        # Exporters disagree on which end is opaque, and nobody means a surface to be invisible.
+        alpha = min(np.clip(own.get("OPACITY", 1), 0, 1) or 1, *base[3:], 1) or 1
+        shine = max(own.get("SHININESS", 0), 0) * color("SPECULAR", 0)[:3].any()
+        shine *= own.get("SHADING_MODEL") not in _MATT
+        return Material(
+            (*((1, 1, 1) if "color" in textures else base[:3]), alpha),
+            name=own.get("NAME", ""),
+            emissive=glow if glow.any() else None,
+            roughness=(2 / (shine + 2)) ** 0.25 if shine > 1 else None,
+            double_sided=True,
+            flat=flat,
+            textures=textures,
+        )
+
+    def _image(self, name: str) -> Texture | None:
+        if name.startswith("*"):
+            warn(self._path, "its embedded images are left out. Export them as files, or as glTF.")
+        elif name not in self._images:
+            self._images[name] = load_texture(self._path, name)
+        return self._images.get(name)
