@@ -126,6 +126,7 @@ ROWS = [
     Row(eg.Mesh, KEPT | {"steps": [CUBE]}, positions=POINTS, faces=[[0, 1, 2], [2, 1, 0]],
         normals=[UP] * 3, uvs=FLAT, uvs2=FLAT, colors=SHADES, tangents=[(1, 0, 0, 1)] * 3,
         attributes={"a": [1, 2, 3]}, face_materials=[0, 1], joints=FLAT, weights=[(0.5, 0.5)] * 3,
+        morph_colors=[[(0.5, 0, 0, 0)] * 3] * 3, morph_uvs=[FLAT] * 3, morph_uvs2=[FLAT] * 3,
         **{f"morph_{name}": [POINTS] * 3 for name in ("positions", "normals", "tangents")}),
     Row(eg.Mesh.capsule, radius=1, height=4, segments=4),
     Row(eg.Mesh.cone, radius=1, height=4, segments=4),

@@ -37,7 +37,7 @@ class Paint(NamedTuple):
     material: Material
     tint: Tint
     second_uvs: bool  # Whether a map reads them.
-    # What tangents must follow, if the file needs them: a viewer derives them only for a normal map.
+    # What tangents follow, if the file needs them: a viewer derives them only for a normal map.
     aligned: UVMapping | None
 
 
