@@ -10,9 +10,10 @@ demo: .venv/.base
 	@sh .ci/system-packages demo
 	$(BIN)/ecsgl demo
 
+# Each core has a worker, and the pictures are small, so llvmpipe's own threads only cost time.
 test: .venv/.dev
 	@sh .ci/system-packages test
-	$(PYTEST)
+	LP_NUM_THREADS=0 $(PYTEST)
 
 # A limit on the size of files plays the full disk, and this driver keeps its memory in a file.
 test-zink: .venv/.dev

@@ -14,6 +14,7 @@ os.environ.setdefault("MESA_GL_VERSION_OVERRIDE", "3.3")
 os.environ.setdefault("MESA_GLSL_VERSION_OVERRIDE", "330")
 os.environ.setdefault("ECSGL_CHECK", "1")
 os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each child process would compile ecsgl again.
 # Only the tests that ask for `display` get one, so no other can come to depend on it.
 DESKTOP = {k: os.environ.pop(k) for k in ("DISPLAY", "WAYLAND_DISPLAY") if k in os.environ}
 
