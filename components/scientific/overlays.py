@@ -127,6 +127,8 @@ class Overlay(Tracked):
             raise BadValueError("A two-dimensional palette needs pairs of values at the vertices.")
         else:
             steps, timed = [], False
+            if palette is not None and isinstance(source, Volume):
+                palette.check_values(part.values for part in source.steps.parts)
 
         def write() -> bool:
             changed = self._steps.assign(steps, timed=timed)

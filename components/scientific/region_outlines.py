@@ -139,7 +139,7 @@ def _between_faces(points: Floats, faces: Array, labels: Array, inset: float) ->
     differ = labels[owners[0]] != labels[owners[1]]
     ends, owners = points[edges[pairs[:, differ]]], owners[:, differ]
     inward = points[faces[owners]].mean(axis=2, keepdims=True) - ends.mean(axis=2, keepdims=True)
-    return ends + inset * inward, labels[owners]
+    return ends + 3 * inset * inward, labels[owners]
 
 
 def _between_vertices(

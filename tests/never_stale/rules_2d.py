@@ -30,7 +30,9 @@ RECTANGLE = {"size": ((14, 9), (6, 20)), "radius": (0, 3), "stroke": (None, 2)}
 POLYGON = {"points": POINTS, "holes": ((), (((-2, -2), (1, -2), (0, 2)),))}
 POLYLINE = {"points": POINTS, "width": (1, 3), "closed": (False, True)}
 BAR = {"source": (PALETTES,), "size": ((30, 6), (5, 24)), "title": ("", "T")}
-BAR |= {"text_color": ("white", "navy")}
+BAR |= {"text_color": (None, "navy"), "ticks": (None, (0, 0.5)), "format": (None, ".1f")}
+INK = {"text_size": (6, 9), "text_color": (None, "red")}
+AXES = INK | {"box": (None, ((-1, -1, -1), (1, 0, 1))), "format": (None, ".1f")}
 SHEET = noise(10, 10, channels=4)
 
 
@@ -50,6 +52,10 @@ class Planar(Machine):
         Kind(eg.Polygon, POLYGON, chance=0.06, slot="Mesh"),
         Kind(eg.Polyline, POLYLINE, chance=0.06, slot="Mesh"),
         Kind(eg.ColorBar, BAR, chance=0.04, slot="Mesh"),
+        Kind(eg.Axes, AXES, chance=0.03, slot="Mesh"),
+        Kind(eg.ScaleBar, INK | {"length": (None, 0.5)}, chance=0.02, slot="Mesh"),
+        Kind(eg.OrientationLetters, INK | {"letters": ("RLAPSI", "EW")}, chance=0.02, slot="Mesh"),
+        Kind(eg.Title, INK | {"text": ("A", "b")}, chance=0.02, slot="Mesh"),
         Kind(eg.Crop, {"size": ((9, 7), (0, 5), (0, 0))}, chance=0.05, shared=False),
         Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
         Kind(

@@ -41,7 +41,7 @@ def read_surface(path: Path) -> Node:
 
 def read_curvature(path: Path) -> Array:
     """Or thickness, or any other value at each vertex."""
-    _check_room(path, 4 * struct.unpack_from(">I", _head(path), 3)[0])
+    _check_room(path, 15 + 4 * struct.unpack_from(">I", _head(path), 3)[0])
     values: Array = require("nibabel", "brain").freesurfer.read_morph_data(path)
     return values.astype(np.float32)
 
@@ -51,6 +51,11 @@ def read_annotation(path: Path) -> tuple[Array, Palette]:
     _check_room(path, 8 * struct.unpack_from(">I", _head(path))[0])
     read = require("nibabel", "brain").freesurfer.read_annot
     codes, table, names = read(path, orig_ids=True)
+    if names:  # nibabel makes up the last colour if it is not all there.
+        last = bytes(names[-1]) + b"\0"
+        _check_room(
+            path, path.read_bytes().rfind(struct.pack(">I", len(last)) + last) + len(last) + 20
+        )
     rows = {code: row for row, code in reversed(list(enumerate(table[:, 4].tolist()))) if code}
     distinct, which = np.unique(codes, return_inverse=True)
     labels = np.array([rows.get(code, -1) for code in distinct.tolist()], np.int32)[which]
@@ -68,4 +73,4 @@ def _head(path: Path) -> bytes:
 
 def _check_room(path: Path, claimed: int) -> None:
     if claimed > (size := path.stat().st_size):
-        raise BadValueError(f"It is cut short: its header claims {claimed:,} bytes of {size:,}.")
+        raise BadValueError(f"It is cut short: it has {size:,} bytes, and needs {claimed:,}.")

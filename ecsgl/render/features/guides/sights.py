@@ -17,7 +17,7 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Box, Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Rows, merge
 from ecsgl.maths.vectors import Vec2
 from ecsgl.render.batching.grouping import Groups, Variant
 from ecsgl.render.scene.render_world import RenderWorld
@@ -108,7 +108,7 @@ def box_around(scene: RenderWorld, slots: Rows, state: State, placed: Floats) ->
     if not len(slots):
         return None
     boxes = bounds.boxes(slots)
-    for place in np.flatnonzero(~bounds.known(slots) | bounds.copies.sampled(slots)).tolist():
+    for place in merge(np.flatnonzero(~bounds.known(slots)), bounds.copies.sampled(slots)).tolist():
         box = bounds.measure(slots.item(place), state)
         boxes[place] = np.nan if box is None else box
     inverse = np.linalg.inv(placed)[:3]

@@ -20,6 +20,7 @@ class OverlayKey(NamedTuple):
     gaps: bool = False  # Whether any of its values is NaN or infinite.
     filter: str = ""  # A volume's, if it has gaps: the sampler cannot interpolate around them.
     cut: bool = False  # Whether each vertex brings the values and weights of a triangle's corners.
+    quads: bool = False  # Whether a face that has a value is two triangles.
 
     @property
     def labels_corners(self) -> bool:
@@ -98,7 +99,9 @@ def _add_values(shader: ShaderBuilder, i: int, overlay: OverlayKey, corners: int
 def _add_faces(shader: ShaderBuilder, i: int, overlay: OverlayKey) -> None:
     """Each corner fetches the value of its face."""
     one, width = _types(overlay)[0], 2 if overlay.lookup == "grid" else 1
-    fetches = (f"face_value(array_values_{i}, {width}, {at})" for at in range(width))
+    fetches = (
+        f"face_value(array_values_{i}, {1 + overlay.quads}, {width}, {at})" for at in range(width)
+    )
     shader.add(primitive_declarations=f"uniform isamplerBuffer array_values_{i};\n")
     shader.add(
         primitive_declarations=f"flat out {one} face_{i};\n",

@@ -129,7 +129,7 @@ def _on_mesh(piece: Piece, overlay: Overlay, gaps: bool) -> tuple[Values, Overla
         if (order := piece.mesh.geometry.order) is not None:
             track(values)
             values = Values.of({"values": values.values[order]})
-        return values, key._replace(source="faces")
+        return values, key._replace(source="faces", quads=piece.mesh.geometry.corners == 4)
     if cut is None or overlay.per == "face":
         return values, key._replace(gaps=gaps and key.lookup != "labels")
     plain = not (gaps or overlay.palette.is_log) and key.lookup != "labels"

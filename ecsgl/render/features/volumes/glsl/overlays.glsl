@@ -147,8 +147,8 @@ vec4 paint(vec4 base, vec3 at) {
 #endif
 
 #pragma primitive_declarations
-float face_value(isamplerBuffer values, int width, int channel) {
-    int face = gl_VertexID / VERTICES / (CORNERS == 4 ? 2 : 1);
+float face_value(isamplerBuffer values, int triangles, int width, int channel) {
+    int face = gl_VertexID / VERTICES / triangles;
     return intBitsToFloat(texelFetch(values, face * width + channel).r);
 }
 
