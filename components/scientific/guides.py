@@ -141,7 +141,7 @@ class ScaleBar(Guide):
         self._assign(text_size=text_size, text_color=text_color)
 
     def sketch(self, sight: Sight) -> Sketch:
-        across = sight.extent[1] - sight.extent[0]
+        across = float((sight.extent[1] - sight.extent[0]) / np.linalg.norm(sight.matrix[0, :3]))
         if sight.perspective:
             box = sight.content()
             across *= 0 if box is None else sight.matrix[2] @ (*box.mean(axis=0), 1)
