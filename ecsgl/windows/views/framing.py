@@ -41,10 +41,11 @@ def outline(
     boxed = slots[~exact]
     if len(boxed) > _BY_CORNER:
         spheres = bounds.spheres(boxed)
-        groups, radii = [spheres[:3].T], spheres[3]
+        groups, radii = [spheres[:3].T], [spheres[3]]
     else:
         corners = linalg.box_corners(bounds.boxes(boxed))
-        groups, radii = [linalg.transform_points(scene.matrix[boxed], corners).reshape(-1, 3)], []
+        groups = [linalg.transform_points(scene.matrix[boxed], corners).reshape(-1, 3)]
+        radii = [np.zeros(len(groups[0]))]
     for slot in slots[exact]:
         key = scene.keys.at(slot)
         pieces, fields = resolve(key.drawable, (key.state or state)._replace(mode="3d"))
@@ -56,11 +57,21 @@ def outline(
         if key.instances:
             box = bounds.measure(slot, state)
             local = [] if box is None else [linalg.box_corners(box)]
-        groups += [
-            linalg.transform_points(scene.matrix[slot], linalg.thinned(one)) for one in local
-        ]
-    points = np.concatenate(groups)
-    return points, np.concatenate([radii, np.zeros(len(points) - len(radii))])
+        for points in map(linalg.thinned, local):
+            groups.append(linalg.transform_points(scene.matrix[slot], points))
+            radii.append(np.full(len(points), _radius(scene, slot)))
+    return np.concatenate(groups), np.concatenate(radii)
+
+
+def _radius(scene: RenderWorld, slot: int) -> float:
+    """Of an entity's points and lines, if they have a size in the world."""
+    material, copies = (scene.assets[role].at(slot) for role in ("material", "instances"))
+    if not (material and material.world_size):
+        return 0.0
+    scale = np.linalg.norm(scene.matrix.bases[slot], axis=0).min()
+    if copies and not copies.feed and copies.scales is not None:
+        scale *= abs(copies.scales).max(initial=0, where=np.isfinite(copies.scales))
+    return float(material.world_size / 2 * scale)
 
 
 def _shown(piece: Piece, positions: Floats) -> Floats:

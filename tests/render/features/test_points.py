@@ -173,3 +173,23 @@ def test_a_large_cloud_is_framed_by_a_sample_that_keeps_its_strays():
     kept = linalg.thinned(points, 1000).tolist()
     assert len(kept) < 1500
     assert all(list(stray) in kept for stray in strays)
+
+
+def test_a_translucent_tube_is_even_across_its_joints(app):
+    mesh = eg.Mesh.polylines([[(x, 0, 0) for x in (-2, -0.5, 0, 0.3, 2)]])
+    app.world.spawn(mesh, eg.Material(("white", 0.5), line_shape="tube", world_size=0.8))
+    band = app.window.read()[22:42, :, 0]
+    assert np.ptp(band) > 20
+    assert_near(band, band[:, :1])
+
+
+def test_framing_leaves_room_for_spheres(app):
+    app.world.spawn(eg.Mesh([(0, 0, 0), (1, 0, 0)]), unlit(point_shape="sphere", world_size=2))
+    app.view.fit()
+    assert np.flatnonzero(app.window.read()[..., 0].any(axis=0))[[0, -1]].tolist() == [3, 60]
+
+    app.world.spawn(
+        DOT, unlit(point_shape="round", world_size=1), eg.Instances([(0.5, 0, 0)], scales=[9])
+    )
+    app.view.fit()
+    assert np.flatnonzero(app.window.read()[..., 0].any(axis=0))[[0, -1]].tolist() == [3, 60]
