@@ -36,7 +36,7 @@ def test_ticks_lie_at_their_values_in_map_coordinates(make_app):
     assert {"East", "North", "5412000"} <= found.keys()
     assert "Up" not in found
     assert_near([found["511900"].x, found["512100"].x], [100, 300], 0.01)
-    axes.format, axes.box = "{:,.0f}", [FAR - 60, FAR + 60]
+    axes.format, axes.box = "{:,.0f}", FAR + np.outer((-1, 1), (130, 60, 0))
     assert_near(words(app.view)["512,000"].x, 200, 0.01)
     assert not built(app)
 
