@@ -19,7 +19,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.limits import Limits
 from ecsgl.core.schema import declared
-from ecsgl.ecs.encoding import PLAIN
+from ecsgl.ecs.encoding import PLAIN, exact
 from ecsgl.ecs.parts import Array
 from ecsgl.ecs.steps import Samples, Steps
 from ecsgl.ecs.tracked import Setting
@@ -31,10 +31,16 @@ class Voxels(Samples):
     kind = "image"
     axes = 3
 
+    @property
+    def has_gaps(self) -> bool:
+        return self.values.ndim == 3 and super().has_gaps
+
     def encode(self, name: str, rows: Array) -> Array:
         # Floats, since drivers may round what they interpolate between integers.
         if rows.itemsize == 1 and self.encodings == (PLAIN,):
             return rows.astype(np.float16, order="C")
+        if rows.ndim == 4:  # In a colour, what is not finite is black.
+            rows = np.nan_to_num(rows, posinf=0, neginf=0)
         return super().encode(name, rows)
 
 
@@ -59,12 +65,39 @@ def _as_volume_palette(label: str, value: Any) -> Palette:
     return palette
 
 
+def _as_level(label: str, value: Any) -> float:
+    checks.finite(label, value)
+    return exact(value)
+
+
+def _as_voxels(value: Any, *, rgb: bool) -> tuple[Array, bool]:
+    """With time first; and whether it has a time axis of its own."""
+    checks.not_a_path("Volume.voxels", value, "ecsgl.load_volume")
+    if getattr(getattr(value, "dtype", None), "names", None) in (tuple("RGB"), tuple("RGBA")):
+        value, rgb = np.stack([value[name] for name in value.dtype.names], axis=-1), True
+    array = checks.numbers("Volume.voxels", value)
+    if rgb and not (array.ndim in (4, 5) and array.size and array.shape[-1] in (3, 4)):
+        raise BadValueError(
+            "With rgb=True, Volume.voxels must have shape (i, j, k, 3 or 4) or (i, j, k, times, 3 "
+            f"or 4), not {array.shape}. For one number in each voxel, let rgb be False."
+        )
+    if array.ndim - rgb not in (3, 4) or not array.size:
+        raise BadValueError(
+            f"Volume.voxels must have shape (i, j, k) or (i, j, k, times), not {array.shape}. "
+            "Colours need rgb=True."
+        )
+    timed = array.ndim - rgb == 4
+    return np.moveaxis(array, 3, 0) if timed else array[None], timed
+
+
 class Volume(Drawable):
     """`voxels[i, j, k]` or `voxels[i, j, k, t]`, whose centres `affine` maps to the world.
 
     In slice mode it is sampled on the GPU, so moving the plane uploads no voxels. In 3D it is
     ray-cast: `rendering="composite"` gathers colour, with `density` as the opacity of one voxel at
-    the top of the `palette`'s range, and `"maximum"` shows the greatest value on each ray.
+    the top of the `palette`'s range; `"maximum"` shows the greatest value on each ray; and
+    `"isosurface"` shows where the values cross `level`, which is drawn as a mesh would be.
+    With `rgb`, a last axis of 3 or 4 holds each voxel's colour.
     `filter` is "linear" or "nearest". `anatomical` says that +X is the subject's right, +Y anterior
     and +Z superior, as in a NIfTI file: a view that faces a slice of it then stands it upright.
     """
@@ -74,7 +107,10 @@ class Volume(Drawable):
     affine = Setting(_as_affine, None, "geometry")
     palette = Setting(_as_volume_palette, None, "palette")
     filter = Setting(checks.choice("linear", "nearest"), "linear", "sampler")
-    rendering = Setting(checks.choice("composite", "maximum"), "composite", "material")
+    rendering = Setting(
+        checks.choice("composite", "maximum", "isosurface"), "composite", "material"
+    )
+    level = Setting(checks.optional(_as_level), None, "material")
     density = Setting(checks.fraction, 0.2, "material")
     anatomical = Setting(checks.flag, False, "geometry")
 
@@ -87,35 +123,35 @@ class Volume(Drawable):
         filter: str = "linear",
         rendering: str = "composite",
         density: float = 0.2,
+        level: float | None = None,
+        rgb: bool = False,
         anatomical: bool = False,
     ) -> None:
         self._steps = Steps(Voxels)
         self.affine, self.palette = affine, palette
-        self._assign(filter=filter, rendering=rendering, density=density, anatomical=anatomical)
-        self.voxels = voxels
+        self._assign(filter=filter, rendering=rendering, density=density, level=level)
+        self._assign(anatomical=anatomical)
+        self._fill(voxels, rgb)
 
     @property
     @declared
     def voxels(self) -> Array:
         whole: Array = self._steps.whole
-        return np.moveaxis(whole, 0, -1) if self._steps.timed else whole
+        return np.moveaxis(whole, 0, 3) if self._steps.timed else whole
 
     @voxels.setter
     def voxels(self, value: Any) -> None:
-        checks.not_a_path("Volume.voxels", value, "ecsgl.load_volume")
-        array = checks.numbers("Volume.voxels", value)
-        if array.ndim not in (3, 4) or not array.size:
-            raise BadValueError(
-                f"Volume.voxels must have shape (i, j, k) or (i, j, k, times), not {array.shape}."
-            )
-        for limits in self._limits():
-            limits.check("A Volume", array.shape[:3])
-        timed = array.ndim == 4
-        array = np.moveaxis(array, -1, 0) if timed else array[None]
-        stored = np.uint8 if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
-        wide = array.dtype.kind == "f" and array.itemsize > 8
-        array = array.astype(float if wide else stored, order="C")
-        self._commit("image", lambda: self._steps.assign(array, timed=timed))
+        self._fill(value, self.rgb)
+
+    @property
+    @declared
+    def rgb(self) -> bool:
+        """Whether the last axis of `voxels` holds sRGB colours, with or without alpha."""
+        return self._steps.at(0).values.ndim == 4
+
+    @rgb.setter
+    def rgb(self, value: bool) -> None:
+        self._fill(self.voxels, value)
 
     @property
     def steps(self) -> Steps[Voxels]:
@@ -125,11 +161,14 @@ class Volume(Drawable):
     @property
     def shape(self) -> tuple[int, ...]:
         """Of one step."""
-        return self._steps.at(0).values.shape
+        return self._steps.at(0).values.shape[:3]
 
     @property
     def value_range(self) -> Range:
-        """The least and the greatest finite value, over all times."""
+        """The least and the greatest finite value, over all times. Of colours, black and white."""
+        if self.rgb:
+            dtype = self._steps.at(0).values.dtype
+            return 0, 1 if dtype.kind == "f" else 65535 if dtype == np.uint16 else 255
         return self._steps.ranges[0]
 
     @property
@@ -176,11 +215,20 @@ class Volume(Drawable):
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
         return super()._pieces(replace(walk, volume=self, ray_cast=walk.state.mode == "3d"))
 
+    def _fill(self, voxels: Any, rgb: Any) -> None:
+        array, timed = _as_voxels(voxels, rgb=checks.flag("Volume.rgb", rgb))
+        for limits in self._limits():
+            limits.check("A Volume", array.shape[1:4])
+        stored = np.uint8 if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
+        wide = array.dtype.kind == "f" and array.itemsize > 8
+        array = array.astype(float if wide else stored, order="C")
+        self._commit("image", lambda: self._steps.assign(array, timed=timed))
+
     def _check_size(self, limits: Limits) -> None:
         limits.check("A Volume", self.shape)
 
     def _restore(self, values: dict[str, Any]) -> None:
-        given = {name: values.pop(name) for name in ("affine", "palette") if name in values}
+        given = {name: values.pop(name) for name in ("affine", "palette", "rgb") if name in values}
         Volume.__init__(self, values.pop("voxels", None), **given)
         super()._restore(values)
 

@@ -12,14 +12,17 @@ _CROWDED = 0.85  # Signal in this much of its box leaves a volume no outside to 
 def presented(volume: eg.Volume) -> tuple[eg.Volume, eg.Mesh | None]:
     """A copy, cut to its signal and with a palette that spans that; and any shape, as points."""
     voxels = np.asarray(volume.voxels)
-    first = voxels if voxels.ndim == 3 else voxels[..., 0]
+    first = volume.steps.at(0).values
+    first = first[..., :3].max(axis=3) if volume.rgb else first
     values = first[np.isfinite(first) & (first != 0)]
     if not len(values):
         return volume, None
     low, high = np.percentile(values[:: len(values) // 10**6 + 1].astype(float), (1, 99.5))
     rim = np.nan_to_num(np.concatenate([first[[0, -1]].ravel(), first[:, [0, -1]].ravel()]))
     air = low if np.median(rim) < low / 2 < 0 else 0  # In a CT scan, it is about -1000.
-    if not air and -low > high / 2:  # Both signs matter, as in a map of statistics.
+    if volume.rgb:  # Colours are shown as they are.
+        palette, signal = eg.Palette("gray"), first > 0
+    elif not air and -low > high / 2:  # Both signs matter, as in a map of statistics.
         reach = max(-low, high)
         palette = eg.Palette("coolwarm", (-reach, reach), centered=True, threshold=0.3 * reach)
         signal = abs(first) >= 0.3 * reach
@@ -33,7 +36,12 @@ def presented(volume: eg.Volume) -> tuple[eg.Volume, eg.Mesh | None]:
     affine = volume.affine.copy()
     affine[:, 3] = volume.affine @ (*(span.start for span in box), 1)
     shown = eg.Volume(
-        voxels[box], affine, palette=palette, density=0.5, anatomical=volume.anatomical
+        voxels[box],
+        affine,
+        palette=palette,
+        density=0.5,
+        rgb=volume.rgb,
+        anatomical=volume.anatomical,
     )
     if min(first.shape) == 1 or signal.mean() > _CROWDED:
         shown.palette.threshold = None

@@ -28,6 +28,7 @@ class Renderer:
         self.blends_srgb = False  # Whether programs that can are to blend sRGB values as they are.
         self.late_background = CLEAR  # For the draws that transmit.
         self.depths_rect: tuple[int, ...] = (0, 0, 1, 1)  # The view's part of `scene_depth`.
+        self.ray_limits: moderngl.Texture | None = None  # In place of a copy of the depths.
 
     def start(self) -> None:
         """Call it before a series of views, between which no other code touches GL."""
@@ -57,6 +58,7 @@ class Renderer:
     def forget(self) -> None:
         """What has been bound may now be freed."""
         self._blocks, self._textures, self.blends_srgb = {}, {}, False
+        self.ray_limits = None
 
     def draw(self, target: Target, commands: Sequence[Command], entries: Stream) -> None:
         """Into whichever of the target's framebuffers is in use."""
@@ -67,7 +69,7 @@ class Renderer:
             if draw.state != state:
                 state, new = draw.state, draw.pipeline
                 if colors and (new.ray_cast or new.stamped) and not depths_copied:
-                    self.bind_texture("scene_depth", colors.copy_depths("scene"))
+                    self.bind_texture("scene_depth", self.ray_limits or colors.copy_depths("scene"))
                     depths_copied = True
                 self.apply(new, blending=target.blends)
                 draw.bind()

@@ -62,7 +62,8 @@ class Hit:
     For a 2D entity, `position` is in the 2D world, and `depth` is 0.
 
     `entity` is what `view` shows there, and `instance` is its row of `Instances`, if it has any.
-    `value` is that of a volume's `voxel`.
+    `value` is that of a volume's `voxel`, or its colour. `values` has that, and then the value of
+    each volume that is an overlay on the entity, or None outside it.
     """
 
     entity: int
@@ -71,8 +72,9 @@ class Hit:
     depth: float
     view: View
     voxel: tuple[int, int, int] | None = None
-    value: float | None = None
+    value: float | tuple[float, ...] | None = None
     instance: int | None = None  # The row, if the entity has `Instances`.
+    values: tuple[float | tuple[float, ...] | None, ...] = ()
 
 
 class WindowHost(Protocol):

@@ -63,7 +63,6 @@ def test_scaled_integers_stay_distinct(save, dtype, first, offset):
         ((1, 6), "f4", 1005, "tensors"),
         ((2, 2), "f4", 0, "2x2x2x2x2"),
         ((), "c8", 0, "complex"),
-        ((), [("R", "u1"), ("G", "u1"), ("B", "u1")], 0, "colours"),
     ],
 )
 def test_what_is_no_scalar_volume_is_refused(save, shape, dtype, intent, cause):

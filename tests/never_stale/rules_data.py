@@ -31,7 +31,8 @@ VOLUME = {
     "affine": (AFFINE, AFFINE[::-1] * 1.5),
     "palette": (PALETTES,),
     "filter": ("linear", "nearest"),
-    "rendering": ("composite", "maximum"),
+    "rendering": ("composite", "maximum", "isosurface"),
+    "level": (None, 0.7, FAR + 0.5),
     "density": (0.2, 0.7),
 }
 VOLUMES = Kind(eg.Volume, VOLUME, chance=0.15, slot="Mesh")
@@ -75,3 +76,27 @@ class Data(Machine):
             time = (self.pick([0, 1]),) if spec.values["values"].ndim == 2 else ()
             editing = self.real(spec).edit(slice(1, 3), time=sum(time))
             self.paint(spec, "values", (*time, slice(1, 3)), self.pick(LEVELS), editing)
+
+
+COLOR_VOXELS = {"voxels": (NOISE, GAPS[..., [0, 1, 2, 0]], np.stack([NOISE, -NOISE], 3))}
+GASES = {
+    "voxels": (NOISE[..., 0], NOISE[..., 1]),
+    "affine": VOLUME["affine"],
+    "density": (0.2, 0.7),
+}
+
+
+def colored(**values):
+    return eg.Volume(rgb=True, **values)
+
+
+class Media(Machine):
+    """Volumes among each other and among translucent meshes, with few programs to compile."""
+
+    kinds = (
+        Kind(
+            eg.Volume, GASES | {"rendering": ("composite", "isosurface")}, chance=0.4, slot="Mesh"
+        ),
+        Kind(eg.Volume, GASES | COLOR_VOXELS, colored, chance=0.15, slot="Mesh"),
+        Kind(eg.Material, {"color": ("#ff000080", "#00ffffc0")}, chance=0.6),
+    )

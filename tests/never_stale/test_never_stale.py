@@ -19,7 +19,7 @@ from ecsgl.ecs.tracked import Tracked
 from tests.never_stale.rules_2d import Planar
 from tests.never_stale.rules_compounds import Compounds
 from tests.never_stale.rules_crowds import Crowds
-from tests.never_stale.rules_data import Data
+from tests.never_stale.rules_data import Data, Media
 from tests.never_stale.rules_instances import Instanced
 from tests.never_stale.rules_kit import Kit
 from tests.never_stale.rules_lights import Lamps, Lights, Shadows, Surroundings
@@ -54,10 +54,12 @@ MIXES = [
     (Lobes,),
     (Lenses,),
     (Points,),
+    (Media,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
-MIXES = [mix for mix in MIXES if not {Instanced, Data} <= set(mix)]  # No volume can be instanced.
+# No volume can be instanced.
+MIXES = [mix for mix in MIXES if Instanced not in mix or {Data, Media}.isdisjoint(mix)]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def _read(image: Any, room: float = math.inf) -> Array:
 
 
 def _check_scalar(image: Any) -> None:
-    """Refuse all but one real number for each voxel and time."""
+    """Refuse all but one real number, or a colour, for each voxel and time."""
     shape, dtype, header = image.shape, image.get_data_dtype(), image.header
     intent = int(header["intent_code"]) if hasattr(header, "get_intent") else 0
     if intent in CIFTI:
@@ -79,9 +79,7 @@ def _check_scalar(image: Any) -> None:
             "It is a CIFTI file: a table of brain locations, and no grid of voxels. Split it with "
             "`wb_command -cifti-separate`, or read it with nibabel and give Overlay the values."
         )
-    if dtype.names:
-        held, wanted = "colours", "one channel, such as voxels['G']"
-    elif dtype.kind == "c":
+    if dtype.kind == "c":
         held, wanted = "complex numbers", "abs(voxels) or numpy.angle(voxels)"
     elif math.prod(shape[4:]) > 1 or (intent in NOT_SCALAR and math.prod(shape[3:]) > 1):
         held = f"{NOT_SCALAR.get(intent, 'arrays')} (its shape is {'x'.join(map(str, shape))})"

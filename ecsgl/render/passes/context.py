@@ -29,6 +29,7 @@ from ecsgl.render.passes.recording import Recording
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
 from ecsgl.shaders.fullscreen import FullscreenKey
+from ecsgl.shaders.source import ShaderKey
 
 T = TypeVar("T")
 
@@ -269,7 +270,7 @@ class PassContext:
     def samples(self) -> int:
         return self._window.samples
 
-    def fullscreen(self, key: FullscreenKey, inputs: Inputs, into: PassImage) -> None:
+    def fullscreen(self, key: ShaderKey, inputs: Inputs, into: PassImage) -> None:
         draw = self._services.triangles.lease(self.view.services.resources.program(key))
         draw.set_inputs(inputs)
         if self._recording:

@@ -35,14 +35,18 @@ class _Backdrop(ImageTarget):
     """It has mipmaps, so the pool must keep it apart from plain images."""
 
 
-def draw_with_glass(frame: PassContext, image: PassImage) -> None:
-    """Draw the blended phase of a queue that has glass in it."""
+def draw_with_glass(frame: PassContext, image: PassImage, only: Mask | None, where: Any) -> None:
+    """Draw the blended phase of a queue that has glass in it, or the part that is chosen."""
     view = frame.view
-    color, nearness = (frame.scratch(_Backdrop, frame.size, *format) for format in ((4, "f2"), (1, "f4")))
+    color, nearness = (
+        frame.scratch(_Backdrop, frame.size, *format) for format in ((4, "f2"), (1, "f4"))
+    )
     view.services.renderer.late_background = frame.backdrop
     layers = Derived(lambda: tuple(_layers(view)), same)  # New bounds alone draw nothing.
     on_release(layers.release)
-    for entries, has_glass in layers.get():
+    for layer, has_glass in layers.get():
+        if not (entries := layer if only is None else layer & only).any():
+            continue
         if has_glass:
             image.use()
             depths = image.target.copy_depths("scene")
@@ -50,7 +54,7 @@ def draw_with_glass(frame: PassContext, image: PassImage) -> None:
             _copy(frame, image, image.target.textures[0], color, "backdrop_color")
             _copy(frame, image, depths, nearness, "backdrop_nearness")
         image.use()
-        view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr, only=entries)
+        view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr, only=entries, where=where)
 
 
 def _copy(frame: PassContext, image: PassImage, texture: Any, into: PassImage, name: str) -> None:

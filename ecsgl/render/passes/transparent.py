@@ -1,10 +1,13 @@
 """The transparent pass: order-independent surfaces, then blended ones and glass, back to front."""
 
+from functools import partial
 from types import SimpleNamespace
+from typing import Any
 
+from ecsgl.core import lazy
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.render.batching.batch_table import BLENDED, OIT, TRANSMITS
+from ecsgl.render.batching.batch_table import BLENDED, OIT, RAY_CAST, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
@@ -20,19 +23,29 @@ class TransparentPass(Pass):
 
     def draw(self, frame: PassContext) -> None:
         image, queue = frame.images[COLOR], frame.view.queue.get()
-        starts = queue.starts
         copy_depths(frame, image)
-        if starts[OIT] < starts[OIT + 1]:
-            _order_independent(frame, image)
-        if queue.flags & TRANSMITS:
-            from ecsgl.render.passes.transmission import draw_with_glass
-
-            draw_with_glass(frame, image)
-        elif starts[BLENDED] < starts[BLENDED + 1]:
-            image.use()
-            frame.view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr)
+        draw_phase = partial(_draw_phase, frame, image)
+        among_volumes = "render.features.volumes.compositing:draw_among_volumes"
+        if not (queue.flags & RAY_CAST and lazy.load(among_volumes)(frame, image, draw_phase)):
+            for phase in OIT, BLENDED:
+                if queue.starts[phase] < queue.starts[phase + 1]:
+                    draw_phase(phase)
         image.target.resolve()
         image.has_depths = False
+
+
+def _draw_phase(
+    frame: PassContext, image: PassImage, phase: int, only: Any = None, where: Any = None
+) -> None:
+    if phase == OIT:
+        _order_independent(frame, image)
+    elif frame.view.queue.get().flags & TRANSMITS:
+        from ecsgl.render.passes.transmission import draw_with_glass
+
+        draw_with_glass(frame, image, only, where)
+    else:
+        image.use()
+        frame.view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr, only=only, where=where)
 
 
 def _order_independent(frame: PassContext, image: PassImage) -> None:

@@ -22,7 +22,7 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.refcounts import Shared
 from ecsgl.core.signals import Derived, never, same, untracked
-from ecsgl.gpu.draws import Command
+from ecsgl.gpu.draws import Command, Draw
 from ecsgl.gpu.renderer import Renderer
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Target
@@ -165,10 +165,11 @@ class RenderView(ABC):
         *,
         hdr: bool = False,
         only: NDArray[np.bool_] | None = None,
+        where: Callable[[Draw], bool] | None = None,
     ) -> None:
         """Draw some phases into a target that is in use, and depend on all that they show.
 
-        `only` chooses among the queue's entries.
+        `only` chooses among the queue's entries, and `where` among its draws.
         """
         queue, commands, renderer = self.queue.get(), self.commands(writes), self.services.renderer
         self.bind(timed=bool(queue.flags & TIMED), hdr=hdr)
@@ -179,8 +180,12 @@ class RenderView(ABC):
         for phase in phases:
             if phase == THIN and queue.rests:
                 renderer.bind_texture("ground", target.copy_depths("ground"))
-            if commands[phase]:
-                renderer.draw(target, commands[phase], entries)
+            if (
+                own := [one for one in commands[phase] if where(one[0])]
+                if where
+                else commands[phase]
+            ):
+                renderer.draw(target, own, entries)
         slots, gpu = self._visible.get()[0], self.scene.gpu
         gpu.shape.track_rows(slots)
         if queue.flags & PAINTED:

@@ -33,10 +33,23 @@ def describe_hit(
     if piece.walk.cut is not None:
         face = int(piece.walk.cut.faces[face])
     found: dict[str, Any] = {"face": face, "position": position, "depth": depth}
-    if (volume := piece.walk.volume) is not None:
-        matrix = scene.matrix[slot]
-        local = np.linalg.pinv(matrix[:, :3]) @ (np.array(position) - matrix[:, 3])
-        if voxel := volume.voxel_at(local):
-            value = volume.steps.at(piece.walk.state.time).values[voxel].item()
-            found |= {"voxel": voxel, "value": value}
-    return found
+    walk, matrix = piece.walk, scene.matrix[slot]
+    if walk.volume is None and not walk.overlays:
+        return found
+    local = np.linalg.pinv(matrix[:, :3]) @ (np.array(position) - matrix[:, 3])
+    values = [
+        _value(layer.source, local if layer.local or walk.volume else position, walk.state.time)
+        for layer in walk.overlays or ()
+        if hasattr(layer.source, "voxels")
+    ]
+    if walk.volume is not None:
+        values.insert(0, _value(walk.volume, local, walk.state.time))
+        found |= {"voxel": walk.volume.voxel_at(local), "value": values[0]}
+    return found | {"values": tuple(values)}
+
+
+def _value(volume: Any, position: Any, time: int) -> Any:
+    if (voxel := volume.voxel_at(position)) is None:
+        return None
+    value = volume.steps.at(time).values[voxel].tolist()
+    return tuple(value) if volume.rgb else value

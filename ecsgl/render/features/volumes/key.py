@@ -7,15 +7,17 @@ from typing import NamedTuple, Self, cast
 
 from ecsgl.components.light.lights import DEFAULT_RIG, HemisphereLight
 from ecsgl.shaders.builder import ShaderBuilder
+from ecsgl.shaders.key import ShadingKey
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
+COLORS = ("rgb", "rgba")
 _RIG, _SKY = type(DEFAULT_RIG[0]).__name__, cast(HemisphereLight, DEFAULT_RIG[-1])
 _FACE_ON_AMBIENT = _SKY.intensity * (_SKY.color.linear()[1] + _SKY.ground.linear()[1]) / 2
 
 
 class OverlayKey(NamedTuple):
     source: str  # "values" at vertices, "faces", "volume" or "texture".
-    lookup: str = ""  # Its palette: "ramp", "labels" or "grid".
+    lookup: str = ""  # Its palette: "ramp", "labels" or "grid"; or "rgb" or "rgba", for none.
     local: bool = False  # Whether a volume is sampled in the mesh's own space.
     gaps: bool = False  # Whether any of its values is NaN or infinite.
     filter: str = ""  # A volume's, if it has gaps: the sampler cannot interpolate around them.
@@ -34,22 +36,21 @@ class OverlayKey(NamedTuple):
 @dataclass(frozen=True)
 class VolumeKey(FeatureKey):
     overlays: tuple[OverlayKey, ...]
-    rendering: str  # Of a volume, which is the first overlay: "section", "composite" or "maximum".
+    rendering: str  # Of a volume, which is the first overlay: "section", or its own field.
     recolors = True
 
     def canonical(self, key: ProgramKey) -> Self | None:
         return self if key.writes.color or self.rendering else None
 
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
-        volume, ray_cast = bool(self.rendering), self.rendering in ("composite", "maximum")
+        volume, isosurface = bool(self.rendering), self.rendering == "isosurface"
         labels = any(overlay.labels_corners for overlay in self.overlays)
         faces = any(overlay.source == "faces" for overlay in self.overlays)
         shader.triangles = max(shader.triangles, int(labels or faces))
-        rigged = any(kind.name == _RIG for kind in key.shading.lights)
+        rigged = has_default_rig(key.shading)
         shader.define(true_color=rigged and any(overlay.lookup for overlay in self.overlays))
         shader.add(face_on_ambient=f"const float FACE_ON_AMBIENT = {_FACE_ON_AMBIENT:.6f};\n")
-        maximum = self.rendering == "maximum"
-        shader.define(volume=volume, ray_cast=ray_cast, maximum=maximum, corner_labels=labels)
+        shader.define(volume=volume and not isosurface, isosurface=isosurface, corner_labels=labels)
         shader.vary("flat vec4 tint", "vec3 offset")
         shader.use(__file__, "overlays")
         for i, overlay in enumerate(self.overlays):
@@ -60,16 +61,15 @@ class VolumeKey(FeatureKey):
             elif overlay.source == "faces":
                 _add_faces(shader, i, overlay)
             layer = f"overlay_{i}(at), options_{i}, {int(bool(overlay.lookup))}.0"
+            chosen = f"layers.x <= {i} && {i} < layers.y"
             shader.add(
                 overlay_functions=_function(i, overlay, own=volume),
-                stack_overlays=f"    color = stack(color, base, {layer});\n",
+                stack_overlays=f"    if ({chosen}) color = stack(color, base, {layer});\n",
             )
-        if ray_cast:
-            value_at = f"float value_at(vec3 ijk) {{ return {_voxel(0, self.overlays[0])}; }}\n"
-            shader.define(gaps=self.overlays[0].gaps)
-            shader.vary("flat mat3 local_from_world")
-            shader.add(value_at=value_at)
-            shader.use(__file__, "ray_cast")
+
+
+def has_default_rig(shading: ShadingKey) -> bool:
+    return any(kind.name == _RIG for kind in shading.lights)
 
 
 def _types(overlay: OverlayKey) -> tuple[str, str]:
@@ -109,7 +109,10 @@ def _add_faces(shader: ShaderBuilder, i: int, overlay: OverlayKey) -> None:
     )
 
 
-def _voxel(i: int, overlay: OverlayKey) -> str:
+def voxel_value(i: int, overlay: OverlayKey) -> str:
+    """The GLSL of a volume's value at `ijk`."""
+    if overlay.lookup in COLORS:
+        return f"{overlay.lookup}_value(voxel_color(voxels_{i}, ijk))"
     by_hand = overlay.gaps and overlay.filter == "linear"
     return f"{'voxel_among_gaps' if by_hand else 'voxel'}(voxels_{i}, ijk)"
 
@@ -130,7 +133,10 @@ def _function(i: int, overlay: OverlayKey, *, own: bool) -> str:
         at = "v.local" if overlay.local else "at" if own else f"from_datum(datum_{i}, at)"
         guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
         guard += "    if (outside(ijk)) return vec4(0);\n"
-        value = _voxel(i, overlay)
+        value = voxel_value(i, overlay)
+        if overlay.lookup in COLORS:
+            guard += f"    vec4 own = voxel_color(voxels_{i}, ijk);\n"
+            value = f"{overlay.lookup}_value(own)"
     elif overlay.source == "faces":
         declarations += f"flat in {_types(overlay)[0]} face_{i};\n"
         value = f"face_{i}"
@@ -139,5 +145,6 @@ def _function(i: int, overlay: OverlayKey, *, own: bool) -> str:
     elif overlay.labels_corners:
         declarations += f"flat in {_types(overlay)[1]} corners_{i};\n"
         value = f"{between}(corners_{i}, corner_weights)"
-    color = f"{overlay.lookup}(palette_{i}, {value}, span_{i}, options_{i})"
+    colors = "own" if overlay.lookup in COLORS else f"palette_{i}"
+    color = f"{overlay.lookup}({colors}, {value}, span_{i}, options_{i})"
     return f"{declarations}vec4 overlay_{i}(vec3 at) {{\n{guard}    return {color};\n}}\n"

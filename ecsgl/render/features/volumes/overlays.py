@@ -9,7 +9,7 @@ from weakref import ref
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.drawable import Piece
 from ecsgl.components.scientific.overlays import MODES, Overlay, Values
-from ecsgl.components.scientific.palette import Palette, Range
+from ecsgl.components.scientific.palette import Lookup, Palette, Range
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.core.cache import Family
 from ecsgl.core.errors import BadValueError
@@ -18,7 +18,7 @@ from ecsgl.ecs.encoding import GAP, PLAIN, Encoding
 from ecsgl.ecs.steps import Samples, Steps
 from ecsgl.gpu.draws import Inputs
 from ecsgl.maths.datum import datum_of_box
-from ecsgl.render.features.volumes.key import OverlayKey
+from ecsgl.render.features.volumes.key import COLORS, OverlayKey
 from ecsgl.render.features.volumes.voxels import VolumeImage
 from ecsgl.render.resources import Resources
 
@@ -57,6 +57,9 @@ def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[Ov
         encodings = palette.encodings(spans)
         if step.values.itemsize < 4 and not (lookup.labels or palette.is_log):
             encodings = (PLAIN,)  # float32 has digits to spare for these.
+        if isinstance(source, Volume) and source.rgb:
+            lookup = lookup._replace(kind=COLORS[step.values.shape[3] - 3])
+            spans, encodings = palette.spans([source.value_range]), (PLAIN,)
         if isinstance(source, Volume):
             filter = "nearest" if lookup.kind == "labels" else source.filter
             voxels = _encoded(source.steps.at(piece.walk.state.time), encodings)
@@ -76,18 +79,23 @@ def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[Ov
             inputs.add_arrays(resources.arrays(_encoded(values, encodings), family), f"_{i}")
             keys.append(key)
         inputs.textures[f"palette_{i}"] = resources.image(lookup.image, "linear", "clamp")
-        inputs.uniforms[f"span_{i}"] = _span(palette, spans, encodings)
+        inputs.uniforms[f"span_{i}"] = _span(palette, lookup, spans, encodings)
         hidden = map(encodings[0].number, palette.hidden)
         inputs.uniforms[f"options_{i}"] = (*hidden, rate, MODES.index(mode))
-    if piece.walk.volume is not None:
-        inputs.uniforms["density"] = piece.walk.volume.density
+        if i == 0 and piece.walk.ray_cast and isinstance(source, Volume):
+            level = palette.threshold if source.level is None else source.level
+            given = level is not None and lookup.kind != "labels"
+            inputs.uniforms["level"] = encodings[0].number(level or 0), given
+            inputs.uniforms["density_0"] = source.density
     return tuple(keys)
 
 
 def is_translucent(piece: Piece) -> bool:
     """Whether a section can be partly clear. On a mesh, overlays never let anything through."""
     return piece.walk.volume is not None and any(
-        one.rate < 1 or (one.palette is not None and one.palette.lookup.image.partly_clear)
+        one.rate < 1
+        or (one.palette is not None and one.palette.lookup.image.partly_clear)
+        or (isinstance(one.source, Volume) and one.source.steps.at(0).values.shape[3:] == (4,))
         for one in _overlays(piece)
     )
 
@@ -141,10 +149,10 @@ def _on_mesh(piece: Piece, overlay: Overlay, gaps: bool) -> tuple[Values, Overla
 
 
 def _span(
-    palette: Palette, spans: list[Range], encodings: tuple[Encoding, ...]
+    palette: Palette, lookup: Lookup, spans: list[Range], encodings: tuple[Encoding, ...]
 ) -> tuple[float, ...]:
-    if palette.lookup.kind == "labels":
-        return palette.lookup.first_label, 1, 0, 0
+    if lookup.kind == "labels":
+        return lookup.first_label, 1, 0, 0
     axes: list[float] = []
     for span, encoding in zip(spans, encodings, strict=True):
         low, high = map(encoding.number, span)

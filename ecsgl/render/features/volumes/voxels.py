@@ -18,17 +18,18 @@ class VolumeImage(Mirror):
 
     def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None:
         voxels, device = arrays["values"], self.device
+        shape, channels = voxels.shape[:3], (*voxels.shape, 1)[3]
         if changes["values"] is None:
-            device.check_size("A Volume", voxels.shape)
-        for region in changes["values"] or [tuple(slice(0, side) for side in voxels.shape)]:
+            device.check_size("A Volume", shape)
+        for region in changes["values"] or [tuple(slice(0, side) for side in shape)]:
             block = part.encode("values", voxels[region])
-            form = (voxels.shape[::-1], f"f{block.itemsize}")
-            if self.texture is None or (self.texture.size, self.texture.dtype) != form:
-                texture = device.keep(device.gl.texture3d(form[0], 1, dtype=form[1]))
-                device.discard(self.texture)
+            form = (shape[::-1], channels, f"f{block.itemsize}")
+            if (old := self.texture) is None or (old.size, old.components, old.dtype) != form:
+                texture = device.keep(device.gl.texture3d(*form[:2], dtype=form[2]))
+                device.discard(old)
                 self.texture, self.size = texture, voxels.size * block.itemsize
                 texture.build_mipmaps(0, 0)  # One level is all it has, whatever a sampler wants.
-            self.texture.write(block, (*(axis.start for axis in region[::-1]), *block.shape[::-1]))
+            self.texture.write(block, (*(axis.start for axis in region[::-1]), *block.shape[2::-1]))
             device.stats.uploaded_bytes += block.nbytes
 
     def release(self) -> None:

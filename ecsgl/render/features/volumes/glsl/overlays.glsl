@@ -23,12 +23,16 @@ float strength(float value, vec4 span) {
     return span.z > 0.0 ? abs(2.0 * fraction - 1.0) : fraction;
 }
 
+float gap_or_strength(float value, vec4 span) {
+    return is_gap(value) ? GAP : strength(value, span);
+}
+
+bool by_strength = false;  // Whether greater values are more opaque, as in a composite.
+
 vec4 ramp(sampler2D palette, float value, vec4 span, vec4 options) {
     if (is_hidden(value, options)) return vec4(0);
     vec4 color = from_palette(palette, vec2((value - span.x) * span.y, 0));
-#if RAY_CAST && !MAXIMUM
-    color.a *= clamp(strength(value, span), 0.0, 1.0);
-#endif
+    if (by_strength) color.a *= clamp(strength(value, span), 0.0, 1.0);
     return color;
 }
 
@@ -44,12 +48,36 @@ vec4 labels(sampler2D palette, float value, vec4 span, vec4 options) {
     return texelFetch(palette, ivec2(int(index) % size.x, int(index) / size.x), 0);
 }
 
+// A colour's value is its brightest channel, or else its alpha.
+float rgb_value(vec4 own) {
+    return max(own.r, max(own.g, own.b));
+}
+
+float rgba_value(vec4 own) {
+    return own.a;
+}
+
+vec4 rgba(vec4 own, float value, vec4 span, vec4 options) {
+    if (is_hidden(value, options)) return vec4(0);
+    vec4 color = clamp((vec4(own.rgb, value) - span.x) * span.y, 0.0, 1.0);
+    return vec4(from_srgb(color.rgb), color.a);
+}
+
+vec4 rgb(vec4 own, float value, vec4 span, vec4 options) {
+    vec4 color = rgba(own, value, span, options);
+    return vec4(color.rgb, by_strength || is_hidden(value, options) ? color.a : 1.0);
+}
+
 bool outside(vec3 ijk) {
     return any(greaterThan(abs(ijk - 0.5), vec3(0.5001)));
 }
 
+vec4 voxel_color(sampler3D voxels, vec3 ijk) {
+    return textureLod(voxels, ijk.zyx, 0.0);
+}
+
 float voxel(sampler3D voxels, vec3 ijk) {
-    return textureLod(voxels, ijk.zyx, 0.0).r;
+    return voxel_color(voxels, ijk).r;
 }
 
 // A gap fills its own voxel and no more: elsewhere, the others share out its weight.
@@ -111,18 +139,23 @@ vec4 stack(vec4 below, vec4 base, vec4 overlay, vec4 options, float has_palette)
 
 #include <overlay_functions>
 
-// All the overlays over a premultiplied colour, at a position in the volumes' space.
-vec4 paint(vec4 base, vec3 at) {
+int first_layer = 0;
+
+// A range of the overlays over a premultiplied colour, at a position in the volumes' space.
+vec4 paint(vec4 base, vec3 at, ivec2 layers) {
     vec4 color = base;
     #include <stack_overlays>
     return color;
 }
 
 #pragma base_color
-#if VOLUME
-    color = unscaled(paint(color, v.local)) * v.tint;
+#if !VOLUME
+    color = vec4(color.rgb, 1) * (clear ? color.a : 1.0);
+#endif
+#if VOLUME || ISOSURFACE
+    color = unscaled(paint(color, v.local, ivec2(first_layer, 99))) * v.tint;
 #else
-    color = unscaled(paint(vec4(color.rgb, 1) * (clear ? color.a : 1.0), v.offset)) * v.tint;
+    color = unscaled(paint(color, v.offset, ivec2(first_layer, 99))) * v.tint;
 #endif
 
 #pragma after_lighting
