@@ -126,6 +126,13 @@ def test_translucent_meshes_in_a_volume_are_composited_at_each_pixels_depth(
         assert_near(rgb(app.window)[32, column], composited(*layers), 2)
 
 
+def test_glass_in_a_volume_refracts_the_part_behind_it(app):
+    facing(app, gas("lime", 0.9, 2))
+    glass = eg.Material(transmission=1, roughness=0, thickness=3, specular=0)
+    app.world.spawn(eg.Mesh.sphere(0.3), glass, eg.Transform((0, 0, 0.95)))
+    assert rgb(app.window)[OFF_AXIS < 0.25][:, 1].min() > 220
+
+
 def test_a_thousand_translucent_meshes_in_a_volume_take_a_few_draws(app):
     facing(app, gas("lime", 0.15))
     quad, material = eg.Mesh.quad(0.02), unlit((1.0, 0, 0, 0.5))

@@ -20,7 +20,7 @@ from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline
 from ecsgl.gpu.target import IdTarget, ImageTarget
 from ecsgl.maths.linalg import CORNERS, Floats, transform_points
 from ecsgl.maths.rows import Rows, ranges
-from ecsgl.render.batching.batch_table import BLENDED, OIT, RAY_CAST
+from ecsgl.render.batching.batch_table import BLENDED, OIT, RAY_CAST, TRANSMITS
 from ecsgl.render.features.volumes.joint import MAX_LAYERS, Member, joint_march, medium_of
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage
@@ -32,7 +32,6 @@ from ecsgl.shaders.source import Source, assemble, template
 MAX_RUNS = 12  # In a picture. Beyond that, neighbours in depth share a run, and the nearest cuts.
 _HOSTS = 64  # The largest volumes, which are tested for what they hold.
 Mask = NDArray[np.bool_]
-Run = tuple[int, Mask | None]  # A phase, and which of the queue's entries.
 
 
 class Drawn(NamedTuple):
@@ -48,6 +47,19 @@ class Joint(NamedTuple):
     places: Rows
     members: tuple[Member, ...]
     box: Floats
+
+
+class Run(NamedTuple):
+    phase: int
+    only: Mask | None  # Of the queue's entries.
+    plane: float  # Rays that miss it are cut here, since glass shows what is behind other pixels.
+
+
+class Cut(NamedTuple):
+    """At each pixel, the nearer of two values of the depth buffer."""
+
+    depths: Any
+    plane: float
 
 
 class _StretchKey(NamedTuple):
@@ -80,10 +92,10 @@ def draw_among_volumes(
         cuts = frame.scratch(IdTarget, image.target.size, 1).target
         stretch = frame.scratch(ImageTarget, image.target.size, 4, "f4")
         stretch.rect = image.rect
-    for number, (phase, only) in enumerate(runs):
+    for number, (phase, only, plane) in enumerate(runs):
         cuts.begin(image.rect, None if number else CLEAR)  # So it keeps the nearest cut so far.
         view.draw(cuts, ID_PASS, [phase], only=only, where=_is_surface)
-        after = cuts.copy_depths(f"cut {number % 2}")
+        after = Cut(cuts.copy_depths(f"cut {number % 2}"), plane)
         cast(_stretch(frame, image, stretch, before, after))
         draw_phase(phase, only=only, where=_is_surface)
         before = after
@@ -97,13 +109,14 @@ def _plan(view: CameraView) -> tuple[tuple[Joint, ...], tuple[Run, ...]] | None:
     sizes = np.nan_to_num(np.ptp(volumes.boxes, axis=1).sum(axis=1), nan=np.inf)
     hosts = np.lexsort((view.scene.entities(volumes.slots), -sizes))[:_HOSTS]
     joints = tuple(sorted(_joints(view, volumes, hosts), key=lambda joint: joint.places.max()))
-    inside = _overlaps(volumes.boxes[hosts], surfaces.boxes).any(axis=0)
+    inside = np.asarray(_overlaps(volumes.boxes[hosts], surfaces.boxes).any(axis=0))
     if not (joints or inside.any() or _overlaps(volumes.boxes[hosts], unsorted.boxes).any()):
         return None
     every = np.arange(len(view.queue.get().entries))
-    runs: list[Run] = [(OIT, None)] * bool(len(unsorted.places))
+    runs, planes = [Run(OIT, None, 0)] * bool(len(unsorted.places)), _glass_planes(view, surfaces)
     for start, stop in _runs(surfaces.places, inside, volumes.places):
-        runs.append((BLENDED, (every >= start) & (every <= stop)))
+        plane = planes[surfaces.places <= stop].max(initial=0)
+        runs.append(Run(BLENDED, (every >= start) & (every <= stop), float(plane)))
     return joints, tuple(runs)
 
 
@@ -188,20 +201,33 @@ def _runs(places: Rows, inside: Mask, volumes: Rows) -> Iterator[tuple[int, int]
             yield places[start], places[stop - 1]
 
 
+def _glass_planes(view: CameraView, surfaces: Drawn) -> Floats:
+    """The depth buffer's value at the centre of each that is glass, and else 0."""
+    glass = view.table.get().rows["flags"].take(surfaces.rows) & TRANSMITS != 0
+    camera, (a, b, c, d) = view.camera.get(), view.uniforms.get().z_from_depth
+    centres = view.scene.bounds.spheres(surfaces.slots)[:3].T
+    depths = np.maximum((np.array(camera.eye) - centres) @ np.array(camera.axes[2]), 1e-30)
+    return np.where(glass, np.clip((a * depths + b) / (c * depths + d), 0, 1), 0)
+
+
 def _depths(image: PassImage) -> Any:
     image.use()
     return image.target.copy_depths("scene")
 
 
-def _stretch(frame: PassContext, image: PassImage, into: PassImage, before: Any, after: Any) -> Any:
-    """The texture that confines rays to between two cuts, of which one may be None."""
+def _stretch(
+    frame: PassContext, image: PassImage, into: PassImage, before: Cut | None, after: Cut | None
+) -> Any:
+    """The texture that confines rays to between two cuts. Without one, that end is open."""
     inputs = Inputs(3, Pipeline(cull=None, depth_test=False))
-    depths = {"opaque": _depths(image), "before": before or after, "after": after or before}
+    opaque = _depths(image)
+    before, after = before or Cut(opaque, 0), after or Cut(opaque, 1)
+    depths = {"opaque": opaque, "before": before.depths, "after": after.depths}
     for name, texture in depths.items():
         inputs.textures[name] = frame.view.services.resources.sampled(
             SimpleNamespace(texture=texture)
         )
-    inputs.uniforms["has_cuts"] = before is not None, after is not None
+    inputs.uniforms["planes"] = before.plane, after.plane
     frame.fullscreen(_StretchKey(), inputs, into)
     return into.texture
 
@@ -210,8 +236,8 @@ def _cast(frame: PassContext, image: PassImage, joints: tuple[Joint, ...], limit
     """All the volumes, from the back. A joint march takes the turn of its nearest member."""
     view, renderer = frame.view, frame.view.services.renderer
     left = np.ones(len(view.queue.get().entries), bool)
-    for joint in joints:
-        left[joint.places] = False
+    for places, *_ in joints:
+        left[places] = False
     renderer.ray_limits = limits
     for joint in (*joints, None):
         only = left.copy()
