@@ -130,7 +130,8 @@ class ColorBar(Drawable):
 
     def _labels(self, palette: Palette) -> tuple[list[_Band], list[Tick]]:
         """A band for each label, or for each in `ticks`, and as many names as have room."""
-        labels, names = list(palette.colors), palette.names or {}
+        labels = list(palette.colors)
+        names: Mapping[Any, str] = palette.names or {}
         if self.ticks:
             labels = [label for label in labels if label in self.ticks] or labels
             names = self.ticks if isinstance(self.ticks, Mapping) else names

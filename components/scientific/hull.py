@@ -16,7 +16,7 @@ def shown_corners(volume: Volume) -> linalg.Floats:
     shown = np.zeros(volume.shape[:3], bool)
     for part in volume.steps.parts:
         shown |= _shows(volume, part.values)
-    i, j = shown.any(axis=2).nonzero()
+    i, j = np.nonzero(shown.any(axis=2))
     first, beyond = (
         shown.argmax(axis=2)[i, j],
         shown.shape[2] - shown[..., ::-1].argmax(axis=2)[i, j],

@@ -48,8 +48,8 @@ def _lookup(kind: str, rgba: Floats, name: str | None = None) -> Lookup:
 def _as_lookup(label: str, value: Any) -> Lookup:
     if isinstance(value, str):
         return _named(value)
-    if stops := _as_stops(label, value):
-        return _ramp(label, stops)
+    if positioned := _as_stops(label, value):
+        return _ramp(label, positioned)
     if isinstance(value, Mapping):
         return _labels(value)
     if callable(value) and (hasattr(value, "N") or hasattr(value, "num_colors")):

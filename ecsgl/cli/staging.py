@@ -17,8 +17,8 @@ from ecsgl.maths.linalg import Floats
 
 UPRIGHT = {"y": (0, 0, 0), "z": (-90, 0, 0)}  # The rotation for each --up.
 PALE = eg.Color(0.85, 0.86, 0.88, 1)  # Behind a model that would be lost in the dark.
-_BRAINS = (".gii", ".gii.gz", ".nii", ".nii.gz", ".mgh", ".mgz", ".trk", ".tck")
-_BRAINS += (".pial", ".white", ".inflated", ".orig", ".smoothwm", ".sphere")  # FreeSurfer's.
+_FREESURFER = (".pial", ".white", ".inflated", ".orig", ".smoothwm", ".sphere")
+_BRAINS = (".gii", ".gii.gz", ".nii", ".nii.gz", ".mgh", ".mgz", ".trk", ".tck", *_FREESURFER)
 _Z_UP = (".stl", ".3mf", *_BRAINS)
 _FRONT = np.array((0.62, 0.58, 1))  # Where the eye is, unless the model has a better side.
 _LEFT_OF_HEAD = np.array((-1, 0.35, -0.4))

@@ -45,8 +45,8 @@ READERS: dict[str, Callable[[Path], Node]] = {
 def load(path: PathLike | Any) -> Model:
     """Read a model file, or an object of nibabel's. Nothing is spawned until `model.spawn`."""
     if is_nibabels(path):
-        read = read_gifti if hasattr(path, "darrays") else read_tracts
-        return Model(type(path).__name__, (read_nifti if hasattr(path, "dataobj") else read)(path))
+        other = read_gifti if hasattr(path, "darrays") else read_tracts
+        return Model(type(path).__name__, (read_nifti if hasattr(path, "dataobj") else other)(path))
     # A file's numbers may overflow on their way to the checks, which then name them.
     with one_warning(as_path(path)), reading(path, "a model") as file, np.errstate(all="ignore"):
         for suffix, read in READERS.items():

@@ -34,7 +34,7 @@ def split_by_sight(view: RenderView, groups: Groups) -> Groups:
         return groups
     scene, settings, index = view.scene, view.settings, view.scene.assets["drawable"]
     wanted = {cls: issubclass(cls, Guide | ColorBar | Compound) for cls in index.types}
-    places = index.by_type(index.of[groups.firsts], wanted).nonzero()[0]
+    places = index.by_type(index.of[groups.firsts].astype(np.intp), wanted).nonzero()[0]
 
     def divide(place: int) -> Iterator[tuple[Variant, Rows]]:
         slots, background = groups.slots(place), settings.background.get()
@@ -68,10 +68,11 @@ def room_for_guides(
 ) -> tuple[Floats, Floats]:
     """The corners of a view's axes, in the world; and the units that its guides need at the
     left, right, bottom and top."""
-    corners, room, index = [np.zeros((0, 3))], np.zeros(4), scene.assets["drawable"]
+    corners: list[Floats] = [np.zeros((0, 3))]
+    room, index = np.zeros(4), scene.assets["drawable"]
     slots = scene.drawn["hud"].within(layers)
     wanted = {cls: issubclass(cls, Guide | Compound) for cls in index.types}
-    for slot in slots[index.by_type(index.of[slots], wanted) != 0].tolist():
+    for slot in slots[index.by_type(index.of[slots].astype(np.intp), wanted) != 0].tolist():
         if (placed := placement(scene, slot, viewer)) is None:
             continue
         for guide in found_in(scene, slot, Guide):
