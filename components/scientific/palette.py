@@ -182,7 +182,7 @@ class Palette(Tracked):
     threshold = Setting(checks.optional(_as_threshold), None, "palette")
     scale = Setting(checks.choice("linear", "log"), "linear", "palette")
     names = Setting(checks.optional(_as_names), None, "palette")
-    _presumed = Setting(checks.flag, False, "palette")  # Whether a bare dict was taken for labels.
+    _presumed = False  # Whether a bare dict was taken for labels. It is not saved.
 
     def __init__(
         self,
@@ -212,7 +212,8 @@ class Palette(Tracked):
         """Exact colours for whole numbers, never mixed, and their names. A list counts from 0."""
         pairs = colors.items() if isinstance(colors, Mapping) else enumerate(colors)
         palette = cls({checks.whole()("A label", label): color for label, color in pairs})
-        palette._presumed, palette.names = False, names
+        del palette._presumed
+        palette.names = names
         return palette
 
     @classmethod

@@ -132,6 +132,7 @@ class Volume(Drawable):
         self._assign(filter=filter, rendering=rendering, density=density, level=level)
         self._assign(anatomical=anatomical)
         self._fill(voxels, rgb)
+        self.palette.check_values(part.values for part in self._steps.parts)
 
     @property
     @declared

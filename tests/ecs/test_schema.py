@@ -37,7 +37,7 @@ def samples():
     """Each component of the world with everything, and each asset that those hold."""
     world = every_component.scene()
     found = [one for e in world for one in world.store.components_at(world.store.slot_of[e])]
-    found += [eg.Palette([["red", "blue"], ["lime", "white"]]), eg.Palette({2**40: "red"})]
+    found += [eg.Palette([["red", "blue"], ["lime", "white"]]), eg.Palette.labels({2**40: "red"})]
     found += [eg.Mesh([(0, 0, 0)], normals=[(0, 1, 0)]), eg.Material(), eg.Camera.orthographic(3)]
     found += [eg.Unsaved(), eg.InstanceRoot(), eg.Camera(distortion=(0.1, 0, 0, 0))]
     (emitter := eg.Emitter(10)).burst(3)

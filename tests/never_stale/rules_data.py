@@ -50,11 +50,14 @@ def stacks(*choices, **options):
 
 
 ON_SHEETS = stacks([AT_VERTICES], [AT_VERTICES], [MAPPED, AT_VERTICES], [])
+OUTLINES = {"mesh": (SHEETS,), "labels": ((0, 1, 1, 0), (0, 1, 2, 2)), "regions": (None, (1,))}
+OUTLINES |= {"color": ("red", "blue"), "width": (1, 3), "smooth": (True, False)}
 
 
 class Data(Machine):
     kinds = (
         Kind(eg.Painted, {"source": (SHEETS,), "overlays": (ON_SHEETS,)}, chance=0.4, slot="Mesh"),
+        Kind(eg.RegionOutlines, OUTLINES, chance=0.1, slot="Mesh"),
         VOLUMES,
         stacks([SAMPLED], [], chance=0.15),
     )

@@ -61,6 +61,14 @@ def test_fit_frames_the_voxels_that_show(app):
     volume.voxels, volume.palette = (voxels > 0.5) * 7, eg.Palette.labels({0: "#0000", 7: "red"})
     app.view.fit(margin=0.25)
     assert box(shown(app.window)) == (16, 24, 48, 40)
+    volume.voxels, volume.rendering, volume.level, volume.palette = (
+        -voxels,
+        "isosurface",
+        -0.5,
+        "gray",
+    )
+    app.view.fit(margin=0.25)
+    assert app.view.camera.height == pytest.approx(8)
 
 
 def figure(app):
