@@ -76,13 +76,14 @@ def test_a_button_shows_its_states_and_keeps_its_click_from_the_game(app):
     assert calls == ["click", "tick", "world"]
 
 
-@pytest.mark.parametrize("space", ["world", "hud", "label", "scaled"])
+@pytest.mark.parametrize("space", ["world", "hud", "label", "scaled", "parallax"])
 def test_the_mouse_finds_a_widget_wherever_it_is_drawn(make_app, space):
     app = unchecked(make_app(size=(100, 100), pixel_ratio=2))
     face_on(app.view)
     app.view.camera2d = eg.Camera2D((10, 5), zoom=1.5, rotation=90)
     app.view.resolution = (50, 40) if space == "scaled" else None
-    place = {"world": [], "label": [eg.Label((5, -9))]}.get(space, [eg.Hud("top_left")])
+    places = {"world": [], "label": [eg.Label((5, -9))], "parallax": [eg.Parallax((0.5, -1))]}
+    place = places.get(space, [eg.Hud("top_left")])
     moved = eg.Transform((0.5, 0.2) if space == "label" else (8, -6))
     toggle = eg.Button("", size=(20, 10), anchor="top_left")
     app.world.spawn(toggle, eg.Theme(radius=0), moved, *place)
@@ -95,6 +96,17 @@ def test_the_mouse_finds_a_widget_wherever_it_is_drawn(make_app, space):
         ):
             app.input.move(*at), step(app)
             assert app.input.over_ui == toggle.hovered == inside
+
+
+@pytest.mark.parametrize(("offset", "front"), [(0, 0), (-20, 1), (None, 1)])
+def test_the_mouse_finds_the_widget_that_sorting_by_y_puts_in_front(app, offset, front):
+    buttons = [eg.Button("", size=(40, 40), color=color) for color in ("red", "lime")]
+    for button, y, own in zip(buttons, (-5, 5), (0, offset), strict=True):
+        walker = app.world.spawn(eg.Transform((0, y)), *([] if own is None else [eg.YSort(own)]))
+        app.world.spawn(eg.Parent(walker), eg.Transform((0, 0, y / 5 * (own == 0))), button)
+    assert app.window.read()[100, 100, :3].argmax() == front
+    app.input.move(100, 100), step(app)
+    assert [button.hovered for button in buttons] == [front == 0, front == 1]
 
 
 def test_hidden_widgets_and_those_under_a_panel_or_a_handler_take_nothing(app):

@@ -21,7 +21,7 @@ class Sight:
         self._tree, self._revision = tree, object()
         self._entities, self._boxes = np.zeros(0, int), np.zeros((0, 4))
         self._matrices: Any = np.zeros((0, 2, 3))
-        self._order: Any = np.zeros((0, 2))
+        self._order: Any = np.zeros((0, 5))
 
     def look(self, view: View) -> None:
         targets = self._tree.targets
@@ -45,7 +45,7 @@ class Sight:
         nodes = [self._tree.nodes[entity] for entity in hit]
         return max(
             (one for one in nodes if all(s.entity in hit for s in scrollers(one.stack))),
-            key=lambda one: (hit[one.entity][0], hit[one.entity][1] + height(one, 0)),
+            key=lambda one: _lifted(one, *hit[one.entity]),
             default=None,
         )
 
@@ -87,6 +87,12 @@ def scrollers(node: Node | None) -> Iterator[Node]:
         if node.excess:
             yield node
         node = node.stack
+
+
+def _lifted(node: Node, space: float, depth: float, y: float, family: float, z: float) -> Pair:
+    """From its keys in `locate`, those of its lowest part. A `YSort` sets the depth of both."""
+    lift = height(node, 0)
+    return space, depth + lift * (y == -np.inf), y, family, z + lift
 
 
 def _path(node: Node) -> tuple[int, ...]:

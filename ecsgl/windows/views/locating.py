@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.two_d.spaces import LAYERS, Hud, Label
+from ecsgl.components.two_d.spaces import LAYERS, Hud, Label, Parallax
 from ecsgl.core.membership import among
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.scene.render_world import RenderWorld
+from ecsgl.render.scene.y_sort import find_leaders
 
 _SPAN = 1024
 
@@ -19,7 +20,7 @@ _SPAN = 1024
 def locate(view: Any, scene: RenderWorld, entities: Rows) -> tuple[Floats, Floats]:
     """As `View.locate`."""
     slots = np.fromiter(map(scene.store.slot_of.get, entities.tolist(), repeat(-1)), np.intp)
-    matrices, order = np.full((len(slots), 2, 3), np.nan), np.zeros((len(slots), 2))
+    matrices, order = np.full((len(slots), 2, 3), np.nan), np.zeros((len(slots), 5))
     shown = (slots >= 0) & ~scene.hidden.raw[slots]
     if (layers := view.layers) is not None:
         shown &= among(scene.layers[slots], scene.layer_index.shown(layers))
@@ -27,7 +28,8 @@ def locate(view: Any, scene: RenderWorld, entities: Rows) -> tuple[Floats, Float
     for link in np.unique(links[shown]).tolist():
         space, rows = scene.assets["space"].components[link], (shown & (links == link)).nonzero()[0]
         own = scene.transforms[slots[rows]]
-        order[rows, 0], order[rows, 1] = LAYERS.index(space.layer) if space else 0, own[:, 2, 3]
+        order[rows, 0] = LAYERS.index(space.layer) if space else 0
+        order[rows, 1:] = _keys(scene, slots[rows], own[:, 2, 3])
         outer = _to_window(view, space)
         if isinstance(space, Label):
             matrices[rows, :, :2] = outer[:, :2]
@@ -39,11 +41,24 @@ def locate(view: Any, scene: RenderWorld, entities: Rows) -> tuple[Floats, Float
     return matrices, order
 
 
+def _keys(scene: RenderWorld, slots: Rows, z: Floats) -> Floats:
+    """The z, the y downwards and the number of the `YSort` that each goes with; then its own z."""
+    keys = np.column_stack([z, np.full(len(z), -np.inf), scene.store.entity_at[slots], z])
+    leaders, offsets = find_leaders(scene, slots)
+    if len(led := (leaders >= 0).nonzero()[0]):
+        _, y, keys[led, 0] = scene.transforms[leaders[led]][..., 3].T
+        keys[led, 1], keys[led, 2] = -y - offsets[led], scene.store.entity_at[leaders[led]]
+    return keys
+
+
 def _to_window(view: Any, space: Any) -> Floats:
     """From a 2D space, which is only moved, turned and scaled. Labels have the HUD's scale."""
     anchor = space.anchor if isinstance(space, Hud) else "center"
-    ends = (view.to_hud(at, anchor) if space else view.to_world(at) for at in ((0, 0), (_SPAN, 0)))
+    on_hud = isinstance(space, Hud | Label)
+    ends = (view.to_hud(at, anchor) if on_hud else view.to_world(at) for at in ((0, 0), (_SPAN, 0)))
     corner, right = (complex(*end) for end in ends)
     turn = _SPAN / (right - corner)
+    if isinstance(space, Parallax):
+        corner -= complex(*space.offset * view.tile.settings.camera_state_2d().eye[:2])
     start = -corner * turn
     return np.array([(turn.real, -turn.imag, start.real), (-turn.imag, -turn.real, -start.imag)])

@@ -356,7 +356,8 @@ class BaseView(Strict):
         """Where 2D entities lie, for finding what is under the mouse without drawing.
 
         It gives (n, 2, 3) matrices from each one's own (x, y, 1) to a position in the window, NaN
-        if this view does not show it; and (n, 2) keys that sort them from the back to the front.
+        if this view does not show it; and (n, 5) keys that sort them from the back to the front:
+        its 2D space; the z, -y and entity of its `YSort`, or its own z, -inf and itself; and its z.
         """
         from ecsgl.windows.views.locating import locate
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from operator import attrgetter
-
 import numpy as np
 
 from ecsgl.core.membership import among
@@ -12,6 +10,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.draw_queue import Blended
 from ecsgl.render.features.tile_maps.cells import FIRST_ENTRY, ViewCells
+from ecsgl.render.scene.y_sort import find_leaders
 from ecsgl.render.views.render_view import RenderView
 
 
@@ -20,7 +19,7 @@ class Order2D:
 
     def __init__(self, view: RenderView, slots: Derived[Rows]) -> None:
         self._scene, self._slots, self._cells = view.scene, slots, ViewCells(view, slots)
-        self._leaders = Derived(self._find_leaders, same)
+        self._leaders = Derived(lambda: find_leaders(view.scene, slots.get()), same)
         self.bind = self._cells.bind
 
     def release(self) -> None:
@@ -55,15 +54,3 @@ class Order2D:
             (entities[items], nearness[items], families[items], -heights, depths[items])
         )
         return np.concatenate([slots[plain], FIRST_ENTRY + cells])[order], batches[items[order]]
-
-    def _find_leaders(self) -> tuple[Rows, Floats]:
-        """By slot in view: it or its nearest ancestor with a `YSort`, or -1; and the offset."""
-        scene, slots, sorts = self._scene, self._slots.get(), self._scene.assets["y_sort"]
-        scene.restructured.track_rows(slots)
-        leaders, offsets = np.full(len(slots), -1), np.zeros(len(slots))
-        for rows, above in scene.transforms.hierarchy.ancestry(slots) if len(sorts) else ():
-            found = (sorts.of[above] != 0) & (leaders[rows] < 0)
-            leaders[rows[found]] = above[found]
-        own = map(sorts.components.__getitem__, sorts.of[leaders[leaders >= 0]].tolist())
-        offsets[leaders >= 0] = np.fromiter(map(attrgetter("offset"), own), float)
-        return leaders, offsets
