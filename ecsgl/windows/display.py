@@ -128,9 +128,7 @@ class Display:
         """Draw and show each window that is out of date. True if any reached the screen."""
         self.drawing.rest_minimized(self.windows)
         windows = [window for window in self.windows if window.visible and not window.minimized]
-        for view, refiner in self.drawing.refiners.items():
-            if view.window in windows:
-                refiner.advance()
+        self.drawing.refine(windows)
         self.drawing.draw(windows)
         shown = waited = False
         for window in windows:  # Only one waits for the screen, or each would take a refresh.

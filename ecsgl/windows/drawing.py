@@ -34,7 +34,8 @@ class Drawing:
         self.lay_out: Callable[[], None] = lambda: None  # The schedule's last stage.
         self.steps = 0  # How many have begun.
         self.history: History | None = None  # From the first read of flow.
-        self._drawing = self._circular = False
+        self._drawing = False
+        self._circular: list[RenderTextureSource] = []  # Those that would never be done.
 
     def tear(self) -> None:
         self.frame.tear()
@@ -48,6 +49,13 @@ class Drawing:
         if self.history:
             self._update([])
             self.history.record(self.steps)
+
+    def refine(self, windows: Sequence[ViewHost]) -> None:
+        """One more drawing each. Views that show each other would start each other again."""
+        circular = [source.view for source in self._circular]
+        for view, refiner in self.refiners.items():
+            if view.window in windows and view.tile not in circular:
+                refiner.advance()
 
     @tearing
     def draw(self, windows: Sequence[ViewHost], output: str = COLOR) -> None:
@@ -113,13 +121,16 @@ class Drawing:
         from blank pictures. Then what they show does not depend on what came before.
         """
         if not (sources := self._shown()):
+            self._circular = []
             return
 
-        def go_round(times: int) -> bool:
-            return all(any([self._refresh(one) for one in sources]) for _ in range(times))  # noqa: C419
+        def go_round(times: int) -> list[RenderTextureSource]:
+            """Returns those that were drawn in the last round."""
+            drawn = [one for one in sources if self._refresh(one)]
+            return go_round(times - 1) if drawn and times > 1 else drawn
 
         if go_round(1 if self._circular else len(sources) + 1):
-            self._circular = True
+            self._circular = sources
             for source in sources:
                 source.blank()
             self._circular = go_round(len(sources) + 1)

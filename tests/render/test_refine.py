@@ -9,6 +9,7 @@ from PIL import Image
 
 import ecsgl as eg
 from ecsgl.core import progress
+from ecsgl.render.refine.samples import Sample
 from tests.interrupts import entries
 from tests.pictures import rgb
 from tests.shading import pixel_points, sheet, work
@@ -137,6 +138,38 @@ def test_an_idle_view_refines_then_rests_and_any_change_starts_it_again(make_app
     assert_near(shown, app.window.read(refine=3), 1)
     app.view.refine = None
     assert_near(app.window.read(), plain, 1)
+
+
+@pytest.mark.parametrize("edited", ["texture", "mesh", "material"])
+def test_an_edit_that_only_an_earlier_drawing_saw_starts_it_again(app, edited):
+    texture, mesh, material = eg.Texture(np.ones((2, 2, 3))), eg.Mesh.quad(0.1), unlit("white")
+    face_on(app.view)
+    app.view.camera, app.view.refine = eg.Camera(20, aperture=1, focus=50), 3
+    # The second drawing's eye is here. The first and the last do not see this far aside.
+    x, y = np.divide(Sample.at(1).lens, 2)
+    app.world.spawn(eg.Transform((x, y, 4.8)), mesh, texture, material)
+    plain = app.window.read()
+    for _ in range(5):
+        app.step()
+    assert app.window.read()[..., :3].any() > plain[..., :3].any()
+    if edited == "texture":
+        texture.pixels = np.zeros((2, 2, 3))
+    elif edited == "mesh":
+        mesh.colors = np.zeros((4, 3))
+    else:
+        material.color = "black"
+    np.testing.assert_array_equal(app.window.read(), plain)
+
+
+def test_idle_views_that_show_each_other_come_to_rest(app):
+    views = app.view, app.add_window(size=(16, 16)).view
+    for x, view in zip((-0.5, 0.5), views, strict=True):
+        face_on(view)
+        app.world.spawn(eg.Transform((x, 0, 0)), eg.Mesh.quad(), view.texture, unlit())
+        view.refine = 2
+    assert [work(app)[0] for _ in range(8)][-2:] == [0, 0]
+    app.world.despawn([entity for entity, _ in app.world.query(eg.Texture)][:1])
+    assert [work(app)[0] > 0 for _ in range(8)][1::6] == [True, False]  # Now they refine.
 
 
 def test_a_long_one_shows_a_bar_at_a_terminal(app, monkeypatch):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ecsgl.components.material.shader import Shader
-from ecsgl.core.signals import Derived, never
+from ecsgl.core.signals import Derived, never, untracked
 from ecsgl.gpu.target import ColorTarget, FloatTarget, ImageTarget, Target
 from ecsgl.render.batching.batch_table import TIMED
 from ecsgl.render.passes.context import PassContext, PassServices, Uses
@@ -45,6 +45,7 @@ class Mean:
         self._targets: list[Target] = []  # The latest drawing, the mean, and the mean before it.
         self._scene, self._drawing = Derived(self._watch, never), Derived(self._draw, never)
         self._count, self._watching = 0, False
+        self._watched: object = None  # The groups that `_watch_drawn` saw last.
 
     @property
     def stale(self) -> bool:
@@ -61,6 +62,7 @@ class Mean:
             self._view.sample.set(Sample.at(self._count))
             self._drawing.invalidate()
             self._drawing.get()
+            self._scene.extend(self._watch_drawn)
             self._count += 1
             on_drawing()
         if not count:
@@ -69,7 +71,8 @@ class Mean:
         return PassImage(self._targets[1])
 
     def restart(self) -> None:
-        self._count, self._watching = 0, False
+        self._count, self._watching, self._watched = 0, False, None
+        self._scene.invalidate()
         self._view.found_focus.set(None)
 
     def release(self) -> None:
@@ -87,6 +90,17 @@ class Mean:
             scene.time.get()
         for table in scene.gpu.shape, scene.gpu.paint:
             table.track_rows(view.cull_set.get().get().slots)
+
+    def _watch_drawn(self) -> None:
+        """Go on reading the assets of this drawing, which may lie outside all the others."""
+        with untracked():
+            table, groups = self._view.table.get(), self._view.groups.get()
+            timed = self._view.queue.get().flags & TIMED
+        if groups is not self._watched:
+            self.plain.services.tables.lease(table.view_key).require(groups, self.plain.state.get)
+            self._watched = groups
+        if timed:
+            self.plain.scene.time.get()
 
     def _draw(self) -> None:
         view, size = self._view, self._view.camera.get().size

@@ -17,7 +17,7 @@ from ecsgl.windows.views.host import ViewHost
 
 class RenderTextureSource:
     def __init__(self, window: ViewHost, view: ViewTarget) -> None:
-        self.window, self._view, self._settings = window, view, view.settings
+        self.window, self.view, self._settings = window, view, view.settings
         self._image = RenderTexture(self)
         self._settings.picture.set(self._image)
         self.texture = Texture.of(self._image)
@@ -56,9 +56,9 @@ class RenderTextureSource:
 
     def refresh(self) -> bool:
         """Tell the texture's users if the view has been drawn again. True if it has."""
-        if self._drawings == self._view.drawings:
+        if self._drawings == self.view.drawings:
             return False
-        self._show(self._view.drawings)
+        self._show(self.view.drawings)
         return True
 
     def blank(self) -> None:
@@ -66,7 +66,7 @@ class RenderTextureSource:
 
     def rest(self) -> None:
         """Keep the copies that have been made, though the view has been drawn since."""
-        self._drawings = self._view.drawings
+        self._drawings = self.view.drawings
 
     def freeze(self) -> None:
         """Leave the texture with the view's last picture, as pixels of its own."""
