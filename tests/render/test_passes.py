@@ -262,3 +262,38 @@ def test_a_mistake_while_drawing_is_named_and_harms_no_later_picture(app):
             app.step()
         app.view.effects = []
         assert centre(app.window) == RED
+
+
+def test_replayed_steps_run_once_for_their_arguments_and_see_the_time(app):
+    calls, shader = [], eg.Shader(uniforms={"g": 0.0}, fragment="color = vec4(time, g, 0, 1);")
+
+    def steps(frame, into, green):
+        calls.append(green)
+        frame.shade(shader, into, {"g": green})
+
+    class Replayed(eg.Pass):
+        green = 0.0
+
+        def draw(self, frame):
+            frame.replay(steps, frame.write("color"), self.green)
+
+    unchecked(app).view.effects = [own := Replayed()]
+    assert tuple(rgb(app.window)[0, 0]) == (0, 0, 0)
+    app.step(1)
+    assert (tuple(rgb(app.window)[0, 0]), calls) == (RED, [0])
+    own.green = 1.0
+    assert (tuple(rgb(app.window)[0, 0]), calls) == ((255, 255, 0), [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([lambda frame: frame.write("color")], "image 'color' inside frame.replay"),
+        ([lambda frame: frame.gl], "own GL inside frame.replay"),
+        ([print, [1]], "hashable"),
+    ],
+)
+def test_what_cannot_be_replayed_is_refused(app, arguments, message):
+    app.view.effects = [a_pass(lambda frame: frame.replay(*arguments), "Odd")]
+    with pytest.raises(eg.EcsglError, match=message):
+        app.window.read()

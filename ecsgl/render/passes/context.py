@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from ecsgl.components.material.snippets import as_name
 from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.validation import sampler_types
 from ecsgl.core import checks
-from ecsgl.core.errors import BadTypeError, BadValueError, brief, suggest
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief, suggest
 from ecsgl.core.refcounts import Shared
 from ecsgl.ecs.columns import Field
 from ecsgl.gpu.device import R, releasable
@@ -229,9 +230,17 @@ class PassContext:
         return PassImage((self._recording or self._services.pool).take(cls, *arguments))
 
     def replay(self, steps: Callable[..., T], *arguments: Hashable) -> T:
-        """As `steps(self, *arguments)`, which only makes images and shades them. While the
-        arguments stay the same, its draws are issued again and it is not called. They see the
-        view's uniforms as the last draw bound them."""
+        """As `steps(frame, *arguments)`, which may call only `image` and `shade`. While that
+        and its arguments stay the same, its draws are issued again and it is not called."""
+        given = [(a.target, a.rect) if isinstance(a, PassImage) else a for a in arguments]
+        self._check_not_recording("frame.replay")
+        try:
+            hash(key := (steps, self.backdrop, self.size, *given))
+        except TypeError:
+            raise BadTypeError(
+                f"frame.replay takes images and hashable values, not {brief(arguments)}. "
+                "Give a tuple for a list."
+            ) from None
 
         def record() -> T:
             self._recording = recording
@@ -240,9 +249,11 @@ class PassContext:
             finally:
                 self._recording = None
 
-        given = [(a.target, a.rect) if isinstance(a, PassImage) else a for a in arguments]
-        recording = self._services.recordings.lease((steps, self.backdrop, *given))
-        return recording.play(record)  # type: ignore[no-any-return]
+        recording, was_lent = self._services.recordings.lease(key), self._take_back()
+        result: T = recording.play(record, partial(self.view.bind, timed=True, hdr=self.hdr))
+        if was_lent:
+            self._lend()
+        return result
 
     def hold(self, key: Hashable, make: Callable[[], Any]) -> Any:
         """As `keep`, for one of ecsgl's own objects."""
@@ -273,11 +284,12 @@ class PassContext:
     def fullscreen(self, key: ShaderKey, inputs: Inputs, into: PassImage) -> None:
         draw = self._services.triangles.lease(self.view.services.resources.program(key))
         draw.set_inputs(inputs)
+        timed = key.code is not None and key.code.timed
         if self._recording:
-            self._recording.add(into, draw)
+            self._recording.add(into, draw, timed=timed)
             return
         self._use(into, inputs.pipeline)
-        self.view.bind(timed=key.code is not None and key.code.timed, hdr=self.hdr)
+        self.view.bind(timed=timed, hdr=self.hdr)
         draw.render_fullscreen()
 
     def run(self, uses: Uses, draw: Callable[[PassContext], object]) -> None:
@@ -303,7 +315,15 @@ class PassContext:
         image.use()
         self._renderer.apply(pipeline)
 
+    def _check_not_recording(self, what: str) -> None:
+        if self._recording:
+            raise StateError(
+                f"{self.uses.name} cannot use {what} inside frame.replay, which repeats only "
+                "frame.image and frame.shade. Do that first, and pass its images as arguments."
+            )
+
     def _lend(self) -> None:
+        self._check_not_recording("its own GL")
         if self._lent is None:
             self._lent = ExitStack()
             self._lent.enter_context(self.view.scene.device.lent())
@@ -331,6 +351,7 @@ class PassContext:
         return image
 
     def _declared(self, name: str, how: str) -> str:
+        self._check_not_recording(f"the image {name!r}")
         if name not in (names := getattr(self.uses, how)):
             raise BadValueError(
                 f"{self.uses.name} has not declared {name!r}. Add it to the pass's `{how}`."

@@ -22,19 +22,25 @@ class Recording:
     _taken: Counter[TargetSpec]
     _own: set[Target]
     _draws: int
+    _timed: bool
 
     def __init__(self, views: ViewServices, pool: ImagePool, owner: Hashable) -> None:
         self._views, self._pool, self._owner = views, pool, owner
         self._run: Callable[[], Any] | None = None
         self._result = Derived(self._record, never)
 
-    def play(self, run: Callable[[], Any]) -> Any:
-        """Issue the draws that `run` adds, and give its result. It runs only if they are stale."""
+    def play(self, run: Callable[[], Any], bind_time: Callable[[], object]) -> Any:
+        """Issue the draws that `run` adds, and give its result. It runs only if they are stale.
+
+        They see the view's uniforms as the last draw bound them, unless one needs the time.
+        """
         self._run = run
         try:
             result = self._result.get()
         finally:
             self._run = None
+        if self._timed:
+            bind_time()
         for call in self._calls:
             call()
         self._views.scene.device.stats.draw_calls += self._draws
@@ -45,7 +51,8 @@ class Recording:
         self._own.add(target := self._pool.targets.lease((spec, (self._owner, self._taken[spec]))))
         return target
 
-    def add(self, into: PassImage, draw: Draw) -> None:
+    def add(self, into: PassImage, draw: Draw, *, timed: bool) -> None:
+        self._timed |= timed
         # No other code can change the viewport of its own images.
         self._calls.append(into.target.framebuffer.use if into.target in self._own else into.use)
         if draw.pipeline != self._pipeline:
@@ -58,6 +65,6 @@ class Recording:
 
     def _record(self) -> Any:
         assert self._run is not None
-        self._calls, self._pipeline = [], None
+        self._calls, self._pipeline, self._timed = [], None, False
         self._taken, self._own, self._draws = Counter(), set(), 0
         return self._run()
