@@ -149,18 +149,20 @@ def rebuild(cls: type[T], values: Mapping[str, Any]) -> T:
 
 def renumbered(component: T, entities: Mapping[int, int]) -> T:
     """A copy whose references are to other entities. None stays None."""
-
-    def mapped(value: Any, domain: Domain) -> Any:
-        if value is None or not (domain.entity or domain.item):
-            return value
-        if domain.item is None:
-            return entities[value]
-        if isinstance(value, Mapping):
-            return {key: mapped(item, domain.item) for key, item in value.items()}
-        return type(value)(mapped(item, domain.item) for item in value)
-
     fields, values = schema(component), field_values(component)
-    return rebuild(type(component), {k: mapped(v, fields[k].domain) for k, v in values.items()})
+    values = {k: remapped(v, fields[k].domain, entities.__getitem__) for k, v in values.items()}
+    return rebuild(type(component), values)
+
+
+def remapped(value: Any, domain: Domain, new: Callable[[int], int]) -> Any:
+    """A field's value, with a `new` number for each entity in it."""
+    if value is None or not (domain.entity or domain.item):
+        return value
+    if domain.item is None:
+        return new(value)
+    if isinstance(value, Mapping):
+        return {key: remapped(item, domain.item, new) for key, item in value.items()}
+    return type(value)(remapped(item, domain.item, new) for item in value)
 
 
 def no_field(cls: type, name: str, kind: type[Exception] = BadTypeError) -> Exception:

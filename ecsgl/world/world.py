@@ -522,7 +522,7 @@ class World:
 
     @addressed
     def _contents(self) -> tuple[Any, ...]:
-        """The components themselves, without the views, for a copy that others may refer into."""
+        """The components and states themselves, but no views or clock, for a copy to refer into."""
         self.sync()
         self.store.flush()
         database = esper_bridge.entities()
@@ -534,15 +534,17 @@ class World:
         }
         number = esper_bridge.next_number()
         self._probe.reset()  # Reading esper's counter replaces it, as `clear_database` does.
-        return kept, number, tuple(self.up)
+        states = {k: data for k, data in self._states.save().items() if k != "ecsgl.clock"}
+        return kept, number, tuple(self.up), states
 
     @addressed
     def __setstate__(self, state: dict[str, Any] | tuple[Any, ...]) -> None:
         if isinstance(state, dict):
             self._saving().unpickle(state)
             return
-        entities, next_number, *up = state
-        self.up = up[0] if up else "y"
+        entities, next_number, *rest = state
+        self.up, states = rest or ("y", {})
+        self._states.restore(states)
         for entity, held in entities.items():
             esper_bridge.number_from(entity)
             esper.create_entity()

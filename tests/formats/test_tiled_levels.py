@@ -1,6 +1,7 @@
 """Tiled's maps as they are drawn, against pictures that are painted here tile by tile."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -298,4 +299,4 @@ def test_a_spawned_level_goes_through_a_saved_world(app, write, tmp_path):
     app.world.restore(tmp_path / "game.ecsgl")
     assert_array_equal(rgb(app.window), before)
     ((_, (item,)),) = app.world.query(eg.TiledObject)
-    assert (item.properties, item.shapes[0].name) == ({"s": "a.ogg"}, "foot")
+    assert (item.properties, item.shapes[0].name) == ({"s": Path("a.ogg")}, "foot")

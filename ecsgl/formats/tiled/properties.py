@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -17,6 +18,7 @@ _PARSERS: dict[str, Any] = {
     "float": float,
     "bool": lambda value: value in (True, "true"),
     "color": lambda value: parse_color(value),
+    "file": Path,
 }
 
 
@@ -34,7 +36,7 @@ class Classes:
         return self._value({"type": "class", "propertytype": name})  # type: ignore[no-any-return]
 
     def own(self, element: Element) -> Properties:
-        """Colours become `Color`s and classes dicts. Files stay text, which a world can save."""
+        """Colours become `Color`s, classes dicts, and files paths as the map has them."""
         return _set(
             {one.get("name", ""): self._read(one) for one in element.findall("properties/*")}
         )

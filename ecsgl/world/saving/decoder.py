@@ -23,7 +23,7 @@ from ecsgl.ecs.columns import Column, is_bound
 from ecsgl.maths.vectors import Numbers
 from ecsgl.world.saving import archive, names, objects
 from ecsgl.world.saving.classes import Classes
-from ecsgl.world.saving.encoder import SEQUENCES, SMALL
+from ecsgl.world.saving.encoder import PATHS, SEQUENCES, SMALL
 from ecsgl.world.saving.snapshot import Node, Snapshot
 
 LEFT_OUT: Any = object()  # In place of an object whose class `migrate` leaves out.
@@ -121,6 +121,8 @@ class Decoder:
                 return self.array(content)[0]
             case "deque":
                 return deque(self._items(content[0], None), content[1])
+            case _ if tag in PATHS:
+                return PATHS[tag](content)
             case "foreign":
                 return self._snapshot._foreign[content]
             case "random":

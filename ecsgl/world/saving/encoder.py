@@ -9,6 +9,7 @@ import random
 from collections import deque
 from collections.abc import Hashable
 from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -28,6 +29,8 @@ from ecsgl.world.store import Store
 Purpose = Literal["file", "snapshot", "pickle"]
 SMALL = 4096  # Arrays up to this many bytes are stored once for each content.
 SEQUENCES: dict[str, Any] = {cls.__name__: cls for cls in (tuple, set, frozenset)}
+# A `Path` comes back as one of the system that loads it.
+PATHS = {"path": type(Path()), "posix path": PurePosixPath, "windows path": PureWindowsPath}
 _PICKLING = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 
 
@@ -110,6 +113,9 @@ class Encoder:
             return {"scalar": self._array(np.frombuffer(value, value.dtype), False)["constant"]}
         if cls is deque:
             return {"deque": [self.encode(list(value)), value.maxlen]}
+        for tag, own in PATHS.items():
+            if cls is own:
+                return {tag: value.as_posix()}
         if cls is Field:
             return {"field": [self.name(value.owner), value.name]}
         if self._purpose == "pickle":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import PurePath
 from types import MemberDescriptorType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -118,6 +119,8 @@ def equal(a: Any, b: Any) -> bool:
         return bool(a.__array_interface__ == b.__array_interface__ or a.tobytes() == b.tobytes())
     if isinstance(a, tuple | list):
         return len(a) == len(b) and all(map(equal, a, b))
+    if isinstance(a, PurePath):
+        return str(a) == str(b)
     if isinstance(a, float):
         return a.hex() == float.hex(b)
     by_value = isinstance(a, int | str | bytes | complex | set | frozenset) or is_record(type(a))

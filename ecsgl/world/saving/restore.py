@@ -13,7 +13,7 @@ from ecsgl.components.spatial.hierarchy import Parent, Value
 from ecsgl.components.spatial.upright import UPS
 from ecsgl.core import collector
 from ecsgl.core.interrupts import completed
-from ecsgl.core.schema import schema
+from ecsgl.core.schema import remapped, schema
 from ecsgl.ecs.columns import Column, Many, from_cells
 from ecsgl.maths.rows import Rows, as_index, distinct
 from ecsgl.world import esper_bridge
@@ -69,14 +69,16 @@ class Restore:
                     own[Parent] = Parent(moves.get(parent, parent))
         return changed
 
-    def _references_to_moved(self) -> list[tuple[Any, str, int]]:
+    def _references_to_moved(self) -> list[tuple[Any, str, Any]]:
         database, moves = esper_bridge.entities(), self._plan.moves
         return [
-            (one, name, moves[getattr(one, name)])
+            (one, name, new)
             for entity in self._plan.kept
             for one in database[entity].values()
             for name, info in schema(type(one)).items()
-            if info.domain.entity and info.writable and getattr(one, name) in moves
+            if info.writable and (info.domain.item or info.domain).entity
+            if (new := remapped(old := getattr(one, name), info.domain, lambda e: moves.get(e, e)))
+            if new != old
         ]
 
     def _renumber(self) -> None:

@@ -10,7 +10,7 @@ import sys
 import zipfile
 from collections import deque
 from dataclasses import dataclass, field, make_dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,7 @@ def rewrite(path, old, new):
 def test_plain_data_keeps_its_types(world, path):
     data = [None, True, 2**70, -0.0, float("inf"), "é\ud800", b"\0", (1, [2]), {(1, 2): {3}}]
     data += [frozenset("a"), deque([1], 3), Mood.angry, Cell(1, 2), eg.Vec2(1, 2), np.float32(0.1)]
+    data += [Path("levels/é.tmx"), PureWindowsPath("C:/a"), PurePosixPath("/a")]
     data += [np.arange(6, dtype=">i2").reshape(2, 3).T, np.array(["ab"]), np.zeros((0, 3))]
     first = Plain()
     first.friend = Plain(first)
@@ -242,5 +243,5 @@ def test_a_pickle_is_the_file_and_names_no_private_module(path):
 
 
 def test_a_pickle_keeps_what_is_not_data(world):
-    entity = world.spawn(Slotted([print, Path("a")]))
-    assert pickle.loads(pickle.dumps(world)).get(entity, Slotted).value == [print, Path("a")]
+    entity = world.spawn(Slotted([print, range(3)]))
+    assert pickle.loads(pickle.dumps(world)).get(entity, Slotted).value == [print, range(3)]

@@ -178,8 +178,9 @@ def test_a_menu_and_a_view_make_way_for_saved_numbers(app, keep):
     app.view.look_at((0, 0, 7))
     eye, menu = app.view.transform, world.spawn(eg.Unsaved(), pose := eg.Transform((5, 0, 0)))
     button = world.spawn(eg.Parent(menu), own := Button(print))
+    world.add(menu, skin := eg.Skin([button, menu]))
     moved = world.restore(keep(other))
-    assert moved == {1: app.view.entity, menu: 6, button: 7}
+    assert (moved, list(skin.joints)) == ({1: app.view.entity, menu: 6, button: 7}, [7, 6])
     assert [world.get(e, eg.Transform).x for e in (1, 2, 3, 4, 6)] == [0, 1, 2, 3, 5]
     assert (world.get(7, Button), world.get(7, eg.Parent), pose.x) == (own, eg.Parent(6), 5)
     assert (app.view.transform, eye.z, world.matrix(4)[0, 3]) == (eye, 7, 3)
