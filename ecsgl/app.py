@@ -73,7 +73,7 @@ class _SystemOptions(TypedDict, total=False):
     stage: str | None
     order: float
     when: Condition | None
-    keep_awake: bool
+    keep_awake: bool | Callable[..., object]
     name: str | None
 
 
@@ -347,7 +347,7 @@ class App:
         stage: str | None = None,
         order: float = 0,
         when: Condition | None = None,
-        keep_awake: bool = True,
+        keep_awake: bool | Callable[..., object] = True,
         name: str | None = None,
     ) -> Any:
         """Have `function(world, dt)` called each step, or at `fixed_rate` if `fixed`.
@@ -358,14 +358,14 @@ class App:
 
         `when` is a component type that some entity must have, or a function of the world, or of
         nothing, that must return true. With `keep_awake=False`, `run` may idle in spite of this
-        system. `name` is its key in `stats.systems`.
+        system; with such a function, while that is false. `name` is its key in `stats.systems`.
         """
         fixed, late = checks.flag("fixed", fixed), checks.flag("late", late)
         if stage is not None and (fixed or late):
             raise BadValueError(f"A system in stage {stage!r} cannot also be fixed or late.")
         stage = _STAGE_BY_FLAGS[fixed][late] if stage is None else stage
         stage, order = checks.choice(*STAGES)("stage", stage), checks.finite("order", order)
-        awake = checks.flag("keep_awake", keep_awake)
+        awake = keep_awake if callable(keep_awake) else checks.flag("keep_awake", keep_awake)
         name = checks.optional(checks.text)("name", name)
 
         def add(system: S) -> S:

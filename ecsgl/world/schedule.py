@@ -79,7 +79,7 @@ class Entry:
     system: System
     name: str
     order: float = 0
-    keep_awake: bool = True
+    keep_awake: bool | Callable[[World], object] = True
     component: type | None = None
     predicate: Callable[[World], object] | None = None
     removed: bool = False
@@ -114,6 +114,8 @@ class Schedule:
             entry.component = when
         elif when is not None:
             entry.predicate = _as_predicate(when)
+        if callable(entry.keep_awake):
+            entry.keep_awake = _as_predicate(entry.keep_awake)
         entry.rank = self._rank
         self._stages[stage] = sorted([*self._stages[stage], entry], key=_TURN)
 
@@ -221,7 +223,8 @@ class Schedule:
         for stage in stages:
             for entry in self._stages[stage]:
                 in_use = entry.component is None or by_type.get(entry.component)
-                if in_use and (entry.keep_awake or not awake):
+                keeps = entry.keep_awake if awake else True
+                if in_use and (keeps(self._world) if callable(keeps) else keeps):
                     return True
         return False
 

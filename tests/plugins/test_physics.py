@@ -334,3 +334,23 @@ def test_a_users_namesake_does_not_start_it(app):
     app.world.spawn(type("Character", (), {})())
     app.step(render=False)
     assert "ecsgl.physics" not in app.stats.systems
+
+
+def test_the_loop_idles_while_all_sleep_and_wakes_for_any_change(app):
+    def steps_to_rest():
+        return next(n for n in range(600) if not app._expects_change() or app.step(render=False))
+
+    world, ground = app.world, floor(app.world)
+    _, _, body = crate(world)
+    spawn(world, (5, 3, 0), CUBE, eg.RigidBody("kinematic"), eg.Collider())
+    world.spawn(eg.Transform((-5, 0.6, 0)), CUBE, walker := eg.Character())
+    for change in (
+        lambda: None,
+        lambda: body.apply_impulse((0, 3, 0)),
+        lambda: walker.jump(3),
+        lambda: setattr(app.physics, "gravity", (0, -20, 0)),
+        lambda: setattr(world.get(ground, eg.Transform), "y", -2),
+    ):
+        change()
+        assert steps_to_rest() > 20
+        assert (body.velocity, walker.grounded, app.physics.asleep) == ((0, 0, 0), True, True)

@@ -14,7 +14,7 @@ from typing import Any
 
 import ecsgl as eg
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
-from ecsgl.plugins.physics.fitting import APART, Fitter, digest
+from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest
 from ecsgl.plugins.physics.poses import Pose, Tree
 from ecsgl.plugins.physics.space import Groups, Space, rapier, same
 from ecsgl.toolkit import Changes, errors, schema
@@ -63,7 +63,8 @@ class Bodies:
         self._driven = Changes(world, RigidBody, eg.Transform, ignore=["rotation"])
         self._turned = Changes(world, eg.Transform, ignore=["position", "scale"])
         looks = ("frame", "flip_x", "flip_y")
-        self._drawn = Changes(world, eg.Drawable, eg.Sprite, eg.Instances, ignore=looks)
+        self._drawn = Changes(world, eg.Drawable, eg.Sprite, *UNFITTED, ignore=looks)
+        self._unfitted: set[int] = set()  # The entities that have one of those.
         self._riders: dict[int, set[int]] = {}  # Whose poses go by each entity's, besides its own.
         self._rides: dict[int, list[int]] = {}
         self._carried: set[int] = set()
@@ -119,6 +120,11 @@ class Bodies:
                 made.update(tree.family(entity))
         drawn = self._drawn.take().tolist()
         members = [old for _, old in parents] + [tree.parents.get(entity) for entity in made]
+        for entity in drawn:  # One may have joined or left what its parent is fitted to.
+            held = self.world.components(entity) if entity in self.world else ()
+            if UNFITTED.isdisjoint(map(type, held)) == (entity in self._unfitted):
+                self._unfitted ^= {entity}
+                members.append(tree.parents.get(entity))
         for member in {*members, *(self.solids.keys() & drawn), *(tree.parents.keys() & drawn)}:
             for one in tree.lineage(member):
                 if one in self.solids or one in self.bodies:

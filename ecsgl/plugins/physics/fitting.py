@@ -139,7 +139,8 @@ class Fitter:
         return self._figures[drawn]
 
 
-APART = {Collider, RigidBody, Character, eg.Instances, eg.Emitter, eg.Billboard, eg.Label, eg.Hud}
+UNFITTED: set[type] = {eg.Instances, eg.Emitter, eg.Billboard, eg.Label, eg.Hud}
+APART = {Collider, RigidBody, Character, *UNFITTED}
 
 
 def is_planar(drawn: Any) -> bool:

@@ -21,7 +21,12 @@ _GRAVITY_2D = Vec3(0, -980, 0)
 
 
 def plugin(app: App) -> None:
-    app.system(lambda world, dt: physics_of(world).step(dt), stage="simulate", name="ecsgl.physics")
+    app.system(
+        lambda world, dt: physics_of(world).step(dt),
+        stage="simulate",
+        keep_awake=lambda world: not physics_of(world).asleep,
+        name="ecsgl.physics",
+    )
 
 
 def physics_of(world: World) -> Physics:
@@ -92,6 +97,14 @@ class Physics:
         self._outlines.shown = checks.flag("physics.debug", value)
         with self._updated() as simulation:
             self._outlines.draw(simulation)
+
+    @property
+    def asleep(self) -> bool:
+        """Whether all slept through the latest tick, and nothing has been changed since."""
+        if (simulation := self._simulation) is None:
+            return False
+        pulls = [space.gravity for space in simulation.spaces.values()]
+        return pulls == [self.gravity, self._gravity_2d] and simulation.asleep()
 
     def step(self, dt: float) -> None:
         """Advance by some seconds. An app does this itself, in each tick."""

@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl import Quat, Transform, Vec3, World
+from ecsgl import Drawable, Parent, Quat, Sprite, Transform, Vec3, World
 from ecsgl.plugins.physics.bodies import Bodies, Body, Solid
 from ecsgl.plugins.physics.characters import Characters
-from ecsgl.plugins.physics.components import Character, RigidBody
+from ecsgl.plugins.physics.components import Character, Joint, RigidBody
 from ecsgl.plugins.physics.contacts import Contacts
+from ecsgl.plugins.physics.fitting import APART
 from ecsgl.plugins.physics.joints import Joints, Link
 from ecsgl.plugins.physics.poses import Pose
 from ecsgl.plugins.physics.space import Space, rapier, states
+from ecsgl.toolkit import Changes
+
+_INPUTS = (*APART, Joint, Transform, Parent, Drawable, Sprite)
 
 
 class Simulation:
@@ -25,6 +29,8 @@ class Simulation:
         self.bodies = Bodies(world, self.spaces)
         self._joints, self._characters = Joints(self.bodies), Characters(self.bodies)
         self.moves = 0  # Counts the steps in which anything may have moved.
+        self._asleep = False
+        self._edits: Changes | None = None  # Only a loop that could idle asks for these.
         contacts.start_again({})
         if saved:
             self._restore(saved)
@@ -37,7 +43,15 @@ class Simulation:
             self._characters.disturb(self.bodies.touched)
             self.bodies.touched, self.moves = set(), self.moves + 1
 
+    def asleep(self) -> bool:
+        """It leaves Rapier alone, so that a run does not depend on when this is asked."""
+        if self._asleep:
+            self._edits = self._edits or Changes(self._world, *_INPUTS)
+            self._asleep = not len(self._edits.take())
+        return self._asleep
+
     def step(self, dt: float) -> None:
+        before = self.moves
         self._contacts.press(self._characters.move(dt))
         moved: list[int] = []
         for space in self.spaces.values():
@@ -45,6 +59,7 @@ class Simulation:
                 self._contacts.hear(space)
                 moved += self._write(space)
         self.bodies.written(moved)
+        self._asleep = self.moves == before
         for pair in self._contacts.news():
             self._characters.at_rest.difference_update(pair)
             self._world.emit(self._contacts.event(pair))
