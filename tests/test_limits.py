@@ -1,6 +1,7 @@
 """Each row of the table in docs/limits.md is enforced, at the figure that it states."""
 
 import re
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -26,6 +27,18 @@ def nested(depth):
 
 def rigged(count):
     return eg.Mesh(np.eye(3), joints=np.zeros((3, count), int), weights=np.ones((3, count)))
+
+
+def grouped(count):
+    with closing(eg.World()) as world:
+        for group in ["default", *names(count - 1, 0)]:
+            world.spawn(eg.Collider("sphere", 1, group=group))
+        eg.Physics(world).step(1 / 60)
+
+
+def repeated(period):
+    with eg.App(size=(4, 4), headless=True) as app:
+        app.every(period, lambda: None)
 
 
 # The row, the figure in it, a value just past that, and a use.
@@ -57,6 +70,8 @@ EDGES = [
     ("Drawables nested in one another", "64", 65, nested),
     ("A primitive's `segments`", "2,048", 2049, lambda n: eg.Mesh.cone(segments=n)),
     ("Joints that one vertex follows", "32", 33, rigged),
+    ("Groups of colliders", "32", 33, grouped),
+    ("The period of `app.every`", "0.001", 0.0009, repeated),
 ]
 
 
@@ -159,7 +174,7 @@ def test_every_limit_has_a_test():
 @pytest.mark.parametrize(("start", "figure", "past", "use"), EDGES, ids=[e[0] for e in EDGES])
 def test_a_limit_is_reached_and_not_passed(start, figure, past, use):
     assert figure in re.split(r",? |;", TABLE[row(start)])
-    use(float(figure) if "e" in figure else int(figure.replace(",", "")))
+    use(float(figure) if {"e", "."} & set(figure) else int(figure.replace(",", "")))
     with pytest.raises(eg.EcsglError):
         use(past)
 

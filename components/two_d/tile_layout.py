@@ -68,7 +68,8 @@ class TileLayout:
     def frames_at(self, seconds: float) -> Rows:
         """The index that each of the `animated` tiles shows."""
         moments = self._starts + round(seconds * 1e6) % self._periods
-        return self._frames.take(self._ends.searchsorted(moments, "right"))
+        frames: Rows = self._frames.take(self._ends.searchsorted(moments, "right"))
+        return frames
 
     def shown(self, frames: Rows) -> Rows:
         """For each index, the one that is drawn."""

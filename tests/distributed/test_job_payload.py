@@ -67,7 +67,9 @@ def flat(world):
         (eg.Sprite(texture(), (20, 20), sheet=(2, 2)), eg.Flipbook(fps=4)),
         (eg.Text("Ag"), eg.Hud("top_left")),
         (eg.Text("here"), eg.Label((0, 9))),
-        (eg.Circle(9, stroke=2),),
+        (eg.Circle(9, stroke=2), eg.Crop((12, 0))),
+        (eg.Light2D("orange", radius=30),),
+        (eg.AmbientLight2D(intensity=0.5),),
         (eg.Rectangle((30, 4)),),
         (eg.Polygon([(0, 0), (-20, 0), (0, -20)]),),
         (eg.Polyline([(0, 0), (30, 20)], 2),),
@@ -85,7 +87,17 @@ def moving(world):
     ]
 
 
-SCENES = [solids, lights, rigs, flat, moving]
+def physical(world):
+    cube, post = eg.Mesh.cube(), world.spawn(eg.Transform((0, 3, 0)))
+    return [
+        (cube, eg.RigidBody(velocity=(0, 4, 0)), eg.Collider(), eg.Spring(post)),
+        (cube, eg.RigidBody(), eg.Collider(), eg.Hinge(anchor=(1, 0, 0))),
+        (cube, eg.Character(walk=(1, 0, 0))),
+        (eg.Sky(20, 40),),
+    ]
+
+
+SCENES = [solids, lights, rigs, flat, moving, physical]
 
 
 def built(scene):
@@ -122,5 +134,5 @@ def test_those_worlds_hold_every_public_type_of_component():
     worlds = list(map(built, SCENES))
     absent = {cls for cls in wanted if not any(list(world.query(cls)) for world in worlds)}
     bases, nested = {eg.Drawable, eg.GLDrawable, eg.Light}, {eg.Painted, eg.Slice}
-    on_views = {eg.Fly, eg.Follow, eg.Orbit}
+    on_views = {eg.Fly, eg.Follow, eg.Orbit, eg.PanZoom}
     assert absent <= bases | nested | on_views

@@ -176,7 +176,7 @@ def test_references_to_entities_are_marked():
         for name, info in schema(cls).items()
         if (info.domain.item or info.domain).entity
     }
-    singles = {"Parent.entity", "Follow.entity", "Orbit.entity"}
+    singles = {"Parent.entity", "Follow.entity", "Orbit.entity", "Hinge.other", "Spring.other"}
     assert marked == singles | {"Skin.joints", "Morph.targets", "Animator.targets"}
     assert renumbered(eg.Parent(1), {1: 7}) == eg.Parent(7)
 

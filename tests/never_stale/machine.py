@@ -112,7 +112,7 @@ class Machine(RuleBasedStateMachine):
                 thrift.nothing_outlives_the_windows(self.app)
 
     def draws_what_a_fresh_app_draws(self):
-        pictures = [outputs_of(pane.window) for pane in self.panes]
+        pictures = [outputs_of(pane.window, self.world) for pane in self.panes]
         assert gl_error(self.app) == "GL_NO_ERROR"
         state = self.things, self.eyes, self.panes, self.samples
         for index, fresh in enumerate(fresh_pictures(*state)):

@@ -12,6 +12,7 @@ import ecsgl as eg
 from ecsgl.backends.connect import connect
 from ecsgl.gpu import wrappers
 from ecsgl.gpu.resources.program import Program
+from ecsgl.plugins.widgets.parts import WidgetPart
 from ecsgl.render.batching import static_batching
 from ecsgl.render.views import cull_set
 from tests.support import device_of, unchecked
@@ -199,13 +200,16 @@ def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
                 app.world.add(entity, spec.make(**spec.values | {name: numbers}))
             if thing.parent:
                 app.world.add(entity, eg.Parent(entities[thing.parent]))
-        pictures = [outputs_of(windows[pane]) for pane in panes]
+        pictures = [outputs_of(windows[pane], app.world) for pane in panes]
     numbers = {entity: thing.number for thing, entity in entities.items()} | {0: 0}
     return [own | {"entity": np.vectorize(numbers.get)(own["entity"])} for own in pictures]
 
 
-def outputs_of(window):
-    return {what: window.read(what) for what in OUTPUTS}
+def outputs_of(window, world):
+    """A widget's parts are no entities of the model, and so count as the widget."""
+    outputs = {what: window.read(what) for what in OUTPUTS}
+    owners = {part: parent.entity for part, (_, parent) in world.query(WidgetPart, eg.Parent)}
+    return outputs | {"entity": np.vectorize(lambda e: owners.get(e, e))(outputs["entity"])}
 
 
 def differences(actual, expected):

@@ -121,9 +121,11 @@ class Shaders(Machine):
                 thing.held["Glow"].values["level"] = level
 
 
-class Effects(Machine):
+class Cards(Machine):
     kinds = (Kind(Card, {"half": (0.2, 0.4)}, chance=0.3, slot="Mesh"),)
 
+
+class Effects(Machine):
     @edit(weight=4)
     def chain_effects(self):
         self.set_on_a_view("effects", self.pick(CHAINS))

@@ -26,14 +26,16 @@ from tests.never_stale.rules_lights import Lamps, Lights, Shadows, Surroundings
 from tests.never_stale.rules_lobes import Glass, Lobes
 from tests.never_stale.rules_materials import Materials
 from tests.never_stale.rules_meshes import Meshes
+from tests.never_stale.rules_physics import Bodies
 from tests.never_stale.rules_placement import Placement
 from tests.never_stale.rules_points import Points
 from tests.never_stale.rules_poses import Poses
-from tests.never_stale.rules_shaders import Effects, Shaders
+from tests.never_stale.rules_shaders import Cards, Effects, Shaders
 from tests.never_stale.rules_states import States
 from tests.never_stale.rules_surfaces import Modes, Physical
 from tests.never_stale.rules_truth import Lenses
 from tests.never_stale.rules_views import Screens, Views
+from tests.never_stale.rules_widgets import Widgets
 from tests.support import EFFORT
 
 ALWAYS = (Views, Materials, Meshes, Placement)
@@ -42,7 +44,7 @@ MIXES = [
     (Lights,),
     (States, Data),
     (States, Compounds),
-    (Modes, Effects),
+    (Modes, Effects, Cards),
     (Physical, Surroundings),
     (Shaders, Shadows),
     (Planar,),
@@ -55,11 +57,13 @@ MIXES = [
     (Lenses,),
     (Points,),
     (Media,),
+    (Widgets,),
+    (Bodies,),
 ]
 FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
-# No volume can be instanced.
-MIXES = [mix for mix in MIXES if Instanced not in mix or {Data, Media}.isdisjoint(mix)]
+# Instances of a volume, or of a drawable with its own GL, are refused.
+MIXES = [mix for mix in MIXES if Instanced not in mix or {Data, Media, Cards}.isdisjoint(mix)]
 
 
 @pytest.mark.parametrize(
@@ -112,4 +116,4 @@ def test_the_rules_reach_every_public_component(monkeypatch):
     }
     assert len(components) > 50
     seen |= {eg.PanZoom, eg.TileGrid}  # One only heeds the mouse, and one is a field of tile maps.
-    assert components - seen == {eg.Unsaved}  # No picture depends on that.
+    assert components - seen == {eg.Unsaved, eg.Sound, eg.Speaker}  # No picture depends on those.

@@ -30,7 +30,7 @@ from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.render.scene.selection import Selection
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import Source, assemble, sections
+from ecsgl.shaders.source import Source, assemble, template
 
 _ADDED = Pipeline(blended=True, cull=None, depth_test=False)  # With an alpha of 0.
 _BRIGHTEST = 1000  # So that many together stay within a half float.
@@ -43,7 +43,7 @@ class _LightMapKey(NamedTuple):
         return self
 
     def source(self) -> Source:
-        stages = sections(__file__, "light_map")
+        stages = {name: template(__file__, name) for name in ("light_vertex", "light_fragment")}
         return assemble(list(stages), {}, stages, Quoter())
 
 

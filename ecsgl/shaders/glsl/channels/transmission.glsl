@@ -1,5 +1,5 @@
-// KHR_materials_transmission and KHR_materials_volume. Glass shows the backdrop, a copy of the
-// picture so far: see render/passes/transmission.py.
+// KHR_materials_transmission, with thickness and attenuation. Glass shows the backdrop, a copy of
+// the picture so far: see render/passes/transmission.py.
 #pragma vertex_end
 #if TRANSMITS
     v.scale = length(normalize(normal + 1e-12) * mat3(x.xyz, y.xyz, z.xyz));
