@@ -29,8 +29,9 @@ def _shows(volume: Volume, values: Array) -> Array:
     if values.ndim == 4:  # Colours.
         return values[..., 3] > 0 if values.shape[3] == 4 else np.any(values, axis=3)
     if volume.rendering == "isosurface" and volume.level is not None:
-        inside: Array = values >= volume.level
-        return inside ^ inside[0, 0, 0]  # In a field of distances, the low values are inside.
+        # In a field of distances, the low values are inside.
+        above_level: Array = values >= volume.level
+        return ~above_level if above_level[0, 0, 0] else above_level
     palette, (above, below) = volume.palette, volume.palette.hidden
     shows: Array = np.isfinite(values) & ~((values > above) & (values < below))
     if palette.lookup.kind == "labels":

@@ -76,6 +76,12 @@ def test_a_log_scale_spans_the_positive_values_and_hides_the_rest(app):
     assert_near(rgb(app.window)[32, (3, 19, 35, 51, 60)], expected[faces])
     assert labels_of(eg.ColorBar(layer)).split()[::3] == ["1e-60", "1"]
     app.world.despawn(entity)
+    quad = eg.Mesh.quad(2)
+    entity = facing(
+        app, quad, unlit("blue"), eg.Overlays(eg.Overlay(quad.positions[:, 0], palette))
+    )
+    assert_near(rgb(app.window)[32, (20, 44)], [BLUE, RED])  # A vertex hides only its own part.
+    app.world.despawn(entity)
     voxels = np.array([0, 1, 10, 100], np.uint8).reshape(4, 1, 1)
     affine = [(0.5, 0, 0, -0.75), (0, 2, 0, 0), (0, 0, 1, 0)]
     app.world.spawn(eg.Volume(voxels, affine, palette=palette, filter="nearest"))
