@@ -60,7 +60,7 @@ def samples():
     ]
     found += [eg.RigidBody("kinematic", 2), eg.Character((1, 0)), eg.Collider("box", 2, only="a")]
     found += [eg.Hinge(1, limits=(0, 9)), eg.Spring(length=2)]
-    found += [eg.Button("a", print), eg.Caption("a"), eg.ProgressBar(0.5), eg.Slider(2, (1, 3))]
+    found += [eg.Button("a"), eg.Caption("a"), eg.ProgressBar(0.5), eg.Slider(2, (1, 3))]
     found += [eg.Stack("row"), eg.TextField("a"), eg.Theme(accent="red"), eg.Toggle("a", True)]
     for one in found:
         if isinstance(one, (*PUBLIC, *USERS)):

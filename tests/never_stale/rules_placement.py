@@ -79,7 +79,7 @@ class Placement(Machine):
             in_place = self.coin()
             column = getattr(batch, name) if in_place else getattr(batch, name).copy()
             for row, entity in enumerate(batch.entities.tolist()):
-                if self.coin():
+                if entity in by_number and self.coin():  # A widget's parts are not ours.
                     value = self.settle(name, self.pick(values))
                     by_number[entity].held[kind.slot].values[name] = value
                     column[row] = getattr(self.real(Spec(kind.type, {name: value})), name)

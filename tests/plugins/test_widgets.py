@@ -274,6 +274,16 @@ def test_after_any_edits_the_picture_is_that_of_a_fresh_app(make_app):
             assert len(list(world)) == len(list(fresh.world))
 
 
+def test_of_a_stacks_children_that_overlap_the_later_is_in_front_whenever_it_was_drawn(app):
+    first, second = (eg.Button("", size=(40, 20), color=color) for color in ("red", "lime"))
+    _, (entity, _) = menu(app.world, eg.Caption(""), second)
+    step(app)
+    app.world.remove(entity, eg.Caption)
+    app.world.add(entity, first, eg.Transform(scale=(1, 4, 1)))
+    app.input.move(100, 115), step(app)
+    assert (app.window.read()[115, 100, :3].argmax(), second.hovered) == (1, True)
+
+
 def test_a_layout_that_is_interrupted_is_made_again(app):
     root, _ = menu(app.world, eg.Slider(), eg.Text("a"))
 

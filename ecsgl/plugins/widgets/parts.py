@@ -11,6 +11,7 @@ from ecsgl.plugins.widgets.node import Node
 # An outermost widget lies above older ones at its z, and has so many layers for its content.
 _LIFT, _LAYERS = 1e-9, 256
 _OWN_LAYERS = 10  # Of a widget's pieces.
+_TURNS = 1024  # Within a layer, so that children that overlap do not go by their parts' ages.
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,9 @@ class WidgetPart:
     """Marks an entity that draws a piece of its parent, which is a widget."""
 
 
-def height(node: Node, layer: int = _OWN_LAYERS) -> float:
-    """The z of a layer of a widget; by default, that of its children."""
-    return _LIFT * ((not node.stack) * node.entity + layer / _LAYERS)
+def height(node: Node, layer: int = _OWN_LAYERS, *, turn: int = 0) -> float:
+    """The z of a layer of a widget; by default, that of its children, each by its `turn`."""
+    return _LIFT * ((not node.stack) * node.entity + (layer + turn / _TURNS) / _LAYERS)
 
 
 class Parts:

@@ -236,11 +236,12 @@ class Tree:
         if not node.stack:
             node.size = node.natural or (0, 0)
         if isinstance(node.item, Stack):
-            z = height(node)
-            for child, size, (left, top) in layout.arrange(node):
+            for turn, (child, size, (left, top)) in enumerate(layout.arrange(node)):
                 resized, child.size = child.size != size, size
                 own_left, _, _, own_top = child.box
-                if child.placed != (place := (left - own_left, top - own_top, z)):
+                if child.placed != (
+                    place := (left - own_left, top - own_top, height(node, turn=turn))
+                ):
                     child.placed = place
                     self.world.get(child.entity, StackPlace).position = Vec3(*place)
                 if resized:
