@@ -140,24 +140,26 @@ def test_an_idle_view_refines_then_rests_and_any_change_starts_it_again(make_app
     assert_near(app.window.read(), plain, 1)
 
 
-@pytest.mark.parametrize("edited", ["texture", "mesh", "material"])
+@pytest.mark.parametrize("edited", ["texture", "colors", "faces"])
 def test_an_edit_that_only_an_earlier_drawing_saw_starts_it_again(app, edited):
-    texture, mesh, material = eg.Texture(np.ones((2, 2, 3))), eg.Mesh.quad(0.1), unlit("white")
+    texture, mesh = eg.Texture(np.ones((2, 2, 3))), eg.Mesh.quad(0.1)
+    mesh.colors = np.ones((4, 3))
     face_on(app.view)
     app.view.camera, app.view.refine = eg.Camera(20, aperture=1, focus=50), 3
     # The second drawing's eye is here. The first and the last do not see this far aside.
     x, y = np.divide(Sample.at(1).lens, 2)
-    app.world.spawn(eg.Transform((x, y, 4.8)), mesh, texture, material)
+    app.world.spawn(eg.Transform((x, y, 4.8)), mesh, texture, unlit("white"))
+    app.world.spawn(eg.DirectionalLight())  # With ambient light, the sky's map would see it.
     plain = app.window.read()
     for _ in range(5):
         app.step()
     assert app.window.read()[..., :3].any() > plain[..., :3].any()
     if edited == "texture":
         texture.pixels = np.zeros((2, 2, 3))
-    elif edited == "mesh":
+    elif edited == "colors":
         mesh.colors = np.zeros((4, 3))
     else:
-        material.color = "black"
+        mesh.faces = mesh.faces[:1]
     np.testing.assert_array_equal(app.window.read(), plain)
 
 

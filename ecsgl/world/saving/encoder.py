@@ -30,7 +30,7 @@ Purpose = Literal["file", "snapshot", "pickle"]
 SMALL = 4096  # Arrays up to this many bytes are stored once for each content.
 SEQUENCES: dict[str, Any] = {cls.__name__: cls for cls in (tuple, set, frozenset)}
 # A `Path` comes back as one of the system that loads it.
-PATHS = {"path": type(Path()), "posix path": PurePosixPath, "windows path": PureWindowsPath}
+PATHS: dict[str, Any] = {"path": type(Path()), "posix": PurePosixPath, "windows": PureWindowsPath}
 _PICKLING = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 
 

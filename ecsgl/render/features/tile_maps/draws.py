@@ -48,7 +48,7 @@ def own_maps(scene: RenderWorld, slots: Rows) -> Rows:
     """The places among some slots of those that are drawn as a tile map, and as nothing else."""
     drawables = scene.assets["drawable"]
     kinds = {cls: 1 for cls in drawables.types if issubclass(cls, TileMap)}
-    places = drawables.by_type(drawables.of[slots], kinds).nonzero()[0]
+    places = drawables.by_type(drawables.of[slots].astype(np.intp), kinds).nonzero()[0]
     return places.compress(scene.assets["sprite"].of[slots[places]] == 0)
 
 
