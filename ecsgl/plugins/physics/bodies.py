@@ -63,7 +63,8 @@ class Bodies:
         self._driven = Changes(world, RigidBody, eg.Transform, ignore=["rotation"])
         self._turned = Changes(world, eg.Transform, ignore=["position", "scale"])
         looks = ("frame", "flip_x", "flip_y")
-        self._drawn = Changes(world, eg.Drawable, eg.Sprite, *UNFITTED, ignore=looks)
+        fitted = eg.Drawable, eg.Sprite, eg.TiledObject
+        self._drawn = Changes(world, *fitted, *UNFITTED, ignore=looks)
         self._unfitted: set[int] = set()  # The entities that have one of those.
         self._riders: dict[int, set[int]] = {}  # Whose poses go by each entity's, besides its own.
         self._rides: dict[int, list[int]] = {}

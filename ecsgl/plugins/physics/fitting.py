@@ -38,6 +38,7 @@ class Fitter:
         self._tree, self._world, self._up = tree, tree.world, up
         self._figures: dict[eg.Drawable, Figure] = {}
         self._parts: dict[tuple[Any, ...], list[Part]] = {}
+        self._outlines: dict[tuple[Any, ...], eg.Drawable] = {}
 
     def planar(self, entity: int) -> bool:
         """Whether it is 2D, by the first of its family that shows it."""
@@ -129,7 +130,17 @@ class Fitter:
     def _drawn(self, entity: int, collider: Collider | None) -> list[Any]:
         if collider and collider.mesh is not None:
             return [collider.mesh]
+        if (thing := self._world.get(entity, eg.TiledObject, None)) and (
+            outlines := [self._outline(shape) for shape in thing.shapes if _is_extended(shape)]
+        ):
+            return outlines
         return [c for c in self._world.components(entity) if isinstance(c, eg.Drawable | eg.Sprite)]
+
+    def _outline(self, shape: eg.TileShape) -> eg.Drawable:
+        if (key := (shape.kind, shape.points)) not in self._outlines:
+            kind = eg.Polyline if shape.kind == "polyline" else eg.Polygon
+            self._outlines[key] = kind(shape.points)
+        return self._outlines[key]
 
     def _figure(self, drawn: Any) -> Figure:
         if isinstance(drawn, eg.Sprite):
@@ -150,6 +161,11 @@ def is_planar(drawn: Any) -> bool:
 def digest(rows: eg.Instances | None) -> int:
     arrays = () if rows is None else (rows.positions, rows.rotations, rows.scales)
     return zlib.crc32(b"".join(array.tobytes() for array in arrays if array is not None))
+
+
+def _is_extended(shape: eg.TileShape) -> bool:
+    """Tiled also has points, and rectangles of no size."""
+    return len(set(shape.points)) > (1 if shape.kind == "polyline" else 2)
 
 
 def _figure(drawn: Any) -> Figure:
