@@ -84,6 +84,8 @@ def follow(app: ViewHost, followed: WeakSet[Camera2D], world: World, dt: float) 
                 goal = points[row, 0 if unset[row, 0] else 1, :2]
                 left = np.exp(-dt / rig.lag[row]) if rig.lag[row] else 0
                 _follow_2d(view, goal, left, followed)
+        if not live.any():
+            return
         lagging = (rig.lag > 0) & (t.position != UNPLACED[0]).any(axis=1)
         behind = np.where(lagging, np.exp(-dt / rig.lag), 0)[:, None]
         t.position = np.where(live, eye + (t.position - eye) * behind, t.position)

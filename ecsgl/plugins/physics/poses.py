@@ -30,11 +30,15 @@ class Pose(NamedTuple):
         return self.position + self.rotation.apply(self.scale * local)
 
     def then(self, child: Pose) -> Pose:
+        if self[1:] == ORIGIN[1:]:  # Most parents, such as a map's layers, only shift.
+            return Pose(self.position + child.position, child.rotation, child.scale)
         rotation = self.rotation * self._mirrored(child.rotation)
         return Pose(self.point(child.position), rotation, self.scale * child.scale)
 
     def local(self, pose: Pose) -> Pose:
         """The position and rotation that a child needs, to have this `pose` in the world."""
+        if self[1:] == ORIGIN[1:]:
+            return Pose(pose.position - self.position, pose.rotation)
         back = self.rotation.inverse()
         position = back.apply(pose.position - self.position) / [s or 1.0 for s in self.scale]
         return Pose(position, self._mirrored(back * pose.rotation))
