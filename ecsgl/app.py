@@ -31,10 +31,10 @@ from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.resources import Resources
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.display import Display
-from ecsgl.windows.input import Input
+from ecsgl.windows.inputs.input import Input
 from ecsgl.windows.stats_overlay import StatsOverlay
 from ecsgl.windows.window import View, Window, as_size
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.clock import Clock
 from ecsgl.world.schedule import STAGES, BuiltIn, Condition, Entry, Schedule, Startup, System
 from ecsgl.world.transforms.interpolation import DrawnTransforms

@@ -7,7 +7,7 @@ import esper
 import numpy as np
 
 from ecsgl.ecs.columns import Column
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 
 OURS = ("ecsgl", "esper")
 

@@ -24,13 +24,13 @@ UNUSED = """
     components.mesh.arrays components.mesh.compounds
     components.two_d.shapes components.two_d.sprite components.two_d.text components.two_d.tile_map
     components.two_d.lights render.features.lights_2d render.features.tile_maps
-    components.light.sky imaging.atmosphere imaging.hdr_files render.passes.occlusion
+    components.light.sky imaging.atmosphere imaging.hdr_files
     gpu.presenter gpu.pulled_arrays shaders.pulling
     render.features.guides windows.poster
     render.features.custom render.features.instances render.features.lines
     render.features.particles render.features.skinning render.features.two_d render.features.volumes
-    render.passes.bloom render.passes.effects render.refine render.tiles
-    imaging.sheen render.passes.eye_dome render.passes.transmission
+    render.passes.effects render.refine render.tiles
+    imaging.sheen render.passes.transmission
     components.spatial.billboard render.features.billboards render.features.labels imaging.puffs
     systems.animation systems.cameras systems.checking systems.motion systems.particles
     windows.cache windows.live windows.recording windows.refining windows.sensors

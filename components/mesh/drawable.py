@@ -12,8 +12,8 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.mesh_checks import check_value_count
 from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core import checks
-from ecsgl.core.cache import STATE_MEMORY
 from ecsgl.core.errors import BadAttributeError, BadTypeError, BadValueError, brief, suggest
+from ecsgl.core.memory.cache import STATE_MEMORY
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import read_only

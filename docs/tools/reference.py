@@ -17,7 +17,7 @@ import ecsgl
 # Types that users are handed, but never make or name.
 HANDED_OUT = {
     "ecsgl.world.query": "Query",
-    "ecsgl.windows.input": "Input",
+    "ecsgl.windows.inputs.input": "Input",
     "ecsgl.world.clock": "Clock",
     "ecsgl.windows.cache": "Cache",
     "ecsgl.core.stats": "Stats",

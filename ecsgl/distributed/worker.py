@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ecsgl.app import App
-from ecsgl.core.cache import STATE_MEMORY
+from ecsgl.core.memory.cache import STATE_MEMORY
 from ecsgl.distributed.job_payload import JobPayload, Opened, pack
 from ecsgl.render.resources import Resources
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 
 PARCELS = 2  # How many a worker keeps, so that two programs can share it.
 

@@ -18,7 +18,7 @@ from ecsgl.core import schema
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadAttributeError, BadTypeError, EcsglError, brief, suggest_field
 from ecsgl.core.limits import Limits
-from ecsgl.core.refcounts import RefCounts
+from ecsgl.core.memory.refcounts import RefCounts
 from ecsgl.core.signals import Signal, track
 from ecsgl.maths.rows import read_only
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device, R, Releasable
-from ecsgl.gpu.readback_pool import ReadbackPool
+from ecsgl.gpu.readback.pool import ReadbackPool
 from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.

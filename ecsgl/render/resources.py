@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.shader import confirm
 from ecsgl.components.material.texture import Filter, Image, Map, Wrap
-from ecsgl.core.cache import Family, Lease, ResourceCache
 from ecsgl.core.errors import ShaderError
+from ecsgl.core.memory.cache import Family, Lease, ResourceCache
 from ecsgl.core.signals import Derived, on_release, untracked
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device

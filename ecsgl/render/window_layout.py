@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, Value, get_all, never
 from ecsgl.imaging.colors import BLACK, Color
 from ecsgl.render.passes.render_pass import Pass

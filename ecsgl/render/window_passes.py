@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, never
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.render.passes.context import PassContext, Uses

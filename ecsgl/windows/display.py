@@ -11,10 +11,10 @@ from ecsgl.imaging.colors import Color
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.drawing import Drawing
-from ecsgl.windows.input import Clicked, Input, WindowListener
+from ecsgl.windows.inputs.input import Clicked, Input, WindowListener
 from ecsgl.windows.surface import Offscreen, Onscreen, Size
 from ecsgl.windows.window import Window
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 
 if TYPE_CHECKING:
     from ecsgl.windows.recording import Recording

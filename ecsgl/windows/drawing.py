@@ -14,7 +14,7 @@ from ecsgl.systems.frame import Frame
 from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import Link
 from ecsgl.windows.views.render_texture import RenderTextureSource
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.schedule import timed
 
 if TYPE_CHECKING:

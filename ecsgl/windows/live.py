@@ -12,7 +12,7 @@ from IPython import get_ipython
 from jupyter_rfb import RemoteFrameBuffer
 
 from ecsgl.backends.keys import BUTTONS, KEYS
-from ecsgl.windows.input import WindowListener
+from ecsgl.windows.inputs.input import WindowListener
 from ecsgl.windows.window import Window
 
 PERIOD = 1 / 30  # The least time between steps, in seconds.

@@ -19,7 +19,7 @@ from ecsgl.core.progress import progress_bar
 from ecsgl.formats.film import Film
 from ecsgl.formats.video import SOUND_RATE, encoder_for
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.readback_queue import ReadbackQueue
+from ecsgl.gpu.readback.queue import ReadbackQueue
 from ecsgl.imaging.pixels import Bytes, straighten
 from ecsgl.maths.linalg import Floats
 from ecsgl.windows.window import Window

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core.limits import Limits
-from ecsgl.core.refcounts import Interner
+from ecsgl.core.memory.refcounts import Interner
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.ecs.pool import Pooled
 from ecsgl.ecs.tracked import Tracked

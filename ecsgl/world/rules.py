@@ -18,8 +18,8 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, NotFoundError, brief
 from ecsgl.ecs.columns import Column, Many, check_loose
 from ecsgl.ecs.tracked import Tracked, check_limits
-from ecsgl.world import esper_bridge
 from ecsgl.world.archetype import Types
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.store import Store
 
 Rule = Callable[[Any, Store, int | None], None]

@@ -15,7 +15,7 @@ import esper
 from ecsgl.core import checks, lazy
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.stats import Stats
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.clock import Clock
 from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World

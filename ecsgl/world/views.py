@@ -10,7 +10,7 @@ from ecsgl.components.spatial.camera import Camera
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import ViewState
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.saving.states import States
 
 REQUIRED = (Transform, Camera, ViewState)

@@ -23,11 +23,12 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.poses import without_shear
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.maths.vectors import Vec3
-from ecsgl.world import esper_bridge, registry, rules
+from ecsgl.world import rules
 from ecsgl.world.animation.player import Player
-from ecsgl.world.esper_bridge import addressed
+from ecsgl.world.bridge import esper_bridge, registry
+from ecsgl.world.bridge.esper_bridge import addressed
+from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.events import Handler
-from ecsgl.world.mirror import Mirror
 from ecsgl.world.query import Matches, Query
 from ecsgl.world.saving.states import Restore, Save, States
 from ecsgl.world.store import Store

@@ -22,7 +22,7 @@ def test_a_channel_names_real_fields(channel):
     assert named <= schema(eg.Material).keys()
 
 
-# The further lobes' maps are in tests/render/test_lobes.py.
+# The further lobes' maps are in tests/render/lighting/test_lobes.py.
 @pytest.mark.parametrize("channel", list(CHANNELS.values())[:5], ids=lambda channel: channel.name)
 def test_a_channels_texture_reaches_the_picture(app, channel):
     material = eg.Material("gray", textures={channel.name: flat(1)})

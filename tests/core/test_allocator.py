@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecsgl.core.allocator import Allocator
+from ecsgl.core.memory.allocator import Allocator
 
 
 @given(st.lists(st.integers(-4, 4), max_size=40))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ecsgl.gpu.readback_pool import ReadbackPool
+from ecsgl.gpu.readback.pool import ReadbackPool
 
 
 def test_memory_is_lent_again_only_once_every_view_of_it_has_gone():

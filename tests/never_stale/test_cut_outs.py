@@ -4,9 +4,9 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.never_stale.rules_placement import Placement
-from tests.never_stale.rules_surfaces import CutOuts
-from tests.never_stale.rules_views import Views
+from tests.never_stale.rules.placement import Placement
+from tests.never_stale.rules.surfaces import CutOuts
+from tests.never_stale.rules.views import Views
 from tests.support import EFFORT
 
 

@@ -1,6 +1,6 @@
 """Any history of edits draws what a fresh app draws from the final state.
 
-To cover a new component, write a `rules_*.py` with a subclass of `Machine`, and list it below.
+To cover a new component, write a subclass of `Machine` in `rules/`, and list it below.
 An entry in its `kinds` is enough to have the component spawned, shared, replaced, removed and
 assigned to; `@edit()` methods add any other way of changing it.
 """
@@ -16,26 +16,26 @@ import ecsgl as eg
 from ecsgl.components.spatial.hierarchy import Value
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
-from tests.never_stale.rules_2d import Planar
-from tests.never_stale.rules_compounds import Compounds
-from tests.never_stale.rules_crowds import Crowds
-from tests.never_stale.rules_data import Data, Media
-from tests.never_stale.rules_instances import Instanced
-from tests.never_stale.rules_kit import Kit
-from tests.never_stale.rules_lights import Lamps, Lights, Shadows, Surroundings
-from tests.never_stale.rules_lobes import Glass, Lobes
-from tests.never_stale.rules_materials import Materials
-from tests.never_stale.rules_meshes import Meshes
-from tests.never_stale.rules_physics import Bodies
-from tests.never_stale.rules_placement import Placement
-from tests.never_stale.rules_points import Points
-from tests.never_stale.rules_poses import Poses
-from tests.never_stale.rules_shaders import Cards, Effects, Shaders
-from tests.never_stale.rules_states import States
-from tests.never_stale.rules_surfaces import Modes, Physical
-from tests.never_stale.rules_truth import Lenses
-from tests.never_stale.rules_views import Screens, Views
-from tests.never_stale.rules_widgets import Widgets
+from tests.never_stale.rules.compounds import Compounds
+from tests.never_stale.rules.crowds import Crowds
+from tests.never_stale.rules.data import Data, Media
+from tests.never_stale.rules.instances import Instanced
+from tests.never_stale.rules.kit import Kit
+from tests.never_stale.rules.lights import Lamps, Lights, Shadows, Surroundings
+from tests.never_stale.rules.lobes import Glass, Lobes
+from tests.never_stale.rules.materials import Materials
+from tests.never_stale.rules.meshes import Meshes
+from tests.never_stale.rules.physics import Bodies
+from tests.never_stale.rules.placement import Placement
+from tests.never_stale.rules.points import Points
+from tests.never_stale.rules.poses import Poses
+from tests.never_stale.rules.shaders import Cards, Effects, Shaders
+from tests.never_stale.rules.states import States
+from tests.never_stale.rules.surfaces import Modes, Physical
+from tests.never_stale.rules.truth import Lenses
+from tests.never_stale.rules.two_d import Planar
+from tests.never_stale.rules.views import Screens, Views
+from tests.never_stale.rules.widgets import Widgets
 from tests.support import EFFORT
 
 ALWAYS = (Views, Materials, Meshes, Placement)

@@ -10,10 +10,10 @@ from hypothesis.stateful import rule, run_state_machine_as_test
 import ecsgl as eg
 from tests.never_stale.machine import SEEDS, Machine, edit
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_lights import LIGHT, Shadows
-from tests.never_stale.rules_meshes import Meshes
-from tests.never_stale.rules_placement import Placement
-from tests.never_stale.rules_views import Views
+from tests.never_stale.rules.lights import LIGHT, Shadows
+from tests.never_stale.rules.meshes import Meshes
+from tests.never_stale.rules.placement import Placement
+from tests.never_stale.rules.views import Views
 from tests.support import EFFORT
 
 DRAWINGS = 2

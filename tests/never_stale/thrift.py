@@ -5,7 +5,7 @@ from unittest.mock import patch
 from weakref import ref
 
 import ecsgl as eg
-from ecsgl.core.cache import ResourceCache
+from ecsgl.core.memory.cache import ResourceCache
 from ecsgl.gpu.resources.resource import Mirror
 from tests.support import device_of
 

@@ -14,7 +14,7 @@ from PIL import ImageGrab
 
 import ecsgl as eg
 from ecsgl.backends import desktop
-from ecsgl.windows.input import WindowListener
+from ecsgl.windows.inputs.input import WindowListener
 from tests.support import WAYLAND, centre, face_on, need, run_python, unlit, weston, xvfb
 
 GREY = "#808080"

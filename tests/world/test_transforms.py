@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 from tests.interrupts import entries
 from tests.refusal import refused
 

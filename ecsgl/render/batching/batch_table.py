@@ -14,9 +14,9 @@ import numpy as np
 
 from ecsgl.components.mesh.lod import MAX_LEVELS
 from ecsgl.components.spatial.view_state import State
-from ecsgl.core.allocator import Allocator
 from ecsgl.core.errors import EcsglError
-from ecsgl.core.refcounts import Interner, Shared
+from ecsgl.core.memory.allocator import Allocator
+from ecsgl.core.memory.refcounts import Interner, Shared
 from ecsgl.core.signals import Derived, RowSignal, never, on_release, untracked
 from ecsgl.gpu.draws import Draw
 from ecsgl.maths.records import Records

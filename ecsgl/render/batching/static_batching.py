@@ -16,9 +16,9 @@ from weakref import WeakSet, ref
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.allocator import Allocator
-from ecsgl.core.cache import Lease
-from ecsgl.core.refcounts import Interner, RefCounts, Shared
+from ecsgl.core.memory.allocator import Allocator
+from ecsgl.core.memory.cache import Lease
+from ecsgl.core.memory.refcounts import Interner, RefCounts, Shared
 from ecsgl.core.signals import Signal, on_release
 from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.resources.merged import PAGE, MergedDraw, MergedMeshes

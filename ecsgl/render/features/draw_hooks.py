@@ -10,7 +10,7 @@ from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Piece
-from ecsgl.core.cache import Family
+from ecsgl.core.memory.cache import Family
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.maths.datum import Datum

@@ -15,7 +15,7 @@ from ecsgl.components.light.lights import Beam, Light
 from ecsgl.components.material.texture import Map, Texture
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, GraphicsError
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, RowSignal, never, same, untracked
 from ecsgl.ecs.tracked import check_limits
 from ecsgl.maths.datum import ORIGIN, Datum

@@ -17,7 +17,7 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.validation import sampler_types
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief, suggest
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.ecs.columns import Field
 from ecsgl.gpu.device import R, releasable
 from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline

@@ -101,7 +101,7 @@ def plan(passes: Sequence[Pass], output: str) -> Plan:
 
 @cache
 def _copy() -> Pass:
-    from ecsgl.render.passes.effects import Effect
+    from ecsgl.render.passes.effects.effect import Effect
 
     return Effect(" ")
 

@@ -19,7 +19,7 @@ from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space
-from ecsgl.core.refcounts import Interner, RefCounts
+from ecsgl.core.memory.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
 from ecsgl.render.scene.tracked_array import TrackedArray

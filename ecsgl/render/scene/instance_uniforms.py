@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ecsgl.components.material.uniforms import column_rows
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.device import Device

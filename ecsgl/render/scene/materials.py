@@ -13,9 +13,9 @@ import numpy as np
 
 from ecsgl.components.material.channels import CHANNELS, StackedFactors
 from ecsgl.components.material.material import NEUTRAL, Material
-from ecsgl.core.allocator import Allocator
 from ecsgl.core.checks import as_float32
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.allocator import Allocator
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived
 from ecsgl.ecs.tracked import Tracked, held_by
 from ecsgl.gpu.device import Device

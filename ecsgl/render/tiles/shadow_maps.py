@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core.membership import among
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, same
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, merge

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, same
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import Rect, ShadowTarget

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import same
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import TableStream

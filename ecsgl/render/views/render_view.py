@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, never, same, untracked
 from ecsgl.gpu.draws import Command, Draw
 from ecsgl.gpu.renderer import Renderer

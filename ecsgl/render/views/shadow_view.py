@@ -13,7 +13,7 @@ import numpy as np
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, Signal, Value, get_all, never, same, untracked
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.animation.clips import FIELDS, INTERPOLATIONS, Clip
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.ecs.field_types import QUAT
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats

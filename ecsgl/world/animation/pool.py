@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.allocator import Allocator
+from ecsgl.core.memory.allocator import Allocator
 from ecsgl.maths.rows import Rows, grown, ranges
 
 Span = tuple[int, int]  # The first row of a run, and how many it has.

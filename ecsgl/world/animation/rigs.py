@@ -9,7 +9,7 @@ import numpy as np
 from ecsgl.components.animation.deformers import MorphWeight
 from ecsgl.components.animation.rigging import posed_positions
 from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.core.allocator import Allocator
+from ecsgl.core.memory.allocator import Allocator
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats

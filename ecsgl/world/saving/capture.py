@@ -16,10 +16,10 @@ from ecsgl.core.errors import BadTypeError, EcsglError
 from ecsgl.core.schema import schema
 from ecsgl.ecs.columns import Column
 from ecsgl.maths.rows import Rows
-from ecsgl.world import esper_bridge
 from ecsgl.world.animation.player import Player
 from ecsgl.world.archetype import Archetype, role_of
-from ecsgl.world.mirror import Mirror
+from ecsgl.world.bridge import esper_bridge
+from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving import names
 from ecsgl.world.saving.encoder import Encoder, Purpose, Unsaveable, types_of
 from ecsgl.world.saving.snapshot import FORMAT, Node, Snapshot, identities

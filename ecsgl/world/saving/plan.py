@@ -22,8 +22,8 @@ from ecsgl.ecs.columns import Column, Field, from_cells
 from ecsgl.ecs.tracked import Tracked, check_limits
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.maths.vectors import Vec3
-from ecsgl.world import esper_bridge
-from ecsgl.world.mirror import Mirror
+from ecsgl.world.bridge import esper_bridge
+from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving.capture import held_field, unsaved
 from ecsgl.world.saving.classes import Classes
 from ecsgl.world.saving.decoder import LEFT_OUT, Decoder

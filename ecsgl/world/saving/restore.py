@@ -16,9 +16,9 @@ from ecsgl.core.interrupts import completed
 from ecsgl.core.schema import remapped, schema
 from ecsgl.ecs.columns import Column, Many, from_cells
 from ecsgl.maths.rows import Rows, as_index, distinct
-from ecsgl.world import esper_bridge
 from ecsgl.world.animation.player import Player
-from ecsgl.world.mirror import Mirror
+from ecsgl.world.bridge import esper_bridge
+from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving import objects
 from ecsgl.world.saving.plan import Columns, Group, Plan, Values
 from ecsgl.world.saving.snapshot import identities

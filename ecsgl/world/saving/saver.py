@@ -15,7 +15,7 @@ from ecsgl.core.errors import BadTypeError, StateError, brief
 from ecsgl.core.files import PathLike, as_path, reading, writing
 from ecsgl.core.schema import is_users
 from ecsgl.world.animation.player import Player
-from ecsgl.world.mirror import Mirror
+from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving import archive
 from ecsgl.world.saving.capture import capture
 from ecsgl.world.saving.classes import Classes, Migrate, checked

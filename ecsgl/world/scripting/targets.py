@@ -8,7 +8,8 @@ import numpy as np
 
 from ecsgl.components.spatial.hierarchy import Unsaved
 from ecsgl.ecs.columns import Column, table_of
-from ecsgl.world import esper_bridge, rules
+from ecsgl.world import rules
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.world import World
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ecsgl.components.two_d.lights import AmbientLight2D, Light2D
 from ecsgl.components.two_d.spaces import Parallax
-from ecsgl.core.refcounts import Shared
+from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, RowSignal, on_release, same
 from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.program import Program

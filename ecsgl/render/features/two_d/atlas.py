@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.components.material.texture import Image
-from ecsgl.core.refcounts import Interner
+from ecsgl.core.memory.refcounts import Interner
 from ecsgl.core.signals import untracked
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu.device import Device

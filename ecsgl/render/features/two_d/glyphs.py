@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.text import Text
-from ecsgl.core.cache import Family
-from ecsgl.core.refcounts import Interner
+from ecsgl.core.memory.cache import Family
+from ecsgl.core.memory.refcounts import Interner
 from ecsgl.core.signals import on_release
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ecsgl.core.refcounts import Interner
+from ecsgl.core.memory.refcounts import Interner
 from ecsgl.core.signals import Derived, never, untracked
 from ecsgl.maths.rows import Rows, grown
 

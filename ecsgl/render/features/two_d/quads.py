@@ -23,7 +23,7 @@ from ecsgl.components.two_d.shapes import Circle, Polygon, Polyline, Rectangle, 
 from ecsgl.components.two_d.sprite import Flipbook, Sprite
 from ecsgl.components.two_d.text import Text
 from ecsgl.components.two_d.tile_map import UNIT_SQUARE, TileMap
-from ecsgl.core.cache import Family
+from ecsgl.core.memory.cache import Family
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.draws import Sampled

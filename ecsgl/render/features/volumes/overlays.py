@@ -11,8 +11,8 @@ from ecsgl.components.mesh.drawable import Piece
 from ecsgl.components.scientific.overlays import MODES, Overlay, Values
 from ecsgl.components.scientific.palette import Lookup, Palette, Range
 from ecsgl.components.scientific.volume import Volume
-from ecsgl.core.cache import Family
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.memory.cache import Family
 from ecsgl.core.signals import track
 from ecsgl.ecs.encoding import GAP, PLAIN, Encoding
 from ecsgl.ecs.steps import Samples, Steps

@@ -13,8 +13,8 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError, brief
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.maths.vectors import Vec2
-from ecsgl.windows.gamepads import AXIS_KEYS, Gamepads, find_axis
-from ecsgl.windows.input_events import InputEvent
+from ecsgl.windows.inputs.events import InputEvent
+from ecsgl.windows.inputs.gamepads import AXIS_KEYS, Gamepads, find_axis
 from ecsgl.windows.window import Hit, View, Window
 
 Handler = Callable[[list[InputEvent]], object]

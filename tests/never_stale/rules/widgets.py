@@ -4,7 +4,7 @@ import ecsgl as eg
 from ecsgl.plugins.widgets.components import StackPlace
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_materials import TEXTURES
+from tests.never_stale.rules.materials import TEXTURES
 
 COMMON = {
     "size": (0, 0, (24, 12), (0, 16)),

@@ -9,8 +9,8 @@ import esper
 
 from ecsgl.core import checks
 from ecsgl.core.errors import NotFoundError, suggest
-from ecsgl.world import esper_bridge
-from ecsgl.world.esper_bridge import Named
+from ecsgl.world.bridge import esper_bridge
+from ecsgl.world.bridge.esper_bridge import Named
 
 _numbers = itertools.count(1)
 _made: weakref.WeakValueDictionary[str, Named] = weakref.WeakValueDictionary()

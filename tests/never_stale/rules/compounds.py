@@ -5,9 +5,9 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_materials import MATERIALS, TEXTURES
-from tests.never_stale.rules_meshes import MESHES, RINGS, SHEETS
-from tests.never_stale.rules_states import PLANES
+from tests.never_stale.rules.materials import MATERIALS, TEXTURES
+from tests.never_stale.rules.meshes import MESHES, RINGS, SHEETS
+from tests.never_stale.rules.states import PLANES
 
 
 class Drifting(eg.Drawable):

@@ -5,7 +5,7 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind, Thing
-from tests.never_stale.rules_data import PALETTES
+from tests.never_stale.rules.data import PALETTES
 from tests.planar import noise
 
 SPRITE = {

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 import ecsgl as eg
 from tests.pictures import X, Y, built, facing, rgb, shown
 from tests.refusal import refused
-from tests.render.features.test_color_bar import texts
+from tests.render.features.scientific.test_color_bar import texts
 from tests.support import assert_near, centre, unlit
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)

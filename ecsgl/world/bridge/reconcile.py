@@ -10,7 +10,7 @@ import esper
 from ecsgl.components.spatial.hierarchy import Parent
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.columns import Column, is_bound
-from ecsgl.world import esper_bridge
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.store import Store
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
-from ecsgl.core.refcounts import RefCounts
+from ecsgl.core.memory.refcounts import RefCounts
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")

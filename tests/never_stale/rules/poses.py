@@ -5,7 +5,7 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import OUTPUTS, Kind, Spec
-from tests.never_stale.rules_meshes import CORNERS, FACES, UVS
+from tests.never_stale.rules.meshes import CORNERS, FACES, UVS
 
 RIGGING = {
     "joints": (((0, 1),) * 4, ((0, 0), (1, 0), (2, 1), (0, 5))),

@@ -3,7 +3,7 @@
 import ecsgl as eg
 from tests.never_stale.machine import Machine
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_placement import COLORS
+from tests.never_stale.rules.placement import COLORS
 
 SHAPES = {
     "point_shape": ("sphere", "round"),

@@ -3,8 +3,8 @@
 import ecsgl as eg
 from tests.never_stale.machine import Machine
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_materials import TEXTURES
-from tests.never_stale.rules_placement import COLORS
+from tests.never_stale.rules.materials import TEXTURES
+from tests.never_stale.rules.placement import COLORS
 
 GLASS = {
     "transmission": (1, 0.7, 0.3, None),

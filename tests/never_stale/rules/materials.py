@@ -5,7 +5,7 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_placement import COLORS
+from tests.never_stale.rules.placement import COLORS
 
 MATERIAL = {
     "color": COLORS,

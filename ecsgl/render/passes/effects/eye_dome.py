@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ecsgl.core import checks
-from ecsgl.render.passes.effects import Effect
+from ecsgl.render.passes.effects.effect import Effect
 
 # A step in depth is measured in the pixel's own size, so any scale and either projection shade
 # alike. Each neighbour's share levels off, so that a silhouette is dark but no speck is black.

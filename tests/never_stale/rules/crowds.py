@@ -3,8 +3,8 @@
 import ecsgl as eg
 from tests.never_stale.machine import ROOMY, Machine, edit
 from tests.never_stale.model import Kind, Thing
-from tests.never_stale.rules_materials import NOISE
-from tests.never_stale.rules_meshes import CORNERS, SHEETS
+from tests.never_stale.rules.materials import NOISE
+from tests.never_stale.rules.meshes import CORNERS, SHEETS
 
 SMALL = Kind(eg.Texture, {"pixels": tuple(NOISE[row : row + 4, :4, :3] for row in range(20))})
 

@@ -3,7 +3,7 @@
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_meshes import MESHES, RINGS
+from tests.never_stale.rules.meshes import MESHES, RINGS
 
 PLANES = (((0, 0, 0.1), (0, 0, 1)), ((0.1, 0, 0), (1, 0.3, 1)), ((0, 0.1, 0), (0, 1, 0.5)))
 STATE = {"mode": ("3d", "3d", "slice"), "time": (0, 1, 2), "plane": (None, *PLANES)}

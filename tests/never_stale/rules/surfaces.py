@@ -5,11 +5,11 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind, Thing
-from tests.never_stale.rules_lights import Shadows, wall
-from tests.never_stale.rules_materials import MATERIALS, SOLID, TEXTURES
-from tests.never_stale.rules_meshes import CORNERS, FACES, UVS, ring
-from tests.never_stale.rules_placement import COLORS
-from tests.never_stale.rules_states import PLANES
+from tests.never_stale.rules.lights import Shadows, wall
+from tests.never_stale.rules.materials import MATERIALS, SOLID, TEXTURES
+from tests.never_stale.rules.meshes import CORNERS, FACES, UVS, ring
+from tests.never_stale.rules.placement import COLORS
+from tests.never_stale.rules.states import PLANES
 
 MODES = {
     "flat": (True, False),

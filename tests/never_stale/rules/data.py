@@ -5,8 +5,8 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind, assigned_to
-from tests.never_stale.rules_materials import TEXTURES
-from tests.never_stale.rules_meshes import SHEETS
+from tests.never_stale.rules.materials import TEXTURES
+from tests.never_stale.rules.meshes import SHEETS
 
 NOISE = np.random.default_rng(1).uniform(-1, 2, (4, 4, 4, 3))
 GAPS = np.where(NOISE < 0, np.nan, NOISE)

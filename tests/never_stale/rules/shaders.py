@@ -5,9 +5,9 @@ import numpy as np
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_materials import TEXTURES
-from tests.never_stale.rules_meshes import CORNERS, FACES
-from tests.never_stale.rules_placement import COLORS
+from tests.never_stale.rules.materials import TEXTURES
+from tests.never_stale.rules.meshes import CORNERS, FACES
+from tests.never_stale.rules.placement import COLORS
 from tests.own_gl import Card
 
 

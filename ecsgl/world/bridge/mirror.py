@@ -9,7 +9,7 @@ import esper
 
 from ecsgl.core.interrupts import completed, tearing
 from ecsgl.ecs.columns import Column, is_bound, revive
-from ecsgl.world import esper_bridge, reconcile
+from ecsgl.world.bridge import esper_bridge, reconcile
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
 

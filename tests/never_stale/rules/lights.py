@@ -3,7 +3,7 @@
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
-from tests.never_stale.rules_materials import TEXTURES
+from tests.never_stale.rules.materials import TEXTURES
 
 LIGHT = {"color": ("white", "orange"), "intensity": (0.6, 0.2, 0)}
 AIMED = {"direction": ((0, 0, -1), (1, -1, -1))}

@@ -1,0 +1,1 @@
+"""What is shared or scarce: reference counts, the budgeted cache, and ranges of rows."""

@@ -1,0 +1,1 @@
+"""Reading pictures back: spare arrays, and reads that do not wait for the GPU."""

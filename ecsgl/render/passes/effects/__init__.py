@@ -1,0 +1,1 @@
+"""The passes that go in `view.effects`."""

@@ -1,0 +1,1 @@
+"""The bridge to esper: its worlds, its private names, and keeping the store its mirror."""
