@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import pickle
 import pkgutil
+import re
 from collections.abc import Callable
 from importlib import import_module
 from typing import IO, Any
@@ -68,6 +69,7 @@ FIELD_ORDER = {
     "Transform": "position rotation scale",
     "Velocity": "value acceleration drag",
 }
+_OLD_MODULE = re.compile(r"ecsgl\.(components|core|kit)\.\w+")
 _CACHES = ("_set", "revision", "_owed")  # What assets stored, and work out afresh now.
 
 
@@ -83,7 +85,7 @@ def load(file: IO[bytes]) -> Any:
 
 
 class _Unpickler(pickle.Unpickler):
-    is_old = False  # Whether it has named something that is elsewhere now.
+    is_old = False  # Whether it has named one of 0.1.0's modules. Later moves do not count.
 
     def find_class(self, module: str, name: str) -> Any:
         path = f"{module}:{name}"
@@ -95,7 +97,7 @@ class _Unpickler(pickle.Unpickler):
             found = pkgutil.resolve_name(f"ecsgl:{name}")
         else:
             return super().find_class(module, name)
-        self.is_old |= found.__module__ != module
+        self.is_old |= found.__module__ != module and bool(_OLD_MODULE.fullmatch(module))
         return found
 
 
