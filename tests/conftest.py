@@ -6,6 +6,7 @@ import sys
 import esper
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 import ecsgl as eg
 from tests.support import ASSETS, WAYLAND, gl_error, weston, xvfb
@@ -26,6 +27,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of modules that are loaded, which differ from run to run.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def _is_for_this_run(item):

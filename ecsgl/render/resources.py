@@ -107,7 +107,9 @@ class Resources:
     def program(self, key: ShaderKey) -> Program:
         canonical = key.canonical()
         try:
-            program = self._fixed(Key(canonical, "program"), Program, (canonical,), _PROGRAMS)
+            # Named tuples of different types can be equal.
+            entry = Key(canonical, "program", type(canonical))
+            program = self._fixed(entry, Program, (canonical,), _PROGRAMS)
         except ShaderError as error:
             error.code = key.code  # The whole of it, where this program takes only some snippets.
             raise

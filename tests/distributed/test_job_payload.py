@@ -74,6 +74,11 @@ def flat(world):
         (eg.Polygon([(0, 0), (-20, 0), (0, -20)]),),
         (eg.Polyline([(0, 0), (30, 20)], 2),),
         (eg.ColorBar(eg.Palette(range=(0, 1)), (40, 4)), eg.Hud("bottom")),
+        (eg.Axes([(0, 0, 0), (1, 2, 3)]),),
+        (eg.ScaleBar("mm"),),
+        (eg.OrientationLetters("EWNS"),),
+        (eg.Title("a"),),
+        (eg.RegionOutlines(eg.Mesh.quad(), [0, 1, 1, 2]),),
     ]
 
 

@@ -157,11 +157,11 @@ _programs = {}
 
 def _lasting_program(device, key):
     """Fresh apps share what they have compiled. The app under test compiles its own."""
-    if key not in _programs:
-        _programs[key] = Program(device, key)
-        _programs[key].release = lambda: None
-    _programs[key].values.clear()
-    return _programs[key]
+    if (name := (type(key), key)) not in _programs:
+        _programs[name] = Program(device, key)
+        _programs[name].release = lambda: None
+    _programs[name].values.clear()
+    return _programs[name]
 
 
 def fresh_pictures(things, eyes, panes, samples, depth_test=">="):

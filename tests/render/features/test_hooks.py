@@ -19,7 +19,7 @@ def test_every_hook_is_in_a_template_and_every_section_goes_somewhere():
     assert set(HOOKS) <= found(r"#include <(\w+)>", CORE)
     templates = {file.stem for file in (CORE / "glsl").iterdir()}
     for folder in (CORE, *filter(Path.is_dir, FEATURES.iterdir())):
-        places = {*HOOKS, "fragment"} | (found(r"#include <(\w+)>", folder) - templates)
+        places = {*HOOKS, "vertex", "fragment"} | (found(r"#include <(\w+)>", folder) - templates)
         assert found(r"^#pragma (\w+)", folder) <= places, folder
 
 

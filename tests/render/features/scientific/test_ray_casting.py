@@ -126,6 +126,16 @@ def test_translucent_meshes_in_a_volume_are_composited_at_each_pixels_depth(
         assert_near(rgb(app.window)[32, column], composited(*layers), 2)
 
 
+def test_a_lit_2d_world_over_a_cut_volume_keeps_its_own_programs(app):
+    facing(app, gas("lime", 0.15))
+    app.world.spawn(eg.Mesh.quad(4), unlit((0, 0, 1.0, 0.25)))
+    corner = rgb(app.window)[20, 20]
+    app.world.spawn(eg.Rectangle((8, 8)), eg.AmbientLight2D(intensity=0))
+    app.world.spawn(eg.Light2D(color="red", radius=5000))
+    assert_near(centre(app.window), RED, 2)
+    assert_near(rgb(app.window)[20, 20], corner)
+
+
 def test_glass_in_a_volume_refracts_the_part_behind_it(app):
     facing(app, gas("lime", 0.9, 2))
     glass = eg.Material(transmission=1, roughness=0, thickness=3, specular=0)
