@@ -15,7 +15,7 @@ from tests.support import ROOT, gl_error
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-FRAMES = 3
+FRAMES, SIZE = 3, (128, 80)
 
 
 def each(pages):
@@ -46,13 +46,13 @@ def anchors(page):
 
 @pytest.fixture
 def apps(monkeypatch):
-    """The apps that a page makes. Their `run` is cut short, and they are closed afterwards."""
+    """The apps that a page makes: small unless it gives a size, briefly run, and then closed."""
     made, init, run = [], eg.App.__init__, eg.App.run
     with ExitStack() as stack:
 
         @wraps(init)  # render_map reads its signature.
         def recorded(app, *arguments, **options):
-            init(app, *arguments, **options)
+            init(app, *arguments, **{"size": SIZE} | options)
             made.append(stack.enter_context(app))
 
         monkeypatch.setattr(eg.App, "__init__", recorded)
