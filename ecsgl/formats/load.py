@@ -40,6 +40,11 @@ READERS: dict[str, Callable[[Path], Node]] = {
     ".tmx": lambda file: read_level(file).model.root,
     ".tmj": lambda file: read_level(file).model.root,
 }
+_ELSEWHERE = {
+    ".ecsgl": " For a saved world, use World.load or world.restore.",
+    **dict.fromkeys((".hdr", ".exr"), " For a sky, use Environment(path)."),
+    **dict.fromkeys((".png", ".jpg", ".jpeg"), " For an image, use Texture.load."),
+}
 
 
 def load(path: PathLike | Any) -> Model:
@@ -56,4 +61,5 @@ def load(path: PathLike | Any) -> Model:
             return Model(file.name, freesurfer.read_surface(file))
         if freesurfer.is_curvature(file) or file.suffix == ".annot":
             raise FormatError(f"{file} holds values at vertices. Use ecsgl.load_values.")
-        raise FormatError(f"{file}: the name must end in one of {', '.join(READERS)}.")
+        hint = _ELSEWHERE.get(file.suffix.lower(), "")
+        raise FormatError(f"{file}: the name must end in one of {', '.join(READERS)}.{hint}")

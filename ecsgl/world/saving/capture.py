@@ -21,7 +21,7 @@ from ecsgl.world.archetype import Archetype, role_of
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving import names
-from ecsgl.world.saving.encoder import Encoder, Purpose, Unsaveable, types_of
+from ecsgl.world.saving.encoder import Encoder, Purpose, Unsaveable, choices_of, types_of
 from ecsgl.world.saving.snapshot import FORMAT, Node, Snapshot, identities
 from ecsgl.world.saving.states import States
 from ecsgl.world.store import Store
@@ -100,6 +100,8 @@ def _group(store: Store, encoder: Encoder, archetype: Archetype, places: Rows) -
             table = store.table(cls)
             arrays = zip(cls.fields, table.arrays, strict=True)
             entry["fields"] = {name: encoder.add(one.take(slots, axis=0)) for name, one in arrays}
+            if choices := choices_of(cls):
+                entry["choices"] = choices
             if cls.holds:
                 held = list(map(table.held, slots.tolist()))
                 entry |= _values(encoder, cls, held, np.arange(len(held)), entities)

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ecsgl.core.errors import BadTypeError, BadValueError, brief
+from ecsgl.core.errors import BadTypeError, BadValueError, brief, suggest
 from ecsgl.core.schema import is_users, schema
 from ecsgl.world.saving import names
 from ecsgl.world.saving.encoder import types_of
@@ -74,7 +74,14 @@ class Classes:
     def field(self, name: str, field: str) -> Target | None:
         """Where a saved field's values go. None if nowhere."""
         if (name, field) not in self._targets:
-            self._targets[name, field] = self._target(name, field)
+            problems = []  # Those of the whole class, so that one edit of `migrate` mends all.
+            for own in dict.fromkeys((field, *self._saved[name])):
+                try:
+                    self._targets[name, own] = self._target(name, own)
+                except BadValueError as error:
+                    problems.append(str(error))
+            if problems:
+                raise BadValueError(" ".join(problems))
         return self._targets[name, field]
 
     def added(self, name: str) -> list[str]:
@@ -104,6 +111,11 @@ class Classes:
         was, now = self._saved[name].get(field), types_of(cls).get(new)
         if now is None and name in self._stand_ins:
             return None
+        if now is None and was and new != field:
+            raise BadValueError(
+                f"migrate renames {key} to {new!r}, but {cls.__name__} has no such field."
+                f"{suggest(new, schema(cls))}"
+            )
         if was and now is None:
             raise BadValueError(
                 f"The saved {names.bare(name)} has a field {field!r}, which the class no longer "

@@ -47,6 +47,12 @@ def types_of(cls: type) -> dict[str, str]:
     return {name: info.domain.type.__name__ for name, info in schema(cls).items()}
 
 
+def choices_of(cls: type[Column]) -> dict[str, list[str]]:
+    """For each `Literal` column, the names that its numbers stand for."""
+    domains = ((name, schema(cls)[name].domain) for name in cls.fields)
+    return {name: sorted(own.choices) for name, own in domains if own.type is str}
+
+
 class Encoder:
     def __init__(self, store: Store, purpose: Purpose, left_out: set[int]) -> None:
         self._store, self._purpose, self._left_out = store, purpose, left_out

@@ -27,6 +27,7 @@ from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving.capture import held_field, unsaved
 from ecsgl.world.saving.classes import Classes
 from ecsgl.world.saving.decoder import LEFT_OUT, Decoder
+from ecsgl.world.saving.encoder import choices_of
 from ecsgl.world.saving.snapshot import Node, Snapshot
 from ecsgl.world.views import REQUIRED, IsView
 
@@ -214,7 +215,10 @@ class Plan:
         for name, number in entry["fields"].items():
             if target := self._classes.field(entry["class"], name):
                 field, array = cls.field(target[0]), self._decoder.array(number)
-                if convert := target[1]:
+                convert, names = target[1], entry.get("choices", {}).get(name)
+                if names and (convert or names != choices_of(cls).get(field.name)):
+                    array = _by_name(field, [names[place] for place in array.tolist()], convert)
+                elif convert:
                     rows = map(tuple, array.tolist()) if array.ndim > 1 else array.tolist()
                     array = _cells(field, list(map(convert, rows)))
                 arrays[field.name] = self._column(field, array, len(entities))
@@ -252,6 +256,17 @@ class Plan:
             parents = parents[parents]
         if len(looped := (parents != len(entities)).nonzero()[0]):
             raise BadValueError(f"The ancestors of entity {entities[looped[0]]} go in a circle.")
+
+
+def _by_name(field: Field[Any], names: list[str], convert: Any) -> NDArray[Any]:
+    """A `Literal` goes by name, since a choice that is added or dropped renumbers the others."""
+    if convert:
+        return _cells(field, list(map(convert, names)))
+    try:
+        return _cells(field, names)
+    except BadValueError as error:
+        way_out = f'To convert each value, pass migrate={{"{field.label}": function}}.'
+        raise BadValueError(f"{error} {way_out}") from None
 
 
 def _cells(field: Field[Any], values: list[Any]) -> NDArray[Any]:

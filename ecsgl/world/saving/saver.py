@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from ecsgl.core import collector
-from ecsgl.core.errors import BadTypeError, StateError, brief
+from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief
 from ecsgl.core.files import PathLike, as_path, reading, writing
 from ecsgl.core.schema import is_users
 from ecsgl.world.animation.player import Player
@@ -26,6 +26,12 @@ from ecsgl.world.saving.snapshot import Snapshot
 from ecsgl.world.saving.states import States
 
 _REMEMBERED = 32  # Files.
+# A saved world under such a name would take the place of a user's model or picture.
+_OTHER_FILES = {
+    **dict.fromkeys((".glb", ".gltf", ".obj", ".ply", ".stl"), "a model, use world.export"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".pdf"), "a picture, use window.save"),
+    **dict.fromkeys((".mp4", ".gif"), "a video, use app.record"),
+}
 
 
 class Saver:
@@ -40,7 +46,13 @@ class Saver:
         return capture(self._mirror, self._player, self._states, purpose)
 
     def save(self, path: PathLike) -> None:
-        path, snapshot = as_path(path), self.snapshot("file")
+        path = as_path(path)
+        if way := _OTHER_FILES.get(path.suffix.lower()):
+            raise BadValueError(
+                f"{path}: world.save writes a file that only ecsgl reads, such as "
+                f'"{path.stem}.ecsgl". For {way}.'
+            )
+        snapshot = self.snapshot("file")
         with writing(path) as draft, draft.open("wb") as file:
             key = archive.write(snapshot, file)
         self._remember(key, snapshot._origins[self._mirror.store])
