@@ -46,6 +46,10 @@ class Pipeline(NamedTuple):
     reads_depths: bool = False  # Those of the opaque scene: see render/passes/scene_depths.py.
 
 
+# For what lies flat on the picture.
+REPLACE, BLEND = (Pipeline(blended, cull=None, depth_test=False) for blended in (False, True))
+
+
 class Sampled(NamedTuple):
     image: Any  # Its `texture` is looked up for each draw, since a table grows into a new one.
     sampler: Sampler

@@ -5,6 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 from ecsgl.components.material.render_texture import RenderTexture
@@ -103,6 +104,10 @@ class Resources:
         """Anything that has a `texture`, with a sampler."""
         state = filter, wrap, anisotropy if filter == "linear" else 1
         return Sampled(image, self._fixed(Key(state, "sampler"), Sampler, state))
+
+    def as_is(self, texture: Any, filter: Filter = "nearest") -> Sampled:
+        """A target's texture, with a sampler."""
+        return self.sampled(SimpleNamespace(texture=texture), filter)
 
     def program(self, key: ShaderKey) -> Program:
         canonical = key.canonical()

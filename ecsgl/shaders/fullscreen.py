@@ -9,7 +9,7 @@ from ecsgl.components.material.uniforms import glsl_type
 from ecsgl.shaders.body import Parameter, functions, parameters, sampler_code
 from ecsgl.shaders.lights import LightKind, light_code
 from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import Source, assemble
+from ecsgl.shaders.source import Source, assemble, template
 
 _EFFECT = parameters(
     "inout vec4 color", "vec2 uv", "vec2 pixel = uv * image_size", "vec2 size = image_size"
@@ -47,6 +47,22 @@ class FullscreenKey(NamedTuple):
         defines = {"HAS_PICTURE": ("picture", "color") in self.images, "TILED": self.tiled}
         vertex = "sky_tiles" if self.tiled else "fullscreen"
         return assemble([vertex, self.kind], defines, inserts, quoter)
+
+
+class FilesKey(NamedTuple):
+    """A feature's own program, from files in `glsl/` beside its `module`."""
+
+    module: str
+    fragment: str
+    vertex: str = ""  # Without one, it draws over a whole image.
+    code: None = None
+
+    def canonical(self) -> FilesKey:
+        return self
+
+    def source(self) -> Source:
+        files = {name: template(self.module, name) for name in (self.vertex, self.fragment) if name}
+        return assemble([self.vertex or "fullscreen", self.fragment], {}, files, Quoter())
 
 
 def _reader(name: str, kind: str) -> str:

@@ -19,15 +19,14 @@ from ecsgl.render.lights.table import LightTable
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import SceneTable
-from ecsgl.render.views.render_view import Expander, RenderView, ViewServices
-from ecsgl.render.views.view_2d import View2D
+from ecsgl.render.views.render_view import RenderView, ViewHooks, ViewServices
 
 
 class Registration(NamedTuple):
     """Where a feature is, and what starts it: any one of these."""
 
     home: str  # Of its `Feature`, as "module:name".
-    applies: Callable[[DrawRequest], bool]  # Whether its hooks take part in a draw.
+    applies: Callable[[DrawRequest], bool] | None = None  # Whether its hooks take part in a draw.
     components: tuple[str, ...] = ()  # By name: those that its table or its shape must see come.
     keyed: Callable[[RenderWorld], object] | None = None  # Whether any batch key calls for it.
     splits: Callable[[RenderView], object] | None = None  # Whether a view needs its splitters.
@@ -51,6 +50,7 @@ FEATURES = (
         ("Sprite", "Text", "Rectangle", "Circle"),
         keyed=lambda scene: scene.keys.spaces_2d.get(),
     ),
+    Registration("render.features.tile_maps.order:ORDER_2D", components=("TileMap", "YSort")),
     Registration(
         "render.features.guides.draws:GUIDES",
         lambda draw: (
@@ -112,13 +112,13 @@ class Features:
         self._waiting = lazy.Waiting(FEATURES)
         self._started: dict[Registration, Feature] = {}
         self._tables: dict[Registration, SceneTable] = {}
-        self._expanders: list[Callable[[View2D], Expander]] = []
+        self._view_hooks = ViewHooks(self._split)
         self._lights = LightTable(scene)
         scene.tables = [self._lights]
 
     def services(self) -> ViewServices:
-        build = partial(draw_specs, self._hooks)
-        return ViewServices(self._scene, self._resources, build, [self._split], self._expanders)
+        build = partial(draw_specs, self._draw_hooks)
+        return ViewServices(self._scene, self._resources, build, self._view_hooks)
 
     def start_for_components(self) -> None:
         """Before an extract."""
@@ -133,8 +133,8 @@ class Features:
             if row.keyed and row not in self._started and row.keyed(self._scene):
                 self._start(row)
 
-    def _hooks(self, request: DrawRequest) -> list[DrawHooks]:
-        return [self._start(row).draws for row in FEATURES if row.applies(request)]
+    def _draw_hooks(self, request: DrawRequest) -> list[DrawHooks]:
+        return [self._start(row).draws for row in FEATURES if row.applies and row.applies(request)]
 
     def _split(self, view: RenderView, groups: Groups) -> Groups:
         for row in FEATURES:
@@ -146,12 +146,16 @@ class Features:
     def _start(self, row: Registration) -> Feature:
         if row in self._started:
             return self._started[row]
-        scene = self._scene
+        scene, hooks = self._scene, self._view_hooks
         feature: Feature = lazy.load(row.home)
         if feature.shape:
             scene.keys.add_shape(feature.shape)
         if feature.expander:
-            self._expanders.append(feature.expander)
+            hooks.expanders.append(feature.expander)
+        if feature.preparer:
+            hooks.preparers.append(feature.preparer)
+        hooks.sorter = feature.sorter or hooks.sorter
+        hooks.compositor = feature.compositor or hooks.compositor
         if feature.table:
             table = self._tables[row] = feature.table(scene, self._resources)
             scene.tables = [*filter(None, map(self._tables.get, FEATURES)), self._lights]

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import CLEAR, Inputs, Pipeline
+from ecsgl.gpu.draws import CLEAR, REPLACE, Inputs
 from ecsgl.gpu.target import ImageTarget
 from ecsgl.maths.lens import Lens
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, DEPTH, PassImage
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.shaders.fullscreen import FullscreenKey
-
-_REPLACE = Pipeline(cull=None, depth_test=False)
 
 
 class LensPass(Pass):
@@ -56,13 +53,13 @@ def remap_ids(frame: PassContext, pinhole: PassImage, into: PassImage) -> None:
 
 
 def _remap(frame: PassContext, kind: str, into: PassImage, **textures: Any) -> None:
-    lens, sampled = frame.view.lens.get(), frame.view.services.resources.sampled
+    lens, resources = frame.view.lens.get(), frame.view.services.resources
     assert lens is not None
     table = frame.hold(lens, partial(_table, frame.view.scene.device, lens))
-    inputs = Inputs(3, _REPLACE, uniforms={"unseen": frame.background or CLEAR})
+    inputs = Inputs(3, REPLACE, uniforms={"unseen": frame.background or CLEAR})
     for name, texture in {"places": table.textures[0], **textures}.items():
         filter: Any = "bilinear" if name == "picture" else "nearest"
-        inputs.textures[name] = sampled(SimpleNamespace(texture=texture), filter)
+        inputs.textures[name] = resources.as_is(texture, filter)
     frame.fullscreen(FullscreenKey(f"lens/{kind}"), inputs, into)
 
 

@@ -20,7 +20,7 @@ from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief, su
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.ecs.columns import Field
 from ecsgl.gpu.device import R, releasable
-from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline
+from ecsgl.gpu.draws import BLEND, CLEAR, REPLACE, Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.target import ImageTarget, Rect, Target
 from ecsgl.imaging.colors import Color
@@ -40,7 +40,6 @@ FORMATS = {
     for bits, dtype in (("8", "f1"), ("16f", "f2"), ("32f", "f4"))
 }
 _EFFECT_NAMES = ("uv", "pixel", "size", "time", "image", "backdrop")
-_REPLACE, _BLEND = (Pipeline(blended, cull=None, depth_test=False) for blended in (False, True))
 
 
 class Uses(NamedTuple):
@@ -72,7 +71,7 @@ class PassServices:
         )
         self.held = Shared[_Kept, Any](lambda one: one.make(), lambda one: one.release())
         self.triangles = Shared[Program, Draw](
-            lambda program: Draw(device, program, Inputs(3, _REPLACE)), Draw.release
+            lambda program: Draw(device, program, Inputs(3, REPLACE)), Draw.release
         )
 
 
@@ -167,7 +166,7 @@ class PassContext:
         """
         code = checks.instance(Shader)("The shader of a pass", shader).code
         into, was_lent = self._drawable(into), self._take_back()
-        given, draw = dict(checks.mapping("The inputs", inputs)), Inputs(3, _REPLACE)
+        given, draw = dict(checks.mapping("The inputs", inputs)), Inputs(3, REPLACE)
         images = {k: given.pop(k) for k, one in list(given.items()) if isinstance(one, PassImage)}
         maps = {k: given.pop(k) for k, _ in code.samplers if type(given.get(k)) is Texture}
         maps = {name: texture.batch_key for name, texture in maps.items()}
@@ -201,7 +200,7 @@ class PassContext:
         for name, type_ in code.uniforms:
             draw.uniforms[f"user_{name}"] = _for_gl(values[name], type_)
         draw.uniforms |= {"backdrop": self.backdrop, "image_size": into.size}
-        draw.pipeline = _BLEND if blend else _REPLACE
+        draw.pipeline = BLEND if blend else REPLACE
         kinds = tuple((name, image.kind) for name, image in images.items())
         self.fullscreen(FullscreenKey("effect", (), code, samplers, kinds), draw, into)
         if was_lent:
@@ -210,7 +209,7 @@ class PassContext:
     def draw_into(self, image: PassImage, *, blend: bool = False) -> None:
         """Direct the pass's own GL calls at an image, with no depth test and no culling."""
         self._take_back()
-        self._use(self._drawable(image), _BLEND if blend else _REPLACE)
+        self._use(self._drawable(image), BLEND if blend else REPLACE)
         self._lend()
 
     def keep(self, key: Hashable, make: Callable[[], R]) -> R:

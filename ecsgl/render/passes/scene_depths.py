@@ -1,4 +1,4 @@
-"""The depths of the opaque scene, for soft billboards and for the labels that it hides."""
+"""The depths of the opaque scene, for what is drawn before or after it."""
 
 from typing import Any
 
@@ -8,6 +8,14 @@ from ecsgl.render.batching.batch_table import OPAQUE, READS_DEPTHS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage
 from ecsgl.shaders.key import DEPTH_PASS
+
+
+def prepass(frame: PassContext, size: tuple[int, int]) -> PassImage:
+    """They are drawn anew, into an image of their own."""
+    image = frame.scratch(DepthTarget, size, 1)
+    image.target.begin(None, CLEAR)
+    frame.view.draw(image.target, DEPTH_PASS, [OPAQUE], hdr=frame.hdr)
+    return image
 
 
 def copy_depths(frame: PassContext, image: PassImage) -> None:
@@ -20,10 +28,7 @@ def copy_depths(frame: PassContext, image: PassImage) -> None:
 def draw_depths(frame: PassContext) -> None:
     """For labels, in a picture that has no copy: one of ids, or a mean of several drawings."""
     if _hides_labels(frame) and frame.depths_of is not frame.view:
-        target = frame.scratch(DepthTarget, frame.size, 1).target
-        target.begin(None, CLEAR)
-        frame.view.draw(target, DEPTH_PASS, [OPAQUE])
-        _bind(frame, target.textures[0], (0, 0, *frame.size))
+        _bind(frame, prepass(frame, frame.size).target.textures[0], (0, 0, *frame.size))
 
 
 def _hides_labels(frame: PassContext) -> bool:

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.signals import Derived, on_release, same
-from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.gpu.draws import REPLACE, Inputs
 from ecsgl.gpu.target import ImageTarget
 from ecsgl.maths.rows import Rows, ranges
 from ecsgl.render.batching.batch_table import BLENDED, TRANSMITS
@@ -27,7 +26,6 @@ from ecsgl.shaders.key import COLOR_PASS
 
 MAX_COPIES = 6  # In a picture. The farthest glass shares the first, and does not show its like.
 _COMPARED = 256  # The nearest entities, which are tested in pairs for overlap.
-_COPY = Pipeline(cull=None, depth_test=False)
 Mask = NDArray[np.bool_]
 
 
@@ -58,9 +56,9 @@ def draw_with_glass(frame: PassContext, image: PassImage, only: Mask | None, whe
 
 
 def _copy(frame: PassContext, image: PassImage, texture: Any, into: PassImage, name: str) -> None:
-    services, inputs = frame.view.services, Inputs(3, _COPY)
+    services, inputs = frame.view.services, Inputs(3, REPLACE)
     x, y, _, height = image.rect or (0, 0, *image.size)
-    inputs.textures["picture"] = services.resources.sampled(SimpleNamespace(texture=texture))
+    inputs.textures["picture"] = services.resources.as_is(texture)
     inputs.uniforms["corner"] = x, image.target.size[1] - y - height
     inputs.uniforms["has_depths"] = texture.depth
     frame.fullscreen(FullscreenKey("backdrop"), inputs, into)

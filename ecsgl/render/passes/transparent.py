@@ -1,13 +1,11 @@
 """The transparent pass: order-independent surfaces, then blended ones and glass, back to front."""
 
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
-from ecsgl.core import lazy
-from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.gpu.draws import BLEND, Inputs
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.render.batching.batch_table import BLENDED, OIT, RAY_CAST, TRANSMITS
+from ecsgl.render.batching.batch_table import BLENDED, OIT, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
@@ -25,8 +23,8 @@ class TransparentPass(Pass):
         image, queue = frame.images[COLOR], frame.view.queue.get()
         copy_depths(frame, image)
         draw_phase = partial(_draw_phase, frame, image)
-        among_volumes = "render.features.volumes.compositing:draw_among_volumes"
-        if not (queue.flags & RAY_CAST and lazy.load(among_volumes)(frame, image, draw_phase)):
+        composite = frame.view.services.hooks.compositor
+        if not (composite and composite(frame, image, draw_phase)):
             for phase in OIT, BLENDED:
                 if queue.starts[phase] < queue.starts[phase + 1]:
                     draw_phase(phase)
@@ -49,12 +47,10 @@ def _draw_phase(
 
 
 def _order_independent(frame: PassContext, image: PassImage) -> None:
-    target, inputs = image.target, Inputs(3, Pipeline(blended=True, cull=None, depth_test=False))
+    target, inputs = image.target, Inputs(3, BLEND)
     assert isinstance(target, ColorTarget)
     target.begin_oit()
     frame.view.draw(target, COLOR_PASS, [OIT], hdr=frame.hdr)
     for name, texture in zip(("accumulated", "weights"), target.end_oit(), strict=True):
-        inputs.textures[name] = frame.view.services.resources.sampled(
-            SimpleNamespace(texture=texture)
-        )
+        inputs.textures[name] = frame.view.services.resources.as_is(texture)
     frame.fullscreen(FullscreenKey("oit"), inputs, image)

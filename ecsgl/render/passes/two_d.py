@@ -1,6 +1,5 @@
 """The 2D passes: the 2D world, the labels and the HUD, each painted in order over the picture."""
 
-from ecsgl.core import lazy
 from ecsgl.gpu.target import ColorTarget
 from ecsgl.render.batching.batch_table import BLENDED
 from ecsgl.render.passes.context import PassContext
@@ -20,17 +19,14 @@ class Pass2D(Pass):
     def draw(self, frame: PassContext) -> None:
         for view in frame.view.views_2d.get():
             if view.space == self.name:
-                if self.name == "canvas" and view.scene.lit_2d.get():
-                    lights = lazy.load("render.features.lights_2d.table:Lights2D")
-                    view.scene.table(lights).draw(frame, view)
-                elif self.name == "labels":
+                for prepare in view.services.hooks.preparers:
+                    prepare(frame, view)
+                if self.name == "labels":
                     draw_depths(frame)
                 (image := frame.images[COLOR]).use()
                 # Over a background that is not opaque, stored colours are no plain sRGB values.
-                opaque, renderer = (
-                    frame.view.settings.background.get().a == 1,
-                    view.services.renderer,
-                )
+                opaque = frame.view.settings.background.get().a == 1
+                renderer = view.services.renderer
                 renderer.blends_srgb = opaque and type(image.target) is ColorTarget
                 view.draw(image.target, COLOR_PASS, [BLENDED])
                 renderer.blends_srgb = False

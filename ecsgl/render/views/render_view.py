@@ -10,7 +10,7 @@ spaces are its three kinds.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from operator import eq
 from typing import Any, Protocol, TypeVar
@@ -64,19 +64,32 @@ class Expander(Protocol):
     def release(self) -> None: ...
 
 
+class Sorter(Protocol):
+    """A feature's state for one 2D view, by which its entities go by more than their z."""
+
+    def in_order(self, blended: Blended, nearness: Floats) -> tuple[Rows, Rows] | None: ...
+    def bind(self) -> None: ...
+    def release(self) -> None: ...
+
+
+class ViewHooks:
+    """What the features that have started add to views and passes. feature.py describes each."""
+
+    def __init__(self, split: Splitter) -> None:
+        self.split = split
+        self.expanders: list[Callable[[Any], Expander]] = []
+        self.sorter: Callable[[Any], Sorter] | None = None
+        self.preparers: list[Callable[..., None]] = []
+        self.compositor: Callable[..., bool] | None = None
+
+
 class ViewServices:
     """What all of an app's render views share."""
 
     def __init__(
-        self,
-        scene: RenderWorld,
-        resources: Resources,
-        build: SpecBuilder,
-        splitters: Sequence[Splitter],
-        expanders: Sequence[Callable[[Any], Expander]],
+        self, scene: RenderWorld, resources: Resources, build: SpecBuilder, hooks: ViewHooks
     ) -> None:
-        self.expanders = expanders
-        self.scene, self.resources, self.splitters = scene, resources, splitters
+        self.scene, self.resources, self.hooks = scene, resources, hooks
         self.cull_sets = Shared(self._cull_set, Derived.release)
         self.tables = BatchTables(scene, resources, build)
         self.static_batcher = StaticBatcher(resources, self.tables)
@@ -255,9 +268,7 @@ class RenderView(ABC):
 
     def _groups(self) -> Groups:
         groups, _ = group(self.scene.keys, *self._visible.get())
-        for split in self.services.splitters:
-            groups = split(self, groups)
-        return groups
+        return self.services.hooks.split(self, groups)
 
     def _batches(self) -> Rows:
         return self.table.get().require(self.groups.get(), self.state.get)

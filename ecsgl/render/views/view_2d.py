@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
-from ecsgl.core import lazy
 from ecsgl.core.signals import same
 from ecsgl.gpu.stream import Stream
 from ecsgl.maths.linalg import Floats
@@ -20,7 +17,7 @@ from ecsgl.render.views.camera_2d import Pose2D
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import Planes
 from ecsgl.render.views.culling import Visibility
-from ecsgl.render.views.render_view import RenderView
+from ecsgl.render.views.render_view import RenderView, Sorter
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.render.views.view_uniforms import ViewUniforms
 
@@ -33,13 +30,13 @@ class View2D(RenderView):
         super().__init__(parent.services)
         self.zoom = self._derive(self._zoom)
         self.slots = self._derive(lambda: self._visible.get()[0], same)  # Those in view.
-        self._expanders = [make(self) for make in self.services.expanders]
-        self._order: Any = None  # An `Order2D`, once the world has a tile map or a `YSort`.
+        self._expanders = [make(self) for make in self.services.hooks.expanders]
+        self._sorter: Sorter | None = None
 
     def bind(self, *, timed: bool, hdr: bool, **blocks: Stream) -> None:
         super().bind(timed=timed, hdr=hdr, **blocks)
-        if self._order:
-            self._order.bind()
+        if self._sorter:
+            self._sorter.bind()
 
     def trim(self) -> None:
         super().trim()
@@ -50,8 +47,8 @@ class View2D(RenderView):
         super().release()
         for expander in self._expanders:
             expander.release()
-        if self._order:
-            self._order.release()
+        if self._sorter:
+            self._sorter.release()
 
     def pixel_ratio(self) -> float:
         if self.space == "labels":
@@ -94,12 +91,9 @@ class View2D(RenderView):
         return seen._replace(slots=slots, levels=levels, culled=culled)
 
     def _in_order(self, blended: Blended, nearness: Floats) -> tuple[Rows, Rows]:
-        assets = self.scene.assets
-        if not self._order and (
-            len(assets["y_sort"]) or any(hasattr(cls, "cells") for cls in assets["drawable"].types)
-        ):
-            self._order = lazy.load("render.features.tile_maps.order:Order2D")(self, self.slots)
-        own = self._order and self._order.in_order(blended, nearness)
+        if not self._sorter and (make := self.services.hooks.sorter):
+            self._sorter = make(self)
+        own = self._sorter.in_order(blended, nearness) if self._sorter else None
         return own or super()._in_order(blended, nearness)
 
     def _nearness(self, blended: Blended) -> Floats:

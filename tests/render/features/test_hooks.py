@@ -27,3 +27,9 @@ def test_the_core_names_no_other_feature():
     words = r"(?i)sprite|glyph|volume|overlay|\bskin|morph|wireframe|stroke|stamp|\bInstances\b"
     for folder, files in ((CORE, "*.glsl"), (CORE, "*.py"), (FEATURES / "mesh", "*.py")):
         assert not found(words, folder, files), folder
+
+
+def test_only_the_registry_names_a_feature_that_starts_late():
+    naming = re.compile(r"render\.features\.(?!mesh|registry)")
+    core = (file for file in FEATURES.parent.rglob("*.py") if FEATURES not in file.parents)
+    assert not [file.name for file in core if naming.search(file.read_text("utf-8"))]

@@ -8,6 +8,8 @@ from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.lights_2d.table import Lights2D
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.views.render_view import RenderView
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
@@ -27,4 +29,9 @@ class LitDraws2D(DrawHooks):
         return [spec]
 
 
-LIGHTS_2D = Feature(LitDraws2D(), table=Lights2D)
+def _draw_light_map(frame: PassContext, view: RenderView) -> None:
+    if view.space == "canvas" and view.scene.lit_2d.get():
+        view.scene.table(Lights2D).draw(frame, view)
+
+
+LIGHTS_2D = Feature(LitDraws2D(), table=Lights2D, preparer=_draw_light_map)

@@ -7,7 +7,6 @@ its angle.
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from ecsgl.components.two_d.lights import AmbientLight2D, Light2D
 from ecsgl.components.two_d.spaces import Parallax
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, RowSignal, on_release, same
-from ecsgl.gpu.draws import Draw, Inputs, Pipeline
+from ecsgl.gpu.draws import BLEND, Draw, Inputs
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import TableStream
@@ -29,22 +28,10 @@ from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes, SceneTable
 from ecsgl.render.scene.selection import Selection
 from ecsgl.render.views.render_view import RenderView
-from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import Source, assemble, template
+from ecsgl.shaders.fullscreen import FilesKey
 
-_ADDED = Pipeline(blended=True, cull=None, depth_test=False)  # With an alpha of 0.
 _BRIGHTEST = 1000  # So that many together stay within a half float.
-
-
-class _LightMapKey(NamedTuple):
-    code: None = None
-
-    def canonical(self) -> _LightMapKey:
-        return self
-
-    def source(self) -> Source:
-        stages = {name: template(__file__, name) for name in ("light_vertex", "light_fragment")}
-        return assemble(list(stages), {}, stages, Quoter())
+_PROGRAM = FilesKey(__file__, "light_fragment", "light_vertex")
 
 
 class Lights2D(SceneTable):
@@ -54,7 +41,7 @@ class Lights2D(SceneTable):
         tables = map(scene.store.table, self._carriers)
         self._readers = [marks.reader() for table in tables for marks in table.written]
         self._written, self._stream = RowSignal(), TableStream(device)
-        quad = Inputs(3, _ADDED, faces=(0, 2))
+        quad = Inputs(3, BLEND, faces=(0, 2))  # Its alpha is 0, so lights add up.
         self._draws = Shared[Program, Draw](lambda one: Draw(device, one, quad), Draw.release)
 
     def update(self, changes: Changes) -> None:
@@ -80,7 +67,7 @@ class Lights2D(SceneTable):
         image = frame.image([-(-side // max(1, view.pixel_ratio())) for side in frame.size])
         image.target.begin(None, (*ambient, 1))
         if len(words):
-            draw = self._draws.lease(self._resources.program(_LightMapKey()))
+            draw = self._draws.lease(self._resources.program(_PROGRAM))
             renderer.bind_texture("light_table", self._stream.write(words))
             renderer.draw(image.target, [(draw, 0, len(words) // 12)], Stream(self._scene.device))
         renderer.bind_texture("light_map", image.texture)

@@ -9,18 +9,22 @@ from ecsgl.core.signals import Derived, same
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.draw_queue import Blended
+from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.tile_maps.cells import FIRST_ENTRY, ViewCells
+from ecsgl.render.features.tile_maps.draws import split_by_y_sort
 from ecsgl.render.scene.y_sort import find_leaders
-from ecsgl.render.views.render_view import RenderView
+from ecsgl.render.views.view_2d import View2D
 
 
 class Order2D:
     """By z; then by y, with each `YSort` and its descendants as one; then by their own z."""
 
-    def __init__(self, view: RenderView, slots: Derived[Rows]) -> None:
-        self._scene, self._slots, self._cells = view.scene, slots, ViewCells(view, slots)
-        self._leaders = Derived(lambda: find_leaders(view.scene, slots.get()), same)
-        self.bind = self._cells.bind
+    def __init__(self, view: View2D) -> None:
+        self._scene, self._slots, self._cells = view.scene, view.slots, ViewCells(view, view.slots)
+        self._leaders = Derived(lambda: find_leaders(view.scene, view.slots.get()), same)
+
+    def bind(self) -> None:
+        self._cells.bind()
 
     def release(self) -> None:
         self._leaders.release()
@@ -54,3 +58,6 @@ class Order2D:
             (entities[items], nearness[items], families[items], -heights, depths[items])
         )
         return np.concatenate([slots[plain], FIRST_ENTRY + cells])[order], batches[items[order]]
+
+
+ORDER_2D = Feature(splitters=(split_by_y_sort,), sorter=Order2D)

@@ -12,20 +12,19 @@ from ecsgl.components.two_d.anchors import CENTER
 from ecsgl.components.two_d.spaces import Hud, Parallax
 from ecsgl.components.two_d.text import Text
 from ecsgl.components.two_d.tile_map import TileMap
-from ecsgl.gpu.draws import Pipeline
+from ecsgl.gpu.draws import BLEND
 from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.textures import is_own_picture
-from ecsgl.render.features.tile_maps.draws import add_inputs, split_by_y_sort
+from ecsgl.render.features.tile_maps.draws import add_inputs
 from ecsgl.render.features.two_d.key import Key2D
 from ecsgl.render.features.two_d.quads import BOX, CRISP, QUAD, SPRITE, TEXT, Quads, is_plain
 from ecsgl.render.features.two_d.text_scales import split_by_text_scale
 from ecsgl.render.features.two_d.view_quads import ViewQuads
 
-_PAINTED_IN_ORDER = Pipeline(blended=True, cull=None, depth_test=False)
 _MIXED = (BOX, "boxes"), (TEXT, "texts")
 
 
@@ -92,7 +91,7 @@ class Draws2D(DrawHooks):
         )
         inputs.textures |= quads.inputs(key)
         spec.features += (key,)
-        spec.shading, inputs.pipeline = spec.shading._replace(sided=False), _PAINTED_IN_ORDER
+        spec.shading, inputs.pipeline = spec.shading._replace(sided=False), BLEND
         return [spec]
 
 
@@ -104,4 +103,4 @@ def _own_image(request: DrawRequest) -> Map | None:
     return sprite if isinstance(sprite, Map) else None
 
 
-TWO_D = Feature(Draws2D(), QUAD, Quads, (split_by_text_scale, split_by_y_sort), ViewQuads)
+TWO_D = Feature(Draws2D(), QUAD, Quads, (split_by_text_scale,), ViewQuads)

@@ -9,14 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.signals import Derived, on_release, same
-from ecsgl.gpu.draws import CLEAR, Draw, Inputs, Pipeline
+from ecsgl.gpu.draws import CLEAR, REPLACE, Draw, Inputs
 from ecsgl.gpu.target import IdTarget, ImageTarget
 from ecsgl.maths.linalg import CORNERS, Floats, transform_points
 from ecsgl.maths.rows import Rows, ranges
@@ -25,9 +24,8 @@ from ecsgl.render.features.volumes.joint import MAX_LAYERS, Member, joint_march,
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage
 from ecsgl.render.views.camera_view import CameraView
+from ecsgl.shaders.fullscreen import FilesKey
 from ecsgl.shaders.key import COLOR_PASS, ID_PASS
-from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.source import Source, assemble, template
 
 MAX_RUNS = 12  # In a picture. Beyond that, neighbours in depth share a run, and the nearest cuts.
 _HOSTS = 64  # The largest volumes, which are tested for what they hold.
@@ -62,17 +60,6 @@ class Cut(NamedTuple):
     plane: float
 
 
-class _StretchKey(NamedTuple):
-    code: None = None
-
-    def canonical(self) -> _StretchKey:
-        return self
-
-    def source(self) -> Source:
-        inserts = {"stretch": template(__file__, "stretch")}
-        return assemble(["fullscreen", "stretch"], {}, inserts, Quoter())
-
-
 def draw_among_volumes(
     frame: PassContext, image: PassImage, draw_phase: Callable[..., None]
 ) -> bool:
@@ -80,7 +67,8 @@ def draw_among_volumes(
 
     `draw_phase` draws a phase, and takes `only` and `where` as a view's `draw` does.
     """
-    view = frame.view
+    if not (view := frame.view).queue.get().flags & RAY_CAST:
+        return False
     planned = Derived(lambda: _plan(view), same)  # New bounds alone draw nothing.
     on_release(planned.release)
     if (plan := planned.get()) is None:
@@ -219,16 +207,14 @@ def _stretch(
     frame: PassContext, image: PassImage, into: PassImage, before: Cut | None, after: Cut | None
 ) -> Any:
     """The texture that confines rays to between two cuts. Without one, that end is open."""
-    inputs = Inputs(3, Pipeline(cull=None, depth_test=False))
+    inputs = Inputs(3, REPLACE)
     opaque = _depths(image)
     before, after = before or Cut(opaque, 0), after or Cut(opaque, 1)
     depths = {"opaque": opaque, "before": before.depths, "after": after.depths}
     for name, texture in depths.items():
-        inputs.textures[name] = frame.view.services.resources.sampled(
-            SimpleNamespace(texture=texture)
-        )
+        inputs.textures[name] = frame.view.services.resources.as_is(texture)
     inputs.uniforms["planes"] = before.plane, after.plane
-    frame.fullscreen(_StretchKey(), inputs, into)
+    frame.fullscreen(FilesKey(__file__, "stretch"), inputs, into)
     return into.texture
 
 

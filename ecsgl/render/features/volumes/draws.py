@@ -7,6 +7,7 @@ from ecsgl.gpu.draws import Pipeline
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
+from ecsgl.render.features.volumes.compositing import draw_among_volumes
 from ecsgl.render.features.volumes.key import VolumeKey, has_default_rig
 from ecsgl.render.features.volumes.overlays import add_overlays, is_translucent
 from ecsgl.render.features.volumes.ray_key import MediumKey, RayKey
@@ -66,4 +67,4 @@ def _rendering(walk: Walk) -> str:
     return "" if walk.volume is None else walk.volume.rendering if walk.ray_cast else "section"
 
 
-VOLUMES = Feature(VolumeDraws(), splitters=(split_by_plane,))
+VOLUMES = Feature(VolumeDraws(), splitters=(split_by_plane,), compositor=draw_among_volumes)

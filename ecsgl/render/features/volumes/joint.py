@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecsgl.gpu.draws import Inputs, Pipeline
+from ecsgl.gpu.draws import BLEND, Inputs
 from ecsgl.maths import linalg
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.volumes.key import VolumeKey
@@ -35,7 +35,7 @@ def joint_march(
     view: CameraView, members: tuple[Member, ...], box: linalg.Box
 ) -> tuple[ProgramKey, Inputs]:
     """`box` holds them all, in the world."""
-    middle, inputs = box.mean(axis=0), Inputs(3, Pipeline(True, None, depth_test=False))
+    middle, inputs = box.mean(axis=0), Inputs(3, BLEND)
     inputs.uniforms["middle"] = tuple((middle - view.camera.get().eye).tolist())
     inputs.uniforms["reach"] = float(np.linalg.norm(box[1] - middle))
     first, shading = 0, ShadingKey()

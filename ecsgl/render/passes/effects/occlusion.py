@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from ecsgl.core import checks
 from ecsgl.ecs.tracked import Setting
-from ecsgl.gpu.draws import CLEAR, Inputs, Pipeline
-from ecsgl.gpu.target import DepthTarget
-from ecsgl.render.batching.batch_table import OPAQUE
+from ecsgl.gpu.draws import REPLACE, Inputs
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import SHADOWS, PassImage
 from ecsgl.render.passes.render_pass import Pass
+from ecsgl.render.passes.scene_depths import prepass
 from ecsgl.shaders.fullscreen import FullscreenKey
-from ecsgl.shaders.key import DEPTH_PASS
 
 _WHOLE = 256  # A view with more pixels than this on its short side is searched at half its size.
 _REACH = 0.5  # Of that side.
 _STEPS = 6  # As in horizons.glsl.
 _STAGES = ("horizons", 0, "rgba32f"), ("blur", 1, "rgba32f"), ("blur", 3, "rg32f")
-_REPLACE = Pipeline(cull=None, depth_test=False)
 
 
 class AmbientOcclusion(Pass):
@@ -37,10 +34,7 @@ class AmbientOcclusion(Pass):
         view, size = frame.view, frame.size
         if min(size) > _WHOLE:
             size = -(-size[0] // 2), -(-size[1] // 2)
-        depths = frame.scratch(DepthTarget, size, 1)
-        depths.target.begin(None, CLEAR)
-        view.draw(depths.target, DEPTH_PASS, [OPAQUE], hdr=frame.hdr)
-        found = frame.replay(_search, depths, view.camera.get().extent, self.strength)
+        found = frame.replay(_search, prepass(frame, size), view.camera.get().extent, self.strength)
         view.services.renderer.bind_texture("sky_visibility", found.texture)
 
 
@@ -57,7 +51,7 @@ def _search(
     }
     for name, spacing, format in _STAGES:
         textures = {"source": frame.view.services.resources.sampled(image)}
-        inputs = Inputs(3, _REPLACE, textures=textures, uniforms=uniforms | {"spacing": spacing})
+        inputs = Inputs(3, REPLACE, textures=textures, uniforms=uniforms | {"spacing": spacing})
         image = frame.image(size, format)
         frame.fullscreen(FullscreenKey(f"occlusion/{name}"), inputs, image)
     return image
