@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsgl.components.material.channels import CHANNELS, Channel, GltfFactor
+from ecsgl.components.material.channels import CHANNELS, FACTORS, Channel, GltfFactor
 from ecsgl.components.material.material import NEUTRAL, Material
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Image, Map, Texture
 from ecsgl.components.material.uv_mapping import UVMapping
 from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.core.schema import schema
 from ecsgl.formats.export.document import Document, Json, put, within
 from ecsgl.formats.gltf.materials import NEAREST, WRAPS
 from ecsgl.formats.gltf.pointers import STRENGTH, TRANSFORM
@@ -22,8 +23,9 @@ from ecsgl.imaging.pixels import to_rgba8
 Tint = tuple[float, ...]  # Linear, with alpha.
 _LINEAR, _MIPMAPPED = 9729, 9987
 _WRAP_CODES = {name: code for code, name in WRAPS.items()}
-_LOST = ("shader", "wireframe", "edges", "outline", "clip_planes", "depth_offset")
-_LOST_SIZES = ("point_size", "line_width", "world_size", "point_shape", "line_shape")
+_WRITTEN = {*FACTORS, "name", "color", "lit", "flat", "double_sided", "textures", "mappings"}
+_WRITTEN |= {"alpha_mode", "alpha_cutoff"}
+_LOST = [name for name in schema(Material) if name not in _WRITTEN]
 _UNMAPPED = {"metallic": 0.0, "roughness": 0.5, "sheen_roughness": 0.5}  # Where not glTF's default.
 _MAPLESS = ("ior", "attenuation_distance")
 _MATT = {
@@ -52,7 +54,7 @@ class Materials:
 
     def of(self, material: Material, texture: Texture | None, tint: Tint, mesh: Mesh) -> Paint:
         """`texture` takes the place of its colour map."""
-        for name in (*_LOST, *(_LOST_SIZES if mesh.geometry.corners < 3 else ())):
+        for name in _LOST:
             if getattr(material, name) != getattr(NEUTRAL, name):
                 self._document.lose(f"Material.{name}")
         if material.alpha_mode == "additive":

@@ -9,8 +9,7 @@ import numpy as np
 
 from ecsgl.components.animation.animator import Animator
 from ecsgl.components.animation.deformers import Morph, MorphWeight, Skin
-from ecsgl.components.animation.particles import Emitter
-from ecsgl.components.light.environment import Fog
+from ecsgl.components.animation.particles import Particles
 from ecsgl.components.light.lights import DirectionalLight, Light, SpotLight
 from ecsgl.components.material.material import NEUTRAL, Material
 from ecsgl.components.material.material_table import MaterialTable
@@ -20,14 +19,21 @@ from ecsgl.components.mesh.gl_drawable import GLDrawable
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import Lod
 from ecsgl.components.mesh.validation import sub_materials
-from ecsgl.components.scientific.overlays import Overlays
 from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.hierarchy import Hidden, Layers, Name, Parent, Tint
+from ecsgl.components.spatial.camera_rigs import Fly, Follow, Orbit, PanZoom
+from ecsgl.components.spatial.class_label import ClassLabel
+from ecsgl.components.spatial.hierarchy import (
+    Hidden,
+    InstanceRoot,
+    Name,
+    Parent,
+    Tint,
+    Unsaved,
+)
+from ecsgl.components.spatial.motion import FaceVelocity, Lifetime, Velocity
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import TURNS
-from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.lights import AmbientLight2D, Light2D
-from ecsgl.components.two_d.sprite import Sprite
+from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.formats.companions import ModelWarning
@@ -45,8 +51,15 @@ from ecsgl.maths.vectors import Quat, Y
 from ecsgl.world.world import World
 
 T = TypeVar("T")
-_LOST = (Overlays, Sprite, Fog, Layers, Emitter, Light2D, AmbientLight2D)
 _PLACED = (Transform, Parent, Drawable, Light, Camera)
+# Any other built-in component is reported as lost. Plugins draw only through these.
+_WRITTEN = (
+    *_PLACED,
+    *(Name, Hidden, Tint, Material, MaterialTable, Texture, Instances),
+    *(Animator, Skin, Morph, MorphWeight),
+)
+_UNSEEN = (ClassLabel, InstanceRoot, Unsaved, Velocity, FaceVelocity, Lifetime, Particles)
+_STEERING = (ViewState, Fly, Follow, Orbit, PanZoom)  # Of a camera.
 _WHITE = (1.0,) * 4
 
 
@@ -64,6 +77,11 @@ def export(world: World, path: PathLike) -> None:
 
 def _whose(entities: set[int]) -> str:
     return f"entity {min(entities)}" + f" and {len(entities) - 1:,} more" * (len(entities) > 1)
+
+
+def _is_lost(component: object) -> bool:
+    built_in = (cls.__module__.startswith("ecsgl.components.") for cls in type(component).__mro__)
+    return any(built_in) and not isinstance(component, (*_WRITTEN, *_UNSEEN))
 
 
 class _Scene:
@@ -143,7 +161,7 @@ class _Scene:
         if any(isinstance(one, _PLACED) for one in held):
             self._node(entity)
         for one in held:
-            if isinstance(one, _LOST):
+            if _is_lost(one) and not (isinstance(one, _STEERING) and self._get(entity, Camera)):
                 self.document.lose(type(one).__name__)
             elif isinstance(one, Light):
                 self._light(entity, one)

@@ -167,6 +167,18 @@ def test_one_warning_lists_what_is_lost_and_the_rest_is_written(world, path):
     assert eg.load(path).triangles == 24
 
 
+def test_what_is_not_written_is_reported_unless_it_draws_nothing(world, path):
+    world.spawn(eg.Mesh.cube(), eg.Velocity(), eg.ClassLabel(1), eg.RigidBody())
+    world.export(path)
+    world.spawn(eg.Mesh.quad(), eg.Billboard(), eg.Material(casts_shadows=False))
+    world.spawn(eg.Mesh(np.eye(3)), eg.Material(point_shape="sphere"))
+    world.spawn(eg.Axes())
+    with pytest.warns(UserWarning, match="cannot hold") as caught:
+        world.export(path)
+    lost = [line.split()[1] for line in str(caught[0].message).splitlines()[1:]]
+    assert lost == ["Billboard", "Material.casts_shadows", "Material.point_shape", "Axes"]
+
+
 def test_an_empty_world_is_written_and_another_suffix_is_refused(world, path):
     world.export(path)
     assert eg.load(path).bounds is None
