@@ -127,6 +127,17 @@ class Sprite(Column):
             check_limits([texture], self._table.limits)
             self._table.hold(self._slot, texture)
 
+    @property
+    def extent(self) -> Vec2:
+        """The width and the height that it is drawn at, before its entity's scale."""
+        whole, (*corner, width, height) = self.texture.size, self.region
+        sides = zip(whole, corner, (width, height), self.sheet, strict=True)
+        w, h = (max(min(own or side, side - at), 0) / cut for side, at, own, cut in sides)
+        if not (w and h):
+            return Vec2(0, 0)
+        x, y = self.size
+        return Vec2(x or w * (y / h or 1), y or h * (x / w or 1))
+
 
 @component
 class Flipbook:

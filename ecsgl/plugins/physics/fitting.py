@@ -171,7 +171,7 @@ def _is_extended(shape: eg.TileShape) -> bool:
 def _figure(drawn: Any) -> Figure:
     more = type(drawn).__name__.encode()
     if isinstance(drawn, eg.Sprite):
-        points, faces = (_SQUARE - (*drawn.anchor, 0)) * (*_extent(drawn), 0), _HALVES
+        points, faces = (_SQUARE - (*drawn.anchor, 0)) * (*drawn.extent, 0), _HALVES
     elif isinstance(drawn, eg.TileMap | eg.Text | eg.GLDrawable | eg.Volume):
         low, high = np.zeros((2, 3)) if drawn.bounds is None else drawn.bounds
         points, faces = (_CORNERS + 0.5) * (high - low) + low, _NO_FACES
@@ -190,12 +190,6 @@ def _triangles(faces: Any) -> NDArray[Any]:
     if faces is None or faces.shape[1] < 3:
         return _NO_FACES
     return np.vstack([faces[:, [0, at - 1, at]] for at in range(2, faces.shape[1])]).astype(int)
-
-
-def _extent(sprite: eg.Sprite) -> Floats:
-    region, size = np.array(sprite.region[2:]), np.array(sprite.size)
-    shown = np.where(region > 0, region, sprite.texture.size) / np.array(sprite.sheet)
-    return np.where(size > 0, size, shown * ((size / shown).max() or 1))
 
 
 def _joined(figures: list[tuple[Figure, Pose]]) -> tuple[Floats, NDArray[Any]]:

@@ -35,7 +35,7 @@ def measure(node: Node, tallest: float) -> None:
         usual = node.space.anchor if isinstance(node.space, Hud) else (0.5, 0.5)
         node.natural, node.anchor, node.offset = item.extent, item.anchor or usual, item.offset
     elif isinstance(item, Sprite):
-        node.natural, node.anchor = _sprite_size(item), item.anchor
+        node.natural, node.anchor = item.extent, item.anchor
     else:
         node.natural = item.size if isinstance(item, Rectangle) else (2 * item.radius,) * 2
 
@@ -102,13 +102,3 @@ def _length(sizes: list[float], gap: float) -> float:
 
 def _even(length: float) -> float:
     return 2 * math.ceil(length / 2)
-
-
-def _sprite_size(sprite: Sprite) -> Pair:
-    whole, region = sprite.texture.size, sprite.region
-    w, h = (
-        min(region[2 + at] or whole[at], max(whole[at] - region[at], 1)) / sprite.sheet[at]
-        for at in (0, 1)
-    )
-    x, y = sprite.size
-    return x or w * (y / h or 1), y or h * (x / w or 1)

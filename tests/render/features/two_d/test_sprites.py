@@ -429,3 +429,15 @@ def test_bad_sprites_are_refused_and_change_nothing(app):
         with refused(error, match):
             make()
     assert_shows(app, IMAGE)
+
+
+@pytest.mark.parametrize(
+    ("fields", "extent"),
+    [({"region": (4, 2, 0, 0)}, (12, 6)), ({"sheet": (2, 1), "size": (4, 0)}, (4, 4))],
+)
+def test_extent_is_what_is_drawn(fields, extent):
+    with eg.App(size=(32, 32), headless=True, background="black") as app:
+        sprite = eg.Sprite(eg.Texture(np.full((8, 16, 4), 255, np.uint8)), **fields)
+        app.world.spawn(sprite)
+        lit = app.window.read()[..., 0] > 0
+        assert sprite.extent == extent == (lit.any(axis=0).sum(), lit.any(axis=1).sum())
