@@ -70,6 +70,15 @@ def axis_quaternions(axes: Floats, degrees: Floats) -> Floats:
     return np.concatenate([vector, np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1))], -1)
 
 
+def slerp(a: Floats, b: Floats, t: Floats) -> Floats:
+    """Between unit quaternions: the short way round, at an even pace."""
+    cosine = np.einsum("...i,...i->...", a, b)[..., None]
+    angle = np.arccos(np.minimum(abs(cosine), 1)).clip(1e-9)
+    turned: Floats = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
+    turned /= np.sin(angle)
+    return turned
+
+
 def euler_quaternions(degrees: Floats) -> Floats:
     """Turns about the fixed X, then Y, then Z axis."""
     x, y, z = (axis_quaternions(axis, degrees[..., i]) for i, axis in enumerate(np.eye(3)))

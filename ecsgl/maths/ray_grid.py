@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Rows, ranges
 
 _SIDE = 256  # At most, so that a bin's number has 16 bits, which sort by radix.
 _STEEP = 0.4  # A plane takes the rays whose step towards it is this much of their longest.
@@ -33,8 +33,8 @@ class Overlaps(NamedTuple):
         ends = self.counts.cumsum()
         cuts = ends.searchsorted(np.arange(0, self.counts.sum(), at_once), "right").tolist()
         for run in (slice(*pair) for pair in pairwise([*dict.fromkeys(cuts), len(ends)])):
-            counts = self.counts[run]
-            yield self.rays[_ranges(self.starts[run], counts)], self.boxes[run].repeat(counts)
+            places, owners = ranges(self.starts[run], self.counts[run])
+            yield self.rays[places], self.boxes[run][owners]
 
 
 def overlaps(boxes: Floats, ways: Floats, most: int) -> Overlaps | None:
@@ -75,12 +75,6 @@ def _binned(bounds: Floats, points: Floats, most: int) -> Overlaps | None:
     x, y = ((points - low) * scale).astype(np.uint16)
     bins, before = y * side + x, np.zeros(side * side + 1, np.intp)
     np.bincount(bins, minlength=side * side).cumsum(out=before[1:])
-    rows = _ranges(bottom, heights) * side
+    rows = ranges(bottom, heights)[0] * side
     starts, ends = before[rows + np.array([left, right + 1]).repeat(heights, axis=1)]
     return Overlaps(bins.argsort(kind="stable"), inside.repeat(heights), starts, ends - starts)
-
-
-def _ranges(starts: Rows, counts: Rows) -> Rows:
-    """`counts` numbers from each of `starts`, end to end."""
-    offsets: Rows = (starts - counts.cumsum() + counts).repeat(counts)
-    return offsets + np.arange(len(offsets))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
 Index = Rows | slice
+Mask = NDArray[np.bool_]
 A = TypeVar("A", bound=NDArray[Any])
 
 NO_ROWS: Rows = np.empty(0, np.intp)

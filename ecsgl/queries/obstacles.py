@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Mask, Rows
 from ecsgl.maths.vectors import Vec3
-from ecsgl.queries.ray_filter import Mask, RayFilter
+from ecsgl.queries.ray_filter import RayFilter
 from ecsgl.queries.rays import Search
 from ecsgl.queries.solids import Crossings
 from ecsgl.queries.targets import TargetTree

@@ -5,16 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, brief
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Mask, Rows
 from ecsgl.world import rules
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.hierarchy import Hierarchy
-
-Mask = NDArray[np.bool_]
 
 
 class RayFilter:

@@ -17,9 +17,9 @@ from ecsgl.ecs import field_types
 from ecsgl.maths import linalg
 from ecsgl.maths.box_tree import Rays, shared
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, run_starts
+from ecsgl.maths.rows import Mask, Rows, run_starts
 from ecsgl.maths.vectors import Vec3
-from ecsgl.queries.ray_filter import Mask, RayFilter
+from ecsgl.queries.ray_filter import RayFilter
 from ecsgl.queries.solids import Crossings, crossings_in, ranked, row_matrices, spaces_of
 from ecsgl.queries.targets import Targets, TargetTree
 from ecsgl.world.store import Store

@@ -448,8 +448,8 @@ class World:
 
     def _show(self, visibility: dict[int, bool]) -> None:
         for entity, shown in visibility.copy().items():
-            if entity in self and self.has(entity, Hidden) == shown:
-                self.remove(entity, Hidden) if shown else self.add(entity, Hidden())
+            if entity in self:
+                self.set_visible(entity, bool(shown))
         visibility.clear()
 
     @property

@@ -80,7 +80,7 @@ def test_tracts_are_lines_in_millimetres(folder):
         (mesh,) = eg.load(source).meshes
         assert_allclose(mesh.positions, np.vstack(TRACTS), atol=1e-5)
         assert mesh.faces.tolist() == [[0, 1], [1, 2], [3, 4]]
-        assert mesh.attributes["tract"].tolist() == [0, 0, 0, 1, 1]
+        assert mesh.attributes["line"].tolist() == [0, 0, 0, 1, 1]
         assert_allclose(mesh.colors[[0, 4], :3], [(1, 0, 0), (0, 0, 1)], atol=1e-5)
     assert mesh.attributes["fa"].tolist() == [3, 3, 3, 2, 2]
 

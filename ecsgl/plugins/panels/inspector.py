@@ -168,7 +168,7 @@ class Inspector:
         changed, visible = ui.checkbox(f"Entity {entity}", not world.has(entity, Hidden))
         ui.set_item_tooltip("Whether it is shown")
         if changed:
-            world.remove(entity, Hidden) if visible else world.add(entity, Hidden())
+            world.set_visible(entity, visible)
         if ui.collapsing_header("Explain")[0]:
             view = self._view if self._view and not self._view.closed else None
             try:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ecsgl.core.signals import Derived, on_release, same
 from ecsgl.gpu.draws import REPLACE, Inputs
 from ecsgl.gpu.target import ImageTarget
-from ecsgl.maths.rows import Rows, ranges
+from ecsgl.maths.rows import Mask, Rows, ranges
 from ecsgl.render.batching.batch_table import BLENDED, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage
@@ -26,7 +26,6 @@ from ecsgl.shaders.key import COLOR_PASS
 
 MAX_COPIES = 6  # In a picture. The farthest glass shares the first, and does not show its like.
 _COMPARED = 256  # The nearest entities, which are tested in pairs for overlap.
-Mask = NDArray[np.bool_]
 
 
 class _Backdrop(ImageTarget):

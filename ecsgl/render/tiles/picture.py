@@ -18,7 +18,7 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.gpu.target import FloatTarget, Rect, Target
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, narrowed, ranges
+from ecsgl.maths.rows import Mask, Rows, narrowed, ranges
 from ecsgl.render.batching.batch_table import OPAQUE, TIMED
 from ecsgl.render.batching.draw_queue import Queue
 from ecsgl.render.features.mesh.textures import add_light_textures
@@ -28,7 +28,6 @@ from ecsgl.shaders.fullscreen import FullscreenKey
 from ecsgl.shaders.key import PassKey
 
 _CLIP_DISTANCES = range(0x3000, 0x3004)
-Mask = NDArray[np.bool_]
 
 
 class TilesPicture:

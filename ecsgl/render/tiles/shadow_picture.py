@@ -12,8 +12,8 @@ from ecsgl.core.signals import Derived, same
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import Rect, ShadowTarget
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows
-from ecsgl.render.tiles.picture import Mask, TilesPicture
+from ecsgl.maths.rows import NO_ROWS, Mask, Rows
+from ecsgl.render.tiles.picture import TilesPicture
 from ecsgl.render.tiles.shadow_maps import Level, ShadowedMultiview
 from ecsgl.render.views.shadow_view import map_rows
 from ecsgl.shaders.key import DEPTH_PASS, PassKey

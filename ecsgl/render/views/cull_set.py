@@ -12,14 +12,12 @@ from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.maths.linalg import Floats, z_codes
-from ecsgl.maths.rows import NO_ROWS, Rows
+from ecsgl.maths.rows import NO_ROWS, Mask, Rows
 from ecsgl.render.scene.bounds import Bounds
 
-Mask = NDArray[np.bool_]
 Planes = list[tuple[float, ...]]
 
 LARGE = 16384  # Below this many spheres, testing them all is the quickest.

@@ -91,19 +91,10 @@ class Sampler:
         t = ((times - begins) / np.where(span > 0, span, np.inf)).clip(0, 1)[of, None]
         b = self._take(later)
         if self._interpolation == "linear":
-            return _slerp(a, b, t) if turns else a + t * (b - a)
+            return linalg.slerp(a, b, t) if turns else a + t * (b - a)
         slopes = (1 - t) * self._take(rows + 1) - t * self._take(later - 1)
         curve: Floats = a + t * t * (3 - 2 * t) * (b - a) + span[of, None] * t * (1 - t) * slopes
         return linalg.normalized(curve) if turns else curve
 
     def _take(self, rows: Rows) -> Floats:
         return self._table.values.rows.take(rows, axis=0)[:, : self._width]
-
-
-def _slerp(a: Floats, b: Floats, t: Floats) -> Floats:
-    """The short way round, at an even pace."""
-    cosine = np.einsum("...i,...i->...", a, b)[..., None]
-    angle = np.arccos(np.minimum(abs(cosine), 1)).clip(1e-9)
-    turned: Floats = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
-    turned /= np.sin(angle)
-    return turned

@@ -18,7 +18,7 @@ from ecsgl.ecs import field_types
 from ecsgl.ecs.columns import Column, ColumnTable, table_of
 from ecsgl.ecs.tracked import Setting
 from ecsgl.imaging.colors import Color, as_color
-from ecsgl.maths.linalg import Floats, normalized
+from ecsgl.maths.linalg import Floats, normalized, slerp
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.maths.vectors import Numbers, Quat, Vec3, as_rotation, as_vec3
 from ecsgl.world.scripting.easing import eased
@@ -206,7 +206,7 @@ class _Crowd:
     def _values(self, rows: Rows, way: Floats) -> Floats:
         start, end, way = self._ends[rows, 0], self._ends[rows, 1], way[:, None]
         if self._kind is Quat:
-            return _slerp(start, end, way)
+            return slerp(normalized(start), normalized(end), way)
         values: Floats = start + (end - start) * way
         return values.clip(0, 1) if self._kind is Color else values
 
@@ -234,14 +234,6 @@ class _Crowd:
             except Exception:
                 tween.cancel()
                 raise
-
-
-def _slerp(start: Floats, end: Floats, way: Floats) -> Floats:
-    """The short way round, at an even pace."""
-    start, end = normalized(start), normalized(end)
-    cosine = np.einsum("ni,ni->n", start, end)[:, None]
-    end, angle = end * np.where(cosine < 0, -1, 1), np.arccos(abs(cosine).clip(max=1 - 1e-15))
-    return normalized(start * np.sin((1 - way) * angle) + end * np.sin(way * angle))
 
 
 def _plain_table(thing: Any, name: str) -> ColumnTable | None:

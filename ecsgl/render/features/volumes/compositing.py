@@ -12,13 +12,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.core.signals import Derived, on_release, same
 from ecsgl.gpu.draws import CLEAR, REPLACE, Draw, Inputs
 from ecsgl.gpu.target import IdTarget, ImageTarget
 from ecsgl.maths.linalg import CORNERS, Floats, transform_points
-from ecsgl.maths.rows import Rows, ranges
+from ecsgl.maths.rows import Mask, Rows, ranges
 from ecsgl.render.batching.batch_table import BLENDED, OIT, RAY_CAST, TRANSMITS
 from ecsgl.render.features.volumes.joint import MAX_LAYERS, Member, joint_march, medium_of
 from ecsgl.render.passes.context import PassContext
@@ -29,7 +28,6 @@ from ecsgl.shaders.key import COLOR_PASS, ID_PASS
 
 MAX_RUNS = 12  # In a picture. Beyond that, neighbours in depth share a run, and the nearest cuts.
 _HOSTS = 64  # The largest volumes, which are tested for what they hold.
-Mask = NDArray[np.bool_]
 
 
 class Drawn(NamedTuple):
