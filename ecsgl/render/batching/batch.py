@@ -14,6 +14,7 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.core.signals import track
 from ecsgl.maths import linalg
 from ecsgl.render.batching.draw_spec import DrawSpec
+from ecsgl.render.batching.nesting import has_inside
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import BatchKey
@@ -69,6 +70,8 @@ class DrawBatch:
         corners empty. It is 0 for what has no inside."""
         if not any(spec.solid for spec in self.specs):
             return 0
+        if not has_inside([piece.mesh.geometry for piece in self.pieces], self.box):
+            return 0
         if len(self.pieces) > 1 or not self.specs[0].rigid:
             return 2
         geometry = self.pieces[0].mesh.geometry
@@ -76,8 +79,6 @@ class DrawBatch:
 
 
 def _fullness(geometry: Geometry) -> float:
-    box = geometry.bounds
-    if box is None or not (box[1] > box[0]).all():
-        return 0
+    box: Any = geometry.bounds
     places = (geometry.points - (box[0] + box[1]) / 2) * (2 / (box[1] - box[0]))
     return float(np.einsum("ni,ni->n", places, places).max() ** 0.5)

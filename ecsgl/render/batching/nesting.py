@@ -4,11 +4,29 @@ from __future__ import annotations
 
 import numpy as np
 
-from ecsgl.maths.linalg import Floats
+from ecsgl.components.mesh.geometry import Geometry, triangles
+from ecsgl.maths.linalg import Box, Floats
 from ecsgl.maths.rows import NO_ROWS, Rows
 from ecsgl.render.scene.render_world import RenderWorld
 
 _MOST_PAIRS = 2**16  # To test in one view. In a crowd, only the largest can hold others.
+_SAMPLE = np.arange(2048) * 0.6180339887 % 1  # Of a large mesh's faces. No stride matches its rows.
+
+
+def has_inside(geometries: list[Geometry], box: Box | None) -> bool:
+    """Whether surfaces wrap around some room, as a ball or a bowl does, and a sheet does not."""
+    if box is None or not (box[1] > box[0]).all():
+        return False
+    room, area, facing, size = 0.0, 0.0, np.zeros(3), box[1] - box[0]
+    for geometry in (one for one in geometries if one.corners > 2 and one.faces):
+        faces, count = geometry.arrays["faces"], geometry.faces
+        faces = faces[(_SAMPLE * count).astype(int)] if count > len(_SAMPLE) else faces
+        a, b, c = (geometry.points[triangles(faces).T] - box[0] - size / 2) / size.max()
+        normals = np.cross(b - a, c - a) * (count / len(faces) / 2)
+        room += abs(np.einsum("ni,ni->n", a, normals)).sum() / 3
+        area, facing = area + np.linalg.norm(normals, axis=1).sum(), facing + normals.sum(axis=0)
+    # A closed surface's normals cancel. A bowl's add up to half its area, and a sheet's to all.
+    return bool(room > 0.05 * (size / size.max()).prod() and np.linalg.norm(facing) < 0.7 * area)
 
 
 def nested(scene: RenderWorld, slots: Rows, fullness: Floats) -> tuple[Rows, Rows]:

@@ -284,6 +284,24 @@ def test_what_is_beside_a_ball_or_above_a_sheet_is_not_inside_it(app):
         app.world.despawn(entity)
 
 
+@pytest.mark.parametrize("shape", ["quad", "slab", "waves", "two pieces"])
+def test_a_sheet_that_lies_aslant_in_its_box_holds_nothing(app, shape):
+    sheet = (
+        eg.Mesh.cube((4, 0.01, 4))
+        if shape == "slab"
+        else eg.Mesh.plane(4, 1 + 63 * (shape == "waves"))
+    )
+    if shape == "waves":
+        sheet.positions = sheet.positions + np.sin(5 * sheet.positions[:, :1]) * (0, 0.1, 0)
+    sheet = sheet.transformed(rotation=(45, 0, 0))
+    app.world.spawn(
+        eg.Compound(sheet, eg.Mesh.quad(0.01)) if " " in shape else sheet, unlit((*RED, 0.5))
+    )
+    app.world.spawn(eg.Transform((0, 0, 0.6)), eg.Mesh.quad(0.1), unlit((*BLUE, 0.5)))
+    face_on(app.view, 0.2)
+    assert_near(app.window.read()[32, 40, :3], over(RED, BLUE)[:3])
+
+
 def test_the_far_side_of_a_shape_is_blended_before_the_near_one(app):
     cube = eg.Mesh.cube()
     cube.colors = np.where(cube.positions[:, 2:] > 0, (*RED, 0.5), (*BLUE, 0.5))
