@@ -53,6 +53,10 @@ class WindowOutput:
     def target(self) -> Target:
         return self.sheet.get().target
 
+    def uncovered(self, target: Target) -> Target:
+        """Where its target's views are, without what the window's passes draw over them."""
+        return (self._over and self._over.under) or target
+
     @property
     def is_current(self) -> bool:
         return not (self._stale or self.sheet.stale or (self._over and self._over.drawn.stale))

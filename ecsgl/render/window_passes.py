@@ -21,17 +21,17 @@ class WindowPasses:
         )
         self.drawn = Derived(self._draw, never)
         self._target: ColorTarget | None = None
-        self._under: ColorTarget | None = None  # While the passes cover it.
+        self.under: ColorTarget | None = None  # The views alone, while the passes cover them.
 
     def uncover(self) -> None:
         """Leave only the views in the picture, so that some may be drawn again."""
-        if self._target and self._under:
-            self._target.copy_from(self._under)
+        if self._target and self.under:
+            self._target.copy_from(self.under)
         self.forget()
 
     def forget(self) -> None:
         """All of the picture is to be drawn anew."""
-        self._under = None
+        self.under = None
         self.drawn.invalidate()
 
     def cover(self, target: ColorTarget) -> None:
@@ -39,7 +39,7 @@ class WindowPasses:
         try:
             self.drawn.get()
         except BaseException:
-            views, self._under = self._under, None
+            views, self.under = self.under, None
             if views:  # Its lease has ended, but nothing is freed before the frame does.
                 target.copy_from(views)
             raise
@@ -49,7 +49,7 @@ class WindowPasses:
         if not (passes and views and target):
             return
         (under := self._copies.lease(target.size)).copy_from(target)
-        self._under, whole = under, (0, 0, *target.size)
+        self.under, whole = under, (0, 0, *target.size)
         frame = PassContext(self._services.passes, views[0].shadows, target, hdr=False, rect=whole)
         frame.images[COLOR] = PassImage(target, whole)
         for one in passes:

@@ -297,3 +297,16 @@ def test_what_cannot_be_replayed_is_refused(app, arguments, message):
     app.view.effects = [a_pass(lambda frame: frame.replay(*arguments), "Odd")]
     with pytest.raises(eg.EcsglError, match=message):
         app.window.read()
+
+
+def test_a_views_texture_is_without_its_windows_passes(app):
+    other = app.add_window((8, 8), visible=False)
+    other.background, other.view.layers = "blue", "none"
+    other.add_pass(veil(1, 0, 0, 1))
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(2), unlit(), other.view.texture, eg.Layers("main"))
+    for color, seen in (("blue", (0, 0, 255)), ("lime", (0, 255, 0))):
+        other.background = color
+        assert_near(app.window.read()[32, 32, :3], seen)
+        assert_near(other.view.texture.pixels[4, 4, :3], seen)
+        assert_near(other.read()[4, 4, :3], (255, 0, 0))

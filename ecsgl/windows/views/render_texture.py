@@ -10,6 +10,7 @@ from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Texture
 from ecsgl.core.errors import EcsglError, StateError
 from ecsgl.ecs.parts import Array
+from ecsgl.imaging.pixels import straighten
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.windows.views.host import ViewHost
@@ -42,17 +43,21 @@ class RenderTextureSource:
             )
         self._reading = True
         try:
-            picture = self.window.read()
+            target = self.window.drawn(COLOR)
         finally:
             self._reading = False
         x, y, width, height = self._settings.rect.get()
-        return picture[y : y + height, x : x + width].copy()
+        views: Any = self.window.targets.outputs[COLOR].uncovered(target)
+        picture: Array = views.read()[y : y + height, x : x + width].copy()
+        return picture if self.window.targets.opaque.get() else straighten(picture)
 
     def locate(self) -> Any:
         output = self.window.targets.outputs.get(COLOR)
         sheet = output and output.sheet.latest
         drawn = sheet and sheet.target.size == self.window.targets.size.get() and self._drawings
-        return (sheet.target, self._settings.rect.get()) if sheet and drawn else None
+        if output and sheet and drawn:
+            return output.uncovered(sheet.target), self._settings.rect.get()
+        return None
 
     def refresh(self) -> bool:
         """Tell the texture's users if the view has been drawn again. True if it has."""
