@@ -74,3 +74,16 @@ def test_it_belongs_to_the_world(make_app, world):
         make_app(world, up="y")
     with pytest.raises(ValueError, match='up must be "y" or "z", not \'x\''):
         eg.World(up="x")
+
+
+@pytest.mark.parametrize("rotation", [(0, 0, 0), (90, 0, 0)])
+def test_a_models_fill_light_comes_from_above_however_it_is_spawned(make_app, tmp_path, rotation):
+    app = make_app(up="z")
+    lit = app.world.spawn(eg.Mesh.sphere(), eg.DirectionalLight(intensity=0))
+    app.world.export(tmp_path / "a.glb")
+    app.world.despawn(lit)
+    eg.load(tmp_path / "a.glb").spawn(app.world, eg.Transform(rotation=rotation))
+    app.view.look_at((2, 0, 0))
+    grey = app.window.read()[..., 0].astype(int)
+    assert grey[20, 32] > grey[43, 32] + 30
+    assert abs(grey[32, 20] - grey[32, 43]) < 3

@@ -21,7 +21,7 @@ from ecsgl.components.material.material_table import MaterialTable
 from ecsgl.components.mesh.compounds import Painted
 from ecsgl.components.mesh.drawable import Compound, Drawable, resolve
 from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.components.spatial.hierarchy import Hidden, InstanceRoot, Parent
+from ecsgl.components.spatial.hierarchy import Hidden, InstanceRoot, Name, Parent
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.sprite import Sprite
@@ -33,6 +33,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.world.world import World
 
 T = TypeVar("T")
+FILL_NAME = Name("fill light")
 _MOST_MEASURED = 50_000_000  # Vertices times copies of one mesh. Beyond, boxes are measured.
 
 
@@ -156,6 +157,9 @@ class Model:
                     own = [twins.get(id(one), one) for one in own]
                 if parent is None:
                     own = _by_type(Transform(), InstanceRoot(), *own, *components)
+                elif parent is self.root and node.get(Name) == FILL_NAME:
+                    turn = world.get(entities[parent], Transform).rotation
+                    own = _by_type(Transform(rotation=turn.inverse()), *own)  # Still from above.
                 entities[node] = world.spawn(*own, *([Parent(entities[parent])] if parent else []))
             numbers = {number: entities[node] for number, node in self._numbered.items()}
             for node in self._parents:

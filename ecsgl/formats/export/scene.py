@@ -42,8 +42,8 @@ from ecsgl.formats.export.document import Document, Json, put
 from ecsgl.formats.export.fixtures import camera_json, light_json
 from ecsgl.formats.export.materials import Materials
 from ecsgl.formats.export.meshes import Meshes, Rig, Surface, needs_spare, target_count
-from ecsgl.formats.gltf.lights import FILL_NAME
 from ecsgl.formats.gltf.pointers import INSTANCING, LIGHTS, VISIBILITY
+from ecsgl.formats.model import FILL_NAME
 from ecsgl.imaging.colors import to_linear
 from ecsgl.maths import linalg
 from ecsgl.maths.datum import ORIGIN

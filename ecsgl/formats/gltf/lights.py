@@ -15,10 +15,9 @@ from ecsgl.components.light.lights import (
     PointLight,
     SpotLight,
 )
-from ecsgl.components.spatial.hierarchy import Name
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import srgb
-from ecsgl.formats.model import Model, Node
+from ecsgl.formats.model import FILL_NAME, Model, Node
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 
@@ -28,7 +27,7 @@ _KINDS: dict[str, type[Light]] = {
     "spot": SpotLight,
 }
 WELL_EXPOSED = (0.5, 1.25)
-FILL, FILL_NAME = 0.25, Name("fill light")
+FILL = 0.25
 _SAMPLES = 4096
 
 
