@@ -7,12 +7,13 @@ from ecsgl.core.files import reading
 from ecsgl.core.schema import Domain, field_values, rebuild, schema
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import as_color
-from ecsgl.world.changes import Changes
+from ecsgl.world.changes import Changes, Teleports
 
 __all__ = [
     "Changes",
     "Domain",
     "Setting",
+    "Teleports",
     "Tracked",
     "as_anchor",
     "as_color",

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.dirty_set import DirtyReader
@@ -99,6 +100,20 @@ class Changes:
         if (role := component.role) and role not in self._roles:
             self._roles[role] = self._store.links[role].changed.reader()
         return not role
+
+
+class Teleports:
+    """A reader of the entities that were put somewhere at once, and did not travel there."""
+
+    def __init__(self, world: World) -> None:
+        self._world = checks.instance(World)("The world of Teleports", world)
+        self._jumped = world.store.table(Transform).jumped.reader()
+
+    def take(self) -> Rows:
+        """Those that were teleported, restored or given a new `Transform` since the last call."""
+        self._world.sync()
+        found = self._world.store.entity_at[self._jumped.take()]
+        return distinct(found[found != 0])
 
 
 def _holds(component: Any) -> bool:

@@ -10,6 +10,7 @@ from pytest import approx  # noqa: PT013
 import ecsgl as eg
 from tests.plugins.physics_support import floor, run, spawn
 from tests.scaling.counting import python_calls
+from tests.support import assert_near
 
 CUBE = eg.Mesh.cube()
 
@@ -354,3 +355,19 @@ def test_the_loop_idles_while_all_sleep_and_wakes_for_any_change(app):
         change()
         assert steps_to_rest() > 20
         assert (body.velocity, walker.grounded, app.physics.asleep) == ((0, 0, 0), True, True)
+
+
+@pytest.mark.parametrize("how", ["itself", "its parent", "and saved"])
+def test_a_teleported_platform_flings_nothing_and_drops_its_load(world, how):
+    physics, parent = eg.Physics(world), world.spawn(carrier := eg.Transform())
+    shape = eg.Collider("box", (2, 1, 2))
+    world.spawn(lift := eg.Transform(), eg.Parent(parent), eg.RigidBody("kinematic"), shape)
+    _, crate, body = spawn(world, (0, 1, 0), eg.RigidBody(), eg.Collider("box", (1, 1, 1)))
+    _, hero, *_ = spawn(world, (0.8, 1, 0.8), eg.Character(), eg.Collider("box", (0.3, 1, 0.3)))
+    run(world, physics, 3)
+    (carrier if how == "its parent" else lift).teleport((50, 0, 0))
+    if how == "and saved":
+        world.restore(world.snapshot())
+    run(world, physics, 0.5)
+    assert_near((crate.x, hero.x, body.velocity.x), (0, 0.8, 0), 0.01)
+    assert max(crate.y, hero.y) < 0

@@ -17,7 +17,7 @@ from ecsgl.plugins.physics.components import Character, Collider, RigidBody
 from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest
 from ecsgl.plugins.physics.poses import Pose, Tree
 from ecsgl.plugins.physics.space import Groups, Space, rapier, same
-from ecsgl.toolkit import Changes, errors, schema
+from ecsgl.toolkit import Changes, Teleports, errors, schema
 
 _Type, _Axes = rapier.RigidBodyType, rapier.LockedAxes
 _TYPES = {"dynamic": _Type.DYNAMIC, "fixed": _Type.FIXED}
@@ -62,6 +62,8 @@ class Bodies:
         self._made = Changes(world, RigidBody, Character, Collider, ignore=values)
         self._driven = Changes(world, RigidBody, eg.Transform, ignore=["rotation"])
         self._turned = Changes(world, eg.Transform, ignore=["position", "scale"])
+        self._teleports = Teleports(world)
+        self.teleported: set[int] = set()  # Since the last update.
         looks = ("frame", "flip_x", "flip_y")
         fitted = eg.Drawable, eg.Sprite, eg.TiledObject
         self._drawn = Changes(world, *fitted, *UNFITTED, ignore=looks)
@@ -88,8 +90,14 @@ class Bodies:
         if made:
             self._make(made, poses)
             poses |= {e: self.tree.pose(e) for e in self.touched - poses.keys() if e in self.bodies}
+        teleported, self.teleported = self.note_teleports(), set()
         for entity in sorted(poses.keys() & self.bodies.keys()):
-            self._drive(entity, poses[entity])
+            self._drive(entity, poses[entity], teleported=entity in teleported)
+
+    def note_teleports(self) -> set[int]:
+        if entities := self._teleports.take().tolist():
+            self.teleported |= (self.bodies.keys() & entities) | self._riders_of(entities)
+        return self.teleported
 
     def written(self, entities: Iterable[int]) -> None:
         """The step's outcome has been written to these, which is no news to Rapier."""
@@ -258,7 +266,7 @@ class Bodies:
         self.revision += body.motion == "fixed"
         self.touched.add(entity)
 
-    def _drive(self, entity: int, pose: Pose) -> None:
+    def _drive(self, entity: int, pose: Pose, *, teleported: bool) -> None:
         body, view = self.bodies[entity], self.view(entity)
         space, rigid = self.spaces[body.planar], self.world.get(entity, RigidBody, None)
         place, steered = space.isometry(pose), body.motion == "kinematic"
@@ -278,7 +286,7 @@ class Bodies:
             if not steered and not (same(view.linvel, velocity) and same(view.angvel, spin)):
                 view.linvel, view.angvel = velocity, spin
                 view.wake_up()
-        if steered:
+        if steered and not teleported:
             if not space.is_at(view.next_position, place):
                 view.set_next_kinematic_position(place)
         elif body.motion == "character" and same(view.translation, place.translation):
@@ -288,8 +296,8 @@ class Bodies:
             view.wake_up()
             space.outdated = True
             self.touched.add(entity)
-            if body.motion == "fixed":
-                self.revision += 1
+            if body.motion in ("fixed", "kinematic"):
+                self.revision += body.motion == "fixed"
                 for collider in view.colliders:
                     for resting, _ in space.contacts_of(collider):
                         space.world.wake_up(resting)

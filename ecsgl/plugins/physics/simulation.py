@@ -132,6 +132,7 @@ class Simulation:
                 (planar, sorted(map(_plain, handles)), pair)
                 for (planar, handles), pair in self._contacts.pairs.items()
             ],
+            "teleported": sorted(bodies.note_teleports()),
             "at rest": sorted(characters.at_rest) if characters.revision == bodies.revision else [],
         }
 
@@ -152,7 +153,10 @@ class Simulation:
             {*bodies.bodies, *bodies.solids},
             {e for e, _ in self._joints.links},
         )
-        self._characters.at_rest = set(saved["at rest"])
+        self._characters.at_rest, bodies.teleported = (
+            set(saved["at rest"]),
+            set(saved["teleported"]),
+        )
         pairs = {
             (planar, frozenset(collider(*one) for one in handles)): (first, second)
             for planar, handles, (first, second) in saved["contacts"]
