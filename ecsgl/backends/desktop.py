@@ -129,7 +129,9 @@ class DesktopContext(Context):
         for device in filter(glfw.joystick_is_gamepad, range(glfw.JOYSTICK_LAST + 1)):
             if state := glfw.get_gamepad_state(device):
                 left_x, left_y, right_x, right_y, *triggers = state.axes
-                axes = left_x, -left_y, right_x, -right_y, *((one + 1) / 2 for one in triggers)
+                # A trigger rests at -1, but glfw leaves one that the gamepad lacks at 0.
+                pulls = [(one + 1) / 2 if one else 0.0 for one in triggers]
+                axes = left_x, -left_y, right_x, -right_y, *pulls
                 name = glfw.get_gamepad_name(device) or "Gamepad"
                 found[device] = PadState(name, tuple(map(bool, state.buttons)), axes)
         return found

@@ -118,8 +118,9 @@ def test_gamepads_keep_their_numbers_and_let_go_when_pulled_out(app):
     assert [(e.number, e.connected) for e in events] == [(1, 1), (2, 1), (1, 0), (2, 0)]
 
 
-def test_a_desktops_gamepads_are_read_as_glfw_reports_them(open_app, monkeypatch):  # noqa: F811
-    app, state = open_app(), SimpleNamespace(buttons=[0] * 15, axes=[0, -1, 0, 0, -1, 1])
+@pytest.mark.parametrize("trigger", [-1, 0], ids=["at rest", "absent"])
+def test_a_desktops_gamepads_are_read_as_glfw_reports_them(open_app, monkeypatch, trigger):  # noqa: F811
+    app, state = open_app(), SimpleNamespace(buttons=[0] * 15, axes=[0, -1, 0, 0, trigger, 1])
     assert app.input.gamepads == {}
     state.buttons[glfw.GAMEPAD_BUTTON_DPAD_LEFT] = 1
     with monkeypatch.context() as patch:  # No test machine has one.
