@@ -127,6 +127,28 @@ def test_textures_lie_as_in_mujoco_and_the_sky_is_above(app):
     assert_near(app.window.read()[32, 32, :3], (0, 0, 255), 12)
 
 
+@pytest.mark.parametrize(
+    ("shape", "low", "high"),
+    [
+        ('type="sphere" size="3"', (0, 0), (6, 6)),
+        ('type="cylinder" size="3 5"', (0, 0), (6, 6)),
+        ('type="plane" size="3 5 1"', (0, 0), (6, 10)),
+        ('type="hfield" hfield="h"', (0.1, 0.2), (0.9, 0.8)),  # Around the texture's middle.
+    ],
+)
+def test_a_uniform_texture_repeats_as_in_mujoco(app, shape, low, high):
+    paint = """<texture name="t" type="2d" builtin="flat" width="4" height="4"/>
+        <material name="u" texture="t" texuniform="true" texrepeat="2 2"/>"""
+    scene = eg.MujocoScene(app, compiled(f'<geom {shape} material="u"/>', ASSETS + paint))
+    uvs = app.world.get(scene.geoms[0, 0], eg.Mesh).uvs
+    assert_near([uvs.min(axis=0), uvs.max(axis=0)], [low, high], 0.1)
+
+
+def test_the_free_camera_has_the_models_lens(app):
+    eg.MujocoScene(app, compiled('<geom size="1"/>', head='<visual><global fovy="20"/></visual>'))
+    assert app.view.camera.fov == 20
+
+
 def test_a_spot_light_rides_on_its_body_and_casts_shadows(app):
     dark = '<visual><headlight active="0"/></visual>'
     lamp = '<light diffuse="1 1 1" exponent="0" cutoff="20"/><geom size=".05" pos="0 0 -1"/>'

@@ -12,6 +12,7 @@ import ecsgl as eg
 from ecsgl.plugins.mujoco.shapes import shape
 
 _UNSET_RGBA = (0.5, 0.5, 0.5, 1)  # A geom of any other colour overrides its material's.
+_ROUND = ("mjGEOM_SPHERE", "mjGEOM_CAPSULE", "mjGEOM_CYLINDER")  # A radius serves for X and Y.
 # One square for all faces, or six from the top down, as OpenGL orders and turns them.
 _CUBE = """
     vec3 p = local_position * stretch, a = abs(p);
@@ -47,7 +48,8 @@ class Looks:
         if material >= 0:
             repeat = np.where(model.mat_texrepeat[material] > 0, model.mat_texrepeat[material], 1)
             if model.mat_texuniform[material]:
-                repeat = repeat * np.where(size[:2] > 0, size[:2], 1)
+                halves = size[[0, 0] if kind in _ROUND else [0, 1]]
+                repeat = repeat * np.where(halves > 0, halves, 1)
         key = kind, model.geom_dataid[geom], *size.round(12), *repeat
         if key not in self._meshes:
             self._meshes[key] = shape(model, geom, kind, repeat)

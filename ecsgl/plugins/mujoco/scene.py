@@ -276,6 +276,7 @@ class MujocoScene:
         """As MuJoCo's free camera does at first."""
         stat, free = self.model.stat, self.model.vis.global_
         ahead = eg.Quat.from_euler(0, -free.elevation, free.azimuth).apply((1, 0, 0))
+        view.camera = (eg.Camera.orthographic if free.orthographic else eg.Camera)(free.fovy)
         view.look_at(stat.center - ahead * (1.5 * stat.extent), stat.center, up=(0, 0, 1))
 
     def _id(self, kind: str, key: Any) -> int:

@@ -19,8 +19,18 @@ _SEAM_AT_X = np.array([(0, -1, 0), (0, 0, 1), (-1, 0, 0)])  # Where MuJoCo's rou
 def shape(model: Any, geom: int, kind: str, repeat: Floats) -> eg.Mesh:
     """`kind` is a name of `mjtGeom`, and `repeat` how often a texture fits along U and V."""
     mesh = _SHAPES[kind](model, geom)
-    mesh.uvs = np.asarray(mesh.uvs) * repeat
+    # What is projected from above has the texture's middle at the origin, however often it repeats.
+    middle = 0.5 * _is_projected(model, geom, kind)
+    mesh.uvs = (np.asarray(mesh.uvs) - middle) * repeat + middle
     return mesh
+
+
+def _is_projected(model: Any, geom: int, kind: str) -> bool:
+    if _SHAPES[kind] is _mesh:
+        return bool(model.mesh_texcoordadr[model.geom_dataid[geom]] < 0)
+    return kind == "mjGEOM_HFIELD" or (
+        kind == "mjGEOM_PLANE" and min(model.geom_size[geom, :2]) <= 0
+    )
 
 
 def _plane(model: Any, geom: int) -> eg.Mesh:
