@@ -92,7 +92,7 @@ class Overlay(Tracked):
                 f"This overlay has {self.palette.channels} value(s) a point, but {palette} takes "
                 f"{palette.channels}. Change both with overlay.update(values, palette)."
             )
-        palette.check_values(part.values for part in self._steps.parts)
+        palette.check_values(self._colored_by(self._palette))
         self._store("_palette", palette, self._palette, "palette")
 
     @property
@@ -128,7 +128,7 @@ class Overlay(Tracked):
         else:
             steps, timed = [], False
             if palette is not None and isinstance(source, Volume):
-                palette.check_values(part.values for part in source.steps.parts)
+                palette.check_values(source.steps.arrays)
 
         def write() -> bool:
             changed = self._steps.assign(steps, timed=timed)
@@ -144,12 +144,17 @@ class Overlay(Tracked):
         """A writable copy of one step, or of a range of its rows, stored when the block ends."""
         if self.source is not None:
             raise BadTypeError("This overlay has no values of its own. Edit overlay.values itself.")
-        return self._steps.edit(time, "The rows to edit", rows, partial(self._commit, "texcoords"))
+        commit = partial(self._commit, "texcoords")
+        return self._steps.edit(time, "The rows to edit", rows, self.palette.check_values, commit)
 
     @property
     def lengths(self) -> list[int]:
         """The number of values in each step."""
         return [len(part.values) for part in self._steps.parts]
+
+    def _colored_by(self, palette: Palette | None) -> list[Array]:
+        owner = self.source if isinstance(self.source, Volume) else self
+        return owner.steps.arrays if palette is self._palette else []
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "per" and value != old:
@@ -230,6 +235,10 @@ class Overlays(Tracked):
         """Refuse a mesh that has such `counts`, unless the values fit it."""
         for layer in self.layers:
             _check_lengths(layer.lengths, counts[layer.per], layer.per)
+
+    def _colored_by(self, palette: Palette | None) -> list[Array]:
+        owner = self.source if isinstance(self.source, Volume) else self
+        return owner.steps.arrays if palette is self._palette else []
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "layers":

@@ -98,6 +98,17 @@ def _ambiguous(what: str) -> BadValueError:
     )
 
 
+def _check_unscaled(scaling: dict[str, Any]) -> None:
+    if scaling["range"] is not None or scaling["centered"] or scaling["scale"] != "linear":
+        raise _ambiguous("A palette has whole keys, but labels have no range or scale")
+
+
+def _check_whole(steps: Iterable[Any]) -> None:
+    for values in steps:
+        if values.dtype.kind == "f" and (np.modf(values[np.isfinite(values)])[0] != 0).any():
+            raise _ambiguous("A palette has whole keys, but its values have fractions")
+
+
 def _ramp(label: str, stops: list[tuple[float, Any]]) -> Lookup:
     """From the first stop to the last. Two at one position make a hard edge."""
     positions = [at for at, _ in stops]
@@ -202,10 +213,6 @@ class Palette(Tracked):
                     low = checks.positive("The first stop of a log palette", ends[0])
                     name = [(math.log(at / low), color) for at, color in stops]
         self.colors = name
-        if self.lookup.kind == "labels":
-            if range is not None or centered or scale != "linear":
-                raise _ambiguous(f"{brief(name)} has whole keys, but labels have no range or scale")
-            self._presumed = True
 
     @classmethod
     def labels(cls, colors: Mapping[int, Any] | Sequence[Any], names: Any = None) -> Self:
@@ -232,9 +239,16 @@ class Palette(Tracked):
 
     def check_values(self, steps: Iterable[Any]) -> None:
         """Refuse fractions, if it took a dict for labels that may have been meant as stops."""
-        for values in steps if self._presumed and self.lookup.kind == "labels" else ():
-            if values.dtype.kind == "f" and (np.modf(values[np.isfinite(values)])[0] != 0).any():
-                raise _ambiguous("A palette has whole keys, but its values have fractions")
+        if self._is_doubtful:
+            _check_whole(steps)
+
+    @property
+    def _is_doubtful(self) -> bool:
+        return self._presumed and self.lookup.kind == "labels"
+
+    @property
+    def _scaling(self) -> dict[str, Any]:
+        return {"scale": self.scale, "centered": self.centered, "range": self.range}
 
     @property
     @declared
@@ -253,6 +267,11 @@ class Palette(Tracked):
         old = vars(self).get("_lookup")
         if old and (old.kind == "grid") != (lookup.kind == "grid"):
             raise BadValueError("A palette cannot change its number of dimensions. Make another.")
+        if lookup.kind == "labels" and not (old and old.kind == "labels"):
+            _check_unscaled(self._scaling)
+            for user in self._live_watchers():
+                _check_whole(getattr(user, "_colored_by", lambda _: ())(self))
+            self._presumed = True
         self._store("_lookup", lookup, old, "palette")
 
     @property
@@ -283,7 +302,9 @@ class Palette(Tracked):
         return self.scale == "log" and self.lookup.kind != "labels"
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
-        now = {"scale": self.scale, "centered": self.centered, "range": self.range, name: value}
+        now = self._scaling | {name: value}
+        if name in self._scaling and self._is_doubtful:
+            _check_unscaled(now)
         if now["scale"] == "log" and (now["centered"] or np.min(now["range"] or 1) <= 0):
             raise BadValueError(
                 f"A log palette is not centred, and its range lies above 0, so Palette.{name} "
@@ -327,6 +348,12 @@ class Palette(Tracked):
 
     def _field_values(self) -> dict[str, Any]:
         return super()._field_values() | ({"colors": self.name} if self.name else {})
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        if "colors" in values:  # First, and taken at its word.
+            self.colors = values.pop("colors")
+            vars(self).pop("_presumed", None)
+        super()._restore(values)
 
     def __repr__(self) -> str:
         return f"Palette({self.name!r})" if self.name else f"<Palette of {self.lookup.kind}>"

@@ -132,7 +132,6 @@ class Volume(Drawable):
         self._assign(filter=filter, rendering=rendering, density=density, level=level)
         self._assign(anatomical=anatomical)
         self._fill(voxels, rgb)
-        self.palette.check_values(part.values for part in self._steps.parts)
 
     @property
     @declared
@@ -201,7 +200,8 @@ class Volume(Drawable):
 
     def edit(self, region: Any = None, *, time: int = 0) -> AbstractContextManager[Array]:
         """A writable copy of one step, or of a region of it, stored when the block ends."""
-        return self._steps.edit(time, "The region to edit", region, partial(self._commit, "image"))
+        commit = partial(self._commit, "image")
+        return self._steps.edit(time, "The region to edit", region, self._check_values, commit)
 
     def build(self, state: State) -> Drawable:
         if state.mode == "slice":
@@ -223,7 +223,22 @@ class Volume(Drawable):
         stored = np.uint8 if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
         wide = array.dtype.kind == "f" and array.itemsize > 8
         array = array.astype(float if wide else stored, order="C")
+        self._check_values([array])
         self._commit("image", lambda: self._steps.assign(array, timed=timed))
+
+    def _check_values(self, steps: list[Array]) -> None:
+        """Against its own palette, and those of the overlays that show it."""
+        for user in (self, *self._live_watchers()):
+            if user is self or getattr(user, "source", None) is self:
+                getattr(user, "palette", self.palette).check_values(steps)
+
+    def _colored_by(self, palette: Palette) -> list[Array]:
+        return self._steps.arrays
+
+    def _store(self, name: str, value: Any, old: Any, part: str) -> None:
+        if name == "palette":
+            value.check_values(self._steps.arrays)
+        super()._store(name, value, old, part)
 
     def _check_size(self, limits: Limits) -> None:
         limits.check("A Volume", self.shape)

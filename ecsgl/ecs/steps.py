@@ -107,6 +107,10 @@ class Steps(Generic[S]):
     def __len__(self) -> int:
         return len(self.parts)
 
+    @property
+    def arrays(self) -> list[Array]:
+        return [part.values for part in self.parts]
+
     def at(self, time: int) -> S:
         return self.parts[min(time, len(self.parts) - 1)]
 
@@ -152,13 +156,19 @@ class Steps(Generic[S]):
         return True
 
     def edit(
-        self, time: int, label: str, region: Any, commit: Callable[[Callable[[], bool]], None]
+        self,
+        time: int,
+        label: str,
+        region: Any,
+        check: Callable[[list[Array]], None],
+        commit: Callable[[Callable[[], bool]], None],
     ) -> AbstractContextManager[Array]:
         """A writable copy of a region of one step. `commit` is handed the way to store it."""
         time = checks.whole(0, len(self.parts) - 1)("The time to edit", time)
         within = as_region(label, region, self.at(time).values.shape[: self._cls.axes])
 
         def store(values: Array) -> None:
+            check([values])
             commit(lambda: self.write(time, values.copy(), within))
 
         return editing(lambda: self.at(time).values, within, store)
