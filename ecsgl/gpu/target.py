@@ -410,7 +410,10 @@ class IdTarget(Target):
         self.framebuffer.color_mask = masks
 
     def read_ids(self, rect: Rect | None = None, channels: int = 4) -> NDArray[np.uint32]:
-        return self._read(self.framebuffer, rect, 0, channels, "u4")
+        ids = self._read(self.framebuffer, rect, 0, channels, "u4")
+        if self._device.name == "NOOP":  # Mesa's driver for profiling gives any bits.
+            ids.fill(0)
+        return ids
 
     def read_depth(self, rect: Rect | None = None) -> NDArray[np.float32]:
         return self._read(self.framebuffer, rect, 1, 1, "f4")[..., 0]
