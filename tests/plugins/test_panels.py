@@ -417,3 +417,10 @@ def test_a_real_mouse_and_keyboard_work_a_panel(open_app):  # noqa: F811
     xdotool("mousemove", 0, 0)
     step_until(app, lambda: not app.input.over_ui)
     assert_on_screen(app, app.window)
+
+
+def test_a_dict_is_tuned_in_place(app):
+    settings = {"rate": 0.5, "on": False, "lanes": 2}
+    assert app.tune(settings, rate=(0, 1), lanes=range(1, 4)).title == "Settings"
+    step(app), enter(app, LEFT + 20, row(0), "0.25"), click(app, LEFT + 5, row(1))
+    assert settings == {"rate": 0.25, "on": True, "lanes": 2}

@@ -42,6 +42,17 @@ class Field(NamedTuple):
     writable: bool
 
 
+class Settings:
+    """A dict's items as attributes. An edit is made in the dict itself."""
+
+
+def as_object(target: Any) -> Any:
+    if not (isinstance(target, dict) and all(key and isinstance(key, str) for key in target)):
+        return target
+    (settings := Settings()).__dict__ = target
+    return settings
+
+
 def chosen(target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> list[Field]:
     """The fields in `names` and `ranges`; or without names, all, with those ranges."""
     if isinstance(target, type):
@@ -62,7 +73,7 @@ def chosen(target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> list
 
 
 def _narrowed(field: Field, given: Any) -> Domain:
-    if isinstance(given, list) and given:
+    if isinstance(given, list | range) and given:
         return dataclasses.replace(field.domain, choices=tuple(given))
     if isinstance(given, tuple) and len(given) == 2:
         low, high = checks.several(checks.finite)(f"The range of {field.name}", given)
@@ -84,6 +95,7 @@ class Editor:
 
     def edit(self, target: Any, /, *names: str, **ranges: Any) -> None:
         """`ui.edit`."""
+        target = as_object(target)
         self.table(target, chosen(target, names, ranges))
 
     def table(self, target: Any, fields: list[Field], replace: Assign | None = None) -> None:

@@ -75,10 +75,13 @@ class Panel:
 
     def tune(self, target: Any, /, *names: str, **ranges: Any) -> Self:
         """Add controls for the fields of an object, as `app.tune` does."""
-        if not any(field.writable for field in fields.chosen(target, names, ranges)):
+        if not any(
+            field.writable for field in fields.chosen(fields.as_object(target), names, ranges)
+        ):
             raise errors.BadTypeError(
                 f"There is no field to tune in {errors.brief(target)}. Give a dataclass that is "
-                "not frozen, a component or an asset, or name attributes that can be assigned."
+                "not frozen, a dict, a component or an asset, or name attributes that can be "
+                "assigned."
             )
         return self.__call__(lambda ui: ui.edit(target, *names, **ranges))
 

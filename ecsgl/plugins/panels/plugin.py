@@ -32,7 +32,7 @@ class Panels:
         return self._enter(panel, checks.optional(checks.instance(Window))("window", window))
 
     def tune(self, target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> Panel:
-        title = self._unused(type(target).__name__)
+        title = self._unused("Settings" if type(target) is dict else type(target).__name__)
         return self._enter(Panel(title, None, None, self._attach).tune(target, *names, **ranges))
 
     @cached_property
