@@ -36,8 +36,21 @@ from ecsgl.world.transforms.propagation import GlobalTransforms
 from ecsgl.world.views import REQUIRED, IsView
 
 if TYPE_CHECKING:
+    from builtins import classmethod as _class_only
+
     from ecsgl.world.saving.saver import Saver
     from ecsgl.world.saving.snapshot import Snapshot
+else:
+
+    class _class_only(classmethod):
+        """`world.load` reads as the pair of `world.save`, and would seem to do nothing."""
+
+        def __get__(self, world, cls=None):
+            return super().__get__(world, cls) if world is None else self.refuse
+
+        def refuse(self, *_, **__):
+            raise BadTypeError("World.load makes a new world. To load into this one, call restore.")
+
 
 T = TypeVar("T")
 MAX_BATCH = 16_000_000
@@ -105,7 +118,7 @@ class World:
         with reading(path, "a pickled World") as found, found.open("rb") as file:
             return checks.instance(World)("What it holds", migration.load(file))
 
-    @classmethod
+    @_class_only
     def load(cls, path: PathLike, *, migrate: Mapping[str, Any] | None = None) -> World:
         """A new world from a saved file. It runs no code from it. `migrate` is as in `restore`."""
         world = World()

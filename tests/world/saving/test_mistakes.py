@@ -53,3 +53,5 @@ def test_load_points_to_the_call_for_a_saved_world(world, tmp_path):
     world.save(path := tmp_path / "jam.ecsgl")
     with pytest.raises(eg.EcsglError, match=r"World\.load"):
         eg.load(path)
+    with pytest.raises(eg.EcsglError, match="call restore"):
+        world.load(path)
