@@ -24,7 +24,7 @@ SHADOWS = {"shadows": True, "shadow_size": 32, "softness": 2}
 BEAMLESS = SHADOWS | {"shadows": False}
 WEATHER = {"elevation": 10.0, "azimuth": 20.0, "haze": 0.5, "clouds": 0.5}
 CLIPPED = {"near": 0.5, "far": 8}
-INK = {"text_size": 8, "text_color": COLOR}
+INK = {"text_size": 8, "text_color": COLOR, "font": eg.Font.default()}
 KEPT = {"state_memory": 2}
 WIDGET = {"size": (4, 8), "anchor": (0.5, 1), "color": COLOR, "disabled": True}
 CONTROL = WIDGET | {"focused": True, "text": "a"}
@@ -71,7 +71,7 @@ ROWS = [
     Row(eg.Clip, name="a", tracks=[eg.Track(0, "weight", [0], [1])]),
     Row(eg.Color, items=(1, 0.5, 0, 1)),
     Row(eg.ColorBar, KEPT, source=eg.Palette(), size=(64, 8), title="a", text_size=8,
-        text_color=COLOR, ticks=[1, 2], format=".1f"),
+        text_color=COLOR, font=eg.Font.default(), ticks=[1, 2], format=".1f"),
     Row(eg.Axes, KEPT, box=POINTS[:2], titles=("a", "b", "c"), format=".1f", **INK),
     Row(eg.OrientationLetters, KEPT, letters="EWNS", **INK),
     Row(eg.RegionOutlines, KEPT, mesh=eg.Mesh.quad(), labels=[0, 1, 1, 2], color=COLOR, width=2,

@@ -36,8 +36,7 @@ class Axes(Guide):
     """Three axes with ticks, numbers and `titles`, on the outer edges of a box as a view sees it.
 
     The `box` is (low corner, high corner) in its entity's own space, or else that around all that
-    the view draws. `format` writes the numbers, as ".1f" does. `text_size` and `text_color` are as
-    in `Title`.
+    the view draws. `format` writes the numbers, as ".1f" does. Its text is styled as a `Title` is.
     """
 
     room: ClassVar = (7.0, 5.5, 4.0, 1.0)
@@ -53,9 +52,10 @@ class Axes(Guide):
         format: str | None = None,
         text_size: float = 13.0,
         text_color: Any = None,
+        font: Any = None,
     ) -> None:
         self._assign(box=box, titles=titles, format=format)
-        self._assign(text_size=text_size, text_color=text_color)
+        self._assign(text_size=text_size, text_color=text_color, font=font)
 
     def sketch(self, sight: Sight) -> Sketch:
         if (box := sight.content() if self.box is None else self.box) is None:
@@ -80,6 +80,14 @@ class Axes(Guide):
             lines += [(Vec2.of(ends[0].tolist()), Vec2.of(ends[1].tolist()))]
             lines += [(foot, foot + out * (TICK * em)) for foot in feet]
         return Sketch((*self._apart(words), *titles), tuple(lines))
+
+    def overhang(self, sight: Sight, box: Box) -> Floats:
+        """How far its text reaches past its box in a view, in the order and the ems of `room`."""
+        places = sight.project(box_corners(box))
+        ink = np.vstack([places, *map(self.corners_of, self.sketch(sight).words)])
+        sides = places.min(axis=0) - ink.min(axis=0), ink.max(axis=0) - places.max(axis=0)
+        ems: Floats = np.column_stack(sides).ravel() / self.text_size + 2 * GAP
+        return ems if np.isfinite(ems).all() else np.array(self.room)
 
     def _numbers(
         self, sight: Sight, edge: Floats, ticks: list[Tick], out: Vec2

@@ -29,7 +29,7 @@ from ecsgl.components.scientific.ticks import (
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.shapes import Polygon
-from ecsgl.components.two_d.text import Text
+from ecsgl.components.two_d.text import Text, as_fonts
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.ecs.tracked import Setting
@@ -82,7 +82,7 @@ class ColorBar(Drawable):
     It has a panel behind it, which is black or white, whichever sets off `text_color`.
     Without one, the text is black or white to suit each view's background. `ticks` is a list of
     values, or a dict of their texts; without it, the ends, the threshold and round numbers are
-    marked. `format` writes the numbers, as ".1f" or "{:.0%}" does.
+    marked. `format` writes the numbers, as ".1f" or "{:.0%}" does. `font` is as in `Text`.
     """
 
     planar = True
@@ -91,6 +91,7 @@ class ColorBar(Drawable):
     title = Setting(checks.text, "", "geometry")
     text_size = Setting(checks.positive, 13.0, "geometry")
     text_color = Setting(checks.optional(as_color), None, "geometry")
+    font = Setting(as_fonts, None, "geometry")
     ticks = Setting(checks.optional(_as_ticks), None, "geometry")
     format = Setting(checks.optional(as_format), None, "geometry")
 
@@ -102,27 +103,31 @@ class ColorBar(Drawable):
         title: str = "",
         text_size: float = 13.0,
         text_color: Any = None,
+        font: Any = None,
         ticks: Any = None,
         format: str | None = None,
     ) -> None:
         self.source, self.size, self.title, self.text_size = source, size, title, text_size
-        self._assign(text_color=text_color, ticks=ticks, format=format)
+        self._assign(text_color=text_color, font=font, ticks=ticks, format=format)
 
     def build(self, state: State) -> list[Drawable]:
         palette = self.source if isinstance(self.source, Palette) else self.source.palette
         bands, ticks = (self._labels if palette.lookup.kind == "labels" else self._numbers)(palette)
         anchor, away = ("left", (_TICK + _GAP, 0)) if self._upright else ("top", (0, -_TICK - 1))
         texts = [
-            Text(number, self.text_size, anchor=anchor, offset=self._place(at, 1) + away)
+            self._text(number, anchor=anchor, offset=self._place(at, 1) + away)
             for at, number in ticks
             if number
         ]
         if self.title:
             above = self.size.y / 2 + _GAP + self._upright * self.text_size / 2
-            texts.append(Text(self.title, self.text_size, anchor="bottom", offset=(0, above)))
+            texts.append(self._text(self.title, anchor="bottom", offset=(0, above)))
         pen = ink(self.text_color)
         marks = [self._axis([at for at, _ in ticks]), *texts]
         return [self._panel(texts), self._bar(bands, palette), *(Painted(m, pen) for m in marks)]
+
+    def _text(self, text: str, **place: Any) -> Text:
+        return Text(text, self.text_size, font=self.font, **place)
 
     @property
     def _upright(self) -> bool:
@@ -192,7 +197,7 @@ class ColorBar(Drawable):
         def needed(other: Tick) -> float:
             if self._upright:
                 return self.text_size * max(1, 1.2 * ems)
-            widths = (Text(one.text, self.text_size).extent.x for one in (tick, other))
+            widths = (self._text(one.text).extent.x for one in (tick, other))
             return sum(widths) / 2 + ems * self.text_size
 
         length = max(self.size)

@@ -15,18 +15,19 @@ from ecsgl.components.scientific.ink import ink
 from ecsgl.components.scientific.ticks import round_below, rounded
 from ecsgl.components.two_d.anchors import CENTER, NAMED, as_anchor
 from ecsgl.components.two_d.spaces import Hud
-from ecsgl.components.two_d.text import Text
+from ecsgl.components.two_d.text import Text, as_fonts
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.ecs.tracked import Setting
 from ecsgl.imaging.colors import as_color
 from ecsgl.maths.linalg import Box, Floats
 from ecsgl.maths.vectors import Vec2
-from ecsgl.text.fonts import as_font_size
+from ecsgl.text.fonts import Font, as_font_size
 from ecsgl.text.typesetting import as_text
 
 TICK, GAP = 0.35, 0.25  # In ems.
 LEVEL = Vec2(1, 0)
+_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _STAND_IN = Mesh([(0, 0), (1, 0), (0, 1)], [(0, 1, 2)])
 
 
@@ -72,12 +73,18 @@ class Guide(Drawable):
     room: ClassVar = (0.0,) * 4  # Ems that framing leaves it: left, right, bottom and top.
     text_size = Setting(as_font_size, 13.0, "geometry")
     text_color = Setting(checks.optional(as_color), None, "geometry")
+    font = Setting(as_fonts, None, "geometry")
 
     def sketch(self, sight: Sight) -> Sketch:
         raise NotImplementedError
 
     def extent_of(self, text: str) -> Vec2:
-        return _extent(text, self.text_size)
+        return _extent(text, self.text_size, self.font)
+
+    def corners_of(self, word: Word) -> Floats:
+        offsets = (_SQUARE - word.anchor) * self.extent_of(word.text)
+        corners: Floats = offsets @ [word.along, (-word.along.y, word.along.x)] + word.at
+        return corners
 
     @property  # type: ignore[misc]
     def bounds(self) -> Box | None:
@@ -91,21 +98,24 @@ class Guide(Drawable):
 
 
 @lru_cache(maxsize=1024)
-def _extent(text: str, size: float) -> Vec2:
-    return Text(text, size).extent
+def _extent(text: str, size: float, font: tuple[Font, ...]) -> Vec2:
+    return Text(text, size, font=font).extent
 
 
 class Title(Guide):
     """The `text` at the top of a view. Assign it, or just its text, to `view.title`.
 
-    Without a `text_color`, it is black or white to suit the background. `text_size` is in units.
+    Without a `text_color`, it is black or white to suit the background. `text_size` is in units,
+    and `font` is as in `Text`.
     """
 
     text = Setting(as_text, "", "geometry")
     text_size = Setting(as_font_size, 16.0, "geometry")
 
-    def __init__(self, text: str, *, text_size: float = 16.0, text_color: Any = None) -> None:
-        self._assign(text=text, text_size=text_size, text_color=text_color)
+    def __init__(
+        self, text: str, *, text_size: float = 16.0, text_color: Any = None, font: Any = None
+    ) -> None:
+        self._assign(text=text, text_size=text_size, text_color=text_color, font=font)
 
     @property
     def headroom(self) -> float:
@@ -121,7 +131,7 @@ class ScaleBar(Guide):
     """A bar of a known `length` in the scene, written with its `unit`, at an `anchor` of the view.
 
     Without a length, it takes a round one that suits the zoom. In perspective, it holds at the
-    depth of the middle of what is drawn. `text_size` and `text_color` are as in `Title`.
+    depth of the middle of what is drawn. Its text is styled as a `Title` is.
     """
 
     unit = Setting(as_text, "", "geometry")
@@ -136,9 +146,10 @@ class ScaleBar(Guide):
         anchor: Any = "bottom_left",
         text_size: float = 13.0,
         text_color: Any = None,
+        font: Any = None,
     ) -> None:
         self._assign(unit=unit, length=length, anchor=anchor)
-        self._assign(text_size=text_size, text_color=text_color)
+        self._assign(text_size=text_size, text_color=text_color, font=font)
 
     def sketch(self, sight: Sight) -> Sketch:
         across = float((sight.extent[1] - sight.extent[0]) / np.linalg.norm(sight.matrix[0, :3]))
@@ -172,16 +183,21 @@ class OrientationLetters(Guide):
     """Letters at the edges of a view, where the axes of its entity point.
 
     `letters` name +X, -X, +Y, -Y, +Z and -Z: by default a brain's right, left, anterior, posterior,
-    superior and inferior. A map has "EWNS". `text_size` and `text_color` are as in `Title`.
+    superior and inferior. A map has "EWNS". Its text is styled as a `Title` is.
     """
 
     room: ClassVar = (1.8,) * 4
     letters = Setting(_as_letters, tuple("RLAPSI"), "geometry")
 
     def __init__(
-        self, letters: Any = "RLAPSI", *, text_size: float = 13.0, text_color: Any = None
+        self,
+        letters: Any = "RLAPSI",
+        *,
+        text_size: float = 13.0,
+        text_color: Any = None,
+        font: Any = None,
     ) -> None:
-        self._assign(letters=letters, text_size=text_size, text_color=text_color)
+        self._assign(letters=letters, text_size=text_size, text_color=text_color, font=font)
 
     def sketch(self, sight: Sight) -> Sketch:
         half = (sight.size - (0, sight.headroom)) / 2

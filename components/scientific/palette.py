@@ -237,6 +237,33 @@ class Palette(Tracked):
             )
         return cls(pairs, range, **settings)
 
+    def __call__(self, values: Any) -> Floats:
+        """The sRGB colour and alpha of each value, as an overlay of them has: for a `Tint`, say."""
+        array = checks.numbers("The values for a palette", values)
+        if self.lookup.kind == "grid":
+            raise BadValueError("A two-dimensional palette colours only an Overlay.")
+        low, high = self.hidden
+        shown = np.isfinite(array) & ~((array > low) & (array < high))
+        if self.lookup.kind == "labels":
+            labels, places = np.unique(array.round(), return_inverse=True)
+            table, clear = self.colors, np.zeros(4)
+            found = np.reshape([table.get(label, clear) for label in labels.tolist()], (-1, 4))
+            colors = found[places.reshape(array.shape)]
+        else:
+            valid = np.isfinite(array) & (array > (0 if self.is_log else -np.inf))
+            own, shown = array[valid], shown & valid
+            data = (own.min().item(), own.max().item()) if own.size else (1, 10)
+            ((low, high),), least = self.spans([data]), data[0]
+            own = np.where(shown, array, least)
+            own = own if own.itemsize == 8 else own.astype(float)
+            if self.is_log:
+                at = np.log(own / low) / math.log(high / low)
+            else:  # From the least value, so that 64-bit integers keep their detail.
+                at = (own - least + float(least - low)) / float(high - low)
+            stops = np.linspace(0, 1, len(self.colors))
+            colors = np.stack([np.interp(at, stops, channel) for channel in self.colors.T], -1)
+        return np.where(shown[..., None], colors / 255, 0)
+
     def check_values(self, steps: Iterable[Any]) -> None:
         """Refuse fractions, if it took a dict for labels that may have been meant as stops."""
         if self._is_doubtful:

@@ -81,11 +81,13 @@ def log_ticks(first: float, last: float, most: float, spec: str | None) -> list[
 
 def rounded(value: float, span: float, spec: str | None) -> str:
     """Any number of a scale that is `span` long, to a hundredth of that or better."""
+    if abs(value) < abs(span) / 1e6:  # What rounding has left of zero, or the tail of a bell.
+        value = 0
     if spec:
         return formatted(value, spec)
     exponent = math.floor(math.log10(min(abs(span), 1e308) / 2)) - 2
     exponent = min(exponent, 0) if abs(value) < 1e6 else exponent
-    if value and abs(value) < 10.0 ** (exponent + 1):  # Two digits still, and never a false zero.
+    if value and abs(value) < 10.0 ** (exponent + 1):  # Two digits still.
         exponent = math.floor(math.log10(abs(value))) - 1
     return _text(round(Fraction(value) / Fraction(10) ** exponent), exponent, None)
 

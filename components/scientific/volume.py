@@ -49,7 +49,10 @@ def _as_affine(label: str, value: Any) -> Array:
     if matrix.shape == (3, 4):
         matrix = np.vstack([matrix, (0, 0, 0, 1)])
     if matrix.shape != (4, 4) or not np.allclose(matrix[3], (0, 0, 0, 1)):
-        raise BadValueError(f"{label} must be 4x4, and end in the row 0 0 0 1: {brief(value)}.")
+        raise BadValueError(
+            f"{label} must be 4x4, and end in the row 0 0 0 1: {brief(value)}. For the spacing of "
+            "voxels, give np.diag([dx, dy, dz, 1])."
+        )
     if np.linalg.matrix_rank(checks.all_finite(label, matrix)[:3, :3]) < 3:
         raise BadValueError(
             f"{label} is singular: it flattens the voxels. Its first three columns are the steps "

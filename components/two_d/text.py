@@ -22,7 +22,7 @@ from ecsgl.text.fonts import Font, as_font_size
 from ecsgl.text.typesetting import Typeset, as_alignment, as_text, carets, typeset
 
 
-def _as_fonts(label: str, value: Any) -> tuple[Font, ...]:
+def as_fonts(label: str, value: Any) -> tuple[Font, ...]:
     fonts = value if isinstance(value, list | tuple) else () if value is None else (value,)
     return tuple(
         Font.load(font)
@@ -44,7 +44,7 @@ class Text(Drawable):
     planar = True
     text = Setting(as_text, "", "geometry")
     size = Setting(as_font_size, 20.0, "geometry")
-    font = Setting(_as_fonts, None, "geometry")
+    font = Setting(as_fonts, None, "geometry")
     width = Setting(checks.optional(checks.positive), None, "geometry")
     align = Setting(as_alignment, "left", "geometry")
     line_spacing = Setting(checks.positive, 1.0, "geometry")

@@ -139,16 +139,18 @@ class CameraController:
             return False
         self._frame.measure()
         points, radii = framing.outline(scene, slots, state, tight=asked)
-        corners, room = self._guides()
-        if among is None and len(corners):
-            points, radii = np.vstack([points, corners]), np.append(radii, np.zeros(len(corners)))
+        guides, from_world = self._guides(), np.eye(4)
+        if boxes := guides.corners() if guides and among is None else []:
+            points, radii = np.vstack([points, *boxes]), np.append(radii, np.zeros(8 * len(boxes)))
         if plane:
             points = points - np.outer((points - plane.point) @ plane.normal, plane.normal)
         if parent := scene.world.get(self._tag.entity, Parent, None):
             matrix = scene.matrix[scene.store.slot_of[parent.entity]]
             if not np.isfinite(matrix).all():
                 return False
-            points = (points - matrix[:, 3]) @ np.linalg.pinv(matrix[:, :3]).T
+            from_world[:3, :3] = inverse = np.linalg.pinv(matrix[:, :3])
+            from_world[:3, 3] = -inverse @ matrix[:, 3]
+            points = (points - matrix[:, 3]) @ inverse.T
         if not len(points):
             return False
         rotation = self.pose[1]
@@ -157,8 +159,21 @@ class CameraController:
         axes, camera = linalg.rotation_matrices(np.array([rotation]))[0].T, self._own(Camera)
         extent = camera.extent(self._settings.own_size())
         units = np.divide(self._settings.whole_rect()[2:], self._settings.pixel_ratio.get())
-        sides = framing.margins(margin, room, units)
-        framed = framing.frame(points, radii, axes, extent, camera.perspective, sides, resize=asked)
+
+        def within(room: linalg.Floats) -> framing.Framing:
+            sides = framing.margins(margin, room, units)
+            return framing.frame(
+                points, radii, axes, extent, camera.perspective, sides, resize=asked
+            )
+
+        framed, room = within(guides.guessed() if guides else np.zeros(4)), np.zeros(4)
+        # The numbers on axes depend on the framing, so a tight one finds their room by turns.
+        for _ in range(3 if boxes and asked else 0):
+            ahead, eye = axes * [[1], [1], [-1]], framed.centre + axes[2] * framed.distance
+            zoom = 1 if camera.perspective else framed.height / camera.height
+            seen = np.column_stack([ahead, -ahead @ eye]) @ from_world, camera.perspective
+            room = np.maximum(room, guides.measured(units, *seen, np.multiply(extent, zoom)))
+            framed = within(room)
         self.target = framed.centre
         if asked and not camera.perspective:
             camera.height = framed.height
@@ -204,16 +219,17 @@ class CameraController:
                 break
         return Quat.looking(-plane.normal, up)
 
-    def _guides(self) -> tuple[linalg.Floats, linalg.Floats]:
+    def _guides(self) -> Any:
+        """Their `Room`, if the world has any."""
         scene, state = self._frame.scene, self._own(ViewState).batch_key
         if "hud" not in scene.keys.spaces_2d.get() or not any(
             getattr(cls, "default_space", None) for cls in scene.assets["drawable"].types
         ):
-            return np.zeros((0, 3)), np.zeros(4)
-        from ecsgl.render.features.guides.sights import room_for_guides
+            return None
+        from ecsgl.render.features.guides.sights import Room
 
         layers = self._world.view_components(self._tag).get(Layers)
-        return room_for_guides(scene, self._tag.entity, layers, state)
+        return Room(scene, self._tag.entity, layers, state)
 
     def _content(self) -> Rows:
         return self._frame.scene.drawn[""].within(

@@ -58,7 +58,10 @@ def _glyphs(request: DrawRequest, guide: Guide, sketch: Sketch) -> Mesh | None:
     if not sketch.words:
         return None
     glyphs, ratio = request.scene.table(Quads).glyphs, request.variant["ratio"]
-    texts = [Text(word.text, guide.text_size, anchor=word.anchor) for word in sketch.words]
+    texts = [
+        Text(word.text, guide.text_size, font=guide.font, anchor=word.anchor)
+        for word in sketch.words
+    ]
     places = np.array([(word.at, word.along) for word in sketch.words])
     places[:, 0] = np.floor(places[:, 0] * ratio + 0.501) / ratio
     return glyphs.joined(glyphs.lay_out(texts), ratio, places)

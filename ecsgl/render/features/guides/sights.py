@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -63,28 +63,46 @@ def found_in(scene: RenderWorld, slot: int, cls: type[D]) -> list[D]:
     return within(scene.component("drawable", slot))
 
 
-def room_for_guides(
-    scene: RenderWorld, viewer: int, layers: Layers | None, state: State
-) -> tuple[Floats, Floats]:
-    """The corners of a view's axes, in the world; and the units that its guides need at the
-    left, right, bottom and top."""
-    corners: list[Floats] = [np.zeros((0, 3))]
-    room, index = np.zeros(4), scene.assets["drawable"]
-    slots = scene.drawn["hud"].within(layers)
-    wanted = {cls: issubclass(cls, Guide | Compound) for cls in index.types}
-    for slot in slots[index.by_type(index.of[slots].astype(np.intp), wanted) != 0].tolist():
-        if (placed := placement(scene, slot, viewer)) is None:
-            continue
-        for guide in found_in(scene, slot, Guide):
-            room = np.maximum(room, np.multiply(guide.room, guide.text_size))
-        for axes in found_in(scene, slot, Axes):
-            box = axes.box
-            if box is None:
-                box = box_around(scene, scene.drawn[""].within(layers), state, placed)
-            if box is not None:
-                corners.append(linalg.transform_points(placed[:3], linalg.box_corners(box)))
-    room[3] += headroom(scene, viewer)
-    return np.concatenate(corners), room
+class Room:
+    """What framing leaves to a view's guides: units at the left, right, bottom and top."""
+
+    def __init__(self, scene: RenderWorld, viewer: int, layers: Layers | None, state: State):
+        self._top, self._axes = headroom(scene, viewer), list[tuple[Axes, Floats, Box]]()
+        self._guides: list[Guide] = []
+        index, slots = scene.assets["drawable"], scene.drawn["hud"].within(layers)
+        wanted = {cls: issubclass(cls, Guide | Compound) for cls in index.types}
+        for slot in slots[index.by_type(index.of[slots].astype(np.intp), wanted) != 0].tolist():
+            if (placed := placement(scene, slot, viewer)) is None:
+                continue
+            self._guides += found_in(scene, slot, Guide)
+            for axes in found_in(scene, slot, Axes):
+                if (box := axes.box) is None:
+                    box = box_around(scene, scene.drawn[""].within(layers), state, placed)
+                if box is not None:
+                    self._axes.append((axes, placed, box))
+
+    def corners(self) -> list[Floats]:
+        """Of the boxes of its axes, in the world."""
+        return [
+            linalg.transform_points(placed[:3], linalg.box_corners(box))
+            for _, placed, box in self._axes
+        ]
+
+    def guessed(self) -> Floats:
+        return self._most((guide, guide.room) for guide in self._guides)
+
+    def measured(self, size: Floats, matrix: Floats, perspective: bool, extent: Any) -> Floats:
+        """For a camera, as in a `Sight` of the world."""
+        ems: dict[Guide, Any] = {guide: guide.room for guide in self._guides}
+        for axes, placed, box in self._axes:
+            sight = Sight(Vec2.of(size), self._top, matrix @ placed, perspective, extent, box.copy)
+            ems[axes] = axes.overhang(sight, box)
+        return self._most(ems.items())
+
+    def _most(self, needs: Iterable[tuple[Guide, Any]]) -> Floats:
+        units = [np.multiply(ems, guide.text_size) for guide, ems in needs]
+        most: Floats = np.max([np.zeros(4), *units], axis=0) + np.array([0, 0, 0, self._top])
+        return most
 
 
 def placement(scene: RenderWorld, slot: int, viewer: int) -> Floats | None:

@@ -30,6 +30,7 @@ def test_its_text_stands_out_from_any_background(make_app, background, color):
     ("ends", "expected"),
     [
         ((0, 0.3), "0 0.1 0.2 0.3"),
+        ((2.4e-19, 0.3), "0 0.1 0.2 0.3"),
         ((1, -1), "1 0.5 0 -0.5 -1"),
         ((0, 8e-50), "0 2e-50 4e-50 6e-50 8e-50"),
         ((0, 2e39), "0 1e+39 2e+39"),

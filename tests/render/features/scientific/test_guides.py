@@ -138,3 +138,17 @@ def test_bad_guides_are_refused(world):
     ]:
         with refused(ValueError, match):
             make()
+
+
+@pytest.mark.parametrize("camera", [eg.Camera, lambda: eg.Camera.orthographic(1)])
+@pytest.mark.parametrize("corner", [0, 1e6])
+def test_fit_leaves_axes_the_room_that_their_numbers_take(make_app, camera, corner):
+    app = make_app(size=(230, 400))
+    app.world.spawn(eg.Transform((corner,) * 3), eg.Mesh.cube(4), unlit("red"))
+    app.world.spawn(eg.Axes())
+    app.view.camera = camera()
+    app.view.look_at(np.add((1, 1, 6), corner), (corner,) * 3)
+    app.view.fit(margin=0)
+    left, _, right, _ = box(shown(app.window))
+    assert 0 < left < 20
+    assert 210 < right < 230
