@@ -78,7 +78,7 @@ def image_format(path: Path) -> str:
 
 
 def write_image(path: PathLike, pixels: NDArray[Any], dpi: float | None = None) -> None:
-    """Write RGBA or greys in the format that the suffix names, without alpha if it has none."""
+    """Write RGBA or greys in the format that the suffix names; on white, if it has no alpha."""
     from PIL import Image
 
     if is_hdr(target := as_path(path)):
@@ -87,7 +87,9 @@ def write_image(path: PathLike, pixels: NDArray[Any], dpi: float | None = None) 
         write_hdr(target, pixels)
         return
     name, image = image_format(target), Image.fromarray(pixels)
-    image = image.convert("RGB") if name in ("JPEG", "PPM", "EPS") else image
+    if name in ("JPEG", "PPM", "EPS"):
+        page = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(page, image.convert("RGBA")).convert("RGB")
     options: dict[str, Any] = {"dpi": (dpi, dpi)} if dpi else {}
     with writing(target) as partial, partial.open("w+b" if partial.is_file() else "wb") as file:
         image.save(file, name, **options)
