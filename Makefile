@@ -4,7 +4,7 @@ PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 # The other runs hold Mesa to OpenGL 3.3. Newer drivers copy pictures in another way.
 NEWER_GL := MESA_GL_VERSION_OVERRIDE=4.5 MESA_GLSL_VERSION_OVERRIDE=450
 
-.PHONY: demo test test-zink test-wayland test-frozen lint reference gallery bench-peers
+.PHONY: demo test test-zink test-wayland test-frozen lint site gallery pictures bench-peers
 
 demo: .venv/.base
 	@sh .ci/system-packages demo
@@ -33,13 +33,18 @@ test-frozen: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/python .ci/lint.py
 
-reference: .venv/.dev
-	$(BIN)/python docs/tools/reference.py build/reference
+site: .venv/.dev
+	$(BIN)/mkdocs build
+	@echo 'To read it: $(BIN)/python -m http.server --bind 127.0.0.1 --directory build/site'
 
 # To redraw only some: make gallery ARGS="boids shooter"
 gallery: .venv/.dev
 	@sh .ci/system-packages demo
 	$(BIN)/python docs/tools/gallery.py $(ARGS)
+
+pictures: .venv/.dev
+	@sh .ci/system-packages demo
+	$(BIN)/python docs/tools/pictures.py $(ARGS)
 
 $(BIN)/python:
 	@sh .ci/system-packages venv $(PYTHON)
@@ -54,10 +59,9 @@ $(BIN)/python:
 	@touch $@ .venv/.base
 
 # Options go in ARGS: make bench-peers ARGS="static bulk --no-raster"
-ARGS ?= --all
 bench-peers: .venv-peers/.installed
 	@sh .ci/system-packages bench
-	.venv-peers/bin/python -m benchmarks $(ARGS)
+	.venv-peers/bin/python -m benchmarks $(or $(ARGS),--all)
 
 .venv-peers/.installed: pyproject.toml benchmarks/peers/requirements.txt
 	@sh .ci/system-packages venv $(PYTHON)

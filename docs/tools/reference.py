@@ -1,4 +1,4 @@
-"""Builds the API reference with pdoc, into the folder given. An undescribed public name stops it.
+"""Writes the API reference as Markdown, into the folder given. An undescribed public name stops it.
 
 A member is described by its docstring. A field or property may instead be named, in backticks, in
 the docstring of its class.
@@ -7,12 +7,15 @@ the docstring of its class.
 import inspect
 import re
 import sys
-import warnings
+from contextlib import suppress
+from dataclasses import MISSING
+from inspect import Parameter
 from pathlib import Path
 
-from pdoc import doc, render
+from pdoc import doc
 
 import ecsgl
+from ecsgl.core.schema import schema
 
 # Types that users are handed, but never make or name.
 HANDED_OUT = {
@@ -75,6 +78,7 @@ INTERNAL = {
     "Window": "drawing lend_cursor drawn drop_view lay_out steer steered surface targets",
     "World": "attach_view detach_view store sync tear transforms view_components",
 }
+COLUMN = (Parameter.VAR_POSITIONAL, "values")  # How a column takes its fields in order.
 
 
 def public_module():
@@ -126,15 +130,64 @@ def written(thing):
     return "" if text.startswith(f"{thing.__name__}(") else text
 
 
-def build(module, folder):
+def signature(thing):
+    """As a caller sees it: a component's `*values` and `**settings` are spelt out as its fields."""
+    given = inspect.signature(thing).parameters.values()
+    fields = schema(thing) if isinstance(thing, type) else {}
+    defaults = {
+        name: Parameter.empty if field.default is MISSING else field.default
+        for name, field in fields.items()
+        if field.writable and not name.startswith("_")
+    }
+    found, named = {}, {one.name for one in given}
+    for one in given:
+        if defaults and (one.kind is one.VAR_KEYWORD or (one.kind, one.name) == COLUMN):
+            kind = one.KEYWORD_ONLY if one.kind is one.VAR_KEYWORD else one.POSITIONAL_OR_KEYWORD
+            for name in (name for name in defaults if name not in named):
+                found.setdefault(name, Parameter(name, kind, default=defaults[name]))
+        elif one.name != "self":
+            default = defaults.get(one.name, ...) if one.default is ... else one.default
+            found[one.name] = Parameter(one.name, one.kind, default=default)
+    return inspect.Signature(found.values(), __validate_parameters__=False)
+
+
+def entry(name, thing, text, level):
+    call = ""
+    if callable(thing) and not (isinstance(thing, type) and name in HANDED_OUT.values()):
+        with suppress(ValueError):  # An exception has none.
+            call = f"```python\n{name}{signature(thing)}\n```\n\n"
+    return f"{'#' * level} {name} {{#{name}}}\n\n{call}{text}"
+
+
+def attribute(cls, field):
+    kind = field.annotation_str.removeprefix(": ")
+    if known := schema(cls).get(field.name):
+        kind = getattr(known.domain.type, "__name__", kind) + " | None" * known.domain.optional
+    kind = "" if re.match("~|object|Any", kind := re.sub(r"\b(\w+\.)+", "", kind)) else kind
+    return f"`{field.name}{kind and ': '}{kind}` {' '.join(field.docstring.split())}".strip()
+
+
+def section(top):
+    yield entry(top.name, top.obj, top.docstring, 2)
+    members = [one for one in getattr(top, "own_members", ()) if not one.name.startswith("_")]
+    fields = [one for one in members if one.kind == "variable"]
+    if plain := [attribute(top.obj, one) for one in fields if not one.docstring]:
+        yield f"Attributes: {', '.join(plain)}."
+    yield from (f"- {attribute(top.obj, one)}" for one in fields if one.docstring)
+    for one in members:
+        if one.kind == "function":
+            yield entry(f"{top.name}.{one.name}", getattr(top.obj, one.name), one.docstring, 3)
+
+
+def page(module):
     if missing := undescribed(module):
         sys.exit(f"Give these a docstring, or list them as INTERNAL: {', '.join(missing)}")
-    # A named tuple's generated constructor has no module in which to look its types up.
-    warnings.filterwarnings("ignore", "Error parsing type annotation ForwardRef")
-    render.configure(docformat="markdown", show_source=False, search=False)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "index.html").write_text(render.html_module(module, {"ecsgl": module}), "utf-8")
+    head = "# API reference\n\nEvery public name. The [index](api.md) has them by topic."
+    tops = [top for top in module.own_members if top.kind in ("class", "function")]
+    return "\n\n".join([head, *(part for top in tops for part in section(top))]) + "\n"
 
 
 if __name__ == "__main__":
-    build(public_module(), Path(sys.argv[1]))
+    text, folder = page(public_module()), Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "reference.md").write_text(text, "utf-8")
