@@ -83,7 +83,7 @@ def faults(text):
 def test_the_signatures_on_a_page_are_the_codes(page):
     text = page.read_text("utf-8")
     if page.name == "migrating.md":  # Its first columns are other libraries' calls.
-        text = re.sub(r"(?m)^\|[^|]*", "", text)
+        text = re.sub(r"(?m)^\|[^|]*\|", "", text)
     assert list(faults(text)) == []
 
 

@@ -29,6 +29,7 @@ HANDED_OUT = {
     "ecsgl.render.features.custom.feature": "Gpu",
     "ecsgl.queries.neighbors": "Pairs",
 }
+NEVER_MADE = {*HANDED_OUT.values(), "Sensors", "Snapshot", "Timer", "View", "Voice", "Window"}
 # Members that ecsgl's own modules share, with no underscore. They hold for subclasses too.
 INTERNAL = {
     "Animator": "follow playing poses renumbered",
@@ -153,9 +154,10 @@ def signature(thing):
 
 def entry(name, thing, text, level):
     call = ""
-    if callable(thing) and not (isinstance(thing, type) and name in HANDED_OUT.values()):
+    if callable(thing) and name not in NEVER_MADE:
         with suppress(ValueError):  # An exception has none.
-            call = f"```python\n{name}{signature(thing)}\n```\n\n"
+            shown = re.sub("<.*?>", "...", str(signature(thing)))  # A default with no spelling.
+            call = f"```python\n{name}{shown}\n```\n\n"
     return f"{'#' * level} {name} {{#{name}}}\n\n{call}{text}"
 
 
