@@ -34,7 +34,6 @@ _pixels = checks.number(0, 1024, strict=True)
 _NONE: Mapping[str, Any] = MappingProxyType({})
 _PHYSICAL = {one.lobe for one in CHANNELS.values() if one.needs == "physical"}
 _IN_ALL_PHYSICAL = {one.lobe for one in CHANNELS.values() if one.in_all_physical}
-_CLEAR = 0.5  # With more transmission than this, it casts no shadow.
 
 
 def as_textures(label: str, value: Any) -> Mapping[str, Texture]:
@@ -206,7 +205,6 @@ class Material(ChannelFactors):
         textures, shader, mode = Material.textures.stored(self), self.shader, self.alpha_mode
         lobes, mapped = self._in_use()
         blocks, edges = self._blocks(lobes, mapped), self.edges
-        clear = "transmission" in lobes - mapped and self.lit and (self.transmission or 0) > _CLEAR
         strokes = ("edges", edges), ("outline", self.outline)
         if mode == "auto" and self.color.a < 1:
             mode = "blend"
@@ -217,7 +215,7 @@ class Material(ChannelFactors):
             physical="metallic_roughness" in lobes,
             double_sided=self.double_sided,
             alpha_mode=mode,
-            casts_shadows=self.casts_shadows and not clear,
+            casts_shadows=self.casts_shadows,
             maps=tuple([(name, texture.batch_key) for name, texture in textures.items()]),
             layout=tuple([(name, len(block) // 4) for name, block in blocks.items()]),
             flat=self.flat,
@@ -262,8 +260,7 @@ class Material(ChannelFactors):
         super().notice(watched, origin, part)
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
-        scaled = name in FACTORS and value is not None and old is not None
-        if scaled and (name != "transmission" or (value > _CLEAR) == (old > _CLEAR)):
+        if name in FACTORS and value is not None and old is not None:
             vars(self)["_rescaled"] = True
         elif name != "color" or (value[3] < 1) != (old[3] < 1):
             vars(self)["_restyles"] = self._restyles + 1

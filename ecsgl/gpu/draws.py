@@ -27,6 +27,7 @@ _MODES = {
 Pivot = Callable[[int], tuple[Datum, tuple[float, ...]]]  # By slot.
 _ABSENT = array("f", (0, 0, 0, 1))
 CLEAR: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+SHADOW_CUTOFF = 0.5  # Glass casts a shadow where it lets a smaller share of the light through.
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
 

@@ -9,7 +9,7 @@ import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import CLEAR, Command, Draw, Pipeline
+from ecsgl.gpu.draws import CLEAR, SHADOW_CUTOFF, Command, Draw, Pipeline
 from ecsgl.gpu.resources.program import BLOCKS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.stream import Stream
@@ -27,6 +27,7 @@ class Renderer:
         self._textures: dict[str, moderngl.Texture] = {}
         self.blends_srgb = False  # Whether programs that can are to blend sRGB values as they are.
         self.late_background = CLEAR  # For the draws that transmit.
+        self.shadow_cutoff = SHADOW_CUTOFF  # For those that do so in a shadow map.
         self.depths_rect: tuple[int, ...] = (0, 0, 1, 1)  # The view's part of `scene_depth`.
         self.ray_limits: moderngl.Texture | None = None  # In place of a copy of the depths.
 
@@ -79,6 +80,8 @@ class Renderer:
                     rect.value = target.framebuffer.viewport
                 if new.transmits and (color := draw.program.members.get("late_background")):
                     color.value = self.late_background
+                if new.transmits and (cutoff := draw.program.members.get("shadow_cutoff")):
+                    cutoff.value = self.shadow_cutoff
                 if new.reads_depths and (rect := draw.program.members.get("depths_rect")):
                     rect.value = self.depths_rect
                 plain = not (draw.foreign or (colors and new.stamped))

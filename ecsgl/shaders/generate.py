@@ -11,7 +11,7 @@ from ecsgl.shaders.source import FIXED_ROWS
 
 _SHADING_FLAGS = (
     *("lit", "physical", "flat", "double_sided", "masked", "oit", "sided", "fog"),
-    *("premultiplied", "cutout", "own_material", "pixel_code", "transmits"),
+    *("premultiplied", "cutout", "own_material", "pixel_code", "transmits", "lets_through"),
 )
 
 
@@ -65,16 +65,17 @@ def _add_varyings(
 ) -> None:
     code, custom, blocks = shading.code, shading.pixel_code, dict(shading.layout)
     placed = shading.lit or shading.fog or shading.oit or writes.ids or "clip" in blocks
+    glass = shading.transmits or shading.lets_through
     members = {
         "vec4 color" if code and code.uses("vertex", "color") else "flat vec4 color": True,
         "flat int tile": writes.tiled,
         "flat float cutoff": shading.masked,
         "vec4 vertex_color": vertex.colors,
-        "vec3 offset": placed or custom,
+        "vec3 offset": placed or custom or glass,
         "vec3 local": custom,
-        "vec3 normal": (shading.lit or writes.normals or custom) and not shading.flat,
+        "vec3 normal": (shading.lit or writes.normals or custom or glass) and not shading.flat,
         "vec4 tangent": vertex.tangents,
-        "float scale": shading.transmits,
+        "float scale": glass,
         "vec2 uv": custom or shading.maps or shading.tangent_space,
         "vec2 uv2": vertex.second_uvs,
         "flat float layer": vertex.merged and shading.maps,

@@ -55,6 +55,7 @@ class ShadingKey(NamedTuple):
     maps: tuple[str, ...] = ()  # The channels that have textures.
     stacks: tuple[tuple[str, ...], ...] = ()  # Those whose maps are the layers of one texture.
     transmits: bool = False  # Whether it shows the backdrop: what has been drawn behind it.
+    lets_through: bool = False  # In a shadow map: whether it is glass, which stops only some light.
     premultiplied: bool = False  # Whether the colour map is.
     cutout: bool = False  # Whether that masks, and has mipmaps, which would wear its cover away.
     own_material: bool = False  # The draw names a material, in place of each entity's.

@@ -13,6 +13,8 @@ from ecsgl.shaders.generate import add_core
 from ecsgl.shaders.key import COLOR_PASS, PassKey, ShadingKey, VertexKey
 from ecsgl.shaders.source import Source
 
+_GLASS = "metallic_roughness", "transmission", "thickness"  # The blocks that its shadow reads.
+
 
 class FeatureKey:
     """A feature's part of a program key. A subclass is a frozen dataclass."""
@@ -86,10 +88,11 @@ def _canonical(key: ProgramKey) -> ProgramKey:
     maps = tuple(name for name in shading.maps if name in channels)
     blocks = {"clip", *channels, *(f"{name}_uv" for name in maps)}
     blocks.update(["uniforms"] if code else [], *(feature.blocks for feature in features))
+    blocks.update(_GLASS if shading.lets_through else ())
     layout = [(name if name in blocks else "", size) for name, size in shading.layout]
     while layout and not layout[-1][0]:
         layout.pop()
-    faces_matter = vertex.filled and (lit or writes.normals or code is not None)
+    faces_matter = vertex.filled and (lit or writes.normals or bool(code) or shading.lets_through)
     shading = shading._replace(
         lit=lit,
         physical=physical,

@@ -30,6 +30,9 @@ class SampledView(CameraView):
         lens = self._component("camera")
         return bool(lens.perspective and lens.aperture and lens.focus is None)
 
+    def shadow_cutoff(self) -> float:
+        return self.sample.get().cutoff
+
     def _camera(self) -> CameraState:
         camera, lens, sample = super()._camera(), self._component("camera"), self.sample.get()
         (left, right, bottom, top), eye = camera.extent, camera.eye

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 Pair = tuple[float, float]
 _PLASTIC = 1.324717957244746  # Its powers spread points over a square evenly.
+_GOLDEN = (math.sqrt(5) - 1) / 2  # And its multiples, over a line.
 
 
 class Sample(NamedTuple):
@@ -16,6 +17,7 @@ class Sample(NamedTuple):
     lens: Pair  # In the unit disc, as is:
     light: Pair
     sky: Pair  # From 0 to 1: down from the zenith, and around it.
+    cutoff: float  # From 0 to 1. So glass casts as often as the share of light that it stops.
 
     @classmethod
     def at(cls, index: int) -> Sample:
@@ -26,7 +28,7 @@ class Sample(NamedTuple):
         pair, opposite = divmod(index, 2)
         down, around = _sobol(pair)
         sky = (1 - down / 2, (around + 0.5) % 1) if opposite else (down / 2, around)
-        return cls((x, y), lens, light, sky)
+        return cls((x, y), lens, light, sky, (0.5 + index * _GOLDEN) % 1)
 
 
 def _sobol(index: int) -> Pair:

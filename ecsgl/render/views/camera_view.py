@@ -10,6 +10,7 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import same
+from ecsgl.gpu.draws import SHADOW_CUTOFF
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import TableStream
 from ecsgl.render.batching.batch import DrawBatch
@@ -42,6 +43,9 @@ class CameraView(RenderView):
     @property
     def has_sky(self) -> bool:
         return any(map(attrgetter("sky"), self.table.get().view_key.lights))
+
+    def shadow_cutoff(self) -> float:
+        return SHADOW_CUTOFF
 
     def pixel_ratio(self) -> float:
         lens = self.lens.get()

@@ -16,12 +16,12 @@ from ecsgl.core.checks import as_float32
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, Signal, Value, get_all, never, same, untracked
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
+from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR, SHADOW_CUTOFF
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Rect, ShadowAtlas
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec3, X, Y, Z
-from ecsgl.render.batching.batch_table import PHASES
+from ecsgl.render.batching.batch_table import PHASES, TRANSMITS
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.lights.table import Caster
 from ecsgl.render.views import shadow_cameras
@@ -116,7 +116,13 @@ class ShadowView(RenderView):
         self.commands(DEPTH_PASS)
         atlas, self.drawn_in = self._atlas(), None
         atlas.begin(self.rect, CLEAR)
-        self.draw(atlas, DEPTH_PASS, PHASES)
+        renderer = self.services.renderer
+        try:
+            if self.queue.get().flags & TRANSMITS:  # No other map need follow the cutoff.
+                renderer.shadow_cutoff = self._owner.shadow_cutoff()
+            self.draw(atlas, DEPTH_PASS, PHASES)
+        finally:
+            renderer.shadow_cutoff = SHADOW_CUTOFF
         atlas.resolve()
         self.drawn_in = atlas
 

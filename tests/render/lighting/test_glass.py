@@ -1,5 +1,7 @@
 """Transmission: what shows through glass, where it is bent to, and how it is blurred."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 
@@ -157,12 +159,30 @@ def test_each_view_of_a_multisampled_window_has_its_own_backdrop(make_app):
     assert_near(app.window.read()[(16, 48), (16, 48), :3], levels(0.96 * TINT * np.eye(3)[:2]))
 
 
-def test_what_is_more_than_half_clear_casts_no_shadow(app):
-    sheet(app, eg.Material(), eg.DirectionalLight((1, 0, -1), shadows=True))
+def test_a_pane_casts_if_it_stops_half_the_light_and_refined_by_as_much_as_it_stops(app):
+    sheet(app, eg.Material(), eg.DirectionalLight((1, 0, -1), shadows=True, angular_radius=0))
     card(app, 1, own := glass(), x=-1, side=1)
     assert_near(centre(app.window), levels(0.5**0.5))
     own.transmission = 0.4
     assert centre(app.window) == (0, 0, 0)
+    lit = app.window.read("radiance", refine=16)[32, 32, 0] / 0.5**0.5
+    assert lit == pytest.approx(0.4, abs=1 / 16)
+    own.transmission, own.thickness = 1, 0.1
+    assert_near(centre(app.window), levels(0.5**0.5))
+    own.attenuation_color, own.attenuation_distance = "grey", 0.1
+    assert centre(app.window) == (0, 0, 0)
+
+
+def test_a_clear_ball_casts_a_ring_unless_it_is_hollow(app):
+    sheet(app, eg.Material(), eg.DirectionalLight((1, 0, -1), shadows=True))
+    app.world.spawn(eg.Transform((-2, 0, 2)), eg.Mesh.sphere(0.5), own := glass(thickness=1))
+
+    def runs():
+        return [lit for lit, _ in groupby(app.window.read()[:, 32, 0] > 90)]
+
+    assert runs() == [True, False, True, False, True]
+    own.thickness = None
+    assert runs() == [True]
 
 
 def test_many_glasses_run_no_more_python_or_draws_than_a_few(make_app):

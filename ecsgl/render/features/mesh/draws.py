@@ -167,7 +167,11 @@ def _shading(
         cutout = masks and color_map.mipmapped
     blocks = dict(material.layout)
     in_scene = request.surface and request.filled and request.batch_key.space is None
-    if transmits := physical and in_scene and "transmission" in blocks:
+    glass = material.lit and in_scene and "transmission" in blocks
+    transmits = glass and physical
+    # A map says where it is clear, and shadows read none.
+    lets_through = glass and bool(casting) and "transmission" not in request.maps
+    if transmits or lets_through:
         inputs.pipeline = inputs.pipeline._replace(transmits=True)
     if lit:
         add_light_textures(resources, inputs, view_key, physical=physical)
@@ -195,6 +199,7 @@ def _shading(
         maps=tuple(maps),
         stacks=stacks,
         transmits=transmits,
+        lets_through=lets_through,
         premultiplied=premultiplied,
         cutout=cutout,
         own_material=request.own_material is not None,
@@ -246,7 +251,7 @@ def _offer_for_static_batching(request: DrawRequest, spec: DrawSpec) -> None:
     """Describe it as a member, if its parts are small and nothing else sets it apart."""
     vertex, shading, inputs = spec.vertex, spec.shading, spec.inputs
     special = spec.features or shading.code or shading.own_material or vertex.pivoted
-    special = special or shading.tangent_space or shading.transmits
+    special = special or shading.tangent_space or inputs.pipeline.transmits
     if special or inputs.pipeline.blended or shading.maps not in ((), ("color",)):
         return
     geometry, attributes = request.piece.mesh.parts

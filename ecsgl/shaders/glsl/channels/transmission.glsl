@@ -1,8 +1,35 @@
 // KHR_materials_transmission, with thickness and attenuation. Glass shows the backdrop, a copy of
 // the picture so far: see render/passes/transmission.py.
 #pragma vertex_end
-#if TRANSMITS
+#if TRANSMITS || LETS_THROUGH
     v.scale = length(normalize(normal + 1e-12) * mat3(x.xyz, y.xyz, z.xyz));
+#endif
+
+#pragma pixel_declarations
+#if TRANSMITS || LETS_THROUGH
+// The far side is unknown. Where the surface is flat for its thickness it is taken for a slab's (0),
+// and where it is curved, for a ball's (1).
+float roundness(vec3 normal, float thickness) {
+    vec2 turns = vec2(length(dFdx(normal)), length(dFdy(normal)));
+    turns /= max(vec2(length(dFdx(v.offset)), length(dFdy(v.offset))), 1e-30);
+    return bool(FLAT) ? 0.0 : smoothstep(0.1, 1.0, max(turns.x, turns.y) * thickness);
+}
+#endif
+#if LETS_THROUGH
+uniform float shadow_cutoff;
+#endif
+
+#pragma pixel_end
+#if LETS_THROUGH  // Light that is absorbed, or bent aside as by a ball's rim, leaves a shadow.
+    float thickness = v.thickness_factors.w * v.scale, ball = roundness(smooth_normal, thickness);
+    float outer = acos(min(abs(dot(smooth_normal, normalize(towards_eye()))), 1.0));
+    float inner = asin(sin(outer) / max(v.transmission_factors.y, 1.0));
+    float path = thickness * mix(1.0 / max(cos(inner), 0.1), cos(inner), ball);
+    vec3 left = s.color.rgb * exp(-v.thickness_factors.rgb * path);
+    // A shadow has no colour. Its brightest part counts for half, so that a red pane lets light in.
+    float passes = mix(dot(left, vec3(1.0 / 3.0)), max(left.r, max(left.g, left.b)), 0.5);
+    passes *= v.transmission_factors.x * (1.0 - s.metallic);
+    if (passes * (1.0 - smoothstep(0.1, 0.9, 2.0 * (outer - inner) * ball)) > shadow_cutoff) discard;
 #endif
 
 #pragma lobe_declarations
@@ -28,12 +55,8 @@ float nearness_at(vec2 uv) {
     return texelFetch(backdrop_nearness, ivec2(clamp(uv * view_size, vec2(0), view_size - 1.0)), 0).r;
 }
 
-// The far side is unknown. Where the surface is flat for its thickness it is taken for a slab's,
-// and where it is curved, for a ball's.
 void cross_glass(float thickness) {
-    vec2 turns = vec2(length(dFdx(smooth_normal)), length(dFdy(smooth_normal)));
-    turns /= max(vec2(length(dFdx(v.offset)), length(dFdy(v.offset))), 1e-30);
-    float ball = bool(FLAT) ? 0.0 : smoothstep(0.1, 1.0, max(turns.x, turns.y) * thickness);
+    float ball = roundness(smooth_normal, thickness);
     vec3 front = faceforward(s.normal, -to_eye, s.normal), inside = refract(-to_eye, front, 1.0 / glass_ior);
     float cosine = max(-dot(front, inside), 0.1);
     glass_path = thickness * mix(1.0 / cosine, cosine, ball);
