@@ -74,8 +74,9 @@ bool is_buried(vec3 point) {
     return nearness * depth_at(point) > 1.0 && nearness * depth_at(v.offset) < 1.0;
 }
 
-// March in steps that grow to the horizon, then halve the one that hit.
-vec3 first_hit(float thickness) {
+// March in steps that grow to the horizon, then halve the one that hit. `hidden` says that the ray
+// only went behind something, and so stopped at its silhouette.
+vec3 first_hit(float thickness, out float hidden) {
     const int STEPS = 16, HALVINGS = 8;
     float reach = thickness + 0.1 * depth_at(v.offset), at = 0.0, stride = 0.999 / float(STEPS);
     bool hit = false;
@@ -85,6 +86,9 @@ vec3 first_hit(float thickness) {
         else at = next;
         if (hit) stride *= 0.5, left--;
     }
+    float past = min(at + 2.0 * stride, 0.999);
+    vec3 within = exit_point + exit_ray * reach * past / (1.0 - past);
+    hidden = hit ? smoothstep(1.005, 1.03, nearness_at(on_screen(within)) * depth_at(within)) : 0.0;
     return exit_point + exit_ray * reach * at / (1.0 - at);
 }
 
@@ -114,13 +118,14 @@ vec4 blurred_backdrop(vec2 uv, float footprint) {
 // What the eye's ray finds beyond the glass, with premultiplied alpha.
 vec4 seen_through(float thickness) {
     vec2 own = on_screen(v.offset), uv = own;
-    if (thickness > 0.0) uv = on_screen(first_hit(thickness));
+    float hidden = 0.0;
+    if (thickness > 0.0) uv = on_screen(first_hit(thickness, hidden));
     // What is out of view is the sky, or else a blur of the edge. What is in front is not seen again.
     float lost = smoothstep(0.5, 0.8, max(abs(uv.x - 0.5), abs(uv.y - 0.5)));
     vec2 apart = vec2(length(dFdx(uv) * view_size), length(dFdy(uv) * view_size));
     vec2 by = 1.0 / view_size;  // A filtered texel has some of its neighbours.
     if (max(nearness_at(uv - by), nearness_at(uv + by)) * depth_at(v.offset) > 1.0) uv = own;
-    vec4 seen = blurred_backdrop(uv, clamp(sqrt(apart.x * apart.y), 1.0, 4.0) + lost * view_size.y / 8.0);
+    vec4 seen = blurred_backdrop(uv, clamp(sqrt(apart.x * apart.y), 1.0, 4.0) + view_size.y * (lost / 8.0 + hidden / 40.0));
   #if FOG  // The fog before the glass is in the backdrop, and is about to be added again.
     float left = max(fog_left(), 1e-3);
     seen.rgb = max(seen.rgb - fog_color.rgb * seen.a * (1.0 - left), 0.0) / left;
