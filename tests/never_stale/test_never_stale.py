@@ -52,7 +52,7 @@ MIXES = [
     (Crowds,),
     (Screens, Kit),
     (Lamps,),
-    (Glass,),
+    (Glass, Shadows),
     (Lobes,),
     (Lenses,),
     (Points,),

@@ -177,12 +177,15 @@ def test_a_clear_ball_casts_a_ring_unless_it_is_hollow(app):
     sheet(app, eg.Material(), eg.DirectionalLight((1, 0, -1), shadows=True))
     app.world.spawn(eg.Transform((-2, 0, 2)), eg.Mesh.sphere(0.5), own := glass(thickness=1))
 
-    def runs():
-        return [lit for lit, _ in groupby(app.window.read()[:, 32, 0] > 90)]
+    def runs(picture):
+        return [lit for lit, _ in groupby(picture[:, 32, 0] > 90)]
 
-    assert runs() == [True, False, True, False, True]
+    sensors = app.add_sensors(2, size=(64, 64))
+    for view in sensors.views:
+        face_on(view)
+    assert runs(sensors.read()[1]) == runs(app.window.read()) == [True, False, True, False, True]
     own.thickness = None
-    assert runs() == [True]
+    assert runs(app.window.read()) == [True]
 
 
 def test_many_glasses_run_no_more_python_or_draws_than_a_few(make_app):
