@@ -1,4 +1,7 @@
-"""The demo: an orrery above a sea of pillars. It uses only what any program can."""
+"""The demo: a fire and its planets above a sea of pillars. It uses only what any program can."""
+
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +10,7 @@ import ecsgl as eg
 
 Floats = NDArray[np.float64]
 
-NIGHT = (0.035, 0.04, 0.09)
+DEEP = (0.06, 0.1, 0.22)
 # From the troughs of the waves to their crests.
 TIDE = np.array(
     [
@@ -20,12 +23,14 @@ TIDE = np.array(
     ]
 )
 PILLARS, SHORE = 2600, 20.0
-SUN = (0, 9.6, 0)
-# Radius, tilt in Euler degrees, degrees a second, and the colour of its planet.
-ORBITS = (
-    (3.2, (32, 0, 30), 42, "#ff7a5c"),
-    (5.2, (10, 0, -20), -27, "#7fe3d0"),
-    (7.6, (-4, 0, 9), 16, "#c9b6ff"),
+FIRE = (0, 6, 0)
+ORBIT, MENU_WIDTH = 7.0, 150
+PLANETS: tuple[dict[str, Any], ...] = (
+    {"color": "#ffd890", "metallic": 1, "roughness": 0.2},
+    {"color": "#b01020", "metallic": 0.5, "roughness": 0.45, "clearcoat": 1},
+    {"color": "#b0b0b0", "metallic": 1, "roughness": 0.15, "iridescence": 1},
+    {"color": "#281060", "roughness": 1, "sheen": "#e0a0ff"},
+    {"color": "#e0e4ea", "metallic": 1, "roughness": 0.25, "anisotropy": 0.9},
 )
 
 
@@ -40,15 +45,19 @@ class Spin:
     speed: float = 0.0  # Degrees a second, about the entity's own Y.
 
 
-def build(app: eg.App) -> None:
-    """Spawn the scene, place the camera, and add the systems that move it all."""
-    rng = np.random.default_rng(7)
-    _light(app.world)
+def build(app: eg.App, *, lavish: bool = False) -> None:
+    """Spawn the scene and its menu. What a CPU draws slowly starts off, unless it is `lavish`."""
+    sky = eg.Sky(elevation=4, azimuth=318, clouds=0.35, ground="#2a4a78")
+    app.world.spawn(sky)
     _sea(app.world)
-    _orrery(app.world, rng)
-    app.window.background = NIGHT
-    app.view.camera = eg.Camera(34)
-    app.view.look_at((0, 20, 40), (0, 3.3, 0))
+    _fire(app.world)
+    if lavish:
+        app.world.spawn(eg.Transform(np.add(FIRE, (0, 1.8, 0))), eg.PointLight("#ff9a40", 25))
+    crystal = eg.Material("#d8f4ff", roughness=0, thickness=2)
+    _planets(app.world, [crystal, *(eg.Material(**fields) for fields in PLANETS)])
+    _menu(app, sky, crystal, lavish=lavish)
+    app.view.camera = eg.Camera(40)
+    app.view.look_at((0, 7, 26), (0, 6.2, 0))
     app.view.orbit = True
 
     @app.system
@@ -64,7 +73,7 @@ def build(app: eg.App) -> None:
             level = wave * (1 - 0.55 * reach**2) * np.minimum(1, 0.4 + 3 * reach)
             transforms.scale[:, 1] = 0.2 + 2.6 * level * (1 - reach**4)
             dusk = np.clip(3.2 * (1 - reach), 0.05, 1)[:, None]
-            tints.color = NIGHT + (_shade(level) - NIGHT) * dusk
+            tints.color = DEEP + (_shade(level) - DEEP) * dusk
 
 
 def _shade(level: Floats) -> Floats:
@@ -72,9 +81,27 @@ def _shade(level: Floats) -> Floats:
     return np.column_stack([np.interp(level, stops, channel) for channel in TIDE.T])
 
 
-def _light(world: eg.World) -> None:
-    world.spawn(eg.DirectionalLight((0.6, -0.75, -0.4), "#fff1dc", 0.9))
-    world.spawn(eg.HemisphereLight("#c3ceff", "#b0607a", 0.36))
+def _menu(app: eg.App, sky: eg.Sky, crystal: eg.Material, *, lavish: bool) -> None:
+    def choose(_: object = None) -> None:
+        sky.shadows, crystal.transmission = shadows.value, 1 if glass.value else None
+        effects: list[eg.Pass] = [eg.AmbientOcclusion(1.5)] if occlusion.value else []
+        app.view.effects = [*effects, eg.Bloom(0.12)] if bloom.value else effects
+
+    height = partial(setattr, sky, "elevation")
+    sun = eg.Slider(sky.elevation, (-20, 90), text="Sun", format="{:.0f}°", on_change=height)
+    shadows, occlusion, glass, bloom = (
+        eg.Toggle(text, lavish, on_change=choose)
+        for text in ("Shadows", "Occlusion", "Glass", "Bloom")
+    )
+    pause = eg.Toggle("Pause", on_change=partial(setattr, app.clock, "paused"))
+    theme = eg.Theme(text_size=13, gap=5, padding=12, accent="#ffa050")
+    corner = eg.Hud("top_left"), eg.Transform((12, -12))
+    menu = app.world.spawn(eg.Stack(anchor="top_left", size=(MENU_WIDTH, 0)), *corner, theme)
+    for widget in sun, shadows, occlusion, glass, bloom, pause:
+        app.world.spawn(widget, eg.Parent(menu))
+    if app.window.size[0] < 3 * MENU_WIDTH:
+        app.world.add(menu, eg.Hidden())
+    choose()
 
 
 def _sea(world: eg.World) -> None:
@@ -97,34 +124,52 @@ def _sea(world: eg.World) -> None:
     )
 
 
-def _orrery(world: eg.World, rng: np.random.Generator) -> None:
-    """Only the pivots are turned. Dust, planets and moons follow as their descendants."""
-    ball, grain = eg.Mesh.sphere(1, segments=24), eg.Mesh.cube()
-    sun = eg.Mesh.sphere(1.7, segments=48)
-    glow = sun.positions[:, 1:2] / 3.4 + 0.5
-    sun.colors = (1 - glow) * (1, 0.25, 0.25) + glow * (1, 0.95, 0.6)
-    centre = world.spawn(eg.Transform(SUN), sun, eg.Material(lit=False))
-    for radius, tilt, speed, color in ORBITS:
-        pivot = world.spawn(eg.Parent(centre), eg.Transform(rotation=tilt), Spin(speed))
-        count = round(55 * radius)
-        # The dust trails behind the planet, and thins out as a comet's tail does.
-        lag, start = np.linspace(0.02, 1, count), 0.5 * radius**2
-        bearing = start + np.sign(speed) * 5.9 * lag
-        world.spawn_batch(
-            count,
-            eg.Parent(pivot),
-            eg.Transform.many(
-                position=_around(radius, bearing) + rng.normal(0, 0.07, (count, 3)),
-                rotation=rng.uniform(0, 360, (count, 3)),
-                scale=np.outer(0.15 - 0.11 * lag, (1, 1, 1)),
-            ),
-            eg.Tint(color),
-            grain,
+def _fire(world: eg.World) -> None:
+    """Flames and sparks, in a bronze bowl on a column."""
+    bowl = eg.Mesh.cone(1.5, 1.1).transformed(position=(0, -0.6, 0), rotation=(180, 0, 0))
+    stem, rim = (
+        eg.Mesh.cylinder(0.3, 5).transformed(position=(0, -3.5, 0)),
+        eg.Mesh.torus(1.5, 0.13),
+    )
+    bronze = eg.Material("#a06c3c", metallic=1, roughness=0.35)
+    world.spawn(eg.Transform(FIRE), eg.Mesh.merge([bowl, stem, rim]), bronze)
+    flames = eg.Emitter(
+        45,
+        lifetime=(0.7, 1.3),
+        speed=(0.8, 1.6),
+        acceleration=(0, 4, 0),
+        radius=0.7,
+        size=(1.6, 2.6),
+    )
+    flames.sheet, flames.angle, flames.spin = 4, (0, 360), (-60, 60)
+    flames.sizes = {0: 0.5, 0.2: 1, 1: 0.2}
+    flames.colors = {0: ("#ffc060", 0), 0.1: "#ff9a30", 0.5: ("#ff4a10", 0.8), 1: ("#801505", 0)}
+    sparks = eg.Emitter(50, lifetime=(1, 2), speed=(2, 4), spread=25, radius=0.8, size=0.14)
+    sparks.colors = ["#ffd27a", "#ff7a20", ("#ff3000", 0)]
+    glow = eg.Mesh.quad(), eg.Material(lit=False, alpha_mode="additive")
+    for emitter, puff in (flames, eg.Texture.puff(sheet=4)), (sparks, eg.Texture.puff(0)):
+        world.spawn(
+            eg.Transform(np.add(FIRE, (0, 0.4, 0))), *glow, eg.Billboard(softness=0), emitter, puff
         )
-        place = eg.Transform(_around(radius, np.array([start]))[0], scale=0.3 + 0.06 * radius)
-        planet = world.spawn(eg.Parent(pivot), place, Spin(110), eg.Material(color), ball)
-        moon = eg.Transform((1.6, 0.6, 0), scale=0.25)
-        world.spawn(eg.Parent(planet), moon, eg.Material("ivory"), ball)
+
+
+def _planets(world: eg.World, materials: list[eg.Material]) -> None:
+    """Only the pivot is turned. The planets and their dust follow as its children."""
+    rng, ball, count = np.random.default_rng(7), eg.Mesh.sphere(1), 600
+    pivot = world.spawn(eg.Transform(np.add(FIRE, (0, 1, 0)), rotation=(20, 0, 7)), Spin(14))
+    bearings = np.linspace(0, 2 * np.pi, len(materials), endpoint=False) + 0.3
+    for place, material in zip(_around(ORBIT, bearings), materials, strict=True):
+        world.spawn(eg.Parent(pivot), eg.Transform(place, scale=1.15), ball, material)
+    world.spawn_batch(
+        count,
+        eg.Parent(pivot),
+        eg.Transform.many(
+            position=_around(rng.normal(ORBIT + 2, 0.2, count), rng.uniform(0, 2 * np.pi, count)),
+            rotation=rng.uniform(0, 360, (count, 3)),
+        ),
+        eg.Tint("#ffe0b0"),
+        eg.Mesh.cube(0.08),
+    )
 
 
 def _around(radius: float | Floats, bearing: Floats) -> Floats:

@@ -294,11 +294,24 @@ def test_with_no_display_demo_writes_a_picture_and_says_where(ecsgl, tmp_path):
 
 def test_the_demo_moves_thousands_of_entities_in_a_few_draw_calls(app):
     demo_scene.build(app)
-    app.step()
+    app.step(0.2)  # The fire's first particles.
     app.step()
     assert len(app.world.query(eg.Transform)) > 3000
-    assert app.stats.draw_calls == 4  # Pillars, dust, the sun, and planets with their moons.
+    assert app.stats.draw_calls <= 12  # Mostly one for each kind of material.
     assert app.stats.builds["geometry"] == app.stats.builds["program"] == 0
+
+
+def test_the_demos_menu_switches_on_what_a_cpu_starts_without(make_app):
+    demo_scene.build(app := make_app(size=(480, 300)))
+    [(_, (sky,))] = app.world.query(eg.Sky)
+    assert (sky.shadows, list(app.view.effects)) == (False, [])
+    for _, (toggle,) in list(app.world.query(eg.Toggle)):
+        toggle.focused = True
+        app.step(render=False)
+        app.input.press("enter")
+        app.step(render=False)
+        app.input.release("enter")
+    assert (sky.shadows, len(app.view.effects), app.clock.paused) == (True, 2, True)
 
 
 @pytest.mark.parametrize("line", ["view part.stl", "demo"])
