@@ -14,8 +14,9 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 DOCS = Path(__file__).resolve().parents[1]
-EXAMPLES = sorted((DOCS.parent / "examples").glob("*.py"))
 LARGEST = (900, 640)
+FIRST = "still_life"  # It heads the README too, and keeps its size.
+EXAMPLES = sorted((DOCS.parent / "examples").glob("*.py"), key=lambda one: (one.stem != FIRST, one))
 GAP = 4
 # For the examples that need them: their arguments, and which of their files to show.
 SPECIAL = {"dataset": ([".", "--count", "6"], "??????.png")}
@@ -40,7 +41,8 @@ def draw(example):
     if not pictures:
         sys.exit(f"{example.name} wrote no picture. With no display, it must save a PNG file.")
     sheet = tiled(pictures)
-    sheet.thumbnail(LARGEST, Image.Resampling.LANCZOS)
+    if example.stem != FIRST:
+        sheet.thumbnail(LARGEST, Image.Resampling.LANCZOS)
     return sheet
 
 
@@ -70,5 +72,6 @@ def page():
 if __name__ == "__main__":
     for example in EXAMPLES:
         if example.stem in (sys.argv[1:] or [example.stem]):
-            draw(example).save(picture_of(example), quality=80, subsampling=0, optimize=True)
+            quality = 92 if example.stem == FIRST else 80
+            draw(example).save(picture_of(example), quality=quality, subsampling=0, optimize=True)
     (DOCS / "gallery.md").write_text(page(), "utf-8")

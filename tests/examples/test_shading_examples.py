@@ -1,4 +1,4 @@
-"""The material gallery and the live shader."""
+"""The material gallery, the still life and the live shader."""
 
 import runpy
 
@@ -35,3 +35,15 @@ def test_the_live_shader_moves_and_survives_a_broken_save(app, tmp_path):
     with pytest.warns(eg.ShaderWarning, match="line 9: .*fase"):
         app.step(0)
     assert np.array_equal(rgb(app.window), moved)
+
+
+def test_the_still_life_shows_every_piece_and_its_glass_is_grounded(make_app):
+    app = make_app(size=(160, 70))
+    runpy.run_path(str(EXAMPLES / "still_life.py"))["build"](app)
+    picture, entities = rgb(app.window).astype(int), app.window.read("entity")
+    materials = {entity: own for entity, (own,) in app.world.query(eg.Material)}
+    shown = {id(materials[entity]) for entity in np.unique(entities).tolist()}
+    assert len(shown) == 11  # All but the glazing bars, which only cast.
+    for own in materials.values():
+        own.casts_shadows &= not own.transmission
+    assert ((rgb(app.window) - picture).min(axis=2) > 30).sum() > 20
