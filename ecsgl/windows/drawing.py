@@ -33,6 +33,7 @@ class Drawing:
         self.refiners: dict[Any, Refiner] = {}  # By view.
         self.lay_out: Callable[[], None] = lambda: None  # The schedule's last stage.
         self.steps = 0  # How many have begun.
+        self.first_step = 1  # The one with no picture before it: 0, if one is read before any step.
         self.history: History | None = None  # From the first read of flow.
         self._drawing = False
         self._circular: list[RenderTextureSource] = []  # Those that would never be done.
@@ -67,6 +68,7 @@ class Drawing:
         if output == COLOR:
             self._refresh_passes(windows)
         self.lay_out()
+        self.first_step = min(self.first_step, self.steps)
         for last in (False, True):
             self._drawing = True
             try:

@@ -92,15 +92,17 @@ def _flow(window: Readable) -> NDArray[np.float32]:
     from ecsgl.windows.truth.history import History
 
     if (drawing := window.drawing).history is None:
-        if drawing.steps > 1:
-            warnings.warn(
-                "Motion is followed from the first read of 'flow' on, so this one is all zeros. "
-                "Read it once before the steps whose motion you want.",
-                stacklevel=4,
-            )
         drawing.history = History(drawing.frame)
     target, views = window.drawn(IDS), [tile.view for tile in window.targets.views.get()]
-    flow = Flow(drawing.frame.scene, *drawing.history.moments)
+    then, now = drawing.history.moments
+    if then.step == now.step > drawing.first_step:
+        warnings.warn(
+            "Motion is followed from the first read of 'flow' on, so this step's is unknown: NaN. "
+            "Read it once before the steps whose motion you want.",
+            stacklevel=4,
+        )
+        return np.full((*target.size[::-1], 2), np.nan, np.float32)
+    flow = Flow(drawing.frame.scene, then, now)
     return flow.of(views, target.read_ids(), target.read_depth())
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from ecsgl.components.animation.rigging import posed_positions
 from ecsgl.components.spatial.camera_rigs import UNPLACED
+from ecsgl.components.spatial.upright import up_of
+from ecsgl.components.two_d.spaces import Parallax
 from ecsgl.maths import linalg
 from ecsgl.maths.lens import Lens, from_pixels, lens_of, to_pixels
 from ecsgl.maths.linalg import Floats
@@ -68,20 +71,29 @@ class Flow:
         self._moved[slots[own]] = True
         self._inverses[slots[own]] = np.linalg.pinv(now.bases[slots[own]], 1e-12)
 
+    def _each(self, role: str, links: Rows, value: Callable[[Any], Any]) -> Any:
+        """A value for each pixel, from the component that it has a link to."""
+        links, which = np.unique(links, return_inverse=True)
+        components = self._scene.assets[role].components
+        return np.array([value(components[link]) for link in links.tolist()])[which]
+
     def _of_view(self, view: CameraView, ids: Ids, depths: Floats) -> Floats:
         size = view.settings.rect.get()[2:]
         flow, spaces = np.zeros((len(ids), 2)), np.where(ids[:, 0], self._spaces[ids[:, 2]], -1)
         eyes = self._eyes(view)
         own = (spaces == 0).nonzero()[0]
-        flow[own] = self._of_surfaces(view, eyes, own, ids[own], depths[own])
+        offsets = _offsets(eyes[1], own, depths[own])
+        flow[own] = _between(eyes, self._before(view, eyes, ids[own], offsets), offsets)
         if len(own := (spaces < 0).nonzero()[0]) and view.has_sky and eyes[1][0].perspective:
             ways = _offsets(eyes[1], own, np.ones(len(own)))
-            flow[own] = _pixels(eyes[1], ways) - _pixels(eyes[0], ways)
+            flow[own] = _between(eyes, ways, ways)
         if len(own := (spaces == SPACES.index("canvas")).nonzero()[0]):
             now = view.settings.camera_state_2d()
             eyes = (self._then.cameras_2d.get(view.settings, now), None), (now, None)
-            heights = now.eye.z - self._now.origins[ids[own, 2], 2]
-            flow[own] = self._of_surfaces(view, eyes, own, ids[own], heights)
+            offsets = _offsets(eyes[1], own, now.eye.z - self._now.origins[ids[own, 2], 2])
+            drifts = self._each("space", self._scene.spaces[ids[own, 2]], _drift)
+            before = self._before(view, eyes, ids[own], offsets - drifts * now.eye)
+            flow[own] = _between(eyes, before + drifts * eyes[0][0].eye, offsets)
         return flow.reshape(*size[::-1], 2)
 
     def _eyes(self, view: CameraView) -> tuple[Eye, Eye]:
@@ -99,19 +111,56 @@ class Flow:
         placed = then.holds(slot, now) and (then.origins[slot] != UNPLACED[0]).any()
         return eye(then if placed else now), eye(now)
 
-    def _of_surfaces(
-        self, view: CameraView, eyes: tuple[Eye, Eye], pixels: Rows, ids: Ids, depths: Floats
-    ) -> Floats:
-        then, now = self._then, self._now
-        offsets, eye, old_eye = _offsets(eyes[1], pixels, depths), eyes[1][0].eye, eyes[0][0].eye
-        before = offsets + (eye - old_eye)
-        if len(moved := self._moved[ids[:, 2]].nonzero()[0]):
+    def _before(self, view: CameraView, eyes: tuple[Eye, Eye], ids: Ids, offsets: Floats) -> Floats:
+        """Where points were from the eye that was, given where they are from the one that is."""
+        then, now, eye, old_eye = self._then, self._now, eyes[1][0].eye, eyes[0][0].eye
+        before, turning = (
+            offsets + (eye - old_eye),
+            self._scene.assets["billboard"].of[ids[:, 2]] != 0,
+        )
+        if turning.any():
+            before[turning] = self._of_billboards(view, eyes, ids[turning], offsets[turning])
+        if len(moved := (self._moved[ids[:, 2]] & ~turning).nonzero()[0]):
             ids, slots = ids[moved], ids[moved, 2].astype(np.intp)
             points = _times(self._inverses[slots], offsets[moved] - (now.origins[slots] - eye))
             for slot, own in _by_value(slots, self._reshaped[slots]):
                 points[own] = self._within(view, slot, ids[own], points[own])
             before[moved] = _times(then.bases[slots], points) + (then.origins[slots] - old_eye)
-        return _pixels(eyes[1], offsets) - _pixels(eyes[0], before)
+        return before
+
+    def _of_billboards(
+        self, view: CameraView, eyes: tuple[Eye, Eye], ids: Ids, offsets: Floats
+    ) -> Floats:
+        """Each one's pivot goes back as any point does, and the rest turns about that."""
+        scene, now, slots = self._scene, self._now, ids[:, 2].astype(np.intp)
+        upright = self._each(
+            "billboard", scene.assets["billboard"].of[slots], attrgetter("upright")
+        )
+        pivots = np.zeros_like(offsets)  # In the entity's space.
+        for slot, own in _by_value(slots, ids[:, 3] != 0):
+            pivots[own] = scene.component("instances", slot).positions[ids[own, 3] - 1]
+
+        def placed(camera: CameraState, bases: Floats, origins: Floats) -> tuple[Floats, Floats]:
+            starts = _times(bases, pivots) + (origins - camera.eye)
+            sides = np.linalg.norm(bases, axis=1, keepdims=True)
+            return starts, _facing(camera, starts, upright, up_of(scene.store.world)) * sides
+
+        bases, origins = now.bases[slots], now.origins[slots]
+        starts, turns = placed(eyes[1][0], bases, origins)
+        arms = np.einsum("nij,ni->nj", turns, offsets - starts) / (turns**2).sum(axis=1).clip(1e-99)
+        for slot, own in _by_value(slots, self._reshaped[slots]):
+            faceless = ids[own] | np.array([0, 2**32 - 1, 0, 0], np.uint32)
+            old = self._within(view, slot, faceless, pivots[own])
+            if not getattr(scene.assets["instances"].at(slot), "feed", None):
+                arms[own] = self._within(view, slot, ids[own], pivots[own] + arms[own]) - old
+            pivots[own] = old
+        moved = self._moved[slots]
+        bases[moved], origins[moved] = (
+            self._then.bases[slots[moved]],
+            self._then.origins[slots[moved]],
+        )
+        starts, turns = placed(eyes[0][0], bases, origins)
+        return starts + _times(turns, arms)
 
     def _within(self, view: CameraView, slot: int, ids: Ids, points: Floats) -> Floats:
         """Where some points of an entity were, in its own space."""
@@ -170,6 +219,23 @@ class Flow:
             for (joints, weights), own in zip(poses, (old, rest), strict=True)
         )
         return new.astype(float), np.nan_to_num(old - new.astype(float))
+
+
+def _drift(space: Any) -> tuple[float, ...]:
+    return (*space.offset, 0) if isinstance(space, Parallax) else (0, 0, 0)
+
+
+def _facing(camera: CameraState, offsets: Floats, upright: Any, up: Any) -> Floats:
+    """The axes of billboards as columns, as in billboards/glsl/facing.glsl."""
+    right, _, back = axes = np.array(camera.axes)
+    level = np.cross(up, -offsets if camera.perspective else back)
+    level = linalg.normalized(np.where(level.any(axis=-1, keepdims=True), level, right))
+    standing = np.stack(np.broadcast_arrays(level, up, np.cross(level, up)), axis=-1)
+    return np.where(upright[:, None, None], standing, axes.T)
+
+
+def _between(eyes: tuple[Eye, Eye], before: Floats, offsets: Floats) -> Floats:
+    return _pixels(eyes[1], offsets) - _pixels(eyes[0], before)
 
 
 def _offsets(eye: Eye, pixels: Rows, depths: Floats) -> Floats:

@@ -108,13 +108,39 @@ def test_what_is_new_stood_still_and_the_2d_world_moves(app):
     assert_moved(app, lambda: setattr(app.view.camera2d, "position", (0, 2)), 0, -0.2)
 
 
+@pytest.mark.parametrize("factor", [0, 0.25])
+def test_a_parallax_layer_moves_at_its_own_pace(app, factor):
+    app.view.camera2d.position = (8, 0)
+    layer = app.world.spawn(eg.Parallax(factor))
+    app.world.spawn(place := eg.Transform(), eg.Parent(layer), eg.Rectangle(30))
+    assert_moved(app, lambda: setattr(app.view.camera2d, "position", (0, 0)), 0.8 * factor, 0)
+    assert_moved(app, lambda: place.rotate_z(90), X - Y, Y + X)
+
+
+@pytest.mark.parametrize("kind", ["alone", "upright", "row", "particle"])
+def test_billboards_turn_with_the_camera_and_not_with_their_entities(app, kind):
+    more = {"row": [eg.Instances([(0, 1, 0)])], "particle": [eg.Emitter(0, speed=0, lifetime=9)]}
+    place = eg.Transform((0.5, -(kind == "row"), 0))
+    app.world.spawn(
+        place, eg.Mesh.quad(), eg.Billboard(kind == "upright"), unlit(), *more.get(kind, ())
+    )
+    if kind == "particle":
+        more[kind][0].burst(1)
+    app.step()
+    assert_moved(app, lambda: app.view.look_at((4, 0, 3)), 0.5 * 3 / 5 - 0.5, 0)
+    assert_moved(app, lambda: place.rotate_y(40), 0, 0)
+    assert_moved(app, lambda: setattr(place, "y", place.y + 0.3), 0, 0.3 * (kind != "particle"))
+
+
 def test_a_late_first_read_warns_and_an_interrupt_loses_no_motion(app):
     rows = eg.Instances([(0, 0, 0)])
     app.world.spawn(eg.Mesh.quad(3), rows, unlit())
-    app.run(2)
+    app.window.read()
+    app.step()
     with pytest.warns(UserWarning, match="first read") as caught:
-        assert not app.window.read("flow").any()
+        assert np.isnan(app.window.read("flow")).all()
     assert caught[0].filename == __file__
+    app.step()
     for number, stop in enumerate(range(1, len(entries(lambda: app.window.read("flow"))), 25), 1):
         app.step(render=False)
         rows.positions = [(0.1 * (number % 2), 0, 0)]
