@@ -1,5 +1,10 @@
 """COLLADA, FBX and 3MF."""
 
+import base64
+import io
+import struct
+import zipfile
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -40,6 +45,119 @@ def test_a_node_has_its_name_its_place_and_an_upright_texture(app, tmp_path):
     assert app.world.get(app.world.find("sign"), eg.Transform).z == 2
     face_on(app.view)
     assert_near(app.window.read()[[16, 48], 32, :3], [(255, 0, 0), (0, 0, 255)])
+
+
+def dae(image):
+    held = f'<hex format="png">{image.hex()}</hex>'
+    return DAE.replace("1.4.1", "1.5.0").replace("sign.png", held).encode()
+
+
+def three_mf(image):
+    corners = "".join(f'<vertex x="{x}" y="{y}" z="0"/>' for x, y in ("00", "10", "01"))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(
+            "_rels/.rels",
+            """<Relationships><Relationship Target="/3D/3dmodel.model" Id="r"
+            Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/></Relationships>""",
+        )
+        archive.writestr(
+            "3D/3dmodel.model",
+            f"""<model><resources><m:texture2d id="1" path="/3D/Texture/a.png"/>
+            <m:texture2dgroup id="2" texid="1"><m:tex2coord u="0" v="0"/></m:texture2dgroup>
+            <object id="3"><mesh><vertices>{corners}</vertices><triangles>
+            <triangle v1="0" v2="1" v3="2" pid="2" p1="0" p2="0" p3="0"/></triangles></mesh>
+            </object></resources><build><item objectid="3"/></build></model>""",
+        )
+        archive.writestr("3D/Texture/a.png", image)
+    return file.getvalue()
+
+
+def fbx_records(image):
+    """Each has a name, values and records. A list is an array."""
+    name = ("RelativeFilename", ["maps\\a.png"], [])
+    shape = [
+        ("Vertices", [[0.0, 0, 0, 1, 0, 0, 0, 1, 0]], []),
+        ("PolygonVertexIndex", [[0, 1, -3]], []),
+    ]
+    shape += [("LayerElementMaterial", [0], [
+        ("MappingInformationType", ["AllSame"], []),
+        ("ReferenceInformationType", ["IndexToDirect"], []),
+        ("Materials", [[0]], []),
+    ])]  # fmt: skip
+    used = [("Type", ["LayerElementMaterial"], []), ("TypedIndex", [0], [])]
+    shape += [("Layer", [0], [("LayerElement", [], used)])]
+    objects = [
+        ("Model", "Mesh", [("Version", [232], [])]),
+        ("Geometry", "Mesh", shape),
+        ("Material", "", [("ShadingModel", ["lambert"], [])]),
+        ("Texture", "", [name]),
+        ("Video", "Clip", [name, ("Content", [image], [])]),
+    ]
+    links = ("OO", 1, 0), ("OO", 2, 1), ("OO", 3, 1), ("OP", 4, 3, "DiffuseColor"), ("OO", 5, 4)
+    return [
+        ("FBXHeaderExtension", [], [("FBXVersion", [7400], [])]),
+        ("Objects", [], [
+            (kind, [np.int64(at), f"{kind}::a", sort], own)
+            for at, (kind, sort, own) in enumerate(objects, 1)
+        ]),
+        ("Connections", [], [
+            ("C", [kind, np.int64(a), np.int64(b), *rest], []) for kind, a, b, *rest in links
+        ]),
+    ]  # fmt: skip
+
+
+def text_fbx(image):
+    def value(one):
+        if isinstance(one, list):
+            return f"*{len(one)} {{\na: {str(one)[1:-1]}\n}}"
+        one = base64.b64encode(one).decode() if isinstance(one, bytes) else one
+        return f'"{one}"' if isinstance(one, str) else str(one)
+
+    def record(name, values, inner):
+        body = "".join(record(*one) for one in inner)
+        return f"{name}: {', '.join(map(value, values))}" + (f" {{\n{body}}}\n" if body else "\n")
+
+    return "".join(record(*one) for one in fbx_records(image)).encode()
+
+
+def binary_fbx(image):
+    def value(one):
+        if isinstance(one, list):
+            code = "d" if isinstance(one[0], float) else "i"
+            data = np.array(one, code).tobytes()
+            return code.encode() + struct.pack("<3I", len(one), 0, len(data)) + data
+        if isinstance(one, str | bytes):
+            code, data = (b"S", one.encode()) if isinstance(one, str) else (b"R", one)
+            return code + struct.pack("<I", len(data)) + data
+        return b"I" + struct.pack("<i", one) if type(one) is int else b"L" + one.tobytes()
+
+    def write(records):
+        for name, values, inner in records:
+            start, data = len(file), b"".join(map(value, values))
+            file.extend(
+                struct.pack("<3IB", 0, len(values), len(data), len(name)) + name.encode() + data
+            )
+            if inner:
+                write(inner)
+            struct.pack_into("<I", file, start, len(file))
+        file.extend(bytes(13))
+
+    file = bytearray(b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400))
+    write(fbx_records(image))
+    return file
+
+
+@pytest.mark.parametrize(
+    ("suffix", "file"), [("dae", dae), ("3mf", three_mf), ("fbx", text_fbx), ("fbx", binary_fbx)]
+)
+def test_an_embedded_image_is_read_or_if_damaged_left_out(tmp_path, suffix, file):
+    Image.new("RGB", (2, 1), (10, 20, 30)).save(image := io.BytesIO(), "PNG")
+    (path := tmp_path / f"a.{suffix}").write_bytes(file(image.getvalue()))
+    (material,) = eg.load(path).materials
+    assert material.textures["color"].pixels.tolist() == [[[10, 20, 30]] * 2]
+    path.write_bytes(file(image.getvalue()[:20]))
+    with pytest.warns(UserWarning, match="its image .* is left out"):
+        assert not eg.load(path).materials[0].textures
 
 
 @pytest.mark.parametrize("suffix", ["dae", "fbx", "3mf"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,10 @@ from ecsgl.core.extras import require
 from ecsgl.formats.companions import load_texture, warn
 from ecsgl.formats.content import content
 from ecsgl.formats.gltf.placement import decomposed
+from ecsgl.formats.meshes.embedded import EmbeddedImages
 from ecsgl.formats.model import Node
 from ecsgl.formats.surface import plain
+from ecsgl.imaging.image_files import decode_image
 
 _STEPS = "Triangulate SortByPType JoinIdenticalVertices TransformUVCoords ValidateDataStructure"
 _CHANNELS = {1: "color", 4: "emissive", 6: "normal", 12: "color"}  # By aiTextureType.
@@ -30,13 +33,13 @@ _WRAP_KEYS = ("MAPPINGMODE_U_BASE", "MAPPINGMODE_V_BASE")
 
 def read_with_assimp(path: Path) -> Node:
     assimp = require("assimp_py", "assimp")
-    content(path)
+    embedded = EmbeddedImages(content(path))
     steps = sum(getattr(assimp, f"Process_{step}") for step in _STEPS.split())
     try:
         scene = assimp.import_file(str(path), steps)
     except (RuntimeError, ValueError) as error:
         raise BadValueError(f"Assimp says: {error}") from None
-    paints = _Paints(path, scene.materials)
+    paints = _Paints(path, scene.materials, embedded)
     pairs = [(mesh := _mesh(one), paints.of(mesh, one)) for one in scene.meshes]
 
     def node(source: Any) -> Node:
@@ -64,8 +67,8 @@ def _mesh(source: Any) -> Mesh:
 
 
 class _Paints:
-    def __init__(self, path: Path, sources: list[dict[str, Any]]) -> None:
-        self._path, self._sources = path, sources
+    def __init__(self, path: Path, sources: list[dict[str, Any]], embedded: EmbeddedImages) -> None:
+        self._path, self._sources, self._embedded = path, sources, embedded
         self._materials: dict[tuple[int, bool], Material] = {}
         self._images: dict[str, Texture | None] = {}
 
@@ -106,8 +109,15 @@ class _Paints:
         )
 
     def _image(self, name: str) -> Texture | None:
-        if name.startswith("*"):
-            warn(self._path, "its embedded images are left out. Export them as files, or as glTF.")
-        elif name not in self._images:
-            self._images[name] = load_texture(self._path, name)
-        return self._images.get(name)
+        if name not in self._images:
+            self._images[name] = self._read(name)
+        return self._images[name]
+
+    def _read(self, name: str) -> Texture | None:
+        try:
+            if data := self._embedded.get(name):
+                return Texture(decode_image(io.BytesIO(data)))
+        except Exception as error:  # Pillow raises all kinds for damaged data.
+            warn(self._path, f"its image '{name}' is left out. {error}")
+            return None
+        return load_texture(self._path, name)
