@@ -7,6 +7,7 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING
+from functools import cache
 from itertools import chain, repeat
 from typing import Any
 
@@ -44,6 +45,7 @@ class Decoder:
         self._records = snapshot._document["objects"]
         self._origins = dict(enumerate(origins))
         self._claimed = set(map(id, origins))  # A live object stands for one saved one at most.
+        self._is_plain = cache(objects.is_plain)
         self._copies: dict[int, NDArray[Any]] = {}
         self._budget = archive.ALLOWANCE + 4 * sum(one.nbytes for one in snapshot._arrays)
         self.objects: dict[int, Any] = {}
@@ -140,9 +142,11 @@ class Decoder:
         record = self._records[number]
         if (cls := self._classes.find(record[0])) is None:
             return LEFT_OUT
+        if type(origin := self._origins.get(number)) is cls and self._is_untouched(origin, record):
+            return self._keep(number, origin)
         if cls.__module__ == "builtins":
             raise BadValueError(f"It has fields for a {cls.__name__}.")
-        if is_origin := type(origin := self._origins.get(number)) is cls:
+        if is_origin := type(origin) is cls:
             live = origin
         elif type(live) is not cls or id(live) in self._claimed:
             live = None
@@ -167,6 +171,18 @@ class Decoder:
         if edited:
             self.edits.append((live, values, made))
         return self._keep(number, live if edited else made)
+
+    def _is_untouched(self, origin: Any, record: Node) -> bool:
+        """Whether it holds the numbers and texts that were saved, and nothing else."""
+        if (
+            self._classes.migrate
+            or hasattr(origin, "__slots__")
+            or not self._is_plain(type(origin))
+        ):
+            return False
+        own, saved = vars(origin), record[1]
+        simple = own.keys() == saved.keys() and {list, dict}.isdisjoint(map(type, saved.values()))
+        return simple and all(map(objects.equal, map(own.get, saved), saved.values()))
 
     def _keep(self, number: int, one: Any) -> Any:
         self._claimed.add(id(one))

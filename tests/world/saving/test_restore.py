@@ -262,3 +262,15 @@ def test_python_runs_for_what_differs():
 
     count(10)
     assert count(1000) == count(100)
+
+
+def test_a_dataclass_that_is_as_it_was_is_only_compared(world, keep):
+    bags = [Bag(None, float(number)) for number in range(200)]
+    for bag in bags:
+        world.spawn(bag)
+    saved = keep(world)
+    bags[0].aim, bags[1].aim, bags[2].more = -0.0, True, 1
+    assert python_calls(lambda: world.restore(saved)) < 30 * len(bags)
+    assert [repr(vars(bag)) for bag in bags[:3]] == [
+        f"{{'items': None, 'aim': {number}.0}}" for number in range(3)
+    ]
