@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from itertools import product
 from typing import Any, Protocol
@@ -31,6 +32,7 @@ class Enlargeable(Protocol):
     def size(self) -> Size: ...
     @property
     def views(self) -> tuple[Any, ...]: ...
+    def read(self, what: str) -> NDArray[Any]: ...
     def lay_out(self, *, afresh: bool = False) -> None: ...
 
 
@@ -67,21 +69,35 @@ def read_on(
         for view in window.views:
             view.tile.settings.whole.set(None)
             view.tile.settings.enlarged.set(1.0)
+            view.tile.settings.overlap.set(math.inf)
+            view.tile.settings.focus.set(None)
         window.lay_out(afresh=True)
 
     try:
-        window.surface, (width, height) = surface, surface.pixel_size
+        width, height = surface.pixel_size
+        if not (whole := max(width, height) <= largest and width * height <= _AT_ONCE):
+            _focus(window)
+        window.surface = surface
         window.targets.stamp.set(None)  # Statistics and panels are for the screen.
         window.targets.passes.set(())
         for view in window.views:
             view.tile.settings.enlarged.set(surface.pixel_ratio / own.pixel_ratio)
-        whole = max(width, height) <= largest and width * height <= _AT_ONCE
         picture = read() if whole else _in_tiles(window, min(largest, _TILE), read)
         restore()
     except BaseException:  # No `finally`, since an interrupt may come while it restores.
         restore()
         raise
     return picture
+
+
+def _focus(window: Enlargeable) -> None:
+    """On the surface nearest to each view's middle. Each tile would find one of its own."""
+    for view in (one for one in window.views if one.camera.aperture and not one.camera.focus):
+        depths, (x, y, width, height) = window.read("depth"), view.tile.settings.rect.get()
+        rows, columns = np.isfinite(own := depths[y : y + height, x : x + width]).nonzero()
+        if len(rows):
+            nearest = np.hypot(rows - height // 2, columns - width // 2).argmin()
+            view.tile.settings.focus.set(own.item(rows[nearest], columns[nearest]))
 
 
 def _in_tiles(window: Enlargeable, side: int, read: Callable[[], NDArray[Any]]) -> NDArray[Any]:
@@ -91,7 +107,13 @@ def _in_tiles(window: Enlargeable, side: int, read: Callable[[], NDArray[Any]]) 
         if view.camera.distorts:
             raise BadValueError("A lens that distorts cannot be drawn in tiles. Save it smaller.")
     rects = {view.tile: view.tile.settings.rect.get() for view in window.views}
-    (width, height), overlap = window.surface.pixel_size, min(_OVERLAP, side // 8)
+    far = any(one.far_reaching for view in rects for one in view.passes.get())
+    (width, height), overlap = (
+        window.surface.pixel_size,
+        side // 4 if far else min(_OVERLAP, side // 8),
+    )
+    for view in rects:
+        view.settings.overlap.set(overlap)
     step, picture = side - 2 * overlap, None
     for y, x in product(range(0, height, step), range(0, width, step)):
         tile = _meet((x - overlap, y - overlap, side, side), (0, 0, width, height))

@@ -102,6 +102,41 @@ def test_a_larger_picture_is_that_of_a_denser_screen_even_in_tiles(make_app, tmp
     assert_array_equal(rgb(app.window), before)
 
 
+VIGNETTE = "color.rgb = picture(uv + 2.0 / size).rgb * (1.0 - length(uv - 0.4)) * pixel.x / 320.0;"
+
+
+@pytest.mark.parametrize(
+    ("effect", "tolerance"),
+    [
+        (lambda: eg.Effect(VIGNETTE), 2),
+        (lambda: eg.Bloom(0.5), 2),
+        (lambda: eg.AmbientOcclusion(8), 6),
+        (None, 8),
+    ],
+    ids=["a vignette", "bloom", "ambient occlusion", "depth of field"],
+)
+def test_tiles_leave_no_seams(make_app, tmp_path, monkeypatch, effect, tolerance):
+    app = unchecked(make_app(size=(160, 32)))
+    light = eg.AmbientLight() if effect else eg.DirectionalLight()
+    app.world.spawn(eg.Transform((0, 0, -2)), eg.Mesh.quad(40), eg.Material("gray"), light)
+    glowing = eg.Material(emissive="white", emissive_strength=300)
+    for x, z in ((0, 0), (2.4, -1.2), (-2.6, -1.2), (5, -1.2)):
+        app.world.spawn(eg.Transform((x, 0, z)), eg.Mesh.cube(), glowing)
+    app.view.look_at((0, 0, 3))
+    app.view.effects = [effect()] if effect else []
+    app.view.camera.aperture = 0.5
+
+    def saved():
+        app.window.save(tmp_path / "a.png", size=320, refine=None if effect else 4)
+        with Image.open(tmp_path / "a.png") as image:
+            return np.asarray(image).astype(int)
+
+    whole = saved()
+    monkeypatch.setattr(poster, "_AT_ONCE", 0)
+    monkeypatch.setattr(poster, "_TILE", 128)
+    assert (abs(saved() - whole).max(axis=2) > tolerance).mean() < 0.005
+
+
 def test_a_picture_may_be_wider_than_the_device_draws(make_app, tmp_path):
     app = unchecked(make_app(size=(2000, 1)))
     width = device_of(app).max_size + 1000

@@ -187,6 +187,7 @@ class PassContext:
         resources, samplers = self.view.services.resources, sampler_types(code, maps)
         if samplers:
             add_user_textures(resources, draw, samplers, maps, self.view.table.get().view_key)
+        tile = self._tile(into)
         for name, image in images.items():
             if image.kind != DEPTH and (image.target is into.target or image.rect):
                 raise BadValueError(
@@ -196,10 +197,11 @@ class PassContext:
                 raise BadValueError(f"An image cannot be {name!r} in a snippet. Try 'my_{name}'.")
             filter = "bilinear" if image.kind == COLOR else "nearest"
             draw.textures[f"image_{name}"] = resources.sampled(image, filter)
-            draw.uniforms[f"{name}_size"] = image.size
+            draw.uniforms[f"{name}_size"] = image.size[0] / tile[2], image.size[1] / tile[3]
         for name, type_ in code.uniforms:
             draw.uniforms[f"user_{name}"] = _for_gl(values[name], type_)
-        draw.uniforms |= {"backdrop": self.backdrop, "image_size": into.size}
+        draw.uniforms |= {"backdrop": self.backdrop, "tile_": tile}
+        draw.uniforms["image_size"] = into.size[0] / tile[2], into.size[1] / tile[3]
         draw.pipeline = BLEND if blend else REPLACE
         kinds = tuple((name, image.kind) for name, image in images.items())
         self.fullscreen(FullscreenKey("effect", (), code, samplers, kinds), draw, into)
@@ -234,7 +236,7 @@ class PassContext:
         given = [(a.target, a.rect) if isinstance(a, PassImage) else a for a in arguments]
         self._check_not_recording("frame.replay")
         try:
-            hash(key := (steps, self.backdrop, self.size, *given))
+            hash(key := (steps, self.backdrop, self.size, self.view.settings.whole.get(), *given))
         except TypeError:
             raise BadTypeError(
                 f"frame.replay takes images and hashable values, not {brief(arguments)}. "
@@ -309,6 +311,14 @@ class PassContext:
             self._services.pool.keep_only(
                 [self.images[n] for n in uses.needed & self.images.keys()]
             )
+
+    def _tile(self, into: PassImage) -> tuple[float, ...]:
+        """The UVs that an image covers. In the view's colours, they count across all its tiles."""
+        whole = self.view.settings.whole.get()
+        if not whole or into not in (self._written.get(COLOR), self.images.get(COLOR)):
+            return 0.0, 0.0, 1.0, 1.0
+        (x, y, width, height), (columns, rows) = whole, self.size
+        return -x / width, (y + height - rows) / height, columns / width, rows / height
 
     def _use(self, image: PassImage, pipeline: Pipeline) -> None:
         image.use()

@@ -28,6 +28,8 @@ class Pass(Tracked):
     needs_background: ClassVar[bool] = True
     """Whether "color" must have the background in it. If not, a later `ToneMap` may add it."""
     adds_background: ClassVar[bool] = False
+    far_reaching: ClassVar[bool] = False
+    """Whether it looks far from each pixel. The tiles of a huge picture then overlap widely."""
     occludes: ClassVar[bool] = False  # Whether it binds `sky_visibility`, before the opaque pass.
 
     def __init_subclass__(cls) -> None:

@@ -28,7 +28,11 @@ class SampledView(CameraView):
     @property
     def needs_focus(self) -> bool:
         lens = self._component("camera")
-        return bool(lens.perspective and lens.aperture and lens.focus is None)
+        return bool(lens.perspective and lens.aperture and not self._focus)
+
+    @property
+    def _focus(self) -> float | None:
+        return self._component("camera").focus or self.settings.focus.get()  # type: ignore[no-any-return]
 
     def shadow_cutoff(self) -> float:
         return self.sample.get().cutoff
@@ -38,7 +42,7 @@ class SampledView(CameraView):
         (left, right, bottom, top), eye = camera.extent, camera.eye
         x = sample.pixel[0] * (right - left) / camera.size[0]
         y = sample.pixel[1] * (top - bottom) / camera.size[1]
-        if camera.perspective and (focus := lens.focus or self.found_focus.get()):
+        if camera.perspective and (focus := self._focus or self.found_focus.get()):
             # A thin lens: the eye moves across it, and the plane in focus stays where it was.
             across, up = (part * lens.aperture / 2 for part in sample.lens)
             eye += camera.axes[0] * across + camera.axes[1] * up

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.core.signals import Value
 from ecsgl.gpu.target import Rect
@@ -17,6 +19,8 @@ class ViewSettings:
         self.rect = Value[Rect]((0, 0, 1, 1))
         # If `rect` is but a tile of it: all of it, from the bottom left of that.
         self.whole = Value[Rect | None](None)
+        self.overlap = Value(math.inf)  # How many pixels a tile has beyond those that are kept.
+        self.focus = Value[float | None](None)  # For all tiles, if the camera has none.
         self.pixel_ratio = Value(1.0)
         self.enlarged = Value(1.0)  # By this much, while it is saved at another size.
         self.background = Value(BLACK)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ecsgl.components.material.shader import Shader
 from ecsgl.core import checks
 from ecsgl.ecs.tracked import Setting
@@ -11,6 +13,7 @@ from ecsgl.render.passes.render_pass import Pass
 
 _SMALLEST = 8  # Pixels on the short side of the last image, so a glow is one share of any view.
 _LEVELS = 6  # The widest blurs, which are those that are mixed. Finer ones would only soften.
+_REACH = 4  # Of a blur, in the pixels of its image.
 
 # Each tap is bilinear. Those at the sides are mirrored, so that no light leaves the picture.
 # One that is infinite or no number counts as dark, or it would cover the whole view.
@@ -57,22 +60,35 @@ class Bloom(Pass):
     """Spreads a share of each pixel's light, `strength`, over its surroundings. None is added or
     lost, so it shows around what is far brighter than white. Put it before a `ToneMap`."""
 
-    needs_background = False
+    needs_background, far_reaching = False, True
     strength = Setting(checks.fraction, 0.15, "effect")
 
     def __init__(self, strength: float = 0.15) -> None:
         self.strength = strength
 
     def draw(self, frame: PassContext) -> None:
-        frame.replay(_spread, frame.read("color"), frame.write("color"), self.strength)
+        settings, levels = frame.view.settings, 1
+        short = min((settings.whole.get() or frame.size)[-2:])
+        while -(-short // 2**levels) >= 2 * _SMALLEST:
+            levels += 1
+        # In a tile, the widest blur that its overlap hides stands in for any wider ones.
+        fit = max(1, int(min(levels, math.log2(settings.overlap.get() / _REACH))))
+        frame.replay(_spread, frame.read("color"), frame.write("color"), self.strength, fit, levels)
 
 
-def _spread(frame: PassContext, picture: PassImage, into: PassImage, strength: float) -> None:
+def _spread(
+    frame: PassContext,
+    picture: PassImage,
+    into: PassImage,
+    strength: float,
+    levels: int,
+    wanted: int,
+) -> None:
     chain = [picture]
-    while len(chain) == 1 or min(chain[-1].size) >= 2 * _SMALLEST:
+    for _ in range(levels):
         chain.append(frame.image([-(-side // 2) for side in chain[-1].size]))
         frame.shade(_DOWN, chain[-1], {"source": chain[-2]})
-    glow, blurs = chain.pop(), 1
+    glow, blurs = chain.pop(), 1 + wanted - levels
     while len(chain) > 1:
         under, blurs = chain.pop(), blurs + 1
         share = 1 - 1 / blurs if blurs <= _LEVELS else 1.0  # So each blur counts the same.

@@ -24,7 +24,7 @@ class AmbientOcclusion(Pass):
     wherever it is among the effects.
     """
 
-    modifies, occludes = (SHADOWS,), True
+    modifies, occludes, far_reaching = (SHADOWS,), True, True
     strength = Setting(checks.number(0, 16), 1.0, "effect")
 
     def __init__(self, strength: float = 1.0) -> None:
@@ -32,21 +32,30 @@ class AmbientOcclusion(Pass):
 
     def draw(self, frame: PassContext) -> None:
         view, size = frame.view, frame.size
-        if min(size) > _WHOLE:
-            size = -(-size[0] // 2), -(-size[1] // 2)
-        found = frame.replay(_search, prepass(frame, size), view.camera.get().extent, self.strength)
+        short, overlap = min((view.settings.whole.get() or size)[-2:]), view.settings.overlap.get()
+        if short > _WHOLE:
+            size, short, overlap = (-(-size[0] // 2), -(-size[1] // 2)), -(-short // 2), overlap / 2
+        span = max(1.0, short / _WHOLE), min(_REACH * short, overlap)
+        found = frame.replay(
+            _search, prepass(frame, size), view.camera.get().extent, span, self.strength
+        )
         view.services.renderer.bind_texture("sky_visibility", found.texture)
 
 
 def _search(
-    frame: PassContext, image: PassImage, extent: tuple[float, ...], strength: float
+    frame: PassContext,
+    image: PassImage,
+    extent: tuple[float, ...],
+    span: tuple[float, float],
+    strength: float,
 ) -> PassImage:
+    """`span` is from the nearest to the farthest pixel that is looked at."""
     (left, right, bottom, top), size = extent, image.size
     across, up = (right - left) / size[0], (top - bottom) / size[1]
-    nearest = max(1.0, min(size) / _WHOLE)
+    nearest, farthest = span
     uniforms = {
         "extent": (left + across / 2, bottom + up / 2, across, up),
-        "stride": (nearest, max(_REACH * min(size) / nearest, 2) ** (1 / _STEPS)),
+        "stride": (nearest, max(farthest / nearest, 2) ** (1 / _STEPS)),
         "strength": strength,
     }
     for name, spacing, format in _STAGES:
