@@ -36,7 +36,8 @@ class Axes(Guide):
     """Three axes with ticks, numbers and `titles`, on the outer edges of a box as a view sees it.
 
     The `box` is (low corner, high corner) in its entity's own space, or else that around all that
-    the view draws. `format` writes the numbers, as ".1f" does. Its text is styled as a `Title` is.
+    the view draws. `format` writes the numbers, as ".1f" does. `text_size`, `text_color` and `font`
+    are as in `Title`.
     """
 
     room: ClassVar = (7.0, 5.5, 4.0, 1.0)

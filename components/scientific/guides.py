@@ -131,7 +131,7 @@ class ScaleBar(Guide):
     """A bar of a known `length` in the scene, written with its `unit`, at an `anchor` of the view.
 
     Without a length, it takes a round one that suits the zoom. In perspective, it holds at the
-    depth of the middle of what is drawn. Its text is styled as a `Title` is.
+    depth of the middle of what is drawn. `text_size`, `text_color` and `font` are as in `Title`.
     """
 
     unit = Setting(as_text, "", "geometry")
@@ -183,7 +183,7 @@ class OrientationLetters(Guide):
     """Letters at the edges of a view, where the axes of its entity point.
 
     `letters` name +X, -X, +Y, -Y, +Z and -Z: by default a brain's right, left, anterior, posterior,
-    superior and inferior. A map has "EWNS". Its text is styled as a `Title` is.
+    superior and inferior. A map has "EWNS". `text_size`, `text_color` and `font` are as in `Title`.
     """
 
     room: ClassVar = (1.8,) * 4

@@ -44,7 +44,7 @@ INTERNAL = {
     "Fog": "numbers",
     "Font": "metrics shaper",
     "Gpu": "programs timed",
-    "Guide": "extent_of room sketch",
+    "Guide": "corners_of extent_of room sketch",
     "Panel": "build closable sample",
     "Pass": "adds_background occludes",
     "PassContext": "backdrop background depths_of fullscreen hdr images publish run samples "
