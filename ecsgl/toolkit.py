@@ -1,5 +1,6 @@
 """What a plugin needs beside the names of `ecsgl`: checked components, their schema, and errors."""
 
+from ecsgl.components.spatial.hierarchy import Internal
 from ecsgl.components.two_d.anchors import as_anchor
 from ecsgl.core import checks, errors
 from ecsgl.core.extras import require
@@ -12,6 +13,7 @@ from ecsgl.world.changes import Changes, Teleports
 __all__ = [
     "Changes",
     "Domain",
+    "Internal",
     "Setting",
     "Teleports",
     "Tracked",

@@ -84,6 +84,13 @@ class Unsaved(Value):
     role: ClassVar[str] = ""
 
 
+class Internal:
+    """The base of a plugin's mark for the entities that it derives, such as a widget's parts.
+
+    They are drawn, but `world.children` leaves them out, as does a query that does not name it.
+    """
+
+
 def _as_names(label: str, value: Any) -> frozenset[str]:
     return frozenset(checks.several(checks.text)(label, value))
 

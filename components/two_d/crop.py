@@ -11,13 +11,15 @@ from ecsgl.maths.vectors import Vec2
 class Crop(Column):
     """Shows a 2D entity and its descendants only within a rectangle around it.
 
-    `size` is (width, height), and a zero leaves that axis whole. `offset` is its centre.
+    `size` is (width, height), and a zero leaves that axis whole. `offset` is its centre. A
+    `backdrop`, such as the frame of a scrolling list, is not cut by its parent's crop.
     """
 
     __slots__ = ()
     size = Field(amounts(Vec2, (0, 0), "(width, height)"))
     offset = Field(field_types.BY_ANNOTATION[Vec2])
+    backdrop = Field(field_types.BY_ANNOTATION[bool])
 
     if TYPE_CHECKING:
 
-        def __init__(self, size: Any = ..., offset: Any = ...) -> None: ...
+        def __init__(self, size: Any = ..., offset: Any = ..., backdrop: Any = ...) -> None: ...

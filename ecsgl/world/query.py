@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.components.spatial.camera import Camera
+from ecsgl.components.spatial.hierarchy import Internal
 from ecsgl.core.errors import EcsglError
 from ecsgl.ecs.column_batches import ColumnBatch, ObjectBatch, QueryBatch
 from ecsgl.ecs.columns import Column
@@ -20,6 +21,12 @@ from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.asset_batch import AssetBatch
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
+
+
+def is_listed(held: Iterable[type], named: Types = ()) -> bool:
+    """A view is listed only if `Camera` is named, and an `Internal` entity only if its mark is."""
+    marks = (Camera if cls is IsView else cls for cls in held if issubclass(cls, IsView | Internal))
+    return all(mark in named for mark in marks)
 
 
 class Matches:
@@ -41,7 +48,7 @@ class Matches:
         if self._archetypes_seen == len(archetypes):
             return
         for types, archetype in islice(archetypes.items(), self._archetypes_seen, None):
-            if set(self.types) <= set(types) and (IsView not in types or Camera in self.types):
+            if set(self.types) <= set(types) and is_listed(types, self.types):
                 self.places[archetype] = [types.index(cls) for cls in self.types]
         self._archetypes_seen = len(archetypes)
 

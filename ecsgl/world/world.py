@@ -29,7 +29,7 @@ from ecsgl.world.bridge import esper_bridge, registry
 from ecsgl.world.bridge.esper_bridge import addressed
 from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.events import Handler
-from ecsgl.world.query import Matches, Query
+from ecsgl.world.query import Matches, Query, is_listed
 from ecsgl.world.saving.states import Restore, Save, States
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
@@ -362,12 +362,12 @@ class World:
 
     @addressed
     def children(self, entity: int) -> list[int]:
-        """The entities whose `Parent` it is, ascending, without the views."""
+        """The entities whose `Parent` it is, ascending, without views and widgets' parts."""
         self.sync()
         parents, database = self.store.links["parent"], esper_bridge.entities()
         slots = parents.users_of([parents.number(Parent(rules.living(entity)[0]))])
         found = np.sort(self.store.entity_at[slots]).tolist()
-        return [child for child in found if IsView not in database[child]]
+        return [child for child in found if is_listed(database[child])]
 
     @addressed
     def reparent(self, entity: int, parent: int | None) -> None:

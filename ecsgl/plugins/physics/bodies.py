@@ -14,7 +14,7 @@ from typing import Any
 
 import ecsgl as eg
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
-from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest
+from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest, has_any
 from ecsgl.plugins.physics.poses import Pose, Tree
 from ecsgl.plugins.physics.space import Groups, Space, rapier, same
 from ecsgl.toolkit import Changes, Teleports, errors, schema
@@ -130,8 +130,7 @@ class Bodies:
         drawn = self._drawn.take().tolist()
         members = [old for _, old in parents] + [tree.parents.get(entity) for entity in made]
         for entity in drawn:  # One may have joined or left what its parent is fitted to.
-            held = self.world.components(entity) if entity in self.world else ()
-            if UNFITTED.isdisjoint(map(type, held)) == (entity in self._unfitted):
+            if has_any(self.world, entity, UNFITTED) != (entity in self._unfitted):
                 self._unfitted ^= {entity}
                 members.append(tree.parents.get(entity))
         for member in {*members, *(self.solids.keys() & drawn), *(tree.parents.keys() & drawn)}:
@@ -139,7 +138,7 @@ class Bodies:
                 if one in self.solids or one in self.bodies:
                     made.add(one)
                     break
-                if one not in self.world or APART & set(map(type, self.world.components(one))):
+                if one not in self.world or has_any(self.world, one, APART):
                     break
         return made
 

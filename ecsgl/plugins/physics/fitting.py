@@ -15,7 +15,7 @@ from ecsgl.plugins.physics.components import Character, Collider, RigidBody
 from ecsgl.plugins.physics.poses import ORIGIN, Floats, Pose, Tree
 from ecsgl.plugins.physics.shapes import Part
 from ecsgl.plugins.physics.space import Space
-from ecsgl.toolkit import errors
+from ecsgl.toolkit import Internal, errors
 
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _SQUARE = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], float)
@@ -57,9 +57,7 @@ class Fitter:
         world, family = self._world, [entity]
         for one in family if collider.mesh is None else ():
             family += [
-                child
-                for child in self._tree.children(one)
-                if APART.isdisjoint(map(type, world.components(child)))
+                child for child in self._tree.children(one) if not has_any(world, child, APART)
             ]
         drawn = [(one, self._drawn(one, collider if one == entity else None)) for one in family]
         found = [(e, self._figure(d)) for e, own in drawn for d in own if is_planar(d) == planar]
@@ -150,8 +148,12 @@ class Fitter:
         return self._figures[drawn]
 
 
-UNFITTED: set[type] = {eg.Instances, eg.Emitter, eg.Billboard, eg.Label, eg.Hud}
-APART = {Collider, RigidBody, Character, *UNFITTED}
+UNFITTED = (eg.Instances, eg.Emitter, eg.Billboard, eg.Label, eg.Hud, Internal)
+APART = (Collider, RigidBody, Character, *UNFITTED)
+
+
+def has_any(world: eg.World, entity: int, types: tuple[type, ...]) -> bool:
+    return entity in world and any(isinstance(one, types) for one in world.components(entity))
 
 
 def is_planar(drawn: Any) -> bool:

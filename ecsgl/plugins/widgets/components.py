@@ -36,7 +36,8 @@ def _as_range(label: str, value: Any) -> tuple[float, float]:
 
 def _as_format(label: str, value: Any) -> str:
     try:
-        checks.text(label, value).format(0.5)
+        if checks.text(label, value).format(0.5) == value and "%" in value:
+            raise ValueError  # As in "%.2f", which would show as it is.
     except (ValueError, LookupError, AttributeError):
         raise errors.BadValueError(f'{label} must be like "{{:.0%}}", not {value!r}.') from None
     return str(value)

@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from ecsgl import Circle, Hud, Rectangle, Sprite, Text
 from ecsgl.plugins.widgets.components import Stack, Widget
-from ecsgl.plugins.widgets.looks import BAR_ROOM, content_size
+from ecsgl.plugins.widgets.looks import bar_room, content_size
 from ecsgl.plugins.widgets.node import Node, Pair
 
 SHAPES = (Text, Sprite, Rectangle, Circle)  # What a stack places, besides widgets.
@@ -29,7 +29,7 @@ def measure(node: Node, tallest: float) -> None:
             if isinstance(node.space, Hud) and node.axis and not (node.stack or item.size.y):
                 own[1] = min(own[1], tallest)
             if own[node.axis] < (width, height)[node.axis] and not item.size[1 - node.axis]:
-                own[1 - node.axis] += _even(max(BAR_ROOM - _spacing(node)[1], 0))
+                own[1 - node.axis] += _even(max(bar_room(node) - node.spacing[1], 0))
         node.natural, node.anchor = (own[0], own[1]), item.anchor
     elif isinstance(item, Text):
         usual = node.space.anchor if isinstance(node.space, Hud) else (0.5, 0.5)
@@ -42,12 +42,12 @@ def measure(node: Node, tallest: float) -> None:
 
 def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
     """A stack's children, each with its size and its top left corner."""
-    stack, (gap, padding), axis = node.item, _spacing(node), node.axis
+    stack, (gap, padding), axis = node.item, node.spacing, node.axis
     room = [side - 2 * padding for side in node.size]
     spare = [own - _length(sizes, gap) for own, sizes in zip(room, node.tracks, strict=True)]
     node.excess = max(-spare[axis], 0)
     if node.excess:
-        spare[1 - axis] -= _even(max(BAR_ROOM - padding, 0))
+        spare[1 - axis] -= _even(max(bar_room(node) - padding, 0))
     if axis:
         spare[1] = 0  # Rows keep their heights.
     else:
@@ -55,7 +55,8 @@ def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
     left, _, _, top = node.box
     starts = [padding, padding]
     starts[axis] -= node.scroll
-    columns, rows = (_tracks(*own, gap) for own in zip(node.tracks, spare, starts, strict=True))
+    columns = _tracks(node.tracks[0], spare[0], starts[0], gap, _growing(node) * (spare[0] > 0))
+    rows = _tracks(node.tracks[1], spare[1], starts[1], gap, [])
     share = _SHARES[stack.align]
     for place, child in enumerate(node.children):
         row, column = divmod(place, len(columns))
@@ -72,7 +73,7 @@ def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
 
 
 def _measure_stack(node: Node) -> Pair:
-    sizes, (gap, padding) = [child.natural or (0, 0) for child in node.children], _spacing(node)
+    sizes, (gap, padding) = [child.natural or (0, 0) for child in node.children], node.spacing
     count = node.item.columns or (1 if node.axis else len(sizes) or 1)
     widths = [max(size[0] for size in sizes[at::count]) for at in range(min(count, len(sizes)))]
     heights = [
@@ -82,18 +83,22 @@ def _measure_stack(node: Node) -> Pair:
     return _length(node.tracks[0], gap) + 2 * padding, _length(node.tracks[1], gap) + 2 * padding
 
 
-def _tracks(sizes: list[float], spare: float, start: float, gap: float) -> list[Pair]:
-    """Where each column or row starts, and its size, with what is spare shared out."""
-    spare = round(spare)
-    extra = [spare * at // len(sizes) for at in range(1, len(sizes) + 1)]
-    sizes = [max(size + b - a, 0) for size, a, b in zip(sizes, [0, *extra], extra, strict=False)]
+def _growing(node: Node) -> list[int]:
+    """The columns that hold a widget with no width of its own. An icon beside one stays put."""
+    count, items = len(node.tracks[0]), enumerate(child.item for child in node.children)
+    return sorted(
+        {at % count for at, item in items if isinstance(item, Widget) and not item.size.x}
+    )
+
+
+def _tracks(
+    sizes: list[float], spare: float, start: float, gap: float, growing: list[int]
+) -> list[Pair]:
+    """Where each column or row starts, and its size. What is spare goes to `growing`, or to all."""
+    spare, sizes, count = round(spare), sizes.copy(), len(growing or sizes)
+    for turn, at in enumerate((growing or range(count)) if spare else ()):
+        sizes[at] = max(sizes[at] + spare * (turn + 1) // count - spare * turn // count, 0)
     return list(zip(accumulate((size + gap for size in sizes), initial=start), sizes, strict=False))
-
-
-def _spacing(node: Node) -> Pair:
-    stack, theme = node.item, node.theme
-    padding = theme.padding * node.has_panel if stack.padding is None else stack.padding
-    return theme.gap if stack.gap is None else stack.gap, padding
 
 
 def _length(sizes: list[float], gap: float) -> float:

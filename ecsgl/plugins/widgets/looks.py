@@ -21,7 +21,6 @@ from ecsgl.plugins.widgets.components import (
 )
 from ecsgl.plugins.widgets.node import Node, Pair
 
-BAR_ROOM = 14  # At the side of a stack, for its scroll bar.
 _BLACK, _WHITE = Color(0, 0, 0, 1), Color(1, 1, 1, 1)
 _SIDES = {"left": -0.5, "center": 0, "right": 0.5}
 
@@ -40,6 +39,7 @@ class Piece(NamedTuple):
     color: Color
     at: Pair = (0, 0)
     crop: float = 0  # The width that it is cut to.
+    backdrop: bool = False  # Whether it reaches beyond a stack's crop.
     front: bool = False  # Whether it lies over a stack's children.
 
 
@@ -73,6 +73,18 @@ def pieces(node: Node, state: State) -> list[Piece]:
 def travel(node: Node) -> float:
     """How far a slider's knob can move."""
     return max(node.size[0] - _knob(node.theme), 1)
+
+
+def frame(node: Node) -> tuple[float, ...]:
+    """The border of a stack's picture, which its content stays within: left, top, right, bottom."""
+    if not (node.has_panel and node.theme.panel_image):
+        return 0, 0, 0, 0
+    return tuple(min(side, node.spacing[1]) for side in node.theme.border)
+
+
+def bar_room(node: Node) -> float:
+    """At the side of a stack, for its scroll bar."""
+    return 14 + frame(node)[3 - node.axis]
 
 
 def thumb(node: Node) -> tuple[float, float]:
@@ -185,18 +197,19 @@ def _caption(node: Node, caption: Caption, theme: Theme, state: State) -> list[P
 def _stack(node: Node, stack: Any, theme: Theme, state: State) -> list[Piece]:
     (length, way), (width, height), own = thumb(node), node.size, []
     if node.has_panel and theme.panel_image:
-        own = [_image(node, theme.panel_image, stack.color or _WHITE)]
+        image = _image(node, theme.panel_image, stack.color or _WHITE)
+        own = [image._replace(backdrop=node.excess > 0)]
     elif node.has_panel:
         color, radius = stack.color or theme.panel, 1.75 * theme.radius
         rim = _box(node.size, radius, _mix(color, theme.text, 0.13), stroke=1)
         own = [_box(node.size, radius, color), rim._replace(front=True)]
     if not node.excess:
         return own
-    along = way * (node.scroll / node.excess - 0.5)
+    along, inset = way * (node.scroll / node.excess - 0.5), bar_room(node) - 7
     size, at = (
-        ((6, length), (width / 2 - 7, -along))
+        ((6, length), (width / 2 - inset, -along))
         if node.axis
-        else ((length, 6), (along, 7 - height / 2))
+        else ((length, 6), (along, inset - height / 2))
     )
     color = _mix(theme.control, theme.text, 0.15 + 0.15 * (state.hovered + state.pressed))
     return [*own, _box(size, _roundness(theme), color, at)._replace(front=True)]
@@ -266,7 +279,7 @@ def _even(length: float) -> float:
 
 
 def _bar_inset(node: Node) -> float:
-    return float(max(1.5 * node.theme.radius, 4) * node.has_panel)
+    return float(max(1.5 * node.theme.radius, 4 + max(frame(node))) * node.has_panel)
 
 
 def _roundness(theme: Theme) -> float:

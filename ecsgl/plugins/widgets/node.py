@@ -58,9 +58,21 @@ class Node:
         return self.stack.root if self.stack else self
 
     @property
+    def path(self) -> tuple[int, ...]:
+        """It sorts nodes in the order of their layout."""
+        return (*self.stack.path, self.order) if self.stack else (self.entity,)
+
+    @property
     def has_panel(self) -> bool:
         item = self.item
         return isinstance(item, Stack) and (not self.stack if item.panel is None else item.panel)
+
+    @property
+    def spacing(self) -> Pair:
+        """A stack's gap and padding."""
+        stack, theme = self.item, self.theme
+        padding = theme.padding * self.has_panel if stack.padding is None else stack.padding
+        return theme.gap if stack.gap is None else stack.gap, padding
 
     @property
     def axis(self) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ecsgl import Crop, Label, Parent, Tint, Transform, Unsaved, World
 from ecsgl.plugins.widgets.looks import Piece
 from ecsgl.plugins.widgets.node import Node
+from ecsgl.toolkit import Internal
 
 # An outermost widget lies above older ones at its z, and has so many layers for its content.
 _LIFT, _LAYERS = 1e-9, 256
@@ -15,7 +16,7 @@ _TURNS = 1024  # Within a layer, so that children that overlap do not go by thei
 
 
 @dataclass(frozen=True)
-class WidgetPart:
+class WidgetPart(Internal):
     """Marks an entity that draws a piece of its parent, which is a widget."""
 
 
@@ -63,7 +64,7 @@ class Parts:
         label = self._labels.get(widget)
         own: list[object] = [label.at(piece.at) if label else Transform(piece.at)]
         own += [Tint(piece.color), piece.type(**piece.fields)]
-        own += [Crop((piece.crop, 0))] if piece.crop else []
+        own += [Crop((piece.crop, 0), backdrop=piece.backdrop)] * bool(piece.crop or piece.backdrop)
         part = self._world.spawn(WidgetPart(), Unsaved(), Parent(widget), *own)
         self.owners[part] = widget
         return part
@@ -87,4 +88,4 @@ class Parts:
 
 def _kind(piece: Piece) -> tuple[object, ...]:
     """Pieces of one kind have the same components. A label's place has no z."""
-    return piece.type, len(piece.at), bool(piece.crop)
+    return piece.type, len(piece.at), bool(piece.crop), piece.backdrop

@@ -61,7 +61,11 @@ class Widgets:
         if view:
             room = view.hud_size.y
             room = 2 * (max(room - 2 * _MARGIN, 0.8 * room) // 2)
-        self._tree.update(room)
+        tree = self._tree
+        focus = tree.nodes.get(tree.focused)
+        tree.update(room)
+        if focus and not tree.focused and self._pass_focus(focus):
+            tree.update(room)
         self._seen = None
 
     def handle(self, events: list[InputEvent]) -> bool | str:
@@ -127,7 +131,7 @@ class Widgets:
         grip = 0.0
         if node.excess:
             _, bottom, right, _ = node.box
-            if (right - at[0] if node.axis else at[1] - bottom) > looks.BAR_ROOM:
+            if (right - at[0] if node.axis else at[1] - bottom) > looks.bar_room(node):
                 return
             (length, way), along = looks.thumb(node), _along(node, at)
             grip = along - way * (node.scroll / node.excess - 0.5)
@@ -250,6 +254,25 @@ class Widgets:
             node = controls[(controls.index(node) + (1 if way == "on" else -1)) % len(controls)]
         self._focus(node)
         self._visitor = node.entity * visiting
+        _scroll_to(node)
+        return True
+
+    def _pass_focus(self, old: Node) -> bool:
+        """To a neighbour of one that was used up, or a gamepad would be stranded in its menu."""
+        tree = self._tree
+        gone = old.entity not in tree.nodes or old.item.disabled
+        if not (gone and old.stack and old.item.focused) or isinstance(old.item, TextField):
+            return False
+        controls = (one for one in tree.nodes.values() if isinstance(one.item, Control))
+        own = {
+            one.path: one for one in controls if one.root is old.root and tree.usable(one.entity)
+        }
+        if not own:
+            return False
+        node = own[min(filter(old.path.__lt__, own), default=max(own))]
+        self._visitor = node.entity * (old.entity == self._visitor)
+        old.item.focused = False
+        self._focus(node)
         _scroll_to(node)
         return True
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,8 @@ class Sight:
         shown = self._entities[np.isfinite(self._matrices).all(axis=(1, 2))]
         nodes = map(self._tree.nodes.__getitem__, shown.tolist())
         return sorted(
-            (n for n in nodes if isinstance(n.item, Control) and not n.disabled), key=_path
+            (n for n in nodes if isinstance(n.item, Control) and not n.disabled),
+            key=attrgetter("path"),
         )
 
     def beside(self, node: Node, others: list[Node], axis: int, sign: int) -> Node:
@@ -93,7 +95,3 @@ def _lifted(node: Node, space: float, depth: float, y: float, family: float, z: 
     """From its keys in `locate`, those of its lowest part. A `YSort` sets the depth of both."""
     lift = height(node, 0)
     return space, depth + lift * (y == -np.inf), y, family, z + lift
-
-
-def _path(node: Node) -> tuple[int, ...]:
-    return (*_path(node.stack), node.order) if node.stack else (node.entity,)

@@ -260,10 +260,12 @@ class Tree:
     def _crop(self, node: Node, *, wanted: bool) -> None:
         """A stack's `Crop` is the tree's to set."""
         if wanted:
-            size = (0, node.size[1]) if node.axis else (node.size[0], 0)
+            (left, top, right, bottom), (x, y) = looks.frame(node), node.centre
+            size = node.size[0] - left - right, node.size[1] - top - bottom
             if (crop := self.world.get(node.entity, Crop, None)) is None:
                 self.world.add(node.entity, crop := Crop())
-            crop.size, crop.offset = size, node.centre
+            crop.size = (0, max(size[1], 1e-3)) if node.axis else (max(size[0], 1e-3), 0)
+            crop.offset = x + (left - right) / 2, y + (bottom - top) / 2
         elif isinstance(node.item, Stack) and self.world.has(node.entity, Crop):
             self.world.remove(node.entity, Crop)
 

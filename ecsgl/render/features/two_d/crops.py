@@ -13,7 +13,7 @@ from ecsgl.core.signals import Value
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.table import GpuTable
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, merge
+from ecsgl.maths.rows import NO_ROWS, Mask, Rows, merge
 from ecsgl.render.scene.batch_keys import SPACES
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import Changes
@@ -49,11 +49,11 @@ class Crops:
         numbers = np.unique(scene.keys.space[scene.keys.of.raw[cropped]]).tolist()
         self.spaces.set(self.spaces.get().union(map(SPACES.__getitem__, numbers)))
 
-    def _rows(self, slots: Rows, sizes: Floats, offsets: Floats) -> Floats:
+    def _rows(self, slots: Rows, sizes: Floats, offsets: Floats, backdrops: Mask) -> Floats:
         transforms = self._scene.transforms
         low, high = np.full((len(slots), 2), -_FAR), np.full((len(slots), 2), _FAR)
-        for rows, owners in transforms.hierarchy.ancestry(slots):
-            has = sizes[owners].any(axis=1)
+        for level, (rows, owners) in enumerate(transforms.hierarchy.ancestry(slots)):
+            has = sizes[owners].any(axis=1) & ~(backdrops[slots[rows]] & (level == 1))
             rows, owners = rows[has], owners[has]
             own, outer = transforms[slots[rows]][:, :2], transforms[owners][:, :2]
             (a, b), (c, d) = own[..., :2].transpose(1, 2, 0)

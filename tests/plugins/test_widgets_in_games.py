@@ -1,0 +1,80 @@
+"""Widgets among the other parts of a game: bulk queries, physics, and an inventory's gamepad."""
+
+import numpy as np
+import pytest
+
+import ecsgl as eg
+from tests.planar import box, solid
+from tests.plugins.test_widgets import menu, step, tap
+from tests.support import unchecked
+
+
+@pytest.fixture
+def app(make_app):
+    return unchecked(make_app(size=(200, 200)))
+
+
+def test_a_bulk_write_does_not_reach_the_parts_of_widgets(app):
+    world = app.world
+    root, own = menu(world, eg.Button("Go"), eg.Slider(0.5, size=(90, 0)))
+    before = app.window.read()
+    assert list(world) == [root, *own]
+    assert world.children(root) == own
+    for cls in (eg.Tint, eg.Text, eg.Rectangle, eg.Unsaved):
+        assert not len(world.query(cls))
+    with world.query(eg.Transform) as (transforms,):
+        transforms.x += 30
+    assert (app.window.read() == before).all()
+
+
+def test_a_health_bar_is_no_part_of_a_fitted_collider(app):
+    hero = app.world.spawn(eg.Rectangle((10, 10)), eg.Collider())
+    app.world.spawn(eg.ProgressBar(1, size=(40, 4)), eg.Transform((0, 20)), eg.Parent(hero))
+    step(app), step(app)
+    assert app.physics.raycast((0, 50), (0, -1)).position[1] == pytest.approx(5, abs=0.01)
+
+
+def test_the_focus_passes_on_from_an_item_that_is_used_up(app):
+    world, buttons = app.world, [eg.Button(name) for name in "abcd"]
+    root, own = menu(world, *buttons)
+    other = eg.Button("elsewhere")
+    menu(world, other)
+
+    def focus():
+        step(app)
+        return [one.text for _, (one,) in world.query(eg.Button) if one.focused]
+
+    buttons[1].focused, buttons[1].on_click = True, lambda: world.despawn(own[1])
+    tap(app, "pad_a")
+    assert focus() == ["c"]
+    buttons[2].disabled = True
+    assert focus() == ["d"]
+    world.despawn(own[3])
+    assert focus() == ["a"]
+    world.despawn(root)
+    assert focus() == []
+
+
+def test_scrolled_content_stays_within_the_frame_of_a_nine_slice_panel(app):
+    frame = eg.Theme(panel_image=eg.Texture(solid((0, 0, 255), 30, 30)), border=(2, 6, 10, 12))
+    stack = eg.Stack(size=(100, 100), scroll=100)
+    _, (item,) = menu(app.world, eg.Rectangle((20, 400)), stack=stack, on=[eg.Hud(), frame])
+    app.world.add(item, eg.Tint("red"))
+    picture = app.window.read()
+    assert box(picture[..., 0] == 255) == (90, 56, 110, 138)
+    assert (picture[50:150, 140:150, :3] == (0, 0, 255)).all()  # Nor does its bar cover that.
+
+
+def test_the_icons_of_a_list_line_up_whatever_stands_beside_them(app):
+    world = app.world
+    _, rows = menu(world, eg.Stack("row"), eg.Stack("row"))
+    icons = [world.spawn(eg.Circle(5), eg.Parent(row)) for row in rows]
+    for row, name in zip(rows, ("Axe", "Potion of healing"), strict=True):
+        world.spawn(eg.Button(name), eg.Parent(row))
+    step(app)
+    assert np.ptp(world.matrix(icons)[:, 0, 3]) == 0
+
+
+def test_a_format_in_the_style_of_printf_is_refused():
+    with pytest.raises(ValueError, match=r"must be like .*'%.2f'"):
+        eg.Slider(format="%.2f")
