@@ -41,7 +41,7 @@ View = Any  # Windows import the systems, so their classes cannot be named here.
 SPRINT = 4
 
 
-class ViewHost(Host, Protocol):
+class RigHost(Host, Protocol):
     """An app, as camera rigs need it."""
 
     @property
@@ -52,7 +52,7 @@ class ViewHost(Host, Protocol):
     def input(self) -> Any: ...
 
 
-def plugin(app: ViewHost) -> None:
+def plugin(app: RigHost) -> None:
     for rig, steer in (
         (Fly, partial(fly, app)),
         (Orbit, partial(orbit, app)),
@@ -63,7 +63,7 @@ def plugin(app: ViewHost) -> None:
         app.system(steer, stage="camera", when=rig, name=name, keep_awake=awake)
 
 
-def follow(app: ViewHost, followed: WeakSet[Camera2D], world: World, dt: float) -> None:
+def follow(app: RigHost, followed: WeakSet[Camera2D], world: World, dt: float) -> None:
     _check_on_views(world, Follow)
     store, drawn = world.store, app.transforms
     drawn.update()
@@ -146,7 +146,7 @@ def _in_2d_world(drawn: GlobalTransforms, store: Store, slots: Rows) -> NDArray[
     return np.array([slot >= 0 and is_flat(slot) for slot in slots[firsts].tolist()], bool)[which]
 
 
-def orbit(app: ViewHost, world: World, dt: float) -> None:
+def orbit(app: RigHost, world: World, dt: float) -> None:
     store, drawn = world.store, app.transforms
     for view, rig in _views_with(app, world, Orbit):
         controller, transform = view.controller, view.transform
@@ -166,7 +166,7 @@ def orbit(app: ViewHost, world: World, dt: float) -> None:
         controller.adopt()
 
 
-def fly(app: ViewHost, world: World, dt: float) -> None:
+def fly(app: RigHost, world: World, dt: float) -> None:
     input = app.input
     for view, rig in _views_with(app, world, Fly):
         view.orbit = False
@@ -185,7 +185,7 @@ def fly(app: ViewHost, world: World, dt: float) -> None:
         transform.position += way.normalized() * rig.speed * SPRINT ** input.held("shift") * dt
 
 
-def _views_with(app: ViewHost, world: World, cls: type[C]) -> Iterator[tuple[View, C]]:
+def _views_with(app: RigHost, world: World, cls: type[C]) -> Iterator[tuple[View, C]]:
     _check_on_views(world, cls)
     for view in app.views:
         if (rig := world.get(view.entity, cls, None)) is not None:

@@ -16,7 +16,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, merge
 from ecsgl.render.features.registry import Features
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes
+from ecsgl.render.scene.scene_table import SlotChanges
 
 
 class ExtractSystem(esper.Processor):
@@ -52,7 +52,7 @@ class ExtractSystem(esper.Processor):
         tinted = restructured = spread(self._restructured.take())
         if Tint in scene.store.tables:
             tinted = merge(spread(self._tints.take()), restructured)
-        changes = Changes(restructured, *self._moves.take(), rekeyed=NO_ROWS)
+        changes = SlotChanges(restructured, *self._moves.take(), rekeyed=NO_ROWS)
         for role, reader in self._assets.items():
             if len(links := reader.take()):
                 with collector.paused():
@@ -90,7 +90,7 @@ class ExtractSystem(esper.Processor):
             users = merge(users, relocated)
         return users
 
-    def _entities_changed(self, changes: Changes, tinted: Rows) -> None:
+    def _entities_changed(self, changes: SlotChanges, tinted: Rows) -> None:
         scene, matrix = self._scene, self._scene.matrix
         matrix.bases.raw, matrix.origins.raw = scene.transforms.bases, scene.transforms.origins
         matrix.origins.signal.notify_rows(changes.moved)

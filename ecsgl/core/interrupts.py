@@ -30,12 +30,12 @@ def completed(step: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
-class Derived(Protocol):
+class Tearable(Protocol):
     def tear(self) -> None:
         """Note that it cannot be trusted, and must be made again before its next use."""
 
 
-D = TypeVar("D", bound=Derived)
+D = TypeVar("D", bound=Tearable)
 
 
 def tearing(method: Callable[Concatenate[D, P], R]) -> Callable[Concatenate[D, P], R]:

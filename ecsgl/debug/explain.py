@@ -12,7 +12,7 @@ from ecsgl.components.mesh.drawable import Piece, resolve
 from ecsgl.components.mesh.geometry import triangles
 from ecsgl.components.two_d.spaces import Hud, Label
 from ecsgl.components.two_d.text import Text
-from ecsgl.debug.sight import Sight
+from ecsgl.debug.sight import Evidence
 from ecsgl.imaging.colors import to_bytes
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
@@ -28,7 +28,7 @@ _MOST_VERTICES = 1_000_000  # Past this, only some rows of `Instances` are.
 def explain(frame: Frame, view: View, entity: int) -> str:
     if entity not in frame.world:
         return f"Entity {entity} does not exist: it was despawned, or belongs to another world."
-    sight = Sight(view)
+    sight = Evidence(view)
     scene = frame.scene
     slots = scene.transforms.hierarchy.with_descendants(np.array([scene.store.slot_of[entity]]))
     own, links = scene.store.slot_of[entity], scene.assets
@@ -46,7 +46,7 @@ def explain(frame: Frame, view: View, entity: int) -> str:
 class _Case:
     """Each group of reasons yields those that hold, and may assume that no earlier one did."""
 
-    def __init__(self, scene: RenderWorld, sight: Sight, slot: int) -> None:
+    def __init__(self, scene: RenderWorld, sight: Evidence, slot: int) -> None:
         self._scene, self._sight, self._slot = scene, sight, slot
         self._entity, self._key = self._entity_at(slot), scene.keys.at(slot)
         self._mask = sight.ids == self._entity

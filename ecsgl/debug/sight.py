@@ -21,7 +21,7 @@ _HIDDEN = 0.9  # Of the probes. On an outline, rays and the rasteriser may disag
 _RAYS = 96  # Along each side of the patch that is probed.
 
 
-class Sight:
+class Evidence:
     def __init__(self, view: View) -> None:
         self.view, window, settings = view, view.window, view.tile.settings
         pictures = [window.read(what) for what in ("color", "depth", "entity")]

@@ -83,7 +83,7 @@ class Solid:
         return BoxTree(np.array([corners.min(axis=0), corners.max(axis=0)]))
 
 
-class Copies:
+class InstancedSolid:
     """A solid at each row of some `Instances`. The rows keep a tree for each solid."""
 
     def __init__(self, solid: Solid, rows: InstanceRows) -> None:
@@ -102,7 +102,7 @@ class Copies:
 
 
 def crossings_in(
-    spaces: Floats, solid: Solid | Copies, rays: Rays, reach: Floats
+    spaces: Floats, solid: Solid | InstancedSolid, rays: Rays, reach: Floats
 ) -> Iterator[Crossings]:
     """Each ray against the solid in a space of its own. Distances and normals are the rays'."""
     origins = np.einsum("ijn,jn->in", spaces[:3], rays.origins - spaces[3])

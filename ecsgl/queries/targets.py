@@ -17,7 +17,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.box_tree import BoxTree
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, distinct, gather, grown, merge, unique_columns
-from ecsgl.queries.solids import Copies, Solid, placed_boxes
+from ecsgl.queries.solids import InstancedSolid, Solid, placed_boxes
 from ecsgl.queries.spreads import Spreads
 from ecsgl.world.animation.rigs import Rigs
 from ecsgl.world.store import Store
@@ -28,7 +28,7 @@ _NOWHERE = np.full((2, 3), np.nan)
 _ANYWHERE = np.array([[-1e100] * 3, [1e100] * 3])
 
 
-class Shape(NamedTuple):
+class SolidKey(NamedTuple):
     """Entities with equal shapes have the same triangles, each in its own space."""
 
     drawable: Drawable
@@ -45,21 +45,21 @@ class Targets:
         self.rigs = Rigs(store, transforms)
         self._posed: dict[int, list[Solid]] = {}  # By slot, until its pose or shape changes.
 
-    def shapes(self, slots: Rows) -> tuple[list[Shape], Rows]:
+    def shapes(self, slots: Rows) -> tuple[list[SolidKey], Rows]:
         """The distinct shapes of some slots that have drawables, and which of them each has."""
         drawables, states, instances = links = [self.store.links[role] for role in _ROLES]
         posed = np.where(self._has_pose(slots), slots, -1)
         keys, which, _ = unique_columns([*(one.of[slots] for one in links), posed])
-        shapes: dict[Shape, int] = {}
+        shapes: dict[SolidKey, int] = {}
         numbers = []
         for drawable, own, rows, slot in keys:
             state = states.components[own].batch_key if own else self._state
             key = drawables.components[drawable].batch_key
-            shape = Shape(key, state, instances.components[rows], slot)
+            shape = SolidKey(key, state, instances.components[rows], slot)
             numbers.append(shapes.setdefault(shape, len(shapes)))
         return list(shapes), np.array(numbers, np.intp)[which]
 
-    def solids(self, shape: Shape) -> list[Solid] | list[Copies]:
+    def solids(self, shape: SolidKey) -> list[Solid] | list[InstancedSolid]:
         if (slot := shape.posed) < 0:
             solids = [_solid(mesh) for mesh in _meshes(shape)]
         elif slot in self._posed:
@@ -69,7 +69,11 @@ class Targets:
                 Solid(self.rigs.positions(slot, mesh), mesh.geometry.arrays["faces"])
                 for mesh in _meshes(shape)
             ]
-        return [Copies(one, shape.instances.part) for one in solids] if shape.instances else solids
+        return (
+            [InstancedSolid(one, shape.instances.part) for one in solids]
+            if shape.instances
+            else solids
+        )
 
     def _has_pose(self, slots: Rows) -> NDArray[np.bool_]:
         links = self.store.links
@@ -159,7 +163,7 @@ class TargetTree(Targets):
         return placed_boxes(gather(self._boxes, slots), self.transforms[slots])
 
 
-def _meshes(shape: Shape) -> Iterator[Mesh]:
+def _meshes(shape: SolidKey) -> Iterator[Mesh]:
     """Those that have triangles, and are neither 2D nor a volume's box."""
     drawable, state = shape.drawable, shape.state._replace(mode="3d")
     for piece in () if drawable.planar else resolve(drawable, state)[0]:
@@ -174,6 +178,6 @@ def _solid(mesh: Mesh) -> Solid:
     return mesh.geometry.fact("solid", partial(Solid, arrays["positions"], arrays["faces"]))
 
 
-def _box(shape: Shape) -> Floats:
+def _box(shape: SolidKey) -> Floats:
     box = linalg.union([_solid(mesh).box for mesh in _meshes(shape)])
     return _NOWHERE if box is None else box

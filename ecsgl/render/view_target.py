@@ -19,7 +19,7 @@ from ecsgl.render.views.shadow_view import ShadowMaps, ViewShadows
 from ecsgl.render.views.view_settings import ViewSettings
 
 if TYPE_CHECKING:
-    from ecsgl.render.tiles.traits import Tile
+    from ecsgl.render.tiles.traits import ViewTile
 
 _USUAL_PASSES = in_order((), ())
 
@@ -70,7 +70,7 @@ class ViewTarget:
         self.shadows.release()
         self.view.release()
 
-    def _tile(self) -> Tile | None:
+    def _tile(self) -> ViewTile | None:
         from ecsgl.render.tiles.traits import tile_of
 
         return None if self.has_own_passes else tile_of(self.view)

@@ -9,7 +9,7 @@ from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.core.interrupts import tearing
 from ecsgl.core.signals import untracked
 from ecsgl.render.passes.image import COLOR
-from ecsgl.render.passes.order import Placed
+from ecsgl.render.passes.order import PlacedPass
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.views.host import ViewHost
 from ecsgl.windows.views.linking import Link
@@ -29,7 +29,7 @@ class Drawing:
         self.frame = frame
         self.links: dict[Link, None] = {}
         self.textures: dict[RenderTextureSource, None] = {}
-        self.passes: tuple[Placed, ...] = ()  # Those of every view.
+        self.passes: tuple[PlacedPass, ...] = ()  # Those of every view.
         self.refiners: dict[Any, Refiner] = {}  # By view.
         self.lay_out: Callable[[], None] = lambda: None  # The schedule's last stage.
         self.steps = 0  # How many have begun.

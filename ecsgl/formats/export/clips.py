@@ -24,7 +24,7 @@ for _path, _moved in (item for table in _TABLES for item in table.items()):
     _PATHS[_moved.field].append((_path, _moved.scale))
 
 
-class Target(NamedTuple):
+class Animated(NamedTuple):
     """An object of the file that an entity's tracks move."""
 
     home: str  # Its list, as in a pointer.
@@ -45,7 +45,7 @@ class Clips:
     def __init__(self, document: Document) -> None:
         self._document = document
         # By entity, and "material", "light", "camera" or "" for its node.
-        self.targets: dict[tuple[int, str], list[Target]] = defaultdict(list)
+        self.targets: dict[tuple[int, str], list[Animated]] = defaultdict(list)
         self.weights: dict[int, list[tuple[int, int]]] = defaultdict(list)  # Nodes, and which.
 
     def write(self, animators: dict[int, Animator]) -> None:

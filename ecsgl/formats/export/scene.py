@@ -37,7 +37,7 @@ from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.formats.companions import ModelWarning
-from ecsgl.formats.export.clips import Clips, Target
+from ecsgl.formats.export.clips import Animated, Clips
 from ecsgl.formats.export.document import Document, Json, put
 from ecsgl.formats.export.fixtures import camera_json, light_json
 from ecsgl.formats.export.materials import Materials
@@ -104,7 +104,7 @@ class _Scene:
         for entity, material in self._each(Material).items():
             for paint in self._materials.paints.get(material, {}).values():
                 own = document.json["materials"][paint.number]
-                target = Target("materials", paint.number, own, paint.tint)
+                target = Animated("materials", paint.number, own, paint.tint)
                 self._clips.targets[entity, "material"].append(target)
         self._clips.write(self._each(Animator))
         self._finish()
@@ -134,7 +134,7 @@ class _Scene:
             line.append((above, above := parent.entity if parent else 0))
         for one, above in reversed(line):
             node = self._numbers[one] = self._child(self._numbers.get(above), **self._members(one))
-            self._clips.targets[one, ""].append(Target("nodes", node, self._json(node)))
+            self._clips.targets[one, ""].append(Animated("nodes", node, self._json(node)))
             tint, flat = self._inherited.get(above, (_WHITE, False))
             if own := self._get(one, Tint):
                 tint = tuple(np.nan_to_num(np.multiply(tint, own.color.linear())).tolist())
@@ -160,8 +160,9 @@ class _Scene:
             return  # Loading adds it again.
         if any(isinstance(one, _PLACED) for one in held):
             self._node(entity)
+        steering = _STEERING if self._get(entity, Camera) else ()
         for one in held:
-            if _is_lost(one) and not (isinstance(one, _STEERING) and self._get(entity, Camera)):
+            if _is_lost(one) and not isinstance(one, steering):
                 self.document.lose(type(one).__name__)
             elif isinstance(one, Light):
                 self._light(entity, one)
@@ -287,13 +288,13 @@ class _Scene:
         number = self.document.add(f"extensions.{LIGHTS}.lights", own)
         put(self._json(node), f"extensions.{LIGHTS}.light", number)
         self._clips.targets[entity, "light"].append(
-            Target(f"extensions/{LIGHTS}/lights", number, own)
+            Animated(f"extensions/{LIGHTS}/lights", number, own)
         )
 
     def _camera(self, entity: int, camera: Camera, reach: float) -> None:
         own = camera_json(self.document, camera, reach)
         number = self._json(self._node(entity))["camera"] = self.document.add("cameras", own)
-        self._clips.targets[entity, "camera"].append(Target("cameras", number, own))
+        self._clips.targets[entity, "camera"].append(Animated("cameras", number, own))
 
     def _reach(self) -> float:
         """Roughly how far the cameras are from what is drawn."""

@@ -39,7 +39,7 @@ _START = re.compile(rb"\s*+ply[ \t]*+(\r*\n|\r)", re.IGNORECASE)
 _END = rb"[\r\n][ \t]*+end_header[ \t]*+(?:%s|\r?\n|\Z)"
 
 
-class Property(NamedTuple):
+class PlyProperty(NamedTuple):
     type: str
     size_type: str | None  # Only lists have one.
 
@@ -50,7 +50,7 @@ class Element:
 
     name: str
     count: int
-    properties: dict[str, Property] = field(default_factory=dict)
+    properties: dict[str, PlyProperty] = field(default_factory=dict)
     columns: dict[str, Array] = field(default_factory=dict)
     sizes: dict[str, Array] = field(default_factory=dict)
 
@@ -99,12 +99,12 @@ def _header(text: bytes) -> tuple[str | None, list[Element]]:
     return _ORDERS[encoding], elements
 
 
-def _property(words: list[str]) -> Property | None:
+def _property(words: list[str]) -> PlyProperty | None:
     match words:
         case [name] if name in _TYPES:
-            return Property(_TYPES[name], None)
+            return PlyProperty(_TYPES[name], None)
         case ["list", size, name] if size in _TYPES and name in _TYPES:
-            return Property(_TYPES[name], _TYPES[size])
+            return PlyProperty(_TYPES[name], _TYPES[size])
     return None
 
 

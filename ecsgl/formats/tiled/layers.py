@@ -35,7 +35,7 @@ _NOT_LAYERS = ("properties", "tileset", "editorsettings")
 _ONE = Vec2(1, 1)
 
 
-class Style(NamedTuple):
+class LayerStyle(NamedTuple):
     """What a layer has from the groups around it, and adds to."""
 
     visible: bool = True
@@ -46,7 +46,7 @@ class Style(NamedTuple):
 
 class Layer(NamedTuple):
     data: TiledLayer
-    style: Style
+    style: LayerStyle
     maps: tuple[TileMap, ...] = ()
     items: tuple[Item, ...] = ()
     order: tuple[int, ...] = ()  # Of drawing its items.
@@ -75,7 +75,7 @@ class LayerReader:
         self._objects = ObjectReader(file, library, self.numbering, axes, filter)
         self._repeats = 0  # Of the images of image layers.
 
-    def read(self, parent: Element, around: Style, group: str = "") -> Iterator[Layer]:
+    def read(self, parent: Element, around: LayerStyle, group: str = "") -> Iterator[Layer]:
         """From the bottom up. A group comes before what is in it."""
         for element in parent:
             if element.tag not in _KINDS:
@@ -162,13 +162,13 @@ def _grid(root: Element, column: int, row: int) -> TileGrid:
     )
 
 
-def _style(element: Element, around: Style) -> Style:
+def _style(element: Element, around: LayerStyle) -> LayerStyle:
     label, tint = (
         f"The opacity of {element.get('name', '')!r}",
         parse_color(element.get("tintcolor")),
     )
     opacity = 1, 1, 1, checks.fraction(label, number(element, "opacity", 1))
-    return Style(
+    return LayerStyle(
         around.visible and element.get("visible") != "0",
         tuple(np.prod([around.tint, tint or WHITE, opacity], axis=0).tolist()),
         around.offset + Vec2(*pair(element, "offsetx", "offsety")) * (1, -1),

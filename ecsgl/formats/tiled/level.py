@@ -18,7 +18,7 @@ from ecsgl.core.files import PathLike, as_path, reading
 from ecsgl.formats.companions import one_warning
 from ecsgl.formats.model import Model, Node
 from ecsgl.formats.tiled.documents import read_document
-from ecsgl.formats.tiled.layers import Layer, LayerReader, Style
+from ecsgl.formats.tiled.layers import Layer, LayerReader, LayerStyle
 from ecsgl.formats.tiled.library import Library
 from ecsgl.formats.tiled.properties import Classes, parse_color
 from ecsgl.formats.tiled.records import TiledLayer, TiledObject
@@ -96,7 +96,7 @@ def read_level(
     with reading(path, "a Tiled map") as file:
         root = read_document(file, "map")
         reader = LayerReader(file, root, Library(classes), filter)
-        layers = list(reader.read(root, Style()))
+        layers = list(reader.read(root, LayerStyle()))
         properties, background = classes.all(root), parse_color(root.get("backgroundcolor"))
     by_y, maps = _sorted_by_y(layers, y_sort), dict[str, tuple[TileMap, ...]]()
     for layer in layers:

@@ -36,7 +36,7 @@ _BLANKS: dict[Any, Any] = {
 }
 
 
-class Field(NamedTuple):
+class FieldRow(NamedTuple):
     name: str
     domain: Domain
     writable: bool
@@ -53,11 +53,11 @@ def as_object(target: Any) -> Any:
     return settings
 
 
-def chosen(target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> list[Field]:
+def chosen(target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> list[FieldRow]:
     """The fields in `names` and `ranges`; or without names, all, with those ranges."""
     if isinstance(target, type):
         raise errors.BadTypeError(f"Give an instance to tune, such as {target.__name__}().")
-    known = {k: Field(k, f.domain, f.writable) for k, f in schema(target).items() if k[0] != "_"}
+    known = {k: FieldRow(k, f.domain, f.writable) for k, f in schema(target).items() if k[0] != "_"}
     shown = list(names or known)
     if isinstance(target, Tracked) and not names:  # A base class has the rarer ones.
         shown.sort(key=lambda name: name not in vars(type(target)))
@@ -66,13 +66,13 @@ def chosen(target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> list
             if not hasattr(target, name):
                 hint = errors.suggest(name, known)
                 raise errors.BadValueError(f"{type(target).__name__} has no field {name!r}.{hint}")
-            known[name] = Field(name, Domain(), True)
+            known[name] = FieldRow(name, Domain(), True)
         if name in ranges:
             known[name] = known[name]._replace(domain=_narrowed(known[name], ranges[name]))
     return [known[name] for name in dict.fromkeys((*shown, *ranges))]
 
 
-def _narrowed(field: Field, given: Any) -> Domain:
+def _narrowed(field: FieldRow, given: Any) -> Domain:
     if isinstance(given, list | range) and given:
         return dataclasses.replace(field.domain, choices=tuple(given))
     if isinstance(given, tuple) and len(given) == 2:
@@ -98,7 +98,7 @@ class Editor:
         target = as_object(target)
         self.table(target, chosen(target, names, ranges))
 
-    def table(self, target: Any, fields: list[Field], replace: Assign | None = None) -> None:
+    def table(self, target: Any, fields: list[FieldRow], replace: Assign | None = None) -> None:
         """`replace` takes the edited copy of what is immutable."""
         ui = self._ui
         if fields and ui.begin_table(type(target).__name__, 2, ui.TableFlags.SIZING_STRETCH_PROP):
@@ -107,7 +107,7 @@ class Editor:
             self._rows(target, fields, replace)
             ui.end_table()
 
-    def _rows(self, target: Any, fields: list[Field], replace: Assign | None) -> None:
+    def _rows(self, target: Any, fields: list[FieldRow], replace: Assign | None) -> None:
         immutable = not any(field.writable for field in fields)
         for name, domain, writable in fields:
             assign: Assign | None = partial(setattr, target, name) if writable else None

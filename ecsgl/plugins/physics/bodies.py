@@ -16,7 +16,7 @@ import ecsgl as eg
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
 from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest, has_any
 from ecsgl.plugins.physics.poses import Pose, Tree
-from ecsgl.plugins.physics.space import Groups, Space, rapier, same
+from ecsgl.plugins.physics.space import CollisionGroups, Space, rapier, same
 from ecsgl.toolkit import Changes, Teleports, errors, schema
 
 _Type, _Axes = rapier.RigidBodyType, rapier.LockedAxes
@@ -53,7 +53,8 @@ class Bodies:
     """`touched` collects the entities whose bodies have come, gone or been put elsewhere."""
 
     def __init__(self, world: eg.World, spaces: dict[bool, Space]) -> None:
-        self.world, self.tree, self.spaces, self.groups = world, Tree(world), spaces, Groups()
+        self.world, self.tree, self.spaces = world, Tree(world), spaces
+        self.groups = CollisionGroups()
         self.bodies: dict[int, Body] = {}
         self.solids: dict[int, Solid] = {}
         self.touched: set[int] = set()

@@ -9,7 +9,7 @@ import numpy as np
 from ecsgl.plugins.physics.bodies import Bodies
 from ecsgl.plugins.physics.components import Character
 from ecsgl.plugins.physics.space import Space, rapier
-from ecsgl.plugins.physics.sweep import Hit, Sweep
+from ecsgl.plugins.physics.sweep import CastHit, Sweep
 from ecsgl.toolkit import errors
 
 Pushes = list[tuple[Space, Any, Any]]  # The collider of a character, and one in its way.
@@ -109,7 +109,7 @@ class Characters:
         return self._sweeps[entity]
 
 
-def _push(walls: list[Hit], velocity: Any, mass: float, space: Space, dt: float) -> None:
+def _push(walls: list[CastHit], velocity: Any, mass: float, space: Space, dt: float) -> None:
     """Bring bodies up to its speed, with no more force than it weighs. They do not tip over."""
     most = mass * max(space.gravity.length / space.unit, 9.81) * dt
     for hit in {hit.collider: hit for hit in walls}.values():

@@ -152,7 +152,7 @@ class Space:
                 yield found.parent, pair
 
 
-class Groups:
+class CollisionGroups:
     """Each name of a group has a bit, in the order in which they first came."""
 
     def __init__(self) -> None:

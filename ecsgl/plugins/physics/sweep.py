@@ -16,7 +16,7 @@ _SLIDES = 4
 _NOTHING = 1e-6
 
 
-class Hit(NamedTuple):
+class CastHit(NamedTuple):
     distance: float
     normal: Any
     point: Any
@@ -34,7 +34,7 @@ class Sweep:
         self._filter = rapier.QueryFilter(
             solid, own.collision_groups, exclude_rigid_body=own.parent
         )
-        self.walls: list[Hit] = []
+        self.walls: list[CastHit] = []
 
     def begin(self, body: Any, max_slope: float | None, dropping: bool) -> Any:
         """From a body's pose; returns `position`. With no slope it has no ground: all is wall."""
@@ -83,7 +83,7 @@ class Sweep:
         self.slide(way, upright=False)
         self._filter = own
 
-    def slide(self, way: Any, *, upright: bool = True) -> list[Hit]:
+    def slide(self, way: Any, *, upright: bool = True) -> list[CastHit]:
         """Returns the walls. If `upright`, it keeps its pace on slopes, and climbs no wall."""
         walls, up, wanted = [], self._up, way
         for attempt in range(1, _SLIDES + 1):
@@ -105,7 +105,7 @@ class Sweep:
             way += normal * (way.norm() * 0.003 * attempt**2)  # Normals are not exact.
         return walls
 
-    def _land(self, reach: float) -> Hit | None:
+    def _land(self, reach: float) -> CastHit | None:
         """Come to a gap above the ground, if there is some within reach."""
         up = self._up
         if not (hit := self._cast(-up, reach, 0.0)):
@@ -135,7 +135,7 @@ class Sweep:
         top = self._queries.cast_ray_and_get_normal(ray, 2 * reach, True, self._filter)
         return bool(top and top[1].normal.dot(self._up) >= self._level)
 
-    def _cast(self, direction: Any, reach: float, gap: float) -> Hit | None:
+    def _cast(self, direction: Any, reach: float, gap: float) -> CastHit | None:
         """It passes through a one-way collider, unless it comes on to the top."""
         pose, chosen, passed = rapier.Isometry3(self.position, self._rotation), self._filter, []
         options = rapier.ShapeCastOptions(reach, gap, False)
@@ -146,7 +146,7 @@ class Sweep:
                 normal = _Vec3(normal.x, normal.y, 0)
             lands = far > 0 and not self._dropping and normal.dot(self._up) > 0.5
             if lands or self._space.colliders[handle].active_hooks.is_empty():
-                return Hit(far, normal, _Vec3(*hit.witness1), handle)
+                return CastHit(far, normal, _Vec3(*hit.witness1), handle)
             passed.append(handle)
             chosen = self._filter.predicate(lambda one, collider: one not in passed)
         return None

@@ -25,7 +25,7 @@ _BLACK, _WHITE = Color(0, 0, 0, 1), Color(1, 1, 1, 1)
 _SIDES = {"left": -0.5, "center": 0, "right": 0.5}
 
 
-class State(NamedTuple):
+class Interaction(NamedTuple):
     hovered: bool
     pressed: bool
     focused: bool
@@ -62,7 +62,7 @@ def content_size(node: Node) -> Pair:
     return 14 * em, 0.55 * em
 
 
-def pieces(node: Node, state: State) -> list[Piece]:
+def pieces(node: Node, state: Interaction) -> list[Piece]:
     look = next((own for cls, own in _LOOKS.items() if isinstance(node.item, cls)), _stack)
     own = look(node, node.item, node.theme, state)
     if node.disabled and look is not _stack:
@@ -105,7 +105,7 @@ def carets(node: Node) -> dict[int, float]:
     return _carets(_one_line(node.item.text), node.theme.text_size, node.theme.font)
 
 
-def _button(node: Node, button: Button, theme: Theme, state: State) -> list[Piece]:
+def _button(node: Node, button: Button, theme: Theme, state: Interaction) -> list[Piece]:
     if image := theme.button_image:
         plain = button.color or _WHITE
         color = _mix(plain, _BLACK, 0.3 if state.pressed else 0 if state.hovered else 0.12)
@@ -120,7 +120,7 @@ def _button(node: Node, button: Button, theme: Theme, state: State) -> list[Piec
     return [face, ring, _text(button.text, theme, ink)]
 
 
-def _toggle(node: Node, toggle: Toggle, theme: Theme, state: State) -> list[Piece]:
+def _toggle(node: Node, toggle: Toggle, theme: Theme, state: Interaction) -> list[Piece]:
     size = width, height = _switch(theme)
     x, radius = (node.size[0] - width) / 2, _roundness(theme)
     color = (
@@ -135,7 +135,7 @@ def _toggle(node: Node, toggle: Toggle, theme: Theme, state: State) -> list[Piec
     ]
 
 
-def _slider(node: Node, slider: Slider, theme: Theme, state: State) -> list[Piece]:
+def _slider(node: Node, slider: Slider, theme: Theme, state: Interaction) -> list[Piece]:
     (width, height), em, knob = node.size, theme.text_size, _knob(theme)
     radius, accent, thick = _roundness(theme), slider.color or theme.accent, _even(0.35 * em)
     y, above = (round(0.8 * em - height / 2), height / 2 - 0.75 * em) if slider.text else (0, 0)
@@ -155,14 +155,14 @@ def _slider(node: Node, slider: Slider, theme: Theme, state: State) -> list[Piec
     ]
 
 
-def _progress(node: Node, bar: ProgressBar, theme: Theme, state: State) -> list[Piece]:
+def _progress(node: Node, bar: ProgressBar, theme: Theme, state: Interaction) -> list[Piece]:
     width, height = node.size
     full = width * _share(bar)
     fill = _box((full, height), theme.radius, bar.color or theme.accent, ((full - width) / 2, 0))
     return [_box(node.size, theme.radius, theme.control), fill]
 
 
-def _text_field(node: Node, field: TextField, theme: Theme, state: State) -> list[Piece]:
+def _text_field(node: Node, field: TextField, theme: Theme, state: Interaction) -> list[Piece]:
     places, room, tall = carets(node), text_room(node), _even(1.25 * theme.text_size)
     left = -room / 2 - node.shift
     caret, mark = (
@@ -187,14 +187,14 @@ def _text_field(node: Node, field: TextField, theme: Theme, state: State) -> lis
     ]
 
 
-def _caption(node: Node, caption: Caption, theme: Theme, state: State) -> list[Piece]:
+def _caption(node: Node, caption: Caption, theme: Theme, state: Interaction) -> list[Piece]:
     at = _SIDES[caption.align] * node.size[0], 0
     piece = _text(caption.text, theme, caption.color or theme.text, at, caption.align)
     piece.fields.update(size=theme.text_size * caption.scale, width=caption.size.x or None)
     return [piece]
 
 
-def _stack(node: Node, stack: Any, theme: Theme, state: State) -> list[Piece]:
+def _stack(node: Node, stack: Any, theme: Theme, state: Interaction) -> list[Piece]:
     (length, way), (width, height), own = thumb(node), node.size, []
     if node.has_panel and theme.panel_image:
         image = _image(node, theme.panel_image, stack.color or _WHITE)
@@ -226,7 +226,7 @@ def _box(
     return Piece(Rectangle, {"size": size, "radius": radius, "stroke": stroke}, color, at)
 
 
-def _ring(size: Pair, radius: float, color: Color, state: State, at: Pair = (0, 0)) -> Piece:
+def _ring(size: Pair, radius: float, color: Color, state: Interaction, at: Pair = (0, 0)) -> Piece:
     return _box(size, radius, _faded(color, state.focused), at, stroke=2)
 
 

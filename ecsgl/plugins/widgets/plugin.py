@@ -12,8 +12,8 @@ from typing import Any
 from ecsgl import App, InputEvent, View
 from ecsgl.plugins.widgets import editing, looks
 from ecsgl.plugins.widgets.components import Button, Control, Slider, TextField, Toggle
+from ecsgl.plugins.widgets.hit_map import HitMap, scrollers
 from ecsgl.plugins.widgets.node import Node, Pair
-from ecsgl.plugins.widgets.sight import Sight, scrollers
 from ecsgl.plugins.widgets.tree import Tree
 
 _WAYS = {"left": (0, -1), "right": (0, 1), "up": (1, -1), "down": (1, 1)}  # As a window counts.
@@ -44,8 +44,8 @@ def _call(event: Callback) -> None:
 class Widgets:
     def __init__(self, app: App) -> None:
         self._app, self._tree = app, Tree(app.world)
-        self._sight = Sight(self._tree)
-        self._seen: View | None = None  # The view that the sight holds for.
+        self._hits = HitMap(self._tree)
+        self._seen: View | None = None  # The view that the hit map holds for.
         self._inside = True  # Whether the mouse is in its window.
         self._holder = ""  # The key or button that holds the pressed widget down.
         self._drag: tuple[View, float] | None = None  # With where it holds a scroll bar.
@@ -95,11 +95,11 @@ class Widgets:
 
     # The mouse.
 
-    def _look(self, view: View) -> Sight:
+    def _look(self, view: View) -> HitMap:
         if view is not self._seen:
-            self._sight.look(view)
+            self._hits.look(view)
             self._seen = view
-        return self._sight
+        return self._hits
 
     def _under(self, window: Any, position: Pair) -> Node | None:
         view = self._tree.targets and window and not window.closed and window.view_at(*position)
@@ -126,7 +126,7 @@ class Widgets:
             self._visitor = node.entity * (_is_field(node) and not by_keys)
         elif not by_keys:
             self._focus(None)
-        if not (node and (view := self._seen) and (at := self._sight.local(node, event.position))):
+        if not (node and (view := self._seen) and (at := self._hits.local(node, event.position))):
             return
         grip = 0.0
         if node.excess:
@@ -249,7 +249,7 @@ class Widgets:
             own = [
                 one for one in controls if one.root is node.root or not (one.stack or node.stack)
             ]
-            node = self._sight.beside(node, own, *_WAYS[way])
+            node = self._hits.beside(node, own, *_WAYS[way])
         else:
             node = controls[(controls.index(node) + (1 if way == "on" else -1)) % len(controls)]
         self._focus(node)

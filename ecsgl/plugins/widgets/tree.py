@@ -274,7 +274,7 @@ class Tree:
             _keep_caret_in_sight(node, focused=self.focused == node.entity)
         if isinstance(node.item, Widget):
             states = self.hovered, self.pressed, self.focused
-            state = looks.State(*(one == node.entity and not node.disabled for one in states))
+            state = looks.Interaction(*(one == node.entity and not node.disabled for one in states))
             self._parts.show(node, looks.pieces(node, state))
 
 

@@ -23,7 +23,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown
 from ecsgl.maths.vectors import Y
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.shaders.lights import LightKind
 
 
@@ -111,7 +111,7 @@ class LightRows:
         at = seats[rows], places
         return Lights(self._families[at], self._numbers[at], self._casters[at])
 
-    def update(self, changes: Changes, edited: Rows) -> None:
+    def update(self, changes: SlotChanges, edited: Rows) -> None:
         if len(moved := changes.moved):
             found = moved.take(moved.searchsorted(self._slots), mode="clip")
             self._fresh[: len(found)] &= found != self._slots
@@ -219,7 +219,7 @@ class LightTable(SceneTable):
         self._edits = self._index.changed.reader()
         self.by_datum = Shared(partial(LightRows, scene), LightRows.release)
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         links = self._edits.take()
         for rows in self.by_datum.values.values():
             rows.update(changes, self._index.users_of(links.tolist()) if len(links) else NO_ROWS)

@@ -26,7 +26,7 @@ from ecsgl.gpu.target import ImageTarget, Rect, Target
 from ecsgl.imaging.colors import Color
 from ecsgl.render.features.mesh.textures import add_user_textures
 from ecsgl.render.passes.image import COLOR, DEPTH, IDS, ImagePool, PassImage
-from ecsgl.render.passes.recording import Recording
+from ecsgl.render.passes.replay import Replay
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
 from ecsgl.shaders.fullscreen import FullscreenKey
@@ -66,8 +66,8 @@ class PassServices:
         device = views.scene.device
         self.pool = ImagePool(device)
         self.kept = Shared[_Kept, Any](lambda one: device.keep(one.make()), device.discard)
-        self.recordings = Shared[tuple[Hashable, ...], Recording](
-            lambda key: Recording(views, self.pool, key[0]), Recording.release
+        self.replays = Shared[tuple[Hashable, ...], Replay](
+            lambda key: Replay(views, self.pool, key[0]), Replay.release
         )
         self.held = Shared[_Kept, Any](lambda one: one.make(), lambda one: one.release())
         self.triangles = Shared[Program, Draw](
@@ -99,7 +99,7 @@ class PassContext:
         self.images: dict[str, PassImage] = {}
         self._written: dict[str, PassImage] = {}
         self._lent: ExitStack | None = None  # While the pass may make GL calls of its own.
-        self._recording: Recording | None = None
+        self._recording: Replay | None = None
         self._draw: Callable[[PassContext], object]
         self.uses: Uses
         services.pool.start()
@@ -250,7 +250,7 @@ class PassContext:
             finally:
                 self._recording = None
 
-        recording, was_lent = self._services.recordings.lease(key), self._take_back()
+        recording, was_lent = self._services.replays.lease(key), self._take_back()
         result: T = recording.play(record, partial(self.view.bind, timed=True, hdr=self.hdr))
         if was_lent:
             self._lend()

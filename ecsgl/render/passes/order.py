@@ -38,7 +38,7 @@ OUTPUTS = {
 }
 
 
-class Placed(NamedTuple):
+class PlacedPass(NamedTuple):
     """A pass that goes next to a named one."""
 
     it: Pass
@@ -46,17 +46,17 @@ class Placed(NamedTuple):
     after: bool
 
 
-def placed(it: Pass, before: str | None, after: str | None) -> Placed:
+def placed(it: Pass, before: str | None, after: str | None) -> PlacedPass:
     if (before is None) == (after is None):
         raise BadValueError('add_pass needs one of before= and after=, such as after="hud".')
     beside = checks.text("The name of a pass", after if before is None else before)
-    return Placed(checks.instance(Pass)("The pass", it), beside, after is not None)
+    return PlacedPass(checks.instance(Pass)("The pass", it), beside, after is not None)
 
 
-def in_order(effects: Sequence[Pass], others: Iterable[Placed]) -> tuple[Pass, ...]:
+def in_order(effects: Sequence[Pass], others: Iterable[PlacedPass]) -> tuple[Pass, ...]:
     """All of a view's passes. It refuses an order that cannot be drawn."""
     passes = [*_SCENE, *(one for one in effects if not one.occludes), *_SCREEN]
-    others = (*(Placed(one, "opaque", after=False) for one in effects if one.occludes), *others)
+    others = (*(PlacedPass(one, "opaque", after=False) for one in effects if one.occludes), *others)
     for it, beside, after in others:
         if beside not in (names := [one.name for one in passes]):
             raise BadValueError(

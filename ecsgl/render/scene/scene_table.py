@@ -10,7 +10,7 @@ from ecsgl.maths.rows import Rows
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Changes:
+class SlotChanges:
     """Ascending slots, with their descendants."""
 
     restructured: Rows  # Spawned or despawned, or given other components.
@@ -25,7 +25,7 @@ class SceneTable:
     def assets_changed(self, role: str, links: Rows) -> None:
         """Some components of a role have come, gone or been edited."""
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         """Rewrite the rows that changed, and tell the GPU scene and the bounds."""
 
     def measure(self) -> None:

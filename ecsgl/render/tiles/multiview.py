@@ -23,7 +23,7 @@ from ecsgl.render.batching.batch_table import UNTILED
 from ecsgl.render.batching.draw_queue import Queue, unsorted_queue
 from ecsgl.render.batching.grouping import Groups, group
 from ecsgl.render.tiles.cameras import Cameras, Seen, axes_of, cull
-from ecsgl.render.tiles.traits import MOST_ENTITIES, Tile, TileKey
+from ecsgl.render.tiles.traits import MOST_ENTITIES, TileKey, ViewTile
 from ecsgl.render.views.culling import least_near
 from ecsgl.render.views.render_view import ViewServices
 
@@ -43,7 +43,7 @@ _BLOCK = 16
 
 class Multiview:
     def __init__(
-        self, services: ViewServices, key: TileKey, tiles: Sequence[Derived[Tile | None]]
+        self, services: ViewServices, key: TileKey, tiles: Sequence[Derived[ViewTile | None]]
     ) -> None:
         self.services, self.scene, self.key, self.count = services, services.scene, key, len(tiles)
         # By blocks, so that a change to one tile does not track them all anew.

@@ -17,14 +17,14 @@ from ecsgl.maths.rows import Rows, merge
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.tiles.cameras import Cameras, Seen
 from ecsgl.render.tiles.multiview import Multiview
-from ecsgl.render.tiles.traits import Tile, TileKey
+from ecsgl.render.tiles.traits import TileKey, ViewTile
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_cascades import (
     MOST_CASCADES,
     STILL,
     Cascades,
     Casters,
-    Sight,
+    Frusta,
     StillMaps,
     eyes_of,
 )
@@ -36,7 +36,7 @@ class ShadowedMultiview(Multiview):
         self,
         services: ViewServices,
         key: TileKey,
-        tiles: Sequence[Derived[Tile | None]],
+        tiles: Sequence[Derived[ViewTile | None]],
         budget: ShadowMaps,
     ) -> None:
         super().__init__(services, key, tiles)
@@ -45,7 +45,9 @@ class ShadowedMultiview(Multiview):
         self.beams = Derived(self._beams, same)
         self.still = Derived(self._still, same)  # By light, as are these:
         self.cascades = Derived(self._cascades, same)
-        self._levels = Shared[tuple[int, int], Level](partial(Level, self, tiles), Level.release)
+        self._levels = Shared[tuple[int, int], ShadowLevel](
+            partial(ShadowLevel, self, tiles), ShadowLevel.release
+        )
         self.levels = Derived(self._lease_levels)  # Light by light, and the finest first.
 
     def release(self) -> None:
@@ -96,7 +98,7 @@ class ShadowedMultiview(Multiview):
             return (None,) * len(stills)
         spheres = self.scene.bounds.spheres(seen.slots)
         with np.errstate(all="ignore"):
-            sight = Sight.of(self.scene, self.cameras(), seen.slots, spheres, seen.tiles)
+            sight = Frusta.of(self.scene, self.cameras(), seen.slots, spheres, seen.tiles)
         return tuple(
             still and Cascades.fit(key.side, key.softness, axes, still.halves, sight, MOST_CASCADES)
             for key, axes, still in zip(self.key.shadows, self.beams.get(), stills, strict=True)
@@ -110,7 +112,7 @@ class ShadowedMultiview(Multiview):
         place = number if follows else number - MOST_CASCADES
         return maps.halves[place], maps.middles[place]
 
-    def _lease_levels(self) -> list[Level]:
+    def _lease_levels(self) -> list[ShadowLevel]:
         return [
             self._levels.lease((light, number))
             for light, key in enumerate(self.key.shadows)
@@ -119,13 +121,13 @@ class ShadowedMultiview(Multiview):
         ]
 
 
-class Level(Multiview):
+class ShadowLevel(Multiview):
     """One of a light's maps, for each tile that needs it and cannot use its twin's."""
 
     def __init__(
         self,
         viewer: ShadowedMultiview,
-        tiles: Sequence[Derived[Tile | None]],
+        tiles: Sequence[Derived[ViewTile | None]],
         name: tuple[int, int],
     ) -> None:
         self._viewer = viewer

@@ -14,7 +14,7 @@ from ecsgl.gpu.target import Rect, ShadowTarget
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Mask, Rows
 from ecsgl.render.tiles.picture import TilesPicture
-from ecsgl.render.tiles.shadow_maps import Level, ShadowedMultiview
+from ecsgl.render.tiles.shadow_maps import ShadowedMultiview, ShadowLevel
 from ecsgl.render.views.shadow_view import map_rows
 from ecsgl.shaders.key import DEPTH_PASS, PassKey
 
@@ -22,7 +22,7 @@ from ecsgl.shaders.key import DEPTH_PASS, PassKey
 class LevelPicture(TilesPicture):
     """Its maps have a band of the atlas."""
 
-    def __init__(self, level: Level) -> None:
+    def __init__(self, level: ShadowLevel) -> None:
         super().__init__(level, DEPTH_PASS)
         self.level = level
         self.cells = Derived(self._cells, same)

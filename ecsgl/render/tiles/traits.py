@@ -44,7 +44,7 @@ class TileKey(NamedTuple):
     shadows: tuple[ShadowKey, ...]
 
 
-class Tile(NamedTuple):
+class ViewTile(NamedTuple):
     key: TileKey
     slot: int
     rect: Rect
@@ -54,7 +54,7 @@ class Tile(NamedTuple):
     beams: tuple[Floats, ...]  # For each of `key.shadows`.
 
 
-def tile_of(view: CameraView) -> Tile | None:
+def tile_of(view: CameraView) -> ViewTile | None:
     """None if it needs a pass of its own. It does not read the camera's pose."""
     scene, settings, layers, state = view.scene, view.settings, view.layers.get(), view.state.get()
     if scene.gpu.has_datums.get() or state.cutting_plane or settings.picture.get():
@@ -87,7 +87,7 @@ def tile_of(view: CameraView) -> Tile | None:
     )
     links = None if layers is None else scene.layer_index.shown(layers)
     beams = tuple(beam for _, beam in shadows)
-    return Tile(key, slot, rect, camera.extent(rect[2:]), links, lighting.block, beams)
+    return ViewTile(key, slot, rect, camera.extent(rect[2:]), links, lighting.block, beams)
 
 
 def _shadow_of(caster: Caster) -> tuple[ShadowKey, Floats]:

@@ -75,7 +75,7 @@ class StillMaps(NamedTuple):
         return cls(halves, np.array([centre, middle]), whole * reach)
 
 
-class Sight(NamedTuple):
+class Frusta(NamedTuple):
     """Cameras, and the distances between which each sees something. With perspective those are
     from the eye, so that turning changes none; without, they are along the view axis."""
 
@@ -127,7 +127,7 @@ class Cascades(NamedTuple):
 
     @classmethod
     def fit(
-        cls, side: int, softness: float, axes: Floats, still: Floats, sight: Sight, most: int
+        cls, side: int, softness: float, axes: Floats, still: Floats, sight: Frusta, most: int
     ) -> Self:
         """Only those that improve on the still maps, whose `halves` these are."""
         finest = np.where(still[0] > 0, *still)

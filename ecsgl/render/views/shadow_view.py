@@ -34,7 +34,7 @@ from ecsgl.render.views.shadow_cascades import (
     STILL,
     Cascades,
     Casters,
-    Sight,
+    Frusta,
     StillMaps,
     eyes_of,
 )
@@ -231,7 +231,7 @@ class ViewShadows:
         if not view.scene.bounds.known(seen.unbounded).all():
             spheres = view.scene.bounds.measured(seen.slots, view.state.get())
         viewers = np.zeros(len(seen.slots), np.intp)
-        sight = Sight.of(view.scene, view.camera.get(), seen.slots, spheres, viewers)
+        sight = Frusta.of(view.scene, view.camera.get(), seen.slots, spheres, viewers)
         most = min(MOST_CASCADES, MOST_MAPS // len(view.casters.get()) - STILL)
         return tuple(
             Cascades.fit(sun.side, sun.softness, sun.axes, sun.still.halves, sight, most)

@@ -22,7 +22,7 @@ from ecsgl.render.scene.batch_keys import SPACES
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.camera_view import CameraView
-from ecsgl.windows.truth.history import Moment
+from ecsgl.windows.truth.history import SceneMoment
 from ecsgl.world.particles.pool import ParticlePool
 
 Ids = NDArray[np.uint32]
@@ -32,7 +32,7 @@ Eye = tuple[CameraState, Lens | None]
 class Flow:
     """From one moment to another, which the scene is at. Points are (n, 3), in 64 bits."""
 
-    def __init__(self, scene: RenderWorld, then: Moment, now: Moment) -> None:
+    def __init__(self, scene: RenderWorld, then: SceneMoment, now: SceneMoment) -> None:
         self._scene, self._then, self._now = scene, then, now
         self._vertices = lru_cache(None)(self._find_vertices)
 
@@ -100,7 +100,7 @@ class Flow:
         then, now, size = self._then, self._now, view.settings.rect.get()[2:]
         slot = self._scene.store.slot_of[view.settings.tag.entity]
 
-        def eye(moment: Moment) -> Eye:
+        def eye(moment: SceneMoment) -> Eye:
             camera = moment.cameras.at(slot)
             state, lens = CameraState.of(camera, moment, slot, size), view.lens.get()  # type: ignore[arg-type]
             if camera is not now.cameras.at(slot):

@@ -36,7 +36,7 @@ class PoseRuns(NamedTuple):
         return self.values[start : start + count]
 
 
-class Moment(NamedTuple):
+class SceneMoment(NamedTuple):
     """Its arrays are by slot."""
 
     step: int
@@ -50,7 +50,7 @@ class Moment(NamedTuple):
     poses: tuple[PoseRuns, ...]  # Joints and weights, if any mesh has them.
     cameras_2d: dict[object, CameraState]  # By the settings of a view.
 
-    def holds(self, slots: Any, now: Moment) -> Any:
+    def holds(self, slots: Any, now: SceneMoment) -> Any:
         """Whether slots had the entities that they have now."""
         return np.append(self.entities, 0).take(slots, mode="clip") == now.entities[slots]
 
@@ -62,10 +62,10 @@ class History:
         self._frame, links = frame, frame.world.store.links
         roles = {"camera": copy, "instances": _rows, "drawable": _shape}
         self._freezers = [_Freezer(links[role], freeze) for role, freeze in roles.items()]
-        self._moments: tuple[Moment, ...] = ()
+        self._moments: tuple[SceneMoment, ...] = ()
 
     @property
-    def moments(self) -> tuple[Moment, Moment]:
+    def moments(self) -> tuple[SceneMoment, SceneMoment]:
         """The previous step's, or else the first; and the latest."""
         return self._moments[0], self._moments[-1]
 
@@ -78,7 +78,7 @@ class History:
         flat = self._frame.windows if "canvas" in scene.keys.spaces_2d.get() else ()
         views = [view.settings for window in flat for view in window.views.get()]
         cameras, rows, shapes = (freezer.frozen() for freezer in self._freezers)
-        now = Moment(
+        now = SceneMoment(
             step,
             scene.time.get(),
             scene.store.entity_at.copy(),

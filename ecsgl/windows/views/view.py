@@ -22,7 +22,7 @@ from ecsgl.core.typo_hints import Strict
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Vec2, Vec3, as_direction, as_vec3, facing
-from ecsgl.render.passes.order import Placed, in_order, placed
+from ecsgl.render.passes.order import PlacedPass, in_order, placed
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
@@ -62,7 +62,7 @@ class BaseView(Strict):
         self._scaling = "integer"
         self._links: dict[str, Link] = {}
         self._effects: tuple[Pass, ...] = ()
-        self._passes: tuple[Placed, ...] = ()
+        self._passes: tuple[PlacedPass, ...] = ()
         self._source: RenderTextureSource | None = None
         self.tile = ViewTarget()
         self._settings = self.tile.settings
@@ -231,7 +231,7 @@ class BaseView(Strict):
         self._use_passes(self._effects, self._passes)
 
     @completed
-    def _use_passes(self, effects: tuple[Pass, ...], passes: tuple[Placed, ...]) -> None:
+    def _use_passes(self, effects: tuple[Pass, ...], passes: tuple[PlacedPass, ...]) -> None:
         ordered = in_order(effects, (*self._drawing.passes, *passes))
         refiner = self._drawing.refiners.get(self)
         self.tile.passes.set(refiner.among(ordered) if refiner else ordered)

@@ -14,7 +14,7 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, run_starts
-from ecsgl.world.animation.pool import Pool, expand
+from ecsgl.world.animation.pool import RunPool, expand
 from ecsgl.world.asset_index import AssetIndex
 
 Lookup = Callable[[Rows, Rows], Floats]  # By slots, and numbers of their joints or morph targets.
@@ -30,7 +30,7 @@ class Extents:
 
     def __init__(self, drawables: AssetIndex) -> None:
         self._drawables, self._changed = drawables, drawables.changed.reader()
-        self._boxes = Pool(_BOX)
+        self._boxes = RunPool(_BOX)
         self._spans = np.zeros((0, 2, 2), np.intp)  # By link: of its joints, and of its targets.
 
     def outdated(self) -> Rows:

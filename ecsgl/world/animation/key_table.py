@@ -13,7 +13,7 @@ from ecsgl.ecs.field_types import QUAT
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
-from ecsgl.world.animation.pool import Pool, Span
+from ecsgl.world.animation.pool import RunPool, Span
 
 KINDS = [(field, how) for field in FIELDS.values() for how in INTERPOLATIONS]
 # `times` and `values` are its first rows in those pools. The row before that is its rest value.
@@ -30,10 +30,10 @@ class KeyTable:
     """A clip is copied in for its first player, and freed with its last."""
 
     def __init__(self) -> None:
-        self.tracks, self.values = Pool(_TRACK), Pool((float, 4))
+        self.tracks, self.values = RunPool(_TRACK), RunPool((float, 4))
         # The first row of a track's times, plus 1j times each. So all ascend, and one search
         # finds every track's key, with no rounding.
-        self.times = Pool(complex)
+        self.times = RunPool(complex)
         self.clips = Shared(self._add, self._free)
 
     def _add(self, clip: Clip) -> _Entry:
@@ -61,7 +61,7 @@ class KeyTable:
             pool.free(span)
 
 
-class Sampler:
+class KeySampler:
     """Tracks of one kind, each at the time of one of the `players`. It lasts until a clip goes."""
 
     def __init__(self, table: KeyTable, tracks: NDArray[Any], players: Rows) -> None:

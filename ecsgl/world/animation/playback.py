@@ -16,8 +16,8 @@ from ecsgl.ecs.field_types import QUAT
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, as_index, grown, run_starts
-from ecsgl.world.animation.key_table import KINDS, KeyTable, Sampler
-from ecsgl.world.animation.pool import Pool, Span, expand
+from ecsgl.world.animation.key_table import KINDS, KeySampler, KeyTable
+from ecsgl.world.animation.pool import RunPool, Span, expand
 from ecsgl.world.store import Store
 
 ANIMATED = tuple(dict.fromkeys(field.owner for field in FIELDS.values() if field.owner))
@@ -48,7 +48,7 @@ class _Play(NamedTuple):
 class _Channels(NamedTuple):
     """Tracks of one kind, each with its row of the plays and the slot that it writes."""
 
-    sampler: Sampler
+    sampler: KeySampler
     plays: Rows
     slots: Rows
 
@@ -68,7 +68,7 @@ class Playback:
     def restart(self) -> None:
         """Forget the store's numbers, before it links every animator again."""
         self._animators: dict[int, tuple[Animator, list[_Play]]] = {}  # By link.
-        self._keys, self._plays = KeyTable(), Pool(_PLAY)
+        self._keys, self._plays = KeyTable(), RunPool(_PLAY)
         self._targets: _Targets | None = None  # Only while there are plays.
         self._bound: tuple[bytes, list[_Channels]] | None = None  # Of the plays last sampled.
         self._changed.take()
@@ -215,7 +215,7 @@ class Playback:
             owner = KINDS[kind][0].owner
             carriers = (targets.carriers[owner] if owner else self._store.entity_at)[slots[own]]
             if len(own := own[(carriers == entities[own]) & (carriers > 0)]):
-                sampler = Sampler(self._keys, tracks.take(own), plays[own])
+                sampler = KeySampler(self._keys, tracks.take(own), plays[own])
                 found.append(_Channels(sampler, plays[own], slots[own]))
         return found
 
@@ -246,7 +246,7 @@ class _Targets:
 
     def __init__(self, store: Store) -> None:
         self._store, self._restructured = store, store.restructured.reader()
-        self.pool = Pool((np.intp, 2))  # Entities and their slots, a run for each play.
+        self.pool = RunPool((np.intp, 2))  # Entities and their slots, a run for each play.
         self._watched = np.zeros(0, bool)
         # By slot: its entity, or 0 if that lacks the component.
         self.carriers = {cls: np.zeros(0, np.intp) for cls in ANIMATED}

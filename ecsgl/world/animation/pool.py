@@ -13,7 +13,7 @@ from ecsgl.maths.rows import Rows, grown, ranges
 Span = tuple[int, int]  # The first row of a run, and how many it has.
 
 
-class Pool:
+class RunPool:
     def __init__(self, dtype: Any) -> None:
         self._array, self._runs = np.zeros(0, dtype), Allocator()
 

@@ -50,7 +50,7 @@ _OWN_STATES: dict[str, dict[str, checks.Check[Any]]] = {
 }
 
 
-class Values(NamedTuple):
+class Objects(NamedTuple):
     """Objects, and which of them each entity of a group has. With no rows, all have the one."""
 
     distinct: list[Any]
@@ -68,12 +68,12 @@ class Values(NamedTuple):
 
 class Columns(NamedTuple):
     arrays: dict[str, NDArray[Any]]
-    held: Values | None
+    held: Objects | None
 
 
 class Group(NamedTuple):
     entities: Rows
-    components: dict[type, Values | Columns]
+    components: dict[type, Objects | Columns]
 
 
 class Plan:
@@ -140,7 +140,7 @@ class Plan:
 
     def _group(self, node: Node) -> Group:
         entities = self._numbers(node["entities"], None)
-        components: dict[type, Values | Columns] = {}
+        components: dict[type, Objects | Columns] = {}
         for entry in node["components"]:
             if (cls := self._classes.find(entry["class"])) is None:
                 continue
@@ -154,7 +154,7 @@ class Plan:
                 components[cls] = values
         if entities.item(0) in self.views:
             tags = [self.views[entity] for entity in entities.tolist()]
-            components[IsView] = Values(tags, np.arange(len(tags)))
+            components[IsView] = Objects(tags, np.arange(len(tags)))
         return Group(entities, components)
 
     def _numbers(self, number: int, length: int | None) -> Rows:
@@ -164,13 +164,13 @@ class Plan:
             raise BadValueError(f"Array {number} should be a list of whole numbers.")
         return array.astype(np.intp, copy=False)
 
-    def _values(self, cls: type, entry: Node, entities: Rows) -> Values | None:
+    def _values(self, cls: type, entry: Node, entities: Rows) -> Objects | None:
         nodes, decode = entry["values"], self._decoder.decode
         rows = self._numbers(entry["rows"], len(entities)) if "rows" in entry else None
         if len(nodes) != (1 if rows is None else rows.max() + 1):
             raise BadValueError(f"The values of {cls.__name__} do not match their rows.")
         if issubclass(cls, Value) and id(nodes) in self._immutable:
-            return Values(self._immutable[id(nodes)], rows)
+            return Objects(self._immutable[id(nodes)], rows)
         users = np.zeros(len(nodes), np.intp)
         users[0 if rows is None else rows] = entities[0] if rows is None else entities
         now = [self._held(entity).get(cls) for entity in users.tolist()]
@@ -189,7 +189,7 @@ class Plan:
         elif not is_users(cls) or hasattr(cls, "role"):
             for one in {type(one): one for one in distinct}.values():
                 checks.instance(cls)(f"A saved {cls.__name__}", one)
-        return Values(distinct, rows)
+        return Objects(distinct, rows)
 
     def _may_edit(self, live: Any) -> bool:
         """Whether an object is its entity's own state, and no asset that a program may swap in."""
@@ -246,7 +246,7 @@ class Plan:
             raise BadValueError("A view lacks its entity, Transform, Camera or ViewState.")
         parents = np.full(len(entities) + 1, len(entities))  # The last row stands for none.
         for own, components in self.groups:
-            if isinstance(values := components.get(Parent), Values):
+            if isinstance(values := components.get(Parent), Objects):
                 numbers = np.array([one.entity for one in values.distinct], np.intp)
                 places = entities.searchsorted(numbers)
                 if (entities.take(places, mode="clip") != numbers).any():

@@ -20,7 +20,7 @@ from ecsgl.world.animation.player import Player
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving import objects
-from ecsgl.world.saving.plan import Columns, Group, Plan, Values
+from ecsgl.world.saving.plan import Columns, Group, Objects, Plan
 from ecsgl.world.saving.snapshot import identities
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
@@ -188,7 +188,7 @@ def _places_in(ascending: Rows, wanted: Rows) -> Any:
     return ascending.searchsorted(wanted).clip(max=len(ascending) - 1)
 
 
-def _objects(source: Values | Columns, rows: Rows) -> list[Any]:
+def _objects(source: Objects | Columns, rows: Rows) -> list[Any]:
     values = source.held if isinstance(source, Columns) else source
     return values.at(rows) if values else [None] * len(rows)
 

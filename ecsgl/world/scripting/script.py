@@ -12,7 +12,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.world.schedule import Entry, Schedule
 from ecsgl.world.scripting.easing import as_ease
-from ecsgl.world.scripting.targets import Target
+from ecsgl.world.scripting.targets import TimerTarget
 from ecsgl.world.scripting.timers import Timeline, Timer
 from ecsgl.world.scripting.tweens import Move, Tween, Tweens
 from ecsgl.world.transforms.interpolation import DrawnTransforms
@@ -36,7 +36,7 @@ class Script:
     def call(self, seconds: Any, function: Any, target: Any, real: Any, *, again: bool) -> Timer:
         seconds = (_period if again else checks.not_negative)("A timer's seconds", seconds)
         timeline = self._tweens[checks.flag("real", real)].timeline
-        return timeline.call(seconds, function, Target(self._world, target), again=again)
+        return timeline.call(seconds, function, TimerTarget(self._world, target), again=again)
 
     def tween(
         self, thing: Any, seconds: Any, ease: Any, then: Any, real: Any, fields: dict[str, Any]
@@ -52,7 +52,7 @@ class Script:
             checks.function_name("tween's `then`", then)
         tweens = self._tweens[checks.flag("real", real)]
         moves = [Move.to(thing, name, value) for name, value in fields.items()]
-        target, due = Target(self._world, thing), tweens.timeline.due_in(seconds)
+        target, due = TimerTarget(self._world, thing), tweens.timeline.due_in(seconds)
         return tweens.start(Tween(tweens, target, due, seconds, ease, then), moves)
 
     @property
@@ -81,7 +81,7 @@ class Script:
         for crowd in tweens.crowds.values():
             crowd.retime()
         for thing, due, seconds, ease, ends in saved:
-            if thing is not None and (target := Target(self._world, thing)).entity:
+            if thing is not None and (target := TimerTarget(self._world, thing)).entity:
                 tween = Tween(tweens, target, due, seconds, as_ease(ease), None)
                 tweens.start(tween, [Move(thing, *one) for one in ends if hasattr(thing, one[0])])
 

@@ -13,7 +13,7 @@ from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.world import World
 
 
-class Target:
+class TimerTarget:
     """An object that no entity carries at the start has no `entity`, and lasts for ever."""
 
     __slots__ = ("_world", "entity", "thing")

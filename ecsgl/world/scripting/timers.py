@@ -10,7 +10,7 @@ from typing import Any
 
 from ecsgl.core import checks
 from ecsgl.world.clock import Clock
-from ecsgl.world.scripting.targets import Target
+from ecsgl.world.scripting.targets import TimerTarget
 
 _SLACK = 1e-9  # Seconds, so that six steps of 1/60 are a tenth.
 
@@ -21,7 +21,7 @@ class Timer:
     __slots__ = ("_due", "_ended", "_function", "_period", "_target", "_timeline")
 
     def __init__(
-        self, timeline: Timeline, due: float, function: Any, target: Target, period: float = 0
+        self, timeline: Timeline, due: float, function: Any, target: TimerTarget, period: float = 0
     ) -> None:
         self._timeline, self._due, self._period = timeline, due, period
         self._function, self._target, self._ended = function, target, False
@@ -90,7 +90,7 @@ class Timeline:
             return self._horizon + 2 * _SLACK
         return self.now + seconds
 
-    def call(self, seconds: float, function: Any, target: Target, *, again: bool) -> Timer:
+    def call(self, seconds: float, function: Any, target: TimerTarget, *, again: bool) -> Timer:
         checks.function_name("timer's function", function)
         timer = Timer(self, self.due_in(seconds), function, target, seconds * again)
         self.add(timer)

@@ -22,7 +22,7 @@ from ecsgl.maths.linalg import Floats, normalized, slerp
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.maths.vectors import Numbers, Quat, Vec3, as_rotation, as_vec3
 from ecsgl.world.scripting.easing import eased
-from ecsgl.world.scripting.targets import Target
+from ecsgl.world.scripting.targets import TimerTarget
 from ecsgl.world.scripting.timers import Timeline, Timer
 
 # Names for one number of a column.
@@ -88,7 +88,7 @@ class Tween(Timer):
     __slots__ = ("_ease", "_moves", "_seconds", "_tweens")
 
     def __init__(
-        self, tweens: Tweens, target: Target, due: float, seconds: float, ease: Any, then: Any
+        self, tweens: Tweens, target: TimerTarget, due: float, seconds: float, ease: Any, then: Any
     ) -> None:
         super().__init__(tweens.timeline, due, then, target)
         self._tweens, self._seconds, self._ease = tweens, seconds, ease

@@ -13,7 +13,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 
 # Measuring more rows than this would cost as much as uploading them. A sample mostly shows that
 # they are in view, and only otherwise are they all measured.
@@ -44,7 +44,7 @@ class InstanceTable(SceneTable):
         if role == "instances":
             self._edited = merge(self._edited, links)
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         if len(self._links) or len(self._edited):
             self._restructured = merge(self._restructured, changes.restructured)
 

@@ -25,7 +25,7 @@ from ecsgl.maths.rows import NO_ROWS, Rows, merge
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.render.scene.selection import Selection
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.shaders.fullscreen import FilesKey
@@ -44,7 +44,7 @@ class Lights2D(SceneTable):
         quad = Inputs(3, BLEND, faces=(0, 2))  # Its alpha is 0, so lights add up.
         self._draws = Shared[Program, Draw](lambda one: Draw(device, one, quad), Draw.release)
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         scene = self._scene
         self._written.notify_rows(merge(*(reader.take() for reader in self._readers)))
         if len(slots := changes.restructured):

@@ -15,7 +15,7 @@ from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge
 from ecsgl.render.batching.grouping import Groups, Variant
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.world.particles.moment import Moment
@@ -48,7 +48,7 @@ class ParticleTable(SceneTable):
             self._relinked |= any(serials) or bool(self._serials[links].any())
             self._serials[links] = serials
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         if len(self._slots) and len(slots := changes.restructured):
             self._relinked |= bool(self._pooled(slots).any() or np.isin(slots, self._slots).any())
 

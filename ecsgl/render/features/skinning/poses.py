@@ -11,7 +11,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, as_index, distinct, gather, grown, merge
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.world.animation.rigs import Rigs, Runs
 
 
@@ -38,7 +38,7 @@ class Poses(SceneTable):
         self._drawn, joints, weights = True, self._joints, self._weights
         return {"pose_spans": self._spans, "joint_table": joints, "weight_table": weights}
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         if not (rigs := self.rigs).in_use:
             return
         replaced = rigs.update(changes.restructured, changes.moved)

@@ -16,7 +16,7 @@ from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Mask, Rows, merge
 from ecsgl.render.scene.batch_keys import SPACES
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes
+from ecsgl.render.scene.scene_table import SlotChanges
 
 _FAR = 1e18
 
@@ -29,7 +29,7 @@ class Crops:
         self._written: list[DirtyReader] = []
         self._cropped = NO_ROWS
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         scene = self._scene
         if (crops := scene.store.tables.get(Crop)) is None:
             return

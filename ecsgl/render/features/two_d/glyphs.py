@@ -50,7 +50,7 @@ class Blocks(NamedTuple):
         return reach
 
 
-class Placed(NamedTuple):
+class GlyphRows(NamedTuple):
     """The glyphs of some texts, without the blank ones."""
 
     owners: Rows  # The place of its text, ascending.
@@ -101,7 +101,7 @@ class Glyphs:
             glyphs[place], extents[place] = self._packed(typeset), typeset.size
         return Blocks(glyphs, facts)
 
-    def place(self, blocks: Blocks, anchors: Any, pixels_per_unit: Floats) -> Placed:
+    def place(self, blocks: Blocks, anchors: Any, pixels_per_unit: Floats) -> GlyphRows:
         """The caller must swap in the leases."""
         counts = np.fromiter(map(len, blocks.glyphs), np.intp, len(blocks.glyphs)) // 24
         rows = np.frombuffer(b"".join(blocks.glyphs)).reshape(-1, 3)
@@ -118,7 +118,7 @@ class Glyphs:
         left = corners[0] + np.rint(pens[1] * scales) + facts[3]
         top = corners[1] - np.rint(pens[2] * scales) + facts[4]
         edges = np.array([left, top - facts[2], left + facts[1], top]) / scales
-        return Placed(owners, numbers, edges.T, facts[:3].T)
+        return GlyphRows(owners, numbers, edges.T, facts[:3].T)
 
     def mesh(self, text: Text, anchor: Vec2, pixels_per_unit: float) -> Mesh:
         facts = np.array([(text.size, 0, 0, *text.top_left(anchor), 0, 1)])

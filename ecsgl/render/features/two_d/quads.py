@@ -40,7 +40,7 @@ from ecsgl.render.features.two_d.sprites import sprite_borders, sprite_quads
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import SPACES, BatchKey, Shape
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.scene_table import Changes, SceneTable
+from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.render.scene.tracked_array import TrackedArray
 
 # What an entity is to the table. A sprite with a texture of its own is none of the rest, and a
@@ -112,7 +112,7 @@ class Quads(SceneTable):
                 anchor = getattr(spaces[link], "anchor", CENTER)
                 self._placements[link] = *anchor, *getattr(spaces[link], "offset", anchor)
 
-    def update(self, changes: Changes) -> None:
+    def update(self, changes: SlotChanges) -> None:
         if not (self._scene.keys.spaces_2d.get() or len(self._codes) or len(self._sprites)):
             self._edited = NO_ROWS
             return

@@ -39,7 +39,7 @@ class Drawn(NamedTuple):
     boxes: Floats  # In the world. They are NaN if they are not known.
 
 
-class Joint(NamedTuple):
+class JointMarch(NamedTuple):
     places: Rows
     members: tuple[Member, ...]
     box: Floats
@@ -51,7 +51,7 @@ class Run(NamedTuple):
     plane: float  # Rays that miss it are cut here, since glass shows what is behind other pixels.
 
 
-class Cut(NamedTuple):
+class DepthCut(NamedTuple):
     """At each pixel, the nearer of two values of the depth buffer."""
 
     depths: Any
@@ -81,7 +81,7 @@ def draw_among_volumes(
     for number, (phase, only, plane) in enumerate(runs):
         cuts.begin(image.rect, None if number else CLEAR)  # So it keeps the nearest cut so far.
         view.draw(cuts, ID_PASS, [phase], only=only, where=_is_surface)
-        after = Cut(cuts.copy_depths(f"cut {number % 2}"), plane)
+        after = DepthCut(cuts.copy_depths(f"cut {number % 2}"), plane)
         cast(_stretch(frame, image, stretch, before, after))
         draw_phase(phase, only=only, where=_is_surface)
         before = after
@@ -89,7 +89,7 @@ def draw_among_volumes(
     return True
 
 
-def _plan(view: CameraView) -> tuple[tuple[Joint, ...], tuple[Run, ...]] | None:
+def _plan(view: CameraView) -> tuple[tuple[JointMarch, ...], tuple[Run, ...]] | None:
     volumes, surfaces = _drawn(view, BLENDED, RAY_CAST), _drawn(view, BLENDED, 0)
     unsorted = _drawn(view, OIT, 0)
     sizes = np.nan_to_num(np.ptp(volumes.boxes, axis=1).sum(axis=1), nan=np.inf)
@@ -138,7 +138,7 @@ def _overlaps(hosts: Floats, boxes: Floats) -> Mask:
     return ~np.asarray(apart)
 
 
-def _joints(view: CameraView, volumes: Drawn, hosts: Rows) -> Iterator[Joint]:
+def _joints(view: CameraView, volumes: Drawn, hosts: Rows) -> Iterator[JointMarch]:
     """Each large volume, with those that it reaches through others, while there are textures."""
     overlaps = _overlaps(volumes.boxes[hosts], volumes.boxes)
     reached, specs = dict(zip(hosts.tolist(), overlaps, strict=True)), view.table.get().specs
@@ -162,7 +162,7 @@ def _joints(view: CameraView, volumes: Drawn, hosts: Rows) -> Iterator[Joint]:
             members = tuple(
                 map(Member, slots.tolist(), view.scene.matrix[slots], map(specs.__getitem__, rows))
             )
-            yield Joint(volumes.places[found], members, _box(view, members))
+            yield JointMarch(volumes.places[found], members, _box(view, members))
 
 
 def _box(view: CameraView, members: tuple[Member, ...]) -> Floats:
@@ -202,12 +202,16 @@ def _depths(image: PassImage) -> Any:
 
 
 def _stretch(
-    frame: PassContext, image: PassImage, into: PassImage, before: Cut | None, after: Cut | None
+    frame: PassContext,
+    image: PassImage,
+    into: PassImage,
+    before: DepthCut | None,
+    after: DepthCut | None,
 ) -> Any:
     """The texture that confines rays to between two cuts. Without one, that end is open."""
     inputs = Inputs(3, REPLACE)
     opaque = _depths(image)
-    before, after = before or Cut(opaque, 0), after or Cut(opaque, 1)
+    before, after = before or DepthCut(opaque, 0), after or DepthCut(opaque, 1)
     depths = {"opaque": opaque, "before": before.depths, "after": after.depths}
     for name, texture in depths.items():
         inputs.textures[name] = frame.view.services.resources.as_is(texture)
@@ -216,7 +220,9 @@ def _stretch(
     return into.texture
 
 
-def _cast(frame: PassContext, image: PassImage, joints: tuple[Joint, ...], limits: Any) -> None:
+def _cast(
+    frame: PassContext, image: PassImage, joints: tuple[JointMarch, ...], limits: Any
+) -> None:
     """All the volumes, from the back. A joint march takes the turn of its nearest member."""
     view, renderer = frame.view, frame.view.services.renderer
     left = np.ones(len(view.queue.get().entries), bool)

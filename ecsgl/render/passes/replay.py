@@ -14,7 +14,7 @@ from ecsgl.render.passes.image import ImagePool, PassImage, TargetSpec
 from ecsgl.render.views.render_view import ViewServices
 
 
-class Recording:
+class Replay:
     """It holds what its draws use. Its images are shared only with others of the same `owner`."""
 
     _calls: list[Callable[[], object]]

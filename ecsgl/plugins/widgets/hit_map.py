@@ -15,7 +15,7 @@ from ecsgl.plugins.widgets.parts import height
 from ecsgl.plugins.widgets.tree import Tree
 
 
-class Sight:
+class HitMap:
     """It holds for one view, until `look` is called again."""
 
     def __init__(self, tree: Tree) -> None:
