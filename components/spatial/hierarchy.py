@@ -12,9 +12,10 @@ from ecsgl.core.schema import Attribute, shown
 from ecsgl.ecs import field_types
 from ecsgl.ecs.column_batches import ColumnBatch
 from ecsgl.ecs.columns import Column, Field
+from ecsgl.ecs.tracked import Immutable
 
 
-class Value:
+class Value(Immutable):
     """An immutable component. Equal ones are interchangeable, and entities may share one."""
 
     __slots__ = ()

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
 from ecsgl.components.two_d.spaces import ORIGIN, as_point
 from ecsgl.core import checks
+from ecsgl.ecs.tracked import Immutable
 from ecsgl.maths.vectors import Vec2, floats
 
 _KINDS = checks.choice("polygon", "rectangle", "ellipse", "capsule", "polyline", "point")
 
 
-def _as_properties(label: str, value: Any) -> dict[str, Any]:
-    return {checks.text(f"A key of {label}", k): v for k, v in checks.mapping(label, value).items()}
+def _as_properties(label: str, value: Any) -> Mapping[str, Any]:
+    """Read-only, since colliders are made from them and would not hear of an edit."""
+    items = checks.mapping(label, value).items()
+    return MappingProxyType({checks.text(f"A key of {label}", k): v for k, v in items})
 
 
 def _as_frame(label: str, value: Any) -> tuple[int, float]:
@@ -23,8 +27,15 @@ def _as_frame(label: str, value: Any) -> tuple[int, float]:
     return checks.count(f"{label}[0]", index), checks.positive(f"{label}[1]", seconds)
 
 
+class _Record(Immutable):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A read-only mapping cannot be pickled."""
+        fields = vars(self) | {"properties": dict(vars(self)["properties"])}
+        return partial(type(self), **fields), ()
+
+
 @dataclass(frozen=True)
-class TileShape:
+class TileShape(_Record):
     """A collision shape. `points` are its outline, from the centre of its tile and with +Y up.
 
     `kind` is "polygon", "rectangle", "ellipse" or "capsule", which are closed, or else "polyline"
@@ -36,7 +47,7 @@ class TileShape:
     kind: str = "polygon"
     name: str = ""
     type: str = ""
-    properties: dict[str, Any] = field(default_factory=dict)
+    properties: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check(self, points=checks.several(as_point), kind=_KINDS)
@@ -44,7 +55,7 @@ class TileShape:
 
 
 @dataclass(frozen=True)
-class Tile:
+class Tile(_Record):
     """One tile of a sheet, with its `type`, its `properties` and its collision `shapes`.
 
     `frames` are the (index, seconds) that are shown in turn in its place. It is `region` of the
@@ -54,7 +65,7 @@ class Tile:
 
     _instead_of_spawning = "It belongs in a TileMap's tiles."
     type: str = ""
-    properties: dict[str, Any] = field(default_factory=dict)
+    properties: Mapping[str, Any] = field(default_factory=dict)
     shapes: tuple[TileShape, ...] = ()
     frames: tuple[tuple[int, float], ...] = ()
     region: tuple[int, ...] | None = None

@@ -33,6 +33,12 @@ class Watcher(Protocol):
         """The components in a role on the entities that use `of`."""
 
 
+class Immutable:
+    """The base of records that never change, so that assigning an equal one is no edit."""
+
+    __slots__ = ()
+
+
 class Tracked:
     """The base of assets. A change reaches every watcher, and whatever has read a field.
 
@@ -375,6 +381,8 @@ def _same(a: Any, b: Any) -> bool:
         return len(a) == len(b) and all(map(_same, a, b))
     if type(a) is MappingProxyType:
         return tuple(a) == tuple(b) and _same(tuple(a.values()), tuple(b.values()))
+    if isinstance(a, Immutable):
+        return _same(tuple(vars(a).values()), tuple(vars(b).values()))
     # Any other object may have been changed inside since it was last assigned.
     return isinstance(a, _IMMUTABLE) and bool(a == b)
 

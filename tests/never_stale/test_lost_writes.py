@@ -1,6 +1,7 @@
 """Every write shows, or raises."""
 
 import dataclasses
+import pickle
 
 import esper
 import numpy as np
@@ -205,3 +206,20 @@ def test_a_wide_point_that_only_build_knows_of_reaches_in_from_outside(app):
     app.world.spawn(eg.Transform((1.25, 0, 0)), beacon)  # 8 pixels past the edge.
     face_on(app.view)
     assert (app.window.read()[32, :, 0] > 0).sum() == 12
+
+
+def test_tiles_cannot_be_edited_unheard_and_equal_ones_draw_nothing(app):
+    def fields():
+        shape = eg.TileShape([(0, 0)], properties={"one_way": True})
+        tile = eg.Tile(properties={"solid": True}, shapes=[shape])
+        return {"tiles": {0: tile}, "grid": eg.TileGrid(4, "isometric")}
+
+    app.world.spawn(tiles := eg.TileMap([[0]], eg.Texture([[1]]), 1, **fields()))
+    app.step()
+    for record in (tiles.tiles[0], tiles.tiles[0].shapes[0]):
+        with pytest.raises(TypeError):
+            record.properties["solid"] = False
+    for name, value in pickle.loads(pickle.dumps(fields())).items():
+        setattr(tiles, name, value)
+    app.step()
+    assert app.stats.draw_calls == 0
