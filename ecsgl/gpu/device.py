@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -135,7 +136,8 @@ class Device:
         try:
             yield
         except moderngl.Error as error:
-            raise self._failure(what, str(error)) from error  # It may be a user's own call.
+            self.free_abandoned()  # It may be a user's own call, and a compile.
+            raise self._failure(what, str(error)) from error
         except Exception:
             if not nested and self._ran_out():  # What was uploaded before it is not to be trusted.
                 self.check(what)
@@ -148,6 +150,18 @@ class Device:
     def check(self, what: str) -> None:
         if (code := self.gl.error) != "GL_NO_ERROR" or self._starved:
             raise self._failure(what, code)
+
+    def free_abandoned(self) -> None:
+        """moderngl neither frees nor names the program and the shaders of a compile that fails."""
+        call, linked = self.raw, (ctypes.c_int * 1)()
+        # A driver numbers them upwards, perhaps filling gaps first, so they lie below a new name.
+        for name in range(1, call("CreateProgram", returns=ctypes.c_uint) + 1):
+            if call("IsShader", name, returns=ctypes.c_bool):
+                call("DeleteShader", name)  # One that is attached lasts as long as its program.
+            elif call("IsProgram", name, returns=ctypes.c_bool):
+                call("GetProgramiv", name, raw.LINK_STATUS, linked)
+                if not linked[0]:
+                    call("DeleteProgram", name)
 
     def _ran_out(self) -> bool:
         """Take the driver's errors. A want of memory is remembered until it is raised."""

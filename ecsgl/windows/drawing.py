@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecsgl.core.errors import DriverError, GpuMemoryError
 from ecsgl.core.interrupts import tearing
@@ -20,6 +20,8 @@ from ecsgl.world.schedule import timed
 if TYPE_CHECKING:
     from ecsgl.windows.refining import Refiner
     from ecsgl.windows.truth.history import History
+
+T = TypeVar("T")
 
 
 class Drawing:
@@ -60,7 +62,6 @@ class Drawing:
 
     @tearing
     def draw(self, windows: Sequence[ViewHost], output: str = COLOR) -> None:
-        """If the GPU runs out of memory, try once more with nothing else on it."""
         if self._drawing:  # A frame needs a view's pixels. Only the outermost may start afresh.
             with untracked():
                 self._draw(windows, output)
@@ -69,18 +70,17 @@ class Drawing:
             self._refresh_passes(windows)
         self.lay_out()
         self.first_step = min(self.first_step, self.steps)
-        for last in (False, True):
-            self._drawing = True
-            try:
-                self._draw_textures()
-                self._draw(windows, output)
-                return
-            except DriverError as error:
-                self.start_afresh()
-                if last or not isinstance(error, GpuMemoryError):
-                    raise
-            finally:
-                self._drawing = False
+        self.retried(lambda: self._draw_outermost(windows, output))
+
+    def retried(self, work: Callable[[], T], tries: int = 2) -> T:
+        """If the GPU runs out of memory, try once more with nothing else on it."""
+        try:
+            return work()
+        except DriverError as error:
+            self.start_afresh()
+            if tries == 1 or not isinstance(error, GpuMemoryError):
+                raise
+        return self.retried(work, tries - 1)
 
     def start_afresh(self) -> None:
         """OpenGL reports a failure late and without its cause, and leaves its state undefined."""
@@ -107,6 +107,14 @@ class Drawing:
             for view in window.targets.views.get():
                 self.frame.rest_view(view)
         return [window for window in windows if window not in asleep]
+
+    def _draw_outermost(self, windows: Sequence[ViewHost], output: str) -> None:
+        try:
+            self._drawing = True
+            self._draw_textures()
+            self._draw(windows, output)
+        finally:
+            self._drawing = False
 
     def _refresh_passes(self, windows: Sequence[ViewHost]) -> None:
         for one in [one for window in windows for one in window.targets.passes.get()]:

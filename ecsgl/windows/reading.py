@@ -81,10 +81,13 @@ def in_strips(window: Readable, what: str, count: int, refine: int | None) -> ND
 def annotate(window: Readable, *, tiles: bool) -> list[list[Annotation]]:
     from ecsgl.windows.truth.annotations import Annotator
 
-    ids, frame = window.drawn(IDS).read_ids(), window.drawing.frame
-    labels = _labels(frame.scene, frame.scene.store.entity_at.nonzero()[0])
-    views = [tile.view for tile in window.targets.views.get()]
-    return Annotator(frame, labels).of(views, ids, tiles=tiles)
+    def attempt() -> list[list[Annotation]]:
+        ids, frame = window.drawn(IDS).read_ids(), window.drawing.frame
+        labels = _labels(frame.scene, frame.scene.store.entity_at.nonzero()[0])
+        views = [tile.view for tile in window.targets.views.get()]
+        return Annotator(frame, labels).of(views, ids, tiles=tiles)
+
+    return window.drawing.retried(attempt)
 
 
 def _flow(window: Readable) -> NDArray[np.float32]:

@@ -10,6 +10,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.errors import DriverError
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.target import ColorTarget
 
@@ -30,13 +31,18 @@ class ReadbackQueue(Generic[T]):
     def put(self, target: ColorTarget, note: T) -> None:
         """Start to read a picture. The note comes back with it."""
         size = 4 * target.size[0] * target.size[1]
-        with self._device.checked("read the picture"):
-            if len(self._buffers) == len(self._waiting):
-                self._buffers.appendleft(self._device.gl.buffer(reserve=size, dynamic=True))
-            if (buffer := self._buffers[0]).size != size:
-                buffer.orphan(size)
-            target.read_into(buffer)
-            self._device.raw("Flush")  # With no window to swap, nothing else would start the copy.
+        try:
+            with self._device.checked("read the picture"):
+                if len(self._buffers) == len(self._waiting):
+                    self._buffers.appendleft(self._device.gl.buffer(reserve=size, dynamic=True))
+                if (buffer := self._buffers[0]).size != size:
+                    buffer.orphan(size)
+                target.read_into(buffer)
+                self._device.raw("Flush")  # With no window to swap, nothing else would start it.
+        except DriverError:
+            if len(self._buffers) > len(self._waiting):  # It may have no memory behind it.
+                self._buffers.popleft().release()
+            raise
         self._buffers.rotate(-1)
         self._waiting.append((buffer, target.size, note))
 

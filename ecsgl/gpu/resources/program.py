@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
 import re
 from typing import Any
 
 import moderngl
 
 from ecsgl.core.errors import GraphicsError, ShaderError
-from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.resource import Resource
 from ecsgl.shaders.quoting import explain, explain_section
@@ -32,7 +30,7 @@ class Program(Resource):
         try:
             self.gl = device.keep(device.gl.program(source.vertex, source.fragment))
         except moderngl.Error as error:
-            _free_abandoned(device)
+            device.free_abandoned()
             device.check("compile a program")  # A want of memory is not the code's fault.
             raise _blame(device, str(error), source, key) from None
         self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
@@ -59,19 +57,6 @@ class Program(Resource):
 def _declared(kind: str, glsl: str) -> list[str]:
     lists = re.findall(rf"^{kind} ([\w, ]+);", glsl, re.MULTILINE)
     return list(dict.fromkeys(name for names in lists for name in names.split(", ")))
-
-
-def _free_abandoned(device: Device) -> None:
-    """moderngl neither frees nor names the program and the shaders of a compile that fails."""
-    call, linked = device.raw, (ctypes.c_int * 1)()
-    # A driver numbers them upwards, perhaps filling gaps first, so they lie below a new name.
-    for name in range(1, call("CreateProgram", returns=ctypes.c_uint) + 1):
-        if call("IsShader", name, returns=ctypes.c_bool):
-            call("DeleteShader", name)  # One that is attached lasts as long as its program.
-        elif call("IsProgram", name, returns=ctypes.c_bool):
-            call("GetProgramiv", name, raw.LINK_STATUS, linked)
-            if not linked[0]:
-                call("DeleteProgram", name)
 
 
 def _blame(device: Device, log: str, source: Source, key: ShaderKey) -> GraphicsError:
