@@ -293,7 +293,7 @@ class Machine(RuleBasedStateMachine):
         pool = self.pick([held, held, held, held + idle])
         spec, name = self.pick((s, name) for s in pool for name in self.kind_of[s].assignable)
         choices, old = self.kind_of[spec].assignable[name], spec.values.get(name, ...)
-        self.assign(spec, name, self.pick(value for value in choices if value is not old))
+        self.assign(spec, name, self.pick([v for v in choices if v is not old] or choices))
 
     @edit()
     def interrupt_a_frame(self):

@@ -20,8 +20,8 @@ from tests.never_stale.rules.compounds import Compounds
 from tests.never_stale.rules.crowds import Crowds
 from tests.never_stale.rules.data import Data, Media
 from tests.never_stale.rules.instances import Instanced
-from tests.never_stale.rules.kit import Kit
-from tests.never_stale.rules.lights import Lamps, Lights, Shadows, Surroundings
+from tests.never_stale.rules.kit import Facing, Kit
+from tests.never_stale.rules.lights import Daylight, Lamps, Lights, Shadows, Surroundings
 from tests.never_stale.rules.lobes import Glass, Lobes
 from tests.never_stale.rules.materials import Materials
 from tests.never_stale.rules.meshes import Meshes
@@ -60,7 +60,7 @@ MIXES = [
     (Widgets,),
     (Bodies,),
 ]
-FAMILIES = list(dict.fromkeys(family for mix in MIXES for family in mix))
+FAMILIES = [*dict.fromkeys(family for mix in MIXES for family in mix), Facing, Daylight]
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
 # Instances of a volume, or of a drawable with its own GL, are refused.
 MIXES = [mix for mix in MIXES if Instanced not in mix or {Data, Media, Cards}.isdisjoint(mix)]

@@ -16,8 +16,6 @@ PALETTE = {
     "colors": (
         "viridis",
         ("red", "#00ff0080", "blue"),
-        {0: "red", 1: "white"},
-        {1: "red", int(FAR): "lime"},
         ((0, "red"), (0.2, "navy"), (1, "white")),
     ),
     "range": (None, (0, 1), (2, -1), (FAR - 1, FAR + 2)),
@@ -25,11 +23,14 @@ PALETTE = {
     "threshold": (None, 0.4, FAR + 0.4),
 }
 PALETTES = Kind(eg.Palette, PALETTE, make=assigned_to(eg.Palette))
+LABELS = {"colors": ({0: "red", 1: "white"}, {1: "red", int(FAR): "lime"})}
+LABELS |= {"threshold": PALETTE["threshold"], "range": PALETTE["range"]}
+EITHER = (PALETTES, Kind(eg.Palette, LABELS, make=assigned_to(lambda: eg.Palette.labels(["red"]))))
 AFFINE = np.array([(0.3, 0, 0, -0.45), (0, 0.3, 0, -0.45), (0, 0, 0.3, -0.45)])
 VOLUME = {
     "voxels": (NOISE, NOISE[..., 0], NOISE[1:, :, :, 1] > 0, GAPS, FAR + NOISE, FAR + GAPS[..., 0]),
     "affine": (AFFINE, AFFINE[::-1] * 1.5),
-    "palette": (PALETTES,),
+    "palette": EITHER,
     "filter": ("linear", "nearest"),
     "rendering": ("composite", "maximum", "isosurface"),
     "level": (None, 0.7, FAR + 0.5),
@@ -38,7 +39,7 @@ VOLUME = {
 VOLUMES = Kind(eg.Volume, VOLUME, chance=0.15, slot="Mesh")
 
 LAYER = {"mode": ("replace", "modulate", "blend", "add", "decal"), "rate": (1, 0.5)}
-COLORED = LAYER | {"palette": (PALETTES,)}
+COLORED = LAYER | {"palette": EITHER}
 VALUES = (NOISE[0, 0, :, 0], NOISE[0, 1].T, np.array([0, 1, np.nan, 2]), FAR + GAPS[0, 1].T)
 AT_VERTICES = Kind(eg.Overlay, COLORED | {"values": VALUES})
 SAMPLED = Kind(eg.Overlay, COLORED | {"values": (VOLUMES,), "local": (False, True)})

@@ -1,5 +1,8 @@
 """The kit's components. Those that drive others do so for a while, and the model reads back."""
 
+from functools import wraps
+from unittest.mock import patch
+
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
@@ -12,6 +15,28 @@ def lines(width, arrows=()):
     for arrow in arrows:
         drawing.arrow(*arrow)
     return drawing
+
+
+def checked(method):
+    """For an edit that the model knows nothing of: the checking renderer compares its frames."""
+
+    @wraps(method)
+    def call(self):
+        with patch.object(self.app._display.frame, "checks", True):
+            method(self)
+
+    return call
+
+
+class Facing(Machine):
+    kinds = (
+        Kind(
+            eg.Billboard,
+            {},
+            values=lambda pick: {"upright": pick([False, True]), "softness": pick([None, 0.5])},
+            chance=0.4,
+        ),
+    )
 
 
 class Kit(Machine):
@@ -49,8 +74,8 @@ class Kit(Machine):
         self.read_back(eye.held["pose"])
 
     @edit(weight=2)
+    @checked
     def play_fountains(self):
-        """The checking renderer compares each of these frames with a fresh one's."""
         cube, emitter = eg.Mesh.cube(0.2), eg.Emitter(self.pick([0, 90, 400]), lifetime=(0.05, 0.3))
         first, second = (self.world.spawn(eg.Transform((x, 0, 0)), cube, emitter) for x in (0, 0.5))
         changes = [
@@ -71,8 +96,8 @@ class Kit(Machine):
         self.world.despawn([first, second])
 
     @edit(weight=2)
+    @checked
     def turn_a_billboard(self):
-        """The checking renderer compares these too."""
         card = self.world.spawn(place := eg.Transform(rotation=(0, 90, 0)), eg.Mesh.quad())
         for upright in (False, True):
             self.world.add(card, eg.Billboard(upright))
@@ -83,6 +108,7 @@ class Kit(Machine):
         self.world.despawn(card)
 
     @edit(weight=2)
+    @checked
     def set_off_a_firework(self):
         """It is drawn, and then goes of itself."""
         self.world.spawn(eg.Mesh.cube(0.2), eg.Emitter(), eg.Lifetime(0.15))

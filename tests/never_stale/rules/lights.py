@@ -87,5 +87,16 @@ class Surroundings(Machine):
         self.put(self.things[0], self.new(self.kind(eg.Environment)))
 
 
+class Daylight(Machine):
+    """A sky whose sun casts shadows, and may set."""
+
+    kinds = (Kind(eg.Sky, SKY | {"shadows": (True, True, False), "shadow_size": (64, 32)}),)
+
+    def populate(self):
+        super().populate()
+        self.put(self.things[2], self.new(Daylight.kinds[0]))
+        self.put(self.things[3], self.new(Kind(wall, {}, slot="Mesh")))
+
+
 def wall():
     return eg.Mesh([(-3, -3, -1), (3, -3, -1), (3, 3, -1), (-3, 3, -1)], [(0, 1, 2, 3)])
