@@ -236,10 +236,6 @@ class Overlays(Tracked):
         for layer in self.layers:
             _check_lengths(layer.lengths, counts[layer.per], layer.per)
 
-    def _colored_by(self, palette: Palette | None) -> list[Array]:
-        owner = self.source if isinstance(self.source, Volume) else self
-        return owner.steps.arrays if palette is self._palette else []
-
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "layers":
             if len(value) > MAX_OVERLAYS:

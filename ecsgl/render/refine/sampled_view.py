@@ -32,7 +32,7 @@ class SampledView(CameraView):
 
     @property
     def _focus(self) -> float | None:
-        return self._component("camera").focus or self.settings.focus.get()  # type: ignore[no-any-return]
+        return self._component("camera").focus or self.settings.focus.get()
 
     def shadow_cutoff(self) -> float:
         return self.sample.get().cutoff

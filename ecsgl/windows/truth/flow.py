@@ -71,7 +71,7 @@ class Flow:
         self._moved[slots[own]] = True
         self._inverses[slots[own]] = np.linalg.pinv(now.bases[slots[own]], 1e-12)
 
-    def _each(self, role: str, links: Rows, value: Callable[[Any], Any]) -> Any:
+    def _each(self, role: str, links: NDArray[Any], value: Callable[[Any], Any]) -> Any:
         """A value for each pixel, from the component that it has a link to."""
         links, which = np.unique(links, return_inverse=True)
         components = self._scene.assets[role].components

@@ -45,7 +45,7 @@ class Decoder:
         self._records = snapshot._document["objects"]
         self._origins = dict(enumerate(origins))
         self._claimed = set(map(id, origins))  # A live object stands for one saved one at most.
-        self._is_plain = cache(objects.is_plain)
+        self._is_plain: Callable[[type], bool] = cache(objects.is_plain)
         self._copies: dict[int, NDArray[Any]] = {}
         self._budget = archive.ALLOWANCE + 4 * sum(one.nbytes for one in snapshot._arrays)
         self.objects: dict[int, Any] = {}
