@@ -426,14 +426,16 @@ class App:
         ease: str | Callable[[float], float] = "linear",
         *,
         then: Call | None = None,
+        loop: bool | str = False,
         real: bool = False,
         **fields: Any,
     ) -> Timer:
         """Move fields of a component, an asset or any object to these values, and call `then()`.
 
         It takes those fields from any other tween, and ends with the entity that carries `target`.
+        With `loop`, it starts again, or with "yoyo" goes back first; `then` follows each round.
         """
-        return self._scripting().tween(target, seconds, ease, then, real, fields)
+        return self._scripting().tween(target, seconds, ease, then, loop, real, fields)
 
     def drawn_matrix(self, entity: int | Iterable[int]) -> Floats:
         """As `world.matrix`, but where the entity is drawn, which may be between two ticks."""

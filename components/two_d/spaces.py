@@ -43,14 +43,16 @@ class Hud(Space):
     """Draws an entity and its descendants over all else, whatever the cameras do.
 
     Positions count from a point of the view, such as "top_left", with +Y up. That point is its
-    `anchor`.
+    `anchor`. With `window`, it is a point of the window, so that a menu spans a split screen.
     """
 
     layer: ClassVar[str] = "hud"
     anchor = Attribute(as_anchor, CENTER)
+    window = Attribute(checks.flag, False)
 
-    def __init__(self, anchor: Any = "center") -> None:
+    def __init__(self, anchor: Any = "center", window: bool = False) -> None:
         vars(self)["anchor"] = as_anchor("The anchor of a Hud", anchor)
+        vars(self)["window"] = checks.flag("Hud.window", window)
 
 
 class Label(Space):

@@ -158,8 +158,9 @@ class _Case:
                     yield f"labels a point that is behind entity {hit.entity}."
             spot += space.offset * (1, -1)
         elif isinstance(space, Hud):
-            anchor = (space.anchor.x, 1 - space.anchor.y) * self._sight.size
-            spot = self._sight.corner + anchor + origin[:2] * (1, -1)
+            corner = view.to_hud((0, 0), space.anchor, space.window)
+            scale = view.window.pixel_ratio / view.tile.settings.pixel_ratio.get()
+            spot = (origin[:2] - corner) * (1, -1) / scale
         else:
             spot = view.to_screen(origin)
         if view.window.view_at(*spot) is not view:

@@ -30,6 +30,8 @@ _number = checks.whole()
 def living(entity: Any) -> tuple[int, dict[type, Any]]:
     """An entity of esper's current world, and its components."""
     if type(entity) is not int:
+        if isinstance(getattr(entity, "entity", None), int):
+            raise BadTypeError(f"A {type(entity).__name__} is no entity. Pass its `.entity`.")
         entity = _number("An entity", entity)
     if not esper.entity_exists(entity):
         raise NotFoundError(

@@ -78,3 +78,11 @@ def test_the_icons_of_a_list_line_up_whatever_stands_beside_them(app):
 def test_a_format_in_the_style_of_printf_is_refused():
     with pytest.raises(ValueError, match=r"must be like .*'%.2f'"):
         eg.Slider(format="%.2f")
+
+
+def test_two_widgets_on_one_entity_are_refused_until_one_goes(app):
+    both = app.world.spawn(eg.Stack(), eg.Button("Go"))
+    with pytest.raises(eg.EcsglError, match=rf"a Stack and a Button.*Parent\({both}\)"):
+        step(app)
+    app.world.remove(both, eg.Stack)
+    step(app)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 import weakref
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class Audio:
         self._speakers, self._score = Speakers(app.world, self._voices), Score([], [])
         self._mixers: weakref.WeakKeyDictionary[eg.Recording, Mixer] = weakref.WeakKeyDictionary()
         self._output: Output | None = None
-        self._listener: eg.View | None = None
+        self._listener: eg.View | tuple[eg.View, ...] | None = None
         app.add_soundtrack(self._soundtrack)
         app.on_close(lambda: setattr(self, "live", False))
         app.system(self._update, stage="pre_draw", keep_awake=False, name="ecsgl.audio")
@@ -62,13 +63,14 @@ class Audio:
         self._volume = as_volume("audio.volume", value)
 
     @property
-    def listener(self) -> eg.View | None:
-        """The view that speakers are heard from. None is `app.view`."""
+    def listener(self) -> eg.View | tuple[eg.View, ...] | None:
+        """The view that speakers are heard from, or a split screen's. None is `app.view`."""
         return self._listener
 
     @listener.setter
-    def listener(self, view: eg.View | None) -> None:
-        self._listener = checks.optional(checks.instance(eg.View))("audio.listener", view)
+    def listener(self, views: Any) -> None:
+        check = checks.several if isinstance(views, list | tuple) else checks.optional
+        self._listener = check(checks.instance(eg.View))("audio.listener", views)
 
     @property
     def live(self) -> bool:
@@ -145,8 +147,10 @@ class Audio:
         app = self._app
         if not (len(playing) and app.windows):
             return []
-        rows, view = self._voices.rows.take(playing), self._listener
-        ears = gains(app, view if view in app.views and view else app.view, rows) * self._volume
+        rows, own = self._voices.rows.take(playing), self._listener
+        views = [v for v in (own if isinstance(own, tuple) else [own]) if v and v in app.views]
+        ears = reduce(np.maximum, (gains(app, view, rows) for view in views or [app.view]))
+        ears = ears * self._volume
         loudness = np.maximum(ears[:, 0], ears[:, 1])
         # What plays from no place, as music does, is not to drop out for a noisy scene.
         rank = np.where(

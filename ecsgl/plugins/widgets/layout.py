@@ -19,7 +19,7 @@ SHAPES = (Text, Sprite, Rectangle, Circle)  # What a stack places, besides widge
 _SHARES = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
 
 
-def measure(node: Node, tallest: float) -> None:
+def measure(node: Node, tallest: Pair) -> None:
     """After its children. An outermost stack on the HUD scrolls if it would pass `tallest`."""
     item, node.offset, node.anchor = node.item, (0, 0), (0.5, 0.5)
     if isinstance(item, Widget):
@@ -27,7 +27,7 @@ def measure(node: Node, tallest: float) -> None:
         own = [item.size.x or _even(width), item.size.y or _even(height)]
         if isinstance(item, Stack):
             if isinstance(node.space, Hud) and node.axis and not (node.stack or item.size.y):
-                own[1] = min(own[1], tallest)
+                own[1] = min(own[1], tallest[node.space.window])
             if own[node.axis] < (width, height)[node.axis] and not item.size[1 - node.axis]:
                 own[1 - node.axis] += _even(max(bar_room(node) - node.spacing[1], 0))
         node.natural, node.anchor = (own[0], own[1]), item.anchor

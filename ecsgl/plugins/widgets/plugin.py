@@ -57,10 +57,10 @@ class Widgets:
 
     def lay_out(self, *_: object) -> None:
         view = next((view for window in self._app.windows for view in window.views), None)
-        room = math.inf
+        room: Pair = math.inf, math.inf
         if view:
-            room = view.hud_size.y
-            room = 2 * (max(room - 2 * _MARGIN, 0.8 * room) // 2)
+            height = view.hud_size.y
+            room = _room(height), _room(height / view.viewport[3])
         tree = self._tree
         focus = tree.nodes.get(tree.focused)
         tree.update(room)
@@ -308,6 +308,10 @@ class Widgets:
     def _tell(self, function: Callable[..., object] | None, *values: object) -> None:
         if function:
             self._app.world.emit(Callback(partial(function, *values)))
+
+
+def _room(height: float) -> float:
+    return 2 * (max(height - 2 * _MARGIN, 0.8 * height) // 2)
 
 
 def _is_field(node: Node | None) -> bool:

@@ -12,9 +12,9 @@ import esper
 from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, Vec3, World
 from ecsgl.plugins.widgets import layout, looks
 from ecsgl.plugins.widgets.components import Control, Stack, StackPlace, TextField, Theme, Widget
-from ecsgl.plugins.widgets.node import Box, Node
+from ecsgl.plugins.widgets.node import Box, Node, Pair
 from ecsgl.plugins.widgets.parts import Parts, WidgetPart, height
-from ecsgl.toolkit import Changes
+from ecsgl.toolkit import Changes, errors
 
 _USUAL = Theme()
 
@@ -47,15 +47,15 @@ class Tree:
         self._facts: dict[int, Facts] = {}
         self._children: dict[int, set[int]] = defaultdict(set)
         self._themes: dict[int, Theme] = {}  # Those that are on no widget.
-        self._parts, self._tallest, self._torn = Parts(world), 0.0, False
+        self._parts, self._tallest, self._torn = Parts(world), tuple[float, ...](), False
         self._unpainted: set[int] = set()
         self.nodes: dict[int, Node] = {}
         self.claims: dict[int, None] = {}  # The controls that are `focused`, from the oldest claim.
         self.targets: dict[int, Box] = {}  # What the mouse can be over.
         self.revision = object()  # Of the targets.
 
-    def update(self, tallest: float) -> None:
-        """`tallest` is the room that the HUD has. One that was cut short is made afresh."""
+    def update(self, tallest: Pair) -> None:
+        """`tallest` is the room in the view and in the window. One cut short is made afresh."""
         if self._torn:
             self._start()
         self._torn = True
@@ -117,7 +117,12 @@ class Tree:
         if WidgetPart in own:  # It came with a pickled world, or from before an interrupt.
             self.world.despawn(entity)
             return set()
-        widget = next((one for one in own.values() if isinstance(one, Widget)), None)
+        widget, *others = [one for one in own.values() if isinstance(one, Widget)] or [None]
+        if others:
+            raise errors.StateError(
+                f"Entity {entity} has a {type(widget).__name__} and a {type(others[0]).__name__}, "
+                f"but can be only one widget. Spawn the other with Parent({entity})."
+            )
         theme = next((one for one in own.values() if isinstance(one, Theme)), None)
         old, new = self._facts.pop(entity, _NO_FACTS), _facts_of(own, widget, theme)
         if new != _NO_FACTS:

@@ -113,4 +113,6 @@ class View2D(RenderView):
         if self.space == "labels" and self.queue.get().flags & READS_DEPTHS:
             return super()._uniforms()._replace(projection=self.parent.uniforms.get().projection)
         snap = self.space == "canvas" and self.settings.camera2d.get().snap
-        return super()._uniforms()._replace(snap=snap, hud_rect=self.settings.whole_rect())
+        window = self.settings.window_rect() if self.space == "hud" else (0, 0, 0, 0)
+        rects = *self.settings.whole_rect(), *window
+        return super()._uniforms()._replace(snap=snap, hud_rects=rects)

@@ -21,6 +21,7 @@ class ViewSettings:
         self.whole = Value[Rect | None](None)
         self.overlap = Value(math.inf)  # How many pixels a tile has beyond those that are kept.
         self.focus = Value[float | None](None)  # For all tiles, if the camera has none.
+        self.window = Value[Rect]((0, 0, 1, 1))  # From the bottom left of the whole view.
         self.pixel_ratio = Value(1.0)
         self.enlarged = Value(1.0)  # By this much, while it is saved at another size.
         self.background = Value(BLACK)
@@ -33,6 +34,11 @@ class ViewSettings:
 
     def whole_rect(self) -> Rect:
         return self.whole.get() or (0, 0, *self.rect.get()[2:])
+
+    def window_rect(self) -> Rect:
+        """As `whole_rect`, from the bottom left of the part that is drawn."""
+        (x, y, *_), (left, bottom, width, height) = self.whole_rect(), self.window.get()
+        return x + left, y + bottom, width, height
 
     def own_size(self) -> tuple[float, float]:
         """In the pixels that a camera matrix counts."""

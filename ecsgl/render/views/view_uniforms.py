@@ -33,7 +33,7 @@ class ViewUniforms(NamedTuple):
     fog: tuple[float, ...] = _NO_FOG
     snap: bool = False
     tile_rows: int = 0
-    hud_rect: tuple[int, ...] = (0, 0, 0, 0)
+    hud_rects: tuple[int, ...] = (0,) * 8  # The view's, and the window's.
 
     @property
     def z_from_depth(self) -> tuple[float, ...]:
@@ -42,7 +42,7 @@ class ViewUniforms(NamedTuple):
     def block(self, time: float, *, hdr: bool) -> array[float]:
         frame = self.pixel_ratio, *self.size, time % TIME_PERIOD, MAX_HALF_FLOAT if hdr else 1
         rest = *self.rays, *self.fog, *self.datum, self.snap, self.has_datums, self.tile_rows, 0, 0
-        return array("f", [*self.projection, *frame, *rest, *self.hud_rect])
+        return array("f", [*self.projection, *frame, *rest, *self.hud_rects])
 
 
 def near_and_far(

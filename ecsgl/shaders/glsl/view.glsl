@@ -22,6 +22,7 @@ layout(std140) uniform View {
     float has_datums;  // Whether any entity has one that is not zero.
     float tile_rows;  // Of each view, in a multiview's table.
     vec4 hud_rect;  // The whole view, in pixels from the bottom left of the part that is drawn.
+    vec4 window_rect;  // Likewise.
 };
 
 uniform usamplerBuffer material_table;

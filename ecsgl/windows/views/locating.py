@@ -53,9 +53,9 @@ def _keys(scene: RenderWorld, slots: Rows, z: Floats) -> Floats:
 
 def _to_window(view: Any, space: Any) -> Floats:
     """From a 2D space, which is only moved, turned and scaled. Labels have the HUD's scale."""
-    anchor = space.anchor if isinstance(space, Hud) else "center"
+    hud = (space.anchor, space.window) if isinstance(space, Hud) else ()
     on_hud = isinstance(space, Hud | Label)
-    ends = (view.to_hud(at, anchor) if on_hud else view.to_world(at) for at in ((0, 0), (_SPAN, 0)))
+    ends = (view.to_hud(at, *hud) if on_hud else view.to_world(at) for at in ((0, 0), (_SPAN, 0)))
     corner, right = (complex(*end) for end in ends)
     turn = _SPAN / (right - corner)
     if isinstance(space, Parallax):

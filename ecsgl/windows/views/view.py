@@ -344,10 +344,13 @@ class BaseView(Strict):
         (*_, width, height), ratio = self._settings.whole_rect(), self._settings.pixel_ratio.get()
         return Vec2(width / ratio, height / ratio)
 
-    def to_hud(self, position: Any, anchor: Any = "center") -> Vec2:
-        """Where an entity with `Hud(anchor)` must be, to lie at a position in the window."""
+    def to_hud(self, position: Any, anchor: Any = "center", window: bool = False) -> Vec2:
+        """Where an entity with `Hud(anchor, window)` must be, to lie at a position in a window."""
         self.window.lay_out()
-        left, top, width, height = self._settings.rect.get()
+        whole = 0, 0, *self.window.targets.size.get()
+        left, top, width, height = (
+            whole if checks.flag("window", window) else self._settings.rect.get()
+        )
         x, y = as_point("The position", position) * self.window.pixel_ratio - (left, top)
         start = map(math.floor, as_anchor("The anchor", anchor) * (width, height))
         return (Vec2(x, height - y) - tuple(start)) / self._settings.pixel_ratio.get()
@@ -486,10 +489,12 @@ class BaseView(Strict):
     @completed
     def _place(self, viewport: Viewport, background: Color | None) -> None:
         self._viewport, self._background = viewport, background
-        rect, ratio = pixels_of(viewport, self.window.targets.size.get()), self.window.pixel_ratio
+        size = self.window.targets.size.get()
+        rect, ratio = pixels_of(viewport, size), self.window.pixel_ratio
         if self._resolution:
             rect, ratio = letterbox(rect, self._resolution, whole=self._scaling == "integer")
         self._settings.rect.set(rect)
+        self._settings.window.set((-rect[0], rect[1] + rect[3] - size[1], *size))
         self._settings.pixel_ratio.set(ratio)
         self._settings.letterboxed.set(self._resolution is not None)
         self._settings.background.set(self.background)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.core import checks
+from ecsgl.core.errors import BadValueError, brief, suggest
 from ecsgl.maths.linalg import Floats
 
 Ease = Callable[[Floats], Floats]
@@ -44,13 +45,16 @@ for _name, _curve in _CURVES.items():
     EASES[f"out{_name}"] = partial(_out, _curve)
     EASES[f"in_out{_name}"] = partial(_in_out, _curve)
 
-_named = checks.choice(*EASES)
-
 
 def as_ease(value: Any) -> Any:
     """A name, or the user's function of one number."""
     if not callable(value):
-        return _named("ease", value)
+        if isinstance(value, str) and value in EASES:
+            return value
+        hint = suggest(str(value).lower().removeprefix("ease").lstrip("_-"), EASES)
+        raise BadValueError(
+            f"ease cannot be {brief(value)}.{hint or ' Try linear, in, out, in_out or out_bounce.'}"
+        )
     checks.function_name("ease", value, "t")
     checks.finite("What the ease returns", value(0.5))
     return value

@@ -19,6 +19,7 @@ from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
 _period = checks.number(0.001)
+_LEGS = {False: 0, True: 1, "yoyo": 2}  # In each round of a tween that loops.
 
 
 class Script:
@@ -39,7 +40,14 @@ class Script:
         return timeline.call(seconds, function, TimerTarget(self._world, target), again=again)
 
     def tween(
-        self, thing: Any, seconds: Any, ease: Any, then: Any, real: Any, fields: dict[str, Any]
+        self,
+        thing: Any,
+        seconds: Any,
+        ease: Any,
+        then: Any,
+        loop: Any,
+        real: Any,
+        fields: dict[str, Any],
     ) -> Timer:
         if isinstance(thing, int | np.integer | type):
             raise BadTypeError(
@@ -47,13 +55,18 @@ class Script:
             )
         if not fields:
             raise BadValueError("A tween needs a field to move, as in app.tween(pose, 0.5, x=3).")
-        seconds, ease = checks.not_negative("A tween's seconds", seconds), as_ease(ease)
+        if not (isinstance(loop, bool | str) and loop in _LEGS):
+            raise BadValueError(
+                f'A tween\'s loop must be True, False or "yoyo", not {brief(loop)}.'
+            )
+        legs, ease = _LEGS[loop], as_ease(ease)
+        seconds = (_period if legs else checks.not_negative)("A tween's seconds", seconds)
         if then is not None:
             checks.function_name("tween's `then`", then)
         tweens = self._tweens[checks.flag("real", real)]
         moves = [Move.to(thing, name, value) for name, value in fields.items()]
-        target, due = TimerTarget(self._world, thing), tweens.timeline.due_in(seconds)
-        return tweens.start(Tween(tweens, target, due, seconds, ease, then), moves)
+        target, due = TimerTarget(self._world, thing), tweens.timeline.due_in(seconds * (legs or 1))
+        return tweens.start(Tween(tweens, target, due, seconds, ease, then, legs), moves)
 
     @property
     def wait(self) -> float:
@@ -65,7 +78,7 @@ class Script:
     def state(self) -> list[Any]:
         """The tweens of what saved entities carry, as plain data."""
         return [
-            (one._target.thing, one._due, one._seconds, one._ease, _ends(one._moves))
+            (one._target.thing, one._due, one._seconds, one._ease, _ends(one._moves), one._legs)
             for one in self._tweens[False].timeline.timers
             if isinstance(one, Tween) and isinstance(one._ease, str)
             if one._target.entity and not one._target.unsaved
@@ -80,9 +93,9 @@ class Script:
                 timer.cancel()
         for crowd in tweens.crowds.values():
             crowd.retime()
-        for thing, due, seconds, ease, ends in saved:
+        for thing, due, seconds, ease, ends, *legs in saved:
             if thing is not None and (target := TimerTarget(self._world, thing)).entity:
-                tween = Tween(tweens, target, due, seconds, as_ease(ease), None)
+                tween = Tween(tweens, target, due, seconds, as_ease(ease), None, *legs)
                 tweens.start(tween, [Move(thing, *one) for one in ends if hasattr(thing, one[0])])
 
     def _ring(self, world: World, dt: float) -> None:

@@ -85,13 +85,21 @@ class Move:
 
 
 class Tween(Timer):
-    __slots__ = ("_ease", "_moves", "_seconds", "_tweens")
+    __slots__ = ("_ease", "_legs", "_moves", "_seconds", "_tweens")
 
     def __init__(
-        self, tweens: Tweens, target: TimerTarget, due: float, seconds: float, ease: Any, then: Any
+        self,
+        tweens: Tweens,
+        target: TimerTarget,
+        due: float,
+        seconds: float,
+        ease: Any,
+        then: Any,
+        legs: int = 0,
     ) -> None:
-        super().__init__(tweens.timeline, due, then, target)
-        self._tweens, self._seconds, self._ease = tweens, seconds, ease
+        """One that loops is `due` after each round, of one leg, or of two: there and back."""
+        super().__init__(tweens.timeline, due, then, target, seconds * legs)
+        self._tweens, self._seconds, self._ease, self._legs = tweens, seconds, ease, legs
         self._moves: dict[Move, tuple[_Crowd, int]] = {}
 
     def cancel(self) -> None:
@@ -101,9 +109,10 @@ class Tween(Timer):
 
     def _ring(self) -> None:
         moves, then = list(self._moves), self._function
-        self.cancel()
-        for move in moves:
-            _write(move.thing, move.name, move.end)
+        if not self._legs:
+            self.cancel()
+            for move in moves:
+                _write(move.thing, move.name, move.end)
         if then is not None:
             then()
 
@@ -161,7 +170,7 @@ class _Crowd:
         self.members: dict[int, tuple[Tween, Move]] = {}  # By row.
         self._free, self._fresh = list[int](), itertools.count()
         self._used, self._slots = np.zeros(0, bool), np.zeros(0, np.intp)
-        self._spans, self._ends = np.zeros((0, 2)), np.zeros((0, 2, width))
+        self._spans, self._ends = np.zeros((0, 3)), np.zeros((0, 2, width))
         self._detached = table.jumped.reader() if table else None
         self._shown: float | None = None
 
@@ -171,7 +180,7 @@ class _Crowd:
             arrays: Any = self._slots, self._spans, self._ends, self._used
             self._slots, self._spans, self._ends, self._used = (grown(a, row + 1) for a in arrays)
         self._slots[row] = move.thing._slot if self._table else 0
-        self._spans[row] = tween._due, max(tween._seconds, 1e-9)
+        self._spans[row] = tween._due, max(tween._seconds, 1e-9), tween._legs
         self._ends[row] = np.ravel(move.start), np.ravel(move.end)
         self.members[row], self._used[row] = (tween, move), True
         return row
@@ -198,8 +207,12 @@ class _Crowd:
                 tween.cancel()
         if time == self._shown or not len(rows := self._used.nonzero()[0]):
             return
-        due, seconds = self._spans[rows].T
-        way = eased(self._ease, (1 - (due - time) / seconds).clip(0, 1))
+        due, seconds, legs = self._spans[rows].T
+        share = 1 - (due - time) / seconds
+        if legs.any():  # The slack puts a time that is all but a round's end into the next round.
+            turn = (share - 1 + 1e-9) % legs.clip(1) - 1e-9
+            share = np.where(legs, 1 - abs(1 - turn), share)
+        way = eased(self._ease, share.clip(0, 1))
         (self._store if self._table else self._assign)(rows, way)
         self._shown = time
 

@@ -57,7 +57,12 @@ class Planar(Machine):
         Kind(eg.OrientationLetters, INK | {"letters": ("RLAPSI", "EW")}, chance=0.02, slot="Mesh"),
         Kind(eg.Title, INK | {"text": ("A", "b")}, chance=0.02, slot="Mesh"),
         Kind(eg.Crop, {"size": ((9, 7), (0, 5), (0, 0))}, chance=0.05, shared=False),
-        Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
+        Kind(
+            eg.Hud,
+            {},
+            values=lambda pick: {"anchor": pick(["top", "left"]), "window": pick([False, True])},
+            slot="space",
+        ),
         Kind(
             eg.Label,
             {},

@@ -1,9 +1,9 @@
 """The quad table: sprites, rectangles, circles and glyphs, as rows that one program draws.
 
 An entity's row is 12 floats: left, bottom, right and top in its own space; the same edges in its
-image's pixels, or a box's half size, radius and stroke; its image's link, which is 0 for a box; and
-its HUD's anchor or its label's offset. Glyphs depend on a view's pixels, so each view writes rows
-for those that it sees.
+image's pixels, or a box's half size, radius and stroke; its image's link, which is 0 for a box; its
+HUD's anchor or its label's offset; and whether that anchor is the window's. Glyphs depend on a
+view's pixels, so each view writes rows for those that it sees.
 """
 
 from __future__ import annotations
@@ -74,7 +74,7 @@ class Quads(SceneTable):
         self._textures = np.zeros((1, 3))  # Width, height and kind.
         self._drawable_kinds, self._numbers = np.zeros(1, np.int8), np.zeros((1, 7))
         self._glyphs = np.zeros(1, object)
-        self._placements = np.array([(*CENTER, 0, 0)])  # An anchor, and a placement.
+        self._placements = np.array([(*CENTER, 0, 0, 0)])  # An anchor, and the end of a row.
         self._edited = self._retextured = NO_ROWS
 
     def blocks(self, slots: Rows) -> tuple[Blocks, Floats]:
@@ -110,7 +110,8 @@ class Quads(SceneTable):
             self._placements = grown(self._placements, len(spaces))
             for link in links.tolist():
                 anchor = getattr(spaces[link], "anchor", CENTER)
-                self._placements[link] = *anchor, *getattr(spaces[link], "offset", anchor)
+                offset = getattr(spaces[link], "offset", anchor)
+                self._placements[link] = *anchor, *offset, getattr(spaces[link], "window", False)
 
     def update(self, changes: SlotChanges) -> None:
         if not (self._scene.keys.spaces_2d.get() or len(self._codes) or len(self._sprites)):
@@ -250,7 +251,7 @@ class Quads(SceneTable):
             index = as_index(own)
             scene.bounds.note(reshaped=self._cull_boxes.fit(slots[index], edges[index]))
         if len(self._placements) > 1:
-            rows[:, 9:11] = self._placements.take(spaces, axis=0)[:, 2:]
+            rows[:, 9:] = self._placements.take(spaces, axis=0)[:, 2:]
         index = as_index((quads | (spaces != 0)).nonzero()[0])
         scene.gpu.shape.notify_rows(self._table.write(slots[index], rows[index]))
 

@@ -29,8 +29,11 @@ vec2 pixel_origin;
 // `origin` is the entity's offset from the eye.
 void find_place(vec4 x, vec4 y, vec3 origin) {
     vec2 placement = vec2(0);  // A HUD's anchor, or the offset of a label or a parallax.
+    vec4 rect = hud_rect;
 #if HUD || LABEL || PARALLAX
-    placement = table_row(quad_table, 3 * in_slot + 2).yz;
+    vec4 row = table_row(quad_table, 3 * in_slot + 2);
+    placement = row.yz;
+    if (bool(HUD) && row.w > 0.0) rect = window_rect;
 #endif
     if (bool(PARALLAX)) origin.xy += placement * (eye_datum + eye).xy;
 #if LABEL
@@ -41,7 +44,7 @@ void find_place(vec4 x, vec4 y, vec3 origin) {
 #else
     vec2 half_size = view_size / 2.0;
     mat2 pixels = mat2(half_size.x, 0, 0, half_size.y) * mat2(clip_from_offset);
-    vec2 start = bool(HUD) ? hud_rect.xy + floor(placement * hud_rect.zw) : half_size * (clip_from_offset[3].xy + 1.0);
+    vec2 start = bool(HUD) ? rect.xy + floor(placement * rect.zw) : half_size * (clip_from_offset[3].xy + 1.0);
     pixel_basis = pixels * transpose(mat2(x.xy, y.xy));
     pixel_origin = start + pixels * origin.xy;
 #endif
