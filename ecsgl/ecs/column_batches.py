@@ -13,6 +13,8 @@ from ecsgl.core.interrupts import completed
 from ecsgl.ecs.columns import ColumnTable, Field
 from ecsgl.maths.rows import Index, Rows, changed_rows, differences, gather
 
+_FEW = 1024  # So many rows are compared sooner as bytes.
+
 
 class QueryBatch:
     """One component of each entity that a query found. It expires when the block ends."""
@@ -189,6 +191,8 @@ class ColumnBatch(QueryBatch):
         if field not in self._copies:
             return
         working, seen = self._copies[field]
+        if len(working) <= _FEW and working.tobytes() == seen.tobytes():
+            return
         changed = changed_rows(working, seen)
         if not changed.any():
             return

@@ -12,6 +12,13 @@ Box = Floats  # (2, 3): the low corner, then the high one.
 
 IDENTITY = np.eye(3, 4)
 CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T.astype(bool)  # Which end of each axis.
+# Of each cofactor's four terms, the places in a flat (3, 4) matrix.
+_COFACTORS = np.array(
+    [
+        [[4 * ((j + down) % 3) + (i + right) % 3 for j in range(3)] for i in range(3)]
+        for down, right in ((1, 1), (2, 2), (2, 1), (1, 2))
+    ]
+)
 
 
 def multiply_quaternions(a: Floats, b: Floats) -> Floats:
@@ -116,10 +123,10 @@ def compose(outer: Floats, inner: Floats) -> Floats:
 
 def inverse(matrices: Floats) -> Floats:
     """Of (n, 3, 4) matrices. A flat one gives infinities or NaN."""
-    x, y, z, offset = np.moveaxis(matrices, -1, 0)
-    basis = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
-    basis /= np.einsum("ni,ni->n", basis[:, 0], x)[:, None, None]
-    return np.concatenate([basis, -basis @ offset[..., None]], axis=2)
+    a, b, c, d = matrices.reshape(-1, 12).take(_COFACTORS, axis=1).transpose(1, 0, 2, 3)
+    basis = a * b - c * d
+    basis /= np.einsum("ni,ni->n", basis[:, 0], matrices[..., 0])[:, None, None]
+    return np.concatenate([basis, -basis @ matrices[..., 3:]], axis=2)
 
 
 def transform_points(matrix: Floats, points: Floats) -> Floats:

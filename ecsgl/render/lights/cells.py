@@ -16,6 +16,7 @@ from ecsgl.render.views.camera_state import CameraState
 Words = NDArray[np.uint32]
 TILE_PIXELS, MOST_TILES, SLICES = 32, 32, 16  # Tiles along a side. A cell's number has 16 bits.
 MOST_LISTED = 1 << 16  # Lights in all cells together. Beyond that, the cells are made coarser.
+_TILES_EACH = 32
 _MARGIN = 0.05  # Of the picture, on each side: a wide line is lit where its middle is.
 
 
@@ -52,8 +53,12 @@ def bin_lights(lights: Floats, camera: CameraState, datum: Datum, at: int) -> tu
         ends = (np.array([low, high]) * grid[:, None]).clip(0, grid[:, None] - 1).astype(np.int32)
         first, spans = ends[0], ends[1] - ends[0] + 1
         if spans.prod(axis=0).sum() <= max(MOST_LISTED, 8 * len(lights)):
-            break
-        grid = (grid + 1) // 2
+            # Tiles far smaller than the lights tell few of them apart, and are dear to list.
+            if grid[0] <= 8 or (spans[0] * spans[1]).sum() <= _TILES_EACH * len(lights):
+                break
+            grid[:2] = (grid[:2] + 1) // 2
+        else:
+            grid = (grid + 1) // 2
     cells, listed = _pairs(first, spans, grid.tolist())
 
     counts = np.bincount(cells, minlength=grid.prod())

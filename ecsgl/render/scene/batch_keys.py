@@ -58,8 +58,10 @@ class BatchKey(NamedTuple):
     @property
     def casts(self) -> bool:
         """False if it certainly casts no shadow. Other drawables may bring their own materials."""
-        one_material = not self.table and isinstance(self.drawable, Mesh)
-        return self.material.casts_shadows or not one_material
+        own, material = self.drawable, self.material
+        shapes = [level for level, _ in own.levels] if isinstance(own, Lod) else [own]
+        one_material = not self.table and all(isinstance(shape, Mesh) for shape in shapes)
+        return (material.casts_shadows and material.alpha_mode != "additive") or not one_material
 
 
 class Shape(NamedTuple):

@@ -76,13 +76,18 @@ class Bounds:
         boxes[self.wild(slots) | ~self.known(slots)] = np.nan
         return boxes
 
-    def single_spheres(self, slots: Rows) -> Floats:
-        """As `ascending_spheres`, but as if each were drawn once."""
-        spheres = self.ascending_spheres(slots)
+    def nearest_copies(self, slots: Rows, eye: Floats) -> tuple[Floats, Floats]:
+        """Their radii and distances. Of many copies, the largest, as near as any may be."""
+        spheres = self.spheres(slots)
+        radii, ways = spheres[3], spheres[:3] - eye[:, None]
+        distances = np.sqrt(np.einsum("in,in->n", ways, ways))
         if len(places := self.copies.among(slots)):
-            spheres, own = spheres.copy(), slots[places]
-            spheres[:, places] = self._placed(own, self._single_boxes(own))
-        return spheres
+            own = slots[places]
+            _, one = spheres_around(self._boxes[self._links(own)], self._matrix.bases[own])
+            one *= self.copies.largest(own)
+            distances[places] = np.maximum(distances[places] - radii[places] + one, 0)
+            radii[places] = one
+        return radii, distances
 
     def around(self, slots: Rows, box: linalg.Box | None = None, *, whole: bool = True) -> Floats:
         """Their spheres, worked out afresh, and perhaps for another box than their own."""
@@ -177,7 +182,7 @@ class Bounds:
         """With room for what shaders do, where that has an end."""
         boxes, keys = self._single_boxes(slots), self._keys
         if keys.reach.any():
-            reach = np.nan_to_num(keys.reach[keys.of.raw[slots]], posinf=0)
+            reach = np.where(keys.reach < np.inf, keys.reach, 0)[keys.of.raw[slots]]
             boxes += reach[:, None, None] * np.array([[-1], [1]])
         return boxes
 

@@ -41,6 +41,10 @@ class Copies:
             return NO_ROWS
         return (self._repeated.take(slots, mode="clip") & (slots < size)).nonzero()[0]
 
+    def largest(self, slots: Rows) -> Floats:
+        """The greatest scale among the copies of each."""
+        return self._spreads[slots, 6]
+
     def sampled(self, slots: Rows) -> Rows:
         """The places of those that are not measured whole."""
         return np.isin(slots, list(self.unmeasured)).nonzero()[0] if self.unmeasured else NO_ROWS

@@ -39,7 +39,7 @@ def cull(
     casting: bool,
 ) -> Visibility:
     """`planes(margin)` is the frustum, moved out by some pixels."""
-    bounds, depths, levels, unbounded = scene.bounds, None, None, NO_ROWS
+    bounds, depths, unbounded = scene.bounds, None, NO_ROWS
     frustum = planes(scene.gpu.materials.widest.get() * pixel_ratio / 2)
     visible = among.find(frustum, view)
     if len(others := among.unforeseen) and not casting:
@@ -54,9 +54,7 @@ def cull(
         unbounded = among.unbounded[np.isfinite(bounds.spheres(among.unbounded)).all(axis=0)]
         unbounded = _unless_out_of_view(bounds, unbounded, visible, frustum)
         visible = merge(visible, unbounded)
-    if scene.keys.has_levels:
-        visible, levels = _levels(scene, camera, pixel_ratio, visible, casting=casting)
-    return Visibility(visible, levels, unbounded, depths, len(among.slots) - len(visible))
+    return Visibility(visible, None, unbounded, depths, len(among.slots) - len(visible))
 
 
 def least_near(device: Device) -> float:
@@ -84,19 +82,22 @@ def _unless_out_of_view(bounds: Bounds, slots: Rows, visible: Rows, frustum: Pla
     return np.setdiff1d(slots, doubtful[margins(frustum, spheres) < 0])
 
 
-def _levels(
+def levels_of_detail(
     scene: RenderWorld, camera: CameraState, pixel_ratio: float, slots: Rows, *, casting: bool
 ) -> tuple[Rows, Rows]:
-    """The slots that are large enough, and their levels of detail."""
-    keys, spheres = scene.keys, scene.bounds.single_spheres(slots)
-    _, _, bottom, top = camera.extent
-    sizes = spheres[3] * (2 * camera.size[1] / (top - bottom))  # Turning the camera changes none.
-    if camera.perspective:
-        sizes = sizes / np.linalg.norm(spheres[:3].T - camera.eye, axis=1)
-    sizes = np.where(spheres[3] == 0, np.inf, np.nan_to_num(sizes) / pixel_ratio)
+    """The slots that are large enough, and their levels. It reads where only those with any are."""
+    keys, levels = scene.keys, np.zeros(len(slots), np.intp)
     numbers = keys.of[slots]
-    least = keys.least_size[numbers]
-    kept = (sizes >= least) | casting  # What is small in a shadow map may be large on the screen.
-    return slots[kept], (np.maximum(sizes, least)[kept, None] < keys.sizes[numbers[kept]]).sum(
-        axis=1
-    )
+    numbers = numbers[places := keys.sizes.any(axis=1).take(numbers).nonzero()[0]]
+    radii, distances = scene.bounds.nearest_copies(slots[places], np.array(camera.eye))
+    _, _, bottom, top = camera.extent
+    with np.errstate(all="ignore"):  # Turning the camera changes no size.
+        sizes = radii * (2 * camera.size[1] / (top - bottom) / pixel_ratio)
+        sizes = np.fmax(sizes / distances if camera.perspective else sizes, 0)
+    sizes[radii == 0], least = np.inf, keys.least_size.take(numbers)
+    steps = keys.sizes.T[keys.sizes.any(axis=0)].take(numbers, axis=1)
+    levels[places] = (np.maximum(sizes, least) < steps).sum(axis=0)
+    # What is small in a shadow map may be large on the screen.
+    if casting or not len(small := places[sizes < least]):
+        return slots, levels
+    return np.delete(slots, small), np.delete(levels, small)

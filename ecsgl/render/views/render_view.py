@@ -48,7 +48,7 @@ from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import CullSet, Planes
-from ecsgl.render.views.culling import Visibility, cull
+from ecsgl.render.views.culling import Visibility, cull, levels_of_detail
 from ecsgl.render.views.view_uniforms import ViewUniforms, near_and_far
 from ecsgl.shaders.key import PassKey
 
@@ -119,11 +119,14 @@ class ViewServices:
         phases[OPAQUE][:0] = merged
         return phases
 
-    def _cull_set(self, key: tuple[Layers | None, str]) -> Derived[CullSet]:
-        layers, space = key
-        slots = Derived(partial(self.scene.drawn[space].within, layers), same)
+    def _cull_set(self, key: tuple[Layers | None, str, bool]) -> Derived[CullSet]:
+        slots = Derived(partial(self._members, *key), same)
         members = Derived(lambda: CullSet(slots.get(), self.scene.bounds), never)
         return Derived(lambda: members.get().sync(), never)
+
+    def _members(self, layers: Layers | None, space: str, casting: bool) -> Rows:
+        slots, keys = self.scene.drawn[space].within(layers), self.scene.keys
+        return slots[keys.casts[keys.of[slots]]] if casting else slots
 
 
 class RenderView(ABC):
@@ -137,6 +140,9 @@ class RenderView(ABC):
         self.layers = self._derive(self._layers)
         self.state = self._derive(self._state)
         self.cull_set = self._derive(self._cull_set)
+        self._culled = self._derive(self._cull, never)
+        self._in_view = self._derive(lambda: self._culled.get().slots, same)
+        self._detail = self._derive(self._levels_of_detail, never)
         self.visibility = self._derive(self._visibility, never)
         self._visible = self._derive(lambda: self.visibility.get()[:2], same)
         self.groups = self._derive(self._groups, same)
@@ -257,9 +263,21 @@ class RenderView(ABC):
         return nearness
 
     def _cull_set(self) -> Derived[CullSet]:
-        return self.services.cull_sets.lease((self.layers.get(), self.space))
+        return self.services.cull_sets.lease((self.layers.get(), self.space, bool(self.casting)))
 
     def _visibility(self) -> Visibility:
+        found = self._culled.get()
+        if not self.scene.keys.has_levels:
+            return found
+        slots, levels = self._detail.get()
+        culled = found.culled + len(found.slots) - len(slots)
+        return found._replace(slots=slots, levels=levels, culled=culled)
+
+    def _levels_of_detail(self) -> tuple[Rows, Rows]:
+        camera, slots, casting = self.camera.get(), self._in_view.get(), bool(self.casting)
+        return levels_of_detail(self.scene, camera, self.pixel_ratio(), slots, casting=casting)
+
+    def _cull(self) -> Visibility:
         among, camera, casting = self.cull_set.get().get(), self.camera.get(), bool(self.casting)
         with np.errstate(all="ignore"):
             return cull(

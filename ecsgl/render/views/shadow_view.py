@@ -254,8 +254,9 @@ class ViewShadows:
 
     def _casting(self) -> Casters | None:
         """They are measured where their bounds are not known."""
-        scene, among = self.view.scene, self.view.cull_set.get().get()
-        slots = among.slots[scene.keys.casts[scene.keys.of[among.slots]]]
+        view, scene = self.view, self.view.scene
+        among = view.services.cull_sets.lease((view.layers.get(), view.space, True)).get()
+        slots = among.slots
         if len(among.unbounded):
             spheres = scene.bounds.measured(slots, self.view.state.get())
         else:
