@@ -15,7 +15,7 @@ from ecsgl.queries.solids import Crossings
 from ecsgl.queries.targets import TargetTree
 
 _PASSED = ("skin", "morph", "instances", "billboard")
-_LEAST = 4  # Clearances across. A camera must not jump at each bird or bullet.
+_LEAST = 4  # Clearances, in two directions. A camera must not jump at each bird, post or sword.
 
 
 class Obstacles(TargetTree):
@@ -40,7 +40,7 @@ class Obstacles(TargetTree):
 
         def blocks(slots: Rows) -> Mask:
             lows, highs = self._placed(slots)
-            large = (highs - lows).max(axis=0) >= _LEAST * clearance
+            large = (highs - lows >= _LEAST * clearance).sum(axis=0) >= 2
             own = (slots[:, None] == family).any(axis=1)
             found: Mask = large & ~own & wanted.allows(store, hierarchy, slots)
             return found

@@ -50,6 +50,7 @@ def test_what_does_not_count(app):
     spawn(eg.Mesh.plane(40))
     spawn(eg.Mesh.cube(2))  # It rides in this.
     spawn(eg.Transform((0, 0.5, 3)), eg.Mesh.cube(0.7))
+    spawn(eg.Transform((0, 0, 2)), eg.Mesh.cube((0.7, 9, 0.7)))  # A post.
     spawn(wall, eg.Instances([(0, 0, 3)]))
     spawn(eg.Transform((0, 0, 3)), wall, eg.Billboard())
     spawn(eg.Transform((0, 0, 3)), wall, eg.Layers("other"))

@@ -43,7 +43,7 @@ class Copies:
 
     def largest(self, slots: Rows) -> Floats:
         """The greatest scale among the copies of each."""
-        return self._spreads[slots, 6]
+        return self._spreads[slots, 6]  # type: ignore[no-any-return]
 
     def sampled(self, slots: Rows) -> Rows:
         """The places of those that are not measured whole."""
