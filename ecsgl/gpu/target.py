@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, cast
 
 import moderngl
@@ -239,7 +240,9 @@ class ColorTarget(Target):
 
     @cached_property
     def _srgb_copy(self) -> SrgbCopy:
-        return self._own(SrgbCopy.lease(self._device))
+        copy = SrgbCopy.lease(self._device)
+        self._own(SimpleNamespace(release=copy.release))  # The device frees an object only once.
+        return copy
 
     @cached_property
     def readback_pool(self) -> ReadbackPool:

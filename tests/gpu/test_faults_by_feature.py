@@ -229,10 +229,7 @@ def test_after_a_failure_at_any_call_the_next_picture_is_right_and_nothing_leaks
 @each("panels")
 def test_each_compile_may_fail(app, faults, monkeypatch, name):  # noqa: F811
     refused, compile = set(), moderngl.Context.program
-    scene, errors = Scene(app, name), []
-    scene.look()  # A context makes a few objects once, and keeps them.
-    unload(app)
-    before = faults.census(app)
+    before, scene, errors = faults.census(app), Scene(app, name), []
 
     def fail_once(gl, vertex, fragment):
         if (vertex, fragment) not in refused:
