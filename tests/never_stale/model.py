@@ -205,10 +205,13 @@ def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
     return [own | {"entity": np.vectorize(numbers.get)(own["entity"])} for own in pictures]
 
 
-def outputs_of(window, world):
+def owners_of_parts(world):
     """A widget's parts are no entities of the model, and so count as the widget."""
-    outputs = {what: window.read(what) for what in OUTPUTS}
-    owners = {part: parent.entity for part, (_, parent) in world.query(WidgetPart, eg.Parent)}
+    return {part: parent.entity for part, (_, parent) in world.query(WidgetPart, eg.Parent)}
+
+
+def outputs_of(window, world):
+    outputs, owners = {what: window.read(what) for what in OUTPUTS}, owners_of_parts(world)
     return outputs | {"entity": np.vectorize(lambda e: owners.get(e, e))(outputs["entity"])}
 
 

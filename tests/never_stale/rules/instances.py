@@ -4,7 +4,7 @@ import numpy as np
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind
+from tests.never_stale.model import Kind, owners_of_parts
 
 ARRAYS = ("positions", "rotations", "scales", "colors")
 
@@ -26,6 +26,7 @@ class Instanced(Machine):
         labels = self.window.read("label")
         super().draws_what_a_fresh_app_draws()
         expected = {0: 0} | {thing.number: label_of(thing) for thing in self.things}
+        expected |= {part: expected[owner] for part, owner in owners_of_parts(self.world).items()}
         np.testing.assert_array_equal(
             labels, np.vectorize(expected.get)(self.window.read("entity"))
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 import ecsgl as eg
 from tests.never_stale.machine import Machine, edit
-from tests.never_stale.model import Kind
+from tests.never_stale.model import Kind, owners_of_parts
 
 DISTORTIONS = (-0.3, 0.1, 0, 0), (0.2, 0, 0.02, -0.01, 0.1), None
 
@@ -24,11 +24,13 @@ class Lenses(Machine):
     def annotate(self):
         """It agrees with the world as it is, and leaves the next pictures right."""
 
-        def root(thing):
-            return next((one for one in thing.lineage() if "InstanceRoot" in one.held), thing)
+        def root(thing, own):
+            return next((one.number for one in thing.lineage() if "InstanceRoot" in one.held), own)
 
-        roots = {thing.number: root(thing).number for thing in self.things} | {0: 0}
         found, instances = self.window.annotations(), self.window.read("instance")
+        things = {thing.number: thing for thing in self.things}
+        things |= {part: things[owner] for part, owner in owners_of_parts(self.world).items()}
+        roots = {number: root(thing, number) for number, thing in things.items()} | {0: 0}
         expected = np.vectorize(roots.get)(self.window.read("entity"))
         plain = instances < 2**31
         np.testing.assert_array_equal(instances[plain], expected[plain])
