@@ -117,10 +117,11 @@ class Tree:
         if WidgetPart in own:  # It came with a pickled world, or from before an interrupt.
             self.world.despawn(entity)
             return set()
-        widget, *others = [one for one in own.values() if isinstance(one, Widget)] or [None]
-        if others:
+        widgets = (one for one in own.values() if isinstance(one, Widget))
+        widget = next(widgets, None)
+        if other := next(widgets, None):
             raise errors.StateError(
-                f"Entity {entity} has a {type(widget).__name__} and a {type(others[0]).__name__}, "
+                f"Entity {entity} has a {type(widget).__name__} and a {type(other).__name__}, "
                 f"but can be only one widget. Spawn the other with Parent({entity})."
             )
         theme = next((one for one in own.values() if isinstance(one, Theme)), None)
