@@ -5,6 +5,7 @@ import runpy
 import shutil
 import subprocess
 import tarfile
+import wave
 import zipfile
 
 import numpy as np
@@ -50,7 +51,20 @@ for name in eg.__all__:
 for name in "a.gif", "a.mp4":
     with app.record(name):
         app.step()
-app.window.save("a.png")
+app.world.spawn(eg.Sky(), eg.Button("Go"))
+app.world.spawn(falling := eg.Transform(), eg.RigidBody(), eg.Collider("sphere", 1))
+app.panel("Plot").plot("y", lambda: falling.y)
+app.audio.play(eg.Sound.load("a.wav"))
+eg.MujocoScene(app, "a.xml")
+app.step(0.1)
+assert falling.y < 0
+app.world.restore(app.world.snapshot())
+eg.World().export("a.glb")
+for name in "a.png", "a.exr", "a.hdr":
+    app.window.save(name)
+from importlib import import_module
+for name in "DracoPy assimp_py meshopt nibabel opengl_basisu scipy.spatial zstandard".split():
+    import_module(name)
 """
 
 
@@ -158,6 +172,10 @@ def test_pyinstaller_makes_a_program_that_works(editable, display, tmp_path):
     (tmp_path / "a.stl").write_bytes(binary_stl([SQUARE[:3]]))
     tmx = '<map version="1.10" orientation="orthogonal" width="1" height="1" tilewidth="8" '
     (tmp_path / "a.tmx").write_text(tmx + 'tileheight="8"/>')
+    (tmp_path / "a.xml").write_text('<mujoco><worldbody><geom size="1"/></worldbody></mujoco>')
+    with wave.open(str(tmp_path / "a.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(1600))
     options = editable | {"cwd": tmp_path, "timeout": 900}
     python("-m", "PyInstaller", "--log-level=ERROR", "game.py", **options)
     program = tmp_path / "dist" / "game" / "game"

@@ -4,7 +4,12 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    collect_submodules,
+    copy_metadata,
+)
 
 import ecsgl
 
@@ -32,13 +37,18 @@ def _named_modules() -> set[str]:
     return {name for name in names if find_spec(name.partition(".")[0])}
 
 
+_EXTRAS = _named_modules()
 datas = [(str(file), str(to)) for file, to in _FILES.items() if file.suffix in (".glsl", ".pyi")]
 datas += collect_data_files("fontpkg_inter")
+if "slimgui" in _EXTRAS:  # It reads its own version.
+    datas += copy_metadata("slimgui")
 binaries = collect_dynamic_libs("glfw")
 hiddenimports = [
     # ecsgl imports its own modules by name, as they are needed.
     *(".".join([*to.parts, file.stem]) for file, to in _FILES.items() if _is_module(file)),
-    *_named_modules(),
+    *_EXTRAS,
     *collect_submodules("glcontext"),
     "fontpkg_inter",
 ]
+if "miniaudio" in _EXTRAS:  # Only its C module imports this.
+    hiddenimports.append("_cffi_backend")
