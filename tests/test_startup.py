@@ -38,7 +38,7 @@ UNUSED = """
     world.animation.playback world.animation.rigs world.particles world.scripting
     world.saving.migration world.saving.saver world.saving.snapshot
 """.split()  # noqa: SIM905
-LIBRARIES = ("PIL", "cloudpickle", "cmap", "fractions", "freetype", "glfw", "tqdm", "uharfbuzz")
+LIBRARIES = "PIL cloudpickle cmap fractions freetype glfw hashlib tqdm uharfbuzz".split()  # noqa: SIM905
 
 
 def modules_after(code):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import weakref
+from _blake2 import blake2b  # hashlib's own. That module loads OpenSSL, which takes 4 ms.
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -58,7 +58,7 @@ class Part:
         if sum(array.nbytes for array in arrays.values()) > SMALL:
             return cls(arrays)
         content = sorted(
-            (name, a.dtype.str, a.shape, hashlib.blake2b(a.tobytes(), digest_size=16).digest())
+            (name, a.dtype.str, a.shape, blake2b(a.tobytes(), digest_size=16).digest())
             for name, a in arrays.items()
         )
         key = (cls, *content)

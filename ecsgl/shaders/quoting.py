@@ -7,9 +7,9 @@ import re
 from ecsgl.components.material.snippets import Snippet
 
 # Mesa writes 0:12(5):, NVIDIA 0(12) :, and AMD and Apple ERROR: 0:12:.
-_COMPLAINT = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)(?:\(\d+)?\)?\s*:\s*(.+)$", re.MULTILINE)
-_MARKER = re.compile(r"// Snippet (\d+) of this program begins\.")
-_SECTION, _END = re.compile(r"// From (\S+), line (\d+)\."), "// That section ends."
+_COMPLAINT = r"(?m)^(?:ERROR: )?\d+[:(](\d+)(?:\(\d+)?\)?\s*:\s*(.+)$"
+_MARKER = r"// Snippet (\d+) of this program begins\."
+_SECTION, _END = r"// From (\S+), line (\d+)\.", "// That section ends."
 _MOST = 3
 
 
@@ -34,7 +34,7 @@ def explain_section(log: str, text: str) -> str | None:
     number, complaint = errors[0]
     lines = text.split("\n")[:number]
     for back, line in enumerate(reversed(lines[:-1])):
-        if found := _SECTION.fullmatch(line):
+        if found := re.fullmatch(_SECTION, line):
             return f"{found[1]}, line {int(found[2]) + back}: {complaint}\n    {lines[-1].strip()}"
         if line == _END:
             break
@@ -42,7 +42,7 @@ def explain_section(log: str, text: str) -> str | None:
 
 
 def _errors(log: str) -> list[tuple[int, str]]:
-    found = _COMPLAINT.findall(log)
+    found = re.findall(_COMPLAINT, log)
     return [(int(line), words) for line, words in found if "warning" not in words.lower()[:24]]
 
 
@@ -54,7 +54,7 @@ def explain(log: str, text: str, snippets: list[Snippet]) -> str | None:
     starts = [
         (number, snippets[int(found[1])])
         for number, line in enumerate(text.split("\n"), 1)
-        if (found := _MARKER.fullmatch(line))
+        if (found := re.fullmatch(_MARKER, line))
     ]
     reports: dict[str, str] = {}
     for number, complaint in _errors(log):
