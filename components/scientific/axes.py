@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -74,11 +75,12 @@ class Axes(Guide):
                 feet, numbers = self._numbers(sight, corners[pair], ticks, out)
                 if len(self._apart(numbers)) == len(numbers):
                     break
-            depth = max(self.extent_of(one.text).dot(Vec2.of(map(abs, out))) for one in numbers)
-            beyond = out * (depth + (TICK + 2 * GAP) * em) + ends.mean(axis=0).tolist()
             words += numbers
-            titles.append(_title(self.titles[axis], beyond, out))
-            lines += [(Vec2.of(ends[0].tolist()), Vec2.of(ends[1].tolist()))]
+            if numbers and np.isfinite(middle := sight.distort(ends.mean(axis=0))).all():
+                depth = max(self.extent_of(one.text).dot(Vec2.of(map(abs, out))) for one in numbers)
+                beyond = out * (depth + (TICK + 2 * GAP) * em) + middle.tolist()
+                titles.append(_title(self.titles[axis], beyond, out))
+            lines += sight.lines(ends)
             lines += [(foot, foot + out * (TICK * em)) for foot in feet]
         return Sketch((*self._apart(words), *titles), tuple(lines))
 
@@ -95,9 +97,11 @@ class Axes(Guide):
     ) -> tuple[list[Vec2], list[Word]]:
         """Where the ticks meet their edge, and their numbers."""
         points = edge[0] + np.outer([tick.at for tick in ticks], edge[1] - edge[0])
-        feet = list(map(Vec2.of, sight.project(points).tolist()))
+        places = sight.distort(sight.project(points))
+        shown = np.isfinite(places).all(axis=1)
+        feet = list(map(Vec2.of, places[shown].tolist()))
         away = out * ((TICK + GAP) * self.text_size)
-        pairs = zip(ticks, feet, strict=True)
+        pairs = zip(compress(ticks, shown), feet, strict=True)
         return feet, [_beside(tick.text, foot + away, out) for tick, foot in pairs]
 
     def _apart(self, words: list[Word]) -> list[Word]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -25,6 +27,9 @@ from ecsgl.maths.vectors import Vec2
 from ecsgl.text.fonts import Font, as_font_size
 from ecsgl.text.typesetting import as_text
 
+if TYPE_CHECKING:
+    from ecsgl.maths.lens import Lens
+
 TICK, GAP = 0.35, 0.25  # In ems.
 LEVEL = Vec2(1, 0)
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -40,9 +45,10 @@ class Sight(NamedTuple):
     perspective: bool
     extent: tuple[float, ...]  # Left, right, bottom and top, at distance 1.
     content: Callable[[], Box | None]  # Around all that it draws in 3D, in the guide's own space.
+    lens: Lens | None = None
 
     def project(self, points: Floats) -> Floats:
-        """Their places; NaN behind the eye."""
+        """Their places through a pinhole; NaN behind the eye."""
         seen = points @ self.matrix[:, :3].T + self.matrix[:, 3]
         flat, depths = seen[..., :2], seen[..., 2:]
         if self.perspective:
@@ -50,6 +56,22 @@ class Sight(NamedTuple):
         left, right, bottom, top = self.extent
         places: Floats = (flat - (left, bottom)) / (right - left, top - bottom) * self.size
         return places
+
+    def distort(self, places: Floats) -> Floats:
+        """Where its lens shows some places of `project`; NaN where it cannot."""
+        if self.lens is None:
+            return places
+        left, right, bottom, top = self.extent
+        flat = places / self.size * (right - left, top - bottom) + (left, bottom)
+        shares = self.lens.project(*flat.T).T / self.lens.size
+        shown: Floats = (shares * (1, -1) + (0, 1)) * self.size
+        return shown
+
+    def lines(self, ends: Floats) -> list[tuple[Vec2, Vec2]]:
+        """The line between two places of `project`, in as many pieces as its lens needs."""
+        count = 1 if self.lens is None else min(int(np.hypot(*(ends[1] - ends[0])) / 16) + 1, 256)
+        places = map(Vec2.of, self.distort(np.linspace(*ends, count + 1)).tolist())
+        return [(a, b) for a, b in pairwise(places) if math.isfinite(a.x + b.x)]
 
 
 class Word(NamedTuple):

@@ -111,3 +111,15 @@ def test_a_sensor_equals_a_window_and_past_the_fold_is_empty(app):
     assert app.view.camera.distortion == (-0.4, 0, 0, 0)
     with pytest.raises(eg.EcsglError, match="4, 5, 8, 12 or 14"):
         app.view.camera.distortion = (0.1, 0.2)
+
+
+def test_axes_bend_with_the_edges_of_their_box(app):
+    app.view.look_at((0, 0, 3))
+    app.world.spawn(eg.Axes([(-1.8, -1.2, 0), (1.8, 1.2, 0)], text_size=4))
+    along = np.linspace(-1, 1, 9)
+    edges = [(1.7 * one, -1.2, 0) for one in along] + [(-1.8, 1.1 * one, 0) for one in along]
+    ink = np.argwhere(app.window.read()[..., 0] > 128)[:, ::-1]
+    misses = np.linalg.norm(ink[:, None] - projected(app.view, edges), axis=2).min(axis=0)
+    assert misses.max() < 1
+    app.view.camera.distortion = (-0.9, 0, 0, 0)  # It folds back before the corners.
+    assert app.window.read()[..., 0].any()

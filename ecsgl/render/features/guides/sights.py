@@ -151,4 +151,4 @@ def _sight(view: View2D, placed: Floats) -> Sight:
         return box_around(scene, slots, parent.state.get(), placed)
 
     size, top = Vec2.of(whole) / view.pixel_ratio(), headroom(scene, settings.tag.entity)
-    return Sight(size, top, matrix, camera.perspective, camera.extent, content)
+    return Sight(size, top, matrix, camera.perspective, camera.extent, content, parent.lens.get())
