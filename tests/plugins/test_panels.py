@@ -424,3 +424,32 @@ def test_a_dict_is_tuned_in_place(app):
     assert app.tune(settings, rate=(0, 1), lanes=range(1, 4)).title == "Settings"
     step(app), enter(app, LEFT + 20, row(0), "0.25"), click(app, LEFT + 5, row(1))
     assert settings == {"rate": 0.25, "on": True, "lanes": 2}
+
+
+def test_panels_keep_apart_and_inside_a_window_that_shrinks_and_return_as_it_grows(app):
+    boxes = {}
+
+    def note(title, ui):
+        ui.dummy((10, 150))
+        boxes[title] = np.cumsum([ui.get_window_pos(), ui.get_window_size()], axis=0).tolist()
+
+    options = {"d": {"position": (-10, 10), "size": (100, 100)}}
+    options["e"] = {"position": (800, 250), "size": (100, 50)}
+    for title in "abcde":
+        app.panel(title, **options.get(title, {}))(lambda ui, title=title: note(title, ui))
+
+    def laid_out(size):
+        app.window.size = size
+        app.window.read()
+        low, high = np.array(list(boxes.values())).transpose(1, 0, 2)
+        assert ((low >= 0) & (high <= size)).all()
+        assert ((low[:, None] < high) & (high[:, None] > low)).all(axis=2).sum() == 5  # Itself.
+        return dict(boxes)
+
+    first = laid_out((1100, 320))
+    laid_out((360, 200))
+    assert laid_out((1100, 320)) == first
+    app.input.move(850, 258), app.input.press("mouse_left"), step(app)
+    app.input.move(950, 258), step(app), app.input.release("mouse_left"), step(app)
+    assert laid_out((1100, 320))["e"][0] == [900, 250]
+    assert laid_out((360, 200))["e"][0] == [260, 150]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -16,6 +16,7 @@ from ecsgl.plugins.panels.panel import Panel
 from ecsgl.toolkit import errors
 
 _MARGIN, _WIDTH, _NARROWEST = 10, 300, 80
+_LEAST = 32  # ImGui makes no side of a window shorter.
 _MOST_FRAMES = 5  # ImGui sizes things by the frame before, so a change takes a few to settle.
 _INSTANT = 1e-6  # The seconds between two frames of one step. ImGui refuses 0.
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
@@ -189,23 +190,38 @@ class Board:
             self._copied = text
 
     def _build(self, shapes: list[object]) -> None:
-        """Panels that have no place of their own lie in columns, from the left."""
+        """Panels with no place of their own lie in columns from the left, clear of those that keep
+        to the right. Those of the last column that there is room for share its height."""
         (width, height), x, y, right = self._window.size, _MARGIN, _MARGIN, 0.0
-        for panel in [one for one in self.panels.values() if one.shown]:
-            place = self._places.setdefault(panel.title, _Place())
-            room = height - 2 * _MARGIN
-            size = panel.size or (_WIDTH, place.height)
-            size = min(size[0], width - 2 * _MARGIN), min(size[1], room)
+        shown = {
+            panel: self._places.setdefault(panel.title, _Place())
+            for panel in self.panels.values()
+            if panel.shown
+        }
+        waiting = [one for one, place in shown.items() if not (one.position or place.dragged)]
+        edge = _free_width(shown, width) - _MARGIN
+        for panel, place in shown.items():
+            wanted = place.wanted(panel)
+            size = min(wanted[0], width - 2 * _MARGIN), min(wanted[1], height - 2 * _MARGIN)
             if panel.position:
                 ends = zip(panel.position, size, (width, height), strict=True)
                 at = tuple(own if own >= 0 else side - length + own for own, length, side in ends)
-            else:
-                if y + size[1] > height - _MARGIN and right + _MARGIN + size[0] <= width:
+            elif panel in waiting:
+                if y + size[1] > height - _MARGIN and right + size[0] <= edge and right:
                     x, y = round(right + _MARGIN), _MARGIN
-                at, room = (x, y), max(height - _MARGIN - y, min(room, 120))
-            place.prepare(at, size, None if panel.size else min(place.height, room))
+                at, size = (x, y), (min(size[0], edge - x), size[1])
+                waiting.remove(panel)
+                later = [shown[one].wanted(one) for one in waiting]
+                if any(max(right, x + size[0]) + other[0] > edge for other in later):
+                    heights = [size[1], *(other[1] for other in later)]
+                else:
+                    heights = [size[1]]
+                size = size[0], min(size[1], _share(height - y, heights))
+            else:
+                at = place.position
+            place.prepare(at, size, (width, height), fitted=not panel.size)
             self._show(panel, place)
-            if not panel.position and place.position == at:
+            if not (panel.position or place.dragged):
                 y, right = round(y + place.size[1] + _MARGIN), max(right, x + place.size[0])
             shapes.append((place.position, place.size, place.height))
 
@@ -233,6 +249,25 @@ class Board:
             panel.shown = False
 
 
+def _free_width(panels: Iterable[Panel], width: float) -> float:
+    """What those that keep to the right leave of a window; all of it, if that is too little."""
+    lefts = [
+        width + one.position[0] - (one.size[0] if one.size else _WIDTH)
+        for one in panels
+        if one.position and one.position[0] < 0
+    ]
+    return min((left for left in lefts if left >= _WIDTH / 2), default=width)
+
+
+def _share(room: float, heights: list[float]) -> float:
+    """The height to cut the tallest down to, so that all fit, each with a margin."""
+    for done, height in enumerate(sorted(heights)):
+        if (share := room // (len(heights) - done) - _MARGIN) < height:
+            return share
+        room -= height + _MARGIN
+    return max(heights)
+
+
 class _Place:
     """A panel keeps to the place and the size that it is given, until the user changes them."""
 
@@ -241,16 +276,32 @@ class _Place:
         self.size: Any = None
         self.height = 0.0  # That its content needs.
         self._given: tuple[Any, Any] = None, None
+        self._within: Any = None
 
-    def prepare(self, position: Any, size: Any, height: float | None) -> None:
-        """With a `height`, only its width is free."""
-        size = tuple(max(round(side), 1) for side in size)
-        position, (last_position, last_size) = tuple(map(round, position)), self._given
-        if position != last_position and self.position == last_position:
-            imgui.set_next_window_pos(last_position := position)
-        if size != last_size and (last_size is None or self.size[0] == last_size[0]):
+    @property
+    def dragged(self) -> bool:
+        return bool(self.position != self._given[0])
+
+    def wanted(self, panel: Panel) -> tuple[float, ...]:
+        return panel.size or (_WIDTH, self.height)
+
+    def prepare(self, position: Any, size: Any, within: Any, *, fitted: bool) -> None:
+        """It stays `within` a window's size. If it is `fitted`, only its width is free."""
+        least, (last_position, last_size) = (_NARROWEST if fitted else _LEAST, _LEAST), self._given
+        size, resized = tuple(map(max, map(round, size), least)), within != self._within
+        if last_size and self.size[0] != last_size[0]:
+            taken = tuple(map(min, self.size, within))
+            if resized and taken != self.size:
+                imgui.set_next_window_size(taken)
+        elif (taken := size) != last_size:
             imgui.set_next_window_size(last_size := size)
-        if height is not None:
-            height = height or 1e4  # Until it is measured, nothing of it may be clipped.
+        sides = zip(self.position if self.dragged else position, taken, within, strict=True)
+        position = tuple(round(max(min(at, side - length), 0)) for at, length, side in sides)
+        if not self.dragged and position != last_position:
+            imgui.set_next_window_pos(last_position := position)
+        elif self.dragged and resized:
+            imgui.set_next_window_pos(position)
+        if fitted:
+            height = size[1] if self.height else 1e4  # Until it is measured, none may be clipped.
             imgui.set_next_window_size_constraints((_NARROWEST, height), (1e5, height))
-        self._given = last_position, last_size
+        self._given, self._within = (last_position, last_size), within
