@@ -8,6 +8,8 @@ from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code, Declarations
 from ecsgl.shaders.lights import LightKind
 
+GLASS = "metallic_roughness", "transmission", "thickness"  # The channels that its shadow reads.
+
 
 class PassKey(NamedTuple):
     """What a pass writes, besides the depth buffer."""

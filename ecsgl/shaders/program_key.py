@@ -10,10 +10,8 @@ from ecsgl.components.material.snippets import Code
 from ecsgl.core import lazy
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.generate import add_core
-from ecsgl.shaders.key import COLOR_PASS, PassKey, ShadingKey, VertexKey
+from ecsgl.shaders.key import COLOR_PASS, GLASS, PassKey, ShadingKey, VertexKey
 from ecsgl.shaders.source import Source
-
-_GLASS = "metallic_roughness", "transmission", "thickness"  # The blocks that its shadow reads.
 
 
 class FeatureKey:
@@ -85,10 +83,10 @@ def _canonical(key: ProgramKey) -> ProgramKey:
     lit = shading.lit and writes.color
     physical = shading.physical and lit
     channels = [name for name, one in CHANNELS.items() if one.shows(colored, lit, physical)]
+    channels += GLASS if shading.lets_through else ()
     maps = tuple(name for name in shading.maps if name in channels)
     blocks = {"clip", *channels, *(f"{name}_uv" for name in maps)}
     blocks.update(["uniforms"] if code else [], *(feature.blocks for feature in features))
-    blocks.update(_GLASS if shading.lets_through else ())
     layout = [(name if name in blocks else "", size) for name, size in shading.layout]
     while layout and not layout[-1][0]:
         layout.pop()

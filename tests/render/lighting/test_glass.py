@@ -173,6 +173,15 @@ def test_a_pane_casts_if_it_stops_half_the_light_and_refined_by_as_much_as_it_st
     assert centre(app.window) == (0, 0, 0)
 
 
+def test_a_pane_casts_where_its_transmission_map_is_dark(app):
+    sheet(app, eg.Material(), eg.DirectionalLight((1, 0, -1), shadows=True, angular_radius=0))
+    clear = eg.Texture(np.array([[255], [0]], np.uint8), filter="nearest")
+    card(app, 2, glass(textures={"transmission": clear}), x=-2, side=1)
+    assert_near(app.window.read()[[24, 40], 32, 0], [levels(0.5**0.5), 0])
+    clear.pixels = np.array([[0], [255]], np.uint8)
+    assert_near(app.window.read()[[24, 40], 32, 0], [0, levels(0.5**0.5)])
+
+
 def test_a_clear_ball_casts_a_ring_unless_it_is_hollow(app):
     sheet(app, eg.Material(), eg.DirectionalLight((1, 0, -1), shadows=True))
     app.world.spawn(eg.Transform((-2, 0, 2)), eg.Mesh.sphere(0.5), own := glass(thickness=1))

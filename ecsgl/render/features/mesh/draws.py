@@ -27,7 +27,7 @@ from ecsgl.render.features.mesh.textures import (
     stacks_of,
 )
 from ecsgl.render.scene.batch_keys import BatchKey
-from ecsgl.shaders.key import ShadingKey, VertexKey
+from ecsgl.shaders.key import GLASS, ShadingKey, VertexKey
 
 _DECAL_SLOPE, _DECAL_UNITS = 1 / 8, 256  # Depth bias for each step of a `depth_offset`.
 _BLENDING = ("blend", "additive", "oit")
@@ -159,18 +159,20 @@ def _shading(
     resources, material, view_key = request.resources, request.material, request.view_key
     lit = material.lit and (request.impostor or "normals" in inputs.attributes) and not casting
     physical = lit and material.physical
-    maps = {k: one for k, one in request.maps.items() if CHANNELS[k].shows(colored, lit, physical)}
+    blocks = dict(material.layout)
+    in_scene = request.surface and request.filled and request.batch_key.space is None
+    glass = material.lit and in_scene and "transmission" in blocks
+    transmits, lets_through = glass and physical, glass and bool(casting)
+    maps = {
+        name: one
+        for name, one in request.maps.items()
+        if CHANNELS[name].shows(colored, lit, physical) or (lets_through and name in GLASS)
+    }
     premultiplied = cutout = False
     if (color_map := maps.get("color")) and has_alpha(color_map.image):
         masks = mode == "mask" and color_map.filter != "nearest"
         premultiplied = masks or mode in _BLENDING or isinstance(color_map.image, RenderTexture)
         cutout = masks and color_map.mipmapped
-    blocks = dict(material.layout)
-    in_scene = request.surface and request.filled and request.batch_key.space is None
-    glass = material.lit and in_scene and "transmission" in blocks
-    transmits = glass and physical
-    # A map says where it is clear, and shadows read none.
-    lets_through = glass and bool(casting) and "transmission" not in request.maps
     if transmits or lets_through:
         inputs.pipeline = inputs.pipeline._replace(transmits=True)
     if lit:

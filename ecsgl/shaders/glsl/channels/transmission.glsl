@@ -7,6 +7,22 @@
 
 #pragma pixel_declarations
 #if TRANSMITS || LETS_THROUGH
+float glass_transmission() {
+    float share = v.transmission_factors.x;
+  #if TRANSMISSION_MAP
+    share *= texture(transmission_map, transmission_uv()).r;
+  #endif
+    return share;
+}
+
+float glass_thickness() {
+    float thickness = v.thickness_factors.w * v.scale;
+  #if THICKNESS_MAP
+    thickness *= texture(thickness_map, thickness_uv()).g;
+  #endif
+    return thickness;
+}
+
 // The far side is unknown. Where the surface is flat for its thickness it is taken for a slab's (0),
 // and where it is curved, for a ball's (1).
 float roundness(vec3 normal, float thickness) {
@@ -21,14 +37,14 @@ uniform float shadow_cutoff;
 
 #pragma pixel_end
 #if LETS_THROUGH  // Light that is absorbed, or bent aside as by a ball's rim, leaves a shadow.
-    float thickness = v.thickness_factors.w * v.scale, ball = roundness(smooth_normal, thickness);
+    float thickness = glass_thickness(), ball = roundness(smooth_normal, thickness);
     float outer = acos(min(abs(dot(smooth_normal, normalize(towards_eye()))), 1.0));
     float inner = asin(sin(outer) / max(v.transmission_factors.y, 1.0));
     float path = thickness * mix(1.0 / max(cos(inner), 0.1), cos(inner), ball);
     vec3 left = s.color.rgb * exp(-v.thickness_factors.rgb * path);
     // A shadow has no colour. Its brightest part counts for half, so that a red pane lets light in.
     float passes = mix(dot(left, vec3(1.0 / 3.0)), max(left.r, max(left.g, left.b)), 0.5);
-    passes *= v.transmission_factors.x * (1.0 - s.metallic);
+    passes *= glass_transmission() * (1.0 - s.metallic);
     if (passes * (1.0 - smoothstep(0.1, 0.9, 2.0 * (outer - inner) * ball)) > shadow_cutoff) discard;
 #endif
 
@@ -139,15 +155,9 @@ vec4 seen_through(float thickness) {
 
 #pragma lobe_start
 #if TRANSMITS
-    transmission = v.transmission_factors.x;
+    transmission = glass_transmission();
     glass_ior = max(v.transmission_factors.y, 1.0);
-    float thickness = v.thickness_factors.w * v.scale;
-  #if TRANSMISSION_MAP
-    transmission *= texture(transmission_map, transmission_uv()).r;
-  #endif
-  #if THICKNESS_MAP
-    thickness *= texture(thickness_map, thickness_uv()).g;
-  #endif
+    float thickness = glass_thickness();
     cross_glass(thickness);
     glass_tint = s.color.rgb * exp(-v.thickness_factors.rgb * glass_path);
 #endif
