@@ -18,6 +18,7 @@ from ecsgl.gpu.readback.pool import ReadbackPool
 from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.
+_HAZE = 2**31  # A volume adds it to the face in its ids, where it is less than half opaque.
 
 _NO_ENTITY = (ctypes.c_uint * 4)()
 _NO_DEPTH = (ctypes.c_float * 4)(math.inf)
@@ -412,10 +413,15 @@ class IdTarget(Target):
         masks: Any = ((True,) * 4, *[(geometry,) * 4] * (len(self.formats) - 1))
         self.framebuffer.color_mask = masks
 
-    def read_ids(self, rect: Rect | None = None, channels: int = 4) -> NDArray[np.uint32]:
+    def read_ids(
+        self, rect: Rect | None = None, channels: int = 4, *, haze: bool = True
+    ) -> NDArray[np.uint32]:
+        """Without `haze`, a pixel is empty if it has only a volume that is mostly clear there."""
         ids = self._read(self.framebuffer, rect, 0, channels, "u4")
         if self._device.name == "NOOP":  # Mesa's driver for profiling gives any bits.
             ids.fill(0)
+        if channels > 1 and (faint := ids[..., 1] >= _HAZE).any():
+            ids[faint] = ids[faint] - np.array([0, _HAZE, 0, 0], np.uint32) if haze else 0
         return ids
 
     def read_depth(self, rect: Rect | None = None) -> NDArray[np.float32]:

@@ -22,6 +22,7 @@ def add_core(
     shader.define(
         ids=writes.ids,
         normals=writes.normals,
+        peels=writes.peels,
         tiled=writes.tiled,
         depth_only=writes.depth_only,
         corners=vertex.corners,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ecsgl.components.spatial.class_label import ClassLabel
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
-from ecsgl.gpu.target import ColorTarget
+from ecsgl.gpu.target import ColorTarget, IdTarget
 from ecsgl.imaging import pixels
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.batch_table import INEXACT
@@ -58,10 +58,9 @@ def read(window: Readable, what: str, refine: int | None = None) -> NDArray[Any]
         return window.drawn(NORMALS).read_normals()  # type: ignore[no-any-return]
     if what == "flow":
         return _flow(window)
-    ids: NDArray[np.uint32] = window.drawn(IDS).read_ids(channels=1 if what == "entity" else 4)
     if what == "entity":
-        return ids[..., 0]
-    scene = window.drawing.frame.scene
+        return window.drawn(IDS).read_ids(channels=1)[..., 0]  # type: ignore[no-any-return]
+    ids, scene = _scene_ids(window).read_ids(haze=False), window.drawing.frame.scene
     if what == "instance":
         from ecsgl.windows.truth.objects import Objects
 
@@ -82,12 +81,23 @@ def annotate(window: Readable, *, tiles: bool) -> list[list[Annotation]]:
     from ecsgl.windows.truth.annotations import Annotator
 
     def attempt() -> list[list[Annotation]]:
-        ids, frame = window.drawn(IDS).read_ids(), window.drawing.frame
+        ids, frame = _scene_ids(window).read_ids(haze=False), window.drawing.frame
         labels = _labels(frame.scene, frame.scene.store.entity_at.nonzero()[0])
         views = [tile.view for tile in window.targets.views.get()]
         return Annotator(frame, labels).of(views, ids, tiles=tiles)
 
     return window.drawing.retried(attempt)
+
+
+def _scene_ids(window: Readable) -> IdTarget:
+    """With no labels or HUD, as the image of normals is. That of picks may do, and is cheaper."""
+
+    def output() -> str:
+        spaces = window.drawing.frame.scene.keys.spaces_2d.get()
+        return NORMALS if set(spaces) - {"canvas"} else IDS
+
+    target: IdTarget = window.drawn(guess := output())  # Only now is the scene up to date.
+    return target if guess in (NORMALS, output()) else window.drawn(NORMALS)
 
 
 def _flow(window: Readable) -> NDArray[np.float32]:
@@ -96,7 +106,7 @@ def _flow(window: Readable) -> NDArray[np.float32]:
 
     if (drawing := window.drawing).history is None:
         drawing.history = History(drawing.frame)
-    target, views = window.drawn(IDS), [tile.view for tile in window.targets.views.get()]
+    target, views = _scene_ids(window), [tile.view for tile in window.targets.views.get()]
     then, now = drawing.history.moments
     if then.step == now.step > drawing.first_step:
         warnings.warn(

@@ -311,6 +311,7 @@ class Window:
         antialiased. "instance": uint32, the root of a model or else the entity; each row of
         `Instances` has a number of its own, from 2**31. "flow": float32 (dx, dy), the pixels that
         each point has moved by since the previous step. It is followed from its first read on.
+        Labels and the HUD are only in "color" and "entity".
 
         With `refine`, those two are the mean of so many drawings, which gives soft shadows,
         ambient light that objects block, and depth of field.

@@ -9,6 +9,7 @@ from ecsgl.render.passes.image import IDS, NORMALS, PassImage
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.passes.scene_depths import draw_depths
 from ecsgl.render.views.pick_region import pick_region
+from ecsgl.render.views.view_2d import View2D
 from ecsgl.shaders.key import ID_PASS, NORMAL_PASS, PassKey
 
 
@@ -24,8 +25,11 @@ class IdPass(Pass):
         target, rect = image.target, image.rect
         assert isinstance(target, IdTarget)
         background, only = frame.background and CLEAR if rect else CLEAR, None
+        views = frame.view.views_2d.get()
+        if normals and frame.uses.direct:  # A window keeps this image as that of the scene alone.
+            views = tuple(view for view in views if view.space == "canvas")
         if frame.view.lens.get():
-            _through_lens(frame, image, writes)
+            _through_lens(frame, image, writes, views)
             return
         if rect and not normals and (pixel := _picked(frame)):
             if (region := pick_region(frame.view, pixel)) is None:
@@ -34,17 +38,19 @@ class IdPass(Pass):
         try:
             target.begin(rect, background)
             frame.view.draw(target, writes, PHASES, only=only)
-            for view in frame.view.views_2d.get():
+            for view in views:
                 image.use()
                 view.draw(target, writes, PHASES)
         finally:
             target.region = None
 
 
-def _through_lens(frame: PassContext, image: PassImage, writes: PassKey) -> None:
+def _through_lens(
+    frame: PassContext, image: PassImage, writes: PassKey, views: tuple[View2D, ...]
+) -> None:
     from ecsgl.render.lens.remap import remap_ids
 
-    pinhole, views = frame.scratch(type(image.target), frame.size, 1), frame.view.views_2d.get()
+    pinhole = frame.scratch(type(image.target), frame.size, 1)
     pinhole.target.begin(None, CLEAR)
     frame.view.draw(pinhole.target, writes, PHASES)
     for view in views:

@@ -99,3 +99,34 @@ def test_a_copy_of_a_model_is_edited_on_its_own(app):
         one.spawn(app.world, eg.Transform((x, 0, 0)))
     assert app.window.read()[10, [20, 40], :3].tolist() == [[255, 0, 0], [0, 0, 255]]
     assert [one.area for one in app.window.annotations()] == [200, 32]
+
+
+@pytest.mark.parametrize("distortion", [None, (-0.3, 0.1, 0, 0)])
+def test_labels_and_the_hud_are_picked_but_are_no_objects_and_hide_none(app, distortion):
+    world, window = app.world, app.window
+    app.view.camera = eg.Camera(50, distortion=distortion)
+    world.spawn(*quad(0, 0), eg.ClassLabel(3))
+    world.spawn(eg.Transform((-20, 0)), eg.Rectangle(6))
+    before = window.annotations(), window.read("instance"), window.read("label")
+    assert len(before[0]) == 2
+    tag = world.spawn(eg.Transform((0, 0, 1)), eg.Label(), eg.Rectangle(4))
+    bar = world.spawn(eg.Hud("top"), eg.Rectangle((60, 34)))
+    assert window.annotations() == before[0]
+    np.testing.assert_array_equal([window.read("instance"), window.read("label")], before[1:])
+    assert [window.pick(30, y).entity for y in (20, 16)] == [tag, bar]
+    assert window.read("entity")[[20, 16], 30].tolist() == [tag, bar]
+
+
+def test_a_volume_is_where_it_is_half_opaque_whatever_is_behind_it(app):
+    world, window = app.world, app.window
+    voxels = np.ones((2, 2, 8))
+    voxels[0, :, 1:] = 0  # So the left half stops 0.2 of the light, and the right 1 - 0.8 ** 8.
+    volume = eg.Volume(voxels, palette=eg.Palette("gray", (0, 1)), filter="nearest")
+    smoke = world.spawn(eg.Transform((-0.5, -0.5, -2), scale=(1, 1, 0.1)), volume, eg.ClassLabel(5))
+    assert window.pick(25, 20).entity == smoke
+    assert window.pick(25, 20).face == window.pick(35, 20).face
+    for _ in range(2):
+        box = (30, 10, 10, 20)
+        assert window.annotations()[0] == eg.Annotation(smoke, smoke, None, 5, box, 200, box, 1)
+        assert (window.read("instance") == smoke).sum() == (window.read("label") == 5).sum() == 200
+        world.spawn(eg.Transform((0, 0, -3)), eg.Mesh.quad(9), unlit())

@@ -104,13 +104,15 @@ void main() {
     }
 
 #if IDS
-    if (total.a < INVISIBLE) discard;
-    out_ids = uvec4(v.ids.x, first_face, v.ids.yz);
+    // A haze gives way to what is behind it. Before nothing it can be picked, but is in no mask.
+    bool haze = total.a < 0.5;
+    if (total.a < INVISIBLE || haze && bool(PEELS)) discard;
+    out_ids = uvec4(v.ids.x, uint(first_face) | uint(haze) << 31, v.ids.yz);
   #if NORMALS
     out_normal = vec4(0);
   #endif
     out_depth = far_depth + hit;
-    gl_FragDepth = total.a >= 0.5 ? z_at(hit) : 0.0;  // A haze gives way to what is behind it.
+    gl_FragDepth = haze ? 0.0 : z_at(hit);
 #else
     out_color = vec4(min(total.rgb, brightest * total.a), total.a);
 #endif
