@@ -216,7 +216,7 @@ ROWS = [
     Row(eg.Velocity, value=POINT, acceleration=POINT, drag=0.5),
     Row(eg.ViewState, mode="slice", time=2, plane=PLANE),
     Row(eg.Volume, KEPT, voxels=[SHADES] * 2, affine=MATRIX, palette="magma", filter="nearest",
-        rendering="maximum", density=0.5, anatomical=True),
+        rendering="maximum", density=0.5, level=0.5, rgb=False, anatomical=True),
     Row(eg.YSort, offset=2),
 ]
 # fmt: on
