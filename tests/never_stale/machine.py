@@ -167,6 +167,11 @@ class Machine(RuleBasedStateMachine):
         holders = [one.held for one in self.things + self.eyes] + [eye.values for eye in self.eyes]
         return list(dict.fromkeys(specs_in(holders)))
 
+    def masks_are_picks(self):
+        """After a read: whether it has no HUD, label or haze, which masks leave out."""
+        spaces = self.window.drawing.frame.scene.keys.spaces_2d.get()
+        return set(spaces) <= {"canvas"} and not self.in_use(eg.Volume)
+
     def in_use(self, cls):
         return [spec for spec in self.held() if self.kind_of[spec].type is cls]
 

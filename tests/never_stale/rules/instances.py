@@ -27,9 +27,9 @@ class Instanced(Machine):
         super().draws_what_a_fresh_app_draws()
         expected = {0: 0} | {thing.number: label_of(thing) for thing in self.things}
         expected |= {part: expected[owner] for part, owner in owners_of_parts(self.world).items()}
-        np.testing.assert_array_equal(
-            labels, np.vectorize(expected.get)(self.window.read("entity"))
-        )
+        entities = self.window.read("entity")
+        if self.masks_are_picks():
+            np.testing.assert_array_equal(labels, np.vectorize(expected.get)(entities))
 
     def array(self, name, count):
         """No two are alike, since ties in opaque depth are unspecified."""

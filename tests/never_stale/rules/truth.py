@@ -32,6 +32,6 @@ class Lenses(Machine):
         things |= {part: things[owner] for part, owner in owners_of_parts(self.world).items()}
         roots = {number: root(thing, number) for number, thing in things.items()} | {0: 0}
         expected = np.vectorize(roots.get)(self.window.read("entity"))
-        plain = instances < 2**31
+        plain = (instances < 2**31) & self.masks_are_picks()
         np.testing.assert_array_equal(instances[plain], expected[plain])
         assert sum(one.area for one in found) == np.count_nonzero(instances)
