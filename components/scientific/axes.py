@@ -98,7 +98,7 @@ class Axes(Guide):
         """Where the ticks meet their edge, and their numbers."""
         points = edge[0] + np.outer([tick.at for tick in ticks], edge[1] - edge[0])
         places = sight.distort(sight.project(points))
-        shown = np.isfinite(places).all(axis=1)
+        shown = np.isfinite(places[:, 0])
         feet = list(map(Vec2.of, places[shown].tolist()))
         away = out * ((TICK + GAP) * self.text_size)
         pairs = zip(compress(ticks, shown), feet, strict=True)

@@ -70,7 +70,7 @@ class Sight(NamedTuple):
     def lines(self, ends: Floats) -> list[tuple[Vec2, Vec2]]:
         """The line between two places of `project`, in as many pieces as its lens needs."""
         count = 1 if self.lens is None else min(int(np.hypot(*(ends[1] - ends[0])) / 16) + 1, 256)
-        places = map(Vec2.of, self.distort(np.linspace(*ends, count + 1)).tolist())
+        places = map(Vec2.of, self.distort(np.linspace(ends[0], ends[1], count + 1)).tolist())
         return [(a, b) for a, b in pairwise(places) if math.isfinite(a.x + b.x)]
 
 
