@@ -119,7 +119,7 @@ class ObjectReader:
             type=data.type or own.type,
             size=(room.x, room.y),
             tile=TiledTile(tileset.pixels(tile), flips, name),
-            properties=own.properties | data.properties,
+            properties={**own.properties, **data.properties},
             shapes=tuple(
                 replace(one, points=tuple(centre + point * scale for point in one.points))
                 for one in own.shapes
