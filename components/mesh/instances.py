@@ -104,9 +104,8 @@ def _array(name: str, doc: str) -> Any:
 class Instances(Tracked):
     """Draws the entity's mesh once for each row, within the entity's own transform.
 
-    A row costs 12 to 56 bytes and no Python, but rows are culled only all together, and are not
-    sorted: if they are translucent, use the alpha mode "additive" or "oit". A row with a NaN is
-    not drawn.
+    A row costs 12 to 56 bytes and no Python, but rows are culled only all together. In 3D,
+    translucent ones are blended back to front. A row with a NaN is not drawn.
     `positions`, `rotations`, `scales` and `colors` are its arrays: assign one, or use `edit`.
     """
 

@@ -45,6 +45,7 @@ class Pipeline(NamedTuple):
     stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
     transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
     reads_depths: bool = False  # Those of the opaque scene: see render/passes/scene_depths.py.
+    sorts_rows: bool = False  # It looks its rows up, in the view's order: see instances/order.py.
 
 
 # For what lies flat on the picture.
@@ -91,6 +92,7 @@ class Draw:
         self._pulled = None
         if triangles := program.source.triangles:
             self._mode, per_face = moderngl.TRIANGLES, 3 * triangles * max(1, per_face // 3)
+        if triangles or "array_positions_row" in program.members:
             stop = per_face * sum(inputs.faces)
             from ecsgl.gpu.pulled_arrays import PulledArrays
 
@@ -106,9 +108,9 @@ class Draw:
         absent = [n for n in program.members if n[:3] == "in_" and n not in given]
         self._constant = device.keep(device.gl.buffer(_ABSENT)) if absent else None
         content += [(self._constant, f"{program.members[n].dimension}f/r", n) for n in absent]
-        faces = (
-            self._pulled.indices if self._pulled else inputs.attributes.get("faces", (None, ""))[0]
-        )
+        faces = inputs.attributes.get("faces", (None, ""))[0]
+        if self._pulled and triangles:
+            faces = self._pulled.indices
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         entry = program.members.get("in_entry")
         self._entry = entry and (entry.location, f"{entry.dimension}i", 4 * entry.dimension)

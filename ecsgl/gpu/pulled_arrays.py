@@ -30,8 +30,8 @@ class PulledArrays:
         for name, (buffer, _) in read.items():
             if buffer.size > 4 * device.max_texels:
                 raise GraphicsError(
-                    f"{device.name} draws lines, large points and labels from at most "
-                    f"{device.max_texels:,} numbers, but a mesh's {name} have "
+                    f"{device.name} draws lines, large points, labels and blended rows from at "
+                    f"most {device.max_texels:,} numbers, but a mesh's {name} have "
                     f"{buffer.size // 4:,}. Split the mesh."
                 )
         self._device = device

@@ -17,7 +17,7 @@ from ecsgl.shaders.source import ShaderKey, Source
 _OWN = "entity_table origin_table datum_table material_table shadow_atlas scene_depth ground"
 _OWN += " light_table tile_table sky_visibility cell_table light_map"
 _OWN += " backdrop_color backdrop_nearness"
-_OWN += " peeled_ peel_keys_"
+_OWN += " peeled_ peel_keys_ row_order particle_order"
 UNITS = {name: 47 - place for place, name in enumerate(_OWN.split())}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"

@@ -33,7 +33,7 @@ from ecsgl.shaders.key import PassKey
 PHASES = OPAQUE, THIN, OIT, BLENDED = range(4)
 # Flags of a row, and of a batch that has such a row.
 TIMED, PAINTED, INEXACT, RESTS, GROUND, SORTED, SIDED, SECTION, UNTILED = (1 << i for i in range(9))
-TRANSMITS, READS_DEPTHS, RAY_CAST = (UNTILED << i for i in (1, 2, 3))
+TRANSMITS, READS_DEPTHS, RAY_CAST, SORTS_ROWS = (UNTILED << i for i in (1, 2, 3, 4))
 
 _serials = count(1)
 
@@ -225,6 +225,7 @@ def _classify(spec: DrawSpec, *, casting: bool) -> tuple[int, int]:
         | TRANSMITS * pipeline.transmits
         | READS_DEPTHS * pipeline.reads_depths
         | RAY_CAST * pipeline.ray_cast
+        | SORTS_ROWS * pipeline.sorts_rows
         | SIDED * spec.sided
         | SECTION * spec.section
         | UNTILED * (phase != OPAQUE or not spec.tiles)

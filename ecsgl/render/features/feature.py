@@ -12,7 +12,7 @@ from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import Shape
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import SceneTable
-from ecsgl.render.views.render_view import Expander, Sorter, Splitter
+from ecsgl.render.views.render_view import Expander, RenderView, RowSorter, Sorter, Splitter
 from ecsgl.render.views.view_2d import View2D
 
 
@@ -23,6 +23,7 @@ class Feature(NamedTuple):
     splitters: tuple[Splitter, ...] = ()  # They divide a view's groups into variants.
     expander: Callable[[View2D], Expander] | None = None  # Each 2D view makes one.
     sorter: Callable[[View2D], Sorter] | None = None  # Likewise.
+    row_order: Callable[[RenderView], RowSorter] | None = None  # For a view with blended rows.
     preparer: Callable[[PassContext, View2D], None] | None = None  # Before a 2D view is drawn.
     # It draws all of the transparent pass, or returns False if sorting is enough.
     compositor: Callable[[PassContext, PassImage, Callable[..., None]], bool] | None = None

@@ -152,6 +152,8 @@ class Features:
             scene.keys.add_shape(feature.shape)
         if feature.expander:
             hooks.expanders.append(feature.expander)
+        if feature.row_order:
+            hooks.row_orders.append(feature.row_order)
         if feature.preparer:
             hooks.preparers.append(feature.preparer)
         hooks.sorter = feature.sorter or hooks.sorter

@@ -35,6 +35,7 @@ from ecsgl.render.batching.batch_table import (
     PAINTED,
     SECTION,
     SORTED,
+    SORTS_ROWS,
     THIN,
     TIMED,
     BatchTable,
@@ -72,6 +73,13 @@ class Sorter(Protocol):
     def release(self) -> None: ...
 
 
+class RowSorter(Protocol):
+    """A feature's state for one 3D view, by which the rows of each entity go back to front."""
+
+    def bind(self) -> None: ...
+    def release(self) -> None: ...
+
+
 class ViewHooks:
     """What the features that have started add to views and passes. feature.py describes each."""
 
@@ -79,6 +87,7 @@ class ViewHooks:
         self.split = split
         self.expanders: list[Callable[[Any], Expander]] = []
         self.sorter: Callable[[Any], Sorter] | None = None
+        self.row_orders: list[Callable[[Any], RowSorter]] = []
         self.preparers: list[Callable[..., None]] = []
         self.compositor: Callable[..., bool] | None = None
 
@@ -153,6 +162,8 @@ class RenderView(ABC):
         self._nesting = self._derive(self._find_nesting, same)
         self.queue = self._derive(self._queue, same)
         self.uniforms = self._derive(self._uniforms)
+        self._sorters = Shared[Any, RowSorter](lambda make: make(self), lambda one: one.release())
+        self._row_orders = self._derive(self._lease_row_orders)
         self._commands: dict[PassKey, Derived[list[list[Command]]]] = {}
         self._entries, self._block = Stream(self.scene.device), Stream(self.scene.device)
         self._chosen = Stream(self.scene.device)
@@ -192,6 +203,9 @@ class RenderView(ABC):
         """
         queue, commands, renderer = self.queue.get(), self.commands(writes), self.services.renderer
         self.bind(timed=bool(queue.flags & TIMED), hdr=hdr)
+        if queue.flags & SORTS_ROWS or self._sorters.values:
+            for order in self._row_orders.get():
+                order.bind()
         entries = self._entries if only is None else self._chosen
         entries.write(queue.entries if only is None else queue.entries[only])
         if only is not None:
@@ -322,6 +336,10 @@ class RenderView(ABC):
             self.scene.device.stats.builds["drawlist"] += 1  # Seeing others is no rebuild.
         self._listed = members, entries
         return queue
+
+    def _lease_row_orders(self) -> list[RowSorter]:
+        wanted = self.services.hooks.row_orders if self.queue.get().flags & SORTS_ROWS else ()
+        return list(map(self._sorters.lease, wanted))
 
     def _make_commands(self, writes: PassKey) -> list[list[Command]]:
         return self.services.commands(self.table.get(), self.queue.get(), writes, self)

@@ -61,3 +61,6 @@ vec2 mapped(int row) {
 #include <samplers>
 
 #include <pixel_declarations>
+#ifndef FRONT_FACING
+#define FRONT_FACING gl_FrontFacing
+#endif

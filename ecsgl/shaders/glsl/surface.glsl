@@ -35,7 +35,7 @@ void find_surface(bool clear) {
   #if DOUBLE_SIDED && HAS_OFFSET
     // A face that is folded over, or wound against its normals, has them on its back already.
     bool on_back = dot(s.normal, facet_normal()) > 0.7;
-    if (!gl_FrontFacing && !on_back) side = -1.0;
+    if (!FRONT_FACING && !on_back) side = -1.0;
     s.normal *= side;
   #endif
 #endif

@@ -9,7 +9,8 @@ from ecsgl.maths.datum import ORIGIN
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
-from ecsgl.render.features.instances.draws import InstancesKey
+from ecsgl.render.features.instances.draws import InstancesKey, repeat
+from ecsgl.render.features.particles.order import ParticleOrder
 from ecsgl.render.features.particles.table import ParticleTable, split_by_room
 from ecsgl.shaders.builder import ShaderBuilder
 
@@ -30,9 +31,11 @@ class ParticleDraws(DrawHooks):
         inputs = spec.inputs
         for name, table in request.scene.table(ParticleTable).tables.items():
             inputs.textures[name] = request.resources.sampled(table)
-        inputs.rows = inputs.uniforms["particle_room"] = request.variant["room"]
-        spec.solid, spec.features = False, (*spec.features, ParticlesKey())
+        room = inputs.uniforms["particle_room"] = request.variant["room"]
+        repeat(request, spec, ParticlesKey, room, mirrors=False)
         return [spec]
 
 
-PARTICLES = Feature(ParticleDraws(), table=ParticleTable, splitters=(split_by_room,))
+PARTICLES = Feature(
+    ParticleDraws(), table=ParticleTable, splitters=(split_by_room,), row_order=ParticleOrder
+)

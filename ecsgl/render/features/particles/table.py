@@ -11,7 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ecsgl.gpu.table import GpuTable
-from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge
+from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge, ranges
 from ecsgl.render.batching.grouping import Groups, Variant
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
@@ -84,6 +85,15 @@ class ParticleTable(SceneTable):
                     rooms[taken] = 0
 
         return groups.split(self._pooled(groups.firsts).nonzero()[0], divide)
+
+    def particles_of(self, slots: Rows) -> tuple[Rows, Floats]:
+        """How many each of some slots has, and their positions, in the order of their rows."""
+        self._scene.gpu.shape.track_rows(slots)
+        moment, places = self._moment, self._places[slots]
+        assert moment is not None
+        chosen, counts = np.bincount(places, minlength=len(moment.counts)) != 0, moment.counts
+        own = ranges(((counts * chosen).cumsum() - counts)[places], counts[places])[0]
+        return counts[places], moment.rows(moment.living(chosen).take(own))[:, :3]
 
     def upload(self) -> None:
         """Those that a view has split its groups by are those that it may draw."""

@@ -6,7 +6,11 @@ const float row_hand = 1.0;
 
 #pragma vertex_instance
     ivec4 row_span = ivec4(texelFetch(particle_spans, in_slot));
-    int row = gl_InstanceID % particle_room, row_at = row_span.x + min(row, row_span.y - 1);
+    int row_place = gl_InstanceID / ROW_TURNS % particle_room, row = min(row_place, row_span.y - 1);
+#if SORTED
+    row = sorted_row(particle_order, row);
+#endif
+    int row_at = row_span.x + row;
     vec4 row_head = table_row(particle_table, 2 * row_at);
     vec4 row_color = table_row(particle_table, 2 * row_at + 1);
     vec4 row_rotation = row_span.z != 0 ? table_row(particle_table, abs(row_span.z) + row_at) : vec4(0, 0, 0, 1);
@@ -15,4 +19,4 @@ const float row_hand = 1.0;
     uv = row_cell.xy + row_cell.zw * uv;
 #endif
     vec3 row_position = row_head.xyz, row_scale = row_head.www;
-    bool row_colored = true, row_aligned = row_span.z < 0, row_drawn = row < row_span.y;
+    bool row_colored = true, row_aligned = row_span.z < 0, row_drawn = row_place < row_span.y;
