@@ -49,7 +49,10 @@ def random_scene(rng):
     channels = dict.fromkeys(("normal", "metallic_roughness", "occlusion", "emissive"), flat(1))
     material = eg.Material(
         **some(lit=False, double_sided=True, flat=True, emissive="red", point_size=9),
-        **some(0.15, wireframe=True, edges="red", outline="red"),
+        **some(0.15, wireframe=True, edges=one("red", "#ff000080"), outline="red"),
+        **some(color="#ffffff80", point_shape=one("round", "sphere"), line_shape="tube"),
+        **some(0.15, world_size=0.1, transmission=0.5, thickness=1, clearcoat=1, sheen="red"),
+        **some(0.15, anisotropy=0.5, iridescence=1, specular=0.5),
         **some(0.5, roughness=0.5, shader=shader),
         **some(clip_planes=[((0, 0, 0), (1, 0, 0))]),
         alpha_mode=one("auto", "opaque", "mask", "blend", "additive", "oit"),
@@ -63,26 +66,37 @@ def random_scene(rng):
         spot=eg.SpotLight(shadows=one(False, True), shadow_size=16),
         sky=eg.Environment(flat(1)),
         fog=eg.Fog(),
+        lamp=eg.PointLight(range=9),
     )
     overlays = some(0.2, overlays=eg.Overlays(eg.Overlay([0, 1, 2, 3], eg.Palette("cool"))))
+    extras = some(
+        facing=eg.Billboard(softness=one(None, 0.5)),
+        rows=one(eg.Instances(np.eye(3), colors=ones[1:]), eg.Emitter(colors=["red", "blue"])),
+    )
+    volume = eg.Volume(np.arange(8.0).reshape(2, 2, 2), rendering=one("composite", "isosurface"))
     return [
-        one(mesh, mesh, mesh, mesh, mesh, eg.Volume(np.arange(8.0).reshape(2, 2, 2))),
+        *one(*[[mesh, *overlays.values(), *extras.values()]] * 5, [volume]),
         one(material, material, eg.MaterialTable([material])),
         eg.Transform(scale=(one(1, -1), 1, 1)),
         *lights.values(),
-        *overlays.values(),
     ]
 
 
 def test_every_key_that_a_scene_can_reach_compiles(make_app):
-    app, scenes = make_app(size=(4, 4)), 10 * EFFORT
+    app, scenes, built = make_app(size=(4, 4)), 10 * EFFORT, 0
     app.view.look_at((0, 0, 50))
     for seed in range(scenes):
-        components = random_scene(np.random.default_rng(seed))
-        if isinstance(components[0], eg.Volume):
-            components = [one for one in components if not isinstance(one, eg.Overlays)]
-        entity = app.world.spawn(*components)
+        entity = app.world.spawn(*random_scene(np.random.default_rng(seed)))
+        app.step(0.1, render=False)
         assert app.view.glsl(entity).count("#version 330 core") >= 2, seed
         app.window.read("entity")
         app.world.despawn(entity)
-    assert app.stats.builds["program"] > 1.5 * scenes
+        built += app.stats.builds["program"]
+    assert built > 1.5 * scenes
+
+
+def test_a_soft_billboard_may_have_translucent_edges(app):
+    material = eg.Material("#ffffff80", lit=False, edges="#ff000080", line_width=3)
+    app.world.spawn(eg.Mesh.quad(), material, eg.Billboard(softness=0.5))
+    red, green = app.window.read()[..., :2].astype(int).transpose(2, 0, 1)
+    assert (red > green + 20).any()

@@ -46,7 +46,7 @@ mat3 facing(vec3 offset) {
 
 #pragma pixel_declarations
 #if SOFT
-uniform sampler2D scene_depth;
+#include <scene_depth>
 uniform float softness;
 #endif
 

@@ -6,7 +6,7 @@ uniform int first_stamp;
     v.stamp = first_stamp + gl_InstanceID;
 
 #pragma pixel_declarations
-uniform sampler2D scene_depth;
+#include <scene_depth>
 
 #pragma pixel_end
 #if !RESTS && !defined(IMPOSTOR)
