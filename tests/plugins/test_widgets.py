@@ -371,3 +371,13 @@ def test_a_real_mouse_and_keyboard_work_a_menu(open_app):  # noqa: F811
     step_until(app, lambda: len(sent) == 2)
     xdotool("mousemove", 0, 0)
     step_until(app, lambda: not (button.hovered or app.input.over_ui))
+
+
+def test_nothing_is_hovered_before_the_mouse_has_moved(app):
+    app.world.spawn(button := eg.Button("Go", anchor="center"), eg.Hud("top_left"))
+    app.step()
+    app.step()
+    assert not button.hovered
+    app.input.move(2, 2)
+    app.step()
+    assert button.hovered

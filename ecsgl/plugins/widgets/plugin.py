@@ -46,7 +46,7 @@ class Widgets:
         self._app, self._tree = app, Tree(app.world)
         self._hits = HitMap(self._tree)
         self._seen: View | None = None  # The view that the hit map holds for.
-        self._inside = True  # Whether the mouse is in its window.
+        self._inside = any(app.input.mouse)  # Of its window. Until it moves, it reads (0, 0).
         self._holder = ""  # The key or button that holds the pressed widget down.
         self._drag: tuple[View, float] | None = None  # With where it holds a scroll bar.
         self._others: set[str] = set()  # Buttons whose drags are the game's.
