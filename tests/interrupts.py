@@ -6,6 +6,7 @@ import sys
 import esper
 import numpy as np
 
+from ecsgl.core.schema import schema
 from ecsgl.ecs.columns import Column
 from ecsgl.world.bridge import esper_bridge
 
@@ -56,6 +57,8 @@ def assert_whole(world):
                 with world.query(cls) as (batch,):
                     for name in cls.fields:
                         rows = [getattr(expected[e], name) for e in batch.entities.tolist()]
+                        if choices := sorted(schema(cls)[name].domain.choices or ()):
+                            rows = list(map(choices.index, rows))
                         assert np.array_equal(getattr(batch, name), rows) or not rows
     assert world.store.slot_of.keys() == held.keys()
     assert not any(table.batches for table in world.store.tables.values())

@@ -164,7 +164,7 @@ def test_speakers_in_2d(app, film):
 
 def test_a_speaker_keeps_its_place_in_a_save(app, film):
     world, saves = app.world, []
-    sound = eg.Sound(np.concatenate([wave(500, 0.1), wave(1000, 0.1)]))
+    sound = eg.Sound(np.concatenate([wave(500, 0.15), wave(1000, 0.1)]))
     world.spawn(speaker := eg.Speaker(sound, loop=False))
     app.step()
     app.step(0.1)

@@ -9,13 +9,15 @@ from ecsgl.plugins.audio.components import Speaker, source_of
 from ecsgl.plugins.audio.voices import AS_THE_SCENE, IN_2D, IN_3D, Voices
 from ecsgl.toolkit import Changes
 
+Place = tuple[float, bool]  # The time in a sound, and whether the next step moves it on.
+
 
 class Speakers:
     def __init__(self, world: eg.World, voices: Voices) -> None:
         self._world, self._voices = world, voices
         self._known: dict[int, tuple[int, Speaker, int]] = {}  # Its row, and how often it started.
         self._changes: Changes | None = None
-        self._times: dict[int, float] = {}  # From a save, for the next update.
+        self._places: dict[int, Place] = {}  # From a save, for the next update.
         world.add_state("ecsgl.audio", self._save, self._restore)
 
     def update(self) -> None:
@@ -24,7 +26,7 @@ class Speakers:
         changes = changes or Changes(self._world, Speaker)
         for entity in sorted(entities.union(changes.take().tolist())):
             self._follow(entity)
-        self._changes, self._times = changes, {}
+        self._changes, self._places = changes, {}
 
     def _follow(self, entity: int) -> None:
         world, voices = self._world, self._voices
@@ -41,7 +43,8 @@ class Speakers:
         if speaker is None:
             return
         if entity not in self._known:
-            row = voices.add(speaker.sound, entity=entity, time=self._times.get(entity, 0))
+            time, begun = self._places.get(entity, (0, False))
+            row = voices.add(speaker.sound, entity=entity, time=time, begun=begun)
             self._known[entity] = row, speaker, speaker._starts
         planar = _is_planar(world, entity) if speaker.planar is None else speaker.planar
         values = {name: getattr(speaker, name) for name in ("volume", "pitch", "loop", "paused")}
@@ -49,16 +52,17 @@ class Speakers:
         reach = {"near": speaker.near or 0, "far": speaker.far or 0}
         voices.set(row, rate=speaker.sound.rate, space=space, **values, **reach)
 
-    def _save(self) -> dict[int, float]:
+    def _save(self) -> dict[int, Place]:
         self.update()
-        times = self._voices.rows["time"]
-        return {entity: times.item(self._known[entity][0]) for entity in sorted(self._known)}
+        places = self._voices.rows[["time", "begun"]]
+        return {entity: places.item(self._known[entity][0]) for entity in sorted(self._known)}
 
-    def _restore(self, times: Any) -> None:
+    def _restore(self, places: Any) -> None:
         while self._known:
             self._voices.free(self._known.popitem()[1][0])
         self._changes = None
-        self._times = {int(entity): max(0.0, float(t)) for entity, t in (times or {}).items()}
+        saved = (places or {}).items()
+        self._places = {int(e): (max(0.0, float(t)), bool(begun)) for e, (t, begun) in saved}
 
 
 def _is_planar(world: eg.World, entity: int) -> bool | None:

@@ -56,6 +56,8 @@ class Space:
         if (index := handle.index) >= len(self._roll):
             self._roll = np.pad(self._roll, ((0, index + 16), (0, 0)))
         view = self._views[index] = self.bodies.get(handle)
+        if not entity:
+            del self._views[index]
         if motion == "kinematic" and view.body_type == _BY_VELOCITY:
             motion = "coasting"
         self._roll[index] = entity, _MOTIONS.index(motion)
@@ -72,7 +74,7 @@ class Space:
             self.enrol(handle, view.user_data, "kinematic")
 
     def step(self, dt: float) -> bool:
-        """False if it has never had a body."""
+        """False if it has no body, and has told of the last one's going."""
         if self._views or self.outdated:
             self.world.integration_parameters.dt = dt
             self.world.step()

@@ -1,6 +1,7 @@
 """Any history, saved and loaded or restored, draws the same and goes on the same, bit for bit."""
 
 import io
+import random
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import ecsgl as eg
 from ecsgl.world.saving import archive
 from tests.ecs.test_schema import PUBLIC, samples  # noqa: F401
 from tests.interrupts import assert_whole
+from tests.planar import noise
 from tests.support import EFFORT, face_on, unlit
 from tests.world.every_component import Inventory
 
@@ -44,9 +46,39 @@ def start(app):
     face_on(app.view, 8)
 
 
+@eg.component
+class Piece:
+    """Marks what `PIECES` made."""
+
+    number: int = 0
+
+
+def body(n, **options):
+    return eg.RigidBody(velocity=(1 - n / 4, -20, 0), **options), eg.Collider(bounce=n / 10)
+
+
+PIECES = {
+    "floor": lambda _, n: [eg.Collider("box", (40, 1, 40), center=(0, -3, 0), one_way=n > 6)],
+    "crate": lambda _, n: [eg.Mesh.cube(0.5), unlit("peru"), *body(n)],
+    "lift": lambda _, n: [eg.Mesh.cube(), unlit("grey"), *body(n, kind="kinematic")],
+    "door": lambda _, n: [eg.Mesh.cube(), unlit(), *body(n), eg.Hinge(anchor=(1, 0, 0), speed=n)],
+    "bob": lambda w, n: [eg.Mesh.cube(), unlit(), *body(n), eg.Spring(w.find("puppet"))],
+    "walker": lambda _, n: [eg.Mesh.cube(), unlit("lime"), eg.Character((n - 4, 0, 0))],
+    "coin": lambda _, n: [eg.Circle(2 + n), *body(n), eg.YSort()],
+    "speaker": lambda _, n: [eg.Speaker(eg.Sound(np.zeros(900 * n + 9)), loop=n % 2 == 0)],
+    "slider": lambda _, n: [eg.Slider(n / 9), eg.Hud("top")],
+    "menu": lambda _, n: [eg.Stack(size=(20, 9 + n))],
+    "button": lambda w, n: [eg.Button(str(n)), *[eg.Parent(e) for e, _ in w.query(eg.Stack)][:1]],
+    "torch": lambda _, n: [eg.Light2D("red", radius=9 + n)],
+    "smoke": lambda _, n: [eg.Emitter(50, colors=["red", "blue"], spin=(0, 90), size=0.5, seed=n)],
+    "card": lambda _, n: [eg.Mesh.quad(), unlit("teal"), eg.Billboard(n % 2 == 0)],
+    "sprite": lambda _, n: [eg.Sprite(eg.Texture(noise(8, 8)), sheet=(2, 2)), eg.Flipbook(9 + n)],
+}
+
+
 def act(app, action, n):
     world = app.world
-    own = [entity for entity, _ in world.query(eg.Tint)]
+    own = [entity for entity, _ in world.query(eg.Tint, eg.Lifetime)]
     one = own[n % len(own)] if own else None
     animator = world.get(world.find("puppet"), eg.Animator)
     match action:
@@ -75,6 +107,17 @@ def act(app, action, n):
             world.add(one, eg.Parent(own[0] if one != own[0] else world.find("puppet")))
         case "ignite" if one and not world.has(one, eg.Emitter):
             world.add(one, eg.Emitter(30, seed=n))
+        case _ if action in PIECES:
+            place = eg.Transform((n / 4 - 1, 1 + n / 5, 0), (0, 0, 7 * n))
+            world.spawn(place, Piece(), *PIECES[action](world, n))
+        case "shove" | "fade" | "remove" if pieces := [e for e, _ in world.query(Piece)]:
+            piece = pieces[n % len(pieces)]
+            if action == "remove":
+                world.despawn(piece)
+            elif action == "fade":
+                app.tween(world.get(piece, eg.Transform), 0.3, "out_back", scale=1 + n / 9)
+            elif world.has(piece, eg.RigidBody):
+                world.get(piece, eg.RigidBody).apply_impulse((n - 4, 2, 0), offset=(0, 0.1, 0))
 
 
 ACTIONS = (
@@ -87,8 +130,34 @@ BUSY = [("play", 0), ("spawn", 5), ("step", 3), ("play", 4), ("step", 2), ("play
 @settings(max_examples=4 * EFFORT, deadline=None, suppress_health_check=list(HealthCheck))
 @given(HISTORIES, HISTORIES)
 @example(BUSY, [("step", 2)])
+@example([("speaker", 5), ("floor", 4), ("step", 3), ("remove", 1), ("step", 0)], [])
 @example([*BUSY, ("nudge", 0)], [("step", 2), ("ignite", 1), ("paint", 3), *BUSY, ("despawn", 0)])
 def test_any_history_goes_on_as_if_it_had_never_stopped(make_app, tmp_path, before, after):
+    goes_on(make_app, tmp_path, before, after)
+
+
+WIDGETS = ["slider", "menu", "button"]
+GAME_ACTIONS = [*PIECES, *["shove", "fade", "remove"] * 2, "spawn", "play", *["step"] * 12]
+
+
+def poses(world):
+    """In order of entity. Widgets' parts take new numbers after a load, and so do later spawns."""
+    with world.query(eg.Transform, Piece) as (transforms, _):
+        return transforms.position.tobytes(), transforms.rotation.tobytes()
+
+
+@pytest.mark.parametrize("scene", range(1 if EFFORT == 1 else 4 * EFFORT))
+def test_any_game_goes_on_as_if_it_had_never_stopped(make_app, tmp_path, scene):
+    dice, with_widgets = random.Random(scene), scene % 3 == 2
+    actions = [action for action in GAME_ACTIONS if with_widgets or action not in WIDGETS]
+    history = [
+        ("floor", scene % 10),
+        *((dice.choice(actions), dice.randrange(10)) for _ in range(30)),
+    ]
+    goes_on(make_app, tmp_path, history[:19], history[19:], poses if with_widgets else saved)
+
+
+def goes_on(make_app, tmp_path, before, after, state=saved):
     def go_on(app, history):
         for action in history:
             act(app, *action)
@@ -97,7 +166,7 @@ def test_any_history_goes_on_as_if_it_had_never_stopped(make_app, tmp_path, befo
     def ending(app):
         go_on(app, [*after, ("step", 3)])
         assert_whole(app.world)
-        return saved(app.world), app.window.read().tobytes()
+        return state(app.world), app.window.read().tobytes()
 
     never, app = make_app(), make_app()
     for one in (never, app):
