@@ -1,5 +1,6 @@
 """The kit's components. Those that drive others do so for a while, and the model reads back."""
 
+from copy import copy
 from functools import wraps
 from unittest.mock import patch
 
@@ -72,6 +73,7 @@ class Kit(Machine):
             self.drive(eye, rig)
         self.app.input.release("a")
         self.read_back(eye.held["pose"])
+        eye.values["camera2d"] = copy(self.live[eye].camera2d)  # It follows what is 2D.
 
     @edit(weight=2)
     @checked
