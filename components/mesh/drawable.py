@@ -223,6 +223,7 @@ class Walk:
     ray_cast: bool = False
     figure: str = ""  # If the mesh is that of a 2D "shape", or stands for "glyphs" or "tiles"...
     subject: Drawable | None = None  # ...of this text or tile map.
+    crosses: bool = False  # Whether that shape is a line that may cross itself.
     block: linalg.Box | None = None  # The room of the legend that it is part of.
     material: Material | None = None  # These three take the place of the entity's own.
     texture: Texture | None = None

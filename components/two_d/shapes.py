@@ -53,7 +53,9 @@ class Shape(Drawable):
         mesh = Mesh(positions, faces, uvs=uvs, attributes={"a_": a, "b_": b, "c_": c}).batch_key
         twin = _twins.get(mesh)
         if twin is None:
-            twin = _twins[mesh] = _Outline(mesh)
+            twin = _twins[mesh] = (_Line if c[0, 2] == _SEGMENT and len(faces) > 2 else _Outline)(
+                mesh
+            )
         return twin
 
     def _outline(self) -> tuple[Any, ...]:
@@ -62,13 +64,19 @@ class Shape(Drawable):
 
 
 class _Outline(Drawable):
-    planar = True
+    planar, crosses = True, False
 
     def __init__(self, mesh: Drawable) -> None:
         self._mesh, self.bounds = mesh, mesh.bounds
 
     def _pieces(self, walk: Walk) -> Iterator[Piece]:
-        return self._mesh._pieces(replace(walk, figure="shape"))
+        return self._mesh._pieces(replace(walk, figure="shape", crosses=self.crosses))
+
+
+class _Line(_Outline):
+    """It has segments that are not neighbours."""
+
+    crosses = True
 
 
 _twins: weakref.WeakValueDictionary[Drawable, _Outline] = weakref.WeakValueDictionary()

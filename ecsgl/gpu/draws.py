@@ -42,7 +42,7 @@ class Pipeline(NamedTuple):
     oit: bool = False  # It adds to the accumulation images of order-independent transparency.
     depth_test: bool = True
     rests: bool = False  # It lies on the opaque surfaces: see ground.glsl.
-    stamped: bool = False  # Each instance is blended once at a pixel: see stamps.py.
+    stamps: int = 0  # That each instance takes, if it is blended once at a pixel: see stamps.py.
     transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
     reads_depths: bool = False  # Those of the opaque scene: see render/passes/scene_depths.py.
     sorts_rows: bool = False  # It looks its rows up, in the view's order: see instances/order.py.

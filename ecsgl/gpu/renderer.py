@@ -69,7 +69,8 @@ class Renderer:
         for draw, first, count in commands:
             if draw.state != state:
                 state, new = draw.state, draw.pipeline
-                if colors and (new.ray_cast or new.stamped) and not depths_copied:
+                tests_depths = new.ray_cast or (new.stamps and new.depth_test)
+                if colors and tests_depths and not depths_copied:
                     self.bind_texture("scene_depth", self.ray_limits or colors.copy_depths("scene"))
                     depths_copied = True
                 self.apply(new, blending=target.blends)
@@ -84,11 +85,11 @@ class Renderer:
                     cutoff.value = self.shadow_cutoff
                 if new.reads_depths and (rect := draw.program.members.get("depths_rect")):
                     rect.value = self.depths_rect
-                plain = not (draw.foreign or (colors and new.stamped))
+                plain = not (draw.foreign or (new.stamps and target.blends))
             if plain:
                 draw.render(entries, first, count)
-            elif colors and draw.pipeline.stamped:
-                self._stamps.draw(colors, draw, entries, first, count)
+            elif draw.pipeline.stamps:
+                self._stamps.draw(target, draw, entries, first, count)
             else:
                 self._draw_foreign((draw, first, count), entries, blending=target.blends)
         if encoded:

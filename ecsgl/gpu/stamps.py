@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ctypes
 
+import moderngl
+
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.stream import Stream
-from ecsgl.gpu.target import ColorTarget
+from ecsgl.gpu.target import Target
 
-_MOST = 2**21  # As in stamping.glsl.
+MOST = 2**21  # As in stamping.glsl and crossing.glsl.
 _NONE = (ctypes.c_float * 1)()
 
 
@@ -18,7 +20,7 @@ class Stamps:
     """A spare depth buffer serves as a stencil, which only pictures with such lines pay for.
 
     Each instance writes a higher number than the last, and passes only where the buffer has a
-    lower one. Its shader tests the real depths, in a copy.
+    lower one. In 3D, its shader tests the real depths, in a copy.
     """
 
     def __init__(self, device: Device) -> None:
@@ -27,24 +29,28 @@ class Stamps:
 
     def reset(self) -> None:
         """Have the next draw clear the buffer."""
-        self._used = _MOST
+        self._used = MOST
 
-    def draw(self, target: ColorTarget, draw: Draw, slots: Stream, first: int, count: int) -> None:
-        gl, framebuffer = self._device.gl, target.stencil
-        framebuffer.viewport = framebuffer.scissor = target.framebuffer.scissor
+    def draw(self, target: Target, draw: Draw, slots: Stream, first: int, count: int) -> None:
+        gl, each = self._device.gl, draw.pipeline.stamps * (draw.rows or 1)
+        framebuffer = target.stencil(drawn := gl.fbo)
+        framebuffer.viewport, framebuffer.scissor = drawn.viewport, drawn.scissor
         framebuffer.use()
         try:
             gl.depth_func = ">"
-            step = 1 if draw.singly else count
+            gl.enable(moderngl.DEPTH_TEST)
+            step = 1 if draw.singly else max(1, (MOST - 1) // each)
             for place in range(first, first + count, step):
-                instances = (draw.rows or 1) * step
-                if self._used + instances >= _MOST:
+                entities = min(step, first + count - place)
+                if self._used + each * entities >= MOST:
                     self._device.raw("ClearBufferfv", raw.DEPTH, 0, _NONE)
                     self._used = 0
                 if stamp := draw.program.members.get("first_stamp"):
                     stamp.value = self._used + 1
-                draw.render(slots, place, step)
-                self._used += instances
+                draw.render(slots, place, entities)
+                self._used += each * entities
         finally:
             gl.depth_func = ">="
-            target.framebuffer.use()
+            if not draw.pipeline.depth_test:
+                gl.disable(moderngl.DEPTH_TEST)
+            drawn.use()

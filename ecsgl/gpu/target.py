@@ -36,6 +36,7 @@ class Target:
         self._device, self.size, self.samples = device, size, samples
         self._objects: list[Releasable] = []
         self._copies: dict[str, tuple[moderngl.Texture, moderngl.Framebuffer]] = {}
+        self._stencils: dict[int, moderngl.Framebuffer] = {}
         device.check_size("The picture", size)
         try:
             with device.checked("make a picture of {}x{} pixels".format(*size)):
@@ -79,6 +80,15 @@ class Target:
         call("BlitFramebuffer", *whole, *whole, raw.DEPTH_BUFFER_BIT, moderngl.NEAREST)
         self.framebuffer.use()
         return texture
+
+    def stencil(self, drawn: moderngl.Framebuffer) -> moderngl.Framebuffer:
+        """The colours of one of its framebuffers, with a spare depth buffer."""
+        if drawn.glo not in self._stencils:
+            gl, colors = self._device.gl, drawn.color_attachments
+            with self._device.checked("draw translucent lines"):
+                depths = self._depth_buffer(colors[0].samples)
+                self._stencils[drawn.glo] = self._own(gl.framebuffer(colors, depths))
+        return self._stencils[drawn.glo]
 
     def release(self) -> None:
         self._device.discard(*self._objects)
@@ -205,14 +215,6 @@ class ColorTarget(Target):
         self._resolve(*self._oit)
         self.framebuffer.use()
         return tuple(self._oit[1].color_attachments)
-
-    @cached_property
-    def stencil(self) -> moderngl.Framebuffer:
-        """Its colours, with a spare depth buffer."""
-        colors = self.framebuffer.color_attachments
-        with self._device.checked("draw translucent lines"):
-            depths = self._depth_buffer(colors[0].samples)
-            return self._own(self._device.gl.framebuffer(colors, depths))
 
     def copy_from(self, other: ColorTarget) -> None:
         """Make `picture` equal that of another of its size."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ecsgl.components.material.material import NEUTRAL, Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.texture import Map
-from ecsgl.components.mesh.drawable import Drawable
+from ecsgl.components.mesh.drawable import Compound, Drawable
 from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
@@ -275,4 +275,7 @@ class BatchKeys:
             material = material._replace(alpha_mode="auto")
         space = planar if isinstance(planar, Space) else key.space or CANVAS
         space = _HUD if shape and isinstance(space, Hud) else space  # Only meshes go by the anchor.
-        return key._replace(material=material, space=space, mirrored=False, faded=False)
+        # Only a polyline, alone or among others, is drawn in another way if it is translucent.
+        faded = key.faded or key.material.alpha_mode in ("blend", "oit")
+        faded &= getattr(drawable, "crosses", isinstance(drawable, Compound))
+        return key._replace(material=material, space=space, mirrored=False, faded=faded)

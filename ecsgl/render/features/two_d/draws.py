@@ -20,6 +20,7 @@ from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.textures import is_own_picture
 from ecsgl.render.features.tile_maps.draws import add_inputs
+from ecsgl.render.features.two_d.crossings import blend_once
 from ecsgl.render.features.two_d.key import Key2D
 from ecsgl.render.features.two_d.quads import BOX, CRISP, QUAD, SPRITE, TEXT, Quads, is_plain
 from ecsgl.render.features.two_d.text_scales import split_by_text_scale
@@ -92,6 +93,8 @@ class Draws2D(DrawHooks):
         inputs.textures |= quads.inputs(key)
         spec.features += (key,)
         spec.shading, inputs.pipeline = spec.shading._replace(sided=False), BLEND
+        if request.piece.walk.crosses:
+            blend_once(request, spec)
         return [spec]
 
 
