@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Mask, Rows
 from ecsgl.maths.vectors import Vec3
 from ecsgl.queries.ray_filter import RayFilter
 from ecsgl.queries.rays import Search
 from ecsgl.queries.solids import Crossings
-from ecsgl.queries.targets import TargetTree
+from ecsgl.queries.targets import SolidKey, TargetTree
 
 _PASSED = ("skin", "morph", "instances", "billboard")
 _LEAST = 4  # Clearances, in two directions. A camera must not jump at each bird, post or sword.
@@ -55,6 +57,10 @@ class Obstacles(TargetTree):
         if rigid.any():
             boxes[rigid] = super()._measure(slots[rigid])
         return boxes
+
+    def _meshes(self, shape: SolidKey) -> Iterator[tuple[Mesh, float]]:
+        """Nor do spheres and tubes stop a camera."""
+        return (part for part in super()._meshes(shape) if not part[1])
 
     def _stirred(self, restructured: Rows, reshaped: Rows, moved: Rows) -> list[Rows]:
         return []

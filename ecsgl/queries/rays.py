@@ -1,4 +1,4 @@
-"""Ray casts against the triangles of a world's drawables. No GL is needed."""
+"""Ray casts against the triangles, spheres and tubes of a world's drawables. No GL is needed."""
 
 from __future__ import annotations
 

@@ -24,6 +24,8 @@ _EDGE = 1e-9  # Triangles are this much larger, so that no ray slips between two
 _AT_ONCE = 1 << 12  # Pairs of a ray and a triangle that fit the processor's cache.
 _TREE = 8  # Building a tree costs about as much as testing every triangle for this many rays.
 
+Spaces = tuple[Floats, ...]  # Those that rays have been taken into, from the world inwards.
+
 
 class Crossings(NamedTuple):
     rays: Rows
@@ -35,6 +37,8 @@ class Crossings(NamedTuple):
 class Solid:
     """The triangles of one mesh, in their entity's space. Nothing is made before a ray needs it."""
 
+    stays_round = False  # Whether its shape depends on the spaces that it lies in.
+
     def __init__(self, positions: Floats, faces: Rows) -> None:
         self._positions, self._faces, self._rays_cast = positions, faces, 0
 
@@ -42,7 +46,7 @@ class Solid:
     def box(self) -> Floats:
         return np.asarray(linalg.box_of(self._positions))
 
-    def crossings(self, rays: Rays, reach: Floats) -> Iterator[Crossings]:
+    def crossings(self, rays: Rays, reach: Floats, spaces: Spaces) -> Iterator[Crossings]:
         for every, met in self._candidates(rays, reach):
             for start in range(0, len(every), _AT_ONCE):
                 which, numbers = every[start : start + _AT_ONCE], met[start : start + _AT_ONCE]
@@ -89,25 +93,26 @@ class InstancedSolid:
     def __init__(self, solid: Solid, rows: InstanceRows) -> None:
         self._solid, self._rows = solid, rows
 
-    def crossings(self, rays: Rays, reach: Floats) -> Iterator[Crossings]:
+    def crossings(self, rays: Rays, reach: Floats, spaces: Spaces) -> Iterator[Crossings]:
         matrices = row_matrices(self._rows)
         trees = self._rows.fact("ray trees", WeakKeyDictionary[Solid, BoxTree])
         if self._solid not in trees:
             trees[self._solid] = BoxTree(placed_boxes(self._solid.box[None], matrices))
         for which, copies, _ in trees[self._solid].crossed(rays, reach):
             met, numbers = ranked(copies, len(matrices))
-            spaces, own = pick(spaces_of(matrices[met]), numbers), rays.take(which)
-            for found in crossings_in(spaces, self._solid, own, reach[which]):
+            inner, own = pick(spaces_of(matrices[met]), numbers), rays.take(which)
+            outer = tuple(pick(one, which) for one in spaces if self._solid.stays_round)
+            for found in crossings_in(inner, self._solid, own, reach[which], outer):
                 yield found._replace(rays=which[found.rays])
 
 
 def crossings_in(
-    spaces: Floats, solid: Solid | InstancedSolid, rays: Rays, reach: Floats
+    spaces: Floats, solid: Solid | InstancedSolid, rays: Rays, reach: Floats, outer: Spaces = ()
 ) -> Iterator[Crossings]:
     """Each ray against the solid in a space of its own. Distances and normals are the rays'."""
     origins = np.einsum("ijn,jn->in", spaces[:3], rays.origins - spaces[3])
     local = Rays(origins, np.einsum("ijn,jn->in", spaces[:3], rays.ways))
-    for which, faces, along, normals in solid.crossings(local, reach):
+    for which, faces, along, normals in solid.crossings(local, reach, (*outer, spaces)):
         normals = np.einsum("jn,jin->in", normals, pick(spaces[:3], which))
         yield Crossings(which, faces, along, normals)
 

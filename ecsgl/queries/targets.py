@@ -17,6 +17,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.box_tree import BoxTree
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, distinct, gather, grown, merge, unique_columns
+from ecsgl.queries.capsules import Capsules, radii_of
 from ecsgl.queries.solids import InstancedSolid, Solid, placed_boxes
 from ecsgl.queries.spreads import Spreads
 from ecsgl.world.animation.rigs import Rigs
@@ -24,6 +25,7 @@ from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
 
 _ROLES = ("drawable", "state", "instances")
+_MOST_RADII = 16  # For one mesh: a radius that is animated must not fill the memory.
 _NOWHERE = np.full((2, 3), np.nan)
 _ANYWHERE = np.array([[-1e100] * 3, [1e100] * 3])
 
@@ -35,6 +37,7 @@ class SolidKey(NamedTuple):
     state: State
     instances: Instances | None
     posed: int  # Its slot, or -1 if it has no pose.
+    radii: tuple[float, float]  # That its material gives to points and to lines.
 
 
 class Targets:
@@ -49,31 +52,49 @@ class Targets:
         """The distinct shapes of some slots that have drawables, and which of them each has."""
         drawables, states, instances = links = [self.store.links[role] for role in _ROLES]
         posed = np.where(self._has_pose(slots), slots, -1)
-        keys, which, _ = unique_columns([*(one.of[slots] for one in links), posed])
+        materials = self.store.links["material"]
+        rounding = np.where(self._radii(slots).any(axis=1), materials.of[slots], 0)
+        keys, which, _ = unique_columns([*(one.of[slots] for one in links), posed, rounding])
         shapes: dict[SolidKey, int] = {}
         numbers = []
-        for drawable, own, rows, slot in keys:
+        for drawable, own, rows, slot, material in keys:
             state = states.components[own].batch_key if own else self._state
             key = drawables.components[drawable].batch_key
-            shape = SolidKey(key, state, instances.components[rows], slot)
+            radii = radii_of(materials.components[material])
+            shape = SolidKey(key, state, instances.components[rows], slot, radii)
             numbers.append(shapes.setdefault(shape, len(shapes)))
         return list(shapes), np.array(numbers, np.intp)[which]
 
     def solids(self, shape: SolidKey) -> list[Solid] | list[InstancedSolid]:
         if (slot := shape.posed) < 0:
-            solids = [_solid(mesh) for mesh in _meshes(shape)]
+            solids = [_solid(*part) for part in self._meshes(shape)]
         elif slot in self._posed:
             solids = self._posed[slot]
         else:
             solids = self._posed[slot] = [
-                Solid(self.rigs.positions(slot, mesh), mesh.geometry.arrays["faces"])
-                for mesh in _meshes(shape)
+                _made(mesh, self.rigs.positions(slot, mesh), radius)
+                for mesh, radius in self._meshes(shape)
             ]
         return (
             [InstancedSolid(one, shape.instances.part) for one in solids]
             if shape.instances
             else solids
         )
+
+    def _meshes(self, shape: SolidKey) -> Iterator[tuple[Mesh, float]]:
+        """Those that are neither 2D nor a volume's box: of triangles, or else with a radius."""
+        drawable, state = shape.drawable, shape.state._replace(mode="3d")
+        for piece in () if drawable.planar else resolve(drawable, state)[0]:
+            geometry, own = piece.mesh.geometry, piece.walk.material
+            if piece.walk.volume is None and geometry.faces:
+                if geometry.corners > 2:
+                    yield piece.mesh, 0.0
+                elif radius := (radii_of(own) if own else shape.radii)[geometry.corners - 1]:
+                    yield piece.mesh, radius
+
+    def _radii(self, slots: Rows) -> Floats:
+        materials = map(self.store.links["material"].at, slots.tolist())
+        return np.reshape(list(map(radii_of, materials)), (-1, 2))
 
     def _has_pose(self, slots: Rows) -> NDArray[np.bool_]:
         links = self.store.links
@@ -89,6 +110,9 @@ class TargetTree(Targets):
         self._restructured = store.restructured.reader()
         self._restructured.unread = store.entity_at.nonzero()[0]
         self._edits = [(store.links[role], store.links[role].changed.reader()) for role in _ROLES]
+        self._material_radii = np.zeros((1, 2))  # By link.
+        self._repainted = store.links["material"].changed.reader()
+        self._repainted.unread = np.array(store.links["material"].numbers(), np.intp)
         # By slot, in its own space: the box of its drawable, and that with its pose and instances.
         self._rest, self._boxes = np.zeros((0, 2, 3)), np.zeros((0, 2, 3))
         self._spreads, self.tree = Spreads(store), BoxTree(np.zeros((2, 3, 0)))
@@ -128,6 +152,15 @@ class TargetTree(Targets):
         for links, reader in self._edits:
             if len(edited := reader.take()):
                 yield distinct(links.users_of(edited.tolist()))
+        if len(edited := self._repainted.take()):  # Most such edits change no shape.
+            links = self.store.links["material"]
+            self._material_radii = known = grown(self._material_radii, len(links.components))
+            radii = np.array([radii_of(links.components[link]) for link in edited.tolist()])
+            resized, known[edited] = edited[(known[edited] != radii).any(axis=1)], radii
+            yield distinct(links.users_of(resized.tolist()))
+
+    def _radii(self, slots: Rows) -> Floats:
+        return self._material_radii.take(self.store.links["material"].of[slots], axis=0)
 
     def _stirred(self, restructured: Rows, reshaped: Rows, moved: Rows) -> Iterable[Rows]:
         """The slots whose particles have flown, or whose poses have changed."""
@@ -141,8 +174,12 @@ class TargetTree(Targets):
     def _measure(self, slots: Rows) -> Floats:
         boxes, drawn = np.full((len(slots), 2, 3), np.nan), self.store.links["drawable"].of[slots]
         shapes, which = self.shapes(slots[drawn != 0])
-        boxes[drawn != 0] = np.reshape(list(map(_box, shapes)), (-1, 2, 3))[which]
+        boxes[drawn != 0] = np.reshape(list(map(self._box, shapes)), (-1, 2, 3))[which]
         return boxes
+
+    def _box(self, shape: SolidKey) -> Floats:
+        box = linalg.union([_solid(*part).box for part in self._meshes(shape)])
+        return _NOWHERE if box is None else box
 
     def _deformed(self, slots: Rows) -> Floats:
         boxes, links = self._rest[slots], self.store.links
@@ -151,6 +188,7 @@ class TargetTree(Targets):
             posed = self.rigs.boxes(slots[rows])
             # Weights add up to 1 only as float32, and extents know of no entity's own state.
             posed += 1e-6 * abs(posed).max(axis=(1, 2), keepdims=True) * [[-1], [1]]
+            posed += self._radii(slots[rows]).max(axis=1)[:, None, None] * [[-1], [1]]
             posed[links["state"].of[slots[rows]] != 0] = _ANYWHERE
             boxes[rows] = posed
         if len(rows := (solid & (links["instances"].of[slots] != 0)).nonzero()[0]):
@@ -163,21 +201,22 @@ class TargetTree(Targets):
         return placed_boxes(gather(self._boxes, slots), self.transforms[slots])
 
 
-def _meshes(shape: SolidKey) -> Iterator[Mesh]:
-    """Those that have triangles, and are neither 2D nor a volume's box."""
-    drawable, state = shape.drawable, shape.state._replace(mode="3d")
-    for piece in () if drawable.planar else resolve(drawable, state)[0]:
-        geometry = piece.mesh.geometry
-        if piece.walk.volume is None and geometry.corners > 2 and geometry.faces:
-            yield piece.mesh
+def _solid(mesh: Mesh, radius: float) -> Solid:
+    """Kept until the mesh is edited, or has had some other radii."""
+    geometry = mesh.geometry
+    make = partial(_made, mesh, geometry.arrays["positions"])
+    if not radius:
+        return geometry.fact("solid", partial(make, 0.0))
+    kept = geometry.fact("capsules", dict[float, Solid])
+    if radius not in kept:
+        if len(kept) == _MOST_RADII:
+            del kept[next(iter(kept))]
+        kept[radius] = make(radius)
+    return kept[radius]
 
 
-def _solid(mesh: Mesh) -> Solid:
-    """Kept until the mesh is edited."""
+def _made(mesh: Mesh, positions: Floats, radius: float) -> Solid:
     arrays = mesh.geometry.arrays
-    return mesh.geometry.fact("solid", partial(Solid, arrays["positions"], arrays["faces"]))
-
-
-def _box(shape: SolidKey) -> Floats:
-    box = linalg.union([_solid(mesh).box for mesh in _meshes(shape)])
-    return _NOWHERE if box is None else box
+    if radius:
+        return Capsules(positions, arrays.get("faces"), radius)
+    return Solid(positions, arrays["faces"])
