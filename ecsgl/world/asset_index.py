@@ -141,7 +141,7 @@ class AssetIndex:
     def notice_many(self, numbers: Rows, part: str) -> None:
         """As `notice`, of components that have themselves been edited."""
         self.changed.mark_many(numbers)
-        heard = self.observer or self._events.handlers
+        heard = self.observer or self._events.hears_edits
         for number in (numbers if heard else numbers[:1]).tolist():  # One wakes the loop.
             self.notice(self.components[number], self.components[number], part)
 

@@ -58,6 +58,11 @@ class Events:
     def pending(self) -> bool:
         return bool(self._waiting or self._owed)
 
+    @property
+    def hears_edits(self) -> bool:
+        """Whether any handler is for the edits of assets."""
+        return Changed in self.handlers or MaterialChanged in self.handlers
+
     def post(self, event: Any, subject: Hashable | None = None) -> None:
         """Queue an event, in place of any that waits for the same subject."""
         if self.handlers.get(type(event)):
@@ -66,7 +71,7 @@ class Events:
     def asset_changed(self, origin: Tracked, part: str) -> None:
         if wake := self.wake:
             wake()
-        if not self.handlers:
+        if not self.hears_edits:
             return
         self.post(Changed(origin, part), (Changed, id(origin), part))
         if isinstance(origin, Material):

@@ -73,6 +73,7 @@ class Widgets:
         if tree.pressed and not tree.usable(tree.pressed):
             self._hold(0)
         for event in events:
+            engaged = tree.focused or self._holder  # Without, only what it takes can change it.
             if event.kind in ("move", "leave"):
                 self._inside = event.kind == "move"
                 if self._drag:
@@ -83,7 +84,7 @@ class Widgets:
                 self._point(event)
             elif tree.targets and self._type(event):
                 event.take()
-            if event.kind != "move":
+            if event.kind != "move" and (engaged or event.taken):
                 self.lay_out()
         free = self._inside and not (input.over_ui or input.captured or self._others)
         node = self._under(input.window, input.mouse) if free else None
