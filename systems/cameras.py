@@ -20,6 +20,7 @@ from ecsgl.components.spatial.camera_rigs import (
     PanZoom,
     swing,
 )
+from ecsgl.components.spatial.hierarchy import Parent
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import TURNS
 from ecsgl.components.two_d.spaces import CANVAS, Camera2D
@@ -68,47 +69,52 @@ def follow(app: RigHost, followed: WeakSet[Camera2D], world: World, dt: float) -
     store, drawn = world.store, app.transforms
     drawn.update()
     with world.query(Transform, Follow, Camera) as (t, rig, _), np.errstate(all="ignore"):
-        targets = store.slots_of(rig.entity)
-        matrices, spaces = drawn[targets], drawn.to_parents(store.slots_of(t.entities))
-        axes = linalg.normalized(matrices[..., :3].swapaxes(1, 2))
-        unset = (rig.offset == BEHIND).all(axis=1)[:, None]
-        offset = np.where(unset, TURNS[world.up] * BEHIND, rig.offset)
-        offset = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.offset), offset)
-        aims = np.where(rig.chase[:, None], np.einsum("nji,nj->ni", axes, rig.aim), rig.aim)
-        points = matrices[:, None, :, 3] + np.stack([aims, offset], axis=1)
+        entities, targets, lag = t.entities, store.slots_of(rig.entity), rig.lag
+        matrices, spaces = drawn[targets], drawn.to_parents(store.slots_of(entities))
+        own = np.array([rig.aim, offset := rig.offset]).swapaxes(0, 1)  # From each target.
+        unset = (offset == BEHIND).all(axis=1)
+        points = own.copy()
+        if unset.any():
+            points[unset, 1] = TURNS[world.up] * BEHIND
+        if len(chasing := rig.chase.nonzero()[0]):
+            points[chasing] = np.einsum("nji,nkj->nki", _axes(matrices[chasing]), own[chasing])
+        points += matrices[:, None, :, 3]
         aim, eye = linalg.transform_points(spaces, points).swapaxes(0, 1)
-        live = ((targets >= 0) & np.isfinite(eye).all(axis=1))[:, None]
-        for row in (live[:, 0] & _in_2d_world(drawn, store, targets)).nonzero()[0].tolist():
-            live[row], entity = False, t.entities[row]
-            for view in (view for view in app.views if view.entity == entity):
-                goal = points[row, 0 if unset[row, 0] else 1, :2]
-                left = np.exp(-dt / rig.lag[row]) if rig.lag[row] else 0
-                _follow_2d(view, goal, left, followed)
+        live = (targets >= 0) & np.isfinite(eye).all(axis=1)
+        behind = np.exp(-dt / np.where(lag > 0, lag, 1)) * (lag > 0)
+        for row in (live & _in_2d_world(drawn, store, targets)).nonzero()[0].tolist():
+            live[row] = False
+            for view in (view for view in app.views if view.entity == entities[row]):
+                _follow_2d(view, points[row, 0 if unset[row] else 1, :2], behind[row], followed)
         if not live.any():
             return
-        lagging = (rig.lag > 0) & (t.position != UNPLACED[0]).any(axis=1)
-        behind = np.where(lagging, np.exp(-dt / rig.lag), 0)[:, None]
-        t.position = np.where(live, eye + (t.position - eye) * behind, t.position)
+        before = t.position
+        behind = np.where((before != UNPLACED[0]).any(axis=1), behind, 0)[:, None]
+        position = np.where(live[:, None], eye + (before - eye) * behind, before)
+        wary = live & (rig.clearance != 0) & offset.any(axis=1)
         for view in (view for window in app.windows for view in window.views):
-            for row in ((t.entities == view.entity) & live[:, 0]).nonzero()[0].tolist():
-                if rig.clearance[row] and rig.offset[row].any() and view.camera.perspective:
-                    arm = t.position[row] - aim[row]
-                    share = _clear_share(world, drawn, view, points[row, 0], spaces[row], arm)
-                    t.position[row] -= (1 - share) * arm
-        ahead = np.where(
-            (rig.offset != rig.aim).any(axis=1)[:, None], aim - t.position, -axes[:, 2]
-        )
-        t.look_along(np.where(live, ahead, 0), rig.up)
+            for row in ((entities == view.entity) & wary).nonzero()[0].tolist():
+                if view.camera.perspective:
+                    way = arm = position[row] - aim[row]
+                    if world.has(view.entity, Parent):  # Obstacles are in the world.
+                        way = np.linalg.solve(spaces[row, :, :3], arm)
+                    share = Obstacles.of(store, drawn).clear_share(
+                        targets.item(row),
+                        points[row, 0],
+                        Vec3.of(way.tolist()),
+                        world.up,
+                        rig.clearance.item(row),
+                        view.layers and view.layers.names,
+                    )
+                    position[row] -= (1 - share) * arm
+        t.position, ahead = position, aim - position
+        if len(inside := (own[:, 0] == offset).all(axis=1).nonzero()[0]):  # It looks as they do.
+            ahead[inside] = -_axes(matrices[inside])[:, 2]
+        t.look_along(np.where(live[:, None], ahead, 0), rig.up)
 
 
-def _clear_share(
-    world: World, drawn: GlobalTransforms, view: View, aim: Floats, space: Floats, arm: Floats
-) -> float:
-    """`aim` is in the world. `arm` goes from it to the eye, in the `space` of the view's parent."""
-    rig, layers = world.get(view.entity, Follow), view.layers and view.layers.names
-    way = Vec3.of(np.linalg.solve(space[:, :3], arm).tolist())
-    obstacles, slot = Obstacles.of(world.store, drawn), world.store.slot_of[rig.entity]
-    return obstacles.clear_share(slot, aim, way, world.up, rig.clearance, layers)
+def _axes(matrices: Floats) -> Floats:
+    return linalg.normalized(matrices[..., :3].swapaxes(1, 2))
 
 
 def _follow_2d(view: View, goal: Floats, left: float, followed: WeakSet[Camera2D]) -> None:
@@ -141,9 +147,11 @@ def _in_2d_world(drawn: GlobalTransforms, store: Store, slots: Rows) -> NDArray[
         return are_flat(shaped if len(shaped) else (sprites.of | drawables.of).nonzero()[0])
 
     # Many views may follow many meshes, so only the first of each drawable is asked.
-    shapes = np.where(sprites.of[slots] | (drawables.of[slots] == 0), ~slots, drawables.of[slots])
-    _, firsts, which = np.unique(shapes, return_index=True, return_inverse=True)
-    return np.array([slot >= 0 and is_flat(slot) for slot in slots[firsts].tolist()], bool)[which]
+    links = drawables.of[slots]
+    shapes = np.where(sprites.of[slots] | (links == 0), ~slots, links).tolist()
+    asked = dict(zip(shapes[::-1], slots.tolist()[::-1], strict=True))
+    flat = {shape: slot >= 0 and is_flat(slot) for shape, slot in asked.items()}
+    return np.fromiter(map(flat.__getitem__, shapes), bool)
 
 
 def orbit(app: RigHost, world: World, dt: float) -> None:

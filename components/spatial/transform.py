@@ -69,11 +69,11 @@ class TransformBatch(ColumnBatch):
 
         Where `up` is None or zero, it is the world's.
         """
-        shape = (len(self), 3)
-        ahead = np.broadcast_to(field_types.VEC3.many("The direction", direction, len(self)), shape)
-        ups = field_types.VEC3.many("up", 0 if up is None else up, len(self))
-        given = np.einsum("...i,...i->...", ups, ups)[..., None] != 0
-        ups = np.broadcast_to(np.where(given, ups, up_of(self._table.world)), shape)
+        ahead, ups = np.empty((2, count := len(self), 3))
+        ahead[:] = field_types.VEC3.many("The direction", direction, count)
+        ups[:] = up_of(self._table.world)
+        if up is not None and (given := field_types.VEC3.many("up", up, count)).any():
+            np.copyto(ups, given, where=np.einsum("...i,...i->...", given, given)[..., None] != 0)
         turns = linalg.looking_quaternions(ahead, ups)
         if len(lost := np.isnan(turns[:, 0]).nonzero()[0]):
             turns[lost] = self.rotation[lost]

@@ -16,6 +16,7 @@ from ecsgl.maths.ray_grid import overlaps
 from ecsgl.maths.rows import A, Rows
 
 _FAN = 4
+_CHILDREN = np.arange(_FAN)
 # In pairs of a ray and a node:
 _AT_FIRST = 256  # So few are tested sooner than the levels above them are walked.
 _IN_CACHE = 1 << 11
@@ -103,6 +104,11 @@ class BoxTree:
             if len(which) > _AT_ONCE:
                 waiting.append((depth, which[_AT_ONCE:], nodes[_AT_ONCE:]))
                 which, nodes = which[:_AT_ONCE], nodes[:_AT_ONCE]
+            while depth and len(which) * _FAN <= _AT_FIRST:  # Few pairs skip a level's test.
+                depth -= 1
+                children = (nodes[:, None] * _FAN + _CHILDREN).ravel()
+                there = children < levels[depth].shape[3]
+                which, nodes = which.repeat(_FAN)[there], children[there]
             which, nodes, enters = _descend(levels[depth], nodes, which, lines, reach)
             if len(which) and depth:
                 waiting.append((depth - 1, which, nodes))

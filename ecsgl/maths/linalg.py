@@ -98,7 +98,7 @@ def looking_quaternions(directions: Floats, ups: Floats) -> Floats:
         x, y, z = directions.T
         yaw, pitch = np.arctan2(-x, -z) / 2, np.arctan2(y, np.sqrt(x * x + z * z)) / 2
         sy, cy, sp, cp = np.sin(yaw), np.cos(yaw), np.sin(pitch), np.cos(pitch)
-        turns = np.stack([cy * sp, sy * cp, -sy * sp, cy * cp], axis=1)
+        turns = np.array([cy * sp, sy * cp, -sy * sp, cy * cp]).T.copy()
         if (ups != (0, 1, 0)).any():  # So far the horizon is level: roll about the direction.
             across, above, _ = np.einsum("nij,ni->jn", rotation_matrices(turns), ups)
             roll = axis_quaternions(np.eye(3)[2], np.degrees(np.arctan2(-across, above)))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.components.mesh.mesh import Mesh
+from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Mask, Rows
 from ecsgl.maths.vectors import Vec3
@@ -17,6 +18,7 @@ from ecsgl.queries.solids import Crossings
 from ecsgl.queries.targets import SolidKey, TargetTree
 
 _PASSED = ("skin", "morph", "instances", "billboard")
+_FAN = np.array([(1.0, 0, 0), (1, 1, 0), (1, -1, 0), (1, 0, 1), (1, 0, -1)])
 _LEAST = 4  # Clearances, in two directions. A camera must not jump at each bird, post or sword.
 
 
@@ -32,12 +34,11 @@ class Obstacles(TargetTree):
         back = arm.normalized()
         right = up.cross(back).normalized() * clearance
         # One ray to the eye, and one to each side of it, which keeps it off what it skims.
-        beside = (0, 0, 0), right, -right, back.cross(right), right.cross(back)
-        ways = np.array([(arm + one).normalized() for one in beside])
+        ways = linalg.normalized(_FAN @ (arm, right, back.cross(right)))
         search = _Probe(aim, ways, length + clearance)
         search.own_reach = clearance, length / 4
         store, hierarchy = self.store, self.transforms.hierarchy
-        family = [int(above[0]) for _, above in hierarchy.ancestry(np.array([followed]))]
+        family = hierarchy.lineage(followed)
         wanted = RayFilter(layers, int(store.entity_at[followed]), None)
 
         def blocks(slots: Rows) -> Mask:

@@ -31,9 +31,9 @@ class RayFilter:
         for rows, above in hierarchy.ancestry(slots):
             barred[rows] |= links["hidden"].of[above] != 0
             if self._ignored:
-                barred[rows] |= np.isin(store.entity_at[above], self._ignored)
+                barred[rows] |= _is_in(store.entity_at[above], self._ignored)
             if entities:
-                named[rows] |= np.isin(store.entity_at[above], entities)
+                named[rows] |= _is_in(store.entity_at[above], entities)
             if types:
                 had = map(store.archetype_at.__getitem__, above.tolist())
                 named[rows] |= [not types.isdisjoint(one.types) for one in had]
@@ -45,6 +45,12 @@ class RayFilter:
         if names:
             named |= _in_layers(store, layers, names)
         return ~barred if self._only is None else named & ~barred
+
+
+def _is_in(entities: Rows, named: list[int]) -> Mask:
+    """Mostly one is named, and `isin` is slow to start."""
+    found: Mask = entities == named[0] if len(named) == 1 else np.isin(entities, named)
+    return found
 
 
 def _in_layers(store: Store, links: Rows, names: Any) -> Mask:

@@ -47,6 +47,7 @@ class Targets:
         self.store, self.transforms, self._state = store, transforms, state
         self.rigs = Rigs(store, transforms)
         self._posed: dict[int, list[Solid]] = {}  # By slot, until its pose or shape changes.
+        self._rigid: dict[SolidKey, list[Solid]] = {}  # Until any shape does.
 
     def shapes(self, slots: Rows) -> tuple[list[SolidKey], Rows]:
         """The distinct shapes of some slots that have drawables, and which of them each has."""
@@ -67,7 +68,8 @@ class Targets:
 
     def solids(self, shape: SolidKey) -> list[Solid] | list[InstancedSolid]:
         if (slot := shape.posed) < 0:
-            solids = [_solid(*part) for part in self._meshes(shape)]
+            if (solids := self._rigid.get(shape)) is None:
+                solids = self._rigid[shape] = [_solid(*part) for part in self._meshes(shape)]
         elif slot in self._posed:
             solids = self._posed[slot]
         else:
@@ -136,6 +138,7 @@ class TargetTree(Targets):
         capacity = self.store.capacity
         self._rest, self._boxes = grown(self._rest, capacity), grown(self._boxes, capacity, np.nan)
         if len(reshaped := merge(restructured, *self._edited())):
+            self._rigid.clear()
             self._rest[reshaped] = self._measure(reshaped)
         if len(changed := merge(reshaped, *self._stirred(restructured, reshaped, moved))):
             self._boxes[changed] = self._deformed(changed)

@@ -59,7 +59,14 @@ class Hierarchy:
         while len(rows):
             yield rows, slots
             parents = self.parents(slots)
-            rows, slots = rows[parents >= 0], parents[parents >= 0]
+            rows, slots = rows[children := parents >= 0], parents[children]
+
+    def lineage(self, slot: int) -> list[int]:
+        """One slot, and its ancestors."""
+        found = [slot]
+        while (slot := self._parents.item(slot)) >= 0:
+            found.append(slot)
+        return found
 
     def with_descendants(self, slots: Rows) -> Rows:
         """Ascending."""
