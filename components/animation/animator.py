@@ -211,12 +211,14 @@ class Animator(Referring):
                 raise BadValueError(f"This Animator plays {one.clip}, which is none of its clips.")
 
     def _find(self, key: str | int) -> Clip:
-        names = [clip.name for clip in self._clips]
+        clips = self._clips
         if not isinstance(key, str):
-            return self._clips[checks.whole(0, len(names) - 1)("The number of a clip", key)]
-        if key not in names:
-            raise NotFoundError(f"This Animator has no clip {key!r}.{suggest(key, names)}")
-        return self._clips[names.index(key)]
+            return clips[checks.whole(0, len(clips) - 1)("The number of a clip", key)]
+        for clip in clips:
+            if clip.name == key:
+                return clip
+        names = [clip.name for clip in clips]
+        raise NotFoundError(f"This Animator has no clip {key!r}.{suggest(key, names)}")
 
     def _leaving(self, fade: float) -> tuple[Playing, ...]:
         playing = self.playing() if fade > _INSTANT else ()

@@ -17,7 +17,7 @@ from weakref import ref
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.membership import among
+from ecsgl.core.membership import RowSet, among
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -108,7 +108,8 @@ class RowSignal(Signal):
         if (reader := _reader()) is not None and len(rows):
             reader._sources[self] = None
             self._recent[reader._ref] = own = self._readers.setdefault(reader._ref, [])
-            own.append(rows)
+            if not own or own[-1] is not rows:
+                own.append(rows)
 
     def notify_row(self, row: int) -> None:
         self.notify_rows(np.array([row]))
@@ -140,16 +141,16 @@ class RowSignal(Signal):
     def _reached(self, rows: Rows) -> list[Reader]:
         if len(self._recent) > _FEW:
             self._make_index()
-        links = []
+        links, changed = [], RowSet(rows)
         for link, own in self._recent.items():
             if (reader := link()) is not None and reader._state != _DIRTY:
                 for read in own:
-                    if _meet(read, rows):
+                    if changed.meets(read):
                         links.append(link)
                         break
         if self._index:
             read, starts, owners = self._index
-            for place in np.logical_or.reduceat(among(read, rows), starts).nonzero()[0].tolist():
+            for place in np.logical_or.reduceat(changed.has(read), starts).nonzero()[0].tolist():
                 link, own = owners[place]
                 if self._readers.get(link) is own:
                     links.append(link)
@@ -165,14 +166,6 @@ class RowSignal(Signal):
         self._recent.pop(link, None)
         if not self._readers:
             self._index = None
-
-
-def _meet(a: Rows, b: Rows) -> bool:
-    """Whether they have a row in common."""
-    few, many = (a, b) if len(a) < len(b) else (b, a)
-    # Rows mostly ascend, and one that is found is there in any order.
-    place = min(int(many.searchsorted(few[-1])), len(many) - 1)
-    return many.item(place) == few.item(-1) or bool(np.logical_or.reduce(among(few, many)))
 
 
 class Derived(Signal, Generic[T]):

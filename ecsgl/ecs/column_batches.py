@@ -14,16 +14,21 @@ from ecsgl.ecs.columns import ColumnTable, Field
 from ecsgl.maths.rows import Index, Rows, changed_rows, differences, gather
 
 _FEW = 1024  # So many rows are compared sooner as bytes.
+_put = (
+    object.__setattr__
+)  # A batch's own `__setattr__` is for fields, and would take half its time.
 
 
 class QueryBatch:
     """One component of each entity that a query found. It expires when the block ends."""
 
     __slots__ = ("_entities", "_expired")
+    _entities: Rows
+    _expired: bool
 
     def __init__(self, entities: Rows) -> None:
-        self._entities = entities
-        self._expired = False
+        _put(self, "_entities", entities)
+        _put(self, "_expired", False)
 
     @property
     def entities(self) -> Rows:
@@ -38,7 +43,7 @@ class QueryBatch:
         """Follow what others do to its rows, until it expires."""
 
     def expire(self) -> None:
-        self._expired = True
+        _put(self, "_expired", True)
 
     def _check_open(self) -> None:
         if self._expired:
@@ -72,14 +77,23 @@ class ColumnBatch(QueryBatch):
     """
 
     __slots__ = ("_copies", "_dropped", "_index", "_outdated", "_rows", "_slots", "_table")
+    _slots: Rows
+    _index: Index
+    _table: ColumnTable
+    _copies: dict[Field[Any], tuple[NDArray[Any], NDArray[Any]]]  # Working, and as read.
+    _outdated: set[Field[Any]]  # Another batch has written these since.
+    _dropped: set[int]
+    _rows: Rows | None  # By slot, or -1; made when a handle first needs it.
 
     def __init__(self, entities: Rows, slots: Rows, index: Index, table: ColumnTable) -> None:
         super().__init__(entities)
-        self._slots, self._index, self._table = slots, index, table
-        self._copies: dict[Field[Any], tuple[NDArray[Any], NDArray[Any]]] = {}  # Working, as read.
-        self._outdated: set[Field[Any]] = set()  # Another batch has written these since.
-        self._dropped: set[int] = set()
-        self._rows: Rows | None = None  # By slot, or -1; made when a handle first needs it.
+        _put(self, "_slots", slots)
+        _put(self, "_index", index)
+        _put(self, "_table", table)
+        _put(self, "_copies", {})
+        _put(self, "_outdated", set())
+        _put(self, "_dropped", set())
+        _put(self, "_rows", None)
 
     def _open(self) -> None:
         self._table.set_batches([*self._table.batches, self])
@@ -111,7 +125,8 @@ class ColumnBatch(QueryBatch):
         self._table.settle()
         stored = gather(self._table.arrays[field.index], self._index)
         rows = rows if rows.shape == stored.shape else np.broadcast_to(rows, stored.shape)
-        self._store(field, rows, changed_rows(stored, rows))
+        if not _alike(stored, rows):
+            self._store(field, rows, changed_rows(stored, rows))
         for copy in copies[::-1]:  # The working copy last: `rows` may be a view of it.
             copy[...] = rows
 
@@ -173,7 +188,7 @@ class ColumnBatch(QueryBatch):
         super().expire()
         self._table.set_batches([batch for batch in self._table.batches if batch is not self])
         for working, _ in self._copies.values():
-            working.flags.writeable = False
+            working.setflags(write=False)
 
     def _field(self, name: str) -> Field[Any]:
         if name.startswith("_"):
@@ -191,10 +206,10 @@ class ColumnBatch(QueryBatch):
         if field not in self._copies:
             return
         working, seen = self._copies[field]
-        if len(working) <= _FEW and working.tobytes() == seen.tobytes():
+        if _alike(working, seen):
             return
         changed = changed_rows(working, seen)
-        if not changed.any():
+        if not np.count_nonzero(changed):
             return
         try:
             rows = field.kind.many(field.label, working)
@@ -203,7 +218,7 @@ class ColumnBatch(QueryBatch):
             raise
         self._table.settle()
         stored = gather(self._table.arrays[field.index], self._index)
-        if differences(stored, seen).any():
+        if not _alike(stored, seen) and differences(stored, seen).any():
             rows = np.where(differences(working, seen), rows, stored)
         self._store(field, rows, changed)
         seen[...] = working
@@ -213,7 +228,7 @@ class ColumnBatch(QueryBatch):
         if self._dropped:
             changed &= ~np.isin(self._slots, list(self._dropped))
         index = self._index
-        if not changed.all():
+        if np.count_nonzero(changed) < len(changed):
             picked = changed.nonzero()[0]
             if not len(picked):
                 return
@@ -223,3 +238,8 @@ class ColumnBatch(QueryBatch):
         for batch in self._table.batches:
             if batch is not self:
                 batch._outdated.add(field)
+
+
+def _alike(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    """A quick look, which says no to long arrays: whether they have the same bits."""
+    return len(a) <= _FEW and a.dtype == b.dtype and a.tobytes() == b.tobytes()

@@ -7,6 +7,7 @@ import numpy as np
 from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, grown, merge, read_only
 
 _NO_FLAGS = np.zeros(0, bool)
+_FEW = 512  # So many rows are merged sooner than flagged.
 
 
 class DirtySet:
@@ -73,12 +74,19 @@ class DirtyReader:
         self.unread, self._backlog = NO_ROWS, _NO_FLAGS
 
     def give(self, rows: Rows) -> None:
-        """A reader that has fallen behind keeps flags, so that it costs the others no sorting."""
+        """A reader that has fallen far behind keeps flags, and so costs the others no sorting."""
         if not len(self.unread):
             self.unread = rows
+        elif len(rows) + len(self.unread) <= _FEW:
+            self.unread = merge(self.unread, rows)
         elif rows is not self.unread:
             self._backlog = grown(self._backlog, rows.item(-1) + 1)
             self._backlog[as_index(rows)] = True
+
+    @property
+    def pending(self) -> bool:
+        """Whether `take` may have anything to give."""
+        return self._dirty.touched or len(self.unread) + len(self._backlog) > 0
 
     def take(self) -> Rows:
         """The rows marked since the last call, ascending."""

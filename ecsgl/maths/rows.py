@@ -133,7 +133,7 @@ def grown(array: A, size: int, fill: Any = 0) -> A:
     more = max(min(len(array), 4096), len(array) // 8)
     larger: Any = np.zeros((max(size, len(array) + more), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
-    if np.any(fill):
+    if np.count_nonzero(fill):
         larger[len(array) :] = fill
     return larger  # type: ignore[no-any-return]
 

@@ -68,6 +68,8 @@ class Vector(Numbers):
     y: float = item(1)
 
     def _combine(self, operation: Callable[[float, float], float], other: Any) -> Self:
+        if type(other) is type(self):
+            return self.of(map(operation, self, other))
         name, items = type(self).__name__, other
         if isinstance(other, np.ndarray) and other.ndim > 1 and other.shape[-1] in (1, self.width):
             rows = checks.numbers(f"The operand of a {name}", other)

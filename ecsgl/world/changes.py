@@ -64,8 +64,9 @@ class Changes:
                 edited.append(index.slots_of(numbers[index.by_type(numbers, own) != 0]))
         found, came = NO_ROWS, came + self._others.take()
         if came or any(map(len, edited)):
-            found = self._entity_at[merge(*edited, distinct(np.array(came, np.intp)))]
-            found = np.concatenate([found, np.array(gone, np.intp)])
+            found = self._entity_at[merge(*edited)]
+            if came:
+                found = np.concatenate([found, self._entity_at[came], np.array(gone, np.intp)])
             found = distinct(found[found != 0])
         self._generation = store.generation
         return found

@@ -457,7 +457,8 @@ class World:
         self._mirror.catch_up()
         if playback := self._player.playback:
             playback.catch_up()
-            self._show(playback.visibility)
+            if playback.visibility:
+                self._show(playback.visibility)
 
     def _show(self, visibility: dict[int, bool]) -> None:
         for entity, shown in visibility.copy().items():

@@ -11,18 +11,28 @@ from ecsgl.plugins.audio.voices import AS_THE_SCENE, IN_2D, IN_3D, UNPLACED
 
 Floats = NDArray[np.float64]
 _NEAR, _FAR_3D, _FAR_2D = 2.0, 50, 6  # In units; and `far`, in multiples of `near`.
+_SIDES = np.array([-1.0, 1.0])
 _WIDTH = 0.8  # Of the pan. What is beside one ear still reaches the other.
 
 
 def gains(app: eg.App, view: eg.View, voices: NDArray[Any]) -> Floats:
     """(n, 2), for rows of the table."""
-    gain, pan, space = voices["volume"].copy(), voices["pan"].copy(), voices["space"].copy()
+    gain, pan = voices["volume"].copy(), voices["pan"].copy()
+    if np.count_nonzero(voices["space"] != UNPLACED):
+        _place(app, view, voices, gain, pan)
+    ears: Floats = gain[:, None] * (1 + pan[:, None] * _SIDES).clip(0, 1)
+    return ears
+
+
+def _place(app: eg.App, view: eg.View, voices: NDArray[Any], gain: Floats, pan: Floats) -> None:
+    """Turn down and pan, in place, those that come from a point."""
+    space = voices["space"].copy()
     points, carried = voices["position"].copy(), voices["entity"] != 0
     if carried.any():
         points[carried] = app.drawn_matrix(voices["entity"][carried])[:, :3, 3]
     if (undecided := space == AS_THE_SCENE).any():
         space[undecided] = IN_2D if is_2d_scene(app.world) else IN_3D
-    for kind in set(np.unique(space).tolist()) - {UNPLACED}:
+    for kind in set(space.tolist()) - {UNPLACED}:
         rows = space == kind
         with np.errstate(all="ignore"):  # What is nowhere is silent.
             place = _in_2d(view, points[rows]) if kind == IN_2D else _in_3d(app, view, points[rows])
@@ -33,8 +43,6 @@ def gains(app: eg.App, view: eg.View, voices: NDArray[Any]) -> Floats:
             edge = ((far - distance) / (far - near).clip(1e-9)).clip(0, 1)
             gain[rows] *= np.nan_to_num(edge * near / np.maximum(distance, near))
             pan[rows] += np.nan_to_num(_WIDTH * side.clip(-1, 1))
-    ears: Floats = gain[:, None] * (1 + pan[:, None] * (-1, 1)).clip(0, 1)
-    return ears
 
 
 def _in_3d(app: eg.App, view: eg.View, points: Floats) -> tuple[Floats, Floats, float, float]:

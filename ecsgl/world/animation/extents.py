@@ -45,28 +45,33 @@ class Extents:
             self._boxes.free(span)
         return distinct(self._drawables.users_of(links.tolist()))
 
-    def boxes(self, slots: Rows, palettes: Lookup, weights: Lookup) -> Floats:
+    def boxes(self, slots: Rows, palettes: Lookup, weights: Lookup | None) -> Floats:
         """(n, 2, 3), each in its entity's space. It may run users' code."""
-        links = self._drawables.of[slots]
+        links = self._drawables.of[slots].astype(np.intp)
         self._spans = grown(self._spans, len(self._drawables.components))
         for link in distinct(links[self._spans[links, 0, 1] == 0]).tolist():
             meshes = _meshes(self._drawables.components[link])
             found = _joint_boxes(meshes), _target_boxes(meshes)
             self._spans[link] = [self._boxes.add(boxes) for boxes in found]
-        rows, which, firsts = expand(self._spans[links, 1])
-        own = gather(self._boxes.rows, rows)
-        shares = weights(slots[which], own["number"])[:, None]
-        shifts = np.add.reduceat(shares * own["centre"], firsts)
-        swells = np.add.reduceat(abs(shares) * own["half"], firsts)
         rows, which, firsts = expand(self._spans[links, 0])
         own = gather(self._boxes.rows, rows)
-        joints = palettes(slots[which], own["number"])
-        centres, halves = own["centre"] + gather(shifts, which), own["half"] + gather(swells, which)
+        joints, centres, halves = palettes(slots[which], own["number"]), own["centre"], own["half"]
+        if weights:
+            shifts, swells = self._morphed(slots, links, weights)
+            centres, halves = centres + gather(shifts, which), halves + gather(swells, which)
         middles = np.einsum("nab,nb->an", joints[..., :3], centres) + joints[..., 3].T
         reaches = np.einsum("nab,nb->an", abs(joints)[..., :3], halves)
         lows = np.minimum.reduceat(middles - reaches, firsts, axis=1)
         highs = np.maximum.reduceat(middles + reaches, firsts, axis=1)
         return np.stack([lows.T, highs.T], axis=1)
+
+    def _morphed(self, slots: Rows, links: Rows, weights: Lookup) -> tuple[Floats, Floats]:
+        """How far morph targets may shift each one's boxes, and swell them."""
+        rows, which, firsts = expand(self._spans[links, 1])
+        own = gather(self._boxes.rows, rows)
+        shares = weights(slots[which], own["number"])[:, None]
+        shifts = np.add.reduceat(shares * own["centre"], firsts)
+        return shifts, np.add.reduceat(abs(shares) * own["half"], firsts)
 
 
 def _meshes(drawable: Drawable) -> list[Mesh]:

@@ -109,9 +109,13 @@ class Playback:
             self._clock.now += dt
             self._pose([])
 
-    @tearing
     def catch_up(self) -> None:
         """Act on what animators have been told since the last call."""
+        if self._changed.pending:
+            self._obey()
+
+    @tearing
+    def _obey(self) -> None:
         if not (links := self._changed.take().tolist()):
             return
         self._awaited, self._bound = set(), None

@@ -13,7 +13,7 @@ from ecsgl.core.memory.allocator import Allocator
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, merge
+from ecsgl.maths.rows import NO_ROWS, Rows, distinct, gather, grown, merge, run_starts
 from ecsgl.world.animation.extents import Extents
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
@@ -38,8 +38,10 @@ class Runs:
     def outdated(self, restructured: Rows) -> Rows:
         """The slots that may name other entities now."""
         self.spans = grown(self.spans, self._store.capacity)
+        if not (len(links := self._changed.take()) or len(restructured)):
+            return NO_ROWS
         named = (self.links.of[restructured] != 0) | (self.spans[restructured, 1] != 0)
-        edited = self.links.users_of(self._changed.take().tolist())
+        edited = self.links.users_of(links.tolist())
         return merge(restructured[named], distinct(edited))
 
     def place(self, slot: int, entities: tuple[int, ...]) -> slice:
@@ -123,12 +125,13 @@ class Rigs:
     def spans(self, slots: Rows) -> Rows:
         """(n, 4): each one's run of joints, and of weights. All are 0 if it has no pose."""
         both = self.joints, self.weights
-        return np.hstack([grown(runs.spans, self._store.capacity)[slots] for runs in both])
+        return np.concatenate([grown(one.spans, self._store.capacity)[slots] for one in both], 1)
 
     def boxes(self, slots: Rows) -> Floats:
         """Of some slots that have drawables, each in its own space. It may run users' code."""
+        weights = self.weights.of if len(self.weights.links) else None
         with np.errstate(all="ignore"):
-            return self.extents.boxes(slots, self.joints.of, self.weights.of)
+            return self.extents.boxes(slots, self.joints.of, weights)
 
     def positions(self, slot: int, mesh: Mesh) -> Floats:
         """The vertices of a mesh in a slot's pose."""
@@ -139,7 +142,8 @@ class Rigs:
     def _move_joints(self, rows: Rows) -> None:
         if len(rows):
             joints, matrix = self.joints, self._transforms
-            skinned, which = np.unique(joints.owners[rows], return_inverse=True)
+            starts = run_starts(owners := joints.owners[rows])  # A skin's rows lie together.
+            skinned, which = owners[starts], starts.searchsorted(np.arange(len(rows)), "right") - 1
             bound = linalg.compose(matrix[joints.sources[rows]], gather(self._binds, rows))
             inverses = gather(linalg.inverse(matrix[skinned]), which)
             joints.write(rows, linalg.compose(inverses, bound))

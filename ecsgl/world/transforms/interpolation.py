@@ -139,12 +139,12 @@ class _InterpolatedField:
             end *= np.where(np.einsum("ni,ni->n", start, end) < 0, -1, 1)[:, None]  # The short way.
         self.rows, self._start, self._way = rows, start, end - start
         self._stop(merge(jumped, rows[any_in_row(~np.isfinite(self._way))]))
-        self._catch_up(np.setdiff1d(restructured, self.rows, assume_unique=True))
+        self._renew(restructured)
 
     def follow(self, jumped: Rows, restructured: Rows) -> None:
         """Between ticks: what is written is drawn as it is."""
         self._stop(merge(self._written.take(), jumped))
-        self._catch_up(np.setdiff1d(restructured, self.rows, assume_unique=True))
+        self._renew(restructured)
 
     def arrive(self) -> None:
         self._stop(self.rows)
@@ -164,10 +164,15 @@ class _InterpolatedField:
                 array[going] for array in (self.rows, self._start, self._way)
             )
 
+    def _renew(self, restructured: Rows) -> None:
+        if len(restructured):
+            self._catch_up(np.setdiff1d(restructured, self.rows, assume_unique=True))
+
     def _catch_up(self, rows: Rows) -> None:
         self.drawn = grown(self.drawn, len(self._stored), self._field.default)
-        index = as_index(rows)
-        self.drawn[index] = gather(self._stored, index)
+        if len(rows):
+            index = as_index(rows)
+            self.drawn[index] = gather(self._stored, index)
 
 
 class _Interpolation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -49,7 +50,7 @@ class GlobalTransforms:
 
     def to_parents(self, slots: Rows) -> Floats:
         """From the world to the space that each slot's transform is in."""
-        spaces, parents = np.tile(IDENTITY, (len(slots), 1, 1)), self.hierarchy.parents(slots)
+        spaces, parents = IDENTITY[None].repeat(len(slots), 0), self.hierarchy.parents(slots)
         if (children := parents >= 0).any():
             with np.errstate(all="ignore"):
                 spaces[children] = inverse(self[parents[children]])
@@ -114,11 +115,12 @@ class GlobalTransforms:
         if len(roots) < len(slots):
             children, _, levels = self._descents(slots.tobytes())
             local = basis_of(gather(rotation, children), gather(scale, children))
-            skinned = skins.of[children] != 0 if len(skins) else None
+            skinned = skins.of[children].nonzero()[0].tolist() if len(skins) else []
             for rows, own, parents in levels:
                 bases[own] = gather(bases, parents) @ local[rows]
-                if skinned is not None:
-                    _thicken(bases, children[rows][skinned[rows]])
+                if end := bisect_left(skinned, rows.stop):
+                    _thicken(bases, children[skinned[:end]])
+                    del skinned[:end]
 
     def _move(self, slots: Rows, position: Floats) -> None:
         origins, roots = self.origins, self.hierarchy.roots(slots)
@@ -178,7 +180,7 @@ def _thicken(bases: Floats, skinned: Rows) -> None:
         return
     own = bases[skinned]
     flat = abs(np.linalg.det(own)) <= 1e-13 * abs(own).max(axis=(1, 2)) ** 3
-    if len(skinned := skinned[flat & np.isfinite(own).all(axis=(1, 2))]):
+    if flat.any() and len(skinned := skinned[flat & np.isfinite(own).all(axis=(1, 2))]):
         left, sizes, right = np.linalg.svd(bases[skinned])
         sizes = np.maximum(sizes, np.where(sizes[:, :1] > 0, 1e-4 * sizes[:, :1], 1e-6))
         sizes[:, 2] *= np.sign(np.linalg.det(left @ right))

@@ -71,11 +71,14 @@ class BillboardBounds(SceneTable):
 
     def adjust_boxes(self, slots: Rows, boxes: Floats) -> None:
         if len(own := self._scene.assets["billboard"].of[slots].nonzero()[0]):
-            scales = np.linalg.norm(self._scene.matrix.bases.raw[slots[own]], axis=1)
+            # Entities go last, since numpy is slow on short rows.
+            bases = self._scene.matrix.bases.raw.take(slots[own], axis=0).transpose(1, 2, 0).copy()
+            corners = np.maximum(*np.abs(boxes.take(own, axis=0).transpose(1, 2, 0), order="C"))
+            scales = np.sqrt(np.add.reduce(bases * bases))
             with np.errstate(all="ignore"):  # Its longest axis may be turned onto its shortest.
-                stretch = np.fmin(scales.max(axis=1, keepdims=True) / scales, 1e3)
-            halves = np.linalg.norm(abs(boxes[own]).max(axis=1), axis=1, keepdims=True) * stretch
-            boxes[own] = np.stack([-halves, halves], axis=1)
+                stretch = np.fmin(np.maximum.reduce(scales) / scales, 1e3)
+            halves = (np.sqrt(np.add.reduce(corners * corners)) * stretch).T
+            boxes[own, 0], boxes[own, 1] = -halves, halves
 
 
 BILLBOARDS = Feature(BillboardDraws(), table=BillboardBounds)

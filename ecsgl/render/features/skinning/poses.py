@@ -43,7 +43,7 @@ class Poses(SceneTable):
             return
         replaced = rigs.update(changes.restructured, changes.moved)
         changed = merge(
-            self._spans.write(replaced, rigs.spans(replaced)),
+            self._spans.write(replaced, rigs.spans(replaced)) if len(replaced) else NO_ROWS,
             _write(self._joints, rigs.joints),
             _write(self._weights, rigs.weights),
         )
