@@ -55,16 +55,16 @@ class Voices:
         held = rows["paused"] | (paused & (rows["entity"] != 0))
         live = (rows["id"] != 0) & ~rows["ended"]
         passed = dt * (rows["begun"] & (going := live & ~held))
-        rows["begun"] = going
         time, length = rows["time"] + passed * rows["pitch"], rows["frames"] / rows["rate"].clip(1)
         rows["time"] = np.where(rows["loop"], time % length.clip(1e-9), time)
         rows["level"] = (rows["level"] + passed * rows["slope"]).clip(0, 1)
         faded = (rows["slope"] < 0) & (rows["level"] <= 0)
         rows["ended"] |= (ended := live & (faded | (rows["time"] >= length)))
+        rows["begun"] = going = going & ~ended
         ids = rows["id"][ended].tolist()
         for row in (rows["ended"] & (rows["entity"] == 0) & (rows["id"] != 0)).nonzero()[0]:
             self.free(row)  # A speaker keeps its row, so as not to start again.
-        return (going & ~ended).nonzero()[0], ids
+        return going.nonzero()[0], ids
 
 
 def _field(name: str, check: Any) -> Any:

@@ -108,7 +108,8 @@ def act(app, action, n):
         case "ignite" if one and not world.has(one, eg.Emitter):
             world.add(one, eg.Emitter(30, seed=n))
         case _ if action in PIECES:
-            place = eg.Transform((n / 4 - 1, 1 + n / 5, 0), (0, 0, 7 * n))
+            z = list(PIECES).index(action) / 97  # Ties in opaque depth are unspecified.
+            place = eg.Transform((n / 4 - 1, 1 + n / 5, z), (0, 0, 7 * n))
             world.spawn(place, Piece(), *PIECES[action](world, n))
         case "shove" | "fade" | "remove" if pieces := [e for e, _ in world.query(Piece)]:
             piece = pieces[n % len(pieces)]
@@ -125,12 +126,13 @@ ACTIONS = (
 )
 HISTORIES = st.lists(st.tuples(st.sampled_from(ACTIONS.split()), st.integers(0, 9)), max_size=12)
 BUSY = [("play", 0), ("spawn", 5), ("step", 3), ("play", 4), ("step", 2), ("play", 8), ("step", 1)]
+SOUNDS = [("speaker", 5), ("speaker", 1), ("step", 0), ("step", 0)]  # One ends as it is saved.
 
 
 @settings(max_examples=4 * EFFORT, deadline=None, suppress_health_check=list(HealthCheck))
 @given(HISTORIES, HISTORIES)
 @example(BUSY, [("step", 2)])
-@example([("speaker", 5), ("floor", 4), ("step", 3), ("remove", 1), ("step", 0)], [])
+@example([("floor", 4), ("step", 3), ("remove", 0), *SOUNDS], [])
 @example([*BUSY, ("nudge", 0)], [("step", 2), ("ignite", 1), ("paint", 3), *BUSY, ("despawn", 0)])
 def test_any_history_goes_on_as_if_it_had_never_stopped(make_app, tmp_path, before, after):
     goes_on(make_app, tmp_path, before, after)
@@ -143,7 +145,8 @@ GAME_ACTIONS = [*PIECES, *["shove", "fade", "remove"] * 2, "spawn", "play", *["s
 def poses(world):
     """In order of entity. Widgets' parts take new numbers after a load, and so do later spawns."""
     with world.query(eg.Transform, Piece) as (transforms, _):
-        return transforms.position.tobytes(), transforms.rotation.tobytes()
+        z = transforms.z.round(6)  # A stack lifts its children by its own number, in billionths.
+        return transforms.position[:, :2].tobytes(), z.tobytes(), transforms.rotation.tobytes()
 
 
 @pytest.mark.parametrize("scene", range(1 if EFFORT == 1 else 4 * EFFORT))
