@@ -79,8 +79,9 @@ def _loop(kind: LightKind, start: int) -> tuple[str, str]:
     """A `for` over its lights, and the first row of each."""
     if kind.capacity == BINNED:
         return (
-            f"for (ivec2 i = light_cell({start}, position); i.x < i.y; i.x++)",
-            "listed_light(i.x)",
+            f"for (LightCell_ i = light_cell({start}, position); i.next < i.stop; i.next++) "
+            "for (uvec4 bits = cell_lights(i); bits != uvec4(0);)",
+            f"i.lights + take_light(i, bits) * {len(kind.fields)}",
         )
     count, first = (f"int(light_row({start}).{item})" for item in "xz")
     if kind.unrolled:

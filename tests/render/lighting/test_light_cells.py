@@ -16,7 +16,7 @@ from tests.support import assert_near, centre, decode, levels
         (eg.Camera(70), 0, 1.5),
         (eg.Camera(70), 5e6, 1.5),
         (eg.Camera.orthographic(9), 0, 1.5),
-        (eg.Camera(70), 0, 30),  # Each reaches all cells, which are then made coarser.
+        (eg.Camera(70), 0, 30),  # Each reaches all cells.
     ],
 )
 def test_600_lamps_add_up_as_if_none_were_culled(make_app, camera, base, reach):
