@@ -233,10 +233,11 @@ class PassContext:
     def replay(self, steps: Callable[..., T], *arguments: Hashable) -> T:
         """As `steps(frame, *arguments)`, which may call only `image` and `shade`. While that
         and its arguments stay the same, its draws are issued again and it is not called."""
-        given = [(a.target, a.rect) if isinstance(a, PassImage) else a for a in arguments]
+        given = [a.key if isinstance(a, PassImage) else a for a in arguments]
         self._check_not_recording("frame.replay")
+        whole = self.view.settings.whole.get()
         try:
-            hash(key := (steps, self.backdrop, self.size, self.view.settings.whole.get(), *given))
+            hash(key := (steps, self.view, self.backdrop, self.size, whole, *given))
         except TypeError:
             raise BadTypeError(
                 f"frame.replay takes images and hashable values, not {brief(arguments)}. "
@@ -251,7 +252,7 @@ class PassContext:
                 self._recording = None
 
         recording, was_lent = self._services.replays.lease(key), self._take_back()
-        result: T = recording.play(record, partial(self.view.bind, timed=True, hdr=self.hdr))
+        result: T = recording.play(record, partial(self.view.bind, hdr=self.hdr))
         if was_lent:
             self._lend()
         return result

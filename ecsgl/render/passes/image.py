@@ -37,6 +37,11 @@ class PassImage:
         """The moderngl texture of an image that has been read."""
         return self._texture or self.target.textures[2 if self.kind == NORMALS else 0]
 
+    @property
+    def key(self) -> Hashable:
+        """Equal for images that are read and drawn into by the same GL calls."""
+        return self.target, self.rect, self.kind, self.has_depths
+
     def use(self) -> None:
         if self.has_depths:
             self.target.begin(self.rect, None)

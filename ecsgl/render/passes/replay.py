@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -27,20 +28,18 @@ class Replay:
     def __init__(self, views: ViewServices, pool: ImagePool, owner: Hashable) -> None:
         self._views, self._pool, self._owner = views, pool, owner
         self._run: Callable[[], Any] | None = None
-        self._result = Derived(self._record, never)
+        self._result, self._recorded = Derived(self._record, never), False
 
-    def play(self, run: Callable[[], Any], bind_time: Callable[[], object]) -> Any:
-        """Issue the draws that `run` adds, and give its result. It runs only if they are stale.
-
-        They see the view's uniforms as the last draw bound them, unless one needs the time.
-        """
+    def play(self, run: Callable[[], Any], bind_view: Callable[..., object]) -> Any:
+        """Issue the draws that `run` adds, and give its result. It runs only if they are stale."""
+        if not self._recorded:
+            self._result.invalidate()
         self._run = run
         try:
             result = self._result.get()
         finally:
             self._run = None
-        if self._timed:
-            bind_time()
+        bind_view(timed=self._timed)
         for call in self._calls:
             call()
         self._views.scene.device.stats.draw_calls += self._draws
@@ -54,7 +53,8 @@ class Replay:
     def add(self, into: PassImage, draw: Draw, *, timed: bool) -> None:
         self._timed |= timed
         # No other code can change the viewport of its own images.
-        self._calls.append(into.target.framebuffer.use if into.target in self._own else into.use)
+        own = into.target in self._own
+        self._calls.append(into.target.framebuffer.use if own else copy(into).use)
         if draw.pipeline != self._pipeline:
             self._calls.append(partial(self._views.renderer.apply, draw.pipeline))
         self._calls += draw.fullscreen_calls()
@@ -64,7 +64,9 @@ class Replay:
         self._result.release()
 
     def _record(self) -> Any:
-        assert self._run is not None
+        self._recorded = self._run is not None
+        if self._run is None:  # A picture is only asking whether it is stale, which it now is.
+            return None
         self._calls, self._pipeline, self._timed = [], None, False
         self._taken, self._own, self._draws = Counter(), set(), 0
         return self._run()

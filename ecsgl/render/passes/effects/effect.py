@@ -14,7 +14,7 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.items import Items
 from ecsgl.ecs.tracked import Setting
 from ecsgl.render.passes.context import PassContext
-from ecsgl.render.passes.image import COLOR, DEPTH
+from ecsgl.render.passes.image import COLOR, DEPTH, PassImage
 from ecsgl.render.passes.render_pass import Pass
 
 
@@ -62,8 +62,13 @@ class Effect(Pass):
         return self._inputs.textures
 
     def draw(self, frame: PassContext) -> None:
-        images = {"picture" if name == COLOR else name: frame.read(name) for name in self.reads}
-        frame.shade(self._shader, frame.write(COLOR), {**self.uniforms, **self.textures, **images})
+        images = [frame.read(name) for name in self.reads]
+        frame.replay(self._shade, frame.write(COLOR), *images)
+
+    def _shade(self, frame: PassContext, into: PassImage, *images: PassImage) -> None:
+        names = ("picture" if name == COLOR else name for name in self.reads)
+        inputs = {**self.uniforms, **self.textures, **dict(zip(names, images, strict=True))}
+        frame.shade(self._shader, into, inputs)
 
     @property
     def _shader(self) -> Shader:
