@@ -76,18 +76,15 @@ class Bounds:
         boxes[self.wild(slots) | ~self.known(slots)] = np.nan
         return boxes
 
-    def nearest_copies(self, slots: Rows, eye: Floats) -> tuple[Floats, Floats]:
-        """Their radii and distances. Of many copies, the largest, as near as any may be."""
-        spheres = self.spheres(slots)
-        radii, ways = spheres[3], spheres[:3] - eye[:, None]
-        distances = np.sqrt(np.einsum("in,in->n", ways, ways))
+    def copy_radii(self, slots: Rows) -> Floats:
+        """Their radii; of those with many copies, that of the largest."""
+        self.track(slots)
+        radii: Floats = self._spheres[3].take(slots)
         if len(places := self.copies.among(slots)):
             own = slots[places]
             _, one = spheres_around(self._boxes[self._links(own)], self._matrix.bases[own])
-            one *= self.copies.largest(own)
-            distances[places] = np.maximum(distances[places] - radii[places] + one, 0)
-            radii[places] = one
-        return radii, distances
+            radii[places] = one * self.copies.largest(own)
+        return radii
 
     def around(self, slots: Rows, box: linalg.Box | None = None, *, whole: bool = True) -> Floats:
         """Their spheres, worked out afresh, and perhaps for another box than their own."""

@@ -19,6 +19,7 @@ from ecsgl.maths.rows import Rows, grown
 from ecsgl.render.scene.batch_keys import SPACES, BatchKeys
 from ecsgl.render.scene.bounds import Bounds
 from ecsgl.render.scene.gpu_scene import GpuScene
+from ecsgl.render.scene.oriented_boxes import OrientedBoxes
 from ecsgl.render.scene.scene_table import SceneTable
 from ecsgl.render.scene.selection import LayerIndex, Selection
 from ecsgl.render.scene.tracked_array import TrackedArray, TrackedMatrices
@@ -51,6 +52,7 @@ class RenderWorld:
         self.gpu = GpuScene(device, self.store)
         self.keys = BatchKeys(self.assets)
         self.bounds = Bounds(self.keys, self.matrix, self._adjust_boxes)
+        self.oriented_boxes = OrientedBoxes(self.bounds, self.matrix)
         self.tables: list[SceneTable] = []  # Those of the features.
 
     def table(self, cls: type[T]) -> T:

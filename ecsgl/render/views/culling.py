@@ -82,22 +82,45 @@ def _unless_out_of_view(bounds: Bounds, slots: Rows, visible: Rows, frustum: Pla
     return np.setdiff1d(slots, doubtful[margins(frustum, spheres) < 0])
 
 
+class Graded(NamedTuple):
+    """Those of some slots that have levels of detail, and all of that which no camera changes."""
+
+    places: Rows
+    centres: Floats
+    radii: Floats  # Of many copies, the largest.
+    spreads: Floats  # How far from the centre a copy may be.
+    steps: Floats  # The least size of each level.
+    least: Floats
+
+
+def graded(scene: RenderWorld, slots: Rows) -> Graded | None:
+    """It reads where only those with levels are."""
+    keys, numbers = scene.keys, scene.keys.of[slots]
+    if not len(places := keys.sizes.any(axis=1).take(numbers).nonzero()[0]):
+        return None
+    numbers, slots = numbers[places], slots[places]
+    spheres, radii = scene.bounds.spheres(slots), scene.bounds.copy_radii(slots)
+    steps = keys.sizes.T[keys.sizes.any(axis=0)].take(numbers, axis=1)
+    least = keys.least_size.take(numbers)
+    return Graded(places, spheres[:3], radii, spheres[3] - radii, steps, least)
+
+
 def levels_of_detail(
-    scene: RenderWorld, camera: CameraState, pixel_ratio: float, slots: Rows, *, casting: bool
+    slots: Rows, own: Graded, camera: CameraState, pixel_ratio: float, *, casting: bool
 ) -> tuple[Rows, Rows]:
-    """The slots that are large enough, and their levels. It reads where only those with any are."""
-    keys, levels = scene.keys, np.zeros(len(slots), np.intp)
-    numbers = keys.of[slots]
-    numbers = numbers[places := keys.sizes.any(axis=1).take(numbers).nonzero()[0]]
-    radii, distances = scene.bounds.nearest_copies(slots[places], np.array(camera.eye))
+    """The slots that are large enough, and their levels."""
     _, _, bottom, top = camera.extent
     with np.errstate(all="ignore"):  # Turning the camera changes no size.
-        sizes = radii * (2 * camera.size[1] / (top - bottom) / pixel_ratio)
-        sizes = np.fmax(sizes / distances if camera.perspective else sizes, 0)
-    sizes[radii == 0], least = np.inf, keys.least_size.take(numbers)
-    steps = keys.sizes.T[keys.sizes.any(axis=0)].take(numbers, axis=1)
-    levels[places] = (np.maximum(sizes, least) < steps).sum(axis=0)
+        sizes = own.radii * (2 * camera.size[1] / (top - bottom) / pixel_ratio)
+        if camera.perspective:
+            ways = own.centres - np.array(camera.eye)[:, None]
+            sizes /= np.maximum(np.sqrt(np.einsum("in,in->n", ways, ways)) - own.spreads, 0)
+    sizes, levels = np.fmax(sizes, 0), np.zeros(len(slots), np.intp)
+    sizes[own.radii == 0] = np.inf
+    levels[own.places] = (np.maximum(sizes, own.least) < own.steps).sum(axis=0)
     # What is small in a shadow map may be large on the screen.
-    if casting or not len(small := places[sizes < least]):
+    if casting or not len(small := own.places[sizes < own.least]):
         return slots, levels
-    return np.delete(slots, small), np.delete(levels, small)
+    kept = np.ones(len(levels), bool)
+    kept[small] = False
+    return slots[kept], levels[kept]

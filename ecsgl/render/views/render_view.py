@@ -49,7 +49,7 @@ from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.cull_set import CullSet, Planes
-from ecsgl.render.views.culling import Visibility, cull, levels_of_detail
+from ecsgl.render.views.culling import Visibility, cull, graded, levels_of_detail
 from ecsgl.render.views.view_uniforms import ViewUniforms, near_and_far
 from ecsgl.shaders.key import PassKey
 
@@ -151,15 +151,18 @@ class RenderView(ABC):
         self.cull_set = self._derive(self._cull_set)
         self._culled = self._derive(self._cull, never)
         self._in_view = self._derive(lambda: self._culled.get().slots, same)
+        self._graded = self._derive(lambda: graded(self.scene, self._in_view.get()), never)
         self._detail = self._derive(self._levels_of_detail, never)
         self.visibility = self._derive(self._visibility, never)
         self._visible = self._derive(lambda: self.visibility.get()[:2], same)
-        self.groups = self._derive(self._groups, same)
+        self._by_key = self._derive(lambda: group(self.scene.keys, *self._visible.get())[0], never)
+        self.groups = self._derive(lambda: services.hooks.split(self, self._by_key.get()), same)
         self.table = self._derive(lambda: services.tables.lease(self._view_key()))
         self.batches = self._derive(self._batches, never)
         self._unsorted = self._derive(self._unsorted_queue, never)
         self._sort_inputs = self._derive(self._blended, same)
         self._nesting = self._derive(self._find_nesting, same)
+        self._sorted = self._derive(self._sort, same)
         self.queue = self._derive(self._queue, same)
         self.uniforms = self._derive(self._uniforms)
         self._sorters = Shared[Any, RowSorter](lambda make: make(self), lambda one: one.release())
@@ -168,6 +171,7 @@ class RenderView(ABC):
         self._entries, self._block = Stream(self.scene.device), Stream(self.scene.device)
         self._chosen = Stream(self.scene.device)
         self._listed: tuple[Any, Any] = None, None
+        self._packed: tuple[Any, Any] = None, None  # What its block was made from, and that block.
 
     @abstractmethod
     def pixel_ratio(self) -> float: ...
@@ -226,7 +230,10 @@ class RenderView(ABC):
 
     def bind(self, *, timed: bool, hdr: bool, **blocks: Stream) -> None:
         """Make it the view that shaders see."""
-        self._block.write(self.uniforms.get().block(self.scene.time.get() if timed else 0, hdr=hdr))
+        uniforms, time = self.uniforms.get(), self.scene.time.get() if timed else 0
+        if (uniforms, time, hdr) != self._packed[0]:
+            self._packed = (uniforms, time, hdr), uniforms.block(time, hdr=hdr)
+        self._block.write(self._packed[1])
         self.scene.upload()
         self.services.renderer.bind(View=self._block, **blocks)
 
@@ -281,15 +288,17 @@ class RenderView(ABC):
 
     def _visibility(self) -> Visibility:
         found = self._culled.get()
-        if not self.scene.keys.has_levels:
+        if not (self.scene.keys.has_levels and (detail := self._detail.get())):
             return found
-        slots, levels = self._detail.get()
+        slots, levels = detail
         culled = found.culled + len(found.slots) - len(slots)
         return found._replace(slots=slots, levels=levels, culled=culled)
 
-    def _levels_of_detail(self) -> tuple[Rows, Rows]:
+    def _levels_of_detail(self) -> tuple[Rows, Rows] | None:
+        if (own := self._graded.get()) is None:
+            return None
         camera, slots, casting = self.camera.get(), self._in_view.get(), bool(self.casting)
-        return levels_of_detail(self.scene, camera, self.pixel_ratio(), slots, casting=casting)
+        return levels_of_detail(slots, own, camera, self.pixel_ratio(), casting=casting)
 
     def _cull(self) -> Visibility:
         among, camera, casting = self.cull_set.get().get(), self.camera.get(), bool(self.casting)
@@ -297,10 +306,6 @@ class RenderView(ABC):
             return cull(
                 self.scene, among, camera, self._planes, self.pixel_ratio(), self, casting=casting
             )
-
-    def _groups(self) -> Groups:
-        groups, _ = group(self.scene.keys, *self._visible.get())
-        return self.services.hooks.split(self, groups)
 
     def _batches(self) -> Rows:
         return self.table.get().require(self.groups.get(), self.state.get)
@@ -325,10 +330,14 @@ class RenderView(ABC):
         table, solids = self.table.get(), self._nesting.get()
         return draw_queue.back_to_front(self.scene, table, blended, nearness, solids)
 
+    def _sort(self) -> tuple[Rows, Rows] | None:
+        """Apart from the queue too, since most moves change no order."""
+        blended, nearness = self._unsorted.get()[1], self._sort_inputs.get()
+        return self._in_order(blended, nearness) if blended and nearness is not None else None
+
     def _queue(self) -> Queue:
-        (queue, blended), nearness = self._unsorted.get(), self._sort_inputs.get()
-        if blended and nearness is not None:
-            ordered = self._in_order(blended, nearness)
+        queue = self._unsorted.get()[0]
+        if ordered := self._sorted.get():
             queue = draw_queue.with_blended(queue, self.table.get(), *ordered)
         with untracked():
             members, entries = self.cull_set.get().get(), queue.entries

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, run_starts
@@ -29,22 +28,20 @@ class Casters(NamedTuple):
     spheres: Floats
     starts: Rows
     scenes: Rows  # Of the runs.
-    ground: NDArray[np.bool_]  # Whether each is the largest of its scene, and flat.
+    ground: Rows  # The places of those that are the largest of their scenes, and flat.
 
     @classmethod
     def of(cls, scene: RenderWorld, slots: Rows, spheres: Floats, scenes: Rows) -> Self | None:
-        sound = np.isfinite(spheres).all(axis=0) & (spheres[3] > 0)
-        if not len(slots := slots[sound]):
+        if not (sound := np.isfinite(spheres).all(axis=0) & (spheres[3] > 0)).all():
+            slots, spheres, scenes = slots[sound], spheres.compress(sound, 1), scenes[sound]
+        if not len(slots):
             return None
-        spheres, scenes = spheres[:, sound].astype(float), scenes[sound]
-        starts, ground = run_starts(scenes), np.zeros(len(slots), bool)
-        most = np.maximum.reduceat(spheres[3], starts).repeat(np.diff(starts, append=len(slots)))
-        largest = (spheres[3] == most).nonzero()[0]
+        owners = scenes[starts := run_starts(scenes)]
+        most = np.empty(owners[-1] + 1)
+        most[owners] = np.maximum.reduceat(spheres[3], starts)
+        largest = (spheres[3] == most.take(scenes)).nonzero()[0]
         largest = largest[run_starts(scenes[largest])]
-        boxes, bases = scene.bounds.outer_boxes(slots[largest]), scene.matrix.bases[slots[largest]]
-        sides = (boxes[:, 1] - boxes[:, 0]) * np.linalg.norm(bases, axis=1)
-        ground[largest] = sides.min(axis=1) < 2e-3 * sides.max(axis=1)
-        return cls(spheres, starts, scenes[starts], ground)
+        return cls(spheres, starts, owners, largest[scene.oriented_boxes.of(slots[largest]).flat])
 
 
 class StillMaps(NamedTuple):
@@ -65,11 +62,10 @@ class StillMaps(NamedTuple):
             return _snapped((low + high) / 2, 2 * half / side), half
 
         with np.errstate(all="ignore"):  # A scene with nothing but its ground has NaN for the rest.
-            middle, whole = extent(lows[:2], highs[:2])
-            centre, inner = extent(
-                np.where(casters.ground, np.inf, lows[:2]),
-                np.where(casters.ground, -np.inf, highs[:2]),
-            )
+            centre, inner = middle, whole = extent(lows[:2], highs[:2])
+            if len(casters.ground):
+                lows[:2, casters.ground], highs[:2, casters.ground] = np.inf, -np.inf
+                centre, inner = extent(lows[:2], highs[:2])
         reach = np.ceil(np.maximum.reduceat(highs[2], starts) / whole) + 2  # Shaders lift vertices.
         halves = np.array([np.where(inner < whole / 2, inner, 0), whole])
         return cls(halves, np.array([centre, middle]), whole * reach)
@@ -184,14 +180,10 @@ def _crossing(
     scene: RenderWorld, slots: Rows, eye: Floats, axes: Floats, edges: Floats, *, perspective: bool
 ) -> tuple[Floats, Floats]:
     """The depths between which each frustum may meet an entity's box. NaN if that has none."""
-    low, high = scene.bounds.outer_boxes(slots).transpose(1, 2, 0)
-    bases = scene.matrix.bases[slots].transpose(2, 1, 0)
+    low, high, origins, inverses, _ = scene.oriented_boxes.of(slots)
     with np.errstate(all="ignore"):
-        one, other = bases[[1, 2, 0]], bases[[2, 0, 1]]
-        inverse = one[:, [1, 2, 0]] * other[:, [2, 0, 1]] - one[:, [2, 0, 1]] * other[:, [1, 2, 0]]
-        inverse /= (inverse[0] * bases[0]).sum(axis=0)
-        ways = np.concatenate([axes, [eye - scene.matrix.origins[slots].T]])
-        right, up, back, start = np.einsum("ijn,kjn->kin", inverse, ways)
+        ways = np.concatenate([axes, [eye - origins]])
+        right, up, back, start = np.einsum("ijn,kjn->kin", inverses, ways)
         spread = abs(right) * edges[0] + abs(up) * edges[1]
         widens, wide = (spread, 0) if perspective else (0, spread)
         # For each face of the box: depth * rate >= gap.

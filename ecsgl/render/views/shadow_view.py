@@ -151,6 +151,7 @@ class ViewShadows:
 
     def __init__(self, shared: ShadowMaps, view: CameraView) -> None:
         self._shared, self.view = shared, view
+        self._beams = Derived(self._sun_beams, same)
         self._suns, self._cascades = Derived(self._fit_suns, same), Derived(self._follow, same)
         self._ladders = Derived(lambda: tuple(one.ladder for one in self._cascades.get()), same)
         self.cameras = Derived(self._aim)
@@ -158,40 +159,42 @@ class ViewShadows:
         self._leased, self.maps = Derived(self._lease), Derived(self._aim_maps)
         self.reaimed = Signal()  # For the maps that it shares.
         self._datum = Derived(lambda: view.camera.get().datum)
-        self._drawn = Derived(self._draw_maps, never)
+        self._drawn, self._rows = Derived(self._draw_maps, never), Derived(self._uniforms, never)
         self._layout: object = None  # Of the atlas, when its maps were last drawn.
         self._radial: dict[tuple[int, int], tuple[Caster, dict[MapKey, CameraState]]] = {}
         self._block = Stream(view.scene.device, BLOCK_BYTES)
 
     def render(self) -> None:
-        """Draw the maps that are stale, and bind them all. Their block is kept until one is."""
+        """Draw the maps that are stale, and bind them all. Their block is kept until one moves."""
         if self.maps.get():
             atlas, renderer = self._shared.atlas(), self.view.services.renderer
             if self._layout is not self._shared.layout:
                 self._drawn.invalidate()
-            self._block.write(self._drawn.get())
+                self._rows.invalidate()
+            self._drawn.get()
+            self._block.write(self._rows.get())
+            self._layout = self._shared.layout
             renderer.bind(Shadows=self._block)
             renderer.bind_texture("shadow_atlas", atlas.depths)
         else:
             self._drawn.release()
+            self._rows.release()
             self._block.release()
 
     def release(self) -> None:
-        for held in self._drawn, self._datum, self.maps, self._leased, self._keys, self.cameras:
+        for held in self._drawn, self._rows, self._datum, self.maps, self._leased, self._keys:
             held.release()
-        for fitted in self._ladders, self._cascades, self._suns:
+        for fitted in self.cameras, self._ladders, self._cascades, self._suns, self._beams:
             fitted.release()
         self._block.release()
 
-    def _draw_maps(self) -> Floats:
+    def _draw_maps(self) -> None:
         maps, atlas = self.maps.get(), self._shared.atlas()
         get_all(map(attrgetter("depths"), maps))
         with untracked():
             for shadow in maps:
                 if shadow.drawn_in is not atlas:
                     shadow.draw_map()
-        self._layout = self._shared.layout
-        return self._uniforms(maps)
 
     def _aim(self) -> dict[MapKey, CameraState]:
         """A lamp's cameras follow from the lamp alone, so they are kept until it changes."""
@@ -210,17 +213,22 @@ class ViewShadows:
             self._radial[caster.name] = caster, own
         return cameras
 
+    def _sun_beams(self) -> tuple[tuple[Caster, Floats], ...]:
+        """The lights with parallel rays, and their axes."""
+        return tuple(
+            (one, np.array(shadow_cameras.axes_along(one.beam.direction)))
+            for one in self.view.casters.get()
+            if one.beam.origin is None and np.any(one.beam.direction)
+        )
+
     def _fit_suns(self) -> tuple[Sun, ...]:
-        lights = [one for one in self.view.casters.get() if one.beam.origin is None]
-        if not (lights and (casters := self._casting())):
+        if not ((beams := self._beams.get()) and (casters := self._casting())):
             return ()
         suns = []
-        for light in lights:
-            if np.any(light.beam.direction):
-                axes = np.array(shadow_cameras.axes_along(light.beam.direction))
-                side, local = shadow_cameras.side_of(light), axes @ casters.spheres[:3]
-                still = StillMaps.fit(side, light.softness, local, casters)
-                suns.append(Sun(light.name, side, light.softness, axes[..., None], still))
+        for light, axes in beams:
+            side, local = shadow_cameras.side_of(light), axes @ casters.spheres[:3]
+            still = StillMaps.fit(side, light.softness, local, casters)
+            suns.append(Sun(light.name, side, light.softness, axes[..., None], still))
         return tuple(suns)
 
     def _follow(self) -> tuple[Cascades, ...]:
@@ -263,8 +271,9 @@ class ViewShadows:
             spheres = scene.bounds.spheres(slots)
         return Casters.of(scene, slots, spheres, 0 * slots)
 
-    def _uniforms(self, maps: list[ShadowView]) -> Floats:
+    def _uniforms(self) -> Floats:
         """The uniform block `Shadows`."""
+        maps = self.maps.get()
         numbers = np.array(get_all(map(attrgetter("numbers"), maps)))
         columns, (sides, halves) = numbers[:, :16].reshape(-1, 4, 4), numbers[:, 22:].T
         eyes = numbers[:, 19:22] - self._datum.get() + numbers[:, 16:19]
