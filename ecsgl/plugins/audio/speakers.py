@@ -54,7 +54,7 @@ class Speakers:
 
     def _save(self) -> dict[int, Place]:
         self.update()
-        places = self._voices.rows[["time", "begun"]]
+        places: Any = self._voices.rows[["time", "begun"]]
         return {entity: places.item(self._known[entity][0]) for entity in sorted(self._known)}
 
     def _restore(self, places: Any) -> None:
