@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
+from ecsgl.render.scene.bounds import spheres_around
 from tests.interrupts import assert_whole
 from tests.refusal import refused
 from tests.support import assert_near, centre, face_on, levels, unlit
@@ -223,3 +224,11 @@ def test_tiles_cannot_be_edited_unheard_and_equal_ones_draw_nothing(app):
         setattr(tiles, name, value)
     app.step()
     assert app.stats.draw_calls == 0
+
+
+def test_bounds_are_the_same_whether_one_is_measured_or_many():
+    rng = np.random.default_rng(0)
+    boxes, bases = np.sort(rng.normal(size=(50, 2, 3)), axis=1), rng.normal(size=(50, 3, 3))
+    each = zip(*(spheres_around(boxes[[i]], bases[[i]]) for i in range(50)), strict=True)
+    for together, apart in zip(spheres_around(boxes, bases), each, strict=True):
+        assert np.array_equal(together, np.concatenate(apart))

@@ -253,6 +253,9 @@ def _is_unforeseen(drawable: Drawable | None) -> bool:
 
 def spheres_around(boxes: Floats, matrices: Floats) -> tuple[Floats, Floats]:
     """Where the boxes' centres lie from the matrices' origins, and radii that hold under shear."""
+    if len(boxes) == 1:  # einsum would round it otherwise, and so an equal write would draw again.
+        offsets, radii = spheres_around(boxes.repeat(2, axis=0), matrices.repeat(2, axis=0))
+        return offsets[:1], radii[:1]
     # Entities go last, since numpy is slow on short rows.
     basis, (lows, highs) = matrices[..., :3].T.copy(), boxes.transpose(1, 2, 0).copy()
     edges = basis * ((highs - lows) / 2)[:, None]
