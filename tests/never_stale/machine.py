@@ -114,7 +114,7 @@ class Machine(RuleBasedStateMachine):
     def draws_what_a_fresh_app_draws(self):
         pictures = [outputs_of(pane.window, self.world) for pane in self.panes]
         assert gl_error(self.app) == "GL_NO_ERROR"
-        state = self.things, self.eyes, self.panes, self.samples
+        state = self.things, self.eyes, self.panes, self.samples, self.app._display.frame.time.get()
         for index, fresh in enumerate(fresh_pictures(*state)):
             for what, wrong in differences(pictures[index], fresh).items():
                 if wrong.any():  # Surfaces that cross can tie in depth, and either may win.

@@ -164,7 +164,7 @@ def _lasting_program(device, key):
     return _programs[name]
 
 
-def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
+def fresh_pictures(things, eyes, panes, samples, time, depth_test=">="):
     """The outputs of each window of a new app, with its entities numbered as those under test."""
     context, windowed, gl = _lasting_context()
     context.activate()
@@ -178,6 +178,7 @@ def fresh_pictures(things, eyes, panes, samples, depth_test=">="):
         device, restore = device_of(unchecked(app)), device_of(app)._defaults
         device._defaults = lambda: (restore(), setattr(gl, "depth_func", depth_test))
         app.window.close()
+        app._display.frame.time.set(time)  # Animated tiles go by it.
         built, entities, windows = {}, {}, {}
         for pane in panes:
             windows[pane] = window = app.add_window(pixel_ratio=pane.window.pixel_ratio)

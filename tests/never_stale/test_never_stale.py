@@ -64,6 +64,8 @@ FAMILIES = [*dict.fromkeys(family for mix in MIXES for family in mix), Facing, D
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
 # Instances of a volume, or of a drawable with its own GL, are refused.
 MIXES = [mix for mix in MIXES if Instanced not in mix or {Data, Media, Cards}.isdisjoint(mix)]
+# So is the latter on the HUD.
+MIXES = [mix for mix in MIXES if Cards not in mix or {Planar, Widgets}.isdisjoint(mix)]
 
 
 @pytest.mark.parametrize(
