@@ -62,10 +62,12 @@ MIXES = [
 ]
 FAMILIES = [*dict.fromkeys(family for mix in MIXES for family in mix), Facing, Daylight]
 MIXES += [random.Random(n).sample(FAMILIES, 4) for n in range(len(MIXES) * (EFFORT - 1))]
-# Instances of a volume, or of a drawable with its own GL, are refused.
-MIXES = [mix for mix in MIXES if Instanced not in mix or {Data, Media, Cards}.isdisjoint(mix)]
-# So is the latter on the HUD.
-MIXES = [mix for mix in MIXES if Cards not in mix or {Planar, Widgets}.isdisjoint(mix)]
+REFUSED = {
+    Instanced: {Data, Media, Cards},  # Of a volume, or of a drawable with its own GL.
+    Cards: {Planar, Widgets},  # On the HUD.
+    Facing: {Data, Media, Planar, Widgets},  # A volume, or what is 2D.
+}
+MIXES = [mix for mix in MIXES if all(REFUSED.get(one, set()).isdisjoint(mix) for one in mix)]
 
 
 @pytest.mark.parametrize(
