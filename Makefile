@@ -11,9 +11,10 @@ demo: .venv/.base
 	$(BIN)/ecsgl demo
 
 # Each core has a worker, and the pictures are small, so llvmpipe's own threads only cost time.
+# Most programs draw a few pixels once, so optimising them would take longer than it saves.
 test: .venv/.dev
 	@sh .ci/system-packages test
-	LP_NUM_THREADS=0 $(PYTEST)
+	LP_NUM_THREADS=0 GALLIVM_PERF=nopt $(PYTEST)
 
 # A limit on the size of files plays the full disk, and this driver keeps its memory in a file.
 test-zink: .venv/.dev
