@@ -139,7 +139,9 @@ ELSEWHERE = {
     "Thread": "test_app.py::test_another_thread_is_refused",
     "Process": "test_app.py::test_a_fork_is_refused",
     "A texture's side": "gpu/test_buffers.py::test_a_texture_too_large",
-    "A volume's side": "render/features/scientific/test_volumes.py::test_a_volume_past_the_devices_limit",
+    "A volume's side": (
+        "render/features/scientific/test_volumes.py::test_a_volume_past_the_devices_limit"
+    ),
     "Entities at once": "gpu/test_limits.py::test_more_entities_than_the_least_buffer_texture",
     "Vertex inputs": "gpu/test_limits.py::test_too_many_vertex_inputs",
     "Numbers in one array": "gpu/test_limits.py::test_a_wireframe_past_the_least_buffer_texture",
