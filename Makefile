@@ -67,7 +67,7 @@ bench-peers: .venv-peers/.installed
 .venv-peers/.installed: pyproject.toml benchmarks/peers/requirements.txt
 	@sh .ci/system-packages venv $(PYTHON)
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet --editable ".[spatial]" --requirement benchmarks/peers/requirements.txt
+	.venv-peers/bin/pip install --quiet --editable ".[audio,gui,physics,spatial]" --requirement benchmarks/peers/requirements.txt
 # pyrender pins a PyOpenGL that is too old for MuJoCo. Both run on this one.
 	.venv-peers/bin/pip install --quiet --no-warn-conflicts PyOpenGL==4.0.0
 	@touch $@
