@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("default:Left out")
 def file(make_app, tmp_path):
     """A red square in the middle of the picture, which leaves it within a second."""
     app = make_app()
-    paint = type("Paint", (eg.Material,), {"__module__": "game"})("red", lit=False)
+    paint = type("Varnish", (eg.Material,), {"__module__": "game"})("red", lit=False)
     paint.wet = True
     app.world.spawn(eg.Mesh.quad(), paint, eg.Transform(), eg.Velocity((9, 0, 0)))
     body = {"__module__": "game", "__annotations__": {"heat": float}}
@@ -37,7 +37,7 @@ def file(make_app, tmp_path):
 def test_info_counts_entities_and_components(file, capsys):
     assert main(["info", str(file), "--json"]) == 0
     out, err = capsys.readouterr()
-    assert "unknown: Paint, OfTheGame" in err
+    assert "unknown: Varnish, OfTheGame" in err
     facts = json.loads(out)
     assert (facts["entities"], facts["triangles"], facts["components"]["Velocity"]) == (2, 2, 1)
 
