@@ -131,7 +131,7 @@ _MISTAKES = (type, Many, Each, list, np.ndarray, type(None), FunctionType, Metho
 def _mistake(value: Any) -> BadTypeError:
     if isinstance(value, Many | Each):
         return BadTypeError("What .many(...) returns is for world.spawn_batch(count, ...).")
-    if callable(value):
+    if isinstance(value, type | FunctionType | MethodType):
         return BadTypeError(f"A component is an object: call {value.__qualname__}(...) for one.")
     if isinstance(value, str | PurePath):
         return BadTypeError(
