@@ -39,6 +39,8 @@ def _image(rgba: Any) -> tuple[int, int, Any]:
 class DesktopContext(Context):
     api = "glfw"
 
+    _unoffered = ""  # What was copied last. Wayland offers it back only after a round trip.
+
     def __init__(
         self,
         size: tuple[int, int] = (1, 1),
@@ -139,12 +141,16 @@ class DesktopContext(Context):
     @property
     def clipboard(self) -> str:
         self.check_caller()
-        return str((glfw.get_clipboard_string(None) or b"").decode(errors="replace"))
+        if (text := glfw.get_clipboard_string(None)) is None:
+            return self._unoffered
+        self._unoffered = ""
+        return str(text.decode(errors="replace"))
 
     @clipboard.setter
     def clipboard(self, text: str) -> None:
         self.check_caller()
-        glfw.set_clipboard_string(None, text.encode(errors="replace").decode())  # No surrogates.
+        self._unoffered = text.encode(errors="replace").decode()  # No surrogates.
+        glfw.set_clipboard_string(None, self._unoffered)
 
     @property
     def pixel_ratio(self) -> float:
