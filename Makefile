@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+# Each core has a worker, and the pictures are small, so Mesa's own threads only cost time. Most
+# programs draw a few pixels once, so optimising them would take longer than it saves.
+QUICK_GL := LP_NUM_THREADS=0 GALLIVM_PERF=nopt
 # The other runs hold Mesa to OpenGL 3.3. Newer drivers copy pictures in another way.
 NEWER_GL := MESA_GL_VERSION_OVERRIDE=4.5 MESA_GLSL_VERSION_OVERRIDE=450
 
@@ -10,16 +13,14 @@ demo: .venv/.base
 	@sh .ci/system-packages demo
 	$(BIN)/ecsgl demo
 
-# Each core has a worker, and the pictures are small, so llvmpipe's own threads only cost time.
-# Most programs draw a few pixels once, so optimising them would take longer than it saves.
 test: .venv/.dev
 	@sh .ci/system-packages test
-	LP_NUM_THREADS=0 GALLIVM_PERF=nopt $(PYTEST)
+	$(QUICK_GL) $(PYTEST)
 
 # A limit on the size of files plays the full disk, and this driver keeps its memory in a file.
 test-zink: .venv/.dev
 	@sh .ci/system-packages zink
-	sh .ci/with-zink $(PYTEST) tests/backends tests/gpu tests/render tests/windows \
+	$(QUICK_GL) sh .ci/with-zink $(PYTEST) tests/backends tests/gpu tests/render tests/windows \
 		--ignore=tests/windows/test_notebook.py -k "not full_disk"
 
 # The examples' tests place and focus their windows, which Wayland does not allow.
