@@ -21,7 +21,8 @@ LightCell_ light_cell(int head, vec3 position) {
     ivec3 bins = ivec3(clamp(vec3(tile + vec2(x.w, y.w), slice), 0.0, float(LIGHT_BINS_ - 1)));
     ivec3 masks = start + (bins + LIGHT_BINS_ * ivec3(0, 1, 2)) * texels;
     int ranges = start + 3 * LIGHT_BINS_ * texels;
-    ivec2 range = ivec2(texelFetch(light_table, ranges + bins.z).xy);
+    // With no light in view there are no texels, and the table holds whatever was there before.
+    ivec2 range = ivec2(min(texelFetch(light_table, ranges + bins.z).xy, uint(texels)));
     return LightCell_(masks, range.x, range.y, ranges + LIGHT_BINS_);
 }
 

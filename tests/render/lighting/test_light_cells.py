@@ -66,6 +66,15 @@ def test_a_lamp_out_of_reach_redraws_nothing_until_it_comes_near(app):
     assert_near(centre(app.window), levels(np.array([15 / 16, 0, 0])))
 
 
+def test_an_old_table_lights_nothing_once_all_lamps_have_left_the_view(app):
+    sheet(app)
+    app.world.spawn_batch(40, eg.Transform((0, 0, 1)), eg.PointLight(range=20))
+    assert min(centre(app.window)) > 0
+    with app.world.query(eg.Transform, eg.PointLight) as (places, _):
+        places.x = 500
+    assert not app.window.read()[..., :3].any()
+
+
 def test_fields_are_written_in_bulk(app):
     sheet(app)
     lamps = [eg.PointLight() for _ in range(4)]
