@@ -127,6 +127,8 @@ class GpuTable:
                 f"{needed:,} at once. Despawn the newest entities: one with Instances can stand "
                 "for many."
             )
+        if self.texture is not None and not self._marks.touched:  # Each pass asks. Growing marks.
+            return
         if self.texture is None or self.texture.buffer.size != words.nbytes:
             self.release()
             self._marks.mark_many(slice(0, self._used))
