@@ -137,6 +137,12 @@ def _anisotropy(material: Any, mapped: Any) -> tuple[Any, ...]:
     return np.cos(angle), np.sin(angle), _given(material.anisotropy, 1.0 * mapped)
 
 
+def _transmission(material: Any, mapped: Any) -> tuple[Any, ...]:
+    """An `ior` of 0 stands for infinity, as in glTF."""
+    ior = _given(material.ior, 1.5)
+    return _given(material.transmission, 1.0 * mapped), ior + 100 * (ior == 0)
+
+
 def _volume(material: Any, mapped: Any) -> tuple[Any, ...]:
     """The attenuation coefficient of each colour, then the thickness."""
     left = np.maximum(_linear(material.attenuation_color), 1e-12)
@@ -245,7 +251,7 @@ _ROWS = (
     _extension(
         *("transmission", "transmission", "transmissionTexture"),
         ("transmission", "transmissionFactor", 0),
-        factors=lambda own, mapped: (_given(own.transmission, 1.0 * mapped), _given(own.ior, 1.5)),
+        factors=_transmission,
         factor_type="vec2",
         switches=("transmission",),
     ),

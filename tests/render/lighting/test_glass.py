@@ -104,6 +104,15 @@ def test_a_light_behind_rough_glass_shines_as_its_mirror_image_would(app):
     assert_near(centre(app.window), levels(0.3 * np.pi * light[2] * TINT * through))
 
 
+def test_specular_and_an_ior_of_zero_shape_that_light_at_a_slant_too(app):
+    light, view = unit((-1, 0, 0.2)), unit((1, 0, 0.2))
+    own = glass(TINT, roughness=0.6, specular=0, ior=0)  # Which stands for infinity.
+    sheet(app, own, eg.DirectionalLight(light * (-1, -1, 1), intensity=0.03))
+    app.view.look_at(5 * view, (0, 0, 0))
+    through = microfacets(view, light, 0.36, 0.36)
+    assert_near(centre(app.window), levels(0.03 * np.pi * light[2] * TINT * through), 1.2)
+
+
 def test_glass_shows_other_glass_and_blended_surfaces_in_order(dark):
     card(dark, -4, unlit())
     card(dark, -3, glass(TINT))

@@ -52,6 +52,13 @@ def test_anisotropy_follows_given_tangents(app):
     assert_follows(app, material(**lobe), mesh, anisotropy_rotation=90, **lobe)
 
 
+def test_anisotropy_follows_the_tangents_that_a_normal_map_defines(app):
+    lobe = {"roughness": 0.4, "metallic": 1, "anisotropy": 0.7}
+    own = material(**lobe, textures={"normal": flat(0.5, 0.5, 1)}, normal_scale=0)
+    own.mappings["normal"] = eg.UVMapping(rotation=90)
+    assert_follows(app, own, anisotropy_rotation=90, **lobe)
+
+
 def test_all_maps_at_once_scale_their_factors_within_sixteen_units(app):
     r, g, b, a = 0.8, 0.6, 0.4, 0.2
     textures = {name: flat(r, g, b, a) for name in CHANNELS}

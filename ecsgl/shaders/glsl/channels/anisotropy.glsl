@@ -11,6 +11,8 @@ float stretch;
     heading = mat2(heading, -heading.y, heading.x) * (2.0 * brush.rg - 1.0 + vec2(1e-6, 0));
     stretch *= brush.b;
     brush_uv = anisotropy_uv().xy;
+#elif NORMAL_MAP
+    brush_uv = normal_uv().xy;
 #endif
     mat3 brush_frame = tangent_frame(smooth_normal, brush_uv, side);
     if (brush_frame[0] == vec3(0)) {  // With no UVs, it goes round the world's Y, as a sphere's U does.

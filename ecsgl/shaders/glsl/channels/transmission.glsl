@@ -169,7 +169,11 @@ vec4 seen_through(float thickness) {
     float glare = ggx(s.normal, image, normalize(image + to_eye + 1e-9), frost);
     under *= 1.0 - transmission;
     if (dot(s.normal, image) > 0.0) {
-        float mirrored = mix(max3(dielectric_f0), 1.0, schlick(dot(to_eye, normalize(image + to_eye))));
+        float mirrored = 1.0;
+  #ifdef SPECULAR_ROW
+        mirrored = dielectric_f90;
+  #endif
+        mirrored = mix(max3(dielectric_f0), mirrored, schlick(dot(to_eye, normalize(image + to_eye))));
         under = transmission * glass_tint * glare * dot(s.normal, image) * (1.0 - mirrored);
         dielectric = vec3(0);
     }
