@@ -8,6 +8,7 @@ import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.state import SCRATCH_UNIT
 
 
 class BufferView:
@@ -17,7 +18,7 @@ class BufferView:
         self._raw, self._name = device.raw, (ctypes.c_uint * 1)()
         self._bound, self.buffer = device.tables_bound, buffer
         self._raw("GenTextures", 1, self._name)
-        self.use(device.gl.default_texture_unit)
+        self.use(SCRATCH_UNIT)
         self._raw("TexBuffer", raw.TEXTURE_BUFFER, format, buffer.glo)
 
     def use(self, unit: int) -> None:

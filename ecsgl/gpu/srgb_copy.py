@@ -13,6 +13,7 @@ import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
+from ecsgl.gpu.state import SCRATCH_UNIT
 
 _VERTEX_SHADER, _FRAGMENT_SHADER, _TEXTURE_2D_MULTISAMPLE = 0x8B31, 0x8B30, 0x9100
 _TESTS = (0x0BE2, 0x0B71, 0x0B44)  # Blending, depth and culling.
@@ -57,7 +58,7 @@ class SrgbCopy:
         if device in _shared:
             _shared[device]._users += 1
         else:
-            _shared[device] = SrgbCopy(device.raw, device.gl.default_texture_unit)
+            _shared[device] = SrgbCopy(device.raw, SCRATCH_UNIT)
         return _shared[device]
 
     def release(self) -> None:

@@ -31,6 +31,9 @@ _OFF = {
 _PIXEL_STORE = (0x0CF0, 0x0CF2, 0x0CF3, 0x0CF4, 0x806E, 0x806D, 0x0D00, 0x0D02, 0x0D03, 0x0D04)
 _PIXEL_BUFFERS = (0x88EB, 0x88EC)
 _CLAMP_READ_COLOR, _FIXED_ONLY = 0x891C, 0x891D
+# Where textures are bound to be made or written: the last of GL 3.3's 48 units. moderngl would take
+# the last that one stage can have, which is 15 on one driver and 31 on another.
+SCRATCH_UNIT = 47
 
 
 def default_state(
@@ -42,6 +45,7 @@ def default_state(
         gl.screen.use,  # moderngl binds the last one in use again, even if its owner has freed it.
         *(partial(context.enable_direct, flag) for flag in _ON.values()),
         *(partial(context.disable_direct, flag) for flag in _OFF.values()),
+        partial(setattr, context, "default_texture_unit", SCRATCH_UNIT),
         partial(setattr, context, "depth_func", ">="),
         partial(setattr, context, "wireframe", False),
         partial(setattr, context, "line_width", 1.0),
@@ -51,7 +55,7 @@ def default_state(
     calls = [
         ("DepthRange", 0.0, 1.0),
         ("ClampColor", _CLAMP_READ_COLOR, _FIXED_ONLY),
-        ("BindSampler", gl.default_texture_unit, 0),
+        ("BindSampler", SCRATCH_UNIT, 0),
         *(("PixelStorei", name, 0) for name in _PIXEL_STORE + (raw.PACK_INVERT,) * pack_invert),
         *(("BindBuffer", name, 0) for name in _PIXEL_BUFFERS),
         *[("ClipControl", raw.LOWER_LEFT, raw.ZERO_TO_ONE)] * clip_control,

@@ -10,6 +10,7 @@ from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.resource import Changes, Mirror, Resource
+from ecsgl.gpu.state import SCRATCH_UNIT
 from ecsgl.imaging import pixels
 
 
@@ -111,7 +112,7 @@ class ImageStack(Resource):
 
 def single_level(device: Device, array: Any) -> None:
     """Bind an array of textures, and have it sampled without mipmaps until some are built."""
-    array.use(device.gl.default_texture_unit)
+    array.use(SCRATCH_UNIT)
     device.raw("TexParameteri", raw.TEXTURE_2D_ARRAY, raw.TEXTURE_MAX_LEVEL, 0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import chain, count
 from typing import Any
 
 import moderngl
@@ -10,15 +11,16 @@ import moderngl
 from ecsgl.core.errors import GraphicsError, ShaderError
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.resource import Resource
+from ecsgl.gpu.state import SCRATCH_UNIT
 from ecsgl.shaders.quoting import explain, explain_section
 from ecsgl.shaders.source import ShaderKey, Source
 
-# What the renderer binds itself: the last of GL 3.3's 48 units, clear of those that users take.
+# What the renderer binds itself: the units below the scratch one, clear of those that users take.
 _OWN = "entity_table origin_table datum_table material_table shadow_atlas scene_depth ground"
 _OWN += " light_table tile_table sky_visibility cell_table light_map"
 _OWN += " backdrop_color backdrop_nearness"
 _OWN += " peeled_ peel_keys_ row_order particle_order"
-UNITS = {name: 47 - place for place, name in enumerate(_OWN.split())}
+UNITS = {name: SCRATCH_UNIT - place for place, name in enumerate(_OWN.split(), 1)}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
 _SAMPLER = r"uniform [iu]?sampler\w+"
 
@@ -36,11 +38,12 @@ class Program(Resource):
         self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
         self.values: dict[str, object] = {}  # What its uniforms were last set to.
         self.units = dict(UNITS)
+        free = chain(range(min(UNITS.values())), count(SCRATCH_UNIT + 1))
         # Even one that no draw binds needs a unit of its own: two types may not share one.
         device.raw("UseProgram", self.gl.glo)
         for name in filter(self.members.__contains__, _declared(_SAMPLER, str(source))):
+            unit = self.units[name] = UNITS[name] if name in UNITS else next(free)
             # moderngl silently ignores a value for the types of sampler that it does not know.
-            unit = self.units.setdefault(name, len(self.units) - len(UNITS))
             device.raw("Uniform1i", self.members[name].location, unit)
         if "far_z" in self.members:
             self.members["far_z"].value = 0.0 if device.precise_depth else -1.0
