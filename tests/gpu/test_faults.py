@@ -145,8 +145,10 @@ def test_after_a_failure_at_any_call_the_next_frame_is_right_and_nothing_leaks(
     assert (device_of(app).objects, faults.census(app)) == (objects, census)
 
 
-def test_each_compile_may_fail(app, faults, monkeypatch):
-    rich, compile, refused = Rich(app), moderngl.Context.program, set()
+def survive_compiles(scene, faults, monkeypatch):
+    """Each compile fails once. The picture is right, and nothing leaks. Returns how many did."""
+    app, compile, refused = scene.app, moderngl.Context.program, set()
+    before, errors = faults.census(app), []
 
     def fail_once(gl, vertex, fragment):
         if (vertex, fragment) not in refused:
@@ -155,19 +157,23 @@ def test_each_compile_may_fail(app, faults, monkeypatch):
         return compile(gl, vertex, fragment)
 
     monkeypatch.setattr(moderngl.Context, "program", fail_once)
-    before, errors = faults.census(app), []
     for _ in range(50):
         try:
-            picture = rich.look()
+            picture = scene.look()
             break
         except eg.EcsglError as error:
             errors.append(str(error))
-    assert len(errors) == len(refused) > 15
+    assert len(errors) == len(refused)
     assert all("an injected fault" in error for error in errors)
     monkeypatch.setattr(moderngl.Context, "program", compile)
     unload(app)
     assert (device_of(app).objects, faults.census(app)) == (0, before)
-    assert np.array_equal(picture, rich.look())
+    assert np.array_equal(picture, scene.look())
+    return len(refused)
+
+
+def test_each_compile_may_fail(app, faults, monkeypatch):
+    assert survive_compiles(Rich(app), faults, monkeypatch) > 15
 
 
 def test_a_want_of_memory_frees_what_is_idle_and_tries_again(app, faults):

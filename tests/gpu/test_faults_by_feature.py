@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from tests.gpu.test_faults import chosen, faults, pin_programs, survive, unload  # noqa: F401
+from tests.gpu.test_faults import chosen, faults, pin_programs, survive, survive_compiles, unload  # noqa: F401
 from tests.planar import noise
 from tests.support import EFFORT, device_of, unchecked, unlit
 
@@ -228,29 +228,8 @@ def test_after_a_failure_at_any_call_the_next_picture_is_right_and_nothing_leaks
 
 @each("panels")
 def test_each_compile_may_fail(app, faults, monkeypatch, name):  # noqa: F811
-    refused, compile = set(), moderngl.Context.program
-    before, scene, errors = faults.census(app), Scene(app, name), []
-
-    def fail_once(gl, vertex, fragment):
-        if (vertex, fragment) not in refused:
-            refused.add((vertex, fragment))
-            fragment += "\n#error an injected fault"
-        return compile(gl, vertex, fragment)
-
-    monkeypatch.setattr(moderngl.Context, "program", fail_once)
-    scene.edit(1)
-    for _ in range(50):
-        try:
-            picture = scene.look()
-            break
-        except eg.EcsglError as error:
-            errors.append(str(error))
-    assert len(errors) == len(refused) > 1
-    assert all("an injected fault" in error for error in errors)
-    monkeypatch.setattr(moderngl.Context, "program", compile)
-    unload(app)
-    assert (device_of(app).objects, faults.census(app)) == (0, before)
-    assert np.array_equal(picture, scene.look())
+    (scene := Scene(app, name)).edit(1)
+    assert survive_compiles(scene, faults, monkeypatch) > 1
 
 
 def test_a_recording_drops_a_buffer_that_it_had_no_memory_for(app, faults, tmp_path):  # noqa: F811
