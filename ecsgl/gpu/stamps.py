@@ -12,7 +12,9 @@ from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Target
 
-MOST = 2**21  # As in stamping.glsl and crossing.glsl.
+# A stamp is four steps of a depth's bits, which count from the least normal float up to 1.
+_LEAST, _END = 0x00800000 // 4, 0x3F800000 // 4
+MOST = _END - _LEAST
 _NONE = (ctypes.c_float * 1)()
 
 
@@ -46,7 +48,7 @@ class Stamps:
                     self._device.raw("ClearBufferfv", raw.DEPTH, 0, _NONE)
                     self._used = 0
                 if stamp := draw.program.members.get("first_stamp"):
-                    stamp.value = self._used + 1
+                    stamp.value = _LEAST + self._used
                 draw.render(slots, place, entities)
                 self._used += each * entities
         finally:

@@ -82,11 +82,11 @@ class Target:
         return texture
 
     def stencil(self, drawn: moderngl.Framebuffer) -> moderngl.Framebuffer:
-        """The colours of one of its framebuffers, with a spare depth buffer."""
+        """The colours of one of its framebuffers, with a spare depth buffer of floats."""
         if drawn.glo not in self._stencils:
             gl, colors = self._device.gl, drawn.color_attachments
             with self._device.checked("draw translucent lines"):
-                depths = self._depth_buffer(colors[0].samples)
+                depths = self._depth_buffer(colors[0].samples, floats=True)
                 self._stencils[drawn.glo] = self._own(gl.framebuffer(colors, depths))
         return self._stencils[drawn.glo]
 
@@ -97,10 +97,10 @@ class Target:
         self._objects.append(self._device.keep(gl_object))
         return gl_object
 
-    def _depth_buffer(self, samples: int) -> moderngl.Renderbuffer:
+    def _depth_buffer(self, samples: int, *, floats: bool = False) -> moderngl.Renderbuffer:
         device = self._device
         depth = self._own(device.gl.depth_renderbuffer(self.size, samples=samples))
-        if device.precise_depth:  # moderngl makes only 24-bit ones.
+        if floats or device.precise_depth:  # moderngl makes only 24-bit ones.
             device.raw("BindRenderbuffer", raw.RENDERBUFFER, depth.glo)
             storage = (raw.RENDERBUFFER, samples, raw.DEPTH_COMPONENT32F, *self.size)
             device.raw("RenderbufferStorageMultisample", *storage)

@@ -17,8 +17,10 @@ _STAMPS = 64  # For each line. They tell 128 levels of cover apart.
 
 @dataclass(frozen=True)
 class CrossingKey(FeatureKey):
+    stamps: int
+
     def add_to(self, shader: ShaderBuilder, key: ProgramKey) -> None:
-        shader.define(stamps=_STAMPS)
+        shader.define(stamps=self.stamps)
         shader.vary("flat int stamp")
         shader.use(__file__, "crossing")
 
@@ -30,10 +32,11 @@ def blend_once(request: DrawRequest, spec: DrawSpec) -> None:
         return
     rows = request.variant.get("room") or (len(instances) if instances else 1)
     painted = own and own.batch_key.alpha_mode in ("blend", "oit")
-    if (request.translucent or painted) and rows * _STAMPS < MOST:
+    if request.translucent or painted:
+        stamps = _STAMPS if rows * _STAMPS < MOST else 1  # Millions of lines are mere specks.
         twice, (_, faces) = request.piece.mesh.copy(), inputs.faces
         twice.faces = np.tile(twice.geometry.arrays["faces"], (2, 1))
         inputs.add_arrays(request.resources.arrays(twice.geometry))
         inputs.faces, inputs.uniforms["round_triangles"] = (0, 2 * faces), 2 * faces
-        inputs.pipeline = inputs.pipeline._replace(stamps=_STAMPS)
-        spec.features += (CrossingKey(),)
+        inputs.pipeline = inputs.pipeline._replace(stamps=stamps)
+        spec.features += (CrossingKey(stamps),)

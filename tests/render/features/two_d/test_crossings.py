@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
-from tests.support import assert_near, centre, levels
+from tests.support import assert_near, centre, levels, unchecked
 
 KNOT = np.array([(-25, -20), (25, 20), (20, -24), (-22, 26), (-27, 3), (28, -2), (2, 27), (1, -28)])
 HALF = ("white", 0.5)
@@ -36,6 +36,13 @@ def test_separate_lines_and_rows_still_cover_each_other(app):
     rows = eg.Instances([(0, 0), (0, 0)], colors=HALF)
     app.world.spawn(eg.Polyline(KNOT, 7), rows)
     assert_near(app.window.read()[cover(7) == 1, 0], levels(1 - 0.5**4), 2)
+
+
+def test_the_last_of_very_many_rows_is_even_too(app):
+    places = np.full((2**15 + 9, 2), np.nan)
+    places[-1] = 0
+    app.world.spawn(eg.Polyline(KNOT[:4], 7), eg.Instances(places, colors=HALF))
+    assert_near(unchecked(app).window.read()[..., 0].max(), levels(0.5), 2)
 
 
 def test_a_line_that_fades_stays_even_and_is_picked_by_its_segment(app):

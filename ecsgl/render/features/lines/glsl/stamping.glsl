@@ -14,4 +14,4 @@ uniform int first_stamp;
 #endif
     if (z < texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).r || s.color.a < INVISIBLE) discard;
     // A line's opaque parts still cover its translucent ones.
-    gl_FragDepth = (float(v.stamp) + (s.color.a > 0.99 ? 0.5 : 0.0)) / 2097152.0;
+    gl_FragDepth = intBitsToFloat(4 * v.stamp + int(s.color.a > 0.99));

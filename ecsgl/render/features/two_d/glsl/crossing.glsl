@@ -15,7 +15,7 @@ uniform int round_triangles;
 #if IDS
     if (second_round) discard;
 #else
-    float share = floor(clamp(s.color.a / max(v.color.a, 1e-6), 0.0, 1.0) * (2 * STAMPS - 1));
-    gl_FragDepth = (float(v.stamp) + share / 2.0 + (second_round ? 0.25 : 0.0)) / 2097152.0;
+    int share = int(clamp(s.color.a / max(v.color.a, 1e-6), 0.0, 1.0) * float(2 * STAMPS - 1));
+    gl_FragDepth = intBitsToFloat(4 * v.stamp + 2 * share + int(second_round));
     if (!second_round) s.color.a = 0.0;
 #endif
