@@ -55,7 +55,7 @@ class Device:
         self.stats = Stats()
         self._objects: dict[int, Releasable] = {}  # By id.
         self.tables_bound: dict[int, object] = {}  # By texture unit.
-        self.pipeline: object = None  # The pipeline state that was last set.
+        self.pipeline: Any = None  # The pipeline state that was last set.
         self._trash: list[Releasable] = []
         self._checking = self._starved = False
         self.info: dict[str, Any] = gl.info

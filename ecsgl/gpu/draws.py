@@ -27,7 +27,6 @@ _MODES = {
 Pivot = Callable[[int], tuple[Datum, tuple[float, ...]]]  # By slot.
 _ABSENT = array("f", (0, 0, 0, 1))
 CLEAR: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
-SHADOW_CUTOFF = 0.5  # Glass casts a shadow where it lets a smaller share of the light through.
 BLOCK_BYTES = 16384  # The most that every driver allows a uniform block.
 
 
@@ -41,7 +40,6 @@ class Pipeline(NamedTuple):
     ray_cast: bool = False  # It reads the depths drawn so far, in place of being tested by them.
     oit: bool = False  # It adds to the accumulation images of order-independent transparency.
     depth_test: bool = True
-    rests: bool = False  # It lies on the opaque surfaces: see ground.glsl.
     stamps: int = 0  # That each instance takes, if it is blended once at a pixel: see stamps.py.
     transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
     reads_depths: bool = False  # Those of the opaque scene: see render/passes/scene_depths.py.
@@ -114,6 +112,7 @@ class Draw:
         self._array = device.keep(device.gl.vertex_array(program.gl, content, faces))
         entry = program.members.get("in_entry")
         self._entry = entry and (entry.location, f"{entry.dimension}i", 4 * entry.dimension)
+        self._entries_at: object = None  # The buffer and the place that the array reads them from.
         self.rows, self._pivot = inputs.rows, inputs.pivot
         # Whether each entity takes a call: arrays of rows cannot start again within one.
         self.singly = bool(self._pivot) or any(form[-2:] == "/i" for _, form, _ in content)
@@ -133,15 +132,22 @@ class Draw:
 
     def render(self, entries: Stream, first: int, count: int) -> None:
         """Call `bind` first, unless the last draw that did has an equal `state`."""
-        if not self.singly:
-            self._instanced(entries.buffer, first, count * (self.rows or 1), self.rows or 1)
+        if self.singly and count != 1:
+            for place in range(first, first + count):
+                self.render(entries, place, 1)
             return
-        members = self.program.members
-        for place in range(first, first + count):
-            if self._pivot:
-                pivot = self._pivot(max(entries[place], ~entries[place]))
-                members["pivot_datum"].value, members["pivot"].value = pivot
-            self._instanced(entries.buffer, place, self.rows or 1, self.rows or 1)
+        if self._pivot:
+            members, pivot = self.program.members, self._pivot(max(entries[first], ~entries[first]))
+            members["pivot_datum"].value, members["pivot"].value = pivot
+        # It runs for each call of a sorted list, so it goes past moderngl's Python.
+        array, each = self._array.mglo, self.rows or 1
+        if self._entry and (at := (entries.buffer.mglo, first)) != self._entries_at:
+            (location, format, size), self._entries_at = self._entry, None
+            # GL 3.3 has no base instance.
+            array.bind(location, "i", at[0], format, size * first, size, each, False)
+            self._entries_at = at
+        array.render(self._mode, self._vertices, self._start, count * each)
+        self._device.stats.draw_calls += 1
 
     def render_fullscreen(self) -> None:
         self.bind()
@@ -164,20 +170,11 @@ class Draw:
             self._pulled.use()
         for unit, image, sampler in self._textures:
             image.texture.use(unit)
-            sampler.use(unit)
+            sampler.mglo.use(unit)
         program = self.program
         for name, value in self._uniforms:
             if program.values.get(name) != value:
                 program.members[name].value = program.values[name] = value
-
-    def _instanced(self, entries: moderngl.Buffer, first: int, count: int, each: int) -> None:
-        """It runs for each call of a sorted list, so it goes past moderngl's Python."""
-        array = self._array.mglo
-        if self._entry is not None:  # GL 3.3 has no base instance.
-            location, format, size = self._entry
-            array.bind(location, "i", entries.mglo, format, size * first, size, each, False)
-        array.render(self._mode, self._vertices, self._start, count)
-        self._device.stats.draw_calls += 1
 
     def release(self) -> None:
         self._device.discard(self._array, self._constant)

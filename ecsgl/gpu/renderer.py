@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import moderngl
 
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import CLEAR, SHADOW_CUTOFF, Command, Draw, Pipeline
-from ecsgl.gpu.resources.program import BLOCKS, UNITS
+from ecsgl.gpu.draws import Command, Pipeline
+from ecsgl.gpu.resources.program import BLOCKS, PASS_UNIFORMS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import ColorTarget, Target
 
 _OVER = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
-_ACCUMULATE: Any = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA
+_ACCUMULATE = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA
 
 
 class Renderer:
@@ -25,10 +26,7 @@ class Renderer:
         self._device, self._tables, self._stamps = device, tables, Stamps(device)
         self._blocks: dict[str, Stream] = {}
         self._textures: dict[str, moderngl.Texture] = {}
-        self.blends_srgb = False  # Whether programs that can are to blend sRGB values as they are.
-        self.late_background = CLEAR  # For the draws that transmit.
-        self.shadow_cutoff = SHADOW_CUTOFF  # For those that do so in a shadow map.
-        self.depths_rect: tuple[int, ...] = (0, 0, 1, 1)  # The view's part of `scene_depth`.
+        self.uniforms = dict(PASS_UNIFORMS)  # Passes set them, for any program that reads them.
         self.ray_limits: moderngl.Texture | None = None  # In place of a copy of the depths.
 
     def start(self) -> None:
@@ -58,68 +56,55 @@ class Renderer:
 
     def forget(self) -> None:
         """What has been bound may now be freed."""
-        self._blocks, self._textures, self.blends_srgb = {}, {}, False
+        self._blocks, self._textures, self.uniforms["blends_srgb"] = {}, {}, False
         self.ray_limits = None
 
     def draw(self, target: Target, commands: Sequence[Command], entries: Stream) -> None:
         """Into whichever of the target's framebuffers is in use."""
         colors = target if isinstance(target, ColorTarget) else None
         state, depths_copied, plain, encoded = None, False, True, False
+        blending, uniforms = target.blends, self.uniforms
         self._stamps.reset()
         for draw, first, count in commands:
             if draw.state != state:
-                state, new = draw.state, draw.pipeline
+                state, new, program = draw.state, draw.pipeline, draw.program
                 tests_depths = new.ray_cast or (new.stamps and new.depth_test)
                 if colors and tests_depths and not depths_copied:
                     self.bind_texture("scene_depth", self.ray_limits or colors.copy_depths("scene"))
                     depths_copied = True
-                self.apply(new, blending=target.blends)
+                self.apply(new, blending=blending)
                 draw.bind()
-                if encoded or not new.depth_test:
-                    encoded = self._choose_blending(draw, encoded)
-                if new.rests and (rect := draw.program.members.get("view_rect")):
-                    rect.value = target.framebuffer.viewport
-                if new.transmits and (color := draw.program.members.get("late_background")):
-                    color.value = self.late_background
-                if new.transmits and (cutoff := draw.program.members.get("shadow_cutoff")):
-                    cutoff.value = self.shadow_cutoff
-                if new.reads_depths and (rect := draw.program.members.get("depths_rect")):
-                    rect.value = self.depths_rect
-                plain = not (draw.foreign or (new.stamps and target.blends))
+                for name in program.pass_uniforms:
+                    if program.values.get(name) != (value := uniforms[name]):
+                        program.members[name].value = program.values[name] = value
+                if uniforms["blends_srgb"] and encoded != ("blends_srgb" in program.members):
+                    self._let_programs_encode(encoded := not encoded)
+                plain = not (draw.foreign or (new.stamps and blending))
             if plain:
                 draw.render(entries, first, count)
             elif draw.pipeline.stamps:
                 self._stamps.draw(target, draw, entries, first, count)
             else:
-                self._draw_foreign((draw, first, count), entries, blending=target.blends)
+                self._draw_foreign((draw, first, count), entries, blending=blending)
         if encoded:
-            self._device.gl.enable_direct(raw.FRAMEBUFFER_SRGB)
-
-    def _choose_blending(self, draw: Draw, encoded: bool) -> bool:
-        """Returns whether the program now encodes its colours, and the target does not."""
-        gl, switch = self._device.gl, draw.program.members.get("blends_srgb")
-        if switch is not None:
-            switch.value = self.blends_srgb
-        if (now := self.blends_srgb and switch is not None) != encoded:
-            (gl.disable_direct if now else gl.enable_direct)(raw.FRAMEBUFFER_SRGB)
-        return now
+            self._let_programs_encode(False)
 
     def apply(self, pipeline: Pipeline, *, blending: bool = True) -> None:
-        gl, blend = self._device.gl, blending and pipeline.blended
-        gl.fbo.depth_mask = not blend
-        if self._device.pipeline == (pipeline, blend):
+        """It sets only what differs, and goes past moderngl's Python."""
+        device, blend = self._device, blending and pipeline.blended
+        device.gl.fbo.mglo.depth_mask = not blend
+        if (new := _gl_state(pipeline, blend)) is (old := device.pipeline):
             return
-        self._device.pipeline = pipeline, blend
-        gl.enable_only(
-            moderngl.PROGRAM_POINT_SIZE
-            | moderngl.DEPTH_TEST * (pipeline.depth_test and not (blend and pipeline.ray_cast))
-            | moderngl.CULL_FACE * bool(pipeline.cull)
-            | moderngl.BLEND * blend
-        )
-        gl.cull_face = pipeline.cull or "back"
-        gl.front_face = "cw" if pipeline.mirrored else "ccw"
-        gl.polygon_offset = -pipeline.offset[0], -pipeline.offset[1]  # Far depths are the least.
-        gl.blend_func = _ACCUMULATE if pipeline.oit else _OVER
+        context, device.pipeline = device.gl.mglo, new
+        if old is None or new.flags != old.flags:
+            context.enable_only(new.flags)
+        for name, value in new.settings - old.settings if old else new.settings:
+            setattr(context, name, value)
+
+    def _let_programs_encode(self, encoded: bool) -> None:
+        """Then the target stores and blends their sRGB values as they are."""
+        gl = self._device.gl
+        (gl.disable_direct if encoded else gl.enable_direct)(raw.FRAMEBUFFER_SRGB)
 
     def _draw_foreign(self, command: Command, entries: Stream, *, blending: bool) -> None:
         draw, first, count = command
@@ -128,3 +113,25 @@ class Renderer:
                 draw.render(entries, place, 1)
             self.rebind()
             self.apply(draw.pipeline, blending=blending)
+
+
+class _GlState(NamedTuple):
+    flags: int
+    settings: frozenset[tuple[str, Any]]  # Attributes of moderngl's context.
+
+
+@lru_cache(maxsize=256)
+def _gl_state(pipeline: Pipeline, blend: bool) -> _GlState:
+    settings = {
+        "cull_face": pipeline.cull or "back",
+        "front_face": "cw" if pipeline.mirrored else "ccw",
+        "polygon_offset": (-pipeline.offset[0], -pipeline.offset[1]),  # Far depths are the least.
+        "blend_func": _ACCUMULATE if pipeline.oit else _OVER,
+    }
+    flags = (
+        moderngl.PROGRAM_POINT_SIZE
+        | moderngl.DEPTH_TEST * (pipeline.depth_test and not (blend and pipeline.ray_cast))
+        | moderngl.CULL_FACE * bool(pipeline.cull)
+        | moderngl.BLEND * blend
+    )
+    return _GlState(flags, frozenset(settings.items()))

@@ -17,6 +17,7 @@ from ecsgl.gpu.draws import Draw, Inputs, Pipeline
 from ecsgl.gpu.resources.images import srgb_array
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Resource
+from ecsgl.gpu.stream import Stream
 from ecsgl.maths.rows import Rows, run_starts
 
 PAGE = 256  # The layers that every driver allows an array of textures.
@@ -120,7 +121,7 @@ class MergedDraw(Draw):
         calls = pages[firsts], *addresses, np.diff(firsts, append=len(pages))
         self._calls = np.array(calls).T.tolist()
 
-    def _instanced(self, entries: moderngl.Buffer, first: int, count: int, each: int) -> None:
+    def render(self, entries: Stream, first: int, count: int) -> None:
         call = self._device.raw
         call("UseProgram", self.program.gl.glo)
         call("BindVertexArray", self._array.glo)

@@ -22,6 +22,15 @@ _OWN += " backdrop_color backdrop_nearness"
 _OWN += " peeled_ peel_keys_ row_order particle_order"
 UNITS = {name: SCRATCH_UNIT - place for place, name in enumerate(_OWN.split(), 1)}
 BLOCKS = {"View": 0, "Lights": 1, "Shadows": 2}
+SHADOW_CUTOFF = 0.5  # Glass casts a shadow where it lets a smaller share of the light through.
+# What a pass sets for all of its draws, with the values that they start at.
+PASS_UNIFORMS: dict[str, Any] = {
+    "view_rect": (0, 0, 1, 1),  # The view's part of `ground`,
+    "depths_rect": (0, 0, 1, 1),  # and of `scene_depth`.
+    "late_background": (0, 0, 0, 0),  # What a later pass will put behind glass.
+    "shadow_cutoff": SHADOW_CUTOFF,
+    "blends_srgb": False,  # Whether programs that can are to blend sRGB values as they are.
+}
 _SAMPLER = r"uniform [iu]?sampler\w+"
 
 
@@ -37,6 +46,7 @@ class Program(Resource):
             raise _blame(device, str(error), source, key) from None
         self.members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
         self.values: dict[str, object] = {}  # What its uniforms were last set to.
+        self.pass_uniforms = tuple(PASS_UNIFORMS.keys() & self.members.keys())
         self.units = dict(UNITS)
         free = chain(range(min(UNITS.values())), count(SCRATCH_UNIT + 1))
         # Even one that no draw binds needs a unit of its own: two types may not share one.

@@ -41,4 +41,4 @@ def _hides_labels(frame: PassContext) -> bool:
 def _bind(frame: PassContext, texture: Any, rect: tuple[int, ...]) -> None:
     renderer = frame.view.services.renderer
     renderer.bind_texture("scene_depth", texture)
-    renderer.depths_rect, frame.depths_of = rect, frame.view
+    renderer.uniforms["depths_rect"], frame.depths_of = rect, frame.view

@@ -38,7 +38,7 @@ def draw_with_glass(frame: PassContext, image: PassImage, only: Mask | None, whe
     color, nearness = (
         frame.scratch(_Backdrop, frame.size, *format) for format in ((4, "f2"), (1, "f4"))
     )
-    view.services.renderer.late_background = frame.backdrop
+    view.services.renderer.uniforms["late_background"] = frame.backdrop
     layers = Derived(lambda: tuple(_layers(view)), same)  # New bounds alone draw nothing.
     on_release(layers.release)
     for layer, has_glass in layers.get():

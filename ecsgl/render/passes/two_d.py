@@ -27,9 +27,9 @@ class Pass2D(Pass):
                 # Over a background that is not opaque, stored colours are no plain sRGB values.
                 opaque = frame.view.settings.background.get().a == 1
                 renderer = view.services.renderer
-                renderer.blends_srgb = opaque and type(image.target) is ColorTarget
+                renderer.uniforms["blends_srgb"] = opaque and type(image.target) is ColorTarget
                 view.draw(image.target, COLOR_PASS, [BLENDED])
-                renderer.blends_srgb = False
+                renderer.uniforms["blends_srgb"] = False
 
     def _is_idle(self, view: CameraView) -> bool:
         return self.name not in view.scene.keys.spaces_2d.get()

@@ -10,7 +10,7 @@ from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import same
-from ecsgl.gpu.draws import SHADOW_CUTOFF
+from ecsgl.gpu.resources.program import SHADOW_CUTOFF
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import TableStream
 from ecsgl.render.batching.batch import DrawBatch

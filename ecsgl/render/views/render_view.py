@@ -217,6 +217,7 @@ class RenderView(ABC):
         for phase in phases:
             if phase == THIN and queue.rests:
                 renderer.bind_texture("ground", target.copy_depths("ground"))
+                renderer.uniforms["view_rect"] = target.framebuffer.viewport
             if (
                 own := [one for one in commands[phase] if where(one[0])]
                 if where

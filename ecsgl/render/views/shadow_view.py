@@ -16,7 +16,8 @@ from ecsgl.core.checks import as_float32
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, Signal, Value, get_all, never, same, untracked
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR, SHADOW_CUTOFF
+from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
+from ecsgl.gpu.resources.program import SHADOW_CUTOFF
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Rect, ShadowAtlas
 from ecsgl.maths.linalg import Floats
@@ -119,10 +120,10 @@ class ShadowView(RenderView):
         renderer = self.services.renderer
         try:
             if self.queue.get().flags & TRANSMITS:  # No other map need follow the cutoff.
-                renderer.shadow_cutoff = self._owner.shadow_cutoff()
+                renderer.uniforms["shadow_cutoff"] = self._owner.shadow_cutoff()
             self.draw(atlas, DEPTH_PASS, PHASES)
         finally:
-            renderer.shadow_cutoff = SHADOW_CUTOFF
+            renderer.uniforms["shadow_cutoff"] = SHADOW_CUTOFF
         atlas.resolve()
         self.drawn_in = atlas
 

@@ -57,7 +57,7 @@ def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
         stamped=stamped,
     )
     if in_scene and not in_world:
-        spec.resting = spec.variant(rests=True)
+        spec.resting = spec.variant()
         spec.resting.features += (replace(key, rests=True),)
     spec.features += (key,)
 
