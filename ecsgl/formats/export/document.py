@@ -16,6 +16,7 @@ from ecsgl.core.files import writing
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.gltf.accessors import COMPONENTS, WIDTHS
 from ecsgl.formats.gltf.extensions import uses
+from ecsgl.formats.gltf.pointers import INSTANCING
 
 Json = dict[str, Any]
 _TARGETS = {"vertices": 34962, "indices": 34963}
@@ -68,6 +69,8 @@ class Document:
     def write(self, path: Path) -> None:
         if used := sorted({name for name, _ in uses(self.json)}):
             self.json["extensionsUsed"] = used
+        if INSTANCING in used:  # A viewer without it would draw one copy, in the wrong place.
+            self.json["extensionsRequired"] = [INSTANCING]
         if self._size:
             self.json["buffers"] = [{"byteLength": self._size}]
         plain = np.ndarray.tolist

@@ -85,7 +85,8 @@ class Animations:
             for rests in self._targets(aim):
                 sampler = channel.follow("sampler", animation.children("samplers"))
                 how = sampler.option("interpolation", pointers.INTERPOLATIONS, "LINEAR")
-                times, values = self._keys(sampler, field, len(rests) * (1 + 2 * (how == "cubic")))
+                each = len(rests) * (1 + 2 * (how == "cubic"))
+                times, values = self._keys(sampler, field, each, "node" in channel.child("target"))
                 self._container.spend(16 * values.size, channel)
                 for index, (number, rest) in enumerate(rests.items()):
                     own = values[index :: len(rests)].reshape(-1, *FIELDS[field].kind.shape) * scale
@@ -94,10 +95,12 @@ class Animations:
                         tracks.append(Track(place, field, times, own, how, rest=rest))
         return tracks
 
-    def _keys(self, sampler: Entry, field: str, each: int) -> tuple[Any, Any]:
+    def _keys(self, sampler: Entry, field: str, each: int, plain: bool) -> tuple[Any, Any]:
+        """Integers in a `plain` channel can only be fractions. A pointer's may be whole."""
         kind = "".join(f"VEC{width}" for width in FIELDS[field].kind.shape) or "SCALAR"
         times = self._accessors.read(sampler, "input", "SCALAR")[:, 0]
-        values = self._accessors.read(sampler, "output", kind, unit=field in ("rotation", "weight"))
+        unit = plain and field in ("rotation", "weight")
+        values = self._accessors.read(sampler, "output", kind, unit=unit)
         if len(values) != each * len(times):
             raise BadValueError(
                 f"It is inconsistent: {sampler.where} has {len(values):,} values, "

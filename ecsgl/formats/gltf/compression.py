@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ecsgl.formats.gltf.entries import Entry
 
 DRACO = "KHR_draco_mesh_compression"
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+_WIDENED = {1: np.int8, 3: np.int16, 4: np.uint16}  # By DracoPy, of Draco's data types.
 
 
 def decode_meshopt(
@@ -31,6 +33,13 @@ def decode_meshopt(
     return memoryview(plain.tobytes())
 
 
+def needs_draco(primitive: Entry) -> bool:
+    """Whether it is packed, and lacks a plain copy of any attribute."""
+    attributes = primitive.child("attributes")
+    keys = attributes.members if DRACO in primitive.extensions else ()
+    return any("bufferView" not in attributes.follow(key, "accessors") for key in keys)
+
+
 def decode_draco(primitive: Entry, data: memoryview) -> dict[Entry, Array]:
     """What each of its accessors holds."""
     draco, packed = require("DracoPy", "compressed"), primitive.extension(DRACO)
@@ -42,11 +51,18 @@ def decode_draco(primitive: Entry, data: memoryview) -> dict[Entry, Array]:
     for key in numbers.members.keys() & primitive.child("attributes").members:
         if (found := mesh.get_attribute_by_unique_id(numbers.get(key, checks.count))) is None:
             raise BadValueError(f"It is inconsistent: {numbers.where}.{key} is not in its data.")
-        arrays[primitive.child("attributes").follow(key, "accessors")] = found["data"]
+        arrays[primitive.child("attributes").follow(key, "accessors")] = _as_stored(found)
     if "indices" in primitive and hasattr(mesh, "faces"):
         faces = np.asarray(mesh.faces, np.uint32)
         arrays[primitive.follow("indices", "accessors")] = faces.reshape(-1, 1)
     return arrays
+
+
+def _as_stored(attribute: dict[str, Any]) -> Array:
+    """A fraction's scale is that of its type. Signed ones come as floats, at times as fractions."""
+    data: Array = attribute["data"]
+    dtype = _WIDENED.get(attribute["data_type"])
+    return data.astype(dtype) if dtype and (data.dtype.kind == "u" or abs(data).max() > 1) else data
 
 
 def _damaged(packed: Entry, error: Exception) -> BadValueError:

@@ -18,7 +18,7 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.companions import listed
 from ecsgl.formats.gltf.accessors import Accessors
-from ecsgl.formats.gltf.compression import DRACO
+from ecsgl.formats.gltf.compression import needs_draco
 from ecsgl.formats.gltf.container import Container
 from ecsgl.formats.gltf.entries import Entry
 from ecsgl.formats.gltf.materials import Materials, Paint, srgb
@@ -87,18 +87,18 @@ class Meshes:
         return self._materials.of(owner, flat=flat, solid=solid)
 
     def _drawn(self, entry: Entry) -> tuple[Mesh, Material] | None:
-        attributes = entry.child("attributes")
-        if "POSITION" in attributes:
-            stored = attributes.follow("POSITION", "accessors")
-            if "bufferView" not in stored and DRACO in entry.extensions:
+        if "POSITION" in entry.child("attributes"):
+            mode = entry.option("mode", _MODES, 4)
+            if needs_draco(entry):
                 self._unpack(entry)
-            if len((pair := self._primitive(entry))[0].positions):
+                mode = "triangles" if mode == "strip" else mode  # Draco gives faces for both.
+            if len((pair := self._primitive(entry, mode))[0].positions):
                 return pair
         self._container.warn(f"{entry.where} has too few positions to draw, and is left out.")
         return None
 
-    def _primitive(self, entry: Entry) -> tuple[Mesh, Material]:
-        attributes, mode = entry.child("attributes"), entry.option("mode", _MODES, 4)
+    def _primitive(self, entry: Entry, mode: str) -> tuple[Mesh, Material]:
+        attributes = entry.child("attributes")
         material, uv_sets, needed = self._paint(entry, entry)
         if absent := sorted({f"TEXCOORD_{n}" for n in needed} - attributes.members.keys()):
             self._container.warn(f"{entry.where} lacks {listed(absent)}, which its maps need.")

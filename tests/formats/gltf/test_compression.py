@@ -11,7 +11,7 @@ from PIL import Image
 import ecsgl as eg
 from tests.formats.gltf.writer import SQUARE, UNLIT, UVS
 from tests.refusal import refused
-from tests.support import ASSETS, assert_near
+from tests.support import ASSETS, assert_near, levels
 
 FACES = np.array([(0, 1, 2), (0, 2, 3)], np.uint32)
 
@@ -59,6 +59,29 @@ def test_draco_gives_each_vertex_its_attributes(file):
     assert_near(mesh.positions, np.array(SQUARE)[corners], 1e-3)
     assert_near(mesh.colors[:, :3], colors[corners] / 255, 1e-6)
     assert sorted(map(sorted, corners[mesh.faces].tolist())) == FACES.tolist()
+
+
+@pytest.mark.parametrize("plain_positions", [False, True])
+def test_a_draco_strip_with_16_bit_colours(file, plain_positions):
+    colors = np.full((4, 3), (65535, 0, 13107), np.uint16)
+    data = DracoPy.encode(
+        np.array(SQUARE, float), FACES, preserve_order=True, generic_attributes={7: colors}
+    )
+    ids = {one["attribute_type"]: one["unique_id"] for one in DracoPy.decode(data).attributes}
+    three = {"count": 4, "type": "VEC3"}
+    own = {"COLOR_0": file.add("accessors", componentType=5123, normalized=True, **three)}
+    packed = {"bufferView": file.view(data), "attributes": {"COLOR_0": 7}}
+    if plain_positions:
+        own["POSITION"] = file.accessor(SQUARE)
+    else:
+        own["POSITION"] = file.add("accessors", componentType=5126, **three)
+        packed["attributes"]["POSITION"] = ids[0]
+    indices = file.add("accessors", componentType=5123, count=4, type="SCALAR")
+    extensions = {"KHR_draco_mesh_compression": packed}
+    file.show({"attributes": own, "indices": indices, "mode": 5, "extensions": extensions})
+    (mesh,) = file.load().meshes
+    assert_near(255 * mesh.colors[:, :3], [levels((1, 0, 0.2))] * 4, 0.6)
+    assert mesh.faces.tolist() == FACES.tolist()
 
 
 def test_meshopt_gives_the_plain_arrays(file):

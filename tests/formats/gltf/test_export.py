@@ -46,6 +46,15 @@ def posed(app, root, clip, time):
     return app.window.read()
 
 
+def test_instances_have_no_fallback_and_so_are_required(world, path):
+    cube = world.spawn(eg.Mesh.cube(), eg.Hidden())
+    world.export(path)
+    assert "extensionsRequired" not in document(path)
+    world.add(cube, eg.Instances(np.eye(3)))
+    world.export(path)
+    assert document(path)["extensionsRequired"] == ["EXT_mesh_gpu_instancing"]
+
+
 def test_a_built_scene_looks_the_same(app, path):
     world, quad = app.world, eg.Mesh.quad(0.4)
     top = world.spawn(eg.Transform((0, 0.7, 0), (0, 0, 10), (1, 0.8, 1)), eg.Tint("#ffc0c0"))

@@ -137,3 +137,10 @@ def test_uvs_morph(file, app, middle, number):
     assert_near(middle(), (255, 0, 0))
     app.world.get(app.world.find("target 0"), eg.MorphWeight).value = 1
     assert_near(middle(), (0, 0, 255))
+
+
+def test_whole_numbers_that_are_not_normalised_are_weights_as_they_stand(file, world):
+    file.show(file.square(targets=[{"POSITION": file.accessor([(0, 0, 1)] * 4)}]))
+    animate(file, {"/nodes/0/weights": [0, 2]}, "u1")
+    at(world, file.load(), 1)
+    assert [one.value for _, (one,) in world.query(eg.MorphWeight)] == [1]
