@@ -47,6 +47,16 @@ def test_a_node_has_its_name_its_place_and_an_upright_texture(app, tmp_path):
     assert_near(app.window.read()[[16, 48], 32, :3], [(255, 0, 0), (0, 0, 255)])
 
 
+def test_a_collada_files_lines_are_left_out(tmp_path):
+    lines = '<lines count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 2</p></lines>'
+    Image.new("RGB", (1, 1)).save(tmp_path / "sign.png")
+    (path := tmp_path / "a.dae").write_text(DAE.replace("<polylist", f"{lines}<polylist"))
+    with pytest.warns(UserWarning, match="its lines are left out"):
+        model = eg.load(path)
+    assert model.triangles == 2
+    assert "color" in model.materials[0].textures
+
+
 def dae(image):
     held = f'<hex format="png">{image.hex()}</hex>'
     return DAE.replace("1.4.1", "1.5.0").replace("sign.png", held).encode()
@@ -158,6 +168,19 @@ def test_an_embedded_image_is_read_or_if_damaged_left_out(tmp_path, suffix, file
     path.write_bytes(file(image.getvalue()[:20]))
     with pytest.warns(UserWarning, match="its image .* is left out"):
         assert not eg.load(path).materials[0].textures
+
+
+def test_fbx_is_in_metres_with_mayas_maps_and_without_lines(tmp_path):
+    Image.new("RGB", (1, 1)).save(image := io.BytesIO(), "PNG")
+    text = text_fbx(image.getvalue()).replace(b"DiffuseColor", b"Maya|normalCamera")
+    inches = b'GlobalSettings: {\nProperties70: {\nP: "UnitScaleFactor","double","","",2.54\n}\n}\n'
+    (path := tmp_path / "a.fbx").write_bytes(text + inches)
+    model = eg.load(path)
+    assert_near(model.bounds[1], (0.0254, 0.0254, 0), 1e-6)
+    assert list(model.materials[0].textures) == ["normal"]
+    path.write_bytes(text.replace(b"0, 1, -3", b"0, -2, -3"))
+    with refused(ValueError, "lines or points"):
+        eg.load(path)
 
 
 @pytest.mark.parametrize("suffix", ["dae", "fbx", "3mf"])

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -24,22 +26,25 @@ from ecsgl.formats.model import Node
 from ecsgl.formats.surface import plain
 from ecsgl.imaging.image_files import decode_image
 
-_STEPS = "Triangulate SortByPType JoinIdenticalVertices TransformUVCoords ValidateDataStructure"
-_CHANNELS = {1: "color", 4: "emissive", 6: "normal", 12: "color"}  # By aiTextureType.
+_STEPS = "GlobalScale Triangulate JoinIdenticalVertices TransformUVCoords ValidateDataStructure"
+# By aiTextureType: the old ones, and those of Maya's and 3ds Max's physical materials.
+_CHANNELS = {1: "color", 4: "emissive", 6: "normal", 12: "color", 13: "normal", 14: "emissive"}
+_COLLADA_LINES = re.compile(rb"<(lines|linestrips)\s[^>]*+(?<!/)>.*?(?:</\1>|\Z)", re.DOTALL)
 _WRAPS = {1: "clamp", 2: "mirror"}  # By aiTextureMapMode.
 _MATT = (1, 2)  # Of aiShadingMode. Assimp gives these a highlight too.
 _WRAP_KEYS = ("MAPPINGMODE_U_BASE", "MAPPINGMODE_V_BASE")
 
 
 def read_with_assimp(path: Path) -> Node:
-    assimp = require("assimp_py", "assimp")
-    embedded = EmbeddedImages(content(path))
-    steps = sum(getattr(assimp, f"Process_{step}") for step in _STEPS.split())
-    try:
-        scene = assimp.import_file(str(path), steps)
-    except (RuntimeError, ValueError) as error:
-        raise BadValueError(f"Assimp says: {error}") from None
-    paints = _Paints(path, scene.materials, embedded)
+    assimp, data = require("assimp_py", "assimp"), content(path)
+    if path.suffix.lower() == ".dae" and _COLLADA_LINES.search(data):  # As SketchUp's often have.
+        warn(path, "its lines are left out.")
+        with tempfile.TemporaryDirectory() as folder:
+            (copy := Path(folder, path.name)).write_bytes(_COLLADA_LINES.sub(b"", data))
+            scene = _scene(assimp, copy)
+    else:
+        scene = _scene(assimp, path)
+    paints = _Paints(path, scene.materials, EmbeddedImages(data))
     pairs = [(mesh := _mesh(one), paints.of(mesh, one)) for one in scene.meshes]
 
     def node(source: Any) -> Node:
@@ -52,14 +57,24 @@ def read_with_assimp(path: Path) -> Node:
     return Node((), (node(scene.root_node),))
 
 
+def _scene(assimp: Any, path: Path) -> Any:
+    """The binding takes nothing but triangles."""
+    steps = sum(getattr(assimp, f"Process_{step}") for step in _STEPS.split())
+    try:
+        return assimp.import_file(str(path), steps)
+    except (RuntimeError, ValueError) as error:
+        if "assumes triangulated" in str(error):
+            raise BadValueError("It has lines or points. Convert it to glTF.") from None
+        raise BadValueError(f"Assimp says: {error}") from None
+
+
 def _mesh(source: Any) -> Mesh:
     def rows(data: memoryview) -> Any:
         return np.nan_to_num(np.asarray(data)).reshape(source.num_vertices, -1)
 
-    faces = np.asarray(source.indices).reshape(source.num_faces, -1)
     return Mesh(
         np.asarray(source.vertices).reshape(-1, 3),
-        faces if faces.shape[1] > 1 else None,
+        np.asarray(source.indices).reshape(-1, 3),
         normals=rows(source.normals) if source.normals else None,
         uvs=rows(source.texcoords[0])[:, :2] * (1, -1) + (0, 1) if source.texcoords else None,
         colors=rows(source.colors[0]).clip(0, 1) if source.colors else None,
