@@ -1,6 +1,7 @@
 """Images of high dynamic range: OpenEXR through its own library, and Radiance through FFmpeg."""
 
 import re
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -70,5 +71,6 @@ def _write_radiance(path: Path, rgb: Light) -> None:
     av = require("av", "hdr")
     codec = av.CodecContext.create("hdr", "w")
     codec.height, codec.width, codec.pix_fmt = *rgb.shape[:2], _PLANES
+    codec.sample_aspect_ratio = Fraction(1)  # Or its header says that it is infinite.
     packets = codec.encode(av.VideoFrame.from_ndarray(rgb.clip(0), _PLANES)) + codec.encode(None)
     path.write_bytes(b"".join(map(bytes, packets)))

@@ -1,5 +1,6 @@
 """Image files: through Pillow, but for KTX2 and those of high dynamic range."""
 
+import struct
 import warnings
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +14,7 @@ from ecsgl.core.files import PathLike, as_path, reading, writing
 from ecsgl.imaging.pixels import TOO_LARGE, check_area
 
 _KTX2 = b"\xabKTX 20\xbb\r\n\x1a\n"
+_GREEN_AS_ALPHA = ((163, 4), (166, 5))  # KTX2's models and last channels: ETC1S GGG, UASTC RRRG.
 
 
 def is_hdr(path: PathLike) -> bool:
@@ -58,11 +60,17 @@ def decode_image(stream: IO[bytes]) -> NDArray[Any]:
 
 
 def _decode_ktx2(data: bytes) -> NDArray[Any]:
-    """The largest level of a Basis Universal texture."""
+    """The largest level of a Basis Universal texture. The library leaves its layout to us."""
     basis = require("opengl_basisu", "ktx2")
     texture = basis.open(data)
     check_area(texture.width, texture.height)
-    return np.asarray(texture.transcode(basis.Target.RGBA8).data)[..., : 3 + texture.has_alpha]
+    pixels = np.asarray(texture.transcode(basis.Target.RGBA8).data)
+    format, format_size, keys, keys_size = struct.unpack_from("<4I", data, 48)
+    if b"KTXorientation\0ru" in data[keys : keys + keys_size]:
+        pixels = pixels[::-1]
+    if (data[format + 12], data[format + format_size - 13] & 15) in _GREEN_AS_ALPHA:
+        return np.dstack([pixels[..., 0], pixels[..., 3], np.zeros_like(pixels[..., 0])])
+    return pixels[..., : 3 + texture.has_alpha]
 
 
 def image_format(path: Path) -> str:

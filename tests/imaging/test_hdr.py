@@ -82,3 +82,8 @@ def test_bad_files_are_named_with_their_fault(tmp_path):
     ]:
         with pytest.raises(eg.EcsglError, match=f"{path.name}.*{cause}"):
             eg.Environment(path)
+
+
+def test_a_radiance_file_says_that_its_pixels_are_square(app, tmp_path):
+    app.window.save(tmp_path / "a.hdr")
+    assert b"\nPIXASPECT=1.0" in (tmp_path / "a.hdr").read_bytes()
