@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import ecsgl as eg
+from ecsgl.plugins.panels import board, context, plugin
 from ecsgl.plugins.panels.fields import _euler
 from ecsgl.plugins.panels.plots import Curve
 from ecsgl.plugins.panels.tree import Tree
@@ -144,6 +145,17 @@ def test_tune_has_a_control_for_each_type(app):
     tap(app, "ctrl", "a"), tap(app, "ctrl", "c"), step(app)
     assert settings == Settings(1.0, True, "aé", 9, 0.0, Gait.RUN)
     assert app.input.clipboard == "aé"
+    app.input.clipboard = "copied elsewhere"
+    tap(app, "ctrl", "c"), step(app)
+    assert app.input.clipboard == "aé"
+
+
+def test_where_imgui_has_the_desktops_clipboard_it_is_not_written_back(app, monkeypatch):
+    monkeypatch.setattr(board, "_HAS_CLIPBOARD", True)
+    app.panel("Paste")(lambda ui: ui.set_clipboard_text("rich text, as plain text"))
+    click(app, 200, 20)
+    assert app.input.over_ui
+    assert not app.input.clipboard
 
 
 def test_a_bad_value_shows_its_error_in_place_and_changes_nothing(app):
@@ -216,6 +228,7 @@ def test_an_exception_in_a_panel_leaves_all_usable(app, error):
             cause()
     failing[0] = False
     assert (app.window.read() == good).all()
+    assert board.implot.get_current_context() in [plots for _, plots in context._alive.values()]
     click(app, LEFT + 5, row(0))
     assert settings.on
 
@@ -404,7 +417,7 @@ def test_the_epidemic_spreads_and_its_panel_works(app):
     assert (disease.infection, (state > 0).sum() <= 5) == (0, True)
 
 
-def test_a_real_mouse_and_keyboard_work_a_panel(open_app):  # noqa: F811
+def test_a_real_mouse_and_keyboard_work_a_panel(open_app, monkeypatch):  # noqa: F811
     app, settings = unchecked(open_app(size=(320, 150))), Settings()
     app.tune(settings, "rate", "on", "name")
     use(app, 200, row(2))
@@ -417,6 +430,15 @@ def test_a_real_mouse_and_keyboard_work_a_panel(open_app):  # noqa: F811
     xdotool("mousemove", 0, 0)
     step_until(app, lambda: not app.input.over_ui)
     assert_on_screen(app, app.window)
+
+    doubles, clock = [], SimpleNamespace(monotonic=lambda: now)
+    app.panel("Clicks")(lambda ui: doubles.append(ui.is_mouse_double_clicked(ui.MouseButton.LEFT)))
+    start = now = plugin.time.monotonic()
+    monkeypatch.setattr(plugin, "time", clock)
+    for seconds, double in ((1, False), (1.4, False), (1.5, True)):  # Slept through, in no step.
+        now = start + seconds
+        click(app, 200, 20)
+        assert any(doubles) == double
 
 
 def test_a_dict_is_tuned_in_place(app):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -19,6 +20,8 @@ _MARGIN, _WIDTH, _NARROWEST = 10, 300, 80
 _LEAST = 32  # ImGui makes no side of a window shorter.
 _MOST_FRAMES = 5  # ImGui sizes things by the frame before, so a change takes a few to settle.
 _INSTANT = 1e-6  # The seconds between two frames of one step. ImGui refuses 0.
+# There, ImGui works the desktop's clipboard itself. Elsewhere it has its own, which is relayed.
+_HAS_CLIPBOARD = sys.platform in ("win32", "darwin")
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
 _BUTTONS = ("mouse_left", "mouse_right", "mouse_middle", "mouse_back", "mouse_forward")
 _MODIFIERS = {"shift": "SHIFT", "control": "CTRL", "alt": "ALT", "super": "SUPER"}
@@ -131,9 +134,10 @@ class Board:
             io.add_input_characters_utf8(event.text.encode(errors="replace").decode())
         else:
             self._press(event.key, event.kind == "press")
-            if event.taken and event.key in ("v", "insert") and event.modifiers:
-                imgui.set_clipboard_text(text := self._input.clipboard)
-                self._copied = text
+            if event.taken and not _HAS_CLIPBOARD:  # Emptied, so that any copy is seen.
+                pastes = event.key in ("v", "insert") and event.modifiers
+                self._copied = self._input.clipboard if pastes else ""
+                imgui.set_clipboard_text(self._copied)
         self._react(settle=event.taken or bool(event.press and event.press.taken) or self._typing)
 
     def _point(self, position: tuple[float, ...]) -> None:
@@ -184,10 +188,8 @@ class Board:
             self._over = io.want_capture_mouse and _CURSORS.get(imgui.get_mouse_cursor(), "arrow")
             self._typing = io.want_capture_keyboard or io.want_text_input
         self._latest = lists, [*shapes, io.metrics_active_windows, self._over, self._typing]
-        if (self._typing or self._over) and (text := imgui.get_clipboard_text() or ""):
-            if text != self._copied:
-                self._input.clipboard = text
-            self._copied = text
+        if not _HAS_CLIPBOARD and (text := imgui.get_clipboard_text()) and text != self._copied:
+            self._input.clipboard = self._copied = text
 
     def _build(self, shapes: list[object]) -> None:
         """Panels with no place of their own lie in columns from the left, clear of those that keep

@@ -42,6 +42,7 @@ class Context:
             io.config_input_trickle_event_queue = False  # Each event gets a frame of its own.
             io.config_input_text_cursor_blink = False  # It would keep an idle app awake.
             io.config_error_recovery_enable_debug_log = False
+            io.config_debug_highlight_id_conflicts_show_item_picker = False  # It traps the process.
             style.dress(imgui)
 
     @contextmanager
@@ -70,7 +71,7 @@ class Context:
         finally:
             self.io.config_error_recovery_enable_assert = True
             broken, self._pair[1] = self._pair[1], _plot_context()
-            implot.destroy_context(broken)
+            _discard(implot, broken)
 
     def _lists(self, data: Any) -> Lists:
         for texture in data.textures or ():
@@ -125,8 +126,12 @@ def _restoring() -> Iterator[None]:
 
 def _destroy(number: int) -> None:
     for library, context in zip((implot, imgui), _alive.pop(number)[::-1], strict=True):
-        context.destroyed = True
-        library.destroy_context(context)
+        _discard(library, context)
+
+
+def _discard(library: Any, context: Any) -> None:
+    context.destroyed = True
+    library.destroy_context(context)
 
 
 @atexit.register

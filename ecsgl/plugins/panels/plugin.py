@@ -82,9 +82,10 @@ class Panels:
             self.inspector.outline()
 
     def _handle(self, events: list[InputEvent]) -> bool | str:
-        """A notebook takes input without steps, and then goes by the wall clock."""
+        """The wall clock serves a notebook, which takes input without steps, and a desktop, where
+        the last step's `dt` lacks the sleep before these events."""
         now, over = time.monotonic(), list[bool | str]()
-        seconds = now - self._then if self._dt is None else self._dt
+        seconds = self._dt if self._dt is not None and self._app.headless else now - self._then
         self._then, self._dt = now, None
         if self.inspecting:
             self.inspector.measure(seconds)
