@@ -42,3 +42,20 @@ def test_mistaken_loops_and_eases_are_told_the_way_out(make_app):
         app.tween(pose, 0, x=1, loop=True)
     with pytest.raises(ValueError, match="Did you mean 'in_out'"):
         app.tween(pose, 1, "ease_in_out", x=1)
+
+
+def test_whole_turns_spin_and_a_growing_angle_does_not(make_app, tmp_path):
+    app, plain = make_app(), {"turn": eg.Quat.from_euler(90, 30)}
+    app.world.spawn(coin := eg.Transform())
+    app.world.spawn(dial := eg.Transform(rotation=(0, 360, 0)))
+    app.tween(coin, 1, rotation=(0, 360, 0), loop=True)
+    app.tween(dial, 1, rotation=(0, 450, 0))
+    app.tween(plain, 2, turn=(90, 30, -720))
+    app.step(0.25, render=False)
+    assert coin.right == pytest.approx((0, 0, -1))
+    assert dial.right == pytest.approx(eg.Quat.from_euler(y=22.5).apply((1, 0, 0)))
+    assert plain["turn"] == pytest.approx(eg.Quat.from_euler(90, 30, -90))
+    app.world.save(path := tmp_path / "quick.ecsgl")
+    app.world.restore(path)
+    app.step(1.5, render=False)
+    assert coin.right == pytest.approx((0, 0, 1))

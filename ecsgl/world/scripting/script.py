@@ -108,5 +108,5 @@ class Script:
             tweens.advance()
 
 
-def _ends(moves: Iterable[Move]) -> list[tuple[str, Any, Any]]:
-    return [(move.name, move.start, move.end) for move in moves]
+def _ends(moves: Iterable[Move]) -> list[tuple[str, Any, Any, Any]]:
+    return [(move.name, move.start, move.end, move.spin) for move in moves]

@@ -18,7 +18,7 @@ from ecsgl.ecs import field_types
 from ecsgl.ecs.columns import Column, ColumnTable, table_of
 from ecsgl.ecs.tracked import Setting
 from ecsgl.imaging.colors import Color, as_color
-from ecsgl.maths.linalg import Floats, normalized, slerp
+from ecsgl.maths.linalg import Floats, euler_quaternions, normalized, slerp
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.maths.vectors import Numbers, Quat, Vec3, as_rotation, as_vec3
 from ecsgl.world.scripting.easing import eased
@@ -42,6 +42,7 @@ class Move:
     name: str
     start: Any
     end: Any
+    spin: Any = None  # Two Euler angles to go between, if a rotation makes whole turns.
 
     @classmethod
     def to(cls, thing: Any, name: str, value: Any) -> Move:
@@ -63,12 +64,17 @@ class Move:
             or not np.isfinite([start, end]).all()
         ):
             raise BadValueError(f"{label} cannot be moved from {brief(start)} to {brief(value)}.")
-        return cls(thing, name, start, end)
+        return cls(thing, name, start, end, _spin(start, end, value))
 
     @property
     def place(self) -> tuple[str, int | None]:
         """The field that it writes, and the item of that."""
         return _ITEMS.get((type(self.thing), self.name), (self.name, None))
+
+    @property
+    def ends(self) -> Any:
+        """The numbers that it goes between."""
+        return self.spin or (self.start, self.end)
 
     def write(self, numbers: Floats) -> None:
         like, value = self.start, numbers.reshape(np.shape(self.start))
@@ -137,7 +143,7 @@ class Tweens:
                     other.cancel()
             table = _plain_table(move.thing, field) if tween._target.entity else None
             kind = type(move.start) if isinstance(move.start, Quat | Color) else None
-            key = (tween._ease, table, table and move.place, kind, np.size(move.start))
+            key = (tween._ease, table, table and move.place, kind, np.size(move.ends[0]))
             if key not in self.crowds:
                 self.crowds[key] = _Crowd(*key)
             tween._moves[move] = self.crowds[key], self.crowds[key].add(tween, move)
@@ -181,7 +187,7 @@ class _Crowd:
             self._slots, self._spans, self._ends, self._used = (grown(a, row + 1) for a in arrays)
         self._slots[row] = move.thing._slot if self._table else 0
         self._spans[row] = tween._due, max(tween._seconds, 1e-9), tween._legs
-        self._ends[row] = np.ravel(move.start), np.ravel(move.end)
+        self._ends[row] = np.reshape(move.ends, (2, -1))
         self.members[row], self._used[row] = (tween, move), True
         return row
 
@@ -218,9 +224,11 @@ class _Crowd:
 
     def _values(self, rows: Rows, way: Floats) -> Floats:
         start, end, way = self._ends[rows, 0], self._ends[rows, 1], way[:, None]
-        if self._kind is Quat:
+        if self._kind is Quat and start.shape[1] == 4:
             return slerp(normalized(start), normalized(end), way)
         values: Floats = start + (end - start) * way
+        if self._kind is Quat:
+            return euler_quaternions(values)
         return values.clip(0, 1) if self._kind is Color else values
 
     def _store(self, rows: Rows, way: Floats) -> None:
@@ -247,6 +255,16 @@ class _Crowd:
             except Exception:
                 tween.cancel()
                 raise
+
+
+def _spin(start: Any, end: Any, value: Any) -> Any:
+    """Whole turns count only where they are all that is asked for. Otherwise an angle that a game
+    adds 90 to at each turn would spin, since a quaternion does not know how far it has wound."""
+    if not (isinstance(start, Quat) and np.shape(value) == (3,)):
+        return None
+    if abs(np.dot(start, end)) < (1 - 1e-9) * np.linalg.norm(start):
+        return None
+    return Vec3.of(np.fmod(value, 360).tolist()), as_vec3("The angles", value)
 
 
 def _plain_table(thing: Any, name: str) -> ColumnTable | None:
