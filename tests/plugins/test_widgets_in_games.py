@@ -6,6 +6,7 @@ import pytest
 import ecsgl as eg
 from tests.planar import box, solid
 from tests.plugins.test_widgets import menu, step, tap
+from tests.scaling.counting import assert_flat
 from tests.support import unchecked
 
 
@@ -86,3 +87,21 @@ def test_two_widgets_on_one_entity_are_refused_until_one_goes(app):
         step(app)
     app.world.remove(both, eg.Stack)
     step(app)
+
+
+def test_scrolling_runs_no_python_for_each_row(make_app):
+    def scene(app, count):
+        menu = app.world.spawn(stack := eg.Stack(size=(50, 60)), eg.Theme(gap=2), eg.Hud())
+        last = [app.world.spawn(eg.Rectangle(8), eg.Parent(menu)) for _ in range(count)][-1]
+        app.step()
+        place = app.world.get(last, eg.Transform)
+        start = place.y
+
+        def frame(number):
+            stack.scroll = 10 * number
+            app.step()
+            assert place.y == start + 10 * number
+
+        return frame
+
+    assert_flat(make_app, scene, few=20)

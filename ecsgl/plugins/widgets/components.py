@@ -218,6 +218,6 @@ class Stack(Widget):
 
 @component
 class StackPlace:
-    """Where its stack has put an entity. Its `Transform` is held to that."""
+    """Where its stack has put an entity. Its `Transform` is held to that, plus the scroll."""
 
     position: Vec3 = Vec3(0, 0, 0)

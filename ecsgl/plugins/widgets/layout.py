@@ -41,7 +41,7 @@ def measure(node: Node, tallest: Pair) -> None:
 
 
 def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
-    """A stack's children, each with its size and its top left corner."""
+    """A stack's children, each with its size and its top left corner, before it scrolls."""
     stack, (gap, padding), axis = node.item, node.spacing, node.axis
     room = [side - 2 * padding for side in node.size]
     spare = [own - _length(sizes, gap) for own, sizes in zip(room, node.tracks, strict=True)]
@@ -53,10 +53,8 @@ def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
     else:
         spare[0] = max(spare[0], 0)
     left, _, _, top = node.box
-    starts = [padding, padding]
-    starts[axis] -= node.scroll
-    columns = _tracks(node.tracks[0], spare[0], starts[0], gap, _growing(node) * (spare[0] > 0))
-    rows = _tracks(node.tracks[1], spare[1], starts[1], gap, [])
+    columns = _tracks(node.tracks[0], spare[0], padding, gap, _growing(node) * (spare[0] > 0))
+    rows = _tracks(node.tracks[1], spare[1], padding, gap, [])
     share = _SHARES[stack.align]
     for place, child in enumerate(node.children):
         row, column = divmod(place, len(columns))

@@ -31,9 +31,11 @@ class Node:
     offset: Pair = (0, 0)
     # From arranging.
     size: Pair = (0, 0)
-    placed: tuple[float, ...] = ()
+    placed: tuple[float, ...] = ()  # Before its stack scrolls.
     # A stack's.
+    settings: object = None  # What it was measured with.
     children: list[Node] = field(default_factory=list)
+    members: Any = ()  # Their entities, as an array.
     tracks: tuple[list[float], list[float]] = field(default_factory=lambda: ([], []))
     excess: float = 0  # How much longer its content is than it.
     # A text field's.
@@ -82,3 +84,8 @@ class Node:
     @property
     def scroll(self) -> float:
         return float(min(self.item.scroll, self.excess))
+
+    @property
+    def scrolled_by(self) -> Pair:
+        """How far a stack has moved its children."""
+        return (0, self.scroll) if self.axis else (-self.scroll, 0)

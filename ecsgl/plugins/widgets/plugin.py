@@ -328,7 +328,8 @@ def _scroll_to(node: Node) -> None:
     """Scroll each stack that it is in, as little as shows it with some room around it."""
     (x, y), size = node.centre, node.size
     while stack := node.stack:
-        x, y, axis = x + node.placed[0], y + node.placed[1], stack.axis
+        (right, up), axis = stack.scrolled_by, stack.axis
+        x, y = x + node.placed[0] + right, y + node.placed[1] + up
         if stack.excess:
             along = _along(stack, (x, y))
             slack = max((stack.size[axis] - size[axis]) / 2 - stack.theme.padding, 0)

@@ -8,13 +8,14 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import esper
+import numpy as np
 
 from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, Vec3, World
 from ecsgl.plugins.widgets import layout, looks
 from ecsgl.plugins.widgets.components import Control, Stack, StackPlace, TextField, Theme, Widget
 from ecsgl.plugins.widgets.node import Box, Node, Pair
 from ecsgl.plugins.widgets.parts import Parts, WidgetPart, height
-from ecsgl.toolkit import Changes, errors
+from ecsgl.toolkit import Changes, errors, schema
 
 _USUAL = Theme()
 
@@ -49,6 +50,7 @@ class Tree:
         self._themes: dict[int, Theme] = {}  # Those that are on no widget.
         self._parts, self._tallest, self._torn = Parts(world), tuple[float, ...](), False
         self._unpainted: set[int] = set()
+        self._scrollers: set[Node] = set()
         self.nodes: dict[int, Node] = {}
         self.claims: dict[int, None] = {}  # The controls that are `focused`, from the oldest claim.
         self.targets: dict[int, Box] = {}  # What the mouse can be over.
@@ -65,9 +67,7 @@ class Tree:
             self._lay_out(stale)
             self.set_state("focused", next(filter(self.usable, reversed(self.claims)), 0))
             stale = set()
-        with self.world.query(StackPlace, Transform) as (places, transforms):
-            if len(places) and (transforms.position != places.position).any():
-                transforms.position = places.position
+        self._hold_in_place()
         while self._unpainted:
             if node := self.nodes.get(self._unpainted.pop()):
                 self._paint(node)
@@ -89,6 +89,15 @@ class Tree:
         """Whether it is a widget that is neither hidden nor disabled."""
         blocked = (facts.hidden or facts.disabled for facts in self._lineage(entity))
         return entity in self.nodes and not any(blocked)
+
+    def _hold_in_place(self) -> None:
+        with self.world.query(StackPlace, Transform) as (places, transforms):
+            if len(places):
+                wanted = places.position.copy()
+                for stack in filter(attrgetter("item.scroll"), self._scrollers):
+                    wanted[np.isin(places.entities, stack.members), :2] += stack.scrolled_by
+                if (transforms.position != wanted).any():
+                    transforms.position = wanted
 
     def _take_changes(self) -> set[int]:
         """Returns the entities whose nodes may be out of date."""
@@ -135,7 +144,17 @@ class Tree:
             self._themes[entity] = theme
         if was_everyones or entity in self._themes:
             return {entity, *self.nodes}
+        node = self.nodes.get(entity)
+        if new == old and node and node.item is widget and node.settings == self._settings(node):
+            self._frame(node)  # It has only scrolled.
+            return set()
         return set(self._family(entity)) if new != old or theme else {entity}
+
+    def _settings(self, node: Node) -> list[Any]:
+        """All that a stack's own entity says of its layout."""
+        own = (Stack, node.item), (Theme, self._facts[node.entity].theme)
+        fields = ((one, name) for cls, one in own if isinstance(one, cls) for name in schema(cls))
+        return [getattr(one, name) for one, name in fields if name != "scroll"]
 
     def _adopt(self, entity: int, old: int, new: int) -> None:
         if old:
@@ -226,6 +245,7 @@ class Tree:
         self._crop(node, wanted=False)
         for table in (self.nodes, self.claims, self.targets):
             table.pop(node.entity, None)
+        self._scrollers.discard(node)
         self.revision = object()
 
     def _measure(self, node: Node) -> bool:
@@ -235,6 +255,8 @@ class Tree:
             children = map(self.nodes.get, self._children.get(node.entity, ()))
             shown = (child for child in children if child and not child.hidden)
             node.children = sorted(shown, key=attrgetter("order", "entity"))
+            node.members = np.array([child.entity for child in node.children], np.intp)
+            node.settings = self._settings(node)
         layout.measure(node, self._tallest)
         return before != (node.natural, node.anchor, node.offset)
 
@@ -252,7 +274,12 @@ class Tree:
                     self.world.get(child.entity, StackPlace).position = Vec3(*place)
                 if resized:
                     self._arrange(child)
-            self._crop(node, wanted=node.excess > 0)
+            (self._scrollers.add if node.excess else self._scrollers.discard)(node)
+        self._frame(node)
+
+    def _frame(self, node: Node) -> None:
+        """Fit what is its own to its size: its crop, the mouse's target, and its parts."""
+        self._crop(node, wanted=node.excess > 0)
         box = node.box if isinstance(node.item, Control) or node.has_panel or node.excess else None
         if box != self.targets.get(node.entity):
             self.revision = object()
