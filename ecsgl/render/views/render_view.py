@@ -76,7 +76,7 @@ class Sorter(Protocol):
 class RowSorter(Protocol):
     """A feature's state for one 3D view, by which the rows of each entity go back to front."""
 
-    def bind(self) -> None: ...
+    def bind(self, *, whole: bool) -> None: ...
     def release(self) -> None: ...
 
 
@@ -209,7 +209,7 @@ class RenderView(ABC):
         self.bind(timed=bool(queue.flags & TIMED), hdr=hdr)
         if queue.flags & SORTS_ROWS or self._sorters.values:
             for order in self._row_orders.get():
-                order.bind()
+                order.bind(whole=only is None)
         entries = self._entries if only is None else self._chosen
         entries.write(queue.entries if only is None else queue.entries[only])
         if only is not None:

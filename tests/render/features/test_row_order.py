@@ -93,3 +93,22 @@ def test_particles_blend_from_the_back(app):
             expected = blended(rows.colors, sign * rows.positions[:, 2])
             assert len(rows) > 4
             assert_near(app.window.read()[32, column, :3], expected, 3)
+
+
+def test_the_particles_of_two_emitters_mingle_and_each_keeps_its_own(app):
+    plumes, cube = [], eg.Mesh.cube(0.3)
+    for color, z, turn in (("red", -0.55, 0), ("blue", 0.5, 180), ("lime", 0.2, 180)):
+        smoke = eg.Emitter(5, lifetime=1, direction=(0, 0, 1), spread=0, color=("white", 0.5))
+        place = eg.Transform((0.5 * (color == "lime"), 0, z), (0, turn, 0))
+        plumes.append((app.world.spawn(cube, unlit(), smoke, place, eg.Tint(color)), place))
+    app.step(1.1)
+    app.clock.paused = True
+    rows = [app.world.get(entity, eg.Instances) for entity, _ in plumes]
+    depths = np.append(rows[0].positions[:, 2] - 0.55, 0.5 - rows[1].positions[:, 2])
+    colors = np.repeat([(1, 0, 0, 0.5), (0, 0, 1, 0.5)], [len(rows[0]), len(rows[1])], axis=0)
+    for sign in (1, -1):
+        face_on(app.view, distance=5 * sign)
+        assert app.window.pick(32 + 16 * sign, 32).entity == plumes[2][0]
+        app.step()
+        assert app.stats.draw_calls == 1
+        assert_near(centre(app.window), blended(colors, sign * depths), 3)

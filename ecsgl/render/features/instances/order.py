@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,12 +30,14 @@ class RowOrder:
     def __init__(self, view: RenderView) -> None:
         self._view, self._stream = view, Stream(view.scene.device)
         self._texture: BufferView | None = None
-        self._slots, self._words = Derived(self._find_slots, same), Derived(self._list, never)
-        self._back = Derived(lambda: view.camera.get().axes[2])
+        self._slots = Derived(self._find_slots, same)
+        self._words = [Derived(partial(self._list, mixed=mixed), never) for mixed in (False, True)]
+        self._back = Derived(lambda: np.array(view.camera.get().axes[2]), same)
         self._orders = Shared[int, _Sorting](self._sorting, _Sorting.release)
 
-    def bind(self) -> None:
-        if len(words := self._words.get()):
+    def bind(self, *, whole: bool) -> None:
+        """Only if the `whole` queue is to be drawn may one emitter draw another's particles."""
+        if len(words := self._words[whole and self.pooled].get()):
             device = self._view.scene.device
             self._stream.write(words)
             if self._texture is None:
@@ -42,20 +45,15 @@ class RowOrder:
             self._view.services.renderer.bind_texture(self.name, self._texture)
 
     def release(self) -> None:
-        for node in (self._words, self._slots, self._back):
+        for node in (*self._words, self._slots, self._back):
             node.release()
         self._view.scene.device.discard(self._texture)
         self._stream.release()
 
-    def _sort(self, slots: Rows) -> tuple[Rows, list[Order]]:
-        """How many rows each slot has, and all their numbers in order."""
+    def _sort(self, slots: Rows, *, mixed: bool) -> tuple[Rows, Rows, list[Order]]:
+        """The slots, how many words each has, and all those in order."""
         orders = get_all([self._orders.lease(slot).order for slot in slots.tolist()])
-        return np.fromiter(map(len, orders), np.intp), orders
-
-    def _headings(self, slots: Rows) -> Floats:
-        """In each slot's own space, the way in which rows come nearer."""
-        ways = np.einsum("i,nij->nj", self._back.get(), self._view.scene.matrix.bases[slots])
-        return (ways / abs(ways).max(axis=1, keepdims=True).clip(1e-300)).astype(np.float32)  # type: ignore[no-any-return]
+        return slots, np.fromiter(map(len, orders), np.intp), orders
 
     def _sorting(self, slot: int) -> _Sorting:
         """Other edits than of positions, and moves that turn nothing, leave it as it is."""
@@ -63,7 +61,10 @@ class RowOrder:
         def inputs() -> tuple[InstanceRows, object, Floats]:
             rows = self._view.scene.component("instances", slot).part
             edition = rows.fact("edition", object, of="positions")
-            return rows, edition, self._headings(np.array([slot]))[0]
+            way = (
+                self._back.get() @ self._view.scene.matrix.bases[slot]
+            )  # Towards the eye.
+            return rows, edition, (way / abs(way).max().clip(1e-300)).astype(np.float32)
 
         return _Sorting(inputs)
 
@@ -74,12 +75,12 @@ class RowOrder:
         own = [i for i in places if (table[numbers[i]].key.instances is POOLED) == self.pooled]
         return np.sort(np.concatenate([NO_ROWS, *map(groups.slots, own)]))
 
-    def _list(self) -> Order:
+    def _list(self, *, mixed: bool) -> Order:
         if not len(slots := self._slots.get()):
             return np.zeros(0, np.uint32)
         with np.errstate(all="ignore"):  # A row with a NaN may go anywhere.
-            counts, orders = self._sort(slots)
-        starts = np.zeros(slots[-1] + 1, np.uint32)
+            slots, counts, orders = self._sort(slots, mixed=mixed)
+        starts = np.zeros(slots.max() + 1, np.uint32)
         starts[slots] = len(starts) + counts.cumsum() - counts
         return np.concatenate([starts, *orders])
 
