@@ -1,6 +1,7 @@
 """The manual's code runs, and its links lead somewhere."""
 
 import re
+import shutil
 import sys
 from contextlib import ExitStack
 from functools import wraps
@@ -10,7 +11,7 @@ import pytest
 
 import ecsgl as eg
 from ecsgl.formats import load
-from tests.support import ROOT, gl_error
+from tests.support import ASSETS, ROOT, gl_error
 
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -60,12 +61,33 @@ def apps(monkeypatch):
         yield made
 
 
+def write_fox(path):
+    """A stand-in for the sample model, with its clips."""
+    world, nod = eg.World(), eg.Track(0, "position", [0, 1], [(0, 0, 0), (0, 1, 0)])
+    clips = [eg.Clip(name, [nod]) for name in ("Survey", "Walk", "Run")]
+    world.spawn(eg.Animator(clips, [world.spawn(eg.Transform(), eg.Mesh.cube())]))
+    world.export(path)
+    world.close()
+
+
+@pytest.mark.assets
+def test_the_sample_fox_walks(apps, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ASSETS / "gltf" / "Fox.glb", "fox.glb")
+    exec(blocks(ROOT / "docs" / "animation.md")[0], {})
+    before = apps[0].window.read()
+    apps[0].step(0.3)
+    assert (apps[0].window.read() != before).any()
+
+
 @each(list(filter(blocks, PAGES)))
 def test_the_code_of_a_page_runs(page, apps, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(load, "READERS", dict(load.READERS))  # A page adds a format.
     monkeypatch.setitem(sys.modules, "manual", module := ModuleType("manual"))
     for block in blocks(page):
+        if '"fox.glb"' in block:
+            write_fox("fox.glb")
         exec(compile(block, page, "exec"), vars(module))
     assert {gl_error(app) for app in apps if not app.closed} <= {"GL_NO_ERROR"}
 
