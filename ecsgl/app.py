@@ -58,7 +58,7 @@ LONGEST_WAIT = 0.25  # With nothing to do, `run` looks again after this many sec
 PLUGINS = (  # Systems of equal order run in this one, and before the user's.
     BuiltIn("systems.animation:plugin", ("Animator", "Flipbook")),
     BuiltIn("systems.motion:plugin", ("Velocity", "Lifetime", "FaceVelocity")),
-    BuiltIn("plugins.physics.physics:plugin", ("RigidBody", "Collider", "Character")),
+    BuiltIn("plugins.physics.physics:plugin", ("RigidBody", "Collider", "Character", "Joint")),
     BuiltIn("systems.particles:plugin", ("Emitter", "Particles")),
     BuiltIn("systems.cameras:plugin", ("Fly", "Orbit", "Follow", "PanZoom")),
     BuiltIn("plugins.audio.audio:audio_of", ("Speaker",)),

@@ -8,7 +8,7 @@ from ecsgl.core.files import reading
 from ecsgl.core.schema import Domain, field_values, rebuild, schema
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import as_color
-from ecsgl.world.changes import Changes, Teleports
+from ecsgl.world.changes import Changes, Teleports, was_spawned
 
 __all__ = [
     "Changes",
@@ -26,4 +26,5 @@ __all__ = [
     "rebuild",
     "require",
     "schema",
+    "was_spawned",
 ]

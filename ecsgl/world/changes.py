@@ -15,6 +15,7 @@ from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge
 from ecsgl.world import rules
+from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.world import World
 
 
@@ -115,6 +116,12 @@ class Teleports:
         self._world.sync()
         found = self._world.store.entity_at[self._jumped.take()]
         return distinct(found[found != 0])
+
+
+def was_spawned(world: World, entity: int) -> bool:
+    """Whether a world has or once had an entity of this number."""
+    with esper_bridge.current(checks.instance(World)("The world", world).name):
+        return 0 < checks.entity("The entity", entity) < esper_bridge.next_number()
 
 
 def _holds(component: Any) -> bool:

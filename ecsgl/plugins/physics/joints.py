@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import product
+from operator import mul
 from typing import Any
 
-from ecsgl import Quat, Vec3
+import numpy as np
+
+from ecsgl import Parent, Quat, Transform, Vec3, World
 from ecsgl.plugins.physics.bodies import Bodies
-from ecsgl.plugins.physics.components import Hinge, Joint, Spring
-from ecsgl.plugins.physics.poses import Pose
+from ecsgl.plugins.physics.components import Character, Hinge, Joint, RigidBody, Spring
+from ecsgl.plugins.physics.poses import ORIGIN, Pose
 from ecsgl.plugins.physics.space import Space, rapier
-from ecsgl.toolkit import Changes, errors
+from ecsgl.toolkit import Changes, errors, was_spawned
 
 _Mask, _TURNING = rapier.JointAxesMask, rapier.JointAxis.ANG_X
 _GRIP = 1e4  # How hard a motor takes up its speed.
@@ -34,14 +38,17 @@ class Joints:
         self._changes = Changes(bodies.world, Hinge, Spring)
         self.links: dict[tuple[int, str], Link] = {}
         self.doubted: set[int] = set()  # To be looked at, though no change may name them.
-        self._posts: set[int] = set()  # What joints hold on to, though it has no body.
+        self._posts: set[int] = set()  # Ends that have no body, and their ancestors.
+        self._moves: Changes | None = None  # Most games have many, and no post.
         self._waiting: dict[int, set[int]] = {}  # Whose joints hold on to each entity.
 
     def update(self) -> None:
         entities, self.doubted = {*self._changes.take().tolist(), *self.doubted}, set()
-        gone = {post for post in self._posts if post not in self._world}
-        self._posts -= gone
-        for entity in self._waiting.keys() & (self._bodies.touched | gone):
+        shifted = {post for post in self._posts if post not in self._world}
+        if self._moves and len(moved := self._moves.take()):
+            shifted.update(moved[np.isin(moved, list(self._posts))].tolist())
+        self._posts -= shifted
+        for entity in self._waiting.keys() & (self._bodies.touched | shifted):
             entities |= self._waiting.pop(entity)
         for entity in sorted(entities):
             for cls in (Hinge, Spring):
@@ -51,51 +58,60 @@ class Joints:
     def _make(self, entity: int, name: str, joint: Joint | None) -> None:
         bodies, link = self._bodies, self.links.get((entity, name))
         ends = self._ends(entity, joint) if joint else None
-        fixed_by = ""
+        fixed_by = settings = ""
         if joint and ends:
+            space, handles, posts = ends
             names = ("anchor", "axis", "other_anchor")
-            fixed_by = repr([ends[1:], joint.other, *(getattr(joint, n, None) for n in names)])
-        if link and link.fixed_by == fixed_by and link.settings == repr(joint):
+            fixed_by = repr([handles, joint.other, *(getattr(joint, n, None) for n in names)])
+            settings = repr(joint) + "".join(repr(one) for one in posts if one != ORIGIN)
+        if link and link.fixed_by == fixed_by and link.settings == settings:
             return
         if link:
             bodies.spaces[link.planar].world.impulse_joints.remove(link.handle)
             del self.links[entity, name]
         if joint and ends:
-            space, *handles = ends
+            offsets = list(map(space.isometry, posts))
             if link and link.fixed_by == fixed_by:
                 frames = [rapier.Isometry3.from_bytes(frame) for frame in link.frames]
             else:
-                frames = self._frames(entity, joint, space, handles)
+                places = map(mul, (space.bodies[one].position for one in handles), offsets)
+                frames = self._frames(entity, joint, space, *places)
             data = (
                 _hinge(joint, space) if isinstance(joint, Hinge) else _spring(joint, space, frames)
             )
-            data.local_frame1, data.local_frame2 = frames[:2]
+            data.local_frame1, data.local_frame2 = map(mul, offsets, frames)
             handle = space.world.impulse_joints.insert(*handles, data)
             kept = tuple(frame.to_bytes() for frame in frames)
-            self.links[entity, name] = Link(handle, space.planar, fixed_by, repr(joint), kept)
+            self.links[entity, name] = Link(handle, space.planar, fixed_by, settings, kept)
 
-    def _ends(self, entity: int, joint: Joint) -> tuple[Space, Any, Any] | None:
-        """The space, the other's body and its own. None if it has none, or the other is gone."""
-        bodies, other = self._bodies, joint.other
-        owners = bodies.owner(entity), None if other is None else bodies.owner(other)
-        for one in {entity, other, *owners}:
+    def _ends(self, entity: int, joint: Joint) -> tuple[Space, tuple[Any, ...], list[Pose]] | None:
+        """The space, the other's body and its own, and where the ends are on those. An end with no
+        body is a post in the ground. None if both are, or one is gone."""
+        bodies, ends = self._bodies, (joint.other, entity)
+        owners = [None if end is None else bodies.owner(end) for end in ends]
+        posts = [None if owner else end for end, owner in zip(ends, owners, strict=True)]
+        carriers = {one for post in posts for one in bodies.tree.lineage(post)}
+        for one in {*ends, *owners, *carriers}:
             if one is not None:
                 self._waiting.setdefault(one, set()).add(entity)
-        if owners[0] is None or not (other is None or other in self._world):
+        if not (any(owners) and (joint.other is None or joint.other in self._world)):
             return None
-        if other is not None and owners[1] is None:
-            self._posts.add(other)
-        own, held = bodies.bodies[owners[0]], owners[1] and bodies.bodies[owners[1]]
-        if held and (held is own or held.planar != own.planar):
+        if carriers:
+            self._posts |= carriers
+            self._moves = self._moves or Changes(self._world, Transform, Parent)
+        held, own = (bodies.bodies[owner] if owner else None for owner in owners)
+        if held and own and (held is own or held.planar != own.planar):
             raise errors.StateError(
-                f"The {type(joint).__name__} of entity {entity} cannot hold on to entity {other}. "
-                "They must be two bodies, and both 2D or both 3D."
+                f"The {type(joint).__name__} of entity {entity} cannot hold on to entity "
+                f"{joint.other}. They must be two bodies, and both 2D or both 3D."
             )
-        space = bodies.spaces[own.planar]
-        return space, held.handle if held else space.ground, own.handle
+        space = bodies.spaces[any(body.planar for body in (held, own) if body)]
+        handles = tuple(body.handle if body else space.ground for body in (held, own))
+        poses = list(map(bodies.tree.pose, posts))
+        return (space, handles, poses) if all(pose.sound for pose in poses) else None
 
-    def _frames(self, entity: int, joint: Joint, space: Space, handles: list[Any]) -> list[Any]:
-        """Each end in its body's space, and then the way from one to the other."""
+    def _frames(self, entity: int, joint: Joint, space: Space, *places: Any) -> list[Any]:
+        """Each end in the space of its body or post, and then the way from one to the other."""
         pose = self._bodies.tree.pose(entity)
         own = other = space.isometry(Pose(pose.point(joint.anchor)))
         if isinstance(joint, Hinge):  # Rapier's hinges turn about X.
@@ -106,8 +122,48 @@ class Joints:
             other = space.isometry(
                 Pose(self._bodies.tree.pose(joint.other).point(joint.other_anchor))
             )
-        first, second = (space.bodies[handle].position.inverse() for handle in handles)
-        return [first * other, second * own, own.inverse() * other]
+        return [places[0].inverse() * other, places[1].inverse() * own, own.inverse() * other]
+
+
+class JointCheck:
+    """Refuses, once, a new joint that could never act. It may come to that later, in play."""
+
+    def __init__(self, world: World, *, restored: bool) -> None:
+        self._world, self._changes = world, Changes(world, Hinge, Spring)
+        self._known: dict[tuple[int, type], int | None] = {}  # The `other` of each.
+        self._new = self._take() * (not restored)
+
+    def run(self) -> None:
+        self._new += self._take()
+        while self._new:
+            entity, cls = key = self._new.pop(0)
+            if key not in self._known:
+                continue
+            other, label = self._known[key], f"The {cls.__name__} of entity {entity}"
+            if other is not None and other not in self._world:
+                if not was_spawned(self._world, other):
+                    raise errors.NotFoundError(
+                        f"{label} holds on to entity {other}, which was never spawned. "
+                        "Give it what world.spawn returned, or None for the world."
+                    )
+            elif not (self._has_body(entity) or self._has_body(other)):
+                raise errors.StateError(f"{label} has no body to move. Add a RigidBody.")
+
+    def _take(self) -> list[tuple[int, type]]:
+        new = []
+        for key in product(self._changes.take().tolist(), (Hinge, Spring)):
+            if not self._world.has(*key):
+                self._known.pop(key, None)
+            elif self._known.get(key, -1) != (other := self._world.get(*key).other):
+                self._known[key] = other
+                new.append(key)
+        return new
+
+    def _has_body(self, entity: int | None) -> bool:
+        world = self._world
+        while entity and not (world.has(entity, RigidBody) or world.has(entity, Character)):
+            entity = world.get(entity, Parent).entity if world.has(entity, Parent) else None
+        return bool(entity)
 
 
 def _hinge(hinge: Hinge, space: Space) -> Any:

@@ -22,10 +22,16 @@ _GRAVITY_2D = Vec3(0, -980, 0)
 
 def plugin(app: App) -> None:
     app.system(
-        lambda world, dt: physics_of(world).step(dt),
+        lambda world, dt: physics_of(world)._tick(dt),
         stage="simulate",
         keep_awake=lambda world: not physics_of(world).asleep,
         name="ecsgl.physics",
+    )
+    app.system(  # Until then, a joint's body may be yet to come.
+        lambda world, dt: physics_of(world)._joints.run(),
+        stage="pre_draw",
+        keep_awake=False,
+        name="ecsgl.joints",
     )
 
 
@@ -54,6 +60,7 @@ class Physics:
         "_contacts",
         "_gravity",
         "_gravity_2d",
+        "_joints",
         "_outlines",
         "_simulation",
         "_world",
@@ -108,7 +115,10 @@ class Physics:
 
     def step(self, dt: float) -> None:
         """Advance by some seconds. An app does this itself, in each tick."""
-        dt = checks.positive("dt", dt)
+        self._tick(checks.positive("dt", dt))
+        self._joints.run()
+
+    def _tick(self, dt: float) -> None:
         with self._updated() as simulation:
             simulation.step(dt)
             self._outlines.draw(simulation)
@@ -178,9 +188,11 @@ class Physics:
 
     def _restore(self, saved: dict[str, Any] | None) -> None:
         from ecsgl.plugins.physics.contacts import Contacts
+        from ecsgl.plugins.physics.joints import JointCheck
         from ecsgl.plugins.physics.simulation import Simulation
 
         saved = saved or {}
+        self._joints = JointCheck(self._world, restored=bool(saved))
         self._simulation, self._contacts = None, Contacts(saved.get("touching", ()))
         self._gravity = saved.get("gravity") and Vec3.of(saved["gravity"])
         self._gravity_2d = Vec3.of(saved.get("gravity_2d", _GRAVITY_2D))

@@ -1,0 +1,65 @@
+"""Joints whose ends have no body, or are missing."""
+
+import pytest
+
+import ecsgl as eg
+from tests.plugins.physics_support import run
+
+
+def bob(world, position, *more):
+    body = eg.RigidBody(gravity_scale=0), eg.Collider("box", 1)
+    return world.spawn(pose := eg.Transform(position), *body, *more), pose
+
+
+@pytest.mark.parametrize("end", ["bare", "child", "fixed", "own"])
+def test_a_spring_wakes_and_follows_an_end_that_has_no_body(world, end):
+    physics, spring = eg.Physics(world), eg.Spring(stiffness=100, damping=20)
+    hook = world.spawn(hand := eg.Transform((1, 0, 0)), *[eg.Collider("box", 1)] * (end == "fixed"))
+    hook = world.spawn(eg.Parent(hook)) if end == "child" else hook
+    weight, pose = bob(world, (3, 0, 0))
+    spring.other, owner = (weight, hook) if end == "own" else (hook, weight)
+    world.add(owner, spring)
+    for _ in range(240):
+        physics.step(1 / 60)
+        asleep = physics.asleep
+    assert asleep
+    hand.x = -4
+    run(world, physics, 2)
+    assert pose.position == pytest.approx((-2, 0, 0), abs=0.05)
+
+
+def test_a_hinge_goes_with_its_frame_also_after_a_restore(world):
+    physics, post = eg.Physics(world), world.spawn(frame := eg.Transform((1, 0, 0)))
+    _, door = bob(world, (2, 0, 0), eg.Hinge(post, anchor=(-1, 0, 0), axis=(1, 0, 0)))
+    run(world, physics, 0.1)
+    frame.position, frame.rotation = (1, 2, 0), (0, 0, 90)
+    start = world.snapshot()
+    run(world, physics, 1)
+    assert (first := door.position) == pytest.approx((1, 3, 0), abs=0.02)
+    world.restore(start)
+    run(world, physics, 1)
+    assert door.position == first
+
+
+def test_a_joint_that_could_never_act_is_refused(app):
+    world = app.world
+    door = world.spawn(eg.Hinge())
+    with pytest.raises(eg.EcsglError, match=f"Hinge of entity {door} has no body"):
+        app.step(render=False)
+    bob(world, (0, 0, 0), eg.Spring(999))
+    with pytest.raises(eg.EcsglError, match="entity 999, which was never spawned"):
+        app.step(render=False)
+
+
+def test_its_parts_may_come_in_any_order_and_go_in_play(app):
+    world, door = app.world, app.world.spawn(hinge := eg.Hinge())
+    late = app.system(lambda *_: world.add(door, eg.RigidBody()), late=True)
+    world.add(bob(world, (5, 0, 0))[0], eg.Spring(target := world.spawn()))
+    world.despawn(target)
+    app.step(render=False)
+    app.remove_system(late)
+    world.remove(door, eg.RigidBody)
+    hinge.speed = 9
+    app.step(render=False)
+    world.restore(world.snapshot())
+    app.step(render=False)
