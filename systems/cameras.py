@@ -10,10 +10,9 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.spatial.camera import Camera
+from ecsgl.components.spatial.camera import UNPLACED, Camera
 from ecsgl.components.spatial.camera_rigs import (
     BEHIND,
-    UNPLACED,
     Fly,
     Follow,
     Orbit,

@@ -17,6 +17,12 @@ app.world.spawn(eg.Transform(), eg.Mesh.cube(), eg.Material((1, 0, 0)))
 app.step()
 assert app.window.read()[16, 16, 0] > 100
 """
+QUICK_TUPLES = """
+import sys, typing
+own = {name: vars(module) for name, module in sys.modules.items() if name.startswith("ecsgl.")}
+slow = [name for name, names in own.items() if names.get("NamedTuple") is typing.NamedTuple]
+assert not slow, f"Take NamedTuple from ecsgl.core.tuples in {slow}"
+"""
 # Each with all that is under it.
 UNUSED = """
     cli debug distributed formats plugins queries text
@@ -37,6 +43,14 @@ UNUSED = """
     maths.lens render.lens shaders.peeling windows.truth
     world.animation.playback world.animation.rigs world.particles world.scripting
     world.saving.migration world.saving.saver world.saving.snapshot
+    components.light.environment components.material.material_table components.mesh.instances
+    components.mesh.polylines components.spatial.camera_rigs components.spatial.class_label
+    gpu.resources.images gpu.resources.merged gpu.srgb_copy imaging.image_files imaging.radiance
+    render.batching.nesting render.features.feature render.views.pick_region render.views.view_2d
+    render.views.shadow_cameras render.views.shadow_cascades shaders.fullscreen shaders.scoping
+    windows.inputs.events windows.views.host windows.views.linking windows.views.orbit
+    windows.views.pan_zoom windows.views.picking windows.views.render_texture
+    world.asset_batch world.edits world.holding
 """.split()  # noqa: SIM905
 LIBRARIES = "PIL cloudpickle cmap fractions freetype glfw hashlib tqdm uharfbuzz".split()  # noqa: SIM905
 
@@ -59,13 +73,26 @@ def test_every_import_of_the_stub_is_a_public_name():
 
 
 def test_a_first_plain_picture_loads_nothing_that_it_does_not_use():
-    loaded = modules_after(FIRST_PICTURE)
+    loaded = modules_after(FIRST_PICTURE + QUICK_TUPLES)
     assert "ecsgl.render.features.mesh.draws" in loaded
     assert not loaded & {*LIBRARIES, *(f"ecsgl.{name}" for name in UNUSED)}
     for name in UNUSED:  # So that a module which moves is not missed.
         path = ROOT / ("" if name.startswith(("components", "systems")) else "ecsgl")
         path = path.joinpath(*name.split("."))
         assert path.is_dir() or path.with_suffix(".py").is_file()
+
+
+def test_a_deferred_module_loads_on_first_use_and_is_then_the_real_one():
+    loaded = modules_after("""
+import sys
+from ecsgl.shaders import fullscreen, scoping
+assert "ecsgl.shaders.scoping" not in sys.modules and not hasattr(scoping, "nothing")
+real = sys.modules["ecsgl.shaders.scoping"]
+assert scoping.reached is real.reached
+real.reached = None
+assert scoping.reached is None
+""")
+    assert "ecsgl.shaders.fullscreen" not in loaded
 
 
 @pytest.fixture

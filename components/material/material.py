@@ -18,7 +18,7 @@ from ecsgl.components.material.uv_mapping import as_mappings
 from ecsgl.components.spatial.view_state import Plane, as_plane
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, EcsglError
-from ecsgl.core.schema import declared, schema
+from ecsgl.core.schema import declared, declared_members
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.items import Items, ItemsSetting
 from ecsgl.ecs.tracked import Setting, Tracked
@@ -319,5 +319,5 @@ def _fitting(shader: Shader, given: Mapping[str, Any]) -> Iterator[tuple[str, An
             yield from shader.checked("", {name: value}).items()
 
 
-_BEYOND_COLOR = schema(Material).keys() - {"name", "color"}
+_BEYOND_COLOR = declared_members(Material).keys() - {"name", "color"}
 NEUTRAL = Material(name="neutral")

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief, suggest
+from ecsgl.core.tuples import NamedTuple
 
 STAGES = ("common", "vertex", "surface", "fragment")
 MAX_FILE_BYTES = 2**20
@@ -21,6 +22,8 @@ _TAKEN = frozenset(
     volatile public static extern external interface long short double half fixed unsigned superp
     input output filter sizeof cast namespace using texture""".split()  # noqa: SIM905
 )
+_TYPES = ("vec", "mat", "sampler")  # Few names have one, so the pattern is seldom compiled.
+_TYPE = r"[biu]?((vec|mat)[234](x[234])?|sampler([123]D|Cube|Buffer)\w*)"
 
 
 class Snippet(NamedTuple):
@@ -94,13 +97,12 @@ class Code(NamedTuple):
 def as_name(label: str, value: Any) -> str:
     """Names go into GLSL, so nothing but an identifier is let through."""
     name = checks.text(label, value)
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*(?<!_)", name) or "__" in name or name[:3] == "gl_":
+    plain = name.isascii() and name.isidentifier() and all(name.split("_"))
+    if not plain or name[:3] == "gl_":
         raise BadValueError(
             f"{label} must be letters, digits and single underscores: {brief(name)}."
         )
-    if name in _TAKEN or re.fullmatch(
-        r"[biu]?((vec|mat)[234](x[234])?|sampler([123]D|Cube|Buffer)\w*)", name
-    ):
+    if name in _TAKEN or (any(word in name for word in _TYPES) and re.fullmatch(_TYPE, name)):
         raise BadValueError(
             f"{label} cannot be {name!r}, which GLSL or ecsgl uses. Try 'my_{name}'."
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike
 from ecsgl.core.limits import Limits
 from ecsgl.core.schema import declared
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.parts import Array, Part, Region, as_region, editing
 from ecsgl.ecs.tracked import Setting, Tracked
-from ecsgl.imaging.image_files import read_image
+from ecsgl.imaging import image_files
 from ecsgl.imaging.pixels import full_scale
 
 Filter = str | tuple[str, str]
@@ -122,7 +123,7 @@ class Texture(Tracked):
         anisotropy: int | None = None,
     ) -> Self:
         """Any image file that Pillow reads, turned upright. An .hdr or .exr is linear floats."""
-        return cls(read_image(path), filter=filter, wrap=wrap, anisotropy=anisotropy)
+        return cls(image_files.read_image(path), filter=filter, wrap=wrap, anisotropy=anisotropy)
 
     @classmethod
     def puff(cls, ragged: float = 1.0, sheet: Any = 1, side: int = 64, seed: int = 0) -> Self:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.core import checks
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.vectors import floats
 
 

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
-from ecsgl.components.mesh import mesh_checks, primitives
+from ecsgl.components.mesh import mesh_checks, polylines, primitives
 from ecsgl.components.mesh.drawable import Drawable, Piece, Walk
 from ecsgl.components.mesh.geometry import DERIVED, Geometry, VertexAttributes
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
-from ecsgl.components.mesh.polylines import polylines
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core import checks
@@ -156,7 +155,7 @@ class Mesh(Drawable):
         along Y and blue along Z. `closed` joins each line's ends. The vertices keep their order,
         and `attributes["line"]` has the number of each one's line.
         """
-        return cls(**polylines(lines, colors, closed))
+        return cls(**polylines.polylines(lines, colors, closed))
 
     @classmethod
     def cube(cls, size: Any = 1.0) -> Self:

@@ -81,15 +81,17 @@ def _join(sheets: Sequence[Arrays]) -> Arrays:
     }
 
 
-def _rectangle(right: Any, up: Any, centre: Any = 0, cells: Sequence[int] = (1, 1)) -> Arrays:
+def _rectangle(right: Any, up: Any, cells: Sequence[int] = (1, 1)) -> Arrays:
     across, down = (np.linspace(-0.5, 0.5, n + 1) for n in cells)
-    return _sheet(centre + across[:, None] * right - down[:, None, None] * up)
+    return _sheet(0 + across[:, None] * right - down[:, None, None] * up)  # 0 + -0.0 is 0.0.
 
 
 def cube(size: Any) -> Arrays:
     x, y, z = np.diag(_three_sides("size", size))
     sides = [(x, y, z), (-x, y, -z), (-z, y, x), (z, y, -x), (x, -z, y), (x, z, -y)]
-    return _join([_rectangle(right, up, out / 2) for right, up, out in sides])
+    square = _rectangle(*np.eye(3)[:2])
+    u, v, _ = square["positions"].T[..., None]
+    return _join([square | {"positions": out / 2 + u * right + v * up} for right, up, out in sides])
 
 
 def quad(size: Any) -> Arrays:

@@ -10,11 +10,10 @@ from typing import Any
 
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_key import MaterialKey
-from ecsgl.components.material.material_table import MaterialTable
 from ecsgl.components.material.snippets import Code, Declarations
 from ecsgl.components.material.texture import Map
+from ecsgl.components.mesh import instances
 from ecsgl.components.mesh.drawable import Drawable
-from ecsgl.components.mesh.instances import Instances, Instancing
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.mesh.mesh_checks import ATTRIBUTE
 from ecsgl.core.errors import BadValueError, suggest
@@ -36,7 +35,8 @@ def fitted(types: tuple[type, ...]) -> dict[str, Any]:
 def check_entity(components: Mapping[type, Any]) -> None:
     """What can be told before a frame. Other drawables, and later edits, are checked in one."""
     get, named = components.get, fitted(tuple(components))
-    mesh, table, material = get(Mesh), get(MaterialTable), get(Material)
+    mesh, material = get(Mesh), get(Material)
+    table = get(named["MaterialTable"]) if "MaterialTable" in named else None
     if "Sprite" in named and any(map(isinstance, components.values(), repeat(Drawable))):
         raise BadValueError(
             "An entity cannot have a Sprite and a mesh, text or shape. Give one of them an entity "
@@ -52,11 +52,11 @@ def check_entity(components: Mapping[type, Any]) -> None:
                 f"An entity cannot have {guide} and a mesh, text or shape. Spawn {guide}() on an "
                 "entity of its own."
             )
-    if Instances in components:
+    if "Instances" in named:
         if "Volume" in named:
-            check_repeatable(components[named["Volume"]], components[Instances])
+            check_repeatable(components[named["Volume"]], components[named["Instances"]])
         for component in components.values():
-            if isinstance(component, Instancing):
+            if isinstance(component, instances.Instancing):
                 component.check_beside(components)
     if mesh is None:
         return
@@ -80,10 +80,10 @@ def refuse_billboard(shape: object) -> None:
     )
 
 
-def check_repeatable(volume: Drawable | None, instances: Instances | str | None) -> None:
-    if volume is not None and instances is not None:
+def check_repeatable(volume: Drawable | None, copies: instances.Instances | str | None) -> None:
+    if volume is not None and copies is not None:
         raise BadValueError(
-            f"{instances} cannot repeat {volume}. Spawn an entity for each copy; "
+            f"{copies} cannot repeat {volume}. Spawn an entity for each copy; "
             "they can all share the Volume."
         )
 

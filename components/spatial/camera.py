@@ -11,7 +11,10 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.vectors import Quat, Vec3
 
+# A new view's pose. Not the origin, so that assigning the origin counts as placing the camera.
+UNPLACED = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
 _distance = checks.optional(checks.positive)
 
 

@@ -12,9 +12,7 @@ from ecsgl.ecs import field_types
 from ecsgl.ecs.columns import Column, Field
 from ecsgl.maths.vectors import Quat, Vec2, Vec3
 
-# A new view's pose. Not the origin, so that assigning the origin counts as placing the camera.
-UNPLACED = (Vec3(0, 0, 2.0**-40), Quat(0, 0, 0, 1))
-BEHIND = Vec3(0, 2, 6 + 2.0**-40)  # Likewise no offset that is typed, so it can be turned upright.
+BEHIND = Vec3(0, 2, 6 + 2.0**-40)  # No offset that is typed, so that it can be turned upright.
 STEEPEST = 89.0
 _ZOOM = field_types.scalar("d", checks.number(1e-9, 1e9))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Iterable, Set
 from functools import cache
 from importlib import import_module
@@ -24,6 +25,27 @@ def load(home: str) -> Any:
             gc.freeze()
             gc.unfreeze()
     return found
+
+
+def defer(package: str, *modules: str) -> None:
+    """After this, `from package import module` imports nothing until `module.name` is first used.
+
+    It is called in the package's `__init__`. `from package.module import name` still loads it.
+    """
+    for module in modules:
+        setattr(sys.modules[package], module, _Deferred(f"{package}.{module}"))
+
+
+class _Deferred:
+    """A module's stand-in. Unlike `importlib`'s `LazyLoader`, it is safe among threads in 3.11."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __getattr__(self, name: str) -> Any:
+        module = import_module(self.__name__)
+        self.__dict__ = vars(module)  # From now on, a name is found with no call.
+        return getattr(module, name)
 
 
 class Awaiting(Protocol):

@@ -18,29 +18,19 @@ import types
 import typing
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import MISSING, dataclass, replace
-from typing import (
-    Annotated,
-    Any,
-    Generic,
-    Literal,
-    NamedTuple,
-    NewType,
-    Self,
-    TypeVar,
-    overload,
-)
+from dataclasses import MISSING
+from typing import Annotated, Any, Generic, Literal, NewType, Self, TypeVar, overload
 
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadTypeError, suggest_field
+from ecsgl.core.tuples import NamedTuple
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 Entity = NewType("Entity", int)  # As an annotation, it marks a reference to an entity.
 
 
-@dataclass(frozen=True)
-class Domain:
+class Domain(NamedTuple):
     """The values that a field takes, as far as that is known."""
 
     type: Any = object
@@ -96,6 +86,12 @@ def declared(getter: F, hint: Any = None) -> F:
 
 def is_declared(member: object) -> bool:
     return isinstance(member, property) and hasattr(member.fget, "declared")
+
+
+def declared_members(cls: type) -> dict[str, Any]:
+    """The descriptors of its fields, for those who need no schema of them."""
+    members = (one for base in reversed(cls.__mro__) for one in vars(base).items())
+    return {k: v for k, v in members if isinstance(v, Declared) or is_declared(v)}
 
 
 def is_users(cls: type) -> bool:
@@ -187,7 +183,7 @@ def domain_of(check: Callable[..., Any]) -> Domain:
     if "item" in facts:
         facts["item"] = domain_of(facts["item"])
     if "like" in facts:
-        return replace(domain_of(facts.pop("like")), **facts)
+        return domain_of(facts.pop("like"))._replace(**facts)
     return Domain(**facts) if facts else _hinted(_returns(check))
 
 
@@ -202,7 +198,8 @@ def _hinted(hint: Any) -> Domain:
         return Domain(type(parts[0]), choices=parts)
     if origin in (typing.Union, types.UnionType):
         rest = [one for one in parts if one is not type(None)]
-        return replace(Domain() if rest[1:] else _hinted(rest[0]), optional=len(rest) < len(parts))
+        domain = Domain() if rest[1:] else _hinted(rest[0])
+        return domain._replace(optional=len(rest) < len(parts))
     if isinstance(origin, type) and issubclass(origin, Mapping):
         return Domain(dict, item=_hinted(parts[-1]))
     if origin in (tuple, list, set, frozenset) and len(set(parts) - {...}) == 1:

@@ -11,6 +11,7 @@ import operator
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from itertools import chain
+from types import GenericAlias
 from typing import Any, Generic, Protocol, TypeVar
 from weakref import ref
 
@@ -70,6 +71,7 @@ class Value(Signal, Generic[T]):
     """A variable."""
 
     __slots__ = ("_value",)
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore  # Quicker than typing's.
 
     def __init__(self, value: T) -> None:
         self._readers, self._value = {}, value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -54,7 +54,7 @@ class Field(property, Declared, Generic[T]):
     def describe(self, name: str) -> FieldInfo:
         default = self.kind.value(self.default)
         known = Domain() if self.kind.shape else domain_of(self.kind.cell)
-        return FieldInfo(name, replace(known, type=type(default)), default)
+        return FieldInfo(name, known._replace(type=type(default)), default)
 
     def _accessors(self) -> tuple[Callable[[Column], T], Callable[[Column, Any], None]]:
         # Closures, because looking these up on `self` would double the cost of a write.

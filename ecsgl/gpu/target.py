@@ -12,10 +12,9 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.gpu import raw
+from ecsgl.gpu import raw, srgb_copy
 from ecsgl.gpu.device import Device, R, Releasable
 from ecsgl.gpu.readback.pool import ReadbackPool
-from ecsgl.gpu.srgb_copy import SrgbCopy, blits_srgb
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.
 _HAZE = 2**31  # A volume adds it to the face in its ids, where it is less than half opaque.
@@ -190,7 +189,7 @@ class ColorTarget(Target):
             plain.scissor = self.framebuffer.scissor
             plain.use()  # A blit obeys the scissor of whatever is in use.
             source: Any = drawn.color_attachments[0]
-            if source.dtype == "f1" and not blits_srgb(self._device):
+            if source.dtype == "f1" and not srgb_copy.blits_srgb(self._device):
                 plain.viewport = plain.scissor
                 self._srgb_copy.draw(source)
             else:
@@ -219,7 +218,7 @@ class ColorTarget(Target):
     def copy_from(self, other: ColorTarget) -> None:
         """Make `picture` equal that of another of its size."""
         self.overwrite(None)
-        if blits_srgb(self._device):
+        if srgb_copy.blits_srgb(self._device):
             call, whole = self._device.raw, (0, 0, *self.size)
             call("BindFramebuffer", raw.READ_FRAMEBUFFER, other._resolved.glo)
             call("ReadBuffer", raw.COLOR_ATTACHMENT0)
@@ -232,7 +231,7 @@ class ColorTarget(Target):
         """Copy a rectangle of `picture`, with its top row first."""
         x, y, width, height = self._from_bottom(rect)
         other.use()
-        if blits_srgb(self._device):
+        if srgb_copy.blits_srgb(self._device):
             call, corners = self._device.raw, (x, y + height, x + width, y, 0, 0, width, height)
             call("BindFramebuffer", raw.READ_FRAMEBUFFER, self._resolved.glo)
             call("ReadBuffer", raw.COLOR_ATTACHMENT0)  # Reading depths leaves it at none.
@@ -242,8 +241,8 @@ class ColorTarget(Target):
         self.framebuffer.use()
 
     @cached_property
-    def _srgb_copy(self) -> SrgbCopy:
-        copy = SrgbCopy.lease(self._device)
+    def _srgb_copy(self) -> srgb_copy.SrgbCopy:
+        copy = srgb_copy.SrgbCopy.lease(self._device)
         self._own(SimpleNamespace(release=copy.release))  # The device frees an object only once.
         return copy
 

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.shader import confirm
@@ -14,10 +14,11 @@ from ecsgl.components.material.texture import Filter, Image, Map, Wrap
 from ecsgl.core.errors import ShaderError
 from ecsgl.core.memory.cache import Family, Lease, ResourceCache
 from ecsgl.core.signals import Derived, on_release, untracked
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Sampled
-from ecsgl.gpu.resources.images import FlatImage, ImageStack, RenderTextureImage
+from ecsgl.gpu.resources import images
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import Mirror, Resource, VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
@@ -44,7 +45,7 @@ class Key(NamedTuple):
 class _LiveImage(NamedTuple):
     """The GPU's copy of an image, which takes its edits when a draw binds it."""
 
-    copy: FlatImage
+    copy: images.FlatImage
     image: Image
 
     @property
@@ -70,11 +71,11 @@ class Resources:
     def image(
         self, image: Image, filter: Filter, wrap: Wrap, usage: str = "color", anisotropy: int = 1
     ) -> Sampled:
-        held: FlatImage
+        held: images.FlatImage
         if isinstance(image, RenderTexture):
-            held = self.mirror(image, None, partial(RenderTextureImage, self.device))
+            held = self.mirror(image, None, partial(images.RenderTextureImage, self.device))
         else:
-            held = self.mirror(image, usage, partial(FlatImage, self.device, usage))
+            held = self.mirror(image, usage, partial(images.FlatImage, self.device, usage))
         return self.sampled(held, "nearest" if usage == "integer" else filter, wrap, anisotropy)
 
     def map(self, map: Map, usage: str, *, tiles: bool, channel: bool = False) -> Sampled:
@@ -87,7 +88,7 @@ class Resources:
         first, layers = maps[0], [one.image.pixels for one in maps]
         sources = tuple((weakref.ref(one.image), one.image.revision) for one in maps)
         form = usage, first.crisp
-        stack = self._fixed(Key(sources, "image", form), ImageStack, (layers, *form))
+        stack = self._fixed(Key(sources, "image", form), images.ImageStack, (layers, *form))
         return self.sampled(stack, first.filter, *self._sampling(first, tiles=tiles, channel=True))
 
     def live_map(self, map: Map, usage: str, *, tiles: bool) -> Sampled:

@@ -7,13 +7,13 @@ them can clash with the generator's own.
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from ecsgl.components.material.snippets import Code, Declarations, Snippet
 from ecsgl.components.material.uniforms import glsl_type, rows_of
+from ecsgl.core.tuples import NamedTuple
+from ecsgl.shaders import scoping
 from ecsgl.shaders.key import ShadingKey
 from ecsgl.shaders.quoting import Quoter
-from ecsgl.shaders.scoping import enclosed, reached
 
 
 class Parameter(NamedTuple):
@@ -151,7 +151,7 @@ def functions(
             pieces["functions"] += f"void run_{stage}_({head}) {{{{\n{body}}}}}\n"
             pieces[f"run_{stage}"] = f"    run_{stage}_({', '.join(p.argument for p in used)});\n"
     if pieces["functions"] and code.common.text:
-        common = reached(code.common, snippets.values())
+        common = scoping.reached(code.common, snippets.values())
         shared = _with_discard(discards[0], quote(common))
-        pieces["functions"] = enclosed(common, shared + pieces["functions"])
+        pieces["functions"] = scoping.enclosed(common, shared + pieces["functions"])
     return pieces

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from ecsgl.components.material.snippets import Snippet, without_comments
 
@@ -21,13 +21,6 @@ def enclosed(common: Snippet, text: str) -> str:
     macros = re.findall(r"#\s*define\s+(\w+)", without_comments(common.text))
     renamed = "".join(f"#define {name} common_{name}\n" for name in names)
     return renamed + text + "".join(f"#undef {name}\n" for name in names + macros)
-
-
-def without_macros(macros: Mapping[str, int], text: str) -> str:
-    """`text`, in which the names of the generator's macros are free for the user."""
-    names = sorted(macros.keys() & set(re.findall(r"\w+", text)))
-    hidden = "".join(f"#undef {name}\n" for name in names)
-    return hidden + text + "".join(f"#define {name} {macros[name]:d}\n" for name in names)
 
 
 def reached(common: Snippet, callers: Iterable[Snippet]) -> Snippet:

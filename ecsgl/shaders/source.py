@@ -6,11 +6,11 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import Protocol, Self
 
 from ecsgl.components.material.snippets import Code, Snippet
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders.quoting import Quoter, marked
-from ecsgl.shaders.scoping import without_macros
 
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.
 _USERS_CODE = ("lights", "user_vertex_functions", "user_pixel_functions")
@@ -45,11 +45,18 @@ def assemble(
     stages: Sequence[str], defines: Mapping[str, int], inserts: Mapping[str, str], quoter: Quoter
 ) -> Source:
     """`stages` names the vertex and the fragment shader."""
-    guarded = {k: without_macros(defines, inserts[k]) for k in _USERS_CODE if k in inserts}
+    guarded = {k: _without_macros(defines, inserts[k]) for k in _USERS_CODE if k in inserts}
     defines = {"TILED": 0, **defines}
     head = "#version 330 core\n" + "".join(f"#define {k} {v:d}\n" for k, v in defines.items())
     vertex, fragment = (head + expand(name, {**inserts, **guarded}) for name in stages)
     return Source(vertex, fragment, quoter.snippets)
+
+
+def _without_macros(macros: Mapping[str, int], text: str) -> str:
+    """`text`, in which the names of the generator's macros are free for the user."""
+    names = sorted(macros.keys() & set(re.findall(r"\w+", text)))
+    hidden = "".join(f"#undef {name}\n" for name in names)
+    return hidden + text + "".join(f"#define {name} {macros[name]:d}\n" for name in names)
 
 
 def expand(name: str, inserts: Mapping[str, str]) -> str:

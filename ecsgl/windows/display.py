@@ -11,7 +11,8 @@ from ecsgl.imaging.colors import Color
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.drawing import Drawing
-from ecsgl.windows.inputs.input import Clicked, Input, WindowListener
+from ecsgl.windows.inputs import events
+from ecsgl.windows.inputs.input import Input, WindowListener
 from ecsgl.windows.surface import Offscreen, Onscreen, Size
 from ecsgl.windows.window import Window
 from ecsgl.world.bridge import esper_bridge
@@ -107,7 +108,7 @@ class Display:
             view.controller.zoom(happened.scroll, self.input.mouse)
         for click in happened.clicks:
             if view := click.window.view_at(*click.start):
-                self.frame.world.emit(Clicked(click.window, view, click.start, click.button))
+                self.frame.world.emit(events.Clicked(click.window, view, click.start, click.button))
         for event in happened.posted:
             self.frame.world.emit(event)
 

@@ -11,15 +11,15 @@ from ecsgl.core.signals import untracked
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.order import PlacedPass
 from ecsgl.systems.frame import Frame
-from ecsgl.windows.views.host import ViewHost
-from ecsgl.windows.views.linking import Link
-from ecsgl.windows.views.render_texture import RenderTextureSource
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.schedule import timed
 
 if TYPE_CHECKING:
     from ecsgl.windows.refining import Refiner
     from ecsgl.windows.truth.history import History
+    from ecsgl.windows.views.host import ViewHost
+    from ecsgl.windows.views.linking import Link
+    from ecsgl.windows.views.render_texture import RenderTextureSource
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.spatial.class_label import ClassLabel
+from ecsgl.components.spatial import class_label
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.gpu.target import ColorTarget, IdTarget
@@ -167,7 +167,7 @@ def _decoded(target: ColorTarget, rects: Any, codes: Any) -> NDArray[np.float32]
 
 def _labels(scene: RenderWorld, slots: Rows) -> NDArray[np.int32]:
     """By slot, and a last 0. One of `slots` without a label takes its nearest ancestor's."""
-    labels = np.append(scene.store.table(ClassLabel).arrays[0], 0).astype(np.int32)
+    labels = np.append(scene.store.table(class_label.ClassLabel).arrays[0], 0).astype(np.int32)
     above = slots
     while len(slots):
         labels[slots] = labels[above]

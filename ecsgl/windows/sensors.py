@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.camera_rigs import UNPLACED
+from ecsgl.components.spatial.camera import UNPLACED, Camera
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError, brief

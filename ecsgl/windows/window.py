@@ -23,8 +23,8 @@ from ecsgl.core.files import PathLike, as_path
 from ecsgl.core.interrupts import completed
 from ecsgl.core.signals import Value
 from ecsgl.core.typo_hints import called_as
+from ecsgl.imaging import image_files
 from ecsgl.imaging.colors import Color, as_color
-from ecsgl.imaging.image_files import image_format, is_hdr, write_image
 from ecsgl.imaging.pixels import to_rgba8
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.passes.image import COLOR, IDS
@@ -35,8 +35,8 @@ from ecsgl.windows import reading
 from ecsgl.windows.closing import close_all
 from ecsgl.windows.drawing import Drawing
 from ecsgl.windows.surface import Offscreen, Size
+from ecsgl.windows.views import picking
 from ecsgl.windows.views.camera_controller import CameraController
-from ecsgl.windows.views.picking import describe_hit
 from ecsgl.windows.views.view import BaseView
 from ecsgl.windows.views.viewport import cells
 
@@ -341,16 +341,18 @@ class Window:
         """
         self._check_open()
         dpi = checks.optional(checks.number(1, 65535))("dpi", dpi)
-        read = partial(self.read, "radiance" if is_hdr(path) else "color", refine=refine)
+        hdr = image_files.is_hdr(path)
+        read = partial(self.read, "radiance" if hdr else "color", refine=refine)
         if size is None and dpi is None:
-            write_image(path, read())
+            image_files.write_image(path, read())
             return
         from ecsgl.windows import poster
 
-        if not is_hdr(path):
-            image_format(as_path(path))  # Before the long wait.
+        if not hdr:
+            image_files.image_format(as_path(path))  # Before the long wait.
         surface = poster.surface_for(self.size, size, dpi)
-        write_image(path, poster.read_on(self, surface, self._frame.device.max_size, read), dpi)
+        pixels = poster.read_on(self, surface, self._frame.device.max_size, read)
+        image_files.write_image(path, pixels, dpi)
 
     def widget(self, step: Callable[[float], object] | None = None) -> Any:
         """A live view for Jupyter, which takes the mouse and keys, and follows edits in any cell.
@@ -396,7 +398,7 @@ class Window:
         if not entity:
             return None
         depth = float(ids.read_depth((*pixel, 1, 1))[0, 0])
-        found = describe_hit(view.tile.view, pixel, slot, face, depth)
+        found = picking.describe_hit(view.tile.view, pixel, slot, face, depth)
         return Hit(entity, view=view, instance=instance - 1 if instance else None, **found)
 
     def close(self) -> None:

@@ -5,46 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from ecsgl.components.material.material import Material
 from ecsgl.ecs.tracked import Tracked
+from ecsgl.world import edits
 
 Handler = Callable[[Any], object]
-
-
-@dataclass(frozen=True)
-class Changed:
-    """A part of an asset that the world uses was edited: "geometry", "image", "sampler"...
-
-    `source` is the asset, and `part` is that name.
-    """
-
-    source: Any
-    part: str
-
-
-@dataclass(frozen=True)
-class MaterialChanged:
-    """A material that the world uses was edited.
-
-    `material` is that one.
-    """
-
-    material: Material
-
-
-@dataclass(frozen=True)
-class MaterialReplaced:
-    """An entity has another material than it had. None stands for no material.
-
-    `entity` had `old`, and now has `new`.
-    """
-
-    entity: int
-    old: Any
-    new: Any
 
 
 class Events:
@@ -61,7 +28,8 @@ class Events:
     @property
     def hears_edits(self) -> bool:
         """Whether any handler is for the edits of assets."""
-        return Changed in self.handlers or MaterialChanged in self.handlers
+        heard = self.handlers
+        return bool(heard) and (edits.Changed in heard or edits.MaterialChanged in heard)
 
     def post(self, event: Any, subject: Hashable | None = None) -> None:
         """Queue an event, in place of any that waits for the same subject."""
@@ -73,22 +41,22 @@ class Events:
             wake()
         if not self.hears_edits:
             return
-        self.post(Changed(origin, part), (Changed, id(origin), part))
+        self.post(edits.Changed(origin, part), (edits.Changed, id(origin), part))
         if isinstance(origin, Material):
-            self.post(MaterialChanged(origin), (MaterialChanged, id(origin)))
+            self.post(edits.MaterialChanged(origin), (edits.MaterialChanged, id(origin)))
 
     def material_replaced(self, entity: int, old: Any, new: Any) -> None:
-        if old is new:
+        if old is new or not self.handlers:
             return
-        subject = (MaterialReplaced, entity)
+        subject = (edits.MaterialReplaced, entity)
         if earlier := self._waiting.pop(subject, None):
             old = earlier.old
         if old is not new:
-            self.post(MaterialReplaced(entity, old, new), subject)
+            self.post(edits.MaterialReplaced(entity, old, new), subject)
 
     def forget(self, entity: int) -> None:
         if self._waiting:
-            self._waiting.pop((MaterialReplaced, entity), None)
+            self._waiting.pop((edits.MaterialReplaced, entity), None)
 
     @contextmanager
     def muted(self) -> Iterator[None]:

@@ -17,8 +17,8 @@ from ecsgl.ecs.column_batches import ColumnBatch, ObjectBatch, QueryBatch
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, read_only
+from ecsgl.world import asset_batch
 from ecsgl.world.archetype import Archetype, Types
-from ecsgl.world.asset_batch import AssetBatch
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
 
@@ -131,7 +131,7 @@ class Query:
             return batch_type(entities, found.slots, found.index, found.store.table(cls))
         fetch = partial(self._get, component_type=cls)
         if issubclass(cls, Tracked) and cls.role:
-            return AssetBatch(entities, fetch, found.slots, found.store, cls)
+            return asset_batch.AssetBatch(entities, fetch, found.slots, found.store, cls)
         return ObjectBatch(entities, fetch)
 
 

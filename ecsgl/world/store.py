@@ -18,10 +18,10 @@ from ecsgl.core.limits import Limits
 from ecsgl.ecs.columns import Column, ColumnTable, table_of
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.maths.rows import Rows, grown
+from ecsgl.world import holding
 from ecsgl.world.archetype import Archetype, Arrange, Types, arranged
 from ecsgl.world.asset_index import ROLES, AssetIndex
 from ecsgl.world.events import Events
-from ecsgl.world.holding import HoldingTable
 
 _SPARE_LAYOUTS = 64
 
@@ -69,7 +69,7 @@ class Store:
     def table(self, cls: type[Column]) -> ColumnTable:
         if cls not in self.tables:
             self.tables[cls] = (
-                HoldingTable(cls, self) if cls.holds else ColumnTable(cls, self.capacity)
+                holding.HoldingTable(cls, self) if cls.holds else ColumnTable(cls, self.capacity)
             )
             self.tables[cls].world = self.world
         return self.tables[cls]

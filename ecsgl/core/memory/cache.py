@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from ecsgl.core.memory.refcounts import RefCounts
+from ecsgl.core.tuples import NamedTuple
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -24,6 +25,8 @@ class Family(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Entry(Generic[K, V]):
+    """A resource, and what the cache knows of it."""
+
     key: K
     value: V
     size: int

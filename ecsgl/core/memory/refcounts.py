@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from types import GenericAlias
 from typing import Any, Generic, TypeVar
 
 from ecsgl.core.signals import on_release
@@ -32,6 +33,8 @@ class RefCounts(dict[K, int]):
 
 class Shared(Generic[K, V]):
     """A value for each key, made for its first holder and freed with its last."""
+
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore  # Quicker than typing's.
 
     def __init__(self, make: Callable[[K], V], free: Callable[[V], object]) -> None:
         self.values: dict[K, V] = {}

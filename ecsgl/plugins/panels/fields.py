@@ -74,11 +74,11 @@ def chosen(target: Any, names: Sequence[str], ranges: Mapping[str, Any]) -> list
 
 def _narrowed(field: FieldRow, given: Any) -> Domain:
     if isinstance(given, list | range) and given:
-        return dataclasses.replace(field.domain, choices=tuple(given))
+        return field.domain._replace(choices=tuple(given))
     if isinstance(given, tuple) and len(given) == 2:
         low, high = checks.several(checks.finite)(f"The range of {field.name}", given)
         if low < high:
-            return dataclasses.replace(field.domain, low=low, high=high, strict=False, choices=())
+            return field.domain._replace(low=low, high=high, strict=False, choices=())
     raise errors.BadValueError(
         f"{field.name}= takes a range as (low, high), or a list of choices, not "
         f"{errors.brief(given)}."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from ecsgl.components.mesh.drawable import Piece, resolve
 from ecsgl.components.mesh.geometry import Geometry
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.signals import track
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths import linalg
+from ecsgl.render.batching import nesting
 from ecsgl.render.batching.draw_spec import DrawSpec
-from ecsgl.render.batching.nesting import has_inside
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.batch_keys import BatchKey
@@ -70,7 +71,7 @@ class DrawBatch:
         corners empty. It is 0 for what has no inside."""
         if not any(spec.solid for spec in self.specs):
             return 0
-        if not has_inside([piece.mesh.geometry for piece in self.pieces], self.box):
+        if not nesting.has_inside([piece.mesh.geometry for piece in self.pieces], self.box):
             return 0
         if len(self.pieces) > 1 or not self.specs[0].rigid:
             return 2

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, ranges, run_starts
+from ecsgl.render.batching import nesting
 from ecsgl.render.batching.batch_table import (
     BLENDED,
     GROUND,
@@ -19,7 +21,6 @@ from ecsgl.render.batching.batch_table import (
     BatchTable,
 )
 from ecsgl.render.batching.grouping import Groups
-from ecsgl.render.batching.nesting import nested
 from ecsgl.render.scene.render_world import RenderWorld
 
 
@@ -72,9 +73,9 @@ def blended_entities(table: BatchTable, groups: Groups, numbers: Rows) -> Blende
     return Blended(groups.order[chosen], each[chosen])
 
 
-def nesting(scene: RenderWorld, table: BatchTable, blended: Blended) -> tuple[Rows, Rows]:
+def nested_pairs(scene: RenderWorld, table: BatchTable, blended: Blended) -> tuple[Rows, Rows]:
     """Pairs of an outer and an inner entity, as places among the blended."""
-    return nested(scene, blended.slots, table.batches["fullness"].take(blended.batches))
+    return nesting.nested(scene, blended.slots, table.batches["fullness"].take(blended.batches))
 
 
 def back_to_front(
@@ -86,8 +87,8 @@ def back_to_front(
 ) -> tuple[Rows, Rows]:
     """Entries in the order of drawing, and their batches. Ties go by entity.
 
-    `solids` is their `nesting`, in 3D. There a shape with two sides has two entries, and what lies
-    inside it goes between.
+    `solids` is their `nested_pairs`, in 3D. There a shape with two sides has two entries, and what
+    lies inside it goes between.
     """
     entries, numbers = slots, batches = blended
     keys: list[Any] = [entities := scene.entities(slots), nearness]

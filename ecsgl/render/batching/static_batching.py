@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakSet, ref
 
 import numpy as np
@@ -20,8 +20,9 @@ from ecsgl.core.memory.allocator import Allocator
 from ecsgl.core.memory.cache import Lease
 from ecsgl.core.memory.refcounts import Interner, RefCounts, Shared
 from ecsgl.core.signals import Signal, on_release
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.draws import Draw
-from ecsgl.gpu.resources.merged import PAGE, MergedDraw, MergedMeshes
+from ecsgl.gpu.resources import merged
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
@@ -43,8 +44,8 @@ class StaticBatch:
     def __init__(self, resources: Resources, format: Hashable) -> None:
         self.number, self.format, self._cache = next(_numbers), format, resources.cache
         self._key = Key("small meshes", "merged", self.number)
-        self._lease: Lease[Key, MergedMeshes] = self._cache.acquire(
-            self._key, lambda: (MergedMeshes(resources.device), 0)
+        self._lease: Lease[Key, merged.MergedMeshes] = self._cache.acquire(
+            self._key, lambda: (merged.MergedMeshes(resources.device), 0)
         )
         self.meshes = self._lease.value
         self.places = np.zeros(0, _PLACE)  # By member.
@@ -153,7 +154,7 @@ class StaticBatcher:
         self._batches: dict[int, StaticBatch] = {}
         self._shrunk: set[StaticBatch] = set()
         self._slots = Shared[Hashable, GpuTable](self._slot_table, GpuTable.release)
-        self._draws = Shared(self._new_draw, MergedDraw.release)
+        self._draws = Shared(self._new_draw, lambda draw: draw.release())
 
     @staticmethod
     def may_merge(draws: int) -> bool:
@@ -163,7 +164,7 @@ class StaticBatcher:
         self, table: BatchTable, rows: Rows, entries: Rows, writes: PassKey, view: Hashable
     ) -> tuple[list[Draw], NDArray[np.bool_]]:
         """Draws for some of these rows, each of which has one entry; and which rows those are."""
-        kinds, merged, draws = table.rows["kind"].take(rows), np.zeros(len(rows), bool), []
+        kinds, taken, draws = table.rows["kind"].take(rows), np.zeros(len(rows), bool), []
         for kind in (np.bincount(kinds)[1:] >= FEWEST).nonzero()[0].tolist():
             places = (kinds == kind + 1).nonzero()[0]
             self._admit(table, rows[places])
@@ -174,11 +175,11 @@ class StaticBatcher:
             own, owner = places[pools != 0], np.full(len(batch.places), -1)
             owner[table.rows["member"].take(rows[own])] = own
             members = (owner >= 0).nonzero()[0]
-            merged[own := owner[members]] = True
+            taken[own := owner[members]] = True
             shown = self._slots.lease((view, writes, kind, batch.number))
             draws.append(self._draw(batch, table, rows[own[0]], writes, shown))
             _choose(draws[-1], batch, shown, members, entries[own])
-        return list(draws), merged
+        return list(draws), taken
 
     def tidy(self) -> None:
         """Copies are the first to go when what is in use is over the budget."""
@@ -216,7 +217,7 @@ class StaticBatcher:
 
     def _draw(
         self, batch: StaticBatch, table: BatchTable, row: int, writes: PassKey, shown: GpuTable
-    ) -> MergedDraw:
+    ) -> merged.MergedDraw:
         """`row` is that of any of the members, which has the textures that all of them read."""
         resources, spec = self._resources, table.specs[row]
         batch.signal.track()
@@ -229,9 +230,9 @@ class StaticBatcher:
         draw.set_inputs(replace(spec.inputs, textures=textures))
         return draw
 
-    def _new_draw(self, key: tuple[StaticBatch, Program, GpuTable]) -> MergedDraw:
+    def _new_draw(self, key: tuple[StaticBatch, Program, GpuTable]) -> merged.MergedDraw:
         batch, program, _ = key
-        batch.draws.add(draw := MergedDraw(self._resources.device, program, batch.meshes))
+        batch.draws.add(draw := merged.MergedDraw(self._resources.device, program, batch.meshes))
         return draw
 
     def _slot_table(self, key: Hashable) -> GpuTable:
@@ -239,10 +240,10 @@ class StaticBatcher:
 
 
 def _choose(
-    draw: MergedDraw, batch: StaticBatch, shown: GpuTable, members: Rows, entries: Rows
+    draw: merged.MergedDraw, batch: StaticBatch, shown: GpuTable, members: Rows, entries: Rows
 ) -> None:
     places = batch.places.take(members)
     layers = places["layer"] - 1
-    shown.write(members, np.column_stack([layers % PAGE, entries]).astype(np.int32))
+    shown.write(members, np.column_stack([layers % merged.PAGE, entries]).astype(np.int32))
     shown.upload()
     draw.choose(places["index"], places["indices"], layers)

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
+from ecsgl.components.mesh import instances
 from ecsgl.components.mesh.drawable import Compound
 from ecsgl.components.mesh.gl_drawable import GLDrawable
-from ecsgl.components.mesh.instances import POOLED
 from ecsgl.components.mesh.mesh_checks import RIGGING
 from ecsgl.core import lazy
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.render.batching.grouping import Groups
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
-from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.draws import draw_specs
 from ecsgl.render.lights.table import LightTable
 from ecsgl.render.resources import Resources
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import SceneTable
 from ecsgl.render.views.render_view import RenderView, ViewHooks, ViewServices
+
+if TYPE_CHECKING:
+    from ecsgl.render.features.feature import Feature
 
 
 class Registration(NamedTuple):
@@ -80,13 +83,15 @@ FEATURES = (
     ),
     Registration(
         "render.features.instances.draws:INSTANCES",
-        lambda draw: draw.batch_key.instances not in (None, POOLED),
+        lambda draw: (own := draw.batch_key.instances) is not None and own is not instances.POOLED,
         ("Instances",),
     ),
     Registration(
         "render.features.particles.draws:PARTICLES",
-        lambda draw: draw.batch_key.instances is POOLED,
-        keyed=lambda scene: POOLED in scene.keys.roles["instances"].numbers.numbers,
+        lambda draw: (own := draw.batch_key.instances) is not None and own is instances.POOLED,
+        keyed=lambda scene: (
+            (keys := scene.keys.roles["instances"].numbers.numbers) and instances.POOLED in keys
+        ),
     ),
     Registration(
         "render.features.billboards.draws:BILLBOARDS",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -17,6 +17,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, GraphicsError
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, RowSignal, never, same, untracked
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import check_limits
 from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from ecsgl.components.mesh.validation import sampler_types
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief, suggest
 from ecsgl.core.memory.refcounts import Shared
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.columns import Field
 from ecsgl.gpu.device import R, releasable
 from ecsgl.gpu.draws import BLEND, CLEAR, REPLACE, Draw, Inputs, Pipeline
@@ -29,7 +29,7 @@ from ecsgl.render.passes.image import COLOR, DEPTH, IDS, ImagePool, PassImage
 from ecsgl.render.passes.replay import Replay
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
-from ecsgl.shaders.fullscreen import FullscreenKey
+from ecsgl.shaders import fullscreen
 from ecsgl.shaders.source import ShaderKey
 
 T = TypeVar("T")
@@ -53,10 +53,17 @@ class Uses(NamedTuple):
     direct: bool  # Whether what it writes is the window's own image.
 
 
-@dataclass(frozen=True)
 class _Kept:
-    key: Hashable
-    make: Callable[[], Any] = field(compare=False)
+    """A key that carries the way to make its value."""
+
+    def __init__(self, key: Hashable, make: Callable[[], Any]) -> None:
+        self.key, self.make = key, make
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Kept) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
 
 class PassServices:
@@ -204,7 +211,7 @@ class PassContext:
         draw.uniforms["image_size"] = into.size[0] / tile[2], into.size[1] / tile[3]
         draw.pipeline = BLEND if blend else REPLACE
         kinds = tuple((name, image.kind) for name, image in images.items())
-        self.fullscreen(FullscreenKey("effect", (), code, samplers, kinds), draw, into)
+        self.fullscreen(fullscreen.FullscreenKey("effect", (), code, samplers, kinds), draw, into)
         if was_lent:
             self._lend()
 

@@ -1,5 +1,9 @@
 """The id pass: the entity, depth and normal at each pixel's centre, never blended."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ecsgl.core.signals import untracked
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import IdTarget, NormalTarget
@@ -8,9 +12,11 @@ from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import IDS, NORMALS, PassImage
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.passes.scene_depths import draw_depths
-from ecsgl.render.views.pick_region import pick_region
-from ecsgl.render.views.view_2d import View2D
+from ecsgl.render.views import pick_region
 from ecsgl.shaders.key import ID_PASS, NORMAL_PASS, PassKey
+
+if TYPE_CHECKING:
+    from ecsgl.render.views.view_2d import View2D
 
 
 class IdPass(Pass):
@@ -32,7 +38,7 @@ class IdPass(Pass):
             _through_lens(frame, image, writes, views)
             return
         if rect and not normals and (pixel := _picked(frame)):
-            if (region := pick_region(frame.view, pixel)) is None:
+            if (region := pick_region.pick_region(frame.view, pixel)) is None:
                 return
             target.region, only = region
         try:

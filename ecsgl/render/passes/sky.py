@@ -6,7 +6,7 @@ from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.views.camera_view import CameraView
-from ecsgl.shaders.fullscreen import FullscreenKey
+from ecsgl.shaders import fullscreen
 
 
 class SkyPass(Pass):
@@ -22,4 +22,4 @@ class SkyPass(Pass):
 def _draw_sky(frame: PassContext, into: PassImage) -> None:
     key, inputs = frame.view.table.get().view_key, Inputs(3, Pipeline(cull=None))
     add_light_textures(frame.view.services.resources, inputs, key, physical=False)
-    frame.fullscreen(FullscreenKey("sky", key.lights), inputs, into)
+    frame.fullscreen(fullscreen.FullscreenKey("sky", key.lights), inputs, into)

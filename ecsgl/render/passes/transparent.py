@@ -10,7 +10,7 @@ from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
 from ecsgl.render.passes.scene_depths import copy_depths
-from ecsgl.shaders.fullscreen import FullscreenKey
+from ecsgl.shaders import fullscreen
 from ecsgl.shaders.key import COLOR_PASS
 
 
@@ -53,4 +53,4 @@ def _order_independent(frame: PassContext, image: PassImage) -> None:
     frame.view.draw(target, COLOR_PASS, [OIT], hdr=frame.hdr)
     for name, texture in zip(("accumulated", "weights"), target.end_oit(), strict=True):
         inputs.textures[name] = frame.view.services.resources.as_is(texture)
-    frame.fullscreen(FullscreenKey("oit"), inputs, image)
+    frame.fullscreen(fullscreen.FullscreenKey("oit"), inputs, image)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,18 +14,19 @@ from ecsgl.components.material.material import NEUTRAL, Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Compound, Drawable
-from ecsgl.components.mesh.instances import Instances
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space
 from ecsgl.core.memory.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.world.asset_index import AssetIndex
 
 if TYPE_CHECKING:
+    from ecsgl.components.mesh.instances import Instances
     from ecsgl.components.scientific.overlays import Overlays
     from ecsgl.components.spatial.billboard import Billboard
 

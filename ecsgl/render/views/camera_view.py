@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +14,10 @@ from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.table import TableStream
 from ecsgl.render.batching.batch import DrawBatch
 from ecsgl.render.batching.view_key import ViewKey
+from ecsgl.render.views import view_2d
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.lighting import Lighting, fog_of, lighting_of
 from ecsgl.render.views.render_view import RenderView, ViewServices
-from ecsgl.render.views.view_2d import View2D
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.render.views.view_uniforms import ViewUniforms
 
@@ -36,7 +35,9 @@ class CameraView(RenderView):
         self.casters = self._derive(lambda: self.lighting.get().casters, same)
         self._light_key = self._derive(lambda: self.lighting.get()[:2])
         self.fog = self._derive(lambda: fog_of(self.scene, self.layers.get()))
-        self._spaces = Shared(partial(View2D, self, settings), View2D.release)
+        self._spaces: Shared[str, view_2d.View2D] = Shared(
+            lambda space: view_2d.View2D(self, settings, space), lambda view: view.release()
+        )
         self.views_2d = self._derive(self._views_2d)  # Of the spaces in use, from the bottom up.
         self._lights, self._cells = Stream(self.scene.device), TableStream(self.scene.device)
 
@@ -109,7 +110,7 @@ class CameraView(RenderView):
     def _lighting(self) -> Lighting:
         return lighting_of(self.scene, self.layers.get(), self._datum.get(), self.camera.get)
 
-    def _views_2d(self) -> tuple[View2D, ...]:
+    def _views_2d(self) -> tuple[view_2d.View2D, ...]:
         return tuple(map(self._spaces.lease, self.scene.keys.spaces_2d.get()))
 
     def _uniforms(self) -> ViewUniforms:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ecsgl.components.light.environment import Fog
 from ecsgl.components.light.lights import DEFAULT_RIG
 from ecsgl.components.material.texture import Map
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.core.errors import BadValueError
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.datum import Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
@@ -21,6 +21,9 @@ from ecsgl.render.lights.table import Caster, Family, LightTable, entry
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.shaders.lights import BINNED, UNROLLED, LightKind, block_rows, sampler_name
+
+if TYPE_CHECKING:
+    from ecsgl.components.light.environment import Fog
 
 MAX_SHADOWED = 32
 Group = tuple[LightKind, Family, Floats]  # With a row for each light.

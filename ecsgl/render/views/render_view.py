@@ -325,7 +325,7 @@ class RenderView(ABC):
 
     def _find_nesting(self) -> tuple[Rows, Rows] | None:
         blended = None if self.space else self._unsorted.get()[1]
-        return blended and draw_queue.nesting(self.scene, self.table.get(), blended)
+        return blended and draw_queue.nested_pairs(self.scene, self.table.get(), blended)
 
     def _in_order(self, blended: Blended, nearness: Floats) -> tuple[Rows, Rows]:
         table, solids = self.table.get(), self._nesting.get()

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, Signal, Value, get_all, never, same, untracked
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
 from ecsgl.gpu.resources.program import SHADOW_CUTOFF
@@ -25,20 +26,11 @@ from ecsgl.maths.vectors import Vec3, X, Y, Z
 from ecsgl.render.batching.batch_table import PHASES, TRANSMITS
 from ecsgl.render.batching.view_key import ViewKey
 from ecsgl.render.lights.table import Caster
-from ecsgl.render.views import shadow_cameras
+from ecsgl.render.views import shadow_cameras, shadow_cascades
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.render.views.lighting import MAX_SHADOWED
 from ecsgl.render.views.render_view import RenderView, ViewServices
-from ecsgl.render.views.shadow_cascades import (
-    MOST_CASCADES,
-    STILL,
-    Cascades,
-    Casters,
-    Frusta,
-    StillMaps,
-    eyes_of,
-)
 from ecsgl.shaders.key import DEPTH_PASS
 
 MAX_ATLAS = 8192  # Along a side. If the maps need more, all of them are made coarser.
@@ -62,15 +54,15 @@ class Sun(NamedTuple):
     side: int
     softness: float
     axes: Floats
-    still: StillMaps
+    still: shadow_cascades.StillMaps
 
-    def cameras(self, cascades: Cascades) -> list[CameraState]:
+    def cameras(self, cascades: shadow_cascades.Cascades) -> list[CameraState]:
         """From the finest."""
         axes, found = tuple(Vec3(*axis) for axis in self.axes[..., 0].tolist()), []
         for maps in cascades, self.still:
             for half, middle in zip(maps.halves[:, 0].tolist(), maps.middles, strict=True):
                 if half:
-                    eye = Vec3(*eyes_of(middle, self.still.back, self.axes)[:, 0])
+                    eye = Vec3(*shadow_cascades.eyes_of(middle, self.still.back, self.axes)[:, 0])
                     lens = False, (-half, half) * 2, (self.side, self.side), None, None
                     found.append(CameraState._make([eye, axes, *lens]))
         return found
@@ -228,11 +220,11 @@ class ViewShadows:
         suns = []
         for light, axes in beams:
             side, local = shadow_cameras.side_of(light), axes @ casters.spheres[:3]
-            still = StillMaps.fit(side, light.softness, local, casters)
+            still = shadow_cascades.StillMaps.fit(side, light.softness, local, casters)
             suns.append(Sun(light.name, side, light.softness, axes[..., None], still))
         return tuple(suns)
 
-    def _follow(self) -> tuple[Cascades, ...]:
+    def _follow(self) -> tuple[shadow_cascades.Cascades, ...]:
         if not (suns := self._suns.get()):
             return ()
         view, seen = self.view, self.view.visibility.get()
@@ -240,10 +232,15 @@ class ViewShadows:
         if not view.scene.bounds.known(seen.unbounded).all():
             spheres = view.scene.bounds.measured(seen.slots, view.state.get())
         viewers = np.zeros(len(seen.slots), np.intp)
-        sight = Frusta.of(view.scene, view.camera.get(), seen.slots, spheres, viewers)
-        most = min(MOST_CASCADES, MOST_MAPS // len(view.casters.get()) - STILL)
+        sight = shadow_cascades.Frusta.of(
+            view.scene, view.camera.get(), seen.slots, spheres, viewers
+        )
+        room = MOST_MAPS // len(view.casters.get()) - shadow_cascades.STILL
+        most = min(shadow_cascades.MOST_CASCADES, room)
         return tuple(
-            Cascades.fit(sun.side, sun.softness, sun.axes, sun.still.halves, sight, most)
+            shadow_cascades.Cascades.fit(
+                sun.side, sun.softness, sun.axes, sun.still.halves, sight, most
+            )
             for sun in suns
         )
 
@@ -261,7 +258,7 @@ class ViewShadows:
                 reaimed.notify()
         return maps
 
-    def _casting(self) -> Casters | None:
+    def _casting(self) -> shadow_cascades.Casters | None:
         """They are measured where their bounds are not known."""
         view, scene = self.view, self.view.scene
         among = view.services.cull_sets.lease((view.layers.get(), view.space, True)).get()
@@ -270,7 +267,7 @@ class ViewShadows:
             spheres = scene.bounds.measured(slots, self.view.state.get())
         else:
             spheres = scene.bounds.spheres(slots)
-        return Casters.of(scene, slots, spheres, 0 * slots)
+        return shadow_cascades.Casters.of(scene, slots, spheres, 0 * slots)
 
     def _uniforms(self) -> Floats:
         """The uniform block `Shadows`."""

@@ -1,12 +1,13 @@
-"""Raw input events, which an interface sees in order, and may take before the systems do."""
+"""Input events: raw ones, which an interface may take first, and those that the world hears."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ecsgl.backends.keys import keys_named
 from ecsgl.maths.vectors import Vec2
-from ecsgl.windows.window import Window
+from ecsgl.windows.window import Hit, View, Window
 
 
 @dataclass(eq=False, slots=True)
@@ -41,3 +42,55 @@ class InputEvent:
         cannot be taken by themselves, so nobody misses the end of what they saw begin.
         """
         self.taken = self.kind not in ("move", "leave", "release")
+
+
+@dataclass(eq=False, repr=False)
+class Gesture:
+    """A mouse button from press to release."""
+
+    press: InputEvent
+    button: str
+    window: Window
+    start: Vec2
+    travel: float = 0
+
+
+@dataclass(frozen=True)
+class Clicked:
+    """A mouse button went down and up in a view, without dragging.
+
+    `position` counts from the top left of `window`, and lies in `view`. `button` is a key's name.
+    """
+
+    window: Window
+    view: View
+    position: Vec2
+    button: str
+
+    @property
+    def hit(self) -> Hit | None:
+        """What is there. Asking draws the ids, if they are stale."""
+        return self.window.pick(*self.position)
+
+
+@dataclass(frozen=True)
+class FilesDropped:
+    """Files or folders were dragged onto a window.
+
+    `paths` are theirs, and `window` is the one that took them.
+    """
+
+    window: Window
+    paths: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class GamepadPlugged:
+    """A gamepad was plugged in, or if not `connected`, pulled out.
+
+    `number` is the one in its keys' names, from 1, and `name` is its maker's.
+    """
+
+    number: int
+    name: str
+    connected: bool

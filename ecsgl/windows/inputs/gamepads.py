@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from ecsgl.backends.keys import AXES, PAD_BUTTONS, PADS, PadState
 from ecsgl.core.errors import BadValueError, StateError, brief, suggest
+from ecsgl.windows.inputs import events
 
 # The keys that an axis presses, each with the direction that it takes.
 AXIS_KEYS = {
@@ -24,18 +24,6 @@ _AXES = {
 _AT_REST = PadState("", (False,) * len(PAD_BUTTONS), (0.0,) * len(AXES))
 
 
-@dataclass(frozen=True)
-class GamepadPlugged:
-    """A gamepad was plugged in, or if not `connected`, pulled out.
-
-    `number` is the one in its keys' names, from 1, and `name` is its maker's.
-    """
-
-    number: int
-    name: str
-    connected: bool
-
-
 class Gamepads:
     def __init__(self, on_key: Callable[[str, bool], None], post: Callable[[object], None]) -> None:
         self._on_key, self._post = on_key, post
@@ -49,7 +37,7 @@ class Gamepads:
         if (number := next((pad for pad in PADS if pad not in self.names), None)) is None:
             raise StateError(f"There are {len(PADS)} gamepads already. Unplug one first.")
         self.names[number] = name
-        self._post(GamepadPlugged(number, name, True))
+        self._post(events.GamepadPlugged(number, name, True))
         return number
 
     def disconnect(self, number: int) -> None:
@@ -60,7 +48,7 @@ class Gamepads:
         for axis in AXES:
             self.set(number, axis, 0)
         self._devices = {k: own for k, own in self._devices.items() if own[0] != number}
-        self._post(GamepadPlugged(number, self.names.pop(number), False))
+        self._post(events.GamepadPlugged(number, self.names.pop(number), False))
 
     def set(self, pad: int, axis: str, value: float) -> None:
         self._axes[pad, axis] = value

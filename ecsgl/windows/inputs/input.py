@@ -5,64 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import add, itemgetter
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecsgl.backends.keys import BUTTONS, EITHER, MODIFIERS, keys_named
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, StateError, brief
 from ecsgl.core.files import PathLike, as_path
 from ecsgl.maths.vectors import Vec2
-from ecsgl.windows.inputs.events import InputEvent
+from ecsgl.windows.inputs import events
 from ecsgl.windows.inputs.gamepads import AXIS_KEYS, Gamepads, find_axis
-from ecsgl.windows.window import Hit, View, Window
+from ecsgl.windows.window import Window
 
-Handler = Callable[[list[InputEvent]], object]
+if TYPE_CHECKING:
+    from ecsgl.windows.inputs.events import Gesture, InputEvent
+
+Handler = Callable[[list["InputEvent"]], object]
 H = TypeVar("H", bound=Handler)
 
 _MODIFIER_OF = {key: name for name in MODIFIERS for key in EITHER[name]}
 _REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.06  # Seconds, for keys that no desktop repeats.
 _CLICK_SLACK = 4  # A button that moves further while it is down drags, and does not click.
-
-
-@dataclass(frozen=True)
-class Clicked:
-    """A mouse button went down and up in a view, without dragging.
-
-    `position` counts from the top left of `window`, and lies in `view`. `button` is a key's name.
-    """
-
-    window: Window
-    view: View
-    position: Vec2
-    button: str
-
-    @property
-    def hit(self) -> Hit | None:
-        """What is there. Asking draws the ids, if they are stale."""
-        return self.window.pick(*self.position)
-
-
-@dataclass(frozen=True)
-class FilesDropped:
-    """Files or folders were dragged onto a window.
-
-    `paths` are theirs, and `window` is the one that took them.
-    """
-
-    window: Window
-    paths: tuple[Path, ...]
-
-
-@dataclass(eq=False, repr=False)
-class Gesture:
-    """A mouse button from press to release."""
-
-    press: InputEvent
-    button: str
-    window: Window
-    start: Vec2
-    travel: float = 0
 
 
 @dataclass(eq=False, repr=False)
@@ -308,7 +270,7 @@ class Input:
     def drop(self, *paths: PathLike, window: Window | None = None) -> None:
         """Inject a drop of files."""
         if window := window or self.window:
-            self._post(FilesDropped(window, tuple(map(as_path, paths))))
+            self._post(events.FilesDropped(window, tuple(map(as_path, paths))))
 
     def on_key(self, name: str, down: bool, window: Window | None = None) -> None:
         if down == (name in self._held):
@@ -320,7 +282,7 @@ class Input:
             if name not in BUTTONS:
                 self._repeating = None if window and self._desktop else (name, _REPEAT_DELAY)
             elif self.window is not None and not self.captured:
-                self._gestures[name] = Gesture(press, name, self.window, self._mouse)
+                self._gestures[name] = events.Gesture(press, name, self.window, self._mouse)
         else:
             self._record("release", key=name, press=self._held.pop(name)[0])
             gesture = self._gestures.pop(name, None)
@@ -377,8 +339,9 @@ class Input:
 
     def _record(self, kind: str, **facts: Any) -> InputEvent:
         modifiers = frozenset(filter(None, map(_MODIFIER_OF.get, self._held)))
-        self._coming.events.append(InputEvent(kind, self.window, self._mouse, modifiers, **facts))
-        return self._coming.events[-1]
+        event = events.InputEvent(kind, self.window, self._mouse, modifiers, **facts)
+        self._coming.events.append(event)
+        return event
 
     def _post(self, event: object) -> None:
         self._coming.posted.append(event)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.animation.rigging import posed_positions
-from ecsgl.components.spatial.camera_rigs import UNPLACED
+from ecsgl.components.spatial.camera import UNPLACED
 from ecsgl.components.spatial.upright import up_of
 from ecsgl.components.two_d.spaces import Parallax
 from ecsgl.maths import linalg

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ecsgl.components.spatial.camera import Camera
-from ecsgl.components.spatial.camera_rigs import UNPLACED, PanZoom
+from ecsgl.components.spatial import camera_rigs
+from ecsgl.components.spatial.camera import UNPLACED, Camera
 from ecsgl.components.spatial.hierarchy import Layers, Parent
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.spatial.upright import TURNS
 from ecsgl.components.spatial.view_state import Plane, ViewState
 from ecsgl.core.interrupts import completed
 from ecsgl.core.schema import field_values
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows
@@ -21,12 +22,15 @@ from ecsgl.maths.vectors import Quat, Vec2, Vec3
 from ecsgl.render.views.view_settings import ViewSettings
 from ecsgl.systems.frame import Frame
 from ecsgl.windows.views import framing, orbit, pan_zoom
-from ecsgl.windows.views.host import ViewHost
+
+if TYPE_CHECKING:
+    from ecsgl.windows.views.host import ViewHost
 
 T = TypeVar("T")
 Pose = tuple[Vec3, Quat]
 
 FIRST_LOOK = Quat.looking((-0.62, -0.58, -1))
+MARGIN = 0.05  # Of the picture's width or height, at each side.
 
 
 class Stance(NamedTuple):
@@ -127,7 +131,7 @@ class CameraController:
     def fit(
         self,
         among: Rows | None = None,
-        margin: float = framing.MARGIN,
+        margin: float = MARGIN,
         *,
         turn: bool = False,
         asked: bool = False,
@@ -181,7 +185,7 @@ class CameraController:
         return True
 
     def drag(self, button: str, delta: Vec2) -> None:
-        if rig := self._world.view_components(self._tag).get(PanZoom):
+        if rig := self._world.view_components(self._tag).get(camera_rigs.PanZoom):
             if rig.left_button or button != "mouse_left":
                 pan_zoom.pan(self._settings, delta * self._window.pixel_ratio)
         elif self.orbits:
@@ -194,7 +198,7 @@ class CameraController:
             self._choose(self.pose)
 
     def zoom(self, notches: float, mouse: Vec2) -> None:
-        if rig := self._world.view_components(self._tag).get(PanZoom):
+        if rig := self._world.view_components(self._tag).get(camera_rigs.PanZoom):
             pan_zoom.zoom(self._settings, rig, notches, mouse * self._window.pixel_ratio)
         elif self.orbits:
             orbit.zoom(self._own(Transform), self._own(Camera), self.target, notches)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ecsgl.components.mesh.drawable import Piece, resolve
 from ecsgl.components.spatial.view_state import State
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Vec3
 from ecsgl.render.scene.render_world import RenderWorld
 
-MARGIN = 0.05  # Of the picture's width or height, at each side.
 _LEAST_FILL = 0.4  # That guides leave of it.
 _BY_VERTEX = 16  # Up to this many entities are framed by their vertices,
 _TIGHT = 512  # or this many if that is asked for;

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -28,13 +28,13 @@ from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.views.camera_state import CameraState, pose_of_extrinsics
 from ecsgl.shaders.key import COLOR_PASS
 from ecsgl.windows.drawing import Drawing
-from ecsgl.windows.views.camera_controller import CameraController
-from ecsgl.windows.views.framing import MARGIN
-from ecsgl.windows.views.host import ViewHost
-from ecsgl.windows.views.linking import ASPECTS, Link, as_aspects
-from ecsgl.windows.views.render_texture import RenderTextureSource
+from ecsgl.windows.views import linking, render_texture
+from ecsgl.windows.views.camera_controller import MARGIN, CameraController
 from ecsgl.windows.views.viewport import Viewport, as_viewport, letterbox, pixels_of
 from ecsgl.world import rules
+
+if TYPE_CHECKING:
+    from ecsgl.windows.views.host import ViewHost
 
 T = TypeVar("T")
 
@@ -60,10 +60,10 @@ class BaseView(Strict):
         self._background: Color | None = None
         self._resolution: tuple[int, ...] | None = None
         self._scaling = "integer"
-        self._links: dict[str, Link] = {}
+        self._links: dict[str, linking.Link] = {}
         self._effects: tuple[Pass, ...] = ()
         self._passes: tuple[PlacedPass, ...] = ()
-        self._source: RenderTextureSource | None = None
+        self._source: render_texture.RenderTextureSource | None = None
         self.tile = ViewTarget()
         self._settings = self.tile.settings
         self._settings.camera2d.transforms = self._frame.transforms
@@ -263,7 +263,7 @@ class BaseView(Strict):
     def texture(self) -> Texture:
         """Its picture, always current, for use as any other texture. In itself, it is left out."""
         self._components()
-        self._source = self._source or RenderTextureSource(self.window, self.tile)
+        self._source = self._source or render_texture.RenderTextureSource(self.window, self.tile)
         self._drawing.textures[self._source] = None
         return self._source.texture
 
@@ -425,8 +425,10 @@ class BaseView(Strict):
             raise BadValueError("A view cannot be linked to itself.")
         self._components()
         other._components()
-        for aspect in as_aspects(aspects or ("camera", "state")):
-            link = other._links.get(aspect) or other._links.setdefault(aspect, Link(aspect, other))
+        for aspect in linking.as_aspects(aspects or ("camera", "state")):
+            if aspect not in other._links:
+                other._links[aspect] = linking.Link(aspect, other)
+            link = other._links[aspect]
             self._drawing.links[link] = None
             for view in self._links[aspect].views if aspect in self._links else [self]:
                 if view not in link.views:
@@ -437,7 +439,7 @@ class BaseView(Strict):
     def unlink(self, *aspects: str) -> None:
         """Go its own way in some aspects, or in all."""
         self.settle()
-        for aspect in self._links.keys() & as_aspects(aspects or tuple(ASPECTS)):
+        for aspect in self._links.keys() & linking.as_aspects(aspects or tuple(linking.ASPECTS)):
             self._leave(self._links.pop(aspect))
             if aspect == "camera":
                 self.camera = copy.copy(self.camera)
@@ -464,7 +466,7 @@ class BaseView(Strict):
             self.window.drop_view(self)
             self._frame.drop_view(self.tile)
 
-    def _leave(self, link: Link) -> None:
+    def _leave(self, link: linking.Link) -> None:
         link.views = [view for view in link.views if view is not self]
         if not link.views:
             self._drawing.links.pop(link, None)

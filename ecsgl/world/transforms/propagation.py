@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.core.interrupts import tearing
+from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.maths.linalg import IDENTITY, Floats, inverse
 from ecsgl.maths.poses import joined
