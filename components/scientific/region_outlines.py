@@ -92,7 +92,7 @@ class RegionOutlines(Drawable):
     def build(self, state: State) -> Drawable | None:
         steps = self.mesh.steps
         self._check(mesh := steps[min(state.time, len(steps) - 1)] if steps else self.mesh)
-        points, faces = mesh.geometry.points.astype(float), mesh.geometry.arrays["faces"]
+        points, faces = _vertex_rows(mesh), mesh.geometry.arrays["faces"]
         inset = _INSET * (own := isinstance(self.color, Palette))
         if self.per == "face":
             ends, sides = _between_faces(points, faces, self.labels, inset)
@@ -104,8 +104,7 @@ class RegionOutlines(Drawable):
         kept[1] &= own | ~kept[0]
         if not kept.any():
             return None
-        positions = ends[kept].reshape(-1, 3)[:, : 2 if self.planar else 3]
-        lines = Mesh(positions, np.arange(len(positions)).reshape(-1, 2))
+        lines = _segments(ends[kept].reshape(-1, points.shape[1]), mesh)
         material = Material("white" if own else self.color, lit=False, line_width=self.width)
         if not own:
             return Painted(lines, material)
@@ -128,9 +127,32 @@ class RegionOutlines(Drawable):
         return super()._pieces(replace(walk, overlays=None))  # Those are for the surface.
 
 
+def _vertex_rows(mesh: Mesh) -> Floats:
+    """What lines take from the vertices they lie between: a position, morphs, joints' weights."""
+    columns = [points := mesh.geometry.points]
+    if mesh.morph_positions is not None:
+        columns.append(mesh.morph_positions.reshape(len(points), -1))
+    if mesh.joints is not None and mesh.weights is not None:
+        columns.append(weights := np.zeros((len(points), int(mesh.joints.max()) + 1)))
+        np.add.at(weights, (np.arange(len(points))[:, None], mesh.joints), mesh.weights)
+    return np.hstack(columns, dtype=float)
+
+
+def _segments(rows: Floats, like: Mesh) -> Mesh:
+    """From such rows, two for each."""
+    rig, targets = dict[str, Any](), 0
+    if like.morph_positions is not None:
+        targets = like.morph_positions.shape[1]
+        rig["morph_positions"] = rows[:, 3 : 3 + 3 * targets].reshape(-1, targets, 3)
+    if (weights := rows[:, 3 + 3 * targets :].clip(0)).size:
+        rig["joints"] = (-weights).argsort(axis=1, kind="stable")[:, :8]
+        rig["weights"] = np.take_along_axis(weights, rig["joints"], axis=1)
+    return Mesh(rows[:, : 2 if like.planar else 3], np.arange(len(rows)).reshape(-1, 2), **rig)
+
+
 def _between_faces(points: Floats, faces: Array, labels: Array, inset: float) -> Lines:
     """The edges that faces of different labels share, for each of the two."""
-    welded = np.unique(points, axis=0, return_inverse=True)[1].ravel()  # Across seams too.
+    welded = np.unique(points[:, :3], axis=0, return_inverse=True)[1].ravel()  # Across seams too.
     edges = np.stack([faces, np.roll(faces, -1, axis=1)], axis=2).reshape(-1, 2)
     codes = np.sort(welded[edges], axis=1) @ (len(points), 1)
     order = codes.argsort()
@@ -156,7 +178,9 @@ def _between_vertices(
     which, junction = which.reshape(-1, 3), crossed.all(axis=1)
     pairs, spokes = which[~junction][crossed[~junction]].reshape(-1, 2), which[junction]
     start, along = points[distinct[:, 0]], points[distinct[:, 1]] - points[distinct[:, 0]]
-    fractions = _smoothed(start, along, pairs) if smooth else np.full(len(start), 0.5)
+    fractions = np.full(len(start), 0.5)
+    if smooth:
+        fractions = _smoothed(start[:, :3], along[:, :3], pairs)
     hubs = (start + fractions[:, None] * along)[spokes].mean(axis=1).repeat(3, axis=0)
     sides = []
     for shift in (-inset, inset):

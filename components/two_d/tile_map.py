@@ -211,14 +211,16 @@ class TileMap(Drawable):
         if self._is_regular or not walk.depth:
             yield Piece(UNIT_SQUARE, replace(walk, figure="tiles", subject=self))
             return
-        # A view draws cells one by one only for an entity's own map.
-        centres, axes, sizes, regions, _ = self._place(*self._filled((0, 0), self.shape))
-        points = centres[:, None] + ((_CORNERS - 0.5) * sizes[:, None]) @ axes
+        if mesh := self._mesh():  # A view draws cells one by one only for an entity's own map.
+            yield Piece(mesh, replace(walk, texture=self.sheet, subject=self))
+
+    def _mesh(self, frames: Rows | None = None) -> Mesh | None:
+        centres, axes, sizes, regions, _ = self._place(*self._filled((0, 0), self.shape), frames)
+        if not len(points := centres[:, None] + ((_CORNERS - 0.5) * sizes[:, None]) @ axes):
+            return None
         uvs = (regions[:, None, :2] + _CORNERS[::-1] * regions[:, None, 2:]) / self.sheet.size
-        if len(points):
-            faces = np.arange(4 * len(points)).reshape(-1, 4)
-            mesh = Mesh(points.reshape(-1, 2), faces, uvs=uvs.reshape(-1, 2))
-            yield Piece(mesh, replace(walk, texture=self.sheet))
+        faces = np.arange(4 * len(points)).reshape(-1, 4)
+        return Mesh(points.reshape(-1, 2), faces, uvs=uvs.reshape(-1, 2))
 
     def _check_size(self, limits: Limits) -> None:
         limits.check("A TileMap", self._cells.size)

@@ -4,10 +4,12 @@ that is sorted by y, is a quad for each cell in view."""
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ecsgl.components.material.texture import Image
+from ecsgl.components.mesh.drawable import Piece
 from ecsgl.components.two_d.tile_layout import TileLayout
 from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.core.signals import Derived, on_release, same
@@ -33,6 +35,13 @@ def add_inputs(request: DrawRequest, tiles: TileMap, inputs: Inputs) -> frozense
         inputs.textures[name] = request.resources.image(image, "nearest", "clamp", "integer")
     inputs.uniforms["tile_size"] = tiles.tile_size
     return frozenset(["tiles", *["animated"] * ("frames" in images)])
+
+
+def as_mesh(scene: RenderWorld, piece: Piece, tiles: TileMap) -> Piece:
+    """An irregular map inside another drawable: a plain mesh, of the present frames."""
+    layout = tiles._layout
+    mesh = tiles._mesh(frames_now(scene, layout)) if len(layout.animated) else piece.mesh
+    return Piece(mesh, replace(piece.walk, subject=None))
 
 
 def frames_now(scene: RenderWorld, layout: TileLayout) -> Rows:

@@ -1,6 +1,6 @@
-"""The crop table: for each entity, the rectangle of its own space that it may show in.
+"""The crop table: for each entity, a map from its own space to -1 to 1 across what it may show in.
 
-A row is that one's centre, and the inverse of its half size. So zeros crop nothing.
+A row has the two rows of that matrix. So zeros crop nothing.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _FAR = 1e18
 class Crops:
     def __init__(self, scene: RenderWorld) -> None:
         self._scene = scene
-        self.table = GpuTable(scene.device, texels=1, needed=scene.store.end)
+        self.table = GpuTable(scene.device, texels=2, needed=scene.store.end)
         self.spaces = Value(frozenset[str]())  # Those that have ever had any.
         self._written: list[DirtyReader] = []
         self._cropped = NO_ROWS
@@ -52,22 +52,30 @@ class Crops:
     def _rows(self, slots: Rows, sizes: Floats, offsets: Floats, backdrops: Mask) -> Floats:
         transforms = self._scene.transforms
         low, high = np.full((len(slots), 2), -_FAR), np.full((len(slots), 2), _FAR)
+        frames = np.full(len(slots), -1)  # Each one's nearest crop, whose space those are in.
         for level, (rows, owners) in enumerate(transforms.hierarchy.ancestry(slots)):
             has = sizes[owners].any(axis=1) & ~(backdrops[slots[rows]] & (level == 1))
             rows, owners = rows[has], owners[has]
-            own, outer = transforms[slots[rows]][:, :2], transforms[owners][:, :2]
-            (a, b), (c, d) = own[..., :2].transpose(1, 2, 0)
-            inverse = (np.array([(d, -b), (-c, a)]) / (a * d - b * c)).transpose(2, 0, 1)
-            centre = outer[..., 3] + np.einsum("nij,nj->ni", outer[..., :2], offsets[owners])
-            centre = np.einsum("nij,nj->ni", inverse, centre - own[..., 3])
+            frames[rows] = np.where(frames[rows] < 0, owners, frames[rows])
+            turn, centre = _relative(transforms[owners], transforms[frames[rows]])
+            centre += np.einsum("nij,nj->ni", turn, offsets[owners])
             half = np.where(sizes[owners] > 0, sizes[owners] / 2, _FAR)
-            turn = abs(inverse @ outer[..., :2])
-            reach = np.einsum("nij,nj->ni", np.where(turn > 1e-9, turn, 0), half)
+            reach = np.einsum("nij,nj->ni", np.where(abs(turn) > 1e-9, abs(turn), 0), half)
             low[rows], high[rows] = (
                 np.fmax(low[rows], centre - reach),
                 np.fmin(high[rows], centre + reach),
             )
-        half = (high - low) / 2
-        bounded, centre = half < _FAR / 1e6, np.where(half > 0, low + half, 1e9)
-        values: Floats = np.hstack([centre * bounded, bounded / half.clip(1e-9)])
-        return values.astype(np.float32)
+        rows, values = (frames >= 0).nonzero()[0], np.zeros((len(slots), 2, 4))
+        half = (high - low)[rows] / 2
+        turn, shift = _relative(transforms[slots[rows]], transforms[frames[rows]])
+        values[rows, :, :2] = turn
+        values[rows, :, 2] = shift - np.where(half > 0, low[rows] + half, 1e9)
+        values[rows] *= ((half < _FAR / 1e6) / half.clip(1e-9))[..., None]
+        return np.nan_to_num(values).reshape(-1, 8).astype(np.float32)
+
+
+def _relative(inner: Floats, outer: Floats) -> tuple[Floats, Floats]:
+    """The 2D matrices and shifts from the spaces of some world matrices to those of others."""
+    (a, b), (c, d) = outer[:, :2, :2].transpose(1, 2, 0)
+    inverse = (np.array([(d, -b), (-c, a)]) / (a * d - b * c)).transpose(2, 0, 1)
+    return inverse @ inner[:, :2, :2], np.einsum("nij,nj->ni", inverse, (inner - outer)[:, :2, 3])

@@ -19,7 +19,7 @@ from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.mesh.textures import is_own_picture
-from ecsgl.render.features.tile_maps.draws import add_inputs
+from ecsgl.render.features.tile_maps.draws import add_inputs, as_mesh
 from ecsgl.render.features.two_d.crossings import blend_once
 from ecsgl.render.features.two_d.key import Key2D
 from ecsgl.render.features.two_d.quads import BOX, CRISP, QUAD, SPRITE, TEXT, Quads, is_plain
@@ -48,6 +48,8 @@ class Draws2D(DrawHooks):
             scale = request.variant.get("text_scale", 1.0)
             glyphs = request.scene.table(Quads).glyphs.mesh(text, anchor, scale)
             piece = replace(piece, mesh=glyphs)
+        elif isinstance(tiles := piece.walk.subject, TileMap) and piece.walk.figure != "tiles":
+            piece = as_mesh(request.scene, piece, tiles)
         if piece.walk.block is not None and anchor != CENTER:
             piece = replace(piece, mesh=_inside(piece.mesh, piece.walk.block, anchor))
         mode = mode if mode in ("opaque", "mask", "additive") else "blend"
