@@ -167,7 +167,7 @@ class Particles:
     While the world's pool keeps them, its own fields are out of date.
     """
 
-    COUNTERS = ("now", "owed", "born", "align")
+    COUNTERS = ("now", "owed", "born")
     style = np.zeros(STYLE, np.float32)
     now = owed = 0.0
     born = align = 0
@@ -191,7 +191,7 @@ class Particles:
 
     def _field_values(self) -> dict[str, Any]:
         own = self.__getstate__()
-        names = (*self.COUNTERS, "style", "rows", "instances")
+        names = (*self.COUNTERS, "align", "style", "rows", "instances")
         return {name: own.get(name, getattr(Particles, name)) for name in names}
 
     @classmethod

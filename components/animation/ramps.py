@@ -55,10 +55,40 @@ def packed(ramp: tuple[tuple[float, Any], ...]) -> Floats:
     return stops
 
 
-def sampled(ramps: Floats, owners: Rows, times: Floats) -> list[Floats]:
-    """Each channel of the `packed` ramp that each owner has, for all ramps at once."""
-    # Rounded times add exactly to a ramp's place, so that no last bit depends on the other ramps.
-    starts = 2.0 * np.arange(len(ramps))[:, None]
-    stops = (starts + np.rint(ramps[:, 0] * 2**24) / 2**24).ravel()
-    at = 2.0 * owners + np.rint(times * 2**24) / 2**24
-    return [np.interp(at, stops, channel.ravel()) for channel in ramps.swapaxes(0, 1)[1:]]
+class RampTable:
+    """Several `packed` ramps for each of many owners, as one table of straight pieces.
+
+    Owners with equal ramps share their pieces. A ramp that is all zeros stands for ones.
+    """
+
+    def __init__(self, *kinds: Floats) -> None:
+        rows = np.concatenate(kinds, axis=1).reshape(len(kinds[0]), -1)
+        _, firsts, which = np.unique(rows.view(f"V{rows[0].nbytes}")[:, 0], True, True)
+        # Rounded times add exactly to a start, so that no last bit depends on the other owners.
+        self._starts, starts = 2.0 * which, 2.0 * np.arange(len(firsts))[:, None]
+        curves = []
+        for ramps in (kind[firsts] for kind in kinds):
+            ramps[ramps[:, 0, -1] == 0] = 1
+            ramps[:, 0, 0] = 0
+            stops = (starts + _rounded(ramps[:, 0])).ravel()
+            curves += [(stops, channel.ravel()) for channel in ramps.swapaxes(0, 1)[1:]]
+        self._stops = stops = np.unique([own for own, _ in curves])
+        halves = np.diff(stops, append=stops[-1] + 1) / 2
+        values = np.array([np.interp(stops, *curve) for curve in curves])
+        slopes = (
+            np.array([np.interp(stops + halves, *curve) for curve in curves]) - values
+        ) / halves
+        self._pieces = np.array([values, slopes], np.float32)
+
+    def sampled(self, counts: Rows, times: Floats) -> Floats:
+        """A row for each channel, at so many times for each owner in turn."""
+        at = self._starts.repeat(counts) + _rounded(times)
+        pieces = self._stops[1:].searchsorted(at, "right")
+        values, slopes = self._pieces.take(pieces, axis=2, mode="clip")
+        slopes *= (at - self._stops.take(pieces)).astype(np.float32)
+        slopes += values
+        return slopes  # type: ignore[no-any-return]
+
+
+def _rounded(times: Floats) -> Floats:
+    return np.rint(times * 2**24) / 2**24  # type: ignore[no-any-return]

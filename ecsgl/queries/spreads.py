@@ -24,7 +24,7 @@ class Spreads:
     def __getitem__(self, slots: Rows) -> Floats:
         spreads, serials = np.empty((len(slots), 7)), self._serials[slots]
         if (pooled := serials != 0).any():
-            extremes = self._moment.extremes[self._moment.places(serials[pooled]), :7]
+            extremes = self._moment.extremes[self._moment.swarm.roster.places(serials[pooled]), :7]
             spreads[pooled] = extremes + abs(extremes) * _OUTWARDS
         for row in (~pooled).nonzero()[0].tolist():
             spreads[row] = self._links.at(slots[row]).part.spread()

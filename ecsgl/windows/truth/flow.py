@@ -181,7 +181,7 @@ class Flow:
     def _of_particles(self, slot: int, serial: int, rows: Rows, points: Floats) -> Floats:
         """They keep no rows, but their velocities are known. They do not move with the emitter."""
         then, now, moment = self._then, self._now, ParticlePool.shown_in(self._scene.store)
-        chosen = moment.swarm.sources["serial"] == serial
+        chosen = moment.swarm.roster.serials == serial
         ways = moment.velocities(moment.living(chosen)[rows]) * (now.time - then.time)
         offsets = points @ now.bases[slot].T + (now.origins[slot] - then.origins[slot]) - ways
         return offsets @ np.linalg.pinv(then.bases[slot]).T  # type: ignore[no-any-return]

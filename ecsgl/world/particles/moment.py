@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.animation import ramps
-from ecsgl.components.animation.particles import ramps_in
 from ecsgl.components.spatial.motion import flight
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import NO_ROWS, Rows, as_index
+from ecsgl.maths.rows import Rows
 from ecsgl.maths.vectors import Y, quaternion_product
 from ecsgl.world.particles import swarm as columns
 from ecsgl.world.particles.swarm import Swarm, through
@@ -44,15 +42,9 @@ class Moment:
 
     @cached_property
     def counts(self) -> Rows:
-        """Of each source's living particles."""
-        counts: Rows = self.swarm.sources["count"]
-        return counts - np.bincount(self._flown.owners[~self._flown.alive], minlength=len(counts))
-
-    def places(self, serials: Rows) -> Rows:
-        """Of some members of the pool, among the sources; or -1."""
-        own = self.swarm.sources["serial"]
-        places = own.searchsorted(serials)
-        return np.where(np.append(own, 0)[places] == serials, places, -1)
+        """Of each source's living particles, and then one more, of none."""
+        flown = self._flown
+        return np.bincount(flown.owners[flown.alive], minlength=len(self.swarm.sources) + 1)
 
     @cached_property
     def extremes(self) -> Floats:
@@ -85,31 +77,32 @@ class Moment:
     def rotations(self, numbers: Rows) -> Floats | None:
         """None unless some of them are aligned or turned."""
         aligned, own = self._aligned(numbers), self.swarm.particles
-        if not own[columns.ANGLE : columns.SPIN + 1].any():
+        if not np.count_nonzero(own[columns.ANGLE : columns.SPIN + 1] != 0):
             return aligned
         degrees = (own[columns.ANGLE] + own[columns.SPIN] * self._flown.ages).take(numbers)
         if not degrees.any():
             return aligned
-        halves = np.radians(degrees).astype(np.float32) / 2
+        halves = (degrees * (np.pi / 360)).astype(np.float32)
         turns = np.zeros((len(numbers), 4), np.float32)
         turns[:, 2], turns[:, 3] = np.sin(halves), np.cos(halves)
         return turns if aligned is None else np.transpose(quaternion_product(aligned.T, turns.T))
 
     def cells(self, numbers: Rows) -> Floats | None:
         """The left, top, width and height of their frames; None unless some source has a sheet."""
-        sheets, own = self.swarm.sources["style"][:, -2:], self.swarm.particles
-        if sheets.max(initial=0) <= 1:
+        if (sheets := self.swarm.roster.sheets) is None:
             return None
-        across, down = sheets.T.clip(1).take(self._flown.owners.take(numbers), axis=1)
+        own, sheets = self.swarm.particles, sheets.take(self._flown.owners.take(numbers), axis=1)
+        places, cells = np.empty((2, len(numbers))), np.empty((4, len(numbers)), np.float32)
         frames = (own[columns.FRAME] + own[columns.FPS] * self._flown.ages).take(numbers)
-        rows = np.floor(frames / across)
-        corners = (np.floor(frames) - rows * across) / across, rows / down - np.floor(rows / down)
-        return np.array([*corners, 1 / across, 1 / down], np.float32).T
+        places[0], places[1] = frames, frames / sheets[0]
+        places = np.floor(places) / sheets
+        cells[:2], cells[2:] = places - np.floor(places), 1 / sheets
+        return cells.T
 
     def _aligned(self, numbers: Rows) -> Floats | None:
-        aligns = self.swarm.sources["align"]
-        owners = self._flown.owners.take(numbers if np.count_nonzero(aligns) else NO_ROWS)
-        if not np.count_nonzero(aligned := aligns.take(owners) != 0):
+        if not (roster := self.swarm.roster).has_aligned:
+            return None
+        if not (aligned := roster.aligns.take(owners := self._flown.owners.take(numbers))).any():
             return None
         with np.errstate(all="ignore"):
             headings = self._turned(self._flown.velocities.take(numbers, axis=1), owners)
@@ -119,7 +112,7 @@ class Moment:
 
     @cached_property
     def _flown(self) -> _Flown:
-        sources, own = self.swarm
+        roster, sources, own = self.swarm
         counts, lives = np.ascontiguousarray(sources["count"]), own[columns.LIFE]
         owners, table = np.arange(len(counts)).repeat(counts), np.empty((8, len(lives)), np.float32)
         ages = (sources["now"] - self._behind).repeat(counts) - own[columns.BIRTH]
@@ -135,8 +128,10 @@ class Moment:
             np.subtract(own[columns.LOOKS_AT_DEATH], first, out=looks)
             looks *= (times := ages / lives).astype(np.float32)
             looks += first
-            for every, rows in zip(ramps_in(sources["style"]), (looks[:1], looks[1:]), strict=True):
-                _apply(every, owners, times, rows)
+            if roster.ramps:
+                ramped, ramps = roster.ramps
+                span = slice(*owners.searchsorted((ramped.start, ramped.stop)))
+                looks[:, span] *= ramps.sampled(counts[ramped], times[span])
         return _Flown(owners, alive, ages, positions, velocity.T, table)
 
     def _turned(self, vectors: Floats, owners: Rows) -> Floats:
@@ -145,16 +140,6 @@ class Moment:
             return vectors
         inverses = linalg.inverse(self._matrices)[..., :3].T
         return through(np.ascontiguousarray(inverses).take(owners, axis=2), vectors)
-
-
-def _apply(every: Floats, owners: Rows, times: Floats, rows: Floats) -> None:
-    """Multiply rows by the channels of each particle's ramp, if its source has one."""
-    if (ramped := every[:, 0, -1] != 0).any():
-        own = ramped.take(owners).nonzero()[0]
-        places = (ramped.cumsum() - 1).take(owners.take(own))
-        factors = ramps.sampled(every[ramped], places, times.take(own))
-        for row, factor in zip(rows, factors, strict=True):
-            row[as_index(own)] *= factor
 
 
 NOTHING = Moment(Swarm(), 0, np.zeros((0, 3, 4)))

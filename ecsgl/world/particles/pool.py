@@ -21,7 +21,7 @@ from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown, merge
 from ecsgl.world.particles.moment import NOTHING, Moment
-from ecsgl.world.particles.swarm import SOURCE, Swarm
+from ecsgl.world.particles.swarm import Emission, Swarm
 from ecsgl.world.store import Store
 from ecsgl.world.transforms.hierarchy import Hierarchy
 from ecsgl.world.transforms.interpolation import DrawnTransforms
@@ -40,18 +40,13 @@ class Member:
 
     def state(self) -> dict[str, Any]:
         """The fields of its `Particles`."""
-        swarm = self.pool.swarm
-        if (place := swarm.place(self.serial)) is None:
-            return {}
-        own = {name: swarm.sources[name].item(place) for name in Particles.COUNTERS}
-        own["style"] = swarm.sources["style"][place].copy()
-        return own | {"rows": swarm.particles[:, swarm.span(place)].copy()}
+        return self.pool.swarm.state(self.serial)
 
     def arrays(self) -> dict[str, Any]:
         """Those of its `Instances`, which will be told when they are out of date."""
         self.pool.read.add(self)
         shown = self.pool.shown
-        rows = shown.rows(own := shown.living(shown.swarm.sources["serial"] == self.serial))
+        rows = shown.rows(own := shown.living(shown.swarm.roster.serials == self.serial))
         return {
             "positions": shown.positions(own),
             "rotations": shown.rotations(own),
@@ -78,6 +73,7 @@ class ParticlePool:
         self._edited = self._emitters.changed.reader()
         self._edited.unread = np.sort(np.array(self._emitters.numbers(), np.intp))
         self._settings = np.zeros(1, SETTINGS)  # By link.
+        self._emission: Emission | None = None
         self._placed: tuple[object, Floats] = None, np.zeros((0, 3, 4))  # Transforms; matrices.
         self._generation = store.generation
 
@@ -108,23 +104,27 @@ class ParticlePool:
         if len(slots := self._restructured.take()):
             self._hierarchy.update(slots)
             concerned = (emitters.of[slots] != 0) | (store.links["instances"].of[slots] != 0)
-            concerned |= np.isin(slots, self.swarm.sources["slot"], kind="table")
+            concerned |= np.isin(slots, self.swarm.roster.slots, kind="table")
             self._unchecked = merge(self._unchecked, slots[concerned])
         for link in self._edited.take().tolist():
-            self._settings = grown(self._settings, link + 1)
+            self._settings, self._emission = grown(self._settings, link + 1), None
             emitter = emitters.components[link]
             self._settings[link] = emitter.settings(up_of(self._store.world)) if emitter else 0
         if len(self._unchecked):
+            self._emission = None
             self._check(world, self._unchecked.tolist())
             self._unchecked = NO_ROWS
 
     @tearing
     def tick(self, dt: float) -> None:
-        slots = self.swarm.sources["slot"]
-        settings = self._settings.take(self._emitters.of.take(slots))
-        self.swarm = self.swarm.ticked(dt, settings, self._store.entity_at[slots], self._matrices)
-        for link in self._settings["burst"].nonzero()[0].tolist():
+        if (emission := self._emission) is None:
+            slots = (roster := self.swarm.roster).slots
+            settings = self._settings.take(self._emitters.of.take(slots))
+            self._emission = emission = Emission(roster, settings, self._store.entity_at[slots])
+        self.swarm = self.swarm.ticked(dt, emission, self._matrices)
+        for link in self._settings["burst"].nonzero()[0].tolist() if emission.bursts else ():
             self._emitters.components[link]._burst = self._settings["burst"][link] = 0
+            self._emission = None
 
     @completed
     def show(self, drawn: DrawnTransforms) -> None:
@@ -132,7 +132,7 @@ class ParticlePool:
         if not (self.swarm.particles.size or self.shown.swarm.particles.size):
             return
         drawn.update()
-        moment = Moment(self.swarm, drawn.behind, drawn[self.swarm.sources["slot"]])
+        moment = Moment(self.swarm, drawn.behind, drawn[self.swarm.roster.slots])
         if not moment.is_like(self.shown):
             for member in list(self.read):
                 member.particles.outdate()
@@ -181,16 +181,8 @@ class ParticlePool:
         if self._members is old:
             for member in left:
                 member.particles.keep_in(None)
-            sources, particles = self.swarm
-            stays = ~np.isin(sources["serial"], [member.serial for member in left])
-            columns = [particles.compress(stays.repeat(sources["count"]), axis=1)]
-            added = np.zeros(len(joined), SOURCE)
-            for row, (slot, member) in zip(added, joined.items(), strict=True):
-                columns.append((own := member.particles).rows)
-                row["serial"], row["slot"], row["count"] = member.serial, slot, own.rows.shape[1]
-                for name in (*Particles.COUNTERS, "style"):
-                    row[name] = getattr(own, name)
-            swarm = Swarm(np.concatenate([sources[stays], added]), np.concatenate(columns, axis=1))
+            added = [(one.serial, slot, one.particles) for slot, one in joined.items()]
+            swarm = self.swarm.regrouped([member.serial for member in left], added)
             self.swarm, self._members = swarm, new
         for member in joined.values():
             member.particles.keep_in(member)

@@ -8,71 +8,89 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.components.animation.particles import NUMBERS, STYLE
+from ecsgl.components.animation.particles import NUMBERS, Particles
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, as_index, ranges
+from ecsgl.maths.rows import Rows, ranges
+from ecsgl.world.particles.roster import NO_ONE, Roster
 
 # The `NUMBERS` of a particle. It inherits those from the drag to its looks from its emitter.
 BIRTH, LIFE, START, VELOCITY, DRAG = 0, 1, slice(2, 5), slice(5, 8), 8
 ACCELERATION, LOOKS_AT_BIRTH, LOOKS_AT_DEATH = slice(9, 12), slice(12, 17), slice(17, 22)
 ANGLE, SPIN, FRAME, FPS = range(22, NUMBERS)
 
-# An entity that has particles. `owed` is the part of one that the last tick left over.
-SOURCE = np.dtype(
-    [
-        *((name, np.intp) for name in ("serial", "slot", "count", "born", "align")),
-        *((name, float) for name in ("now", "owed")),
-        ("style", np.float32, (STYLE,)),
-    ]
-)
+# The counters of an entity that has particles. `owed` is the part of one that a tick left over.
+SOURCE = np.dtype([("count", np.intp), ("born", np.intp), ("now", float), ("owed", float)])
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Swarm(NamedTuple):
     """It is never changed. No source's numbers depend on another's, even in their last bit."""
 
-    sources: NDArray[Any] = np.zeros(0, SOURCE)  # Their serials ascend.
+    roster: Roster = NO_ONE
+    sources: NDArray[Any] = np.zeros(0, SOURCE)
     particles: Floats = np.zeros((NUMBERS, 0))  # A column each, source after source.
 
-    def place(self, serial: int) -> int | None:
-        place = int(self.sources["serial"].searchsorted(serial))
-        return place if serial in self.sources["serial"][place : place + 1] else None
+    def state(self, serial: int) -> dict[str, Any]:
+        """The fields of a member's `Particles`."""
+        roster, counts = self.roster, self.sources["count"]
+        place = int(roster.serials.searchsorted(serial))
+        if serial not in roster.serials[place : place + 1]:
+            return {}
+        start, own = counts[:place].sum(), self.sources[place]
+        return {name: own[name].item() for name in Particles.COUNTERS} | {
+            "align": int(roster.aligns[place]),
+            "style": roster.styles[place].copy(),
+            "rows": self.particles[:, start : start + counts[place]].copy(),
+        }
 
-    def span(self, place: int) -> slice:
-        start = self.sources["count"][:place].sum()
-        return slice(start, start + self.sources["count"][place])
+    def regrouped(self, left: list[int], joined: list[tuple[int, int, Particles]]) -> Swarm:
+        """Without some serials, and with newer ones, each with its slot and its particles."""
+        roster, sources, particles = self
+        stays = ~np.isin(roster.serials, left)
+        kept = roster.serials, roster.slots, roster.aligns, roster.styles, sources
+        new = [
+            (serial, slot, one.align, one.style, (one.rows.shape[1], one.born, one.now, one.owed))
+            for serial, slot, one in joined
+        ]
+        *fields, counters = (
+            np.concatenate([old[stays], *(np.array([row[at]], old.dtype) for row in new)])
+            for at, old in enumerate(kept)
+        )
+        columns = particles.compress(stays.repeat(sources["count"]), axis=1)
+        columns = np.concatenate([columns, *(one.rows for _, _, one in joined)], axis=1)
+        return Swarm(Roster(*fields), counters, columns)
 
-    def ticked(
-        self,
-        dt: float,
-        settings: NDArray[Any],
-        entities: Rows,
-        matrices: Callable[[Rows], Floats],
-    ) -> Swarm:
-        """`settings` and `entities` are by source. `matrices(slots)` are in the world."""
-        old = self.particles
+    def ticked(self, dt: float, emission: Emission, matrices: Callable[[Rows], Floats]) -> Swarm:
+        """`matrices(slots)` are in the world."""
+        old, settings = self.particles, emission.settings
         sources = self.sources.view(np.uint8).copy().view(SOURCE)  # Records copy field by field.
-        owners = np.arange(len(sources)).repeat(sources["count"])
+        counts, now, owed = sources["count"], sources["now"], sources["owed"]
         # Those that die in this tick are kept, since the picture may be up to a tick behind.
-        kept = (old[BIRTH] + old[LIFE] > sources["now"].take(owners)).nonzero()[0]
-        sources["now"] += dt
-        sources["owed"] += settings["rate"] * dt
-        sources["align"] = np.where(settings["emits"], settings["align"], sources["align"])
-        emitting = as_index(settings["emits"].nonzero()[0])
-        sources["style"][emitting] = settings["style"][emitting]
-        streamed = (sources["owed"] + 1e-9).astype(np.intp)
-        born = streamed + settings["burst"]
-        sources["count"] = np.bincount(owners.take(kept), minlength=len(sources))
-        particles = old if len(kept) == len(owners) else None
-        if born.any():
-            new, parents = _newborn(sources, settings, entities, born, matrices)
-            places = sources["count"].cumsum().take(parents) + np.arange(len(parents))
-            particles = _inserted(old, kept, new, places)
-        sources["owed"] -= streamed
-        sources["born"] += born
-        sources["count"] += born
-        return Swarm(sources, old.take(kept, 1, mode="clip") if particles is None else particles)
+        kept = (old[BIRTH] + old[LIFE] > now.repeat(counts)).nonzero()[0]
+        counts[:] = ends = kept.searchsorted(counts.cumsum())
+        counts[1:] -= ends[:-1]
+        now += dt
+        owed += settings["rate"] * dt
+        streamed = (owed + 1e-9).astype(np.intp)
+        if np.count_nonzero(born := streamed + settings["burst"]):
+            new, parents = _newborn(sources, emission, born, matrices)
+            old = _inserted(old, kept, new, ends.take(parents) + np.arange(len(parents)))
+            owed -= streamed
+            sources["born"] += born
+            counts += born
+        elif len(kept) < old.shape[1]:
+            old = old.take(kept, 1, mode="clip")
+        return Swarm(emission.roster, sources, old)
+
+
+class Emission:
+    """The settings of each source of a roster, for as long as none of them changes."""
+
+    def __init__(self, roster: Roster, settings: NDArray[Any], entities: Rows) -> None:
+        self.roster, self.settings = roster.under(settings), settings
+        self.streams = _mixed(settings["seed"] * _GOLDEN + entities.astype(np.uint64))
+        self.bursts, self.varies = settings["burst"].any(), settings["varies"].any()
 
 
 def _inserted(old: Floats, kept: Rows, new: Floats, places: Rows) -> Floats:
@@ -88,16 +106,12 @@ def _inserted(old: Floats, kept: Rows, new: Floats, places: Rows) -> Floats:
 
 
 def _newborn(
-    sources: NDArray[Any],
-    settings: NDArray[Any],
-    entities: Rows,
-    born: Rows,
-    matrices: Callable[[Rows], Floats],
+    sources: NDArray[Any], emission: Emission, born: Rows, matrices: Callable[[Rows], Floats]
 ) -> tuple[Floats, Rows]:
     """New particles, and the places of their sources."""
-    some = born.nonzero()[0]
+    some, settings = born.nonzero()[0], emission.settings
     nth, owners = ranges(0, born)
-    matrix = matrices(sources["slot"][some]).T.repeat(born[some], axis=2)
+    matrix = matrices(emission.roster.slots[some]).T.repeat(born[some], axis=2)
     new = np.empty((NUMBERS, len(owners)))
 
     def own(name: str) -> Any:
@@ -106,8 +120,8 @@ def _newborn(
     def between(ends: Floats, part: Floats) -> Floats:
         return ends[0] + (ends[1] - ends[0]) * part  # type: ignore[no-any-return]
 
-    streams = _mixed(settings["seed"] * _GOLDEN + entities.astype(np.uint64))
-    life, speed, depth, *angles = _random(streams[owners], sources["born"][owners] + nth, 7)
+    streams, places = emission.streams[owners], sources["born"][owners] + nth
+    life, speed, depth, *angles = _random(streams, places, 7)
     # A stream is born all through a tick, or it would fly in clumps. A burst follows, at its end.
     owed, rate = sources["owed"][owners], own("rate")
     ages = np.maximum(owed - (nth + 1), 0) / np.where(rate, rate, 1)
@@ -122,8 +136,8 @@ def _newborn(
     new[DRAG:ANGLE] = own("inherited")
     frames = settings["style"][owners, -2] * settings["style"][owners, -1]
     new[ANGLE:FPS], new[FPS] = 0, frames / new[LIFE]
-    if settings["varies"].any():
-        size, angle, spin, frame = _random(~streams[owners], sources["born"][owners] + nth, 4)
+    if emission.varies:
+        size, angle, spin, frame = _random(~streams, places, 4)
         new[[LOOKS_AT_BIRTH.start, LOOKS_AT_DEATH.start]] += own("extra_sizes") * size
         new[ANGLE], new[SPIN] = between(own("angle"), angle), between(own("spin"), spin)
         loops = (fps := own("fps")) >= 0

@@ -40,6 +40,7 @@ class ParticleTable(SceneTable):
         self._rooms = TrackedArray(np.zeros(0, np.intp))
         self._moment: Moment | None = None
         self._relinked, self._sent = False, b""
+        self._settled = False  # No moment has come, and no view has split, since the last upload.
 
     def assets_changed(self, role: str, links: Rows) -> None:
         if role == "instances":
@@ -67,7 +68,7 @@ class ParticleTable(SceneTable):
                 changed = merge(renewed, self._follow(moment, slots))
                 scene.bounds.note(reshaped=changed)
                 scene.gpu.shape.notify_rows(changed)
-                self._moment, self._sent = moment, b""
+                self._moment, self._sent, self._settled = moment, b"", False
         self._relinked = False
 
     def split(self, groups: Groups) -> Groups:
@@ -76,13 +77,15 @@ class ParticleTable(SceneTable):
             return groups
 
         def divide(place: int) -> Iterator[tuple[Variant, Rows]]:
+            self._settled = False
             rooms = self._rooms[slots := groups.slots(place)]
-            for sign in (1, -1):
-                while (most := int((own := (rooms * sign).clip(0)).max())) > 0:
-                    wasteful = most * np.count_nonzero(own) > 2 * own.sum() + _SPARE
-                    taken = own > most // 2 * wasteful
-                    yield (("room", most), ("translucent", sign < 0)), slots[taken]
-                    rooms[taken] = 0
+            for translucent, own in ((False, rooms), (True, -rooms)):
+                while (most := own.item(own.argmax())) > 0:
+                    some = own[taken := own > 0]
+                    if most * len(some) > 2 * some.sum() + _SPARE:
+                        taken = own > most // 2
+                    yield (("room", most), ("translucent", translucent)), slots[taken]
+                    own[taken] = 0
 
         return groups.split(self._pooled(groups.firsts).nonzero()[0], divide)
 
@@ -97,33 +100,18 @@ class ParticleTable(SceneTable):
 
     def upload(self) -> None:
         """Those that a view has split its groups by are those that it may draw."""
-        moment = self._moment
-        if moment is None or (slots := self._rooms.signal.tracked_rows).tobytes() == self._sent:
+        if self._moment is None or self._settled:
             return
-        sent, slots = slots.tobytes(), distinct(slots)
-        places = self._places[slots := slots[self._places[slots] >= 0]]
-        chosen = np.bincount(places, minlength=len(moment.counts)) != 0
-        texels, counts = moment.rows(own := moment.living(chosen)).reshape(-1, 4), moment.counts
-        # The first, how many, where the rotations start (negated if aligned), and the cells.
-        spans = np.zeros((len(places), 4), np.int32)
-        spans[:, 0], spans[:, 1] = ((counts * chosen).cumsum() - counts)[places], counts[places]
-        for column, more in enumerate((moment.rotations(own), moment.cells(own)), 2):
-            if more is not None:
-                spans[:, column] = len(texels)
-                texels = np.concatenate([texels, more], dtype=np.float32)
-        spans[moment.swarm.sources["align"][places] != 0, 2] *= -1
-        self.tables["particle_table"].overwrite(texels)
-        self.tables["particle_spans"].write(slots, spans)
-        for table in self.tables.values():
-            table.upload()
-        self._sent = sent
+        if (sent := (slots := self._rooms.signal.tracked_rows).tobytes()) != self._sent:
+            self._send(self._moment, distinct(slots))
+        self._sent, self._settled = sent, True
 
     def tidy(self) -> None:
         if self._sent and not len(self._slots):
             self.release()
 
     def release(self) -> None:
-        self._sent = b""
+        self._sent, self._settled = b"", False
         for table in self.tables.values():
             table.release()
 
@@ -132,12 +120,33 @@ class ParticleTable(SceneTable):
 
     def _follow(self, moment: Moment, slots: Rows) -> Rows:
         """Returns the slots that have particles, or had."""
-        self._places[slots] = places = moment.places(self._pooled(slots))
-        extremes, rooms = moment.extremes[places], _room(np.append(moment.counts, 0)[places])
+        roster = moment.swarm.roster
+        if self._moment is None or roster is not self._moment.swarm.roster:
+            self._places[slots] = roster.places(self._pooled(slots))
+        places = self._places[slots]
+        extremes, rooms = moment.extremes.take(places, axis=0), _room(moment.counts[places])
         self._scene.bounds.copies.set(slots, extremes[:, :7])
-        changed: Rows = slots[(rooms != 0) | (self._rooms.raw[slots] != 0)]
+        changed: Rows = slots[(rooms | self._rooms.raw[slots]) != 0]
         self._rooms.write(slots, np.where(extremes[:, 7] < 1, -rooms, rooms))
         return changed
+
+    def _send(self, moment: Moment, slots: Rows) -> None:
+        places = self._places[slots := slots[self._places[slots] >= 0]]
+        chosen, counts = np.bincount(places, minlength=len(moment.counts)) != 0, moment.counts
+        parts = [moment.rows(own := moment.living(chosen)).reshape(-1, 4)]
+        # The first, how many, where the rotations start (negated if aligned), and the cells.
+        spans = np.zeros((len(places), 4), np.int32)
+        spans[:, 0], spans[:, 1] = ((counts * chosen).cumsum() - counts)[places], counts[places]
+        for column, more in enumerate((moment.rotations(own), moment.cells(own)), 2):
+            if more is not None:
+                spans[:, column] = sum(map(len, parts))
+                parts.append(more)
+        if (roster := moment.swarm.roster).has_aligned:
+            spans[roster.aligns[places], 2] *= -1
+        self.tables["particle_table"].overwrite(np.concatenate(parts, dtype=np.float32))
+        self.tables["particle_spans"].write(slots, spans)
+        for table in self.tables.values():
+            table.upload()
 
 
 def _room(counts: Rows) -> Rows:
