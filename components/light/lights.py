@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from ecsgl.maths.vectors import Vec3, as_direction
 # The first is no direction that is typed, so it can be told apart and turned upright.
 _SLANT, _AHEAD = Vec3(-1, -2, -1.5 + 2.0**-40).normalized(), Vec3(0, 0, -1)
 UNSET: Any = ...  # As an argument: the class's own default.
-_STACKED = ("color", "intensity", "ground", "direction", "range", "angle", "inner_angle")
 _FALLOFF = """
     vec3 apart = place.xyz - position;
     float squared = max(dot(apart, apart), 1e-30), part = squared * place.w;
@@ -66,7 +65,7 @@ class Light(Tracked):
     to `uniforms`, count from a point near the eye, and keep their detail in map coordinates."""
     upright: Any = False
     """Whether it takes the +Y of its `pose` for up. Where +Z is up, the pose is turned to suit."""
-    # Whether `uniforms` also works on `_stack(lights)`, with poses of (3, 4, n).
+    # Whether `uniforms` also works on fields that are arrays, with poses of (3, 4, n).
     _stacks: ClassVar[bool] = False
     color = Setting(as_color, WHITE, "light")
     intensity = Setting(checks.not_negative, 1.0, "light")
@@ -121,15 +120,6 @@ class Light(Tracked):
     @classmethod
     def combine(cls, components: tuple[Light, ...]) -> Light:
         return _Several(lights=components)
-
-    @classmethod
-    def _stack(cls, lights: Iterable[Light]) -> Self:
-        """One light that stands for many: each field is an array, with the lights along its end."""
-        stack = cls.__new__(cls)
-        for name in _STACKED:
-            if isinstance(field := getattr(cls, name, None), Setting):
-                vars(stack)[name] = field.gather(lights).T
-        return stack
 
 
 class _Several(Light):

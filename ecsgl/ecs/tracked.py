@@ -281,8 +281,10 @@ class Setting(schema.Declared, Generic[T]):
         return tuple(np.shape(self.default))
 
     def gather(self, assets: Iterable[Tracked]) -> NDArray[np.float64]:
-        """`values` as floats, with a row for each asset. None is NaN."""
-        values = self.values(assets)
+        return self.stacked(self.values(assets))
+
+    def stacked(self, values: list[Any]) -> NDArray[np.float64]:
+        """As floats, with a row for each value. None is NaN."""
         if shape := self.shape:
             return np.fromiter(chain.from_iterable(values), float).reshape(-1, *shape)
         return np.array(values, float)

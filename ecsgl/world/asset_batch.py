@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from itertools import compress, repeat
-from operator import attrgetter, contains, is_, ne
+from operator import ne
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,7 @@ class AssetBatch(ObjectBatch):
             rows, _, places = self._pooled()
             array[rows] = field.read(self._type._pool, places)
         else:
-            rows, assets = self._assets()
+            rows, _, assets = self._assets()
             array[rows] = field.gather(assets)
         whole = domain.type in (bool, int) and not domain.optional
         return array.astype(domain.type) if whole else array
@@ -85,20 +85,22 @@ class AssetBatch(ObjectBatch):
         if isinstance(field, Packed):
             self._set_packed(field, np.asarray(values, float).reshape(-1, field.width))
         else:
-            self._set(field, _listed(field, values, len(self)))
+            self._set(field, _listed(field, domain, values, len(self)))
         for copy in self._copies.get(name, ()):
             copy[...] = self._read(name)
 
     def _set(self, field: Setting[Any], values: list[Any]) -> None:
-        rows, assets = self._assets()
-        values = list(map(values.__getitem__, rows.tolist()))
+        rows, links, assets = self._assets()
+        if len(rows) < len(values):
+            values = list(map(values.__getitem__, rows.tolist()))
         if _has_hooks(self._type, field):
             for asset, one in zip(assets, values, strict=True):
                 field.__set__(asset, one)
-        else:
-            changed = list(map(ne, field.values(assets), values))
-            own = self._slots[rows[np.array(changed, bool)]]
-            self._write(field, own, list(compress(assets, changed)), [*compress(values, changed)])
+            return
+        if not all(changed := list(map(ne, field.values(assets), values))):
+            links = links[np.array(changed, bool)]
+            assets, values = [*compress(assets, changed)], [*compress(values, changed)]
+        self._write(field, links, assets, values)
 
     def _set_packed(self, field: Packed[Any], values: NDArray[Any]) -> None:
         rows, links, places = self._pooled()
@@ -138,11 +140,13 @@ class AssetBatch(ObjectBatch):
         places = (links == 0).nonzero()[0].tolist()
         return rows[found], links, dict(zip(places, others.values(), strict=True))
 
-    def _assets(self) -> tuple[Rows, list[Any]]:
-        """Those rows, and their components."""
+    def _assets(self) -> tuple[Rows, Rows, list[Any]]:
+        """Those rows and links, and the components."""
         rows, links, others = self._find()
-        linked = map(self._index.components.__getitem__, links.tolist())
-        return rows, list(map(others.get, range(len(rows)), linked))
+        assets = list(map(self._index.components.__getitem__, links.tolist()))
+        for at, asset in others.items():
+            assets[at] = asset
+        return rows, links, assets
 
     def _pooled(self) -> tuple[Rows, Rows, Rows]:
         """Those rows and links, and the components' places in their pool."""
@@ -162,22 +166,19 @@ class AssetBatch(ObjectBatch):
             asset._changed(field.part)
 
     @completed
-    def _write(self, field: Setting[Any], slots: Rows, assets: list[Any], new: list[Any]) -> None:
+    def _write(self, field: Setting[Any], links: Rows, assets: list[Any], new: list[Any]) -> None:
         """Python runs only for an asset that more than this world's index has to hear of."""
-        deque(map(dict.__setitem__, map(vars, assets), repeat(field.name), new), 0)  # type: ignore[arg-type]
-        links = (index := self._index).of[slots]
-        alone = np.fromiter(
-            map(is_, map(index.components.__getitem__, links.tolist()), assets), bool
-        )
-        alone &= np.fromiter(map(is_, map(attrgetter("_signal"), assets), repeat(None)), bool)
-        alone &= ~np.fromiter(map(contains, map(vars, assets), repeat("_variants")), bool)
-        alone[alone] = np.fromiter(map(len, map(_watchers, compress(assets, alone))), int) == 1
-        index.notice_many(links[alone], field.part)
-        for asset in compress(assets, ~alone):
+        states = list(map(vars, assets))
+        deque(map(dict.__setitem__, states, repeat(field.name), new), 0)  # type: ignore[arg-type]
+        watchers = map(len, map(dict.get, states, repeat("_watchers"), repeat(())))
+        alone = (np.fromiter(watchers, np.intp, len(states)) == 1) & (links != 0)
+        alone &= np.fromiter(map(_READERS.isdisjoint, states), bool, len(states))
+        self._index.notice_many(links[alone], field.part)
+        for asset in compress(assets, (~alone).tolist()):
             asset._changed(field.part)
 
 
-_watchers = attrgetter("_watchers")
+_READERS = frozenset({"_signal", "_variants"})  # What an asset has once it is read.
 
 
 def _holds_numbers(field: Any, domain: Domain) -> bool:
@@ -215,17 +216,17 @@ def _checked(label: str, field: Setting[Any], domain: Domain, value: Any, count:
         return array.astype(float)
     if domain.type is not float:
         return [field.check(label, one) for one in array.tolist()]
-    absent = np.isnan(array) & domain.optional
-    if len(given := array[~absent]):  # A range is checked by its ends.
+    given = array[~np.isnan(array)] if domain.optional else array  # NaN is None.
+    if len(given):  # A range is checked by its ends.
         field.check(label, given.min().item()), field.check(label, given.max().item())
     return array.astype(float)
 
 
-def _listed(field: Setting[Any], values: Any, count: int) -> list[Any]:
+def _listed(field: Setting[Any], domain: Domain, values: Any, count: int) -> list[Any]:
     """What was checked, as the value to store for each row."""
     if isinstance(values, list):
         return values * count if len(values) == 1 else values
     if values.ndim == 1:
-        return [None if value != value else value for value in values.tolist()]  # NaN is None.
+        return (np.where(np.isnan(values), None, values) if domain.optional else values).tolist()
     kind = Color if isinstance(field.default, Color) else Vec2
     return list(map(tuple.__new__, repeat(kind), values.tolist()))

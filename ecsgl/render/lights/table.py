@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -23,6 +23,7 @@ from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown
 from ecsgl.maths.vectors import Y
+from ecsgl.render.lights.stacks import EMITTED, Stack, stacks_of
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.shaders.lights import LightKind
@@ -49,15 +50,14 @@ class Family:
 
 
 class Lights(NamedTuple):
-    """A row for each light."""
+    """Those of one family."""
 
-    families: NDArray[np.object_]
-    numbers: Floats  # A vec4 for each field of its kind, and then any padding.
-    casters: NDArray[np.object_]
+    family: Family
+    numbers: Floats  # A row for each, with a vec4 for each field of its kind.
+    casters: list[Caster]
 
 
 Entry = tuple[Family, Floats, Caster | None]
-Stacks = list[tuple[Rows, Light]]
 _families: WeakValueDictionary[object, Family] = WeakValueDictionary()
 
 
@@ -98,24 +98,31 @@ class LightRows:
         self._numbers: Floats = np.zeros((0, 1, 0), np.float32)
         # By slot: those that do not stack. They run users' code, which may read anything.
         self._singles: dict[int, Derived[list[Entry]]] = {}
-        # The latest slots to be refreshed, as `_sort` left them: the same ones often move again.
-        self._sorted: tuple[Rows, Stacks, Rows] | None = None
+        # The latest slots to be refreshed, as they were sorted: the same ones often change again.
+        self._sorted: tuple[Rows, list[Stack], Rows] = NO_ROWS, [], NO_ROWS
+        self._touched = self._moved = False  # Whether any has been edited, or moved, since.
+        # The latest slots to be asked for, and the seats and places of each family among them.
+        self._listed: tuple[Rows, list[tuple[Family, Rows, Rows, list[Caster]]]] = NO_ROWS, []
 
-    def of(self, slots: Rows) -> Lights:
+    def of(self, slots: Rows) -> list[Lights]:
         """It depends on their edits. The caller must depend on their entities and poses."""
         seats = self._seat(slots)
         if len(stale := slots[~self._fresh[seats]]):
             with untracked(), np.errstate(all="ignore"):
                 self._refresh(stale)
         self._edited.track_rows(slots)
-        rows, places = self._families[seats].astype(bool).nonzero()
-        at = seats[rows], places
-        return Lights(self._families[at], self._numbers[at], self._casters[at])
+        if not same(self._listed[0], slots):
+            self._listed = slots, list(self._by_family(seats))
+        return [
+            Lights(family, self._numbers[seats, places, : 4 * len(family.kind.fields)], casters)
+            for family, seats, places, casters in self._listed[1]
+        ]
 
     def update(self, changes: SlotChanges, edited: Rows) -> None:
         if len(moved := changes.moved):
             found = moved.take(moved.searchsorted(self._slots), mode="clip")
-            self._fresh[: len(found)] &= found != self._slots
+            if len(seats := (found == self._slots).nonzero()[0]):
+                self._fresh[seats], self._moved = False, True
         if len(slots := self._seated(changes.restructured)):
             self._forget(slots)
         if len(slots := self._seated(edited)):
@@ -148,24 +155,39 @@ class LightRows:
             numbers[kept] = self._numbers
             self._families, self._casters, self._numbers = families, casters, numbers
 
+    def _by_family(self, seats: Rows) -> Iterator[tuple[Family, Rows, Rows, list[Caster]]]:
+        rows, places = self._families[seats].astype(bool).nonzero()
+        families = self._families[seats := seats[rows], places]
+        for family in dict.fromkeys(families):
+            at = seats[own := families == family], places[own]
+            yield family, *at, self._casters[at].tolist() if family.kind.shadows else []
+
     def _outdate(self, slots: Rows) -> None:
-        self._sorted = None
+        self._touched = True
         self._fresh[self._seat_of[slots] - 1] = False
         self._edited.notify_rows(slots)
 
     def _forget(self, slots: Rows) -> None:
-        seats, self._sorted = self._seat_of[slots] - 1, None
+        self._sorted, self._listed = (NO_ROWS, [], NO_ROWS), (NO_ROWS, [])
+        seats = self._seat_of[slots] - 1
         self._fresh[seats], self._families[seats], self._casters[seats] = False, None, None
         for slot in self._singles.keys() & slots.tolist():
             self._singles.pop(slot).release()
 
     def _refresh(self, slots: Rows) -> None:
-        if self._sorted is None or not same(self._sorted[0], slots):
-            self._sorted = slots, *self._sort(slots)
-        _, stacks, singles = self._sorted
-        for own, stack in stacks:
-            poses = self._scene.matrix[own].transpose(1, 2, 0)
-            self._store(own, [entry(stack, poses, self._datum)])
+        scene, (known, stacks, singles) = self._scene, self._sorted
+        if not same(known, slots) or (self._touched and not all(map(Stack.follow, stacks))):
+            index, self._moved = scene.assets["light"], True
+            lights = list(map(index.components.__getitem__, index.of[slots].tolist()))
+            stacks, singles = stacks_of(slots, lights, turns=scene.world.up is not Y)
+            self._sorted = slots, stacks, singles
+        for stack in (one for one in stacks if len(one.slots)):
+            if self._moved:
+                poses = scene.matrix[stack.slots].transpose(1, 2, 0)
+                self._store(stack.slots, [entry(stack.light, poses, self._datum)])
+            else:
+                self._dim(stack)
+        self._touched = self._moved = False
         for slot in singles.tolist():
             one = np.array([slot])
             if slot not in self._singles:
@@ -173,21 +195,13 @@ class LightRows:
                 self._singles[slot] = Derived(compute, never, partial(self._outdate, one))
             self._store(one, self._singles[slot].get())
 
-    def _sort(self, slots: Rows) -> tuple[Stacks, Rows]:
-        """Into a stack for each class, and the slots that are left."""
-        index, singly, stacks = self._scene.assets["light"], np.ones(len(slots), bool), []
-        lights = np.fromiter(map(index.components.__getitem__, index.of[slots].tolist()), object)
-        types: list[type[Light]] = list(map(type, lights))
-        for cls in dict.fromkeys(types):
-            if cls._stacks:
-                own = np.fromiter(map(id, types), np.intp) == id(cls)
-                own[own] = cls.shadows.gather(lights[own]) == 0
-                if self._scene.world.up is not Y:
-                    own[own] = ~np.fromiter(map(attrgetter("upright"), lights[own]), bool)
-                if own.any():
-                    stacks.append((slots[own], cls._stack(lights[own])))
-                    singly &= ~own
-        return stacks, slots[singly]
+    def _dim(self, stack: Stack) -> None:
+        """Lamps flicker and fade, and then the rest of their rows stays."""
+        seats = self._seat_of[stack.slots] - 1
+        for at, (name, _) in enumerate(self._families[seats[0], 0].kind.fields):
+            if name in EMITTED:
+                self._numbers[seats, 0, 4 * at : 4 * at + 3] = stack.emitted(name).T
+        self._fresh[seats] = True
 
     def _entries(self, slot: int) -> list[Entry]:
         scene = self._scene
@@ -205,7 +219,7 @@ class LightRows:
         ]
 
     def _store(self, slots: Rows, entries: list[Entry]) -> None:
-        seats = self._seat_of[slots] - 1
+        seats, self._listed = self._seat_of[slots] - 1, (NO_ROWS, [])
         self._families[seats] = self._casters[seats] = None
         for place, (family, numbers, caster) in enumerate(entries):
             self._reserve(0, place + 1, width := numbers.shape[-1])

@@ -56,12 +56,10 @@ def lighting_of(
     lights = scene.table(LightTable).by_datum.lease(datum).of(_in_effect(scene, slots))
     groups: list[Group] = []
     casters: list[Caster] = []
-    for family in dict.fromkeys(lights.families):
-        own, kind = lights.families == family, family.kind
-        rows = lights.numbers[own, : 4 * len(kind.fields)]
-        if kind.shadows:
+    for family, rows, own in lights:
+        if (kind := family.kind).shadows:
             rows[:, -4] = len(casters) + np.arange(len(rows))
-            casters += lights.casters[own].tolist()
+            casters += own
         if family.has_range and np.count_nonzero(ranged := rows[:, 7] > 0) > UNROLLED:
             groups.append((kind._replace(capacity=BINNED), family, rows[ranged]))
             rows = rows[~ranged]
