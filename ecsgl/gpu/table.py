@@ -25,7 +25,7 @@ class TableStream:
         self, device: Device, way_out: str = "Hide or despawn some of its lights."
     ) -> None:
         self._device, self._source, self._way_out = device, object(), way_out
-        self._texture: Any = None
+        self.texture: Any = None
 
     def write(self, words: NDArray[np.uint32]) -> Any:
         """Returns the texture."""
@@ -36,18 +36,18 @@ class TableStream:
                     f"{device.name} has room for {device.max_texels:,} rows of a table, but one "
                     f"view needs {len(words) // 4:,}. {self._way_out}"
                 )
-            if self._texture is None or words.nbytes > self._texture.buffer.size:
+            if self.texture is None or words.nbytes > self.texture.buffer.size:
                 self.release()
-                self._texture = device.keep(BufferTexture(device, 2 * words.nbytes + 16))
+                self.texture = device.keep(BufferTexture(device, 2 * words.nbytes + 16))
             if len(words):
-                self._texture.buffer.write(words)
+                self.texture.buffer.write(words)
             device.stats.uploaded_bytes += words.nbytes
             self._source = words
-        return self._texture
+        return self.texture
 
     def release(self) -> None:
-        self._device.discard(self._texture)
-        self._texture = self._source = None
+        self._device.discard(self.texture)
+        self.texture = self._source = None
 
 
 class GpuTable:
@@ -85,13 +85,6 @@ class GpuTable:
             self._words[index, columns] = words
             self._marks.mark_many(index)
         return rows
-
-    def overwrite(self, values: NDArray[Any]) -> None:
-        """Set the first rows whole, with no look at what they held."""
-        if count := len(values):
-            self._reach(np.array([count - 1]))
-            self._words[:count] = values.view(np.uint32)
-            self._marks.mark_many(slice(0, count))
 
     def write_floats(self, rows: Rows, values: NDArray[Any]) -> Rows:
         """As `write`, for a few leading floats. It goes by columns: numpy is slow on short rows."""

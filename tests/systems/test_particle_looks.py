@@ -48,3 +48,16 @@ def test_ranges_are_filled_and_all_of_it_outlives_the_emitter_and_a_restore(app,
 def test_a_bad_ramp_is_refused(ramp):
     with refused(ValueError, "Emitter.colors"):
         eg.Emitter(colors=ramp)
+
+
+def test_a_ramp_may_step_and_reaches_those_in_flight_when_it_changes(app):
+    stream = {"rate": 20, "speed": 1, "spread": 0}
+    emitters = [eg.Emitter(**stream, sizes=ramp) for ramp in (None, [2, 2], None, [2, 2], None)]
+    sources = list(map(app.world.spawn, emitters))
+    app.step(1)
+    assert [set(rows(app, one).scales.flat) for one in sources] == [{1}, {2}, {1}, {2}, {1}]
+    emitters[3].sizes = [(0.51, 3), (0.51, 4)]
+    app.step(0.1)
+    stepped = rows(app, sources[3])
+    assert np.array_equal(stepped.scales[:, 0], np.where(stepped.positions[:, 1] < 0.51, 3, 4))
+    assert (rows(app, sources[1]).scales == 2).all()

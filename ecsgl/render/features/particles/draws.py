@@ -28,9 +28,9 @@ class ParticleDraws(DrawHooks):
         request.translucent |= request.variant["translucent"]
 
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
-        inputs = spec.inputs
-        for name, table in request.scene.table(ParticleTable).tables.items():
-            inputs.textures[name] = request.resources.sampled(table)
+        inputs, table = spec.inputs, request.scene.table(ParticleTable)
+        inputs.textures["particle_table"] = request.resources.sampled(table.texels)
+        inputs.textures["particle_spans"] = request.resources.sampled(table.spans)
         room = inputs.uniforms["particle_room"] = request.variant["room"]
         repeat(request, spec, ParticlesKey, room, mirrors=False)
         return [spec]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ecsgl.gpu.table import GpuTable
+from ecsgl.gpu.table import GpuTable, TableStream
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, merge, ranges
 from ecsgl.render.batching.grouping import Groups, Variant
@@ -29,10 +29,8 @@ _SPARE = 1024  # Drawing so many instances in vain is cheaper than another call.
 class ParticleTable(SceneTable):
     def __init__(self, scene: RenderWorld, resources: Resources) -> None:
         self._scene, self._links = scene, scene.assets["instances"]
-        self.tables = {
-            "particle_table": GpuTable(scene.device, 1, "texels of particles"),
-            "particle_spans": GpuTable(scene.device, 1, needed=scene.store.end),  # By slot.
-        }
+        self.texels = TableStream(scene.device, "Lower the rates or lifetimes of its emitters.")
+        self.spans = GpuTable(scene.device, 1, needed=scene.store.end)  # By slot.
         self._serials = np.zeros(1, np.intp)  # By link: of the member of the pool that fills it.
         self._slots = NO_ROWS  # Those that have such a link,
         self._places = NO_ROWS  # and by slot, its place among the moment's sources; or -1.
@@ -112,8 +110,8 @@ class ParticleTable(SceneTable):
 
     def release(self) -> None:
         self._sent, self._settled = b"", False
-        for table in self.tables.values():
-            table.release()
+        self.texels.release()
+        self.spans.release()
 
     def _pooled(self, slots: Rows) -> Rows:
         return self._serials[self._links.of[slots]]
@@ -143,10 +141,10 @@ class ParticleTable(SceneTable):
                 parts.append(more)
         if (roster := moment.swarm.roster).has_aligned:
             spans[roster.aligns[places], 2] *= -1
-        self.tables["particle_table"].overwrite(np.concatenate(parts, dtype=np.float32))
-        self.tables["particle_spans"].write(slots, spans)
-        for table in self.tables.values():
-            table.upload()
+        texels = np.concatenate(parts, dtype=np.float32) if parts[1:] else parts[0]
+        self.texels.write(texels.ravel().view(np.uint32))
+        self.spans.write(slots, spans)
+        self.spans.upload()
 
 
 def _room(counts: Rows) -> Rows:
