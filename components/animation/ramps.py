@@ -63,7 +63,8 @@ class RampTable:
 
     def __init__(self, *kinds: Floats) -> None:
         rows = np.concatenate(kinds, axis=1).reshape(len(kinds[0]), -1)
-        _, firsts, which = np.unique(rows.view(f"V{rows[0].nbytes}")[:, 0], True, True)
+        keys = rows.view(f"V{rows[0].nbytes}")[:, 0]
+        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
         # Rounded times add exactly to a start, so that no last bit depends on the other owners.
         self._starts, starts = 2.0 * which, 2.0 * np.arange(len(firsts))[:, None]
         curves = []
@@ -73,12 +74,11 @@ class RampTable:
             stops = (starts + _rounded(ramps[:, 0])).ravel()
             curves += [(stops, channel.ravel()) for channel in ramps.swapaxes(0, 1)[1:]]
         self._stops = stops = np.unique([own for own, _ in curves])
+        # Each piece has a value and a slope. That is found at its middle, since a ramp may step.
         halves = np.diff(stops, append=stops[-1] + 1) / 2
-        values = np.array([np.interp(stops, *curve) for curve in curves])
-        slopes = (
-            np.array([np.interp(stops + halves, *curve) for curve in curves]) - values
-        ) / halves
-        self._pieces = np.array([values, slopes], np.float32)
+        at = stops, stops + halves
+        values, middles = np.stack([np.interp(at, *curve) for curve in curves], axis=1)
+        self._pieces = np.array([values, (middles - values) / halves], np.float32)
 
     def sampled(self, counts: Rows, times: Floats) -> Floats:
         """A row for each channel, at so many times for each owner in turn."""
@@ -91,4 +91,4 @@ class RampTable:
 
 
 def _rounded(times: Floats) -> Floats:
-    return np.rint(times * 2**24) / 2**24  # type: ignore[no-any-return]
+    return np.rint(times * 2**24) / 2**24

@@ -168,8 +168,8 @@ class AssetBatch(ObjectBatch):
     @completed
     def _write(self, field: Setting[Any], links: Rows, assets: list[Any], new: list[Any]) -> None:
         """Python runs only for an asset that more than this world's index has to hear of."""
-        states = list(map(vars, assets))
-        deque(map(dict.__setitem__, states, repeat(field.name), new), 0)  # type: ignore[arg-type]
+        states: list[Any] = list(map(vars, assets))
+        deque(map(dict.__setitem__, states, repeat(field.name), new), 0)
         watchers = map(len, map(dict.get, states, repeat("_watchers"), repeat(())))
         alone = (np.fromiter(watchers, np.intp, len(states)) == 1) & (links != 0)
         alone &= np.fromiter(map(_READERS.isdisjoint, states), bool, len(states))
@@ -227,6 +227,7 @@ def _listed(field: Setting[Any], domain: Domain, values: Any, count: int) -> lis
     if isinstance(values, list):
         return values * count if len(values) == 1 else values
     if values.ndim == 1:
-        return (np.where(np.isnan(values), None, values) if domain.optional else values).tolist()
+        floats: list[Any] = values.tolist()
+        return [None if one != one else one for one in floats] if domain.optional else floats
     kind = Color if isinstance(field.default, Color) else Vec2
     return list(map(tuple.__new__, repeat(kind), values.tolist()))

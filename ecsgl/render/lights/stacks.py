@@ -55,7 +55,8 @@ class Stack:
 
 def stacks_of(slots: Rows, lights: list[Light], *, turns: bool) -> tuple[list[Stack], Rows]:
     """One for each class, and the slots that are left."""
-    types, singly, stacks = list(map(type, lights)), np.ones(len(slots), bool), []
+    types: list[type[Light]] = list(map(type, lights))
+    singly, stacks = np.ones(len(slots), bool), []
     for cls in dict.fromkeys(types):
         if cls._stacks:
             own = np.fromiter(map(id, types), np.intp) == id(cls)

@@ -92,12 +92,9 @@ class Moment:
         if (sheets := self.swarm.roster.sheets) is None:
             return None
         own, sheets = self.swarm.particles, sheets.take(self._flown.owners.take(numbers), axis=1)
-        places, cells = np.empty((2, len(numbers))), np.empty((4, len(numbers)), np.float32)
         frames = (own[columns.FRAME] + own[columns.FPS] * self._flown.ages).take(numbers)
-        places[0], places[1] = frames, frames / sheets[0]
-        places = np.floor(places) / sheets
-        cells[:2], cells[2:] = places - np.floor(places), 1 / sheets
-        return cells.T
+        corners = np.floor([frames, frames / sheets[0]]) / sheets
+        return np.concatenate([corners - np.floor(corners), 1 / sheets], dtype=np.float32).T
 
     def _aligned(self, numbers: Rows) -> Floats | None:
         if not (roster := self.swarm.roster).has_aligned:

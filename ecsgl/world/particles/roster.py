@@ -50,7 +50,7 @@ class Roster:
     @cached_property
     def ramps(self) -> tuple[slice, RampTable] | None:
         """The sources from the first with a ramp to the last, and their sizes and colours."""
-        if not len(ramped := self.styles[:, :-2].any(axis=1).nonzero()[0]):
+        if not len(ramped := np.flatnonzero(self.styles[:, :-2].any(axis=1))):
             return None
         own = slice(ramped.item(0), ramped.item(-1) + 1)
         return own, RampTable(*ramps_in(self.styles[own]))

@@ -53,13 +53,12 @@ class Swarm(NamedTuple):
             (serial, slot, one.align, one.style, (one.rows.shape[1], one.born, one.now, one.owed))
             for serial, slot, one in joined
         ]
-        *fields, counters = (
-            np.concatenate([old[stays], *(np.array([row[at]], old.dtype) for row in new)])
-            for at, old in enumerate(kept)
-        )
+        fields: list[Any] = [old[stays] for old in kept]
+        for at, own in enumerate(zip(*new, strict=True)):
+            fields[at] = np.concatenate([fields[at], np.array(list(own), fields[at].dtype)])
         columns = particles.compress(stays.repeat(sources["count"]), axis=1)
         columns = np.concatenate([columns, *(one.rows for _, _, one in joined)], axis=1)
-        return Swarm(Roster(*fields), counters, columns)
+        return Swarm(Roster(*fields[:-1]), fields[-1], columns)
 
     def ticked(self, dt: float, emission: Emission, matrices: Callable[[Rows], Floats]) -> Swarm:
         """`matrices(slots)` are in the world."""
