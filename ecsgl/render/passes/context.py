@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,9 @@ from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
 from ecsgl.shaders import fullscreen
 from ecsgl.shaders.source import ShaderKey
+
+if TYPE_CHECKING:
+    from ecsgl.render.views.view_2d import View2D
 
 T = TypeVar("T")
 
@@ -277,6 +280,12 @@ class PassContext:
             image = PassImage(self._services.pool.take(cls, rect[2:], *arguments), kind=name)
         self._written[name] = image
         return image
+
+    def prepare(self, view: View2D) -> None:
+        """Have features bind what a 2D view reads. They may draw into images of their own."""
+        view.queue.get()  # Its draws start their features.
+        for prepare in view.services.hooks.preparers:
+            prepare(self, view)
 
     def leave_pinhole(self) -> None:
         """With a lens that distorts, images have had the pinhole picture's size until now."""

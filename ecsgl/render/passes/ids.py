@@ -11,7 +11,6 @@ from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import IDS, NORMALS, PassImage
 from ecsgl.render.passes.render_pass import Pass
-from ecsgl.render.passes.scene_depths import draw_depths
 from ecsgl.render.views import pick_region
 from ecsgl.shaders.key import ID_PASS, NORMAL_PASS, PassKey
 
@@ -23,7 +22,8 @@ class IdPass(Pass):
     name, reads, writes = "ids", (), (IDS, NORMALS)
 
     def draw(self, frame: PassContext) -> None:
-        draw_depths(frame)
+        for view in (views := frame.view.views_2d.get()):
+            frame.prepare(view)
         normals = NORMALS in frame.uses.needed
         cls, writes = (NormalTarget, NORMAL_PASS) if normals else (IdTarget, ID_PASS)
         image = frame.write_target(IDS, cls, 1)
@@ -31,7 +31,6 @@ class IdPass(Pass):
         target, rect = image.target, image.rect
         assert isinstance(target, IdTarget)
         background, only = frame.background and CLEAR if rect else CLEAR, None
-        views = frame.view.views_2d.get()
         if normals and frame.uses.direct:  # A window keeps this image as that of the scene alone.
             views = tuple(view for view in views if view.space == "canvas")
         if frame.view.lens.get():

@@ -22,13 +22,7 @@ def copy_depths(frame: PassContext, image: PassImage) -> None:
     """From the image that the opaque scene has just been drawn into, if anything will read them."""
     if frame.view.queue.get().flags & READS_DEPTHS or _hides_labels(frame):
         image.use()
-        _bind(frame, image.target.copy_depths("scene"), image.target.framebuffer.viewport)
-
-
-def draw_depths(frame: PassContext) -> None:
-    """For labels, in a picture that has no copy: one of ids, or a mean of several drawings."""
-    if _hides_labels(frame) and frame.depths_of is not frame.view:
-        _bind(frame, prepass(frame, frame.size).target.textures[0], (0, 0, *frame.size))
+        bind_depths(frame, image.target.copy_depths("scene"), image.target.framebuffer.viewport)
 
 
 def _hides_labels(frame: PassContext) -> bool:
@@ -38,7 +32,7 @@ def _hides_labels(frame: PassContext) -> bool:
     return any(view.queue.get().flags & READS_DEPTHS for view in labels)
 
 
-def _bind(frame: PassContext, texture: Any, rect: tuple[int, ...]) -> None:
+def bind_depths(frame: PassContext, texture: Any, rect: tuple[int, ...]) -> None:
     renderer = frame.view.services.renderer
     renderer.bind_texture("scene_depth", texture)
     renderer.uniforms["depths_rect"], frame.depths_of = rect, frame.view

@@ -5,7 +5,6 @@ from ecsgl.render.batching.batch_table import BLENDED
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR
 from ecsgl.render.passes.render_pass import Pass
-from ecsgl.render.passes.scene_depths import draw_depths
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.shaders.key import COLOR_PASS
 
@@ -19,10 +18,7 @@ class Pass2D(Pass):
     def draw(self, frame: PassContext) -> None:
         for view in frame.view.views_2d.get():
             if view.space == self.name:
-                for prepare in view.services.hooks.preparers:
-                    prepare(frame, view)
-                if self.name == "labels":
-                    draw_depths(frame)
+                frame.prepare(view)
                 (image := frame.images[COLOR]).use()
                 # Over a background that is not opaque, stored colours are no plain sRGB values.
                 opaque = frame.view.settings.background.get().a == 1

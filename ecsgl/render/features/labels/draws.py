@@ -5,9 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ecsgl.components.two_d.spaces import Label
+from ecsgl.render.batching.batch_table import READS_DEPTHS
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
+from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.scene_depths import bind_depths, prepass
+from ecsgl.render.views.view_2d import View2D
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 
@@ -32,4 +36,10 @@ class LabelDraws(DrawHooks):
         return [spec]
 
 
-LABELS = Feature(LabelDraws())
+def _bind_depths(frame: PassContext, view: View2D) -> None:
+    """A picture of ids has no copy of them."""
+    if view.queue.get().flags & READS_DEPTHS and frame.depths_of is not frame.view:
+        bind_depths(frame, prepass(frame, frame.size).target.textures[0], (0, 0, *frame.size))
+
+
+LABELS = Feature(LabelDraws(), preparer=_bind_depths)

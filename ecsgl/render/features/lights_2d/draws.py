@@ -9,6 +9,7 @@ from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.lights_2d.table import Lights2D
 from ecsgl.render.passes.context import PassContext
+from ecsgl.render.passes.image import COLOR
 from ecsgl.render.views.render_view import RenderView
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
@@ -30,7 +31,7 @@ class LitDraws2D(DrawHooks):
 
 
 def _draw_light_map(frame: PassContext, view: RenderView) -> None:
-    if view.space == "canvas" and view.scene.lit_2d.get():
+    if view.space == "canvas" and COLOR in frame.images and view.scene.lit_2d.get():
         view.scene.table(Lights2D).draw(frame, view)
 
 
