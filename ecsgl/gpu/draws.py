@@ -43,7 +43,7 @@ class Pipeline(NamedTuple):
     depth_test: bool = True
     stamps: int = 0  # That each instance takes, if it is blended once at a pixel: see stamps.py.
     transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
-    reads_depths: bool = False  # Those of the opaque scene: see render/passes/scene_depths.py.
+    reads_depths: bool = False  # Those of the scene: see render/passes/scene_depths.py.
     sorts_rows: bool = False  # It looks its rows up, in the view's order: see instances/order.py.
 
 

@@ -15,7 +15,7 @@ from ecsgl.gpu.draws import Command, Pipeline
 from ecsgl.gpu.resources.program import BLOCKS, PASS_UNIFORMS, UNITS
 from ecsgl.gpu.stamps import Stamps
 from ecsgl.gpu.stream import Stream
-from ecsgl.gpu.target import ColorTarget, Target
+from ecsgl.gpu.target import Target
 
 _OVER = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
 _ACCUMULATE = moderngl.ONE, moderngl.ONE, moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA
@@ -28,7 +28,6 @@ class Renderer:
         self._blocks: dict[str, Stream] = {}
         self._textures: dict[str, moderngl.Texture] = {}
         self.uniforms = dict(PASS_UNIFORMS)  # Passes set them, for any program that reads them.
-        self.ray_limits: moderngl.Texture | None = None  # In place of a copy of the depths.
 
     def start(self) -> None:
         """Call it before a series of views, between which no other code touches GL."""
@@ -58,21 +57,15 @@ class Renderer:
     def forget(self) -> None:
         """What has been bound may now be freed."""
         self._blocks, self._textures, self.uniforms["blends_srgb"] = {}, {}, False
-        self.ray_limits = None
 
     def draw(self, target: Target, commands: Sequence[Command], entries: Stream) -> None:
         """Into whichever of the target's framebuffers is in use."""
-        colors = target if isinstance(target, ColorTarget) else None
-        state, depths_copied, plain, encoded = None, False, True, False
+        state, plain, encoded = None, True, False
         blending, uniforms = target.blends, self.uniforms
         self._stamps.reset()
         for draw, first, count in commands:
             if draw.state != state:
                 state, new, program = draw.state, draw.pipeline, draw.program
-                tests_depths = new.ray_cast or (new.stamps and new.depth_test)
-                if colors and tests_depths and not depths_copied:
-                    self.bind_texture("scene_depth", self.ray_limits or colors.copy_depths("scene"))
-                    depths_copied = True
                 self.apply(new, blending=blending)
                 draw.bind()
                 for name in program.pass_uniforms:

@@ -27,6 +27,7 @@ from ecsgl.imaging.colors import Color
 from ecsgl.render.features.mesh.textures import add_user_textures
 from ecsgl.render.passes.image import COLOR, DEPTH, IDS, ImagePool, PassImage
 from ecsgl.render.passes.replay import Replay
+from ecsgl.render.passes.scene_depths import SceneDepths
 from ecsgl.render.views.render_view import ViewServices
 from ecsgl.render.views.shadow_view import ViewShadows
 from ecsgl.shaders import fullscreen
@@ -105,7 +106,7 @@ class PassContext:
         self.hdr = hdr  # Whether light is gathered without a limit of 1.
         self.background: tuple[float, ...] | None = None  # None: the window has been cleared to it.
         self.backdrop = CLEAR  # The background, while it is left out for a later pass to add.
-        self.depths_of: object = None  # The view whose depths are bound as `scene_depth`.
+        self.depths: SceneDepths  # From the opaque pass on.
         self.images: dict[str, PassImage] = {}
         self._written: dict[str, PassImage] = {}
         self._lent: ExitStack | None = None  # While the pass may make GL calls of its own.
@@ -291,9 +292,10 @@ class PassContext:
         """With a lens that distorts, images have had the pinhole picture's size until now."""
         self._rect = self.view.settings.rect.get()
 
-    def publish(self, name: str, beside: PassImage) -> None:
+    def publish(self, name: str, beside: PassImage) -> PassImage:
         """Another image of the same target."""
-        self._written[name] = PassImage(beside.target, beside.rect, name)
+        image = self._written[name] = PassImage(beside.target, beside.rect, name)
+        return image
 
     @property
     def samples(self) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.target import Rect, Target
+from ecsgl.render.passes.scene_depths import SceneDepths
 
 # The images of the built-in passes.
 SHADOWS, COLOR, DEPTH, IDS, NORMALS = BUILT_IN = "shadows", "color", "depth", "ids", "normals"
@@ -25,6 +26,7 @@ class PassImage:
         self.target, self.rect = target, rect  # A rectangle is a view's part of its window.
         self.kind = kind  # The built-in image that it is read like.
         self.has_depths = False  # Whether the 3D scene is still being drawn into it.
+        self.depths: SceneDepths | None = None  # Where its texture comes from, if it is those.
         self._texture = texture
 
     @property
@@ -40,7 +42,7 @@ class PassImage:
     @property
     def key(self) -> Hashable:
         """Equal for images that are read and drawn into by the same GL calls."""
-        return self.target, self.rect, self.kind, self.has_depths
+        return self.target, self.rect, self.kind, self.has_depths, self._texture
 
     def use(self) -> None:
         if self.has_depths:
@@ -49,9 +51,8 @@ class PassImage:
             self.target.overwrite(self.rect)
 
     def make_readable(self) -> None:
-        if self.kind == DEPTH and self._texture is None:
-            self.target.begin(self.rect, None)
-            self._texture = self.target.copy_depths("opaque")
+        if self.kind == DEPTH and self.depths:
+            self._texture = self._texture or self.depths.so_far()
         elif self.has_depths:
             self.target.resolve()
 

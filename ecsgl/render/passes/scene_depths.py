@@ -1,38 +1,35 @@
-"""The depths of the opaque scene, for what is drawn before or after it."""
+"""The depths of the 3D scene, for all that reads them after its opaque pass."""
 
 from typing import Any
 
-from ecsgl.gpu.draws import CLEAR
-from ecsgl.gpu.target import DepthTarget
-from ecsgl.render.batching.batch_table import OPAQUE, READS_DEPTHS
-from ecsgl.render.passes.context import PassContext
-from ecsgl.render.passes.image import PassImage
-from ecsgl.shaders.key import DEPTH_PASS
+from ecsgl.gpu.target import Rect, Target
 
 
-def prepass(frame: PassContext, size: tuple[int, int]) -> PassImage:
-    """They are drawn anew, into an image of their own."""
-    image = frame.scratch(DepthTarget, size, 1)
-    image.target.begin(None, CLEAR)
-    frame.view.draw(image.target, DEPTH_PASS, [OPAQUE], hdr=frame.hdr)
-    return image
+class SceneDepths:
+    """A depth buffer cannot be sampled, so it is copied when it is first asked for.
 
+    Only glass adds to it after the opaque pass. Asking may change which framebuffer is in use.
+    """
 
-def copy_depths(frame: PassContext, image: PassImage) -> None:
-    """From the image that the opaque scene has just been drawn into, if anything will read them."""
-    if frame.view.queue.get().flags & READS_DEPTHS or _hides_labels(frame):
-        image.use()
-        bind_depths(frame, image.target.copy_depths("scene"), image.target.framebuffer.viewport)
+    def __init__(self, target: Target, rect: Rect | None) -> None:
+        """Drawing into that rectangle has just begun."""
+        self._target, self._rect = target, rect
+        self.viewport = target.framebuffer.viewport  # The view's part of each texture.
+        self._opaque: Any = None
+        self._latest: Any = None
 
+    def opaque(self) -> Any:
+        """The texture of them, without any glass."""
+        return self._opaque or self.so_far()
 
-def _hides_labels(frame: PassContext) -> bool:
-    if "labels" not in frame.view.scene.keys.spaces_2d.get():
-        return False
-    labels = (view for view in frame.view.views_2d.get() if view.space == "labels")
-    return any(view.queue.get().flags & READS_DEPTHS for view in labels)
+    def so_far(self) -> Any:
+        """The texture of them, with the glass that has been drawn."""
+        if self._latest is None:
+            self._target.begin(self._rect, None)
+            self._latest = self._target.copy_depths("glass" if self._opaque else "opaque")
+            self._opaque = self._opaque or self._latest
+        return self._latest
 
-
-def bind_depths(frame: PassContext, texture: Any, rect: tuple[int, ...]) -> None:
-    renderer = frame.view.services.renderer
-    renderer.bind_texture("scene_depth", texture)
-    renderer.uniforms["depths_rect"], frame.depths_of = rect, frame.view
+    def add_glass(self) -> None:
+        """Some has been drawn, over a backdrop for which `so_far` was called."""
+        self._latest = None

@@ -6,7 +6,7 @@ was drawn since the last one, so it shows smoke and other glass too.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.core.signals import Derived, on_release, same
-from ecsgl.gpu.draws import REPLACE, Inputs
+from ecsgl.gpu.draws import REPLACE, Draw, Inputs
 from ecsgl.gpu.target import ImageTarget
 from ecsgl.maths.rows import Mask, Rows, ranges
-from ecsgl.render.batching.batch_table import BLENDED, TRANSMITS
+from ecsgl.render.batching.batch_table import BLENDED, READS_DEPTHS, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage
 from ecsgl.render.views.camera_view import CameraView
@@ -34,24 +34,41 @@ class _Backdrop(ImageTarget):
 
 def draw_with_glass(frame: PassContext, image: PassImage, only: Mask | None, where: Any) -> None:
     """Draw the blended phase of a queue that has glass in it, or the part that is chosen."""
-    view = frame.view
+    view, renderer = frame.view, frame.view.services.renderer
     color, nearness = (
         frame.scratch(_Backdrop, frame.size, *format) for format in ((4, "f2"), (1, "f4"))
     )
-    view.services.renderer.uniforms["late_background"] = frame.backdrop
+    renderer.uniforms["late_background"] = frame.backdrop
     layers = Derived(lambda: tuple(_layers(view)), same)  # New bounds alone draw nothing.
     on_release(layers.release)
+    glass, readers = _entries_with(view, TRANSMITS), _entries_with(view, READS_DEPTHS)
     for layer, has_glass in layers.get():
         if not (entries := layer if only is None else layer & only).any():
             continue
         if has_glass:
-            image.use()
-            depths = image.target.copy_depths("scene")
+            depths = frame.depths.so_far()
             image.target.resolve()
             _copy(frame, image, image.target.textures[0], color, "backdrop_color")
             _copy(frame, image, depths, nearness, "backdrop_nearness")
-        image.use()
-        view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr, only=entries, where=where)
+        for part, draws in _turns(entries, glass, readers, where):
+            if (part & readers).any():
+                renderer.bind_texture("scene_depth", frame.depths.so_far())
+            image.use()
+            view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr, only=part, where=draws)
+            if (part & glass).any():
+                frame.depths.add_glass()
+
+
+def _turns(entries: Mask, glass: Mask, readers: Mask, where: Any) -> list[tuple[Mask, Any]]:
+    """A layer's entries and draws, cut before the first that reads depths after some glass."""
+
+    def reading(wanted: bool) -> Callable[[Draw], bool]:
+        return lambda draw: draw.pipeline.reads_depths == wanted and (not where or where(draw))
+
+    late = entries & ((entries & readers & ((entries & glass).cumsum() > 0)).cumsum() > 0)
+    own = late & glass & (late.cumsum() == 1)  # Glass with translucent edges is both.
+    turns = (entries & ~late, where), (own, reading(False)), (own, reading(True))
+    return [turn for turn in (*turns, (late & ~own, where)) if turn[0].any()]
 
 
 def _copy(frame: PassContext, image: PassImage, texture: Any, into: PassImage, name: str) -> None:
@@ -65,15 +82,20 @@ def _copy(frame: PassContext, image: PassImage, texture: Any, into: PassImage, n
     services.renderer.bind_texture(name, into.texture)
 
 
+def _entries_with(view: CameraView, flag: int) -> Mask:
+    """Of the queue's entries, the sorted ones that have a draw with a flag."""
+    queue, draws = view.queue.get(), slice(view.queue.get().starts[BLENDED], None)
+    own = view.table.get().rows["flags"].take(queue.rows[draws]) & flag != 0
+    found = np.zeros(len(queue.entries), bool)
+    found[ranges(queue.firsts[draws][own], queue.counts[draws][own])[0]] = True
+    return found
+
+
 def _layers(view: CameraView) -> Iterator[tuple[Mask, bool]]:
     """The queue's sorted entries in runs, from the back, and whether each needs a new backdrop."""
     queue = view.queue.get()
-    draws = slice(queue.starts[BLENDED], None)
-    places, owners = ranges(queue.firsts[draws], queue.counts[draws])
-    transmits = view.table.get().rows["flags"].take(queue.rows[draws]) & TRANSMITS != 0
-    every, glass = np.arange(len(queue.entries)), np.zeros(len(queue.entries), bool)
-    glass[places[transmits[owners]]] = True
-    first = int(places.min(initial=len(every)))
+    every, glass = np.arange(len(queue.entries)), _entries_with(view, TRANSMITS)
+    first = int(queue.firsts[queue.starts[BLENDED] :].min(initial=len(every)))
     covered = np.where(glass, _last_covered(view, queue.entries, first), -1)
     cuts = [len(every)]
     while len(cuts) < MAX_COPIES:

@@ -5,11 +5,10 @@ from typing import Any
 
 from ecsgl.gpu.draws import BLEND, Inputs
 from ecsgl.gpu.target import ColorTarget
-from ecsgl.render.batching.batch_table import BLENDED, OIT, TRANSMITS
+from ecsgl.render.batching.batch_table import BLENDED, OIT, READS_DEPTHS, TRANSMITS
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import COLOR, PassImage
 from ecsgl.render.passes.render_pass import Pass
-from ecsgl.render.passes.scene_depths import copy_depths
 from ecsgl.shaders import fullscreen
 from ecsgl.shaders.key import COLOR_PASS
 
@@ -21,7 +20,6 @@ class TransparentPass(Pass):
 
     def draw(self, frame: PassContext) -> None:
         image, queue = frame.images[COLOR], frame.view.queue.get()
-        copy_depths(frame, image)
         draw_phase = partial(_draw_phase, frame, image)
         composite = frame.view.services.hooks.compositor
         if not (composite and composite(frame, image, draw_phase)):
@@ -35,9 +33,11 @@ class TransparentPass(Pass):
 def _draw_phase(
     frame: PassContext, image: PassImage, phase: int, only: Any = None, where: Any = None
 ) -> None:
+    if (flags := frame.view.queue.get().flags) & READS_DEPTHS:
+        frame.view.services.renderer.bind_texture("scene_depth", frame.depths.so_far())
     if phase == OIT:
         _order_independent(frame, image)
-    elif frame.view.queue.get().flags & TRANSMITS:
+    elif flags & TRANSMITS:
         from ecsgl.render.passes.transmission import draw_with_glass
 
         draw_with_glass(frame, image, only, where)

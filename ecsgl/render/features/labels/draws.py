@@ -10,7 +10,8 @@ from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.passes.context import PassContext
-from ecsgl.render.passes.scene_depths import bind_depths, prepass
+from ecsgl.render.passes.image import COLOR
+from ecsgl.render.passes.opaque import prepass
 from ecsgl.render.views.view_2d import View2D
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
@@ -37,9 +38,15 @@ class LabelDraws(DrawHooks):
 
 
 def _bind_depths(frame: PassContext, view: View2D) -> None:
-    """A picture of ids has no copy of them."""
-    if view.queue.get().flags & READS_DEPTHS and frame.depths_of is not frame.view:
-        bind_depths(frame, prepass(frame, frame.size).target.textures[0], (0, 0, *frame.size))
+    """Those of the opaque scene. A picture of ids has none yet."""
+    if not view.queue.get().flags & READS_DEPTHS:
+        return
+    if COLOR in frame.images:
+        texture, rect = frame.depths.opaque(), frame.depths.viewport
+    else:
+        texture, rect = prepass(frame, frame.size).texture, (0, 0, *frame.size)
+    view.services.renderer.bind_texture("scene_depth", texture)
+    view.services.renderer.uniforms["depths_rect"] = rect
 
 
 LABELS = Feature(LabelDraws(), preparer=_bind_depths)

@@ -42,7 +42,8 @@ def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
     material, inputs, points = request.material, spec.inputs, spec.vertex.corners == 1
     covers = inputs.pipeline.blended and material.alpha_mode in ("auto", "blend")
     stamped, in_world = in_scene and covers and not points, "world_size" in dict(material.layout)
-    inputs.pipeline = inputs.pipeline._replace(stamps=int(stamped))
+    reads_depths = stamped or inputs.pipeline.reads_depths
+    inputs.pipeline = inputs.pipeline._replace(stamps=int(stamped), reads_depths=reads_depths)
     if request.impostor or (in_world and not points and request.batch_key.space is None):
         inputs.uniforms["sink"] = _SHADOW_SINK if request.view_key.casting else 0.0
         if not in_world:  # Its depths stop at the near plane. A bias marks them as inexact.
@@ -67,7 +68,9 @@ def _stroke(request: DrawRequest, surface: DrawSpec, name: str, *, blended: bool
     spec, pipeline = surface.variant({"blending": (blended, True)}), surface.inputs.pipeline
     stamped = blended and pipeline.depth_test
     if pipeline.depth_test:
-        spec.inputs.pipeline = Pipeline(blended, cull=None, stamps=int(stamped))
+        spec.inputs.pipeline = Pipeline(
+            blended, cull=None, stamps=int(stamped), reads_depths=stamped
+        )
     if name == "edges" and surface.vertex.corners == 3:
         spec.inputs.attributes = dict(surface.inputs.attributes)
         spec.inputs.add_arrays(request.resources.arrays(neighbors_of(request.piece.mesh.geometry)))

@@ -82,10 +82,10 @@ def draw_among_volumes(
         cuts.begin(image.rect, None if number else CLEAR)  # So it keeps the nearest cut so far.
         view.draw(cuts, ID_PASS, [phase], only=only, where=_is_surface)
         after = DepthCut(cuts.copy_depths(f"cut {number % 2}"), plane)
-        cast(_stretch(frame, image, stretch, before, after))
+        cast(_stretch(frame, stretch, before, after))
         draw_phase(phase, only=only, where=_is_surface)
         before = after
-    cast(_stretch(frame, image, stretch, before, None) if runs else _depths(image))
+    cast(_stretch(frame, stretch, before, None) if runs else frame.depths.so_far())
     return True
 
 
@@ -196,21 +196,12 @@ def _glass_planes(view: CameraView, surfaces: Drawn) -> Floats:
     return np.where(glass, np.clip((a * depths + b) / (c * depths + d), 0, 1), 0)
 
 
-def _depths(image: PassImage) -> Any:
-    image.use()
-    return image.target.copy_depths("scene")
-
-
 def _stretch(
-    frame: PassContext,
-    image: PassImage,
-    into: PassImage,
-    before: DepthCut | None,
-    after: DepthCut | None,
+    frame: PassContext, into: PassImage, before: DepthCut | None, after: DepthCut | None
 ) -> Any:
     """The texture that confines rays to between two cuts. Without one, that end is open."""
     inputs = Inputs(3, REPLACE)
-    opaque = _depths(image)
+    opaque = frame.depths.so_far()
     before, after = before or DepthCut(opaque, 0), after or DepthCut(opaque, 1)
     depths = {"opaque": opaque, "before": before.depths, "after": after.depths}
     for name, texture in depths.items():
@@ -228,7 +219,7 @@ def _cast(
     left = np.ones(len(view.queue.get().entries), bool)
     for places, *_ in joints:
         left[places] = False
-    renderer.ray_limits = limits
+    renderer.bind_texture("scene_depth", limits)
     for joint in (*joints, None):
         only = left.copy()
         only[joint.places.max() if joint else len(left) :] = False
@@ -236,6 +227,4 @@ def _cast(
         image.use()
         view.draw(image.target, COLOR_PASS, [BLENDED], hdr=frame.hdr, only=only, where=_is_volume)
         if joint:
-            renderer.bind_texture("scene_depth", limits)
             frame.fullscreen(*joint_march(view, joint.members, joint.box), image)
-    renderer.ray_limits = None

@@ -15,6 +15,7 @@ from ecsgl.render.features.volumes.slicing import split_by_plane
 
 # Sections on one plane get this much more depth bias each, so that the later entity is on top.
 _SECTION_SLOPE, _SECTION_UNITS = 0.25, 256
+_MARCH = Pipeline(blended=True, cull="front", ray_cast=True, reads_depths=True)
 _CONTOUR_ROOM = 3  # Pixels of slope that leave room for contours over all of them.
 
 
@@ -59,7 +60,7 @@ class VolumeDraws(DrawHooks):
                 spec.features += (RayKey((medium,)),)
                 lit = spec.shading.lit and not has_default_rig(spec.shading)
                 spec.shading = spec.shading._replace(oit=False, lit=lit and rendering != "maximum")
-                inputs.pipeline = Pipeline(True, "front", request.batch_key.mirrored, ray_cast=True)
+                inputs.pipeline = _MARCH._replace(mirrored=request.batch_key.mirrored)
         return [spec]
 
 

@@ -7,8 +7,8 @@ from ecsgl.ecs.tracked import Setting
 from ecsgl.gpu.draws import REPLACE, Inputs
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import SHADOWS, PassImage
+from ecsgl.render.passes.opaque import prepass
 from ecsgl.render.passes.render_pass import Pass
-from ecsgl.render.passes.scene_depths import prepass
 from ecsgl.shaders.fullscreen import FullscreenKey
 
 _WHOLE = 256  # A view with more pixels than this on its short side is searched at half its size.
