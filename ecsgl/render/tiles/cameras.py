@@ -1,4 +1,8 @@
-"""A table of cameras: frustum culling and view uniforms for many tiles at once."""
+"""A table of cameras: frustum culling and view uniforms for many tiles at once.
+
+The rules are those of a single view, which keeps its own in plain Python, for speed. A test holds
+the two equal.
+"""
 
 from __future__ import annotations
 
@@ -73,7 +77,7 @@ def cull(
 
 
 def _near_and_far(cameras: CameraState, nearest: Floats, farthest: Floats) -> tuple[Floats, Floats]:
-    """As `near_and_far` has them for one view."""
+    """As `clip_planes` has them for one view."""
     nearest, farthest = np.where(farthest > 0, [nearest, farthest], [[1], [2]])
     slack = 0.01 * farthest
     near = 0.9 * nearest if cameras.perspective else np.maximum(0, nearest - slack)

@@ -67,6 +67,11 @@ def near_and_far(
     elif nearest <= farthest * least_near(device) and _is_boundless(device, camera):
         # One stray copy makes a sphere vast, and the others may still be close by.
         nearest *= least_near(device) if len(bounds.copies.among(seen.slots)) else 1
+    return clip_planes(camera, nearest, farthest)
+
+
+def clip_planes(camera: CameraState, nearest: float, farthest: float) -> Span:
+    """A camera's own near and far, or else ones with a little room around these depths."""
     slack = 0.01 * farthest
     near = camera.near or (0.9 * nearest if camera.perspective else max(0, nearest - slack))
     if camera.far is None:
