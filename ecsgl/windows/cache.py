@@ -74,10 +74,7 @@ class Cache:
     @property
     def atlas_bytes(self) -> int:
         """The size of the atlas of sprites and glyphs. The budget counts only the images in it."""
-        from ecsgl.render.features.two_d.quads import Quads
-
-        tables = self._display.frame.scene.tables
-        return sum(table.atlas.bytes for table in tables if isinstance(table, Quads))
+        return sum(table.atlas_bytes for table in self._display.frame.scene.tables)
 
     def collect(self) -> None:
         """Free all idle entries now."""

@@ -27,3 +27,4 @@ class Feature(NamedTuple):
     preparer: Callable[[PassContext, View2D], None] | None = None  # Before a 2D view is drawn.
     # It draws all of the transparent pass, or returns False if sorting is enough.
     compositor: Callable[[PassContext, PassImage, Callable[..., None]], bool] | None = None
+    room: Callable[..., object] | None = None  # What framing leaves to it: see guides/sights.py.

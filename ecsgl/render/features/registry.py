@@ -163,6 +163,7 @@ class Features:
             hooks.preparers.append(feature.preparer)
         hooks.sorter = feature.sorter or hooks.sorter
         hooks.compositor = feature.compositor or hooks.compositor
+        hooks.room = feature.room or hooks.room
         if feature.table:
             table = self._tables[row] = feature.table(scene, self._resources)
             scene.tables = [*filter(None, map(self._tables.get, FEATURES)), self._lights]

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
+
+if TYPE_CHECKING:
+    from ecsgl.world.animation.rigs import Runs
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -22,6 +26,11 @@ class SlotChanges:
 class SceneTable:
     """Its methods are listed in the order in which a frame calls them."""
 
+    @property
+    def atlas_bytes(self) -> int:
+        """The size of any atlas that it keeps outside the cache."""
+        return 0
+
     def assets_changed(self, role: str, links: Rows) -> None:
         """Some components of a role have come, gone or been edited."""
 
@@ -36,6 +45,10 @@ class SceneTable:
 
     def positions(self, slot: int, mesh: Mesh) -> Floats | None:
         """The vertices of a mesh as it deforms them for a slot, if it does."""
+
+    def pose_runs(self) -> tuple[Runs, ...]:
+        """The joints and the weights by which it does that, if it has any."""
+        return ()
 
     def upload(self) -> None:
         """Something is about to be drawn."""

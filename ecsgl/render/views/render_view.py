@@ -90,6 +90,7 @@ class ViewHooks:
         self.row_orders: list[Callable[[Any], RowSorter]] = []
         self.preparers: list[Callable[..., None]] = []
         self.compositor: Callable[..., bool] | None = None
+        self.room: Callable[..., object] | None = None
 
 
 class ViewServices:

@@ -11,7 +11,6 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.ecs.parts import Array
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, grown
-from ecsgl.render.features.skinning.poses import Poses
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.systems.frame import Frame
 from ecsgl.world.asset_index import AssetIndex
@@ -72,9 +71,8 @@ class History:
     def record(self, step: int) -> None:
         """The frame must be up to date."""
         scene, transforms = self._frame.scene, self._frame.transforms
-        capacity, tables = scene.store.capacity, scene.tables
-        rigs = [table.rigs for table in tables if isinstance(table, Poses) and table.rigs.in_use]
-        runs = [runs for one in rigs for runs in (one.joints, one.weights)]
+        capacity = scene.store.capacity
+        runs = [runs for table in scene.tables for runs in table.pose_runs()]
         flat = self._frame.windows if "canvas" in scene.keys.spaces_2d.get() else ()
         views = [view.settings for window in flat for view in window.views.get()]
         cameras, rows, shapes = (freezer.frozen() for freezer in self._freezers)

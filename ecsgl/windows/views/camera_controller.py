@@ -224,16 +224,11 @@ class CameraController:
         return Quat.looking(-plane.normal, up)
 
     def _guides(self) -> Any:
-        """Their `Room`, if the world has any."""
-        scene, state = self._frame.scene, self._own(ViewState).batch_key
-        if "hud" not in scene.keys.spaces_2d.get() or not any(
-            getattr(cls, "default_space", None) for cls in scene.assets["drawable"].types
-        ):
+        """The room that they need, if the world has any."""
+        if (room := self._frame.services.views.hooks.room) is None:
             return None
-        from ecsgl.render.features.guides.sights import Room
-
         layers = self._world.view_components(self._tag).get(Layers)
-        return Room(scene, self._tag.entity, layers, state)
+        return room(self._frame.scene, self._tag.entity, layers, self._own(ViewState).batch_key)
 
     def _content(self) -> Rows:
         return self._frame.scene.drawn[""].within(

@@ -14,7 +14,7 @@ from ecsgl.components.two_d.text import Text
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
-from ecsgl.render.features.guides.sights import split_by_sight
+from ecsgl.render.features.guides.sights import Room, split_by_sight
 from ecsgl.render.features.two_d.quads import Quads
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
@@ -67,4 +67,4 @@ def _glyphs(request: DrawRequest, guide: Guide, sketch: Sketch) -> Mesh | None:
     return glyphs.joined(glyphs.lay_out(texts), ratio, places)
 
 
-GUIDES = Feature(GuideDraws(), splitters=(split_by_sight,))
+GUIDES = Feature(GuideDraws(), splitters=(split_by_sight,), room=Room)

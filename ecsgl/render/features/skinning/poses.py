@@ -69,6 +69,9 @@ class Poses(SceneTable):
     def positions(self, slot: int, mesh: Mesh) -> Floats:
         return self.rigs.positions(slot, mesh)
 
+    def pose_runs(self) -> tuple[Runs, ...]:
+        return (self.rigs.joints, self.rigs.weights) if self.rigs.in_use else ()
+
     def upload(self) -> None:
         if not self._drawn:
             return

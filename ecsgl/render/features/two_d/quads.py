@@ -77,6 +77,10 @@ class Quads(SceneTable):
         self._placements = np.array([(*CENTER, 0, 0, 0)])  # An anchor, and the end of a row.
         self._edited = self._retextured = NO_ROWS
 
+    @property
+    def atlas_bytes(self) -> int:
+        return self.atlas.bytes
+
     def blocks(self, slots: Rows) -> tuple[Blocks, Floats]:
         """The texts of some entities, and the anchors of their spaces."""
         links = self._drawables.of[slots]
