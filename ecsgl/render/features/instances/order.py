@@ -45,8 +45,10 @@ class RowOrder:
             self._view.services.renderer.bind_texture(self.name, self._texture)
 
     def release(self) -> None:
-        for node in (*self._words, self._slots, self._back):
-            node.release()
+        for words in self._words:
+            words.release()
+        self._slots.release()
+        self._back.release()
         self._view.scene.device.discard(self._texture)
         self._stream.release()
 
@@ -61,9 +63,7 @@ class RowOrder:
         def inputs() -> tuple[InstanceRows, object, Floats]:
             rows = self._view.scene.component("instances", slot).part
             edition = rows.fact("edition", object, of="positions")
-            way = (
-                self._back.get() @ self._view.scene.matrix.bases[slot]
-            )  # Towards the eye.
+            way = self._back.get() @ self._view.scene.matrix.bases[slot]  # Towards the eye.
             return rows, edition, (way / abs(way).max().clip(1e-300)).astype(np.float32)
 
         return _Sorting(inputs)
