@@ -187,23 +187,32 @@ def domain_of(check: Callable[..., Any]) -> Domain:
     return Domain(**facts) if facts else _hinted(_returns(check))
 
 
-def _hinted(hint: Any) -> Domain:
-    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+def unaliased(hint: Any) -> Any:
+    """What the name of a `type` statement stands for. A new numpy's `NDArray` is one."""
+    while hasattr(alias := typing.get_origin(hint) or hint, "__value__"):
+        hint = alias.__value__
+    return hint
+
+
+def _hinted(hint: Any, outer: tuple[Any, ...] = ()) -> Domain:
+    if (hint := unaliased(hint)) in outer:  # An alias may name itself.
+        return Domain()
+    origin, parts, outer = typing.get_origin(hint), typing.get_args(hint), (*outer, hint)
     if hint is Entity:
         return Domain(int, low=0, entity=True)
     if origin is Annotated:
         checks = (domain_of(one) for one in parts[1:] if hasattr(one, "facts"))
-        return next(checks, _hinted(parts[0]))
+        return next(checks, _hinted(parts[0], outer))
     if origin is Literal:
         return Domain(type(parts[0]), choices=parts)
     if origin in (typing.Union, types.UnionType):
         rest = [one for one in parts if one is not type(None)]
-        domain = Domain() if rest[1:] else _hinted(rest[0])
+        domain = Domain() if rest[1:] else _hinted(rest[0], outer)
         return domain._replace(optional=len(rest) < len(parts))
     if isinstance(origin, type) and issubclass(origin, Mapping):
-        return Domain(dict, item=_hinted(parts[-1]))
+        return Domain(dict, item=_hinted(parts[-1], outer))
     if origin in (tuple, list, set, frozenset) and len(set(parts) - {...}) == 1:
-        return Domain(origin, item=_hinted(parts[0]))
+        return Domain(origin, item=_hinted(parts[0], outer))
     if isinstance(hint, enum.EnumType):
         return Domain(hint, choices=tuple(hint))
     known = isinstance(origin or hint, type) and hint is not Any

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from ecsgl.core.errors import BadTypeError
+from ecsgl.core.schema import unaliased
 from ecsgl.ecs.column_batches import ColumnBatch
 from ecsgl.ecs.columns import Column, Field
 from ecsgl.ecs.field_types import BY_ANNOTATION, annotated
@@ -31,7 +32,7 @@ def component(cls: type[T]) -> type[T]:
     except NameError as error:
         raise BadTypeError(f"{cls.__name__}: {error}. Import it at the module's top.") from None
     for name, hint in hints.items():
-        if typing.get_origin(hint) is ClassVar:
+        if typing.get_origin(hint := unaliased(hint)) is ClassVar:
             continue
         if typing.get_origin(hint) is typing.Annotated and not annotated(hint):
             hint = typing.get_args(hint)[0]

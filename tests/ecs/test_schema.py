@@ -169,6 +169,27 @@ def test_a_field_has_its_type_range_and_default(cls, name, domain, default):
     assert (info.domain, info.default, info.writable) == (domain, default, cls is not eg.Hud)
 
 
+def test_the_alias_of_a_type_statement_stands_for_its_value():
+    class Alias:  # As `type Name = value` makes, from Python 3.12 on.
+        def __init__(self, value):
+            self.__value__ = value
+
+    tree = Alias(None)
+    tree.__value__ = list[tree]
+
+    class Plain:
+        friend: Alias(Alias(Entity))
+        branches: tree
+
+    @eg.component
+    class Packed:
+        speed: Alias(float) = 2
+
+    assert schema(Plain)["friend"].domain.entity
+    assert schema(Plain)["branches"].domain == Domain(list, item=Domain())
+    assert schema(Packed)["speed"].domain.type is float
+
+
 def test_references_to_entities_are_marked():
     marked = {
         f"{cls.__name__}.{name}"
