@@ -36,7 +36,7 @@ from ecsgl.windows.stats_overlay import StatsOverlay
 from ecsgl.windows.window import View, Window, as_size
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.clock import Clock
-from ecsgl.world.schedule import STAGES, BuiltIn, Condition, Entry, Schedule, Startup, System
+from ecsgl.world.schedule import STAGES, BuiltIn, Condition, Schedule, Scheduled, Startup, System
 from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
@@ -370,7 +370,7 @@ class App:
 
         def add(system: S) -> S:
             own = checks.function_name("system", system, "world", "dt")
-            entry = Entry(system, system, name or self._schedule.unused_name(own), order, awake)
+            entry = Scheduled(system, system, name or self._schedule.unused_name(own), order, awake)
             self._schedule.add(stage, entry, when)
             return system
 
@@ -379,7 +379,7 @@ class App:
     def startup(self, function: F, /) -> F:
         """Have `function(world)` called once, as the next step begins."""
         name = self._schedule.unused_name(checks.function_name("system", function, "world"))
-        self._schedule.add("startup", Entry(function, lambda world, dt: function(world), name))
+        self._schedule.add("startup", Scheduled(function, lambda world, dt: function(world), name))
         return function
 
     def remove_system(self, function: System | Startup, /) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.core import checks
 from ecsgl.core.schema import Attribute
 
 _as_softness = checks.optional(checks.not_negative)
 
 
-class Billboard(Value):
+class Billboard(ValueComponent):
     """Turns the +Z of an entity's mesh, or of each particle or instance, to every view.
 
     The entity's scale counts, and its rotation does not. An `upright` one turns only about the

@@ -15,7 +15,7 @@ from ecsgl.ecs.columns import Column, Field
 from ecsgl.ecs.tracked import Immutable
 
 
-class Value(Immutable):
+class ValueComponent(Immutable):
     """An immutable component. Equal ones are interchangeable, and entities may share one."""
 
     __slots__ = ()
@@ -38,7 +38,7 @@ class Value(Immutable):
         return shown(self)
 
     @classmethod
-    def combine(cls, components: tuple[Value, ...]) -> Value:
+    def combine(cls, components: tuple[ValueComponent, ...]) -> ValueComponent:
         return components[-1]
 
 
@@ -49,7 +49,7 @@ class Each:
     components: list[Any]
 
 
-class Parent(Value):
+class Parent(ValueComponent):
     """Places an entity relative to another, and has it despawned with that one.
 
     `entity` is that other one. To change it, add a new `Parent`.
@@ -67,19 +67,19 @@ class Parent(Value):
         return Each([cls(one) for one in checks.numbers("Parent.entity", entity).ravel().tolist()])
 
 
-class Hidden(Value):
+class Hidden(ValueComponent):
     """Keeps an entity and its descendants out of every picture, and turns their lights off."""
 
     role: ClassVar[str] = "hidden"
 
 
-class InstanceRoot(Value):
+class InstanceRoot(ValueComponent):
     """Makes an entity and its descendants one object in `read("instance")`, as a model's are."""
 
     role: ClassVar[str] = "instance_root"
 
 
-class Unsaved(Value):
+class Unsaved(ValueComponent):
     """Has saving leave out an entity and its descendants, and restoring leave them alone."""
 
     role: ClassVar[str] = ""
@@ -96,7 +96,7 @@ def _as_names(label: str, value: Any) -> frozenset[str]:
     return frozenset(checks.several(checks.text)(label, value))
 
 
-class Layers(Value):
+class Layers(ValueComponent):
     """A view with layers shows an entity with layers only if they have a name in common.
 
     Without any, an entity is in every view, and a view shows every entity. Descendants have their
@@ -116,7 +116,7 @@ class Layers(Value):
         return f"Layers({', '.join(map(repr, self))})"
 
 
-class Name(Value):
+class Name(ValueComponent):
     """What `world.find` knows an entity by. Several entities may have the same.
 
     `text` is the name.

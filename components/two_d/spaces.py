@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.components.two_d.anchors import CENTER, as_anchor
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
@@ -32,14 +32,14 @@ def _as_bounds(label: str, value: Any) -> tuple[Vec2, ...]:
     return corners
 
 
-class Space(Value):
+class Space2D(ValueComponent):
     """The 2D world, which is where a 2D entity is unless it, or an ancestor, says otherwise."""
 
     role: ClassVar[str] = "space"
     layer: ClassVar[str] = "canvas"
 
 
-class Hud(Space):
+class Hud(Space2D):
     """Draws an entity and its descendants over all else, whatever the cameras do.
 
     Positions count from a point of the view, such as "top_left", with +Y up. That point is its
@@ -55,7 +55,7 @@ class Hud(Space):
         vars(self)["window"] = checks.flag("Hud.window", window)
 
 
-class Label(Space):
+class Label(Space2D):
     """Draws a 2D entity upright and at its own size, over the point of the 3D scene where its
     transform puts it, moved by `offset` on the screen. With a `Parent`, it follows that entity.
 
@@ -89,7 +89,7 @@ class Label(Space):
         return Label(offset, self.occluded, self.fade, self.margin)
 
 
-class Parallax(Space):
+class Parallax(Space2D):
     """Scrolls an entity and its descendants at `factor` times the camera's pace, in each view.
 
     A factor is one number or (x, y): 0 stays on the screen, and 1 is the world's own pace. They
@@ -107,7 +107,7 @@ class Parallax(Space):
         return Vec2(1, 1) - self.factor
 
 
-class YSort(Value):
+class YSort(ValueComponent):
     """Among 2D entities at one z, draws this one in front of those that are higher up.
 
     It stands at `offset` above its own y, and its descendants go with it. A `TileMap` is sorted
@@ -121,8 +121,8 @@ class YSort(Value):
         vars(self)["offset"] = checks.finite("The offset of a YSort", offset)
 
 
-CANVAS = Space()
-LAYERS = (Space.layer, Label.layer, Hud.layer)  # From the bottom up.
+CANVAS = Space2D()
+LAYERS = (Space2D.layer, Label.layer, Hud.layer)  # From the bottom up.
 
 
 class Camera2D(Tracked):

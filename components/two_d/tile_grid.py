@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.core import checks
 from ecsgl.core.schema import Attribute
 from ecsgl.maths.linalg import Floats
@@ -24,7 +24,7 @@ _STAGGER = checks.choice("odd_rows", "even_rows", "odd_columns", "even_columns")
 _ORDER = checks.choice("right-down", "right-up", "left-down", "left-up")
 
 
-class TileGrid(Value):
+class TileGrid(ValueComponent):
     """Cells of `size`, of a `kind`: "orthogonal", "isometric", "staggered" or "hexagonal".
 
     The last two move some lines by half a cell, as `stagger` says: "odd_rows", "even_rows",

@@ -47,10 +47,10 @@ INTERNAL = {
     "Guide": "corners_of extent_of room sketch",
     "Panel": "build closable sample",
     "Pass": "adds_background occludes",
-    "PassContext": "backdrop background depths_of fullscreen hdr images publish run samples "
+    "PassContext": "backdrop background depths fullscreen hdr images prepare publish run samples "
     "scratch leave_pinhole shadows uses "
     "view write_target hold",
-    "PassImage": "has_depths kind make_readable rect target use",
+    "PassImage": "depths has_depths kind make_readable rect target use",
     "Input": "begin_step begin_tick end_ticks forget frame has_pads keep_for_tick on_jump on_key "
     "on_leave on_repeat",
     "Instances": "part feed follow",
@@ -65,7 +65,7 @@ INTERNAL = {
     "Palette": "check_values is_log spans_of channels hidden lookup spans",
     "Shader": "checked code displacement",
     "Skin": "binds renumbered",
-    "Space": "layer",
+    "Space2D": "layer",
     "Stats": "restart",
     "Text": "top_left typeset",
     "Texture": "of sampled show",
@@ -73,7 +73,7 @@ INTERNAL = {
     "Tracked": "batch_key combine may_be_large notice own_part partners revision role "
     "unwatch watch watched",
     "UVMapping": "rows",
-    "Value": "combine role",
+    "ValueComponent": "combine role",
     "View": "controller lay_out open order_passes settle tile",
     "Volume": "corners to_texture",
     "Window": "drawing lend_cursor drawn drop_view lay_out steer steered surface targets",

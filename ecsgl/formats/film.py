@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from ecsgl.core import files
 from ecsgl.core.errors import FileError
-from ecsgl.formats.video import Encoder
+from ecsgl.formats.video import VideoEncoder
 from ecsgl.imaging.pixels import Bytes
 from ecsgl.maths.linalg import Floats
 
@@ -19,7 +19,7 @@ from ecsgl.maths.linalg import Floats
 class Film:
     """It grows under its own name if that is free, and else beside the older file."""
 
-    def __init__(self, path: Path, encoder: Encoder) -> None:
+    def __init__(self, path: Path, encoder: VideoEncoder) -> None:
         self._path, self._encoder = path, encoder
         self._file: BinaryIO | None = None
         self._frames = 0

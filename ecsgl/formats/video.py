@@ -18,7 +18,7 @@ from ecsgl.maths.linalg import Floats
 SOUND_RATE = 48_000
 
 
-class Encoder(Protocol):
+class VideoEncoder(Protocol):
     """Making one checks that it can work, and writes nothing. Frames are RGB, of one size."""
 
     fastest: ClassVar[int]  # In frames a second.
@@ -197,10 +197,10 @@ def _quantized(pixels: Bytes, background: Bytes) -> tuple[Bytes, bytes]:
     return indices, palette + background.tobytes() + bytes(3)
 
 
-ENCODERS: dict[str, type[Encoder]] = {".mp4": Mp4, ".gif": Gif}
+ENCODERS: dict[str, type[VideoEncoder]] = {".mp4": Mp4, ".gif": Gif}
 
 
-def encoder_for(path: Path) -> type[Encoder]:
+def encoder_for(path: Path) -> type[VideoEncoder]:
     if path.suffix.lower() not in ENCODERS:
         raise BadValueError(f"{path}: the suffix of a video must be {' or '.join(ENCODERS)}.")
     return ENCODERS[path.suffix.lower()]

@@ -12,7 +12,7 @@ from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.shader import confirm
 from ecsgl.components.material.texture import Filter, Image, Map, Wrap
 from ecsgl.core.errors import ShaderError
-from ecsgl.core.memory.cache import Family, Lease, ResourceCache
+from ecsgl.core.memory.cache import Lease, ResourceCache, VariantFamily
 from ecsgl.core.signals import Derived, on_release, untracked
 from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.parts import Part
@@ -20,14 +20,14 @@ from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Sampled
 from ecsgl.gpu.resources import images
 from ecsgl.gpu.resources.program import Program
-from ecsgl.gpu.resources.resource import Mirror, Resource, VertexArrays
+from ecsgl.gpu.resources.resource import PartCopy, Resource, VertexArrays
 from ecsgl.gpu.resources.sampler import Sampler
 from ecsgl.shaders.source import ShaderKey
 
 R = TypeVar("R", bound=Resource)
-M = TypeVar("M", bound=Mirror)
+M = TypeVar("M", bound=PartCopy)
 
-_PROGRAMS = Family("programs", 128)  # They take no bytes that a budget could count.
+_PROGRAMS = VariantFamily("programs", 128)  # They take no bytes that a budget could count.
 
 
 class Key(NamedTuple):
@@ -65,7 +65,7 @@ class Resources:
         self.kept = False  # Whether they outlive their app, to serve the next one.
         self._orphans: list[Key] = []  # Their parts have died. Appended to from finalisers.
 
-    def arrays(self, part: Part, family: Family | None = None) -> VertexArrays:
+    def arrays(self, part: Part, family: VariantFamily | None = None) -> VertexArrays:
         return self.mirror(part, None, partial(VertexArrays, self.device), family)
 
     def image(
@@ -124,7 +124,11 @@ class Resources:
         return program
 
     def mirror(
-        self, part: Part, variant: Hashable, make: Callable[[], M], family: Family | None = None
+        self,
+        part: Part,
+        variant: Hashable,
+        make: Callable[[], M],
+        family: VariantFamily | None = None,
     ) -> M:
         """The GPU's copy of a part, up to date."""
         key, orphans = Key(weakref.ref(part), part.kind, variant), self._orphans
@@ -171,7 +175,7 @@ class Resources:
         return wrap, map.anisotropy or (8 if channel and not self.device.software else 1)
 
     def _fixed(
-        self, key: Key, cls: Callable[..., R], arguments: Any, family: Family | None = None
+        self, key: Key, cls: Callable[..., R], arguments: Any, family: VariantFamily | None = None
     ) -> R:
         def build() -> tuple[R, int]:
             resource = cls(self.device, *arguments)
@@ -183,7 +187,7 @@ class Resources:
         return lease.value
 
 
-def _sync(mirror: Mirror, part: Part) -> None:
+def _sync(mirror: PartCopy, part: Part) -> None:
     if mirror.sync(part):
         mirror.device.stats.builds[part.kind] += 1
 

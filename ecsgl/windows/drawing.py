@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ecsgl.windows.refining import Refiner
     from ecsgl.windows.truth.history import History
     from ecsgl.windows.views.host import ViewHost
-    from ecsgl.windows.views.linking import Link
+    from ecsgl.windows.views.linking import ViewLink
     from ecsgl.windows.views.render_texture import RenderTextureSource
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class Drawing:
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        self.links: dict[Link, None] = {}
+        self.links: dict[ViewLink, None] = {}
         self.textures: dict[RenderTextureSource, None] = {}
         self.passes: tuple[PlacedPass, ...] = ()  # Those of every view.
         self.refiners: dict[Any, Refiner] = {}  # By view.

@@ -62,9 +62,9 @@ def read(window: Readable, what: str, refine: int | None = None) -> NDArray[Any]
         return window.drawn(IDS).read_ids(channels=1)[..., 0]  # type: ignore[no-any-return]
     ids, scene = _scene_ids(window).read_ids(haze=False), window.drawing.frame.scene
     if what == "instance":
-        from ecsgl.windows.truth.objects import Objects
+        from ecsgl.windows.truth.objects import ObjectKeys
 
-        return (objects := Objects(scene)).numbers(objects.keys(ids))
+        return (objects := ObjectKeys(scene)).numbers(objects.keys(ids))
     labels = _labels(scene, scene.keys.of.raw.nonzero()[0])
     return labels.take(np.where(ids[..., 0], ids[..., 2], len(labels)), mode="clip")
 

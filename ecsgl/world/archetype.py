@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.ecs.columns import Column, ColumnTable
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.world.asset_index import AssetIndex
@@ -49,4 +49,4 @@ def arranged(types: Types) -> tuple[Types, Arrange]:
 
 
 def role_of(cls: type) -> str | None:
-    return cls.role if issubclass(cls, Tracked | Value) else None
+    return cls.role if issubclass(cls, Tracked | ValueComponent) else None

@@ -73,7 +73,7 @@ class TickedInput(Protocol):
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Entry:
+class Scheduled:
     """A system in a stage. It runs while some entity has `component`, and `predicate` holds."""
 
     function: object  # As it was added, and may be removed.
@@ -96,21 +96,21 @@ class Schedule:
         self._world, self.clock, self._stats = world, clock, stats
         self._input, self._drawn, self._laying_out = input, drawn, False
         # The lists are replaced and never edited, so a system may add and remove others.
-        self._stages: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
+        self._stages: dict[str, list[Scheduled]] = {stage: [] for stage in STAGES}
         self._built_in: Sequence[BuiltIn] = ()
         self._waiting, self._rank = lazy.Waiting[BuiltIn](()), -1.0
         for stage, name, system, when in (
             ("post_update", "esper.process", _process, lambda world: esper_bridge.has_processors()),
             ("events", "ecsgl.events", _deliver, _has_events),
         ):
-            self.add(stage, Entry(system, system, name, keep_awake=False), when)
+            self.add(stage, Scheduled(system, system, name, keep_awake=False), when)
         self._rank = math.inf
 
     def expect(self, plugins: Sequence[BuiltIn], host: Host) -> None:
         """Have each plugin called with `host`, in time for its first system's turn."""
         self._built_in, self._waiting, self._host = plugins, lazy.Waiting(plugins), host
 
-    def add(self, stage: str, entry: Entry, when: Condition | None = None) -> None:
+    def add(self, stage: str, entry: Scheduled, when: Condition | None = None) -> None:
         if isinstance(when, type):
             entry.component = when
         elif when is not None:
@@ -229,14 +229,14 @@ class Schedule:
                     return True
         return False
 
-    def _drop(self, entry: Entry) -> None:
+    def _drop(self, entry: Scheduled) -> None:
         self._stages = {
             stage: [other for other in entries if other is not entry]
             for stage, entries in self._stages.items()
         }
         entry.removed = True
 
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[Scheduled]:
         return [entry for entries in self._stages.values() for entry in entries]
 
 

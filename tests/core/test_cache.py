@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 import ecsgl as eg
-from ecsgl.core.memory.cache import Family
+from ecsgl.core.memory.cache import VariantFamily
 from tests.support import EFFORT
 
 KEYS, SIZES, PICK = st.integers(0, 8), st.sampled_from([0, 1, 4, 9]), st.integers(0, 99)
-FAMILIES = [None, Family("one", 1), Family("default")]  # By key % 3.
+FAMILIES = [None, VariantFamily("one", 1), VariantFamily("default")]  # By key % 3.
 
 
 @dataclass

@@ -10,7 +10,7 @@ import pytest
 
 import ecsgl as eg
 from ecsgl.components.animation.clips import Curves
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.core import checks
 from ecsgl.core.schema import Attribute, Domain, Entity, field_values, rebuild, renumbered, schema
 from ecsgl.core.signals import Derived, never
@@ -24,7 +24,9 @@ PUBLIC = [
     cls
     for cls in (getattr(eg, name) for name in eg.__all__)
     if isinstance(cls, type)
-    and issubclass(cls, Column | Tracked | Value | eg.Clip | eg.Track | eg.Font | eg.UVMapping)
+    and issubclass(
+        cls, Column | Tracked | ValueComponent | eg.Clip | eg.Track | eg.Font | eg.UVMapping
+    )
     and cls not in (eg.Drawable, eg.GLDrawable, eg.Light, eg.Pass)  # They are only subclassed.
 ]
 USERS = [
@@ -92,7 +94,7 @@ def content(value):
         return content({k: v for k, v in state.items() if k not in IDLE and not is_empty(v)})
     if isinstance(value, Steps):
         return content(value.__getstate__())
-    own = isinstance(value, (Value, Curves, eg.Clip, eg.Track, *USERS))
+    own = isinstance(value, (ValueComponent, Curves, eg.Clip, eg.Track, *USERS))
     return content(vars(value)) if own else value
 
 

@@ -13,7 +13,7 @@ from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 import ecsgl as eg
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
 from tests.never_stale.rules.compounds import Compounds
@@ -116,7 +116,9 @@ def test_the_rules_reach_every_public_component(monkeypatch):
     seen.update(cls.__base__ for cls in list(seen) if cls.__module__.startswith("tests."))
     public = [getattr(eg, name) for name in eg.__all__]
     components = {
-        c for c in public if isinstance(c, type) and issubclass(c, Tracked | Column | Value)
+        c
+        for c in public
+        if isinstance(c, type) and issubclass(c, Tracked | Column | ValueComponent)
     }
     assert len(components) > 50
     seen |= {eg.PanZoom, eg.TileGrid}  # One only heeds the mouse, and one is a field of tile maps.

@@ -6,7 +6,7 @@ from weakref import ref
 
 import ecsgl as eg
 from ecsgl.core.memory.cache import ResourceCache
-from ecsgl.gpu.resources.resource import Mirror
+from ecsgl.gpu.resources.resource import PartCopy
 from tests.support import device_of
 
 TEXCOORDS = {"uvs", "uvs2", "colors", "tangents", "heat", "joints", "weights"}
@@ -35,8 +35,8 @@ def only_the_edited_are_built(machine, *, strictly):
         for name, part, values in _parts(machine)
         if ref(part) in held
     }
-    built = {(e.key, e.value._revision) for e in cache if isinstance(e.value, Mirror)}
-    sync, evict, reset = Mirror.sync, ResourceCache._evict, ResourceCache.reset
+    built = {(e.key, e.value._revision) for e in cache if isinstance(e.value, PartCopy)}
+    sync, evict, reset = PartCopy.sync, ResourceCache._evict, ResourceCache.reset
 
     def checked_sync(mirror, part):
         if (uploaded := sync(mirror, part)) and mirror.device is device:
@@ -56,7 +56,7 @@ def only_the_edited_are_built(machine, *, strictly):
 
     with (
         patch.object(ResourceCache, "reset", noted_reset),
-        patch.object(Mirror, "sync", checked_sync),
+        patch.object(PartCopy, "sync", checked_sync),
         patch.object(ResourceCache, "_evict", noted_evict),
     ):
         yield

@@ -14,7 +14,7 @@ import ecsgl as eg
 from ecsgl.plugins.panels import board, context, plugin
 from ecsgl.plugins.panels.fields import _euler
 from ecsgl.plugins.panels.plots import Curve
-from ecsgl.plugins.panels.tree import Tree
+from ecsgl.plugins.panels.tree import EntityTree
 from ecsgl.toolkit import Tracked, checks
 from tests.ecs.test_schema import samples  # noqa: F401
 from tests.interrupts import entries
@@ -290,7 +290,7 @@ def test_a_curve_keeps_its_span_and_its_peaks_and_goes_back_with_the_clock():
 def test_the_tree_follows_parents_and_finds_names_types_and_numbers(world):
     root, loner = world.spawn(eg.Name("Robot")), world.spawn(Settings())
     arm = world.spawn(eg.Parent(root), eg.Name("Left arm"))
-    hand, tree = world.spawn(eg.Parent(arm)), Tree(world)
+    hand, tree = world.spawn(eg.Parent(arm)), EntityTree(world)
 
     def rows(search=""):
         tree.search = search

@@ -22,12 +22,12 @@ def test_a_handler_of_other_events_adds_no_python_to_a_batch_write(make_app):
 
 
 def test_keys_that_no_widget_takes_lay_nothing_out(app, monkeypatch):
-    from ecsgl.plugins.widgets.tree import Tree
+    from ecsgl.plugins.widgets.tree import WidgetTree
 
     app.world.spawn(eg.Button("Pause"), eg.Hud())
     app.step(render=False)
-    layouts, update = [], Tree.update
-    monkeypatch.setattr(Tree, "update", lambda *given: layouts.append(update(*given)))
+    layouts, update = [], WidgetTree.update
+    monkeypatch.setattr(WidgetTree, "update", lambda *given: layouts.append(update(*given)))
     app.step(render=False)
     idle = len(layouts)
     app.input.press("f")

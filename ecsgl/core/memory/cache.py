@@ -16,7 +16,7 @@ V = TypeVar("V")
 STATE_MEMORY = 16
 
 
-class Family(NamedTuple):
+class VariantFamily(NamedTuple):
     """Variants of one thing, of which only so many are kept idle."""
 
     name: Hashable
@@ -24,15 +24,15 @@ class Family(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Entry(Generic[K, V]):
+class Cached(Generic[K, V]):
     """A resource, and what the cache knows of it."""
 
     key: K
     value: V
     size: int
-    _leases: RefCounts[Entry[K, V]]
+    _leases: RefCounts[Cached[K, V]]
     idle_since: int = 0  # The cache's `clock` when its last lease ended.
-    family: Family | None = None
+    family: VariantFamily | None = None
 
     @property
     def users(self) -> int:
@@ -42,7 +42,7 @@ class Entry(Generic[K, V]):
 class Lease(Generic[K, V]):
     """Pins an entry until it is released. Releasing twice is harmless."""
 
-    def __init__(self, cache: ResourceCache[K, V], entry: Entry[K, V]) -> None:
+    def __init__(self, cache: ResourceCache[K, V], entry: Cached[K, V]) -> None:
         self._cache: ResourceCache[K, V] | None = cache
         self._entry = entry
         self.value = entry.value
@@ -78,24 +78,24 @@ class ResourceCache(Generic[K, V]):
         self.bytes = self.idle_bytes = 0
         self.clock = 0  # Advanced by the owner, to give ages a unit.
         self.hits = self.evictions = 0
-        self._free, self._leases = free, RefCounts[Entry[K, V]]()
-        self._entries: dict[K, Entry[K, V]] = {}
-        self._idle: OrderedDict[K, Entry[K, V]] = OrderedDict()  # Only those that take bytes.
-        self._idle_by_family: dict[Hashable, OrderedDict[K, Entry[K, V]]] = {}
+        self._free, self._leases = free, RefCounts[Cached[K, V]]()
+        self._entries: dict[K, Cached[K, V]] = {}
+        self._idle: OrderedDict[K, Cached[K, V]] = OrderedDict()  # Only those that take bytes.
+        self._idle_by_family: dict[Hashable, OrderedDict[K, Cached[K, V]]] = {}
 
-    def __iter__(self) -> Iterator[Entry[K, V]]:
+    def __iter__(self) -> Iterator[Cached[K, V]]:
         return iter(self._entries.values())
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def acquire(
-        self, key: K, build: Callable[[], tuple[V, int]], family: Family | None = None
+        self, key: K, build: Callable[[], tuple[V, int]], family: VariantFamily | None = None
     ) -> Lease[K, V]:
         """Lease the value of a key. On a miss, `build` gives the value and its size in bytes."""
         entry = self._entries.get(key)
         if entry is None:
-            entry = self._entries[key] = Entry(key, *build(), self._leases)
+            entry = self._entries[key] = Cached(key, *build(), self._leases)
             self.bytes += entry.size
         else:
             self.hits += 1
@@ -144,10 +144,10 @@ class ResourceCache(Generic[K, V]):
             self._end_lease(entry)
         return [entry.value for entry in kept]
 
-    def _holds(self, entry: Entry[K, V]) -> bool:
+    def _holds(self, entry: Cached[K, V]) -> bool:
         return self._entries.get(entry.key) is entry
 
-    def _end_lease(self, entry: Entry[K, V]) -> None:
+    def _end_lease(self, entry: Cached[K, V]) -> None:
         if not (entry in self._leases and self._leases.release(entry) and self._holds(entry)):
             return
         entry.idle_since = self.clock
@@ -157,7 +157,7 @@ class ResourceCache(Generic[K, V]):
         if entry.family:
             self._idle_by_family.setdefault(entry.family.name, OrderedDict())[entry.key] = entry
 
-    def _leave_idle(self, entry: Entry[K, V]) -> None:
+    def _leave_idle(self, entry: Cached[K, V]) -> None:
         if self._idle.pop(entry.key, None):
             self.idle_bytes -= entry.size
         if entry.family and not entry.users:
@@ -166,11 +166,11 @@ class ResourceCache(Generic[K, V]):
             if not variants:
                 del self._idle_by_family[entry.family.name]
 
-    def _evict(self, entry: Entry[K, V]) -> None:
+    def _evict(self, entry: Cached[K, V]) -> None:
         self.evictions += 1
         self._remove(entry)
 
-    def _remove(self, entry: Entry[K, V]) -> None:
+    def _remove(self, entry: Cached[K, V]) -> None:
         self._leave_idle(entry)
         del self._entries[entry.key]
         self.bytes -= entry.size

@@ -34,7 +34,7 @@ _MATT = {
 }
 
 
-class Paint(NamedTuple):
+class WrittenMaterial(NamedTuple):
     number: int
     material: Material
     tint: Tint
@@ -43,16 +43,18 @@ class Paint(NamedTuple):
     aligned: UVMapping | None
 
 
-class Materials:
+class MaterialWriter:
     """glTF has no tints and no "auto", so one material may be written in several versions."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self.paints: dict[Material, dict[tuple[Any, ...], Paint]] = {}
+        self.paints: dict[Material, dict[tuple[Any, ...], WrittenMaterial]] = {}
         self._textures: dict[tuple[Any, ...], int] = {}
         self._images: dict[Image, int] = {}
 
-    def of(self, material: Material, texture: Texture | None, tint: Tint, mesh: Mesh) -> Paint:
+    def of(
+        self, material: Material, texture: Texture | None, tint: Tint, mesh: Mesh
+    ) -> WrittenMaterial:
         """`texture` takes the place of its colour map."""
         for name in _LOST:
             if getattr(material, name) != getattr(NEUTRAL, name):
@@ -75,7 +77,7 @@ class Materials:
 
     def _paint(
         self, material: Material, maps: dict[str, Map], tint: Tint, *, patchy: bool, tiles: bool
-    ) -> Paint:
+    ) -> WrittenMaterial:
         key, lit = material.batch_key, material.lit
         own = _surface(material, np.multiply(material.color.linear(), tint), patchy=patchy)
         used, physical = {*dict(key.layout), *maps}, lit and key.physical
@@ -96,7 +98,7 @@ class Materials:
             (mappings.get(framed[0]) or UVMapping()) if framed and "normal" not in maps else None
         )
         number = self._document.add("materials", own)
-        return Paint(number, material, tint, second, aligned)
+        return WrittenMaterial(number, material, tint, second, aligned)
 
     def _use(self, map: Map, mapping: UVMapping | None, tiles: bool) -> Json:
         if map.wrap == "auto":

@@ -12,7 +12,7 @@ from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.mesh.mesh_checks import MORPHS
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.export.document import Document, Json
-from ecsgl.formats.export.materials import Paint
+from ecsgl.formats.export.materials import WrittenMaterial
 from ecsgl.imaging.colors import to_linear
 from ecsgl.maths.datum import Datum
 from ecsgl.maths.linalg import normalized
@@ -25,7 +25,7 @@ _KEYS |= {"colors": "COLOR_0", "uvs": "TEXCOORD_0", "uvs2": "TEXCOORD_1"}
 class Surface(NamedTuple):
     mesh: Mesh
     part: int | None  # The number in `face_materials` of the faces that it has, if not all.
-    paint: Paint
+    paint: WrittenMaterial
 
 
 class Rig(NamedTuple):
@@ -36,7 +36,7 @@ class Rig(NamedTuple):
     datum: Datum  # Its positions count from here.
 
 
-class Meshes:
+class MeshWriter:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._meshes: dict[tuple[Any, ...], int] = {}
@@ -104,7 +104,9 @@ def needs_spare(mesh: Mesh, joints: int) -> bool:
     return not mesh.weights.any(axis=1).all() or bool(mesh.weights[mesh.joints >= joints].any())
 
 
-def _vertex_arrays(mesh: Mesh, paint: Paint, datum: Datum, *, flat: bool) -> dict[str, Array]:
+def _vertex_arrays(
+    mesh: Mesh, paint: WrittenMaterial, datum: Datum, *, flat: bool
+) -> dict[str, Array]:
     geometry, arrays = mesh.geometry, {"positions": mesh.positions - datum}
     if mesh.uvs is not None or mesh.uvs2 is not None:
         arrays["uvs"] = np.zeros((geometry.vertices, 2)) if mesh.uvs is None else mesh.uvs

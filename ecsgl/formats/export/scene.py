@@ -40,8 +40,8 @@ from ecsgl.formats.companions import ModelWarning
 from ecsgl.formats.export.clips import Animated, Clips
 from ecsgl.formats.export.document import Document, Json, put
 from ecsgl.formats.export.fixtures import camera_json, light_json
-from ecsgl.formats.export.materials import Materials
-from ecsgl.formats.export.meshes import Meshes, Rig, Surface, needs_spare, target_count
+from ecsgl.formats.export.materials import MaterialWriter
+from ecsgl.formats.export.meshes import MeshWriter, Rig, Surface, needs_spare, target_count
 from ecsgl.formats.gltf.pointers import INSTANCING, LIGHTS, VISIBILITY
 from ecsgl.formats.model import FILL_NAME
 from ecsgl.imaging.colors import to_linear
@@ -88,7 +88,7 @@ class _Scene:
     def __init__(self, world: World) -> None:
         self.document = document = Document()
         self._world, self._clips = world, Clips(document)
-        self._materials, self._meshes = Materials(document), Meshes(document)
+        self._materials, self._meshes = MaterialWriter(document), MeshWriter(document)
         entities = sorted({*world, *(entity for entity, *_ in world.query(Camera))})
         self._held = {entity: world.components(entity) for entity in entities}
         self._numbers: dict[int, int] = {}  # Of the entities' nodes.

@@ -40,18 +40,18 @@ class _Map(NamedTuple):
     options: dict[bytes, bytes]
 
 
-class _Entry(NamedTuple):
+class _Definition(NamedTuple):
     file: Path
     values: dict[bytes, list[float]]
     maps: dict[bytes, bytes]
 
 
-class Library:
+class MaterialLibrary:
     """The materials in the files that a model names. Only images that are in use are read."""
 
     def __init__(self, model: Path, statements: list[bytes]) -> None:
         self._model, self._complete = model, bool(statements)
-        self._entries: dict[bytes, _Entry] = {}
+        self._entries: dict[bytes, _Definition] = {}
         self._texture = cache(load_texture)
         for text in dict.fromkeys(map(_text, statements)):
             # One name with spaces in it, or several names.
@@ -81,7 +81,7 @@ class Library:
             self._complete = False
             warn(self._model, f"its materials are left out. {error}")
 
-    def _map(self, entry: _Entry, *keywords: bytes) -> _Map | None:
+    def _map(self, entry: _Definition, *keywords: bytes) -> _Map | None:
         text = next((entry.maps[word] for word in keywords if word in entry.maps), b"")
         options, at = {}, 0
         while option := _OPTION.match(text, at):
@@ -97,7 +97,7 @@ class Library:
         texture = self._texture(beside, name)
         return _Map(texture, options) if texture else None
 
-    def _settings(self, entry: _Entry, textured: bool) -> dict[str, Any]:
+    def _settings(self, entry: _Definition, textured: bool) -> dict[str, Any]:
         maps = self._maps(entry) if textured else {}
         if unread := _unread(entry):
             warn(entry.file, f"its materials are drawn without {listed(map(_text, unread))}.")
@@ -112,7 +112,7 @@ class Library:
             "mappings": {channel: own for channel, own in mappings.items() if own != UVMapping()},
         }
 
-    def _maps(self, entry: _Entry) -> dict[str, _Map]:
+    def _maps(self, entry: _Definition) -> dict[str, _Map]:
         maps = {name: self._map(entry, *channel.mtl) for name, channel in CHANNELS.items()}
         color, opacity = maps["color"], self._map(entry, b"map_d")
         if opacity and not (color and color.texture is opacity.texture):
@@ -127,13 +127,13 @@ class Library:
         return {channel: own for channel, own in maps.items() if own}
 
 
-def _entries(path: Path) -> dict[bytes, _Entry]:
-    entries, entry = {}, _Entry(path, {}, {})
+def _entries(path: Path) -> dict[bytes, _Definition]:
+    entries, entry = {}, _Definition(path, {}, {})
     for number, line in enumerate(tidy(content(path)).split(b"\n"), 1):
         keyword, _, rest = line.partition(b" ")
         keyword, rest = keyword.lower(), rest.strip()
         if keyword == b"newmtl":
-            entry = entries[rest] = _Entry(path, {}, {})
+            entry = entries[rest] = _Definition(path, {}, {})
             entries.setdefault(_loosely(rest), entry)
         elif keyword not in _NUMERIC or rest.lower().startswith((b"spectral", b"xyz")):
             entry.maps[keyword] = rest
@@ -145,7 +145,7 @@ def _entries(path: Path) -> dict[bytes, _Entry]:
     return entries
 
 
-def _unread(entry: _Entry) -> list[bytes]:
+def _unread(entry: _Definition) -> list[bytes]:
     """The statements that would have changed its look."""
     maps = entry.maps
     words = [word for word in _UNREAD if maps.get(word)]
@@ -155,7 +155,7 @@ def _unread(entry: _Entry) -> list[bytes]:
     return [_SPELLINGS.get(word, word) for word in words + [b"map_ka"] * own]
 
 
-def _factors(entry: _Entry, maps: dict[str, _Map]) -> dict[str, Any]:
+def _factors(entry: _Definition, maps: dict[str, _Map]) -> dict[str, Any]:
     values = entry.values
 
     def first(keyword: bytes, default: float) -> float:

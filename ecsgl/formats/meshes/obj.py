@@ -13,7 +13,7 @@ from ecsgl.ecs.parts import Array
 from ecsgl.formats.companions import warn
 from ecsgl.formats.content import content
 from ecsgl.formats.meshes.corners import creased_normals, face_areas, shared_normals, split
-from ecsgl.formats.meshes.mtl import Library
+from ecsgl.formats.meshes.mtl import MaterialLibrary
 from ecsgl.formats.meshes.obj_statements import Elements, Statements
 from ecsgl.formats.model import Node
 from ecsgl.formats.polygons import ranks, triangulate
@@ -55,7 +55,7 @@ class _Obj:
             warn(self._path, "its free-form curves and surfaces are left out.")
         if not shapes:
             return self._cloud()
-        library = Library(self._path, file.texts(b"mtllib")[1])
+        library = MaterialLibrary(self._path, file.texts(b"mtllib")[1])
         nodes = [node for arrays, lines in shapes for node in self._dressed(arrays, lines, library)]
         return Node(nodes[0].components, tuple(nodes[1:]))
 
@@ -159,7 +159,9 @@ class _Obj:
             normals = np.concatenate([normals, made])
         return normals, which
 
-    def _dressed(self, arrays: dict[str, Array], lines: Array, library: Library) -> list[Node]:
+    def _dressed(
+        self, arrays: dict[str, Array], lines: Array, library: MaterialLibrary
+    ) -> list[Node]:
         changes, names = self._file.texts(b"usemtl")
         runs, every = changes.searchsorted(lines), [b"", *names]
         table: dict[bytes, int] = {}

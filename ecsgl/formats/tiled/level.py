@@ -20,7 +20,7 @@ from ecsgl.formats.model import Model, Node
 from ecsgl.formats.tiled.documents import read_document
 from ecsgl.formats.tiled.layers import Layer, LayerReader, LayerStyle
 from ecsgl.formats.tiled.library import Library
-from ecsgl.formats.tiled.properties import Classes, parse_color
+from ecsgl.formats.tiled.properties import CustomClasses, parse_color
 from ecsgl.formats.tiled.records import TiledLayer, TiledObject
 from ecsgl.imaging.colors import Color
 from ecsgl.maths.vectors import Vec2
@@ -81,18 +81,18 @@ def load_map(
     names = checks.several(checks.text)("y_sort", [y_sort] if isinstance(y_sort, str) else y_sort)
     draw_objects = checks.flag("draw_objects", draw_objects)
     with one_warning(as_path(path)):
-        return read_level(path, filter, names, Classes(project), draw_objects=draw_objects)
+        return read_level(path, filter, names, CustomClasses(project), draw_objects=draw_objects)
 
 
 def read_level(
     path: PathLike,
     filter: str = "nearest",
     y_sort: tuple[str, ...] = (),
-    classes: Classes | None = None,
+    classes: CustomClasses | None = None,
     *,
     draw_objects: bool = True,
 ) -> Level:
-    classes = classes or Classes(None)
+    classes = classes or CustomClasses(None)
     with reading(path, "a Tiled map") as file:
         root = read_document(file, "map")
         reader = LayerReader(file, root, Library(classes), filter)

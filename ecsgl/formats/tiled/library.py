@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import reading
 from ecsgl.formats.tiled.documents import read_document
-from ecsgl.formats.tiled.properties import Classes
+from ecsgl.formats.tiled.properties import CustomClasses
 from ecsgl.formats.tiled.tilesets import Tileset
 
 
@@ -26,7 +26,7 @@ class Numbering:
 
 
 class Library:
-    def __init__(self, classes: Classes) -> None:
+    def __init__(self, classes: CustomClasses) -> None:
         self.classes = classes
         self.template, self._tileset = cache(self._read_template), cache(self._read_tileset)
 

@@ -22,7 +22,7 @@ _PARSERS: dict[str, Any] = {
 }
 
 
-class Classes:
+class CustomClasses:
     """Without a project, a class has only the members that a map gives it."""
 
     def __init__(self, project: PathLike | None) -> None:

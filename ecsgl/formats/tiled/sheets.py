@@ -23,7 +23,7 @@ Source = tuple[Tileset, int]  # A tile, by its number there.
 _PLAIN = Tile()
 
 
-class Sheet(NamedTuple):
+class TileSheet(NamedTuple):
     texture: Texture
     indices: dict[Source, int]
     tiles: dict[int, Tile]
@@ -69,7 +69,7 @@ class Sheets:
         shown = {tile, *(frame for frame, _ in tileset.data(tile).frames)}
         return {tileset.size(one) for one in shown} == {self._grid.size} and not any(tileset.offset)
 
-    def _make_sheet(self, tilesets: tuple[Tileset, ...], regular: bool) -> Sheet:
+    def _make_sheet(self, tilesets: tuple[Tileset, ...], regular: bool) -> TileSheet:
         sources = [(tileset, tile) for tileset in tilesets for tile in tileset.images]
         sources = [(own, n) for own, n in sources if not regular or own.size(n) == self._grid.size]
         images = [tileset.pixels(tile) for tileset, tile in sources]
@@ -90,7 +90,7 @@ class Sheets:
                 data = replace(data, region=regions[index], size=size, offset=offset)
             if data != _PLAIN:
                 tiles[index] = data
-        return Sheet(Texture(pixels, filter=self._filter), indices, tiles)
+        return TileSheet(Texture(pixels, filter=self._filter), indices, tiles)
 
 
 def packed(images: Sequence[Pixels], width: int = 0) -> tuple[Pixels, list[tuple[int, ...]]]:

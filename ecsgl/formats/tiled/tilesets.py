@@ -14,7 +14,7 @@ from ecsgl.components.two_d.tiles import Tile, TileShape
 from ecsgl.core.errors import BadValueError
 from ecsgl.formats.tiled.documents import number, pair
 from ecsgl.formats.tiled.outlines import placed_outline, shape_of
-from ecsgl.formats.tiled.properties import Classes, class_of, parse_color
+from ecsgl.formats.tiled.properties import CustomClasses, class_of, parse_color
 from ecsgl.formats.tiled.records import Pixels
 from ecsgl.imaging.image_files import read_image
 from ecsgl.maths.vectors import Vec2
@@ -27,7 +27,7 @@ _PLAIN = Tile()
 class Tileset:
     """Its images are read when a tile is first used."""
 
-    def __init__(self, element: Element, folder: Path, classes: Classes) -> None:
+    def __init__(self, element: Element, folder: Path, classes: CustomClasses) -> None:
         self._element, self._folder, self._classes = element, folder, classes
         self.name, self.properties = element.get("name", ""), classes.all(element)
         self.anchor = element.get("objectalignment", "unspecified")

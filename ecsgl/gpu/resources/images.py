@@ -9,12 +9,12 @@ import numpy as np
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.resources.resource import Changes, Mirror, Resource
+from ecsgl.gpu.resources.resource import Changes, PartCopy, Resource
 from ecsgl.gpu.state import SCRATCH_UNIT
 from ecsgl.imaging import pixels
 
 
-class FlatImage(Mirror):
+class FlatImage(PartCopy):
     """Pixels as a 2D texture, with mipmaps unless they are integers.
 
     The usage says how they are read: as an sRGB "color", perhaps "premultiplied"; as "linear"

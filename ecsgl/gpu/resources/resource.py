@@ -23,7 +23,7 @@ class Resource(ABC):
     def release(self) -> None: ...
 
 
-class Mirror(Resource):
+class PartCopy(Resource):
     """A copy of a part. It holds no reference to it, so that a part's death can free it."""
 
     def __init__(self, device: Device) -> None:
@@ -47,7 +47,7 @@ class Mirror(Resource):
     def _apply(self, part: Part, arrays: dict[str, Array], changes: Changes) -> None: ...
 
 
-class VertexArrays(Mirror):
+class VertexArrays(PartCopy):
     """A buffer for each array of a part."""
 
     def __init__(self, device: Device) -> None:

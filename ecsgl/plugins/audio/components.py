@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.plugins.audio.decoding import Decoder, Samples, describe
+from ecsgl.plugins.audio.decoding import Samples, SoundDecoder, describe
 from ecsgl.toolkit import Setting, Tracked, checks, errors, reading, require
 
 _LONG = 10  # Seconds, from which a file is streamed.
@@ -58,7 +58,7 @@ class Sound(Tracked):
         stream = checks.optional(checks.flag)("stream", stream)
         with reading(path, "WAV, Ogg Vorbis, MP3 or FLAC") as found:
             data = np.frombuffer(content := found.read_bytes(), np.uint8)
-            (rate, frames), decoder = describe(miniaudio, content), Decoder(miniaudio, data)
+            (rate, frames), decoder = describe(miniaudio, content), SoundDecoder(miniaudio, data)
             if not frames:
                 raise errors.BadValueError("It has no samples.")
             if not (frames >= _LONG * rate if stream is None else stream):

@@ -15,7 +15,7 @@ def describe(miniaudio: Any, data: bytes) -> tuple[int, int]:
     return info.sample_rate, info.num_frames
 
 
-class Decoder:
+class SoundDecoder:
     """It gives stereo. miniaudio's own streams cannot seek in memory, so this calls its C API."""
 
     def __init__(self, miniaudio: Any, data: NDArray[np.uint8]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.plugins.audio.decoding import Decoder, Samples
+from ecsgl.plugins.audio.decoding import Samples, SoundDecoder
 
 RATE = 48_000
 _RAMP = 480  # Frames in which a voice takes on a new gain. A jump would click.
@@ -78,7 +78,7 @@ class _Track:
         self._gain = (0.0, 0.0) if cue.time else self.goal  # A sound's own attack is kept.
         self._place, self._level = cue.time * cue.rate, cue.level
         streamed = cue.data.ndim == 1
-        self._decoder = Decoder(import_module("miniaudio"), cue.data) if streamed else None
+        self._decoder = SoundDecoder(import_module("miniaudio"), cue.data) if streamed else None
 
     @property
     def done(self) -> bool:

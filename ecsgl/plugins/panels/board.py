@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ecsgl import App, InputEvent, Window
-from ecsgl.plugins.panels.context import Context, imgui, implot
+from ecsgl.plugins.panels.context import PanelContext, imgui, implot
 from ecsgl.plugins.panels.fields import Editor
 from ecsgl.plugins.panels.lists import Lists, ListsPass
 from ecsgl.plugins.panels.panel import Panel
@@ -43,7 +43,7 @@ _CURSORS = {
 
 class Board:
     def __init__(self, app: App, window: Window) -> None:
-        self._input, self._window, self._context = app.input, window, Context()
+        self._input, self._window, self._context = app.input, window, PanelContext()
         self.panels: dict[str, Panel] = {}
         self.elapsed = 0.0  # Since the last frame.
         self.error: Exception | None = None  # Of a frame for input, until it is raised.

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl.plugins.panels import style
-from ecsgl.plugins.panels.lists import Atlas, Command, Lists
+from ecsgl.plugins.panels.lists import Command, FontAtlas, Lists
 from ecsgl.toolkit import require
 
 imgui, implot = require("slimgui.imgui", "gui"), require("slimgui.implot", "gui")
@@ -25,9 +25,9 @@ _dead: list[int] = []  # A finaliser can run in the middle of another's frame, s
 _numbers = itertools.count(1)
 
 
-class Context:
+class PanelContext:
     def __init__(self) -> None:
-        self._atlases: dict[int, Atlas] = {}
+        self._atlases: dict[int, FontAtlas] = {}
         with _restoring():
             while _dead:
                 _destroy(_dead.pop())
@@ -97,7 +97,7 @@ class Context:
         if texture.status in (status.WANT_CREATE, status.WANT_UPDATES):
             texture.set_tex_id(number := texture.get_tex_id() or next(_numbers))
             pixels = texture.get_pixels().tobytes()
-            self._atlases[number] = Atlas((texture.width, texture.height), pixels)
+            self._atlases[number] = FontAtlas((texture.width, texture.height), pixels)
             texture.set_status(status.OK)
         elif texture.status == status.WANT_DESTROY and texture.unused_frames:
             self._atlases.pop(texture.get_tex_id(), None)

@@ -11,7 +11,7 @@ from ecsgl import App, Clicked, Hidden, Name, View
 from ecsgl.plugins.panels.fields import Editor, chosen
 from ecsgl.plugins.panels.outline import Outline
 from ecsgl.plugins.panels.panel import Panel
-from ecsgl.plugins.panels.tree import Tree
+from ecsgl.plugins.panels.tree import EntityTree
 from ecsgl.toolkit import errors
 
 _PERIOD = 0.5  # The seconds that times are the mean of. Faster, they could not be read.
@@ -20,7 +20,7 @@ _TREE_HEIGHT = 170
 
 class Inspector:
     def __init__(self, app: App) -> None:
-        self._app, self._world, self._tree = app, app.world, Tree(app.world)
+        self._app, self._world, self._tree = app, app.world, EntityTree(app.world)
         self.panel: Panel | None = None
         self._editor: Editor | None = None
         self._selected: int | None = None

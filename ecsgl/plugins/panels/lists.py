@@ -41,7 +41,7 @@ _FRAGMENT = """#version 330
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas:
+class FontAtlas:
     """ImGui's glyphs as they were at one time, in RGBA."""
 
     size: tuple[int, int]
@@ -49,7 +49,7 @@ class Atlas:
 
 
 class Command(NamedTuple):
-    atlas: Atlas
+    atlas: FontAtlas
     clip: tuple[float, float, float, float]  # Left, top, right and bottom, in units.
     first: int
     length: int

@@ -32,7 +32,7 @@ class _Facts:
         self.entities = np.concatenate([self.entities[kept], own])
 
 
-class Tree:
+class EntityTree:
     def __init__(self, world: World) -> None:
         self._world = world
         self._parents = _Facts(world, Parent, lambda parent: parent.entity, np.intp)

@@ -15,7 +15,7 @@ from typing import Any
 import ecsgl as eg
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
 from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest, has_any
-from ecsgl.plugins.physics.poses import Pose, Tree
+from ecsgl.plugins.physics.poses import Ancestry, Pose
 from ecsgl.plugins.physics.space import CollisionGroups, Space, rapier, same
 from ecsgl.toolkit import Changes, Teleports, errors, schema
 
@@ -41,7 +41,7 @@ class Body:
 
 
 @dataclass
-class Solid:
+class Attachment:
     """An entity's `Collider`, as Rapier's colliders on some entity's body."""
 
     body: int
@@ -53,10 +53,10 @@ class Bodies:
     """`touched` collects the entities whose bodies have come, gone or been put elsewhere."""
 
     def __init__(self, world: eg.World, spaces: dict[bool, Space]) -> None:
-        self.world, self.tree, self.spaces = world, Tree(world), spaces
+        self.world, self.tree, self.spaces = world, Ancestry(world), spaces
         self.groups = CollisionGroups()
         self.bodies: dict[int, Body] = {}
-        self.solids: dict[int, Solid] = {}
+        self.solids: dict[int, Attachment] = {}
         self.touched: set[int] = set()
         self.revision = 0  # Of the shapes, and of the places of those that are fixed.
         values = {*schema(RigidBody), *schema(Character)} - {"kind"}
@@ -248,7 +248,7 @@ class Bodies:
             if motion == "character":  # So that it touches what it keeps its distance from.
                 builder = builder.contact_skin(0.45 * space.gap)
             handles.append(space.world.add_collider(builder, body.handle))
-        self.solids[entity] = Solid(owner, handles, wanted)
+        self.solids[entity] = Attachment(owner, handles, wanted)
         body.solids.add(entity)
         return self._reshaped(owner)
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 import ecsgl as eg
 from ecsgl.plugins.physics import shapes, tiles
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
-from ecsgl.plugins.physics.poses import ORIGIN, Floats, Pose, Tree
-from ecsgl.plugins.physics.shapes import Part
+from ecsgl.plugins.physics.poses import ORIGIN, Ancestry, Floats, Pose
+from ecsgl.plugins.physics.shapes import SubShape
 from ecsgl.plugins.physics.space import Space
 from ecsgl.toolkit import Internal, errors
 
@@ -34,10 +34,10 @@ class Figure(NamedTuple):
 class Fitter:
     """Fits colliders as the world stands. Entities that share a drawable share the work."""
 
-    def __init__(self, tree: Tree, up: eg.Vec3) -> None:
+    def __init__(self, tree: Ancestry, up: eg.Vec3) -> None:
         self._tree, self._world, self._up = tree, tree.world, up
         self._figures: dict[eg.Drawable, Figure] = {}
-        self._parts: dict[tuple[Any, ...], list[Part]] = {}
+        self._parts: dict[tuple[Any, ...], list[SubShape]] = {}
         self._outlines: dict[tuple[Any, ...], eg.Drawable] = {}
 
     def planar(self, entity: int) -> bool:
@@ -76,7 +76,7 @@ class Fitter:
         space: Space,
         scale: eg.Vec3,
         motion: str,
-    ) -> list[Part]:
+    ) -> list[SubShape]:
         """`motion` is "fixed", "kinematic", "dynamic" or "character". Each instance has its own."""
         if not space.planar and (rows := self._world.get(entity, eg.Instances, None)) is not None:
             places = [Pose(scale=scale).then(row) for row in _poses(rows)]
@@ -105,7 +105,7 @@ class Fitter:
         space: Space,
         scale: eg.Vec3,
         motion: str,
-    ) -> list[Part]:
+    ) -> list[SubShape]:
         shape, factor = collider.shape, np.array(scale) / space.unit
         maps = [(f.source, pose) for f, pose in figures if isinstance(f.source, eg.TileMap)]
         if shape == "tiles" or (shape == "auto" and maps):

@@ -55,7 +55,7 @@ class Pose(NamedTuple):
 ORIGIN = Pose()
 
 
-class Tree:
+class Ancestry:
     """A world's hierarchy, in both directions."""
 
     def __init__(self, world: World) -> None:

@@ -15,7 +15,7 @@ _Shape, _Flags = rapier.SharedShape, rapier.TriMeshFlags
 _SMOOTH = _Flags.FIX_INTERNAL_EDGES_TWO_SIDED | _Flags.DELETE_DEGENERATE_TRIANGLES
 
 
-class Part(NamedTuple):
+class SubShape(NamedTuple):
     """One of the shapes of a collider."""
 
     shape: Any
@@ -23,7 +23,7 @@ class Part(NamedTuple):
     one_way: bool = False
 
 
-def make(shape: str, points: Floats, faces: NDArray[Any], planar: bool, up: int) -> list[Part]:
+def make(shape: str, points: Floats, faces: NDArray[Any], planar: bool, up: int) -> list[SubShape]:
     if not np.isfinite(points).all():
         raise errors.BadValueError("is fitted to points that are not finite. Give it a size.")
     if planar:
@@ -31,15 +31,15 @@ def make(shape: str, points: Floats, faces: NDArray[Any], planar: bool, up: int)
     low, high = points.min(axis=0), points.max(axis=0)
     half, middle = (high - low) / 2, rapier.Isometry3(tuple((low + high) / 2))
     if shape == "box":
-        return [Part(_Shape.cuboid(half[0], half[1], DEPTH if planar else half[2]), middle)]
+        return [SubShape(_Shape.cuboid(half[0], half[1], DEPTH if planar else half[2]), middle)]
     if shape == "sphere":
-        return [Part(_Shape.ball(half.max()), middle)]
+        return [SubShape(_Shape.ball(half.max()), middle)]
     if shape == "capsule":
         along = up if half[up] >= 0.5 * half.max() else int(half.argmax())
         across = np.delete(half[:2] if planar else half, along)
         radius = min(across.mean(), half[along])
         end = np.eye(3)[along] * (half[along] - radius)
-        return [Part(_Shape.capsule(tuple(-end), tuple(end), radius), middle)]
+        return [SubShape(_Shape.capsule(tuple(-end), tuple(end), radius), middle)]
     if shape == "hull":
         return hull(points, planar) or make("box", points, faces, planar, up)
     if not len(faces):
@@ -53,19 +53,19 @@ def make(shape: str, points: Floats, faces: NDArray[Any], planar: bool, up: int)
             "has the shape 'heightfield', but its mesh is no even, level grid with all cells cut "
             "alike, as Mesh.plane(size, segments) is. Try 'mesh'."
         )
-    return [Part(_Shape.trimesh(points.astype(np.float32), faces.astype(np.uint32), _SMOOTH))]
+    return [SubShape(_Shape.trimesh(points.astype(np.float32), faces.astype(np.uint32), _SMOOTH))]
 
 
-def hull(points: Floats, planar: bool) -> list[Part]:
+def hull(points: Floats, planar: bool) -> list[SubShape]:
     """None if the points are in a line."""
     if np.linalg.matrix_rank((points - points[0])[:, : 2 if planar else 3], 1e-6) < 2:
         return []
     if planar:
         points = np.vstack([points * (1, 1, 0) + (0, 0, z) for z in (-DEPTH, DEPTH)])
-    return [Part(_Shape.convex_hull(points.astype(np.float32)))]
+    return [SubShape(_Shape.convex_hull(points.astype(np.float32)))]
 
 
-def _height_field(points: Floats, faces: NDArray[Any], up: int) -> Part | None:
+def _height_field(points: Floats, faces: NDArray[Any], up: int) -> SubShape | None:
     """One with the same triangles, if there is one. Its Y is up, and its Z runs down the rows."""
     x, y, z = (points if up == 1 else points[:, [0, 2, 1]] * (1, 1, -1)).T
     cells, steps = [], []
@@ -93,4 +93,4 @@ def _height_field(points: Floats, faces: NDArray[Any], up: int) -> Part | None:
     pose = rapier.Isometry3(((x.min() + x.max()) / 2, 0.0, (z.min() + z.max()) / 2), turn)
     if up != 1:
         pose = rapier.Isometry3.from_rotation((np.pi / 2, 0, 0)) * pose
-    return Part(_Shape.heightfield(heights, size), pose)
+    return SubShape(_Shape.heightfield(heights, size), pose)

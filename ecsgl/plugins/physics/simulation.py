@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecsgl import Drawable, Parent, Quat, Sprite, Transform, Vec3, World
-from ecsgl.plugins.physics.bodies import Bodies, Body, Solid
+from ecsgl.plugins.physics.bodies import Attachment, Bodies, Body
 from ecsgl.plugins.physics.characters import Characters
 from ecsgl.plugins.physics.components import Character, Joint, RigidBody
 from ecsgl.plugins.physics.contacts import Contacts
@@ -144,7 +144,7 @@ class Simulation:
             bodies.bodies[entity] = Body(handle, planar, motion, tuple(scale), tuple(settings))
             self.spaces[planar].enrol(handle, entity, motion)
         for entity, body, handles, digest in saved["solids"]:
-            bodies.solids[entity] = Solid(body, [collider(*one) for one in handles], digest)
+            bodies.solids[entity] = Attachment(body, [collider(*one) for one in handles], digest)
             bodies.bodies[body].solids.add(entity)
         for entity, name, handle, *rest in saved["joints"]:
             self._joints.links[entity, name] = Link(rapier.ImpulseJointHandle(*handle), *rest)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ecsgl import Polygon, Tile, TileMap, TileShape
 from ecsgl.plugins.physics.poses import Floats, Pose
-from ecsgl.plugins.physics.shapes import Part, hull, make
+from ecsgl.plugins.physics.shapes import SubShape, hull, make
 from ecsgl.plugins.physics.space import DEPTH, Space, rapier
 
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
@@ -23,7 +23,7 @@ def content(tiles: TileMap) -> bytes:
     return tiles.indices.tobytes() + tiles.flips.tobytes() + known
 
 
-def parts(tiles: TileMap, pose: Pose, space: Space) -> list[Part]:
+def parts(tiles: TileMap, pose: Pose, space: Space) -> list[SubShape]:
     """A tile is its collision shapes, or else its whole cell."""
     square = tiles.grid is None or tiles.grid.kind == "orthogonal"
     size = np.array(tiles.tile_size if tiles.grid is None else tiles.grid.size, float)
@@ -48,7 +48,9 @@ def parts(tiles: TileMap, pose: Pose, space: Space) -> list[Part]:
         ends = (corner + ends * step) * factor[:2]
         middles, halves = ends.mean(axis=1).tolist(), (np.ptp(ends, axis=1) / 2).tolist()
         found += [
-            Part(rapier.SharedShape.cuboid(*half, DEPTH), frame * rapier.Isometry3((*middle, 0)))
+            SubShape(
+                rapier.SharedShape.cuboid(*half, DEPTH), frame * rapier.Isometry3((*middle, 0))
+            )
             for middle, half in zip(middles, halves, strict=True)
         ]
     return found
@@ -119,7 +121,7 @@ def _joined(outlines: list[tuple[Floats, bool]]) -> list[tuple[Floats, bool]]:
     return joined + [one for one in outlines if not _is_box(one[0])]
 
 
-def _prisms(points: Floats) -> list[Part]:
+def _prisms(points: Floats) -> list[SubShape]:
     if len(points) == 2 and not _is_box(points[:, :2]):  # A slanted line has no hull.
         ends = np.vstack([points + np.array([0, 0, z]) for z in (-DEPTH, DEPTH)])
         return make("mesh", ends, np.array([(0, 1, 3), (3, 2, 0)]), False, 1)

@@ -54,13 +54,13 @@ def _as_fonts(label: str, value: Any) -> tuple[Font, ...] | None:
 _LENGTH, _TEXT_SIZE = checks.number(0, 1e6), checks.number(1, 1000)
 
 
-class _Fields(Tracked):
+class _WidgetFields(Tracked):
     def __init__(self, **fields: Any) -> None:
         for name, value in fields.items():
             setattr(self, name, value)
 
 
-class Theme(_Fields):
+class Theme(_WidgetFields):
     """The look of widgets: on a widget, of that and its descendants; on any other entity, of all.
 
     Its colours are `panel`, `control`, `accent` and `text`. Widgets are as tall as `text_size` and
@@ -82,7 +82,7 @@ class Theme(_Fields):
     border = _field(checks.by_axis(_LENGTH, 4), (8.0,) * 4)
 
 
-class Widget(_Fields):
+class Widget(_WidgetFields):
     """What all widgets have. One is a 2D entity, with its `anchor` at its `Transform`.
 
     A zero in `size` is left to its content, or to its stack. `color` takes the place of the theme's

@@ -7,25 +7,25 @@ from typing import Any
 
 from ecsgl import InputEvent
 from ecsgl.plugins.widgets import looks
-from ecsgl.plugins.widgets.node import Node
+from ecsgl.plugins.widgets.node import WidgetNode
 
 _WORD = re.compile(r"\w+|[^\w\s]+")
 
 
-def point(node: Node, x: float, *, extend: bool) -> None:
+def point(node: WidgetNode, x: float, *, extend: bool) -> None:
     """Put the caret nearest to an x of the field's own space."""
     places = looks.carets(node)
     x += looks.text_room(node) / 2 + node.shift - node.centre[0]
     _move(node, min(places, key=lambda at: abs(places[at] - x)), extend=extend)
 
 
-def select_word(node: Node) -> None:
+def select_word(node: WidgetNode) -> None:
     for word in _WORD.finditer(node.item.text):
         if word.start() <= node.caret <= word.end():
             node.mark, node.caret = word.span()
 
 
-def replace(node: Node, text: str) -> None:
+def replace(node: WidgetNode, text: str) -> None:
     """Put text in place of the selection, as much as has room."""
     field, (start, stop) = node.item, sorted((node.caret, node.mark))
     head, tail = field.text[:start], field.text[stop:]
@@ -35,7 +35,7 @@ def replace(node: Node, text: str) -> None:
     _move(node, len(head), extend=False)
 
 
-def press(node: Node, event: InputEvent, input: Any) -> None:
+def press(node: WidgetNode, event: InputEvent, input: Any) -> None:
     """Do what a key does. Ctrl and Super both make shortcuts; Ctrl and Alt both go by words."""
     text, key, held = node.item.text, event.key, event.modifiers
     (start, stop), extend = sorted((node.caret, node.mark)), "shift" in held
@@ -61,7 +61,7 @@ def press(node: Node, event: InputEvent, input: Any) -> None:
             replace(node, input.clipboard if key == "v" else "")
 
 
-def _neighbours(node: Node, *, by_word: bool) -> tuple[int, int]:
+def _neighbours(node: WidgetNode, *, by_word: bool) -> tuple[int, int]:
     """The caret's next places, backwards and forwards."""
     text, at = node.item.text, node.caret
     spans = [word.span() for word in _WORD.finditer(text)] if by_word else []
@@ -71,5 +71,5 @@ def _neighbours(node: Node, *, by_word: bool) -> tuple[int, int]:
     return before, min((stop for _, stop in spans if stop > at), default=len(text))
 
 
-def _move(node: Node, at: int, *, extend: bool) -> None:
+def _move(node: WidgetNode, at: int, *, extend: bool) -> None:
     node.caret, node.mark = at, node.mark if extend else at

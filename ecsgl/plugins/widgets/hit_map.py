@@ -10,15 +10,15 @@ import numpy as np
 
 from ecsgl import View
 from ecsgl.plugins.widgets.components import Control
-from ecsgl.plugins.widgets.node import Node, Pair
+from ecsgl.plugins.widgets.node import Pair, WidgetNode
 from ecsgl.plugins.widgets.parts import height
-from ecsgl.plugins.widgets.tree import Tree
+from ecsgl.plugins.widgets.tree import WidgetTree
 
 
 class HitMap:
     """It holds for one view, until `look` is called again."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: WidgetTree) -> None:
         self._tree, self._revision = tree, object()
         self._entities, self._boxes = np.zeros(0, int), np.zeros((0, 4))
         self._matrices: Any = np.zeros((0, 2, 3))
@@ -33,12 +33,12 @@ class HitMap:
             self._revision = self._tree.revision
         self._matrices, self._order = view.locate(self._entities)
 
-    def local(self, node: Node, position: Pair) -> Pair | None:
+    def local(self, node: WidgetNode, position: Pair) -> Pair | None:
         """A position in the window, in a node's own space."""
         found = self._locals(position, self._entities == node.entity).tolist()
         return next(((x, y) for x, y in found if np.isfinite(x + y)), None)
 
-    def under(self, position: Pair) -> Node | None:
+    def under(self, position: Pair) -> WidgetNode | None:
         """The topmost, unless a stack has scrolled it out of sight."""
         points, boxes = self._locals(position, slice(None)), self._boxes
         rows = ((points > boxes[:, :2]) & (points < boxes[:, 2:])).all(axis=1).nonzero()[0]
@@ -50,7 +50,7 @@ class HitMap:
             default=None,
         )
 
-    def controls(self) -> list[Node]:
+    def controls(self) -> list[WidgetNode]:
         """Those that can take the focus, in the order of their layout."""
         shown = self._entities[np.isfinite(self._matrices).all(axis=(1, 2))]
         nodes = map(self._tree.nodes.__getitem__, shown.tolist())
@@ -59,7 +59,9 @@ class HitMap:
             key=attrgetter("path"),
         )
 
-    def beside(self, node: Node, others: list[Node], axis: int, sign: int) -> Node:
+    def beside(
+        self, node: WidgetNode, others: list[WidgetNode], axis: int, sign: int
+    ) -> WidgetNode:
         """The nearest that way in the window; or at the end, the farthest the other way."""
         rows = self._entities.searchsorted([one.entity for one in (node, *others)])
         matrices, boxes = self._matrices[rows], self._boxes[rows]
@@ -83,7 +85,7 @@ class HitMap:
             return (np.array([d * x - b * y, a * y - c * x]) / (a * d - b * c)).T
 
 
-def scrollers(node: Node | None) -> Iterator[Node]:
+def scrollers(node: WidgetNode | None) -> Iterator[WidgetNode]:
     """Of it and the stacks that it is in, those that scroll."""
     while node:
         if node.excess:
@@ -91,7 +93,9 @@ def scrollers(node: Node | None) -> Iterator[Node]:
         node = node.stack
 
 
-def _lifted(node: Node, space: float, depth: float, y: float, family: float, z: float) -> Pair:
+def _lifted(
+    node: WidgetNode, space: float, depth: float, y: float, family: float, z: float
+) -> Pair:
     """From its keys in `locate`, those of its lowest part. A `YSort` sets the depth of both."""
     lift = height(node, 0)
     return space, depth + lift * (y == -np.inf), y, family, z + lift

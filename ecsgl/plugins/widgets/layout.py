@@ -13,13 +13,13 @@ from itertools import accumulate
 from ecsgl import Circle, Hud, Rectangle, Sprite, Text
 from ecsgl.plugins.widgets.components import Stack, Widget
 from ecsgl.plugins.widgets.looks import bar_room, content_size
-from ecsgl.plugins.widgets.node import Node, Pair
+from ecsgl.plugins.widgets.node import Pair, WidgetNode
 
 SHAPES = (Text, Sprite, Rectangle, Circle)  # What a stack places, besides widgets.
 _SHARES = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
 
 
-def measure(node: Node, tallest: Pair) -> None:
+def measure(node: WidgetNode, tallest: Pair) -> None:
     """After its children. An outermost stack on the HUD scrolls if it would pass `tallest`."""
     item, node.offset, node.anchor = node.item, (0, 0), (0.5, 0.5)
     if isinstance(item, Widget):
@@ -40,7 +40,7 @@ def measure(node: Node, tallest: Pair) -> None:
         node.natural = item.size if isinstance(item, Rectangle) else (2 * item.radius,) * 2
 
 
-def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
+def arrange(node: WidgetNode) -> Iterator[tuple[WidgetNode, Pair, Pair]]:
     """A stack's children, each with its size and its top left corner, before it scrolls."""
     stack, (gap, padding), axis = node.item, node.spacing, node.axis
     room = [side - 2 * padding for side in node.size]
@@ -70,7 +70,7 @@ def arrange(node: Node) -> Iterator[tuple[Node, Pair, Pair]]:
         )
 
 
-def _measure_stack(node: Node) -> Pair:
+def _measure_stack(node: WidgetNode) -> Pair:
     sizes, (gap, padding) = [child.natural or (0, 0) for child in node.children], node.spacing
     count = node.item.columns or (1 if node.axis else len(sizes) or 1)
     widths = [max(size[0] for size in sizes[at::count]) for at in range(min(count, len(sizes)))]
@@ -81,7 +81,7 @@ def _measure_stack(node: Node) -> Pair:
     return _length(node.tracks[0], gap) + 2 * padding, _length(node.tracks[1], gap) + 2 * padding
 
 
-def _growing(node: Node) -> list[int]:
+def _growing(node: WidgetNode) -> list[int]:
     """The columns that hold a widget with no width of its own. An icon beside one stays put."""
     count, items = len(node.tracks[0]), enumerate(child.item for child in node.children)
     return sorted(

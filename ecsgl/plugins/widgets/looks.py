@@ -19,7 +19,7 @@ from ecsgl.plugins.widgets.components import (
     Theme,
     Toggle,
 )
-from ecsgl.plugins.widgets.node import Node, Pair
+from ecsgl.plugins.widgets.node import Pair, WidgetNode
 
 _BLACK, _WHITE = Color(0, 0, 0, 1), Color(1, 1, 1, 1)
 _SIDES = {"left": -0.5, "center": 0, "right": 0.5}
@@ -31,7 +31,7 @@ class Interaction(NamedTuple):
     focused: bool
 
 
-class Piece(NamedTuple):
+class Patch(NamedTuple):
     """A 2D entity, placed from its widget's centre."""
 
     type: type
@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     front: bool = False  # Whether it lies over a stack's children.
 
 
-def content_size(node: Node) -> Pair:
+def content_size(node: WidgetNode) -> Pair:
     theme, em = node.theme, node.theme.text_size
     match item := node.item:
         case Caption():
@@ -62,7 +62,7 @@ def content_size(node: Node) -> Pair:
     return 14 * em, 0.55 * em
 
 
-def pieces(node: Node, state: Interaction) -> list[Piece]:
+def pieces(node: WidgetNode, state: Interaction) -> list[Patch]:
     look = next((own for cls, own in _LOOKS.items() if isinstance(node.item, cls)), _stack)
     own = look(node, node.item, node.theme, state)
     if node.disabled and look is not _stack:
@@ -70,24 +70,24 @@ def pieces(node: Node, state: Interaction) -> list[Piece]:
     return own
 
 
-def travel(node: Node) -> float:
+def travel(node: WidgetNode) -> float:
     """How far a slider's knob can move."""
     return max(node.size[0] - _knob(node.theme), 1)
 
 
-def frame(node: Node) -> tuple[float, ...]:
+def frame(node: WidgetNode) -> tuple[float, ...]:
     """The border of a stack's picture, which its content stays within: left, top, right, bottom."""
     if not (node.has_panel and node.theme.panel_image):
         return 0, 0, 0, 0
     return tuple(min(side, node.spacing[1]) for side in node.theme.border)
 
 
-def bar_room(node: Node) -> float:
+def bar_room(node: WidgetNode) -> float:
     """At the side of a stack, for its scroll bar."""
     return 14 + frame(node)[3 - node.axis]
 
 
-def thumb(node: Node) -> tuple[float, float]:
+def thumb(node: WidgetNode) -> tuple[float, float]:
     """The length of a scroll bar's thumb, and how far that can move."""
     side = node.size[node.axis]
     track = max(side - 2 * _bar_inset(node), 2)
@@ -95,17 +95,17 @@ def thumb(node: Node) -> tuple[float, float]:
     return length, track - length
 
 
-def text_room(node: Node) -> float:
+def text_room(node: WidgetNode) -> float:
     """The width that a text field has for its text."""
     return max(node.size[0] - 2 * round(0.7 * node.theme.text_size), 1)
 
 
-def carets(node: Node) -> dict[int, float]:
+def carets(node: WidgetNode) -> dict[int, float]:
     """For each place in a text field that the caret can take, its x."""
     return _carets(_one_line(node.item.text), node.theme.text_size, node.theme.font)
 
 
-def _button(node: Node, button: Button, theme: Theme, state: Interaction) -> list[Piece]:
+def _button(node: WidgetNode, button: Button, theme: Theme, state: Interaction) -> list[Patch]:
     if image := theme.button_image:
         plain = button.color or _WHITE
         color = _mix(plain, _BLACK, 0.3 if state.pressed else 0 if state.hovered else 0.12)
@@ -120,7 +120,7 @@ def _button(node: Node, button: Button, theme: Theme, state: Interaction) -> lis
     return [face, ring, _text(button.text, theme, ink)]
 
 
-def _toggle(node: Node, toggle: Toggle, theme: Theme, state: Interaction) -> list[Piece]:
+def _toggle(node: WidgetNode, toggle: Toggle, theme: Theme, state: Interaction) -> list[Patch]:
     size = width, height = _switch(theme)
     x, radius = (node.size[0] - width) / 2, _roundness(theme)
     color = (
@@ -135,7 +135,7 @@ def _toggle(node: Node, toggle: Toggle, theme: Theme, state: Interaction) -> lis
     ]
 
 
-def _slider(node: Node, slider: Slider, theme: Theme, state: Interaction) -> list[Piece]:
+def _slider(node: WidgetNode, slider: Slider, theme: Theme, state: Interaction) -> list[Patch]:
     (width, height), em, knob = node.size, theme.text_size, _knob(theme)
     radius, accent, thick = _roundness(theme), slider.color or theme.accent, _even(0.35 * em)
     y, above = (round(0.8 * em - height / 2), height / 2 - 0.75 * em) if slider.text else (0, 0)
@@ -155,14 +155,16 @@ def _slider(node: Node, slider: Slider, theme: Theme, state: Interaction) -> lis
     ]
 
 
-def _progress(node: Node, bar: ProgressBar, theme: Theme, state: Interaction) -> list[Piece]:
+def _progress(node: WidgetNode, bar: ProgressBar, theme: Theme, state: Interaction) -> list[Patch]:
     width, height = node.size
     full = width * _share(bar)
     fill = _box((full, height), theme.radius, bar.color or theme.accent, ((full - width) / 2, 0))
     return [_box(node.size, theme.radius, theme.control), fill]
 
 
-def _text_field(node: Node, field: TextField, theme: Theme, state: Interaction) -> list[Piece]:
+def _text_field(
+    node: WidgetNode, field: TextField, theme: Theme, state: Interaction
+) -> list[Patch]:
     places, room, tall = carets(node), text_room(node), _even(1.25 * theme.text_size)
     left = -room / 2 - node.shift
     caret, mark = (
@@ -187,14 +189,14 @@ def _text_field(node: Node, field: TextField, theme: Theme, state: Interaction) 
     ]
 
 
-def _caption(node: Node, caption: Caption, theme: Theme, state: Interaction) -> list[Piece]:
+def _caption(node: WidgetNode, caption: Caption, theme: Theme, state: Interaction) -> list[Patch]:
     at = _SIDES[caption.align] * node.size[0], 0
     piece = _text(caption.text, theme, caption.color or theme.text, at, caption.align)
     piece.fields.update(size=theme.text_size * caption.scale, width=caption.size.x or None)
     return [piece]
 
 
-def _stack(node: Node, stack: Any, theme: Theme, state: Interaction) -> list[Piece]:
+def _stack(node: WidgetNode, stack: Any, theme: Theme, state: Interaction) -> list[Patch]:
     (length, way), (width, height), own = thumb(node), node.size, []
     if node.has_panel and theme.panel_image:
         image = _image(node, theme.panel_image, stack.color or _WHITE)
@@ -221,22 +223,22 @@ _LOOKS |= {ProgressBar: _progress, TextField: _text_field}
 
 def _box(
     size: Pair, radius: float, color: Color, at: Pair = (0, 0), stroke: float | None = None
-) -> Piece:
+) -> Patch:
     size = (max(size[0], 0), max(size[1], 0)) if color.a else (0, 0)  # A clear one fills no pixel.
-    return Piece(Rectangle, {"size": size, "radius": radius, "stroke": stroke}, color, at)
+    return Patch(Rectangle, {"size": size, "radius": radius, "stroke": stroke}, color, at)
 
 
-def _ring(size: Pair, radius: float, color: Color, state: Interaction, at: Pair = (0, 0)) -> Piece:
+def _ring(size: Pair, radius: float, color: Color, state: Interaction, at: Pair = (0, 0)) -> Patch:
     return _box(size, radius, _faded(color, state.focused), at, stroke=2)
 
 
-def _image(node: Node, image: Texture, color: Color) -> Piece:
-    return Piece(Sprite, {"texture": image, "size": node.size, "border": node.theme.border}, color)
+def _image(node: WidgetNode, image: Texture, color: Color) -> Patch:
+    return Patch(Sprite, {"texture": image, "size": node.size, "border": node.theme.border}, color)
 
 
-def _text(text: str, theme: Theme, color: Color, at: Pair = (0, 0), side: str = "center") -> Piece:
+def _text(text: str, theme: Theme, color: Color, at: Pair = (0, 0), side: str = "center") -> Patch:
     fields = {"text": text, "size": theme.text_size, "font": theme.font, "width": None}
-    return Piece(Text, fields | {"anchor": side, "align": side, "offset": (0, 0)}, color, at)
+    return Patch(Text, fields | {"anchor": side, "align": side, "offset": (0, 0)}, color, at)
 
 
 @lru_cache(4096)
@@ -278,7 +280,7 @@ def _even(length: float) -> float:
     return 2 * max(round(length / 2), 1)
 
 
-def _bar_inset(node: Node) -> float:
+def _bar_inset(node: WidgetNode) -> float:
     return float(max(1.5 * node.theme.radius, 4 + max(frame(node))) * node.has_panel)
 
 

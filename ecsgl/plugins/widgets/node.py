@@ -14,11 +14,11 @@ Box = tuple[float, float, float, float]  # Left, bottom, right and top.
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class WidgetNode:
     entity: int
     item: Any  # Its widget, or else its text, sprite or shape.
     theme: Theme
-    stack: Node | None = None  # The one that places it.
+    stack: WidgetNode | None = None  # The one that places it.
     order: int = 0  # In that: its entity's number, from before any restore gave it another.
     handle: object = None  # Its `StackPlace`, by which it is known after that.
     depth: int = 0  # How many stacks it is in.
@@ -34,7 +34,7 @@ class Node:
     placed: tuple[float, ...] = ()  # Before its stack scrolls.
     # A stack's.
     settings: object = None  # What it was measured with.
-    children: list[Node] = field(default_factory=list)
+    children: list[WidgetNode] = field(default_factory=list)
     members: Any = ()  # Their entities, as an array.
     tracks: tuple[list[float], list[float]] = field(default_factory=lambda: ([], []))
     excess: float = 0  # How much longer its content is than it.
@@ -56,7 +56,7 @@ class Node:
         return (left + right) / 2, (bottom + top) / 2
 
     @property
-    def root(self) -> Node:
+    def root(self) -> WidgetNode:
         return self.stack.root if self.stack else self
 
     @property

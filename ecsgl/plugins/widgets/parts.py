@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ecsgl import Crop, Label, Parent, Tint, Transform, Unsaved, World
-from ecsgl.plugins.widgets.looks import Piece
-from ecsgl.plugins.widgets.node import Node
+from ecsgl.plugins.widgets.looks import Patch
+from ecsgl.plugins.widgets.node import WidgetNode
 from ecsgl.toolkit import Internal
 
 # An outermost widget lies above older ones at its z, and has so many layers for its content.
@@ -20,7 +20,7 @@ class WidgetPart(Internal):
     """Marks an entity that draws a piece of its parent, which is a widget."""
 
 
-def height(node: Node, layer: int = _OWN_LAYERS, *, turn: int = 0) -> float:
+def height(node: WidgetNode, layer: int = _OWN_LAYERS, *, turn: int = 0) -> float:
     """The z of a layer of a widget; by default, that of its children, each by its `turn`."""
     return _LIFT * ((not node.stack) * node.entity + (layer + turn / _TURNS) / _LAYERS)
 
@@ -28,11 +28,11 @@ def height(node: Node, layer: int = _OWN_LAYERS, *, turn: int = 0) -> float:
 class Parts:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._drawn: dict[int, list[tuple[int, Piece]]] = {}  # By widget.
+        self._drawn: dict[int, list[tuple[int, Patch]]] = {}  # By widget.
         self._labels: dict[int, Label] = {}  # By widget that has one: its own, with no offset.
         self.owners: dict[int, int] = {}  # By part.
 
-    def show(self, node: Node, pieces: list[Piece]) -> None:
+    def show(self, node: WidgetNode, pieces: list[Patch]) -> None:
         """Edit those parts whose pieces differ."""
         (x, y), drawn = node.centre, self._drawn.get(node.entity, [])
         label = node.space if isinstance(node.space, Label) else None
@@ -60,7 +60,7 @@ class Parts:
             if self._world.has(part, WidgetPart):  # A restore may have given its number to another.
                 self._world.despawn(part)
 
-    def _spawn(self, widget: int, piece: Piece) -> int:
+    def _spawn(self, widget: int, piece: Patch) -> int:
         label = self._labels.get(widget)
         own: list[object] = [label.at(piece.at) if label else Transform(piece.at)]
         own += [Tint(piece.color), piece.type(**piece.fields)]
@@ -69,7 +69,7 @@ class Parts:
         self.owners[part] = widget
         return part
 
-    def _edit(self, part: int, old: Piece, new: Piece) -> None:
+    def _edit(self, part: int, old: Patch, new: Patch) -> None:
         world = self._world
         if new.fields != old.fields:
             shape: object = world.get(part, new.type)
@@ -86,6 +86,6 @@ class Parts:
             world.get(part, Transform).position = new.at
 
 
-def _kind(piece: Piece) -> tuple[object, ...]:
+def _kind(piece: Patch) -> tuple[object, ...]:
     """Pieces of one kind have the same components. A label's place has no z."""
     return piece.type, len(piece.at), bool(piece.crop), piece.backdrop

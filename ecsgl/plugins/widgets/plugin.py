@@ -13,8 +13,8 @@ from ecsgl import App, InputEvent, View
 from ecsgl.plugins.widgets import editing, looks
 from ecsgl.plugins.widgets.components import Button, Control, Slider, TextField, Toggle
 from ecsgl.plugins.widgets.hit_map import HitMap, scrollers
-from ecsgl.plugins.widgets.node import Node, Pair
-from ecsgl.plugins.widgets.tree import Tree
+from ecsgl.plugins.widgets.node import Pair, WidgetNode
+from ecsgl.plugins.widgets.tree import WidgetTree
 
 _WAYS = {"left": (0, -1), "right": (0, 1), "up": (1, -1), "down": (1, 1)}  # As a window counts.
 _MARGIN = 16  # Between a stack that fills the HUD's height, and the view's edges.
@@ -43,7 +43,7 @@ def _call(event: Callback) -> None:
 
 class Widgets:
     def __init__(self, app: App) -> None:
-        self._app, self._tree = app, Tree(app.world)
+        self._app, self._tree = app, WidgetTree(app.world)
         self._hits = HitMap(self._tree)
         self._seen: View | None = None  # The view that the hit map holds for.
         self._inside = any(app.input.mouse)  # Of its window. Until it moves, it reads (0, 0).
@@ -102,7 +102,7 @@ class Widgets:
             self._seen = view
         return self._hits
 
-    def _under(self, window: Any, position: Pair) -> Node | None:
+    def _under(self, window: Any, position: Pair) -> WidgetNode | None:
         view = self._tree.targets and window and not window.closed and window.view_at(*position)
         return self._look(view).under(position) if view else None
 
@@ -118,7 +118,7 @@ class Widgets:
         elif event.key == "mouse_left":
             self._press(node if node and not node.disabled else None, event)
 
-    def _press(self, node: Node | None, event: InputEvent) -> None:
+    def _press(self, node: WidgetNode | None, event: InputEvent) -> None:
         """A click leaves the keys to the game, unless its program has given them to a menu."""
         focus = self._tree.nodes.get(self._tree.focused)
         by_keys = focus is not None and not _is_field(focus) and focus.entity != self._visitor
@@ -175,7 +175,7 @@ class Widgets:
         self._tree.set_state("pressed", entity)
         self._holder, self._drag = key, drag
 
-    def _scroll_by(self, node: Node, notches: float) -> bool:
+    def _scroll_by(self, node: WidgetNode, notches: float) -> bool:
         """Returns whether it had any way left to go."""
         before = node.scroll
         wanted = round(before - notches * _NOTCH * node.theme.text_size)
@@ -213,7 +213,7 @@ class Widgets:
             self._activate(item)
         return True
 
-    def _edit(self, node: Node, event: InputEvent) -> bool:
+    def _edit(self, node: WidgetNode, event: InputEvent) -> bool:
         field, before = node.item, node.item.text
         if event.key[:1] == "f" and event.key[1:].isdigit():
             return False
@@ -230,7 +230,7 @@ class Widgets:
         self._tree.repaint(node)
         return True
 
-    def _move_focus(self, node: Node | None, way: str, event: InputEvent) -> bool:
+    def _move_focus(self, node: WidgetNode | None, way: str, event: InputEvent) -> bool:
         """With no focus yet, it starts in the newest stack. Arrows stay within a stack."""
         windows = sorted(self._app.windows, key=lambda window: window is not event.window)
         for view in (view for window in windows for view in reversed(window.views)):
@@ -258,7 +258,7 @@ class Widgets:
         _scroll_to(node)
         return True
 
-    def _pass_focus(self, old: Node) -> bool:
+    def _pass_focus(self, old: WidgetNode) -> bool:
         """To a neighbour of one that was used up, or a gamepad would be stranded in its menu."""
         tree = self._tree
         gone = old.entity not in tree.nodes or old.item.disabled
@@ -277,7 +277,7 @@ class Widgets:
         _scroll_to(node)
         return True
 
-    def _focus(self, node: Node | None) -> None:
+    def _focus(self, node: WidgetNode | None) -> None:
         """A hidden menu keeps its own, for when it is shown again."""
         tree = self._tree
         for entity in list(filter(tree.usable, tree.claims)):
@@ -315,16 +315,16 @@ def _room(height: float) -> float:
     return 2 * (max(height - 2 * _MARGIN, 0.8 * height) // 2)
 
 
-def _is_field(node: Node | None) -> bool:
+def _is_field(node: WidgetNode | None) -> bool:
     return node is not None and isinstance(node.item, TextField) and not node.disabled
 
 
-def _along(node: Node, at: Pair) -> float:
+def _along(node: WidgetNode, at: Pair) -> float:
     """From a stack's centre, the way that it scrolls."""
     return node.centre[1] - at[1] if node.axis else at[0] - node.centre[0]
 
 
-def _scroll_to(node: Node) -> None:
+def _scroll_to(node: WidgetNode) -> None:
     """Scroll each stack that it is in, as little as shows it with some room around it."""
     (x, y), size = node.centre, node.size
     while stack := node.stack:

@@ -13,7 +13,7 @@ import numpy as np
 from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, Vec3, World
 from ecsgl.plugins.widgets import layout, looks
 from ecsgl.plugins.widgets.components import Control, Stack, StackPlace, TextField, Theme, Widget
-from ecsgl.plugins.widgets.node import Box, Node, Pair
+from ecsgl.plugins.widgets.node import Box, Pair, WidgetNode
 from ecsgl.plugins.widgets.parts import Parts, WidgetPart, height
 from ecsgl.toolkit import Changes, errors, schema
 
@@ -34,7 +34,7 @@ class Facts(NamedTuple):
 _NO_FACTS = Facts()
 
 
-class Tree:
+class WidgetTree:
     def __init__(self, world: World) -> None:
         self.world = world
         self.hovered = self.pressed = self.focused = 0  # Entities.
@@ -50,8 +50,8 @@ class Tree:
         self._themes: dict[int, Theme] = {}  # Those that are on no widget.
         self._parts, self._tallest, self._torn = Parts(world), tuple[float, ...](), False
         self._unpainted: set[int] = set()
-        self._scrollers: set[Node] = set()
-        self.nodes: dict[int, Node] = {}
+        self._scrollers: set[WidgetNode] = set()
+        self.nodes: dict[int, WidgetNode] = {}
         self.claims: dict[int, None] = {}  # The controls that are `focused`, from the oldest claim.
         self.targets: dict[int, Box] = {}  # What the mouse can be over.
         self.revision = object()  # Of the targets.
@@ -82,7 +82,7 @@ class Tree:
                 if (node := self.nodes.get(one)) and isinstance(node.item, Control):
                     setattr(node.item, f"_{name}", one == entity)
 
-    def repaint(self, node: Node) -> None:
+    def repaint(self, node: WidgetNode) -> None:
         self._unpainted.add(node.entity)
 
     def usable(self, entity: int) -> bool:
@@ -150,7 +150,7 @@ class Tree:
             return set()
         return set(self._family(entity)) if new != old or theme else {entity}
 
-    def _settings(self, node: Node) -> list[Any]:
+    def _settings(self, node: WidgetNode) -> list[Any]:
         """All that a stack's own entity says of its layout."""
         own = (Stack, node.item), (Theme, self._facts[node.entity].theme)
         fields = ((one, name) for cls, one in own if isinstance(one, cls) for name in schema(cls))
@@ -181,14 +181,14 @@ class Tree:
 
     def _lay_out(self, stale: set[int]) -> None:
         """Measure from the leaves up, as far as sizes change; then arrange from there down."""
-        dirty, known = set[Node](), filter(None, map(self.nodes.get, stale))
+        dirty, known = set[WidgetNode](), filter(None, map(self.nodes.get, stale))
         orders = {id(one.handle): (one.order, one.handle) for one in known if one.handle}
         for entity in sorted(stale, key=lambda entity: len(list(self._lineage(entity)))):
             dirty.update(self._refresh(entity))
             if node := self.nodes.get(entity):
                 own = self.world.get(entity, StackPlace, None)
                 node.order, node.handle = orders.get(id(own), (entity, own))
-        levels = defaultdict[int, set[Node]](set)
+        levels = defaultdict[int, set[WidgetNode]](set)
         for node in dirty:
             if self.nodes.get(node.entity) is node:
                 levels[node.depth].add(node)
@@ -200,7 +200,7 @@ class Tree:
             for node in sorted(levels[depth], key=lambda node: node.entity):
                 self._arrange(node)
 
-    def _refresh(self, entity: int) -> Iterator[Node]:
+    def _refresh(self, entity: int) -> Iterator[WidgetNode]:
         """Make, update or drop an entity's node. Yields those that need laying out."""
         lineage, node = list(self._lineage(entity)), self.nodes.get(entity)
         own = lineage[0] if lineage else _NO_FACTS
@@ -223,7 +223,7 @@ class Tree:
             return
         themes = (facts.theme for facts in lineage if facts.theme and facts.widget)
         theme = next(themes, self._themes[max(self._themes)] if self._themes else _USUAL)
-        node = self.nodes[entity] = node or Node(entity, item, theme)
+        node = self.nodes[entity] = node or WidgetNode(entity, item, theme)
         if stack and not (own.hidden or self._is_in_place(entity)):
             self.world.add(
                 entity, *(self.world.get(entity, c, c()) for c in (StackPlace, Transform))
@@ -240,7 +240,7 @@ class Tree:
             self.claims.pop(entity, None)
         yield node
 
-    def _drop(self, node: Node) -> None:
+    def _drop(self, node: WidgetNode) -> None:
         self._parts.drop(node.entity)
         self._crop(node, wanted=False)
         for table in (self.nodes, self.claims, self.targets):
@@ -248,7 +248,7 @@ class Tree:
         self._scrollers.discard(node)
         self.revision = object()
 
-    def _measure(self, node: Node) -> bool:
+    def _measure(self, node: WidgetNode) -> bool:
         """Returns whether its stack may have to place it anew."""
         before = node.natural, node.anchor, node.offset
         if isinstance(node.item, Stack):
@@ -260,7 +260,7 @@ class Tree:
         layout.measure(node, self._tallest)
         return before != (node.natural, node.anchor, node.offset)
 
-    def _arrange(self, node: Node) -> None:
+    def _arrange(self, node: WidgetNode) -> None:
         if not node.stack:
             node.size = node.natural or (0, 0)
         if isinstance(node.item, Stack):
@@ -277,7 +277,7 @@ class Tree:
             (self._scrollers.add if node.excess else self._scrollers.discard)(node)
         self._frame(node)
 
-    def _frame(self, node: Node) -> None:
+    def _frame(self, node: WidgetNode) -> None:
         """Fit what is its own to its size: its crop, the mouse's target, and its parts."""
         self._crop(node, wanted=node.excess > 0)
         box = node.box if isinstance(node.item, Control) or node.has_panel or node.excess else None
@@ -290,7 +290,7 @@ class Tree:
         if isinstance(node.item, Widget):
             self._unpainted.add(node.entity)
 
-    def _crop(self, node: Node, *, wanted: bool) -> None:
+    def _crop(self, node: WidgetNode, *, wanted: bool) -> None:
         """A stack's `Crop` is the tree's to set."""
         if wanted:
             (left, top, right, bottom), (x, y) = looks.frame(node), node.centre
@@ -302,7 +302,7 @@ class Tree:
         elif isinstance(node.item, Stack) and self.world.has(node.entity, Crop):
             self.world.remove(node.entity, Crop)
 
-    def _paint(self, node: Node) -> None:
+    def _paint(self, node: WidgetNode) -> None:
         if isinstance(node.item, TextField):
             _keep_caret_in_sight(node, focused=self.focused == node.entity)
         if isinstance(node.item, Widget):
@@ -317,7 +317,7 @@ def _facts_of(own: dict[type, Any], widget: Widget | None, theme: Theme | None) 
     return Facts(parent, space, theme, kind, disabled, Hidden in own)
 
 
-def _keep_caret_in_sight(node: Node, *, focused: bool) -> None:
+def _keep_caret_in_sight(node: WidgetNode, *, focused: bool) -> None:
     places, room, end = looks.carets(node), looks.text_room(node), len(node.item.text)
     if not focused:
         node.caret = node.mark = end

@@ -20,7 +20,7 @@ from ecsgl.shaders.program_key import FeatureKey, ProgramKey
 MERGED_ARRAYS = {"positions": 3, "faces": 0, "normals": 3, "uvs": 2, "uvs2": 2, "colors": 4}
 
 
-class Member(NamedTuple):
+class StaticMember(NamedTuple):
     """The parts that a static batch copies of one entity. None of them can change."""
 
     geometry: Geometry
@@ -53,7 +53,7 @@ class DrawSpec:
     section: bool = False  # Whether it lies in the view state's plane, and so ties in depth.
     # What is drawn in its place in a view that has opaque surfaces for it to lie on.
     resting: DrawSpec | None = None
-    member: Member | None = None  # If it could be part of a static batch,
+    member: StaticMember | None = None  # If it could be part of a static batch,
     kind: Hashable = None  # with others of this kind.
 
     def program_key(self, writes: PassKey, *, merged: bool = False) -> ProgramKey:

@@ -28,7 +28,7 @@ from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
 from ecsgl.maths.rows import Rows, grown
 from ecsgl.render.batching.batch_table import BatchTable, BatchTables
-from ecsgl.render.batching.draw_spec import Member
+from ecsgl.render.batching.draw_spec import StaticMember
 from ecsgl.render.resources import Key, Resources
 from ecsgl.shaders.key import PassKey
 
@@ -62,7 +62,7 @@ class StaticBatch:
     def wasteful(self) -> bool:
         return 8 * self._used < self.meshes.vertices or not self._holds
 
-    def hold(self, members: list[Member]) -> list[int]:
+    def hold(self, members: list[StaticMember]) -> list[int]:
         """Returns their numbers."""
         names, new = list(map(_name, members)), {}
         numbers = [self._hold(self._members.numbers.get(name, 0)) for name in names]
@@ -101,7 +101,9 @@ class StaticBatch:
             self._used += self.places["vertices"].item(number)
         return number
 
-    def _write(self, new: dict[int, tuple[Member, int]], images: dict[int, pixels.Bytes]) -> None:
+    def _write(
+        self, new: dict[int, tuple[StaticMember, int]], images: dict[int, pixels.Bytes]
+    ) -> None:
         """Those that come to lie side by side are uploaded together."""
         self.places, runs, after = grown(self.places, len(self._members.keys)), list[_Run](), None
         for number, (member, layer) in new.items():
@@ -136,11 +138,11 @@ class _Run(NamedTuple):
     index: int  # type: ignore[assignment]
 
 
-def _name(member: Member) -> Hashable:
+def _name(member: StaticMember) -> Hashable:
     return tuple(part and ref(part) for part in (member.geometry, member.texcoords, member.image))
 
 
-def _pixels(member: Member) -> pixels.Bytes:
+def _pixels(member: StaticMember) -> pixels.Bytes:
     assert member.image is not None
     rgba = pixels.to_rgba8(member.image.pixels)
     return pixels.premultiplied(rgba) if member.premultiplied else rgba

@@ -10,7 +10,7 @@ from ecsgl.components.material.material import Material
 from ecsgl.components.material.material_key import MaterialKey
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Piece
-from ecsgl.core.memory.cache import Family
+from ecsgl.core.memory.cache import VariantFamily
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.resources.resource import VertexArrays
 from ecsgl.maths.datum import Datum
@@ -51,7 +51,9 @@ class DrawRequest:
         """A part that depends on the view state is cached as one of its drawable's variants."""
         walk, family = self.piece.walk, None
         if walk.fields:
-            family = Family((ref(self.batch_key.drawable), self.index, part.kind), walk.own_memory)
+            family = VariantFamily(
+                (ref(self.batch_key.drawable), self.index, part.kind), walk.own_memory
+            )
         return self.resources.arrays(part, family)
 
 

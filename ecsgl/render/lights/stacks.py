@@ -18,7 +18,7 @@ EMITTED = ("color", "ground")  # The uniforms that are a field of that name, tim
 _FIELDS = (*EMITTED, "shadows", "direction", "range", "angle", "inner_angle")
 
 
-class Stack:
+class LightStack:
     """Lights of a class that `_stacks`. `light` stands for the `chosen`, which lie along the end
     of its arrays: those that cast no shadows, and need not be turned upright."""
 
@@ -53,13 +53,13 @@ class Stack:
         vars(self.light)["intensity"] = type(self.light).intensity.gather(self._lights)[self.chosen]
 
 
-def stacks_of(slots: Rows, lights: list[Light], *, turns: bool) -> tuple[list[Stack], Rows]:
+def stacks_of(slots: Rows, lights: list[Light], *, turns: bool) -> tuple[list[LightStack], Rows]:
     """One for each class, and the slots that are left."""
     types: list[type[Light]] = list(map(type, lights))
     singly, stacks = np.ones(len(slots), bool), []
     for cls in dict.fromkeys(types):
         if cls._stacks:
             own = np.fromiter(map(id, types), np.intp) == id(cls)
-            stacks.append(Stack(slots[own], list(compress(lights, own.tolist())), turns=turns))
+            stacks.append(LightStack(slots[own], list(compress(lights, own.tolist())), turns=turns))
             singly[own] = ~stacks[-1].chosen
     return stacks, slots[singly]

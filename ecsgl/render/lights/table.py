@@ -23,7 +23,7 @@ from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import NO_ROWS, Rows, grown
 from ecsgl.maths.vectors import Y
-from ecsgl.render.lights.stacks import EMITTED, Stack, stacks_of
+from ecsgl.render.lights.stacks import EMITTED, LightStack, stacks_of
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.shaders.lights import LightKind
@@ -99,7 +99,7 @@ class LightRows:
         # By slot: those that do not stack. They run users' code, which may read anything.
         self._singles: dict[int, Derived[list[Entry]]] = {}
         # The latest slots to be refreshed, as they were sorted: the same ones often change again.
-        self._sorted: tuple[Rows, list[Stack], Rows] = NO_ROWS, [], NO_ROWS
+        self._sorted: tuple[Rows, list[LightStack], Rows] = NO_ROWS, [], NO_ROWS
         self._touched = self._moved = False  # Whether any has been edited, or moved, since.
         # The latest slots to be asked for, and the seats and places of each family among them.
         self._listed: tuple[Rows, list[tuple[Family, Rows, Rows, list[Caster]]]] = NO_ROWS, []
@@ -176,7 +176,7 @@ class LightRows:
 
     def _refresh(self, slots: Rows) -> None:
         scene, (known, stacks, singles) = self._scene, self._sorted
-        if not same(known, slots) or (self._touched and not all(map(Stack.follow, stacks))):
+        if not same(known, slots) or (self._touched and not all(map(LightStack.follow, stacks))):
             index, self._moved = scene.assets["light"], True
             lights = list(map(index.components.__getitem__, index.of[slots].tolist()))
             stacks, singles = stacks_of(slots, lights, turns=scene.world.up is not Y)
@@ -195,7 +195,7 @@ class LightRows:
                 self._singles[slot] = Derived(compute, never, partial(self._outdate, one))
             self._store(one, self._singles[slot].get())
 
-    def _dim(self, stack: Stack) -> None:
+    def _dim(self, stack: LightStack) -> None:
         """Lamps flicker and fade, and then the rest of their rows stays."""
         seats = self._seat_of[stack.slots] - 1
         for at, (name, _) in enumerate(self._families[seats[0], 0].kind.fields):

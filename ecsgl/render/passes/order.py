@@ -21,7 +21,7 @@ from ecsgl.render.passes.two_d import Pass2D
 from ecsgl.shaders.key import COLOR_PASS, ID_PASS, NORMAL_PASS, PassKey
 
 
-class Output(NamedTuple):
+class OutputSpec(NamedTuple):
     target: type[Target]
     writes: PassKey
 
@@ -31,10 +31,10 @@ _SCENE = (IdPass(), ShadowPass(), OpaquePass(), SkyPass(), TransparentPass(), Pa
 _SCREEN = (Pass2D("labels"), Pass2D("hud"))
 # The images that a window keeps, to be shown or read.
 OUTPUTS = {
-    COLOR: Output(ColorTarget, COLOR_PASS),
-    RADIANCE: Output(FloatTarget, COLOR_PASS),
-    IDS: Output(IdTarget, ID_PASS),
-    NORMALS: Output(NormalTarget, NORMAL_PASS),
+    COLOR: OutputSpec(ColorTarget, COLOR_PASS),
+    RADIANCE: OutputSpec(FloatTarget, COLOR_PASS),
+    IDS: OutputSpec(IdTarget, ID_PASS),
+    NORMALS: OutputSpec(NormalTarget, NORMAL_PASS),
 }
 
 

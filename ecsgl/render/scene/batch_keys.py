@@ -17,7 +17,7 @@ from ecsgl.components.mesh.drawable import Compound, Drawable
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
-from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space
+from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space2D
 from ecsgl.core.memory.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.core.tuples import NamedTuple
@@ -46,7 +46,7 @@ class BatchKey(NamedTuple):
     instances: Instances | None
     billboard: Billboard | None
     state: State | None
-    space: Space | None  # None if it is 3D.
+    space: Space2D | None  # None if it is 3D.
     mirrored: bool
     faded: bool
     shape: tuple[str, Any] | None = None  # If a feature's component is drawn: its role and key.
@@ -65,7 +65,7 @@ class BatchKey(NamedTuple):
         return (material.casts_shadows and material.alpha_mode != "additive") or not one_material
 
 
-class Shape(NamedTuple):
+class DrawnComponent(NamedTuple):
     """A feature's component that is drawn without being a `Drawable`."""
 
     role: str
@@ -78,14 +78,14 @@ class Shape(NamedTuple):
     accepts: Callable[[BatchKey], bool] = bool
 
 
-def _space_key(space: Space) -> Space:
+def _space_key(space: Space2D) -> Space2D:
     """A label's offset and a parallax factor are in a table."""
     if isinstance(space, Label):
         return space.at(ORIGIN)
     return _PARALLAX if type(space) is Parallax else space
 
 
-def _drawable_key(claims: Mapping[type, Shape], drawable: Drawable) -> tuple[Any, ...]:
+def _drawable_key(claims: Mapping[type, DrawnComponent], drawable: Drawable) -> tuple[Any, ...]:
     if shape := claims.get(type(drawable)):
         return shape.drawable, shape.planar, shape
     try:
@@ -124,8 +124,8 @@ class BatchKeys:
 
     def __init__(self, indices: Mapping[str, AssetIndex]) -> None:
         self._indices = indices
-        self._shapes: list[Shape] = []
-        self._claims: dict[type, Shape] = {}
+        self._shapes: list[DrawnComponent] = []
+        self._claims: dict[type, DrawnComponent] = {}
         self._claimants: dict[type, int] = {}  # Each shape's number, from 1.
         keys: dict[str, Callable[[Any], Hashable]] = dict.fromkeys(_ROLES, attrgetter("batch_key"))
         keys |= {"drawable": partial(_drawable_key, self._claims), "space": _space_key}
@@ -161,7 +161,7 @@ class BatchKeys:
     def at(self, slot: int) -> BatchKey:
         return self[int(self.of[slot])]
 
-    def add_shape(self, shape: Shape) -> None:
+    def add_shape(self, shape: DrawnComponent) -> None:
         """Before any component that it draws has a key."""
         self._shapes.append(shape)
         self.roles[shape.role] = RoleKeys(self._indices[shape.role], shape.key, None)
@@ -274,7 +274,7 @@ class BatchKeys:
         material = key.material
         if material.alpha_mode == "blend":
             material = material._replace(alpha_mode="auto")
-        space = planar if isinstance(planar, Space) else key.space or CANVAS
+        space = planar if isinstance(planar, Space2D) else key.space or CANVAS
         space = _HUD if shape and isinstance(space, Hud) else space  # Only meshes go by the anchor.
         # Only a polyline, alone or among others, is drawn in another way if it is translucent.
         faded = key.faded or key.material.alpha_mode in ("blend", "oit")

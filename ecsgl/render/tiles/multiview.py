@@ -28,7 +28,7 @@ from ecsgl.render.views.culling import least_near
 from ecsgl.render.views.render_view import ViewServices
 
 
-class Columns(NamedTuple):
+class TileFields(NamedTuple):
     """The fields of the tiles, as arrays."""
 
     slots: Rows
@@ -50,7 +50,7 @@ class Multiview:
         blocks = [tiles[start : start + _BLOCK] for start in range(0, self.count, _BLOCK)]
         self._blocks = [Derived(partial(get_all, block), never) for block in blocks]
         self.tiles: Derived[list[Any]] = Derived(lambda: [*chain(*get_all(self._blocks))], never)
-        self._known: tuple[list[Any], Columns | None] = [None] * self.count, None
+        self._known: tuple[list[Any], TileFields | None] = [None] * self.count, None
         self.columns = Derived(self._columns, same)
         self.layers = Derived(lambda: tuple(map(attrgetter("layers"), self.tiles.get())), _same)
         self.candidates = Derived(self._candidates, same)
@@ -83,7 +83,7 @@ class Multiview:
             return NO_ROWS
         return distinct(pairs.tiles[self.scene.bounds.special(pairs.slots)])
 
-    def _columns(self) -> Columns:
+    def _columns(self) -> TileFields:
         """Only the tiles that are other objects than last time are read."""
         tiles, (known, old) = self.tiles.get(), self._known
         places = np.fromiter(map(is_not, tiles, known), bool).nonzero()[0].tolist()
@@ -91,7 +91,7 @@ class Multiview:
             return old  # type: ignore[return-value]
         fields = zip(*map(attrgetter(*_COLUMNS), map(tiles.__getitem__, places)), strict=True)
         fresh = list(map(np.array, fields, _COLUMNS.values()))
-        columns = Columns(*map(np.copy, old or fresh))
+        columns = TileFields(*map(np.copy, old or fresh))
         for column, rows in zip(columns, fresh, strict=True):
             column[places] = rows
         self._known = tiles, columns

@@ -20,7 +20,7 @@ from ecsgl.render.batching.batch_table import PHASES
 from ecsgl.render.views.camera_view import CameraView
 from ecsgl.shaders.key import ID_PASS
 from ecsgl.systems.frame import Frame
-from ecsgl.windows.truth.objects import Objects
+from ecsgl.windows.truth.objects import ObjectKeys
 
 Box = tuple[int, int, int, int]
 _PEEL_PASS = ID_PASS._replace(peels=True)
@@ -50,7 +50,7 @@ class Annotator:
     """For one call, on a frame that is up to date."""
 
     def __init__(self, frame: Frame, labels: NDArray[np.int32]) -> None:
-        self._frame, self._labels, self._objects = frame, labels, Objects(frame.scene)
+        self._frame, self._labels, self._objects = frame, labels, ObjectKeys(frame.scene)
         self._held, self._targets = ExitStack(), dict[tuple[int, int], list[IdTarget]]()
         if (count := self._objects.end) > _MOST_KEYS:
             raise GraphicsError(

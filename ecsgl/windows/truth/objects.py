@@ -13,7 +13,7 @@ from ecsgl.render.scene.render_world import RenderWorld
 FIRST_ROW = 2**31  # The number of the first row of any `Instances`.
 
 
-class Objects:
+class ObjectKeys:
     """Each has a key, from 1: an entity's is its slot plus 1, and all the rows come after those.
 
     By slot, `firsts` has its key or its first row's, and `by_row` whether it has rows.

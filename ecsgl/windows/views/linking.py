@@ -31,7 +31,7 @@ ASPECTS = {
 as_aspects = partial(checks.several(checks.choice(*ASPECTS)), "The aspects of a link")
 
 
-class Link:
+class ViewLink:
     """Keeps one aspect of some views equal, whichever of them is changed."""
 
     def __init__(self, aspect: str, leader: View) -> None:

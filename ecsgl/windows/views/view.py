@@ -60,7 +60,7 @@ class BaseView(Strict):
         self._background: Color | None = None
         self._resolution: tuple[int, ...] | None = None
         self._scaling = "integer"
-        self._links: dict[str, linking.Link] = {}
+        self._links: dict[str, linking.ViewLink] = {}
         self._effects: tuple[Pass, ...] = ()
         self._passes: tuple[PlacedPass, ...] = ()
         self._source: render_texture.RenderTextureSource | None = None
@@ -427,7 +427,7 @@ class BaseView(Strict):
         other._components()
         for aspect in linking.as_aspects(aspects or ("camera", "state")):
             if aspect not in other._links:
-                other._links[aspect] = linking.Link(aspect, other)
+                other._links[aspect] = linking.ViewLink(aspect, other)
             link = other._links[aspect]
             self._drawing.links[link] = None
             for view in self._links[aspect].views if aspect in self._links else [self]:
@@ -466,7 +466,7 @@ class BaseView(Strict):
             self.window.drop_view(self)
             self._frame.drop_view(self.tile)
 
-    def _leave(self, link: linking.Link) -> None:
+    def _leave(self, link: linking.ViewLink) -> None:
         link.views = [view for view in link.views if view is not self]
         if not link.views:
             self._drawing.links.pop(link, None)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsgl.components.spatial.hierarchy import Parent, Unsaved, Value
+from ecsgl.components.spatial.hierarchy import Parent, Unsaved, ValueComponent
 from ecsgl.components.spatial.upright import up_of
 from ecsgl.core import collector
 from ecsgl.core.errors import BadTypeError, EcsglError
@@ -123,7 +123,7 @@ def _values(encoder: Encoder, cls: type, own: list[Any], places: Rows, entities:
     except (EcsglError, RecursionError):
         with _blaming(f"Entity {entities[first]}'s {cls.__name__}", entity=True):
             raise
-    if issubclass(cls, Value):
+    if issubclass(cls, ValueComponent):
         encoder.immutable[id(values)] = list(map(own.__getitem__, places[firsts[order]].tolist()))
     return {"values": values} | ({"rows": encoder.add(order.argsort()[rows])} if values[1:] else {})
 

@@ -17,7 +17,7 @@ from functools import cached_property
 from importlib import import_module
 
 from ecsgl.components.animation.particles import Particles
-from ecsgl.components.spatial.hierarchy import Value
+from ecsgl.components.spatial.hierarchy import ValueComponent
 from ecsgl.core.schema import is_users, schema
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
@@ -49,7 +49,7 @@ def stand_in(cls: type) -> str | None:
 
 def is_record(cls: type) -> bool:
     """Whether it is saved by value, since equal ones are interchangeable."""
-    return issubclass(cls, Value) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
+    return issubclass(cls, ValueComponent) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
 
 
 def is_saveable(cls: type) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.mesh.mesh import Mesh
-from ecsgl.components.spatial.hierarchy import Parent, Value
+from ecsgl.components.spatial.hierarchy import Parent, ValueComponent
 from ecsgl.components.spatial.upright import as_up, up_of
 from ecsgl.components.spatial.view_state import Plane
 from ecsgl.components.two_d.spaces import Camera2D
@@ -76,7 +76,7 @@ class Group(NamedTuple):
     components: dict[type, Objects | Columns]
 
 
-class Plan:
+class RestorePlan:
     """`kept` entities are left alone. `moves` renumbers those, and views, where it must."""
 
     def __init__(self, mirror: Mirror, snapshot: Snapshot, classes: Classes) -> None:
@@ -169,7 +169,7 @@ class Plan:
         rows = self._numbers(entry["rows"], len(entities)) if "rows" in entry else None
         if len(nodes) != (1 if rows is None else rows.max() + 1):
             raise BadValueError(f"The values of {cls.__name__} do not match their rows.")
-        if issubclass(cls, Value) and id(nodes) in self._immutable:
+        if issubclass(cls, ValueComponent) and id(nodes) in self._immutable:
             return Objects(self._immutable[id(nodes)], rows)
         users = np.zeros(len(nodes), np.intp)
         users[0 if rows is None else rows] = entities[0] if rows is None else entities

@@ -9,7 +9,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecsgl.components.spatial.hierarchy import Parent, Value
+from ecsgl.components.spatial.hierarchy import Parent, ValueComponent
 from ecsgl.components.spatial.upright import UPS
 from ecsgl.core import collector
 from ecsgl.core.interrupts import completed
@@ -20,7 +20,7 @@ from ecsgl.world.animation.player import Player
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.bridge.mirror import Mirror
 from ecsgl.world.saving import objects
-from ecsgl.world.saving.plan import Columns, Group, Objects, Plan
+from ecsgl.world.saving.plan import Columns, Group, Objects, RestorePlan
 from ecsgl.world.saving.snapshot import identities
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
@@ -29,7 +29,7 @@ from ecsgl.world.views import IsView
 class Restore:
     """Each step can be run again, so one that is cut short is finished."""
 
-    def __init__(self, mirror: Mirror, player: Player, plan: Plan) -> None:
+    def __init__(self, mirror: Mirror, player: Player, plan: RestorePlan) -> None:
         self._mirror, self._store, self._player, self._plan = mirror, mirror.store, player, plan
         self._kept = {plan.moves.get(entity, entity) for entity in plan.kept}
         self._renumbered = self._renumbering() if plan.moves else {}
@@ -209,7 +209,7 @@ def _are_alike(store: Store, group: Group, slots: Rows) -> Any:
             continue
         own = archetype.components[at :: archetype.width]
         same = identities(own)[places] == values.spread(identities(values.distinct))
-        if issubclass(cls, Value) and len(rows := (alike & ~same).nonzero()[0]):
+        if issubclass(cls, ValueComponent) and len(rows := (alike & ~same).nonzero()[0]):
             same[rows] = list(map(eq, map(own.__getitem__, places[rows].tolist()), values.at(rows)))
         alike &= same
     return alike

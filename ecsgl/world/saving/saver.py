@@ -20,7 +20,7 @@ from ecsgl.world.saving import archive
 from ecsgl.world.saving.capture import capture
 from ecsgl.world.saving.classes import Classes, Migrate, checked
 from ecsgl.world.saving.encoder import Purpose
-from ecsgl.world.saving.plan import Plan
+from ecsgl.world.saving.plan import RestorePlan
 from ecsgl.world.saving.restore import Restore
 from ecsgl.world.saving.snapshot import Snapshot
 from ecsgl.world.saving.states import States
@@ -87,15 +87,15 @@ class Saver:
         snapshot._classes, snapshot._foreign = state["classes"], state["foreign"]
         self._carry_out(self._plan(snapshot, {}, lenient=True))
 
-    def _plan(self, snapshot: Snapshot, migrate: Migrate, *, lenient: bool = False) -> Plan:
+    def _plan(self, snapshot: Snapshot, migrate: Migrate, *, lenient: bool = False) -> RestorePlan:
         with collector.paused():
             classes = Classes(snapshot, migrate, lenient=lenient)
-            plan = Plan(self._mirror, snapshot, classes)
+            plan = RestorePlan(self._mirror, snapshot, classes)
         if classes.unknown:
             warnings.warn(f"Left out, as unknown: {', '.join(classes.unknown)}.", stacklevel=5)
         return plan
 
-    def _carry_out(self, plan: Plan) -> dict[int, int]:
+    def _carry_out(self, plan: RestorePlan) -> dict[int, int]:
         Restore(self._mirror, self._player, plan).run()
         try:
             for entity, view in plan.views.items():

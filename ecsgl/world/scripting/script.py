@@ -10,7 +10,7 @@ import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
-from ecsgl.world.schedule import Entry, Schedule
+from ecsgl.world.schedule import Schedule, Scheduled
 from ecsgl.world.scripting.easing import as_ease
 from ecsgl.world.scripting.targets import TimerTarget
 from ecsgl.world.scripting.timers import Timeline, Timer
@@ -32,7 +32,7 @@ class Script:
         ]
         for stage, system in (("timers", self._ring), ("late", self._advance)):
             name = "ecsgl.tweens" if stage == "late" else "ecsgl.timers"
-            schedule.add(stage, Entry(system, system, name, -math.inf, keep_awake=False))
+            schedule.add(stage, Scheduled(system, system, name, -math.inf, keep_awake=False))
 
     def call(self, seconds: Any, function: Any, target: Any, real: Any, *, again: bool) -> Timer:
         seconds = (_period if again else checks.not_negative)("A timer's seconds", seconds)

@@ -15,7 +15,7 @@ from ecsgl.components.mesh.validation import check_body, sampler_types, sub_mate
 from ecsgl.gpu.draws import Inputs, Pipeline
 from ecsgl.maths.datum import ORIGIN
 from ecsgl.render.batching.batch import BatchInputs
-from ecsgl.render.batching.draw_spec import MERGED_ARRAYS, DrawSpec, Member
+from ecsgl.render.batching.draw_spec import MERGED_ARRAYS, DrawSpec, StaticMember
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.mesh.textures import (
     add_light_textures,
@@ -261,7 +261,7 @@ def _offer_for_static_batching(request: DrawRequest, spec: DrawSpec) -> None:
     image = request.maps["color"].image if shading.maps else None
     if geometry.order is None and all(p.shared for p in (geometry, texcoords, image) if p):
         names = tuple([name for name in MERGED_ARRAYS if name in inputs.attributes])
-        spec.member = Member(geometry, texcoords, image, names, shading.premultiplied)
+        spec.member = StaticMember(geometry, texcoords, image, names, shading.premultiplied)
         sampling = image and (image.size, inputs.textures["color_map"].sampler)
         kind = vertex, shading, inputs.pipeline, names, sampling
         spec.kind = frozenset([kind])  # It keeps its hash.

@@ -13,7 +13,7 @@ from ecsgl.core.signals import untracked
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.images import single_level
-from ecsgl.gpu.resources.resource import Changes, Mirror
+from ecsgl.gpu.resources.resource import Changes, PartCopy
 from ecsgl.gpu.table import GpuTable
 from ecsgl.imaging import pixels
 from ecsgl.maths.packing import Packer, Place, pack
@@ -113,7 +113,7 @@ class Atlas:
         self.places.release()
 
 
-class Cell(Mirror):
+class Cell(PartCopy):
     """An image's range in the atlas. It uploads the `image` again whenever it has to move."""
 
     def __init__(self, device: Device, atlas: Atlas, image: Callable[[], Image | None]) -> None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.text import Text
-from ecsgl.core.memory.cache import Family
+from ecsgl.core.memory.cache import VariantFamily
 from ecsgl.core.memory.refcounts import Interner
 from ecsgl.core.signals import on_release
 from ecsgl.maths.linalg import Floats
@@ -60,7 +60,7 @@ class GlyphRows(NamedTuple):
 
 
 class Glyphs:
-    def __init__(self, cell: Callable[[Image, Family], int]) -> None:
+    def __init__(self, cell: Callable[[Image, VariantFamily], int]) -> None:
         self._cell, self._fonts = cell, Interner[Font]()
         self.leases = Leases(self._lease, 5)
 
@@ -170,7 +170,7 @@ class Glyphs:
             return (0,) * 5
         # Text that grows leaves a trail of sizes. The larger they are, the fewer are kept idle.
         octave = max(5, math.ceil(math.log2(em)))
-        family = Family(("glyphs", octave), max(12, 2**17 >> 2 * octave))
+        family = VariantFamily(("glyphs", octave), max(12, 2**17 >> 2 * octave))
         return self._cell(image, family), *image.size, left, top
 
 

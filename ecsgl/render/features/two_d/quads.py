@@ -23,7 +23,7 @@ from ecsgl.components.two_d.shapes import Circle, Polygon, Polyline, Rectangle, 
 from ecsgl.components.two_d.sprite import Flipbook, Sprite
 from ecsgl.components.two_d.text import Text
 from ecsgl.components.two_d.tile_map import UNIT_SQUARE, TileMap
-from ecsgl.core.memory.cache import Family
+from ecsgl.core.memory.cache import VariantFamily
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.draws import Sampled
@@ -38,7 +38,7 @@ from ecsgl.render.features.two_d.key import Key2D
 from ecsgl.render.features.two_d.leases import Leases
 from ecsgl.render.features.two_d.sprites import sprite_borders, sprite_quads
 from ecsgl.render.resources import Resources
-from ecsgl.render.scene.batch_keys import SPACES, BatchKey, Shape
+from ecsgl.render.scene.batch_keys import SPACES, BatchKey, DrawnComponent
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.render.scene.scene_table import SceneTable, SlotChanges
 from ecsgl.render.scene.tracked_array import TrackedArray
@@ -58,7 +58,7 @@ class Quads(SceneTable):
         self.atlas, self.glyphs = Atlas(device), Glyphs(self._cell)
         self.images = Leases(self._lease_image, 0)  # By link.
         self.textures_changed = RowSignal()  # By link.
-        self.glyph_rows = GlyphRows(GpuTable(device, texels=2, of="glyphs"))
+        self.glyph_rows = GlyphTable(GpuTable(device, texels=2, of="glyphs"))
         self._table = GpuTable(device, texels=3, needed=scene.store.end)
         self._cells = GpuTable(device, texels=1)  # By link: its cell, and whether it is crisp.
         self.crops, self.sliced = Crops(scene), Value(False)  # Whether any sprite has had a border.
@@ -166,7 +166,7 @@ class Quads(SceneTable):
         tables = map(self._scene.store.table, (Sprite, cast(Any, Flipbook)))
         return [marks.reader() for table in tables for marks in table.written]
 
-    def _cell(self, image: Image, family: Family | None = None) -> int:
+    def _cell(self, image: Image, family: VariantFamily | None = None) -> int:
         """Lease an image's cell in the atlas. Returns its number."""
         make = partial(Cell, self._scene.device, self.atlas, weakref.ref(image))
         return self._resources.mirror(image, self.atlas, make, family).number
@@ -269,7 +269,7 @@ class Quads(SceneTable):
         self._scene.gpu.shape.notify_rows(self._borders.write(slots, sprite_borders(store, slots)))
 
 
-class GlyphRows:
+class GlyphTable:
     """A row is a glyph's edges; then its cell, its size, its entity's slot and its place there.
 
     Runs are taken from the end. Once most rows have been given up, all views start again.
@@ -307,4 +307,4 @@ def is_plain(key: BatchKey) -> bool:
     return parts == (None,) * 4 and not styled and own.alpha_mode not in ("opaque", "mask")
 
 
-QUAD = Shape("sprite", _key, UNIT_SQUARE, True, frozenset(_KIND_OF), is_plain)
+QUAD = DrawnComponent("sprite", _key, UNIT_SQUARE, True, frozenset(_KIND_OF), is_plain)

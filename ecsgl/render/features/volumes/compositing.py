@@ -19,7 +19,7 @@ from ecsgl.gpu.target import IdTarget, ImageTarget
 from ecsgl.maths.linalg import CORNERS, Floats, transform_points
 from ecsgl.maths.rows import Mask, Rows, ranges
 from ecsgl.render.batching.batch_table import BLENDED, OIT, RAY_CAST, TRANSMITS
-from ecsgl.render.features.volumes.joint import MAX_LAYERS, Member, joint_march, medium_of
+from ecsgl.render.features.volumes.joint import MAX_LAYERS, JointVolume, joint_march, medium_of
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage
 from ecsgl.render.views.camera_view import CameraView
@@ -41,11 +41,11 @@ class Drawn(NamedTuple):
 
 class JointMarch(NamedTuple):
     places: Rows
-    members: tuple[Member, ...]
+    members: tuple[JointVolume, ...]
     box: Floats
 
 
-class Run(NamedTuple):
+class SurfaceRun(NamedTuple):
     phase: int
     only: Mask | None  # Of the queue's entries.
     plane: float  # Rays that miss it are cut here, since glass shows what is behind other pixels.
@@ -89,7 +89,7 @@ def draw_among_volumes(
     return True
 
 
-def _plan(view: CameraView) -> tuple[tuple[JointMarch, ...], tuple[Run, ...]] | None:
+def _plan(view: CameraView) -> tuple[tuple[JointMarch, ...], tuple[SurfaceRun, ...]] | None:
     volumes, surfaces = _drawn(view, BLENDED, RAY_CAST), _drawn(view, BLENDED, 0)
     unsorted = _drawn(view, OIT, 0)
     sizes = np.nan_to_num(np.ptp(volumes.boxes, axis=1).sum(axis=1), nan=np.inf)
@@ -99,10 +99,13 @@ def _plan(view: CameraView) -> tuple[tuple[JointMarch, ...], tuple[Run, ...]] | 
     if not (joints or inside.any() or _overlaps(volumes.boxes[hosts], unsorted.boxes).any()):
         return None
     every = np.arange(len(view.queue.get().entries))
-    runs, planes = [Run(OIT, None, 0)] * bool(len(unsorted.places)), _glass_planes(view, surfaces)
+    runs, planes = (
+        [SurfaceRun(OIT, None, 0)] * bool(len(unsorted.places)),
+        _glass_planes(view, surfaces),
+    )
     for start, stop in _runs(surfaces.places, inside, volumes.places):
         plane = planes[surfaces.places <= stop].max(initial=0)
-        runs.append(Run(BLENDED, (every >= start) & (every <= stop), float(plane)))
+        runs.append(SurfaceRun(BLENDED, (every >= start) & (every <= stop), float(plane)))
     return joints, tuple(runs)
 
 
@@ -160,12 +163,17 @@ def _joints(view: CameraView, volumes: Drawn, hosts: Rows) -> Iterator[JointMarc
             found.sort(key=lambda one: (view.scene.entities(volumes.slots[[one]]).item(), one))
             slots, rows = volumes.slots[found], volumes.rows[found].tolist()
             members = tuple(
-                map(Member, slots.tolist(), view.scene.matrix[slots], map(specs.__getitem__, rows))
+                map(
+                    JointVolume,
+                    slots.tolist(),
+                    view.scene.matrix[slots],
+                    map(specs.__getitem__, rows),
+                )
             )
             yield JointMarch(volumes.places[found], members, _box(view, members))
 
 
-def _box(view: CameraView, members: tuple[Member, ...]) -> Floats:
+def _box(view: CameraView, members: tuple[JointVolume, ...]) -> Floats:
     """From their batches, since a user's drawable need have no bounds."""
     corners = []
     for slot, matrix, _ in members:

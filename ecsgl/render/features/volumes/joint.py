@@ -19,7 +19,7 @@ from ecsgl.shaders.program_key import ProgramKey
 MAX_LAYERS = 6  # Each takes two of the sixteen textures that every driver allows.
 
 
-class Member(NamedTuple):
+class JointVolume(NamedTuple):
     """One ray-cast volume of one entity."""
 
     slot: int
@@ -32,7 +32,7 @@ def medium_of(spec: DrawSpec) -> MediumKey:
 
 
 def joint_march(
-    view: CameraView, members: tuple[Member, ...], box: linalg.Box
+    view: CameraView, members: tuple[JointVolume, ...], box: linalg.Box
 ) -> tuple[ProgramKey, Inputs]:
     """`box` holds them all, in the world."""
     middle, inputs = box.mean(axis=0), Inputs(3, BLEND)

@@ -12,7 +12,7 @@ from ecsgl.components.scientific.overlays import MODES, Overlay, Values
 from ecsgl.components.scientific.palette import Lookup, Palette, Range
 from ecsgl.components.scientific.volume import Volume
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.memory.cache import Family
+from ecsgl.core.memory.cache import VariantFamily
 from ecsgl.core.signals import track
 from ecsgl.ecs.encoding import GAP, PLAIN, Encoding
 from ecsgl.ecs.steps import Samples, Steps
@@ -74,7 +74,7 @@ def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[Ov
             keys.append(key._replace(gaps=True, filter=filter) if voxels.has_gaps else key)
         else:
             if piece.walk.cut is not None:
-                family = Family((ref(source), "cut"), memory)
+                family = VariantFamily((ref(source), "cut"), memory)
             values, key = _on_mesh(piece, source, step.encoded(encodings).has_gaps)
             inputs.add_arrays(resources.arrays(_encoded(values, encodings), family), f"_{i}")
             keys.append(key)
@@ -116,11 +116,13 @@ def _overlays(piece: Piece) -> list[_Overlay]:
     return overlays
 
 
-def _over_time(piece: Piece, owner: Any, steps: Steps[Any], memory: int | None) -> Family | None:
+def _over_time(
+    piece: Piece, owner: Any, steps: Steps[Any], memory: int | None
+) -> VariantFamily | None:
     if len(steps.parts) == 1:
         return None
     piece.walk.read.add("time")
-    return Family((ref(owner), "time"), memory)
+    return VariantFamily((ref(owner), "time"), memory)
 
 
 def _encoded(part: S, encodings: tuple[Encoding, ...]) -> S:

@@ -6,10 +6,10 @@ from typing import Any
 
 from ecsgl.ecs.parts import Array, Part
 from ecsgl.gpu.device import Device
-from ecsgl.gpu.resources.resource import Changes, Mirror
+from ecsgl.gpu.resources.resource import Changes, PartCopy
 
 
-class VolumeImage(Mirror):
+class VolumeImage(PartCopy):
     """Voxels as a 3D texture of floats, whose width runs along k."""
 
     def __init__(self, device: Device) -> None:
