@@ -82,15 +82,15 @@ class ShadowedMultiview(Multiview):
             if key.radial or casters is None:
                 found.append(None)
                 continue
-            spheres, starts, owners, _ = casters
+            _, spheres, starts, owners, _ = casters
             own = axes[..., owners].repeat(np.diff(starts, append=spheres.shape[1]), axis=2)
             local = np.einsum("ain,in->an", own, spheres[:3])
             # A tile with nothing that casts takes another scene's, and needs none of it.
             places = owners.searchsorted(twins).clip(max=len(starts) - 1)
             fitted = StillMaps.fit(key.side, key.softness, local, casters)
-            halves, middles, back = (part[..., places] for part in fitted)
+            own_maps = StillMaps._make(part[..., places] for part in fitted)
             needed = (owners[places] == twins) & axes.any(axis=(0, 1))
-            found.append(StillMaps(halves * needed, middles, back))
+            found.append(own_maps._replace(halves=own_maps.halves * needed))
         return tuple(found)
 
     def _cascades(self) -> tuple[Cascades | None, ...]:
@@ -182,4 +182,7 @@ class ShadowLevel(Multiview):
         if (pairs := self._viewer.candidates.get()) is None:
             return None
         own = self.drawn.get()[pairs.tiles]
+        if self._number == MOST_CASCADES + 1 and (still := self._viewer.still.get()[self.light]):
+            ground = still.ground[pairs.tiles]
+            own &= (ground < 0) | (ground == pairs.slots)
         return Seen(pairs.tiles[own], pairs.slots[own])

@@ -25,6 +25,7 @@ _GRID = 8  # Steps in half a cascade. They are long, so that it is seldom redraw
 class Casters(NamedTuple):
     """Those with a size, in a run for each scene that has any."""
 
+    slots: Rows
     spheres: Floats
     starts: Rows
     scenes: Rows  # Of the runs.
@@ -41,7 +42,8 @@ class Casters(NamedTuple):
         most[owners] = np.maximum.reduceat(spheres[3], starts)
         largest = (spheres[3] == most.take(scenes)).nonzero()[0]
         largest = largest[run_starts(scenes[largest])]
-        return cls(spheres, starts, owners, largest[scene.oriented_boxes.of(slots[largest]).flat])
+        flat = scene.oriented_boxes.of(slots[largest]).flat
+        return cls(slots, spheres, starts, owners, largest[flat])
 
 
 class StillMaps(NamedTuple):
@@ -50,6 +52,9 @@ class StillMaps(NamedTuple):
     halves: Floats  # Half the width of each map. 0 for one that is not needed.
     middles: Floats  # Across the light.
     back: Floats  # Where their eyes are, along the light.
+    # If there are both maps, the slot of the ground, or else -1. The second then holds only that:
+    # its blur would carry the shadows of the rest beyond the first.
+    ground: Rows
 
     @classmethod
     def fit(cls, side: int, softness: float, local: Floats, casters: Casters) -> Self:
@@ -68,7 +73,10 @@ class StillMaps(NamedTuple):
                 centre, inner = extent(lows[:2], highs[:2])
         reach = np.ceil(np.maximum.reduceat(highs[2], starts) / whole) + 2  # Shaders lift vertices.
         halves = np.array([np.where(inner < whole / 2, inner, 0), whole])
-        return cls(halves, np.array([centre, middle]), whole * reach)
+        ground = np.full(len(starts), -1)
+        ground[starts.searchsorted(casters.ground, "right") - 1] = casters.slots[casters.ground]
+        ground[halves[0] == 0] = -1
+        return cls(halves, np.array([centre, middle]), whole * reach, ground)
 
 
 class Frusta(NamedTuple):

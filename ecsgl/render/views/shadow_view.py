@@ -22,6 +22,7 @@ from ecsgl.gpu.resources.program import SHADOW_CUTOFF
 from ecsgl.gpu.stream import Stream
 from ecsgl.gpu.target import Rect, ShadowAtlas
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import merge
 from ecsgl.maths.vectors import Vec3, X, Y, Z
 from ecsgl.render.batching.batch_table import PHASES, TRANSMITS
 from ecsgl.render.batching.view_key import ViewKey
@@ -29,6 +30,7 @@ from ecsgl.render.lights.table import Caster
 from ecsgl.render.views import shadow_cameras, shadow_cascades
 from ecsgl.render.views.camera_state import CameraState
 from ecsgl.render.views.camera_view import CameraView
+from ecsgl.render.views.culling import Visibility
 from ecsgl.render.views.lighting import MAX_SHADOWED
 from ecsgl.render.views.render_view import RenderView, ViewServices
 from ecsgl.shaders.key import DEPTH_PASS
@@ -81,7 +83,7 @@ class ShadowView(RenderView):
         super().__init__(owner.services)
         # Set, and not derived from its owner, or each move of that would mark every map.
         self.aimed, self._aim = _NOWHERE, Value(_NOWHERE)
-        self.side = Value(key.side)
+        self.side, self.ground = Value(key.side), Value(-1)  # As in `StillMaps`.
         self.corner = (0, 0)  # No dependency: a map holds the same depths wherever it lies.
         self._atlas = atlas
         self.drawn_in: ShadowAtlas | None = None
@@ -126,6 +128,12 @@ class ShadowView(RenderView):
 
     def _camera(self) -> CameraState:
         return self._aim.get()
+
+    def _cull(self) -> Visibility:
+        found = super()._cull()
+        if (ground := self.ground.get()) < 0:
+            return found
+        return found._replace(slots=merge(found.slots[found.slots == ground], found.unbounded))
 
     def _layers(self) -> Layers | None:
         return self._owner.layers.get()
@@ -253,7 +261,10 @@ class ViewShadows:
         """A twin may aim the same maps at another time, and then this must look again."""
         if maps := self._leased.get():
             (reaimed := self._shared.twins.get()[self].reaimed).track()
+        grounds = {(sun.name, 1): sun.still.ground.item() for sun in self._suns.get()}
         for shadow, camera in zip(maps, self.cameras.get().values(), strict=True):
+            if (name := shadow.key[:2]) in grounds:
+                shadow.ground.set(grounds[name])
             if shadow.aimed is not camera and shadow.aim(camera) and not shadow.key.follows:
                 reaimed.notify()
         return maps
