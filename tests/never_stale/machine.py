@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import note
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from scipy.ndimage import binary_erosion
 
 import ecsgl as eg
 from tests.interrupts import entries
@@ -119,7 +120,10 @@ class Machine(RuleBasedStateMachine):
             for what, wrong in differences(pictures[index], fresh).items():
                 if wrong.any():  # Surfaces that cross can tie in depth, and either may win.
                     other = fresh_pictures(*state, depth_test=">")[index]
-                    wrong &= differences(pictures[index], other)[what] | (fresh["entity"] == 0)
+                    bare = fresh["entity"] == 0  # That test also hides the sky.
+                    if self.samples > 1:  # A surface may cover some samples and not the centre.
+                        bare = binary_erosion(bare, np.ones((3, 3)), border_value=1)
+                    wrong &= differences(pictures[index], other)[what] | bare
                     places = np.argwhere(wrong).tolist()
                     assert not places, f"The {what} of window {index} differs"
 

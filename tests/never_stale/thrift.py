@@ -70,7 +70,7 @@ def nothing_new_costs_nothing(machine):
     app = machine.app
 
     def work():
-        app.step()
+        app.step(0 if app._display.frame.scene.playing else 1 / 60)  # Time turns animated tiles.
         return app.stats.draw_calls, app.stats.uploaded_bytes, dict(+app.stats.builds)
 
     assert work() == (0, 0, {})
