@@ -22,6 +22,8 @@ Cell = tuple[Any, ...]  # One row of one column.
 
 @dataclass(eq=False, repr=False)
 class FieldType(Generic[T]):
+    """How a column stores, checks and hands out one field's values."""
+
     code: str  # The type of each number, as `struct` and numpy spell it.
     shape: tuple[int, ...]
     default: Any

@@ -31,6 +31,8 @@ _SCALED = {name: channel.factors for name, channel in CHANNELS.items() if channe
 
 @dataclass(eq=False, repr=False, slots=True)
 class _Block:
+    """One material's rows, and what was last written to them."""
+
     material: Material
     start: int = 0
     size: int = 0  # In rows.
