@@ -98,6 +98,7 @@ def follow(app: RigHost, followed: WeakSet[Camera2D], world: World, dt: float) -
                     if world.has(view.entity, Parent):  # Obstacles are in the world.
                         way = np.linalg.solve(spaces[row, :, :3], arm)
                     share = Obstacles.of(store, drawn).clear_share(
+                        view.entity,
                         targets.item(row),
                         points[row, 0],
                         Vec3.of(way.tolist()),

@@ -45,7 +45,7 @@ class Part:
         self.revision = 0
         self._log: deque[tuple[str, list[Region] | None]] = deque(maxlen=64)
         self._lent = set(arrays)  # Someone else may hold these, so they are copied before a write.
-        self._facts: dict[tuple[str, str | None], Any] = {}
+        self._facts: dict[tuple[str, tuple[str, ...]], Any] = {}
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -106,12 +106,12 @@ class Part:
             return as_float32(rows - np.array(self.datum[: rows.shape[1]]))
         return rows
 
-    def fact(self, name: str, work_out: Callable[[], T], of: str | None = None) -> T:
-        """Something that follows from the arrays, or `of` one of them, kept until that changes."""
+    def fact(self, name: str, work_out: Callable[[], T], of: str | tuple[str, ...] = ()) -> T:
+        """Something that follows from the arrays, or `of` some of them, kept until they change."""
         track(self)
-        if (name, of) not in self._facts:
-            self._facts[name, of] = work_out()
-        return self._facts[name, of]  # type: ignore[no-any-return]
+        if (key := (name, (of,) if isinstance(of, str) else of)) not in self._facts:
+            self._facts[key] = work_out()
+        return self._facts[key]  # type: ignore[no-any-return]
 
     def holds(self, name: str, values: Array | None, region: Region = ()) -> bool:
         """Whether writing these values would change nothing."""
@@ -129,7 +129,7 @@ class Part:
             if region:
                 # One step of a series is a view of an array that others may hold.
                 whole = old.copy() if name in self._lent or old.base is not None else old
-        facts = {key: fact for key, fact in self._facts.items() if key[1] not in (None, name)}
+        facts = {key: fact for key, fact in self._facts.items() if key[1] and name not in key[1]}
         self._notify()  # In case of an interrupt. A frame on another thread needs the second.
         # No call from here to the log's, so no interrupt can part the write from its record.
         if whole is None:

@@ -50,6 +50,13 @@ def pick(array: Floats, which: Rows) -> Floats:
     return array if array.shape[-1] == 1 else array.take(which, axis=-1)
 
 
+def gaps(boxes: Floats, box: Floats) -> Floats:
+    """How far each is from a (2, 3) box, on the axis where that is most. Overlaps are below 0."""
+    low, high = box[..., None]
+    found: Floats = np.maximum.reduce(np.maximum(boxes[0] - high, low - boxes[1]))
+    return found
+
+
 class BoxTree:
     """A balanced tree. A box with a NaN is never met, and may be given a place later."""
 
@@ -76,12 +83,24 @@ class BoxTree:
         """The boxes that rays may meet within `reach`, which may shrink meanwhile."""
         if rays.origins.shape[1] == 1 and len(reach) > _BINNING + self.count // _PROJECTED:
             boxes = self._boxes() - rays.origins
-            gaps = np.maximum(np.maximum(boxes[0], -boxes[1]), 0)
-            soonest = np.sqrt(_squares(gaps) / _squares(rays.ways).max())
+            apart = np.maximum(np.maximum(boxes[0], -boxes[1]), 0)
+            soonest = np.sqrt(_squares(apart) / _squares(rays.ways).max())
             boxes[..., soonest > reach.max()] = np.nan
             if found := overlaps(boxes, rays.ways, _DEEP * len(reach)):
                 return ((which, met, soonest[met]) for which, met in found.pairs(_AT_ONCE))
         return self._walk(rays, reach)
+
+    def within(self, box: Floats, most: int) -> Rows | None:
+        """The boxes that overlap a (2, 3) one, or None if more than `most` seem to."""
+        self._sort_if_worn(1)
+        levels = self._levels[: 1 + sum(level.shape[3] > _AT_FIRST for level in self._levels)]
+        nodes = np.arange(levels[-1].shape[3])
+        for level in reversed(levels):
+            met = gaps(level.take(nodes, axis=3).reshape(2, 3, -1), box) <= 0
+            children, own = met.reshape(_FAN, -1).nonzero()
+            if len(nodes := nodes[own] * _FAN + children) > most:
+                return None
+        return self._order[nodes]
 
     def _boxes(self) -> Floats:
         leaves = self._levels[0]

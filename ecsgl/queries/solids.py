@@ -18,10 +18,11 @@ from ecsgl.components.spatial.transform import basis_of
 from ecsgl.maths import linalg
 from ecsgl.maths.box_tree import BoxTree, Rays, pick
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows
+from ecsgl.maths.rows import Mask, Rows
 
 _EDGE = 1e-9  # Triangles are this much larger, so that no ray slips between two.
 _AT_ONCE = 1 << 12  # Pairs of a ray and a triangle that fit the processor's cache.
+_FEW = 64  # So many triangles are tested sooner than a tree is walked.
 _TREE = 8  # Building a tree costs about as much as testing every triangle for this many rays.
 
 Spaces = tuple[Floats, ...]  # Those that rays have been taken into, from the world inwards.
@@ -51,14 +52,19 @@ class Solid:
             for start in range(0, len(every), _AT_ONCE):
                 which, numbers = every[start : start + _AT_ONCE], met[start : start + _AT_ONCE]
                 own, (points, ways) = self._planes.take(numbers, axis=2), rays.take(which)
-                points = points - own[0]
-                along = -np.einsum("in,in->n", own[1], points) / np.einsum("in,in->n", own[1], ways)
-                points += along * ways  # For a ray in the plane, NaN.
-                u, v = np.einsum("kin,in->kn", own[2:], points)
-                inside = (np.minimum(u, v) >= -_EDGE) & (u + v <= 1 + _EDGE)
+                along, inside = meetings(own, points, ways)
                 if len(hit := (inside & (along >= 0) & (along <= reach[which])).nonzero()[0]):
                     faces = numbers[hit] // (self._faces.shape[1] - 2)
                     yield Crossings(which[hit], faces, along[hit], own[1].take(hit, axis=1))
+
+    def planes_within(self, box: Floats, most: int) -> Floats | None:
+        """Of the triangles that may reach into a box. None if there may be more than `most`."""
+        if (count := len(self._faces) * (self._faces.shape[1] - 2)) <= min(most, _FEW):
+            return self._planes
+        if count > _AT_ONCE and self._rays_cast <= _TREE:  # It may be made anew in each frame.
+            return None
+        numbers = self._tree.within(box, most)
+        return None if numbers is None else self._planes.take(numbers, axis=2)
 
     def _candidates(self, rays: Rays, reach: Floats) -> Iterator[tuple[Rows, Rows]]:
         count, pairs = len(reach), len(reach) * self._planes.shape[2]
@@ -104,6 +110,14 @@ class InstancedSolid:
             outer = tuple(pick(one, which) for one in spaces if self._solid.stays_round)
             for found in crossings_in(inner, self._solid, own, reach[which], outer):
                 yield found._replace(rays=which[found.rays])
+
+
+def meetings(planes: Floats, origins: Floats, ways: Floats) -> tuple[Floats, Mask]:
+    """How far along lines meet the planes of triangles, and whether that is inside those."""
+    points = origins - planes[0]
+    along = -np.einsum("i...,i...", planes[1], points) / np.einsum("i...,i...", planes[1], ways)
+    u, v = np.einsum("ki...,i...->k...", planes[2:], points + along * ways)  # In the plane, NaN.
+    return along, (np.minimum(u, v) >= -_EDGE) & (u + v <= 1 + _EDGE)
 
 
 def crossings_in(

@@ -25,6 +25,7 @@ from ecsgl.world.store import Store
 from ecsgl.world.transforms.propagation import GlobalTransforms
 
 _ROLES = ("drawable", "state", "instances")
+_SHAPING = ("positions", "faces")
 _MOST_RADII = 16  # For one mesh: a radius that is animated must not fill the memory.
 _NOWHERE = np.full((2, 3), np.nan)
 _ANYWHERE = np.array([[-1e100] * 3, [1e100] * 3])
@@ -144,11 +145,14 @@ class TargetTree(Targets):
             self._boxes[changed] = self._deformed(changed)
             for slot in self._posed.keys() & changed.tolist():
                 del self._posed[slot]
-        if self.tree.count < capacity:
+        self._refit(merge(moved[~np.isnan(self._boxes[moved, 0, 0])], changed))
+
+    def _refit(self, slots: Rows) -> None:
+        if self.tree.count < (capacity := self.store.capacity):
             boxes, live = np.full((2, 3, capacity), np.nan), self.store.entity_at.nonzero()[0]
             boxes[..., live] = self._placed(live)
             self.tree = BoxTree(boxes)
-        elif len(slots := merge(moved[~np.isnan(self._boxes[moved, 0, 0])], changed)):
+        elif len(slots):
             self.tree.refit(slots, self._placed(slots))
 
     def _edited(self) -> Iterator[Rows]:
@@ -205,12 +209,12 @@ class TargetTree(Targets):
 
 
 def _solid(mesh: Mesh, radius: float) -> Solid:
-    """Kept until the mesh is edited, or has had some other radii."""
+    """Kept until the mesh has another shape, or has had some other radii."""
     geometry = mesh.geometry
     make = partial(_made, mesh, geometry.arrays["positions"])
     if not radius:
-        return geometry.fact("solid", partial(make, 0.0))
-    kept = geometry.fact("capsules", dict[float, Solid])
+        return geometry.fact("solid", partial(make, 0.0), of=_SHAPING)
+    kept = geometry.fact("capsules", dict[float, Solid], of=_SHAPING)
     if radius not in kept:
         if len(kept) == _MOST_RADII:
             del kept[next(iter(kept))]

@@ -3,6 +3,9 @@
 import numpy as np
 
 import ecsgl as eg
+from ecsgl.maths.box_tree import BoxTree
+from ecsgl.queries.obstacles import Obstacles
+from ecsgl.queries.rays import Search
 from tests.scaling.counting import assert_flat
 from tests.support import assert_near
 
@@ -69,3 +72,47 @@ def test_it_costs_the_same_among_more_walls(make_app):
         return lambda number: (setattr(hero, "x", number / 100), eye(app))
 
     assert_flat(make_app, scene, few=40)
+
+
+def test_what_it_remembers_of_its_surroundings_changes_nothing(app, monkeypatch):
+    """Among things that move, hide and change shape, it is where a search of all would put it."""
+    world, hero, rng = app.world, follow(app), np.random.default_rng(0)
+    rig, hills = world.get(app.view.entity, eg.Follow), eg.Mesh.plane(60, 50)
+    hills.positions = hills.positions + np.sin(hills.positions[:, :1] / 2) * (0, 0.8, 0)
+    world.spawn(hills)
+    rock, group = eg.Mesh.sphere(1, 8), world.spawn(eg.Hidden())
+    spots = rng.uniform(-12, 12, (24, 2))
+    poses = [eg.Transform((x, 1, z), (x * 40, z * 9, 0), (1, 2, 0.5)) for x, z in spots]
+    for number, pose in enumerate(poses):
+        world.spawn(pose, rock, *[eg.Parent(group)] * (number % 2))
+    real, shares = Obstacles.clear_share, []
+
+    def both(own, *question):
+        shares.append(real(own, *question))
+        with monkeypatch.context() as patch:
+            patch.setattr(Obstacles, "_loose_within", lambda *_: True)
+            assert real(own, 0, *question[1:]) == shares[-1]
+        return shares[-1]
+
+    monkeypatch.setattr(Obstacles, "clear_share", both)
+    for frame in range(150):
+        hero.x, rig.offset = frame / 10 - 7, (6 * np.sin(frame / 20), 1.5, 6 * np.cos(frame / 20))
+        if frame % 5 == 0:
+            poses[frame % 24].position = hero.position + rig.offset * rng.uniform(0.5, 2)
+        if frame % 17 == 0:
+            world.set_visible(group, frame % 2)
+        if frame == 100:
+            rock.positions = rock.positions * 1.5
+        eye(app)
+    assert 30 < shares.count(1) < 120
+
+
+def test_a_clear_view_needs_no_search_and_a_new_colour_no_new_tree(app, monkeypatch):
+    hero, ground = follow(app), eg.Mesh.plane(40, 20)
+    app.world.spawn(ground)
+    eye(app)
+    ground.colors = np.ones((len(ground.positions), 3))
+    monkeypatch.setattr(Search, "through", None)
+    monkeypatch.setattr(BoxTree, "__init__", None)
+    for hero.x in range(8):
+        assert_near(eye(app), (hero.x, 1, 6), 1e-6)
