@@ -36,7 +36,8 @@ class Playing(NamedTuple):
 def time_in_clip(time: Any, duration: Any, loop: Any) -> Any:
     """For one time or an array. A loop's very end is itself, so that it can be sought."""
     wraps = np.logical_and(loop, time != duration)
-    return np.where(wraps, time % (duration + (duration == 0)), time).clip(0, duration)
+    time = np.where(wraps, time % (duration + (duration == 0)), time)
+    return np.minimum(np.maximum(time, 0), duration)
 
 
 class Animator(Referring):

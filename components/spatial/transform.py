@@ -69,11 +69,11 @@ class TransformBatch(ColumnBatch):
 
         Where `up` is None or zero, it is the world's.
         """
-        ahead, ups = np.empty((2, count := len(self), 3))
-        ahead[:] = field_types.VEC3.many("The direction", direction, count)
-        ups[:] = up_of(self._table.world)
-        if up is not None and (given := field_types.VEC3.many("up", up, count)).any():
-            np.copyto(ups, given, where=np.einsum("...i,...i->...", given, given)[..., None] != 0)
+        ups: Any = up_of(self._copies.table.world)
+        ahead = np.empty((count := len(self), 3))
+        ahead[:] = field_types.VEC3.checked("The direction", direction, count)
+        if up is not None and np.count_nonzero(given := field_types.VEC3.many("up", up, count)):
+            ups = np.where(np.einsum("...i,...i->...", given, given)[..., None] != 0, given, ups)
         turns = linalg.looking_quaternions(ahead, ups)
         if len(lost := np.isnan(turns[:, 0]).nonzero()[0]):
             turns[lost] = self.rotation[lost]
@@ -94,7 +94,7 @@ class TransformBatch(ColumnBatch):
             places = places[chosen]
         self.position[chosen] = field_types.VEC3.many("The position", places, int(chosen.sum()))
         self.position = self.position
-        self._table.jumped.mark_many(self._slots[chosen])
+        self._copies.table.jumped.mark_many(self._copies.slots[chosen])
 
 
 class Transform(Column, metaclass=Suggesting):

@@ -64,15 +64,15 @@ class SpriteBatch(ColumnBatch):
     @property
     def texture(self) -> tuple[Texture, ...]:
         self._check_open()
-        return tuple(map(self._table.held, self._slots.tolist()))
+        return tuple(map(self._copies.table.held, self._copies.slots.tolist()))
 
     @texture.setter
     def texture(self, value: Any) -> None:
-        textures = _textures(value, len(self))
-        check_limits(textures, self._table.limits)
-        for row, slot in enumerate(self._slots.tolist()):
-            if slot not in self._dropped:
-                self._table.hold(slot, textures[row % len(textures)])
+        textures, own = _textures(value, len(self)), self._copies
+        check_limits(textures, own.table.limits)
+        for row, slot in enumerate(own.slots.tolist()):
+            if slot not in own.dropped:
+                own.table.hold(slot, textures[row % len(textures)])
 
 
 class Sprite(Column):

@@ -80,7 +80,7 @@ entity = described(whole(0, 2**63 - 1), type=int, low=0, entity=True)
 
 
 def flag(label: str, value: Any) -> bool:
-    if isinstance(value, int | np.bool_ | np.integer) and value in (0, 1):
+    if type(value) is bool or (isinstance(value, int | np.bool_ | np.integer) and value in (0, 1)):
         return bool(value)
     raise BadTypeError(f"{label} must be True or False, not {brief(value)}.")
 

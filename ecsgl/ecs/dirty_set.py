@@ -4,10 +4,11 @@ import weakref
 
 import numpy as np
 
-from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, grown, merge, read_only
+from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, distinct, grown, merge, read_only
 
 _NO_FLAGS = np.zeros(0, bool)
 _FEW = 512  # So many rows are merged sooner than flagged.
+_HANDED = 16  # So many arrays of them wait to be merged.
 
 
 class DirtySet:
@@ -67,32 +68,39 @@ class DirtySet:
 
 
 class DirtyReader:
-    __slots__ = ("__weakref__", "_backlog", "_dirty", "unread")
+    __slots__ = ("__weakref__", "_backlog", "_dirty", "_more", "unread")
 
     def __init__(self, dirty: DirtySet) -> None:
         self._dirty = dirty
         self.unread, self._backlog = NO_ROWS, _NO_FLAGS
+        self._more: tuple[Rows, ...] = ()
 
     def give(self, rows: Rows) -> None:
-        """A reader that has fallen far behind keeps flags, and so costs the others no sorting."""
+        """Nothing is sorted until it is taken. A reader that has fallen far behind keeps flags."""
         if not len(self.unread):
             self.unread = rows
-        elif len(rows) + len(self.unread) <= _FEW:
-            self.unread = merge(self.unread, rows)
-        elif rows is not self.unread:
+        elif rows is self.unread:
+            return
+        elif len(rows) > _FEW or (self._more and len(self._more[0]) > _FEW):
             self._backlog = grown(self._backlog, rows.item(-1) + 1)
             self._backlog[as_index(rows)] = True
+        elif len(self._more) < _HANDED:
+            self._more += (rows,)
+        else:
+            self._more = (distinct(np.concatenate([rows, *self._more])),)
 
     @property
     def pending(self) -> bool:
         """Whether `take` may have anything to give."""
-        return self._dirty.touched or len(self.unread) + len(self._backlog) > 0
+        return self._dirty.touched or len(self.unread) > 0
 
     def take(self) -> Rows:
         """The rows marked since the last call, ascending."""
         if self._dirty.touched:
             self._dirty.deal()
-        if len(self._backlog):
-            self.unread = merge(self.unread, self._backlog.nonzero()[0])
-        rows, self.unread, self._backlog = self.unread, NO_ROWS, _NO_FLAGS
+        if not len(rows := self.unread):
+            return rows
+        if self._more or len(self._backlog):
+            rows = merge(*self._more, self._backlog.nonzero()[0], rows)  # The longest last.
+        self.unread, self._more, self._backlog = NO_ROWS, (), _NO_FLAGS
         return rows

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.maths.vectors import quaternion_product
+from ecsgl.maths.vectors import Vec3, Y, quaternion_product
 
 Floats = NDArray[np.floating[Any]]
 Box = Floats  # (2, 3): the low corner, then the high one.
@@ -19,6 +19,8 @@ _COFACTORS = np.array(
         for down, right in ((1, 1), (2, 2), (2, 1), (1, 2))
     ]
 )
+_DIAGONALS = np.array([(0, 4, 8), (1, 5, 6), (2, 3, 7), (2, 4, 6), (1, 3, 8), (0, 5, 7)])
+_DIAGONAL_SIGNS = np.array([1.0, 1, 1, -1, -1, -1])
 
 
 def multiply_quaternions(a: Floats, b: Floats) -> Floats:
@@ -80,7 +82,7 @@ def axis_quaternions(axes: Floats, degrees: Floats) -> Floats:
 def slerp(a: Floats, b: Floats, t: Floats) -> Floats:
     """Between unit quaternions: the short way round, at an even pace."""
     cosine = np.einsum("...i,...i->...", a, b)[..., None]
-    angle = np.arccos(np.minimum(abs(cosine), 1)).clip(1e-9)
+    angle = np.maximum(np.arccos(np.minimum(abs(cosine), 1)), 1e-9)
     turned: Floats = np.sin((1 - t) * angle) * a + np.copysign(np.sin(t * angle), cosine) * b
     turned /= np.sin(angle)
     return turned
@@ -92,18 +94,22 @@ def euler_quaternions(degrees: Floats) -> Floats:
     return multiply_quaternions(z, multiply_quaternions(y, x))
 
 
-def looking_quaternions(directions: Floats, ups: Floats) -> Floats:
+def looking_quaternions(directions: Floats, ups: Floats | Vec3) -> Floats:
     """(n, 4) turns that point -Z along `directions`, with +Y near `ups`. NaN for a zero one."""
     with np.errstate(all="ignore"):
         x, y, z = directions.T
-        yaw, pitch = np.arctan2(-x, -z) / 2, np.arctan2(y, np.sqrt(x * x + z * z)) / 2
-        sy, cy, sp, cp = np.sin(yaw), np.cos(yaw), np.sin(pitch), np.cos(pitch)
+        level, halves = np.sqrt(x * x + z * z), np.empty((2, len(x)))
+        np.arctan2(-x, -z, out=halves[0])
+        np.arctan2(y, level, out=halves[1])
+        halves /= 2
+        (sy, sp), (cy, cp) = np.sin(halves), np.cos(halves)
         turns = np.array([cy * sp, sy * cp, -sy * sp, cy * cp]).T.copy()
-        if (ups != (0, 1, 0)).any():  # So far the horizon is level: roll about the direction.
-            across, above, _ = np.einsum("nij,ni->jn", rotation_matrices(turns), ups)
+        if ups is not Y and np.not_equal(ups, Y).any():  # So far the horizon is level.
+            across, above, _ = np.einsum("nij,ni->jn", rotation_matrices(turns), np.atleast_2d(ups))
             roll = axis_quaternions(np.eye(3)[2], np.degrees(np.arctan2(-across, above)))
             turns = multiply_quaternions(turns, roll)
-        turns[(x == 0) & (y == 0) & (z == 0)] = np.nan
+        if np.count_nonzero(level) < len(level):
+            turns[(x == 0) & (y == 0) & (z == 0)] = np.nan
     return turns
 
 
@@ -119,6 +125,13 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     result = outer[..., :3] @ inner
     result[..., 3] += outer[..., 3]
     return result
+
+
+def determinants(bases: Floats) -> Floats:
+    """Of (n, 3, 3) matrices. Numpy's own takes long to start."""
+    terms = np.multiply.reduce(bases.reshape(-1, 9).take(_DIAGONALS, axis=1), axis=2)
+    found: Floats = terms @ _DIAGONAL_SIGNS
+    return found
 
 
 def inverse(matrices: Floats) -> Floats:

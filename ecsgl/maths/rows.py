@@ -48,16 +48,16 @@ def merge(*groups: Rows) -> Rows:
     """The union of sets of distinct, ascending rows."""
     union = NO_ROWS
     for group in groups:
-        if not len(union):
-            union = group
-        elif len(group) and group is not union and not _holds(union, group):
+        if len(group) > len(union):
+            union, group = group, union
+        if len(group) and group is not union and not _holds(union, group):
             union = distinct(np.concatenate([union, group]))
     return union
 
 
 def _holds(large: Rows, small: Rows) -> bool:
     """A quick look, which may miss: whether all of a few rows are among many."""
-    if len(small) > 32 or small[-1] > large[-1]:
+    if len(small) > 256 or small.item(-1) > large.item(-1):
         return False
     return large[large.searchsorted(small)].tobytes() == small.tobytes()
 

@@ -130,7 +130,10 @@ class Obstacles(TargetTree):
         boxes = self._placed(slots)
         near.loose = slots[gaps(boxes, near.box) <= 0]
         met = slots[gaps(boxes, box) <= 0]
-        return bool(len(met) and self._blocks(near.terms, met).any())
+        lineage, followed = self.transforms.hierarchy.lineage, near.terms.lineage[0]
+        if len(met) <= _ENTITIES and all(followed in lineage(one) for one in met.tolist()):
+            return False  # Mostly, there is only what it carries.
+        return bool(self._blocks(near.terms, met).any())
 
     def _gather(self, terms: _Terms, box: Floats) -> _Vicinity:
         self._fit()

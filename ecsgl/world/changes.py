@@ -57,7 +57,7 @@ class Changes:
             slots = np.arange(len(store.archetype_at))
         gone, came = self._compare(slots) if len(slots) else ([], [])
         edited = [slots] if afresh else []
-        edited += [reader.take() for reader in self._written]
+        edited += map(DirtyReader.take, self._written)
         for role, reader in self._roles.items():
             if len(numbers := reader.take()):
                 index = store.links[role]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,17 @@ import numpy as np
 from ecsgl.components.spatial.camera import Camera
 from ecsgl.components.spatial.hierarchy import Internal
 from ecsgl.core.errors import EcsglError
-from ecsgl.ecs.column_batches import ColumnBatch, ObjectBatch, QueryBatch
+from ecsgl.ecs.column_batches import ObjectBatch, QueryBatch, batch_type
 from ecsgl.ecs.columns import Column
 from ecsgl.ecs.tracked import Tracked
+from ecsgl.ecs.working_copies import WorkingCopies
 from ecsgl.maths.rows import NO_ROWS, Index, Rows, as_index, read_only
 from ecsgl.world import asset_batch
 from ecsgl.world.archetype import Archetype, Types
 from ecsgl.world.store import Store
 from ecsgl.world.views import IsView
+
+_REVISION = attrgetter("revision")
 
 
 def is_listed(held: Iterable[type], named: Types = ()) -> bool:
@@ -39,6 +43,7 @@ class Matches:
         self.index: Index = NO_ROWS
         self._archetypes, self._archetypes_seen = store.archetypes, 0
         self._revisions = 0
+        self._column_batches = {cls: batch_type(cls) for cls in types if issubclass(cls, Column)}
 
     def learn_archetypes(self) -> None:
         archetypes = self.store.archetypes
@@ -54,7 +59,7 @@ class Matches:
 
     def refresh(self) -> None:
         self.learn_archetypes()
-        revisions = sum([archetype.revision for archetype in self.places])
+        revisions = sum(map(_REVISION, self.places))
         if revisions == self._revisions:
             return
         packed = b"".join([archetype.slots for archetype in self.places])
@@ -64,6 +69,20 @@ class Matches:
         self.entities, self.slots = read_only(entities[order]), slots[order]
         self.index = as_index(self.slots) if (np.diff(self.slots) == 1).all() else self.slots
         self._revisions = revisions
+
+    def batches(self, get: Callable[..., Any]) -> tuple[QueryBatch, ...]:
+        """One for each type. `get` is the world's."""
+        store, made = self.store, list[QueryBatch]()
+        for cls in self.types:
+            entities = self.entities.view()
+            if kind := self._column_batches.get(cls):
+                made.append(kind(entities, WorkingCopies(store.table(cls), self.slots, self.index)))
+            elif issubclass(cls, Tracked) and cls.role:
+                fetch = partial(get, component_type=cls)
+                made.append(asset_batch.AssetBatch(entities, fetch, self.slots, store, cls))
+            else:
+                made.append(ObjectBatch(entities, partial(get, component_type=cls)))
+        return tuple(made)
 
 
 class Query:
@@ -104,7 +123,7 @@ class Query:
 
     def __enter__(self) -> tuple[Any, ...]:
         found = self._found()
-        batches = tuple(self._batch(found, cls) for cls in found.types)
+        batches = found.batches(self._get)
         self._open.append(batches)
         for batch in batches:
             batch._open()
@@ -123,16 +142,6 @@ class Query:
         for batches in getattr(self, "_open", ()):
             with suppress(EcsglError):
                 _expire(*batches)
-
-    def _batch(self, found: Matches, cls: type) -> QueryBatch:
-        entities = found.entities.view()
-        if issubclass(cls, Column):
-            batch_type: type[ColumnBatch] = cls.batch_type or ColumnBatch
-            return batch_type(entities, found.slots, found.index, found.store.table(cls))
-        fetch = partial(self._get, component_type=cls)
-        if issubclass(cls, Tracked) and cls.role:
-            return asset_batch.AssetBatch(entities, fetch, found.slots, found.store, cls)
-        return ObjectBatch(entities, fetch)
 
 
 def _expire(*batches: QueryBatch) -> None:

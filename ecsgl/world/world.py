@@ -450,11 +450,14 @@ class World:
         """Post an event of your own, to be delivered before the next frame is drawn."""
         self.store.events.post(event)
 
-    @addressed
     def sync(self) -> None:
         """Catch up with plain esper calls and animators. Queries and frames do this themselves."""
+        if self.closed or esper.current_world != self.name:
+            esper_bridge.within(self, self.sync)
+            return
         esper_bridge.clear_dead()
-        self._mirror.catch_up()
+        if self.store.torn or self._probe.tripped():
+            self._mirror.catch_up()
         if playback := self._player.playback:
             playback.catch_up()
             if playback.visibility:

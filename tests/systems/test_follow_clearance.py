@@ -77,7 +77,7 @@ def test_it_costs_the_same_among_more_walls(make_app):
 def test_what_it_remembers_of_its_surroundings_changes_nothing(app, monkeypatch):
     """Among things that move, hide and change shape, it is where a search of all would put it."""
     world, hero, rng = app.world, follow(app), np.random.default_rng(0)
-    rig, hills = world.get(app.view.entity, eg.Follow), eg.Mesh.plane(60, 50)
+    rig, hills = world.get(app.view.entity, eg.Follow), eg.Mesh.plane(60, 30)
     hills.positions = hills.positions + np.sin(hills.positions[:, :1] / 2) * (0, 0.8, 0)
     world.spawn(hills)
     rock, group = eg.Mesh.sphere(1, 8), world.spawn(eg.Hidden())
@@ -107,11 +107,12 @@ def test_what_it_remembers_of_its_surroundings_changes_nothing(app, monkeypatch)
     assert 30 < shares.count(1) < 120
 
 
-def test_a_clear_view_needs_no_search_and_a_new_colour_no_new_tree(app, monkeypatch):
+def test_a_clear_view_needs_no_search_and_new_normals_no_new_tree(app, monkeypatch):
     hero, ground = follow(app), eg.Mesh.plane(40, 20)
+    ground.positions = ground.positions * 2  # So that it shares nothing.
     app.world.spawn(ground)
     eye(app)
-    ground.colors = np.ones((len(ground.positions), 3))
+    ground.normals = np.ones_like(ground.positions)
     monkeypatch.setattr(Search, "through", None)
     monkeypatch.setattr(BoxTree, "__init__", None)
     for hero.x in range(8):

@@ -4,9 +4,11 @@ import pickle
 from typing import Annotated, Literal
 
 import esper
+import numpy as np
 import pytest
 
 import ecsgl as eg
+from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.toolkit import Changes, Setting, Tracked, checks, schema
 from tests.scaling.counting import python_calls
 
@@ -83,3 +85,16 @@ def test_columns_with_choices_and_ranges(world):
         for name, value in (("name", "sad"), ("name", 2), ("strength", [0, 2, 0])):
             with pytest.raises(eg.EcsglError, match=f"Mood.{name}"):
                 setattr(moods, name, value)
+
+
+def test_a_reader_that_waits_long_loses_no_row():
+    dirty, rng, given = DirtySet(), np.random.default_rng(0), set()
+    reader = dirty.reader()
+    for number in range(200):
+        dirty.hand(rows := np.unique(rng.integers(9000, size=600 if number == 150 else 20)))
+        given.update(rows.tolist())
+        if number in (0, 3, 24, 199):
+            assert reader.pending
+            assert reader.take().tolist() == sorted(given)
+            assert not reader.pending
+            given.clear()

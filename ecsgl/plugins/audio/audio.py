@@ -22,6 +22,7 @@ from ecsgl.toolkit import checks, errors, require
 
 MOST_HEARD = 32
 _ALL: weakref.WeakKeyDictionary[eg.App, weakref.ref[Audio]] = weakref.WeakKeyDictionary()
+_COPIED = [name for name in Cue._fields if name in voices.FIELDS]
 _STEADY = np.s_[2:-2]  # Of a cue: what a mixer must be told of when it changes.
 
 
@@ -152,17 +153,16 @@ class Audio:
         ears = reduce(np.maximum, (gains(app, view, rows) for view in views or [app.view]))
         ears = ears * self._volume
         loudness = np.maximum(ears[:, 0], ears[:, 1])
-        # What plays from no place, as music does, is not to drop out for a noisy scene.
-        rank = np.where(
-            loudness > 1e-4, loudness + 1e9 * rows["loop"] * (rows["space"] == UNPLACED), 0
-        )
-        heard = np.sort((-rank).argsort(kind="stable")[: min(MOST_HEARD, np.count_nonzero(rank))])
-        rows, ears = rows[heard], ears[heard]
-        columns = {name: rows[name] for name in Cue._fields if name in (rows.dtype.names or ())}
-        columns |= {"placed": rows["space"] != UNPLACED, "left": ears[:, 0], "right": ears[:, 1]}
-        lists = {name: column.tolist() for name, column in columns.items()}
+        if len(heard := (loudness > 1e-4).nonzero()[0]) > MOST_HEARD:
+            # What plays from no place, as music does, is not to drop out for a noisy scene.
+            rank = (loudness + 1e9 * rows["loop"] * (rows["space"] == UNPLACED))[heard]
+            heard = np.sort(heard[(-rank).argsort(kind="stable")[:MOST_HEARD]])
+        rows = rows.take(heard)
+        lists = {name: rows[name].tolist() for name in _COPIED}
+        lists["placed"] = (rows["space"] != UNPLACED).tolist()
+        lists["left"], lists["right"] = ears.take(heard, axis=0).T.tolist()
         lists["data"] = list(map(self._voices.data.get, playing[heard].tolist()))
-        return list(map(Cue, *(lists[name] for name in Cue._fields)))
+        return list(map(Cue, *map(lists.__getitem__, Cue._fields)))
 
     def _soundtrack(self, recording: eg.Recording, count: int) -> Samples | None:
         if recording not in self._mixers:

@@ -20,7 +20,7 @@ def gains(app: eg.App, view: eg.View, voices: NDArray[Any]) -> Floats:
     gain, pan = voices["volume"].copy(), voices["pan"].copy()
     if np.count_nonzero(voices["space"] != UNPLACED):
         _place(app, view, voices, gain, pan)
-    ears: Floats = gain[:, None] * (1 + pan[:, None] * _SIDES).clip(0, 1)
+    ears: Floats = gain[:, None] * np.minimum(np.maximum(1 + pan[:, None] * _SIDES, 0), 1)
     return ears
 
 

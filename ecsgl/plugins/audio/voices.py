@@ -22,6 +22,7 @@ _ROW = np.dtype(
     ],
     align=True,
 )
+FIELDS = _ROW.names or ()
 Rows = NDArray[np.intp]
 
 
@@ -55,11 +56,14 @@ class Voices:
         held = rows["paused"] | (paused & (rows["entity"] != 0))
         live = (rows["id"] != 0) & ~rows["ended"]
         passed = dt * (rows["begun"] & (going := live & ~held))
-        time, length = rows["time"] + passed * rows["pitch"], rows["frames"] / rows["rate"].clip(1)
-        rows["time"] = np.where(rows["loop"], time % length.clip(1e-9), time)
-        rows["level"] = (rows["level"] + passed * rows["slope"]).clip(0, 1)
-        faded = (rows["slope"] < 0) & (rows["level"] <= 0)
-        rows["ended"] |= (ended := live & (faded | (rows["time"] >= length)))
+        time = rows["time"] + passed * rows["pitch"]
+        length = rows["frames"] / np.maximum(rows["rate"], 1)
+        rows["time"] = time = np.where(rows["loop"], time % np.maximum(length, 1e-9), time)
+        over = time >= length
+        if np.count_nonzero(slope := rows["slope"]):
+            rows["level"] = level = (rows["level"] + passed * slope).clip(0, 1)
+            over |= (slope < 0) & (level <= 0)
+        rows["ended"] |= (ended := live & over)
         rows["begun"] = going = going & ~ended
         ids = rows["id"][ended].tolist()
         for row in (rows["ended"] & (rows["entity"] == 0) & (rows["id"] != 0)).nonzero()[0]:

@@ -89,9 +89,9 @@ class Space:
         either[now] = either[self._was_awake[self._was_awake < len(either)]] = True
         self._was_awake, indices = now, either.nonzero()[0]
         entities, motions = self._roll[indices].T
-        for number, motion in enumerate(_MOTIONS[1:], 1):
-            if (own := motions == number).any():
-                yield motion, entities[own], list(map(self._views.get, indices[own].tolist()))
+        for number in filter(None, np.bincount(motions).nonzero()[0].tolist()):  # Not the fixed.
+            own = motions == number
+            yield _MOTIONS[number], entities[own], list(map(self._views.get, indices[own].tolist()))
 
     def set_gravity(self, gravity: Vec3, up: Vec3) -> None:
         """`up` serves when there is none."""

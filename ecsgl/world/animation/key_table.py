@@ -88,7 +88,8 @@ class KeySampler:
             return a
         begins, turns = keys.imag[before], self.field.kind is QUAT
         span, later = keys.imag[after] - begins, rows + ((after - before) * each)[of]
-        t = ((times - begins) / np.where(span > 0, span, np.inf)).clip(0, 1)[of, None]
+        t = (times - begins) / np.where(span > 0, span, np.inf)
+        t = np.minimum(np.maximum(t, 0), 1).take(of)[:, None]
         b = self._take(later)
         if self._interpolation == "linear":
             return linalg.slerp(a, b, t) if turns else a + t * (b - a)

@@ -11,11 +11,10 @@ from ecsgl.components.animation.animator import AnimationClock, Animator, Playin
 from ecsgl.components.animation.clips import FIELDS, Animated, Clip
 from ecsgl.components.animation.properties import VISIBLE, Property
 from ecsgl.core.interrupts import tearing
-from ecsgl.ecs.column_batches import ColumnBatch
-from ecsgl.ecs.field_types import QUAT
-from ecsgl.maths import linalg
+from ecsgl.ecs.working_copies import WorkingCopies
 from ecsgl.maths.linalg import Floats
-from ecsgl.maths.rows import Rows, as_index, grown, run_starts
+from ecsgl.maths.rows import Rows, as_index, grown
+from ecsgl.world.animation.blend import Blend, Channels
 from ecsgl.world.animation.key_table import KINDS, KeySampler, KeyTable
 from ecsgl.world.animation.pool import RunPool, Span, expand
 from ecsgl.world.store import Store
@@ -30,27 +29,10 @@ _PLAY = np.dtype(
 )
 
 
-class _Share(NamedTuple):
-    """What some tracks give to one field: a row for each slot."""
-
-    slots: Rows
-    values: Floats
-    weights: Floats
-    rests: Floats
-
-
 class _Play(NamedTuple):
     row: int
     clip: Clip
     targets: Span
-
-
-class _Channels(NamedTuple):
-    """Tracks of one kind, each with its row of the plays and the slot that it writes."""
-
-    sampler: KeySampler
-    plays: Rows
-    slots: Rows
 
 
 class Playback:
@@ -70,7 +52,7 @@ class Playback:
         self._animators: dict[int, tuple[Animator, list[_Play]]] = {}  # By link.
         self._keys, self._plays = KeyTable(), RunPool(_PLAY)
         self._targets: _Targets | None = None  # Only while there are plays.
-        self._bound: tuple[bytes, list[_Channels]] | None = None  # Of the plays last sampled.
+        self._bound: tuple[bytes, list[Blend]] | None = None  # Of the plays last sampled.
         self._changed.take()
 
     def tear(self) -> None:
@@ -189,27 +171,25 @@ class Playback:
         rows = self._plays.rows
         passed = self._clock.now - rows["since"]
         times = time_in_clip(rows["time"] + passed * rows["speed"], rows["duration"], rows["loop"])
-        weights = (rows["weight"] + passed * rows["fading"]).clip(0, 1)
-        moved = (times != rows["shown_time"]) & (weights > 0)
+        weights = np.minimum(np.maximum(rows["weight"] + passed * rows["fading"], 0), 1)
+        links, shown, counts = rows["link"], rows["shown_weight"], weights > 0
+        moved = (times != rows["shown_time"]) & counts
         due = np.zeros(len(self._links.components), bool)
-        due[told] = due[rows["link"][moved | (weights != rows["shown_weight"])]] = True
-        chosen = due[rows["link"]] & ((weights > 0) | (rows["shown_weight"] > 0))
+        due[told] = due[links[moved | (weights != shown)]] = True
+        chosen = due[links] & (counts | (shown > 0))
         rows["shown_time"], rows["shown_weight"] = times, weights
         if self._targets.update() or not self._bound or self._bound[0] != chosen.tobytes():
             self._bound = chosen.tobytes(), self._bind(chosen.nonzero()[0], self._targets)
-        shares: dict[Animated, list[_Share]] = defaultdict(list)
-        for sampler, plays, slots in self._bound[1]:
-            share = _Share(slots, sampler.at(times), weights[plays], sampler.rests)
-            shares[sampler.field].append(share)
-        for field, own in shares.items():
-            self._write(field, *_mix(field, own))
+        for blend in self._bound[1]:
+            self._write(blend.field, blend.slots, blend.at(times, weights))
 
-    def _bind(self, plays: Rows, targets: _Targets) -> list[_Channels]:
+    def _bind(self, plays: Rows, targets: _Targets) -> list[Blend]:
         """The tracks of some plays whose targets are there to be written."""
         # Sums are rounded by their order, which must not hang on the rows that happened to be free.
         plays = plays[self._plays.rows["turn"][plays].argsort(kind="stable")]
         rows, which, _ = expand(self._plays.rows["tracks"][plays])
-        tracks, plays, found = self._keys.tracks.rows.take(rows), plays[which], []
+        tracks, plays = self._keys.tracks.rows.take(rows), plays[which]
+        found: dict[Animated, list[Channels]] = defaultdict(list)
         aimed = targets.pool.rows.take(
             self._plays.rows["targets"][plays] + tracks["target"], axis=0
         )
@@ -220,16 +200,15 @@ class Playback:
             carriers = (targets.carriers[owner] if owner else self._store.entity_at)[slots[own]]
             if len(own := own[(carriers == entities[own]) & (carriers > 0)]):
                 sampler = KeySampler(self._keys, tracks.take(own), plays[own])
-                found.append(_Channels(sampler, plays[own], slots[own]))
-        return found
+                found[sampler.field].append(Channels(sampler, plays[own], slots[own]))
+        return list(map(Blend, found.values()))
 
     def _write(self, field: Animated, slots: Rows, values: Floats) -> None:
         if isinstance(field, Property):
             self._write_property(field, slots, values)
             return
-        table = self._store.table(field.owner)
-        batch = ColumnBatch(self._store.entity_at[slots], slots, as_index(slots), table)
-        setattr(batch, field.name, values.reshape(-1, *field.kind.shape))
+        copies = WorkingCopies(self._store.table(field.owner), slots, as_index(slots))
+        copies.assign(field, values.reshape(-1, *field.kind.shape))
 
     def _write_property(self, field: Property, slots: Rows, values: Floats) -> None:
         links = self._store.links[field.role]
@@ -277,26 +256,3 @@ class _Targets:
         types = [self._store.archetype_at[slot].types for slot in slots.tolist()]
         for cls, carriers in self.carriers.items():
             carriers[slots] = self._store.entity_at[slots] * [cls in own for own in types]
-
-
-def _mix(field: Animated, shares: list[_Share]) -> tuple[Rows, Floats]:
-    """The weighted mean for each slot, ascending. The rest value makes up a weight below 1."""
-    first, *more = shares
-    if not more and (first.slots[1:] > first.slots[:-1]).all() and (first.weights == 1).all():
-        return first.slots, first.values
-    share = _Share(*map(np.concatenate, zip(*shares, strict=True)))
-    order = share.slots.argsort(kind="stable")
-    slots, values, weights, rests = _Share._make(array.take(order, axis=0) for array in share)
-    starts = run_starts(slots)
-    if len(starts) == len(slots) and (weights == 1).all():
-        return slots, values
-    total, rests = np.add.reduceat(weights, starts)[:, None], rests[starts]
-    spare = (1 - total).clip(0)
-    if field.kind is QUAT:  # Both signs are one rotation, so all take the side of the heaviest.
-        heaviest = values[np.lexsort((-weights, slots))[starts]]
-        sides = heaviest.repeat(np.diff(starts, append=len(slots)), axis=0)
-        weights = np.copysign(weights, np.einsum("ni,ni->n", values, sides))
-        spare = np.copysign(spare, np.einsum("ni,ni->n", rests, heaviest)[:, None])
-    sums = np.add.reduceat(values * weights[:, None], starts) + rests * spare
-    mean = linalg.normalized(sums) if field.kind is QUAT else sums / total.clip(1)
-    return slots[starts], np.where(total > 0, mean, rests)

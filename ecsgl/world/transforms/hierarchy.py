@@ -25,10 +25,10 @@ class Hierarchy:
         self._parents = NO_ROWS  # By slot.
         self._scratch = _NO_FLAGS
         # What is animated moves the same slots in every frame, so the latest walks are kept.
-        self._families = lru_cache(4)(
+        self._families = lru_cache(8)(
             lambda key: self._with_descendants(np.frombuffer(key, np.intp))
         )
-        self._levels = lru_cache(4)(lambda key: list(self._walk(np.frombuffer(key, np.intp))))
+        self._levels = lru_cache(8)(lambda key: list(self._walk(np.frombuffer(key, np.intp))))
 
     def update(self, restructured: Rows) -> bool:
         """Returns whether any of these slots has another parent now."""

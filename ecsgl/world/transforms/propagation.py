@@ -13,7 +13,7 @@ from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.core.interrupts import tearing
 from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.dirty_set import DirtySet
-from ecsgl.maths.linalg import IDENTITY, Floats, inverse
+from ecsgl.maths.linalg import IDENTITY, Floats, determinants, inverse
 from ecsgl.maths.poses import joined
 from ecsgl.maths.rows import Index, Rows, as_index, as_indices, gather, grown, merge
 from ecsgl.world import rules
@@ -38,7 +38,7 @@ class GlobalTransforms:
         store = self._store
         self.bases, self.origins = np.zeros((0, 3, 3)), np.zeros((0, 3))
         self.hierarchy = Hierarchy(store)
-        self._descents = lru_cache(4)(partial(_descent, self.hierarchy))
+        self._descents = lru_cache(8)(partial(_descent, self.hierarchy))
         self._position, self._rotation, self._scale = (one.reader() for one in self._table.written)
         self._restructured = store.restructured.reader()
         self._restructured.unread = np.arange(store.capacity)
@@ -180,8 +180,8 @@ def _thicken(bases: Floats, skinned: Rows) -> None:
     if not len(skinned):
         return
     own = bases[skinned]
-    flat = abs(np.linalg.det(own)) <= 1e-13 * abs(own).max(axis=(1, 2)) ** 3
-    if flat.any() and len(skinned := skinned[flat & np.isfinite(own).all(axis=(1, 2))]):
+    flat = abs(determinants(own)) <= 1e-13 * np.maximum.reduce(abs(own), (1, 2)) ** 3
+    if np.count_nonzero(flat) and len(skinned := skinned[flat & np.isfinite(own).all(axis=(1, 2))]):
         left, sizes, right = np.linalg.svd(bases[skinned])
         sizes = np.maximum(sizes, np.where(sizes[:, :1] > 0, 1e-4 * sizes[:, :1], 1e-6))
         sizes[:, 2] *= np.sign(np.linalg.det(left @ right))
