@@ -314,6 +314,12 @@ def on_release(release: Callable[[], object]) -> None:
     reader._releases.append(release)
 
 
+def apart(compute: Callable[[], T], equal: Callable[[Any, Any], bool] = operator.eq) -> T:
+    """What is being computed comes to depend on this result, and not on what that is made from."""
+    on_release((node := Derived(compute, equal)).release)
+    return node.get()
+
+
 class untracked:
     """A context for work that cannot change the value that is being computed."""
 

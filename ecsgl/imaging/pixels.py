@@ -72,3 +72,12 @@ def _scaled_by_alpha(rgba: Bytes, power: int) -> Bytes:
     some[:, :3] = table[some[:, 3:], some[:, :3]]
     rgba[partial] = some
     return rgba
+
+
+def nearest_to_middle(values: NDArray[Any], known: NDArray[np.bool_]) -> float | None:
+    """Of an image's values, the known one that is nearest to its middle."""
+    rows, columns = known.nonzero()
+    if not len(rows):
+        return None
+    nearest = np.hypot(rows - known.shape[0] // 2, columns - known.shape[1] // 2).argmin()
+    return float(values[rows[nearest], columns[nearest]])

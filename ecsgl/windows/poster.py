@@ -14,6 +14,7 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.interrupts import completed
 from ecsgl.gpu.target import Rect
+from ecsgl.imaging.pixels import nearest_to_middle
 from ecsgl.render.view_target import ViewTarget
 from ecsgl.render.window_targets import WindowTargets
 from ecsgl.windows.surface import Offscreen, Size
@@ -94,10 +95,8 @@ def _focus(window: Enlargeable) -> None:
     """On the surface nearest to each view's middle. Each tile would find one of its own."""
     for view in (one for one in window.views if one.camera.aperture and not one.camera.focus):
         depths, (x, y, width, height) = window.read("depth"), view.tile.settings.rect.get()
-        rows, columns = np.isfinite(own := depths[y : y + height, x : x + width]).nonzero()
-        if len(rows):
-            nearest = np.hypot(rows - height // 2, columns - width // 2).argmin()
-            view.tile.settings.focus.set(own.item(rows[nearest], columns[nearest]))
+        own = depths[y : y + height, x : x + width]
+        view.tile.settings.focus.set(nearest_to_middle(own, np.isfinite(own)))
 
 
 def _in_tiles(window: Enlargeable, side: int, read: Callable[[], NDArray[Any]]) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.signals import Derived, on_release, same
+from ecsgl.core.signals import apart, same
 from ecsgl.gpu.draws import REPLACE, Draw, Inputs
 from ecsgl.gpu.target import ImageTarget
 from ecsgl.maths.rows import Mask, Rows, ranges
@@ -39,10 +39,9 @@ def draw_with_glass(frame: PassContext, image: PassImage, only: Mask | None, whe
         frame.scratch(_Backdrop, frame.size, *format) for format in ((4, "f2"), (1, "f4"))
     )
     renderer.uniforms["late_background"] = frame.backdrop
-    layers = Derived(lambda: tuple(_layers(view)), same)  # New bounds alone draw nothing.
-    on_release(layers.release)
+    layers = apart(lambda: tuple(_layers(view)), same)  # New bounds alone draw nothing.
     glass, readers = _entries_with(view, TRANSMITS), _entries_with(view, READS_DEPTHS)
-    for layer, has_glass in layers.get():
+    for layer, has_glass in layers:
         if not (entries := layer if only is None else layer & only).any():
             continue
         if has_glass:

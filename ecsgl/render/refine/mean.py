@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from ecsgl.components.material.shader import Shader
 from ecsgl.core.signals import Derived, never, untracked
 from ecsgl.gpu.target import ColorTarget, FloatTarget, ImageTarget, Target
+from ecsgl.imaging.pixels import nearest_to_middle
 from ecsgl.render.batching.batch_table import TIMED
 from ecsgl.render.passes.context import PassContext, PassServices, Uses
 from ecsgl.render.passes.image import COLOR, PassImage
@@ -129,11 +128,8 @@ class Mean:
         """That of the surface nearest to the middle of the picture."""
         assert isinstance(target, ColorTarget)
         depths = target.read_depth_buffer()
-        rows, columns = depths.nonzero()
-        if not len(rows):
+        if (z := nearest_to_middle(depths, depths != 0)) is None:
             return None
-        nearest = np.hypot(rows - depths.shape[0] // 2, columns - depths.shape[1] // 2).argmin()
-        z = float(depths[rows[nearest], columns[nearest]])
         a, b, c, d = self._view.uniforms.get().z_from_depth
         return (b - z * d) / (z * c - a)
 

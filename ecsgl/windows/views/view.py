@@ -221,9 +221,8 @@ class BaseView(Strict):
 
     def remove_pass(self, it: Pass, /) -> None:
         """Undo `add_pass`."""
-        if len(others := tuple(one for one in self._passes if one.it is not it)) == len(
-            self._passes
-        ):
+        others = tuple(one for one in self._passes if one.it is not it)
+        if len(others) == len(self._passes):
             raise NotFoundError(f"{brief(it)} is no pass that add_pass has given this view.")
         self._use_passes(self._effects, others)
 

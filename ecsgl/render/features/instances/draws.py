@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ecsgl.components.mesh.instances import InstanceRows, Instances
 from ecsgl.components.mesh.validation import check_repeatable
-from ecsgl.core.signals import Derived, on_release, track
+from ecsgl.core.signals import apart, track
 from ecsgl.maths.datum import Datum
 from ecsgl.render.batching.draw_spec import DrawSpec
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
@@ -79,9 +79,7 @@ class _Layout(NamedTuple):
 
 def _layout(request: DrawRequest) -> _Layout:
     assert request.batch_key.instances is not None
-    node = Derived(partial(_Layout.of, request.batch_key.instances))
-    on_release(node.release)
-    return node.get()
+    return apart(partial(_Layout.of, request.batch_key.instances))
 
 
 class InstanceDraws(DrawHooks):

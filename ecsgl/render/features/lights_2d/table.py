@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ecsgl.components.two_d.lights import AmbientLight2D, Light2D
 from ecsgl.components.two_d.spaces import Parallax
 from ecsgl.core.memory.refcounts import Shared
-from ecsgl.core.signals import Derived, RowSignal, on_release, same
+from ecsgl.core.signals import RowSignal, apart, same
 from ecsgl.gpu.draws import BLEND, Draw, Inputs
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.stream import Stream
@@ -61,9 +61,8 @@ class Lights2D(SceneTable):
 
     def draw(self, frame: PassContext, view: RenderView) -> None:
         """Make a view's light map, with a texel for each unit of the screen, and bind it."""
-        seen = Derived(partial(self._seen, view), same)  # So that one out of view draws nothing.
-        on_release(seen.release)
-        (ambient, words), renderer = seen.get(), view.services.renderer
+        # Apart, so that a light out of view draws nothing.
+        (ambient, words), renderer = apart(partial(self._seen, view), same), view.services.renderer
         image = frame.image([-(-side // max(1, view.pixel_ratio())) for side in frame.size])
         image.target.begin(None, (*ambient, 1))
         if len(words):

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.snippets import Declarations
 from ecsgl.components.material.texture import Image, Map
-from ecsgl.core.signals import Derived, on_release
+from ecsgl.core.signals import apart
 from ecsgl.gpu.draws import Inputs, Sampled
 from ecsgl.imaging import radiance
 from ecsgl.render.batching.view_key import ViewKey
@@ -23,8 +22,6 @@ from ecsgl.render.resources import Resources
 _USAGES = {"color": "color", "sampler2D": "float", "isampler2D": "integer", "usampler2D": "integer"}
 # OpenGL 3.3 has 16 for each stage. Tables, shadows and occlusion are bound by the renderer.
 _FREE_UNITS = 16 - 4
-
-T = TypeVar("T")
 
 
 def channel_map(request: DrawRequest, map: Map, usage: str, *, tiles: bool) -> Sampled:
@@ -39,7 +36,7 @@ def channel_map(request: DrawRequest, map: Map, usage: str, *, tiles: bool) -> S
             scene.gpu.paint.notify_rows((scene.keys.of.raw == number).nonzero()[0])
         return image.pixels.shape, image.dtype
 
-    _apart(form)
+    apart(form)
     return request.resources.live_map(map, usage, tiles=tiles)
 
 
@@ -66,14 +63,7 @@ def stacks_of(
 
 
 def has_alpha(image: Image) -> bool:
-    return image.translucent if image.shared else _apart(lambda: image.translucent)
-
-
-def _apart(compute: Callable[[], T]) -> T:
-    """The batch comes to depend on the result, and not on what it is worked out from."""
-    node = Derived(compute)
-    on_release(node.release)
-    return node.get()
+    return image.translucent if image.shared else apart(lambda: image.translucent)
 
 
 def is_own_picture(texture: Map, view_key: ViewKey) -> bool:

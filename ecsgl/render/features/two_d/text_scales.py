@@ -8,7 +8,7 @@ import numpy as np
 
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.two_d.text import Text
-from ecsgl.core.signals import Derived, on_release, same
+from ecsgl.core.signals import apart, same
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.batching.batch import pieces_of
@@ -33,13 +33,9 @@ def split_by_text_scale(view: RenderView, groups: Groups) -> Groups:
     if not holds_text.any():
         return groups
     among = holds_text.repeat(np.diff(groups.starts))
-    # By itself, so that the groups are split again only once a text is on another rung.
-    rungs, scales = (
-        Derived(lambda: text_scales(view, groups.order[among]), same),
-        np.ones(len(among)),
-    )
-    on_release(rungs.release)
-    scales[among] = rungs.get()
+    scales = np.ones(len(among))
+    # Apart, so that the groups are split again only once a text is on another rung.
+    scales[among] = apart(lambda: text_scales(view, groups.order[among]), same)
 
     def divide(place: int) -> Iterator[tuple[Variant, Rows]]:
         own = scales[groups.starts[place] : groups.starts[place + 1]]

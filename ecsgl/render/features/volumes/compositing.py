@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsgl.core.signals import Derived, on_release, same
+from ecsgl.core.signals import apart, same
 from ecsgl.gpu.draws import CLEAR, REPLACE, Draw, Inputs
 from ecsgl.gpu.target import IdTarget, ImageTarget
 from ecsgl.maths.linalg import CORNERS, Floats, transform_points
@@ -67,9 +67,7 @@ def draw_among_volumes(
     """
     if not (view := frame.view).queue.get().flags & RAY_CAST:
         return False
-    planned = Derived(lambda: _plan(view), same)  # New bounds alone draw nothing.
-    on_release(planned.release)
-    if (plan := planned.get()) is None:
+    if (plan := apart(lambda: _plan(view), same)) is None:  # New bounds alone draw nothing.
         return False
     joints, runs = plan
     cast = partial(_cast, frame, image, joints)
