@@ -127,11 +127,11 @@ from ecsgl.queries.neighbors import Neighbors as Neighbors
 from ecsgl.queries.rays import RayHit as RayHit
 from ecsgl.queries.rays import raycast as raycast
 from ecsgl.render.passes.effects.bloom import Bloom as Bloom
-from ecsgl.render.passes.effects.effect import FXAA as FXAA
 from ecsgl.render.passes.effects.effect import Effect as Effect
-from ecsgl.render.passes.effects.effect import ToneMap as ToneMap
 from ecsgl.render.passes.effects.eye_dome import EyeDome as EyeDome
+from ecsgl.render.passes.effects.fxaa import FXAA as FXAA
 from ecsgl.render.passes.effects.occlusion import AmbientOcclusion as AmbientOcclusion
+from ecsgl.render.passes.effects.tone_map import ToneMap as ToneMap
 from ecsgl.render.passes.render_pass import Pass as Pass
 from ecsgl.text.fonts import Font as Font
 from ecsgl.windows.inputs.events import Clicked as Clicked

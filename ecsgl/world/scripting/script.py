@@ -12,9 +12,10 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.world.schedule import Schedule, Scheduled
 from ecsgl.world.scripting.easing import as_ease
+from ecsgl.world.scripting.moves import Move
 from ecsgl.world.scripting.targets import TimerTarget
 from ecsgl.world.scripting.timers import Timeline, Timer
-from ecsgl.world.scripting.tweens import Move, Tween, Tweens
+from ecsgl.world.scripting.tweens import Tween, Tweens
 from ecsgl.world.transforms.interpolation import DrawnTransforms
 from ecsgl.world.world import World
 
