@@ -24,12 +24,12 @@ def measure(node: WidgetNode, tallest: Pair) -> None:
     item, node.offset, node.anchor = node.item, (0, 0), (0.5, 0.5)
     if isinstance(item, Widget):
         width, height = _measure_stack(node) if isinstance(item, Stack) else content_size(node)
-        own = [item.size.x or _even(width), item.size.y or _even(height)]
+        own = [item.size.x or _even_up(width), item.size.y or _even_up(height)]
         if isinstance(item, Stack):
             if isinstance(node.space, Hud) and node.axis and not (node.stack or item.size.y):
                 own[1] = min(own[1], tallest[node.space.window])
             if own[node.axis] < (width, height)[node.axis] and not item.size[1 - node.axis]:
-                own[1 - node.axis] += _even(max(bar_room(node) - node.spacing[1], 0))
+                own[1 - node.axis] += _even_up(max(bar_room(node) - node.spacing[1], 0))
         node.natural, node.anchor = (own[0], own[1]), item.anchor
     elif isinstance(item, Text):
         usual = node.space.anchor if isinstance(node.space, Hud) else (0.5, 0.5)
@@ -47,7 +47,7 @@ def arrange(node: WidgetNode) -> Iterator[tuple[WidgetNode, Pair, Pair]]:
     spare = [own - _length(sizes, gap) for own, sizes in zip(room, node.tracks, strict=True)]
     node.excess = max(-spare[axis], 0)
     if node.excess:
-        spare[1 - axis] -= _even(max(bar_room(node) - padding, 0))
+        spare[1 - axis] -= _even_up(max(bar_room(node) - padding, 0))
     if axis:
         spare[1] = 0  # Rows keep their heights.
     else:
@@ -77,7 +77,7 @@ def _measure_stack(node: WidgetNode) -> Pair:
     heights = [
         max(size[1] for size in sizes[at : at + count]) for at in range(0, len(sizes), count)
     ]
-    node.tracks = list(map(_even, widths)), list(map(_even, heights))
+    node.tracks = list(map(_even_up, widths)), list(map(_even_up, heights))
     return _length(node.tracks[0], gap) + 2 * padding, _length(node.tracks[1], gap) + 2 * padding
 
 
@@ -103,5 +103,5 @@ def _length(sizes: list[float], gap: float) -> float:
     return sum(sizes) + gap * max(len(sizes) - 1, 0)
 
 
-def _even(length: float) -> float:
+def _even_up(length: float) -> float:
     return 2 * math.ceil(length / 2)

@@ -1,6 +1,6 @@
-"""What each widget looks like: the size of its content, and its pieces from the back to the front.
+"""What each widget looks like: the size of its content, and its patches from the back to the front.
 
-A widget has the same pieces in every state, so a change of state edits them and spawns nothing.
+A widget has the same patches in every state, so a change of state edits them and spawns nothing.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def content_size(node: WidgetNode) -> Pair:
     return 14 * em, 0.55 * em
 
 
-def pieces(node: WidgetNode, state: Interaction) -> list[Patch]:
+def patches(node: WidgetNode, state: Interaction) -> list[Patch]:
     look = next((own for cls, own in _LOOKS.items() if isinstance(node.item, cls)), _stack)
     own = look(node, node.item, node.theme, state)
     if node.disabled and look is not _stack:
@@ -191,9 +191,9 @@ def _text_field(
 
 def _caption(node: WidgetNode, caption: Caption, theme: Theme, state: Interaction) -> list[Patch]:
     at = _SIDES[caption.align] * node.size[0], 0
-    piece = _text(caption.text, theme, caption.color or theme.text, at, caption.align)
-    piece.fields.update(size=theme.text_size * caption.scale, width=caption.size.x or None)
-    return [piece]
+    patch = _text(caption.text, theme, caption.color or theme.text, at, caption.align)
+    patch.fields.update(size=theme.text_size * caption.scale, width=caption.size.x or None)
+    return [patch]
 
 
 def _stack(node: WidgetNode, stack: Any, theme: Theme, state: Interaction) -> list[Patch]:

@@ -1,4 +1,4 @@
-"""Parts: the child entities that draw a widget's pieces. They are derived, and never saved."""
+"""Parts: the child entities that draw a widget's patches. They are derived, and never saved."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from ecsgl.toolkit import Internal
 
 # An outermost widget lies above older ones at its z, and has so many layers for its content.
 _LIFT, _LAYERS = 1e-9, 256
-_OWN_LAYERS = 10  # Of a widget's pieces.
+_OWN_LAYERS = 10  # Of a widget's patches.
 _TURNS = 1024  # Within a layer, so that children that overlap do not go by their parts' ages.
 
 
 @dataclass(frozen=True)
 class WidgetPart(Internal):
-    """Marks an entity that draws a piece of its parent, which is a widget."""
+    """Marks an entity that draws a patch of its parent, which is a widget."""
 
 
 def height(node: WidgetNode, layer: int = _OWN_LAYERS, *, turn: int = 0) -> float:
@@ -32,25 +32,25 @@ class Parts:
         self._labels: dict[int, Label] = {}  # By widget that has one: its own, with no offset.
         self.owners: dict[int, int] = {}  # By part.
 
-    def show(self, node: WidgetNode, pieces: list[Patch]) -> None:
-        """Edit those parts whose pieces differ."""
+    def show(self, node: WidgetNode, patches: list[Patch]) -> None:
+        """Edit those parts whose patches differ."""
         (x, y), drawn = node.centre, self._drawn.get(node.entity, [])
         label = node.space if isinstance(node.space, Label) else None
-        for layer, piece in enumerate(pieces):
-            z = height(node, _LAYERS - 1 - _OWN_LAYERS * (node.depth + 1) if piece.front else layer)
-            at = x + piece.at[0], y + piece.at[1]
-            pieces[layer] = piece._replace(at=label.offset + at if label else (*at, z))
+        for layer, patch in enumerate(patches):
+            z = height(node, _LAYERS - 1 - _OWN_LAYERS * (node.depth + 1) if patch.front else layer)
+            at = x + patch.at[0], y + patch.at[1]
+            patches[layer] = patch._replace(at=label.offset + at if label else (*at, z))
         label = label and label.at((0, 0))
-        alike = list(map(_kind, pieces)) == [_kind(old) for _, old in drawn]
+        alike = list(map(_kind, patches)) == [_kind(old) for _, old in drawn]
         if not alike or label != self._labels.get(node.entity):
             self.drop(node.entity)
             self._labels |= {node.entity: label} if label else {}
-            drawn = [(self._spawn(node.entity, piece), piece) for piece in pieces]
-        for (part, old), piece in zip(drawn, pieces, strict=True):
-            if piece != old:
-                self._edit(part, old, piece)
+            drawn = [(self._spawn(node.entity, patch), patch) for patch in patches]
+        for (part, old), patch in zip(drawn, patches, strict=True):
+            if patch != old:
+                self._edit(part, old, patch)
         self._drawn[node.entity] = [
-            (part, new) for (part, _), new in zip(drawn, pieces, strict=True)
+            (part, new) for (part, _), new in zip(drawn, patches, strict=True)
         ]
 
     def drop(self, widget: int) -> None:
@@ -60,11 +60,11 @@ class Parts:
             if self._world.has(part, WidgetPart):  # A restore may have given its number to another.
                 self._world.despawn(part)
 
-    def _spawn(self, widget: int, piece: Patch) -> int:
+    def _spawn(self, widget: int, patch: Patch) -> int:
         label = self._labels.get(widget)
-        own: list[object] = [label.at(piece.at) if label else Transform(piece.at)]
-        own += [Tint(piece.color), piece.type(**piece.fields)]
-        own += [Crop((piece.crop, 0), backdrop=piece.backdrop)] * bool(piece.crop or piece.backdrop)
+        own: list[object] = [label.at(patch.at) if label else Transform(patch.at)]
+        own += [Tint(patch.color), patch.type(**patch.fields)]
+        own += [Crop((patch.crop, 0), backdrop=patch.backdrop)] * bool(patch.crop or patch.backdrop)
         part = self._world.spawn(WidgetPart(), Unsaved(), Parent(widget), *own)
         self.owners[part] = widget
         return part
@@ -86,6 +86,6 @@ class Parts:
             world.get(part, Transform).position = new.at
 
 
-def _kind(piece: Patch) -> tuple[object, ...]:
-    """Pieces of one kind have the same components. A label's place has no z."""
-    return piece.type, len(piece.at), bool(piece.crop), piece.backdrop
+def _kind(patch: Patch) -> tuple[object, ...]:
+    """Patches of one kind have the same components. A label's place has no z."""
+    return patch.type, len(patch.at), bool(patch.crop), patch.backdrop

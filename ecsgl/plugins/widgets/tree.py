@@ -308,7 +308,7 @@ class WidgetTree:
         if isinstance(node.item, Widget):
             states = self.hovered, self.pressed, self.focused
             state = looks.Interaction(*(one == node.entity and not node.disabled for one in states))
-            self._parts.show(node, looks.pieces(node, state))
+            self._parts.show(node, looks.patches(node, state))
 
 
 def _facts_of(own: dict[type, Any], widget: Widget | None, theme: Theme | None) -> Facts:
