@@ -220,3 +220,8 @@ def test_the_example_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     with pytest.raises(SystemExit, match="pip install"):
         runpy.run_path(EXAMPLE)
+
+
+def test_a_window_may_have_no_view(app):
+    app.add_window((8, 8)).view.close()
+    assert eg.MujocoScene(app, compiled('<geom size="1"/>'), 2).layers[0] in app.view.layers.names

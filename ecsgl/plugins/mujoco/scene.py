@@ -73,7 +73,7 @@ class MujocoScene:
         except BaseException:
             self.close()
             raise
-        for view in (window.view for window in app.windows):
+        for view in (view for window in app.windows for view in window.views[:1]):
             if self.count > 1 and view.layers is None:
                 view.layers = self.layers[0]
             if view.transform.position.length < 1e-9:  # Framing would take in the whole floor.
