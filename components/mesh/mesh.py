@@ -220,11 +220,6 @@ class Mesh(Drawable):
         return self._texcoords
 
     @property
-    def vertex_counts(self) -> list[int]:
-        """One for each step of a series, or else its own alone."""
-        return self._counts["vertex"]
-
-    @property
     def _counts(self) -> dict[str, list[int]]:
         return _counts([step._sizes for step in self.steps or (self,)])
 

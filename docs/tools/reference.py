@@ -56,7 +56,7 @@ INTERNAL = {
     "Instances": "part feed follow",
     "Light": "emitted members sky_blur",
     "Material": "numbers widest",
-    "Mesh": "from_parts geometry parts texcoords vertex_counts",
+    "Mesh": "from_parts geometry parts texcoords",
     "Model": "placed points_drawn root",
     "Morph": "renumbered",
     "Numbers": "of width",

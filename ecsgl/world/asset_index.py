@@ -38,7 +38,6 @@ class AssetIndex:
     ) -> None:
         self.limits = limits
         self.changed = DirtySet(1)
-        self.departures = 0  # How often a slot has been unlinked.
         self.observer: Callable[[Any], None] | None = None  # Told at once of arrivals and edits.
         self._events, self._others = events, others
         self.components: list[Any] = []
@@ -119,7 +118,6 @@ class AssetIndex:
         if (last := users.pop()) != slot:
             users[places[slot]], places[last] = last, places[slot]
         self._of_item[slot] = 0
-        self.departures += 1
         if not users:
             component = self.components[number]
             self._numbers.release(number)
