@@ -17,12 +17,6 @@ app.world.spawn(eg.Transform(), eg.Mesh.cube(), eg.Material((1, 0, 0)))
 app.step()
 assert app.window.read()[16, 16, 0] > 100
 """
-QUICK_TUPLES = """
-import sys, typing
-own = {name: vars(module) for name, module in sys.modules.items() if name.startswith("ecsgl.")}
-slow = [name for name, names in own.items() if names.get("NamedTuple") is typing.NamedTuple]
-assert not slow, f"Take NamedTuple from ecsgl.core.tuples in {slow}"
-"""
 # Each with all that is under it.
 UNUSED = """
     cli debug distributed formats plugins queries text
@@ -73,7 +67,7 @@ def test_every_import_of_the_stub_is_a_public_name():
 
 
 def test_a_first_plain_picture_loads_nothing_that_it_does_not_use():
-    loaded = modules_after(FIRST_PICTURE + QUICK_TUPLES)
+    loaded = modules_after(FIRST_PICTURE)
     assert "ecsgl.render.features.mesh.draws" in loaded
     assert not loaded & {*LIBRARIES, *(f"ecsgl.{name}" for name in UNUSED)}
     for name in UNUSED:  # So that a module which moves is not missed.

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import WHITE, Color, as_color, to_linear
 from ecsgl.maths.linalg import Floats, normalized

@@ -7,12 +7,11 @@ GLSL of a channel is `ecsgl/shaders/glsl/channels/<lobe>.glsl`.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ecsgl.core import checks
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging.colors import WHITE, Color, as_color, to_linear, to_srgb
 

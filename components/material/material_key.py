@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code
 from ecsgl.components.material.texture import Map
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.columns import Field
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief, suggest
-from ecsgl.core.tuples import NamedTuple
 
 STAGES = ("common", "vertex", "surface", "fragment")
 MAX_FILE_BYTES = 2**20

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ecsgl.core.errors import BadValueError
 from ecsgl.core.files import PathLike
 from ecsgl.core.limits import Limits
 from ecsgl.core.schema import declared
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.parts import Array, Part, Region, as_region, editing
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.imaging import image_files

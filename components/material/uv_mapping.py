@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.core import checks
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.vectors import floats
 
 

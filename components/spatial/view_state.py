@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import Setting, Tracked
 from ecsgl.maths.vectors import Vec3, as_direction, as_vec3
 

@@ -1,10 +1,9 @@
 """The names of keys, buttons and axes, and the raw events that carry them."""
 
 from itertools import chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ecsgl.core.errors import BadValueError, brief, suggest
-from ecsgl.core.tuples import NamedTuple
 
 # glfw's own names, in lower case. They stand for places on a US keyboard.
 KEYS = (

@@ -1,7 +1,8 @@
 """Device limits on the size of images, as plain data that a world can know without GL."""
 
+from typing import NamedTuple
+
 from ecsgl.core.errors import GraphicsError
-from ecsgl.core.tuples import NamedTuple
 
 
 class Limits(NamedTuple):

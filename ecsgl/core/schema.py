@@ -19,11 +19,10 @@ import typing
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING
-from typing import Annotated, Any, Generic, Literal, NewType, Self, TypeVar, overload
+from typing import Annotated, Any, Generic, Literal, NamedTuple, NewType, Self, TypeVar, overload
 
 from ecsgl.core.checks import Check
 from ecsgl.core.errors import BadTypeError, suggest_field
-from ecsgl.core.tuples import NamedTuple
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])

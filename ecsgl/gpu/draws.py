@@ -6,11 +6,10 @@ from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.resources.program import Program
 from ecsgl.gpu.resources.resource import VertexArrays

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu import raw
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Command, Pipeline

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.shader import confirm
@@ -14,7 +14,6 @@ from ecsgl.components.material.texture import Filter, Image, Map, Wrap
 from ecsgl.core.errors import ShaderError
 from ecsgl.core.memory.cache import Lease, ResourceCache, VariantFamily
 from ecsgl.core.signals import Derived, on_release, untracked
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.parts import Part
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import Sampled

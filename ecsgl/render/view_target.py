@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import compress
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ecsgl.core.signals import Derived, Value, same, which_stale
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.render.passes.context import PassServices
 from ecsgl.render.passes.image import COLOR, RADIANCE
 from ecsgl.render.passes.order import OUTPUTS, Plan, in_order, plan

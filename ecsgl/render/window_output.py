@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, never
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.draws import CLEAR
 from ecsgl.gpu.target import ColorTarget, Target
 from ecsgl.imaging.colors import Color

@@ -7,10 +7,10 @@ them can clash with the generator's own.
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ecsgl.components.material.snippets import Code, Declarations, Snippet
 from ecsgl.components.material.uniforms import glsl_type, rows_of
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders import scoping
 from ecsgl.shaders.key import ShadingKey
 from ecsgl.shaders.quoting import Quoter

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code, Declarations
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders.lights import LightKind
 
 GLASS = "metallic_roughness", "transmission", "thickness"  # The channels that its shadow reads.

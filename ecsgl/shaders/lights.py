@@ -1,8 +1,9 @@
 """Lights in programs: their part of the key, and the GLSL that calls each one's snippet."""
 
+from typing import NamedTuple
+
 from ecsgl.components.material.snippets import Snippet, as_name
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders.quoting import Quoter
 from ecsgl.shaders.source import template
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.snippets import Code
 from ecsgl.core import lazy
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.generate import add_core
 from ecsgl.shaders.key import COLOR_PASS, GLASS, PassKey, ShadingKey, VertexKey

@@ -6,10 +6,9 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from ecsgl.components.material.snippets import Code, Snippet
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders.quoting import Quoter, marked
 
 FIXED_ROWS = 2  # Every material has these; the blocks of its layout follow.

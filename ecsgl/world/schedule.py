@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import esper
 
 from ecsgl.core import checks, lazy
 from ecsgl.core.errors import BadValueError, brief
 from ecsgl.core.stats import Stats
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.clock import Clock
 from ecsgl.world.transforms.interpolation import DrawnTransforms

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from ecsgl.core.memory.refcounts import RefCounts
-from ecsgl.core.tuples import NamedTuple
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ecsgl.components.mesh.drawable import Piece, resolve
 from ecsgl.components.mesh.geometry import Geometry
 from ecsgl.components.spatial.view_state import State
 from ecsgl.core.signals import track
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths import linalg
 from ecsgl.render.batching import nesting
 from ecsgl.render.batching.draw_spec import DrawSpec

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows, ranges, run_starts
 from ecsgl.render.batching import nesting

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.components.material.texture import Image
 from ecsgl.components.mesh.geometry import Geometry, VertexAttributes
 from ecsgl.core.signals import on_release
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.parts import Array
 from ecsgl.gpu.draws import Draw, Inputs
 from ecsgl.render.resources import Resources

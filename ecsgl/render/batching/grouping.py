@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsgl.components.mesh.drawable import Drawable
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.rows import Rows, run_starts
 from ecsgl.render.scene.batch_keys import BatchKey, BatchKeys
 

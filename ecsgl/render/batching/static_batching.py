@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakSet, ref
 
 import numpy as np
@@ -20,7 +20,6 @@ from ecsgl.core.memory.allocator import Allocator
 from ecsgl.core.memory.cache import Lease
 from ecsgl.core.memory.refcounts import Interner, RefCounts, Shared
 from ecsgl.core.signals import Signal, on_release
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.draws import Draw
 from ecsgl.gpu.resources import merged
 from ecsgl.gpu.resources.program import Program

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Map
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.shaders.lights import LightKind
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.render.features.draw_hooks import DrawHooks
 from ecsgl.render.passes.context import PassContext
 from ecsgl.render.passes.image import PassImage

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ecsgl.components.mesh import instances
 from ecsgl.components.mesh.drawable import Compound
 from ecsgl.components.mesh.gl_drawable import GLDrawable
 from ecsgl.components.mesh.mesh_checks import RIGGING
 from ecsgl.core import lazy
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.render.batching.grouping import Groups
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.mesh.draws import draw_specs

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -17,7 +17,6 @@ from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, GraphicsError
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, RowSignal, never, same, untracked
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import check_limits
 from ecsgl.maths.datum import ORIGIN, Datum
 from ecsgl.maths.linalg import Floats

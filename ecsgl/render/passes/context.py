@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from ecsgl.components.mesh.validation import sampler_types
 from ecsgl.core import checks
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief, suggest
 from ecsgl.core.memory.refcounts import Shared
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.columns import Field
 from ecsgl.gpu.device import R, releasable
 from ecsgl.gpu.draws import BLEND, CLEAR, REPLACE, Draw, Inputs, Pipeline

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, suggest
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.target import ColorTarget, FloatTarget, IdTarget, NormalTarget, Target
 from ecsgl.render.passes.context import Uses
 from ecsgl.render.passes.ids import IdPass

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space2D
 from ecsgl.core.memory.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
 from ecsgl.render.scene.tracked_array import TrackedArray
 from ecsgl.world.asset_index import AssetIndex

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.components.material.uniforms import column_rows
 from ecsgl.core.memory.refcounts import Shared
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.columns import Field
 from ecsgl.ecs.dirty_set import DirtyReader
 from ecsgl.gpu.device import Device

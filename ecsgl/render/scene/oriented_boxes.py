@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, never
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Mask, Rows
 from ecsgl.render.scene.bounds import Bounds

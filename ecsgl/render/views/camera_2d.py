@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsgl.components.two_d.spaces import Camera2D
 from ecsgl.core.signals import Signal, untracked
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.vectors import Vec2, Vec3, Z
 from ecsgl.render.views.camera_state import CameraState

@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from array import array
 from operator import sub
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsgl.components.spatial.camera import Camera
 from ecsgl.core import checks
 from ecsgl.core.errors import BadValueError, brief
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.datum import Datum, datum_of
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.vectors import Quat, Vec2, Vec3, X, Y, Z, frame_of

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.device import Device
 from ecsgl.maths.datum import FAR
 from ecsgl.maths.linalg import Floats

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ecsgl.components.light.lights import DEFAULT_RIG
 from ecsgl.components.material.texture import Map
 from ecsgl.components.spatial.hierarchy import Layers
 from ecsgl.core.errors import BadValueError
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths.datum import Datum
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from ecsgl.components.spatial.view_state import State
 from ecsgl.core.checks import as_float32
 from ecsgl.core.memory.refcounts import Shared
 from ecsgl.core.signals import Derived, Signal, Value, get_all, never, same, untracked
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.device import Device
 from ecsgl.gpu.draws import BLOCK_BYTES, CLEAR
 from ecsgl.gpu.resources.program import SHADOW_CUTOFF

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.gpu.device import Device
 from ecsgl.maths.datum import Datum
 from ecsgl.maths.linalg import Box, Floats

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from ecsgl.components.spatial.upright import TURNS
 from ecsgl.components.spatial.view_state import Plane, ViewState
 from ecsgl.core.interrupts import completed
 from ecsgl.core.schema import field_values
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.tracked import held_by
 from ecsgl.maths import linalg
 from ecsgl.maths.rows import Rows

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ecsgl.components.mesh.drawable import Piece, resolve
 from ecsgl.components.spatial.view_state import State
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.maths import linalg
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows

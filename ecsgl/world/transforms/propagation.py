@@ -5,13 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecsgl.components.spatial.transform import Transform, basis_of
 from ecsgl.core.interrupts import tearing
-from ecsgl.core.tuples import NamedTuple
 from ecsgl.ecs.dirty_set import DirtySet
 from ecsgl.maths.linalg import IDENTITY, Floats, determinants, inverse
 from ecsgl.maths.poses import joined
