@@ -4,6 +4,7 @@ import numpy as np
 
 import ecsgl as eg
 from ecsgl.plugins.physics.contacts import Contacts
+from ecsgl.plugins.physics.fitting import Fitter
 from ecsgl.plugins.physics.outlines import _lines
 from ecsgl.plugins.physics.simulation import Simulation
 from tests.never_stale.machine import Machine, edit
@@ -69,7 +70,14 @@ class Bodies(Machine):
             thing = self.pick(placed)
             if "Collider" not in thing.held:
                 self.put(thing, self.new(self.kind(eg.Collider)))
-            others = [one.number for one in self.things if thing not in one.lineage()]
+            with self.app.physics._updated() as own:
+                planar = Fitter(own.bodies.tree, self.world.up).planar
+                others = [  # A joint between 2D and 3D is refused.
+                    one.number
+                    for one in self.things
+                    if thing not in one.lineage()
+                    and all(planar(up.number) == planar(thing.number) for up in one.lineage())
+                ]
             self.drive(thing, *make(self.pick([None, *others])))
             own = self.real(spec := thing.held["Transform"])
             spec.values |= {"position": own.position, "rotation": own.rotation}
