@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ecsgl.core import lazy
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 # In a checkout, `components` and `systems` lie beside this folder. It has links to them, but Git
 # for Windows writes those as text files.
