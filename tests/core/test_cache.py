@@ -133,3 +133,19 @@ def test_a_failed_build_leaves_nothing_behind():
         cache.acquire("key", lambda: 1 / 0)
     assert (len(cache), cache.bytes) == (0, 0)
     assert cache.acquire("key", lambda: ("value", 3)).value == "value"
+
+
+def test_ctrl_c_in_a_keys_hash_stays_ctrl_c():
+    class Key:
+        interrupted = False
+
+        def __hash__(self):
+            if self.interrupted:
+                raise KeyboardInterrupt
+            return 0
+
+    cache = eg.ResourceCache(print, budget=0)
+    cache.acquire(key := Key(), lambda: ("value", 3), FAMILIES[1]).release()
+    key.interrupted = True
+    with pytest.raises(KeyboardInterrupt):
+        cache.trim()

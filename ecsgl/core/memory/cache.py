@@ -79,8 +79,9 @@ class ResourceCache(Generic[K, V]):
         self.hits = self.evictions = 0
         self._free, self._leases = free, RefCounts[Cached[K, V]]()
         self._entries: dict[K, Cached[K, V]] = {}
-        self._idle: OrderedDict[K, Cached[K, V]] = OrderedDict()  # Only those that take bytes.
-        self._idle_by_family: dict[Hashable, OrderedDict[K, Cached[K, V]]] = {}
+        # Not by key: walking an OrderedDict hashes it, and turns a Ctrl-C there into a KeyError.
+        self._idle: OrderedDict[Cached[K, V], None] = OrderedDict()  # Only those that take bytes.
+        self._idle_by_family: dict[Hashable, OrderedDict[Cached[K, V], None]] = {}
 
     def __iter__(self) -> Iterator[Cached[K, V]]:
         return iter(self._entries.values())
@@ -102,18 +103,18 @@ class ResourceCache(Generic[K, V]):
         self._leases.hold(entry)
         entry.family = family
         if family and (variants := self._idle_by_family.get(family.name)):
-            next(reversed(variants.values())).family = family  # `trim` reads the limit there.
+            next(reversed(variants)).family = family  # `trim` reads the limit there.
         return Lease(self, entry)
 
     def trim(self) -> None:
         """Free idle entries until the budget and every family's limit hold."""
         for variants in list(self._idle_by_family.values()):
-            family = next(reversed(variants.values())).family
+            family = next(reversed(variants)).family
             limit = family.limit if family else None
             while len(variants) > (self.state_memory if limit is None else limit):
-                self._evict(next(iter(variants.values())))
+                self._evict(next(iter(variants)))
         while self.bytes > self.budget and self._idle:
-            self._evict(next(iter(self._idle.values())))
+            self._evict(next(iter(self._idle)))
 
     def collect(self) -> None:
         """Free every idle entry."""
@@ -151,17 +152,18 @@ class ResourceCache(Generic[K, V]):
             return
         entry.idle_since = self.clock
         if entry.size:
-            self._idle[entry.key] = entry
+            self._idle[entry] = None
             self.idle_bytes += entry.size
         if entry.family:
-            self._idle_by_family.setdefault(entry.family.name, OrderedDict())[entry.key] = entry
+            self._idle_by_family.setdefault(entry.family.name, OrderedDict())[entry] = None
 
     def _leave_idle(self, entry: Cached[K, V]) -> None:
-        if self._idle.pop(entry.key, None):
+        if entry in self._idle:
+            del self._idle[entry]
             self.idle_bytes -= entry.size
         if entry.family and not entry.users:
             variants = self._idle_by_family[entry.family.name]
-            del variants[entry.key]
+            del variants[entry]
             if not variants:
                 del self._idle_by_family[entry.family.name]
 
