@@ -135,17 +135,23 @@ def test_a_failed_build_leaves_nothing_behind():
     assert cache.acquire("key", lambda: ("value", 3)).value == "value"
 
 
-def test_ctrl_c_in_a_keys_hash_stays_ctrl_c():
+@pytest.mark.parametrize("stop", range(4))
+def test_ctrl_c_in_a_keys_hash_stays_ctrl_c(stop):
     class Key:
-        interrupted = False
+        left = -1
 
         def __hash__(self):
-            if self.interrupted:
+            self.left -= 1
+            if self.left == -1:
                 raise KeyboardInterrupt
             return 0
 
     cache = eg.ResourceCache(print, budget=0)
     cache.acquire(key := Key(), lambda: ("value", 3), FAMILIES[1]).release()
-    key.interrupted = True
-    with pytest.raises(KeyboardInterrupt):
+    key.left = stop
+    try:
         cache.trim()
+    except KeyboardInterrupt:
+        assert key.left == -1
+    else:
+        assert key.left >= 0 and not len(cache)
