@@ -154,4 +154,5 @@ def test_ctrl_c_in_a_keys_hash_stays_ctrl_c(stop):
     except KeyboardInterrupt:
         assert key.left == -1
     else:
-        assert key.left >= 0 and not len(cache)
+        assert key.left >= 0
+        assert len(cache) == 0
