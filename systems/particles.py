@@ -16,8 +16,9 @@ def plugin(app: Host) -> None:
     for_particles = partial(app.system, when=Particles, name="ecsgl.Particles")
     for_emitters(prepare, stage="simulate")
     for_particles(tick, stage="simulate")
-    for_emitters(prepare, stage="pre_draw")
-    for_particles(partial(show, app.transforms), stage="pre_draw")
+    for stage in ("pre_draw", "layout"):  # A read may follow a restore or a move, with no step.
+        for_emitters(prepare, stage=stage)
+        for_particles(partial(show, app.transforms), stage=stage)
 
 
 def prepare(world: World, dt: float) -> ParticlePool:

@@ -127,6 +127,22 @@ def test_a_sheet_plays_once_in_a_life_or_loops_from_a_random_frame(app):
     assert set(app.window.read()[..., 0].ravel()) >= set(shades.ravel())
 
 
+def test_particles_are_right_with_no_step_after_a_spawn_a_move_or_a_restore(app):
+    shades = np.array([[40, 80, 120], [160, 200, 240]], np.uint8)
+    card = eg.Mesh.quad(), eg.Texture(shades, filter="nearest"), unlit(), eg.Billboard()
+    face_on(app.view)
+    app.world.spawn(*card, pose := eg.Transform(), one_particle(lifetime=0.6, sheet=(3, 2)))
+    assert not app.window.read()[..., 0].any()
+    app.step(0.15)
+    before, snapshot = app.window.read(), app.world.snapshot()
+    assert set(before[20:44, 20:44, 0].ravel()) == {80}
+    pose.x = 0.5
+    assert (app.window.read() == before).all()  # Once born, they stay behind.
+    app.step(0.2)
+    app.world.restore(snapshot)
+    assert (app.window.read() == before).all()
+
+
 def test_a_puff_is_white_and_clear_at_the_edge_of_each_frame():
     frames = eg.Texture.puff(sheet=(3, 2), side=32).pixels.reshape(2, 32, 3, 32, 4)
     assert (frames[..., :3] == 255).all()
