@@ -39,3 +39,12 @@ def test_outlines_follow_morphs_and_skins(app, per):
     weight.value, joint.y = 1, 0.125
     assert before[..., 0].any()
     assert (app.window.read() == np.roll(before, (-4, 8), axis=(0, 1))).all()
+
+
+def test_a_turned_crop_stays_within_the_one_around_it(app):
+    outer = app.world.spawn(eg.Crop((32, 32)))
+    pose = eg.Transform((14, 0.25), (0, 0, 45))
+    app.world.spawn(eg.Parent(outer), pose, eg.Crop((20, 20)), eg.Rectangle(60))
+    x, y = np.meshgrid(np.arange(64) - 31.5, 31.5 - np.arange(64))
+    expected = (abs(x - 14) + abs(y - 0.25) < 10 * 2**0.5) & (x < 16)
+    assert ((app.window.read()[..., 0] > 0) == expected).all()

@@ -1,6 +1,7 @@
 """The crop table: for each entity, a map from its own space to -1 to 1 across what it may show in.
 
-A row has the two rows of that matrix. So zeros crop nothing.
+A row has the two rows of that matrix, and of a second for crops at another angle than the nearest.
+So zeros crop nothing.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ _FAR = 1e18
 class Crops:
     def __init__(self, scene: RenderWorld) -> None:
         self._scene = scene
-        self.table = GpuTable(scene.device, texels=2, needed=scene.store.end)
+        self.table = GpuTable(scene.device, texels=4, needed=scene.store.end)
         self.spaces = Value(frozenset[str]())  # Those that have ever had any.
         self._written: list[DirtyReader] = []
         self._cropped = NO_ROWS
@@ -51,11 +52,14 @@ class Crops:
 
     def _rows(self, slots: Rows, sizes: Floats, offsets: Floats, backdrops: Mask) -> Floats:
         transforms = self._scene.transforms
-        low, high = np.full((len(slots), 2), -_FAR), np.full((len(slots), 2), _FAR)
-        frames = np.full(len(slots), -1)  # Each one's nearest crop, whose space those are in.
+        low, high = np.full((2 * len(slots), 2), -_FAR), np.full((2 * len(slots), 2), _FAR)
+        frames = np.full(len(low), -1)  # For each box, the nearest crop, whose space it is in.
         for level, (rows, owners) in enumerate(transforms.hierarchy.ancestry(slots)):
             has = sizes[owners].any(axis=1) & ~(backdrops[slots[rows]] & (level == 1))
-            rows, owners = rows[has], owners[has]
+            rows, owners = 2 * rows[has], owners[has]
+            if len(outer := (frames[rows] >= 0).nonzero()[0]):
+                turn, _ = _relative(transforms[owners[outer]], transforms[frames[rows[outer]]])
+                rows[outer] += np.count_nonzero(abs(turn) > 1e-9, axis=(1, 2)) > 2
             frames[rows] = np.where(frames[rows] < 0, owners, frames[rows])
             turn, centre = _relative(transforms[owners], transforms[frames[rows]])
             centre += np.einsum("nij,nj->ni", turn, offsets[owners])
@@ -65,13 +69,13 @@ class Crops:
                 np.fmax(low[rows], centre - reach),
                 np.fmin(high[rows], centre + reach),
             )
-        rows, values = (frames >= 0).nonzero()[0], np.zeros((len(slots), 2, 4))
+        rows, values = (frames >= 0).nonzero()[0], np.zeros((len(frames), 2, 4))
         half = (high - low)[rows] / 2
-        turn, shift = _relative(transforms[slots[rows]], transforms[frames[rows]])
+        turn, shift = _relative(transforms[slots[rows // 2]], transforms[frames[rows]])
         values[rows, :, :2] = turn
         values[rows, :, 2] = shift - np.where(half > 0, low[rows] + half, 1e9)
         values[rows] *= ((half < _FAR / 1e6) / half.clip(1e-9))[..., None]
-        return np.nan_to_num(values).reshape(-1, 8).astype(np.float32)
+        return np.nan_to_num(values).reshape(-1, 16).astype(np.float32)
 
 
 def _relative(inner: Floats, outer: Floats) -> tuple[Floats, Floats]:

@@ -52,7 +52,7 @@ class Key2D(FeatureKey):
         )
         shader.use(__file__, "footprint", "vertex", "srgb")
         if self.cropped:
-            shader.vary("vec2 crop")
+            shader.vary("vec4 crop")
             shader.use(__file__, "crop")
         if kinds:
             shader.vary("vec2 spot", "flat vec2 c")
