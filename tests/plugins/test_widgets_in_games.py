@@ -105,3 +105,31 @@ def test_scrolling_runs_no_python_for_each_row(make_app):
         return frame
 
     assert_flat(make_app, scene, few=20)
+
+
+def test_scroll_says_how_far_a_stack_has_scrolled(app):
+    stack = eg.Stack(size=(100, 100), gap=0, panel=False, scroll=1e9)
+    _, rows = menu(app.world, *(eg.Rectangle((20, 80)) for _ in range(3)), stack=stack)
+    step(app), step(app)
+    assert stack.scroll == 140
+    app.world.despawn(rows[1:])
+    step(app)
+    assert stack.scroll == 0
+
+
+def test_a_stack_with_a_label_is_refused_until_that_goes(app):
+    root, _ = menu(app.world, eg.Button("Go"), on=[eg.Label()])
+    with pytest.raises(eg.EcsglError, match=rf"Stack of entity {root} is under a Label"):
+        step(app)
+    app.world.remove(root, eg.Label)
+    step(app)
+
+
+@pytest.mark.parametrize("kind", [eg.Button, eg.Toggle, eg.Slider, eg.Caption])
+def test_long_text_ends_within_its_widget(app, kind):
+    stack = eg.Stack(size=(120, 0), panel=False)
+    menu(app.world, kind(text="A very long caption indeed, and more"), stack=stack)
+    ink = app.window.read()[..., 0] > 150
+    left, _, right, _ = box(ink)
+    assert 40 <= left < 55
+    assert 130 < right <= 160

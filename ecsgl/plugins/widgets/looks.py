@@ -6,6 +6,7 @@ A widget has the same patches in every state, so a change of state edits them an
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from ecsgl.plugins.widgets.node import Pair, WidgetNode
 
 _BLACK, _WHITE = Color(0, 0, 0, 1), Color(1, 1, 1, 1)
 _SIDES = {"left": -0.5, "center": 0, "right": 0.5}
+_LONGEST = 1000  # Letters that may stand before an ellipsis.
 
 
 class Interaction(NamedTuple):
@@ -117,7 +119,7 @@ def _button(node: WidgetNode, button: Button, theme: Theme, state: Interaction) 
             color = _mix(plain, _BLACK, 0.2) if button.color else theme.accent
         face, ink = _box(node.size, theme.radius, color), _legible(theme.text, color)
     ring = _ring(node.size, theme.radius, theme.text if button.color else theme.accent, state)
-    return [face, ring, _text(button.text, theme, ink)]
+    return [face, ring, _text(_fitted(button.text, node.size[0] - 4, theme), theme, ink)]
 
 
 def _toggle(node: WidgetNode, toggle: Toggle, theme: Theme, state: Interaction) -> list[Patch]:
@@ -128,7 +130,13 @@ def _toggle(node: WidgetNode, toggle: Toggle, theme: Theme, state: Interaction) 
     )
     knob = x + (width - height) / 2 * (1 if toggle.value else -1)
     return [
-        _text(toggle.text, theme, theme.text, (-node.size[0] / 2, 0), "left"),
+        _text(
+            _fitted(toggle.text, node.size[0] - width, theme),
+            theme,
+            theme.text,
+            (-node.size[0] / 2, 0),
+            "left",
+        ),
         _box(size, radius, _mix(color, theme.text, 0.15 * state.hovered), (x, 0)),
         _box((height - 6 - 2 * state.pressed,) * 2, radius, _WHITE, (knob, 0)),
         _ring((width + 8, height + 8), radius, theme.accent, state, (x, 0)),
@@ -141,8 +149,9 @@ def _slider(node: WidgetNode, slider: Slider, theme: Theme, state: Interaction) 
     y, above = (round(0.8 * em - height / 2), height / 2 - 0.75 * em) if slider.text else (0, 0)
     x = (_share(slider) - 0.5) * travel(node)
     value = (slider.format or _usual_format(slider)).format(slider.value) if slider.text else ""
+    room = width - _extent(value, em, theme.font)[0]
     return [
-        _text(slider.text, theme, theme.text, (-width / 2, above), "left"),
+        _text(_fitted(slider.text, room, theme), theme, theme.text, (-width / 2, above), "left"),
         _text(value, theme, _muted(theme), (width / 2, above), "right"),
         _box((width, thick), radius, _mix(theme.control, theme.text, 0.08), (0, y)),
         _box((x + width / 2, thick), radius, accent, ((x - width / 2) / 2, y)),
@@ -191,7 +200,10 @@ def _text_field(
 
 def _caption(node: WidgetNode, caption: Caption, theme: Theme, state: Interaction) -> list[Patch]:
     at = _SIDES[caption.align] * node.size[0], 0
-    patch = _text(caption.text, theme, caption.color or theme.text, at, caption.align)
+    room = math.inf if caption.size.x else node.size[0] / caption.scale + 1
+    patch = _text(
+        _fitted(caption.text, room, theme), theme, caption.color or theme.text, at, caption.align
+    )
     patch.fields.update(size=theme.text_size * caption.scale, width=caption.size.x or None)
     return [patch]
 
@@ -239,6 +251,20 @@ def _image(node: WidgetNode, image: Texture, color: Color) -> Patch:
 def _text(text: str, theme: Theme, color: Color, at: Pair = (0, 0), side: str = "center") -> Patch:
     fields = {"text": text, "size": theme.text_size, "font": theme.font, "width": None}
     return Patch(Text, fields | {"anchor": side, "align": side, "offset": (0, 0)}, color, at)
+
+
+def _fitted(text: str, room: float, theme: Theme) -> str:
+    """Lines that are too wide end in an ellipsis, if that leaves anything of them."""
+    font = theme.text_size, theme.font
+
+    def fit(line: str) -> str:
+        if _extent(line, *font)[0] <= room:
+            return line
+        cuts = [line[:end].rstrip() + "…" for end in sorted(_carets(line[:_LONGEST], *font))[1:]]
+        fitting = bisect_right(cuts, room, key=lambda cut: _extent(cut, *font)[0])
+        return cuts[fitting - 1] if fitting else line
+
+    return text if _extent(text, *font)[0] <= room else "\n".join(map(fit, text.split("\n")))
 
 
 @lru_cache(4096)

@@ -233,6 +233,11 @@ class WidgetTree:
         node.item, node.theme, node.stack, node.hidden = item, theme, stack, own.hidden
         node.depth = stack.depth + 1 if stack else 0
         node.space = next((facts.space for facts in lineage if facts.space), None)
+        if isinstance(item, Stack) and isinstance(node.space, Label):
+            raise errors.StateError(
+                f"The Stack of entity {entity} is under a Label, where children's positions are in "
+                "3D. Give each widget its own Label(offset=...), or put the stack on the Hud."
+            )
         node.disabled = any(facts.disabled for facts in lineage)
         if isinstance(item, Control) and item.focused:
             self.claims[entity] = None
@@ -303,6 +308,8 @@ class WidgetTree:
             self.world.remove(node.entity, Crop)
 
     def _paint(self, node: WidgetNode) -> None:
+        if isinstance(node.item, Stack):
+            node.item.scroll = node.scroll  # Once the layout has settled.
         if isinstance(node.item, TextField):
             _keep_caret_in_sight(node, focused=self.focused == node.entity)
         if isinstance(node.item, Widget):

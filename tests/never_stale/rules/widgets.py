@@ -71,6 +71,8 @@ class Widgets(Machine):
                 thing.held["Transform"].values["position"] = own.position
             if self.world.has(thing.number, eg.Stack):
                 thing.held.pop("Crop", None)
+        for spec in self.in_use(eg.Stack):
+            spec.values["scroll"] = self.real(spec).scroll
 
     def controls(self):
         return [s for cls in WIDGETS if hasattr(cls, "focused") for s in self.in_use(cls)]
