@@ -366,3 +366,10 @@ def test_an_app(make_app):
         for value in NEVER:
             with pytest.raises(eg.EcsglError):
                 make_app(**{name: value})
+
+
+def test_words_or_ends_in_the_wrong_order_are_told_so(app):
+    with pytest.raises(eg.EcsglError, match="Did you mean 'mouse_left'"):
+        app.input.press("left_mouse")
+    with pytest.raises(eg.EcsglError, match=r"Swap the two in \(2, 1\)"):
+        eg.Emitter(lifetime=(2, 1))

@@ -158,8 +158,10 @@ def interval(check: Check[float]) -> Check[tuple[float, float]]:
 
     def as_range(label: str, value: Any) -> tuple[float, float]:
         ends = several(check)(label, value if np.iterable(value) else (value, value))
-        if len(ends) != 2 or ends[0] > ends[1]:
+        if len(ends) != 2:
             raise BadValueError(f"{label} must be a number or (least, most), not {brief(value)}.")
+        if ends[0] > ends[1]:
+            raise BadValueError(f"{label} must be (least, most). Swap the two in {brief(value)}.")
         return ends[0], ends[1]
 
     return as_range

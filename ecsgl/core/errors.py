@@ -79,8 +79,9 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     """A sentence that names the nearest choice, or lists them all if they are few."""
     import difflib
 
-    names = sorted(choices)
-    if near := difflib.get_close_matches(str(word).lower(), names, n=1):
+    names, word = sorted(choices), str(word).lower()
+    reordered = [name for name in names if sorted(name.split("_")) == sorted(word.split("_"))]
+    if near := reordered or difflib.get_close_matches(word, names, n=1):
         return f" Did you mean {near[0]!r}?"
     return f" Choose from {', '.join(map(repr, names))}." if 0 < len(names) <= 12 else ""
 
