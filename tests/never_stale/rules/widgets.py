@@ -1,7 +1,7 @@
 """Widgets, their themes and stacks. What layout or the mouse writes, the model reads back."""
 
 import ecsgl as eg
-from ecsgl.plugins.widgets.components import StackPlace
+from ecsgl.plugins.widgets.components import Control, StackPlace
 from tests.never_stale.machine import Machine, edit
 from tests.never_stale.model import Kind
 from tests.never_stale.rules.materials import TEXTURES
@@ -41,6 +41,10 @@ class Widgets(Machine):
         Kind(eg.Hud, {}, values=lambda pick: {"anchor": pick(["top", "left"])}, slot="space"),
     )
 
+    def carried(self):
+        """A stack under a label is refused."""
+        return [kind for kind in super().carried() if kind.type is not eg.Label]
+
     def populate(self):
         super().populate()
         self.put(self.things[0], self.new(self.kind(eg.Theme)))
@@ -73,6 +77,9 @@ class Widgets(Machine):
                 thing.held.pop("Crop", None)
         for spec in self.in_use(eg.Stack):
             spec.values["scroll"] = self.real(spec).scroll
+        for spec, own in self.live.items():  # The focus passes on from a widget that is used up.
+            if isinstance(own, Control):
+                spec.values["focused"] = own.focused
 
     def controls(self):
         return [s for cls in WIDGETS if hasattr(cls, "focused") for s in self.in_use(cls)]
