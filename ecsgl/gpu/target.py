@@ -17,7 +17,7 @@ from ecsgl.gpu.device import Device, R, Releasable
 from ecsgl.gpu.readback.pool import ReadbackPool
 
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left.
-_HAZE = 2**31  # A volume adds it to the face in its ids, where it is less than half opaque.
+_HAZE = 2**31  # Added to the face in the ids of a volume or particle that is under half opaque.
 
 _NO_ENTITY = (ctypes.c_uint * 4)()
 _NO_DEPTH = (ctypes.c_float * 4)(math.inf)
@@ -417,7 +417,7 @@ class IdTarget(Target):
     def read_ids(
         self, rect: Rect | None = None, channels: int = 4, *, haze: bool = True
     ) -> NDArray[np.uint32]:
-        """Without `haze`, a pixel is empty if it has only a volume that is mostly clear there."""
+        """Without `haze`, a pixel is empty if it has only a haze."""
         ids = self._read(self.framebuffer, rect, 0, channels, "u4")
         if self._device.name == "NOOP":  # Mesa's driver for profiling gives any bits.
             ids.fill(0)

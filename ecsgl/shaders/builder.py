@@ -29,6 +29,7 @@ HOOKS = (
     "ambient_layers",  # It may change their sum, `around`, and the light from `behind`.
     "after_lighting",  # It may change the colour `lit`.
     "pixel_end",  # After the last derivative, so it may discard.
+    "ids_end",  # Only in the id pass, whose outputs have been written.
 )
 _OPTIONAL = ("offset", "local", "normal", "uv", "material", "slot")  # The core fills these.
 

@@ -66,6 +66,7 @@ void main() {
     out_normal = vec4(s.normal, 0);
   #endif
     out_depth = dot(depth_from_offset, vec4(v.offset, 1));
+    #include <ids_end>
 #elif !DEPTH_ONLY
     vec3 color = s.color.rgb;
   #if FOG

@@ -143,6 +143,19 @@ def test_particles_are_right_with_no_step_after_a_spawn_a_move_or_a_restore(app)
     assert (app.window.read() == before).all()
 
 
+@pytest.mark.parametrize(("alpha", "hides"), [(0.4, False), (0.6, True)])
+def test_only_thick_smoke_hides_an_object_from_masks_and_depth(app, alpha, hides):
+    face_on(app.view)
+    card = app.world.spawn(eg.Mesh.quad(0.5), unlit(), eg.ClassLabel(1))
+    smoke = eg.Mesh.quad(), unlit(), eg.Billboard(), one_particle(color=("gray", alpha))
+    smoke = app.world.spawn(eg.Transform((0, 0, 1)), eg.ClassLabel(2), *smoke)
+    app.step(0.05)
+    assert list(app.window.read("entity")[32, [32, 19]]) == [smoke if hides else card, smoke]
+    assert list(app.window.read("label")[32, [32, 19]]) == ([2, 2] if hides else [1, 0])
+    assert_near(app.window.read("depth")[32, 32], 5 - hides, 1e-4)
+    assert [one.label for one in app.window.annotations()] == [2 if hides else 1]
+
+
 def test_a_puff_is_white_and_clear_at_the_edge_of_each_frame():
     frames = eg.Texture.puff(sheet=(3, 2), side=32).pixels.reshape(2, 32, 3, 32, 4)
     assert (frames[..., :3] == 255).all()

@@ -25,3 +25,15 @@ const float row_hand = 1.0;
 #endif
     vec3 row_position = row_head.xyz, row_scale = row_head.www;
     bool row_colored = true, row_aligned = row_span.z < 0;
+
+#pragma pixel_start
+#if IDS
+    gl_FragDepth = gl_FragCoord.z;
+#endif
+
+#pragma ids_end
+    if (alpha_counts && s.color.a < 0.5) {  // Thin smoke is a haze, as in a volume: see march.glsl.
+        if (bool(PEELS)) discard;
+        out_ids.y |= 1u << 31;
+        gl_FragDepth = 0.0;
+    }
