@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import compress
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +41,6 @@ class Axes(Guide):
     are as in `Title`.
     """
 
-    room: ClassVar = (7.0, 5.5, 4.0, 1.0)
     box = Setting(checks.optional(_as_box), None, "geometry")
     titles = Setting(_as_titles, ("x", "y", "z"), "geometry")
     format = Setting(checks.optional(as_format), None, "geometry")
@@ -58,6 +57,10 @@ class Axes(Guide):
     ) -> None:
         self._assign(box=box, titles=titles, format=format)
         self._assign(text_size=text_size, text_color=text_color, font=font)
+
+    @property
+    def room(self) -> tuple[float, ...]:
+        return 7, 5.5, 4, 1
 
     def sketch(self, sight: Sight) -> Sketch:
         if (box := sight.content() if self.box is None else self.box) is None:

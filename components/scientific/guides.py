@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -92,10 +92,14 @@ class Guide(Drawable):
     """It shows in every view, as `Layers` allow; but on a view's own entity, in that one alone."""
 
     planar, default_space = True, Hud()
-    room: ClassVar = (0.0,) * 4  # Ems that framing leaves it: left, right, bottom and top.
     text_size = Setting(as_font_size, 13.0, "geometry")
     text_color = Setting(checks.optional(as_color), None, "geometry")
     font = Setting(as_fonts, None, "geometry")
+
+    @property
+    def room(self) -> tuple[float, ...]:
+        """Ems that framing leaves it: left, right, bottom and top."""
+        return 0, 0, 0, 0
 
     def sketch(self, sight: Sight) -> Sketch:
         raise NotImplementedError
@@ -173,6 +177,10 @@ class ScaleBar(Guide):
         self._assign(unit=unit, length=length, anchor=anchor)
         self._assign(text_size=text_size, text_color=text_color, font=font)
 
+    @property
+    def room(self) -> tuple[float, ...]:
+        return 0, 0, 3 * (self.anchor.y == 0), 3 * (self.anchor.y == 1)
+
     def sketch(self, sight: Sight) -> Sketch:
         across = float((sight.extent[1] - sight.extent[0]) / np.linalg.norm(sight.matrix[0, :3]))
         if sight.perspective:
@@ -208,7 +216,6 @@ class OrientationLetters(Guide):
     superior and inferior. A map has "EWNS". `text_size`, `text_color` and `font` are as in `Title`.
     """
 
-    room: ClassVar = (1.8,) * 4
     letters = Setting(_as_letters, tuple("RLAPSI"), "geometry")
 
     def __init__(
@@ -220,6 +227,10 @@ class OrientationLetters(Guide):
         font: Any = None,
     ) -> None:
         self._assign(letters=letters, text_size=text_size, text_color=text_color, font=font)
+
+    @property
+    def room(self) -> tuple[float, ...]:
+        return (1.8,) * 4
 
     def sketch(self, sight: Sight) -> Sketch:
         half = (sight.size - (0, sight.headroom)) / 2

@@ -113,7 +113,8 @@ class Draw:
         entry = program.members.get("in_entry")
         self._entry = entry and (entry.location, f"{entry.dimension}i", 4 * entry.dimension)
         self._entries_at: object = None  # The buffer and the place that the array reads them from.
-        self.rows, self._pivot = inputs.rows, inputs.pivot
+        self.rows = inputs.rows
+        self._pivot = inputs.pivot if "pivot" in program.members else None  # A guide ignores it.
         # Whether each entity takes a call: arrays of rows cannot start again within one.
         self.singly = bool(self._pivot) or any(form[-2:] == "/i" for _, form, _ in content)
         self.set_inputs(inputs)

@@ -76,6 +76,24 @@ def test_a_scale_bar_is_as_long_as_it_says(make_app, ratio):
     assert length() == (30, "3 mm")  # At a depth of 5, a unit is 10 pixels.
 
 
+def test_a_scale_bar_far_longer_than_the_view_starts_at_its_corner(make_app):
+    app = make_app(size=(200, 100))
+    face_on(app.view, 50)
+    app.world.spawn(eg.ScaleBar(length=50_000))
+    left, _, right, bottom = box(shown(app.window))
+    assert_near([left, right, bottom], [13, 200, 87], 1)
+
+
+def test_fit_leaves_room_for_a_scale_bar(make_app):
+    app = make_app(size=(200, 100))
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(), unlit("red"))
+    app.world.spawn(eg.ScaleBar("mm"))
+    app.view.fit(margin=0)
+    red, _, blue = rgb(app.window).transpose(2, 0, 1)
+    assert box((red == 255) & (blue == 0))[3] <= box(blue > 0)[1]
+
+
 def test_letters_are_where_their_axes_point(make_app):
     app = make_app(size=(100, 100), up="z")
     app.world.spawn(eg.OrientationLetters(), place := eg.Transform())

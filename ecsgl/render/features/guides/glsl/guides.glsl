@@ -3,4 +3,7 @@
     pixel_basis = mat2(pixel_ratio);
     pixel_origin = hud_rect.xy;
     position = in_positions;
+#if PIVOTED
+    position += mesh_datum;
+#endif
     shape_quad(position, uv);
