@@ -232,3 +232,9 @@ def test_bounds_are_the_same_whether_one_is_measured_or_many():
     each = zip(*(spheres_around(boxes[[i]], bases[[i]]) for i in range(50)), strict=True)
     for together, apart in zip(spheres_around(boxes, bases), each, strict=True):
         assert np.array_equal(together, np.concatenate(apart))
+
+
+@pytest.mark.parametrize("name", ["intrinsics", "extrinsics"])
+def test_a_write_into_a_matrix_of_a_view_raises(app, name):
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(app.view, name)[0, 0] = 99

@@ -21,6 +21,7 @@ from ecsgl.core.interrupts import completed
 from ecsgl.core.typo_hints import Strict
 from ecsgl.imaging.colors import Color, as_color
 from ecsgl.maths.linalg import Floats
+from ecsgl.maths.rows import read_only
 from ecsgl.maths.vectors import Vec2, Vec3, as_direction, as_vec3, facing
 from ecsgl.render.passes.order import PlacedPass, in_order, placed
 from ecsgl.render.passes.render_pass import Pass
@@ -381,7 +382,7 @@ class BaseView(Strict):
     def intrinsics(self) -> Floats:
         """OpenCV's 3x3 camera matrix, for this view's pixels. Assigning one replaces the camera."""
         self.window.lay_out()
-        return self.camera.intrinsics(self._settings.rect.get()[2:])
+        return read_only(self.camera.intrinsics(self._settings.rect.get()[2:]))
 
     @intrinsics.setter
     def intrinsics(self, matrix: Any) -> None:
@@ -394,7 +395,7 @@ class BaseView(Strict):
 
         If the view has a `Parent`, an assigned one is taken as from that entity's space.
         """
-        return self._camera_state().extrinsics
+        return read_only(self._camera_state().extrinsics)
 
     @extrinsics.setter
     def extrinsics(self, matrix: Any) -> None:
