@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
 
@@ -53,10 +54,19 @@ class RigHost(Host, Protocol):
 
 
 def plugin(app: RigHost) -> None:
+    followed = WeakSet[Camera2D]()  # Those that have been placed, though perhaps at the origin.
+
+    def restore(flags: list[bool] | None) -> None:
+        followed.clear()
+        followed.update(view.camera2d for view in compress(app.views, flags or ()))
+
+    app.world.add_state(
+        "ecsgl.followed", lambda: [view.camera2d in followed for view in app.views], restore
+    )
     for rig, steer in (
         (Fly, partial(fly, app)),
         (Orbit, partial(orbit, app)),
-        (Follow, partial(follow, app, WeakSet())),
+        (Follow, partial(follow, app, followed)),
         (PanZoom, lambda world, dt: _check_on_views(world, PanZoom)),  # The mouse does the rest.
     ):
         name, awake = f"ecsgl.{rig.__name__}", rig is not PanZoom

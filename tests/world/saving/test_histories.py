@@ -187,3 +187,18 @@ def goes_on(make_app, tmp_path, before, after, state=saved):
         assert ending(app) == expected
     for one in (never, app, loaded):
         one.close()
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+def test_a_lagging_2d_camera_runs_alike_after_a_restore(make_app, steps):
+    app = make_app()
+    app.world.add(app.view.entity, eg.Follow(app.world.spawn(t := eg.Transform()), lag=0.5))
+    app.world.spawn(eg.Circle(3))
+    for _ in range(steps):
+        app.step(render=False)
+    snapshot = app.world.snapshot()
+    for _ in range(2):
+        t.x = 100
+        app.step(0.5, render=False)
+        assert app.view.camera2d.position.x == pytest.approx(100 - 100 * steps / np.e)
+        app.world.restore(snapshot)
