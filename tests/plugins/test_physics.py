@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 import ecsgl as eg
 from tests.plugins.physics_support import floor, run, spawn
 from tests.scaling.counting import python_calls
-from tests.support import assert_near
+from tests.support import assert_near, face_on
 
 CUBE = eg.Mesh.cube()
 
@@ -371,3 +371,16 @@ def test_a_teleported_platform_flings_nothing_and_drops_its_load(world, how):
     run(world, physics, 0.5)
     assert_near((crate.x, hero.x, body.velocity.x), (0, 0.8, 0), 0.01)
     assert max(crate.y, hero.y) < 0
+
+
+def test_debug_lines_follow_edits_while_no_tick_runs(app):
+    box = app.world.spawn(place := eg.Transform(), eg.Collider("box", size=(0.5, 0.5, 0.5)))
+    face_on(app.view)
+    app.physics.debug = True
+    app.step()
+    before = app.window.read()[..., 1] > 0
+    place.x = 0.5
+    assert before.any()
+    assert ((app.window.read()[..., 1] > 0) == np.roll(before, 16, axis=1)).all()
+    app.world.despawn(box)
+    assert not app.window.read()[..., 1].any()

@@ -33,6 +33,12 @@ def plugin(app: App) -> None:
         keep_awake=False,
         name="ecsgl.joints",
     )
+    app.system(  # Colliders may be edited while no tick runs.
+        lambda world, dt: physics_of(world)._outline(),
+        stage="layout",
+        keep_awake=False,
+        name="ecsgl.physics.debug",
+    )
 
 
 def physics_of(world: World) -> Physics:
@@ -102,8 +108,7 @@ class Physics:
     @debug.setter
     def debug(self, value: bool) -> None:
         self._outlines.shown = checks.flag("physics.debug", value)
-        with self._updated() as simulation:
-            self._outlines.draw(simulation)
+        self._outline()
 
     @property
     def asleep(self) -> bool:
@@ -122,6 +127,11 @@ class Physics:
         with self._updated() as simulation:
             simulation.step(dt)
             self._outlines.draw(simulation)
+
+    def _outline(self) -> None:
+        if self.debug:
+            with self._updated() as simulation:
+                self._outlines.draw(simulation)
 
     def touching(self, entity: int) -> list[int]:
         """The entities whose colliders touched or overlapped an entity's, in the latest tick."""

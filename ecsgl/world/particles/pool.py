@@ -117,10 +117,7 @@ class ParticlePool:
 
     @tearing
     def tick(self, dt: float) -> None:
-        if (emission := self._emission) is None:
-            slots = (roster := self.swarm.roster).slots
-            settings = self._settings.take(self._emitters.of.take(slots))
-            self._emission = emission = Emission(roster, settings, self._store.entity_at[slots])
+        emission = self._emitting()
         self.swarm = self.swarm.ticked(dt, emission, self._matrices)
         for link in self._settings["burst"].nonzero()[0].tolist() if emission.bursts else ():
             self._emitters.components[link]._burst = self._settings["burst"][link] = 0
@@ -131,12 +128,24 @@ class ParticlePool:
         """Settle what is drawn. Nothing is worked out until someone asks."""
         if not (self.swarm.particles.size or self.shown.swarm.particles.size):
             return
+        self._emitting()
         drawn.update()
         moment = Moment(self.swarm, drawn.behind, drawn[self.swarm.roster.slots])
         if not moment.is_like(self.shown):
             for member in list(self.read):
                 member.particles.outdate()
             self.shown, self.read = moment, set()
+
+    def _emitting(self) -> Emission:
+        """The living take on the looks of their emitters at once, and not at the next tick."""
+        if self._emission is None:
+            slots = (roster := self.swarm.roster).slots
+            settings = self._settings.take(self._emitters.of.take(slots))
+            emission = Emission(roster, settings, self._store.entity_at[slots])
+            if emission.roster is not roster:
+                self.swarm = self.swarm._replace(roster=emission.roster)
+            self._emission = emission
+        return self._emission
 
     def _check(self, world: World, slots: list[int]) -> None:
         entities = dict(zip(slots, self._store.entity_at[slots].tolist(), strict=True))

@@ -141,6 +141,9 @@ def test_particles_are_right_with_no_step_after_a_spawn_a_move_or_a_restore(app)
     app.step(0.2)
     app.world.restore(snapshot)
     assert (app.window.read() == before).all()
+    for _, (emitter,) in app.world.query(eg.Emitter):
+        emitter.colors = ["blue", "blue"]
+    assert list(centre(app.window)) == [0, 0, 80]
 
 
 @pytest.mark.parametrize(("alpha", "hides"), [(0.4, False), (0.6, True)])
