@@ -133,3 +133,23 @@ def test_long_text_ends_within_its_widget(app, kind):
     left, _, right, _ = box(ink)
     assert 40 <= left < 55
     assert 130 < right <= 160
+
+
+def test_an_assigned_focus_is_the_only_one_in_its_menu_and_is_scrolled_to(app):
+    stack = eg.Stack(size=(100, 100), gap=0, panel=False)
+    buttons = [eg.Button("", size=(0, 40), focused=at == 1) for at in range(10)]
+    menu(app.world, *buttons, stack=stack)
+    menu(app.world, other := eg.Button("", focused=True))
+    step(app)
+    buttons[9].focused = True
+    step(app)
+    assert (stack.scroll, buttons[1].focused, other.focused) == (300, False, True)
+    stack.scroll = 20
+    step(app)
+    snapshot = app.world.snapshot()
+    buttons[0].focused = True
+    step(app)
+    assert stack.scroll == 0
+    app.world.restore(snapshot)
+    step(app)
+    assert (stack.scroll, buttons[9].focused) == (20, True)

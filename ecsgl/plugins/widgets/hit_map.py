@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from ecsgl import View
 from ecsgl.plugins.widgets.components import Control
-from ecsgl.plugins.widgets.node import Pair, WidgetNode
+from ecsgl.plugins.widgets.node import Pair, WidgetNode, scrollers
 from ecsgl.plugins.widgets.parts import height
 from ecsgl.plugins.widgets.tree import WidgetTree
 
@@ -83,14 +82,6 @@ class HitMap:
         x, y = position[0] - x, position[1] - y
         with np.errstate(all="ignore"):
             return (np.array([d * x - b * y, a * y - c * x]) / (a * d - b * c)).T
-
-
-def scrollers(node: WidgetNode | None) -> Iterator[WidgetNode]:
-    """Of it and the stacks that it is in, those that scroll."""
-    while node:
-        if node.excess:
-            yield node
-        node = node.stack
 
 
 def _lifted(

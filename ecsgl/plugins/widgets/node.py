@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +33,7 @@ class WidgetNode:
     # From arranging.
     size: Pair = (0, 0)
     placed: tuple[float, ...] = ()  # Before its stack scrolls.
+    painted: float | None = None  # Its scroll when it was last painted, or 0 if it has none.
     # A stack's.
     settings: object = None  # What it was measured with.
     children: list[WidgetNode] = field(default_factory=list)
@@ -89,3 +91,30 @@ class WidgetNode:
     def scrolled_by(self) -> Pair:
         """How far a stack has moved its children."""
         return (0, self.scroll) if self.axis else (-self.scroll, 0)
+
+    def along(self, at: Pair) -> float:
+        """From a stack's centre, the way that it scrolls."""
+        return self.centre[1] - at[1] if self.axis else at[0] - self.centre[0]
+
+    def scroll_into_view(self) -> None:
+        """Scroll each stack that it is in, as little as shows it with some room around it."""
+        node, (x, y) = self, self.centre
+        while stack := node.stack:
+            (right, up), axis = stack.scrolled_by, stack.axis
+            x, y = x + node.placed[0] + right, y + node.placed[1] + up
+            if stack.excess:
+                along = stack.along((x, y))
+                slack = max((stack.size[axis] - self.size[axis]) / 2 - stack.theme.padding, 0)
+                wanted = stack.scroll + along - min(max(along, -slack), slack)
+                wanted = min(max(round(wanted), 0), stack.excess)
+                moved, stack.item.scroll = wanted - stack.scroll, wanted
+                x, y = (x, y + moved) if axis else (x - moved, y)
+            node = stack
+
+
+def scrollers(node: WidgetNode | None) -> Iterator[WidgetNode]:
+    """Of it and the stacks that it is in, those that scroll."""
+    while node:
+        if node.excess:
+            yield node
+        node = node.stack

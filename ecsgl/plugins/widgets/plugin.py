@@ -12,8 +12,8 @@ from typing import Any
 from ecsgl import App, InputEvent, View
 from ecsgl.plugins.widgets import editing, looks
 from ecsgl.plugins.widgets.components import Button, Control, Slider, TextField, Toggle
-from ecsgl.plugins.widgets.hit_map import HitMap, scrollers
-from ecsgl.plugins.widgets.node import Pair, WidgetNode
+from ecsgl.plugins.widgets.hit_map import HitMap
+from ecsgl.plugins.widgets.node import Pair, WidgetNode, scrollers
 from ecsgl.plugins.widgets.tree import WidgetTree
 
 _WAYS = {"left": (0, -1), "right": (0, 1), "up": (1, -1), "down": (1, 1)}  # As a window counts.
@@ -134,7 +134,7 @@ class Widgets:
             _, bottom, right, _ = node.box
             if (right - at[0] if node.axis else at[1] - bottom) > looks.bar_room(node):
                 return
-            (length, way), along = looks.thumb(node), _along(node, at)
+            (length, way), along = looks.thumb(node), node.along(at)
             grip = along - way * (node.scroll / node.excess - 0.5)
             grip *= abs(grip) <= length / 2
         elif not isinstance(node.item, Control):
@@ -160,7 +160,7 @@ class Widgets:
             editing.point(node, at[0], extend=event.kind != "press" or "shift" in event.modifiers)
             self._tree.repaint(node)
         elif node.excess:
-            share = (_along(node, at) - grip) / looks.thumb(node)[1] + 0.5
+            share = (node.along(at) - grip) / looks.thumb(node)[1] + 0.5
             item.scroll = round(node.excess * min(max(share, 0), 1))
 
     def _release(self, event: InputEvent) -> None:
@@ -255,7 +255,7 @@ class Widgets:
             node = controls[(controls.index(node) + (1 if way == "on" else -1)) % len(controls)]
         self._focus(node)
         self._visitor = node.entity * visiting
-        _scroll_to(node)
+        node.scroll_into_view()
         return True
 
     def _pass_focus(self, old: WidgetNode) -> bool:
@@ -274,7 +274,7 @@ class Widgets:
         self._visitor = node.entity * (old.entity == self._visitor)
         old.item.focused = False
         self._focus(node)
-        _scroll_to(node)
+        node.scroll_into_view()
         return True
 
     def _focus(self, node: WidgetNode | None) -> None:
@@ -317,24 +317,3 @@ def _room(height: float) -> float:
 
 def _is_field(node: WidgetNode | None) -> bool:
     return node is not None and isinstance(node.item, TextField) and not node.disabled
-
-
-def _along(node: WidgetNode, at: Pair) -> float:
-    """From a stack's centre, the way that it scrolls."""
-    return node.centre[1] - at[1] if node.axis else at[0] - node.centre[0]
-
-
-def _scroll_to(node: WidgetNode) -> None:
-    """Scroll each stack that it is in, as little as shows it with some room around it."""
-    (x, y), size = node.centre, node.size
-    while stack := node.stack:
-        (right, up), axis = stack.scrolled_by, stack.axis
-        x, y = x + node.placed[0] + right, y + node.placed[1] + up
-        if stack.excess:
-            along = _along(stack, (x, y))
-            slack = max((stack.size[axis] - size[axis]) / 2 - stack.theme.padding, 0)
-            wanted = stack.scroll + along - min(max(along, -slack), slack)
-            wanted = min(max(round(wanted), 0), stack.excess)
-            moved, stack.item.scroll = wanted - stack.scroll, wanted
-            x, y = (x, y + moved) if axis else (x - moved, y)
-        node = stack

@@ -13,7 +13,7 @@ import numpy as np
 from ecsgl import Crop, Hidden, Hud, Label, Parent, Transform, Vec3, World
 from ecsgl.plugins.widgets import layout, looks
 from ecsgl.plugins.widgets.components import Control, Stack, StackPlace, TextField, Theme, Widget
-from ecsgl.plugins.widgets.node import Box, Pair, WidgetNode
+from ecsgl.plugins.widgets.node import Box, Pair, WidgetNode, scrollers
 from ecsgl.plugins.widgets.parts import Parts, WidgetPart, height
 from ecsgl.toolkit import Changes, errors, schema
 
@@ -65,7 +65,7 @@ class WidgetTree:
         stale = {e for e, node in self.nodes.items() if node.tracks[1]} if resized else set()
         while stale := stale | self._take_changes():
             self._lay_out(stale)
-            self.set_state("focused", next(filter(self.usable, reversed(self.claims)), 0))
+            self._settle_focus()
             stale = set()
         self._hold_in_place()
         while self._unpainted:
@@ -89,6 +89,18 @@ class WidgetTree:
         """Whether it is a widget that is neither hidden nor disabled."""
         blocked = (facts.hidden or facts.disabled for facts in self._lineage(entity))
         return entity in self.nodes and not any(blocked)
+
+    def _settle_focus(self) -> None:
+        """The latest claim wins, and ends the others in its menu."""
+        before = self.focused
+        self.set_state("focused", next(filter(self.usable, reversed(self.claims)), 0))
+        if self.focused == before or not (node := self.nodes.get(self.focused)):
+            return
+        for other in map(self.nodes.__getitem__, filter(self.usable, self.claims)):
+            other.item.focused = other is node or other.root is not node.root
+        # A scroll that comes with it, as in a restore, is kept.
+        if node.painted is not None and all(s.scroll == s.painted for s in scrollers(node.stack)):
+            node.scroll_into_view()
 
     def _hold_in_place(self) -> None:
         with self.world.query(StackPlace, Transform) as (places, transforms):
@@ -308,8 +320,9 @@ class WidgetTree:
             self.world.remove(node.entity, Crop)
 
     def _paint(self, node: WidgetNode) -> None:
+        node.painted = 0
         if isinstance(node.item, Stack):
-            node.item.scroll = node.scroll  # Once the layout has settled.
+            node.painted = node.item.scroll = node.scroll  # Once the layout has settled.
         if isinstance(node.item, TextField):
             _keep_caret_in_sight(node, focused=self.focused == node.entity)
         if isinstance(node.item, Widget):
