@@ -153,3 +153,12 @@ def test_an_assigned_focus_is_the_only_one_in_its_menu_and_is_scrolled_to(app):
     app.world.restore(snapshot)
     step(app)
     assert (stack.scroll, buttons[9].focused) == (20, True)
+
+
+def test_a_child_may_become_the_parent_of_its_parent_within_a_step(app):
+    outer, (inner,) = menu(app.world, eg.Stack(size=(40, 40)))
+    step(app)
+    app.world.remove(inner, eg.Parent)
+    app.world.add(outer, eg.Parent(inner))
+    step(app)
+    assert app.world.children(inner) == [outer]

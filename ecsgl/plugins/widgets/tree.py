@@ -182,7 +182,8 @@ class WidgetTree:
     def _family(self, entity: int) -> list[int]:
         family = [entity]
         for one in family:
-            family += self._children.get(one, ())
+            # Changes are read one by one, so a child may have become its parent's parent.
+            family += self._children.get(one, set()) - {entity}
         return family
 
     def _lineage(self, entity: int) -> Iterator[Facts]:
