@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ecsgl.core.errors import DriverError, GpuMemoryError
+from ecsgl.core.errors import DriverError, GpuMemoryError, StateError
 from ecsgl.core.interrupts import tearing
 from ecsgl.core.signals import untracked
 from ecsgl.render.passes.image import COLOR
@@ -37,7 +37,7 @@ class Drawing:
         self.steps = 0  # How many have begun.
         self.first_step = 1  # The one with no picture before it: 0, if one is read before any step.
         self.history: History | None = None  # From the first read of flow.
-        self._drawing = False
+        self._drawing, self._under_way = False, set[tuple[object, str]]()
         self._circular: list[RenderTextureSource] = []  # Those that would never be done.
 
     def tear(self) -> None:
@@ -165,7 +165,16 @@ class Drawing:
             frame.measure()
         for refiner in self.refiners.values():
             refiner.check()
-        frame.draw(targets, name)
+        if self._under_way & (pictures := {(one, name) for one in targets}):
+            raise StateError(
+                "A window cannot be read while that picture is being drawn. A pass takes its "
+                "images from the frame that it is given; other code can read it in a system."
+            )
+        self._under_way |= pictures
+        try:
+            frame.draw(targets, name)
+        finally:
+            self._under_way -= pictures
 
     def _update(self, windows: Sequence[ViewHost]) -> None:
         for window in windows:

@@ -18,6 +18,7 @@ from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
 from ecsgl.components.mesh.mesh import Mesh
 from ecsgl.components.spatial.view_state import State
 from ecsgl.components.two_d.spaces import CANVAS, LAYERS, ORIGIN, Hud, Label, Parallax, Space2D
+from ecsgl.core.errors import EcsglError
 from ecsgl.core.memory.refcounts import Interner, RefCounts
 from ecsgl.core.signals import RowSignal, Value
 from ecsgl.maths.rows import NO_ROWS, Rows, distinct, grown, unique_columns
@@ -89,7 +90,7 @@ def _drawable_key(claims: Mapping[type, DrawnComponent], drawable: Drawable) -> 
         return shape.drawable, shape.planar, shape
     try:
         return drawable.batch_key, drawable.default_space or drawable.planar
-    except Exception:  # It comes from a user's `build`, and is raised when that is drawn.
+    except (EcsglError, RecursionError):  # These come again when it is drawn, and name its entity.
         return drawable, False
 
 
