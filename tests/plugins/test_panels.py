@@ -150,6 +150,14 @@ def test_tune_has_a_control_for_each_type(app):
     assert app.input.clipboard == "aé"
 
 
+def test_a_map_coordinate_keeps_its_digits(app):
+    app.tune(place := {"north": 5412345.678})
+    click(app, 200, row(0)), tap(app, "ctrl", "a"), tap(app, "ctrl", "c"), step(app)
+    assert app.input.clipboard == "5412345.678"
+    app.input.type("5412345.25"), step(app), tap(app, "enter"), step(app)
+    assert place == {"north": 5412345.25}
+
+
 def test_where_imgui_has_the_desktops_clipboard_it_is_not_written_back(app, monkeypatch):
     monkeypatch.setattr(board, "_HAS_CLIPBOARD", True)
     app.panel("Paste")(lambda ui: ui.set_clipboard_text("rich text, as plain text"))

@@ -7,6 +7,7 @@ import dataclasses
 import enum
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ Assign = Callable[[Any], object]
 
 _SAME: Any = object()  # What a control returns while it is not edited.
 _MOST_ITEMS = 100
+_MOST_DRAGGED = 1e5  # Larger numbers, such as map coordinates, need more digits than ImGui keeps.
 _WIDEST_SLIDER = 1e4  # In a wider range, a pixel would be too large a step.
 _INT32 = 2**30
 _BLANKS: dict[Any, Any] = {
@@ -230,9 +232,15 @@ class Editor:
         if slides:
             digits = max(2 - math.floor(math.log10(domain.high - domain.low or 1)), 0)
             changed, new = ui.slider_float("##number", value, low, high, f"%.{digits}f")
+        elif _MOST_DRAGGED < abs(value) < math.inf:
+            entered = ui.InputTextFlags.ENTER_RETURNS_TRUE
+            changed, text = ui.input_text("##digits", f"{value:.15g}", entered)
+            with suppress(ValueError):
+                return float(text) if changed else _SAME
+            return _SAME
         else:
             speed = speed or (max(abs(value) / 200, 0.01) if math.isfinite(value) else 1)
-            form = "%.0f" if 1e3 <= abs(value) < 1e9 else "%.4g"
+            form = "%.0f" if abs(value) >= 1e3 else "%.4g"
             changed, new = ui.drag_float("##number", value, speed, low, min(high, most), form)
         return float(f"{new:.7g}") if changed else _SAME  # ImGui's floats have 32 bits.
 

@@ -82,6 +82,7 @@ class Plot:
         last = max((curve.times[-1] for curve in self.curves if curve.times), default=0)
         last = max(last, first + seconds)
         plot.setup_axes("seconds", self._axis, y_flags=plot.AxisFlags.AUTO_FIT)
+        plot.setup_axis_format(plot.Axis.Y1, "%.10g")  # Six digits cannot tell northings apart.
         plot.setup_axis_limits(plot.Axis.X1, last - seconds, last, plot.Cond.ALWAYS)
         beside = plot.LegendFlags.OUTSIDE | plot.LegendFlags.HORIZONTAL
         plot.setup_legend(plot.Location.NORTH, beside)
