@@ -124,6 +124,10 @@ class Shaders(Machine):
 class Cards(Machine):
     kinds = (Kind(Card, {"half": (0.2, 0.4)}, chance=0.3, slot="Mesh"),)
 
+    def carried(self):
+        """A billboard is refused on a drawable with its own GL."""
+        return [kind for kind in super().carried() if kind.type is not eg.Billboard]
+
 
 class Effects(Machine):
     @edit(weight=4)

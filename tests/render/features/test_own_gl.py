@@ -156,6 +156,7 @@ def test_a_mistake_is_named_and_harms_no_later_picture(app):
     facing(app, eg.Mesh.quad(), unlit("red"))
     cases = {message: [card(prepare=prepare)] for message, prepare in MISTAKES.items()}
     cases["Card has no bounds"] = [card(__init__=lambda self: None)]
+    cases["or a Billboard"] = [Card(), eg.Billboard()]
     cases["cannot be 2D or have Instances"] = [Card(), eg.Instances(np.zeros((2, 3)))]
     for message, components in cases.items():
         entity = app.world.spawn(*components)

@@ -128,9 +128,10 @@ class CustomDraws(DrawHooks):
             request.view_key.casting,
         )
         assert isinstance(drawable, GLDrawable)
-        if key.space or key.instances is not None:
+        if key.space or key.instances is not None or key.billboard:
             raise BadValueError(
-                f"{type(drawable).__name__} draws itself, so it cannot be 2D or have Instances."
+                f"{type(drawable).__name__} draws itself, so it cannot be 2D or have Instances "
+                "or a Billboard."
             )
         blended = drawable.blended or key.faded
         if casting and (blended or not request.material.casts_shadows):
