@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import esper
@@ -22,6 +24,8 @@ class IsView:
     A `vacant` one was loaded with its world, and goes to the next view that is opened.
     """
 
+    _held: Mapping[type, Any] = MappingProxyType({})  # esper's own dict of its components.
+
     def __init__(self, entity: int = 0, *, vacant: bool = False) -> None:
         self.entity, self.vacant = entity, vacant
         self.loaded = False  # Whether it has taken the place of a vacant one.
@@ -37,6 +41,7 @@ class IsView:
         """Put back in esper's current world what plain calls have taken from the view."""
         held = esper_bridge.entities().get(self.entity, {})
         if held.get(IsView) is not self:  # After `clear_database` the number may be another's.
+            self.remember(self._held)  # Plain calls may have changed it before it was dropped.
             self.entity = esper.create_entity(self, *self.kept.values())
             held = esper_bridge.entities()[self.entity]
         for cls in REQUIRED:
@@ -44,6 +49,8 @@ class IsView:
                 esper.add_component(self.entity, self.kept[cls])
         self.remember(held)
 
-    def remember(self, held: dict[type, Any]) -> None:
-        self.kept.pop(Layers, None)  # A view may do without them.
+    def remember(self, held: Mapping[type, Any]) -> None:
+        self._held = held
+        if held:
+            self.kept.pop(Layers, None)  # A view may do without them.
         self.kept |= {cls: held[cls] for cls in (*REQUIRED, Layers) if cls in held}

@@ -238,3 +238,40 @@ def test_bounds_are_the_same_whether_one_is_measured_or_many():
 def test_a_write_into_a_matrix_of_a_view_raises(app, name):
     with pytest.raises(ValueError, match="read-only"):
         getattr(app.view, name)[0, 0] = 99
+
+
+def test_a_build_that_raises_once_is_reported_and_then_drawn_rightly(app):
+    failures = []
+
+    class Square(eg.Drawable):
+        def build(self, state):
+            if failures:
+                raise failures.pop()
+            return eg.Mesh([(0, 0), (self.side, 0), (self.side, 8), (0, 8)], [(0, 1, 2, 3)])
+
+    (square := Square()).side = 4
+    app.world.spawn(square)
+    app.step()
+    failures.append(RuntimeError("once"))
+    square.side = 10
+    with pytest.raises(RuntimeError, match="once"):
+        app.step()
+    assert (app.window.read()[..., 0] > 0).sum() == 80
+
+
+def test_a_view_keeps_a_camera_that_esper_gave_it_just_before_clearing(app):
+    esper.add_component(app.view.entity, camera := eg.Camera(33))
+    esper.clear_database()
+    assert app.view.camera is camera
+
+
+def test_a_pass_cannot_read_the_picture_that_it_draws(app):
+    class Reader(eg.Pass):
+        def draw(self, frame):
+            app.window.read()
+
+    app.view.effects = [Reader()]
+    with pytest.raises(eg.EcsglError, match="cannot be read while"):
+        app.step()
+    app.view.effects = []
+    assert not app.window.read()[..., :3].any()
