@@ -71,7 +71,7 @@ def test_a_system_may_read_but_not_step(app):
     app.system(lambda world, dt: world.spawn(eg.Mesh.cube(), unlit("red")))
     app.system(lambda world, dt: seen.append(centre(app.window)))
     app.system(lambda world, dt: app.step())
-    with pytest.raises(eg.EcsglError, match="cannot call app"):
+    with pytest.raises(eg.EcsglError, match="Only a loop can call app"):
         app.step()
     assert seen == [RED]
 
