@@ -261,8 +261,23 @@ def test_2d_is_in_pixels_keeps_its_z_and_never_meets_3d(world, physics):
     ]
     run(world, physics, 2)
     expected = [(0, -90, 7), (50, -85, 7), (100, -83, 7)]
-    assert np.array([t.position for t in fallen]) == approx(np.array(expected), abs=0.2)
+    assert np.array([t.position for t in fallen]) == approx(np.array(expected), abs=0.4)
     assert physics.raycast((0, 0), (0, -1)).distance == approx(74, abs=0.2)
+
+
+def test_2d_bodies_have_friction_roll_and_keep_to_their_plane(world, physics):
+    spawn(world, (0, -10), eg.Rectangle((900, 20)), eg.Collider(friction=0.5))
+    _, box, slider = spawn(world, (-200, 8), eg.Rectangle(16), eg.RigidBody(), eg.Collider())
+    ball, _, roller = spawn(world, (0, 8), eg.Circle(8), eg.RigidBody(), eg.Collider())
+    run(world, physics, 0.2)
+    slider.velocity = roller.velocity = 120, 0, 0
+    view = physics._simulation.bodies.view(ball)
+    view.translation = *tuple(view.translation)[:2], 0.1
+    run(world, physics, 0.6)
+    assert box.x + 200 == approx(120**2 / (2 * 0.5 * 980), rel=0.08)
+    assert roller.velocity.x == approx(120 * 5 / 7, rel=0.03)
+    assert roller.angular_velocity.z == approx(-math.degrees(roller.velocity.x / 8), rel=0.02)
+    assert (tuple(view.translation)[2], roller.velocity.z) == (approx(0, abs=1e-3), 0)
 
 
 def test_debug_lines_show_in_3d_and_2d(app):

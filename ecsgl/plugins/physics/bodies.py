@@ -21,7 +21,8 @@ from ecsgl.toolkit import Changes, Teleports, errors, schema
 
 _Type, _Axes = rapier.RigidBodyType, rapier.LockedAxes
 _TYPES = {"dynamic": _Type.DYNAMIC, "fixed": _Type.FIXED}
-_IN_PLANE = _Axes.TRANSLATION_LOCKED_Z | _Axes.ROTATION_LOCKED_X | _Axes.ROTATION_LOCKED_Y
+# With Z locked too, Rapier has no friction at all. `Space.flatten` keeps bodies at Z = 0.
+_IN_PLANE = _Axes.ROTATION_LOCKED_X | _Axes.ROTATION_LOCKED_Y
 _Pairs = rapier.ActiveCollisionTypes
 _MOVING = _Pairs.default_types() | _Pairs.KINEMATIC_FIXED | _Pairs.KINEMATIC_KINEMATIC
 _IMPLIED = Collider()  # Of a character that has none.
@@ -283,7 +284,7 @@ class Bodies:
             if steered:
                 steered = not any(velocity + spin)
                 space.steer(body.handle, by_velocity=not steered)
-            if not steered and not (same(view.linvel, velocity) and same(view.angvel, spin)):
+            if not steered and not (space.alike(view.linvel, velocity) and same(view.angvel, spin)):
                 view.linvel, view.angvel = velocity, spin
                 view.wake_up()
         if steered and not teleported:

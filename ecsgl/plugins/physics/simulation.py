@@ -73,6 +73,8 @@ class Simulation:
             if motion == "kinematic":
                 continue
             places, turns, velocities, spins = states(views)
+            if space.planar and motion == "dynamic":
+                space.flatten(views, places, velocities)
             places *= space.unit
             moved += (listed := entities.tolist())
             mover = Character if motion == "character" else RigidBody

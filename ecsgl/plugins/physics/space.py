@@ -18,6 +18,7 @@ rapier = require("rapier3d", "physics")
 
 PIXELS = 32.0  # In a metre of Rapier's, whose tolerances suit things of about that size.
 DEPTH = 16.0  # Half of that of 2D shapes, in metres: the way out of an overlap is never along Z.
+_STRAY = 1e-3  # How far a 2D body may be from its plane, in metres.
 _MOTIONS = ("fixed", "kinematic", "coasting", "character", "dynamic")  # The third has velocities.
 _BY_POSITION = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
 _BY_VELOCITY = rapier.RigidBodyType.KINEMATIC_VELOCITY_BASED
@@ -122,7 +123,18 @@ class Space:
 
     def is_at(self, thing: Any, isometry: Any) -> bool:
         turns = thing.rotation.to_tuple(), isometry.rotation.to_tuple()
-        return same(thing.translation, isometry.translation) and same(*turns)
+        return self.alike(thing.translation, isometry.translation) and same(*turns)
+
+    def alike(self, a: Iterable[float], b: Iterable[float]) -> bool:
+        """As `same`, for places or velocities. In 2D, Z is only what rounding has left."""
+        return same(tuple(a)[:2], tuple(b)[:2]) if self.planar else same(a, b)
+
+    def flatten(self, bodies: list[Any], places: Floats, velocities: Floats) -> None:
+        """Put back 2D bodies that have strayed from the plane, as those in a heap are squeezed."""
+        for at in (abs(places[:, 2]) > _STRAY).nonzero()[0].tolist():
+            bodies[at].translation = (*places[at, :2].tolist(), 0.0)
+            bodies[at].linvel = (*velocities[at, :2].tolist(), 0.0)
+        velocities[:, 2] = 0
 
     def queries(self) -> Any:
         if self.outdated:
