@@ -109,6 +109,7 @@ class TileMap(Drawable):
         self._write(self._packed(self.indices, value))
 
     def __getitem__(self, key: Any) -> Any:
+        key = self._on_map(key)
         try:
             return self._cells.pixels[key] >> _FLIP_BITS
         except (IndexError, TypeError, ValueError):
@@ -118,7 +119,7 @@ class TileMap(Drawable):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         """Set a cell or a rectangle of them, not flipped."""
-        region = self._region(key)
+        region = self._region(self._on_map(key))
         shape = self._cells.pixels[region].shape
         grid = checks.numbers("TileMap.indices", value)
         column = shape == (grid.size, 1) and grid.ndim == 1
@@ -232,6 +233,13 @@ class TileMap(Drawable):
                 f"TileMap.indices must have shape (rows, columns), not {grid.shape}."
             )
         return grid
+
+    def _on_map(self, key: Any) -> Any:
+        if key is None:  # To numpy it means every cell.
+            raise BadIndexError(
+                f"{self} has no cell None, which cell_at gives off the map. Check for that first."
+            )
+        return key
 
     def _region(self, key: Any) -> Region:
         for index, size in zip(key if isinstance(key, tuple) else (key,), self.shape, strict=False):

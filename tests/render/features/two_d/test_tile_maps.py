@@ -126,3 +126,12 @@ def test_reading_a_cell_off_the_map_is_refused(key):
     tiles = eg.TileMap(np.zeros((2, 3)), eg.Texture(noise(4, 4)), 4)
     with refused(IndexError, "2 rows and 3 columns> has no cell"):
         tiles[key]
+
+
+def test_the_cell_off_a_map_is_not_every_cell():
+    tiles = eg.TileMap(np.zeros((3, 3), int), eg.Texture(np.ones((16, 32, 4))), 16)
+    with pytest.raises(IndexError, match="off the map"):
+        tiles[tiles.cell_at((999, 0))] = 1
+    with pytest.raises(IndexError, match="off the map"):
+        tiles[None]
+    assert not tiles.indices.any()
