@@ -569,9 +569,7 @@ class App:
     def _step(self, dt: float, render: bool) -> bool:
         self._check_open()
         if self._busy:
-            raise StateError(
-                "Only a loop can call app.step(). A system may call window.read()."
-            )
+            raise StateError("Only a loop can call app.step(). A system may call window.read().")
         display, world = self._display, self._world
         display.frame.resources.cache.clock += 1
         display.drawing.steps += 1

@@ -98,6 +98,8 @@ class Script:
             if thing is not None and (target := TimerTarget(self._world, thing)).entity:
                 tween = Tween(tweens, target, due, seconds, as_ease(ease), None, *legs)
                 tweens.start(tween, [Move(thing, *one) for one in ends if hasattr(thing, one[0])])
+        for crowd in tweens.crowds.values() if self._clock.paused else ():
+            crowd.hold(tweens.timeline.time)  # What was written during the pause stays.
 
     def _ring(self, world: World, dt: float) -> None:
         for tweens in self._tweens:

@@ -138,6 +138,10 @@ class _Crowd:
             self._spans[row, 0] = tween._due
         self._shown = None
 
+    def hold(self, time: float) -> None:
+        """Write nothing until the time is another."""
+        self._shown = time
+
     def advance(self, time: float) -> None:
         rows = self._used.nonzero()[0]
         if self._detached:  # Only a row that has jumped can have lost its handle.

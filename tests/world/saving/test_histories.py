@@ -202,3 +202,17 @@ def test_a_lagging_2d_camera_runs_alike_after_a_restore(make_app, steps):
         app.step(0.5, render=False)
         assert app.view.camera2d.position.x == pytest.approx(100 - 100 * steps / np.e)
         app.world.restore(snapshot)
+
+
+def test_a_restored_tween_waits_for_the_pause_to_end(make_app):
+    app = make_app()
+    app.world.spawn(t := eg.Transform())
+    app.tween(t, 1, x=20)
+    app.step(0.5, render=False)
+    app.clock.paused, t.x = True, -20
+    app.world.restore(app.world.snapshot())
+    app.step(render=False)
+    assert t.x == -20
+    app.clock.paused = False
+    app.step(0.25, render=False)
+    assert t.x == pytest.approx(15)
