@@ -65,7 +65,7 @@ class Data(Machine):
 
     @edit(weight=8)
     def edit_voxels(self):
-        if volumes := self.in_use(eg.Volume):
+        if volumes := [spec for spec in self.held() if self.kind_of[spec] is VOLUMES]:
             spec = self.pick(volumes)
             time = (self.pick([0, 1]),) if spec.values["voxels"].ndim == 4 else ()
             region = np.s_[:2, 1:, :]
