@@ -152,7 +152,10 @@ class Animator(Referring):
 
     def stop(self, fade: float = 0.0) -> None:
         """Go back to the rest pose, over `fade` seconds."""
-        leaving = self._leaving(checks.not_negative("fade", fade))
+        fade = checks.not_negative("fade", fade)
+        # Those that will have gone by then keep their pace, so it may be called in each frame.
+        pairs = zip(self.playing(), self._leaving(fade), strict=False)
+        leaving = tuple(new._replace(fading=min(old.fading, new.fading)) for old, new in pairs)
         self._become(leaving, _paused=False, poses=self.poses + 1)
 
     def pause(self) -> None:

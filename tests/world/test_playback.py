@@ -201,3 +201,12 @@ def test_mistakes_are_named_and_change_nothing(world):
         eg.Track(0, "weight", [1, 0], [0, 1])
     with refused(ValueError, "needs 6 values"):
         eg.Track(0, "weight", [0, 1], [0, 1], "cubic")
+
+
+def test_a_fade_to_rest_ends_in_time_though_it_is_asked_for_in_each_frame(world):
+    _, transform, animator = puppet(world)
+    animator.play("up")
+    for height in (3, 2, 1, 0):
+        animator.stop(fade=1)
+        world.animate(0.25)
+        assert_near(transform.y, height, 1e-6)
