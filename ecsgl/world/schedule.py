@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import esper
 
 from ecsgl.core import checks, lazy
-from ecsgl.core.errors import BadValueError, brief
+from ecsgl.core.errors import BadTypeError, BadValueError, brief
 from ecsgl.core.stats import Stats
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.clock import Clock
@@ -251,6 +251,10 @@ def _as_predicate(when: Any) -> Callable[[World], object]:
     try:
         inspect.signature(when).bind()
     except (TypeError, ValueError):
+        if not callable(when):
+            raise BadTypeError(
+                f"`when` must be one component class, or a function, not {brief(when)}."
+            ) from None
         checks.function_name("condition", when, "world")
         return when  # type: ignore[no-any-return]
     return lambda world: when()
