@@ -275,9 +275,22 @@ def test_2d_bodies_have_friction_roll_and_keep_to_their_plane(world, physics):
     view.translation = *tuple(view.translation)[:2], 0.1
     run(world, physics, 0.6)
     assert box.x + 200 == approx(120**2 / (2 * 0.5 * 980), rel=0.08)
-    assert roller.velocity.x == approx(120 * 5 / 7, rel=0.03)
+    assert roller.velocity.x == approx(120 * 2 / 3, rel=0.03)
     assert roller.angular_velocity.z == approx(-math.degrees(roller.velocity.x / 8), rel=0.02)
     assert (tuple(view.translation)[2], roller.velocity.z) == (approx(0, abs=1e-3), 0)
+
+
+def test_gentle_and_violent_motions_go_on(world, physics):
+    def free(y, *joint, **fields):
+        body = eg.RigidBody(gravity_scale=0, angular_drag=0, **fields)
+        spawn(world, (0, y, 0), eg.Collider("box", 1), body, *joint)
+        return body
+
+    pushed, turned = free(0, mass=100, force=(1, 0, 0)), free(5, eg.Hinge(None, speed=2))
+    shot = free(10, velocity=(900, 0, 0), angular_velocity=(0, 0, 5000))
+    run(world, physics, 2)
+    assert (pushed.velocity.x, turned.angular_velocity.length) == approx((0.02, 2), rel=0.01)
+    assert (shot.velocity.x, shot.angular_velocity.z) == approx((900, 5000), rel=0.01)
 
 
 def test_debug_lines_show_in_3d_and_2d(app):

@@ -256,3 +256,14 @@ def test_a_wall_that_moves_pushes_it(world, physics):
     _, t, _ = hero(world)
     run(world, physics, 1.5)
     assert t.position == approx((2.4, 0.92, 0), abs=0.06)
+
+
+@pytest.mark.parametrize("gap", [0, 3])
+def test_a_sinking_platform_carries_it_sideways(world, physics, gap):
+    lift = eg.RigidBody("kinematic", velocity=(100, -50, 0))
+    spawn(world, (0, -10), eg.Collider("box", (600, 20)), lift)
+    _, pose = spawn(world, (0, 16 + gap), eg.Collider("box", (16, 32)), eg.Character())[:2]
+    run(world, physics, 0.5)
+    start = pose.position
+    run(world, physics, 0.5)
+    assert tuple(pose.position - start) == approx((50, -25, 0), abs=0.5)

@@ -16,7 +16,7 @@ import ecsgl as eg
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
 from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest, has_any
 from ecsgl.plugins.physics.poses import Ancestry, Pose
-from ecsgl.plugins.physics.space import CollisionGroups, Space, rapier, same
+from ecsgl.plugins.physics.space import CollisionGroups, Space, keep_alert, rapier, same
 from ecsgl.toolkit import Changes, Teleports, errors, schema
 
 _Type, _Axes = rapier.RigidBodyType, rapier.LockedAxes
@@ -321,7 +321,9 @@ class Bodies:
                 view.locked_axes = locked | _IN_PLANE if body.planar else locked
                 _weigh(view, rigid.mass, space)
             view.linear_damping, view.angular_damping, view.gravity_scale = damping
-            view.ccd_enabled = rigid.bullet
+            view.ccd_enabled, view.allow_fast_rotation = rigid.bullet, True
+            if any(force + torque) or abs(rigid.gravity_scale) < 1:
+                keep_alert(view)
             view.reset_forces()
             view.reset_torques()
             view.add_force(force)
@@ -351,7 +353,10 @@ def _weigh(view: Any, mass: float, space: Space) -> None:
     volumes = [0.0 if one.is_sensor else one.volume for one in colliders]
     total = sum(volumes)
     for collider, volume in zip(colliders, volumes, strict=True):
-        collider.mass = mass * volume / total if total else 0.0
+        collider.mass = share = mass * volume / total if total else 0.0
+        if space.planar and (ball := collider.shape.as_ball()):  # It stands for a disc.
+            inertia = (share * ball.radius**2 / 2,) * 3
+            collider.mass_properties = rapier.MassProperties(None, share, inertia)
     own = 0.0 if total else mass
     view.set_additional_mass_properties(rapier.MassProperties(None, own, (own / 10,) * 3))
     view.recompute_mass_properties_from_colliders(space.colliders)

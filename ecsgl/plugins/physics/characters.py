@@ -120,20 +120,24 @@ def _push(walls: list[CastHit], velocity: Any, mass: float, space: Space, dt: fl
 
 def _ride(sweep: Sweep, grounded: bool, space: Space, dt: float) -> None:
     """Go with a platform, and give way to a wall that moves."""
-    carried = False
-    for handle, pair in space.contacts_of(sweep.collider):
-        if handle.index not in space.platforms:
-            continue
+
+    def way_of(handle: Any) -> Any:
         body = space.bodies[handle]
         to = body.next_position
         if body.body_type == rapier.RigidBodyType.KINEMATIC_VELOCITY_BASED:
             to = body.predict_position_using_velocity(dt)
         here = rapier.Point3(*sweep.position)
-        way = (to * body.position.inverse()).transform_point(here) - here
-        manifold = max(pair.manifolds, key=lambda one: one.data.num_active_contacts)
-        away = manifold.data.normal * (-1 if pair.collider1 == sweep.collider else 1)
-        if not (grounded and space.upward.dot(away) > 0.5):
-            sweep.carry(away * max(way.dot(away), 0), handle)
-        elif not carried:
-            sweep.carry(way, handle)
-            carried = True
+        return (to * body.position.inverse()).transform_point(here) - here
+
+    # One that sinks is not touched in every tick.
+    below = [space.colliders[sweep.ground].parent] if grounded and sweep.ground else []
+    for handle, pair in space.contacts_of(sweep.collider):
+        if handle.index in space.platforms:
+            manifold = max(pair.manifolds, key=lambda one: one.data.num_active_contacts)
+            away = manifold.data.normal * (-1 if pair.collider1 == sweep.collider else 1)
+            if grounded and space.upward.dot(away) > 0.5:
+                below.append(handle)
+            else:
+                sweep.carry(away * max(way_of(handle).dot(away), 0), handle)
+    if carrier := next((one for one in below if one.index in space.platforms), None):
+        sweep.carry(way_of(carrier), carrier)

@@ -14,7 +14,7 @@ from ecsgl import Parent, Quat, Transform, Vec3, World
 from ecsgl.plugins.physics.bodies import Bodies
 from ecsgl.plugins.physics.components import Character, Hinge, Joint, RigidBody, Spring
 from ecsgl.plugins.physics.poses import ORIGIN, Pose
-from ecsgl.plugins.physics.space import Space, rapier
+from ecsgl.plugins.physics.space import Space, keep_alert, rapier
 from ecsgl.toolkit import Changes, errors, was_spawned
 
 _Mask, _TURNING = rapier.JointAxesMask, rapier.JointAxis.ANG_X
@@ -79,6 +79,8 @@ class Joints:
             data = (
                 _hinge(joint, space) if isinstance(joint, Hinge) else _spring(joint, space, frames)
             )
+            for one in handles if isinstance(joint, Hinge) and joint.speed else ():
+                keep_alert(space.bodies[one])
             data.local_frame1, data.local_frame2 = map(mul, offsets, frames)
             handle = space.world.impulse_joints.insert(*handles, data)
             kept = tuple(frame.to_bytes() for frame in frames)

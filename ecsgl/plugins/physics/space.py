@@ -19,6 +19,7 @@ rapier = require("rapier3d", "physics")
 PIXELS = 32.0  # In a metre of Rapier's, whose tolerances suit things of about that size.
 DEPTH = 16.0  # Half of that of 2D shapes, in metres: the way out of an overlap is never along Z.
 _STRAY = 1e-3  # How far a 2D body may be from its plane, in metres.
+_FASTEST = 1e4  # Metres a second. Rapier's own limit is slower than a bullet.
 _MOTIONS = ("fixed", "kinematic", "coasting", "character", "dynamic")  # The third has velocities.
 _BY_POSITION = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
 _BY_VELOCITY = rapier.RigidBodyType.KINEMATIC_VELOCITY_BASED
@@ -34,6 +35,7 @@ class Space:
         self.gap = 0.005 if planar else 0.02  # That a character keeps, in metres.
         self.world = rapier.PhysicsWorld.restore(saved["world"]) if saved else rapier.PhysicsWorld()
         self.world.set_num_threads(1)  # Equal runs on any number of cores.
+        self.world.integration_parameters.normalized_max_linear_velocity = _FASTEST
         self.world.event_handler = self.events = rapier.ChannelEventCollector()
         self.world.physics_hooks = self._one_way = _OneWay()
         self.bodies, self.colliders = self.world.rigid_bodies, self.world.colliders
@@ -199,6 +201,13 @@ def same(a: Iterable[float], b: Iterable[float]) -> bool:
     """As far as Rapier's 32 bits can tell."""
     a, b = tuple(a), tuple(b)
     return math.dist(a, b) <= 3e-7 * math.hypot(*a) + 1e-9
+
+
+def keep_alert(body: Any) -> None:
+    """Have a body sleep only when it is all but still, since a gentle push starts it slowly."""
+    own = body.activation
+    own.linear_threshold = own.angular_threshold = 1e-4
+    body.activation = own
 
 
 def states(bodies: list[Any]) -> tuple[Floats, ...]:

@@ -35,10 +35,11 @@ class Sweep:
             solid, own.collision_groups, exclude_rigid_body=own.parent
         )
         self.walls: list[CastHit] = []
+        self.ground: Any = None  # The collider that it last looked down upon.
 
     def begin(self, body: Any, max_slope: float | None, dropping: bool) -> Any:
         """From a body's pose; returns `position`. With no slope it has no ground: all is wall."""
-        pose, space = body * self._offset, self._space
+        pose, space, self.ground = body * self._offset, self._space, None
         self.position: Any = pose.translation
         self._rotation, self._queries, self._dropping = pose.rotation, space.queries(), dropping
         self._up = _Vec3.zeros() if max_slope is None else space.upward
@@ -110,6 +111,7 @@ class Sweep:
         up = self._up
         if not (hit := self._cast(-up, reach, 0.0)):
             return None
+        self.ground = hit.collider
         if not hit.distance and self._dig_out(hit.collider):
             return hit
         if (steepness := hit.normal.dot(up)) < self._level:
