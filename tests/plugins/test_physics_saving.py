@@ -26,6 +26,15 @@ def scene(world):
     spawn(world, (-9, 1, 2), eg.Mesh.capsule(), eg.Character())
     world.spawn(eg.TileMap([[0] * 30], eg.Texture(np.ones((16, 16))), 16), eg.Collider())
     spawn(world, (0, 60, 0), eg.Circle(6), eg.RigidBody(velocity=(30, 0)), eg.Collider(bounce=0.8))
+    for x in (-60, -52):
+        wedge = eg.Polygon([(-9, -7), (9, -7), (0, 9)])
+        spawn(
+            world,
+            (x, 400 + 4 * x, 0),
+            wedge,
+            eg.RigidBody(angular_velocity=(0, 0, 99)),
+            eg.Collider(),
+        )
 
 
 def play(app, ticks):

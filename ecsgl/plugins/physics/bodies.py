@@ -284,7 +284,8 @@ class Bodies:
             if steered:
                 steered = not any(velocity + spin)
                 space.steer(body.handle, by_velocity=not steered)
-            if not steered and not (space.alike(view.linvel, velocity) and same(view.angvel, spin)):
+            agrees = space.alike(view.linvel, velocity) and same(space.spin(view.angvel, 1), spin)
+            if not (steered or agrees):
                 view.linvel, view.angvel = velocity, spin
                 view.wake_up()
         if steered and not teleported:

@@ -74,7 +74,7 @@ class Simulation:
                 continue
             places, turns, velocities, spins = states(views)
             if space.planar and motion == "dynamic":
-                space.flatten(views, places, velocities)
+                space.flatten(views, places, turns, velocities, spins)
             places *= space.unit
             moved += (listed := entities.tolist())
             mover = Character if motion == "character" else RigidBody

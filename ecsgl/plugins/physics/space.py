@@ -124,19 +124,21 @@ class Space:
         return rapier.Isometry3(self.metres(pose.position), self.turn(pose.rotation))
 
     def is_at(self, thing: Any, isometry: Any) -> bool:
-        turns = thing.rotation.to_tuple(), isometry.rotation.to_tuple()
+        turns = self.turn(thing.rotation.to_tuple()), isometry.rotation.to_tuple()
         return self.alike(thing.translation, isometry.translation) and same(*turns)
 
     def alike(self, a: Iterable[float], b: Iterable[float]) -> bool:
         """As `same`, for places or velocities. In 2D, Z is only what rounding has left."""
         return same(tuple(a)[:2], tuple(b)[:2]) if self.planar else same(a, b)
 
-    def flatten(self, bodies: list[Any], places: Floats, velocities: Floats) -> None:
-        """Put back 2D bodies that have strayed from the plane, as those in a heap are squeezed."""
+    def flatten(self, bodies: list[Any], *state: Floats) -> None:
+        """Put back 2D bodies that have strayed from the plane, as those in a heap are squeezed,
+        and clear what rounding has left in their `states`."""
+        places, turns, velocities, spins = state
         for at in (abs(places[:, 2]) > _STRAY).nonzero()[0].tolist():
             bodies[at].translation = (*places[at, :2].tolist(), 0.0)
             bodies[at].linvel = (*velocities[at, :2].tolist(), 0.0)
-        velocities[:, 2] = 0
+        turns[:, :2] = velocities[:, 2] = spins[:, :2] = 0
 
     def queries(self) -> Any:
         if self.outdated:
