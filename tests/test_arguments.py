@@ -373,8 +373,3 @@ def test_words_or_ends_in_the_wrong_order_are_told_so(app):
         app.input.press("left_mouse")
     with pytest.raises(eg.EcsglError, match=r"Swap the two in \(2, 1\)"):
         eg.Emitter(lifetime=(2, 1))
-
-
-def test_a_condition_names_both_of_its_forms(app):
-    with pytest.raises(TypeError, match="one component class, or a function"):
-        app.system(lambda world, dt: None, when=(eg.Tint, eg.Mesh))

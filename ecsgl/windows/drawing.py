@@ -154,6 +154,19 @@ class Drawing:
         return source.refresh()
 
     def _draw(self, windows: Sequence[ViewHost], name: str) -> None:
+        if not self._under_way.isdisjoint(pictures := [(one, name) for one in windows]):
+            raise StateError(
+                "A view's picture is needed to draw that same view, as by a pass that calls read() "
+                "or an Environment that shows it. Take a pass's images from its frame; keep an "
+                "entity out of the view with Layers, or give it texture.copy()."
+            )
+        try:
+            self._under_way.update(pictures)
+            self._run(windows, name)
+        finally:
+            self._under_way.difference_update(pictures)
+
+    def _run(self, windows: Sequence[ViewHost], name: str) -> None:
         frame, targets, moved = self.frame, [window.targets for window in windows], False
         self._update(windows)
         frame.measure()
@@ -165,16 +178,7 @@ class Drawing:
             frame.measure()
         for refiner in self.refiners.values():
             refiner.check()
-        if self._under_way & (pictures := {(one, name) for one in targets}):
-            raise StateError(
-                "A window cannot be read while that picture is being drawn. A pass takes its "
-                "images from the frame that it is given; other code can read it in a system."
-            )
-        self._under_way |= pictures
-        try:
-            frame.draw(targets, name)
-        finally:
-            self._under_way -= pictures
+        frame.draw(targets, name)
 
     def _update(self, windows: Sequence[ViewHost]) -> None:
         for window in windows:

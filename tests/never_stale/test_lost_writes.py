@@ -271,7 +271,7 @@ def test_a_pass_cannot_read_the_picture_that_it_draws(app):
             app.window.read()
 
     app.view.effects = [Reader()]
-    with pytest.raises(eg.EcsglError, match="cannot be read while"):
+    with pytest.raises(eg.EcsglError, match="that same view"):
         app.step()
     app.view.effects = []
     assert not app.window.read()[..., :3].any()

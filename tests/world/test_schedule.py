@@ -177,7 +177,7 @@ def test_mistakes_are_refused(app):
         app.system(stage="camra")
     with refused(ValueError, "cannot also be fixed"):
         app.system(stage="update", fixed=True)
-    with refused(TypeError, r"condition True must be a function of \(world\)"):
+    with refused(TypeError, "one component class, or a function, not True"):
         app.system(logger([]), when=True)
     with refused(TypeError, r"plugin .* function of \(app\)"):
         app.add_plugin(lambda: None)

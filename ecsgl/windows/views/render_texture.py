@@ -8,7 +8,7 @@ import numpy as np
 
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Texture
-from ecsgl.core.errors import EcsglError, StateError
+from ecsgl.core.errors import EcsglError
 from ecsgl.ecs.parts import Array
 from ecsgl.imaging.pixels import straighten
 from ecsgl.render.passes.image import COLOR
@@ -23,7 +23,6 @@ class RenderTextureSource:
         self._settings.picture.set(self._image)
         self.texture = Texture.of(self._image)
         self._drawings = 0
-        self._reading = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -36,16 +35,7 @@ class RenderTextureSource:
         return self._settings.background.get().a < 1
 
     def read(self) -> Array:
-        if self._reading:
-            raise StateError(
-                "A view's texture is needed to draw that same view, as the image of its own "
-                "Environment is. Keep that entity out of it with Layers, or use texture.copy()."
-            )
-        self._reading = True
-        try:
-            target = self.window.drawn(COLOR)
-        finally:
-            self._reading = False
+        target = self.window.drawn(COLOR)
         x, y, width, height = self._settings.rect.get()
         views: Any = self.window.targets.outputs[COLOR].uncovered(target)
         picture: Array = views.read()[y : y + height, x : x + width].copy()
