@@ -98,9 +98,11 @@ class _Case:
 
     def _clear(self, piece: Piece, material: Material) -> str | None:
         """What makes a piece transparent all over."""
-        if material.alpha_mode == "opaque" or material.shader or material.edges or material.outline:
+        if material.shader or material.edges or material.outline:
             return None
         links, slot = self._scene.assets, self._slot
+        if material.alpha_mode == "opaque":
+            return None if self._scene.tint[slot, 3] else "the alpha of its Tint is 0"
         own = links["sprite"].at(slot) or piece.walk.texture or links["texture"].at(slot)
         texture, colors = own or material.textures.get("color"), piece.mesh.colors
         pixels = None if texture is None else np.atleast_3d(texture.batch_key.image.pixels)

@@ -10,7 +10,7 @@ from ecsgl.shaders.lights import light_code
 from ecsgl.shaders.source import FIXED_ROWS
 
 _SHADING_FLAGS = (
-    *("lit", "physical", "flat", "double_sided", "masked", "oit", "sided", "fog"),
+    *("lit", "physical", "flat", "double_sided", "masked", "tint_fades", "oit", "sided", "fog"),
     *("premultiplied", "cutout", "own_material", "pixel_code", "transmits", "lets_through"),
 )
 
@@ -71,6 +71,7 @@ def _add_varyings(
         "vec4 color" if code and code.uses("vertex", "color") else "flat vec4 color": True,
         "flat int tile": writes.tiled,
         "flat float cutoff": shading.masked,
+        "flat float opacity": shading.tint_fades,
         "vec4 vertex_color": vertex.colors,
         "vec3 offset": placed or custom or glass,
         "vec3 local": custom,

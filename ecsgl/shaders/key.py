@@ -52,6 +52,7 @@ class ShadingKey(NamedTuple):
     flat: bool = False
     double_sided: bool = False
     masked: bool = False  # Alpha test: it drops the pixels whose alpha is below a cutoff.
+    tint_fades: bool = False  # Whether the tint's alpha is the only one that counts.
     oit: bool = False  # Whether it writes to the OIT accumulation targets.
     sided: bool = False  # Whether each entry of the draw list shows only backs, or only fronts.
     maps: tuple[str, ...] = ()  # The channels that have textures.

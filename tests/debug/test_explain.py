@@ -70,6 +70,7 @@ WAYS = [
     ("edge-on", lambda app: [eg.Mesh.plane()]),
     ("alpha of its material is 0", lambda app: [CUBE(), unlit((1, 1, 1, 0))]),
     ("alpha of its Tint is 0", under(eg.Tint((1, 1, 1, 0)))),
+    ("Tint is 0", lambda app: [CUBE(), unlit(alpha_mode="opaque"), eg.Tint((1, 1, 1, 0))]),
     ("alpha of its texture is 0", lambda app: [CUBE(), eg.Texture(np.zeros((2, 2, 4)))]),
     ("blank Text", beside([CUBE()], eg.Text(" "))),
     ("covers no pixel", beside([CUBE()], T((0.2, 0.2), scale=0.01), eg.Text("tiny"))),

@@ -69,6 +69,8 @@ class MaterialWriter:
             self._document.lose("a view's picture as a texture")
             del maps[name]
         patchy = carried.translucent or ("color" in maps and maps["color"].image.translucent)
+        if patchy and material.alpha_mode == "opaque" and tint[3] < 1:
+            self._document.lose("that a faded material ignores the alpha of its map or vertices")
         tiles = carried.tiles and any(one.wrap == "auto" for one in maps.values())
         known, key = self.paints.setdefault(material, {}), (tint, patchy, tiles, *maps.items())
         if key not in known:
@@ -79,7 +81,7 @@ class MaterialWriter:
         self, material: Material, maps: dict[str, Map], tint: Tint, *, patchy: bool, tiles: bool
     ) -> WrittenMaterial:
         key, lit = material.batch_key, material.lit
-        own = _surface(material, np.multiply(material.color.linear(), tint), patchy=patchy)
+        own = _surface(material, tint, patchy=patchy)
         used, physical = {*dict(key.layout), *maps}, lit and key.physical
         shown = [x for x in CHANNELS.values() if x.name in used and x.shows(True, lit, physical)]
         mappings = {x.name: material.mappings.get(x.name) for x in shown if x.name in maps}
@@ -137,13 +139,16 @@ class MaterialWriter:
         return self._images[image]
 
 
-def _surface(material: Material, color: Any, *, patchy: bool) -> Json:
+def _surface(material: Material, tint: Tint, *, patchy: bool) -> Json:
+    color, mode = np.multiply(material.color.linear(), tint), material.alpha_mode
+    if mode == "opaque" and tint[3] < 1:
+        color[3], mode = tint[3], "blend"
     own: Json = {"pbrMetallicRoughness": {"baseColorFactor": color.clip(0, 1)}}
     if material.name:
         own["name"] = material.name
     if material.double_sided:
         own["doubleSided"] = True
-    if (mode := material.alpha_mode) == "mask":
+    if mode == "mask":
         own |= {"alphaMode": "MASK", "alphaCutoff": material.alpha_cutoff}
     elif mode != "opaque" and (mode != "auto" or patchy or color[3] < 1):
         own["alphaMode"] = "BLEND"

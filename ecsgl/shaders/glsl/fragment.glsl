@@ -57,6 +57,8 @@ void main() {
 #endif
 #if MASKED
     if (s.color.a < v.cutoff) discard;
+#elif TINT_FADES
+    s.color.a = v.opacity, alpha_counts = true;
 #endif
 
 #if IDS

@@ -63,6 +63,8 @@ def test_a_built_scene_looks_the_same(app, path):
     world.spawn(eg.Transform((-0.6, 0.7, 0)), quad, eg.Hidden())
     halves = eg.Mesh(quad.positions, [(0, 1, 2), (0, 2, 3)], face_materials=[1, 0])
     world.spawn(halves, eg.MaterialTable([unlit("red", double_sided=True), unlit((0, 1, 0, 0.5))]))
+    faded = unlit((1, 0, 1, 0.2), alpha_mode="opaque"), eg.Tint((1, 1, 1, 0.6))
+    world.spawn(eg.Transform((-0.6, 0.7, 0.1)), quad, *faded)
     turned = {"color": eg.UVMapping((0.2, 0), 30, 2)}
     mapped = eg.Painted(quad, eg.Material(textures={"color": CHECKS}, mappings=turned))
     world.spawn(eg.Transform((-0.6, 0, 0)), mapped)

@@ -191,6 +191,31 @@ def test_each_alpha_mode_over_a_box_inside_it(make_app, samples):
     assert centre(app.window) == GREEN
 
 
+def test_a_tint_fades_an_opaque_material_whose_own_alpha_does_not_count(make_app):
+    app = make_app()
+    face_on(app.view)
+    material = unlit(("white", 0.3), alpha_mode="opaque")
+    material.textures["color"] = eg.Texture(np.uint8([[(255, 0, 0, 0)]]))
+    root = app.world.spawn(tint := eg.Tint())
+    front = app.world.spawn(eg.Parent(root), eg.Transform((0, 0, 1)), eg.Mesh.quad(), material)
+    back = app.world.spawn(eg.Mesh.quad(), unlit("blue"))
+    for tint.alpha in (1, 0.4, 0, 1):
+        assert_near(centre(app.window), levels(np.array([tint.alpha, 0, 1 - tint.alpha])))
+        assert app.window.read("entity")[32, 32] == (front if tint.alpha else back)
+
+
+@pytest.mark.parametrize(("alpha", "shaded"), [(0.6, True), (0.4, False)])
+def test_a_faded_opaque_material_casts_a_shadow_by_its_tint_alone(make_app, alpha, shaded):
+    app = make_app()
+    face_on(app.view)
+    app.world.spawn(eg.DirectionalLight((-1, 0, -1), shadows=True))
+    app.world.spawn(eg.Mesh.quad(3), eg.Material())
+    lit = centre(app.window)[0]
+    caster = eg.Material(("white", 0.1), alpha_mode="opaque"), eg.Tint(("white", alpha))
+    app.world.spawn(eg.Transform((1, 0, 1)), eg.Mesh.cube(0.4), *caster)
+    assert (centre(app.window)[0] < lit - 30) == shaded
+
+
 @pytest.mark.parametrize("samples", [1, 4])
 def test_crossing_sheets_look_the_same_in_either_order(make_app, samples):
     app, pictures = make_app(samples=samples), []

@@ -40,7 +40,7 @@ class LineDraws(DrawHooks):
 
 def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
     material, inputs, points = request.material, spec.inputs, spec.vertex.corners == 1
-    covers = inputs.pipeline.blended and material.alpha_mode in ("auto", "blend")
+    covers = inputs.pipeline.blended and material.alpha_mode not in ("additive", "oit")
     stamped, in_world = in_scene and covers and not points, "world_size" in dict(material.layout)
     reads_depths = stamped or inputs.pipeline.reads_depths
     inputs.pipeline = inputs.pipeline._replace(stamps=int(stamped), reads_depths=reads_depths)
@@ -76,9 +76,8 @@ def _stroke(request: DrawRequest, surface: DrawSpec, name: str, *, blended: bool
         spec.inputs.add_arrays(request.resources.arrays(neighbors_of(request.piece.mesh.geometry)))
     code = surface.shading.code
     spec.solid, spec.vertex = False, surface.vertex._replace(filled=False, colors=False)
-    spec.shading = surface.shading._replace(
-        lit=False, maps=(), masked=False, oit=False, sided=False, code=code and code.vertex_only()
-    )
+    plain = surface.shading._replace(lit=False, maps=(), code=code and code.vertex_only())
+    spec.shading = plain._replace(masked=False, tint_fades=False, oit=False, sided=False)
     key = LinesKey(name, mirrored=name == "outline" and pipeline.mirrored, stamped=stamped)
     spec.features = (*(one for one in surface.features if not one.recolors), key)
     return spec

@@ -31,6 +31,7 @@ from ecsgl.shaders.key import GLASS, ShadingKey, VertexKey
 
 _DECAL_SLOPE, _DECAL_UNITS = 1 / 8, 256  # Depth bias for each step of a `depth_offset`.
 _BLENDING = ("blend", "additive", "oit")
+_TRANSLUCENT = (*_BLENDING, "fade")  # An opaque material fades by the alpha of its tint alone.
 
 
 def draw_specs(
@@ -136,6 +137,8 @@ def _alpha_mode(request: DrawRequest, casting: str) -> str:
     )
     if mode == "auto":
         mode = "blend" if request.translucent or patchy else "opaque"
+    elif mode == "opaque" and request.batch_key.faded and request.batch_key.space is None:
+        mode = "fade"
     elif mode == "oit" and "transmission" in dict(request.material.layout):
         mode = "blend"  # What it shows must be drawn first.
     casts_cutout = casting and mode in _BLENDING and (patchy or request.material.code)
@@ -149,7 +152,7 @@ def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
     # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
     cull = "back" if solid and not (material.double_sided or casting == "parallel") else None
     mirrored = request.batch_key.mirrored
-    return Pipeline(mode in _BLENDING, cull, mirrored, bias, oit=mode == "oit")
+    return Pipeline(mode in _TRANSLUCENT, cull, mirrored, bias, oit=mode == "oit")
 
 
 def _shading(
@@ -187,8 +190,9 @@ def _shading(
     for name, field in material.feeds:
         table = request.scene.gpu.instance_uniforms.lease(field)
         inputs.textures[f"feed_{name}"] = resources.sampled(table)
-    clear = transmits or mode in _BLENDING  # Then it is not among the depths that occlude.
+    clear = transmits or mode in _TRANSLUCENT  # Then it is not among the depths that occlude.
     solid = request.impostor or (request.surface and request.filled)
+    sorts = mode in ("blend", "fade") and not casting
     stacks = _add_maps(request, inputs, maps, premultiplied=premultiplied)
     return ShadingKey(
         lit=lit,
@@ -196,8 +200,9 @@ def _shading(
         flat=material.flat,
         double_sided=material.double_sided,
         masked=mode == "mask",
+        tint_fades=mode == "fade",
         oit=mode == "oit",
-        sided=mode == "blend" and material.double_sided and not casting and _has_inside(request),
+        sided=sorts and material.double_sided and _has_inside(request),
         maps=tuple(maps),
         stacks=stacks,
         transmits=transmits,
