@@ -289,3 +289,12 @@ def test_one_warning_at_the_users_line_lists_what_would_have_shown(painted):
         painted(
             b"newmtl paint\nmap_Kd a.png", b"mtllib a.mtl\nusemtl paint\n" + SQUARE + b"f 1 2 3"
         )
+
+
+def test_a_factor_gives_way_only_to_a_map_of_its_own_that_was_read(paint, tmp_path):
+    Image.new("L", (2, 2), 100).save(tmp_path / "grey.png")
+    assert paint(b"Kd 0 0 0\nmap_d grey.png").color == (0, 0, 0, 1)
+    assert paint(b"map_d grey.png").color == paint(b"").color
+    with pytest.warns(UserWarning, match="gone.png"):
+        own = paint(b"Pr 0.3\nPm 0.25\nmap_Pr grey.png\nmap_Pm gone.png")
+    assert (own.roughness, own.metallic) == (1, 0.25)

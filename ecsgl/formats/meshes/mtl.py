@@ -24,6 +24,7 @@ from ecsgl.formats.surface import CLAY
 from ecsgl.imaging.pixels import to_rgba8
 
 _NUMERIC = (b"kd", b"ks", b"ke", b"ns", b"d", b"tr", b"pr", b"pm", b"illum")
+_FACTOR_MAPS = (b"map_kd", b"map_pr", b"map_pm")  # These may take the place of a factor.
 _UNREAD = (b"map_ks", b"map_ns", b"map_tr", b"map_ps", b"map_refl", b"refl", b"disp", b"decal")
 _LAYERS = (b"ps", b"pc", b"aniso")  # Sheen, clear coat and anisotropy. Exporters write them as 0.
 _SPELLINGS = {w.lower(): w for w in b"map_Ka map_Ks map_Ns map_Tr map_Ps Ps Pc Kd Ke".split()}
@@ -103,7 +104,8 @@ class MaterialLibrary:
             warn(entry.file, f"its materials are drawn without {listed(map(_text, unread))}.")
         if not textured and any(word.startswith(b"map_") for word in entry.maps):
             warn(self._model, "its shapes that have no UVs are drawn without their maps.")
-        settings = _factors(entry, maps)
+        mapped = {word for word in _FACTOR_MAPS if textured and self._map(entry, word)}
+        settings = _factors(entry, mapped)
         if "normal" in maps:
             settings["normal_scale"] = numbers(maps["normal"].options.get(b"bm", b"1"))[0]
         mappings = {channel: _mapping(own.options) for channel, own in maps.items()}
@@ -155,15 +157,16 @@ def _unread(entry: _Definition) -> list[bytes]:
     return [_SPELLINGS.get(word, word) for word in words + [b"map_ka"] * own]
 
 
-def _factors(entry: _Definition, maps: dict[str, _Map]) -> dict[str, Any]:
+def _factors(entry: _Definition, mapped: set[bytes]) -> dict[str, Any]:
+    """`mapped` has those of `_FACTOR_MAPS` whose images were read."""
     values = entry.values
 
     def first(keyword: bytes, default: float) -> float:
         return values.get(keyword, [default])[0]
 
     color = values.get(b"kd", list(CLAY[:3]))
-    if "color" in maps and not (b"kd" in values and any(color)):  # Maya writes black beside a map.
-        color = [1, 1, 1]
+    if b"map_kd" in mapped and not (b"kd" in values and any(color)):
+        color = [1, 1, 1]  # Maya writes black beside a map.
     # Tr is 1 - d, but some exporters write d there. None of them means a wholly clear surface.
     alpha = first(b"d", 1 - first(b"tr", 0) or 1) or float(b"map_d" in entry.maps)
     settings: dict[str, Any] = {"color": np.clip([*color, alpha], 0, 1)}
@@ -171,10 +174,9 @@ def _factors(entry: _Definition, maps: dict[str, _Map]) -> dict[str, Any]:
         peak = max(1, *glow)
         settings |= {"emissive": np.divide(glow, peak).clip(0), "emissive_strength": peak}
     shiny = max(values.get(b"ks", [0])) > 0 and first(b"illum", 2) >= 2 and first(b"ns", 0) > 1
-    if b"pr" in values or b"pm" in values or "metallic_roughness" in maps:
+    if b"pr" in values or b"pm" in values or mapped & {b"map_pr", b"map_pm"}:
         for name, key, default in (("roughness", b"pr", 0.5), ("metallic", b"pm", 0)):
-            mapped = "metallic_roughness" in maps and b"map_" + key in entry.maps
-            settings[name] = 1 if mapped else min(max(first(key, default), 0), 1)
+            settings[name] = 1 if b"map_" + key in mapped else min(max(first(key, default), 0), 1)
     elif shiny:  # The roughness whose highlight is as wide as that of the exponent.
         settings["roughness"] = (2 / (first(b"ns", 0) + 2)) ** 0.25
     return settings
