@@ -298,3 +298,10 @@ def test_a_factor_gives_way_only_to_a_map_of_its_own_that_was_read(paint, tmp_pa
     with pytest.warns(UserWarning, match="gone.png"):
         own = paint(b"Pr 0.3\nPm 0.25\nmap_Pr grey.png\nmap_Pm gone.png")
     assert (own.roughness, own.metallic) == (1, 0.25)
+
+
+@pytest.mark.parametrize("names", [b"a.mtl b.mtl", b"b.mtl a.mtl"])
+def test_an_exact_name_goes_before_a_similar_one_in_another_library(painted, tmp_path, names):
+    (tmp_path / "b.mtl").write_bytes(b"newmtl Paint\nKd 0 0 1")
+    model = painted(b"newmtl paint\nKd 1 0 0", TILE.replace(b"a.mtl", names))
+    assert table(model)[0].color == (1, 0, 0, 1)

@@ -59,6 +59,8 @@ class MaterialLibrary:
             several = re.split(r"(?<=\.mtl)\"? +", text.partition(" #")[0], flags=re.IGNORECASE)
             for name in [text] if find_companion(model, text) else several:
                 self._open(name.strip('" '))
+        for exact, entry in list(self._entries.items()):
+            self._entries.setdefault(_loosely(exact), entry)
 
     def material(self, name: bytes, *, textured: bool) -> Material | None:
         entry = self._entries.get(name) or self._entries.get(_loosely(name))
@@ -136,7 +138,6 @@ def _entries(path: Path) -> dict[bytes, _Definition]:
         keyword, rest = keyword.lower(), rest.strip()
         if keyword == b"newmtl":
             entry = entries[rest] = _Definition(path, {}, {})
-            entries.setdefault(_loosely(rest), entry)
         elif keyword not in _NUMERIC or rest.lower().startswith((b"spectral", b"xyz")):
             entry.maps[keyword] = rest
         else:
