@@ -5,12 +5,7 @@ import numpy as np
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.meshes.corners import face_areas
 from ecsgl.maths.linalg import Floats
-
-
-def ranks(sizes: Array) -> Array:
-    """0 to size - 1 for each size, end to end."""
-    starts: Array = sizes.cumsum() - sizes
-    return np.arange(int(sizes.sum())) - starts.repeat(sizes)
+from ecsgl.maths.rows import ranges
 
 
 def triangulate(positions: Floats, vertices: Array, sizes: Array) -> Array:
@@ -21,8 +16,8 @@ def triangulate(positions: Floats, vertices: Array, sizes: Array) -> Array:
     if (sizes == 3).all():
         return np.arange(len(vertices)).reshape(-1, 3)
     starts, counts = sizes.cumsum() - sizes, np.maximum(sizes - 2, 0)
-    owners = np.repeat(np.arange(len(sizes)), counts)
-    triangles: Array = starts[owners, None] + ranks(counts)[:, None] * (0, 1, 1) + (0, 1, 2)
+    nth, owners = ranges(0, counts)
+    triangles: Array = starts[owners, None] + nth[:, None] * (0, 1, 1) + (0, 1, 2)
 
     # A fan is right unless one of its triangles faces against the polygon as a whole.
     areas = face_areas(positions, vertices[triangles])

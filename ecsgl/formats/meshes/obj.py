@@ -16,8 +16,9 @@ from ecsgl.formats.meshes.corners import creased_normals, face_areas, shared_nor
 from ecsgl.formats.meshes.mtl import MaterialLibrary
 from ecsgl.formats.meshes.obj_statements import Elements, Statements
 from ecsgl.formats.model import Node
-from ecsgl.formats.polygons import ranks, triangulate
+from ecsgl.formats.polygons import triangulate
 from ecsgl.formats.surface import cloud, plain, surface
+from ecsgl.maths.rows import ranges
 
 _KINDS = {b"v": "vertex", b"vt": "UV", b"vn": "normal"}  # In the order of a corner's numbers.
 _FLAT, _BY_ANGLE = 0, 1  # Smoothing: turned off, or never mentioned. Groups follow.
@@ -89,7 +90,7 @@ class _Obj:
         if not len(lines):
             return None
         counts = np.maximum(sizes - 1, 0)
-        firsts = (sizes.cumsum() - sizes).repeat(counts) + ranks(counts)
+        firsts = ranges(sizes.cumsum() - sizes, counts)[0]
         vertices = corners[firsts[:, None] + (0, 1), 0].ravel()
         corners, faces = split(vertices)
         arrays = self._vertices(vertices[corners]) | {"faces": faces.reshape(-1, 2)}

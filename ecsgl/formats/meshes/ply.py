@@ -14,8 +14,9 @@ from ecsgl.formats.content import content
 from ecsgl.formats.meshes.corners import creased_normals, face_areas, split
 from ecsgl.formats.meshes.ply_elements import Element, read_elements, texture_names
 from ecsgl.formats.model import Node
-from ecsgl.formats.polygons import ranks, triangulate
+from ecsgl.formats.polygons import triangulate
 from ecsgl.formats.surface import cloud, plain, surface
+from ecsgl.maths.rows import ranges
 
 # What exporters call each thing.
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
@@ -162,10 +163,9 @@ def _strips(strips: Element, count: int) -> Array:
     corners = np.insert(corners.astype(float), sizes.cumsum(), -1)
     ends = corners == -1
     sizes = np.diff(np.flatnonzero(ends), prepend=-1) - 1
-    counts = np.maximum(sizes - 2, 0)
-    rank = ranks(counts)
-    firsts = (sizes.cumsum() - sizes).repeat(counts) + rank
-    triangles: Array = firsts[:, None] + np.where(rank[:, None] % 2, (1, 0, 2), (0, 1, 2))
+    nth, owners = ranges(0, np.maximum(sizes - 2, 0))
+    firsts = (sizes.cumsum() - sizes)[owners] + nth
+    triangles: Array = firsts[:, None] + np.where(nth[:, None] % 2, (1, 0, 2), (0, 1, 2))
     return _indices("A strip", corners[~ends], count)[triangles]
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.parts import Array
 from ecsgl.formats.content import numbers, quote
-from ecsgl.formats.polygons import ranks
+from ecsgl.maths.rows import ranges
 
 _ORDERS = {"ascii": None, "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {  # These letters mean the same to numpy and to struct.
@@ -128,7 +128,7 @@ class _Body:
             else:
                 sizes = element.sizes[name] = self._values(size_kind, places).astype(np.intp)
                 places = places + self._stored(size_kind).itemsize
-                items = places.repeat(sizes) + ranks(sizes) * width
+                items = places.repeat(sizes) + ranges(0, sizes)[0] * width
                 element.columns[name] = self._values(kind, items)
                 places += sizes * width
 
