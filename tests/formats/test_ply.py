@@ -116,6 +116,18 @@ def test_painted_vertices_whose_alpha_was_left_at_zero_are_opaque(read):
     assert mesh.colors.tolist() == [[1, 1, 1, 1], [1, 0, 0, 1]]
 
 
+def test_a_point_that_was_not_seen_leaves_the_others_their_colours(read):
+    properties = (*XYZ, "float red", "float green", "float blue", "float alpha")
+    mesh = read(ply(vertex=(properties, [(0, 0, 0, 1, 0.5, 0, 0), (np.nan,) * 7])))
+    assert mesh.colors.tolist() == [[1, 0.5, 0, 1]]
+
+
+@pytest.mark.parametrize(("given", "alpha"), [(1, 1), (0.4, 0.4), (102, 0.4)])
+def test_an_alpha_of_floats_beside_colours_of_bytes_has_its_own_range(read, given, alpha):
+    mesh = read(square([*RGB, "float alpha"], (255, 51, 0, given)))
+    assert_near(mesh.colors, (1, 0.2, 0, alpha), 1e-6)
+
+
 def test_face_colours_meet_at_a_sharp_edge_and_show_from_behind(load, app):
     face = ((CORNERS, *RGB), [((0, 1, 2, 3), 200, 100, 0), ((3, 2, 4), 0, 50, 250)])
     load(ply(vertex=(XYZ, HOUSE), face=face), "a.ply").spawn(app.world)

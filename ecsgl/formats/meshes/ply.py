@@ -190,13 +190,21 @@ def _colors(element: Element) -> Array | None:
     if not (names := _names(element, *_COLORS)):
         splats = _columns(element, _SPLAT)
         return None if splats is None else (0.5 + _HARMONIC * splats).clip(0, 1)
-    colors, kind = _required(element, " ".join(names)), element.properties[names[0]].type
-    # Types say little: floats may run to 255, and 16-bit channels often hold 8-bit values.
-    top = colors[:, :3].max()
-    full = 1 if kind in "fd" and top < 2 else 65535 if kind == "H" and top > 255 else 255
-    colors = (colors / full).clip(0, 1)
+    colors = _fractions(element, names[:3])
     # Tools that paint colours often leave alpha at 0. Only values in between show that it is meant.
-    return colors if (colors[:, 3:] % 1).any() else colors[:, :3]
+    if names[3:] and ((alpha := _fractions(element, names[3:])) % 1 > 0).any():
+        return np.hstack([colors, alpha])
+    return colors
+
+
+def _fractions(element: Element, names: list[str]) -> Array:
+    """Channels of one range, from 0 to 1."""
+    values, kind = _required(element, " ".join(names)), element.properties[names[0]].type
+    # Types say little: floats may run to 255, and 16-bit channels often hold 8-bit values.
+    top = np.fmax.reduce(values, axis=None)  # A point that was not seen may be all NaN.
+    full = 1 if kind in "fd" and top < 2 else 65535 if kind == "H" and top > 255 else 255
+    fractions: Array = (values / full).clip(0, 1)
+    return fractions
 
 
 def _names(element: Element, *spellings: str) -> list[str]:
