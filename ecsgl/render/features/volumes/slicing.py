@@ -61,7 +61,12 @@ def _planes(
     usable = np.isfinite(matrices).all(axis=(1, 2))
     slots, bases, offsets = slots[usable], matrices[usable, :, :3], matrices[usable, :, 3]
     points = np.einsum("nij,nj->ni", np.linalg.pinv(bases), point - offsets)
-    planes = np.hstack([points, linalg.normalized(normal @ bases)]) + 0.0  # No negative zeros.
+    # A flattened entity has no inverse, and so its point may miss the plane. Move it there.
+    slopes = normal @ bases
+    misses = (point - offsets) @ normal - np.einsum("ni,ni->n", slopes, points)
+    squares = np.einsum("ni,ni->n", slopes, slopes)
+    points += slopes * (misses / np.where(squares > 0, squares, 1))[:, None]
+    planes = np.hstack([points, linalg.normalized(slopes)]) + 0.0  # No negative zeros.
     distinct, which = np.unique(planes, axis=0, return_inverse=True)
     by_plane = which.ravel().argsort(kind="stable")
     for row, span in zip(distinct.tolist(), runs(which.ravel()[by_plane]), strict=True):

@@ -150,6 +150,15 @@ def test_a_contour_follows_its_mesh_and_plane_and_lies_over_sections(app):
     assert_near(mesh.positions[mesh.faces[hit.face]].mean(axis=0), (0.4, 0, 0), 0.12)
 
 
+@pytest.mark.parametrize("thickness", [1, 0])
+def test_a_flattened_entity_is_cut_where_the_plane_meets_it(app, thickness):
+    app.world.spawn(eg.Mesh.quad(1.5), eg.Transform(scale=(1, 1, thickness)), unlit("red"))
+    points = slice_at(app.view, np.array([0, 0, 0.5]), (1, 0, 1))
+    on_line = shown(app.window)
+    assert on_line.any()
+    assert_near(points[on_line][:, [0, 2]], (0.5, 0), 0.05)
+
+
 def test_a_pinned_state_or_a_slice_shows_a_section_in_a_3d_view(app):
     facing(app, block(size=0.5), eg.Transform((-0.5, 0, 0)), state := eg.ViewState("slice"))
     facing(app, eg.Slice(block(size=0.5), ((0, 0, 0.1), Z)), eg.Transform((0.5, 0, 0)))
