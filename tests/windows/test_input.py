@@ -3,6 +3,7 @@
 import pytest
 
 import ecsgl as eg
+from tests.refusal import refused
 
 
 def states(app, key):
@@ -54,6 +55,14 @@ def test_a_drag_may_outlast_its_window(app):
 def test_a_misspelt_key_is_refused_with_the_right_name(app):
     with pytest.raises(eg.EcsglError, match="space"):
         app.input.held("spcae")
+
+
+def test_injected_input_refuses_what_is_no_window(app):
+    with refused(TypeError, "must be a Window"):
+        app.input.move(1, 2, app.view)
+    with refused(TypeError, "must be a Window"):
+        app.input.drop("a.obj", window=app.view)
+    assert (app.input.window, app.input.mouse) == (app.window, (0, 0))
 
 
 def test_dropped_files_reach_a_handler_once(app, tmp_path):

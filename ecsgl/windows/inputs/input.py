@@ -25,6 +25,7 @@ H = TypeVar("H", bound=Handler)
 _MODIFIER_OF = {key: name for name in MODIFIERS for key in EITHER[name]}
 _REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.06  # Seconds, for keys that no desktop repeats.
 _CLICK_SLACK = 4  # A button that moves further while it is down drags, and does not click.
+_as_window = checks.optional(checks.instance(Window))
 
 
 @dataclass(eq=False, repr=False)
@@ -168,12 +169,12 @@ class Input:
 
     @property
     def scroll(self) -> float:
-        """Notches of the wheel since the step before this one; away from you is positive."""
+        """Notches of the wheel since the last step, or tick; away from you is positive."""
         return self._now.scroll
 
     @property
     def text(self) -> str:
-        """What was typed since the step before this one, by the user's own keyboard layout."""
+        """What was typed since the last step, or tick, by the user's own keyboard layout."""
         return self._now.text
 
     @property
@@ -240,7 +241,7 @@ class Input:
     def move(self, x: float, y: float, window: Window | None = None) -> None:
         """Inject a move of the mouse to a position."""
         position = Vec2(checks.finite("x", x), checks.finite("y", y))
-        if window in (None, self.window):
+        if _as_window("window", window) in (None, self.window):
             delta = position - self._cursor
             self._coming.motion += delta
             for gesture in self._gestures.values():
@@ -269,7 +270,7 @@ class Input:
 
     def drop(self, *paths: PathLike, window: Window | None = None) -> None:
         """Inject a drop of files."""
-        if window := window or self.window:
+        if window := _as_window("window", window) or self.window:
             self._post(events.FilesDropped(window, tuple(map(as_path, paths))))
 
     def on_key(self, name: str, down: bool, window: Window | None = None) -> None:
