@@ -133,10 +133,10 @@ def _drawn(view: CameraView, phase: int, flag: int) -> Drawn:
 def _overlaps(hosts: Floats, boxes: Floats) -> Mask:
     """For each pair. Bricks that only touch do not."""
     slack = 1e-5 * (hosts[:, 1] - hosts[:, 0])
-    lows, highs, apart = hosts[:, 0] + slack, hosts[:, 1] - slack, np.False_
+    lows, highs, separate = hosts[:, 0] + slack, hosts[:, 1] - slack, np.False_
     for low, high, (starts, ends) in zip(lows.T, highs.T, boxes.T, strict=True):
-        apart = apart | (low[:, None] > ends) | (high[:, None] < starts)
-    return ~np.asarray(apart)
+        separate = separate | (low[:, None] > ends) | (high[:, None] < starts)
+    return ~np.asarray(separate)
 
 
 def _joints(view: CameraView, volumes: Drawn, hosts: Rows) -> Iterator[JointMarch]:
