@@ -177,6 +177,60 @@ def test_a_speaker_keeps_its_place_in_a_save(app, film):
     assert level(mix, 500, 0.2, 0.3) == near(1)
 
 
+def test_pauses_add_no_more_than_their_own_length(app, film):
+    app.world.spawn(eg.Speaker(eg.Sound(np.concatenate([wave(0, 0.33), wave(1000, 0.05)]))))
+    pause, resume = (lambda on=on: setattr(app.clock, "paused", on) for on in (True, False))
+    mix = film(None, pause, resume, pause, resume, None)
+    assert (abs(mix[:, 0]) > 0.1).argmax() / RATE == pytest.approx(0.53, abs=0.002)
+
+
+@pytest.mark.parametrize("renumbered", [False, True])
+def test_a_restore_leaves_an_unsaved_speaker_playing(app, film, renumbered):
+    world, other = app.world, eg.World()
+    other.spawn_batch(9, eg.Transform())
+    sound = eg.Sound(np.concatenate([wave(500, 0.1), wave(1000, 0.1)]))
+    world.spawn(eg.Parent(world.spawn(eg.Unsaved(), eg.Hud())), eg.Speaker(sound, loop=False))
+    save = (other if renumbered else world).snapshot()
+    mix = film(None, lambda: world.restore(save))
+    assert level(mix, 1000, 0.1, 0.2) == near(1)
+
+
+def test_a_speaker_plays_when_told_to_right_after_a_restore(app, film):
+    app.world.spawn(speaker := eg.Speaker(tone(500, 0.1), loop=False))
+    mix = film(None, None, lambda: (app.world.restore(app.world.snapshot()), speaker.play()))
+    assert level(mix, 500, 0.2, 0.3) == near(1)
+
+
+def test_a_speaker_is_placed_by_what_its_ancestors_are_now(app, film):
+    world = app.world
+    app.view.camera2d = eg.Camera2D(zoom=0.04)
+    world.spawn(eg.Mesh.cube())
+    world.spawn(eg.Parent(top := world.spawn(eg.Transform((0, 0, -4)))), eg.Speaker(tone(500)))
+    mix = film(
+        None,
+        lambda: world.add(top, eg.Circle(1)),
+        lambda: setattr(app.view.camera2d, "position", (1e4, 0)),
+        lambda: world.add(top, eg.Hud()),
+    )
+    for n, ears in enumerate([0.5, 1, 0, 1]):
+        assert level(mix, 500, n / 10 + 0.02, n / 10 + 0.1) == near(ears)
+
+
+def test_the_limiter_lets_go_during_silence(app, film):
+    sound = tone(500, 0.1)
+    blast, ping = (lambda volume=volume: app.audio.play(sound, volume) for volume in (4, 1))
+    assert level(film(blast, *[None] * 5, ping), 500, 0.6, 0.7) == near(1)
+
+
+def test_a_voice_on_the_card_keeps_time_through_a_slow_frame(app):
+    app.audio.live = True
+    voice, start = app.audio.play(tone(500, 9), 0), time.perf_counter()
+    app.step()
+    time.sleep(0.3)
+    app.step()
+    assert 0.3 <= voice.time <= time.perf_counter() - start
+
+
 def test_a_crowd_neither_clips_nor_drowns_the_music(app, film):
     app.audio.play(tone(300), 0.9, loop=True)
     app.world.spawn_batch(100, eg.Speaker(tone(1000)))
@@ -236,8 +290,8 @@ def test_the_player_goes_on_while_a_frame_holds_the_gil(app, tmp_path, monkeypat
 def test_a_player_that_finds_no_card_is_no_failure(app, monkeypatch):
     monkeypatch.setattr(output, "_ARGUMENTS", ["-S", "-c", ""])
     app.audio.live = True
-    voice = app.audio.play(tone(99, 2))
+    voice = app.audio.play(tone(99, 2), loop=True)
     app.step()
     app.audio._output._thread.join(30)
-    app.step(1)
-    assert voice.time == 1
+    app.step()
+    assert voice.time > 0

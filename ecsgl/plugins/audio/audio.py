@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import warnings
 import weakref
 from functools import reduce
@@ -36,7 +37,7 @@ class Audio:
 
     __slots__ = (
         *("__weakref__", "_app", "_listener", "_mixers", "_output"),
-        *("_score", "_speakers", "_voices", "_volume"),
+        *("_score", "_speakers", "_then", "_voices", "_volume"),
     )
 
     def __init__(self, app: eg.App) -> None:
@@ -44,6 +45,7 @@ class Audio:
         self._speakers, self._score = Speakers(app.world, self._voices), Score([], [])
         self._mixers: weakref.WeakKeyDictionary[eg.Recording, Mixer] = weakref.WeakKeyDictionary()
         self._output: Output | None = None
+        self._then = time.perf_counter()
         self._listener: eg.View | tuple[eg.View, ...] | None = None
         app.add_soundtrack(self._soundtrack)
         app.on_close(lambda: setattr(self, "live", False))
@@ -129,15 +131,17 @@ class Audio:
 
     def _update(self, world: eg.World, dt: float) -> None:
         self._speakers.update()
+        then, self._then = self._then, time.perf_counter()
         if not (self._voices.data or self._score.cues):
             return
+        mixers = [mixer for recording, mixer in self._mixers.items() if not recording.closed]
+        if self._output and not mixers:  # The card plays on through a stall that `dt` leaves out.
+            dt = self._then - then
         playing, ended = self._voices.advance(dt, paused=self._app.clock.paused)
         score = Score(self._cues(playing), ended)
         now, before = ([(c.id, c[_STEADY]) for c in one.cues] for one in (score, self._score))
         if now != before:
-            for mixer in [
-                mixer for recording, mixer in self._mixers.items() if not recording.closed
-            ]:
+            for mixer in mixers:
                 mixer.follow(score)
             if self._output:
                 self._output.follow(score)

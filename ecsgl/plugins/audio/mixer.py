@@ -56,6 +56,7 @@ class Mixer:
     def mix(self, count: int) -> Samples | None:
         """The next (count, 2) samples, or None if there is no voice."""
         if not (self._tracks or self._leaving) or not count:
+            self._limit = min(1, self._limit + count * _RELEASE)
             return None
         total, steps = np.zeros((2, count), np.float32), np.arange(count, dtype=float)
         ramp = np.minimum((steps + 1) / min(_RAMP, count), 1).astype(np.float32)

@@ -2,78 +2,132 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import ecsgl as eg
 from ecsgl.plugins.audio.components import Speaker, source_of
-from ecsgl.plugins.audio.voices import AS_THE_SCENE, IN_2D, IN_3D, Voices
+from ecsgl.plugins.audio.voices import AS_THE_SCENE, IN_2D, IN_3D, UNPLACED, Voices
 from ecsgl.toolkit import Changes
 
 Place = tuple[float, bool]  # The time in a sound, and whether the next step moves it on.
+_DECIDING = eg.Parent, eg.Drawable, eg.Sprite, eg.Label, eg.Hud  # What `_space` goes by.
+_LOOKS = "frame", "flip_x", "flip_y"
+
+
+class _Playing(NamedTuple):
+    row: int
+    speaker: Speaker
+    starts: int  # How often it had been started.
 
 
 class Speakers:
     def __init__(self, world: eg.World, voices: Voices) -> None:
         self._world, self._voices = world, voices
-        self._known: dict[int, tuple[int, Speaker, int]] = {}  # Its row, and how often it started.
+        self._known: dict[int, _Playing] = {}
         self._changes: Changes | None = None
-        self._places: dict[int, Place] = {}  # From a save, for the next update.
+        self._drawn: Changes | None = None
+        self._lineages: dict[int, list[int]] = {}  # Of each speaker's entity.
+        self._below: dict[int, set[int]] = defaultdict(set)  # The same, the other way round.
         world.add_state("ecsgl.audio", self._save, self._restore)
 
-    def update(self) -> None:
+    def update(self, places: dict[int, Place] | None = None) -> None:
+        """Those that are new start at their `places`."""
         changes, self._changes = self._changes, None  # One that is cut short begins again.
-        entities = set() if changes else set(self._known)
+        entities = set() if changes else {*self._known, *self._lineages}
         changes = changes or Changes(self._world, Speaker)
-        for entity in sorted(entities.union(changes.take().tolist())):
-            self._follow(entity)
-        self._changes, self._places = changes, {}
+        entities.update(changes.take().tolist())
+        if entities or self._known:
+            self._drawn = self._drawn or Changes(self._world, *_DECIDING, ignore=_LOOKS)
+            if len(drawn := self._drawn.take()):
+                for above in np.intersect1d(drawn, list(self._below), assume_unique=True).tolist():
+                    entities |= self._below[above]
+        for entity in sorted(entities):
+            self._follow(entity, (places or {}).get(entity, (0, False)))
+        self._changes = changes
 
-    def _follow(self, entity: int) -> None:
+    def _follow(self, entity: int, place: Place) -> None:
         world, voices = self._world, self._voices
-        own = world.components(entity) if entity in world else ()
-        speaker = next((one for one in own if isinstance(one, Speaker)), None)
-        row, had, starts = self._known.get(entity, (-1, None, 0))
-        if had is not None and not (
-            speaker is had
-            and had._starts == starts
-            and voices.data.get(row) is source_of(had.sound)[0]
+        speaker, had = _speaker_of(world, entity), self._known.get(entity)
+        if had and not (
+            speaker is had.speaker
+            and speaker._starts == had.starts
+            and voices.data.get(had.row) is source_of(speaker.sound)[0]
         ):
-            del self._known[entity]
-            voices.free(row)
+            voices.free(self._known.pop(entity).row)
+        self._note_lineage(entity, [] if speaker is None else [*_lineage(world, entity)])
         if speaker is None:
             return
         if entity not in self._known:
-            time, begun = self._places.get(entity, (0, False))
-            row = voices.add(speaker.sound, entity=entity, time=time, begun=begun)
-            self._known[entity] = row, speaker, speaker._starts
-        planar = _is_planar(world, entity) if speaker.planar is None else speaker.planar
+            row = voices.add(speaker.sound, entity=entity, time=place[0], begun=place[1])
+            self._known[entity] = _Playing(row, speaker, speaker._starts)
         values = {name: getattr(speaker, name) for name in ("volume", "pitch", "loop", "paused")}
-        space = AS_THE_SCENE if planar is None else IN_2D if planar else IN_3D
-        reach = {"near": speaker.near or 0, "far": speaker.far or 0}
-        voices.set(row, rate=speaker.sound.rate, space=space, **values, **reach)
+        values |= {"near": speaker.near or 0, "far": speaker.far or 0, "rate": speaker.sound.rate}
+        space = _space(world, speaker, self._lineages[entity])
+        voices.set(self._known[entity].row, entity=entity, space=space, **values)
+
+    def _note_lineage(self, entity: int, lineage: list[int]) -> None:
+        for above in self._lineages.pop(entity, ()):
+            self._below[above].discard(entity)
+            if not self._below[above]:
+                del self._below[above]
+        for above in lineage:
+            self._below[above].add(entity)
+        if lineage:
+            self._lineages[entity] = lineage
+
+    def _is_saved(self, entity: int) -> bool:
+        return not any(self._world.has(one, eg.Unsaved) for one in _lineage(self._world, entity))
 
     def _save(self) -> dict[int, Place]:
         self.update()
         places: Any = self._voices.rows[["time", "begun"]]
-        return {entity: places.item(self._known[entity][0]) for entity in sorted(self._known)}
+        saved = filter(self._is_saved, sorted(self._known))
+        return {entity: places.item(self._known[entity].row) for entity in saved}
 
     def _restore(self, places: Any) -> None:
-        while self._known:
-            self._voices.free(self._known.popitem()[1][0])
-        self._changes = None
+        """Those that are `Unsaved` play on, though their entities may have other numbers."""
+        before, self._known, self._changes = self._known, {}, None
+        present = Changes(self._world, Speaker).take().tolist()
+        for entity in [one for one in present if not self._is_saved(one)]:
+            speaker = _speaker_of(self._world, entity)
+            same = (e for e in (entity, *before) if e in before and before[e].speaker is speaker)
+            if old := next(same, 0):
+                self._known[entity] = before.pop(old)
+        for one in before.values():
+            self._voices.free(one.row)
         saved = (places or {}).items()
-        self._places = {int(e): (max(0.0, float(t)), bool(begun)) for e, (t, begun) in saved}
+        self.update({int(e): (max(0.0, float(t)), bool(begun)) for e, (t, begun) in saved})
 
 
-def _is_planar(world: eg.World, entity: int) -> bool | None:
-    """By what it draws, or else its nearest ancestor. None if nothing is drawn."""
-    while True:
+def _speaker_of(world: eg.World, entity: int) -> Speaker | None:
+    own = world.components(entity) if entity in world else ()
+    return next((one for one in own if isinstance(one, Speaker)), None)
+
+
+def _lineage(world: eg.World, entity: int) -> Iterator[int]:
+    """Itself, and then its ancestors."""
+    while entity in world:
+        yield entity
+        if (parent := world.get(entity, eg.Parent, None)) is None:
+            return
+        entity = parent.entity
+
+
+def _space(world: eg.World, speaker: Speaker, lineage: list[int]) -> int:
+    """By what its entity draws, or else its nearest ancestor. The HUD is at no place."""
+    if any(world.has(entity, eg.Hud) for entity in lineage):
+        return UNPLACED
+    if speaker.planar is not None:
+        return IN_2D if speaker.planar else IN_3D
+    for entity in lineage:
         for one in world.components(entity):
             if isinstance(one, eg.Drawable | eg.Sprite) and not world.has(entity, eg.Label):
-                return isinstance(one, eg.Sprite) or bool(one.planar)
-        if (parent := world.get(entity, eg.Parent, None)) is None or parent.entity not in world:
-            return None
-        entity = parent.entity
+                return IN_2D if isinstance(one, eg.Sprite) or one.planar else IN_3D
+    return AS_THE_SCENE
 
 
 def is_2d_scene(world: eg.World) -> bool:

@@ -55,7 +55,7 @@ class Voices:
         rows = self.rows
         held = rows["paused"] | (paused & (rows["entity"] != 0))
         live = (rows["id"] != 0) & ~rows["ended"]
-        passed = dt * (rows["begun"] & (going := live & ~held))
+        passed = dt * (rows["begun"] & live)  # One that is held from now on played until now.
         time = rows["time"] + passed * rows["pitch"]
         length = rows["frames"] / np.maximum(rows["rate"], 1)
         rows["time"] = time = np.where(rows["loop"], time % np.maximum(length, 1e-9), time)
@@ -64,7 +64,7 @@ class Voices:
             rows["level"] = level = (rows["level"] + passed * slope).clip(0, 1)
             over |= (slope < 0) & (level <= 0)
         rows["ended"] |= (ended := live & over)
-        rows["begun"] = going = going & ~ended
+        rows["begun"] = going = live & ~held & ~ended
         ids = rows["id"][ended].tolist()
         for row in (rows["ended"] & (rows["entity"] == 0) & (rows["id"] != 0)).nonzero()[0]:
             self.free(row)  # A speaker keeps its row, so as not to start again.
