@@ -1,5 +1,6 @@
 """What a plugin needs beside the names of `ecsgl`: checked components, their schema, and errors."""
 
+from ecsgl.components.animation.rigging import posed_positions
 from ecsgl.components.spatial.hierarchy import Internal
 from ecsgl.components.two_d.anchors import as_anchor
 from ecsgl.core import checks, errors
@@ -22,6 +23,7 @@ __all__ = [
     "checks",
     "errors",
     "field_values",
+    "posed_positions",
     "reading",
     "rebuild",
     "require",

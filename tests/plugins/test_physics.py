@@ -412,3 +412,62 @@ def test_debug_lines_follow_edits_while_no_tick_runs(app):
     assert ((app.window.read()[..., 1] > 0) == np.roll(before, 16, axis=1)).all()
     app.world.despawn(box)
     assert not app.window.read()[..., 1].any()
+
+
+def test_a_name_tag_does_not_make_a_body_2d(world, physics):
+    root = world.spawn(eg.Collider())
+    world.spawn(eg.Parent(root), eg.Text("Bob"), eg.Label())
+    world.spawn(eg.Parent(root), CUBE)
+    assert top(physics, 0) == approx(0.5)
+
+
+def test_a_skinned_mesh_is_fitted_where_its_joints_put_it(world, physics):
+    mesh = eg.Mesh.cube()
+    mesh.update(joints=[(0,)] * len(mesh.positions), weights=np.ones((len(mesh.positions), 1)))
+    root = world.spawn(eg.Transform((5, 0, 0), scale=2), eg.Collider())
+    armature = world.spawn(eg.Transform(scale=0.01), eg.Parent(root))
+    joint = world.spawn(eg.Transform((0, 300, 0)), eg.Parent(armature))
+    world.spawn(mesh, eg.Skin([joint], [np.diag([100, 100, 100, 1.0])]), eg.Parent(armature))
+    assert [top(physics, x) for x in (5.9, 6.1)] == [approx(7), None]
+
+
+def test_a_turned_collider_is_stretched_as_it_is_drawn(world, physics):
+    parent = world.spawn(eg.Transform(scale=(4, 1, 1)))
+    world.spawn(eg.Parent(parent), eg.Transform(rotation=(0, 90, 0)), CUBE, eg.Collider())
+    assert (top(physics, 1.9), top(physics, 0, 0.6)) == (approx(0.5), None)
+
+
+def test_a_collider_fits_again_when_a_part_gets_another_parent(world, physics):
+    root = world.spawn(eg.Collider())
+    arm = world.spawn(eg.Transform((0, 5, 0)), eg.Parent(root))
+    part = world.spawn(CUBE, eg.Parent(root))
+    assert top(physics, 0) == approx(0.5)
+    world.add(part, eg.Parent(arm))
+    assert top(physics, 0) == approx(5.5)
+
+
+@pytest.mark.parametrize(("mesh", "solid"), [("cylinder", True), ("torus", False)])
+def test_a_convex_trigger_is_not_hollow(world, physics, mesh, solid):
+    zone = world.spawn(eg.Transform(scale=9), getattr(eg.Mesh, mesh)(), eg.Collider(trigger=True))
+    box, *_ = crate(world, (0, 0, 0), gravity_scale=0)
+    run(world, physics, 0.1)
+    assert (box in physics.touching(zone)) == solid
+
+
+def test_a_kinematic_child_with_a_velocity_is_carried_too(world, physics):
+    cart, *_ = crate(world, (0, 0, 0), kind="kinematic", velocity=(1, 0, 0))
+    load, *_ = crate(world, (0, 2, 0), kind="kinematic", velocity=(0, 0, 3))
+    world.add(load, eg.Parent(cart))
+    run(world, physics, 2)
+    assert world.matrix(load)[:3, 3] == approx((2, 2, 6), abs=0.01)
+
+
+def test_a_character_that_is_turned_to_z_up_has_an_upright_capsule(world):
+    world.up = "z"
+    physics = eg.Physics(world)
+    world.spawn(eg.Mesh.quad(9), eg.Collider())
+    world.spawn(
+        pose := eg.Transform((0, 0, 2), (90, 0, 0)), eg.Mesh.cube((1, 0.8, 1.2)), eg.Character()
+    )
+    run(world, physics, 1)
+    assert pose.z == approx(0.42, abs=0.01)

@@ -63,3 +63,29 @@ def test_its_parts_may_come_in_any_order_and_go_in_play(app):
     app.step(render=False)
     world.restore(world.snapshot())
     app.step(render=False)
+
+
+def test_a_spring_follows_an_end_that_moves_on_a_body(world):
+    physics = eg.Physics(world)
+    robot = world.spawn(eg.Transform(scale=2), eg.RigidBody("kinematic"))
+    hand = world.spawn(reach := eg.Transform((1, 0, 0)), eg.Parent(robot))
+    _, pose = bob(world, (2, 0, 0), eg.Spring(hand, length=0, stiffness=100, damping=20))
+    run(world, physics, 0.1)
+    reach.y = 2
+    run(world, physics, 2)
+    assert pose.position == pytest.approx((2, 4, 0), abs=0.05)
+
+
+@pytest.mark.parametrize("restored", [False, True])
+def test_a_door_keeps_its_limits_and_its_hinge_when_locked_and_scaled(world, restored):
+    physics = eg.Physics(world)
+    hinge = eg.Hinge(anchor=(-0.5, 0, 0), axis=(0, 1, 0), limits=(0, 90), speed=90)
+    door, pose = bob(world, (0.5, 0, 0), hinge)
+    run(world, physics, 1.5)
+    pose.scale = 2
+    for world.get(door, eg.RigidBody).kind in ("fixed", "dynamic"):
+        if restored:
+            world.restore(world.snapshot())
+        run(world, physics, 1)
+    assert pose.right == pytest.approx((0, 0, -1), abs=0.02)
+    assert pose.position == pytest.approx((0, 0, -1), abs=0.02)

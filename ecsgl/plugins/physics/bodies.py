@@ -235,6 +235,7 @@ class Bodies:
         source = [getattr(collider, name) for name in schema(Collider) if name != "mesh"]
         source += [owner, pose, [figure.digest for _, figure in members]]
         source += [digest(self.world.get(entity, eg.Instances, None))]
+        source += [[*self.tree.lineage(one, entity)] for one, _ in members if one != entity]
         wanted = zlib.crc32(repr(source).encode())
         if entity in self.solids and self.solids[entity].digest == wanted:
             return None

@@ -15,7 +15,7 @@ from ecsgl.plugins.physics.components import Character, Collider, RigidBody
 from ecsgl.plugins.physics.poses import ORIGIN, Ancestry, Floats, Pose
 from ecsgl.plugins.physics.shapes import SubShape
 from ecsgl.plugins.physics.space import Space
-from ecsgl.toolkit import Internal, errors
+from ecsgl.toolkit import Internal, errors, posed_positions
 
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _SQUARE = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], float)
@@ -42,7 +42,7 @@ class Fitter:
 
     def planar(self, entity: int) -> bool:
         """Whether it is 2D, by the first of its family that shows it."""
-        for one in self._tree.family(entity):
+        for one in self._family(entity, _ON_SCREEN):
             collider = self._world.get(one, Collider, None)
             if collider and len(collider.size or ()) > 1:
                 return len(collider.size or ()) == 2
@@ -54,17 +54,14 @@ class Fitter:
         """What a collider is fitted to. A descendant with physics of its own is left out."""
         if collider.size and collider.shape in ("auto", "box", "sphere", "capsule"):
             return []
-        world, family = self._world, [entity]
-        for one in family if collider.mesh is None else ():
-            family += [
-                child for child in self._tree.children(one) if not has_any(world, child, APART)
-            ]
+        family = self._family(entity, APART) if collider.mesh is None else [entity]
         drawn = [(one, self._drawn(one, collider if one == entity else None)) for one in family]
         found = [(e, self._figure(d)) for e, own in drawn for d in own if is_planar(d) == planar]
         if not (found := [(one, figure) for one, figure in found if len(figure.points)]):
+            owner = "Collider" if self._world.has(entity, Collider) else "Character"
             raise errors.StateError(
-                f"The Collider of entity {entity} has nothing to fit. Give the entity a "
-                f"{'2D' if planar else '3D'} drawable, or give a size: Collider('box', size=...)."
+                f"The {owner} of entity {entity} has nothing to fit. Give that entity a "
+                f"{'2D' if planar else '3D'} drawable, or a Collider('box', size=...)."
             )
         return found
 
@@ -82,21 +79,57 @@ class Fitter:
             places = [Pose(scale=scale).then(row) for row in _poses(rows)]
         else:
             places = [Pose(scale=scale)]
-        placed = tuple((figure.digest, self._tree.pose(one, entity)) for one, figure in members)
-        fit = collider.shape, collider.size, collider.center, space, motion, placed
+        figures = [self._placed(entity, one, figure) for one, figure in members]
+        placed = tuple((figure.digest, pose) for figure, pose in figures)
+        up = 1 if space.planar else self._upright(entity if motion == "character" else None)
+        asked = collider.shape, collider.size, collider.center, collider.trigger
         found = []
         for place in places:
             if not (place.sound and all(place.scale[: 2 if space.planar else 3])):
                 continue
-            if (key := (*fit, place.scale)) not in self._parts:
-                figures = [(f, pose) for (_, f), (_, pose) in zip(members, placed, strict=True)]
+            if (key := (*asked, space, motion, placed, up, place.scale)) not in self._parts:
                 try:
-                    self._parts[key] = self._fit(collider, figures, space, place.scale, motion)
+                    self._parts[key] = self._fit(collider, figures, space, place.scale, motion, up)
                 except errors.BadValueError as error:
                     raise errors.StateError(f"The Collider of entity {entity} {error}") from None
             frame = space.isometry(place)
             found += [part._replace(pose=frame * part.pose) for part in self._parts[key]]
         return found
+
+    def _family(self, entity: int, apart: tuple[type, ...]) -> list[int]:
+        """It and its descendants, parents first, but for branches that have one of some types."""
+        family = [entity]
+        for one in family:
+            family += [c for c in self._tree.children(one) if not has_any(self._world, c, apart)]
+        return family
+
+    def _placed(self, entity: int, member: int, figure: Figure) -> tuple[Figure, Pose]:
+        """In the space of `entity`. A skinned mesh is where its joints put it."""
+        world, pose = self._world, self._tree.pose(member, entity)
+        skin = world.get(member, eg.Skin, None)
+        meshes = figure.source.meshes() if skin and len(figure.faces) else ()
+        if skin is None or all(mesh.joints is None for mesh in meshes):
+            return figure, pose
+        there = [joint in world for joint in skin.joints]
+        own, *joints = world.matrix([entity, *itertools.compress(skin.joints, there)])
+        palette = np.tile(np.eye(4), (len(there), 1, 1))
+        palette[there, :3] = skin.binds[there]
+        palette[there] = np.reshape(joints, (-1, 4, 4)) @ palette[there]
+        palette = (np.linalg.pinv(np.nan_to_num(own)) @ palette)[:, :3]
+        points = np.vstack(
+            [
+                pose.points(_points(mesh.positions))
+                if mesh.joints is None
+                else posed_positions(mesh, palette, None, _points(mesh.positions))
+                for mesh in meshes
+            ]
+        )
+        digest = zlib.crc32(points.tobytes(), figure.digest)
+        return figure._replace(points=points, digest=digest), ORIGIN
+
+    def _upright(self, entity: int | None) -> int:
+        """Which of an entity's own axes is nearest to the world's up."""
+        return int(np.abs(self._tree.pose(entity).rotation.inverse().apply(self._up)).argmax())
 
     def _fit(
         self,
@@ -105,6 +138,7 @@ class Fitter:
         space: Space,
         scale: eg.Vec3,
         motion: str,
+        up: int,
     ) -> list[SubShape]:
         shape, factor = collider.shape, np.array(scale) / space.unit
         maps = [(f.source, pose) for f, pose in figures if isinstance(f.source, eg.TileMap)]
@@ -122,7 +156,8 @@ class Fitter:
             points += middle if collider.center is None else np.array(collider.center)
         if shape == "auto":
             shape = _suited(figures, points * factor, space.planar, motion)
-        up = 1 if space.planar else int(np.argmax(self._up))
+            if shape == "mesh" and collider.trigger and shapes.is_convex(points, faces):
+                shape = "hull"  # A mesh is hollow, and would lose what is wholly inside it.
         return shapes.make(shape, points * factor, faces, space.planar, up)
 
     def _drawn(self, entity: int, collider: Collider | None) -> list[Any]:
@@ -148,7 +183,8 @@ class Fitter:
         return self._figures[drawn]
 
 
-UNFITTED = (eg.Instances, eg.Emitter, eg.Billboard, eg.Label, eg.Hud, Internal)
+_ON_SCREEN = (eg.Label, eg.Hud, Internal)
+UNFITTED = (eg.Instances, eg.Emitter, eg.Billboard, *_ON_SCREEN)
 APART = (Collider, RigidBody, Character, *UNFITTED)
 
 

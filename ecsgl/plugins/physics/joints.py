@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,15 +21,29 @@ _Mask, _TURNING = rapier.JointAxesMask, rapier.JointAxis.ANG_X
 _GRIP = 1e4  # How hard a motor takes up its speed.
 
 
-@dataclass
-class Link:
-    """A joint. While what it is `fixed_by` stays, it keeps the frames that it began with."""
+class Link(NamedTuple):
+    """A joint. It keeps the frames that it began with while it `joins` the same things.
+
+    Rapier's joint is made again when the bodies that it is `fixed_by` or its `settings` change.
+    """
 
     handle: Any
     planar: bool
     fixed_by: str
     settings: str
     frames: tuple[bytes, ...]
+    joins: str = ""
+    seats: tuple[Any, ...] = ()  # The poses of the ends on their bodies, as it began.
+
+
+class _Ends(NamedTuple):
+    """The other's, and then its own. An end with no body is a post in the ground."""
+
+    space: Space
+    owners: list[int | None]
+    handles: tuple[Any, ...]
+    posts: list[Pose]  # In the world.
+    seats: list[Pose]  # On its body, with that body's scale.
 
 
 class Joints:
@@ -38,7 +52,7 @@ class Joints:
         self._changes = Changes(bodies.world, Hinge, Spring)
         self.links: dict[tuple[int, str], Link] = {}
         self.doubted: set[int] = set()  # To be looked at, though no change may name them.
-        self._posts: set[int] = set()  # Ends that have no body, and their ancestors.
+        self._posts: set[int] = set()  # Ends that are no body, and what carries them.
         self._moves: Changes | None = None  # Most games have many, and no post.
         self._waiting: dict[int, set[int]] = {}  # Whose joints hold on to each entity.
 
@@ -56,43 +70,47 @@ class Joints:
                 self._make(entity, cls.__name__, self._world.get(entity, cls) if has else None)
 
     def _make(self, entity: int, name: str, joint: Joint | None) -> None:
-        bodies, link = self._bodies, self.links.get((entity, name))
-        ends = self._ends(entity, joint) if joint else None
-        fixed_by = settings = ""
-        if joint and ends:
-            space, handles, posts = ends
-            names = ("anchor", "axis", "other_anchor")
-            fixed_by = repr([handles, joint.other, *(getattr(joint, n, None) for n in names)])
-            settings = repr(joint) + "".join(repr(one) for one in posts if one != ORIGIN)
-        if link and link.fixed_by == fixed_by and link.settings == settings:
-            return
-        if link:
-            bodies.spaces[link.planar].world.impulse_joints.remove(link.handle)
-            del self.links[entity, name]
-        if joint and ends:
-            offsets = list(map(space.isometry, posts))
-            if link and link.fixed_by == fixed_by:
-                frames = [rapier.Isometry3.from_bytes(frame) for frame in link.frames]
-            else:
-                places = map(mul, (space.bodies[one].position for one in handles), offsets)
-                frames = self._frames(entity, joint, space, *places)
+        link, ends = self.links.get((entity, name)), self._ends(entity, joint) if joint else None
+        if not (joint and ends):
+            return self._drop(entity, name)
+        space, owners, handles, posts, seats = ends
+        own = [joint.other, *(getattr(joint, n, None) for n in ("anchor", "axis", "other_anchor"))]
+        fixed_by, joins = repr([handles, *own]), repr([space.planar, owners, *own])
+        kept = link if link and (link.fixed_by == fixed_by or link.joins == joins) else None
+        began = [Pose.of(one) for one in kept.seats] if kept and kept.seats else seats
+        moved = [one for one in posts if one != ORIGIN] + seats * (seats != began)
+        settings = repr(joint) + "".join(map(repr, moved))
+        offsets, handle = list(map(space.isometry, posts)), None
+        if kept:
+            frames = [rapier.Isometry3.from_bytes(frame) for frame in kept.frames]
+            handle = kept.handle if (kept.fixed_by, kept.settings) == (fixed_by, settings) else None
+        else:
+            places = map(mul, (space.bodies[one].position for one in handles), offsets)
+            frames = self._frames(entity, joint, space, *places)
+        if handle is None:
+            self._drop(entity, name)
             data = (
                 _hinge(joint, space) if isinstance(joint, Hinge) else _spring(joint, space, frames)
             )
             for one in handles if isinstance(joint, Hinge) and joint.speed else ():
                 keep_alert(space.bodies[one])
-            data.local_frame1, data.local_frame2 = map(mul, offsets, frames)
+            seated = map(partial(_reseated, space), frames, began, seats)
+            data.local_frame1, data.local_frame2 = map(mul, offsets, seated)
             handle = space.world.impulse_joints.insert(*handles, data)
-            kept = tuple(frame.to_bytes() for frame in frames)
-            self.links[entity, name] = Link(handle, space.planar, fixed_by, settings, kept)
+        plain = tuple(f.to_bytes() for f in frames), joins, tuple(one.plain() for one in began)
+        self.links[entity, name] = Link(handle, space.planar, fixed_by, settings, *plain)
+        return None
 
-    def _ends(self, entity: int, joint: Joint) -> tuple[Space, tuple[Any, ...], list[Pose]] | None:
-        """The space, the other's body and its own, and where the ends are on those. An end with no
-        body is a post in the ground. None if both are, or one is gone."""
-        bodies, ends = self._bodies, (joint.other, entity)
+    def _drop(self, entity: int, name: str) -> None:
+        if link := self.links.get((entity, name)):
+            self._bodies.spaces[link.planar].world.impulse_joints.remove(link.handle)
+            del self.links[entity, name]
+
+    def _ends(self, entity: int, joint: Joint) -> _Ends | None:
+        """None if both are posts, or one is gone."""
+        bodies, tree, ends = self._bodies, self._bodies.tree, (joint.other, entity)
         owners = [None if end is None else bodies.owner(end) for end in ends]
-        posts = [None if owner else end for end, owner in zip(ends, owners, strict=True)]
-        carriers = {one for post in posts for one in bodies.tree.lineage(post)}
+        carriers = set(chain(*map(tree.lineage, ends, owners)))
         for one in {*ends, *owners, *carriers}:
             if one is not None:
                 self._waiting.setdefault(one, set()).add(entity)
@@ -109,8 +127,12 @@ class Joints:
             )
         space = bodies.spaces[any(body.planar for body in (held, own) if body)]
         handles = tuple(body.handle if body else space.ground for body in (held, own))
-        poses = list(map(bodies.tree.pose, posts))
-        return (space, handles, poses) if all(pose.sound for pose in poses) else None
+        posts, seats = [], []
+        for body, pose in zip((held, own), map(tree.pose, ends, owners), strict=True):
+            posts.append(ORIGIN if body else pose)
+            seats.append(Pose(scale=Vec3.of(body.scale)).then(pose) if body else ORIGIN)
+        sound = all(pose.sound for pose in posts + seats)
+        return _Ends(space, owners, handles, posts, seats) if sound else None
 
     def _frames(self, entity: int, joint: Joint, space: Space, *places: Any) -> list[Any]:
         """Each end in the space of its body or post, and then the way from one to the other."""
@@ -166,6 +188,14 @@ class JointCheck:
         while entity and not (world.has(entity, RigidBody) or world.has(entity, Character)):
             entity = world.get(entity, Parent).entity if world.has(entity, Parent) else None
         return bool(entity)
+
+
+def _reseated(space: Space, frame: Any, began: Pose, now: Pose) -> Any:
+    """An end's frame on its body, which goes with its entity as that moves there, or is scaled."""
+    if now == began:
+        return frame
+    own = Pose(Vec3.of(frame.translation) * space.unit, Quat.of(frame.rotation.to_tuple()))
+    return space.isometry(now.then(began.local(own)))
 
 
 def _hinge(hinge: Hinge, space: Space) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from ecsgl import Parent, Quat, Transform, Vec3, World
 from ecsgl.toolkit import Changes
 
 Floats = NDArray[np.float64]
+_AXES = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 
 
 class Pose(NamedTuple):
@@ -21,6 +22,13 @@ class Pose(NamedTuple):
     position: Vec3 = Vec3(0, 0, 0)
     rotation: Quat = Quat(0, 0, 0, 1)
     scale: Vec3 = Vec3(1, 1, 1)
+
+    @classmethod
+    def of(cls, plain: Any) -> Pose:
+        return cls(Vec3.of(plain[0]), Quat.of(plain[1]), Vec3.of(plain[2]))
+
+    def plain(self) -> tuple[tuple[float, ...], ...]:
+        return tuple(map(tuple, self))
 
     @property
     def sound(self) -> bool:
@@ -33,7 +41,7 @@ class Pose(NamedTuple):
         if self[1:] == ORIGIN[1:]:  # Most parents, such as a map's layers, only shift.
             return Pose(self.position + child.position, child.rotation, child.scale)
         rotation = self.rotation * self._mirrored(child.rotation)
-        return Pose(self.point(child.position), rotation, self.scale * child.scale)
+        return Pose(self.point(child.position), rotation, self._along(child.rotation) * child.scale)
 
     def local(self, pose: Pose) -> Pose:
         """The position and rotation that a child needs, to have this `pose` in the world."""
@@ -44,8 +52,16 @@ class Pose(NamedTuple):
         return Pose(position, self._mirrored(back * pose.rotation))
 
     def points(self, local: Floats) -> Floats:
-        axes = np.array([self.rotation.apply(axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))])
+        axes = np.array([self.rotation.apply(axis) for axis in _AXES])
         return np.asarray(local * np.array(self.scale) @ axes + np.array(self.position))
+
+    def _along(self, turn: Quat) -> Vec3:
+        """Its scale for each axis of a turned child: that of the nearest of its own axes."""
+        sides = list(map(abs, self.scale))
+        if min(sides) == max(sides):
+            return self.scale
+        nearest = np.abs([turn.apply(axis) for axis in _AXES]).argmax(axis=1)
+        return Vec3.of(np.copysign(np.take(sides, nearest), self.scale))
 
     def _mirrored(self, turn: Quat) -> Quat:
         x, y, z = (math.copysign(1, side) for side in self.scale)
@@ -87,18 +103,16 @@ class Ancestry:
             found += self.children(one)
         return found
 
-    def lineage(self, entity: int | None) -> Iterator[int]:
-        """It and its ancestors, upwards."""
-        while entity is not None:
+    def lineage(self, entity: int | None, under: int | None = None) -> Iterator[int]:
+        """It and its ancestors, upwards; or those that are `under` one of them."""
+        while entity is not None and entity != under:
             yield entity
             entity = self.parents.get(entity)
 
     def pose(self, entity: int | None, under: int | None = None) -> Pose:
         """In the world, or in the space of an ancestor."""
         pose = ORIGIN
-        for one in self.lineage(entity):
-            if one == under:
-                break
+        for one in self.lineage(entity, under):
             if (t := self.world.get(one, Transform, None)) is not None:
                 own = Pose(t.position, t.rotation, t.scale)
                 pose = own if pose is ORIGIN else own.then(pose)

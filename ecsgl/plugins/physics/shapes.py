@@ -65,6 +65,14 @@ def hull(points: Floats, planar: bool) -> list[SubShape]:
     return [SubShape(_Shape.convex_hull(points.astype(np.float32)))]
 
 
+def is_convex(points: Floats, faces: NDArray[Any]) -> bool:
+    """Whether triangles enclose all of their hull, which is not flat."""
+    if not np.isfinite(points).all() or np.linalg.matrix_rank(points - points[0], 1e-6) < 3:
+        return False
+    enclosed = abs(np.linalg.det((points - points.mean(axis=0))[faces]).sum()) / 6
+    return bool(enclosed > 0.99 * hull(points, planar=False)[0].shape.mass_properties(1).mass)
+
+
 def _height_field(points: Floats, faces: NDArray[Any], up: int) -> SubShape | None:
     """One with the same triangles, if there is one. Its Y is up, and its Z runs down the rows."""
     x, y, z = (points if up == 1 else points[:, [0, 2, 1]] * (1, 1, -1)).T

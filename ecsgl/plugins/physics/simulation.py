@@ -66,9 +66,14 @@ class Simulation:
 
     def _write(self, space: Space) -> list[int]:
         """Write what has moved to its components, with no Python for each but for children."""
-        moved, parents = list[int](), self.bodies.tree.parents
+        tree = self.bodies.tree
+        moved, parents = list[int](), tree.parents
         children: dict[int, Pose] = {}
-        for motion, entities, views in space.awake():
+        awake = list(space.awake())
+        # What goes by its velocities is carried too, so its way counts from where its parent was.
+        coasting = (e for motion, own, _ in awake if motion == "coasting" for e in own.tolist())
+        carriers = {e: tree.pose(parents[e]) for e in coasting if e in parents} if parents else {}
+        for motion, entities, views in awake:
             self.moves += 1
             if motion == "kinematic":
                 continue
@@ -97,10 +102,12 @@ class Simulation:
                 _assign(transforms, "position", rows, places)
                 if motion != "character":
                     _assign(transforms, "rotation", rows, turns)
-        self._write_children(children, space.planar)
+        self._write_children(children, carriers, space.planar)
         return moved
 
-    def _write_children(self, poses: dict[int, Pose], planar: bool) -> None:
+    def _write_children(
+        self, poses: dict[int, Pose], carriers: dict[int, Pose], planar: bool
+    ) -> None:
         tree = self.bodies.tree
         for entity in sorted(poses, key=lambda one: len(list(tree.lineage(one)))):
             pose, transform = poses[entity], self._world.get(entity, Transform)
@@ -108,7 +115,7 @@ class Simulation:
                 pose = pose._replace(
                     position=Vec3(*pose.position[:2], tree.pose(entity).position.z)
                 )
-            local = tree.pose(tree.parents[entity]).local(pose)
+            local = (carriers.get(entity) or tree.pose(tree.parents[entity])).local(pose)
             transform.position = local.position
             if self.bodies.bodies[entity].motion != "character":
                 transform.rotation = local.rotation
@@ -127,8 +134,7 @@ class Simulation:
                 for entity, one in bodies.solids.items()
             ],
             "joints": [
-                (*key, _plain(one.handle), one.planar, one.fixed_by, one.settings, one.frames)
-                for key, one in self._joints.links.items()
+                (*key, _plain(one.handle), *one[1:]) for key, one in self._joints.links.items()
             ],
             "contacts": [
                 (planar, sorted(map(_plain, handles)), pair)
