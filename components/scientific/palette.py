@@ -205,14 +205,9 @@ class Palette(Tracked):
         scale: str = "linear",
     ) -> None:
         self._assign(range=range, centered=centered, threshold=threshold, scale=scale)
-        if stops := _as_stops("Palette.colors", name):
-            ends = stops[0][0], stops[-1][0]
-            if ends != (0, 1) and ends[0] != ends[1]:  # They are values, and not fractions.
-                self.range = self.range or ends
-                if scale == "log":
-                    low = checks.positive("The first stop of a log palette", ends[0])
-                    name = [(math.log(at / low), color) for at, color in stops]
         self.colors = name
+        if range is not None:
+            self.range = range
 
     @classmethod
     def labels(cls, colors: Mapping[int, Any] | Sequence[Any], names: Any = None) -> Self:
@@ -253,16 +248,23 @@ class Palette(Tracked):
             valid = np.isfinite(array) & (array > (0 if self.is_log else -np.inf))
             own, shown = array[valid], shown & valid
             data = (own.min().item(), own.max().item()) if own.size else (1, 10)
-            ((low, high),), least = self.spans([data]), data[0]
-            own = np.where(shown, array, least)
-            own = own if own.itemsize == 8 else own.astype(float)
-            if self.is_log:
-                at = np.log(own / low) / math.log(high / low)
-            else:  # From the least value, so that 64-bit integers keep their detail.
-                at = (own - least + float(least - low)) / float(high - low)
+            at = self._fractions(np.where(shown, array, data[0]), *self.spans([data])[0])
             stops = np.linspace(0, 1, len(self.colors))
             colors = np.stack([np.interp(at, stops, channel) for channel in self.colors.T], -1)
         return np.where(shown[..., None], colors / 255, 0)
+
+    def _fractions(self, values: Any, low: float, high: float) -> Any:
+        """How far along a span each value is."""
+        values = values if values.itemsize == 8 else values.astype(float)
+        if self.is_log:
+            return np.log(values / float(low)) / math.log(high / low)
+        within = (values >= min(low, high)) & (values <= max(low, high))
+        beyond = (values > low) == (high > low)
+        if not within.any():
+            return beyond.astype(float)
+        least = values[within].min()  # From there, so that 64-bit integers keep their detail.
+        above = np.where(within, values, least) - least
+        return np.where(within, (above + float(least.item() - low)) / float(high - low), beyond)
 
     def check_values(self, steps: Iterable[Any]) -> None:
         """Refuse fractions, if it took a dict for labels that may have been meant as stops."""
@@ -290,7 +292,10 @@ class Palette(Tracked):
 
     @colors.setter
     def colors(self, value: Any) -> None:
-        lookup = _as_lookup("Palette.colors", value)
+        stops = _as_stops("Palette.colors", value)
+        ends = (stops[0][0], stops[-1][0]) if stops else (0, 1)
+        are_values = ends != (0, 1) and ends[0] != ends[1]  # And not fractions.
+        lookup = _as_lookup("Palette.colors", self._along_ramp(stops) if are_values else value)
         old = vars(self).get("_lookup")
         if old and (old.kind == "grid") != (lookup.kind == "grid"):
             raise BadValueError("A palette cannot change its number of dimensions. Make another.")
@@ -300,6 +305,17 @@ class Palette(Tracked):
                 _check_whole(getattr(user, "_colored_by", lambda _: ())(self))
             self._presumed = True
         self._store("_lookup", lookup, old, "palette")
+        if are_values:
+            self.range = ends
+
+    def _along_ramp(self, stops: list[tuple[float, Any]]) -> list[tuple[float, Any]]:
+        """Stops that are values, placed so that each keeps its colour when they give the range."""
+        (low, first), (high, last) = stops[0], stops[-1]
+        if self.scale == "log":
+            checks.positive("The first stop of a log palette", low)
+            return [(math.log(at / low), color) for at, color in stops]
+        reach = max(-low, high)
+        return [(-reach, first), *stops, (reach, last)] if self.centered else stops
 
     @property
     def lookup(self) -> Lookup:

@@ -44,6 +44,9 @@ class Voxels(Samples):
         return super().encode(name, rows)
 
 
+TIE = 0.001  # Of a voxel. A place between two is in the second, whatever rounding does to it.
+
+
 def _as_affine(label: str, value: Any) -> Array:
     matrix = np.eye(4) if value is None else checks.numbers(label, value).astype(float)
     if matrix.shape == (3, 4):
@@ -198,7 +201,8 @@ class Volume(Drawable):
         )[0]
         if not (abs(scaled - 0.5) <= 0.501).all():
             return None
-        i, j, k = np.clip(scaled * self.shape, 0, np.subtract(self.shape, 1)).astype(int).tolist()
+        last = np.subtract(self.shape, 1)
+        i, j, k = np.clip(scaled * self.shape + TIE, 0, last).astype(int).tolist()
         return i, j, k
 
     def edit(self, region: Any = None, *, time: int = 0) -> AbstractContextManager[Array]:

@@ -180,7 +180,10 @@ def by_axis(check: Check[T], axes: int = 2) -> Check[tuple[T, ...]]:
 
 
 def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """An array of real numbers, in the type they came in. It may share memory with `value`."""
+    """An array of real numbers, in the type they came in. It may share memory with `value`.
+
+    What a masked array hides is NaN.
+    """
     try:
         array = np.asarray(value)
     except (TypeError, ValueError):
@@ -188,6 +191,8 @@ def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDA
     if array.dtype.kind not in "biuf":
         what = "be a number" if shape == () else "hold real numbers"
         raise BadTypeError(f"{label} must {what}, not {brief(value)}.")
+    if array is not value and hasattr(value, "mask") and np.ma.is_masked(value):
+        array = np.where(value.mask, np.nan, array)
     if shape is not None and array.shape != shape:
         what = "be one number" if shape == () else f"have shape {shape}"
         raise BadValueError(f"{label} must {what}, not {brief(value)} of shape {array.shape}.")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ecsgl.maths import linalg
 from ecsgl.maths.vectors import Vec2, Vec3
 from ecsgl.render.views.camera_view import CameraView
 
@@ -43,9 +44,25 @@ def describe_hit(
         if hasattr(layer.source, "voxels")
     ]
     if walk.volume is not None:
+        if walk.ray_cast and walk.volume.rendering == "isosurface":
+            local = _within_surface(walk.volume, local, walk.state.time)
         values.insert(0, _value(walk.volume, local, walk.state.time))
         found |= {"voxel": walk.volume.voxel_at(local), "value": values[0]}
     return found | {"values": tuple(values)}
+
+
+def _within_surface(volume: Any, position: Any, time: int) -> Any:
+    """An isosurface runs between voxels: the centre of the nearest one on its inner side."""
+    if volume.rgb or volume.filter == "nearest" or volume.palette.lookup.kind == "labels":
+        return position
+    at = np.linalg.solve(volume.affine, (*position, 1))[:3]
+    corners = np.floor(at) + linalg.CORNERS
+    shares = (1 - abs(corners - at)).prod(axis=1)
+    corners = corners.clip(0, np.subtract(volume.shape, 1)).astype(int)
+    values = volume.steps.at(time).values[tuple(corners.T)].astype(float)
+    values = abs(values) if volume.palette.centered else values
+    inner = values >= np.nansum(shares * values) - 1e-9 * abs(values)
+    return (volume.affine @ (*corners[(shares * inner).argmax()], 1))[:3]
 
 
 def _value(volume: Any, position: Any, time: int) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self, cast
 
 from ecsgl.components.light.lights import DEFAULT_RIG, HemisphereLight
+from ecsgl.components.scientific.volume import TIE
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.key import ShadingKey
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
@@ -23,6 +24,7 @@ class OverlayKey(NamedTuple):
     filter: str = ""  # A volume's, if it has gaps: the sampler cannot interpolate around them.
     cut: bool = False  # Whether each vertex brings the values and weights of a triangle's corners.
     quads: bool = False  # Whether a face that has a value is two triangles.
+    points: bool = False  # Whether its faces are points, with one value each.
 
     @property
     def labels_corners(self) -> bool:
@@ -30,7 +32,8 @@ class OverlayKey(NamedTuple):
 
         Labels cannot be interpolated, nor can values beside a NaN.
         """
-        return self.source == "values" and (self.lookup == "labels" or self.gaps) and not self.cut
+        at_corners = self.source == "values" and not (self.cut or self.points)
+        return at_corners and (self.lookup == "labels" or self.gaps)
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,7 @@ def _function(i: int, overlay: OverlayKey, *, own: bool) -> str:
         at = "v.local" if overlay.local else "at" if own else f"from_datum(datum_{i}, at)"
         guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
         guard += "    if (outside(ijk)) return vec4(0);\n"
+        guard += f"    ijk += {TIE} / vec3(textureSize(voxels_{i}, 0).zyx);\n"
         value = voxel_value(i, overlay)
         if overlay.lookup in COLORS:
             guard += f"    vec4 own = voxel_color(voxels_{i}, ijk);\n"

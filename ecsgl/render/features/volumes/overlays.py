@@ -134,7 +134,7 @@ def _on_mesh(piece: Piece, overlay: Overlay, gaps: bool) -> tuple[Values, Overla
     values, step = piece.values(overlay), overlay.steps.at(piece.walk.state.time)
     key, cut = OverlayKey("values", overlay.palette.lookup.kind), piece.walk.cut
     if piece.mesh.geometry.corners == 1:
-        return values, key
+        return values, key._replace(points=key.lookup == "labels")
     if overlay.per == "face" and cut is None:
         if (order := piece.mesh.geometry.order) is not None:
             track(values)

@@ -7,7 +7,7 @@ import pytest
 
 import ecsgl as eg
 from tests.pictures import BLUE, LIME, RED, X, Y, block, built, facing, rgb, shown, slice_at
-from tests.support import assert_near, unlit
+from tests.support import assert_near, face_on, unlit
 
 NOISE = np.random.default_rng(0).random((8, 8, 8))
 HOLED = np.where(NOISE[::-1] < 0.4, np.resize([np.nan, np.inf, -np.inf], NOISE.shape), NOISE)
@@ -182,3 +182,31 @@ def test_large_labels_are_exact(make_app, first, dtype):
     assert_near(rgb(app.window)[9, 4:32:8], [BLUE, RED, LIME, BLUE], 0)
     palette.threshold = first + 2
     assert_near(rgb(app.window)[9, 4:32:8], [BLUE, BLUE, LIME, BLUE], 0)
+
+
+def test_small_points_take_the_colours_of_their_labels(app):
+    face_on(app.view)
+    classes = eg.Overlay([0, 1], {0: "red", 1: "lime"})
+    app.world.spawn(eg.Mesh([(-0.5, 0, 0), (0.5, 0, 0)]), eg.Overlays(classes))
+    assert app.window.read()[32, [16, 48], :3].tolist() == [[255, 0, 0], [0, 255, 0]]
+
+
+def test_what_a_masked_array_hides_is_a_gap():
+    values = np.ma.masked_equal([280, 285, 290, -9999], -9999)
+    assert eg.Overlay(values).value_range == (280, 290)
+    assert eg.Volume(values.reshape(4, 1, 1)).value_range == (280, 290)
+    assert eg.Palette("gray")(values)[:, 3].tolist() == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("fill", [-1e20, np.iinfo(np.int64).min, np.longdouble(-1)])
+def test_a_far_fill_value_leaves_the_colours_of_the_others(fill):
+    greys = [eg.Palette("gray", span)([fill, 5, 10, 99])[:, 0] for span in ((0, 10), (10, 0))]
+    assert_near(greys, [(0, 0.5, 1, 1), (1, 0.5, 0, 0)], 0.01)
+
+
+def test_stops_keep_their_values_when_centred_or_assigned():
+    palette = eg.Palette.stops({-50: "blue", 0: "white", 400: "red"}, centered=True)
+    colors = [(0, 0, 1, 1), (1, 1, 1, 1), (1, 0, 0, 1)]
+    assert_near(palette([-50, 0, 400]), colors, 0.01)
+    palette.colors = [(-10, "blue"), (0, "white"), (5, "red")]
+    assert_near(palette([-10, 0, 5]), colors, 0.01)

@@ -258,3 +258,27 @@ def test_a_view_stands_the_slice_of_a_body_upright(app, normal, turn, given, up)
     app.step()
     assert_near(app.view.transform.forward, np.negative(normal), 1e-5)
     assert_near(app.view.transform.up, up, 1e-5)
+
+
+def test_a_slice_between_two_layers_shows_and_picks_the_second(app):
+    affine = np.diag([2.0, 2, 2, 1])
+    affine[:3, 3] = -109
+    volume = eg.Volume(np.indices((20, 20, 20))[2], affine, palette={9: "red", 10: "lime"})
+    app.world.spawn(eg.Slice(volume, ((-90, -90, -90), Z)))
+    app.view.look_at((-66, -74, -26), (-90, -90, -90))
+    seen = app.window.read("entity") > 0
+    assert seen.sum() > 1000
+    assert (rgb(app.window)[seen] == LIME).all()
+    assert {app.window.pick(x, y).value for y, x in np.argwhere(seen)[::50]} == {10}
+
+
+def test_a_pick_on_the_isosurface_of_a_mask_is_in_the_mask(app):
+    ball = np.linalg.norm(np.indices((16,) * 3) - 7.5, axis=0) < 6
+    app.world.spawn(eg.Volume(ball, rendering="isosurface"))
+    app.view.look_at((20, 18, 35), (7.5,) * 3)
+    hits = [app.window.pick(x, y) for y, x in np.argwhere(app.window.read("entity"))[::15]]
+    assert len(hits) > 30
+    for hit in hits:
+        assert hit.value
+        assert ball[hit.voxel]
+        assert abs(np.array(hit.position) - hit.voxel).max() < 1
