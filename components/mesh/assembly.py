@@ -13,7 +13,6 @@ from ecsgl.ecs.parts import Array
 from ecsgl.maths import linalg
 
 Parts = tuple[Geometry, VertexAttributes]
-_SPATIAL = ("morph_positions", "morph_normals", "morph_tangents")
 
 
 def transformed(parts: Parts, pose: Any) -> dict[str, Array]:
@@ -28,16 +27,28 @@ def transformed(parts: Parts, pose: Any) -> dict[str, Array]:
     across /= abs(across).max() or 1
     points = linalg.transform_points(matrix[:3].astype(float), parts[0].points)
     arrays["positions"] = points[:, : arrays["positions"].shape[1]]
+    if "morph_positions" in arrays:
+        arrays["morph_positions"] = arrays["morph_positions"] @ basis.T
+    if (offsets := arrays.get("morph_normals")) is not None:
+        arrays["morph_normals"] = _moved_offsets(offsets, parts[0].lend("normals"), across)
+    if (offsets := arrays.get("morph_tangents")) is not None:
+        arrays["morph_tangents"] = _moved_offsets(offsets, arrays.get("tangents"), basis)
     if "normals" in arrays:
         arrays["normals"] = linalg.normalized(arrays["normals"] @ across.T)
     if (old := arrays.get("tangents")) is not None:
         arrays["tangents"] = np.c_[linalg.normalized(old[:, :3] @ basis.T), old[:, 3] * hand]
-    for name, way in zip(_SPATIAL, (basis, across, basis / (abs(basis).max() or 1)), strict=True):
-        if name in arrays:
-            arrays[name] = arrays[name] @ way.T
     if hand < 0 and (corners := parts[0].corners) > 2:  # A mirror turns faces inside out.
         arrays["faces"] = arrays["faces"][:, -np.arange(corners)]
     return _stored(arrays)
+
+
+def _moved_offsets(offsets: Array, directions: Array | None, basis: Array) -> Array:
+    """Morph offsets of directions, each scaled as its direction is to be of length 1 again."""
+    moved: Array = offsets @ basis.T
+    if directions is not None:
+        lengths = np.linalg.norm(directions[:, :3] @ basis.T, axis=1)
+        moved /= np.where(lengths > 0, lengths, 1)[:, None, None]
+    return moved
 
 
 def merged(meshes: list[Parts]) -> dict[str, Array]:

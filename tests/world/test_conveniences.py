@@ -66,6 +66,28 @@ def test_a_transformed_mesh_keeps_its_faces_and_normals_outward():
     assert mesh.positions.tolist() == list(map(list, corners))
 
 
+@pytest.mark.parametrize("normals", [None, [(0, 0, 1)] * 3])
+@pytest.mark.parametrize("pose", [{"rotation": (40, 40, 40)}, {"scale": (-2, 1, 4)}])
+def test_a_transformed_mesh_morphs_to_its_transformed_target(pose, normals):
+    mesh = eg.Mesh(
+        [(0, 0, 0), (1, 0, 0), (0, 1, 0)],
+        [(0, 1, 2)],
+        normals=normals,
+        tangents=[(1, 0, 0, 1)] * 3,
+        morph_positions=[[(1, 2, 3)]] * 3,
+        morph_normals=[[(1, 0, 0)]] * 3,
+        morph_tangents=[[(0, 0, -1)]] * 3,
+    ).transformed(**pose)
+    basis = eg.Transform(**pose).matrix[:3, :3]
+    assert np.allclose(mesh.morph_positions, basis @ (1, 2, 3), atol=1e-5)
+    for morphed, wanted in (
+        (mesh.normals + mesh.morph_normals[:, 0], np.linalg.inv(basis).T @ (1, 0, 1)),
+        (mesh.tangents[:, :3] + mesh.morph_tangents[:, 0], basis @ (1, 0, -1)),
+    ):
+        unit = morphed / np.linalg.norm(morphed, axis=1, keepdims=True)
+        assert np.allclose(unit, wanted / np.linalg.norm(wanted), atol=1e-5)
+
+
 def test_merged_meshes_keep_what_each_had():
     ball = eg.Mesh.sphere(segments=6)
     square = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
