@@ -63,7 +63,6 @@ def merged(meshes: list[Parts]) -> dict[str, Array]:
     mixed, first = len({one.corners for one in shapes}) > 1, 0
     for shape, own in zip(shapes, each, strict=True):
         if pinned:
-            own.pop("weld", None)
             own |= {} if (normals := shape.lend("normals")) is None else {"normals": normals}
         if mixed and shape.corners == 4:
             own["faces"] = triangles(own["faces"])
@@ -73,8 +72,9 @@ def merged(meshes: list[Parts]) -> dict[str, Array]:
             own[name] = own[name] + first
         first += shape.vertices
     samples = {name: array for own in each for name, array in own.items()}
-    if not all("tangents" in own for own in each):
-        samples.pop("tangents", None)  # They are then derived.
+    for name in ("tangents", "weld"):  # Zeros cannot stand in for these.
+        if not all(name in own for own in each):
+            samples.pop(name, None)
     return _stored({name: _joined(name, like, each) for name, like in samples.items()})
 
 

@@ -103,6 +103,14 @@ def test_merged_meshes_keep_what_each_had():
         eg.Mesh.merge([ball, eg.Mesh(square)])
 
 
+def test_merged_meshes_can_derive_their_normals_again():
+    ball, cube = eg.Mesh.sphere(segments=6), eg.Mesh.cube()
+    ball.normals = ball.normals
+    both = eg.Mesh.merge([ball, eg.Mesh(cube.positions, cube.faces, normals=cube.normals)])
+    both.normals = None
+    assert np.allclose(both.normals[-24:], cube.normals)
+
+
 def test_a_polyline_may_be_empty(app):
     app.world.spawn(trail := eg.Polyline([], 4))
     for points, area in (([], 0), ([(-8, 0), (8, 0)], 64 + 4 * np.pi), (np.zeros((0, 2)), 0)):
