@@ -51,7 +51,7 @@ def _joined(lines: Any) -> tuple[Array, Array]:
 
 def _directions(positions: Array, following: Array) -> Array:
     """Red along X, green along Y and blue along Z, whichever way a line runs."""
-    points = positions if positions.dtype.kind == "f" else positions.astype(float)
+    points = positions.astype(np.promote_types(positions.dtype, np.float32), copy=False)
     steps = points.take(following, axis=0) - points
     before = np.arange(len(points), dtype=np.uint32)
     moves = following != before

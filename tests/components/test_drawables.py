@@ -86,3 +86,9 @@ def test_a_pickled_world_draws_the_same_and_still_follows_edits(make_app):
     assert (rgb(second.window) != before).any()
     second.close()
     world.close()
+
+
+@pytest.mark.parametrize("step", [3e-4, 300])
+def test_half_precision_polylines_are_coloured_by_direction(step):
+    line = np.array([(0, 0, 0), (step, 0, 0)], np.float16)
+    assert eg.Mesh.polylines([line], colors="direction").colors.tolist() == [[1, 0, 0, 1]] * 2
