@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ecsgl.components.mesh.geometry import triangles
 from ecsgl.core.errors import BadValueError
 from ecsgl.ecs.parts import Array
 
@@ -23,7 +22,7 @@ class Arrays:
     normals: Array | None = None
     faces: Array | None = None
     uvs: Array | None = None
-    values: Array | None = None  # Of the lowest overlay, if that has one for each vertex.
+    values: Array | None = None  # Of the lowest overlay: one for each vertex, or each face.
     value_range: tuple[float, float] | None = None  # Of the volume, or else of that overlay.
 
     @classmethod
@@ -31,7 +30,7 @@ class Arrays:
         """An array that any part lacks is None."""
         if len(parts) <= 1:
             return parts[0] if parts else cls(np.empty((0, 3), np.float32))
-        faces = [None if part.faces is None else triangles(part.faces) for part in parts]
+        faces = [part.faces for part in parts]
         if len({None if rows is None else rows.shape[1] for rows in faces}) > 1:
             raise BadValueError(
                 "This drawable mixes points, lines and surfaces, which make no one set of arrays. "

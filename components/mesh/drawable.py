@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 from ecsgl.components.material.material import Material
 from ecsgl.components.material.texture import Texture
+from ecsgl.components.mesh.geometry import triangles
 from ecsgl.components.mesh.mesh_checks import check_value_count
 from ecsgl.components.spatial.view_state import State, ViewState
 from ecsgl.core import checks
@@ -100,7 +101,7 @@ class Drawable(Tracked):
         from ecsgl.components.mesh.arrays import Arrays
 
         pieces, _ = resolve(self, _values(state), overlays=overlays)
-        return Arrays.joined([piece.arrays() for piece in pieces])
+        return Arrays.joined([piece.arrays(split=len(pieces) > 1) for piece in pieces])
 
     @classmethod
     def combine(cls, components: tuple[Drawable, ...]) -> Drawable:
@@ -192,18 +193,24 @@ class Piece:
         exact = overlay.palette.lookup.kind == "labels"
         return part.of({"values": cut.sample(part.values, nearest=exact)})
 
-    def arrays(self) -> Arrays:
+    def arrays(self, *, split: bool) -> Arrays:
+        """`split` turns quads into triangles, so that they can join those of other pieces."""
         from ecsgl.components.mesh.arrays import Arrays
 
         mesh, walk = self.mesh, self.walk
         uvs, values, value_range = mesh.uvs, None, None
-        lowest = walk.overlays[0] if walk.overlays else None
+        lowest: Overlay = walk.overlays[0] if walk.overlays else None
         if lowest is not None and lowest.lengths:
             values, value_range = self.values(lowest).lend("values"), lowest.value_range
+        faces = mesh.faces
+        if split and mesh.geometry.corners == 4:
+            faces = triangles(faces)
+            if values is not None and lowest.per == "face":
+                values = values.repeat(2, axis=0)
         if walk.volume is not None:
             uvs = linalg.transform_points(walk.volume.to_texture[:3], mesh.positions)
             value_range = walk.volume.value_range
-        return Arrays(mesh.positions, mesh.normals, mesh.faces, uvs, values, value_range)
+        return Arrays(mesh.positions, mesh.normals, faces, uvs, values, value_range)
 
 
 @dataclass(eq=False, repr=False)

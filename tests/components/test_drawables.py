@@ -92,3 +92,12 @@ def test_a_pickled_world_draws_the_same_and_still_follows_edits(make_app):
 def test_half_precision_polylines_are_coloured_by_direction(step):
     line = np.array([(0, 0, 0), (step, 0, 0)], np.float16)
     assert eg.Mesh.polylines([line], colors="direction").colors.tolist() == [[1, 0, 0, 1]] * 2
+
+
+def test_joined_quads_keep_their_values_for_each_face():
+    strip = eg.Mesh([(x, y, 0) for x in range(3) for y in range(2)], [(0, 2, 3, 1), (2, 4, 5, 3)])
+    overlays = eg.Overlays(eg.Overlay([5, 7], per="face"))
+    assert strip.arrays(overlays=overlays).values.tolist() == [5, 7]
+    both = eg.Compound(strip, strip).arrays(overlays=overlays)
+    assert both.faces.shape == (8, 3)
+    assert both.values.tolist() == [5, 5, 7, 7] * 2
