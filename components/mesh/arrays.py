@@ -31,10 +31,11 @@ class Arrays:
         if len(parts) <= 1:
             return parts[0] if parts else cls(np.empty((0, 3), np.float32))
         faces = [part.faces for part in parts]
-        if len({None if rows is None else rows.shape[1] for rows in faces}) > 1:
+        corners = {None if rows is None else rows.shape[1] for rows in faces}
+        if len(corners) > 1 or len({part.positions.shape[1] for part in parts}) > 1:
             raise BadValueError(
-                "This drawable mixes points, lines and surfaces, which make no one set of arrays. "
-                "Read each of drawable.meshes(state)."
+                "This drawable mixes points, lines and surfaces, or 2D and 3D, which make no one "
+                "set of arrays. Read each of drawable.meshes(state)."
             )
         starts = np.cumsum([0, *(len(part.positions) for part in parts)]).tolist()
         ranges = [part.value_range for part in parts if part.value_range]

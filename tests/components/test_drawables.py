@@ -101,3 +101,9 @@ def test_joined_quads_keep_their_values_for_each_face():
     both = eg.Compound(strip, strip).arrays(overlays=overlays)
     assert both.faces.shape == (8, 3)
     assert both.values.tolist() == [5, 5, 7, 7] * 2
+
+
+def test_2d_and_3d_meshes_make_no_one_set_of_arrays():
+    both = eg.Compound(eg.Mesh([(0, 0), (1, 0), (0, 1)], [(0, 1, 2)]), eg.Mesh.cube())
+    with refused(ValueError, "2D and 3D"):
+        both.arrays()
