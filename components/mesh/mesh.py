@@ -387,6 +387,8 @@ class Mesh(Drawable):
 
     def _store(self, name: str, value: Any, old: Any, part: str) -> None:
         if name == "steps":
+            if self in value:
+                raise BadValueError("A Mesh cannot be one of its own steps. Use Mesh.series(...).")
             self._check_overlays([step._sizes for step in value])
         super()._store(name, value, old, part)
 

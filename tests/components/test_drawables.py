@@ -107,3 +107,10 @@ def test_2d_and_3d_meshes_make_no_one_set_of_arrays():
     both = eg.Compound(eg.Mesh([(0, 0), (1, 0), (0, 1)], [(0, 1, 2)]), eg.Mesh.cube())
     with refused(ValueError, "2D and 3D"):
         both.arrays()
+
+
+def test_a_mesh_is_no_step_of_itself():
+    mesh = eg.Mesh.cube()
+    with refused(ValueError, "its own steps"):
+        mesh.steps = [mesh, eg.Mesh.quad()]
+    assert mesh.steps == ()
