@@ -194,12 +194,12 @@ def _encloses(points: Array, faces: Array) -> bool:
     if not 0 < (reach := abs(offsets).max()) < np.inf:
         return False
     offsets /= reach
-    triangles = faces[:, _QUAD].reshape(-1, 3) if faces.shape[1] == 4 else faces
-    volumes = np.linalg.det(offsets[triangles])
+    faces = triangles(faces)
+    volumes = np.linalg.det(offsets[faces])
     if volumes.min() < -1e-12 or volumes.max() < 1e-12:
         return False
     # Vertices along a seam are one, and each edge must then be run as often each way.
     cells = np.rint(offsets * 2**19).astype(np.int64) @ (1 << 42, 1 << 21, 1)
-    starts = np.unique(cells, return_inverse=True)[1].astype(np.int64)[triangles]
+    starts = np.unique(cells, return_inverse=True)[1].astype(np.int64)[faces]
     ends = starts[:, [1, 2, 0]]
     return np.array_equal(np.sort(starts << 32 | ends, None), np.sort(ends << 32 | starts, None))

@@ -116,8 +116,7 @@ def check_body(mesh: Mesh, material: MaterialKey) -> None:
             problems.append(f"The attribute {name!r} is an {type}, but holds floats.")
     if problems:
         raise BadValueError(f"{mesh} does not fit its material's shader. {' '.join(problems)}")
-    if material.code:
-        sampler_types(material.code, dict(material.maps))
+    sampler_types(material.code, dict(material.maps))
 
 
 def sampler_types(code: Code, maps: Mapping[str, Map]) -> Declarations:
