@@ -125,7 +125,7 @@ class Fitter:
             ]
         )
         digest = zlib.crc32(points.tobytes(), figure.digest)
-        return figure._replace(points=points, digest=digest), ORIGIN
+        return figure._replace(points=points.astype(float), digest=digest), ORIGIN
 
     def _upright(self, entity: int | None) -> int:
         """Which of an entity's own axes is nearest to the world's up."""
