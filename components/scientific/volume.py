@@ -92,6 +92,8 @@ def _as_voxels(value: Any, *, rgb: bool) -> tuple[Array, bool]:
             f"Volume.voxels must have shape (i, j, k) or (i, j, k, times), not {array.shape}. "
             "Colours need rgb=True."
         )
+    if rgb and array.dtype.kind == "b":
+        array = array * np.uint8(255)
     timed = array.ndim - rgb == 4
     return np.moveaxis(array, 3, 0) if timed else array[None], timed
 

@@ -471,3 +471,44 @@ def test_a_character_that_is_turned_to_z_up_has_an_upright_capsule(world):
     )
     run(world, physics, 1)
     assert pose.z == approx(0.42, abs=0.01)
+
+
+def test_a_character_at_rest_heeds_a_change_of_gravity(world, physics):
+    floor(world)
+    world.spawn(pose := eg.Transform((0, 3, 0)), CUBE, legs := eg.Character(gravity_scale=0))
+    run(world, physics, 0.1)
+    legs.gravity_scale = 1
+    world.restore(world.snapshot())
+    run(world, physics, 1.5)
+    assert pose.y == approx(0.52, abs=0.01)
+    physics.gravity = (0, 2, 0)
+    run(world, physics, 1)
+    assert pose.y == approx(1.52, abs=0.05)
+
+
+@pytest.mark.parametrize("x", [0.6, 1.05, -0.6])
+def test_what_a_character_carries_is_not_in_its_way(world, physics, x):
+    floor(world)
+    hero = world.spawn(pose := eg.Transform((0, 0.52, 0)), CUBE, eg.Character((2, 0, 0)))
+    world.add(crate(world, (x, 0.2, 0), kind="kinematic")[0], eg.Parent(hero))
+    run(world, physics, 1)
+    assert pose.x == approx(2, abs=0.01)
+
+
+def test_a_body_that_is_made_upright_stops_turning(world, physics):
+    _, pose, body = crate(world, angular_velocity=(90, 0, 0))
+    run(world, physics, 0.1)
+    body.upright, before = True, pose.rotation
+    run(world, physics, 0.5)
+    assert pose.rotation == approx(before, abs=1e-6)
+
+
+def test_all_are_asleep_whatever_else_moves_until_one_is_edited(world, physics):
+    floor(world)
+    _, _, body = crate(world)
+    world.spawn(ornament := eg.Transform(), CUBE)
+    run(world, physics, 2)
+    ornament.x = 1
+    assert physics.asleep
+    body.apply_impulse((0, 1, 0))
+    assert not physics.asleep

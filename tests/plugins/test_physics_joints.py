@@ -89,3 +89,26 @@ def test_a_door_keeps_its_limits_and_its_hinge_when_locked_and_scaled(world, res
         run(world, physics, 1)
     assert pose.right == pytest.approx((0, 0, -1), abs=0.02)
     assert pose.position == pytest.approx((0, 0, -1), abs=0.02)
+
+
+def test_a_spring_keeps_its_length_as_its_other_end_gains_and_loses_a_body(world):
+    physics = eg.Physics(world)
+    hook = world.spawn(eg.Transform((0, 5, 0), scale=2))
+    spring = eg.Spring(hook, other_anchor=(0, -0.5, 0), stiffness=20, damping=8)
+    world.spawn(pose := eg.Transform((0, 2, 0)), eg.RigidBody(), spring)
+    for edit in (
+        lambda: 0,
+        lambda: world.add(hook, eg.Collider("box", 0.1)),
+        lambda: world.remove(hook, eg.Collider),
+    ):
+        edit()
+        run(world, physics, 2)
+        assert pose.y == pytest.approx(2 - 9.81 / 20, abs=0.02)
+
+
+def test_a_slanted_axis_is_mirrored_with_its_entity(world):
+    physics = eg.Physics(world)
+    wheel, pose = bob(world, (0, 0, 0), eg.Hinge(axis=(3, 4, 0), speed=50))
+    pose.scale = (-1, 1, 1)
+    run(world, physics, 0.5)
+    assert world.get(wheel, eg.RigidBody).angular_velocity == pytest.approx((-30, 40, 0), abs=1)

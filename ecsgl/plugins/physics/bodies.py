@@ -117,6 +117,13 @@ class Bodies:
         body = self.bodies[entity]
         return self.spaces[body.planar].bodies[body.handle]
 
+    def load_of(self, entity: int) -> list[Any]:
+        """The handles of the kinematic bodies that go with an entity, as its descendants."""
+        if entity not in self._riders:
+            return []
+        riders = filter(None, map(self.bodies.get, self._riders[entity]))
+        return [body.handle for body in riders if body.motion == "kinematic"]
+
     def _riders_of(self, entities: Iterable[int]) -> set[int]:
         carriers = self._riders.keys() & entities if self._riders else ()
         return {rider for carrier in carriers for rider in self._riders[carrier]}
@@ -320,6 +327,8 @@ class Bodies:
         if settings != body.settings:
             if settings[:2] != body.settings[:2]:
                 locked = _Axes.ROTATION_LOCKED if rigid.upright else _Axes.empty()
+                if rigid.upright and any(view.angvel) and view.locked_axes != locked:
+                    rigid.angular_velocity = eg.Vec3(0, 0, 0)  # No contact could slow it now.
                 view.locked_axes = locked | _IN_PLANE if body.planar else locked
                 _weigh(view, rigid.mass, space)
             view.linear_damping, view.angular_damping, view.gravity_scale = damping

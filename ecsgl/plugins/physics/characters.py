@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Characters:
         self._bodies, self._all = bodies, bodies.world.query(Character)
         self.at_rest: set[int] = set()
         self.revision = 0
+        self.pull: int | None = None  # A digest of the gravity and slopes under which they stand.
         self._sweeps: dict[int, Sweep | None] = {}
 
     def disturb(self, entities: set[int]) -> None:
@@ -53,6 +55,11 @@ class Characters:
             entities = every.entities
             if len(lost := entities[~np.isfinite(every.walk).all(axis=1)]):
                 raise errors.StateError(f"The Character of entity {lost[0]} has a walk of NaN.")
+            gravities = np.array([space.gravity for space in bodies.spaces.values()])
+            pulls = gravities, every.gravity_scale, every.max_slope
+            before, self.pull = self.pull, zlib.crc32(b"".join(one.tobytes() for one in pulls))
+            if before not in (None, self.pull):
+                self.at_rest = set()
             willing = every.walk.any(axis=1) | (every.rise != 0) | every.dropping
             self.at_rest.difference_update(entities[willing].tolist())
             if due := sorted((bodies.bodies.keys() & entities.tolist()) - self.at_rest):
@@ -76,6 +83,7 @@ class Characters:
         way = way - up * way.dot(up) if weight else way + up * climb
         grounded = bumped = False
         if sweep := self._sweep(entity, space):
+            sweep.ignore(self._bodies.load_of(entity))
             start = sweep.begin(view.position, own.max_slope if weight else None, own.dropping)
             if not weight:
                 sweep.walls = sweep.slide(way)
@@ -132,7 +140,7 @@ def _ride(sweep: Sweep, grounded: bool, space: Space, dt: float) -> None:
     # One that sinks is not touched in every tick.
     below = [space.colliders[sweep.ground].parent] if grounded and sweep.ground else []
     for handle, pair in space.contacts_of(sweep.collider):
-        if handle.index in space.platforms:
+        if handle.index in space.platforms and handle not in sweep.load:
             manifold = max(pair.manifolds, key=lambda one: one.data.num_active_contacts)
             away = manifold.data.normal * (-1 if pair.collider1 == sweep.collider else 1)
             if grounded and space.upward.dot(away) > 0.5:

@@ -40,10 +40,9 @@ class _Ends(NamedTuple):
     """The other's, and then its own. An end with no body is a post in the ground."""
 
     space: Space
-    owners: list[int | None]
     handles: tuple[Any, ...]
     posts: list[Pose]  # In the world.
-    seats: list[Pose]  # On its body, with that body's scale.
+    seats: list[Pose]  # On its body or post, with the scale of that.
 
 
 class Joints:
@@ -73,9 +72,9 @@ class Joints:
         link, ends = self.links.get((entity, name)), self._ends(entity, joint) if joint else None
         if not (joint and ends):
             return self._drop(entity, name)
-        space, owners, handles, posts, seats = ends
+        space, handles, posts, seats = ends
         own = [joint.other, *(getattr(joint, n, None) for n in ("anchor", "axis", "other_anchor"))]
-        fixed_by, joins = repr([handles, *own]), repr([space.planar, owners, *own])
+        fixed_by, joins = repr([handles, *own]), repr([space.planar, *own])
         kept = link if link and (link.fixed_by == fixed_by or link.joins == joins) else None
         began = [Pose.of(one) for one in kept.seats] if kept and kept.seats else seats
         moved = [one for one in posts if one != ORIGIN] + seats * (seats != began)
@@ -130,16 +129,20 @@ class Joints:
         posts, seats = [], []
         for body, pose in zip((held, own), map(tree.pose, ends, owners), strict=True):
             posts.append(ORIGIN if body else pose)
-            seats.append(Pose(scale=Vec3.of(body.scale)).then(pose) if body else ORIGIN)
+            seats.append(
+                Pose(scale=Vec3.of(body.scale)).then(pose) if body else Pose(scale=pose.scale)
+            )
         sound = all(pose.sound for pose in posts + seats)
-        return _Ends(space, owners, handles, posts, seats) if sound else None
+        return _Ends(space, handles, posts, seats) if sound else None
 
     def _frames(self, entity: int, joint: Joint, space: Space, *places: Any) -> list[Any]:
         """Each end in the space of its body or post, and then the way from one to the other."""
         pose = self._bodies.tree.pose(entity)
         own = other = space.isometry(Pose(pose.point(joint.anchor)))
         if isinstance(joint, Hinge):  # Rapier's hinges turn about X.
-            axis = Vec3(0, 0, 1) if space.planar else pose.rotation.apply(joint.axis)
+            along = joint.axis * [side or 1.0 for side in pose.scale]
+            along *= math.copysign(1, along.dot(joint.axis))  # A mirror does not reverse a motor.
+            axis = Vec3(0, 0, 1) if space.planar else pose.rotation.apply(along)
             turn = Quat.looking(axis) * Quat.from_axis((0, 1, 0), 90)
             own = other = rapier.Isometry3(own.translation, tuple(turn))
         elif isinstance(joint, Spring):

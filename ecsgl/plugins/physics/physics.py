@@ -24,7 +24,7 @@ def plugin(app: App) -> None:
     app.system(
         lambda world, dt: physics_of(world)._tick(dt),
         stage="simulate",
-        keep_awake=lambda world: not physics_of(world).asleep,
+        keep_awake=lambda world: not physics_of(world)._sleeps(surely=True),
         name="ecsgl.physics",
     )
     app.system(  # Until then, a joint's body may be yet to come.
@@ -112,11 +112,14 @@ class Physics:
 
     @property
     def asleep(self) -> bool:
-        """Whether all slept through the latest tick, and nothing has been changed since."""
+        """Whether all slept through the latest tick, and none has been edited since."""
+        return self._sleeps(surely=False)
+
+    def _sleeps(self, *, surely: bool) -> bool:
         if (simulation := self._simulation) is None:
             return False
         pulls = [space.gravity for space in simulation.spaces.values()]
-        return pulls == [self.gravity, self._gravity_2d] and simulation.asleep()
+        return pulls == [self.gravity, self._gravity_2d] and simulation.asleep(surely=surely)
 
     def step(self, dt: float) -> None:
         """Advance by some seconds. An app does this itself, in each tick."""

@@ -9,14 +9,15 @@ import numpy as np
 from ecsgl import Drawable, Parent, Quat, Sprite, Transform, Vec3, World
 from ecsgl.plugins.physics.bodies import Attachment, Bodies, Body
 from ecsgl.plugins.physics.characters import Characters
-from ecsgl.plugins.physics.components import Character, Joint, RigidBody
+from ecsgl.plugins.physics.components import Character, Collider, Joint, RigidBody
 from ecsgl.plugins.physics.contacts import Contacts
-from ecsgl.plugins.physics.fitting import APART
+from ecsgl.plugins.physics.fitting import APART, has_any
 from ecsgl.plugins.physics.joints import Joints, Link
 from ecsgl.plugins.physics.poses import Pose
 from ecsgl.plugins.physics.space import Space, rapier, states
 from ecsgl.toolkit import Changes
 
+_PHYSICAL = RigidBody, Character, Collider, Joint
 _INPUTS = (*APART, Joint, Transform, Parent, Drawable, Sprite)
 
 
@@ -29,8 +30,8 @@ class Simulation:
         self.bodies = Bodies(world, self.spaces)
         self._joints, self._characters = Joints(self.bodies), Characters(self.bodies)
         self.moves = 0  # Counts the steps in which anything may have moved.
-        self._asleep = False
-        self._edits: Changes | None = None  # Only a loop that could idle asks for these.
+        self._asleep = self._unedited = False
+        self._edits: Changes | None = None  # Since the latest tick, if all slept through that.
         contacts.start_again({})
         if saved:
             self._restore(saved)
@@ -43,12 +44,16 @@ class Simulation:
             self._characters.disturb(self.bodies.touched)
             self.bodies.touched, self.moves = set(), self.moves + 1
 
-    def asleep(self) -> bool:
-        """It leaves Rapier alone, so that a run does not depend on when this is asked."""
-        if self._asleep:
-            self._edits = self._edits or Changes(self._world, *_INPUTS)
-            self._asleep = not len(self._edits.take())
-        return self._asleep
+    def asleep(self, *, surely: bool) -> bool:
+        """Whether no body has been edited since all slept; if `surely`, nor what may bear on one.
+
+        It leaves Rapier alone, so that a run does not depend on when this is asked.
+        """
+        if self._asleep and self._edits and (edited := self._edits.take().tolist()):
+            self._unedited = False
+            own = (e in self.bodies.solids or has_any(self._world, e, _PHYSICAL) for e in edited)
+            self._asleep = not any(own)
+        return self._asleep and (self._unedited or not surely)
 
     def step(self, dt: float) -> None:
         before = self.moves
@@ -59,7 +64,10 @@ class Simulation:
                 self._contacts.hear(space)
                 moved += self._write(space)
         self.bodies.written(moved)
-        self._asleep = self.moves == before
+        self._asleep = self._unedited = self.moves == before
+        if self._asleep:
+            self._edits = self._edits or Changes(self._world, *_INPUTS)
+            self._edits.take()
         for pair in self._contacts.news():
             self._characters.at_rest.difference_update(pair)
             self._world.emit(self._contacts.event(pair))
@@ -142,6 +150,7 @@ class Simulation:
             ],
             "teleported": sorted(bodies.note_teleports()),
             "at rest": sorted(characters.at_rest) if characters.revision == bodies.revision else [],
+            "pull": characters.pull,
         }
 
     def _restore(self, saved: dict[str, Any]) -> None:
@@ -165,6 +174,7 @@ class Simulation:
             set(saved["at rest"]),
             set(saved["teleported"]),
         )
+        self._characters.pull = saved.get("pull")
         pairs = {
             (planar, frozenset(collider(*one) for one in handles)): (first, second)
             for planar, handles, (first, second) in saved["contacts"]

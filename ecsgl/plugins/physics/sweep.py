@@ -31,11 +31,19 @@ class Sweep:
         self._space, self._gap = space, space.gap
         self._shape, self._offset = own.shape, own.position_wrt_parent
         solid = rapier.QueryFilterFlags.EXCLUDE_SENSORS
-        self._filter = rapier.QueryFilter(
+        self._filter = self._others = rapier.QueryFilter(
             solid, own.collision_groups, exclude_rigid_body=own.parent
         )
+        self.load: list[Any] = []
         self.walls: list[CastHit] = []
         self.ground: Any = None  # The collider that it last looked down upon.
+
+    def ignore(self, load: list[Any]) -> None:
+        """Pass through these bodies, and no others."""
+        if load or self.load:
+            own = self._others
+            self.load = load
+            self._filter = own.predicate(lambda _, one: one.parent not in load) if load else own
 
     def begin(self, body: Any, max_slope: float | None, dropping: bool) -> Any:
         """From a body's pose; returns `position`. With no slope it has no ground: all is wall."""
@@ -79,10 +87,10 @@ class Sweep:
 
     def carry(self, way: Any, carrier: Any) -> None:
         """With a body that has yet to move, and so is in the way."""
-        own = self._filter
-        self._filter = own.predicate(lambda handle, collider: collider.parent != carrier)
+        load = self.load
+        self.ignore([*load, carrier])
         self.slide(way, upright=False)
-        self._filter = own
+        self.ignore(load)
 
     def slide(self, way: Any, *, upright: bool = True) -> list[CastHit]:
         """Returns the walls. If `upright`, it keeps its pace on slopes, and climbs no wall."""

@@ -282,3 +282,9 @@ def test_a_pick_on_the_isosurface_of_a_mask_is_in_the_mask(app):
         assert hit.value
         assert ball[hit.voxel]
         assert abs(np.array(hit.position) - hit.voxel).max() < 1
+
+
+def test_true_is_full_brightness_in_colour_voxels():
+    assert eg.Volume(np.array([[[(True, False, True)]]]), rgb=True).voxels.tolist() == [
+        [[[255, 0, 255]]]
+    ]
