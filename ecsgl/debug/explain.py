@@ -118,6 +118,8 @@ class _Case:
         adds = material.alpha_mode == "additive" and not shines
         if adds and not np.any(material.color[:3] * self._scene.tint[self._slot, :3]):
             return "it is black, and its alpha_mode is additive"
+        if not self._key.space:
+            del alphas["Tint"]
         if material.alpha_mode == "mask" and np.prod([*alphas.values()]) < material.alpha_cutoff:
             return f"its alpha is below its material's alpha_cutoff of {material.alpha_cutoff:g}"
         return None

@@ -44,6 +44,7 @@ class Pipeline(NamedTuple):
     transmits: bool = False  # It shows what is behind it: see render/passes/transmission.py.
     reads_depths: bool = False  # Those of the scene: see render/passes/scene_depths.py.
     sorts_rows: bool = False  # It looks its rows up, in the view's order: see instances/order.py.
+    writes_depth: bool = False  # Though it is blended.
 
 
 # For what lies flat on the picture.

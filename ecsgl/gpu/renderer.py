@@ -85,7 +85,7 @@ class Renderer:
     def apply(self, pipeline: Pipeline, *, blending: bool = True) -> None:
         """It sets only what differs, and goes past moderngl's Python."""
         device, blend = self._device, blending and pipeline.blended
-        device.gl.fbo.mglo.depth_mask = not blend
+        device.gl.fbo.mglo.depth_mask = not blend or pipeline.writes_depth
         if (new := _gl_state(pipeline, blend)) is (old := device.pipeline):
             return
         context, device.pipeline = device.gl.mglo, new

@@ -69,8 +69,8 @@ class MaterialWriter:
             self._document.lose("a view's picture as a texture")
             del maps[name]
         patchy = carried.translucent or ("color" in maps and maps["color"].image.translucent)
-        if patchy and material.alpha_mode == "opaque" and tint[3] < 1:
-            self._document.lose("that a faded material ignores the alpha of its map or vertices")
+        if patchy and _fades(material, tint):
+            self._document.lose("the alpha_mode of a faded material, which becomes plain blending")
         tiles = carried.tiles and any(one.wrap == "auto" for one in maps.values())
         known, key = self.paints.setdefault(material, {}), (tint, patchy, tiles, *maps.items())
         if key not in known:
@@ -139,9 +139,13 @@ class MaterialWriter:
         return self._images[image]
 
 
+def _fades(material: Material, tint: Tint) -> bool:
+    return material.alpha_mode in ("opaque", "mask") and tint[3] < 1
+
+
 def _surface(material: Material, tint: Tint, *, patchy: bool) -> Json:
     color, mode = np.multiply(material.color.linear(), tint), material.alpha_mode
-    if mode == "opaque" and tint[3] < 1:
+    if _fades(material, tint):
         color[3], mode = tint[3], "blend"
     own: Json = {"pbrMetallicRoughness": {"baseColorFactor": color.clip(0, 1)}}
     if material.name:

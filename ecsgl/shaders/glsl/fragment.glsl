@@ -57,7 +57,9 @@ void main() {
 #endif
 #if MASKED
     if (s.color.a < v.cutoff) discard;
-#elif TINT_FADES
+#endif
+#if TINT_FADES
+    if (v.opacity < INVISIBLE) discard;
     s.color.a = v.opacity, alpha_counts = true;
 #endif
 
@@ -65,6 +67,7 @@ void main() {
     if (alpha_counts && s.color.a < INVISIBLE) discard;
     out_ids = uvec4(v.ids.x, first_face + gl_PrimitiveID / (CORNERS == 4 ? 2 : 1), v.ids.yz);
   #if NORMALS
+    if (bool(PIXEL_CODE)) s.normal *= inversesqrt(max(dot(s.normal, s.normal), 1e-37));
     out_normal = vec4(s.normal, 0);
   #endif
     out_depth = dot(depth_from_offset, vec4(v.offset, 1));

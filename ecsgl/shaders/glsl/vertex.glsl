@@ -65,7 +65,8 @@ void main() {
     vec4 z = vec4(middle.zw, uintBitsToFloat(tail.x), origin.z);
     vec4 tint = vec4(tail.y & 0xffffu, tail.y >> 16, tail.z & 0xffffu, tail.z >> 16) / 65535.0;
 #if TINT_FADES
-    v.opacity = tint.a;
+    float opacity = v.opacity = tint.a;
+    tint.a = 1.0;
 #endif
 #if OWN_MATERIAL
     uint material = own_material;
@@ -93,9 +94,10 @@ void main() {
 
     vec3 offset = position * mat3(x.xyz, y.xyz, z.xyz) + from_eye;
     gl_Position = clip_from_offset * vec4(offset, 1);
-#if DEPTH_ONLY && !MASKED  // What is more than half clear casts no shadow.
-    float opacity = bool(TINT_FADES) ? tint.a : blending.x > 0.0 ? tint.a * color.a : 1.0;
-    if (opacity < 0.5) gl_Position = vec4(2, 2, 2, 1);
+#if TINT_FADES  // What is more than half clear casts no shadow.
+    if (bool(DEPTH_ONLY) && opacity < 0.5) gl_Position = vec4(2, 2, 2, 1);
+#elif DEPTH_ONLY && !MASKED
+    if (blending.x > 0.0 && tint.a * color.a < 0.5) gl_Position = vec4(2, 2, 2, 1);
 #endif
 
     v.color = tint * color;

@@ -204,6 +204,39 @@ def test_a_tint_fades_an_opaque_material_whose_own_alpha_does_not_count(make_app
         assert app.window.read("entity")[32, 32] == (front if tint.alpha else back)
 
 
+@pytest.mark.parametrize(
+    "style", [{}, {"outline": "lime"}, {"alpha_mode": "auto", "outline": "lime"}]
+)
+def test_a_model_that_has_barely_begun_to_fade_looks_the_same(make_app, style):
+    app = make_app()
+    app.view.look_at((4, 0, 5), (-1, 0, 0))
+    root = app.world.spawn(tint := eg.Tint())
+    style = {"alpha_mode": "opaque"} | style
+    app.world.spawn(
+        eg.Parent(root), eg.Mesh.sphere(), eg.Transform((-2, 0, 0.6)), unlit("red", **style)
+    )
+    if "outline" not in style:  # Its middle is nearer than the ball, which is in front of it.
+        app.world.spawn(eg.Parent(root), eg.Mesh.quad((8, 3)), unlit("blue", **style))
+    before, tint.alpha = rgb(app.window), 0.999
+    assert (before == RED).all(axis=-1).sum() > 20
+    assert_near(rgb(app.window), before, 4)
+
+
+def test_a_tint_fades_a_mask_and_cuts_no_more_away(make_app):
+    app = make_app()
+    face_on(app.view)
+    leaf = eg.Texture(np.uint8([[(255, 0, 0, 100), (255, 0, 0, 150)]]), filter="nearest")
+    app.world.spawn(eg.Mesh.quad(2), leaf, unlit(alpha_mode="mask"), eg.Tint(("white", 0.3)))
+    assert_near(rgb(app.window)[32, [16, 48], 0], levels(np.array([0, 0.3])))
+
+
+def test_a_normal_that_a_snippet_wrote_is_read_at_unit_length(make_app):
+    app = make_app()
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(), eg.Material(shader=eg.Shader(surface="normal.y += 0.75;")))
+    assert_near(app.window.read("normal")[32, 32], (0, 0.6, 0.8), 0.01)
+
+
 @pytest.mark.parametrize(("alpha", "shaded"), [(0.6, True), (0.4, False)])
 def test_a_faded_opaque_material_casts_a_shadow_by_its_tint_alone(make_app, alpha, shaded):
     app = make_app()

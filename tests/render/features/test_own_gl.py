@@ -9,7 +9,7 @@ from tests.own_gl import VERTEX, Card
 from tests.pictures import BLACK, LIME, RED, WHITE, X, facing, rgb, shown, square
 from tests.refusal import refused
 from tests.shading import work
-from tests.support import assert_near, centre, device_of, levels, unchecked, unlit
+from tests.support import assert_near, centre, device_of, face_on, levels, unchecked, unlit
 
 
 def card(color="vec4(1)", declared="", **attributes):
@@ -164,3 +164,17 @@ def test_a_mistake_is_named_and_harms_no_later_picture(app):
             app.step()
         app.world.despawn(entity)
         assert (centre(app.window), tuple(rgb(app.window)[0, 0])) == (RED, BLACK)
+
+
+@pytest.mark.parametrize("alpha", [0.6, 0.4])
+def test_a_tint_alone_fades_one_that_is_not_blended_and_takes_its_shadow_half_way(app, alpha):
+    class Solid(Card):
+        fragment = "void main() { emit(vec4(1, 1, 1, 0.2)); }"
+
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.quad(0.4), eg.Material())
+    app.world.spawn(eg.DirectionalLight((-1, 0, -1), shadows=True))
+    lit = centre(app.window)[0]
+    app.world.spawn(eg.Transform((0.75, 0, 0.75)), Solid(0.2), eg.Tint(("white", alpha)))
+    assert_near(app.window.read()[32, 56, 0], levels(np.array(alpha)))
+    assert (centre(app.window)[0] < lit - 30) == (alpha > 0.5)

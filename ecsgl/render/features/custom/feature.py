@@ -72,9 +72,8 @@ class CustomDraw(Draw):
             spec.scene,
             spec.inputs.pipeline,
         )
-        self._gpu = Gpu(
-            resources, name, lambda code: CustomKey(code, writes, self.pipeline.blended)
-        )
+        alpha = self.pipeline.blended, self.pipeline.writes_depth
+        self._gpu = Gpu(resources, name, lambda code: CustomKey(code, writes, *alpha))
         before = dict(vars(drawable))
         with self._device.lent():
             self._call = drawable.prepare(self._gpu)
@@ -133,10 +132,10 @@ class CustomDraws(DrawHooks):
                 f"{type(drawable).__name__} draws itself, so it cannot be 2D or have Instances "
                 "or a Billboard."
             )
-        blended = drawable.blended or key.faded
-        if casting and (blended or not request.material.casts_shadows):
+        if casting and (drawable.blended or not request.material.casts_shadows):
             return []
-        pipeline = Pipeline(blended, None, key.mirrored, (1, 2) if casting else (0, 0))
+        fades, bias = key.faded and not drawable.blended, (1, 2) if casting else (0, 0)
+        pipeline = Pipeline(drawable.blended or fades, None, key.mirrored, bias, writes_depth=fades)
         inputs = Inputs(3, pipeline)
         return [
             CustomSpec(inputs, VertexKey(), ShadingKey(), drawable=drawable, scene=request.scene)

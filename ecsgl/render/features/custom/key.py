@@ -19,6 +19,7 @@ class CustomKey(NamedTuple):
     code: Code  # Its `vertex` and `fragment` are whole shaders.
     writes: PassKey
     blended: bool
+    tint_fades: bool = False  # Whether the tint's alpha is the only one that counts.
 
     def canonical(self) -> CustomKey:
         return self
@@ -33,5 +34,5 @@ class CustomKey(NamedTuple):
             "own_fragment": quote(self.code.fragment),
         }
         defines = {f"{name.upper()}_": value for name, value in writes._asdict().items()}
-        defines["BLENDED_"] = self.blended
+        defines |= {"BLENDED_": self.blended, "TINT_FADES_": self.tint_fades}
         return peeled(assemble(["vertex", "fragment"], defines, inserts, quote), writes, "ids_")

@@ -30,8 +30,11 @@ class LineDraws(DrawHooks):
     def extend(self, request: DrawRequest, spec: DrawSpec) -> list[DrawSpec]:
         casting = request.view_key.casting
         strokes = request.material.strokes if request.surface and not casting else ()
-        faded = request.batch_key.faded
-        specs = [spec]
+        own = spec.inputs.pipeline
+        if "outline" in dict(strokes) and own.blended and own.depth_test and not own.oit:
+            # An outline is all the edges at its back, of which its depths hide the inner ones.
+            spec.inputs.pipeline = own = own._replace(writes_depth=True)
+        faded, specs = request.batch_key.faded or own.writes_depth, [spec]
         specs += (_stroke(request, spec, name, blended=clear or faded) for name, clear in strokes)
         if not request.filled:
             _draw_thin(request, spec, in_scene=spec.inputs.pipeline.depth_test and not casting)
@@ -42,8 +45,8 @@ def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
     material, inputs, points = request.material, spec.inputs, spec.vertex.corners == 1
     covers = inputs.pipeline.blended and material.alpha_mode not in ("additive", "oit")
     stamped, in_world = in_scene and covers and not points, "world_size" in dict(material.layout)
-    reads_depths = stamped or inputs.pipeline.reads_depths
-    inputs.pipeline = inputs.pipeline._replace(stamps=int(stamped), reads_depths=reads_depths)
+    if stamped:
+        inputs.pipeline = inputs.pipeline._replace(stamps=1, reads_depths=True, writes_depth=False)
     if request.impostor or (in_world and not points and request.batch_key.space is None):
         inputs.uniforms["sink"] = _SHADOW_SINK if request.view_key.casting else 0.0
         if not in_world:  # Its depths stop at the near plane. A bias marks them as inexact.
@@ -66,7 +69,7 @@ def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
 def _stroke(request: DrawRequest, surface: DrawSpec, name: str, *, blended: bool) -> DrawSpec:
     """A surface's edges or outline, in their own plain colour."""
     spec, pipeline = surface.variant({"blending": (blended, True)}), surface.inputs.pipeline
-    stamped = blended and pipeline.depth_test
+    stamped = blended and pipeline.depth_test and not pipeline.writes_depth
     if pipeline.depth_test:
         spec.inputs.pipeline = Pipeline(
             blended, cull=None, stamps=int(stamped), reads_depths=stamped

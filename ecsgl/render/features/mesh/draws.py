@@ -31,7 +31,6 @@ from ecsgl.shaders.key import GLASS, ShadingKey, VertexKey
 
 _DECAL_SLOPE, _DECAL_UNITS = 1 / 8, 256  # Depth bias for each step of a `depth_offset`.
 _BLENDING = ("blend", "additive", "oit")
-_TRANSLUCENT = (*_BLENDING, "fade")  # An opaque material fades by the alpha of its tint alone.
 
 
 def draw_specs(
@@ -137,12 +136,16 @@ def _alpha_mode(request: DrawRequest, casting: str) -> str:
     )
     if mode == "auto":
         mode = "blend" if request.translucent or patchy else "opaque"
-    elif mode == "opaque" and request.batch_key.faded and request.batch_key.space is None:
-        mode = "fade"
     elif mode == "oit" and "transmission" in dict(request.material.layout):
         mode = "blend"  # What it shows must be drawn first.
     casts_cutout = casting and mode in _BLENDING and (patchy or request.material.code)
     return "mask" if casts_cutout else mode
+
+
+def _fades(request: DrawRequest) -> bool:
+    """Whether it is solid but for its tint. Then its parts still hide each other."""
+    key = request.batch_key
+    return key.faded and key.space is None and request.material.alpha_mode in ("opaque", "mask")
 
 
 def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
@@ -151,8 +154,9 @@ def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
     bias = (1, 2) if casting else (slope - steps * _DECAL_SLOPE, units - steps * _DECAL_UNITS)
     # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
     cull = "back" if solid and not (material.double_sided or casting == "parallel") else None
-    mirrored = request.batch_key.mirrored
-    return Pipeline(mode in _TRANSLUCENT, cull, mirrored, bias, oit=mode == "oit")
+    mirrored, fades = request.batch_key.mirrored, _fades(request)
+    blended = fades or mode in _BLENDING
+    return Pipeline(blended, cull, mirrored, bias, oit=mode == "oit", writes_depth=fades)
 
 
 def _shading(
@@ -190,9 +194,9 @@ def _shading(
     for name, field in material.feeds:
         table = request.scene.gpu.instance_uniforms.lease(field)
         inputs.textures[f"feed_{name}"] = resources.sampled(table)
-    clear = transmits or mode in _TRANSLUCENT  # Then it is not among the depths that occlude.
+    clear = transmits or inputs.pipeline.blended  # Then it is not among the depths that occlude.
     solid = request.impostor or (request.surface and request.filled)
-    sorts = mode in ("blend", "fade") and not casting
+    sorts = (mode == "blend" or _fades(request)) and not casting
     stacks = _add_maps(request, inputs, maps, premultiplied=premultiplied)
     return ShadingKey(
         lit=lit,
@@ -200,7 +204,7 @@ def _shading(
         flat=material.flat,
         double_sided=material.double_sided,
         masked=mode == "mask",
-        tint_fades=mode == "fade",
+        tint_fades=_fades(request),
         oit=mode == "oit",
         sided=sorts and material.double_sided and _has_inside(request),
         maps=tuple(maps),

@@ -15,6 +15,10 @@ layout(location = 0) out vec4 color_;
 #endif
 
 void emit(vec4 color) {
+#if TINT_FADES_  // What is more than half clear casts no shadow.
+    if (tint_.a < (bool(COLOR_) || bool(IDS_) ? 0.5 / 255.0 : 0.5)) discard;
+    color.a = slot_ < 0 ? color.a : 1.0;
+#endif
     color *= tint_;
     // No slot is negative. But the driver cannot know, so each pass keeps the inputs of the colour.
 #if !COLOR_
