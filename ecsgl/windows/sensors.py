@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ecsgl.windows.truth.annotations import Annotation
 
 MAX_SENSORS = 4096
+_TALLEST = 2048  # Pixels, of a single column of tiles.
 
 
 class Sensors:
@@ -38,7 +39,6 @@ class Sensors:
     def __init__(self, display: Display, count: int, size: Any) -> None:
         count = checks.whole(1, MAX_SENSORS)("The count of sensors", count)
         self._size = width, height = as_size(size)
-        # Tall and narrow, so that each tile is one piece of memory when it is read.
         limit = display.frame.device.max_size
         if count > (room := (limit // width) * (limit // height)):
             raise BadValueError(
@@ -46,7 +46,10 @@ class Sensors:
                 f"{limit}x{limit}, this device's largest: {room:,} do. "
                 "Ask for fewer, or smaller ones."
             )
-        columns = math.ceil(count / (limit // height))
+        # One column is the quickest to read. But a tile that is a sliver of the whole has little
+        # of float32's precision, which shows in its depths.
+        square = math.ceil(math.sqrt(count * height / width)) if count * height > _TALLEST else 1
+        columns = max(math.ceil(count / (limit // height)), min(square, count, limit // width))
         self._grid = columns, rows = columns, math.ceil(count / columns)
         sheet = columns * width, rows * height
         self._window = window = display.add_window(sheet, "", 1, visible=False)
@@ -145,6 +148,8 @@ class Sensors:
         self._check_open()
         self._window.lay_out()
         if (index := self._strayed.get()) is not None:
+            if self._views[index].closed:
+                raise StateError(f"sensors.views[{index}] was closed. Call add_sensors() again.")
             raise StateError(
                 f"sensors.views[{index}] has left its tile. Set its viewport back to "
                 f"{self._places[index]}; for pictures of another size, call add_sensors() again."

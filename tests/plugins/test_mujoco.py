@@ -9,7 +9,7 @@ import pytest
 
 import ecsgl as eg
 from tests.scaling.counting import assert_flat
-from tests.support import ROOT, assert_near, levels, unchecked
+from tests.support import ROOT, assert_near, levels, run_python, unchecked
 
 EXAMPLE = str(ROOT / "examples" / "robots.py")
 SHAPES = [
@@ -225,3 +225,60 @@ def test_the_example_says_what_to_install(monkeypatch):
 def test_a_window_may_have_no_view(app):
     app.add_window((8, 8)).view.close()
     assert eg.MujocoScene(app, compiled('<geom size="1"/>'), 2).layers[0] in app.view.layers.names
+
+
+def test_a_geom_glows_in_the_colour_that_it_has_now(app):
+    dark, led = '<visual><headlight active="0"/></visual>', '<material name="led" emission="1"/>'
+    model = compiled(f'<geom size="1" material="led" rgba=".5 0 0 1"/>{ABOVE}', led, dark)
+    sensors = (scene := eg.MujocoScene(app, model)).add_sensors("above", (8, 8))
+    assert_near(sensors.read()[0, 4, 4, :3], (128, 0, 0))
+    scene.set_colors((0, 1, 0))
+    assert_near(sensors.read()[0, 4, 4, :3], (0, 255, 0))
+
+
+def test_lights_and_cameras_follow_an_update_after_a_restore(app):
+    body = f'<joint type="slide" axis="1 0 0"/><geom size=".1"/><light pos="0 0 1"/>{ABOVE}'
+    scene = eg.MujocoScene(app, model := compiled(f"<body>{body}</body>"))
+    sensors, start, (data,) = (
+        scene.add_sensors("above", (8, 8)),
+        app.world.snapshot(),
+        states(model, 1),
+    )
+    for _ in range(2):
+        scene.update(data)
+        lamp = next(e for e in app.world if scene.lights[0, 0] in app.world.components(e))
+        assert app.world.matrix(lamp)[0, 3] == pytest.approx(data.qpos[0])
+        app.world.restore(start)
+    scene.look_through("above")
+    assert sensors.poses[0, 0, 3] == 0
+
+
+def test_a_state_with_nan_is_refused_whole(app):
+    scene = eg.MujocoScene(app, model := compiled('<body><freejoint/><geom size="1"/></body>'), 2)
+    good, bad = states(model, 2)
+    bad.geom_xpos[:] = np.nan
+    with pytest.raises(eg.EcsglError, match="environment 1 has poses that are not finite"):
+        scene.update([good, bad])
+    assert not app.world.matrix(scene.geoms[0, 0])[:3, 3].any()
+
+
+def test_a_saved_scene_opens_in_another_process_and_a_new_one_keeps_apart(app, tmp_path):
+    eg.MujocoScene(app, compiled('<geom size="1"/><light/>'))
+    app.world.save(tmp_path / "robot")
+    code = f"""
+import mujoco, ecsgl as eg
+app = eg.App(eg.World.load({str(tmp_path / "robot")!r}), headless=True, size=(8, 8))
+print(eg.MujocoScene(app, mujoco.MjModel.from_xml_string("<mujoco/>")).layers[0])
+"""
+    assert run_python("-c", code).stdout.strip() == "mujoco 2.0"
+
+
+def test_depth_is_as_true_among_many_environments(make_app):
+    app = make_app(up="z")
+    camera = '<camera name="low" pos="0 0 .5" xyaxes="0 -1 0 .3 0 1" fovy="70"/>'
+    model = compiled(f'<geom type="plane" size="5 5 1"/>{camera}')
+    depths = eg.MujocoScene(app, model, 256).add_sensors("low", (64, 64)).read("depth")
+    down = (np.arange(64) - 31.5) / 32 * np.tan(np.radians(35))
+    true = 0.5 * np.hypot(1, 0.3) / (down + 0.3)
+    near = (true > 0) & (true < 2)
+    assert abs(depths[:, near] - true[near, None]).max() < 1e-4

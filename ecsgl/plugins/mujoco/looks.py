@@ -64,7 +64,7 @@ class Looks:
         if self._is_cube(image) and not model.mat_texuniform[number]:
             sized = kind not in ("mjGEOM_MESH", "mjGEOM_SDF", "mjGEOM_PLANE", "mjGEOM_HFIELD")
             stretch = 1 / model.geom_aabb[geom, 3:] if sized else stretch
-        glow = self.rgba(geom)[:3] * (min(model.mat_emission[number], 1) if number >= 0 else 0)
+        glow = np.full(3, min(model.mat_emission[number], 1) if number >= 0 else 0.0)
         casts = kind != "mjGEOM_PLANE"  # Or a shadow map would be spread over the whole floor.
         return self._material(number, image, tuple(stretch), tuple(glow.clip(0)), casts)
 

@@ -18,7 +18,6 @@ from ecsgl.toolkit import checks, errors, require
 
 Array = NDArray[Any]
 MAX_COUNT = 4096
-_numbers = itertools.count(1)
 
 
 class MujocoScene:
@@ -56,7 +55,7 @@ class MujocoScene:
         groups = checks.several(checks.whole(0, 5))("groups", groups)
         shadows = checks.flag("shadows", shadows)
         self.model = model = _compiled(mujoco, model)
-        number = next(_numbers)
+        number = _free_number(self._world)
         self.layers = tuple(f"mujoco {number}.{env}" for env in range(self.count))
         self._looks, self._entities = Looks(mujoco, model), list[int]()
         self._sensors: list[tuple[eg.Sensors, int]] = []
@@ -73,6 +72,7 @@ class MujocoScene:
         except BaseException:
             self.close()
             raise
+        self._world.add_state(f"ecsgl.mujoco {number}", self._save, self._restore)
         for view in (view for window in app.windows for view in window.views[:1]):
             if self.count > 1 and view.layers is None:
                 view.layers = self.layers[0]
@@ -97,6 +97,12 @@ class MujocoScene:
         if not (turns[:, -1:].any(axis=2).all() and cameras[..., 0].any(axis=2).all()):
             raise errors.BadValueError(
                 "This state has no poses yet. Call mujoco.mj_forward(model, data) or mj_step first."
+            )
+        sums = sum(one.reshape(self.count, -1).sum(axis=1) for one in (places, turns, cameras))
+        if len(lost := np.flatnonzero(~np.isfinite(sums))):
+            raise errors.BadValueError(
+                f"The state of environment {lost[0]} has poses that are not finite. "
+                "Reset it with mujoco.mj_resetData and mj_forward."
             )
         with self._world.query(eg.Transform, eg.Tint) as (transforms, _):
             if np.array_equal(transforms.entities, self.geoms.ravel()):
@@ -190,6 +196,15 @@ class MujocoScene:
                     view.layers = None
             self._world.despawn(self._entities)
         self._closed = True
+
+    def _save(self) -> list[Array] | None:
+        """What it last gave its lights and cameras, since it writes only what differs."""
+        return None if self._closed else [self._places, self._directions, self._cameras]
+
+    def _restore(self, saved: list[Array] | None) -> None:
+        own = self._places, self._directions, self._cameras
+        if saved and [one.shape for one in saved] == [one.shape for one in own]:
+            self._places, self._directions, self._cameras = saved
 
     def _spawn(self, env: int, *components: Any) -> int:
         self._entities.append(self._world.spawn(eg.Layers(self.layers[env]), *components))
@@ -301,6 +316,12 @@ class MujocoScene:
     def _check_open(self) -> None:
         if self._closed or self._app.closed:
             raise errors.StateError("This MujocoScene, or its app, was closed.")
+
+
+def _free_number(world: eg.World) -> int:
+    """For the names of its layers. It goes by the world alone, which may be from another run."""
+    used = {name for one in {own for _, (own,) in world.query(eg.Layers)} for name in one.names}
+    return next(number for number in itertools.count(1) if f"mujoco {number}.0" not in used)
 
 
 def _compiled(mujoco: Any, model: Any) -> Any:

@@ -83,6 +83,10 @@ class Finder:
             found = getattr(sys.modules[module], "__dict__", {}).get(own)
         if isinstance(found, type) and name_of(found) == name and is_saveable(found):
             return found
+        if own and not module and own not in self._loaded:  # An internal one, of an unused plugin.
+            for one in import_module("ecsgl").__all__:
+                self.load(one)
+            del self._loaded
         namesakes = [cls for cls in self._loaded.get(own, ()) if is_saveable(cls)]
         exact = [cls for cls in namesakes if name_of(cls) == name]
         # It may have moved, as a script's classes do when the script is imported.
