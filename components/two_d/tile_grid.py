@@ -77,6 +77,11 @@ class Lattice:
             self._steps[axis, axis] = (self.size[axis] + self._side) // 2
             self._shift[1 - axis] = self.size[1 - axis] / 2
 
+    @property
+    def foot(self) -> float:
+        """How far above its bottom a cell is sorted by y. A slanted one has fronts at its sides."""
+        return 0.0 if self.grid.kind == "orthogonal" else float(self.size[1]) / 2
+
     @cached_property
     def extent(self) -> Floats:
         """The width and the height of the whole."""

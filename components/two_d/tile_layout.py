@@ -31,7 +31,7 @@ class Placed(NamedTuple):
     axes: Floats  # (n, 2, 2): a point of the tile, times these, is its offset from the centre.
     sizes: Floats
     regions: Floats  # Of the sheet: x, y, width and height.
-    feet: Floats  # The middle of the bottom of each cell.
+    feet: Floats  # Where each is sorted by y.
 
 
 class TileLayout:
@@ -87,7 +87,7 @@ class TileLayout:
             axes = axes @ np.array([(cos, sin), (-sin, cos)]).transpose(2, 0, 1)
         corners = (lattice.corners(*cells) + lattice.size * (0, 1) - lattice.extent / 2) * (1, -1)
         halves = np.where(flips[:, None] & 4, sizes[:, ::-1], sizes) / 2
-        feet = corners + lattice.size * (0.5, 0)
+        feet = corners + np.array([lattice.size[0] / 2, lattice.foot])
         return Placed(corners + halves + numbers[:, 6:8], axes, sizes, numbers[:, :4], feet)
 
     def _numbers_of(self, indices: Rows) -> Floats:

@@ -300,3 +300,30 @@ def test_a_spawned_level_goes_through_a_saved_world(app, write, tmp_path):
     assert_array_equal(rgb(app.window), before)
     ((_, (item,)),) = app.world.query(eg.TiledObject)
     assert (item.properties, item.shapes[0].name) == ({"s": Path("a.ogg")}, "foot")
+
+
+@pytest.mark.parametrize(("y", "hidden"), [(-2, False), (2, True)])
+def test_an_isometric_cell_is_sorted_by_its_middle(app, y, hidden):
+    grid, red = eg.TileGrid((32, 16), "isometric"), eg.Texture(np.full((32, 32, 3), (1.0, 0, 0)))
+    app.world.spawn(eg.TileMap([[0]], red, 32, grid=grid), eg.YSort())
+    hero = app.world.spawn(eg.Transform((10, y)), eg.Rectangle((4, 4)), eg.YSort())
+    assert (hero not in app.window.read("entity")) == hidden
+
+
+@pytest.mark.parametrize(("alignment", "offset"), [("bottomleft", 0), ("center", -6), ("top", -12)])
+def test_a_tile_object_is_sorted_by_its_foot(write, alignment, offset):
+    path = write('<objectgroup name="g"><object gid="1" x="8" y="8"/></objectgroup>')
+    tileset = path.with_name("t.tsx")
+    tileset.write_text(tileset.read_text().replace("name=", f'objectalignment="{alignment}" name='))
+    (node,) = eg.load_map(path, y_sort="g").model.root.children[0].children
+    assert node.get(eg.YSort).offset == offset
+
+
+def test_a_file_that_a_template_names_is_found_from_the_map(write, tmp_path):
+    (tmp_path / "templates").mkdir()
+    leads = '<properties><property name="to" type="file" value="../house.tmx"/></properties>'
+    (tmp_path / "templates" / "door.tx").write_text(
+        f"<template><object>{leads}</object></template>"
+    )
+    level = eg.load_map(write('<objectgroup><object template="templates/door.tx"/></objectgroup>'))
+    assert level.objects[0].properties["to"] == Path("house.tmx")

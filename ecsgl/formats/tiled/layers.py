@@ -13,6 +13,7 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.components.spatial.hierarchy import Hidden, Tint
 from ecsgl.components.spatial.transform import Transform
 from ecsgl.components.two_d.spaces import ORIGIN, Parallax, YSort
+from ecsgl.components.two_d.sprite import Sprite
 from ecsgl.components.two_d.tile_grid import Lattice, TileGrid
 from ecsgl.components.two_d.tile_map import TileMap
 from ecsgl.core import checks
@@ -58,7 +59,7 @@ class LayerReader:
         self._area = area = map_area(root)
         self.grid = grid = _grid(root, area.column, area.row)
         lattice, (width, height) = Lattice(grid, (area.rows, area.columns)), grid.size
-        self.size = Vec2(*lattice.extent.tolist())
+        self.size, self._foot = Vec2(*lattice.extent.tolist()), lattice.foot
         # An infinite map's top left corner need not be where its places count from.
         zero = lattice.corners(-area.row, -area.column) - self.size / 2
         axes, objects = np.diag([1.0, -1.0]), zero
@@ -107,10 +108,15 @@ class LayerReader:
         if style.parallax != _ONE:
             shared += (Parallax(style.parallax),)
         if drawn := [own for at in layer.order if (own := layer.items[at].components)]:
-            children = tuple(Node((*own, *sort)) for own in drawn)
+            children = tuple(Node((*own, self._y_sort(own)) if by_y else own) for own in drawn)
             return [Node((Transform((*place, z)), *shared), children)]
         transform = Transform((*place + style.offset, z))
         return [Node((tiles, transform, *shared, *sort)) for tiles in layer.maps]
+
+    def _y_sort(self, components: tuple[Any, ...]) -> YSort:
+        """A tile object is sorted as a cell with its picture would be, whatever its alignment."""
+        sprite = next((one for one in components if isinstance(one, Sprite)), None)
+        return YSort(self._foot - sprite.anchor.y * sprite.size.y) if sprite else YSort()
 
     def _with_objects(self, element: Element, layer: Layer) -> Layer:
         origin, found = self._objects_zero + layer.style.offset, element.findall("object")

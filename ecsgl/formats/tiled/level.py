@@ -95,7 +95,7 @@ def read_level(
     classes = classes or CustomClasses(None)
     with reading(path, "a Tiled map") as file:
         root = read_document(file, "map")
-        reader = LayerReader(file, root, Library(classes), filter)
+        reader = LayerReader(file, root, Library(classes, file.parent), filter)
         layers = list(reader.read(root, LayerStyle()))
         properties, background = classes.all(root), parse_color(root.get("backgroundcolor"))
     by_y, maps = _sorted_by_y(layers, y_sort), dict[str, tuple[TileMap, ...]]()

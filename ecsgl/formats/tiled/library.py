@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -26,8 +27,9 @@ class Numbering:
 
 
 class Library:
-    def __init__(self, classes: CustomClasses) -> None:
-        self.classes = classes
+    def __init__(self, classes: CustomClasses, folder: Path) -> None:
+        """`folder` is the map's."""
+        self.classes, self._folder = classes, folder.resolve()
         self.template, self._tileset = cache(self._read_template), cache(self._read_tileset)
 
     def numbering(self, root: Element, folder: Path) -> Numbering:
@@ -41,13 +43,21 @@ class Library:
             )
         return Numbering(tilesets)
 
+    def _read(self, file: Path, tag: str) -> Element:
+        """The files that its properties name are made relative to the map, as the map's own are."""
+        root = read_document(file, tag)
+        for one in root.iterfind(".//*[@type='file'][@value]"):
+            if (name := one.attrib["value"]) and not Path(name).is_absolute():
+                one.set("value", os.path.relpath(file.parent.resolve() / name, self._folder))
+        return root
+
     def _read_tileset(self, path: Path) -> Tileset:
         with reading(path, "a Tiled tileset") as file:
-            return Tileset(read_document(file, "tileset"), file.parent, self.classes)
+            return Tileset(self._read(file, "tileset"), file.parent, self.classes)
 
     def _read_template(self, path: Path) -> tuple[Element, Numbering]:
         with reading(path, "a Tiled template") as file:
-            root = read_document(file, "template")
+            root = self._read(file, "template")
             if (element := root.find("object")) is None:
                 raise BadValueError("It holds no object.")
             return element, self.numbering(root, file.parent)

@@ -36,7 +36,7 @@ class CustomClasses:
         return self._value({"type": "class", "propertytype": name})  # type: ignore[no-any-return]
 
     def own(self, element: Element) -> Properties:
-        """Colours become `Color`s, classes dicts, and files paths as the map has them."""
+        """Colours become `Color`s, classes dicts, and files paths."""
         return _set(
             {one.get("name", ""): self._read(one) for one in element.findall("properties/*")}
         )

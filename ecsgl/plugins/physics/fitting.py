@@ -48,7 +48,7 @@ class Fitter:
                 return len(collider.size or ()) == 2
             if drawn := self._drawn(one, collider):
                 return is_planar(drawn[0])
-        return False
+        return self._world.has(entity, eg.TiledObject)
 
     def members(self, entity: int, collider: Collider, planar: bool) -> list[tuple[int, Figure]]:
         """What a collider is fitted to. A descendant with physics of its own is left out."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,7 @@ from ecsgl.plugins.physics.poses import Floats, Pose
 from ecsgl.plugins.physics.shapes import SubShape, hull, make
 from ecsgl.plugins.physics.space import DEPTH, Space, rapier
 
+Box = tuple[bool, float, float, float, float]  # One-way; its bottom, top, left and right.
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 _INSET = 0.025  # In metres: a little more than the distance from which Rapier sees a contact.
 
@@ -20,40 +23,64 @@ _INSET = 0.025  # In metres: a little more than the distance from which Rapier s
 def content(tiles: TileMap) -> bytes:
     """All that `parts` reads of it."""
     known = repr((dict(tiles.tiles), tiles.grid, tiles.tile_size)).encode()
-    return tiles.indices.tobytes() + tiles.flips.tobytes() + known
+    indices, flips, solid = tiles.indices.copy(), tiles.flips.copy(), _solid(tiles)
+    indices[~solid], flips[~solid] = -1, 0  # So that cutting grass fits nothing again.
+    return indices.tobytes() + flips.tobytes() + known
+
+
+def _solid(tiles: TileMap) -> NDArray[np.bool_]:
+    passable = [index for index, tile in tiles.tiles.items() if not tile.properties.get("solid", 1)]
+    return np.asarray((tiles.indices >= 0) & ~np.isin(tiles.indices, passable))
 
 
 def parts(tiles: TileMap, pose: Pose, space: Space) -> list[SubShape]:
     """A tile is its collision shapes, or else its whole cell."""
     square = tiles.grid is None or tiles.grid.kind == "orthogonal"
     size = np.array(tiles.tile_size if tiles.grid is None else tiles.grid.size, float)
-    passable = [index for index, tile in tiles.tiles.items() if not tile.properties.get("solid", 1)]
-    solid = (tiles.indices >= 0) & ~np.isin(tiles.indices, passable)
     odd = [index for index, tile in tiles.tiles.items() if not _fills(tile, tiles, size)]
-    whole = solid & ~np.isin(tiles.indices, odd) & square
-    outlines = [
-        outline
-        for row, column in np.argwhere(solid & ~whole).tolist()
-        for outline in _outlines(tiles, row, column, size)
-    ]
+    whole = (solid := _solid(tiles)) & ~np.isin(tiles.indices, odd) & square
     factor, frame = np.array(pose.scale) / space.unit, space.isometry(pose)
-    found = [
-        part._replace(pose=frame * part.pose, one_way=one_way)
-        for points, one_way in _joined(outlines)
-        for part in _prisms(np.pad(points, ((0, 0), (0, 1))) * factor)
-    ]
+    found, boxes = list[SubShape](), list[Box]()
+    for first, shifts in _alike(tiles, solid & ~whole):
+        for points, one_way in _outlines(tiles, *first, size):
+            if _is_box(points):
+                corners = np.hstack([points.min(axis=0) + shifts, points.max(axis=0) + shifts])
+                corners = corners.round(6)  # So that those of one height are equal.
+                boxes += [(one_way, y0, y1, x0, x1) for x0, y0, x1, y1 in corners.tolist()]
+                continue
+            found += [
+                SubShape(part.shape, frame * rapier.Isometry3((*shift, 0)) * part.pose, one_way)
+                for part in _prisms(np.pad(points, ((0, 0), (0, 1))) * factor)
+                for shift in (shifts * factor[:2]).tolist()
+            ]
+    for one_way, runs in itertools.groupby(_joined(boxes), itemgetter(0)):
+        corners = np.array([[(x0, y0), (x1, y1)] for _, y0, y1, x0, x1 in runs])
+        found += _boxes(corners * factor[:2], frame, one_way)
     drawn = abs(size * factor[:2])
     step, corner = size * (1, -1), np.array(tiles.extent) * (-0.5, 0.5)
     for ends in (_runs(whole, drawn), _runs(whole.T, drawn[::-1])[..., ::-1]):
-        ends = (corner + ends * step) * factor[:2]
-        middles, halves = ends.mean(axis=1).tolist(), (np.ptp(ends, axis=1) / 2).tolist()
-        found += [
-            SubShape(
-                rapier.SharedShape.cuboid(*half, DEPTH), frame * rapier.Isometry3((*middle, 0))
-            )
-            for middle, half in zip(middles, halves, strict=True)
-        ]
+        found += _boxes((corner + ends * step) * factor[:2], frame, one_way=False)
     return found
+
+
+def _alike(tiles: TileMap, chosen: NDArray[np.bool_]) -> Iterator[tuple[tuple[int, int], Floats]]:
+    """For each tile and flip among some cells: the first such cell, and the way from it to each."""
+    cells, kinds = np.argwhere(chosen), (tiles.indices.astype(int) * 8 + tiles.flips)[chosen]
+    for kind in np.unique(kinds).tolist():
+        own = cells[kinds == kind].tolist()
+        centres = np.array([tiles.center_of(*cell) for cell in own])
+        yield own[0], centres - centres[0]
+
+
+def _boxes(corners: Floats, frame: Any, one_way: bool) -> list[SubShape]:
+    """From two opposite corners of each, in metres."""
+    middles, halves = corners.mean(axis=1).tolist(), (np.ptp(corners, axis=1) / 2).tolist()
+    return [
+        SubShape(
+            rapier.SharedShape.cuboid(*half, DEPTH), frame * rapier.Isometry3((*middle, 0)), one_way
+        )
+        for middle, half in zip(middles, halves, strict=True)
+    ]
 
 
 def _runs(cells: NDArray[np.bool_], size: Floats) -> Floats:
@@ -106,27 +133,21 @@ def _cell(tiles: TileMap, size: Floats) -> Floats:
     return np.asarray((corners if along else corners[:, ::-1]) * size)
 
 
-def _joined(outlines: list[tuple[Floats, bool]]) -> list[tuple[Floats, bool]]:
-    """Boxes of one height that stand side by side become one."""
-    runs: list[list[float]] = []
-    boxes = [(*p.min(axis=0), *p.max(axis=0), one_way) for p, one_way in outlines if _is_box(p)]
-    for *key, left, right in sorted((way, y0, y1, x0, x1) for x0, y0, x1, y1, way in boxes):
-        if runs and runs[-1][:3] == key and left <= runs[-1][4] + 1e-6:
-            runs[-1][4] = max(runs[-1][4], right)
+def _joined(boxes: list[Box]) -> list[Box]:
+    """Those of one height that stand side by side become one."""
+    runs: list[Box] = []
+    for box in sorted(boxes):
+        if runs and runs[-1][:3] == box[:3] and box[3] <= runs[-1][4] + 1e-6:
+            runs[-1] = (*runs[-1][:4], max(runs[-1][4], box[4]))
         else:
-            runs.append([*key, left, right])
-    joined = [
-        (np.array([(a, y0), (b, y0), (b, y1), (a, y1)]), bool(way)) for way, y0, y1, a, b in runs
-    ]
-    return joined + [one for one in outlines if not _is_box(one[0])]
+            runs.append(box)
+    return runs
 
 
 def _prisms(points: Floats) -> list[SubShape]:
-    if len(points) == 2 and not _is_box(points[:, :2]):  # A slanted line has no hull.
+    if len(points) == 2:  # A slanted line has no hull.
         ends = np.vstack([points + np.array([0, 0, z]) for z in (-DEPTH, DEPTH)])
         return make("mesh", ends, np.array([(0, 1, 3), (3, 2, 0)]), False, 1)
-    if _is_box(points[:, :2]):
-        return make("box", points, np.zeros(0), True, 1)
     return hull(points, True)
 
 

@@ -26,7 +26,7 @@ _CHUNK = 8  # Cells come into view by so many, so that a camera's move seldom ch
 
 class Cells(NamedTuple):
     slots: Rows  # Of each cell's entity, ascending.
-    feet: Floats  # The middle of the bottom of each, in its entity's space.
+    feet: Floats  # Where each is sorted by y, in its entity's space.
     words: NDArray[np.uint32]
 
 
