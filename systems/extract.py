@@ -144,7 +144,7 @@ class ExtractSystem(esper.Processor):
     def _rekey(self, slots: Rows) -> None:
         scene, keys = self._scene, self._scene.keys
         shown = keys.has_shape(slots) & ~scene.hidden[slots]
-        changed = keys.assign(slots, shown, scene.tint[slots, 3] < 1, scene.spaces[slots])
+        changed = keys.assign(slots, shown, scene.tint[slots, 3], scene.spaces[slots])
         scene.bounds.note(reshaped=self._drawn(changed))  # Their keys say how they are culled.
         spaces = np.where(shown, keys.space[keys.of[slots]], -1)
         for number, selection in enumerate(scene.drawn.values()):

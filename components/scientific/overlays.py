@@ -177,7 +177,7 @@ def _as_steps(values: Any, channels: int) -> tuple[Any, bool]:
     steps = values if isinstance(values, list | tuple) else ()
     if len({len(step) for step in steps if hasattr(step, "__len__")}) > 1:  # For a mesh series.
         return [_as_steps(step, channels)[0][0] for step in steps], True
-    array = checks.numbers(label, values)
+    array = checks.measurements(label, values)
     axes = array.ndim - len(tail)
     if axes not in (1, 2) or array.shape[axes:] != tail or (axes == 2 and not len(array)):
         pair = ", 2" if tail else ""

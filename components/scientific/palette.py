@@ -206,8 +206,6 @@ class Palette(Tracked):
     ) -> None:
         self._assign(range=range, centered=centered, threshold=threshold, scale=scale)
         self.colors = name
-        if range is not None:
-            self.range = range
 
     @classmethod
     def labels(cls, colors: Mapping[int, Any] | Sequence[Any], names: Any = None) -> Self:
@@ -234,7 +232,7 @@ class Palette(Tracked):
 
     def __call__(self, values: Any) -> Floats:
         """The sRGB colour and alpha of each value, as an overlay of them has: for a `Tint`, say."""
-        array = checks.numbers("The values for a palette", values)
+        array = checks.measurements("The values for a palette", values)
         if self.lookup.kind == "grid":
             raise BadValueError("A two-dimensional palette colours only an Overlay.")
         low, high = self.hidden
@@ -305,7 +303,7 @@ class Palette(Tracked):
                 _check_whole(getattr(user, "_colored_by", lambda _: ())(self))
             self._presumed = True
         self._store("_lookup", lookup, old, "palette")
-        if are_values:
+        if are_values and self.range is None:
             self.range = ends
 
     def _along_ramp(self, stops: list[tuple[float, Any]]) -> list[tuple[float, Any]]:
@@ -315,7 +313,8 @@ class Palette(Tracked):
             checks.positive("The first stop of a log palette", low)
             return [(math.log(at / low), color) for at, color in stops]
         reach = max(-low, high)
-        return [(-reach, first), *stops, (reach, last)] if self.centered else stops
+        widened = self.centered and self.range is None
+        return [(-reach, first), *stops, (reach, last)] if widened else stops
 
     @property
     def lookup(self) -> Lookup:

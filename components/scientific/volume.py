@@ -81,7 +81,7 @@ def _as_voxels(value: Any, *, rgb: bool) -> tuple[Array, bool]:
     checks.not_a_path("Volume.voxels", value, "ecsgl.load_volume")
     if getattr(getattr(value, "dtype", None), "names", None) in (tuple("RGB"), tuple("RGBA")):
         value, rgb = np.stack([value[name] for name in value.dtype.names], axis=-1), True
-    array = checks.numbers("Volume.voxels", value)
+    array = (checks.numbers if rgb else checks.measurements)("Volume.voxels", value)
     if rgb and not (array.ndim in (4, 5) and array.size and array.shape[-1] in (3, 4)):
         raise BadValueError(
             "With rgb=True, Volume.voxels must have shape (i, j, k, 3 or 4) or (i, j, k, times, 3 "

@@ -110,8 +110,8 @@ class Parallax(Space2D):
 class YSort(ValueComponent):
     """Among 2D entities at one z, draws this one in front of those that are higher up.
 
-    It stands at `offset` above its own y, and its descendants go with it. A `TileMap` is sorted
-    cell by cell, each by its bottom edge.
+    It stands at `offset` above its own y, times its scale, and its descendants go with it.
+    A `TileMap` is sorted cell by cell.
     """
 
     role: ClassVar[str] = "y_sort"

@@ -79,7 +79,7 @@ class Lattice:
 
     @property
     def foot(self) -> float:
-        """How far above its bottom a cell is sorted by y. A slanted one has fronts at its sides."""
+        """How far above its bottom a cell is sorted by y."""
         return 0.0 if self.grid.kind == "orthogonal" else float(self.size[1]) / 2
 
     @cached_property

@@ -180,10 +180,7 @@ def by_axis(check: Check[T], axes: int = 2) -> Check[tuple[T, ...]]:
 
 
 def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """An array of real numbers, in the type they came in. It may share memory with `value`.
-
-    What a masked array hides is NaN.
-    """
+    """An array of real numbers, in the type they came in. It may share memory with `value`."""
     try:
         array = np.asarray(value)
     except (TypeError, ValueError):
@@ -191,11 +188,19 @@ def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDA
     if array.dtype.kind not in "biuf":
         what = "be a number" if shape == () else "hold real numbers"
         raise BadTypeError(f"{label} must {what}, not {brief(value)}.")
-    if array is not value and hasattr(value, "mask") and np.ma.is_masked(value):
-        array = np.where(value.mask, np.nan, array)
     if shape is not None and array.shape != shape:
         what = "be one number" if shape == () else f"have shape {shape}"
         raise BadValueError(f"{label} must {what}, not {brief(value)} of shape {array.shape}.")
+    return array
+
+
+def measurements(label: str, value: Any) -> NDArray[Any]:
+    """As `numbers`, with NaN for what is hidden in a masked array, or in a list of them."""
+    array = numbers(label, value)
+    first = value[0] if isinstance(value, list | tuple) and value else value
+    if hasattr(first, "mask") and (mask := np.ma.getmask(np.ma.asarray(value))).any():
+        array = array.astype(np.result_type(array, np.float32))
+        array[mask] = np.nan
     return array
 
 

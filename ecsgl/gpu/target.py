@@ -131,11 +131,10 @@ class Target:
         attachment: int,
         channels: int,
         dtype: str,
-        into: Any = None,
     ) -> NDArray[Any]:
         viewport = self._from_bottom(rect)
         shape, kind = (viewport[3], viewport[2], channels), "u1" if dtype == "f1" else dtype
-        array: NDArray[Any] = np.ndarray(shape, kind, into)
+        array: NDArray[Any] = np.empty(shape, kind)
         with self._device.checked("read the picture"):
             source.read_into(array, viewport, channels, attachment, dtype=dtype)
         return array[::-1]
@@ -282,9 +281,10 @@ class ColorTarget(Target):
         if device.reads_upright:
             device.raw("PixelStorei", raw.PACK_INVERT, 1)
         try:
-            for index, strip in enumerate(array):
-                rect = index * width, 0, width, height
-                self._read(source, rect, attachment, channels, dtype, strip)
+            with device.checked("read the picture"):
+                for index, strip in enumerate(array):
+                    rect = index * width, 0, width, height
+                    source.read_into(strip, rect, channels, attachment, dtype=dtype)
         finally:
             if device.reads_upright:
                 device.raw("PixelStorei", raw.PACK_INVERT, 0)

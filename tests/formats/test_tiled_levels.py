@@ -310,6 +310,13 @@ def test_an_isometric_cell_is_sorted_by_its_middle(app, y, hidden):
     assert (hero not in app.window.read("entity")) == hidden
 
 
+def test_the_offset_of_a_y_sort_is_scaled_with_its_entity(app):
+    root = app.world.spawn(eg.Transform(scale=3))
+    hero = app.world.spawn(eg.Parent(root), eg.Rectangle((4, 16)), eg.YSort(-8))
+    app.world.spawn(eg.Parent(root), eg.Transform((0, -5)), eg.Rectangle((4, 16)), eg.YSort())
+    assert app.window.read("entity")[32, 32] == hero
+
+
 @pytest.mark.parametrize(("alignment", "offset"), [("bottomleft", 0), ("center", -6), ("top", -12)])
 def test_a_tile_object_is_sorted_by_its_foot(write, alignment, offset):
     path = write('<objectgroup name="g"><object gid="1" x="8" y="8"/></objectgroup>')

@@ -504,11 +504,16 @@ def test_a_body_that_is_made_upright_stops_turning(world, physics):
 
 
 def test_all_are_asleep_whatever_else_moves_until_one_is_edited(world, physics):
-    floor(world)
+    ground = floor(world)
     _, _, body = crate(world)
     world.spawn(ornament := eg.Transform(), CUBE)
     run(world, physics, 2)
     ornament.x = 1
     assert physics.asleep
     body.apply_impulse((0, 1, 0))
+    assert not physics.asleep
+    world.add(ground, eg.Parent(world.spawn(level := eg.Transform())))
+    run(world, physics, 2)
+    assert physics.asleep
+    level.y = -5
     assert not physics.asleep

@@ -14,7 +14,7 @@ from ecsgl.plugins.audio.voices import AS_THE_SCENE, IN_2D, IN_3D, UNPLACED, Voi
 from ecsgl.toolkit import Changes
 
 Place = tuple[float, bool]  # The time in a sound, and whether the next step moves it on.
-_DECIDING = eg.Parent, eg.Drawable, eg.Sprite, eg.Label, eg.Hud  # What `_space` goes by.
+_DECIDING = eg.Parent, eg.Drawable, eg.Sprite, eg.Label, eg.Hud  # What makes a `_Nature`.
 _LOOKS = "frame", "flip_x", "flip_y"
 
 
@@ -22,6 +22,14 @@ class _Playing(NamedTuple):
     row: int
     speaker: Speaker
     starts: int  # How often it had been started.
+
+
+class _Nature(NamedTuple):
+    """What an entity says of where the speakers on it or under it are heard."""
+
+    parent: eg.Parent | None
+    on_hud: bool
+    planar: bool | None  # None if it draws nothing.
 
 
 class Speakers:
@@ -32,6 +40,7 @@ class Speakers:
         self._drawn: Changes | None = None
         self._lineages: dict[int, list[int]] = {}  # Of each speaker's entity.
         self._below: dict[int, set[int]] = defaultdict(set)  # The same, the other way round.
+        self._natures: dict[int, _Nature] = {}  # Of each entity in a lineage.
         world.add_state("ecsgl.audio", self._save, self._restore)
 
     def update(self, places: dict[int, Place] | None = None) -> None:
@@ -44,7 +53,8 @@ class Speakers:
             self._drawn = self._drawn or Changes(self._world, *_DECIDING, ignore=_LOOKS)
             if len(drawn := self._drawn.take()):
                 for above in np.intersect1d(drawn, list(self._below), assume_unique=True).tolist():
-                    entities |= self._below[above]
+                    if self._natures[above] != _nature(self._world, above):
+                        entities |= self._below[above]
         for entity in sorted(entities):
             self._follow(entity, (places or {}).get(entity, (0, False)))
         self._changes = changes
@@ -66,15 +76,16 @@ class Speakers:
             self._known[entity] = _Playing(row, speaker, speaker._starts)
         values = {name: getattr(speaker, name) for name in ("volume", "pitch", "loop", "paused")}
         values |= {"near": speaker.near or 0, "far": speaker.far or 0, "rate": speaker.sound.rate}
-        space = _space(world, speaker, self._lineages[entity])
+        space = _space(speaker, [self._natures[one] for one in self._lineages[entity]])
         voices.set(self._known[entity].row, entity=entity, space=space, **values)
 
     def _note_lineage(self, entity: int, lineage: list[int]) -> None:
         for above in self._lineages.pop(entity, ()):
             self._below[above].discard(entity)
             if not self._below[above]:
-                del self._below[above]
+                del self._below[above], self._natures[above]
         for above in lineage:
+            self._natures[above] = _nature(self._world, above)
             self._below[above].add(entity)
         if lineage:
             self._lineages[entity] = lineage
@@ -117,17 +128,21 @@ def _lineage(world: eg.World, entity: int) -> Iterator[int]:
         entity = parent.entity
 
 
-def _space(world: eg.World, speaker: Speaker, lineage: list[int]) -> int:
+def _nature(world: eg.World, entity: int) -> _Nature:
+    own = world.components(entity) if entity in world else ()
+    drawn = next((one for one in own if isinstance(one, eg.Drawable | eg.Sprite)), None)
+    planar = None if drawn is None else isinstance(drawn, eg.Sprite) or bool(drawn.planar)
+    held = {type(one): one for one in own}
+    return _Nature(held.get(eg.Parent), eg.Hud in held, None if eg.Label in held else planar)
+
+
+def _space(speaker: Speaker, lineage: list[_Nature]) -> int:
     """By what its entity draws, or else its nearest ancestor. The HUD is at no place."""
-    if any(world.has(entity, eg.Hud) for entity in lineage):
+    if any(one.on_hud for one in lineage):
         return UNPLACED
-    if speaker.planar is not None:
-        return IN_2D if speaker.planar else IN_3D
-    for entity in lineage:
-        for one in world.components(entity):
-            if isinstance(one, eg.Drawable | eg.Sprite) and not world.has(entity, eg.Label):
-                return IN_2D if isinstance(one, eg.Sprite) or one.planar else IN_3D
-    return AS_THE_SCENE
+    answers = speaker.planar, *(one.planar for one in lineage)
+    planar = next((one for one in answers if one is not None), None)
+    return AS_THE_SCENE if planar is None else IN_2D if planar else IN_3D
 
 
 def is_2d_scene(world: eg.World) -> bool:

@@ -72,7 +72,7 @@ class MujocoScene:
         except BaseException:
             self.close()
             raise
-        self._world.add_state(f"ecsgl.mujoco {number}", self._save, self._restore)
+        self._world.add_state(self.layers[0], self._save, self._restore)
         for view in (view for window in app.windows for view in window.views[:1]):
             if self.count > 1 and view.layers is None:
                 view.layers = self.layers[0]
@@ -195,11 +195,14 @@ class MujocoScene:
                 if view.layers and view.layers.names <= set(self.layers):
                     view.layers = None
             self._world.despawn(self._entities)
+            self._world.add_state(
+                self.layers[0], lambda: None, lambda _: None
+            )  # It lets go of this.
         self._closed = True
 
-    def _save(self) -> list[Array] | None:
+    def _save(self) -> list[Array]:
         """What it last gave its lights and cameras, since it writes only what differs."""
-        return None if self._closed else [self._places, self._directions, self._cameras]
+        return [self._places, self._directions, self._cameras]
 
     def _restore(self, saved: list[Array] | None) -> None:
         own = self._places, self._directions, self._cameras

@@ -117,6 +117,12 @@ class Bodies:
         body = self.bodies[entity]
         return self.spaces[body.planar].bodies[body.handle]
 
+    def go_by(self, entities: list[int]) -> bool:
+        """Whether any of these is, or carries, a body or a collider."""
+        return any(
+            not own.keys().isdisjoint(entities) for own in (self.bodies, self.solids, self._riders)
+        )
+
     def load_of(self, entity: int) -> list[Any]:
         """The handles of the kinematic bodies that go with an entity, as its descendants."""
         if entity not in self._riders:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecsgl.plugins.physics.bodies import Bodies
 from ecsgl.plugins.physics.components import Character
@@ -36,7 +36,8 @@ class Characters:
         self._bodies, self._all = bodies, bodies.world.query(Character)
         self.at_rest: set[int] = set()
         self.revision = 0
-        self.pull: int | None = None  # A digest of the gravity and slopes under which they stand.
+        # As of the latest tick: gravity, and each one's entity, gravity scale and steepest slope.
+        self.pulls: list[NDArray[Any]] | None = None
         self._sweeps: dict[int, Sweep | None] = {}
 
     def disturb(self, entities: set[int]) -> None:
@@ -55,11 +56,7 @@ class Characters:
             entities = every.entities
             if len(lost := entities[~np.isfinite(every.walk).all(axis=1)]):
                 raise errors.StateError(f"The Character of entity {lost[0]} has a walk of NaN.")
-            gravities = np.array([space.gravity for space in bodies.spaces.values()])
-            pulls = gravities, every.gravity_scale, every.max_slope
-            before, self.pull = self.pull, zlib.crc32(b"".join(one.tobytes() for one in pulls))
-            if before not in (None, self.pull):
-                self.at_rest = set()
+            self._heed(np.column_stack([entities, every.gravity_scale, every.max_slope]))
             willing = every.walk.any(axis=1) | (every.rise != 0) | every.dropping
             self.at_rest.difference_update(entities[willing].tolist())
             if due := sorted((bodies.bodies.keys() & entities.tolist()) - self.at_rest):
@@ -70,6 +67,16 @@ class Characters:
                 every.velocity[rows], every.rise[rows] = outcome[:, :3], outcome[:, 3]
                 every.grounded[rows] = outcome[:, 4]
         return pushes
+
+    def _heed(self, own: NDArray[Any]) -> None:
+        """Wake those that stand under another gravity, or on what may be too steep now."""
+        gravity = np.array([space.gravity for space in self._bodies.spaces.values()])
+        before, self.pulls = self.pulls or [gravity, own], [gravity, own]
+        if not np.array_equal(gravity, before[0]):
+            self.at_rest = set()
+        elif not np.array_equal(own, before[1]):
+            new = set(map(tuple, own.tolist())).difference(map(tuple, before[1].tolist()))
+            self.at_rest -= {int(row[0]) for row in new}
 
     def _move(self, entity: int, own: _Fields, dt: float, pushes: Pushes) -> tuple[float, ...]:
         """Returns its velocity, its rise, and whether it stands."""

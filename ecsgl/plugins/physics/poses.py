@@ -57,8 +57,8 @@ class Pose(NamedTuple):
 
     def _along(self, turn: Quat) -> Vec3:
         """Its scale for each axis of a turned child: that of the nearest of its own axes."""
-        sides = list(map(abs, self.scale))
-        if min(sides) == max(sides):
+        x, y, z = sides = list(map(abs, self.scale))
+        if x == y and (y == z or turn[0] == turn[1] == 0):
             return self.scale
         nearest = np.abs([turn.apply(axis) for axis in _AXES]).argmax(axis=1)
         return Vec3.of(np.copysign(np.take(sides, nearest), self.scale))

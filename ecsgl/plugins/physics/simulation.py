@@ -11,14 +11,13 @@ from ecsgl.plugins.physics.bodies import Attachment, Bodies, Body
 from ecsgl.plugins.physics.characters import Characters
 from ecsgl.plugins.physics.components import Character, Collider, Joint, RigidBody
 from ecsgl.plugins.physics.contacts import Contacts
-from ecsgl.plugins.physics.fitting import APART, has_any
+from ecsgl.plugins.physics.fitting import UNFITTED
 from ecsgl.plugins.physics.joints import Joints, Link
 from ecsgl.plugins.physics.poses import Pose
 from ecsgl.plugins.physics.space import Space, rapier, states
 from ecsgl.toolkit import Changes
 
-_PHYSICAL = RigidBody, Character, Collider, Joint
-_INPUTS = (*APART, Joint, Transform, Parent, Drawable, Sprite)
+_INPUTS = (RigidBody, Character, Collider, Joint), (*UNFITTED, Transform, Parent, Drawable, Sprite)
 
 
 class Simulation:
@@ -31,7 +30,7 @@ class Simulation:
         self._joints, self._characters = Joints(self.bodies), Characters(self.bodies)
         self.moves = 0  # Counts the steps in which anything may have moved.
         self._asleep = self._unedited = False
-        self._edits: Changes | None = None  # Since the latest tick, if all slept through that.
+        self._edits: list[Changes] = []  # Since the latest tick, if all slept through that.
         contacts.start_again({})
         if saved:
             self._restore(saved)
@@ -45,14 +44,15 @@ class Simulation:
             self.bodies.touched, self.moves = set(), self.moves + 1
 
     def asleep(self, *, surely: bool) -> bool:
-        """Whether no body has been edited since all slept; if `surely`, nor what may bear on one.
+        """Whether all slept through the latest tick, and no body has been edited since.
 
-        It leaves Rapier alone, so that a run does not depend on when this is asked.
+        With `surely`, no other entity may have been moved or reshaped either. It leaves Rapier
+        alone, so that a run does not depend on when this is asked.
         """
-        if self._asleep and self._edits and (edited := self._edits.take().tolist()):
-            self._unedited = False
-            own = (e in self.bodies.solids or has_any(self._world, e, _PHYSICAL) for e in edited)
-            self._asleep = not any(own)
+        if self._asleep and self._edits:
+            physical, others = (one.take() for one in self._edits)
+            self._unedited &= not len(others)
+            self._asleep = not (len(physical) or self.bodies.go_by(others.tolist()))
         return self._asleep and (self._unedited or not surely)
 
     def step(self, dt: float) -> None:
@@ -66,8 +66,9 @@ class Simulation:
         self.bodies.written(moved)
         self._asleep = self._unedited = self.moves == before
         if self._asleep:
-            self._edits = self._edits or Changes(self._world, *_INPUTS)
-            self._edits.take()
+            self._edits = self._edits or [Changes(self._world, *one) for one in _INPUTS]
+            for one in self._edits:
+                one.take()
         for pair in self._contacts.news():
             self._characters.at_rest.difference_update(pair)
             self._world.emit(self._contacts.event(pair))
@@ -150,7 +151,7 @@ class Simulation:
             ],
             "teleported": sorted(bodies.note_teleports()),
             "at rest": sorted(characters.at_rest) if characters.revision == bodies.revision else [],
-            "pull": characters.pull,
+            "pulls": characters.pulls,
         }
 
     def _restore(self, saved: dict[str, Any]) -> None:
@@ -174,7 +175,7 @@ class Simulation:
             set(saved["at rest"]),
             set(saved["teleported"]),
         )
-        self._characters.pull = saved.get("pull")
+        self._characters.pulls = saved.get("pulls")
         pairs = {
             (planar, frozenset(collider(*one) for one in handles)): (first, second)
             for planar, handles, (first, second) in saved["contacts"]

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from ecsgl.components.spatial.billboard import Billboard
 
 SPACES = ("", *LAYERS)  # The 3D scene, then the 2D spaces from the bottom up.
+FAINT = 2  # More than half faded: what is solid no longer hides what is behind it.
 _HUD = Hud()
 _PARALLAX = Parallax()
 
@@ -48,7 +49,7 @@ class BatchKey(NamedTuple):
     state: State | None
     space: Space2D | None  # None if it is 3D.
     mirrored: bool
-    faded: bool
+    faded: int  # By its tint: 0, 1, or FAINT.
     shape: tuple[str, Any] | None = None  # If a feature's component is drawn: its role and key.
 
     @property
@@ -193,7 +194,7 @@ class BatchKeys:
         self,
         slots: Rows,
         shown: NDArray[np.bool_],
-        faded: NDArray[np.bool_],
+        alphas: NDArray[np.float32],
         spaces: NDArray[np.int32],
     ) -> Rows:
         """Give slots their keys; those not `shown` get none. Returns those whose keys differ.
@@ -206,6 +207,7 @@ class BatchKeys:
             for place, (name, role) in enumerate(self.roles.items())
             if len(role.index)
         }
+        faded = np.add(alphas < 1, alphas < 0.5, dtype=np.int8)
         varying |= {-2: self.mirrored[drawn], -1: faded[shown]}
         keys, which, counts = self._distinct(varying)
         self.refused[slots] = False
@@ -265,11 +267,13 @@ class BatchKeys:
         for other, value in zip(self._shapes, rest[count:], strict=True):
             if value is not None:
                 drawable, planar, shape = other.drawable, other.planar, (other.role, value)
-        key = BatchKey._make([drawable, *rest[:count], *map(bool, code[-2:]), shape])
+        key = BatchKey._make([drawable, *rest[:count], bool(code[-2]), int(code[-1]), shape])
         if claimant and not claimant[0].accepts(key):
             return None
         if not (planar or key.space):
-            return key
+            blends = key.material.alpha_mode not in ("opaque", "mask") and not key.table
+            alike = key.faded == FAINT and blends and isinstance(drawable, Mesh)
+            return key._replace(faded=1) if alike else key
         # All that is 2D is blended and has two sides, so less keeps such entities apart.
         material = key.material
         if material.alpha_mode == "blend":
@@ -277,6 +281,6 @@ class BatchKeys:
         space = planar if isinstance(planar, Space2D) else key.space or CANVAS
         space = _HUD if shape and isinstance(space, Hud) else space  # Only meshes go by the anchor.
         # Only a polyline, alone or among others, is drawn in another way if it is translucent.
-        faded = key.faded or key.material.alpha_mode in ("blend", "oit")
+        faded = bool(key.faded) or key.material.alpha_mode in ("blend", "oit")
         faded &= getattr(drawable, "crosses", isinstance(drawable, Compound))
         return key._replace(material=material, space=space, mirrored=False, faded=faded)

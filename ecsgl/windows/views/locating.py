@@ -46,8 +46,9 @@ def _keys(scene: RenderWorld, slots: Rows, z: Floats) -> Floats:
     keys = np.column_stack([z, np.full(len(z), -np.inf), scene.store.entity_at[slots], z])
     leaders, offsets = find_leaders(scene, slots)
     if len(led := (leaders >= 0).nonzero()[0]):
-        _, y, keys[led, 0] = scene.transforms[leaders[led]][..., 3].T
-        keys[led, 1], keys[led, 2] = -y - offsets[led], scene.store.entity_at[leaders[led]]
+        _, y, keys[led, 0] = (own := scene.transforms[leaders[led]])[..., 3].T
+        rises = offsets[led] * np.linalg.norm(own[..., 1], axis=1)
+        keys[led, 1], keys[led, 2] = -y - rises, scene.store.entity_at[leaders[led]]
     return keys
 
 

@@ -61,7 +61,9 @@ def _within_surface(volume: Any, position: Any, time: int) -> Any:
     corners = corners.clip(0, np.subtract(volume.shape, 1)).astype(int)
     values = volume.steps.at(time).values[tuple(corners.T)].astype(float)
     values = abs(values) if volume.palette.centered else values
-    inner = values >= np.nansum(shares * values) - 1e-9 * abs(values)
+    shares[~np.isfinite(values)] = 0
+    level = shares @ np.nan_to_num(values) / (shares.sum() or 1)
+    inner = values >= level - 1e-9 * abs(level)
     return (volume.affine @ (*corners[(shares * inner).argmax()], 1))[:3]
 
 

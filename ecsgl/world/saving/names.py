@@ -1,7 +1,7 @@
 """Classes by name: which can be saved, and finding one among those that are already loaded.
 
-ecsgl's go by their bare names, and users' by "module:name". No name leads to an import, or to a
-class whose instances could act by themselves.
+ecsgl's go by their bare names, and users' by "module:name". No name leads to an import but of
+ecsgl's own modules, or to a class whose instances could act by themselves.
 """
 
 from __future__ import annotations

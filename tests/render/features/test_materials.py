@@ -222,6 +222,14 @@ def test_a_model_that_has_barely_begun_to_fade_looks_the_same(make_app, style):
     assert_near(rgb(app.window), before, 4)
 
 
+def test_a_model_that_has_nearly_faded_leaves_no_hole_in_water(make_app):
+    app = make_app()
+    face_on(app.view)
+    app.world.spawn(eg.Mesh.sphere(), unlit("red", alpha_mode="opaque"), eg.Tint(("white", 0.02)))
+    app.world.spawn(eg.Transform((0, 0, 0.1)), eg.Mesh.quad(2), unlit(("blue", 0.8)))
+    assert_near(centre(app.window)[2], levels(np.array(0.8)), 3)
+
+
 def test_a_tint_fades_a_mask_and_cuts_no_more_away(make_app):
     app = make_app()
     face_on(app.view)

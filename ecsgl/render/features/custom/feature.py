@@ -22,6 +22,7 @@ from ecsgl.render.features.custom.key import CustomKey
 from ecsgl.render.features.draw_hooks import DrawHooks, DrawRequest
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.resources import Resources
+from ecsgl.render.scene.batch_keys import FAINT
 from ecsgl.render.scene.render_world import RenderWorld
 from ecsgl.shaders.key import PassKey, ShadingKey, VertexKey
 
@@ -72,7 +73,7 @@ class CustomDraw(Draw):
             spec.scene,
             spec.inputs.pipeline,
         )
-        alpha = self.pipeline.blended, self.pipeline.writes_depth
+        alpha = self.pipeline.blended, spec.shading.tint_fades
         self._gpu = Gpu(resources, name, lambda code: CustomKey(code, writes, *alpha))
         before = dict(vars(drawable))
         with self._device.lent():
@@ -134,12 +135,11 @@ class CustomDraws(DrawHooks):
             )
         if casting and (drawable.blended or not request.material.casts_shadows):
             return []
-        fades, bias = key.faded and not drawable.blended, (1, 2) if casting else (0, 0)
-        pipeline = Pipeline(drawable.blended or fades, None, key.mirrored, bias, writes_depth=fades)
-        inputs = Inputs(3, pipeline)
-        return [
-            CustomSpec(inputs, VertexKey(), ShadingKey(), drawable=drawable, scene=request.scene)
-        ]
+        fades, bias = key.faded > 0 and not drawable.blended, (1, 2) if casting else (0, 0)
+        pipeline = Pipeline(drawable.blended or fades, None, key.mirrored, bias)
+        inputs = Inputs(3, pipeline._replace(writes_depth=fades and key.faded < FAINT))
+        shading = ShadingKey(tint_fades=fades)
+        return [CustomSpec(inputs, VertexKey(), shading, drawable=drawable, scene=request.scene)]
 
 
 CUSTOM = Feature(CustomDraws())

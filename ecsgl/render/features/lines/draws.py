@@ -31,20 +31,25 @@ class LineDraws(DrawHooks):
         casting = request.view_key.casting
         strokes = request.material.strokes if request.surface and not casting else ()
         own = spec.inputs.pipeline
-        if "outline" in dict(strokes) and own.blended and own.depth_test and not own.oit:
-            # An outline is all the edges at its back, of which its depths hide the inner ones.
+        if "outline" in dict(strokes) and own.depth_test and _covers(request, spec):
+            # An outline is drawn as every edge of the back faces, which the front ones must hide.
             spec.inputs.pipeline = own = own._replace(writes_depth=True)
-        faded, specs = request.batch_key.faded or own.writes_depth, [spec]
+        faded, specs = request.batch_key.faded > 0 or own.writes_depth, [spec]
         specs += (_stroke(request, spec, name, blended=clear or faded) for name, clear in strokes)
         if not request.filled:
             _draw_thin(request, spec, in_scene=spec.inputs.pipeline.depth_test and not casting)
         return specs
 
 
+def _covers(request: DrawRequest, spec: DrawSpec) -> bool:
+    """Whether it is blended over what is behind it, in order."""
+    return spec.inputs.pipeline.blended and request.material.alpha_mode not in ("additive", "oit")
+
+
 def _draw_thin(request: DrawRequest, spec: DrawSpec, *, in_scene: bool) -> None:
     material, inputs, points = request.material, spec.inputs, spec.vertex.corners == 1
-    covers = inputs.pipeline.blended and material.alpha_mode not in ("additive", "oit")
-    stamped, in_world = in_scene and covers and not points, "world_size" in dict(material.layout)
+    stamped = in_scene and _covers(request, spec) and not points
+    in_world = "world_size" in dict(material.layout)
     if stamped:
         inputs.pipeline = inputs.pipeline._replace(stamps=1, reads_depths=True, writes_depth=False)
     if request.impostor or (in_world and not points and request.batch_key.space is None):

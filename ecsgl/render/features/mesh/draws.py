@@ -26,7 +26,7 @@ from ecsgl.render.features.mesh.textures import (
     is_own_picture,
     stacks_of,
 )
-from ecsgl.render.scene.batch_keys import BatchKey
+from ecsgl.render.scene.batch_keys import FAINT, BatchKey
 from ecsgl.shaders.key import GLASS, ShadingKey, VertexKey
 
 _DECAL_SLOPE, _DECAL_UNITS = 1 / 8, 256  # Depth bias for each step of a `depth_offset`.
@@ -43,7 +43,7 @@ def draw_specs(
         for number, own, material in _materials(inputs.key, piece):
             maps = _maps(inputs.key, piece, material)
             request = DrawRequest(
-                *inputs, index, own, piece, material, maps, surface, surface, inputs.key.faded
+                *inputs, index, own, piece, material, maps, surface, surface, inputs.key.faded > 0
             )
             specs += _specs(hooks(request), request, number, first_face)
         first_face += piece.mesh.geometry.faces
@@ -143,9 +143,9 @@ def _alpha_mode(request: DrawRequest, casting: str) -> str:
 
 
 def _fades(request: DrawRequest) -> bool:
-    """Whether it is solid but for its tint. Then its parts still hide each other."""
+    """Whether it is solid but for its tint."""
     key = request.batch_key
-    return key.faded and key.space is None and request.material.alpha_mode in ("opaque", "mask")
+    return key.faded > 0 and key.space is None and request.material.alpha_mode in ("opaque", "mask")
 
 
 def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
@@ -155,8 +155,8 @@ def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:
     # A point or spot light may sit inside a mesh, such as its own bulb, that must not block it.
     cull = "back" if solid and not (material.double_sided or casting == "parallel") else None
     mirrored, fades = request.batch_key.mirrored, _fades(request)
-    blended = fades or mode in _BLENDING
-    return Pipeline(blended, cull, mirrored, bias, oit=mode == "oit", writes_depth=fades)
+    blended, hides = fades or mode in _BLENDING, fades and request.batch_key.faded < FAINT
+    return Pipeline(blended, cull, mirrored, bias, oit=mode == "oit", writes_depth=hides)
 
 
 def _shading(

@@ -40,7 +40,9 @@ class Order2D:
         led, leaders = leaders[places] >= 0, leaders[places]
         origins = scene.matrix.origins[leaders[led]]
         depths, heights = nearness.copy(), np.full(len(slots), np.inf)
-        depths[led], heights[led] = origins[:, 2], origins[:, 1] + offsets[places[led]]
+        if (offsets := offsets[places[led]]).any():
+            offsets = offsets * np.linalg.norm(scene.matrix.bases[leaders[led]][..., 1], axis=1)
+        depths[led], heights[led] = origins[:, 2], origins[:, 1] + offsets
         entities = scene.entities(slots)
         families = np.where(led, scene.store.entity_at[leaders], entities)
         # Each map gives way to its cells, which stay in their order unless it is sorted itself.

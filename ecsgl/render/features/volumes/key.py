@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self, cast
 
 from ecsgl.components.light.lights import DEFAULT_RIG, HemisphereLight
-from ecsgl.components.scientific.volume import TIE
 from ecsgl.shaders.builder import ShaderBuilder
 from ecsgl.shaders.key import ShadingKey
 from ecsgl.shaders.program_key import FeatureKey, ProgramKey
@@ -132,11 +131,11 @@ def _function(i: int, overlay: OverlayKey, *, own: bool) -> str:
     between = "nearest" if overlay.lookup == "labels" else "among_gaps"
     if overlay.source == "volume":
         declarations += f"uniform sampler3D voxels_{i};\nuniform mat4 to_texture_{i};\n"
-        declarations += f"uniform vec3 datum_{i};\n"
+        declarations += f"uniform vec3 datum_{i}, tie_{i};\n"
         at = "v.local" if overlay.local else "at" if own else f"from_datum(datum_{i}, at)"
         guard = f"    vec3 ijk = (to_texture_{i} * vec4({at}, 1)).xyz;\n"
         guard += "    if (outside(ijk)) return vec4(0);\n"
-        guard += f"    ijk += {TIE} / vec3(textureSize(voxels_{i}, 0).zyx);\n"
+        guard += f"    ijk += tie_{i};\n"
         value = voxel_value(i, overlay)
         if overlay.lookup in COLORS:
             guard += f"    vec4 own = voxel_color(voxels_{i}, ijk);\n"

@@ -10,7 +10,7 @@ from ecsgl.components.material.texture import Texture
 from ecsgl.components.mesh.drawable import Piece
 from ecsgl.components.scientific.overlays import MODES, Overlay, Values
 from ecsgl.components.scientific.palette import Lookup, Palette, Range
-from ecsgl.components.scientific.volume import Volume
+from ecsgl.components.scientific.volume import TIE, Volume
 from ecsgl.core.errors import BadValueError
 from ecsgl.core.memory.cache import VariantFamily
 from ecsgl.core.signals import track
@@ -70,6 +70,9 @@ def add_overlays(resources: Resources, inputs: Inputs, piece: Piece) -> tuple[Ov
             matrix[:3, 3] += matrix[:3, :3] @ datum
             inputs.uniforms[f"to_texture_{i}"] = tuple(matrix.T.ravel().tolist())
             inputs.uniforms[f"datum_{i}"] = datum
+            inputs.uniforms[f"tie_{i}"] = tuple(
+                TIE * (filter == "nearest") / n for n in source.shape
+            )
             key = OverlayKey("volume", lookup.kind, local)
             keys.append(key._replace(gaps=True, filter=filter) if voxels.has_gaps else key)
         else:

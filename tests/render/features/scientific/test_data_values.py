@@ -194,6 +194,7 @@ def test_small_points_take_the_colours_of_their_labels(app):
 def test_what_a_masked_array_hides_is_a_gap():
     values = np.ma.masked_equal([280, 285, 290, -9999], -9999)
     assert eg.Overlay(values).value_range == (280, 290)
+    assert eg.Overlay([values, values]).value_range == (280, 290)
     assert eg.Volume(values.reshape(4, 1, 1)).value_range == (280, 290)
     assert eg.Palette("gray")(values)[:, 3].tolist() == [1, 1, 1, 0]
 
@@ -208,5 +209,6 @@ def test_stops_keep_their_values_when_centred_or_assigned():
     palette = eg.Palette.stops({-50: "blue", 0: "white", 400: "red"}, centered=True)
     colors = [(0, 0, 1, 1), (1, 1, 1, 1), (1, 0, 0, 1)]
     assert_near(palette([-50, 0, 400]), colors, 0.01)
+    palette.range = None
     palette.colors = [(-10, "blue"), (0, "white"), (5, "red")]
     assert_near(palette([-10, 0, 5]), colors, 0.01)

@@ -288,3 +288,10 @@ def test_true_is_full_brightness_in_colour_voxels():
     assert eg.Volume(np.array([[[(True, False, True)]]]), rgb=True).voxels.tolist() == [
         [[[255, 0, 255]]]
     ]
+
+
+def test_a_slice_through_the_centres_of_a_layer_has_nothing_of_the_next(app):
+    face_on(app.view)
+    volume = eg.Volume(np.tile([0.5, -9999], (3, 3, 1)), palette=eg.Palette("gray", (0, 1)))
+    app.world.spawn(eg.Slice(volume, (ORIGIN, Z)))
+    assert_near(centre(app.window), 128)
