@@ -1,6 +1,8 @@
 """The `ecsgl` command. Each subcommand is a module with a docstring, `configure` and `run`."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -25,9 +27,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.configure(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     arguments = parser.parse_args(argv)
     report = Report(arguments.command)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack a file's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with report.attempt():
             COMMANDS[arguments.command].run(arguments, report)
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # Its reader, such as `head`, has had enough.
+        sys.stdout = None
     return int(report.failed)

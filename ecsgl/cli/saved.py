@@ -17,12 +17,12 @@ KNOWN_ONLY = {"*": None}
 
 
 def is_saved(file: Path) -> bool:
-    """By its name, or since no model is a zip."""
+    """By its name, or as a zip that is no model."""
     try:
         if file.suffix.lower() == SUFFIX or not file.is_file():
             return file.suffix.lower() == SUFFIX
         with file.open("rb") as stream:
-            return stream.read(4) == b"PK\3\4" and file.suffix.lower() != ".stl"
+            return stream.read(4) == b"PK\3\4" and file.suffix.lower() not in (".stl", ".3mf")
     except OSError:
         return False
 

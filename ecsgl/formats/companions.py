@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -90,7 +91,8 @@ def find_companion(model_path: Path, name: str) -> Path | None:
 def load_texture(model_path: Path, name: str) -> Texture | None:
     """The image that a model names. If it is missing or damaged, None and one warning."""
     if (path := find_companion(model_path, name)) is None:
-        warn(model_path, f"its image '{name}' is missing, and is left out.")
+        cause = " Save the file that names it as UTF-8." * ("\ufffd" in name)
+        warn(model_path, f"its image '{name}' is missing, and is left out.{cause}")
         return None
     try:
         return Texture.load(path)
@@ -103,10 +105,15 @@ def _follow(folder: Path, parts: Sequence[str]) -> Path:
     for part in parts:
         if not os.path.lexists(folder / part):
             # A letter that was written in another encoding is U+FFFD by now, and stands for any.
-            wanted = re.escape(part.casefold()).replace("\ufffd", r"[^\0-\x7f]")
-            alike = (
-                one.name for one in folder.iterdir() if re.fullmatch(wanted, one.name.casefold())
-            )
-            part = min(alike, default=part)
+            wanted = re.escape(_folded(part)).replace("\ufffd", r"[^\0-\x7f]")
+            alike = [
+                one.name for one in folder.iterdir() if re.fullmatch(wanted, _folded(one.name))
+            ]
+            part = min(alike) if len(set(map(_folded, alike))) == 1 else part
         folder /= part
     return folder
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).lower()

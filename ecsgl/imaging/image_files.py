@@ -95,7 +95,7 @@ def write_image(path: PathLike, pixels: NDArray[Any], dpi: float | None = None) 
         write_hdr(target, pixels)
         return
     name, image = image_format(target), Image.fromarray(pixels)
-    if name in ("JPEG", "PPM", "EPS"):
+    if name in ("JPEG", "PPM", "EPS", "BMP", "DIB", "PCX"):
         page = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(page, image.convert("RGBA")).convert("RGB")
     options: dict[str, Any] = {"dpi": (dpi, dpi)} if dpi else {}

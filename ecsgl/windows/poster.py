@@ -74,6 +74,8 @@ def read_on(
             view.tile.settings.focus.set(None)
         window.lay_out(afresh=True)
 
+    for view in window.views:  # An automatic camera is to suit the window, and not this picture.
+        view.controller.place()
     try:
         width, height = surface.pixel_size
         if not (whole := max(width, height) <= largest and width * height <= _AT_ONCE):

@@ -36,8 +36,8 @@ class Recording:
     """
 
     __slots__ = (
-        *("__weakref__", "_bar", "_finish", "_limit", "_others", "_reel", "_soundtracks"),
-        *("fps", "frames", "path", "window"),
+        *("__weakref__", "_bar", "_finish", "_handled", "_limit", "_others", "_reel"),
+        *("_soundtracks", "fps", "frames", "path", "window"),
     )
 
     def __init__(
@@ -52,7 +52,7 @@ class Recording:
         soundtracks: list[Callable[[Recording, int], Any]],
     ) -> None:
         """`others` lists the app's open recordings."""
-        self._others = others
+        self._others, self._handled = others, sys.exception()
         self.window, self.path, self.frames = window, as_path(path), 0
         encoder = encoder_for(self.path)
         self._soundtracks = soundtracks if encoder.has_sound else []
@@ -97,7 +97,8 @@ class Recording:
     def close(self) -> None:
         """Finish the file. If no frame was taken, the path is left as it was."""
         # A window does not say why it closes, but `with App()` may be unwinding.
-        self._end(sys.exception() if self.window.closed else None)
+        error = sys.exception()
+        self._end(error if self.window.closed and error is not self._handled else None)
 
     def __enter__(self) -> Self:
         return self

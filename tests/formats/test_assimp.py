@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import ecsgl as eg
+from ecsgl.cli import main
 from tests.refusal import refused
 from tests.support import ASSETS, assert_near, face_on
 
@@ -168,6 +169,13 @@ def test_an_embedded_image_is_read_or_if_damaged_left_out(tmp_path, suffix, file
     path.write_bytes(file(image.getvalue()[:20]))
     with pytest.warns(UserWarning, match="its image .* is left out"):
         assert not eg.load(path).materials[0].textures
+
+
+def test_the_command_takes_a_3mf_file_for_a_model(tmp_path, capsys):
+    Image.new("RGB", (2, 1)).save(image := io.BytesIO(), "PNG")
+    (path := tmp_path / "a.3MF").write_bytes(three_mf(image.getvalue()))
+    assert main(["info", str(path)]) == 0
+    assert "triangles" in capsys.readouterr().out
 
 
 def test_fbx_is_in_metres_with_mayas_maps_and_without_lines(tmp_path):

@@ -277,6 +277,18 @@ def test_a_texture_whose_name_was_written_in_another_encoding_is_found(paint, tm
     assert paint("map_Kd béton.png".encode("cp1252")).textures["color"].size == (16, 16)
 
 
+def test_a_name_that_fits_two_images_takes_neither(paint, tmp_path):
+    for name in ("tür.png", "tår.png"):
+        (tmp_path / name).write_bytes((tmp_path / "four colours.png").read_bytes())
+    with pytest.warns(UserWarning, match="as UTF-8"):
+        assert not paint("map_Kd tür.png".encode("cp1252")).textures
+
+
+def test_an_accent_that_is_stored_apart_from_its_letter_is_found(paint, tmp_path):
+    (tmp_path / "four colours.png").rename(tmp_path / "be\u0301ton.png")
+    assert paint("map_Kd béton.png".encode()).textures["color"].size == (16, 16)
+
+
 def test_one_warning_at_the_users_line_lists_what_would_have_shown(painted):
     mtl = b"newmtl paint\nKd spectral a.rfl\nmap_Ks a.png\ndisp a.png\nPc 0.5\nmap_Ke gone.png"
     with pytest.warns(UserWarning, match="a.obj") as caught:

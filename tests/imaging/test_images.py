@@ -84,10 +84,11 @@ def test_the_sample_images_read_as_their_makers_say():
     assert_near(sample("pil_sample_cmyk.jpg")[0, 0], (255, 0, 0), 30)  # Magenta and yellow inks.
 
 
-def test_a_format_without_alpha_lays_the_picture_on_white(make_app, tmp_path):
+@pytest.mark.parametrize("name", ["a.jpg", "a.bmp"])
+def test_a_format_without_alpha_lays_the_picture_on_white(make_app, tmp_path, name):
     app = make_app(background="transparent")
     face_on(app.view, 2)
     app.world.spawn(eg.Mesh.quad(), unlit(("blue", 0.2)))
-    app.window.save(tmp_path / "a.jpg")
-    pixels = eg.Texture.load(tmp_path / "a.jpg").pixels
+    app.window.save(tmp_path / name)
+    pixels = eg.Texture.load(tmp_path / name).pixels
     assert_near([pixels[0, 0], pixels[32, 32]], [(255, 255, 255), (204, 204, 255)], 3)

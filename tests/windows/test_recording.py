@@ -329,3 +329,14 @@ def test_a_pipe_is_written_to_and_never_replaced(app, tmp_path):
         app.window.save(pipe)
         assert Image.open(io.BytesIO(reader.read())).size == app.window.size
     assert pipe.is_fifo()
+
+
+def test_a_film_that_is_made_while_an_error_is_handled_replaces_the_older_one(make_app, tmp_path):
+    (path := tmp_path / "film.gif").write_bytes(b"older")
+    try:
+        raise KeyError
+    except KeyError:
+        with make_app() as app:
+            app.record(path)
+            app.step()
+    assert len(decoded(path)) == 1

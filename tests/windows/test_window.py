@@ -132,3 +132,11 @@ def test_a_picture_that_was_read_is_not_changed_by_the_next_reading(make_app, si
     assert np.isinf(app.window.read("depth")).all()
     assert (app.window.read() == (255, 0, 0, 255)).all()
     assert all(map(np.array_equal, first, kept))
+
+
+def test_a_first_picture_of_other_proportions_leaves_the_automatic_camera_alone(make_app, tmp_path):
+    first, second = make_app(), make_app()
+    for app in (first, second):
+        app.world.spawn(eg.Mesh.cube())
+    first.window.save(tmp_path / "a.png", size=(16, 64))
+    assert (first.window.read() == second.window.read()).all()
