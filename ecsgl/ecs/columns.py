@@ -247,6 +247,10 @@ def is_bound(handle: Column) -> bool:
     return handle._table is not None
 
 
+def is_dead(handle: Column) -> bool:
+    return handle._slot == _DEAD
+
+
 def table_of(handle: Column) -> ColumnTable | None:
     return handle._table
 
@@ -302,8 +306,7 @@ class Many:
 class OpenBatch(Protocol):
     """A query's working copies of some rows, which a table keeps in step with its handles."""
 
-    outdated: set[Field[Any]]
-
+    def follow(self, field: Field[Any]) -> None: ...
     def give_row(self, field: Field[Any], slot: int) -> None: ...
     def take_row(self, field: Field[Any], slot: int) -> None: ...
     def merge(self, field: Field[Any]) -> None: ...

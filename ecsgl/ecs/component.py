@@ -22,10 +22,10 @@ def component(cls: type[T]) -> type[T]:
     strings; or a number with a range, as in `Annotated[float, checks.positive]`.
     """
     body = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
-    if cls.__init__ is not object.__init__:
+    if cls.__init__ is not object.__init__ or "__post_init__" in body:
         raise BadTypeError(
-            f"{cls.__name__}: @component makes the constructor, so leave out __init__ and "
-            "@dataclass. A classmethod can make one in other ways."
+            f"{cls.__name__}: @component makes the constructor, so leave out __init__, "
+            "__post_init__ and @dataclass. A classmethod can make one in other ways."
         )
     try:
         hints = typing.get_type_hints(cls, include_extras=True)

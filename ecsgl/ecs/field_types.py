@@ -33,6 +33,7 @@ class FieldType(Generic[T]):
     # A quick look at a row of the stored type: True only if `widen` would leave it as it is.
     sound: Callable[[Any], bool] = lambda row: True
     spreads: bool = False  # One number for a row stands for the whole row.
+    named: bool = False  # Its numbers are the places of names.
 
     def undecided(self, value: Any) -> bool:
         """Whether it takes the number of rows to tell one vector from a number for each row."""
@@ -173,4 +174,5 @@ def _choice(names: tuple[str, ...]) -> FieldType[str]:
         return np.asarray(np.searchsorted(names, array))
 
     checks.described(cell, like=choice)
-    return FieldType("q", (), names[0], cell, lambda row: names[row[0]], widen, places.sound)
+    kind = "q", (), names[0], cell
+    return FieldType(*kind, lambda row: names[row[0]], widen, places.sound, named=True)

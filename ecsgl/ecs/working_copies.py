@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.errors import EcsglError
 from ecsgl.core.interrupts import completed
+from ecsgl.ecs.choice_array import ChoiceArray
 from ecsgl.ecs.columns import ColumnTable, Field
 from ecsgl.maths.rows import Index, Mask, Rows, changed_rows, differences, gather
 
@@ -46,7 +48,7 @@ class WorkingCopies:
             stored = gather(table.arrays[field.index], self._index)
             if copies is None:
                 seen = stored if stored.base is None else stored.copy()
-                copies = self._copies[field] = stored.copy(), seen
+                copies = self._copies[field] = _working(field, stored), seen
             else:
                 copies[0][...] = copies[1][...] = stored
             self.outdated.discard(field)
@@ -145,7 +147,25 @@ class WorkingCopies:
         table.written[field.index].mark_many(index)
         for batch in table.batches:
             if batch is not self:
-                batch.outdated.add(field)
+                batch.follow(field)
+
+    def follow(self, field: Field[Any]) -> None:
+        """Show what another has stored in an array that may be held, where that is unwritten."""
+        self.outdated.add(field)
+        if field in self._copies:
+            working, seen = self._copies[field]
+            stored = gather(self.table.arrays[field.index], self._index)
+            unwritten = ~differences(seen, working)
+            for copy in (working, seen):
+                np.copyto(copy, stored, where=unwritten)
+
+
+def _working(field: Field[Any], stored: NDArray[Any]) -> NDArray[Any]:
+    if not field.kind.named:
+        return stored.copy()
+    array = stored.view(ChoiceArray).copy()
+    array.to_places = partial(field.kind.widen, field.label)
+    return array
 
 
 def _alike(a: NDArray[Any], b: NDArray[Any]) -> bool:

@@ -152,6 +152,11 @@ class World:
         """Write what can be drawn as a binary glTF file. One warning lists what is lost."""
         lazy.load("formats.export.scene:export")(self, path)
 
+    @property
+    def _renumbered(self) -> dict[int, int]:
+        """What the latest `restore` returns, for those that hear of it before then."""
+        return self._saver.moves if self._saver else {}
+
     def _saving(self) -> Saver:
         from ecsgl.world.saving.saver import Saver
 

@@ -3,6 +3,7 @@
 import enum
 import gc
 import runpy
+from collections import defaultdict
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Annotated, Literal
@@ -454,6 +455,14 @@ def test_a_dict_is_tuned_in_place(app):
     assert app.tune(settings, rate=(0, 1), lanes=range(1, 4)).title == "Settings"
     step(app), enter(app, LEFT + 20, row(0), "0.25"), click(app, LEFT + 5, row(1))
     assert settings == {"rate": 0.25, "on": True, "lanes": 2}
+
+
+def test_a_dict_within_is_edited_in_place_too(app):
+    settings = {"stock": (stock := defaultdict(float, wood=5.0))}
+    app.tune(settings)
+    step(app), click(app, 40, row(0)), enter(app, LEFT + 40, row(1), "50")
+    assert settings["stock"] is stock
+    assert stock == {"wood": 50}
 
 
 def test_panels_keep_apart_and_inside_a_window_that_shrinks_and_return_as_it_grows(app):

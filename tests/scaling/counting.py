@@ -2,6 +2,7 @@
 
 import sys
 
+from ecsgl.core import collector
 from tests.support import unchecked
 
 # What runs for each GL call: these, and all that they call.
@@ -22,11 +23,12 @@ def python_calls(work):
         elif event == "return":
             depth -= issues_gl
 
-    sys.setprofile(profile)
-    try:
-        work()
-    finally:
-        sys.setprofile(None)
+    with collector.paused():  # Or it would count the finalisers of other tests' garbage.
+        sys.setprofile(profile)
+        try:
+            work()
+        finally:
+            sys.setprofile(None)
     return count
 
 

@@ -1,4 +1,5 @@
 import sys
+from typing import Literal
 
 import esper
 import numpy as np
@@ -202,3 +203,34 @@ def test_a_query_costs_the_same_however_many_spawns_came_before(world, row, plai
             frame()  # The one scan, and the first sight of these types.
         costs.append(python_calls(frame))
     assert costs[1] <= costs[0] * 1.1
+
+
+def test_a_literal_field_is_compared_with_and_assigned_its_names(world):
+    @eg.component
+    class Ant:
+        job: Literal["rest", "dig", "carry"] = "rest"
+
+    ants = [Ant(job) for job in ("dig", "rest", "dig")]
+    for ant in ants:
+        world.spawn(ant)
+    with world.query(Ant) as (batch,):
+        assert (batch.job != "dig").tolist() == [False, True, False]
+        assert np.bincount(batch.job).tolist() == [0, 2, 1]
+        batch.job[batch.job == "dig"] = "carry"
+        with refused(ValueError, "dug"):
+            _ = batch.job == "dug"
+    assert [ant.job for ant in ants] == ["carry", "rest", "carry"]
+
+
+def test_an_array_that_is_held_shows_what_an_inner_query_wrote(world, row):
+    with world.query(eg.Transform) as (outer,):
+        positions = outer.position
+        with world.query(eg.Transform, Velocity) as (inner, _):
+            inner.x += 10
+        positions += 1
+    assert xs(world) == [11, 12, 13, 14]
+
+
+def test_a_post_init_that_would_never_run_is_refused():
+    with refused(TypeError, "__post_init__"):
+        eg.component(type("Ant", (), {"__post_init__": lambda self: None}))

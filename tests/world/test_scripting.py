@@ -210,3 +210,25 @@ def test_a_window_sleeps_until_a_timer(make_app, display, monkeypatch):
     app.run()
     assert sum(waits) == pytest.approx(0.6)
     assert len(waits) <= 5
+
+
+def test_a_tween_that_began_before_its_spawn_ends_with_the_entity(app):
+    tween = app.tween(pose := eg.Transform(), 1, x=1)
+    app.world.despawn(app.world.spawn(pose))
+    run(app, 0.1)
+    assert not tween.active
+
+
+@pytest.mark.parametrize("real", [False, True])
+def test_they_follow_an_unsaved_entity_that_a_restore_renumbers(app, real):
+    other, rings = eg.World(), []
+    other.spawn_batch(9, eg.Transform())
+    menu = app.world.spawn(eg.Unsaved(), pose := eg.Transform())
+    timer = app.every(0.2, lambda: rings.append(1), target=menu, real=real)
+    app.tween(pose, 1, x=10, ease="linear", real=real)
+    run(app, 0.25)
+    menu = app.world.restore(other.snapshot())[menu]
+    run(app, 0.25)
+    assert (pose.x, len(rings)) == (pytest.approx(5), 2)
+    app.world.despawn(menu)
+    assert not timer.active

@@ -301,7 +301,10 @@ def _replace_field(replace: Assign, target: Any, name: str, value: Any) -> None:
 
 
 def _replace_item(assign: Assign, items: Any, key: Any, value: Any) -> None:
-    if isinstance(items, Mapping):
+    if isinstance(items, dict | list):  # In place, since the program may hold it too.
+        items[key] = value
+        assign(items)
+    elif isinstance(items, Mapping):
         assign({**items, key: value})
     else:
         assign(type(items)([*items[:key], value, *items[key + 1 :]]))

@@ -80,6 +80,12 @@ class Classes:
                     self._targets[name, own] = self._target(name, own)
                 except BadValueError as error:
                     problems.append(str(error))
+            news = [one[0] for own in self._saved[name] if (one := self._targets.get((name, own)))]
+            problems += [
+                f"migrate gives {names.bare(name)}.{new} the values of two saved fields. "
+                "Rename one, or leave it out with None."
+                for new in sorted({one for one in news if news.count(one) > 1})
+            ]
             if problems:
                 raise BadValueError(" ".join(problems))
         return self._targets[name, field]

@@ -7,8 +7,9 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING
-from functools import cache
+from functools import cache, partial, reduce
 from itertools import chain, repeat
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,8 @@ class Decoder:
         if tag == "vector" and issubclass(cls, Numbers) and len(content) == cls.width:
             return cls.of(map(float, self._items(content, None)))
         if tag == "enum" and issubclass(cls, enum.Flag):
-            return cls(content)
+            bits, *members = content if type(content) is list else [content]
+            return reduce(or_, map(partial(self._classes.member, cls), members), cls(bits))
         if tag == "enum" and issubclass(cls, enum.Enum):
             return self._classes.member(cls, content)
         if tag == "handle" and issubclass(cls, Column):
@@ -139,7 +141,8 @@ class Decoder:
     def _object(self, number: int, live: Any, may_edit: Callable[[Any], bool] | None) -> Any:
         if number in self.objects:
             return self.objects[number]
-        record = self._records[number]
+        if type(record := self._records[number]) is dict:
+            return self._generator(number, record)
         if (cls := self._classes.find(record[0])) is None:
             return LEFT_OUT
         if type(origin := self._origins.get(number)) is cls and self._is_untouched(origin, record):
@@ -171,6 +174,14 @@ class Decoder:
         if edited:
             self.edits.append((live, values, made))
         return self._keep(number, live if edited else made)
+
+    def _generator(self, number: int, node: Node) -> Any:
+        ((tag, content),) = node.items()
+        made, origin = self._leaf(tag, content), self._origins.get(number)
+        if type(origin) is type(made) and isinstance(made, objects.GENERATORS):
+            self.edits.append((origin, {}, made))
+            return self._keep(number, origin)
+        return self._keep(number, made)
 
     def _is_untouched(self, origin: Any, record: Node) -> bool:
         """Whether it holds the numbers and texts that were saved, and nothing else."""

@@ -53,6 +53,11 @@ def choices_of(cls: type[Column]) -> dict[str, list[str]]:
     return {name: sorted(own.choices) for name, own in domains if own.type is str}
 
 
+def _flags(value: enum.Flag) -> list[Any]:
+    """The names of its members, after the bits that have none."""
+    return [value.value & ~sum(one.value for one in value), *(one.name for one in value)]
+
+
 class Encoder:
     def __init__(self, store: Store, purpose: Purpose, left_out: set[int]) -> None:
         self._store, self._purpose, self._left_out = store, purpose, left_out
@@ -101,7 +106,7 @@ class Encoder:
         if isinstance(value, Numbers):
             return {"vector": [self.name(cls), list(map(encode, map(float, value)))]}
         if isinstance(value, enum.Enum):
-            own = value.value if isinstance(value, enum.Flag) else value.name
+            own = _flags(value) if isinstance(value, enum.Flag) else value.name
             return {"enum": [self.name(cls), own]}
         if names.is_record(cls):
             return {"record": self._record(value)}
@@ -127,14 +132,21 @@ class Encoder:
         if self._purpose == "pickle":
             return self._keep(value)
         if cls is np.random.Generator:
-            return {"generator": self.encode(value.bit_generator.state)}
+            return self._shared(value, {"generator": self.encode(value.bit_generator.state)})
         if cls is random.Random:
-            return {"random": self.encode(value.getstate())}
+            return self._shared(value, {"random": self.encode(value.getstate())})
         function = inspect.isroutine(value) or isinstance(value, partial | type)
         if function and self._purpose == "snapshot":
             return self._keep(value)
         label = getattr(value, "__qualname__", None) or brief(value)
         raise Unsaveable(f"the function {label}" if function else f"{label}, a {cls.__name__}")
+
+    def _shared(self, value: Any, node: Node) -> Node:
+        """Among the objects, so that all who draw from one generator go on doing so."""
+        self._numbers[id(value)] = len(self.objects)
+        self.objects.append(node)
+        self.origins.append(value)
+        return {"object": len(self.objects) - 1}
 
     def _keep(self, value: Any) -> Node:
         self.foreign.append(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePath
@@ -20,6 +21,7 @@ from ecsgl.ecs.tracked import Setting, Tracked, is_machinery
 from ecsgl.world.saving.names import is_record
 
 Fields = dict[str, Any]
+GENERATORS = random.Random, np.random.Generator
 _inherited: WeakKeyDictionary[type, set[str]] = WeakKeyDictionary()
 
 
@@ -88,9 +90,17 @@ def fill(one: Any, values: Fields) -> None:
 
 def overwrite(live: Any, values: Fields, twin: Any) -> None:
     """Give an object the fields that `twin` was made from. It may be run twice."""
-    if not isinstance(live, Tracked):
+    if isinstance(live, Tracked):
+        _overwrite_asset(live, values, twin)
+    elif type(live) is random.Random:
+        live.setstate(twin.getstate())
+    elif type(live) is np.random.Generator:
+        live.bit_generator.state = twin.bit_generator.state
+    else:
         fill(live, values)
-        return
+
+
+def _overwrite_asset(live: Tracked, values: Fields, twin: Any) -> None:
     fields, names = schema(live), differing(values, fields_of(live))
     if all(k in fields and k in values and fields[k].writable and k[0] != "_" for k in names):
         with suppress(EcsglError):  # Some fields are valid only together.

@@ -39,6 +39,7 @@ class Saver:
 
     def __init__(self, mirror: Mirror, player: Player, states: States) -> None:
         self._mirror, self._player, self._states = mirror, player, states
+        self.moves: dict[int, int] = {}  # The entities that the latest restore renumbered.
         # As a snapshot's, by the content of each file that this world has written or read.
         self._origins: dict[Hashable, list[Callable[[], Any]]] = {}
 
@@ -97,6 +98,7 @@ class Saver:
 
     def _carry_out(self, plan: RestorePlan) -> dict[int, int]:
         Restore(self._mirror, self._player, plan).run()
+        self.moves = plan.moves
         try:
             for entity, view in plan.views.items():
                 view.states.restore(plan.view_states[entity])

@@ -87,6 +87,11 @@ class Script:
 
     def resume(self, saved: Iterable[Any], jump: float) -> None:
         """After a restore, which has moved the clock by `jump`."""
+        moves = self._world._renumbered
+        for tweens in self._tweens if moves else ():
+            tweens.timeline.renumber(moves)
+            for crowd in tweens.crowds.values():
+                crowd.relocate()
         tweens = self._tweens[False]
         tweens.timeline.shift(jump)
         for timer in tweens.timeline.timers:

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 
 from ecsgl.components.spatial.hierarchy import Unsaved
-from ecsgl.ecs.columns import Column, table_of
+from ecsgl.ecs.columns import Column, is_bound, is_dead, table_of
 from ecsgl.world import rules
 from ecsgl.world.bridge import esper_bridge
 from ecsgl.world.world import World
 
 
 class TimerTarget:
-    """An object that no entity carries at the start has no `entity`, and lasts for ever."""
+    """An object that no entity carries at the start has no `entity`, and lasts for ever.
+
+    A column's handle is the exception: it ends with the entity that it is later given to.
+    """
 
     __slots__ = ("_world", "entity", "thing")
 
@@ -29,6 +32,10 @@ class TimerTarget:
     @property
     def alive(self) -> bool:
         world, thing = self._world, self.thing
+        if not self.entity and isinstance(thing, Column):  # It may have been spawned since.
+            if is_dead(thing):
+                return False
+            self.entity = self._carrier(thing) if is_bound(thing) else 0
         if not self.entity or thing is None:
             return not self.entity or self.entity in world
         if self.entity in world and world.get(self.entity, type(thing), None) is thing:

@@ -78,6 +78,12 @@ class Timeline:
     def timers(self) -> list[Timer]:
         return [timer for *_, timer in sorted(self._heap) if timer.active]
 
+    def renumber(self, moves: dict[int, int]) -> None:
+        """Before any is asked whether it is active, which would end it."""
+        for *_, timer in self._heap:
+            if not timer._ended:
+                timer._target.entity = moves.get(timer._target.entity, timer._target.entity)
+
     @property
     def wait(self) -> float:
         """The seconds until the next is due."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecsgl.core.errors import EcsglError
 from ecsgl.ecs import field_types
-from ecsgl.ecs.columns import Column, ColumnTable, table_of
+from ecsgl.ecs.columns import Column, ColumnTable, is_bound, table_of
 from ecsgl.imaging.colors import Color
 from ecsgl.maths.linalg import Floats, euler_quaternions, normalized, slerp
 from ecsgl.maths.rows import Rows, grown
@@ -137,6 +137,10 @@ class _Crowd:
         for row, (tween, _) in self.members.items():
             self._spans[row, 0] = tween._due
         self._shown = None
+
+    def relocate(self) -> None:
+        for row, (_, move) in self.members.items() if self._table else ():
+            self._slots[row] = move.thing._slot if is_bound(move.thing) else self._slots[row]
 
     def hold(self, time: float) -> None:
         """Write nothing until the time is another."""

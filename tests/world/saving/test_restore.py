@@ -1,5 +1,6 @@
 """Restoring in place: handles, assets, views, menus and plugins go on, and so does the run."""
 
+import enum
 import random
 from dataclasses import dataclass, field
 
@@ -274,3 +275,31 @@ def test_a_dataclass_that_is_as_it_was_is_only_compared(world, keep):
     assert [repr(vars(bag)) for bag in bags[:3]] == [
         f"{{'items': None, 'aim': {number}.0}}" for number in range(3)
     ]
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, random.Random])
+def test_a_shared_generator_stays_shared(world, tmp_path, make):
+    dice, true = make(0), make(0)
+    bags = [world.spawn(Bag(aim=dice)) for _ in range(2)]
+    before, expected = world.snapshot(), [true.random(), true.random()]
+    world.save(tmp_path / "a")
+    dice.random()
+    world.restore(before)
+    assert world.get(bags[0], Bag).aim is dice
+    for one in (world, eg.World.load(tmp_path / "a")):
+        assert [one.get(bag, Bag).aim.random() for bag in bags] == expected
+
+
+def test_flags_go_by_their_names(world, tmp_path):
+    old, new = enum.Flag("Skill", "DIG FIGHT"), enum.Flag("Skill", "CARRY FIGHT SWIM DIG")
+    bag = world.spawn(Bag(aim=old.DIG | old.FIGHT))
+    world.save(tmp_path / "a")
+    loaded = eg.World.load(tmp_path / "a", migrate={"Skill": new})
+    assert loaded.get(bag, Bag).aim == new.DIG | new.FIGHT
+
+
+def test_two_saved_fields_cannot_become_one(world, tmp_path):
+    world.spawn(Bag())
+    world.save(tmp_path / "a")
+    with pytest.raises(eg.EcsglError, match="aim the values of two saved fields"):
+        eg.World.load(tmp_path / "a", migrate={"Bag.items": "aim"})
