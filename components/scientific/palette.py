@@ -313,7 +313,7 @@ class Palette(Tracked):
             checks.positive("The first stop of a log palette", low)
             return [(math.log(at / low), color) for at, color in stops]
         reach = max(-low, high)
-        widened = self.centered and self.range is None
+        widened = self.centered and self.range in (None, (low, high))
         return [(-reach, first), *stops, (reach, last)] if widened else stops
 
     @property

@@ -197,8 +197,11 @@ def numbers(label: str, value: Any, shape: tuple[int, ...] | None = None) -> NDA
 def measurements(label: str, value: Any) -> NDArray[Any]:
     """As `numbers`, with NaN for what is hidden in a masked array, or in a list of them."""
     array = numbers(label, value)
-    first = value[0] if isinstance(value, list | tuple) and value else value
-    if hasattr(first, "mask") and (mask := np.ma.getmask(np.ma.asarray(value))).any():
+    parts = value if isinstance(value, list | tuple) and array.ndim > 1 else [value]
+    if (
+        any(hasattr(one, "mask") for one in parts)
+        and (mask := np.ma.getmask(np.ma.asarray(value))).any()
+    ):
         array = array.astype(np.result_type(array, np.float32))
         array[mask] = np.nan
     return array

@@ -14,7 +14,8 @@ class ChoiceArray(np.ndarray[Any, Any]):
     to_places: Callable[[Any], Any] | None
 
     def __array_finalize__(self, source: Any) -> None:
-        self.to_places = getattr(source, "to_places", None)
+        alike = getattr(source, "dtype", None) == self.dtype
+        self.to_places = getattr(source, "to_places", None) if alike else None
 
     def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False) -> Any:
         """What is worked out from places is a plain array."""

@@ -60,6 +60,8 @@ class WorkingCopies:
             self.merge(field)
             return
         rows = field.kind.checked(field.label, value, len(self.slots))
+        if len(self.table.batches) > 1:  # It may be a view of a copy that is about to follow.
+            rows = rows.copy()
         self.table.settle()
         stored = gather(self.table.arrays[field.index], self._index)
         rows = rows if rows.shape == stored.shape else np.broadcast_to(rows, stored.shape)
@@ -105,11 +107,15 @@ class WorkingCopies:
     def _row(self, field: Field[Any], slot: int) -> int | None:
         if field not in self._copies or slot in self.dropped:
             return None
+        rows = self._by_slot() if self._rows is None else self._rows
+        row = rows.item(slot) if slot < len(rows) else -1
+        return None if row < 0 else row
+
+    def _by_slot(self) -> Rows:
         if self._rows is None:
             self._rows = np.full(self.slots.max(initial=0) + 1, -1)
             self._rows[self.slots] = np.arange(len(self.slots))
-        row = self._rows.item(slot) if slot < len(self._rows) else -1
-        return None if row < 0 else row
+        return self._rows
 
     def flush(self) -> None:
         for field in self._copies:
@@ -147,17 +153,19 @@ class WorkingCopies:
         table.written[field.index].mark_many(index)
         for batch in table.batches:
             if batch is not self:
-                batch.follow(field)
+                batch.follow(field, self.slots[changed])
 
-    def follow(self, field: Field[Any]) -> None:
+    def follow(self, field: Field[Any], slots: Rows) -> None:
         """Show what another has stored in an array that may be held, where that is unwritten."""
         self.outdated.add(field)
         if field in self._copies:
-            working, seen = self._copies[field]
-            stored = gather(self.table.arrays[field.index], self._index)
-            unwritten = ~differences(seen, working)
+            by_slot = self._by_slot()
+            rows = by_slot[slots := slots[slots < len(by_slot)]]
+            rows, slots = rows[rows >= 0], slots[rows >= 0]
+            (working, seen), stored = self._copies[field], self.table.arrays[field.index][slots]
+            unwritten = ~differences(seen[rows], working[rows])
             for copy in (working, seen):
-                np.copyto(copy, stored, where=unwritten)
+                copy[rows] = np.where(unwritten, stored, copy[rows])
 
 
 def _working(field: Field[Any], stored: NDArray[Any]) -> NDArray[Any]:

@@ -216,10 +216,13 @@ def test_a_literal_field_is_compared_with_and_assigned_its_names(world):
     with world.query(Ant) as (batch,):
         assert (batch.job != "dig").tolist() == [False, True, False]
         assert np.bincount(batch.job).tolist() == [0, 2, 1]
+        kept = world.spawn({"jobs": batch.job.copy()})
         batch.job[batch.job == "dig"] = "carry"
         with refused(ValueError, "dug"):
             _ = batch.job == "dug"
     assert [ant.job for ant in ants] == ["carry", "rest", "carry"]
+    world.restore(world.snapshot())
+    assert world.get(kept, dict)["jobs"].tolist() == [1, 2, 1]
 
 
 def test_an_array_that_is_held_shows_what_an_inner_query_wrote(world, row):
@@ -229,6 +232,15 @@ def test_an_array_that_is_held_shows_what_an_inner_query_wrote(world, row):
             inner.x += 10
         positions += 1
     assert xs(world) == [11, 12, 13, 14]
+
+
+def test_a_slice_of_one_query_can_be_assigned_to_another_that_overlaps_it(world, row):
+    world.remove(row[0], Velocity)
+    with world.query(eg.Transform) as (every,), world.query(eg.Transform, Velocity) as (tail, _):
+        assert tail.position[0, 0] == 1
+        tail.position = every.position[:-1]
+        tail.position += (10, 0, 0)
+    assert xs(world) == [0, 10, 11, 12]
 
 
 def test_a_post_init_that_would_never_run_is_refused():

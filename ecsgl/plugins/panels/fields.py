@@ -8,6 +8,7 @@ import enum
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -301,8 +302,10 @@ def _replace_field(replace: Assign, target: Any, name: str, value: Any) -> None:
 
 
 def _replace_item(assign: Assign, items: Any, key: Any, value: Any) -> None:
-    if isinstance(items, dict | list):  # In place, since the program may hold it too.
-        items[key] = value
+    if isinstance(items, dict | list):
+        (edited := copy(items))[key] = value
+        assign(edited)  # A setter may refuse it, or compare it with what it has.
+        items[key] = value  # The program may hold this one too.
         assign(items)
     elif isinstance(items, Mapping):
         assign({**items, key: value})

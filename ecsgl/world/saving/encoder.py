@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from ecsgl.core.errors import BadTypeError, brief
 from ecsgl.core.schema import is_users, schema
+from ecsgl.ecs.choice_array import ChoiceArray
 from ecsgl.ecs.columns import Column, Field, table_of
 from ecsgl.ecs.tracked import Tracked
 from ecsgl.maths.vectors import Numbers
@@ -54,8 +55,10 @@ def choices_of(cls: type[Column]) -> dict[str, list[str]]:
 
 
 def _flags(value: enum.Flag) -> list[Any]:
-    """The names of its members, after the bits that have none."""
-    return [value.value & ~sum(one.value for one in value), *(one.name for one in value)]
+    """0 and the names of its members; or its number, if they do not make up all of that."""
+    held = [one for one in type(value) if one.value & value.value]
+    whole = sum(one.value for one in held) == value.value
+    return [0, *(one.name for one in held)] if whole else [value.value]
 
 
 class Encoder:
@@ -101,7 +104,7 @@ class Encoder:
             return {cls.__name__: sorted(map(encode, value), key=repr)}
         if cls in (dict, MappingProxyType):
             return {"dict": [[encode(key), encode(item)] for key, item in value.items()]}
-        if cls is np.ndarray and not value.dtype.hasobject:
+        if cls in (np.ndarray, ChoiceArray) and not value.dtype.hasobject:
             return self._array(value, lent)
         if isinstance(value, Numbers):
             return {"vector": [self.name(cls), list(map(encode, map(float, value)))]}
@@ -165,7 +168,10 @@ class Encoder:
         if constant and array.nbytes <= SMALL:
             key = array.dtype, array.shape, array.tobytes()
         if key not in self._known:
-            self._known[key] = self.add(array if constant and lent else array.copy()), array
+            self._known[key] = (
+                self.add(array if constant and lent else np.array(array, order="C")),
+                array,
+            )
         return {"constant" if constant else "array": self._known[key][0]}
 
     def _entity_of(self, value: Any) -> int:

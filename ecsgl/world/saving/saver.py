@@ -10,6 +10,8 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from ecsgl.core import collector
 from ecsgl.core.errors import BadTypeError, BadValueError, StateError, brief
 from ecsgl.core.files import PathLike, as_path, reading, writing
@@ -124,6 +126,8 @@ class PublicWorld:
 
 
 def _weakly(one: Any) -> Callable[[], Any]:
+    if type(one) is np.random.Generator:  # It takes no weak reference, and is small.
+        return lambda: one
     with suppress(TypeError):
         return weakref.ref(one)
     return type(None)

@@ -284,8 +284,9 @@ def test_a_shared_generator_stays_shared(world, tmp_path, make):
     before, expected = world.snapshot(), [true.random(), true.random()]
     world.save(tmp_path / "a")
     dice.random()
-    world.restore(before)
-    assert world.get(bags[0], Bag).aim is dice
+    for source in (before, tmp_path / "a"):
+        world.restore(source)
+        assert world.get(bags[0], Bag).aim is dice
     for one in (world, eg.World.load(tmp_path / "a")):
         assert [one.get(bag, Bag).aim.random() for bag in bags] == expected
 
@@ -303,3 +304,14 @@ def test_two_saved_fields_cannot_become_one(world, tmp_path):
     world.save(tmp_path / "a")
     with pytest.raises(eg.EcsglError, match="aim the values of two saved fields"):
         eg.World.load(tmp_path / "a", migrate={"Bag.items": "aim"})
+
+
+class Layer(enum.IntFlag):
+    PLAYER, ENEMY, ALL = 1, 2, 0xFF
+
+
+@pytest.mark.parametrize("flags", [Layer.ALL, ~Layer.PLAYER, Layer(64), Layer(0)], ids=int)
+def test_flags_keep_the_bits_that_have_no_name(world, tmp_path, flags):
+    bag = world.spawn(Bag(aim=flags))
+    world.save(tmp_path / "a")
+    assert eg.World.load(tmp_path / "a").get(bag, Bag).aim == flags
