@@ -168,6 +168,9 @@ def fresh_pictures(things, eyes, panes, samples, time, depth_test=">="):
     """The outputs of each window of a new app, with its entities numbered as those under test."""
     context, windowed, gl = _lasting_context()
     context.activate()
+    if len(_programs) > 400:  # Each takes a megabyte, and a long run meets thousands.
+        while _programs:
+            _programs.popitem()[1].gl.release()
     with (
         patch("ecsgl.app.connect", lambda *_: (context, windowed)),
         patch.multiple(wrappers, borrow=lambda _: gl, give_back=lambda *_: None),
