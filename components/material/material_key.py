@@ -9,6 +9,8 @@ from ecsgl.components.material.snippets import Code
 from ecsgl.components.material.texture import Map
 from ecsgl.ecs.columns import Field
 
+SOLID_MODES = ("opaque", "mask")  # The alpha modes that do not blend.
+
 
 class MaterialKey(NamedTuple):
     """Materials of equal keys are drawn together."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ecsgl.components.material.channels import CHANNELS, FACTORS, Channel, GltfFactor
 from ecsgl.components.material.material import NEUTRAL, Material
+from ecsgl.components.material.material_key import SOLID_MODES
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Image, Map, Texture
 from ecsgl.components.material.uv_mapping import UVMapping
@@ -140,7 +141,7 @@ class MaterialWriter:
 
 
 def _fades(material: Material, tint: Tint) -> bool:
-    return material.alpha_mode in ("opaque", "mask") and tint[3] < 1
+    return material.alpha_mode in SOLID_MODES and tint[3] < 1
 
 
 def _surface(material: Material, tint: Tint, *, patchy: bool) -> Json:

@@ -43,12 +43,15 @@ class Speakers:
         self._natures: dict[int, _Nature] = {}  # Of each entity in a lineage.
         world.add_state("ecsgl.audio", self._save, self._restore)
 
-    def update(self, places: dict[int, Place] | None = None) -> None:
-        """Those that are new start at their `places`."""
+    def update(self) -> None:
         changes, self._changes = self._changes, None  # One that is cut short begins again.
         entities = set() if changes else {*self._known, *self._lineages}
         changes = changes or Changes(self._world, Speaker)
-        entities.update(changes.take().tolist())
+        self._follow_all(entities.union(changes.take().tolist()), {})
+        self._changes = changes
+
+    def _follow_all(self, entities: set[int], places: dict[int, Place]) -> None:
+        """These, and any whose ancestors have changed. New ones start at their `places`."""
         if entities or self._known:
             self._drawn = self._drawn or Changes(self._world, *_DECIDING, ignore=_LOOKS)
             if len(drawn := self._drawn.take()):
@@ -56,8 +59,7 @@ class Speakers:
                     if self._natures[above] != _nature(self._world, above):
                         entities |= self._below[above]
         for entity in sorted(entities):
-            self._follow(entity, (places or {}).get(entity, (0, False)))
-        self._changes = changes
+            self._follow(entity, places.get(entity, (0, False)))
 
     def _follow(self, entity: int, place: Place) -> None:
         world, voices = self._world, self._voices
@@ -102,7 +104,7 @@ class Speakers:
     def _restore(self, places: Any) -> None:
         """Those that are `Unsaved` play on, though their entities may have other numbers."""
         before, self._known, self._changes = self._known, {}, None
-        present = Changes(self._world, Speaker).take().tolist()
+        present = (changes := Changes(self._world, Speaker)).take().tolist()
         for entity in [one for one in present if not self._is_saved(one)]:
             speaker = _speaker_of(self._world, entity)
             same = (e for e in (entity, *before) if e in before and before[e].speaker is speaker)
@@ -111,7 +113,9 @@ class Speakers:
         for one in before.values():
             self._voices.free(one.row)
         saved = (places or {}).items()
-        self.update({int(e): (max(0.0, float(t)), bool(begun)) for e, (t, begun) in saved})
+        starts = {int(e): (max(0.0, float(t)), bool(begun)) for e, (t, begun) in saved}
+        self._follow_all({*present, *self._lineages}, starts)
+        self._changes = changes
 
 
 def _speaker_of(world: eg.World, entity: int) -> Speaker | None:

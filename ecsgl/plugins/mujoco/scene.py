@@ -195,9 +195,8 @@ class MujocoScene:
                 if view.layers and view.layers.names <= set(self.layers):
                     view.layers = None
             self._world.despawn(self._entities)
-            self._world.add_state(
-                self.layers[0], lambda: None, lambda _: None
-            )  # It lets go of this.
+            # So that the world lets go of this scene and its model.
+            self._world.add_state(self.layers[0], lambda: None, lambda _: None)
         self._closed = True
 
     def _save(self) -> list[Array]:

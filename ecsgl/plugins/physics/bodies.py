@@ -14,8 +14,8 @@ from typing import Any
 
 import ecsgl as eg
 from ecsgl.plugins.physics.components import Character, Collider, RigidBody
-from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest, has_any
-from ecsgl.plugins.physics.poses import Ancestry, Pose
+from ecsgl.plugins.physics.fitting import APART, UNFITTED, Fitter, digest
+from ecsgl.plugins.physics.poses import Ancestry, Pose, has_any
 from ecsgl.plugins.physics.space import CollisionGroups, Space, keep_alert, rapier, same
 from ecsgl.toolkit import Changes, Teleports, errors, schema
 
@@ -125,9 +125,7 @@ class Bodies:
 
     def load_of(self, entity: int) -> list[Any]:
         """The handles of the kinematic bodies that go with an entity, as its descendants."""
-        if entity not in self._riders:
-            return []
-        riders = filter(None, map(self.bodies.get, self._riders[entity]))
+        riders = filter(None, map(self.bodies.get, self._riders.get(entity, ())))
         return [body.handle for body in riders if body.motion == "kinematic"]
 
     def _riders_of(self, entities: Iterable[int]) -> set[int]:

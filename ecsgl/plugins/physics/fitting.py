@@ -42,7 +42,7 @@ class Fitter:
 
     def planar(self, entity: int) -> bool:
         """Whether it is 2D, by the first of its family that shows it."""
-        for one in self._family(entity, _ON_SCREEN):
+        for one in self._tree.family(entity, _ON_SCREEN):
             collider = self._world.get(one, Collider, None)
             if collider and len(collider.size or ()) > 1:
                 return len(collider.size or ()) == 2
@@ -54,7 +54,7 @@ class Fitter:
         """What a collider is fitted to. A descendant with physics of its own is left out."""
         if collider.size and collider.shape in ("auto", "box", "sphere", "capsule"):
             return []
-        family = self._family(entity, APART) if collider.mesh is None else [entity]
+        family = self._tree.family(entity, APART) if collider.mesh is None else [entity]
         drawn = [(one, self._drawn(one, collider if one == entity else None)) for one in family]
         found = [(e, self._figure(d)) for e, own in drawn for d in own if is_planar(d) == planar]
         if not (found := [(one, figure) for one, figure in found if len(figure.points)]):
@@ -95,13 +95,6 @@ class Fitter:
             frame = space.isometry(place)
             found += [part._replace(pose=frame * part.pose) for part in self._parts[key]]
         return found
-
-    def _family(self, entity: int, apart: tuple[type, ...]) -> list[int]:
-        """It and its descendants, parents first, but for branches that have one of some types."""
-        family = [entity]
-        for one in family:
-            family += [c for c in self._tree.children(one) if not has_any(self._world, c, apart)]
-        return family
 
     def _placed(self, entity: int, member: int, figure: Figure) -> tuple[Figure, Pose]:
         """In the space of `entity`. A skinned mesh is where its joints put it."""
@@ -186,10 +179,6 @@ class Fitter:
 _ON_SCREEN = (eg.Label, eg.Hud, Internal)
 UNFITTED = (eg.Instances, eg.Emitter, eg.Billboard, *_ON_SCREEN)
 APART = (Collider, RigidBody, Character, *UNFITTED)
-
-
-def has_any(world: eg.World, entity: int, types: tuple[type, ...]) -> bool:
-    return entity in world and any(isinstance(one, types) for one in world.components(entity))
 
 
 def is_planar(drawn: Any) -> bool:

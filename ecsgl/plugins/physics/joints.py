@@ -44,6 +44,10 @@ class _Ends(NamedTuple):
     posts: list[Pose]  # In the world.
     seats: list[Pose]  # On its body or post, with the scale of that.
 
+    @property
+    def offsets(self) -> list[Any]:
+        return list(map(self.space.isometry, self.posts))
+
 
 class Joints:
     def __init__(self, bodies: Bodies) -> None:
@@ -79,23 +83,16 @@ class Joints:
         began = [Pose.of(one) for one in kept.seats] if kept and kept.seats else seats
         moved = [one for one in posts if one != ORIGIN] + seats * (seats != began)
         settings = repr(joint) + "".join(map(repr, moved))
-        offsets, handle = list(map(space.isometry, posts)), None
         if kept:
             frames = [rapier.Isometry3.from_bytes(frame) for frame in kept.frames]
-            handle = kept.handle if (kept.fixed_by, kept.settings) == (fixed_by, settings) else None
         else:
-            places = map(mul, (space.bodies[one].position for one in handles), offsets)
+            places = map(mul, (space.bodies[one].position for one in handles), ends.offsets)
             frames = self._frames(entity, joint, space, *places)
-        if handle is None:
+        if kept and (kept.fixed_by, kept.settings) == (fixed_by, settings):
+            handle = kept.handle
+        else:
             self._drop(entity, name)
-            data = (
-                _hinge(joint, space) if isinstance(joint, Hinge) else _spring(joint, space, frames)
-            )
-            for one in handles if isinstance(joint, Hinge) and joint.speed else ():
-                keep_alert(space.bodies[one])
-            seated = map(partial(_reseated, space), frames, began, seats)
-            data.local_frame1, data.local_frame2 = map(mul, offsets, seated)
-            handle = space.world.impulse_joints.insert(*handles, data)
+            handle = _insert(joint, ends, frames, began)
         plain = tuple(f.to_bytes() for f in frames), joins, tuple(one.plain() for one in began)
         self.links[entity, name] = Link(handle, space.planar, fixed_by, settings, *plain)
         return None
@@ -191,6 +188,18 @@ class JointCheck:
         while entity and not (world.has(entity, RigidBody) or world.has(entity, Character)):
             entity = world.get(entity, Parent).entity if world.has(entity, Parent) else None
         return bool(entity)
+
+
+def _insert(joint: Joint, ends: _Ends, frames: list[Any], began: list[Pose]) -> Any:
+    """Returns the handle of Rapier's joint."""
+    space = ends.space
+    data = _hinge(joint, space) if isinstance(joint, Hinge) else _spring(joint, space, frames)
+    if isinstance(joint, Hinge) and joint.speed:
+        for handle in ends.handles:
+            keep_alert(space.bodies[handle])
+    seated = map(partial(_reseated, space), frames, began, ends.seats)
+    data.local_frame1, data.local_frame2 = map(mul, ends.offsets, seated)
+    return space.world.impulse_joints.insert(*ends.handles, data)
 
 
 def _reseated(space: Space, frame: Any, began: Pose, now: Pose) -> Any:

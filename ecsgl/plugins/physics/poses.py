@@ -71,6 +71,10 @@ class Pose(NamedTuple):
 ORIGIN = Pose()
 
 
+def has_any(world: World, entity: int, types: tuple[type, ...]) -> bool:
+    return entity in world and any(isinstance(one, types) for one in world.components(entity))
+
+
 class Ancestry:
     """A world's hierarchy, in both directions."""
 
@@ -96,11 +100,12 @@ class Ancestry:
     def children(self, entity: int) -> list[int]:
         return sorted(self._children.get(entity, ()))
 
-    def family(self, entity: int) -> list[int]:
-        """It and its descendants, parents first."""
+    def family(self, entity: int, apart: tuple[type, ...] = ()) -> list[int]:
+        """It and its descendants, parents first, but for branches with a type that is `apart`."""
         found = [entity]
         for one in found:
-            found += self.children(one)
+            own = self.children(one)
+            found += [c for c in own if not has_any(self.world, c, apart)] if apart else own
         return found
 
     def lineage(self, entity: int | None, under: int | None = None) -> Iterator[int]:

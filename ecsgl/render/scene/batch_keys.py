@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsgl.components.material.material import NEUTRAL, Material
-from ecsgl.components.material.material_key import MaterialKey
+from ecsgl.components.material.material_key import SOLID_MODES, MaterialKey
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Compound, Drawable
 from ecsgl.components.mesh.lod import MAX_LEVELS, Lod
@@ -271,7 +271,7 @@ class BatchKeys:
         if claimant and not claimant[0].accepts(key):
             return None
         if not (planar or key.space):
-            blends = key.material.alpha_mode not in ("opaque", "mask") and not key.table
+            blends = key.material.alpha_mode not in SOLID_MODES and not key.table
             alike = key.faded == FAINT and blends and isinstance(drawable, Mesh)
             return key._replace(faded=1) if alike else key
         # All that is 2D is blended and has two sides, so less keeps such entities apart.

@@ -22,3 +22,9 @@ def find_leaders(scene: RenderWorld, slots: Rows) -> tuple[Rows, Floats]:
     own = map(sorts.components.__getitem__, sorts.of[leaders[leaders >= 0]].tolist())
     offsets[leaders >= 0] = np.fromiter(map(attrgetter("offset"), own), float)
     return leaders, offsets
+
+
+def rises_of(offsets: Floats, matrices: Floats) -> Floats:
+    """The offsets of some leaders, each scaled as its own Y is by its matrix in the world."""
+    rises: Floats = offsets * np.linalg.norm(matrices[..., 1], axis=1)
+    return rises

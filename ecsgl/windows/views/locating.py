@@ -12,7 +12,7 @@ from ecsgl.core.membership import among
 from ecsgl.maths.linalg import Floats
 from ecsgl.maths.rows import Rows
 from ecsgl.render.scene.render_world import RenderWorld
-from ecsgl.render.scene.y_sort import find_leaders
+from ecsgl.render.scene.y_sort import find_leaders, rises_of
 
 _SPAN = 1024
 
@@ -47,7 +47,7 @@ def _keys(scene: RenderWorld, slots: Rows, z: Floats) -> Floats:
     leaders, offsets = find_leaders(scene, slots)
     if len(led := (leaders >= 0).nonzero()[0]):
         _, y, keys[led, 0] = (own := scene.transforms[leaders[led]])[..., 3].T
-        rises = offsets[led] * np.linalg.norm(own[..., 1], axis=1)
+        rises = rises_of(offsets[led], own)
         keys[led, 1], keys[led, 2] = -y - rises, scene.store.entity_at[leaders[led]]
     return keys
 

@@ -135,21 +135,22 @@ class Encoder:
         if self._purpose == "pickle":
             return self._keep(value)
         if cls is np.random.Generator:
-            return self._shared(value, {"generator": self.encode(value.bit_generator.state)})
+            state = self.encode(value.bit_generator.state)
+            return {"object": self._listed(value, {"generator": state})}
         if cls is random.Random:
-            return self._shared(value, {"random": self.encode(value.getstate())})
+            return {"object": self._listed(value, {"random": self.encode(value.getstate())})}
         function = inspect.isroutine(value) or isinstance(value, partial | type)
         if function and self._purpose == "snapshot":
             return self._keep(value)
         label = getattr(value, "__qualname__", None) or brief(value)
         raise Unsaveable(f"the function {label}" if function else f"{label}, a {cls.__name__}")
 
-    def _shared(self, value: Any, node: Node) -> Node:
-        """Among the objects, so that all who draw from one generator go on doing so."""
-        self._numbers[id(value)] = len(self.objects)
+    def _listed(self, value: Any, node: Node) -> int:
+        """Put it among the objects, so that all who hold it go on sharing it."""
+        number = self._numbers[id(value)] = len(self.objects)
         self.objects.append(node)
         self.origins.append(value)
-        return {"object": len(self.objects) - 1}
+        return number
 
     def _keep(self, value: Any) -> Node:
         self.foreign.append(value)
@@ -184,9 +185,7 @@ class Encoder:
 
     def _object(self, value: Any) -> int:
         if (number := self._numbers.get(id(value))) is None:
-            number = self._numbers[id(value)] = len(self.objects)
-            self.objects.append(None)
-            self.origins.append(value)
+            number = self._listed(value, None)
             self.objects[number] = self._record(value)
         elif self.objects[number] is None and not objects.is_plain(type(value)):
             raise Unsaveable(f"the {type(value).__name__} that holds it")

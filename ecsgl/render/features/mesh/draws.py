@@ -7,7 +7,7 @@ from functools import partial
 
 from ecsgl.components.material.channels import CHANNELS
 from ecsgl.components.material.material import Material
-from ecsgl.components.material.material_key import MaterialKey
+from ecsgl.components.material.material_key import SOLID_MODES, MaterialKey
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Map
 from ecsgl.components.mesh.drawable import Piece
@@ -145,7 +145,7 @@ def _alpha_mode(request: DrawRequest, casting: str) -> str:
 def _fades(request: DrawRequest) -> bool:
     """Whether it is solid but for its tint."""
     key = request.batch_key
-    return key.faded > 0 and key.space is None and request.material.alpha_mode in ("opaque", "mask")
+    return key.faded > 0 and key.space is None and request.material.alpha_mode in SOLID_MODES
 
 
 def _pipeline(request: DrawRequest, mode: str, casting: str) -> Pipeline:

@@ -12,7 +12,7 @@ from ecsgl.render.batching.draw_queue import Blended
 from ecsgl.render.features.feature import Feature
 from ecsgl.render.features.tile_maps.cells import FIRST_ENTRY, ViewCells
 from ecsgl.render.features.tile_maps.draws import split_by_y_sort
-from ecsgl.render.scene.y_sort import find_leaders
+from ecsgl.render.scene.y_sort import find_leaders, rises_of
 from ecsgl.render.views.view_2d import View2D
 
 
@@ -41,7 +41,7 @@ class Order2D:
         origins = scene.matrix.origins[leaders[led]]
         depths, heights = nearness.copy(), np.full(len(slots), np.inf)
         if (offsets := offsets[places[led]]).any():
-            offsets = offsets * np.linalg.norm(scene.matrix.bases[leaders[led]][..., 1], axis=1)
+            offsets = rises_of(offsets, scene.matrix.bases[leaders[led]])
         depths[led], heights[led] = origins[:, 2], origins[:, 1] + offsets
         entities = scene.entities(slots)
         families = np.where(led, scene.store.entity_at[leaders], entities)

@@ -15,6 +15,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from ecsgl.components.material.material_key import SOLID_MODES
 from ecsgl.components.material.render_texture import RenderTexture
 from ecsgl.components.material.texture import Image, Map, Texture
 from ecsgl.components.mesh.mesh import Mesh
@@ -304,7 +305,7 @@ def is_plain(key: BatchKey) -> bool:
     own = key.material
     parts = key.table, key.texture, key.overlays, key.instances
     styled = own.code or own.maps or own.wireframe or own.strokes
-    return parts == (None,) * 4 and not styled and own.alpha_mode not in ("opaque", "mask")
+    return parts == (None,) * 4 and not styled and own.alpha_mode not in SOLID_MODES
 
 
 QUAD = DrawnComponent("sprite", _key, UNIT_SQUARE, True, frozenset(_KIND_OF), is_plain)
